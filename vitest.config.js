@@ -1,0 +1,21 @@
+import { defineConfig } from 'vitest/config';
+
+export default defineConfig({
+  test: {
+    maxWorkers: 2,
+    maxConcurrency: 3,
+    projects: [
+      { test: { name: 'packages', include: ['packages/*/test/**/*.test.js'], testTimeout: 60_000 } },
+      {
+        test: {
+          name: 'end-to-end',
+          include: ['test/**/*.test.js'],
+          globalSetup: 'test/support/global-setup.js',
+          maxConcurrency: 3,
+          testTimeout: 180_000,
+          hookTimeout: 120_000,
+        },
+      },
+    ],
+  },
+});
