@@ -1,0 +1,20 @@
+import { ValueError } from './errors.ts';
+import type { Key } from './values/edit.ts';
+import { shorten } from './values/text.ts';
+import { describe, type Value } from './values/value.ts';
+
+export function toKey(key: Value): Key {
+  if (typeof key === 'string' || typeof key === 'number') return key;
+  throw new ValueError(`a key is text or a number, not ${describe(key)}`);
+}
+
+/** `base[key]`. It reads only a value's own content, and gives null for a key or an index that is not there. */
+export function member(base: Value, key: Key): Value {
+  if (base instanceof Map) return base.get(String(key)) ?? null;
+  if (Array.isArray(base) || typeof base === 'string') {
+    if (key === 'length') return base.length;
+    if (typeof key === 'number' || /^\d+$/.test(key)) return base[Number(key)] ?? null;
+  }
+  const hint = typeof base === 'string' ? '; if the text is JSON, read it with json.decode first' : '';
+  throw new ValueError(`cannot read "${shorten(String(key), 60)}" of ${describe(base)}${hint}`);
+}

@@ -1,0 +1,88 @@
+import type { Scalar } from './values/value.ts';
+
+export const UNARY_OPERATORS = ['!', '-', '+'] as const;
+export const BINARY_OPERATORS = [
+  ...['||', '&&', '??'],
+  ...['==', '!=', '===', '!==', '<', '<=', '>', '>='],
+  ...['+', '-', '*', '/', '%', '**'],
+] as const;
+
+export type UnaryOperator = (typeof UNARY_OPERATORS)[number];
+export type BinaryOperator = (typeof BINARY_OPERATORS)[number];
+
+/**
+ * A parsed expression: plain JSON, stored as part of a Program. Runs of operators and of keys are flat lists, so that
+ * a long expression is not a deep one.
+ */
+export type Expression =
+  | { readonly kind: 'literal'; readonly value: Scalar }
+  | { readonly kind: 'variable'; readonly name: string }
+  | { readonly kind: 'list'; readonly elements: readonly Expression[] }
+  | { readonly kind: 'map'; readonly entries: readonly (readonly [key: Expression, value: Expression])[] }
+  | { readonly kind: 'template'; readonly parts: readonly Expression[] }
+  | { readonly kind: 'access'; readonly base: Expression; readonly keys: readonly AccessKey[] }
+  | { readonly kind: 'unary'; readonly operator: UnaryOperator; readonly operand: Expression }
+  | { readonly kind: 'chain'; readonly first: Expression; readonly rest: readonly Link[] }
+  | { readonly kind: 'choice'; readonly test: Expression; readonly yes: Expression; readonly no: Expression }
+  | {
+      readonly kind: 'call';
+      readonly name: string;
+      readonly args: readonly Expression[];
+      /** The function changes the variable that its first argument names, instead of a copy. */
+      readonly inPlace?: true;
+    };
+
+export type ExpressionOf<Kind extends Expression['kind']> = Extract<Expression, { kind: Kind }>;
+
+export interface AccessKey {
+  readonly key: Expression;
+  readonly optional?: true;
+}
+
+/** Applied to the value so far, from left to right. */
+export interface Link {
+  readonly operator: BinaryOperator;
+  readonly operand: Expression;
+}
+
+export function literal(value: Scalar): Expression {
+  return { kind: 'literal', value };
+}
+
+export function childrenOf(expression: Expression): readonly Expression[] {
+  switch (expression.kind) {
+    case 'literal':
+    case 'variable':
+      return [];
+    case 'list':
+      return expression.elements;
+    case 'map':
+      return expression.entries.flat();
+    case 'template':
+      return expression.parts;
+    case 'access':
+      return [expression.base, ...expression.keys.map(({ key }) => key)];
+    case 'unary':
+      return [expression.operand];
+    case 'chain':
+      return [expression.first, ...expression.rest.map(({ operand }) => operand)];
+    case 'choice':
+      return [expression.test, expression.yes, expression.no];
+    case 'call':
+      return expression.args;
+  }
+}
+
+/** Visits an expression and all its parts, outermost first. */
+export function walk(expression: Expression, visit: (part: Expression) => void): void {
+  visit(expression);
+  for (const child of childrenOf(expression)) walk(child, visit);
+}
+
+/** The variable that an expression such as `a`, `a.b[0]` or `array.push(a, 1)` is a part of. */
+export function rootVariable(expression: Expression): string | undefined {
+  if (expression.kind === 'variable') return expression.name;
+  if (expression.kind === 'access') return rootVariable(expression.base);
+  if (expression.kind === 'call' && expression.inPlace && expression.args[0]) return rootVariable(expression.args[0]);
+  return undefined;
+}

@@ -1,0 +1,20 @@
+/** A value could not be computed. Workflows catch it under its `code`. */
+export class ValueError extends Error {
+  constructor(
+    message: string,
+    readonly code: 'expression' | 'limit' = 'expression',
+  ) {
+    super(message);
+  }
+}
+
+/** An expression's text is not valid. `offset` counts from the start of the text that was parsed. */
+export class ParseError extends Error {
+  constructor(
+    message: string,
+    readonly offset: number,
+    readonly hint?: string,
+  ) {
+    super(message);
+  }
+}

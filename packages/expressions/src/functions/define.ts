@@ -1,0 +1,79 @@
+import { ValueError } from '../errors.ts';
+import type { Limits } from '../limits.ts';
+import type { Edit, Key } from '../values/edit.ts';
+import { describe, type Value, type ValueMap } from '../values/value.ts';
+
+/** The clock and the randomness are given, so that evaluating is deterministic. */
+export interface Environment {
+  readonly limits: Limits;
+  /** Milliseconds since 1970. */
+  readonly now: number;
+  /** A number from 0 up to, but not including, 1. */
+  random(): number;
+}
+
+interface Types {
+  any: Value;
+  number: number;
+  integer: number;
+  text: string;
+  key: Key;
+  list: Value[];
+  map: ValueMap;
+  container: Value[] | ValueMap;
+}
+
+const TYPES: Record<keyof Types, { name: string; admits(value: Value): boolean }> = {
+  any: { name: 'a value', admits: () => true },
+  number: { name: 'a number', admits: (value) => typeof value === 'number' },
+  integer: { name: 'a whole number', admits: Number.isInteger },
+  text: { name: 'text', admits: (value) => typeof value === 'string' },
+  key: { name: 'text or a number', admits: (value) => typeof value === 'string' || typeof value === 'number' },
+  list: { name: 'a list', admits: Array.isArray },
+  map: { name: 'a map', admits: (value) => value instanceof Map },
+  container: { name: 'a list or a map', admits: (value) => value !== null && typeof value === 'object' },
+};
+
+type Parameter = keyof Types | `${keyof Types}?`;
+type Argument<P> = P extends `${infer T extends keyof Types}?` ? Types[T] | undefined : Types[P & keyof Types];
+type Arguments<P extends readonly Parameter[]> = { [I in keyof P]: Argument<P[I]> };
+type Body<Args, Result> = (args: Args, environment: Environment) => Result;
+
+interface ComputingFunction {
+  readonly parameters: readonly Parameter[];
+  readonly compute: Body<Value[], Value>;
+}
+
+/** Gives its first argument with some edits, which can be made to a copy or to the variable itself. */
+export interface EditingFunction {
+  readonly parameters: readonly Parameter[];
+  readonly edits: Body<Value[], Edit[]>;
+  readonly alwaysInPlace: boolean;
+}
+
+export type FunctionDefinition = ComputingFunction | EditingFunction;
+export type Library = Readonly<Record<string, FunctionDefinition>>;
+
+export function computing<const P extends readonly Parameter[]>(
+  parameters: P,
+  compute: Body<Arguments<P>, Value>,
+): FunctionDefinition {
+  return { parameters, compute: compute as Body<unknown, Value> };
+}
+
+export function editing<const P extends readonly ['list' | 'map' | 'container', ...Parameter[]]>(
+  parameters: P,
+  edits: Body<Arguments<P>, Edit[]>,
+  { alwaysInPlace = false } = {},
+): FunctionDefinition {
+  return { parameters, edits: edits as Body<unknown, Edit[]>, alwaysInPlace };
+}
+
+export function checkArguments(name: string, { parameters }: FunctionDefinition, args: readonly Value[]): void {
+  args.forEach((value, index) => {
+    const type = TYPES[(parameters[index] ?? 'any').replace('?', '') as keyof Types];
+    if (type.admits(value)) return;
+    const found = typeof value === 'number' ? value : describe(value);
+    throw new ValueError(`${name} needs ${type.name} as argument ${index + 1}, but got ${found}`);
+  });
+}

@@ -1,0 +1,24 @@
+import { editing, type FunctionDefinition } from './define.ts';
+import { LIST_FUNCTIONS, setElement } from './lists.ts';
+import { MAP_FUNCTIONS } from './maps.ts';
+import { MATH_FUNCTIONS } from './math.ts';
+import { PATTERN_FUNCTIONS } from './patterns.ts';
+import { TEXT_FUNCTIONS } from './text.ts';
+import { TIME_FUNCTIONS } from './time.ts';
+
+/** What an assignment to `a.b` or `a[0]` compiles to. No expression can spell this name. */
+export const SET_MEMBER = 'assigning to a part';
+
+export const FUNCTIONS: ReadonlyMap<string, FunctionDefinition> = new Map(
+  Object.entries({
+    ...LIST_FUNCTIONS,
+    ...MAP_FUNCTIONS,
+    ...MATH_FUNCTIONS,
+    ...TEXT_FUNCTIONS,
+    ...PATTERN_FUNCTIONS,
+    ...TIME_FUNCTIONS,
+    [SET_MEMBER]: editing(['container', 'key', 'any'], ([container, key, value]) =>
+      Array.isArray(container) ? setElement(container, key, value) : [['set', value, String(key)]],
+    ),
+  }),
+);

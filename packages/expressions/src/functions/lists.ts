@@ -1,0 +1,85 @@
+import { member } from '../access.ts';
+import { ValueError } from '../errors.ts';
+import { checkLimit, type Limits } from '../limits.ts';
+import { BINARY } from '../operators.ts';
+import { encode } from '../values/codec.ts';
+import type { Edit } from '../values/edit.ts';
+import { bounded } from '../values/size.ts';
+import { equals, type Value } from '../values/value.ts';
+import { computing, editing, type Library } from './define.ts';
+
+export function checkListLength(length: number, limits: Limits): void {
+  checkLimit(limits, 'listElements', length, 'the list');
+}
+
+function grow(operation: 'push' | 'prepend', list: Value[], value: Value, limits: Limits): Edit[] {
+  checkListLength(list.length + 1, limits);
+  return [[operation, value]];
+}
+
+export function setElement(list: Value[], index: Value, value: Value): Edit[] {
+  if (typeof index !== 'number' || list[index] === undefined) {
+    throw new ValueError(`there is no index ${encode(index)} in a list of ${list.length}`);
+  }
+  return [['set', value, index]];
+}
+
+function range(start: number, stop: number, step: number, limits: Limits): Value[] {
+  if (step === 0) throw new ValueError('array.range cannot count in steps of 0');
+  const length = Math.max(0, Math.ceil((stop - start) / step));
+  checkListLength(length, limits);
+  return Array.from({ length }, (_, index) => start + index * step);
+}
+
+function sort(list: Value[], key: string | undefined, limits: Limits): Value[] {
+  const by = (element: Value): Value => (key === undefined ? element : member(element, key));
+  const isBefore = (left: Value, right: Value): number => Number(BINARY['<'](by(left), by(right), limits));
+  return list.toSorted((left, right) => isBefore(right, left) - isBefore(left, right));
+}
+
+/** The same text for values that are equal, whatever the order of their keys. */
+function canonical(value: Value): string {
+  if (Array.isArray(value)) return `[${value.map(canonical)}]`;
+  if (!(value instanceof Map)) return encode(value);
+  return `{${Array.from(value, ([key, element]) => `${encode(key)}:${canonical(element)}`).sort()}}`;
+}
+
+function unique(list: Value[]): Value[] {
+  const seen = new Set<string>();
+  return list.filter((element) => seen.size < seen.add(canonical(element)).size);
+}
+
+export const LIST_FUNCTIONS: Library = {
+  'array.fill': computing(['list', 'any'], ([list, value]) => list.map(() => value)),
+  'array.length': computing(['list'], ([list]) => list.length),
+  'array.range': computing(['number', 'number?', 'number?'], ([first, stop, step = 1], { limits }) =>
+    stop === undefined ? range(0, first, 1, limits) : range(first, stop, step, limits),
+  ),
+  'array.push': editing(['list', 'any'], ([list, value], { limits }) => grow('push', list, value, limits), {
+    alwaysInPlace: true,
+  }),
+  'array.set': editing(['list', 'integer', 'any'], (args) => setElement(...args), { alwaysInPlace: true }),
+  'list.concat': editing(['list', 'any'], ([list, value], { limits }) => grow('push', list, value, limits)),
+  'list.prepend': editing(['list', 'any'], ([list, value], { limits }) => grow('prepend', list, value, limits)),
+  'list.extend': editing(['list', 'list'], ([list, more], { limits }) => {
+    checkListLength(list.length + more.length, limits);
+    return more.map((value) => ['push', value]);
+  }),
+  'list.chunk': computing(['list', 'integer'], ([list, size]) => {
+    if (size < 1) throw new ValueError('list.chunk needs a size of at least 1');
+    return Array.from({ length: Math.ceil(list.length / size) }, (_, at) => list.slice(at * size, (at + 1) * size));
+  }),
+  'list.contains': computing(['list', 'any'], ([list, value]) => list.some((element) => equals(element, value))),
+  'list.flatten': computing(['list'], ([list], { limits }) => {
+    checkListLength(
+      list.reduce<number>((length, element) => length + (Array.isArray(element) ? element.length : 1), 0),
+      limits,
+    );
+    return list.flat();
+  }),
+  'list.pluck': computing(['list', 'key'], ([list, key]) => list.map((one) => (one === null ? one : member(one, key)))),
+  'list.reverse': computing(['list'], ([list]) => list.toReversed()),
+  'list.slice': computing(['list', 'integer', 'integer?'], ([list, start, end]) => list.slice(start, end)),
+  'list.sort': computing(['list', 'text?'], ([list, key], { limits }) => sort(list, key, limits)),
+  'list.unique': computing(['list'], ([list], { limits }) => unique(bounded(list, limits))),
+};

@@ -1,0 +1,45 @@
+import { RE2JS, RE2JSException } from 're2js';
+import { ValueError } from '../errors.ts';
+import type { Limits } from '../limits.ts';
+import { checkTextLength, shorten } from '../values/text.ts';
+import { computing, type Library } from './define.ts';
+import { checkListLength } from './lists.ts';
+
+/** RE2 does not backtrack, so no pattern can stall a worker. */
+function compile(pattern: string): RE2JS {
+  try {
+    return RE2JS.compile(pattern);
+  } catch (error) {
+    if (!(error instanceof RE2JSException)) throw error;
+    throw new ValueError(`"${shorten(pattern, 80)}" is not an RE2 pattern: ${shorten(error.message, 200)}`);
+  }
+}
+
+function findAll(text: string, pattern: string, limits: Limits): string[] {
+  const matches: string[] = [];
+  for (const [match] of compile(pattern).matchAll(text)) checkListLength(matches.push(match), limits);
+  return matches;
+}
+
+function replaceAll(text: string, pattern: string, replacement: string, limits: Limits): string {
+  let result = '';
+  let end = 0;
+  for (const match of compile(pattern).matchAll(text)) {
+    const start = match.index ?? end;
+    result += text.slice(end, start);
+    result += replacement.replace(/\$(\d|\$|&)/g, (whole, group: string) => {
+      if (group === '$') return '$';
+      const index = group === '&' ? 0 : Number(group);
+      return index < match.length ? (match[index] ?? '') : whole;
+    });
+    checkTextLength(result.length, limits);
+    end = start + match[0].length;
+  }
+  return result + text.slice(end);
+}
+
+export const PATTERN_FUNCTIONS: Library = {
+  'text.matchRegex': computing(['text', 'text'], ([text, pattern]) => compile(pattern).test(text)),
+  'text.findAllRegex': computing(['text', 'text'], ([text, pattern], { limits }) => findAll(text, pattern, limits)),
+  'text.replaceAllRegex': computing(['text', 'text', 'text'], (args, { limits }) => replaceAll(...args, limits)),
+};

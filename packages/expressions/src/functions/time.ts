@@ -1,0 +1,50 @@
+import { NIL, v4, v7 } from 'uuid';
+import { ValueError } from '../errors.ts';
+import { shorten } from '../values/text.ts';
+import { computing, type Library } from './define.ts';
+
+const RFC_3339 = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\d:\d\d))?$/i;
+
+/** Milliseconds since 1970. A time needs its offset, so that no worker's own zone can change the result. */
+export function parseTime(text: string): number {
+  const [, day, time = '00:00', offset = 'Z'] = RFC_3339.exec(text) ?? [];
+  const ms = Date.parse(`${day}T${time}${offset.toUpperCase()}`);
+  // Date.parse rolls 30 February over into March.
+  if (Number.isNaN(ms) || !new Date(`${day}T00:00Z`).toISOString().startsWith(`${day}`)) {
+    throw new ValueError(`"${shorten(text, 60)}" is not a time with an offset, such as 2026-01-31T09:00:00Z`);
+  }
+  return ms;
+}
+
+function offsetMinutes(ms: number, timeZone: string): number {
+  let written: string;
+  try {
+    written = new Intl.DateTimeFormat('en', { timeZone, timeZoneName: 'longOffset' }).format(ms);
+  } catch {
+    throw new ValueError(`"${shorten(timeZone, 60)}" is not a time zone such as Asia/Tokyo`);
+  }
+  const [, sign = '+', hours = 0, minutes = 0] = /GMT([+-])(\d\d):(\d\d)/.exec(written) ?? [];
+  return Number(`${sign}1`) * (Number(hours) * 60 + Number(minutes));
+}
+
+function formatTime(seconds: number, zone: string | undefined): string {
+  const ms = Math.floor(seconds) * 1000;
+  if (!(ms >= Date.parse('0001-01-01') && ms <= Date.parse('9999-12-31'))) {
+    throw new ValueError(`time.format takes seconds since 1970, and ${seconds} is outside the years 1 to 9999`);
+  }
+  const offset = zone === undefined ? 0 : offsetMinutes(ms, zone);
+  const local = new Date(ms + offset * 60_000).toISOString().slice(0, 19);
+  if (offset === 0) return `${local}Z`;
+  return `${local}${offset < 0 ? '-' : '+'}${new Date(Math.abs(offset) * 60_000).toISOString().slice(11, 16)}`;
+}
+
+const sixteenBytes = (random: () => number): Uint8Array => Uint8Array.from({ length: 16 }, () => random() * 256);
+
+export const TIME_FUNCTIONS: Library = {
+  'time.now': computing([], (_, { now }) => Math.floor(now / 1000)),
+  'time.format': computing(['number', 'text?'], ([seconds, zone]) => formatTime(seconds, zone)),
+  'time.parse': computing(['text'], ([text]) => parseTime(text) / 1000),
+  'uuid.nil': computing([], () => NIL),
+  'uuid.v4': computing([], (_, { random }) => v4({ random: sixteenBytes(random) })),
+  'uuid.v7': computing([], (_, { now, random }) => v7({ msecs: now, random: sixteenBytes(random) })),
+};

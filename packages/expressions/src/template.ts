@@ -1,0 +1,52 @@
+import { type Expression, literal } from './ast.ts';
+import { Converter } from './convert.ts';
+import { ParseError } from './errors.ts';
+import { type Limits, nameLimit } from './limits.ts';
+import { Parser } from './parser.ts';
+
+export interface Parsed {
+  readonly expression: Expression;
+  /** Where in the text each `variable` node stands. */
+  readonly variableOffsets: ReadonlyMap<Expression, number>;
+}
+
+/** Parses text with any number of `${…}` in it. Text that is one whole `${…}` keeps the type of its value. */
+export function parseTemplate(text: string, limits: Limits): Parsed {
+  const parser = new Parser(text);
+  const converter = new Converter(parser.offsets);
+  const parts: Expression[] = [];
+
+  for (let start = text.indexOf('${'); start >= 0; start = text.indexOf('${', parser.index)) {
+    if (start > parser.index) parts.push(literal(text.slice(parser.index, start)));
+    if (/^\$\{\{\s*[\w.]+\s*[^\w.\s:]/.test(text.slice(start, start + 200))) {
+      throw new ParseError('an expression has single braces here', start, 'write ${…}, not ${{ … }}');
+    }
+    parser.index = start + 2;
+    const node = translateErrors(() => {
+      const parsed = parser.expression();
+      parser.expect('}');
+      return parsed;
+    });
+    if (Buffer.byteLength(text.slice(start + 2, parser.index - 1)) > limits.expressionBytes) {
+      throw new ParseError(`this is longer than ${nameLimit(limits, 'expressionBytes')}`, start);
+    }
+    parts.push(converter.convert(node, start + 2));
+  }
+  if (parser.index < text.length) parts.push(literal(text.slice(parser.index)));
+
+  const expression: Expression = parts.length > 1 ? { kind: 'template', parts } : (parts[0] ?? literal(''));
+  return { expression, variableOffsets: converter.variableOffsets };
+}
+
+function translateErrors<T>(parse: () => T): T {
+  try {
+    return parse();
+  } catch (error) {
+    if (!(error instanceof Error && 'description' in error && 'index' in error)) throw error;
+    const message = String(error.description)
+      .replace('missing unaryOp argument', 'expected a value after the sign')
+      .replace(/^./, (first) => first.toLowerCase());
+    const word = /found "(and|or)"$/.exec(message)?.[1];
+    throw new ParseError(message, Number(error.index), word && `write ${word === 'and' ? '&&' : '||'}`);
+  }
+}

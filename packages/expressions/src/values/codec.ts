@@ -1,0 +1,75 @@
+import { printParseErrorCode, visit } from 'jsonc-parser';
+import { ValueError } from '../errors.ts';
+import { checkDepth } from './size.ts';
+import type { Scalar, Value, ValueMap } from './value.ts';
+
+/** Compact JSON. Keys keep their order; NUL and lone surrogates are escaped, which Postgres's `json` accepts. */
+export function encode(value: Value): string {
+  if (value === null || typeof value !== 'object') return JSON.stringify(value);
+  if (Array.isArray(value)) return `[${value.map(encode).join(',')}]`;
+  return `{${Array.from(value, ([key, element]) => `${JSON.stringify(key)}:${encode(element)}`).join(',')}}`;
+}
+
+/** Reads back what `encode` wrote. */
+export function decode(json: string): Value {
+  return read(json, false);
+}
+
+/**
+ * Reads JSON from outside. It is bounded in depth, and a whole number that a double would round (a 64-bit id, say)
+ * arrives as text with all its digits.
+ */
+export function parseJson(json: string): Value {
+  return read(json, true);
+}
+
+function read(json: string, foreign: boolean): Value {
+  const top: Value[] = [];
+  const outer: (Value[] | ValueMap)[] = [];
+  let current: Value[] | ValueMap = top;
+  let key = '';
+
+  const add = (value: Value): void => {
+    if (Array.isArray(current)) current.push(value);
+    else current.set(key, value);
+  };
+  const open = (container: Value[] | ValueMap): void => {
+    add(container);
+    outer.push(current);
+    current = container;
+    if (foreign) checkDepth(outer.length);
+  };
+  const close = (): void => {
+    current = outer.pop() ?? top;
+  };
+
+  visit(
+    json,
+    {
+      onObjectBegin: () => open(new Map()),
+      onArrayBegin: () => open([]),
+      onObjectEnd: close,
+      onArrayEnd: close,
+      onObjectProperty: (name) => {
+        key = name;
+      },
+      onLiteralValue: (value: Scalar, offset, length) => {
+        const mayBeRounded = foreign && typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER;
+        add(mayBeRounded ? largeNumber(value, json.slice(offset, offset + length)) : value);
+      },
+      onError: (code, _offset, _length, line, column) => {
+        const fault = printParseErrorCode(code).replace(/\B[A-Z]/g, ' $&');
+        throw new ValueError(`not valid JSON: ${fault.toLowerCase()} at line ${line + 1}, column ${column + 1}`);
+      },
+    },
+    { disallowComments: true },
+  );
+  return top[0] ?? null;
+}
+
+/** The number, or its digits as text where the number would print differently. */
+export function largeNumber(value: number, written: string): number | string {
+  if (/^-?\d+$/.test(written)) return String(value) === written ? value : written;
+  if (!Number.isFinite(value)) throw new ValueError(`the number ${written} is too large`);
+  return value;
+}

@@ -1,0 +1,30 @@
+import { ValueError } from '../errors.ts';
+import { checkDepth } from './size.ts';
+import type { Value, ValueMap } from './value.ts';
+
+/** A value as ordinary JavaScript code expects it: maps become objects. */
+export function toPlain(value: Value): unknown {
+  if (value === null || typeof value !== 'object') return value;
+  if (Array.isArray(value)) return value.map(toPlain);
+  return Object.fromEntries(Array.from(value, ([key, element]) => [key, toPlain(element)]));
+}
+
+/** Follows `JSON.stringify`, but keeps a `Map` or a `Set` whole and refuses what that would silently lose. */
+export function fromPlain(plain: unknown, depth = 0): Value {
+  if (plain === null || plain === undefined) return null;
+  if (typeof plain === 'string' || typeof plain === 'boolean') return plain;
+  if (typeof plain === 'number') {
+    if (!Number.isFinite(plain)) throw new ValueError(`${plain} is not a finite number`);
+    return plain || 0;
+  }
+  if (typeof plain !== 'object') throw new ValueError(`a ${typeof plain} cannot be stored as JSON`);
+  if (plain instanceof Promise) throw new ValueError('a promise cannot be stored as JSON; await it first');
+  checkDepth(depth + 1);
+  if (Array.isArray(plain) || plain instanceof Set) return Array.from(plain, (one) => fromPlain(one, depth + 1));
+  if ('toJSON' in plain && typeof plain.toJSON === 'function') return fromPlain(plain.toJSON(), depth + 1);
+  const result: ValueMap = new Map();
+  for (const [key, element] of plain instanceof Map ? plain : Object.entries(plain)) {
+    if (element !== undefined) result.set(String(key), fromPlain(element, depth + 1));
+  }
+  return result;
+}

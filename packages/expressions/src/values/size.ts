@@ -1,0 +1,45 @@
+import { ValueError } from '../errors.ts';
+import { type Limits, nameLimit } from '../limits.ts';
+import type { Value } from './value.ts';
+
+/** Every walk over a value recurses, here and in Postgres, so depth is bounded wherever a value is made. */
+export const MAX_VALUE_DEPTH = 200;
+
+export function checkDepth(depth: number): void {
+  if (depth > MAX_VALUE_DEPTH) {
+    throw new ValueError(`the value is nested deeper than the limit of ${MAX_VALUE_DEPTH} levels`, 'limit');
+  }
+}
+
+/**
+ * The bytes that a value takes as JSON, counting a separator after every element so that the sizes of parts add up.
+ * It stops once past `budget`, because a list that repeats one large value is cheap to make and slow to walk.
+ */
+export function sizeOf(value: Value, budget = Number.POSITIVE_INFINITY, depth = 0): number {
+  if (typeof value === 'string') return Buffer.byteLength(JSON.stringify(value));
+  if (value === null || typeof value !== 'object') return String(value).length;
+  checkDepth(depth + 1);
+  let size = 2;
+  if (Array.isArray(value)) {
+    for (const element of value) {
+      size += sizeOf(element, budget - size, depth + 1) + 1;
+      if (size > budget) break;
+    }
+  } else {
+    for (const [key, element] of value) {
+      size += sizeOf(key) + sizeOf(element, budget - size, depth + 1) + 2;
+      if (size > budget) break;
+    }
+  }
+  return size;
+}
+
+export function tooLarge(limits: Limits, subject: string): ValueError {
+  return new ValueError(`${subject} would go over ${nameLimit(limits, 'variablesBytes')}`, 'limit');
+}
+
+/** Refuses a value that no run could hold, before anything walks the whole of it. */
+export function bounded<T extends Value>(value: T, limits: Limits): T {
+  if (sizeOf(value, limits.variablesBytes) > limits.variablesBytes) throw tooLarge(limits, 'the value');
+  return value;
+}

@@ -1,0 +1,30 @@
+import type { Limits } from '../limits.ts';
+import { encode } from './codec.ts';
+import { bounded, tooLarge } from './size.ts';
+import type { Value } from './value.ts';
+
+/** A value where text is wanted. Lists and maps read as JSON. */
+export function toText(value: Value, limits: Limits): string {
+  return value !== null && typeof value === 'object' ? encode(bounded(value, limits)) : String(value);
+}
+
+/** Refuses text of this length before it is built. */
+export function checkTextLength(length: number, limits: Limits): void {
+  if (length > limits.variablesBytes) throw tooLarge(limits, 'the text');
+}
+
+export function joinText(parts: readonly Value[], separator: string, limits: Limits): string {
+  let length = -separator.length;
+  const texts = parts.map((part) => {
+    const text = toText(part, limits);
+    length += text.length + separator.length;
+    checkTextLength(length, limits);
+    return text;
+  });
+  return texts.join(separator);
+}
+
+/** Cuts text to at most `length` UTF-16 units and marks the cut, never between the halves of one character. */
+export function shorten(text: string, length: number): string {
+  return text.length <= length ? text : `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, '')}…`;
+}

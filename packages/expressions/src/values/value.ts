@@ -1,0 +1,48 @@
+export type Scalar = null | boolean | number | string;
+
+/** A `Map` keeps the order of integer-like keys and has no prototype for an expression to reach. */
+export type ValueMap = Map<string, Value>;
+
+/** What a workflow computes with: JSON, with finite numbers and ordered maps. */
+export type Value = Scalar | Value[] | ValueMap;
+
+export type ValueType = 'null' | 'boolean' | 'number' | 'text' | 'list' | 'map';
+
+export function typeOf(value: Value): ValueType {
+  if (value === null) return 'null';
+  if (typeof value === 'object') return Array.isArray(value) ? 'list' : 'map';
+  if (typeof value === 'string') return 'text';
+  return typeof value === 'number' ? 'number' : 'boolean';
+}
+
+/** A type as a sentence names it: "a list", "text", "null". */
+export function nameType(type: ValueType): string {
+  return type === 'null' || type === 'text' ? type : `a ${type}`;
+}
+
+export function describe(value: Value): string {
+  return nameType(typeOf(value));
+}
+
+/** Compares by content. The order of a map's keys does not count. */
+export function equals(left: Value, right: Value): boolean {
+  if (left === right) return true;
+  if (Array.isArray(left) && Array.isArray(right)) {
+    return left.length === right.length && left.every((element, index) => equals(element, right[index] ?? null));
+  }
+  if (!(left instanceof Map && right instanceof Map) || left.size !== right.size) return false;
+  for (const [key, element] of left) {
+    const other = right.get(key);
+    if (other === undefined || !equals(element, other)) return false;
+  }
+  return true;
+}
+
+/** A deep copy, so that an in-place change to one variable never shows in another. */
+export function copy(value: Value): Value {
+  if (value === null || typeof value !== 'object') return value;
+  if (Array.isArray(value)) return value.map(copy);
+  const result: ValueMap = new Map();
+  for (const [key, element] of value) result.set(key, copy(element));
+  return result;
+}

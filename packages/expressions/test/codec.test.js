@@ -1,0 +1,55 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { decode, encode, fromPlain, parseJson, shorten, toPlain } from '../src/index.ts';
+
+const text = fc.oneof(
+  fc.string({ unit: fc.integer({ min: 0, max: 0xffff }).map((code) => String.fromCharCode(code)) }),
+  fc.constantFrom('0', '1', '42', '\0', '\ud83d', '\u2028', '__proto__'),
+);
+const { value } = fc.letrec((tie) => ({
+  value: fc.oneof(
+    { maxDepth: 4 },
+    fc.oneof(
+      fc.constant(null),
+      fc.boolean(),
+      text,
+      fc.double({ noNaN: true, noDefaultInfinity: true }).map((n) => n || 0),
+    ),
+    fc.array(tie('value'), { maxLength: 4 }),
+    fc.array(fc.tuple(text, tie('value')), { maxLength: 4 }).map((entries) => new Map(entries)),
+  ),
+}));
+
+const ordered = (one) =>
+  one instanceof Map ? { entries: [...one].map(ordered) } : Array.isArray(one) ? one.map(ordered) : one;
+
+test('every value comes back whole, its keys in order, through JSON that Postgres accepts', () => {
+  const property = fc.property(value, (original) => {
+    const json = encode(original);
+    expect(json.isWellFormed() && !json.includes('\0')).toBe(true);
+    expect(ordered(decode(json))).toStrictEqual(ordered(original));
+    expect(JSON.stringify(JSON.parse(json))).toBe(JSON.stringify(toPlain(original)));
+  });
+  fc.assert(property, { seed: 1, numRuns: 1000 });
+});
+
+test.each(['', '{"a":1,}', '[1] 2', '// note\n1', "{'a':1}", '01', '1e999', '"\n"'])(
+  '%j is not taken for JSON',
+  (json) => {
+    expect(() => parseJson(json)).toThrow(/not valid JSON|too large/);
+  },
+);
+
+test("an action's result follows JSON, but loses nothing silently", () => {
+  const plain = { when: new Date(0), gone: undefined, list: [undefined], set: new Set([1]), map: new Map([[2, 'b']]) };
+  expect(encode(fromPlain(plain))).toBe('{"when":"1970-01-01T00:00:00.000Z","list":[null],"set":[1],"map":{"2":"b"}}');
+  const cycle = {};
+  cycle.self = cycle;
+  for (const bad of [Number.NaN, 1n, () => {}, [Promise.resolve()], cycle]) {
+    expect(() => fromPlain(bad)).toThrow(/finite|cannot be stored|nested/);
+  }
+});
+
+test('shortening never cuts an emoji in half', () => {
+  for (let length = 2; length < 12; length += 1) expect(shorten('a😀😀😀😀😀😀', length).isWellFormed()).toBe(true);
+});
