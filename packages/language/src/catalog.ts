@@ -1,0 +1,20 @@
+import type { Value } from '@stepwell/expressions';
+
+/** What the compiler needs to know of an action. */
+export interface Signature {
+  /** Absent where the action takes any arguments. */
+  readonly parameters?: ReadonlyMap<string, Parameter>;
+  /** The action leaves its worker and waits in Postgres, so the machine keeps its timeout. */
+  readonly waits?: boolean;
+}
+
+export interface Parameter {
+  readonly required: boolean;
+  /** Says what is wrong with a value, if anything is. */
+  check(value: Value): string | undefined;
+}
+
+export interface Catalog {
+  readonly names: readonly string[];
+  find(name: string): Signature | undefined;
+}

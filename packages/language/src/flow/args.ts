@@ -1,0 +1,44 @@
+import { encode, suggest, type Value } from '@stepwell/expressions';
+import { faultOfInput } from '../inputs.ts';
+import { INPUT_TYPES, type Input, type InputType } from '../program.ts';
+import { Fields } from '../source/fields.ts';
+import { isConstant, isEmpty, type Node, toValue } from '../source/tree.ts';
+
+/** Reads the inputs that a flow file declares under `args`. */
+export function readArgs(args: Fields | undefined): Input[] {
+  if (!args) return [];
+  return Array.from(args.entries, ([name, { node }]) =>
+    readArg(name, new Fields(args.diagnostics, node, `the argument "${name}"`)),
+  );
+}
+
+function readArg(name: string, fields: Fields): Input {
+  fields.only(['type', 'description', 'required', 'default', 'enum']);
+  const type = readType(fields);
+  const input = { name, type, description: readDescription(fields), required: fields.boolean('required') ?? false };
+
+  const toJson = (node: Node, checked: Input, what: string): string => {
+    const value: Value = type === 'string' && node.kind === 'scalar' ? node.written : toValue(node);
+    const fault = isConstant(node) ? faultOfInput(checked, value) : 'cannot hold an expression';
+    if (fault) fields.diagnostics.error(node.offset, `${what} of "${name}" ${fault}`);
+    return encode(value);
+  };
+  const enumJson = fields.list('enum')?.map((node) => toJson(node, input, 'a choice'));
+  const preset = fields.node('default');
+  const defaultJson = preset && !isEmpty(preset) ? toJson(preset, { ...input, enumJson }, 'the default') : undefined;
+  return { ...input, enumJson, defaultJson };
+}
+
+function readType(fields: Fields): InputType | undefined {
+  const written = fields.text('type');
+  // An older Sakura manual writes `str`.
+  const type = written === 'str' ? 'string' : INPUT_TYPES.find((known) => known === written);
+  if (type || written === undefined) return type;
+  const hint = suggest(written, INPUT_TYPES) ?? `the types are ${INPUT_TYPES.join(', ')}`;
+  return fields.diagnostics.error(fields.node('type')?.offset ?? fields.offset, `unknown type "${written}"`, hint);
+}
+
+export function readDescription(fields: Fields | undefined): string | undefined {
+  const node = fields?.node('description');
+  return node?.kind === 'scalar' && node.written === '' ? undefined : fields?.text('description');
+}

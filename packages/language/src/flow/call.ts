@@ -1,0 +1,44 @@
+import { type Expression, suggest } from '@stepwell/expressions';
+import type { Signature } from '../catalog.ts';
+import type { Operation } from '../program.ts';
+import { Fields } from '../source/fields.ts';
+import { isConstant, isEmpty, type Node, toValue } from '../source/tree.ts';
+import { readNonText, readTarget, readValue, type Site } from './context.ts';
+
+export function compileCall(site: Site, step: Fields): Operation {
+  const { catalog, diagnostics } = site.file;
+  const action = step.text('call') ?? '';
+  const signature = catalog.find(action);
+  if (!signature && action) {
+    const hint = suggest(action, catalog.names) ?? 'a function of your own in actions/FILE.mjs is called as FILE.NAME';
+    diagnostics.error(step.node('call')?.offset ?? step.offset, `there is no action "${action}"`, hint);
+  }
+  return {
+    kind: 'call',
+    action,
+    args: readArguments(site, step, action, signature),
+    result: readTarget(site, step, 'result'),
+    policy: {},
+    atMostOnce: step.oneOf('interrupted', ['retry', 'fail']) === 'fail',
+  };
+}
+
+function readArguments(site: Site, step: Fields, action: string, signature: Signature | undefined): Expression {
+  const node: Node = step.node('args') ?? { kind: 'map', offset: step.keyOffset('call'), entries: new Map() };
+  if (node.kind === 'scalar' && !isConstant(node)) return readNonText(site, step, 'args', ['step']);
+
+  const args = new Fields(site.file.diagnostics, node, `the "args" of ${action}`);
+  if (signature?.parameters) checkArguments(args, signature.parameters);
+  return isEmpty(node) || !step.has('args') ? { kind: 'map', entries: [] } : readValue(site, step, 'args', ['step']);
+}
+
+/** Checks the names, and every value that has no expression in it. */
+function checkArguments(args: Fields, parameters: NonNullable<Signature['parameters']>): void {
+  args.only([...parameters.keys()]);
+  for (const [name, parameter] of parameters) {
+    const node = args.node(name);
+    if (parameter.required) args.require(name);
+    const fault = node && isConstant(node) ? parameter.check(toValue(node)) : undefined;
+    if (node && fault) args.diagnostics.error(node.offset, `"${name}" ${fault}`);
+  }
+}

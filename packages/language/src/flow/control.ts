@@ -1,0 +1,55 @@
+import type { Iteration, Operation } from '../program.ts';
+import { Fields } from '../source/fields.ts';
+import { type Nested, readNonText, readTarget, type Site } from './context.ts';
+
+export function compileSwitch(site: Site, step: Fields, nested: Nested): Operation {
+  const cases = (step.list('switch') ?? []).map((node, index) => {
+    const fields = new Fields(site.file.diagnostics, node, 'a switch case');
+    const condition = readNonText(site, fields, 'condition');
+    const body = nested.part(site, String(index), fields, { taken: ['condition'] });
+    fields.require('condition');
+    return { condition, body };
+  });
+  return { kind: 'switch', cases };
+}
+
+/** Reads the `in` of a loop or a fan-out. */
+export function readList(site: Site, fields: Fields): Iteration['list'] {
+  const node = fields.node('in');
+  if (node && node.kind !== 'list' && (node.kind === 'map' || typeof node.value !== 'string')) {
+    fields.diagnostics.error(node.offset, '"in" must be a list, or an expression that gives one');
+  }
+  return readNonText(site, fields, 'in');
+}
+
+export function compileLoop(site: Site, step: Fields, nested: Nested): Operation {
+  const loop = step.map('for')?.only(['in', 'as', 'index', 'steps']).require('in', 'as', 'steps') ?? step;
+  return {
+    kind: 'loop',
+    over: {
+      list: readList(site, loop),
+      as: readTarget(site, loop, 'as') ?? '',
+      index: readTarget(site, loop, 'index'),
+    },
+    first: nested.list({ ...site, repeats: 'loop' }, loop.node('steps')),
+  };
+}
+
+/** A `retry` or a `timeout` beside `try` belongs to its body, so that `except` sees the failure that is left. */
+export function compileTry(site: Site, step: Fields, nested: Nested): Operation {
+  const body = nested.part(site, 'try', step.map('try') ?? step, { policyFrom: step });
+  const except = step.map('except');
+  const cleanUp = step.map('finally');
+  if (!except && !cleanUp && !step.has('retry') && !step.has('timeout')) {
+    step.diagnostics.warn(step.keyOffset('try'), '"try" has no "except" or "finally" beside it, so it catches nothing');
+  }
+  return {
+    kind: 'try',
+    body,
+    except: except && {
+      as: readTarget(site, except, 'as'),
+      body: nested.part(site, 'except', except, { taken: ['as'] }),
+    },
+    finally: cleanUp && nested.part(site, 'finally', cleanUp),
+  };
+}

@@ -1,0 +1,102 @@
+import { type Expression, type Limits, literal, ParseError, parseTemplate, suggest, walk } from '@stepwell/expressions';
+import type { Diagnostics } from '../source/diagnostics.ts';
+import type { Node, ScalarNode } from '../source/tree.ts';
+
+/** Compiles YAML values, with `${…}` anywhere inside them, and remembers where each variable is read. */
+export class ExpressionReader {
+  readonly variableOffsets = new Map<Expression, number>();
+  readonly #argumentReads: [name: string, offset: number][] = [];
+
+  constructor(
+    private readonly diagnostics: Diagnostics,
+    private readonly limits: Limits,
+  ) {}
+
+  read(node: Node | undefined): Expression {
+    if (!node) return literal(null);
+    if (node.kind === 'list') return { kind: 'list', elements: node.items.map((item) => this.read(item)) };
+    if (node.kind === 'map') {
+      const entries = Array.from(node.entries, ([key, { keyOffset, node: value }]) => {
+        return [this.parse(key, (offset) => keyOffset + offset), this.read(value)] as const;
+      });
+      return { kind: 'map', entries };
+    }
+    if (typeof node.value === 'string') return this.#text(node, node.value);
+    if (typeof node.value === 'number' && /^[+-]?0\d+$/.test(node.written)) {
+      const hint = `write "${node.written}" for text, or ${node.value} for the number`;
+      this.diagnostics.error(node.offset, `YAML would drop the leading zero of ${node.written}`, hint);
+    }
+    return literal(node.value);
+  }
+
+  /** Reads a value that cannot be text, where bare words are an expression whose `${…}` was forgotten. */
+  readNonText(node: Node | undefined, key: string): Expression {
+    if (node?.kind !== 'scalar' || typeof node.value !== 'string') return this.read(node);
+    const text = node.value.trim();
+    const expression = this.#text(node, text);
+    if (!text.includes('${')) {
+      this.diagnostics.error(node.offset, `"${key}" is plain text here, not an expression`, `write \${${text}}`);
+    } else if (expression.kind === 'template') {
+      this.diagnostics.error(node.offset, `"${key}" would be text`, 'put the whole expression inside one ${…}');
+    }
+    return expression;
+  }
+
+  /** `locate` turns an offset in the text into one in the file. */
+  parse(text: string, locate: (offset: number) => number): Expression {
+    if (!text.includes('${')) return literal(text);
+    try {
+      const { expression, variableOffsets } = parseTemplate(text, this.limits);
+      for (const [variable, offset] of variableOffsets) this.variableOffsets.set(variable, locate(offset));
+      walk(expression, (part) => this.#noteArgumentRead(part));
+      return expression;
+    } catch (error) {
+      if (!(error instanceof ParseError)) throw error;
+      const isCutByComment = /^\s+#.*\}/.test(
+        this.diagnostics.text.slice(locate(text.length), locate(text.length) + 500),
+      );
+      const hint = isCutByComment ? 'YAML reads " #" as the start of a comment; put the value in quotes' : error.hint;
+      this.diagnostics.error(locate(error.offset), error.message, hint);
+      return literal(null);
+    }
+  }
+
+  /** A file that declares its arguments is given no others, so reading another always gives null. */
+  warnOfUndeclared(declared: readonly string[]): void {
+    for (const [name, offset] of this.#argumentReads) {
+      if (declared.length === 0 || declared.includes(name)) continue;
+      this.diagnostics.warn(offset, `"args" does not declare "${name}", so this is null`, suggest(name, declared));
+    }
+  }
+
+  #noteArgumentRead(part: Expression): void {
+    if (part.kind !== 'access' || part.base.kind !== 'variable' || part.base.name !== 'args') return;
+    const key = part.keys[0]?.key;
+    if (key?.kind === 'literal')
+      this.#argumentReads.push([String(key.value), this.variableOffsets.get(part.base) ?? 0]);
+  }
+
+  #text(node: ScalarNode, text: string): Expression {
+    const expression = this.parse(text, this.#locator(node, text));
+    if (!node.isBlock || expression.kind !== 'template' || !/^\$\{.*\}\s+$/s.test(text)) return expression;
+    // The line end that `>` or `|` adds must not turn a condition's `false` into text.
+    return expression.parts.length === 2 ? (expression.parts[0] ?? expression) : expression;
+  }
+
+  /** Quoting and folding only add characters, so the value's own can be found in the file in order. */
+  #locator({ offset: start, end }: ScalarNode, text: string): (offset: number) => number {
+    const source = this.diagnostics.text;
+    let [inText, inFile] = [0, start];
+    return (offset) => {
+      if (offset < inText) [inText, inFile] = [0, start];
+      for (; inText <= offset && inFile < end; inFile += 1) {
+        const isSame =
+          source[inFile] === text[inText] || (/\s/.test(text[inText] ?? '') && /[\s\\]/.test(source[inFile] ?? ''));
+        if (!isSame) continue;
+        if (inText === offset) break;
+        inText += 1;
+      }
+      return inText === offset ? inFile : start;
+    };
+  }
+}

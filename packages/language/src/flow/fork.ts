@@ -1,0 +1,73 @@
+import { type Expression, literal } from '@stepwell/expressions';
+import type { Operation, StepOf } from '../program.ts';
+import type { Fields } from '../source/fields.ts';
+import { isConstant } from '../source/tree.ts';
+import {
+  checkVariableName,
+  type Nested,
+  readNonText,
+  readTarget,
+  readValue,
+  readVariableName,
+  type Site,
+} from './context.ts';
+import { readList } from './control.ts';
+
+const DEFAULT_CONCURRENCY = 20;
+const COMMON_KEYS = ['shared', 'concurrencyLimit', 'onError', 'result'];
+
+type Form = Pick<StepOf<'fork'>, 'bodies' | 'over'>;
+
+export function compileFork(site: Site, step: Fields, nested: Nested): Operation {
+  const fields = step.map('parallel') ?? step;
+  const shared = (fields.list('shared') ?? []).flatMap(
+    (node) => checkVariableName(site, node.kind === 'scalar' ? node.written : `a ${node.kind}`, node.offset) ?? [],
+  );
+  return {
+    kind: 'fork',
+    ...(fields.has('branches') ? readBranches : readFanOut)(site, fields, shared, nested),
+    shared,
+    limit: readLimit(site, fields),
+    onError: fields.oneOf('onError', ['stop', 'continue', 'ignore']) ?? 'stop',
+    result: readTarget(site, fields, 'result'),
+  };
+}
+
+function readLimit(site: Site, fields: Fields): Expression {
+  const node = fields.node('concurrencyLimit');
+  if (node && !isConstant(node)) return readNonText(site, fields, 'concurrencyLimit');
+  return literal(fields.integer('concurrencyLimit', 1, 1_000_000_000) ?? DEFAULT_CONCURRENCY);
+}
+
+function readBranches(site: Site, fields: Fields, shared: string[], nested: Nested): Form {
+  fields.only(['branches', ...COMMON_KEYS]);
+  const bodies = (fields.list('branches') ?? []).map((node, index) => {
+    const inside = { ...site, scope: site.scope.branch(site.path, shared), repeats: undefined };
+    return nested.list(inside, node, { prefix: `${site.path}/${index}`, isBranch: true });
+  });
+  return { bodies };
+}
+
+function readFanOut(site: Site, fields: Fields, shared: string[], nested: Nested): Form {
+  fields.only(['in', 'as', 'index', 'key', 'onDuplicate', 'steps', 'branches', ...COMMON_KEYS]);
+  fields.require('in', 'as', 'steps');
+  const [as, index] = ['as', 'index'].map((key) => {
+    const name = readVariableName(site, fields, key);
+    if (name !== undefined && shared.includes(name)) {
+      fields.diagnostics.error(fields.keyOffset(key), `"${name}" is each item's own, so it cannot be shared`);
+    }
+    return name;
+  });
+  const over = {
+    list: readList(site, fields),
+    as: as ?? '',
+    index,
+    key: fields.has('key') ? readValue(site, fields, 'key', [as, index]) : undefined,
+    skipDuplicates: fields.oneOf('onDuplicate', ['error', 'skip']) === 'skip',
+  };
+  const scope = site.scope.branch(site.path, shared).bind(as, index);
+  return {
+    over,
+    bodies: [nested.list({ ...site, scope, repeats: 'fan-out' }, fields.node('steps'), { isBranch: true })],
+  };
+}

@@ -1,0 +1,28 @@
+import type { Policy, RetryPolicy } from '../program.ts';
+import type { Fields } from '../source/fields.ts';
+import { readNonText, type Site } from './context.ts';
+
+const MAX_ATTEMPTS = 1_000_000;
+const DEFAULT_RETRY: RetryPolicy = { attempts: 3, delayMs: 1000, maxDelayMs: 3_600_000, backoff: 'exponential' };
+
+export const POLICY_KEYS = ['retry', 'timeout'];
+
+export function readPolicy(site: Site, fields: Fields): Policy {
+  return { retry: readRetry(site, fields), timeoutMs: fields.durationMs('timeout') };
+}
+
+function readRetry(site: Site, step: Fields): RetryPolicy | undefined {
+  if (step.node('retry')?.kind === 'scalar') {
+    return { ...DEFAULT_RETRY, attempts: step.integer('retry', 1, MAX_ATTEMPTS) ?? 1 };
+  }
+  const retry = step.map('retry')?.only(['attempts', 'delay', 'backoff', 'maxDelay', 'when']);
+  if (!retry) return undefined;
+  const delayMs = retry.durationMs('delay', { mayBeZero: true }) ?? DEFAULT_RETRY.delayMs;
+  return {
+    attempts: retry.integer('attempts', 1, MAX_ATTEMPTS) ?? DEFAULT_RETRY.attempts,
+    delayMs,
+    maxDelayMs: retry.durationMs('maxDelay', { mayBeZero: true }) ?? Math.max(delayMs, DEFAULT_RETRY.maxDelayMs),
+    backoff: retry.oneOf('backoff', ['fixed', 'linear', 'exponential']) ?? DEFAULT_RETRY.backoff,
+    when: retry.has('when') ? readNonText(site, retry, 'when', ['error']) : undefined,
+  };
+}

@@ -1,0 +1,123 @@
+import type { Operation, Path, Policy } from '../program.ts';
+import { Fields, isPrintable } from '../source/fields.ts';
+import type { Node } from '../source/tree.ts';
+import { compileAssign } from './assign.ts';
+import { compileCall } from './call.ts';
+import { type Nested, readValue, type Site } from './context.ts';
+import { compileLoop, compileSwitch, compileTry } from './control.ts';
+import { compileFork } from './fork.ts';
+import { readJump } from './jump.ts';
+import { POLICY_KEYS, readPolicy } from './policy.ts';
+
+const MAX_NAME_LENGTH = 128;
+
+interface Kind {
+  /** The keys that may stand beside the one that names the kind. */
+  readonly keys?: readonly string[];
+  compile(site: Site, step: Fields, nested: Nested): Operation;
+}
+
+const KINDS: ReadonlyMap<string, Kind> = new Map<string, Kind>([
+  ['assign', { compile: compileAssign }],
+  ['call', { compile: compileCall, keys: ['args', 'result', 'interrupted'] }],
+  ['switch', { compile: compileSwitch }],
+  ['for', { compile: compileLoop }],
+  ['parallel', { compile: compileFork }],
+  ['try', { compile: compileTry, keys: ['except', 'finally'] }],
+  ['steps', { compile: (site, step, { list }) => ({ kind: 'block', first: list(site, step.node('steps')) }) }],
+  ['raise', { compile: (site, step) => ({ kind: 'raise', value: readValue(site, step, 'raise') }) }],
+  ['return', { compile: (site, step) => ({ kind: 'return', value: readValue(site, step, 'return') }) }],
+]);
+
+const MISPLACED = new Map([
+  ...[...KINDS].flatMap(([name, { keys = [] }]) => keys.map((key) => [key, `it goes beside "${name}"`] as const)),
+  ...['in', 'as'].map((key) => [key, 'it goes inside "for" or "parallel"'] as const),
+  ...['shared', 'concurrencyLimit', 'onError', 'branches'].map((key) => [key, 'it goes inside "parallel"'] as const),
+]);
+
+const nested: Nested = {
+  list: compileList,
+  part(site, label, fields, { taken = [], policyFrom } = {}) {
+    const path = `${site.path}/${label}`;
+    compileStep({ ...site, path, parent: site.path }, fields, {
+      offset: fields.offset,
+      following: null,
+      taken,
+      policyFrom,
+    });
+    return path;
+  },
+};
+
+export function compileList(
+  site: Site,
+  node: Node | undefined,
+  { prefix = site.path, isBranch = false } = {},
+): Path | null {
+  const { diagnostics } = site.file;
+  if (!node) return null;
+  if (node.kind === 'list') {
+    diagnostics.error(node.offset, 'steps are a map of named steps, not a list', 'remove the "- " before each name');
+    return null;
+  }
+  const { entries } = new Fields(diagnostics, node, '"steps"');
+  const pathOf = (name: string): Path => `${prefix && `${prefix}/`}${name.replace(/[%/]/g, encodeURIComponent)}`;
+  const paths = new Map(Array.from(entries.keys(), (name) => [name, pathOf(name)]));
+  const inOrder = [...paths.values()];
+  const inside = { ...site, parent: site.path || null, targets: { paths, outer: site.targets, isBranch } };
+
+  [...entries].forEach(([name, { keyOffset, node: body }], index) => {
+    if (name === '' || name.length > MAX_NAME_LENGTH || !isPrintable(name)) {
+      diagnostics.error(keyOffset, `a step's name has 1 to ${MAX_NAME_LENGTH} printable characters`);
+      return;
+    }
+    if (KINDS.has(name) && body.kind !== 'map' && (body.kind === 'list' || body.value !== null)) {
+      diagnostics.error(keyOffset, `"${name}" stands where the name of a step should be`, 'indent it under a name');
+      return;
+    }
+    const step = new Fields(diagnostics, body, `the step "${name}"`);
+    compileStep({ ...inside, path: pathOf(name), name }, step, {
+      offset: keyOffset,
+      following: inOrder[index + 1] ?? null,
+    });
+  });
+  return inOrder[0] ?? null;
+}
+
+interface Surroundings {
+  readonly offset: number;
+  readonly following: Path | null;
+  readonly taken?: readonly string[];
+  readonly policyFrom?: Fields;
+}
+
+function compileStep(site: Site, step: Fields, { offset, following, taken = [], policyFrom }: Surroundings): void {
+  const { diagnostics, steps } = site.file;
+  const written = [...step.entries.keys()].filter((key) => KINDS.has(key));
+  for (const extra of written.slice(1)) {
+    const message = `a step does one thing, but this has both "${written[0]}" and "${extra}"`;
+    diagnostics.error(step.keyOffset(extra), message, `give "${extra}" a step of its own`);
+  }
+  const own = written.length > 0 ? written : [...KINDS.keys()];
+  const beside = written.flatMap((key) => KINDS.get(key)?.keys ?? []);
+  step.only([...own, ...beside, ...taken, 'next', ...POLICY_KEYS, 'description'], MISPLACED);
+
+  const [operation = { kind: 'nothing' }] = written.map((key) => KINDS.get(key)?.compile(site, step, nested));
+  const inherited = policyFrom && readPolicy(site, policyFrom);
+  const ownPolicy = operation.kind === 'try' ? {} : readPolicy(site, step);
+  for (const key of POLICY_KEYS) {
+    if (!policyFrom?.has(key) || !step.has(key) || operation.kind === 'try') continue;
+    diagnostics.error(step.keyOffset(key), `"${key}" stands both inside "try" and beside it`);
+  }
+  const policy = { retry: ownPolicy.retry ?? inherited?.retry, timeoutMs: ownPolicy.timeoutMs ?? inherited?.timeoutMs };
+  const { path, name, parent } = site;
+  const placement = { path, name, parent, following, next: readJump(site, step), ...diagnostics.position(offset) };
+  steps.push({ ...placement, ...applyPolicy(site, operation, policy) });
+}
+
+/** A worker keeps the policy of a call that it runs; the machine keeps every other. */
+function applyPolicy({ file }: Site, operation: Operation, policy: Policy): Operation & { guard?: Policy } {
+  if (!policy.retry && policy.timeoutMs === undefined) return operation;
+  const staysOnWorker = operation.kind === 'call' && !file.catalog.find(operation.action)?.waits;
+  return staysOnWorker ? { ...operation, policy } : { ...operation, guard: policy };
+}

@@ -1,0 +1,97 @@
+import { type Expression, rootVariable, suggest, walk } from '@stepwell/expressions';
+import type { Path } from '../program.ts';
+import type { Diagnostics } from '../source/diagnostics.ts';
+
+/** Where a branch comes from. */
+interface Origin {
+  readonly outer: VariableScope;
+  readonly fork: Path;
+  readonly shared: readonly string[];
+}
+
+/** The variables that the run, or one branch body, sets and reads. */
+export class VariableScope {
+  readonly #defined = new Set<string>();
+  /** The first place where each variable is assigned or changed in place. */
+  readonly #writes = new Map<string, number>();
+  readonly #reads: [name: string, offset: number][] = [];
+  readonly #branches: VariableScope[] = [];
+
+  constructor(
+    private readonly offsets: ReadonlyMap<Expression, number>,
+    private readonly origin?: Origin,
+  ) {}
+
+  branch(fork: Path, shared: readonly string[]): VariableScope {
+    const scope = new VariableScope(this.offsets, { outer: this, fork, shared });
+    this.#branches.push(scope);
+    return scope;
+  }
+
+  /** Gives a name that the language itself sets, such as a fan-out's `as`. */
+  bind(...names: (string | undefined)[]): this {
+    for (const name of names) if (name !== undefined) this.#defined.add(name);
+    return this;
+  }
+
+  write(name: string, offset: number, { defines = true } = {}): void {
+    if (this.origin?.shared.includes(name)) {
+      this.origin.outer.write(name, offset, { defines });
+      return;
+    }
+    if (defines) this.#defined.add(name);
+    if (!this.#writes.has(name)) this.#writes.set(name, offset);
+  }
+
+  /** Notes what an expression reads and changes. `given` are names that exist for this expression alone. */
+  use(expression: Expression, given: readonly (string | undefined)[] = []): Expression {
+    walk(expression, (part) => {
+      if (part.kind === 'variable' && !given.includes(part.name)) {
+        this.#reads.push([part.name, this.offsets.get(part) ?? 0]);
+      }
+      const changed = part.kind === 'call' ? rootVariable(part) : undefined;
+      if (changed !== undefined) this.write(changed, this.#firstOffset(part), { defines: false });
+    });
+    return expression;
+  }
+
+  /** Reports variables that nothing sets, and writes that would be lost when their branch ends. */
+  check(diagnostics: Diagnostics, isReadAfter: (fork: Path, name: string) => boolean): void {
+    for (const [name, offset] of this.#reads) {
+      if (!this.#sees(name)) diagnostics.error(offset, `unknown variable "${name}"`, this.#advise(name));
+    }
+    if (this.origin) {
+      const { outer, fork } = this.origin;
+      for (const [name, offset] of this.#writes) {
+        if (!outer.#sees(name) || !isReadAfter(fork, name)) continue;
+        const message = `"${name}" is changed inside a parallel step and read after it, but is not shared`;
+        diagnostics.error(offset, message, `add "shared: [${name}]" to the parallel step, or use another name here`);
+      }
+    }
+    for (const branch of this.#branches) branch.check(diagnostics, isReadAfter);
+  }
+
+  #sees(name: string): boolean {
+    return this.#defined.has(name) || (this.origin ? this.origin.outer.#sees(name) : false);
+  }
+
+  #visible(): string[] {
+    return [...this.#defined, ...(this.origin ? this.origin.outer.#visible() : [])];
+  }
+
+  #advise(name: string): string | undefined {
+    if (this.#branches.some((branch) => branch.#writes.has(name))) {
+      return `a parallel step sets it, but a branch's variables are its own unless "shared" lists them`;
+    }
+    if (name === 'step') return '"step" can be read only in the "args" of a call';
+    return name === 'undefined' ? 'write null' : suggest(name, this.#visible());
+  }
+
+  #firstOffset(expression: Expression): number {
+    let first: number | undefined;
+    walk(expression, (part) => {
+      first ??= this.offsets.get(part);
+    });
+    return first ?? 0;
+  }
+}

@@ -1,0 +1,76 @@
+import {
+  checkLimit,
+  decode,
+  describe,
+  encode,
+  type Limits,
+  parseJson,
+  shorten,
+  type Value,
+  ValueError,
+  type ValueMap,
+  withSuggestion,
+} from '@stepwell/expressions';
+import type { Input, InputType, Program } from './program.ts';
+
+/** A run's inputs are not what its workflow declares. The message names every input at fault, a line each. */
+export class InputError extends Error {
+  override readonly name = 'InputError';
+}
+
+const TYPES: Record<InputType, { name: string; admits(value: Value): boolean }> = {
+  string: { name: 'text', admits: (value) => typeof value === 'string' },
+  number: { name: 'a number', admits: (value) => typeof value === 'number' },
+  integer: { name: 'a whole number', admits: Number.isInteger },
+  boolean: { name: 'true or false', admits: (value) => typeof value === 'boolean' },
+  object: { name: 'a JSON object', admits: (value) => value instanceof Map },
+  array: { name: 'a JSON array', admits: Array.isArray },
+  null: { name: 'null', admits: (value) => value === null },
+};
+
+/** Completes a sentence that starts with the input's name. */
+export function faultOfInput({ type, enumJson }: Input, value: Value): string | undefined {
+  const found = (): string => (typeof value === 'object' ? describe(value) : shorten(encode(value), 60));
+  if (type && !TYPES[type].admits(value)) return `must be ${TYPES[type].name}, but is ${found()}`;
+  if (enumJson && !enumJson.includes(encode(value))) return `must be one of ${enumJson.join(', ')}, but is ${found()}`;
+  return undefined;
+}
+
+/** Reads `--input name=text` as the declared type. Text that is not of that type stays text, for `checkInputs`. */
+export function readInput(program: Program, name: string, text: string): Value {
+  const { type = 'string' } = program.inputs.find((input) => input.name === name) ?? {};
+  if (type === 'string') return text;
+  try {
+    return parseJson(type === 'boolean' ? text.toLowerCase() : text);
+  } catch (error) {
+    if (!(error instanceof ValueError)) throw error;
+    return text;
+  }
+}
+
+/** Gives the inputs that a run starts with: those given, checked, and the defaults of the rest. */
+export function checkInputs(program: Program, given: ValueMap, limits: Limits): ValueMap {
+  const declared = program.inputs.map(({ name }) => name);
+  const faults: string[] = [];
+  for (const [name, value] of given) {
+    if (declared.length > 0 && !declared.includes(name)) {
+      faults.push(withSuggestion(`${program.name} has no input "${name}"`, name, declared));
+    }
+    try {
+      checkLimit(limits, 'valueBytes', Buffer.byteLength(encode(value)), `the input "${name}"`);
+    } catch (error) {
+      faults.push((error as ValueError).message);
+    }
+  }
+
+  const inputs = new Map(given);
+  for (const input of program.inputs) {
+    const value = given.get(input.name) ?? (input.defaultJson === undefined ? null : decode(input.defaultJson));
+    const isMissing = input.required && !(input.type === 'null' && given.has(input.name));
+    const fault = value === null ? isMissing && 'is required' : faultOfInput(input, value);
+    if (fault) faults.push(`the input "${input.name}" ${fault}`);
+    if (value !== null) inputs.set(input.name, value);
+  }
+  if (faults.length > 0) throw new InputError(faults.join('\n'));
+  return inputs;
+}

@@ -1,0 +1,119 @@
+import type { Expression } from '@stepwell/expressions';
+
+/**
+ * A compiled workflow. It is plain JSON and is stored with its runs, so a run never depends on a later compiler.
+ * Steps refer to each other by path, which stays the same when a file is edited around them.
+ */
+export interface Program {
+  readonly name: string;
+  readonly description?: string;
+  /** Empty where the file declares none; any input is then accepted. */
+  readonly inputs: readonly Input[];
+  readonly priority: number;
+  readonly timeoutMs?: number;
+  readonly concurrency?: { readonly limit: number; readonly key?: Expression };
+  readonly first: Path | null;
+  readonly steps: readonly Step[];
+}
+
+/** The names from the top of the file down to a step, joined by `/`. */
+export type Path = string;
+
+export const INPUT_TYPES = ['string', 'number', 'integer', 'boolean', 'object', 'array', 'null'] as const;
+export type InputType = (typeof INPUT_TYPES)[number];
+
+export interface Input {
+  readonly name: string;
+  readonly type?: InputType;
+  readonly description?: string;
+  readonly required: boolean;
+  readonly defaultJson?: string;
+  readonly enumJson?: readonly string[];
+}
+
+export interface Position {
+  readonly line: number;
+  readonly column: number;
+}
+
+export interface RetryPolicy {
+  /** The first try counts. */
+  readonly attempts: number;
+  readonly delayMs: number;
+  readonly maxDelayMs: number;
+  readonly backoff: 'fixed' | 'linear' | 'exponential';
+  /** Reads the failure as `error`. */
+  readonly when?: Expression;
+}
+
+/** `timeoutMs` holds for each attempt. */
+export interface Policy {
+  readonly retry?: RetryPolicy;
+  readonly timeoutMs?: number;
+}
+
+export type Jump = { readonly kind: 'step'; readonly path: Path } | { readonly kind: 'end' | 'break' | 'continue' };
+
+export interface Assignment {
+  /** Absent where the value is computed only for its in-place changes. */
+  readonly target?: string;
+  readonly value: Expression;
+  /** Where the target holds text, joining these to its end gives `value`. */
+  readonly suffix?: readonly Expression[];
+}
+
+/** How a loop or a fan-out names each element. */
+export interface Iteration {
+  readonly list: Expression;
+  readonly as: string;
+  readonly index?: string;
+}
+
+export type Operation =
+  | { readonly kind: 'nothing' }
+  | { readonly kind: 'assign'; readonly assignments: readonly Assignment[] }
+  | { readonly kind: 'return'; readonly value: Expression }
+  | { readonly kind: 'raise'; readonly value: Expression }
+  | { readonly kind: 'block'; readonly first: Path | null }
+  | { readonly kind: 'switch'; readonly cases: readonly { readonly condition: Expression; readonly body: Path }[] }
+  | { readonly kind: 'loop'; readonly over: Iteration; readonly first: Path | null }
+  | {
+      readonly kind: 'call';
+      readonly action: string;
+      readonly args: Expression;
+      readonly result?: string;
+      /** Retries here repeat one task, with the same arguments and idempotency key. */
+      readonly policy: Policy;
+      readonly atMostOnce: boolean;
+    }
+  | {
+      readonly kind: 'fork';
+      /** With `over`, one body that runs for each element; without it, one body for each branch. */
+      readonly bodies: readonly (Path | null)[];
+      readonly over?: Iteration & { readonly key?: Expression; readonly skipDuplicates: boolean };
+      readonly shared: readonly string[];
+      readonly limit: Expression;
+      readonly onError: 'stop' | 'continue' | 'ignore';
+      readonly result?: string;
+    }
+  | {
+      readonly kind: 'try';
+      readonly body: Path;
+      readonly except?: { readonly as?: string; readonly body: Path };
+      readonly finally?: Path;
+    };
+
+interface Placement extends Position {
+  readonly path: Path;
+  readonly name: string;
+  /** The step that contains this one. */
+  readonly parent: Path | null;
+  /** The step written after this one in the same list. */
+  readonly following: Path | null;
+  readonly next?: Jump;
+  /** Retries here run the whole step again, with all that it contains. */
+  readonly guard?: Policy;
+}
+
+export type Step = Placement & Operation;
+export type StepOf<Kind extends Step['kind']> = Extract<Step, { kind: Kind }>;

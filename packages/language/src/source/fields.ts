@@ -1,0 +1,129 @@
+import { formatCount, suggest } from '@stepwell/expressions';
+import { parseDurationMs } from '../duration.ts';
+import type { Diagnostics } from './diagnostics.ts';
+import { type Entry, isEmpty, type Node } from './tree.ts';
+
+/** Postgres refuses NUL and lone surrogates in text, and a terminal obeys control characters. */
+export function isPrintable(text: string): boolean {
+  return text.isWellFormed() && !/\p{Cc}/u.test(text);
+}
+
+function describeNode(node: Node): string {
+  if (node.kind !== 'scalar') return `a ${node.kind}`;
+  return isEmpty(node) ? 'nothing' : JSON.stringify(node.written);
+}
+
+/**
+ * The keys of one YAML map, read as typed values. A reader gives undefined for a key that is absent or at fault, and
+ * reports the fault, so that compiling goes on to find the file's other faults.
+ */
+export class Fields {
+  readonly entries: ReadonlyMap<string, Entry>;
+  readonly offset: number;
+  readonly #isMap: boolean;
+  /** Keys that an unknown key was probably meant to be; they are not also reported as missing. */
+  readonly #misspelt = new Set<string | undefined>();
+
+  /** `what` names the map in messages, as in "a step". Nothing at all reads as an empty map. */
+  constructor(
+    readonly diagnostics: Diagnostics,
+    node: Node,
+    readonly what: string,
+  ) {
+    this.#isMap = node.kind === 'map' || isEmpty(node);
+    if (!this.#isMap) diagnostics.error(node.offset, `${what} must be a map, but is ${describeNode(node)}`);
+    this.entries = node.kind === 'map' ? node.entries : new Map();
+    this.offset = node.offset;
+  }
+
+  /** Reports every other key, except those that start with `x-`. */
+  only(known: readonly string[], hints?: ReadonlyMap<string, string>): this {
+    for (const [key, { keyOffset }] of this.entries) {
+      if (known.includes(key) || key.startsWith('x-')) continue;
+      const unused = known.filter((name) => !this.has(name));
+      const hint = hints?.get(key) ?? suggest(key, unused) ?? `the keys here are ${known.join(', ')}`;
+      this.#misspelt.add(/^did you mean "(.*)"/.exec(hint)?.[1]);
+      this.diagnostics.error(keyOffset, `unknown key "${key}" in ${this.what}`, hint);
+    }
+    return this;
+  }
+
+  require(...keys: string[]): this {
+    for (const key of keys) {
+      if (this.has(key) || this.#misspelt.has(key) || !this.#isMap) continue;
+      this.diagnostics.error(this.offset, `${this.what} needs "${key}"`);
+    }
+    return this;
+  }
+
+  has(key: string): boolean {
+    return this.entries.has(key);
+  }
+
+  node(key: string): Node | undefined {
+    return this.entries.get(key)?.node;
+  }
+
+  keyOffset(key: string): number {
+    return this.entries.get(key)?.keyOffset ?? this.offset;
+  }
+
+  map(key: string, what = `"${key}"`): Fields | undefined {
+    const node = this.node(key);
+    return node && new Fields(this.diagnostics, node, what);
+  }
+
+  list(key: string): readonly Node[] | undefined {
+    return this.#read(key, 'a list', (node) => (node.kind === 'list' ? node.items : undefined));
+  }
+
+  /** A number or a boolean counts as the text that was typed. */
+  text(key: string): string | undefined {
+    return this.#scalar(key, 'text', (written) => written);
+  }
+
+  boolean(key: string): boolean | undefined {
+    return this.#scalar(key, 'true or false', (written) =>
+      /^(true|false)$/i.test(written) ? written.toLowerCase() === 'true' : undefined,
+    );
+  }
+
+  integer(key: string, least: number, most: number): number | undefined {
+    const wanted = `a whole number from ${formatCount(least)} to ${formatCount(most)}`;
+    return this.#scalar(key, wanted, (written) =>
+      /^[+-]?\d+(\.0+)?$/.test(written) && +written >= least && +written <= most ? +written : undefined,
+    );
+  }
+
+  oneOf<Word extends string>(key: string, words: readonly Word[]): Word | undefined {
+    return this.#scalar(key, `one of ${words.join(', ')}`, (written) => words.find((word) => word === written));
+  }
+
+  durationMs(key: string, { mayBeZero = false } = {}): number | undefined {
+    const wanted = `a duration${mayBeZero ? '' : ' above zero,'} such as 500ms, 30s, 1h30m or 2d`;
+    return this.#scalar(key, wanted, (written) => {
+      const ms = parseDurationMs(written);
+      return ms === 0 && !mayBeZero ? undefined : ms;
+    });
+  }
+
+  minutesAsMs(key: string): number | undefined {
+    return this.#scalar(key, 'a number of minutes above zero', (written) =>
+      /^[\d.]+$/.test(written) ? parseDurationMs(`${written}m`) || undefined : undefined,
+    );
+  }
+
+  #scalar<T>(key: string, wanted: string, read: (written: string) => T | undefined): T | undefined {
+    return this.#read(key, wanted, (node) =>
+      node.kind === 'scalar' && node.written !== '' ? read(node.written.trim()) : undefined,
+    );
+  }
+
+  #read<T>(key: string, wanted: string, read: (node: Node) => T | undefined): T | undefined {
+    const node = this.node(key);
+    if (!node) return undefined;
+    return (
+      read(node) ?? this.diagnostics.error(node.offset, `"${key}" must be ${wanted}, but is ${describeNode(node)}`)
+    );
+  }
+}
