@@ -1,0 +1,96 @@
+import type { Path, Program, Step, StepOf } from '@stepwell/language';
+import { type Failure, failureAt } from './failure.ts';
+import type { Command, TaskId, Transition, World } from './protocol.ts';
+import { type Branch, type Completion, type Frame, HIDDEN } from './state/branch.ts';
+import type { State } from './state/state.ts';
+
+const indexes = new WeakMap<Program, ReadonlyMap<Path, Step>>();
+
+export function stepsByPath(program: Program): ReadonlyMap<Path, Step> {
+  const index = indexes.get(program) ?? new Map(program.steps.map((step) => [step.path, step]));
+  indexes.set(program, index);
+  return index;
+}
+
+/** One transition in progress, with the moves that all kinds of step share. */
+export class Context {
+  readonly result: Transition = { commands: [], visits: new Map(), failures: [] };
+  readonly #steps: ReadonlyMap<Path, Step>;
+
+  constructor(
+    readonly program: Program,
+    readonly state: State,
+    readonly world: World,
+  ) {
+    this.#steps = stepsByPath(program);
+  }
+
+  step<Kind extends Step['kind']>(path: Path, kind?: Kind): StepOf<Kind> {
+    const step = this.#steps.get(path);
+    if (!step || (kind && step.kind !== kind))
+      throw new Error(`the program has no ${kind ?? 'such'} step at "${path}"`);
+    return step as StepOf<Kind>;
+  }
+
+  command(command: Command): void {
+    this.result.commands.push(command);
+  }
+
+  setTimer(branch: Branch, afterMs: number): TaskId {
+    const task = this.state.newTask(branch);
+    this.command({ kind: 'setTimer', task, dueAt: this.world.now + afterMs });
+    return task;
+  }
+
+  clearTimer(task: TaskId | undefined): void {
+    if (task === undefined) return;
+    this.state.forgetTask(task);
+    this.command({ kind: 'clearTimer', task });
+  }
+
+  /** Goes to a step; without one, the list of steps has ended. */
+  enter(branch: Branch, path: Path | null): void {
+    branch.cursor = path === null ? { kind: 'leave', completion: { kind: 'normal' } } : { kind: 'enter', path };
+  }
+
+  leave(branch: Branch, completion: Completion): void {
+    branch.cursor = { kind: 'leave', completion };
+  }
+
+  fail(branch: Branch, step: Step, cause: Failure): void {
+    const failure = failureAt(step, cause);
+    this.result.failures.push({ failure, item: branch.item ?? null });
+    this.leave(branch, { kind: 'failure', failure });
+  }
+
+  /** Goes on after a step that ended normally. */
+  finish(branch: Branch, step: Step): void {
+    if (step.guard) this.pop(branch);
+    const { next } = step;
+    if (!next) this.enter(branch, step.following);
+    else if (next.kind === 'step') this.leave(branch, { kind: 'jump', path: next.path });
+    else if (next.kind !== 'end') this.leave(branch, { kind: next.kind });
+    else {
+      this.state.variables.unset(branch.id, HIDDEN.output);
+      this.leave(branch, { kind: 'return' });
+    }
+  }
+
+  /** Removes the innermost frame, with its timer and the variables that it kept. */
+  pop(branch: Branch): void {
+    const frame = branch.frames.pop() as Frame;
+    this.clearTimer(frame.timer);
+    if (frame.kind !== 'loop' && frame.kind !== 'fork') return;
+    for (const name of [HIDDEN.items, HIDDEN.keys, HIDDEN.results]) {
+      this.state.variables.unset(branch.id, name(branch.frames.length));
+    }
+  }
+
+  /** Leaves the innermost frame's step: onwards if it ended normally, and otherwise further out. */
+  exit(branch: Branch, completion: Completion): void {
+    const step = this.step((branch.frames.at(-1) as Frame).path);
+    this.pop(branch);
+    if (completion.kind === 'normal') this.finish(branch, step);
+    else this.leave(branch, completion);
+  }
+}

@@ -1,0 +1,7 @@
+export { stepsByPath } from './context.ts';
+export { type Failure, failureAt, failureToValue, type StepFailure } from './failure.ts';
+export { type Progress, progressOf } from './progress.ts';
+export type { Command, Ending, Event, Outcome, TaskId, Transition, World } from './protocol.ts';
+export { isRetryableStatus } from './retry.ts';
+export { State } from './state/state.ts';
+export { transition } from './transition.ts';

@@ -1,0 +1,88 @@
+import { formatDuration } from '@stepwell/language';
+import type { Context } from './context.ts';
+import type { Branch, Completion, ForkFrame, Frame } from './state/branch.ts';
+import { resumeTry } from './steps/try.ts';
+
+/** What a `finally` with no `timeout` of its own may take once something is waiting to end it. */
+const CLEAN_UP_MS = 10 * 60_000;
+
+const WHOLE_BRANCH = -1;
+const INTERRUPTED: Completion = { kind: 'interrupted' };
+
+const isCleaningUp = (frame: Frame): boolean => frame.kind === 'try' && frame.phase === 'finally';
+
+/**
+ * How far a cancel or a timeout has to unwind the branch now: to the frame with this index, or wholly.
+ * A running `finally` holds back every interruption from outside it.
+ */
+export function unwindTarget({ frames, stop }: Branch): number | undefined {
+  let target: number | undefined;
+  for (let index = frames.length - 1; index >= 0; index -= 1) {
+    const frame = frames[index] as Frame;
+    if (frame.isExpired) target = index;
+    if (isCleaningUp(frame)) return target;
+  }
+  return stop ? WHOLE_BRANCH : target;
+}
+
+/**
+ * Acts on a branch that was just marked as stopped or expired. Its task and its children are cancelled in this very
+ * transition, not at its turn, so that no attempt starts after the checkpoint that holds the cancel.
+ */
+export function interrupt(context: Context, branch: Branch): void {
+  boundCleanUp(context, branch);
+  if (unwindTarget(branch) === undefined) return;
+  const { cursor } = branch;
+  const frame = branch.frames.at(-1);
+  if (cursor.kind === 'await') {
+    if (!cursor.isCancelling) context.command({ kind: 'cancel', task: cursor.task });
+    cursor.isCancelling = true;
+    return;
+  }
+  if (cursor.kind === 'backOff') {
+    context.clearTimer(cursor.task);
+    context.leave(branch, INTERRUPTED);
+  }
+  if (frame?.kind === 'fork') stopFork(context, branch, frame, INTERRUPTED);
+  context.state.enqueue(branch);
+}
+
+export function stopBranch(context: Context, branch: Branch, reason: NonNullable<Branch['stop']>): void {
+  if (branch.stop) return;
+  branch.stop = reason;
+  interrupt(context, branch);
+}
+
+/** Starts no more of a fork's branches and cancels those that run. `exit` is how the fork is left after that. */
+export function stopFork(context: Context, parent: Branch, frame: ForkFrame, exit: Completion): void {
+  if (frame.exit) return;
+  frame.exit = exit;
+  for (const id of context.state.childrenOf(parent.id)) stopBranch(context, context.state.open(id), 'cancel');
+}
+
+/** Gives a deadline to each `finally` that holds back an interruption, so that no run is beyond cancelling. */
+function boundCleanUp(context: Context, branch: Branch): void {
+  let isWaitedFor = branch.stop !== undefined;
+  for (const frame of branch.frames) {
+    if (isWaitedFor && isCleaningUp(frame) && frame.timer === undefined && !frame.isExpired) {
+      const cleanUp = context.step(context.step(frame.path, 'try').finally ?? '');
+      const policy = cleanUp.kind === 'call' ? { ...cleanUp.policy, ...cleanUp.guard } : cleanUp.guard;
+      if (policy?.timeoutMs === undefined) frame.timer = context.setTimer(branch, CLEAN_UP_MS);
+    }
+    isWaitedFor ||= frame.isExpired === true;
+  }
+}
+
+/** Takes one frame off an interrupted branch. `except` and `retry` are passed over; `finally` runs. */
+export function unwindFrame(context: Context, branch: Branch, frame: Frame, target: number): void {
+  if (branch.frames.length - 1 === target) {
+    frame.isExpired = undefined;
+    const step = context.step(frame.path);
+    const what = frame.kind === 'try' ? '"finally"' : 'the step';
+    const limitMs = frame.kind === 'try' ? CLEAN_UP_MS : (step.guard?.timeoutMs ?? 0);
+    context.fail(branch, step, { code: 'timeout', message: `${what} timed out after ${formatDuration(limitMs)}` });
+  } else if (frame.kind === 'try') {
+    resumeTry(context, branch, frame, INTERRUPTED);
+    boundCleanUp(context, branch);
+  } else context.exit(branch, INTERRUPTED);
+}

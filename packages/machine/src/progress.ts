@@ -1,0 +1,27 @@
+import type { Path } from '@stepwell/language';
+import { HIDDEN, ROOT } from './state/branch.ts';
+import type { State } from './state/state.ts';
+
+/** How far a loop or a fork has come. */
+export interface Progress {
+  readonly path: Path;
+  readonly total: number;
+  /** Failed ones count too. */
+  readonly done: number;
+  readonly failed: number;
+  readonly running: number;
+}
+
+/** The loops and the fork that the run's own branch is inside of, outermost first. */
+export function progressOf(state: State): Progress[] {
+  return (state.peek(ROOT)?.frames ?? []).flatMap((frame, depth) => {
+    const { path } = frame;
+    if (frame.kind === 'fork') {
+      const { total, started, running, failed } = frame;
+      return { path, total, done: started - running, failed, running };
+    }
+    if (frame.kind !== 'loop') return [];
+    const total = (state.variables.get(ROOT, HIDDEN.items(depth)) as unknown[]).length;
+    return { path, total, done: Math.max(frame.index, 0), failed: 0, running: 1 };
+  });
+}

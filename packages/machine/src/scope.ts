@@ -1,0 +1,66 @@
+import type { Edit, Limits, Place, Scope, Value } from '@stepwell/expressions';
+import type { Context } from './context.ts';
+import type { Branch, BranchId } from './state/branch.ts';
+
+/** The variables as one branch sees them: it reads those of the branches around it, and writes its own or shared ones. */
+export class BranchScope implements Scope {
+  readonly limits: Limits;
+  readonly now: number;
+  readonly random: () => number;
+
+  /** `given` holds names that exist for one expression only. */
+  constructor(
+    private readonly context: Context,
+    private readonly branch: Readonly<Branch>,
+    private readonly given?: ReadonlyMap<string | undefined, Value>,
+  ) {
+    ({ limits: this.limits, now: this.now, random: this.random } = context.world);
+  }
+
+  read(name: string): Value | undefined {
+    if (this.given?.has(name)) return this.given.get(name);
+    const { state, world } = this.context;
+    for (
+      let branch: Branch | undefined = this.branch;
+      branch;
+      branch = branch.origin && state.peek(branch.origin.parent)
+    ) {
+      const value = state.variables.get(branch.id, name);
+      if (value !== undefined) return value;
+    }
+    return name === 'run' ? world.run : undefined;
+  }
+
+  write(name: string, value: Value): void {
+    this.context.state.variables.set(this.#owner(name), name, value, this.limits);
+  }
+
+  /** Writes past the limit on variables, so that the failure to stay within it can itself be caught. */
+  writeRegardless(name: string, value: Value): void {
+    this.context.state.variables.set(this.#owner(name), name, value);
+  }
+
+  append(name: string, text: string): void {
+    this.context.state.variables.append(this.#own(name), name, text, this.limits);
+  }
+
+  edit({ name, path }: Place, edits: readonly Edit[]): void {
+    this.context.state.variables.edit(this.#own(name), name, path, edits, this.limits);
+  }
+
+  #owner(name: string): BranchId {
+    let owner = this.branch;
+    while (owner.origin && this.context.step(owner.origin.fork, 'fork').shared.includes(name)) {
+      owner = this.context.state.peek(owner.origin.parent) as Branch;
+    }
+    return owner.id;
+  }
+
+  /** Changing an outer variable that is not shared changes the branch's own copy of it. */
+  #own(name: string): BranchId {
+    const owner = this.#owner(name);
+    const isOwn = this.context.state.variables.get(owner, name) !== undefined && !this.given?.has(name);
+    if (!isOwn) this.write(name, this.read(name) ?? null);
+    return owner;
+  }
+}

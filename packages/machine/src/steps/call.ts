@@ -1,0 +1,66 @@
+import { bounded, describe, encode, evaluate, type Value, ValueError } from '@stepwell/expressions';
+import type { StepOf } from '@stepwell/language';
+import type { Context } from '../context.ts';
+import { failureAt } from '../failure.ts';
+import type { Outcome } from '../protocol.ts';
+import { retryDelayMs } from '../retry.ts';
+import { BranchScope } from '../scope.ts';
+import { type Branch, type Cursor, HIDDEN } from '../state/branch.ts';
+
+export function executeCall(context: Context, branch: Branch, step: StepOf<'call'>): void {
+  const { state, world } = context;
+  const { path, action, atMostOnce, policy } = step;
+  const idempotencyKey = world.idempotencyKey(state.header.counter + 1);
+  const isShadowed = new BranchScope(context, branch).read('step') !== undefined;
+  const given = isShadowed ? undefined : new Map([['step', new Map([['idempotencyKey', idempotencyKey]])]]);
+  const args = evaluate(step.args, new BranchScope(context, branch, given));
+  if (!(args instanceof Map)) throw new ValueError(`"args" must be a map, but is ${describe(args)}`);
+  const argsJson = encode(bounded(args, world.limits));
+
+  const task = state.newTask(branch);
+  const item = branch.item ?? null;
+  context.command({ kind: 'call', task, path, item, action, argsJson, timeoutMs: policy.timeoutMs, atMostOnce });
+  branch.cursor = { kind: 'await', path, task, attempt: 1 };
+}
+
+/** Takes an attempt's outcome. No variable that a step can read changes before the branch has its turn. */
+export function acceptOutcome(
+  context: Context,
+  branch: Branch,
+  cursor: Extract<Cursor, { kind: 'await' }>,
+  outcome: Outcome,
+): void {
+  const { state, world } = context;
+  const step = context.step(cursor.path, 'call');
+  const receive = (value: Value): void => {
+    state.variables.set(branch.id, HIDDEN.received, value);
+    branch.cursor = { kind: 'receive', path: step.path };
+  };
+
+  if (outcome.kind === 'result') receive(outcome.value);
+  else if (outcome.kind === 'cancelled' || cursor.isCancelling) context.leave(branch, { kind: 'interrupted' });
+  else {
+    const failure = failureAt(step, outcome.failure);
+    const delayMs = retryDelayMs(context, branch, step.policy.retry, cursor.attempt, failure);
+    if (delayMs !== undefined) {
+      cursor.attempt += 1;
+      context.command({ kind: 'retry', task: cursor.task, dueAt: world.now + delayMs });
+      return;
+    }
+    if (outcome.fallback === undefined) context.leave(branch, { kind: 'failure', failure });
+    else receive(outcome.fallback);
+  }
+  state.forgetTask(cursor.task);
+  state.enqueue(branch);
+}
+
+export function receiveResult(context: Context, branch: Branch, step: StepOf<'call'>): void {
+  const { variables } = context.state;
+  const value = variables.get(branch.id, HIDDEN.received) ?? null;
+  variables.unset(branch.id, HIDDEN.received);
+  if (step.result !== undefined) new BranchScope(context, branch).write(step.result, value);
+  if (branch.origin && context.step(branch.origin.fork, 'fork').result !== undefined) {
+    variables.set(branch.id, HIDDEN.lastResult, value, context.world.limits);
+  }
+  context.finish(branch, step);
+}

@@ -1,0 +1,44 @@
+import { bounded, checkLimit, evaluate, joinText, sizeOf } from '@stepwell/expressions';
+import type { StepOf } from '@stepwell/language';
+import type { Context } from '../context.ts';
+import { raisedFailure } from '../failure.ts';
+import { BranchScope } from '../scope.ts';
+import { type Branch, HIDDEN } from '../state/branch.ts';
+
+export function executeAssign(context: Context, branch: Branch, step: StepOf<'assign'>): void {
+  const scope = new BranchScope(context, branch);
+  for (const { target, value, suffix } of step.assignments) {
+    if (target === undefined) evaluate(value, scope);
+    else if (suffix && typeof scope.read(target) === 'string') {
+      const parts = suffix.map((part) => evaluate(part, scope));
+      scope.append(target, joinText(parts, '', scope.limits));
+    } else scope.write(target, evaluate(value, scope));
+  }
+  context.finish(branch, step);
+}
+
+export function executeReturn(context: Context, branch: Branch, step: StepOf<'return'>): void {
+  const scope = new BranchScope(context, branch);
+  // The output is not counted beside the variable that it is a copy of.
+  context.state.variables.set(branch.id, HIDDEN.output, bounded(evaluate(step.value, scope), scope.limits));
+  context.leave(branch, { kind: 'return' });
+}
+
+export function executeRaise(context: Context, branch: Branch, step: StepOf<'raise'>): void {
+  const { limits } = context.world;
+  const value = evaluate(step.value, new BranchScope(context, branch));
+  checkLimit(limits, 'valueBytes', sizeOf(bounded(value, limits)), 'the raised value');
+  context.fail(branch, step, raisedFailure(value, limits));
+}
+
+export function executeBlock(context: Context, branch: Branch, step: StepOf<'block'>): void {
+  branch.frames.push({ kind: 'block', path: step.path });
+  context.enter(branch, step.first);
+}
+
+export function executeSwitch(context: Context, branch: Branch, step: StepOf<'switch'>): void {
+  const scope = new BranchScope(context, branch);
+  const chosen = step.cases.find(({ condition }) => evaluate(condition, scope));
+  branch.frames.push({ kind: 'block', path: step.path });
+  context.enter(branch, chosen?.body ?? null);
+}

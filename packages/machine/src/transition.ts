@@ -1,0 +1,105 @@
+import type { ValueMap } from '@stepwell/expressions';
+import type { Program } from '@stepwell/language';
+import { Context } from './context.ts';
+import type { Failure } from './failure.ts';
+import { interrupt, stopBranch, stopFork } from './interrupt.ts';
+import type { Event, Outcome, TaskId, Transition, World } from './protocol.ts';
+import { type Branch, type FrameOf, ROOT } from './state/branch.ts';
+import type { State } from './state/state.ts';
+import { acceptOutcome } from './steps/call.ts';
+import { startAttempt } from './steps/guard.ts';
+import { currentPath, move } from './turn.ts';
+
+/**
+ * Takes a run one event further: it changes `state` and says what has to be done outside. It does no I/O, and the
+ * same arguments give the same result. No event may follow the `finish` command.
+ */
+export function transition(program: Program, state: State, event: Event, world: World): Transition {
+  const context = new Context(program, state, world);
+  if (event.kind === 'start') start(context, event.inputs);
+  else if (!state.peek(ROOT)) endUnstarted(context, event);
+  else if (event.kind === 'cancel') stopBranch(context, state.open(ROOT), 'cancel');
+  else deliver(context, event.task, event.outcome);
+  takeTurns(context);
+  return context.result;
+}
+
+function start(context: Context, inputs: ValueMap): void {
+  const { state, program, world } = context;
+  const root: Branch = { id: ROOT, frames: [], cursor: { kind: 'join' } };
+  context.enter(root, program.first);
+  state.add(root);
+  state.enqueue(root);
+  state.variables.set(ROOT, 'args', inputs);
+  if (program.timeoutMs === undefined) return;
+  state.header.runTimer = state.nextNumber();
+  context.command({ kind: 'setTimer', task: state.header.runTimer, dueAt: world.now + program.timeoutMs });
+}
+
+function endUnstarted(context: Context, event: Event): void {
+  const failure = event.kind === 'outcome' && event.outcome.kind === 'failure' ? event.outcome.failure : undefined;
+  context.command({ kind: 'finish', ending: failure ? { status: 'failed', failure } : { status: 'cancelled' } });
+}
+
+function deliver(context: Context, task: TaskId, outcome: Outcome): void {
+  const { state } = context;
+  if (task === state.header.runTimer) {
+    stopBranch(context, state.open(ROOT), 'runTimeout');
+    return;
+  }
+  if (task === state.header.yieldTask) {
+    state.header.yieldTask = undefined;
+    if (outcome.kind === 'failure') failCurrentTurn(context, outcome.failure);
+    return;
+  }
+  const branch = state.ownerOf(task);
+  if (!branch) return;
+  const { cursor, frames } = branch;
+  if (cursor.kind === 'await' && cursor.task === task) {
+    acceptOutcome(context, branch, cursor, outcome);
+    return;
+  }
+  state.forgetTask(task);
+  const expired = frames.find(({ timer }) => timer === task);
+  if (expired) {
+    expired.timer = undefined;
+    expired.isExpired = true;
+    interrupt(context, branch);
+  } else {
+    startAttempt(context, branch, frames.at(-1) as FrameOf<'guard'>);
+    state.enqueue(branch);
+  }
+}
+
+/** The steps that were left over have used up their crashes. */
+function failCurrentTurn(context: Context, failure: Failure): void {
+  const [id] = context.state.queue;
+  if (id === undefined) return;
+  const branch = context.state.open(id);
+  const frame = branch.frames.at(-1);
+  context.fail(branch, context.step(currentPath(branch) ?? context.program.first ?? ''), failure);
+  if (frame?.kind !== 'fork' || branch.cursor.kind !== 'leave') return;
+  stopFork(context, branch, frame, branch.cursor.completion);
+  branch.cursor = { kind: 'join' };
+}
+
+/**
+ * A branch keeps its turn until it waits, across yields and restarts too. That is what makes the steps between two
+ * effects atomic for shared variables.
+ */
+function takeTurns(context: Context): void {
+  const { state, world } = context;
+  let hasMoved = false;
+  for (const id of state.queue) {
+    const branch = state.open(id);
+    do {
+      if (hasMoved && world.shouldYield()) {
+        if (state.header.yieldTask !== undefined) return;
+        state.header.yieldTask = state.nextNumber();
+        context.command({ kind: 'yield', task: state.header.yieldTask });
+        return;
+      }
+      hasMoved = true;
+    } while (move(context, branch));
+  }
+}

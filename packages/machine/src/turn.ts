@@ -1,0 +1,136 @@
+import { encode, nameLimit, ValueError } from '@stepwell/expressions';
+import { formatDuration, type Path, type Step, type StepOf } from '@stepwell/language';
+import type { Context } from './context.ts';
+import { stopBranch, unwindFrame, unwindTarget } from './interrupt.ts';
+import type { Ending } from './protocol.ts';
+import {
+  type Branch,
+  type Completion,
+  type ForkFrame,
+  type Frame,
+  type FrameOf,
+  HIDDEN,
+  ROOT,
+} from './state/branch.ts';
+import { OutOfRoom } from './state/variables.ts';
+import { executeCall, receiveResult } from './steps/call.ts';
+import { endBranch, executeFork, join } from './steps/fork.ts';
+import { resumeGuard, startAttempt } from './steps/guard.ts';
+import { executeLoop, resumeLoop } from './steps/loop.ts';
+import { executeAssign, executeBlock, executeRaise, executeReturn, executeSwitch } from './steps/simple.ts';
+import { executeTry, resumeTry } from './steps/try.ts';
+
+type Execute<S> = (context: Context, branch: Branch, step: S) => void;
+type Resume<F> = (context: Context, branch: Branch, frame: F, completion: Completion) => void;
+
+const EXECUTE: { readonly [Kind in Step['kind']]: Execute<StepOf<Kind>> } = {
+  nothing: (context, branch, step) => context.finish(branch, step),
+  assign: executeAssign,
+  return: executeReturn,
+  raise: executeRaise,
+  block: executeBlock,
+  switch: executeSwitch,
+  loop: executeLoop,
+  call: executeCall,
+  fork: executeFork,
+  try: executeTry,
+};
+
+const passOn: Resume<Frame> = (context, branch, _frame, completion) => context.exit(branch, completion);
+
+const RESUME: { readonly [Kind in Frame['kind']]: Resume<FrameOf<Kind>> } = {
+  block: passOn,
+  fork: passOn,
+  loop: resumeLoop,
+  guard: resumeGuard,
+  try: resumeTry,
+};
+
+/** Makes the branch's next move. Says whether its turn goes on; if not, the branch is waiting or has ended. */
+export function move(context: Context, branch: Branch): boolean {
+  try {
+    if (!moveOrThrow(context, branch)) return false;
+  } catch (error) {
+    if (!(error instanceof ValueError)) throw error;
+    context.fail(branch, context.step(currentPath(branch) ?? ''), {
+      code: error.code,
+      message: error.message,
+      isRunWide: error instanceof OutOfRoom,
+    });
+  }
+  if (!('task' in branch.cursor)) return true;
+  context.state.dequeue(branch);
+  return false;
+}
+
+export function currentPath({ cursor, frames, origin }: Branch): Path | undefined {
+  return 'path' in cursor ? cursor.path : (frames.at(-1)?.path ?? origin?.fork);
+}
+
+function moveOrThrow(context: Context, branch: Branch): boolean {
+  const { cursor } = branch;
+  const frame = branch.frames.at(-1);
+  if ('task' in cursor) return true;
+  // These two come before an interruption: `finally` may need the result, and a fork outlives its branches.
+  if (cursor.kind === 'receive') receiveResult(context, branch, context.step(cursor.path, 'call'));
+  else if (cursor.kind === 'join') return join(context, branch, frame as ForkFrame);
+  else {
+    const target = unwindTarget(branch);
+    if (target !== undefined && frame) unwindFrame(context, branch, frame, target);
+    else if (target !== undefined) return end(context, branch, { kind: 'interrupted' });
+    else if (cursor.kind === 'leave') return leave(context, branch, frame, cursor.completion);
+    else begin(context, branch, context.step(cursor.path), cursor.kind === 'enter');
+  }
+  return true;
+}
+
+function begin(context: Context, branch: Branch, step: Step, isEntering: boolean): void {
+  const { state, world, result } = context;
+  if (isEntering && step.guard) {
+    const frame: Frame = { kind: 'guard', path: step.path, attempt: 0 };
+    branch.frames.push(frame);
+    startAttempt(context, branch, frame);
+    return;
+  }
+  if (state.header.steps >= world.limits.runSteps && !state.peek(ROOT)?.stop) {
+    stopBranch(context, state.open(ROOT), 'stepLimit');
+    return;
+  }
+  state.header.steps += 1;
+  if (step.kind !== 'call') result.visits.set(step.path, (result.visits.get(step.path) ?? 0) + 1);
+  (EXECUTE[step.kind] as Execute<Step>)(context, branch, step);
+}
+
+function leave(context: Context, branch: Branch, frame: Frame | undefined, completion: Completion): boolean {
+  if (completion.kind === 'jump' && (!frame || frame.path === context.step(completion.path).parent)) {
+    context.enter(branch, completion.path);
+  } else if (frame) (RESUME[frame.kind] as Resume<Frame>)(context, branch, frame, completion);
+  else return end(context, branch, completion);
+  return true;
+}
+
+function end(context: Context, branch: Branch, completion: Completion): false {
+  if (branch.origin) endBranch(context, branch, completion);
+  else {
+    context.state.dequeue(branch);
+    context.command({ kind: 'finish', ending: endingOf(context, branch, completion) });
+  }
+  return false;
+}
+
+function endingOf({ state, program, world }: Context, root: Branch, completion: Completion): Ending {
+  if (root.stop === 'cancel') return { status: 'cancelled' };
+  if (root.stop === 'runTimeout') {
+    const message = `the run timed out after ${formatDuration(program.timeoutMs ?? 0)}`;
+    return { status: 'failed', failure: { code: 'timeout', message } };
+  }
+  if (root.stop === 'stepLimit') {
+    return {
+      status: 'failed',
+      failure: { code: 'limit', message: `the run reached ${nameLimit(world.limits, 'runSteps')}` },
+    };
+  }
+  if (completion.kind === 'failure') return { status: 'failed', failure: completion.failure };
+  const output = completion.kind === 'return' ? state.variables.get(ROOT, HIDDEN.output) : null;
+  return { status: 'completed', outputJson: encode(output ?? null) };
+}

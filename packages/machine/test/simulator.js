@@ -1,0 +1,80 @@
+import { DEFAULT_LIMITS, decode, fromPlain } from '@stepwell/expressions';
+import { compile } from '@stepwell/language';
+import { State, transition } from '../src/index.ts';
+
+const catalog = { names: [], find: (name) => ({ waits: name === 't.wait' }) };
+
+export function compileOrThrow(text) {
+  const { program, diagnostics } = compile(text, { defaultName: 'w', catalog, limits: DEFAULT_LIMITS });
+  if (!program) throw new Error(JSON.stringify(diagnostics));
+  return JSON.parse(JSON.stringify(program));
+}
+
+/**
+ * Drives the machine on a made-up clock. A call takes `ms`, fails its first `fails` attempts (or all, with `true`), and
+ * otherwise gives `v`. `between` may swap the state after each event, as a restart would.
+ */
+export function simulate(program, { inputs = {}, limits, cancelAt, yieldEvery, between = (state) => state } = {}) {
+  const seen = { calls: [], commands: [], failures: [], peak: 0 };
+  const pending = new Map();
+  let [state, now, moves, order] = [new State(), 0, 0, 0];
+  const schedule = (task, at, outcome, call) => pending.set(task, { task, at, outcome, call, order: order++ });
+  const attempt = (task, at, call) => {
+    const { ms = 0, fails = 0, v = null, failure } = call.args;
+    const isFailing = fails === true || call.attempt <= fails;
+    const outcome = isFailing
+      ? { kind: 'failure', failure: { code: 'boom', message: `${call.args.k} broke`, ...failure } }
+      : { kind: 'result', value: fromPlain(v) };
+    schedule(task, at + ms, outcome, { ...call, at });
+  };
+  const world = () => ({
+    limits: { ...DEFAULT_LIMITS, ...limits },
+    now,
+    random: () => 0,
+    run: new Map([['id', 'r']]),
+    idempotencyKey: (task) => `key-${task}`,
+    shouldYield: () => yieldEvery !== undefined && ++moves % yieldEvery === 0,
+  });
+
+  if (cancelAt !== undefined) schedule('cancel', cancelAt);
+  for (let event = { kind: 'start', inputs: decode(JSON.stringify(inputs)) }, last; ; ) {
+    const { commands, failures } = transition(program, state, event, world());
+    seen.commands.push(...commands);
+    seen.failures.push(...failures);
+    for (const command of commands) {
+      const { kind, task } = command;
+      if (kind === 'finish') {
+        pending.delete('cancel');
+        const { outputJson, failure, status } = command.ending;
+        return {
+          ...seen,
+          status,
+          outputJson,
+          output: outputJson && JSON.parse(outputJson),
+          failure,
+          now,
+          state,
+          left: [...pending.keys()],
+        };
+      }
+      if (kind === 'call') attempt(task, now, { args: JSON.parse(command.argsJson), item: command.item, attempt: 1 });
+      if (kind === 'retry') attempt(task, command.dueAt, { ...last.call, attempt: last.call.attempt + 1 });
+      if (kind === 'setTimer') schedule(task, command.dueAt, { kind: 'result', value: null });
+      if (kind === 'yield') schedule(task, -1, { kind: 'result', value: null });
+      if (kind === 'cancel') schedule(task, now, { kind: 'cancelled' });
+      if (kind === 'clearTimer') pending.delete(task);
+    }
+    seen.peak = Math.max(seen.peak, [...pending.values()].filter(({ call }) => call).length);
+    state = between(state);
+
+    last = [...pending.values()].reduce(
+      (a, b) => (!a || b.at < a.at || (b.at === a.at && b.order < a.order) ? b : a),
+      undefined,
+    );
+    if (!last) throw new Error('the run is stuck: it has not finished, and waits for nothing');
+    pending.delete(last.task);
+    now = Math.max(now, last.at);
+    if (last.call) seen.calls.push({ ...last.call.args, at: last.call.at, item: last.call.item });
+    event = last.task === 'cancel' ? { kind: 'cancel' } : { kind: 'outcome', task: last.task, outcome: last.outcome };
+  }
+}
