@@ -1,0 +1,84 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import pg from 'pg';
+import { migrate } from '../migrations/migrate.ts';
+import { CHANNEL, createDb, type Database, TYPES } from './database.ts';
+import { StoreError } from './errors.ts';
+
+const CONNECT_TIMEOUT_MS = 5000;
+const QUERY_TIMEOUT_MS = 60_000;
+/** Postgres ends the transaction of a frozen or cut-off process after this, which frees the runs that it had locked. */
+const IDLE_TRANSACTION_MS = 12_000;
+const LISTEN_CHECK_MS = 2000;
+
+/** A broken connection also fails its next statement, which is where it is dealt with. */
+const ignore = (): void => {};
+
+/** Connects to a Postgres server and migrates it. */
+export async function openPostgres(url: string): Promise<Database> {
+  if (!/^postgres(ql)?:\/\//.test(url)) throw new StoreError('The database URL must start with postgres://.');
+  const config = {
+    connectionString: url,
+    application_name: 'stepwell',
+    connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
+    query_timeout: QUERY_TIMEOUT_MS,
+    keepAlive: true,
+  };
+  const where = describeServer(config);
+  const pool = createPool({ ...config, types: TYPES }, 'set jit = off');
+  const queuePool = createPool(config, 'set search_path = bullmq; set synchronous_commit = off');
+  const closing = new AbortController();
+
+  const database: Database = {
+    db: createDb(() => pool.connect(), where),
+    queuePool: queuePool as unknown as Database['queuePool'],
+    isEmbedded: false,
+    listen: (onMessage) => void keepListening(config, onMessage, closing.signal),
+    async close() {
+      closing.abort();
+      await Promise.race([Promise.all([pool.end(), queuePool.end()]), sleep(CONNECT_TIMEOUT_MS, null, { ref: false })]);
+    },
+  };
+  await migrate(database.db).catch(async (error) => {
+    await database.close();
+    throw error;
+  });
+  return database;
+}
+
+function describeServer(config: pg.ClientConfig): string {
+  try {
+    const { host, port } = new pg.Client(config);
+    return `${host}:${port}`;
+  } catch {
+    throw new StoreError('The database URL is not valid; a password with special characters must be percent-encoded.');
+  }
+}
+
+function createPool(config: pg.PoolConfig, settings: string): pg.Pool {
+  const onConnect = async (client: pg.ClientBase): Promise<void> => {
+    client.on('error', ignore);
+    await client.query(`set idle_in_transaction_session_timeout = ${IDLE_TRANSACTION_MS}; ${settings}`);
+  };
+  return new pg.Pool({ ...config, max: 8, onConnect }).on('error', ignore);
+}
+
+/** Repeating LISTEN is how a connection that died without a word is noticed. */
+async function keepListening(
+  config: pg.ClientConfig,
+  onMessage: (message: string) => void,
+  signal: AbortSignal,
+): Promise<void> {
+  const pause = (): Promise<void> => sleep(LISTEN_CHECK_MS, undefined, { signal }).catch(ignore);
+  while (!signal.aborted) {
+    const client = new pg.Client({ ...config, query_timeout: CONNECT_TIMEOUT_MS });
+    client.on('error', ignore).on('notification', ({ payload = '' }) => onMessage(payload));
+    try {
+      await client.connect();
+      while (!signal.aborted) await client.query(`listen ${CHANNEL}`).then(pause);
+    } catch {
+      await pause();
+    } finally {
+      client.end().catch(ignore);
+    }
+  }
+}

@@ -1,0 +1,119 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { PGlite } from '@electric-sql/pglite';
+import { createDb, type Database, TYPES } from '../connection/database.ts';
+import { StoreError } from '../connection/errors.ts';
+import { migrate } from '../migrations/migrate.ts';
+import { Session } from './session.ts';
+import { SyncedFileSystem, syncPath } from './synced-fs.ts';
+import { keepUp } from './upkeep.ts';
+
+/** The major version of the Postgres inside the pinned PGlite. A folder belongs to the one that made it. */
+export const POSTGRES_MAJOR = '19';
+
+const UPKEEP_INTERVAL_MS = 2000;
+/** More than an idle engine's own polling, so that upkeep follows work. */
+const UPKEEP_AFTER_STATEMENTS = 200;
+
+/** `-F` turns syncing off, and PGlite's `fdatasync` does nothing, so the log is synced with `fsync`. */
+const START_PARAMS = [...PGlite.defaultStartParams.filter((param) => param !== '-F'), '-c', 'wal_sync_method=fsync'];
+
+export interface EmbeddedOptions {
+  /** The caller must hold this folder's lock: two processes in one database destroy it. */
+  readonly dataDir: string;
+  /** An archive from `makeTemplate`, which saves a first start several seconds. */
+  readonly template?: string;
+}
+
+/** Opens the database in a data folder, creating and migrating it as needed. */
+export async function openEmbedded({ dataDir, template }: EmbeddedOptions): Promise<Database> {
+  const folder = path.join(dataDir, 'postgres');
+  if (!fs.existsSync(folder)) await create(folder, template);
+  checkVersion(folder);
+  const pglite = await PGlite.create({ fs: new SyncedFileSystem(folder), startParams: START_PARAMS }).catch((cause) => {
+    throw new StoreError(`The database in ${folder} cannot be opened (${cause?.message ?? cause}).`, { cause });
+  });
+  return connect(pglite, folder);
+}
+
+/** An archive of a new, migrated database. `prepare` can add to it. */
+export async function makeTemplate(prepare: (database: Database) => Promise<void>): Promise<Uint8Array> {
+  const pglite = await PGlite.create({ initDbStartParams: ['--wal-segsize=4'] });
+  const database = await connect(pglite, 'memory');
+  await prepare(database);
+  for (const name of ['template0', 'template1']) {
+    await pglite.exec(`alter database ${name} is_template false`);
+    await pglite.exec(`drop database ${name}`);
+  }
+  await pglite.exec('checkpoint');
+  const archive = await pglite.dumpDataDir('gzip');
+  await database.close();
+  return new Uint8Array(await archive.arrayBuffer());
+}
+
+/** The folder gets its name only when it is whole and on disk, so a start that was cut off leaves nothing to trip on. */
+async function create(folder: string, template: string | undefined): Promise<void> {
+  const draft = `${folder}.new`;
+  fs.rmSync(draft, { recursive: true, force: true });
+  fs.mkdirSync(draft, { mode: 0o700 });
+  const loadDataDir =
+    template === undefined ? undefined : new Blob([fs.readFileSync(template)], { type: 'application/gzip' });
+  await (await PGlite.create({ dataDir: draft, loadDataDir })).close();
+  for (const entry of fs.readdirSync(draft, { recursive: true })) syncPath(path.join(draft, String(entry)));
+  syncPath(draft);
+  fs.renameSync(draft, folder);
+  syncPath(path.dirname(folder));
+}
+
+function checkVersion(folder: string): void {
+  const file = path.join(folder, 'PG_VERSION');
+  if (!fs.existsSync(file)) throw new StoreError(`${folder} is not a Postgres database: it has no PG_VERSION file.`);
+  const major = fs.readFileSync(file, 'utf8').trim();
+  if (major === POSTGRES_MAJOR) return;
+  throw new StoreError(
+    `The database in ${folder} belongs to Postgres ${major}, and this Stepwell embeds ${POSTGRES_MAJOR}: open it with the release that made it.`,
+  );
+}
+
+async function connect(pglite: PGlite, where: string): Promise<Database> {
+  const session = await Session.open(pglite);
+  const db = createDb(async () => session.lease({ isSynchronous: true, types: TYPES }), where);
+  const forQueue = session.lease({ isSynchronous: false });
+
+  let upkeep = Promise.resolve();
+  let keptUpAt = 0;
+  const scheduleUpkeep = (): void => {
+    if (session.statements - keptUpAt < UPKEEP_AFTER_STATEMENTS) return;
+    keptUpAt = session.statements;
+    // What fails upkeep also fails the next checkpoint, which reports it.
+    upkeep = upkeep.then(() => keepUp(db)).catch(() => {});
+  };
+  const timer = setInterval(scheduleUpkeep, UPKEEP_INTERVAL_MS).unref();
+
+  const queuePool: Database['queuePool'] = {
+    query: (text, values) => forQueue.query(text, values),
+    connect: async () => session.lease({ isSynchronous: false }),
+    end: async () => {},
+    on: () => queuePool,
+    removeAllListeners: () => queuePool,
+  };
+  const database: Database = {
+    db,
+    queuePool,
+    isEmbedded: true,
+    listen: () => {},
+    async close() {
+      clearInterval(timer);
+      scheduleUpkeep();
+      await upkeep;
+      // The turn is never passed on, so that a straggler's statement waits instead of reaching a closed database.
+      await session.takeTurn({ isSynchronous: true });
+      await pglite.close();
+    },
+  };
+  await migrate(db).catch(async (error) => {
+    await database.close();
+    throw error;
+  });
+  return database;
+}

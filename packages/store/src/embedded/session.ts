@@ -1,0 +1,133 @@
+import { EventEmitter } from 'node:events';
+import { Duplex } from 'node:stream';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { PGlite } from '@electric-sql/pglite';
+import pg from 'pg';
+
+/** Stands in for the driver's socket, so that values are written and read exactly as they are with a server. */
+class Wire extends Duplex {
+  constructor(private readonly pglite: PGlite) {
+    super({ read() {} });
+  }
+
+  setNoDelay(): void {}
+
+  connect(): void {
+    process.nextTick(() => this.emit('connect'));
+  }
+
+  override _writev(writes: { chunk: Buffer }[], done: (error?: Error) => void): void {
+    this.pglite.execProtocolRaw(Buffer.concat(writes.map(({ chunk }) => chunk))).then((reply) => {
+      this.push(reply);
+      done();
+    }, done);
+  }
+}
+
+/** PGlite is one session. This shares it out as if it were a pool, one statement or transaction at a time. */
+export class Session {
+  readonly #client: pg.Client;
+  readonly #leases = new Set<Lease>();
+  #lastTurn: Promise<void> = Promise.resolve();
+  #isSynchronous = true;
+  statements = 0;
+
+  private constructor(client: pg.Client) {
+    this.#client = client;
+    // An error also fails the statement that met it.
+    client.on('error', () => {});
+    client.on('notification', (message) => {
+      for (const lease of this.#leases) lease.emit('notification', message);
+    });
+  }
+
+  static async open(pglite: PGlite): Promise<Session> {
+    const client = new pg.Client({
+      stream: () => new Wire(pglite),
+      user: 'postgres',
+      database: 'postgres',
+      ssl: false,
+    });
+    await client.connect();
+    await client.query('set search_path = bullmq');
+    return new Session(client);
+  }
+
+  lease(options: LeaseOptions): Lease {
+    const lease = new Lease(this, options);
+    this.#leases.add(lease);
+    return lease;
+  }
+
+  forget(lease: Lease): void {
+    this.#leases.delete(lease);
+  }
+
+  /** Waits for the session, and gives the function that passes it on. */
+  async takeTurn({ isSynchronous }: LeaseOptions): Promise<() => void> {
+    const previous = this.#lastTurn;
+    let passOn = (): void => {};
+    this.#lastTurn = new Promise((resolve) => {
+      passOn = resolve;
+    });
+    await previous;
+    // PGlite answers in microtasks alone, which would starve timers and sockets.
+    await nextTurn();
+    if (isSynchronous !== this.#isSynchronous) {
+      await this.#client.query(`set synchronous_commit = ${isSynchronous}`);
+      this.#isSynchronous = isSynchronous;
+    }
+    return passOn;
+  }
+
+  query(config: pg.QueryConfig): Promise<pg.QueryResult> {
+    this.statements += 1;
+    return this.#client.query(config);
+  }
+}
+
+interface LeaseOptions {
+  /** Whether a commit waits for the disk. */
+  readonly isSynchronous: boolean;
+  readonly types?: pg.CustomTypesConfig;
+}
+
+/** Looks like a pooled connection, but holds the session only during a statement or a transaction. */
+export class Lease extends EventEmitter {
+  #passOn: (() => void) | undefined;
+
+  constructor(
+    private readonly session: Session,
+    private readonly options: LeaseOptions,
+  ) {
+    super();
+  }
+
+  async query(text: string, values?: readonly unknown[]): Promise<pg.QueryResult> {
+    const config = { text, values: values as unknown[], types: this.options.types };
+    if (this.#passOn) {
+      try {
+        return await this.session.query(config);
+      } finally {
+        if (/^(commit|rollback)$/i.test(text)) this.#endTransaction();
+      }
+    }
+    const passOn = await this.session.takeTurn(this.options);
+    if (/^begin$/i.test(text)) this.#passOn = passOn;
+    try {
+      return await this.session.query(config);
+    } finally {
+      if (this.#passOn !== passOn) passOn();
+    }
+  }
+
+  release(): void {
+    this.session.forget(this);
+    if (this.#passOn) this.query('rollback').catch(() => {});
+  }
+
+  #endTransaction(): void {
+    this.#passOn?.();
+    this.#passOn = undefined;
+  }
+}

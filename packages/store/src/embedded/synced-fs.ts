@@ -1,0 +1,33 @@
+import fs from 'node:fs';
+import { NodeFS } from '@electric-sql/pglite/nodefs';
+
+/** The part of Emscripten's Node file system that gains an `fsync`. */
+interface NodeFileSystem {
+  realPath(node: unknown): string;
+  tryFSOperation(operation: () => void): void;
+  stream_ops: { fsync?(stream: { nfd?: number; node: unknown }): number };
+}
+
+/** PGlite's own file system ignores `fsync`, so a power cut could lose a commit that was acknowledged. */
+export class SyncedFileSystem extends NodeFS {
+  override async init(...args: Parameters<NodeFS['init']>): ReturnType<NodeFS['init']> {
+    const { emscriptenOpts } = await super.init(...args);
+    const addSync = (module: object): void => {
+      const { NODEFS } = module as { NODEFS: NodeFileSystem };
+      NODEFS.stream_ops.fsync = ({ nfd, node }) => {
+        NODEFS.tryFSOperation(() => (nfd === undefined ? syncPath(NODEFS.realPath(node)) : fs.fsyncSync(nfd)));
+        return 0;
+      };
+    };
+    return { emscriptenOpts: { ...emscriptenOpts, preRun: [...(emscriptenOpts.preRun ?? []), addSync] } };
+  }
+}
+
+export function syncPath(path: string): void {
+  const descriptor = fs.openSync(path, 'r');
+  try {
+    fs.fsyncSync(descriptor);
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}

@@ -1,0 +1,12 @@
+export type { Database } from './connection/database.ts';
+export { DatabaseUnavailable, StoreError } from './connection/errors.ts';
+export { openPostgres } from './connection/postgres.ts';
+export * from './queries/checkpoint-read.ts';
+export * from './queries/checkpoint-write.ts';
+export * from './queries/definitions.ts';
+export * from './queries/history.ts';
+export * from './queries/processes.ts';
+export * from './queries/runs.ts';
+export * from './queries/slots.ts';
+export * from './queries/tasks.ts';
+export * from './tables.ts';

@@ -1,0 +1,42 @@
+import { sql } from 'kysely';
+import { StoreError } from '../connection/errors.ts';
+import type { Db } from '../tables.ts';
+import { ENGINE } from './001-engine.ts';
+
+/** Version N is the first N of these. A released migration never changes. */
+const MIGRATIONS: readonly string[] = [ENGINE];
+
+/** Brings the schema up to date in one transaction. Of processes that start together, one migrates and the rest wait. */
+export async function migrate(db: Db): Promise<void> {
+  if ((await readVersion(db)) === MIGRATIONS.length) return;
+  await db.transaction().execute(async (transaction) => {
+    await sql`select pg_advisory_xact_lock(hashtext('stepwell.migrations'))`.execute(transaction);
+    await sql`
+      create schema if not exists stepwell;
+      create table if not exists stepwell.migrations (version integer primary key, applied_at timestamptz default now())
+    `.execute(transaction);
+    const current = await readVersion(transaction);
+    for (const [index, statements] of MIGRATIONS.slice(current).entries()) {
+      await sql.raw(statements).execute(transaction);
+      await sql`insert into stepwell.migrations values (${current + index + 1})`.execute(transaction);
+    }
+  });
+}
+
+async function readVersion(db: Db): Promise<number> {
+  const table = await sql<{ encoding: string; exists: boolean }>`
+    select current_setting('server_encoding') as encoding, to_regclass('stepwell.migrations') is not null as exists
+  `.execute(db);
+  const { encoding, exists } = table.rows[0] ?? {};
+  if (encoding !== 'UTF8') throw new StoreError(`The database's encoding is ${encoding}, and Stepwell needs UTF8.`);
+  if (!exists) return 0;
+
+  const { rows } = await sql<{
+    version: number | null;
+  }>`select max(version) as version from stepwell.migrations`.execute(db);
+  const version = rows[0]?.version ?? 0;
+  if (version <= MIGRATIONS.length) return version;
+  throw new StoreError(
+    `The database is at schema version ${version}, and this Stepwell knows only ${MIGRATIONS.length}: upgrade Stepwell.`,
+  );
+}

@@ -1,0 +1,52 @@
+import { sql } from 'kysely';
+import type { ChangesRow, Db, Json, RunRow, TaskRow } from '../tables.ts';
+import { given } from './rows.ts';
+import { TASK_KEY, type TaskKey } from './tasks.ts';
+
+/** A run as a checkpoint needs it. Its inputs come only until it has started, after which the state holds them. */
+export type OpenRun = Omit<RunRow, 'inputs' | 'output' | 'created_at'> & { inputs: Json | null };
+
+export type OpenTask = Omit<TaskRow, 'args'>;
+
+const RUN_COLUMNS = sql`
+  key, id, root, parent, parent_task, depth, workflow, definition, status, is_cancelling, version, snapshot_bytes,
+  changes_bytes, last_entry, started_at, finished_at, progress, error, case when version = 0 then inputs end as inputs`;
+
+/**
+ * Locks whole families by their root runs, in key order so that two checkpoints cannot deadlock. `now` is Postgres's
+ * clock once the locks are held: a fleet goes by that clock alone.
+ */
+export async function lockFamilies(db: Db, roots: readonly string[]): Promise<{ runs: OpenRun[]; now: Date }> {
+  const { rows } = await sql<OpenRun & { now: Date }>`
+    with locked as materialized (
+      select ${RUN_COLUMNS} from stepwell.runs where key = any(${roots}::uuid[]) order by key for no key update
+    )
+    select *, clock_timestamp() as now from locked`.execute(db);
+  return { runs: rows, now: rows.at(-1)?.now ?? new Date() };
+}
+
+/** Runs of families that are already locked. */
+export async function readOpenRuns(db: Db, keys: readonly string[]): Promise<OpenRun[]> {
+  return (await sql<OpenRun>`select ${RUN_COLUMNS} from stepwell.runs where key = any(${keys}::uuid[])`.execute(db))
+    .rows;
+}
+
+/** No worker can claim these tasks until the transaction ends. */
+export async function lockTasks(db: Db, keys: readonly TaskKey[]): Promise<OpenTask[]> {
+  const { rows } = await sql<OpenTask>`
+    select task.* from ${given(TASK_KEY, keys)}, lateral (
+      select run, id, root, kind, state, priority, attempt, crashes, delivery, due_at, started_at, worker, claim,
+        is_cancelled, child, path, item, action, timeout_ms, at_most_once
+      from stepwell.tasks where (run, id) = (given.run, given.id) for update
+    ) as task`.execute(db);
+  return rows;
+}
+
+/** What each run stored after the given version, oldest first. */
+export async function readChanges(db: Db, after: readonly { run: string; version: number }[]): Promise<ChangesRow[]> {
+  const { rows } = await sql<ChangesRow>`
+    select stored.* from ${given({ run: 'uuid', version: 'integer' }, after)}
+    join stepwell.run_changes as stored on stored.run = given.run and stored.version > given.version
+    order by stored.version`.execute(db);
+  return rows;
+}

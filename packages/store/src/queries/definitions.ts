@@ -1,0 +1,33 @@
+import { sql } from 'kysely';
+import type { Db, DefinitionRow } from '../tables.ts';
+import { given } from './rows.ts';
+
+export async function saveDefinition(db: Db, definition: DefinitionRow): Promise<void> {
+  await db
+    .insertInto('stepwell.definitions')
+    .values(definition)
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+}
+
+export async function readDefinition(db: Db, hash: string): Promise<DefinitionRow> {
+  return db.selectFrom('stepwell.definitions').selectAll().where('hash', '=', hash).executeTakeFirstOrThrow();
+}
+
+export interface PublishedWorkflow {
+  name: string;
+  definition: string;
+}
+
+export async function listWorkflows(db: Db): Promise<PublishedWorkflow[]> {
+  return db.selectFrom('stepwell.workflows').selectAll().orderBy('name').execute();
+}
+
+/** Makes these the only published workflows. */
+export async function replaceWorkflows(db: Db, workflows: readonly PublishedWorkflow[]): Promise<void> {
+  await sql`
+    with removed as (delete from stepwell.workflows where name <> all(${workflows.map(({ name }) => name)}::text[]))
+    insert into stepwell.workflows select * from ${given({ name: 'text', definition: 'text' }, workflows)}
+    on conflict (name) do update set definition = excluded.definition where workflows.definition <> excluded.definition
+  `.execute(db);
+}

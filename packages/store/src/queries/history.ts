@@ -1,0 +1,62 @@
+import { sql } from 'kysely';
+import type { AttemptStatus, Db, HistoryRow, LogRow, TaskRow } from '../tables.ts';
+
+export interface StepTotal {
+  path: string;
+  status: AttemptStatus;
+  count: number;
+  first_entry: number;
+  started_at: Date;
+  finished_at: Date;
+}
+
+/** A run's history, added up by step and status. */
+export async function totalHistory(db: Db, run: string): Promise<StepTotal[]> {
+  const { rows } = await sql<StepTotal>`
+    select path, status, sum(count)::bigint as count, min(entry) as first_entry, min(started_at) as started_at,
+      max(finished_at) as finished_at
+    from stepwell.history where run = ${run} group by path, status`.execute(db);
+  return rows;
+}
+
+export type Attempt = Omit<HistoryRow, 'input' | 'output' | 'run' | 'count'>;
+
+const ATTEMPT = ['entry', 'path', 'item', 'status', 'attempt', 'started_at', 'finished_at', 'error'] as const;
+
+/** Every failure, and every other attempt outside fan-outs, between two entries. */
+export async function listNotableAttempts(db: Db, run: string, after: number, upTo: number): Promise<Attempt[]> {
+  return db
+    .selectFrom('stepwell.history')
+    .select(ATTEMPT)
+    .where('run', '=', run)
+    .where('entry', '>', after)
+    .where('entry', '<=', upTo)
+    .where(sql<boolean>`(error is not null or (attempt is not null and item is null))`)
+    .orderBy('entry')
+    .execute();
+}
+
+/** Newest first. */
+export async function listFailures(db: Db, run: string, limit: number): Promise<Attempt[]> {
+  const failures = db
+    .selectFrom('stepwell.history')
+    .select(ATTEMPT)
+    .where('run', '=', run)
+    .where('status', '=', 'failed');
+  return failures.orderBy('entry', 'desc').limit(limit).execute();
+}
+
+export async function listLogs(db: Db, run: string, after: number, upTo: number): Promise<LogRow[]> {
+  const logs = db.selectFrom('stepwell.logs').selectAll().where('run', '=', run);
+  return logs.where('entry', '>', after).where('entry', '<=', upTo).orderBy('entry').execute();
+}
+
+export type TaskTotal = Pick<TaskRow, 'kind' | 'state' | 'due_at' | 'started_at'> & { path: string; count: number };
+
+/** The calls that a run is in the middle of, added up by step and by what they wait for. */
+export async function totalTasks(db: Db, run: string): Promise<TaskTotal[]> {
+  const { rows } = await sql<TaskTotal>`
+    select path, kind, state, count(*) as count, min(due_at) as due_at, min(started_at) as started_at
+    from stepwell.tasks where run = ${run} and path is not null group by path, kind, state`.execute(db);
+  return rows;
+}

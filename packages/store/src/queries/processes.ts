@@ -1,0 +1,51 @@
+import os from 'node:os';
+import { sql } from 'kysely';
+import { CHANNEL } from '../connection/database.ts';
+import type { Db, Role } from '../tables.ts';
+
+const before = (ms: number) => sql<Date>`now() - ${ms} * interval '1ms'`;
+
+export async function registerProcess(db: Db, id: string, role: Role): Promise<void> {
+  await db.insertInto('stepwell.processes').values({ id, role, host: os.hostname(), pid: process.pid }).execute();
+}
+
+/** False where the process has been taken for dead, and its claims with it. */
+export async function renewProcess(db: Db, id: string): Promise<boolean> {
+  const renewed = db.updateTable('stepwell.processes').set({ heartbeat_at: sql`now()` }).where('id', '=', id);
+  return (await renewed.returning('id').execute()).length > 0;
+}
+
+export async function removeProcess(db: Db, id: string): Promise<void> {
+  await db.deleteFrom('stepwell.processes').where('id', '=', id).execute();
+}
+
+export async function removeAllProcesses(db: Db): Promise<void> {
+  await db.deleteFrom('stepwell.processes').execute();
+}
+
+/** Nobody can have been silent for longer than Postgres has been up to listen. */
+export async function removeSilentProcesses(
+  db: Db,
+  silentMs: number,
+): Promise<{ role: Role; host: string; pid: number }[]> {
+  return db
+    .deleteFrom('stepwell.processes')
+    .where(sql`greatest(heartbeat_at, pg_postmaster_start_time())`, '<', before(silentMs))
+    .returning(['role', 'host', 'pid'])
+    .execute();
+}
+
+/** Longest-running first. */
+export async function listLiveProcesses(db: Db, silentMs: number): Promise<{ id: string; role: Role }[]> {
+  const live = db.selectFrom('stepwell.processes').select(['id', 'role']).where('heartbeat_at', '>=', before(silentMs));
+  return live.orderBy('started_at').orderBy('id').execute();
+}
+
+/** A message is at most 8,000 bytes. */
+export async function notify(db: Db, messages: readonly string[]): Promise<void> {
+  await sql`select pg_notify(${CHANNEL}, unnest(${messages}::text[]))`.execute(db);
+}
+
+export async function readInstallationId(db: Db): Promise<string> {
+  return (await db.selectFrom('stepwell.installation').select('id').executeTakeFirstOrThrow()).id;
+}

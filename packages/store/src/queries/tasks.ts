@@ -1,0 +1,111 @@
+import { sql } from 'kysely';
+import type { Db, TaskRow } from '../tables.ts';
+import { given, inFamily } from './rows.ts';
+
+export const TASK_KEY = { run: 'uuid', id: 'bigint' };
+export type TaskKey = Pick<TaskRow, 'run' | 'id'>;
+
+/** What a job is made from. */
+export type Delivery = Pick<TaskRow, 'run' | 'id' | 'delivery' | 'priority' | 'crashes'>;
+
+export type Claim = TaskKey & { root: string; claim: string };
+
+/** Tasks of a run that queues for a concurrency slot are neither claimed nor given jobs. */
+const IS_ADMITTED = sql`not exists (select from stepwell.slots where slots.run = task.run and not is_held)`;
+
+/** Spelt so that the planner finds a task by its key, and never by scanning the index of all ready ones. */
+const IS_READY = sql`state || '' = 'ready'`;
+
+export interface ClaimRequest extends TaskKey {
+  claim: string;
+  /** The task is left alone if it has had more crashes than this, because the worker has not made room for it. */
+  most_crashes: number;
+}
+
+export type ClaimedTask = TaskRow & Claim & { run_id: string; workflow: string };
+
+/**
+ * Gives a live worker those of the tasks that are ready. It waits for no lock: a task that a checkpoint holds is about
+ * to change, and is given a new job if it is still ready afterwards.
+ */
+export async function claimTasks(
+  db: Db,
+  worker: string,
+  requests: readonly ClaimRequest[],
+  family: string | undefined,
+): Promise<ClaimedTask[]> {
+  const { rows } = await sql<ClaimedTask>`
+    with free as materialized (
+      select given.* from ${given({ ...TASK_KEY, claim: 'text', most_crashes: 'integer' }, requests)}, lateral (
+        select from stepwell.tasks as task
+        where (run, id) = (given.run, given.id) and ${IS_READY} and crashes <= most_crashes
+          and ${inFamily(family)} and ${IS_ADMITTED}
+        for update skip locked
+      ) as task
+      where exists (select from stepwell.processes where id = ${worker})
+    )
+    update stepwell.tasks as task
+    set state = 'running', worker = ${worker}, claim = free.claim, started_at = clock_timestamp()
+    from free, lateral (select id, workflow from stepwell.runs where key = free.run offset 0) as owner
+    where (task.run, task.id) = (free.run, free.id)
+    returning task.*, owner.id as run_id, owner.workflow`.execute(db);
+  return rows;
+}
+
+/** The claims that Postgres holds for one worker. */
+export async function listClaims(db: Db, worker: string): Promise<(Claim & { is_cancelled: boolean })[]> {
+  const { rows } = await sql<Claim & { is_cancelled: boolean }>`
+    select run, id, root, claim, is_cancelled from stepwell.tasks where state = 'running' and worker = ${worker}
+  `.execute(db);
+  return rows;
+}
+
+/** Claims whose worker is no longer registered. */
+export async function listAbandoned(db: Db, limit: number, family: string | undefined): Promise<Claim[]> {
+  const { rows } = await sql<Claim>`
+    select run, id, root, claim from stepwell.tasks
+    where state = 'running' and not exists (select from stepwell.processes where processes.id = tasks.worker)
+      and ${inFamily(family)}
+    limit ${limit}`.execute(db);
+  return rows;
+}
+
+export type DueTask = TaskKey & { root: string; in_ms: number };
+
+/** Waiting tasks that are due now or within `horizonMs`, earliest first. */
+export async function listDue(
+  db: Db,
+  horizonMs: number,
+  limit: number,
+  family: string | undefined,
+): Promise<DueTask[]> {
+  const { rows } = await sql<DueTask>`
+    select run, id, root, (extract(epoch from due_at - clock_timestamp()) * 1000)::float8 as in_ms from stepwell.tasks
+    where state = 'waiting' and due_at <= now() + ${horizonMs} * interval '1ms' and ${inFamily(family)}
+    order by due_at limit ${limit}`.execute(db);
+  return rows;
+}
+
+/** Ready tasks whose job was added at least `ageMs` ago, in the order in which the queue hands jobs out. */
+export async function listReady(db: Db, ageMs: number, limit: number, family: string | undefined): Promise<Delivery[]> {
+  const { rows } = await sql<Delivery>`
+    select run, id, delivery, priority, crashes from stepwell.tasks as task
+    where state = 'ready' and due_at <= now() - ${ageMs} * interval '1ms' and ${inFamily(family)} and ${IS_ADMITTED}
+    order by priority desc, due_at limit ${limit}`.execute(db);
+  return rows;
+}
+
+/** Numbers a new job for each task that is still ready and has not been given one meanwhile. */
+export async function redeliver(db: Db, lost: readonly Delivery[]): Promise<Delivery[]> {
+  const { rows } = await sql<Delivery>`
+    with free as materialized (
+      select given.* from ${given({ ...TASK_KEY, delivery: 'integer' }, lost)}, lateral (
+        select from stepwell.tasks where (run, id, delivery) = (given.run, given.id, given.delivery) and ${IS_READY}
+        for update skip locked
+      ) as task
+    )
+    update stepwell.tasks as task set delivery = task.delivery + 1, due_at = now()
+    from free where (task.run, task.id) = (free.run, free.id)
+    returning task.run, task.id, task.delivery, priority, crashes`.execute(db);
+  return rows;
+}

@@ -1,0 +1,143 @@
+import type { Generated, Kysely, Selectable } from 'kysely';
+
+/** A `json` column is read and written as its text, so that only the value codec ever parses it. */
+export type Json = string;
+
+export const RUN_STATUSES = ['queued', 'running', 'waiting', 'completed', 'failed', 'cancelled', 'rejected'] as const;
+export type RunStatus = (typeof RUN_STATUSES)[number];
+
+interface RunsTable {
+  /** Ours, and safe in job ids; `id` is the name that users see and may choose. */
+  key: string;
+  id: string;
+  /** The run at the top of this one's parents. Locking its row locks the whole family. */
+  root: string;
+  parent: string | null;
+  parent_task: number | null;
+  depth: number;
+  workflow: string;
+  definition: string;
+  status: RunStatus;
+  is_cancelling: Generated<boolean>;
+  /** Counts the checkpoints that changed the state. */
+  version: Generated<number>;
+  snapshot_bytes: Generated<number>;
+  changes_bytes: Generated<number>;
+  /** Numbers the run's history and log rows in commit order, so that a follower misses none. */
+  last_entry: Generated<number>;
+  created_at: Generated<Date>;
+  started_at: Date | null;
+  finished_at: Date | null;
+  progress: Json | null;
+  error: Json | null;
+  inputs: Json;
+  output: Json | null;
+}
+
+export interface TaskRow {
+  run: string;
+  id: number;
+  root: string;
+  /** A `call` that hands its wait to Postgres becomes a `sleep` or a `child`. */
+  kind: 'start' | 'yield' | 'timer' | 'call' | 'sleep' | 'child';
+  /** A `ready` task has a job in the queue, or is given one again. */
+  state: 'waiting' | 'ready' | 'running';
+  priority: number;
+  attempt: number;
+  crashes: number;
+  /** Counts the task's jobs, so that each has an id of its own. */
+  delivery: number;
+  /** When a waiting task wakes; when a ready one got its job. */
+  due_at: Date | null;
+  started_at: Date | null;
+  worker: string | null;
+  /** Only the holder of this token can record the attempt's outcome. */
+  claim: string | null;
+  is_cancelled: boolean;
+  child: string | null;
+  path: string | null;
+  item: string | null;
+  action: string | null;
+  timeout_ms: number | null;
+  at_most_once: boolean;
+  args: Json | null;
+}
+
+export interface SlotRow {
+  run: string;
+  root: string;
+  key: string;
+  capacity: number;
+  priority: number;
+}
+
+export interface ChangesRow {
+  run: string;
+  version: number;
+  is_snapshot: boolean;
+  changes: Json;
+}
+
+export type AttemptStatus = 'completed' | 'failed' | 'retried' | 'interrupted' | 'cancelled';
+
+/** One attempt at a call, or `count` executions of a step without an effect. */
+export interface HistoryRow {
+  run: string;
+  entry: number;
+  path: string;
+  item: string | null;
+  status: AttemptStatus;
+  attempt: number | null;
+  count: number;
+  started_at: Date;
+  finished_at: Date;
+  error: Json | null;
+  input: Json | null;
+  output: Json | null;
+}
+
+export interface LogRow {
+  run: string;
+  entry: number;
+  at: Date;
+  path: string;
+  item: string | null;
+  level: string;
+  message: Json;
+}
+
+export interface DefinitionRow {
+  hash: string;
+  file: Json;
+  source: Json;
+  program: Json;
+}
+
+export type Role = 'worker' | 'scheduler';
+
+interface ProcessesTable {
+  id: string;
+  role: Role;
+  host: string;
+  pid: number;
+  started_at: Generated<Date>;
+  heartbeat_at: Generated<Date>;
+}
+
+export interface Tables {
+  'stepwell.installation': { id: string };
+  'stepwell.definitions': DefinitionRow;
+  'stepwell.workflows': { name: string; definition: string };
+  'stepwell.runs': RunsTable;
+  'stepwell.run_changes': ChangesRow;
+  'stepwell.tasks': TaskRow;
+  'stepwell.slots': SlotRow & { is_held: Generated<boolean>; arrival: Generated<number> };
+  'stepwell.history': HistoryRow;
+  'stepwell.logs': LogRow;
+  'stepwell.processes': ProcessesTable;
+}
+
+export type RunRow = Selectable<RunsTable>;
+
+/** The database, or one transaction in it. */
+export type Db = Kysely<Tables>;
