@@ -1,0 +1,83 @@
+import { type Limits, type Value, type ValueMap, withSuggestion } from '@stepwell/expressions';
+import type { Parameter, Signature } from '@stepwell/language';
+import type { Failure } from '@stepwell/machine';
+import type { z } from 'zod';
+
+export const LOG_LEVELS = ['debug', 'info', 'warn', 'error'] as const;
+export type LogLevel = (typeof LOG_LEVELS)[number];
+
+/** What an action knows of the attempt that it serves. */
+export interface ActionContext {
+  /** Aborted on a timeout, a cancel, a lost claim and a shutdown that cannot wait. */
+  readonly signal: AbortSignal;
+  /** The same for every attempt at one step, after a retry or a crash alike. */
+  readonly idempotencyKey: string;
+  /** Counts from 1. */
+  readonly attempt: number;
+  readonly run: { readonly id: string; readonly workflow: string };
+  /** The step's own `timeout`. */
+  readonly timeoutMs?: number;
+  readonly limits: Limits;
+  log(message: string, level?: LogLevel): void;
+}
+
+/** A result, or a wait that the action hands to Postgres so that it holds no worker. */
+export type ActionResult =
+  | { readonly kind: 'result'; readonly value: Value }
+  | { readonly kind: 'sleep'; readonly forMs: number }
+  | { readonly kind: 'sleepUntil'; readonly time: number }
+  | { readonly kind: 'child'; readonly workflow: string; readonly inputs: ValueMap };
+
+export interface Action extends Signature {
+  run(args: ValueMap, context: ActionContext): Promise<ActionResult>;
+}
+
+export class ActionError extends Error {
+  constructor(
+    readonly failure: Failure,
+    /** Stands as the result where no retry follows. */
+    readonly fallback?: Value,
+  ) {
+    super(failure.message);
+  }
+}
+
+export function invalidArguments(message: string): ActionError {
+  return new ActionError({ code: 'invalid_arguments', message, isPermanent: true });
+}
+
+/** Each schema's description completes "must be …". */
+type Shape = Readonly<Record<string, z.ZodType>>;
+export type ArgumentsOf<S extends Shape> = { [Name in keyof S]: z.output<S[Name]> };
+
+/** An action whose arguments are checked by one schema: when a file is loaded, as far as they are known, and in full when it runs. */
+export function builtIn<S extends Shape>(
+  shape: S,
+  run: (args: ArgumentsOf<S>, context: ActionContext) => ActionResult | Promise<ActionResult>,
+  { waits = false } = {},
+): Action {
+  const parameters = new Map(Object.entries(shape).map(([name, schema]) => [name, toParameter(schema)]));
+  return {
+    parameters,
+    waits,
+    async run(args, context) {
+      for (const name of args.keys()) {
+        if (parameters.has(name) || name.startsWith('x-')) continue;
+        throw invalidArguments(withSuggestion(`there is no argument "${name}"`, name, parameters.keys()));
+      }
+      const parsed = Object.entries(shape).map(([name, schema]) => {
+        const { success, data } = schema.safeParse(args.get(name) ?? undefined);
+        if (!success) throw invalidArguments(`"${name}" must be ${schema.description}`);
+        return [name, data];
+      });
+      return run(Object.fromEntries(parsed), context);
+    },
+  };
+}
+
+/** A null argument counts as one that was left out. */
+function toParameter(schema: z.ZodType): Parameter {
+  const check = (value: Value): string | undefined =>
+    schema.safeParse(value ?? undefined).success ? undefined : `must be ${schema.description}`;
+  return { required: check(null) !== undefined, check };
+}

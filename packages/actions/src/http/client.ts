@@ -1,0 +1,70 @@
+import { fromPlain, shorten, type Value, ValueError } from '@stepwell/expressions';
+import { formatDuration } from '@stepwell/language';
+import { isRetryableStatus } from '@stepwell/machine';
+import { Agent, type Dispatcher, errors, interceptors } from 'undici';
+import { type ActionContext, ActionError, invalidArguments } from '../action.ts';
+import { withTimeout } from '../timeout.ts';
+import type { HttpArguments } from './actions.ts';
+import { guardedConnector, isLinkLocal } from './addresses.ts';
+import { toRequest } from './request.ts';
+import { readBody, retryAfterMs } from './response.ts';
+
+const DEFAULT_TIMEOUT_MS = 60_000;
+const MAX_REDIRECTS = 10;
+
+export class HttpClient {
+  readonly #dispatcher: Dispatcher;
+
+  constructor(isRefused: (address: string) => boolean = isLinkLocal) {
+    const agent = new Agent({ connect: guardedConnector(isRefused), headersTimeout: 0, bodyTimeout: 0 });
+    this.#dispatcher = agent.compose(interceptors.redirect({ maxRedirections: MAX_REDIRECTS }));
+  }
+
+  async send(args: HttpArguments, context: ActionContext): Promise<Value> {
+    // Credentials and the query stay out of messages.
+    const label = `${args.method} ${args.url.origin}${shorten(args.url.pathname, 200)}`;
+    const timeoutMs = args.timeout ?? (context.timeoutMs === undefined ? DEFAULT_TIMEOUT_MS : undefined);
+    const expired = () =>
+      new ActionError({ code: 'timeout', message: `${label} timed out after ${formatDuration(timeoutMs ?? 0)}` });
+    try {
+      return await withTimeout(context.signal, timeoutMs, expired, (signal) =>
+        this.#exchange(args, context, signal, label),
+      );
+    } catch (error) {
+      throw explain(error, label);
+    }
+  }
+
+  async #exchange(args: HttpArguments, context: ActionContext, signal: AbortSignal, label: string): Promise<Value> {
+    const response = await this.#dispatcher.request({ ...toRequest(args, context.idempotencyKey), signal });
+    const { statusCode: status, statusText, headers } = response;
+    const body = await readBody(response, args.method !== 'HEAD' && status !== 204 && status !== 304, context.limits);
+    if (status >= 300 && status < 400 && status !== 304 && headers.location) {
+      throw new ActionError({
+        code: 'network',
+        message: `${label} was redirected more than ${MAX_REDIRECTS} times`,
+        isPermanent: true,
+      });
+    }
+
+    const result = fromPlain({ status, statusCode: status, headers, body });
+    const raises = args.raiseForStatus ?? true;
+    if (status < 400 || !(raises || isRetryableStatus(status))) return result;
+    const excerpt = shorten(body.slice(0, 2000).replace(/\s+/g, ' ').trim(), 200);
+    const message = `${label} answered ${`${status} ${statusText}`.trim()}${excerpt && `: ${excerpt}`}`;
+    throw new ActionError(
+      { code: 'http', message, status, retryAfterMs: retryAfterMs(response) },
+      raises ? undefined : result,
+    );
+  }
+}
+
+function explain(error: unknown, label: string): unknown {
+  if (!(error instanceof Error) || error instanceof ActionError || error instanceof ValueError) return error;
+  if (error instanceof errors.InvalidArgumentError || error instanceof errors.NotSupportedError) {
+    return invalidArguments(`${label} cannot be sent: ${error.message}`);
+  }
+  const reason =
+    error instanceof AggregateError ? error.errors.map(({ message }) => message).join(', ') : error.message;
+  return new ActionError({ code: 'network', message: `${label} failed: ${reason}` });
+}

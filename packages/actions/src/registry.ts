@@ -1,0 +1,83 @@
+import path from 'node:path';
+import type { Catalog } from '@stepwell/language';
+import { type Action, ActionError } from './action.ts';
+import { feedParse } from './feed.ts';
+import { type HttpOptions, httpActions } from './http/actions.ts';
+import { SYSTEM_ACTIONS } from './system.ts';
+import { loadModule, type Module, userAction } from './user/action.ts';
+import { type ActionFile, listActionFiles, readExports } from './user/folder.ts';
+
+/** How soon an edit in `actions/` takes effect. */
+const RESCAN_MS = 500;
+
+export interface RegistryOptions extends HttpOptions {
+  readonly workspace: string;
+}
+
+function split(name: string): [module: string, member: string] {
+  const [module = '', ...rest] = name.split('.');
+  return [module, rest.join('.')];
+}
+
+/** Every action that a step can call: the built-in ones, and the functions in the workspace's `actions` folder. */
+export class Registry {
+  readonly #builtIn: ReadonlyMap<string, Action>;
+  readonly #folder: string;
+  readonly #modules = new Map<string, { stamp: string; module: Promise<Module> }>();
+  #files = new Map<string, ActionFile>();
+  #scannedAt = Number.NEGATIVE_INFINITY;
+
+  constructor(options: RegistryOptions) {
+    this.#builtIn = new Map(Object.entries({ ...httpActions(options), 'feed.parse': feedParse, ...SYSTEM_ACTIONS }));
+    this.#folder = path.join(options.workspace, 'actions');
+  }
+
+  async find(name: string): Promise<Action> {
+    const builtIn = this.#builtIn.get(name);
+    if (builtIn) return builtIn;
+    const [module, member] = split(name);
+    const file = this.#scan().get(module);
+    const exports = file ? await this.#load(file) : {};
+    const code = Object.hasOwn(exports, member) ? exports[member] : undefined;
+    if (typeof code === 'function') return userAction(code as Parameters<typeof userAction>[0]);
+    const reason = file ? `${file.path} exports no function "${member}"` : `${this.#folder} has no module "${module}"`;
+    throw new ActionError({ code: 'unknown_action', message: `this worker has no action "${name}": ${reason}` });
+  }
+
+  /**
+   * The actions as a compiler needs them, without running any of the user's code.
+   * With `trustWorkers`, a module that is not here is taken to be on the workers.
+   */
+  async catalog({ trustWorkers = false } = {}): Promise<Catalog> {
+    const exported = new Map<string, string[] | undefined>();
+    for (const [module, file] of listActionFiles(this.#folder)) exported.set(module, await readExports(file));
+    const own = [...exported].flatMap(([module, members = []]) => members.map((member) => `${module}.${member}`));
+    const builtInModules = new Set(Array.from(this.#builtIn.keys(), (name) => split(name)[0]));
+
+    const isUsers = (name: string): boolean => {
+      const [module, member] = split(name);
+      if (!/^[^.\p{Cc}\p{Cs}]+\.[\p{ID_Continue}$]+$/u.test(name)) return false;
+      if (exported.has(module)) return exported.get(module)?.includes(member) ?? true;
+      return trustWorkers && !builtInModules.has(module);
+    };
+    return {
+      names: [...this.#builtIn.keys(), ...own],
+      find: (name) => this.#builtIn.get(name) ?? (isUsers(name) ? {} : undefined),
+    };
+  }
+
+  #scan(): ReadonlyMap<string, ActionFile> {
+    if (performance.now() - this.#scannedAt < RESCAN_MS) return this.#files;
+    this.#scannedAt = performance.now();
+    this.#files = listActionFiles(this.#folder);
+    return this.#files;
+  }
+
+  #load(file: ActionFile): Promise<Module> {
+    const loaded = this.#modules.get(file.path);
+    if (loaded?.stamp === file.stamp) return loaded.module;
+    const module = loadModule(file);
+    this.#modules.set(file.path, { stamp: file.stamp, module });
+    return module;
+  }
+}

@@ -1,0 +1,68 @@
+import fs from 'node:fs';
+import { pathToFileURL } from 'node:url';
+import { format, inspect } from 'node:util';
+import { fromPlain, toPlain, ValueError } from '@stepwell/expressions';
+import type { Failure } from '@stepwell/machine';
+import { type Action, type ActionContext, ActionError } from '../action.ts';
+import type { ActionFile } from './folder.ts';
+
+export type Module = Readonly<Record<string, unknown>>;
+
+/** Node itself loads `.mjs`. The others go through jiti, which takes TypeScript, and `export` in any kind of package. */
+export async function loadModule({ path, stamp }: ActionFile): Promise<Module> {
+  try {
+    if (path.endsWith('.mjs')) return await import(`${pathToFileURL(path)}?${stamp}`);
+    const { createJiti } = await import('jiti');
+    const jiti = createJiti(path, { fsCache: false, interopDefault: false });
+    return (await jiti.evalModule(fs.readFileSync(path, 'utf8'), {
+      filename: path,
+      async: true,
+      forceTranspile: true,
+    })) as Module;
+  } catch (error) {
+    throw new ActionError({ code: 'action', message: `${path} cannot be loaded: ${error}` });
+  }
+}
+
+/** Adapts one of the user's functions, which takes and gives ordinary JavaScript values. */
+export function userAction(code: (args: unknown, context: object) => unknown): Action {
+  return {
+    async run(args, context) {
+      const { signal, idempotencyKey, attempt, run } = context;
+      const log = (...parts: unknown[]): void => context.log(format(...parts));
+      let result: unknown;
+      try {
+        result = await code(toPlain(args), { signal, idempotencyKey, attempt, run, log });
+      } catch (error) {
+        throw new ActionError(toFailure(error, context));
+      }
+      try {
+        return { kind: 'result', value: fromPlain(result) };
+      } catch (error) {
+        if (!(error instanceof ValueError) || error.code === 'limit') throw error;
+        throw new ActionError({
+          code: 'invalid_result',
+          message: `the result cannot be kept: ${error.message}`,
+          isPermanent: true,
+        });
+      }
+    },
+  };
+}
+
+/** The stack goes to the log, where it helps, and not into the error that the workflow sees. */
+function toFailure(error: unknown, context: ActionContext): Failure {
+  if (error instanceof Error && error.stack && !context.signal.aborted) {
+    const lines = error.stack.split('\n');
+    const ours = lines.findIndex((line) => line.includes(import.meta.url));
+    context.log(lines.slice(0, ours < 0 ? undefined : ours).join('\n'), 'debug');
+  }
+  const { code, message, status, retryable, retryAfterMs } = Object(error) as Record<string, unknown>;
+  return {
+    code: typeof code === 'string' ? code : 'action',
+    message: typeof message === 'string' ? message : typeof error === 'string' ? error : inspect(error),
+    status: Number.isInteger(status) ? Number(status) : undefined,
+    isPermanent: retryable === false,
+    retryAfterMs: Number.isFinite(retryAfterMs) ? Number(retryAfterMs) : undefined,
+  };
+}
