@@ -1,0 +1,189 @@
+import { decode, type Limits, type ValueMap } from '@stepwell/expressions';
+import type { Program } from '@stepwell/language';
+import {
+  type Command,
+  type Ending,
+  type Event,
+  type Outcome,
+  progressOf,
+  type State,
+  type TaskId,
+  transition,
+  type World,
+} from '@stepwell/machine';
+import type { Json, OpenRun, OpenTask, Writes } from '@stepwell/store';
+import { taskPriority } from '../queue/queue.ts';
+import { random } from '../random.ts';
+import { errorJson, History } from './history.ts';
+import type { FollowUp } from './inputs.ts';
+import { newTask, type TaskSet } from './task-set.ts';
+
+/** Steps without an effect may take this long in one checkpoint before they yield; each event gets a little, regardless. */
+const CHECKPOINT_SLICE_MS = 50;
+const EVENT_SLICE_MS = 2;
+/** Beyond this many branches, a run's further tasks rank below other runs', so that it starves none of them. */
+const BULK_BRANCHES = 256;
+/** A snapshot is written once the changes outweigh the last one, and this. */
+const MIN_SNAPSHOT_GAP_BYTES = 64 * 1024;
+
+/** What the runs of one checkpoint share. */
+export interface Work {
+  readonly now: Date;
+  /** On the clock of `performance.now`. */
+  readonly beganAt: number;
+  readonly limits: Limits;
+  readonly writes: Writes;
+  readonly tasks: TaskSet;
+  readonly followUps: FollowUp[];
+}
+
+export function idempotencyKey(run: string, task: TaskId): string {
+  return `${run}-${task}`;
+}
+
+/** An unfinished run inside a checkpoint: it gives events to the machine and turns its commands into rows. */
+export class ActiveRun {
+  readonly history: History;
+  ending: Ending | undefined;
+  #hasMoved = false;
+  /** Tasks that ended in this checkpoint; their successors keep their rank. */
+  #freedRanks = 0;
+
+  constructor(
+    readonly row: OpenRun,
+    readonly program: Program,
+    readonly state: State,
+    private readonly work: Work,
+  ) {
+    this.history = new History(row, program, work.writes, work.now);
+  }
+
+  cancel(): void {
+    this.row.is_cancelling = true;
+    this.#feed({ kind: 'cancel' });
+  }
+
+  /** Ends a task's attempt. The task is removed, unless the machine asks for another attempt. */
+  settle(task: OpenTask, outcome: Outcome): void {
+    const { tasks } = this.work;
+    tasks.remove(task);
+    this.#freedRanks += 1;
+    if (task.kind === 'start' && outcome.kind === 'result') {
+      this.row.status = 'running';
+      this.row.started_at = this.work.now;
+      this.#feed({ kind: 'start', inputs: decode(this.row.inputs ?? '{}') as ValueMap });
+      return;
+    }
+    const status = ({ result: 'completed', failure: 'failed', cancelled: 'cancelled' } as const)[outcome.kind];
+    const attempt = this.history.addAttempt(task, status, outcome.kind === 'cancelled' ? {} : outcome);
+    this.#feed({ kind: 'outcome', task: task.id, outcome });
+    if (tasks.get(task)) attempt.status = 'retried';
+  }
+
+  /** Adds the run's row and its state's changes to the checkpoint. */
+  flush(): void {
+    const { row, ending, work } = this;
+    let output: Json | null = null;
+    if (ending?.status === 'completed') {
+      output = ending.outputJson;
+      work.writes.outdated.push({ run: row.key, version: row.version });
+    } else if (this.#hasMoved) this.#storeState();
+    if (ending?.status === 'failed') row.error = errorJson(this.program, ending.failure);
+    if (ending) {
+      row.status = ending.status;
+      row.finished_at = work.now;
+      work.writes.endedRuns.push(row.key);
+    }
+    row.progress = ending ? null : JSON.stringify(progressOf(this.state));
+    work.writes.runs.push({ ...row, output });
+  }
+
+  #storeState(): void {
+    const { row, state } = this;
+    const { writes } = this.work;
+    const isSnapshot = row.version === 0 || row.changes_bytes > Math.max(row.snapshot_bytes, MIN_SNAPSHOT_GAP_BYTES);
+    const changes = isSnapshot ? state.takeSnapshot() : state.takeChanges();
+    if (isSnapshot) {
+      if (row.version > 0) writes.outdated.push({ run: row.key, version: row.version });
+      row.snapshot_bytes = changes.length;
+    }
+    row.changes_bytes = isSnapshot ? 0 : row.changes_bytes + changes.length;
+    row.version += 1;
+    writes.changes.push({ run: row.key, version: row.version, is_snapshot: isSnapshot, changes });
+  }
+
+  #feed(event: Event): void {
+    const { row, work } = this;
+    const yieldAt = Math.max(work.beganAt + CHECKPOINT_SLICE_MS, performance.now() + EVENT_SLICE_MS);
+    const world: World = {
+      limits: work.limits,
+      now: work.now.getTime(),
+      random,
+      run: new Map(Object.entries({ id: row.id, workflow: row.workflow })),
+      idempotencyKey: (task) => idempotencyKey(row.key, task),
+      shouldYield: () => performance.now() > yieldAt,
+    };
+    const result = transition(this.program, this.state, event, world);
+    this.#hasMoved = true;
+    this.history.addSteps(result);
+    for (const command of result.commands) this.#obey(command);
+  }
+
+  #obey(command: Command): void {
+    const { tasks, followUps, now } = this.work;
+    if (command.kind === 'finish') {
+      this.#finish(command.ending);
+      return;
+    }
+    const key = { run: this.row.key, id: command.task };
+    const base = { ...key, root: this.row.root, priority: taskPriority(this.program.priority, false) };
+    switch (command.kind) {
+      case 'call': {
+        const { path, item, action, argsJson: args, timeoutMs: timeout_ms = null, atMostOnce: at_most_once } = command;
+        this.#freedRanks -= 1;
+        const priority = taskPriority(
+          this.program.priority,
+          this.#freedRanks < 0 && this.state.branchCount > BULK_BRANCHES,
+        );
+        this.#freedRanks = Math.max(this.#freedRanks, 0);
+        tasks.add(
+          newTask({
+            ...base,
+            kind: 'call',
+            state: 'ready',
+            due_at: now,
+            priority,
+            path,
+            item,
+            action,
+            args,
+            timeout_ms,
+            at_most_once,
+          }),
+        );
+        break;
+      }
+      case 'yield':
+        tasks.add(newTask({ ...base, kind: 'yield', state: 'ready', due_at: now }));
+        break;
+      case 'setTimer':
+        tasks.add(newTask({ ...base, kind: 'timer', state: 'waiting', due_at: new Date(command.dueAt) }));
+        break;
+      case 'clearTimer':
+        tasks.remove(key);
+        break;
+      case 'retry':
+        tasks.retry(key, new Date(command.dueAt));
+        break;
+      case 'cancel':
+        followUps.push({ kind: 'cancelTask', ...key });
+    }
+  }
+
+  #finish(ending: Ending): void {
+    this.ending = ending;
+    const { parent, parent_task, id, workflow } = this.row;
+    if (parent === null || parent_task === null) return;
+    this.work.followUps.push({ kind: 'childEnded', run: parent, id: parent_task, ending, child: { id, workflow } });
+  }
+}

@@ -1,0 +1,207 @@
+import { type Limits, nameLimit } from '@stepwell/expressions';
+import type { Failure, Outcome, State } from '@stepwell/machine';
+import {
+  admit,
+  type Db,
+  type Delivery,
+  type DueTask,
+  lockFamilies,
+  lockTasks,
+  type OpenRun,
+  type OpenTask,
+  readOpenRuns,
+  Writes,
+  write,
+} from '@stepwell/store';
+import type { Definitions } from '../definitions.ts';
+import { addRun } from '../new-run.ts';
+import type { Notice } from '../notices.ts';
+import { ActiveRun, type Work } from './active-run.ts';
+import { Children, childOutcome } from './children.ts';
+import type { FollowUp, Input, Report } from './inputs.ts';
+import { loadStates } from './load.ts';
+import type { StateCache, Versioned } from './state-cache.ts';
+import { TaskSet } from './task-set.ts';
+
+export interface Surroundings {
+  readonly limits: Limits;
+  readonly definitions: Definitions;
+  readonly cache: StateCache;
+  readonly family: string | undefined;
+}
+
+/** What is left to do once a checkpoint has committed. None of it is needed for correctness. */
+export interface Aftermath {
+  readonly deliveries: Delivery[];
+  readonly timers: DueTask[];
+  readonly notices: Notice[];
+  readonly states: Map<string, Versioned>;
+}
+
+const NULL_RESULT: Outcome = { kind: 'result', value: null };
+const CANCELLED: Outcome = { kind: 'cancelled' };
+
+/** Applies a batch of inputs, with all that follows from them in parent and child runs, inside the transaction `db`. */
+export async function checkpoint(db: Db, inputs: readonly Input[], surroundings: Surroundings): Promise<Aftermath> {
+  const { runs, now } = await lockFamilies(db, [...new Set(inputs.map(({ root }) => root))]);
+  return new Checkpoint(db, surroundings, runs, now).apply(inputs);
+}
+
+class Checkpoint {
+  readonly #work: Work;
+  readonly #rows: Map<string, OpenRun>;
+  readonly #runs = new Map<string, ActiveRun>();
+  readonly #children: Children;
+  readonly #deliveries: Delivery[] = [];
+  readonly #notices = new Set<Notice>();
+  readonly #slotKeys: string[] = [];
+  #newRuns = new Writes();
+
+  constructor(
+    private readonly db: Db,
+    private readonly surroundings: Surroundings,
+    roots: readonly OpenRun[],
+    now: Date,
+  ) {
+    const { limits, definitions } = surroundings;
+    this.#work = {
+      now,
+      beganAt: performance.now(),
+      limits,
+      writes: new Writes(),
+      tasks: new TaskSet(now),
+      followUps: [],
+    };
+    this.#rows = new Map(roots.map((row) => [row.key, row]));
+    this.#children = new Children(db, definitions, limits, now);
+  }
+
+  async apply(inputs: readonly Input[]): Promise<Aftermath> {
+    for (let round: readonly (Input | FollowUp)[] = inputs; round.length > 0; round = this.#work.followUps.splice(0)) {
+      await this.#load(round);
+      for (const input of round) await this.#applyOne(input);
+      // The next round may cancel these children, and reads them like any other run.
+      await write(this.db, this.#newRuns);
+      this.#newRuns = new Writes();
+    }
+    return this.#store();
+  }
+
+  async #load(round: readonly (Input | FollowUp)[]): Promise<void> {
+    const { db } = this;
+    const { tasks } = this.#work;
+    const keys = [...new Set(round.map(({ run }) => run))].filter((key) => !this.#runs.has(key));
+    const unread = keys.filter((key) => !this.#rows.has(key));
+    if (unread.length > 0) for (const row of await readOpenRuns(db, unread)) this.#rows.set(row.key, row);
+
+    const unfinished = keys.flatMap((key) => this.#rows.get(key) ?? []).filter(({ finished_at }) => !finished_at);
+    const states = await loadStates(db, this.surroundings.cache, unfinished);
+    for (const row of unfinished) {
+      const { program } = await this.surroundings.definitions.get(db, row.definition);
+      this.#runs.set(row.key, new ActiveRun(row, program, states.get(row.key) as State, this.#work));
+    }
+
+    const unlocked = round.flatMap((input) => (input.kind === 'cancel' || tasks.knows(input) ? [] : input));
+    if (unlocked.length > 0) for (const task of await lockTasks(db, unlocked)) tasks.load(task);
+  }
+
+  async #applyOne(input: Input | FollowUp): Promise<void> {
+    const { tasks, now, limits } = this.#work;
+    const run = this.#runs.get(input.run);
+    if (!run || run.ending) return;
+    if (input.kind === 'cancel') return run.cancel();
+    const task = tasks.get(input);
+    if (!task) return;
+
+    switch (input.kind) {
+      case 'report':
+        // The fence: only the current claim can speak for a task.
+        if (task.claim !== input.claim) return;
+        run.history.addLines(task, input.lines ?? []);
+        return input.report && this.#applyReport(run, task, input.report);
+      case 'due':
+        if (task.state !== 'waiting' || !task.due_at || task.due_at > now) return;
+        return task.kind === 'call' ? tasks.requeue(task) : run.settle(task, NULL_RESULT);
+      case 'cancelTask':
+        return this.#cancelTask(run, task);
+      case 'childEnded':
+        return run.settle(
+          task,
+          task.is_cancelled && input.ending.status === 'cancelled' ? CANCELLED : childOutcome(input, limits),
+        );
+    }
+  }
+
+  async #applyReport(run: ActiveRun, task: OpenTask, report: Report): Promise<void> {
+    const { tasks, now } = this.#work;
+    if (report.kind === 'result' || report.kind === 'failure') return run.settle(task, report);
+    if (task.is_cancelled) return run.settle(task, CANCELLED);
+    if (report.kind === 'lost') return this.#recover(run, task, report.isCrash);
+    if (report.kind !== 'child') {
+      const dueAt = new Date(report.kind === 'sleep' ? now.getTime() + report.forMs : report.time);
+      return dueAt > now ? tasks.park(task, dueAt, { kind: 'sleep' }) : run.settle(task, NULL_RESULT);
+    }
+
+    const child = await this.#children.prepare(run.row, task, report.workflow, report.inputs);
+    if ('code' in child) return run.settle(task, { kind: 'failure', failure: child });
+    addRun(this.#newRuns, child);
+    tasks.park(task, null, { kind: 'child', child: child.run.key });
+    if (child.slot) this.#slotKeys.push(child.slot.key);
+    else this.#deliveries.push(child.task);
+  }
+
+  #recover(run: ActiveRun, task: OpenTask, isCrash: boolean): void {
+    const { tasks, limits } = this.#work;
+    const crashes = task.crashes + Number(isCrash);
+    let failure: Failure | undefined;
+    if (task.at_most_once) {
+      failure = {
+        code: 'interrupted',
+        message: 'the step was cut off and may have had its effect; it has "interrupted: fail"',
+      };
+    } else if (isCrash && crashes >= limits.stepCrashes) {
+      failure = {
+        code: 'crashed',
+        message: `its worker died during this step, which has reached ${nameLimit(limits, 'stepCrashes')}`,
+      };
+    }
+    if (failure) run.settle(task, { kind: 'failure', failure });
+    else {
+      run.history.addAttempt(task, 'interrupted');
+      tasks.requeue(task, { crashes });
+    }
+  }
+
+  /** A task that is being worked on ends only when its worker or its child says so, so that `finally` never overlaps it. */
+  #cancelTask(run: ActiveRun, task: OpenTask): void {
+    if (task.child) this.#work.followUps.push({ kind: 'cancel', run: task.child });
+    else if (task.worker) this.#notices.add(`cancelled on ${task.worker}`);
+    else {
+      run.settle(task, CANCELLED);
+      return;
+    }
+    this.#work.tasks.update(task, { is_cancelled: true });
+  }
+
+  async #store(): Promise<Aftermath> {
+    const { writes, tasks } = this.#work;
+    const states = new Map<string, Versioned>();
+    const leavingSlots: string[] = [];
+    for (const run of this.#runs.values()) {
+      run.flush();
+      if (run.ending) this.#notices.add(`ended ${run.row.id}`);
+      else states.set(run.row.key, { state: run.state, version: run.row.version });
+      if (run.ending && run.program.concurrency) leavingSlots.push(run.row.key);
+    }
+    const { deliveries, timers } = tasks.flush(writes);
+    await write(this.db, writes);
+    const hasSlots = this.#slotKeys.length + leavingSlots.length > 0;
+    const admitted = hasSlots ? await admit(this.db, this.#slotKeys, leavingSlots, this.surroundings.family) : [];
+    return {
+      deliveries: [...deliveries, ...this.#deliveries, ...admitted],
+      timers,
+      notices: [...this.#notices],
+      states,
+    };
+  }
+}

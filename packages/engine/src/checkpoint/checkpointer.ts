@@ -1,0 +1,95 @@
+import { channel } from 'node:diagnostics_channel';
+import { abandonFamily, DatabaseUnavailable, type DueTask } from '@stepwell/store';
+import { Batcher } from '../batcher.ts';
+import type { Engine } from '../engine.ts';
+import { messageOf } from '../log.ts';
+import { persist } from '../waiting.ts';
+import { checkpoint } from './checkpoint.ts';
+import type { Input } from './inputs.ts';
+
+/** A timer this near is kept in memory by whoever stores or sees it, and so fires on time without a poll. */
+export const TIMER_HORIZON_MS = 1500;
+
+/** Each checkpoint passes these points in order. Crash tests subscribe to die at one. */
+const points = channel('stepwell.checkpoint');
+const pass = (point: 'written' | 'committed' | 'enqueued', inputs: readonly Input[]): void => {
+  if (points.hasSubscribers) points.publish({ point, inputs });
+};
+
+/** Commits inputs in batches, and then adds the jobs and sets the timers that they led to. */
+export class Checkpointer {
+  readonly #batcher = new Batcher<Input, { enqueued: Promise<unknown> }>((inputs) => this.#commitOrSplit(inputs));
+  readonly #timers = new Map<string, NodeJS.Timeout>();
+
+  constructor(private readonly engine: Engine) {}
+
+  /** Resolves once the input is committed, however long the database is away. `bytes` is roughly what it will write. */
+  async record(input: Input, bytes = 0): Promise<void> {
+    await (await this.#batcher.add(input, bytes)).enqueued;
+  }
+
+  /** For a caller that would rather hear that the database is away than wait for it. */
+  async recordOnce(input: Input): Promise<void> {
+    await (await this.#commit([input])).enqueued;
+  }
+
+  wakeWhenDue(tasks: readonly DueTask[]): Promise<unknown> {
+    const wake = ({ run, id, root }: DueTask): Promise<void> =>
+      this.record({ kind: 'due', run, id, root }).catch(() => {});
+    for (const task of tasks) {
+      const key = `${task.run}.${task.id}`;
+      if (task.in_ms <= 0 || task.in_ms > TIMER_HORIZON_MS) continue;
+      clearTimeout(this.#timers.get(key));
+      const fire = (): void => {
+        this.#timers.delete(key);
+        if (!this.engine.closing.aborted) void wake(task);
+      };
+      this.#timers.set(key, setTimeout(fire, task.in_ms + 2).unref());
+    }
+    return Promise.all(tasks.filter(({ in_ms }) => in_ms <= 0).map(wake));
+  }
+
+  /** The next batch does not wait for the jobs of this one, so a queue that is away holds up no checkpoint. */
+  async #commit(inputs: readonly Input[]): Promise<{ enqueued: Promise<unknown> }> {
+    const { engine } = this;
+    const { deliveries, timers, notices, states } = await engine.db.transaction().execute(async (transaction) => {
+      const aftermath = await checkpoint(transaction, inputs, engine);
+      pass('written', inputs);
+      return aftermath;
+    });
+    pass('committed', inputs);
+    for (const [run, committed] of states) engine.cache.put(run, committed);
+    void this.wakeWhenDue(timers);
+    const enqueued = Promise.all([engine.queue.add(deliveries), engine.notices.send(notices)]);
+    return { enqueued: enqueued.then(() => pass('enqueued', inputs)) };
+  }
+
+  /** Halves a batch that fails until the input at fault is alone, so that it takes no other run with it. */
+  async #commitOrSplit(inputs: readonly Input[]): Promise<{ enqueued: Promise<unknown> }> {
+    const { log, closing } = this.engine;
+    try {
+      return await persist(log, closing, () => this.#commit(inputs));
+    } catch (error) {
+      if (error instanceof DatabaseUnavailable) throw error;
+      const [first, second] = inputs;
+      if (first && !second) return { enqueued: Promise.resolve(await this.#abandon(first.root, error)) };
+      const middle = inputs.length >> 1;
+      const halves = [
+        await this.#commitOrSplit(inputs.slice(0, middle)),
+        await this.#commitOrSplit(inputs.slice(middle)),
+      ];
+      return { enqueued: Promise.all(halves.map(({ enqueued }) => enqueued)) };
+    }
+  }
+
+  async #abandon(root: string, cause: unknown): Promise<void> {
+    const { db, log, closing, notices } = this.engine;
+    const message = `Stepwell could not take this run further: ${messageOf(cause)}`;
+    const error = JSON.stringify({ code: 'internal', message, step: null, path: null, line: null });
+    const ids = await persist(log, closing, () =>
+      db.transaction().execute((transaction) => abandonFamily(transaction, root, error)),
+    );
+    if (ids.length > 0) log('error', `Run ${ids.join(', ')} failed: ${cause instanceof Error ? cause.stack : cause}`);
+    await notices.send(ids.map((id) => `ended ${id}` as const));
+  }
+}

@@ -1,0 +1,76 @@
+import {
+  checkLimit,
+  decode,
+  encode,
+  type Limits,
+  ValueError,
+  type ValueMap,
+  withSuggestion,
+} from '@stepwell/expressions';
+import { InputError } from '@stepwell/language';
+import type { Failure, Outcome } from '@stepwell/machine';
+import { type Db, isSlotInLineage, listWorkflows, type OpenRun, type OpenTask } from '@stepwell/store';
+import type { Definitions } from '../definitions.ts';
+import { type PreparedRun, prepareRun } from '../new-run.ts';
+import type { FollowUp } from './inputs.ts';
+
+/** Makes the child runs of one checkpoint, from the workflows that are published at that moment. */
+export class Children {
+  #published: Map<string, string> | undefined;
+
+  constructor(
+    private readonly db: Db,
+    private readonly definitions: Definitions,
+    private readonly limits: Limits,
+    private readonly now: Date,
+  ) {}
+
+  async prepare(parent: OpenRun, task: OpenTask, name: string, inputs: ValueMap): Promise<PreparedRun | Failure> {
+    this.#published ??= new Map((await listWorkflows(this.db)).map((workflow) => [workflow.name, workflow.definition]));
+    const definition = this.#published.get(name);
+    if (definition === undefined) {
+      const message = withSuggestion(
+        `there is no workflow "${name}" in the workspace's workflows folder`,
+        name,
+        this.#published.keys(),
+      );
+      return { code: 'unknown_workflow', message };
+    }
+    try {
+      checkLimit(this.limits, 'runDepth', parent.depth + 1, 'the chain of child runs');
+      const { program } = await this.definitions.get(this.db, definition);
+      const child = prepareRun(
+        { definition, program, inputs, parent: { ...parent, task: task.id } },
+        this.limits,
+        this.now,
+      );
+      if (!child.slot || !(await isSlotInLineage(this.db, parent.key, child.slot.key))) return child;
+      const message = `"${name}" would wait for a concurrency slot that a run above it holds; give the two different keys`;
+      return { code: 'deadlock', message, isPermanent: true };
+    } catch (error) {
+      if (error instanceof InputError) return { code: 'invalid_arguments', message: error.message, isPermanent: true };
+      if (error instanceof ValueError) return { code: error.code, message: error.message };
+      throw error;
+    }
+  }
+}
+
+/** A child's end, as the outcome of the step that started it. */
+export function childOutcome({ ending, child }: Extract<FollowUp, { kind: 'childEnded' }>, limits: Limits): Outcome {
+  const detailsJson = encode(new Map([['run', child.id]]));
+  if (ending.status === 'cancelled') {
+    const message = `the run ${child.id} of ${child.workflow} was cancelled`;
+    return { kind: 'failure', failure: { code: 'cancelled', message, detailsJson, isPermanent: true } };
+  }
+  if (ending.status === 'failed') {
+    const { code, message, status, isPermanent, step } = ending.failure;
+    const where = `${child.workflow}${step === undefined ? '' : `, step ${step}`}`;
+    return { kind: 'failure', failure: { code, message: `${where}: ${message}`, status, detailsJson, isPermanent } };
+  }
+  try {
+    checkLimit(limits, 'valueBytes', Buffer.byteLength(ending.outputJson), `the output of ${child.workflow}`);
+    return { kind: 'result', value: decode(ending.outputJson) };
+  } catch (error) {
+    return { kind: 'failure', failure: { code: 'limit', message: (error as ValueError).message, detailsJson } };
+  }
+}

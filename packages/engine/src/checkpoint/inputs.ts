@@ -1,0 +1,33 @@
+import type { ActionResult, LogLevel } from '@stepwell/actions';
+import type { Ending, Outcome } from '@stepwell/machine';
+import type { Claim, TaskKey } from '@stepwell/store';
+
+export interface LogLine {
+  readonly at: Date;
+  readonly level: LogLevel;
+  readonly message: string;
+}
+
+/** How an attempt ended on its worker. */
+export type Report =
+  | ActionResult
+  | Extract<Outcome, { kind: 'failure' }>
+  /** It has no outcome: its worker died (a crash), or gave it up. */
+  | { readonly kind: 'lost'; readonly isCrash: boolean };
+
+/** Something that happened to a run. Giving one twice, or late, changes nothing. */
+export type Input =
+  /** Without a report, the attempt goes on and only its lines are stored. */
+  | (Claim & { readonly kind: 'report'; readonly report?: Report; readonly lines?: readonly LogLine[] })
+  | (TaskKey & { readonly kind: 'due'; readonly root: string })
+  | { readonly kind: 'cancel'; readonly run: string; readonly root: string };
+
+/** What one input leads to, within the same checkpoint. */
+export type FollowUp =
+  | (TaskKey & { readonly kind: 'cancelTask' })
+  | (TaskKey & {
+      readonly kind: 'childEnded';
+      readonly ending: Ending;
+      readonly child: { id: string; workflow: string };
+    })
+  | { readonly kind: 'cancel'; readonly run: string };

@@ -1,0 +1,26 @@
+import { State } from '@stepwell/machine';
+import { type Db, type OpenRun, readChanges } from '@stepwell/store';
+import type { StateCache } from './state-cache.ts';
+
+/** The state of each run at its current version: from the cache, caught up with whatever was stored since. */
+export async function loadStates(db: Db, cache: StateCache, runs: readonly OpenRun[]): Promise<Map<string, State>> {
+  const states = new Map<string, State>();
+  const behind: { run: string; version: number }[] = [];
+  for (const { key, version } of runs) {
+    const cached = cache.take(key);
+    // A cache that is ahead of the database has seen commits that a restored or failed-over Postgres has not.
+    const usable = cached && cached.version <= version ? cached : { state: new State(), version: 0 };
+    states.set(key, usable.state);
+    if (usable.version < version) behind.push({ run: key, version: usable.version });
+  }
+
+  const missed = new Map<string, string[]>();
+  for (const { run, is_snapshot, changes } of behind.length > 0 ? await readChanges(db, behind) : []) {
+    if (is_snapshot) states.set(run, new State());
+    const list = (!is_snapshot && missed.get(run)) || [];
+    list.push(changes);
+    missed.set(run, list);
+  }
+  for (const [run, changes] of missed) states.get(run)?.apply(changes);
+  return states;
+}

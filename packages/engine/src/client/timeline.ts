@@ -1,0 +1,95 @@
+import type { Program, Step } from '@stepwell/language';
+import { stepsByPath } from '@stepwell/machine';
+import type { AttemptStatus, StepTotal, TaskTotal } from '@stepwell/store';
+
+type Activity = 'running' | 'queued' | 'sleeping' | 'backingOff' | 'awaitingChild';
+
+/** One step of a run, with all its executions added up. */
+export interface StepView {
+  readonly path: string;
+  readonly name: string;
+  readonly line: number;
+  /** How many named steps it is inside of. */
+  readonly depth: number;
+  /** The action of a call; otherwise the kind of step. */
+  readonly does: string;
+  /** It has no effect and contains no step, so it takes no time worth showing. */
+  readonly isInstant: boolean;
+  readonly counts: Partial<Record<AttemptStatus | Activity, number>>;
+  startedAt: string | null;
+  /** When the last thing happened in the step or inside it. */
+  finishedAt: string | null;
+  /** When the first of its sleeping or backing-off tasks is due. */
+  wakesAt: string | null;
+}
+
+const WORDS: Partial<Record<Step['kind'], string>> = { loop: 'for', fork: 'parallel', block: 'steps', nothing: '' };
+
+const INSTANT: readonly Step['kind'][] = ['nothing', 'assign', 'return', 'raise'];
+
+function activityOf({ kind, state }: TaskTotal): Activity {
+  if (state !== 'waiting') return state === 'running' ? 'running' : 'queued';
+  return kind === 'sleep' ? 'sleeping' : kind === 'child' ? 'awaitingChild' : 'backingOff';
+}
+
+const earliest = (known: string | null, time: string): string => (known !== null && known < time ? known : time);
+const latest = (known: string | null, time: string): string => (known !== null && known > time ? known : time);
+
+/** The steps that a run has reached, in the order of its file. */
+export function buildTimeline(
+  program: Program,
+  history: readonly StepTotal[],
+  tasks: readonly TaskTotal[],
+): StepView[] {
+  const steps = stepsByPath(program);
+  const lineage = (path: string | null): Step[] => {
+    const step = steps.get(path ?? '');
+    return step ? [step, ...lineage(step.parent)] : [];
+  };
+  // The body of a `try` or a switch case shares its step's name; it shows only where it does something itself.
+  const isShown = (step: Step): boolean =>
+    (step.kind !== 'block' && step.kind !== 'nothing') || step.name !== steps.get(step.parent ?? '')?.name;
+
+  const views = new Map<string, StepView>();
+  const viewOf = (step: Step): StepView => {
+    const { path, name, line } = step;
+    const depth = lineage(step.parent).filter(isShown).length;
+    const does = step.kind === 'call' ? step.action : (WORDS[step.kind] ?? step.kind);
+    const view = views.get(path) ?? {
+      path,
+      name,
+      line,
+      depth,
+      does,
+      isInstant: INSTANT.includes(step.kind),
+      counts: {},
+      startedAt: null,
+      finishedAt: null,
+      wakesAt: null,
+    };
+    views.set(path, view);
+    return view;
+  };
+  const note = (
+    path: string,
+    what: AttemptStatus | Activity,
+    count: number,
+    from: Date | null,
+    to: Date | null,
+  ): void => {
+    for (const view of lineage(path).map(viewOf)) {
+      if (view.path === path) view.counts[what] = (view.counts[what] ?? 0) + count;
+      if (from) view.startedAt = earliest(view.startedAt, from.toISOString());
+      if (to) view.finishedAt = latest(view.finishedAt, to.toISOString());
+    }
+  };
+
+  for (const total of history) note(total.path, total.status, total.count, total.started_at, total.finished_at);
+  for (const total of tasks) {
+    note(total.path, activityOf(total), total.count, total.started_at, null);
+    const view = views.get(total.path);
+    if (view && total.state === 'waiting' && total.due_at)
+      view.wakesAt = earliest(view.wakesAt, total.due_at.toISOString());
+  }
+  return program.steps.filter(isShown).flatMap(({ path }) => views.get(path) ?? []);
+}

@@ -1,0 +1,32 @@
+import { createHash } from 'node:crypto';
+import type { Program } from '@stepwell/language';
+import { type Db, type DefinitionRow, readDefinition } from '@stepwell/store';
+import { LRUCache } from 'lru-cache';
+
+/** One version of a workflow: the file as it was written, and what it compiled to. */
+export interface Definition {
+  readonly file: string;
+  readonly source: string;
+  readonly program: Program;
+}
+
+export function toDefinitionRow({ file, source, program }: Definition): DefinitionRow {
+  const row = { file: JSON.stringify(file), source: JSON.stringify(source), program: JSON.stringify(program) };
+  return { ...row, hash: createHash('sha256').update(row.file).update(row.source).update(row.program).digest('hex') };
+}
+
+const CACHED_BYTES = 64 * 1024 * 1024;
+
+/** Reads definitions. One never changes under its hash, so each is read once. */
+export class Definitions {
+  readonly #cache = new LRUCache<string, Definition>({ maxSize: CACHED_BYTES });
+
+  async get(db: Db, hash: string): Promise<Definition> {
+    const cached = this.#cache.get(hash);
+    if (cached) return cached;
+    const { file, source, program } = await readDefinition(db, hash);
+    const definition = { file: JSON.parse(file), source: JSON.parse(source), program: JSON.parse(program) };
+    this.#cache.set(hash, definition, { size: source.length + program.length });
+    return definition;
+  }
+}

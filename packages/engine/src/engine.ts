@@ -1,0 +1,55 @@
+import { setMaxListeners } from 'node:events';
+import type { Limits } from '@stepwell/expressions';
+import type { Database, Db } from '@stepwell/store';
+import { Checkpointer } from './checkpoint/checkpointer.ts';
+import { StateCache } from './checkpoint/state-cache.ts';
+import { Definitions } from './definitions.ts';
+import { type Log, withoutRepeats } from './log.ts';
+import { Notices } from './notices.ts';
+import { TaskQueue } from './queue/queue.ts';
+
+export interface EngineOptions {
+  readonly database: Database;
+  /** Without it, BullMQ runs on the database. */
+  readonly redisUrl?: string;
+  readonly limits: Limits;
+  readonly log: Log;
+}
+
+/** One process's connection to an installation, shared by its client, its worker and its scheduler. */
+export class Engine {
+  readonly database: Database;
+  readonly db: Db;
+  readonly limits: Limits;
+  readonly log: Log;
+  readonly definitions = new Definitions();
+  readonly cache: StateCache;
+  readonly queue: TaskQueue;
+  readonly notices: Notices;
+  readonly checkpointer = new Checkpointer(this);
+  /** Embedded, the key of the one root run that this process works for; unset, it works for all. */
+  family: string | undefined;
+  readonly #closing = new AbortController();
+
+  constructor({ database, redisUrl, limits, log }: EngineOptions) {
+    this.database = database;
+    this.db = database.db;
+    this.limits = limits;
+    this.log = withoutRepeats(log);
+    this.cache = new StateCache(limits);
+    this.queue = new TaskQueue(database, redisUrl, this.log);
+    this.notices = new Notices(database);
+    setMaxListeners(0, this.#closing.signal);
+  }
+
+  get closing(): AbortSignal {
+    return this.#closing.signal;
+  }
+
+  /** Stop the worker and the scheduler first. */
+  async close(): Promise<void> {
+    this.#closing.abort();
+    await this.queue.close();
+    await this.database.close();
+  }
+}

@@ -1,0 +1,31 @@
+import { EventEmitter } from 'node:events';
+import { type Database, notify } from '@stepwell/store';
+import { Batcher } from './batcher.ts';
+
+/** A run has ended, or a worker holds a task that has been cancelled. */
+export type Notice = `ended ${string}` | `cancelled on ${string}`;
+
+/** Wakes whoever waits, here and in other processes. A notice can be lost, so everyone who waits also polls. */
+export class Notices {
+  readonly #emitter = new EventEmitter().setMaxListeners(0);
+  readonly #outbox: Batcher<readonly Notice[], void>;
+  #isListening = false;
+
+  constructor(private readonly database: Database) {
+    this.#outbox = new Batcher((lists) => notify(database.db, lists.flat()));
+  }
+
+  /** Call it after the commit: a NOTIFY inside a transaction makes all such commits take turns. */
+  async send(notices: readonly Notice[]): Promise<void> {
+    for (const notice of notices) this.#emitter.emit(notice);
+    if (notices.length > 0 && !this.database.isEmbedded) await this.#outbox.add(notices).catch(() => {});
+  }
+
+  /** Gives the function that stops listening. */
+  on(notice: Notice, listener: () => void): () => void {
+    if (!this.#isListening) this.database.listen((message) => this.#emitter.emit(message));
+    this.#isListening = true;
+    this.#emitter.on(notice, listener);
+    return () => this.#emitter.off(notice, listener);
+  }
+}

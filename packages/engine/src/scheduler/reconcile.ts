@@ -1,0 +1,50 @@
+import { admit, listAbandoned, listDue, listIdleSlots, listReady, redeliver } from '@stepwell/store';
+import { TIMER_HORIZON_MS } from '../checkpoint/checkpointer.ts';
+import type { Engine } from '../engine.ts';
+
+const PAGE = 1000;
+const FIRST_PAGE = 16;
+/** A younger task's job may still be on its way to the queue. */
+const JOB_GRACE_MS = 1500;
+
+// Each of these is safe for any number of processes to do at once: the last word is a checkpoint's or one statement's.
+
+export async function wakeDueTasks({ db, checkpointer, family }: Engine): Promise<void> {
+  for (let isBehind = true; isBehind; ) {
+    const due = await listDue(db, TIMER_HORIZON_MS, PAGE, family);
+    await checkpointer.wakeWhenDue(due);
+    isBehind = due.length === PAGE && due.some(({ in_ms }) => in_ms <= 0);
+  }
+}
+
+/**
+ * Adds the jobs that the queue lacks. It looks only at the tasks that are next in line, and further only while it finds
+ * gaps, so a long backlog costs nothing: a lost job further back is found when its turn comes.
+ */
+export async function addLostJobs({ db, queue, family }: Engine, graceMs = JOB_GRACE_MS): Promise<void> {
+  for (let size = FIRST_PAGE, added = 1; added > 0; size = Math.min(size * 4, PAGE)) {
+    const ready = await listReady(db, graceMs, size, family);
+    const lost = ready.length > 0 ? await queue.lacking(ready) : [];
+    const deliveries = lost.length > 0 ? await redeliver(db, lost) : [];
+    await queue.add(deliveries);
+    added = ready.length < size ? 0 : deliveries.length;
+  }
+}
+
+/** Moves on the tasks of workers that are no longer registered. */
+export async function recoverTasks({ db, checkpointer }: Engine, family: string | undefined): Promise<void> {
+  for (let count = PAGE; count === PAGE; ) {
+    const claims = await listAbandoned(db, PAGE, family);
+    await Promise.all(
+      claims.map((claim) => checkpointer.record({ ...claim, kind: 'report', report: { kind: 'lost', isCrash: true } })),
+    );
+    count = claims.length;
+  }
+}
+
+/** Fills concurrency slots that were freed outside a checkpoint. */
+export async function fillSlots({ db, queue, family }: Engine): Promise<void> {
+  const keys = await listIdleSlots(db, PAGE, family);
+  if (keys.length > 0)
+    await queue.add(await db.transaction().execute((transaction) => admit(transaction, keys, [], family)));
+}

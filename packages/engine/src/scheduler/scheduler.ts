@@ -1,0 +1,64 @@
+import { listLiveProcesses, removeSilentProcesses } from '@stepwell/store';
+import type { Engine } from '../engine.ts';
+import { HEARTBEAT_MS, Heartbeat, SILENT_MS } from '../heartbeat.ts';
+import { repeat, settlesWithin } from '../waiting.ts';
+import { addLostJobs, fillSlots, recoverTasks, wakeDueTasks } from './reconcile.ts';
+
+const TIMERS_MS = 500;
+const RECONCILE_MS = 1000;
+const SLOTS_MS = 5000;
+/** A longer gap between two looks at the database counts as an outage. */
+const CONTACT_GAP_MS = 2 * HEARTBEAT_MS;
+
+/** Fires timers and repairs whatever a crash or a lost job left behind. Any number can run at once. */
+export class Scheduler {
+  readonly #heartbeat: Heartbeat;
+  readonly #stopped = new AbortController();
+  readonly #loops: Promise<void>[] = [];
+  #contact = { since: performance.now(), last: performance.now() };
+
+  private constructor(private readonly engine: Engine) {
+    this.#heartbeat = new Heartbeat(engine, 'scheduler');
+  }
+
+  static async start(engine: Engine): Promise<Scheduler> {
+    const scheduler = new Scheduler(engine);
+    await scheduler.#heartbeat.start();
+    scheduler.every(TIMERS_MS, () => wakeDueTasks(engine));
+    scheduler.every(RECONCILE_MS, () => addLostJobs(engine));
+    scheduler.every(SLOTS_MS, () => fillSlots(engine));
+    if (!engine.database.isEmbedded) {
+      scheduler.every(RECONCILE_MS, () => scheduler.#expireSilent());
+      scheduler.every(RECONCILE_MS, () => recoverTasks(engine, undefined));
+    }
+    return scheduler;
+  }
+
+  every(pauseMs: number, work: () => Promise<unknown>): void {
+    this.#loops.push(repeat(this.engine.log, this.#stopped.signal, pauseMs, work));
+  }
+
+  /** The scheduler that has run longest is the one that publishes. */
+  async isElected(): Promise<boolean> {
+    const live = await listLiveProcesses(this.engine.db, SILENT_MS);
+    return live.find(({ role }) => role === 'scheduler')?.id === this.#heartbeat.id;
+  }
+
+  async stop(): Promise<void> {
+    this.#stopped.abort();
+    await settlesWithin(HEARTBEAT_MS, Promise.all(this.#loops));
+    await this.#heartbeat.stop();
+  }
+
+  /** Silence counts only while this scheduler could itself reach the database, so an outage of Postgres expires nobody. */
+  async #expireSilent(): Promise<void> {
+    const { db, log } = this.engine;
+    await listLiveProcesses(db, SILENT_MS);
+    const now = performance.now();
+    this.#contact = { since: now - this.#contact.last > CONTACT_GAP_MS ? now : this.#contact.since, last: now };
+    if (now - this.#contact.since < SILENT_MS) return;
+    for (const { role, host, pid } of await removeSilentProcesses(db, SILENT_MS)) {
+      log('warn', `The ${role} with process id ${pid} on ${host} has gone silent; its work moves on.`);
+    }
+  }
+}

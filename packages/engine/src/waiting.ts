@@ -1,0 +1,40 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { DatabaseUnavailable } from '@stepwell/store';
+import { type Log, messageOf } from './log.ts';
+
+const FIRST_PAUSE_MS = 50;
+const LONGEST_PAUSE_MS = 1000;
+
+/** Repeats `work` for as long as the database is away, or until `closing`. */
+export async function persist<T>(log: Log, closing: AbortSignal, work: () => Promise<T>): Promise<T> {
+  for (let pauseMs = FIRST_PAUSE_MS; ; pauseMs = Math.min(pauseMs * 2, LONGEST_PAUSE_MS)) {
+    try {
+      return await work();
+    } catch (error) {
+      if (!(error instanceof DatabaseUnavailable) || closing.aborted) throw error;
+      log('warn', error.message);
+      await sleep(pauseMs);
+    }
+  }
+}
+
+/** Does `work` now and after each pause, whatever it throws, until `signal`. Resolves when the last round is over. */
+export async function repeat(
+  log: Log,
+  signal: AbortSignal,
+  pauseMs: number,
+  work: () => Promise<unknown>,
+): Promise<void> {
+  while (!signal.aborted) {
+    await work().catch((error) => signal.aborted || log('warn', messageOf(error)));
+    await sleep(pauseMs, undefined, { signal }).catch(() => {});
+  }
+}
+
+/** Waits for a promise to settle, but no longer than `ms`. Says whether it did. */
+export async function settlesWithin(ms: number, promise: Promise<unknown>): Promise<boolean> {
+  const settled = new AbortController();
+  const done = (): void => settled.abort();
+  promise.then(done, done);
+  return sleep(ms, false, { signal: settled.signal }).catch(() => true);
+}

@@ -1,0 +1,149 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Registry } from '@stepwell/actions';
+import { type ClaimedTask, type ClaimRequest, claimTasks, DatabaseUnavailable, listClaims } from '@stepwell/store';
+import { v4 as uuid } from 'uuid';
+import { Batcher } from '../batcher.ts';
+import type { LogLine } from '../checkpoint/inputs.ts';
+import type { Engine } from '../engine.ts';
+import { HEARTBEAT_MS, Heartbeat } from '../heartbeat.ts';
+import type { Job } from '../queue/queue.ts';
+import { persist, repeat, settlesWithin } from '../waiting.ts';
+import { ABORT_GRACE_MS, perform } from './attempt.ts';
+import { AttemptLog } from './attempt-log.ts';
+import { Gate } from './gate.ts';
+
+/** A task that was present at this many crashes runs alone, so that it costs its neighbours no more of theirs. */
+const ALONE_AFTER_CRASHES = 2;
+const ANY_CRASHES = 2 ** 31 - 1;
+/** How long a stopping worker waits for its last checkpoints. */
+const LAST_CHECKPOINTS_MS = ABORT_GRACE_MS + 3000;
+
+export interface WorkerOptions {
+  readonly registry: Registry;
+  /** How many tasks it works on at once. */
+  readonly concurrency: number;
+}
+
+interface Attempt {
+  readonly abort: AbortController;
+  isClaimed: boolean;
+}
+
+/** Takes jobs, claims their tasks, runs their actions and records the outcomes. */
+export class Worker {
+  readonly #heartbeat: Heartbeat;
+  readonly #gate = new Gate();
+  readonly #claims = new Batcher<ClaimRequest, Map<string, ClaimedTask>>((requests) => this.#claim(requests));
+  /** By claim token: from before the claim is sent until after its outcome is committed. */
+  readonly #attempts = new Map<string, Attempt>();
+  readonly #handling = new Set<Promise<void>>();
+  readonly #stopped = new AbortController();
+  #isStopping = false;
+  #stopConsuming = async (): Promise<void> => {};
+  #listening: { id: string; stop(): void } | undefined;
+
+  private constructor(
+    private readonly engine: Engine,
+    private readonly registry: Registry,
+  ) {
+    this.#heartbeat = new Heartbeat(engine, 'worker', () => this.#abortAll());
+  }
+
+  static async start(engine: Engine, { registry, concurrency }: WorkerOptions): Promise<Worker> {
+    const worker = new Worker(engine, registry);
+    await worker.#heartbeat.start();
+    void repeat(engine.log, worker.#stopped.signal, HEARTBEAT_MS, () => worker.#audit());
+    worker.#stopConsuming = await engine.queue.consume(concurrency, (job) => worker.#handle(job));
+    return worker;
+  }
+
+  /** Takes no more tasks and lets its own finish. Those that outlast `graceMs` are aborted and handed back, at no cost to them. */
+  async stop(graceMs: number): Promise<void> {
+    this.#isStopping = true;
+    const consumed = this.#stopConsuming();
+    if (!(await settlesWithin(graceMs, Promise.allSettled(this.#handling)))) this.#abortAll();
+    await settlesWithin(LAST_CHECKPOINTS_MS, Promise.allSettled(this.#handling));
+    await settlesWithin(ABORT_GRACE_MS, consumed);
+    this.#stopped.abort();
+    this.#listening?.stop();
+    await this.#heartbeat.stop();
+  }
+
+  #handle(job: Job): Promise<void> {
+    const isAlone = job.crashes >= ALONE_AFTER_CRASHES;
+    const handled = this.#gate
+      .through(isAlone, () => this.#attempt(job, isAlone))
+      .finally(() => this.#handling.delete(handled));
+    this.#handling.add(handled);
+    return handled;
+  }
+
+  async #attempt({ run, id }: Job, isAlone: boolean): Promise<void> {
+    while (!this.#heartbeat.isCurrent && !this.#isStopping) await sleep(100);
+    if (this.#isStopping) return;
+    const claim = uuid();
+    const attempt = { abort: new AbortController(), isClaimed: false };
+    this.#attempts.set(claim, attempt);
+    try {
+      const most_crashes = isAlone ? ANY_CRASHES : ALONE_AFTER_CRASHES - 1;
+      const task = (await this.#claims.add({ run, id, claim, most_crashes })).get(claim);
+      if (!task) return;
+      attempt.isClaimed = true;
+      await this.#perform(task, attempt.abort.signal);
+    } catch (error) {
+      // The process is closing with the database away; the task is recovered like any other of a dead worker.
+      if (!(error instanceof DatabaseUnavailable)) throw error;
+    } finally {
+      this.#attempts.delete(claim);
+    }
+  }
+
+  async #claim(requests: readonly ClaimRequest[]): Promise<Map<string, ClaimedTask>> {
+    const { db, log, closing } = this.engine;
+    const tasks = await persist(log, closing, () => claimTasks(db, this.#heartbeat.id, requests, this.engine.family));
+    return new Map(tasks.map((task) => [task.claim, task]));
+  }
+
+  async #perform(task: ClaimedTask, signal: AbortSignal): Promise<void> {
+    const { checkpointer, limits } = this.engine;
+    const input = { kind: 'report', run: task.run, id: task.id, root: task.root, claim: task.claim } as const;
+    const bytesOf = (lines: readonly LogLine[]): number => lines.reduce((sum, { message }) => sum + message.length, 0);
+    const log = new AttemptLog(limits, (lines) =>
+      checkpointer.record({ ...input, lines }, bytesOf(lines)).catch(() => {}),
+    );
+    const { report, bytes } = await perform(task, {
+      registry: this.registry,
+      signal,
+      limits,
+      log: (...line) => log.add(...line),
+    });
+    const lines = log.close();
+    await checkpointer.record({ ...input, report, lines }, bytes + bytesOf(lines));
+  }
+
+  /** Makes this worker and Postgres agree on what it holds. */
+  async #audit(): Promise<void> {
+    const { db, checkpointer, notices, cache } = this.engine;
+    const { id } = this.#heartbeat;
+    if (this.#listening?.id !== id) {
+      this.#listening?.stop();
+      this.#listening = { id, stop: notices.on(`cancelled on ${id}`, () => this.#audit().catch(() => {})) };
+    }
+    cache.sweep();
+
+    const claimed = [...this.#attempts].filter(([, { isClaimed }]) => isClaimed);
+    const stored = new Map((await listClaims(db, id)).map((row) => [row.claim, row]));
+    for (const [claim, attempt] of claimed) if (!stored.has(claim)) attempt.abort.abort();
+    for (const { is_cancelled, ...claim } of stored.values()) {
+      const attempt = this.#attempts.get(claim.claim);
+      if (attempt && is_cancelled) attempt.abort.abort();
+      // The answer to this claim was lost on the way, or the attempt has just ended, and then this changes nothing.
+      if (!attempt)
+        checkpointer.record({ ...claim, kind: 'report', report: { kind: 'lost', isCrash: false } }).catch(() => {});
+    }
+  }
+
+  #abortAll(): void {
+    for (const { abort } of this.#attempts.values()) abort.abort();
+  }
+}
