@@ -1,0 +1,30 @@
+import type { Settings } from '@stepwell/workspace';
+import { hasDatabase, visit } from '../connection/visit.ts';
+import { EXIT, unknownRun } from '../errors.ts';
+import { say } from '../output/terminal.ts';
+import { commandFor } from '../output/words.ts';
+
+/** Long enough for the run's actions to stop, but not for a slow `finally`. */
+const PATIENCE_MS = 3000;
+
+export async function cancel(settings: Settings, id: string): Promise<number> {
+  if (!hasDatabase(settings)) unknownRun(id);
+  return visit(settings, async (stay) => {
+    const before = (await stay.client.run(id)) ?? unknownRun(id);
+    if (before.finishedAt) {
+      say(`Run ${id} had already ended: it is ${before.status}.`);
+      return EXIT.completed;
+    }
+    let run = (await stay.client.cancel(id)) ?? before;
+    for (const end = performance.now() + PATIENCE_MS; !run.finishedAt && !stay.isAlone && performance.now() < end; ) {
+      run = (await stay.client.updates(id, null, 250))?.run ?? run;
+    }
+    if (run.finishedAt) say(`Run ${id} is ${run.status}.`);
+    else if (stay.isAlone) say(`Run ${id} is cancelled once its "finally" steps have run: ${commandFor('resume', id)}`);
+    else
+      say(
+        `Run ${id} is being cancelled: it ends when its running steps have stopped and its "finally" steps have run.`,
+      );
+    return EXIT.completed;
+  });
+}

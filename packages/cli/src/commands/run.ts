@@ -1,0 +1,94 @@
+import { randomUUID } from 'node:crypto';
+import type { Definition } from '@stepwell/engine';
+import { encode } from '@stepwell/expressions';
+import { checkInputs } from '@stepwell/language';
+import { type Settings, Workspace } from '@stepwell/workspace';
+import type { RunClient } from '../connection/client.ts';
+import { DataFolder } from '../connection/data-folder.ts';
+import { askHolder } from '../connection/open.ts';
+import { hasDatabase, visit } from '../connection/visit.ts';
+import { EXIT, unknownRun } from '../errors.ts';
+import { runJson } from '../output/run-json.ts';
+import { print, say } from '../output/terminal.ts';
+import { commandFor } from '../output/words.ts';
+import { type Begin, finishEmbedded } from '../run/embedded.ts';
+import { Follower } from '../run/follower.ts';
+import { type InputOptions, loadDefinition, namesFile, readInputs } from '../run/request.ts';
+
+/** How long a fleet may be without a worker or a scheduler before a follower says so. */
+const FLEET_CHECK_MS = 3000;
+
+export interface RunOptions extends InputOptions {
+  readonly id?: string;
+  readonly detach?: boolean;
+  readonly json?: boolean;
+}
+
+export async function run(settings: Settings, target: string, options: RunOptions): Promise<number> {
+  const workspace = new Workspace(settings);
+  const follower = new Follower(options.id ?? randomUUID(), options.json ?? false);
+  const { id } = follower;
+  const inputsOf = ({ program }: Definition): string =>
+    encode(checkInputs(program, readInputs(program, options, settings.limits), settings.limits));
+
+  // What can be refused without a database is refused first. A known id needs no inputs, and a fleet knows more names.
+  const local = namesFile(target) || !settings.databaseUrl ? await loadDefinition(workspace, target) : undefined;
+  const early = local && (options.id === undefined || !hasDatabase(settings)) ? inputsOf(local) : undefined;
+
+  const begin: Begin = async (client) => {
+    if (follower.cursor !== null) return;
+    if (options.id !== undefined && (await client.run(id)))
+      return rejoin(client, follower, 'already exists, so no other is started');
+    const definition = local ?? (await client.workflow(target)) ?? (await loadDefinition(workspace, target));
+    await client.submit({ id, definition, inputsJson: early ?? inputsOf(definition) });
+    follower.cursor = 0;
+    if (!options.detach) say(`Run ${id} of ${definition.program.name}`);
+  };
+  if (!options.detach) return finish(workspace, follower, begin);
+
+  return visit(settings, async ({ client }) => {
+    await begin(client);
+    await print(`${options.json ? await runJson(client, (await client.run(id)) ?? unknownRun(id)) : id}\n`);
+    if (!settings.databaseUrl && (await askHolder(new DataFolder(settings.dataDir)))?.kind !== 'serve') {
+      say(`The run is stored. It starts with "stepwell serve", or: ${commandFor('resume', id)}`);
+    }
+    return EXIT.completed;
+  });
+}
+
+export async function resume(settings: Settings, id: string, { json = false }: { json?: boolean }): Promise<number> {
+  if (!hasDatabase(settings)) unknownRun(id);
+  const follower = new Follower(id, json);
+  return finish(new Workspace(settings), follower, async (client) => {
+    if (follower.cursor === null) await rejoin(client, follower, 'goes on');
+  });
+}
+
+async function rejoin(client: RunClient, follower: Follower, how: string): Promise<void> {
+  const { run, cursor } = (await client.updates(follower.id, null, 0)) ?? unknownRun(follower.id);
+  follower.cursor = cursor;
+  say(`Run ${run.id} of ${run.workflow} ${run.finishedAt ? 'has already ended' : how}.`);
+}
+
+function finish(workspace: Workspace, follower: Follower, begin: Begin): Promise<number> {
+  if (!workspace.settings.databaseUrl) return finishEmbedded(workspace, follower, begin);
+  return visit(workspace.settings, async ({ client }) => {
+    await begin(client);
+    process.on('SIGINT', follower.leave);
+    const watch = watchFleet(client);
+    return follower.follow(client).finally(() => clearInterval(watch));
+  });
+}
+
+/** Says once for each absence that nobody is there to do the work. */
+function watchFleet(client: RunClient): NodeJS.Timeout {
+  let told: string[] = [];
+  return setInterval(async () => {
+    const live: string[] | undefined = await client.liveRoles().catch(() => undefined);
+    const absent = live ? ['worker', 'scheduler'].filter((role) => !live.includes(role)) : told;
+    for (const role of absent) {
+      if (!told.includes(role)) say(`No ${role} is running, and this run may wait for one: stepwell serve ${role}`);
+    }
+    told = absent;
+  }, FLEET_CHECK_MS);
+}

@@ -1,0 +1,21 @@
+import path from 'node:path';
+import { isFolder, listYamlFiles, type Settings, Workspace } from '@stepwell/workspace';
+import { EXIT, UsageError } from '../errors.ts';
+import { print, say } from '../output/terminal.ts';
+
+export async function validate(settings: Settings, paths: readonly string[]): Promise<number> {
+  const workspace = new Workspace(settings);
+  const files = paths.flatMap((given) => (isFolder(given) ? listYamlFiles(given, { recursive: true }) : given));
+  const loaded = paths.length > 0 ? await workspace.load(files) : await workspace.loadWorkflows();
+  if (loaded.length === 0) {
+    throw new UsageError(
+      `There is no YAML file in ${paths.join(', ') || path.relative('.', workspace.workflowsFolder)}.`,
+    );
+  }
+
+  for (const { report } of loaded) if (report) say(report);
+  const broken = loaded.filter(({ definition }) => !definition).length;
+  if (broken === 0) await print(loaded.length === 1 ? '1 file is valid.\n' : `${loaded.length} files are valid.\n`);
+  else if (loaded.length > 1) say(`${broken} of ${loaded.length} files ${broken === 1 ? 'has' : 'have'} faults.`);
+  return broken === 0 ? EXIT.completed : EXIT.usage;
+}

@@ -1,0 +1,62 @@
+import { fileURLToPath } from 'node:url';
+import { Client, Engine, forgetFormerHolder, type Log } from '@stepwell/engine';
+import { openPostgres } from '@stepwell/store';
+import type { Settings } from '@stepwell/workspace';
+import { callOn } from './client.ts';
+import type { DataFolder } from './data-folder.ts';
+import { callSocket, HolderGone, serveSocket } from './socket.ts';
+
+/** An open database, with this process's engine on it. */
+export interface Opened {
+  readonly engine: Engine;
+  readonly client: Client;
+  close(): Promise<void>;
+}
+
+/** Why a process holds a data folder: to execute one run, to serve, or only to read and decide. */
+export type Purpose = { readonly kind: 'run'; readonly runId: string } | { readonly kind: 'serve' | 'visit' };
+export type Holder = Purpose & { readonly pid: number };
+
+const WHO_HOLDS = 'holder';
+
+export async function openFleet({ redisUrl, limits }: Settings, databaseUrl: string, log: Log): Promise<Opened> {
+  const engine = new Engine({ database: await openPostgres(databaseUrl), redisUrl, limits, log });
+  return { engine, client: new Client(engine), close: () => engine.close() };
+}
+
+/** Opens the embedded database, and answers other commands from it. Undefined where another process holds it. */
+export async function tryHold(
+  folder: DataFolder,
+  { limits }: Settings,
+  purpose: Purpose,
+  log: Log,
+): Promise<Opened | undefined> {
+  const unlock = folder.tryLock();
+  if (!unlock) return undefined;
+  const { openEmbedded } = await import('@stepwell/store/embedded');
+  const template = fileURLToPath(new URL('database-template.tar.gz', import.meta.url));
+  const engine = new Engine({ database: await openEmbedded({ dataDir: folder.dir, template }), limits, log });
+  await forgetFormerHolder(engine);
+
+  const client = new Client(engine);
+  const holder: Holder = { ...purpose, pid: process.pid };
+  const stopServing = await serveSocket(folder.holderDir, async (method, args) =>
+    method === WHO_HOLDS ? holder : callOn(client)(method, args),
+  );
+  const close = async (): Promise<void> => {
+    stopServing();
+    await engine.close();
+    unlock();
+  };
+  return { engine, client, close };
+}
+
+/** Undefined where nobody answers. */
+export async function askHolder(folder: DataFolder): Promise<Holder | undefined> {
+  try {
+    return (await callSocket(folder.holderDir)(WHO_HOLDS, [])) as Holder;
+  } catch (error) {
+    if (error instanceof HolderGone) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,66 @@
+import { once } from 'node:events';
+import fs from 'node:fs';
+import http from 'node:http';
+import os from 'node:os';
+import path from 'node:path';
+import { json } from 'node:stream/consumers';
+import { InputError } from '@stepwell/language';
+import type { Call } from './client.ts';
+
+const SOCKET = 'socket';
+/** The least that Linux and macOS allow for a socket's path. */
+const MAX_PATH_BYTES = 103;
+
+/** Nobody answers on the socket: its holder has gone, or is not ready yet. */
+export class HolderGone extends Error {}
+
+type Reply = { result?: unknown; error?: { message: string; isInputError: boolean } };
+
+/** Answers other commands for as long as this process holds the folder. Gives the function that stops it. */
+export async function serveSocket(holderDir: string, call: Call): Promise<() => void> {
+  const server = http.createServer({ requestTimeout: 0 }, async (request, response) => {
+    const reply: Reply = await json(request)
+      .then((args) => call(request.url?.slice(1) ?? '', args as unknown[]))
+      .then(
+        (result) => ({ result }),
+        (error) => ({ error: { message: error.message, isInputError: error instanceof InputError } }),
+      );
+    response.end(JSON.stringify(reply));
+  });
+  fs.rmSync(path.join(holderDir, SOCKET), { force: true });
+  await withSocketPath(holderDir, (socketPath) => once(server.listen(socketPath), 'listening'));
+  return () => {
+    server.close();
+    server.closeAllConnections();
+  };
+}
+
+export function callSocket(holderDir: string): Call {
+  return async (method, args) => {
+    const { result, error } = await withSocketPath(holderDir, async (socketPath) => {
+      try {
+        const request = http.request({ socketPath, path: `/${method}`, method: 'POST', agent: false });
+        // An error after the response has begun reaches the reading of its body.
+        const [response] = await once(request.on('error', () => {}).end(JSON.stringify(args)), 'response');
+        return (await json(response)) as Reply;
+      } catch (cause) {
+        throw new HolderGone('the process that held the data folder has gone', { cause });
+      }
+    });
+    if (error) throw error.isInputError ? new InputError(error.message) : new Error(error.message);
+    return result;
+  };
+}
+
+/** A deep folder is reached through a short link. */
+async function withSocketPath<T>(holderDir: string, use: (socketPath: string) => Promise<T>): Promise<T> {
+  const direct = path.join(holderDir, SOCKET);
+  if (Buffer.byteLength(direct) <= MAX_PATH_BYTES) return use(direct);
+  const shortcut = fs.mkdtempSync(path.join(os.tmpdir(), 'stepwell-'));
+  try {
+    fs.symlinkSync(holderDir, path.join(shortcut, 'to'));
+    return await use(path.join(shortcut, 'to', SOCKET));
+  } finally {
+    fs.rmSync(shortcut, { recursive: true });
+  }
+}

@@ -1,0 +1,64 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Log } from '@stepwell/engine';
+import type { Settings } from '@stepwell/workspace';
+import { say } from '../output/terminal.ts';
+import { callOn, clientOver, type RunClient } from './client.ts';
+import { DataFolder } from './data-folder.ts';
+import { askHolder, type Opened, openFleet, tryHold } from './open.ts';
+import { callSocket, HolderGone } from './socket.ts';
+
+export const RETRY_MS = 50;
+
+export const logPlainly: Log = (_level, message) => say(message);
+
+/** A command's stay in a database where it does no step's work. */
+export interface Visit {
+  readonly client: RunClient;
+  /** Whether this process has the embedded database to itself, so that no run can move. */
+  readonly isAlone: boolean;
+  /** Lets go of an embedded database until another process has taken it. */
+  standAside(): Promise<void>;
+}
+
+/** Gives `use` a client, and closes it afterwards. Embedded, it never waits for another command. */
+export async function visit<T>(settings: Settings, use: (visit: Visit) => Promise<T>): Promise<T> {
+  const folder = new DataFolder(settings.dataDir);
+  let opened: Opened | undefined;
+  if (settings.databaseUrl) opened = await openFleet(settings, settings.databaseUrl, logPlainly);
+
+  // Every call is safe to repeat, so one whose holder goes away is made again, on the next holder or here.
+  const call = async (method: string, args: unknown[]): Promise<unknown> => {
+    for (;;) {
+      opened ??= await tryHold(folder, settings, { kind: 'visit' }, logPlainly);
+      try {
+        return await (opened ? callOn(opened.client) : callSocket(folder.holderDir))(method, args);
+      } catch (error) {
+        if (!(error instanceof HolderGone)) throw error;
+        await sleep(RETRY_MS);
+      }
+    }
+  };
+  const isAlone = (): boolean => opened?.engine.database.isEmbedded ?? false;
+
+  try {
+    return await use({
+      client: clientOver(call),
+      get isAlone() {
+        return isAlone();
+      },
+      async standAside() {
+        if (!isAlone()) return;
+        await opened?.close();
+        opened = undefined;
+        while (!(await askHolder(folder))) await sleep(RETRY_MS);
+      },
+    });
+  } finally {
+    await opened?.close();
+  }
+}
+
+/** Reading must not create a database where there is none. */
+export function hasDatabase({ databaseUrl, dataDir }: Settings): boolean {
+  return databaseUrl !== undefined || new DataFolder(dataDir).exists;
+}

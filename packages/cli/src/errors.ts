@@ -1,0 +1,8 @@
+export const EXIT = { completed: 0, failed: 1, usage: 2, interrupted: 130 } as const;
+
+/** The user asked for something that cannot be done. The message is printed as it stands. */
+export class UsageError extends Error {}
+
+export function unknownRun(id: string): never {
+  throw new UsageError(`There is no run "${id}". "stepwell runs" lists them.`);
+}

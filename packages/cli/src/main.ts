@@ -1,0 +1,35 @@
+#!/usr/bin/env node
+import { CommanderError } from 'commander';
+import { EXIT, UsageError } from './errors.ts';
+import { print, say, setStatus } from './output/terminal.ts';
+import { createProgram } from './program.ts';
+
+/** Errors whose message is all that a user needs, by name so that telling them apart loads no code. */
+const EXPECTED: Readonly<Record<string, number>> = {
+  InputError: EXIT.usage,
+  WorkspaceError: EXIT.usage,
+  StoreError: EXIT.failed,
+};
+
+function explain(error: unknown): number {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.completed : EXIT.usage;
+  setStatus([]);
+  const code = error instanceof UsageError ? EXIT.usage : EXPECTED[(error as Error).name];
+  say((code === undefined ? (error as Error).stack : (error as Error).message) ?? String(error));
+  return code ?? EXIT.failed;
+}
+
+// A reader that has left, as `head` does, is no reason to abandon a run.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+
+let exitCode: number = EXIT.completed;
+try {
+  await createProgram((code) => {
+    exitCode = code;
+  }).parseAsync();
+} catch (error) {
+  exitCode = explain(error);
+}
+await Promise.all([print(''), new Promise((resolve) => process.stderr.write('', resolve))]);
+// A user's action may have left a timer or a socket open.
+process.exit(exitCode);

@@ -1,0 +1,72 @@
+import type { RunDetails, StepView } from '@stepwell/engine';
+import { formatCount, shorten } from '@stepwell/expressions';
+import { table } from './table.ts';
+import { paint, printable, type Style } from './terminal.ts';
+import { describeError, describeProgress, describeStep, elapsed, localTime, STATUS_STYLES } from './words.ts';
+
+const COUNT_WORDS: Record<keyof StepView['counts'], [word: string, Style]> = {
+  completed: ['done', 'green'],
+  failed: ['failed', 'red'],
+  retried: ['retried', 'yellow'],
+  interrupted: ['cut off', 'yellow'],
+  cancelled: ['cancelled', 'dim'],
+  running: ['running', 'cyan'],
+  queued: ['queued', 'dim'],
+  sleeping: ['sleeping', 'cyan'],
+  backingOff: ['waiting to retry', 'yellow'],
+  awaitingChild: ['waiting for a child run', 'cyan'],
+};
+
+const styled = (style: Style, text: string): string => paint(style, text, process.stdout);
+const oneLine = (text: string): string => printable(shorten(text, 300)).replace(/\s+/g, ' ');
+
+/** A run as `show` prints it. */
+export function renderRun(
+  { run, file, steps, failures, children }: RunDetails,
+  inputs: string,
+  output: string | null,
+): string {
+  const facts = [
+    ['Run', run.id],
+    ['Workflow', `${run.workflow} (${printable(file)})`],
+    ['Status', styled(STATUS_STYLES[run.status], run.isCancelling ? 'cancelling' : run.status)],
+    ['Parent', run.parent ?? ''],
+    ['Started', run.startedAt ? localTime(run.startedAt) : ''],
+    [run.finishedAt ? 'Took' : 'So far', elapsed(run.startedAt, run.finishedAt)],
+    ['Inputs', inputs === '{}' ? '' : oneLine(inputs)],
+    ['Output', oneLine(output ?? '')],
+    ['Error', run.error ? oneLine(describeError(run.error)) : ''],
+  ];
+  const stepRows = steps.map((step) => {
+    const progress = run.progress.find(({ path }) => path === step.path);
+    return [
+      step.startedAt ? `+${elapsed(run.startedAt, step.startedAt)}` : '',
+      `${'  '.repeat(step.depth)}${step.name}`,
+      step.does,
+      step.isInstant || !step.finishedAt ? '' : elapsed(step.startedAt, step.finishedAt),
+      progress ? describeProgress(progress) : describeCounts(step),
+    ];
+  });
+  const failureRows = failures.map((attempt) => [describeStep(attempt), oneLine(attempt.error?.message ?? '')]);
+  const childRows = children.map(({ id, workflow, status }) => [id, workflow, styled(STATUS_STYLES[status], status)]);
+
+  const section = (heading: string[], rows: string[][]): string =>
+    rows.length === 0 ? '' : `\n${table([heading.map((title) => styled('bold', title)), ...rows])}`;
+  return [
+    table(facts.filter(([, value]) => value !== '')),
+    section(['At', 'Step', 'Does', 'Span', 'Result'], stepRows),
+    section(['Latest failures', ''], failureRows),
+    section(['Child runs', '', ''], childRows),
+  ].join('');
+}
+
+function describeCounts({ counts, wakesAt }: StepView): string {
+  const parts = Object.entries(COUNT_WORDS).flatMap(([key, [word, style]]) => {
+    const count = counts[key as keyof StepView['counts']];
+    return count ? [{ count, word, style }] : [];
+  });
+  const words = parts.map(({ count, word, style }) =>
+    styled(style, count === 1 && parts.length === 1 ? word : `${formatCount(count)} ${word}`),
+  );
+  return words.join(', ') + (wakesAt ? ` until ${localTime(wakesAt)}` : '');
+}

@@ -1,0 +1,98 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { takeOver } from '@stepwell/engine';
+import { startScheduler } from '@stepwell/scheduler';
+import { startWorker } from '@stepwell/worker';
+import type { Workspace } from '@stepwell/workspace';
+import { clientOver, type RunClient } from '../connection/client.ts';
+import { DataFolder } from '../connection/data-folder.ts';
+import { askHolder, type Holder, type Opened, tryHold } from '../connection/open.ts';
+import { callSocket, HolderGone } from '../connection/socket.ts';
+import { logPlainly, RETRY_MS } from '../connection/visit.ts';
+import { EXIT } from '../errors.ts';
+import { reserveStdout, say, setStatus } from '../output/terminal.ts';
+import { commandFor } from '../output/words.ts';
+import type { Follower } from './follower.ts';
+
+const MENTIONED_RUNS = 3;
+
+/** Makes sure that the run exists. It may be called again, with another client. */
+export type Begin = (client: RunClient) => Promise<void>;
+
+/** Sees a run to its end on an embedded database: here if the data folder is free, and otherwise as its holder allows. */
+export async function finishEmbedded(workspace: Workspace, follower: Follower, begin: Begin): Promise<number> {
+  const { settings } = workspace;
+  const folder = new DataFolder(settings.dataDir);
+  for (let told: number | undefined; ; await sleep(RETRY_MS)) {
+    const opened = await tryHold(folder, settings, { kind: 'run', runId: follower.id }, logPlainly);
+    if (opened) return execute(opened, workspace, follower, begin).finally(() => opened.close());
+
+    const holder = await askHolder(folder);
+    if (!holder || holder.kind === 'visit') continue;
+    const doesTheWork = holder.kind !== 'run' || holder.runId === follower.id;
+    if (holder.pid !== told) say(explain(holder, doesTheWork));
+    told = holder.pid;
+    const code = doesTheWork ? await followThrough(folder, follower, begin) : undefined;
+    if (code !== undefined) return code;
+  }
+}
+
+function explain({ pid, ...purpose }: Holder, doesTheWork: boolean): string {
+  if (purpose.kind !== 'run')
+    return `"stepwell serve" (process ${pid}) does the work, in its own environment and folder.`;
+  if (doesTheWork) return `Process ${pid} is executing this run; following it.`;
+  return `Waiting for run ${purpose.runId} (process ${pid}) to finish with this data folder. Beside "stepwell serve", runs go side by side.`;
+}
+
+/** Undefined where the holder went away first. */
+async function followThrough(folder: DataFolder, follower: Follower, begin: Begin): Promise<number | undefined> {
+  const client = clientOver(callSocket(folder.holderDir));
+  try {
+    await begin(client);
+    process.on('SIGINT', follower.leave);
+    return await follower.follow(client);
+  } catch (error) {
+    if (error instanceof HolderGone) return undefined;
+    throw error;
+  } finally {
+    process.off('SIGINT', follower.leave);
+  }
+}
+
+async function execute(
+  { engine, client }: Opened,
+  workspace: Workspace,
+  follower: Follower,
+  begin: Begin,
+): Promise<number> {
+  reserveStdout();
+  const begun = begin(client);
+  process.once('SIGINT', () => {
+    say('Cancelling. Ctrl-C again stops at once, without waiting for "finally" steps.');
+    process.once('SIGINT', () => {
+      setStatus([]);
+      process.exit(EXIT.interrupted);
+    });
+    begun.then(() => client.cancel(follower.id)).catch((error) => say(error.message));
+  });
+  await begun;
+  if ((await client.run(follower.id))?.finishedAt) return follower.follow(client);
+
+  await mentionUnfinished(client, follower.id);
+  await takeOver(engine, follower.id);
+  const services = [await startScheduler(engine, workspace), await startWorker(engine, workspace)];
+  try {
+    return await follower.follow(client);
+  } finally {
+    for (const service of services.reverse()) await service.stop();
+  }
+}
+
+async function mentionUnfinished(client: RunClient, ownId: string): Promise<void> {
+  const others = (await client.runs({ isUnfinishedRoot: true, limit: MENTIONED_RUNS + 2 })).filter(
+    ({ id }) => id !== ownId,
+  );
+  for (const { id, workflow } of others.slice(0, MENTIONED_RUNS)) {
+    say(`A run of ${workflow} is unfinished. To continue it: ${commandFor('resume', id)}`);
+  }
+  if (others.length > MENTIONED_RUNS) say('There are more unfinished runs: "stepwell serve" continues them all.');
+}

@@ -1,0 +1,48 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { type Limits, nameLimit } from '@stepwell/expressions';
+
+/** A file or a setting cannot be used. The message says which and why, and is complete as it stands. */
+export class WorkspaceError extends Error {
+  override readonly name = 'WorkspaceError';
+}
+
+const REASONS: Readonly<Record<string, string>> = {
+  ENOENT: 'there is no such file',
+  EACCES: 'you may not read it',
+  EISDIR: 'it is a folder',
+  ERR_ENCODING_INVALID_ENCODED_DATA: 'it is not UTF-8 text; save it as UTF-8',
+};
+
+/** A file's text, without a byte-order mark. One that is over the limit is not read. */
+export function readText(file: string, limits: Limits, limit: 'fileBytes' | 'variablesBytes' = 'fileBytes'): string {
+  try {
+    if (fs.statSync(file).size > limits[limit]) throw new Error(`it is over ${nameLimit(limits, limit)}`);
+    return new TextDecoder('utf-8', { fatal: true }).decode(fs.readFileSync(file));
+  } catch (error) {
+    const { code = '', message } = error as NodeJS.ErrnoException;
+    throw new WorkspaceError(`${file}: ${REASONS[code] ?? message}`);
+  }
+}
+
+export const SETTINGS_FILE = 'stepwell.yaml';
+
+export function isYaml(name: string): boolean {
+  return /\.ya?ml$/i.test(name);
+}
+
+export function isFolder(file: string): boolean {
+  return fs.existsSync(file) && fs.statSync(file).isDirectory();
+}
+
+/** The YAML files in a folder, by name. Hidden files, `node_modules` and settings are passed over. */
+export function listYamlFiles(folder: string, { recursive = false } = {}): string[] {
+  if (!isFolder(folder)) return [];
+  const entries = fs.readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
+  return entries.flatMap((entry) => {
+    if (entry.name.startsWith('.') || entry.name === 'node_modules' || entry.name === SETTINGS_FILE) return [];
+    const file = path.join(folder, entry.name);
+    if (entry.isDirectory()) return recursive ? listYamlFiles(file, { recursive }) : [];
+    return isYaml(entry.name) ? [file] : [];
+  });
+}

@@ -1,0 +1,106 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { DEFAULT_LIMITS, type Limits } from '@stepwell/expressions';
+import { Diagnostics, Fields, formatDiagnostics, parseDurationMs, readYaml } from '@stepwell/language';
+import { isFolder, readText, SETTINGS_FILE, WorkspaceError } from './files.ts';
+
+export interface Settings {
+  readonly workspace: string;
+  readonly dataDir: string;
+  readonly databaseUrl?: string;
+  readonly redisUrl?: string;
+  readonly concurrency: number;
+  readonly shutdownGraceMs: number;
+  readonly allowLinkLocal: boolean;
+  readonly limits: Limits;
+}
+
+export type SettingFlags = Partial<Record<'workspace' | 'dataDir' | 'concurrency', string>>;
+
+interface Kind<T> {
+  readonly wanted: string;
+  read(text: string): T | undefined;
+}
+
+const UNITS: Readonly<Record<string, number>> = { '': 1, kib: 2 ** 10, mib: 2 ** 20, gib: 2 ** 30 };
+
+const text: Kind<string> = { wanted: 'text', read: (written) => written };
+const duration: Kind<number> = { wanted: 'a duration such as 30s', read: parseDurationMs };
+const boolean: Kind<boolean> = {
+  wanted: 'true or false',
+  read: (written) => (/^(true|1|false|0)$/i.test(written) ? /^(true|1)$/i.test(written) : undefined),
+};
+const count: Kind<number> = {
+  wanted: 'a whole number from 1',
+  read: (written) => (/^[1-9][\d_]{0,14}$/.test(written) ? Number(written.replaceAll('_', '')) : undefined),
+};
+const size: Kind<number> = {
+  wanted: 'a number of bytes, or a size such as 16MiB',
+  read(written) {
+    const [, amount, unit = ''] = /^([1-9]\d{0,11}) *([kmg]ib)?$/i.exec(written) ?? [];
+    return amount === undefined ? undefined : Number(amount) * (UNITS[unit.toLowerCase()] ?? 1);
+  },
+};
+const url = (scheme: string): Kind<string> => ({
+  wanted: `a URL that starts with ${scheme}://`,
+  read: (written) => (/^(\w+):\/\//.exec(written)?.[1]?.startsWith(scheme) ? written : undefined),
+});
+const redisUrl: Kind<string> = {
+  ...url('redis'),
+  read: (written) => (URL.canParse(written) ? url('redis').read(written) : undefined),
+};
+
+const KEYS = ['dataDir', 'databaseUrl', 'redisUrl', 'concurrency', 'shutdownGrace', 'allowLinkLocal', 'limits'];
+
+/** Flags win over `STEPWELL_*` variables, and those over the workspace's settings file. */
+export function loadSettings(flags: SettingFlags, env: NodeJS.ProcessEnv): Settings {
+  const workspace = path.resolve(flags.workspace ?? '.');
+  if (!isFolder(workspace)) throw new WorkspaceError(`The workspace ${workspace} is not a folder.`);
+  const file = path.join(flags.workspace ?? '.', SETTINGS_FILE);
+  const diagnostics = new Diagnostics(fs.existsSync(file) ? readText(file, DEFAULT_LIMITS) : '');
+  const tree = readYaml(diagnostics, DEFAULT_LIMITS);
+  const root = tree && new Fields(diagnostics, tree, 'the settings').only(KEYS);
+  const limitFields = root?.map('limits')?.only(Object.keys(DEFAULT_LIMITS));
+
+  // No message repeats a value: a URL can hold a password.
+  const get = <T>(key: string, kind: Kind<T>, isLimit = false): T | undefined => {
+    const fields = isLimit ? limitFields : root;
+    const words = key.replace(/[A-Z]/g, '_$&');
+    const variable = `STEPWELL_${isLimit ? 'LIMITS_' : ''}${words}`.toUpperCase();
+    const flag = flags[key as keyof SettingFlags];
+    const given = flag ?? (env[variable]?.trim() || undefined);
+    const written = given ?? fields?.text(key);
+    const value = written === undefined ? undefined : kind.read(written);
+    if (written === undefined || value !== undefined) return value;
+    const source = flag === undefined ? variable : `--${words.replaceAll('_', '-').toLowerCase()}`;
+    if (given !== undefined) throw new WorkspaceError(`${source} must be ${kind.wanted}.`);
+    return diagnostics.error(fields?.keyOffset(key) ?? 0, `"${key}" must be ${kind.wanted}`);
+  };
+
+  const limits = Object.entries(DEFAULT_LIMITS).map(([name, preset]) => [
+    name,
+    get(name, name.endsWith('Bytes') ? size : count, true) ?? preset,
+  ]);
+  const isDataDirGiven = Boolean(flags.dataDir ?? env.STEPWELL_DATA_DIR);
+  const settings: Settings = {
+    workspace,
+    dataDir: path.resolve(isDataDirGiven ? '.' : workspace, get('dataDir', text) ?? '.stepwell'),
+    databaseUrl: get('databaseUrl', url('postgres')),
+    redisUrl: get('redisUrl', redisUrl),
+    concurrency: get('concurrency', count) ?? 100,
+    shutdownGraceMs: get('shutdownGrace', duration) ?? 25_000,
+    allowLinkLocal: get('allowLinkLocal', boolean) ?? false,
+    limits: Object.fromEntries(limits),
+  };
+  if (diagnostics.hasErrors) {
+    throw new WorkspaceError(
+      formatDiagnostics(file, diagnostics.text.replace(/(:\/\/)\S*@/g, '$1***@'), diagnostics.list()),
+    );
+  }
+  if (settings.redisUrl && !settings.databaseUrl) {
+    throw new WorkspaceError(
+      'A Redis URL needs a database URL beside it: set STEPWELL_DATABASE_URL, or unset STEPWELL_REDIS_URL.',
+    );
+  }
+  return settings;
+}

@@ -1,0 +1,74 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { Registry } from '@stepwell/actions';
+import { type Catalog, compile, formatDiagnostics, type Program } from '@stepwell/language';
+import { listYamlFiles, readText, WorkspaceError } from './files.ts';
+import type { Settings } from './settings.ts';
+
+export interface Loaded {
+  readonly file: string;
+  /** Absent where the file has faults. */
+  readonly definition?: { readonly file: string; readonly source: string; readonly program: Program };
+  /** Its faults and warnings, ready to print; empty without any. */
+  readonly report: string;
+}
+
+/** A folder of workflows and actions. */
+export class Workspace {
+  readonly registry: Registry;
+  readonly workflowsFolder: string;
+
+  constructor(readonly settings: Settings) {
+    this.registry = new Registry(settings);
+    this.workflowsFolder = path.join(settings.workspace, 'workflows');
+  }
+
+  /** Compiles files. Each is named in messages as it is given here. */
+  async load(files: readonly string[]): Promise<Loaded[]> {
+    // On a fleet the code of an action is the worker's, and need not be where a run is started from.
+    const catalog = await this.registry.catalog({ trustWorkers: this.settings.databaseUrl !== undefined });
+    return files.map((file) => this.#loadOne(file, catalog));
+  }
+
+  /** The workflows that can be started by name. Of two with one name, the second is at fault. */
+  async loadWorkflows(): Promise<Loaded[]> {
+    const owners = new Map<string, string>();
+    const files = listYamlFiles(this.workflowsFolder).map((file) => path.relative('.', file));
+    return (await this.load(files)).map((loaded) => {
+      const name = loaded.definition?.program.name;
+      if (name === undefined) return loaded;
+      const owner = owners.get(name);
+      if (owner) return { file: loaded.file, report: `${loaded.file}:1:1: ${owner} already has the name "${name}"` };
+      owners.set(name, loaded.file);
+      return loaded;
+    });
+  }
+
+  /** Changes whenever `loadWorkflows` could give something else. */
+  stamp(): string {
+    const actions = path.join(this.settings.workspace, 'actions');
+    const files = [actions, ...listYamlFiles(this.workflowsFolder)];
+    if (fs.existsSync(actions)) files.push(...fs.readdirSync(actions).map((name) => path.join(actions, name)));
+    const stampOf = (file: string): string => {
+      const stats = fs.statSync(file, { throwIfNoEntry: false });
+      return `${file} ${stats?.ctimeMs} ${stats?.size}`;
+    };
+    return files.map(stampOf).join('\n');
+  }
+
+  #loadOne(file: string, catalog: Catalog): Loaded {
+    const { limits } = this.settings;
+    try {
+      const source = readText(file, limits);
+      const { program, diagnostics } = compile(source, { defaultName: path.parse(file).name, catalog, limits });
+      return {
+        file,
+        definition: program && { file, source, program },
+        report: formatDiagnostics(file, source, diagnostics),
+      };
+    } catch (error) {
+      if (!(error instanceof WorkspaceError)) throw error;
+      return { file, report: error.message };
+    }
+  }
+}
