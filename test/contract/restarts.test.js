@@ -1,0 +1,168 @@
+// What survives a real SIGKILL, in each of the three ways to run.
+import { describe } from 'vitest';
+import { canRun, MODES, test } from '../support/fixtures.js';
+import { get } from '../support/site.js';
+import { until } from '../support/until.js';
+
+/** Embedded, `serve` is the only process; on a fleet, a scheduler outlives the workers. */
+async function startFleet(site, options) {
+  if (site.mode !== 'embedded') await site.serve(['scheduler']);
+  return site.serve(['worker'], options);
+}
+
+describe.concurrent.each(MODES)('%s', (mode) => {
+  test.runIf(canRun(mode))('a killed worker cannot be seen in the result', async ({ open, expect }) => {
+    const site = (await open(mode)).write({
+      'fan.yaml': `
+steps:
+  init: {assign: {seen: [], id: "\${uuid.v4()}"}}
+  first: ${get('id/${id}')}
+  each:
+    parallel:
+      in: \${array.range(40)}
+      as: n
+      shared: [seen]
+      concurrencyLimit: 4
+      steps:
+        fetch: ${get("${n}?hold=${n < 20 ? '' : 'later'}", 'result: reply')}
+        keep: {assign: {_: "\${array.push(seen, +reply.body)}"}}
+  done: {return: ["\${list.sort(seen) == array.range(40)}", "\${id}"]}`,
+      'retry.yaml': `steps: {a: ${get('retry?status=500', 'retry: {attempts: 3, delay: 4s, backoff: fixed}')}}`,
+      'once.yaml': `steps: {a: {try: ${get('once?hold=later', 'interrupted: fail, retry: 3')}, except: {as: e, return: "\${e.code}"}}}`,
+    });
+    const { witness } = site;
+    const worker = await startFleet(site);
+    for (const name of ['fan', 'once', 'retry']) await site.submit(`${name}.yaml`, name);
+    await until(
+      async () =>
+        witness.held().length === 5 && (await site.json('show', 'retry', '--json')).steps[0]?.counts.backingOff,
+    );
+    await worker.crash();
+    site.write({ 'fan.yaml': 'steps: {done: {return: edited}}' });
+    witness.open('later');
+    await site.serve(['worker']);
+
+    const [[isWhole, id], once, retry] = [
+      (await site.finished('fan')).output,
+      await site.finished('once'),
+      await site.finished('retry'),
+    ];
+    expect([isWhole, witness.count(`id/${id}`)]).toEqual([true, 1]);
+    const repeated = Array.from({ length: 40 }, (_, n) => witness.of(`${n}`)).filter((requests) => requests.length > 1);
+    expect(
+      repeated.map(([first, second, third]) => [first.key, first.idempotencyKey === second.idempotencyKey, third]),
+    ).toEqual(['20', '21', '22', '23'].map((key) => [key, true, undefined]));
+    expect([once.output, witness.count('once')]).toEqual(['interrupted', 1]);
+    expect([retry.error.status, witness.count('retry')]).toEqual([500, 3]);
+  });
+
+  test.runIf(canRun(mode))(
+    'a death at each point of a checkpoint loses nothing, and a join fires once',
+    async ({ open, expect }) => {
+      const site = (await open(mode)).write({
+        'w.yaml': `
+steps:
+  a: ${get('${run.id}-step')}
+  each: {parallel: {in: [1, 2], as: n, concurrencyLimit: 1, steps: {b: ${get('${run.id}-item${n}')}}}}
+  joined: ${get('${run.id}-joined')}`,
+      });
+      if (mode !== 'embedded') await site.serve(['scheduler']);
+      const cases = ['written', 'committed', 'enqueued'].flatMap((point) =>
+        ['step', 'item2'].map((mark) => [point, `${point}-${mark}`, mark]),
+      );
+      for (const [point, id, mark] of cases) {
+        await site.submit('w.yaml', id);
+        const doomed = site.start(mode === 'embedded' ? ['resume', id] : ['serve', 'worker'], {
+          preload: 'die-at-checkpoint.mjs',
+          env: { DIE_AT: point, DIE_ON: `${id}-${mark}` },
+        });
+        expect((await doomed).signal).toBe('SIGKILL');
+      }
+
+      await site.serve(['worker']);
+      for (const [point, id, mark] of cases) {
+        expect((await site.finished(id)).status).toBe('completed');
+        const counts = Object.fromEntries(
+          ['step', 'item1', 'item2', 'joined'].map((one) => [one, site.witness.count(`${id}-${one}`)]),
+        );
+        // Only the step whose checkpoint had not committed runs again.
+        expect(counts[mark]).toBe(point === 'written' ? 2 : 1);
+        if (mode === 'embedded')
+          expect(counts).toEqual({ step: 1, item1: 1, item2: 1, joined: 1, [mark]: counts[mark] });
+        // On a fleet, a later doomed worker may take this run's next step with it; the step is still made only once.
+        expect(new Set(site.witness.of(`${id}-joined`).map(({ idempotencyKey }) => idempotencyKey)).size).toBe(1);
+        expect((await site.json('show', id, '--json')).steps.at(-1).counts.completed).toBe(1);
+      }
+    },
+  );
+
+  test.runIf(canRun(mode))(
+    'a stopping worker finishes what it can and hands the rest back at no cost',
+    async ({ open, expect }) => {
+      const site = (await open(mode)).write({
+        'stepwell.yaml': 'shutdownGrace: 3s\nlimits: {stepCrashes: 1}',
+        'w.yaml': `steps: {a: {parallel: {branches: [{quick: ${get('quick?hold=quick')}, next: ${get('next')}}, {slow: ${get('slow?hold=slow')}}]}}}`,
+      });
+      const { witness } = site;
+      const { child } = await startFleet(site);
+      await site.submit('w.yaml', 'w');
+      await until(() => witness.held().length === 2);
+      child.kill('SIGTERM');
+      await until(() => child.said.includes('Stopping'));
+      witness.open('quick');
+      expect([(await child).exitCode, witness.count('next')]).toEqual([0, 0]);
+
+      witness.open('slow');
+      await site.serve(['worker']);
+      expect((await site.finished('w')).status).toBe('completed');
+      expect(['quick', 'slow', 'next'].map(witness.count)).toEqual([1, 2, 1]);
+    },
+  );
+
+  test.runIf(canRun(mode))('no attempt is claimed after a cancel, across a restart', async ({ open, expect }) => {
+    const site = (await open(mode)).write({
+      'workflows/child.yaml': `steps: {a: ${get('child?status=503', 'retry: {attempts: 9, delay: 1h}')}}`,
+      'parent.yaml': 'steps: {a: {call: workflow.run, args: {name: child}}}',
+      'wide.yaml': `steps: {a: {parallel: {in: "\${array.range(10000)}", as: n, concurrencyLimit: 400, steps: {b: ${get('item?hold=never')}}}}}`,
+      'probe.yaml': `priority: -5\nsteps: {a: ${get('probe')}}`,
+    });
+    const { witness } = site;
+    const worker = await startFleet(site, { env: { STEPWELL_CONCURRENCY: '5' } });
+    await site.submit('parent.yaml', 'parent');
+    await until(() => witness.count('child'));
+    await site.submit('wide.yaml', 'wide');
+    await until(() => witness.count('item') === 5);
+    await site.cli('cancel', 'parent');
+    await site.cli('cancel', 'wide');
+    await worker.crash();
+
+    await site.serve(['worker']);
+    // Its job ranks below every leftover job of the cancelled runs.
+    await site.cli('run', 'probe.yaml');
+    await site.finished('wide');
+    const statuses = (await site.json('runs', '--json')).map(({ workflow, status }) => `${workflow} ${status}`);
+    expect(statuses).toEqual(['probe completed', 'wide cancelled', 'child cancelled', 'parent cancelled']);
+    expect(['child', 'item', 'probe'].map(witness.count)).toEqual([1, 5, 1]);
+  });
+
+  test.runIf(canRun(mode))(
+    'higher priority goes first, and a very wide fan-out starves nobody',
+    async ({ open, expect }) => {
+      const site = (await open(mode)).write({
+        'wide.yaml': `steps: {a: {parallel: {in: "\${array.range(2000)}", as: n, concurrencyLimit: 2000, steps: {b: ${get('item?hold=go')}}}}}`,
+        'small.yaml': `steps: {a: ${get('small')}}`,
+        'urgent.yaml': `priority: 1\nsteps: {a: ${get('urgent')}}`,
+      });
+      const { witness } = site;
+      await startFleet(site, { env: { STEPWELL_CONCURRENCY: '2' } });
+      await site.submit('wide.yaml', 'wide');
+      await until(() => witness.count('item') === 2);
+      await site.submit('small.yaml', 'small');
+      await site.submit('urgent.yaml', 'urgent');
+      witness.open('go');
+      await until(() => witness.count('small'));
+      expect(witness.keys().indexOf('urgent')).toBeLessThan(50);
+      expect(witness.keys().indexOf('small')).toBeLessThan(1000);
+    },
+  );
+});

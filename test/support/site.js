@@ -1,0 +1,114 @@
+import { randomUUID } from 'node:crypto';
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { execa } from 'execa';
+import { query } from './servers.js';
+import { until } from './until.js';
+import { startWitness } from './witness.js';
+
+export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
+export const STEPWELL = path.join(ROOT, 'dist/stepwell.js');
+
+/** The environment of a user who has set nothing. */
+export const CLEAN_ENV = Object.fromEntries(
+  Object.entries(process.env).filter(([name]) => !/^(STEPWELL_|FORCE_COLOR$|NODE_ENV$)/.test(name)),
+);
+
+/** A call to the witness, as a step. */
+export const get = (target, more = '') => `{call: http.get, args: {url: "@WITNESS@/${target}"}${more && `, ${more}`}}`;
+
+/** A workspace with a database of its own, driven through the built command as a user would. */
+export class Site {
+  #children = [];
+  env = {};
+
+  /** `mode` is 'embedded', 'postgres' or 'redis'. */
+  static async create(mode, { postgresUrl, redisUrl } = {}) {
+    const site = new Site();
+    site.mode = mode;
+    site.dir = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'stepwell-test-')));
+    site.witness = await startWitness();
+    if (mode !== 'embedded') {
+      const name = `test_${randomUUID().replaceAll('-', '')}`;
+      await query(postgresUrl, `create database ${name}`);
+      site.env.STEPWELL_DATABASE_URL = postgresUrl.replace(/postgres$/, name);
+    }
+    if (mode === 'redis') site.env.STEPWELL_REDIS_URL = redisUrl;
+    site.databaseUrl = site.env.STEPWELL_DATABASE_URL;
+    return site;
+  }
+
+  write(files) {
+    for (const [name, text] of Object.entries(files)) {
+      const file = path.join(this.dir, name);
+      fs.mkdirSync(path.dirname(file), { recursive: true });
+      fs.writeFileSync(file, typeof text === 'string' ? text.replaceAll('@WITNESS@', this.witness.url) : text);
+    }
+    return this;
+  }
+
+  /** Starts `stepwell …`. Await it for `{exitCode, stdout, stderr}`; `said` is its stderr so far. */
+  start(args, { env, preload } = {}) {
+    const imports = preload ? ['--import', path.join(ROOT, 'test/support/preload', preload)] : [];
+    const child = execa(process.execPath, [...imports, STEPWELL, ...args], {
+      cwd: this.dir,
+      env: { ...CLEAN_ENV, ...this.env, ...env },
+      extendEnv: false,
+      reject: false,
+      forceKillAfterDelay: false,
+      stdin: 'ignore',
+    });
+    child.said = '';
+    child.stderr.on('data', (text) => {
+      child.said += text;
+    });
+    this.#children.push(child);
+    return child;
+  }
+
+  cli(...args) {
+    return this.start(args);
+  }
+
+  /** What a command prints, as JSON. It must have printed some. */
+  async json(...args) {
+    const { stdout, stderr } = await this.start(args);
+    if (!stdout) throw new Error(`stepwell ${args.join(' ')} printed nothing:\n${stderr}`);
+    return JSON.parse(stdout);
+  }
+
+  /** Starts a service and waits until it is ready. The process is wrapped, because awaiting it would wait for its end. */
+  async serve(args = [], options = {}) {
+    const child = this.start(['serve', ...args], options);
+    await until(() => child.said.includes('Ready as') || child.exitCode !== null, 'serve is ready');
+    if (child.exitCode !== null) throw new Error(child.said);
+    return { child, crash: () => crash(child) };
+  }
+
+  async submit(file, id, ...args) {
+    const { exitCode, stderr } = await this.cli('run', file, '--id', id, '--detach', ...args);
+    if (exitCode !== 0) throw new Error(stderr);
+  }
+
+  /** The run, once it has ended. */
+  finished(id) {
+    return this.json('resume', id, '--json');
+  }
+
+  sql(text, values) {
+    return query(this.databaseUrl, text, values);
+  }
+
+  async close() {
+    await Promise.all(this.#children.map(crash));
+    this.witness.close();
+    fs.rmSync(this.dir, { recursive: true, force: true });
+  }
+}
+
+export async function crash(child) {
+  child.kill('SIGKILL');
+  await child;
+}

@@ -1,0 +1,59 @@
+import { once } from 'node:events';
+import http from 'node:http';
+
+/**
+ * The world outside the engine: a server that records what steps really did.
+ *   /KEY             answers KEY
+ *   ?fails=N         answers 503 to the first N requests for that key
+ *   ?status=N        answers with that status
+ *   ?hold=GATE       answers once the test opens that gate, or answers the request itself
+ */
+export async function startWitness() {
+  const requests = [];
+  const opened = new Set();
+  const byKey = new Map();
+  const witness = {
+    requests,
+    peak: 0,
+    count: (key) => byKey.get(key)?.length ?? 0,
+    of: (key) => byKey.get(key) ?? [],
+    keys: () => requests.map(({ key }) => key),
+    held: () => requests.filter(({ isOpen }) => isOpen),
+    open(gate) {
+      opened.add(gate);
+      for (const request of witness.held()) if (request.gate === gate) request.answer();
+    },
+  };
+
+  let inFlight = 0;
+  const server = http.createServer((incoming, response) => {
+    const url = new URL(incoming.url, 'http://witness');
+    const key = decodeURIComponent(url.pathname.slice(1));
+    const { fails = 0, status = 200, hold } = Object.fromEntries(url.searchParams);
+    const isFailing = witness.count(key) < Number(fails);
+    const end = () => {
+      if (request.isOpen) inFlight -= 1;
+      request.isOpen = false;
+    };
+    const request = {
+      key,
+      gate: hold,
+      at: Date.now(),
+      idempotencyKey: incoming.headers['idempotency-key'],
+      isOpen: true,
+      answer(body = key, code = isFailing ? 503 : Number(status)) {
+        end();
+        response.writeHead(code).end(body);
+      },
+    };
+    requests.push(request);
+    byKey.set(key, [...witness.of(key), request]);
+    witness.peak = Math.max(witness.peak, ++inFlight);
+    response.on('close', end);
+    if (!hold || opened.has(hold)) request.answer();
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  witness.url = `http://127.0.0.1:${server.address().port}`;
+  witness.close = () => server.close().closeAllConnections();
+  return witness;
+}
