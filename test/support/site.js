@@ -4,12 +4,13 @@ import os from 'node:os';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
+import pg from 'pg';
 import { query } from './servers.js';
 import { until } from './until.js';
 import { startWitness } from './witness.js';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
-export const STEPWELL = path.join(ROOT, 'dist/stepwell.js');
+const STEPWELL = path.join(ROOT, 'dist/stepwell.js');
 
 /** The environment of a user who has set nothing. */
 export const CLEAN_ENV = Object.fromEntries(
@@ -99,6 +100,14 @@ export class Site {
 
   sql(text, values) {
     return query(this.databaseUrl, text, values);
+  }
+
+  /** Runs a statement in a transaction that stays open, with its locks, until `close`. */
+  async hold(text) {
+    const client = new pg.Client(this.databaseUrl).on('error', () => {});
+    await client.connect();
+    await client.query(`begin; ${text}`);
+    return { close: () => client.end() };
   }
 
   async close() {

@@ -49,7 +49,7 @@ export function literal(value: Scalar): Expression {
   return { kind: 'literal', value };
 }
 
-export function childrenOf(expression: Expression): readonly Expression[] {
+function childrenOf(expression: Expression): readonly Expression[] {
   switch (expression.kind) {
     case 'literal':
     case 'variable':

@@ -1,5 +1,5 @@
 export type { Database } from './connection/database.ts';
-export { DatabaseUnavailable, StoreError } from './connection/errors.ts';
+export { DatabaseUnavailable } from './connection/errors.ts';
 export { openPostgres } from './connection/postgres.ts';
 export * from './queries/checkpoint-read.ts';
 export * from './queries/checkpoint-write.ts';

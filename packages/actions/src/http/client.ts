@@ -1,12 +1,12 @@
 import { fromPlain, shorten, type Value, ValueError } from '@stepwell/expressions';
 import { formatDuration } from '@stepwell/language';
 import { isRetryableStatus } from '@stepwell/machine';
-import { Agent, type Dispatcher, errors, interceptors } from 'undici';
+import { Agent, type Dispatcher, errors } from 'undici';
 import { type ActionContext, ActionError, invalidArguments } from '../action.ts';
 import { withTimeout } from '../timeout.ts';
 import type { HttpArguments } from './actions.ts';
 import { guardedConnector, isLinkLocal } from './addresses.ts';
-import { toRequest } from './request.ts';
+import { type HttpRequest, redirected, toRequest } from './request.ts';
 import { readBody, retryAfterMs } from './response.ts';
 
 const DEFAULT_TIMEOUT_MS = 60_000;
@@ -16,8 +16,7 @@ export class HttpClient {
   readonly #dispatcher: Dispatcher;
 
   constructor(isRefused: (address: string) => boolean = isLinkLocal) {
-    const agent = new Agent({ connect: guardedConnector(isRefused), headersTimeout: 0, bodyTimeout: 0 });
-    this.#dispatcher = agent.compose(interceptors.redirect({ maxRedirections: MAX_REDIRECTS }));
+    this.#dispatcher = new Agent({ connect: guardedConnector(isRefused), headersTimeout: 0, bodyTimeout: 0 });
   }
 
   async send(args: HttpArguments, context: ActionContext): Promise<Value> {
@@ -36,16 +35,9 @@ export class HttpClient {
   }
 
   async #exchange(args: HttpArguments, context: ActionContext, signal: AbortSignal, label: string): Promise<Value> {
-    const response = await this.#dispatcher.request({ ...toRequest(args, context.idempotencyKey), signal });
+    const response = await this.#follow(toRequest(args, context.idempotencyKey), signal);
     const { statusCode: status, statusText, headers } = response;
     const body = await readBody(response, args.method !== 'HEAD' && status !== 204 && status !== 304, context.limits);
-    if (status >= 300 && status < 400 && status !== 304 && headers.location) {
-      throw new ActionError({
-        code: 'network',
-        message: `${label} was redirected more than ${MAX_REDIRECTS} times`,
-        isPermanent: true,
-      });
-    }
 
     const result = fromPlain({ status, statusCode: status, headers, body });
     const raises = args.raiseForStatus ?? true;
@@ -56,6 +48,18 @@ export class HttpClient {
       { code: 'http', message, status, retryAfterMs: retryAfterMs(response) },
       raises ? undefined : result,
     );
+  }
+
+  /** undici's own redirects take a POST that leads back to its page for a loop, and pass API keys on to other hosts. */
+  async #follow(first: HttpRequest, signal: AbortSignal): Promise<Dispatcher.ResponseData> {
+    for (let request = first, count = 0; count <= MAX_REDIRECTS; count += 1) {
+      const response = await this.#dispatcher.request({ ...request, signal });
+      const next = redirected(request, response.statusCode, response.headers.location);
+      if (!next) return response;
+      await response.body.dump();
+      request = next;
+    }
+    throw new Error(`it was redirected more than ${MAX_REDIRECTS} times`);
   }
 }
 

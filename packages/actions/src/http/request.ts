@@ -47,3 +47,22 @@ export function toRequest(args: HttpArguments, idempotencyKey: string): HttpRequ
   const search = added ? `${url.search ? `${url.search}&` : '?'}${added}` : url.search;
   return { origin: url.origin, path: url.pathname + search, method, headers: Object.fromEntries(headers), body };
 }
+
+/** Any other header may be a credential, and stays with the origin that it was written for. */
+const FOR_ANY_ORIGIN = /^(accept(-.*)?|content-type|idempotency-key|range|user-agent)$/;
+
+/** The request that a redirect asks for; undefined where the response is not one. */
+export function redirected(request: HttpRequest, status: number, location: unknown): HttpRequest | undefined {
+  if (![301, 302, 303, 307, 308].includes(status) || typeof location !== 'string') return undefined;
+  const { origin, protocol, pathname, search } = new URL(location, request.origin + request.path);
+  if (protocol !== 'http:' && protocol !== 'https:') throw new Error(`it was redirected to a ${protocol} address`);
+  const becomesGet = status === 303 ? request.method !== 'HEAD' : status < 303 && request.method === 'POST';
+  const isKept = ([name]: [string, string]): boolean =>
+    (origin === request.origin || FOR_ANY_ORIGIN.test(name)) && !(becomesGet && name.startsWith('content-'));
+  const next = {
+    origin,
+    path: pathname + search,
+    headers: Object.fromEntries(Object.entries(request.headers).filter(isKept)),
+  };
+  return becomesGet ? { ...next, method: 'GET' } : { ...request, ...next };
+}

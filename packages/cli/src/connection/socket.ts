@@ -5,11 +5,13 @@ import os from 'node:os';
 import path from 'node:path';
 import { json } from 'node:stream/consumers';
 import { InputError } from '@stepwell/language';
+import { say } from '../output/terminal.ts';
 import type { Call } from './client.ts';
 
 const SOCKET = 'socket';
 /** The least that Linux and macOS allow for a socket's path. */
 const MAX_PATH_BYTES = 103;
+const PATIENCE_MS = 5000;
 
 /** Nobody answers on the socket: its holder has gone, or is not ready yet. */
 export class HolderGone extends Error {}
@@ -37,6 +39,8 @@ export async function serveSocket(holderDir: string, call: Call): Promise<() => 
 
 export function callSocket(holderDir: string): Call {
   return async (method, args) => {
+    const notice = `The process that holds ${path.dirname(holderDir)} does not answer: it may be busy, or suspended. Waiting for it.`;
+    const impatience = setTimeout(say, PATIENCE_MS, notice);
     const { result, error } = await withSocketPath(holderDir, async (socketPath) => {
       try {
         const request = http.request({ socketPath, path: `/${method}`, method: 'POST', agent: false });
@@ -45,6 +49,8 @@ export function callSocket(holderDir: string): Call {
         return (await json(response)) as Reply;
       } catch (cause) {
         throw new HolderGone('the process that held the data folder has gone', { cause });
+      } finally {
+        clearTimeout(impatience);
       }
     });
     if (error) throw error.isInputError ? new InputError(error.message) : new Error(error.message);

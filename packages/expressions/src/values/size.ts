@@ -3,7 +3,7 @@ import { type Limits, nameLimit } from '../limits.ts';
 import type { Value } from './value.ts';
 
 /** Every walk over a value recurses, here and in Postgres, so depth is bounded wherever a value is made. */
-export const MAX_VALUE_DEPTH = 200;
+const MAX_VALUE_DEPTH = 200;
 
 export function checkDepth(depth: number): void {
   if (depth > MAX_VALUE_DEPTH) {

@@ -6,22 +6,11 @@ export type ValueMap = Map<string, Value>;
 /** What a workflow computes with: JSON, with finite numbers and ordered maps. */
 export type Value = Scalar | Value[] | ValueMap;
 
-export type ValueType = 'null' | 'boolean' | 'number' | 'text' | 'list' | 'map';
-
-export function typeOf(value: Value): ValueType {
-  if (value === null) return 'null';
-  if (typeof value === 'object') return Array.isArray(value) ? 'list' : 'map';
-  if (typeof value === 'string') return 'text';
-  return typeof value === 'number' ? 'number' : 'boolean';
-}
-
-/** A type as a sentence names it: "a list", "text", "null". */
-export function nameType(type: ValueType): string {
-  return type === 'null' || type === 'text' ? type : `a ${type}`;
-}
-
+/** A value's type as a sentence names it: "a list", "text", "null". */
 export function describe(value: Value): string {
-  return nameType(typeOf(value));
+  if (value === null) return 'null';
+  if (typeof value === 'object') return Array.isArray(value) ? 'a list' : 'a map';
+  return typeof value === 'string' ? 'text' : `a ${typeof value}`;
 }
 
 /** Compares by content. The order of a map's keys does not count. */

@@ -1,0 +1,114 @@
+// Redis may lose, repeat or withhold jobs: work is delayed, never lost or doubled.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { describe } from 'vitest';
+import { servers, test } from '../support/fixtures.js';
+import { startProxy } from '../support/proxy.js';
+import { redisCommand, startRedis } from '../support/servers.js';
+import { get } from '../support/site.js';
+import { until } from '../support/until.js';
+
+const FILES = {
+  'fan.yaml': `steps: {each: {parallel: {in: "\${array.range(30)}", as: n, concurrencyLimit: 10, steps: {a: ${get("item${n}?hold=${n < 10 ? 'first' : 'second'}")}}}}}`,
+  'sleep.yaml': `steps: {before: ${get('before')}, nap: {call: sys.sleep, args: {seconds: 6}}, after: ${get('after')}}`,
+  'retry.yaml': `steps: {a: ${get('retry?fails=1', 'retry: {attempts: 2, delay: 6s}')}}`,
+  'one.yaml': `steps: {a: ${get('${run.id}?hold=first')}}`,
+};
+const ITEMS = Array.from({ length: 30 }, (_, n) => `item${n}`);
+
+describe.runIf(servers).concurrent('Redis', () => {
+  const begin = async ({ own, open }) => {
+    const redis = await own(startRedis(servers.source));
+    const proxy = await own(startProxy(redis.url));
+    const site = (await open('redis', { redisUrl: proxy.url })).write(FILES);
+    await site.serve(['--concurrency', '4']);
+    return { site, witness: site.witness, redis, proxy, command: (...words) => redisCommand(redis.url, ...words) };
+  };
+  const statusesOf = (site, ids) => Promise.all(ids.map(async (id) => (await site.finished(id)).status));
+
+  test('is emptied under a sleep, a back-off and a fan-out', async ({ own, open, expect }) => {
+    const { site, witness, command } = await begin({ own, open });
+    const ids = ['sleep', 'retry', 'fan'];
+    for (const id of ids) await site.submit(`${id}.yaml`, id);
+    await until(() => witness.held().length === 4);
+    await command('flushall');
+    witness.open('first');
+    witness.open('second');
+    expect(await statusesOf(site, ids)).toEqual(ids.map(() => 'completed'));
+    expect(witness.keys().sort()).toEqual([...ITEMS, 'after', 'before', 'retry', 'retry'].sort());
+  });
+
+  test('is restored from an old dump, which brings finished jobs back', async ({ own, open, expect }) => {
+    const { site, witness, redis, command } = await begin({ own, open });
+    await site.submit('fan.yaml', 'fan');
+    await until(() => witness.held().length === 4);
+    await command('save');
+    witness.open('first');
+    await until(() => witness.requests.length === 14);
+    await redis.crash();
+    expect((await command('keys', 'stepwell:*:*-*.*')).length).toBeGreaterThanOrEqual(10);
+    witness.open('second');
+    expect(await statusesOf(site, ['fan'])).toEqual(['completed']);
+    expect(witness.keys().sort()).toEqual(ITEMS.toSorted());
+  });
+
+  test('loses only its locks while every slot is busy', async ({ own, open, expect }) => {
+    const { site, witness, command } = await begin({ own, open });
+    await site.submit('fan.yaml', 'fan');
+    await until(() => witness.held().length === 4);
+    expect(await command('del', ...(await command('keys', '*:lock')))).toBe(4);
+    await site.submit('one.yaml', 'later');
+    witness.open('first');
+    witness.open('second');
+    expect(await statusesOf(site, ['fan', 'later'])).toEqual(['completed', 'completed']);
+    expect(witness.keys().sort()).toEqual([...ITEMS, 'later'].sort());
+  });
+
+  test('holds a failed job for a task that is still to do', async ({ own, open, expect }) => {
+    const redis = await own(startRedis(servers.source));
+    const site = (await open('redis', { redisUrl: redis.url })).write(FILES);
+    await site.submit('one.yaml', 'stuck');
+    const [queued] = await redisCommand(redis.url, 'keys', '*:prioritized');
+    const [job] = await redisCommand(redis.url, 'zpopmin', queued);
+    await redisCommand(redis.url, 'zadd', queued.replace(/prioritized$/, 'failed'), Date.now(), job);
+    site.witness.open('first');
+    await site.serve();
+    expect([(await site.finished('stuck')).status, site.witness.keys()]).toEqual(['completed', ['stuck']]);
+  });
+
+  test.for(['refuse', 'swallow'])(
+    'is behind a network that will %s everything for a while',
+    async (fault, { own, open, expect }) => {
+      const { site, witness, proxy } = await begin({ own, open });
+      await site.submit('sleep.yaml', 'sleep');
+      await until(async () => (await site.sql("select from stepwell.tasks where kind = 'sleep'")).length > 0);
+      proxy[fault]();
+      // Nothing new is submitted: a new job would hide a worker that has stopped listening.
+      await until(async () => (await site.sql("select from stepwell.tasks where path = 'after'")).length > 0);
+      await sleep(2000);
+      expect(witness.count('after')).toBe(0);
+      proxy.pass();
+      await until(() => witness.count('after'));
+      expect([(await site.finished('sleep')).status, witness.keys()]).toEqual(['completed', ['before', 'after']]);
+    },
+  );
+
+  test('is away when a run is submitted and when the fleet starts', async ({ own, open, expect }) => {
+    const proxy = await own(startProxy(servers.redisUrl));
+    const site = (await open('redis', { redisUrl: proxy.url })).write(FILES);
+    proxy.refuse();
+    const { exitCode, stderr } = await site.cli('run', 'one.yaml', '--id', 'kept', '--detach');
+    expect([exitCode, stderr]).toEqual([0, expect.stringContaining('delays work but loses none')]);
+    await site.serve();
+    site.witness.open('first');
+    proxy.pass();
+    expect((await site.finished('kept')).status).toBe('completed');
+  });
+
+  test('has an eviction policy, which gets a warning', async ({ own, open, expect }) => {
+    const redis = await own(startRedis(servers.source));
+    await redisCommand(redis.url, 'config', 'set', 'maxmemory-policy', 'allkeys-lru');
+    const { child } = await (await open('redis', { redisUrl: redis.url })).serve(['worker']);
+    await until(() => child.said.includes('Eviction'));
+    expect(child.said).toMatch(/allkeys-lru.*noeviction/);
+  });
+});

@@ -1,0 +1,60 @@
+// The ways in which a newcomer gets Stepwell and first runs it.
+import fs from 'node:fs';
+import path from 'node:path';
+import { execa } from 'execa';
+import { describe } from 'vitest';
+import { test } from './support/fixtures.js';
+import { CLEAN_ENV, ROOT } from './support/site.js';
+
+const env = Object.fromEntries(
+  Object.entries(CLEAN_ENV).filter(([name]) => !/^npm_(package|lifecycle|config_local_prefix)/.test(name)),
+);
+const run = (cwd, file, ...args) => execa(file, args, { cwd, env, extendEnv: false });
+
+describe('a newcomer', () => {
+  test('runs the example with npm start', async ({ open, expect }) => {
+    const site = await open('embedded');
+    const { stdout, stderr } = await execa('npm', ['start', '--silent'], {
+      cwd: ROOT,
+      env: { ...env, STEPWELL_DATA_DIR: site.dir },
+      extendEnv: false,
+    });
+    expect(JSON.parse(stdout)).toEqual({ stations: 120, warmest: 'station-41', meanCelsius: 15 });
+    expect(stderr).toContain('will be retried');
+  });
+
+  // Installing from git builds and packs the package, so this covers the packed form too.
+  test('installs from a git URL in another folder, and runs a workflow', { timeout: 600_000 }, async ({
+    open,
+    expect,
+  }) => {
+    const site = (await open('embedded')).write({
+      'app/package.json': '{}',
+      'app/actions/own.ts': 'export const twice = ({ n }: { n: number }) => n * 2;',
+      'app/w.yaml':
+        'steps: {a: {call: http.get, args: {url: "@WITNESS@/21"}, result: r}, b: {call: own.twice, args: {n: "${+r.body}"}, result: n}, c: {return: "${n}"}}',
+    });
+    const [repository, app] = ['repository', 'app'].map((name) => path.join(site.dir, name));
+    const ignored = new Set(['.git', '.turbo', '.stepwell', 'dist', 'node_modules']);
+    fs.cpSync(ROOT, repository, { recursive: true, filter: (file) => !ignored.has(path.basename(file)) });
+    await run(repository, 'git', 'init', '--quiet');
+    await run(repository, 'git', 'add', '--all');
+    await run(
+      repository,
+      'git',
+      '-c',
+      'user.name=test',
+      '-c',
+      'user.email=test@localhost',
+      'commit',
+      '--quiet',
+      '--no-gpg-sign',
+      '-m',
+      'test',
+    );
+
+    await run(app, 'npm', 'install', '--prefer-offline', `git+file://${repository}`);
+    expect((await run(app, 'npx', '--no-install', 'stepwell', 'run', 'w.yaml')).stdout).toBe('42');
+    expect(fs.readdirSync(path.join(app, 'node_modules/stepwell'))).not.toContain('packages');
+  });
+});
