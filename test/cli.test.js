@@ -52,7 +52,7 @@ describe.concurrent('stepwell', () => {
   });
 
   test('takes flags over variables over the settings file, and names a bad setting', async ({ open, expect }) => {
-    const site = (await open('embedded')).write({ 'sub/stepwell.yaml': 'limits:\n  fileBytes: 10\n', 'w.yaml': COUNT });
+    const site = (await open('embedded')).write({ 'sub/stepwell.yaml': 'limits:\r  fileBytes: 10\r', 'w.yaml': COUNT });
     const said = async (env, ...args) => (await site.start([...args, '--workspace', 'sub'], { env })).stderr;
     expect(await said({}, 'validate', 'w.yaml')).toContain('limit of 10 bytes');
     expect(await said({ STEPWELL_LIMITS_FILE_BYTES: '1KiB', DATABASE_URL: 'mine' }, 'validate', 'w.yaml')).toBe('');

@@ -75,6 +75,7 @@ describe('operators', () => {
     ['array.set(list, 3, 0)', /no index 3 in a list of 3/],
     ['array.range(0, 5, 0)', /steps of 0/],
     ['json.decode("{a")', /not valid JSON: .* line 1, column 2/],
+    ['json.decode("[1, ]")', /a comma with nothing after it/],
     ['time.parse("2026-02-30T00:00:00Z")', /not a time/],
     ['time.parse("2026-02-03T00:00:00")', /with an offset/],
     ['time.format(0, "Mars/Olympus")', /not a time zone/],

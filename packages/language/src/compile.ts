@@ -26,7 +26,7 @@ export interface Compiled {
 
 /** Compiles the text of a workflow file, finding all of its faults in one pass. */
 export function compile(text: string, options: CompileOptions): Compiled {
-  const diagnostics = new Diagnostics(text.replace(/\r\n?/g, '\n'));
+  const diagnostics = new Diagnostics(text);
   const program = compileFile(diagnostics, options);
   return { program: diagnostics.hasErrors ? undefined : program, diagnostics: diagnostics.list() };
 }

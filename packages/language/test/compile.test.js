@@ -59,6 +59,8 @@ describe('a fault is named', () => {
     ['steps:\n  a:\n  return: 1', /where the name of a step should be/],
     ['steps:\n  a: {}\n  a: {}', /^3:3 "a" is already given on line 2/],
     ['steps:\n\ta: {}', /^2:1 .*tab/],
+    ['name:\u00a0w\nsteps: {}', /^1:1 .*non-breaking space/],
+    ['```yaml\nsteps: {}\n```', /Markdown code fence/],
     ['steps: {}\n---\nsteps: {}', /second YAML document/],
     ['steps:\n  a:\n    return: ${1 ? 2 : 3}', /put it in quotes: "\$\{1 \? 2 : 3\}"/],
     ['steps:\n  a: {return: ${args}}', /needs quotes \/ write "\$\{args\}"/],

@@ -24,7 +24,7 @@ interface Kind<T> {
 
 const UNITS: Readonly<Record<string, number>> = { '': 1, kib: 2 ** 10, mib: 2 ** 20, gib: 2 ** 30 };
 
-const text: Kind<string> = { wanted: 'text', read: (written) => written };
+const text: Kind<string> = { wanted: 'text', read: (written) => written || undefined };
 const duration: Kind<number> = { wanted: 'a duration such as 30s', read: parseDurationMs };
 const boolean: Kind<boolean> = {
   wanted: 'true or false',
@@ -69,7 +69,8 @@ export function loadSettings(flags: SettingFlags, env: NodeJS.ProcessEnv): Setti
     const variable = `STEPWELL_${isLimit ? 'LIMITS_' : ''}${words}`.toUpperCase();
     const flag = flags[key as keyof SettingFlags];
     const given = flag ?? (env[variable]?.trim() || undefined);
-    const written = given ?? fields?.text(key);
+    const node = fields?.node(key);
+    const written = given ?? (node && (node.kind === 'scalar' ? node.written.trim() : ''));
     const value = written === undefined ? undefined : kind.read(written);
     if (written === undefined || value !== undefined) return value;
     const source = flag === undefined ? variable : `--${words.replaceAll('_', '-').toLowerCase()}`;

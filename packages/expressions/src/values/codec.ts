@@ -57,9 +57,14 @@ function read(json: string, foreign: boolean): Value {
         const mayBeRounded = foreign && typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER;
         add(mayBeRounded ? largeNumber(value, json.slice(offset, offset + length)) : value);
       },
-      onError: (code, _offset, _length, line, column) => {
+      onError: (code, offset, _length, line, column) => {
         const fault = printParseErrorCode(code).replace(/\B[A-Z]/g, ' $&');
-        throw new ValueError(`not valid JSON: ${fault.toLowerCase()} at line ${line + 1}, column ${column + 1}`);
+        const isTrailingComma = /^,\s*[}\]]/.test(json.slice(json.lastIndexOf(',', offset), offset + 1));
+        const cause = isTrailingComma ? 'a comma with nothing after it' : fault.toLowerCase();
+        const found = /^\S+/u.exec(json.slice(offset, offset + 20))?.[0].toWellFormed();
+        throw new ValueError(
+          `not valid JSON: ${cause} at line ${line + 1}, column ${column + 1}${found ? ` (${found})` : ''}`,
+        );
       },
     },
     { disallowComments: true },

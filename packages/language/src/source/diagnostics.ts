@@ -12,8 +12,12 @@ export class Diagnostics {
   readonly #found = new Map<string, Diagnostic>();
   readonly #lineStarts = [0];
 
-  constructor(readonly text: string) {
-    for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) this.#lineStarts.push(at + 1);
+  /** With every kind of line end as `\n`. */
+  readonly text: string;
+
+  constructor(text: string) {
+    this.text = text.replace(/\r\n?/g, '\n');
+    for (const { index } of this.text.matchAll(/\n/g)) this.#lineStarts.push(index + 1);
   }
 
   position(offset: number): Position {

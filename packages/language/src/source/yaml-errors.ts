@@ -6,7 +6,10 @@ export function explainYamlError(error: YAMLError, line: string, limits: Limits)
   if (error.code === 'RESOURCE_EXHAUSTION') return [`this is past ${nameLimit(limits, 'fileDepth')}`];
   if (error.code === 'MULTIPLE_DOCS') return ['a file holds one workflow, but a second YAML document starts here'];
   if (/^ *\t/.test(line)) return ['this line is indented with a tab', 'YAML indents with spaces only'];
-  if (/^\s*[\u00a0\u3000]/.test(line)) return ['this line is indented with a wide or non-breaking space'];
+  if (/(^ *|:)[\u00a0\u3000]/.test(line))
+    return ['this line has a wide or non-breaking space', 'YAML needs plain spaces'];
+  if (line.startsWith('```'))
+    return ['this is a Markdown code fence, not YAML', 'remove the lines that start with ```'];
 
   const short = line.length < 500 ? line : '';
   const unquoted = /^\s*(?:- )?[\w.-]+: +([^"'[{\s].*)$/.exec(short)?.[1];
