@@ -2,6 +2,7 @@ import { type Limits, type Value, type ValueMap, withSuggestion } from '@stepwel
 import type { Parameter, Signature } from '@stepwell/language';
 import type { Failure } from '@stepwell/machine';
 import type { z } from 'zod';
+import type { Secrets } from './secrets/secrets.ts';
 
 export const LOG_LEVELS = ['debug', 'info', 'warn', 'error'] as const;
 export type LogLevel = (typeof LOG_LEVELS)[number];
@@ -18,6 +19,8 @@ export interface ActionContext {
   /** The step's own `timeout`. */
   readonly timeoutMs?: number;
   readonly limits: Limits;
+  /** Whatever the action logs, gives or throws is masked with these. */
+  readonly secrets: Secrets;
   log(message: string, level?: LogLevel): void;
 }
 

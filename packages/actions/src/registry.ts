@@ -1,8 +1,10 @@
 import path from 'node:path';
-import type { Catalog } from '@stepwell/language';
+import { type Catalog, SHELL_ACTION } from '@stepwell/language';
 import { type Action, ActionError } from './action.ts';
 import { feedParse } from './feed.ts';
 import { type HttpOptions, httpActions } from './http/actions.ts';
+import { Vault } from './secrets/secrets.ts';
+import { type ShellOptions, shellAction } from './shell/action.ts';
 import { SYSTEM_ACTIONS } from './system.ts';
 import { loadModule, type Module, userAction } from './user/action.ts';
 import { type ActionFile, listActionFiles, readExports } from './user/folder.ts';
@@ -10,9 +12,7 @@ import { type ActionFile, listActionFiles, readExports } from './user/folder.ts'
 /** How soon an edit in `actions/` takes effect. */
 const RESCAN_MS = 500;
 
-export interface RegistryOptions extends HttpOptions {
-  readonly workspace: string;
-}
+export type RegistryOptions = HttpOptions & ShellOptions;
 
 function split(name: string): [module: string, member: string] {
   const [module = '', ...rest] = name.split('.');
@@ -21,7 +21,9 @@ function split(name: string): [module: string, member: string] {
 
 /** Every action that a step can call: the built-in ones, and the functions in the workspace's `actions` folder. */
 export class Registry {
+  readonly vault = new Vault();
   readonly #builtIn: ReadonlyMap<string, Action>;
+  readonly #shell: Action;
   readonly #folder: string;
   readonly #modules = new Map<string, { stamp: string; module: Promise<Module> }>();
   #files = new Map<string, ActionFile>();
@@ -29,11 +31,12 @@ export class Registry {
 
   constructor(options: RegistryOptions) {
     this.#builtIn = new Map(Object.entries({ ...httpActions(options), 'feed.parse': feedParse, ...SYSTEM_ACTIONS }));
+    this.#shell = shellAction(options);
     this.#folder = path.join(options.workspace, 'actions');
   }
 
   async find(name: string): Promise<Action> {
-    const builtIn = this.#builtIn.get(name);
+    const builtIn = name === SHELL_ACTION ? this.#shell : this.#builtIn.get(name);
     if (builtIn) return builtIn;
     const [module, member] = split(name);
     const file = this.#scan().get(module);

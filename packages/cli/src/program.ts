@@ -13,11 +13,13 @@ async function settingsOf(command: Command): Promise<Settings> {
     );
   }
   const { loadSettings } = await import('@stepwell/workspace');
-  const settings = loadSettings(command.optsWithGlobals<SettingFlags>(), process.env);
+  const { label, ...flags } = command.optsWithGlobals<SettingFlags & { label?: string[] }>();
+  const settings = loadSettings({ ...flags, labels: label?.join(',') }, process.env);
   for (const name of ENGINE_VARIABLES) delete process.env[name];
   return settings;
 }
 
+const LABEL_HELP = 'take steps that have this "runs-on", where this command does the work itself';
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 /** The command line. Each command's code is loaded when it is chosen, and gives its exit code to `done`. */
@@ -46,13 +48,19 @@ export function createProgram(done: (code: number) => void): Command {
     .option('--input <name=value>', 'one input, read as its declared type; repeat it for more', collect)
     .option('--inputs <json|@file>', 'inputs as one JSON object')
     .option('--id <id>', "the run's id; if that run exists, follow it instead")
+    .option('--ref <ref>', 'a branch, tag or version, which job files get as $REF')
+    .option('--debug', 'sets $DEBUG to 1 in job files')
+    .option('--force <reason>', "pass over the workflow's cooldown and bucket; the reason is recorded")
+    .option('--label <label>', LABEL_HELP, collect)
     .option('--detach', "print the run's id and return")
     .option('--concurrency <count>', 'steps at once, where this command does the work itself (default: 100)')
     .option('--json', 'print the run, not only its output');
 
   add('resume <run>', 'continue or follow an unfinished run', async (settings, command) =>
     (await import('./commands/run.ts')).resume(settings, first(command), command.opts()),
-  ).option('--json', 'print the run, not only its output');
+  )
+    .option('--label <label>', LABEL_HELP, collect)
+    .option('--json', 'print the run, not only its output');
 
   add('validate [paths...]', "check files or folders (default: the workspace's workflows)", async (settings, command) =>
     (await import('./commands/validate.ts')).validate(settings, command.args),
@@ -82,7 +90,8 @@ export function createProgram(done: (code: number) => void): Command {
     (await import('./commands/serve.ts')).serve(settings, command.processedArgs[0]),
   )
     .addArgument(new Argument('[service]', 'one service (default: both)').choices(['worker', 'scheduler']))
-    .option('--concurrency <count>', 'steps that a worker runs at once (default: 100)');
+    .option('--concurrency <count>', 'steps that a worker runs at once (default: 100)')
+    .option('--label <label>', 'also take steps that have this "runs-on"; repeat it for more', collect);
 
   return program;
 }

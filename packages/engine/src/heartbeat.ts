@@ -22,6 +22,7 @@ export class Heartbeat {
   constructor(
     private readonly engine: Engine,
     private readonly role: Role,
+    private readonly queues: string[] = [],
     private readonly onLapse: () => void = () => {},
   ) {}
 
@@ -47,7 +48,7 @@ export class Heartbeat {
   async #register(): Promise<void> {
     const [id, sentAt] = [uuid(), performance.now()];
     this.#isRegistering = true;
-    await registerProcess(this.engine.db, id, this.role).finally(() => {
+    await registerProcess(this.engine.db, id, this.role, this.queues).finally(() => {
       this.#isRegistering = false;
     });
     this.id = id;

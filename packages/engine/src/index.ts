@@ -1,10 +1,12 @@
-export { Client, type RunDetails, type Updates } from './client/client.ts';
+export { checkOptions, type StartOptions } from './admission/new-run.ts';
+export { Client, type Obstacle, type RunDetails, type Updates } from './client/client.ts';
 export type { StepView } from './client/timeline.ts';
 export type { AttemptView, ErrorView, LogView, RunView } from './client/views.ts';
 export type { Definition } from './definitions.ts';
 export { Engine } from './engine.ts';
 export type { Log } from './log.ts';
 export { publish } from './publish.ts';
+export { queuesOf } from './queue/routes.ts';
 export { Scheduler } from './scheduler/scheduler.ts';
 export { forgetFormerHolder, takeOver } from './scheduler/take-over.ts';
 export { Worker } from './worker/worker.ts';

@@ -49,34 +49,47 @@ export function literal(value: Scalar): Expression {
   return { kind: 'literal', value };
 }
 
-function childrenOf(expression: Expression): readonly Expression[] {
+/** The expression with each of its direct parts replaced, in the order in which they are written. */
+export function mapChildren(expression: Expression, change: (child: Expression) => Expression): Expression {
+  const each = (children: readonly Expression[]): Expression[] => children.map((child) => change(child));
   switch (expression.kind) {
     case 'literal':
     case 'variable':
-      return [];
+      return expression;
     case 'list':
-      return expression.elements;
+      return { ...expression, elements: each(expression.elements) };
     case 'map':
-      return expression.entries.flat();
+      return { ...expression, entries: expression.entries.map(([key, value]) => [change(key), change(value)]) };
     case 'template':
-      return expression.parts;
+      return { ...expression, parts: each(expression.parts) };
     case 'access':
-      return [expression.base, ...expression.keys.map(({ key }) => key)];
+      return {
+        ...expression,
+        base: change(expression.base),
+        keys: expression.keys.map((one) => ({ ...one, key: change(one.key) })),
+      };
     case 'unary':
-      return [expression.operand];
+      return { ...expression, operand: change(expression.operand) };
     case 'chain':
-      return [expression.first, ...expression.rest.map(({ operand }) => operand)];
+      return {
+        ...expression,
+        first: change(expression.first),
+        rest: expression.rest.map((link) => ({ ...link, operand: change(link.operand) })),
+      };
     case 'choice':
-      return [expression.test, expression.yes, expression.no];
+      return { ...expression, test: change(expression.test), yes: change(expression.yes), no: change(expression.no) };
     case 'call':
-      return expression.args;
+      return { ...expression, args: each(expression.args) };
   }
 }
 
 /** Visits an expression and all its parts, outermost first. */
 export function walk(expression: Expression, visit: (part: Expression) => void): void {
   visit(expression);
-  for (const child of childrenOf(expression)) walk(child, visit);
+  mapChildren(expression, (child) => {
+    walk(child, visit);
+    return child;
+  });
 }
 
 /** The variable that an expression such as `a`, `a.b[0]` or `array.push(a, 1)` is a part of. */

@@ -1,9 +1,10 @@
 export { member } from './access.ts';
-export { type Expression, literal, rootVariable, walk } from './ast.ts';
+export { type Expression, literal, mapChildren, rootVariable, walk } from './ast.ts';
 export { ParseError, ValueError } from './errors.ts';
 export { evaluate, type Place, type Scope } from './evaluate.ts';
 export type { Environment } from './functions/define.ts';
 export { FUNCTIONS, SET_MEMBER } from './functions/index.ts';
+export { compilePattern } from './functions/patterns.ts';
 export { parseTime } from './functions/time.ts';
 export { checkLimit, DEFAULT_LIMITS, formatCount, LIMITS, type Limits, nameLimit } from './limits.ts';
 export { suggest, withSuggestion } from './suggest.ts';

@@ -1,14 +1,14 @@
 import { type Limits, nameLimit } from '@stepwell/expressions';
 import type { Catalog } from './catalog.ts';
-import { readArgs, readDescription } from './flow/args.ts';
-import { compileFlow } from './flow/compile.ts';
+import { compileFlow, FLOW_KEYS } from './flow/compile.ts';
 import type { File } from './flow/context.ts';
 import { ExpressionReader } from './flow/expressions.ts';
-import { HEADER_KEYS, readHeader } from './header.ts';
+import { HEADER_KEYS, readEarly, readHeader } from './header/header.ts';
+import { asWritten, compileJob, isJobFile, JOB_KEYS, stepIdsOf } from './job/compile.ts';
 import type { Program } from './program.ts';
+import { readEnv } from './shell.ts';
 import { type Diagnostic, Diagnostics } from './source/diagnostics.ts';
 import { Fields } from './source/fields.ts';
-import { isEmpty } from './source/tree.ts';
 import { readYaml } from './source/yaml.ts';
 
 export interface CompileOptions {
@@ -39,21 +39,15 @@ function compileFile(diagnostics: Diagnostics, { defaultName, catalog, limits }:
   if (!tree) return undefined;
 
   const root = new Fields(diagnostics, tree, 'a workflow');
-  root.only([...HEADER_KEYS, 'description', 'meta', 'args', 'steps']).require('steps');
-  const meta = root.map('meta')?.only(root.has('args') ? ['description'] : ['description', 'args']);
-  const steps = root.node('steps');
-  if (steps && isEmpty(steps)) {
-    diagnostics.error(root.keyOffset('steps'), '"steps" is empty', 'indent the steps under it');
-  }
+  const isJob = isJobFile(root.node('steps'));
+  root.only([...HEADER_KEYS, ...(isJob ? JOB_KEYS : FLOW_KEYS), 'steps']).require('steps');
 
-  const file: File = { diagnostics, catalog, expressions: new ExpressionReader(diagnostics, limits), steps: [] };
-  const inputs = readArgs(root.map('args') ?? meta?.map('args'));
-  const program = {
-    ...readHeader(file, root, defaultName),
-    description: readDescription(root) ?? readDescription(meta),
-    inputs,
-    ...compileFlow(file, steps),
-  };
-  file.expressions.warnOfUndeclared(inputs.map(({ name }) => name));
-  return program;
+  const expressions = new ExpressionReader(diagnostics, limits);
+  const header = readHeader(root, expressions, defaultName, isJob ? stepIdsOf(root) : []);
+  const workflowEnv = readEnv(
+    root,
+    isJob ? asWritten : (node) => readEarly(root, expressions, node, ['args', 'run', 'secrets']),
+  );
+  const file: File = { diagnostics, catalog, expressions, workflowEnv, steps: [] };
+  return isJob ? compileJob(file, root, header, defaultName) : compileFlow(file, root, header);
 }

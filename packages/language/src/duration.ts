@@ -1,5 +1,5 @@
 const UNIT_MS: Readonly<Record<string, number>> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
-const PART = /(\d+(?:\.\d+)?)\s*(ms|s|m|h|d)\s*/y;
+const PART = /(\d+(?:\.\d+)?)\s*(ns|us|µs|ms|s|m|h|d)\s*/y;
 
 /** A hundred years: far inside what a date can hold, so that adding one to the clock is always safe. */
 export const MAX_DURATION_MS = 36_500 * 86_400_000;
@@ -15,7 +15,7 @@ function sumParts(text: string): number | undefined {
   let ms = 0;
   PART.lastIndex = 0;
   for (let part = PART.exec(text); part; part = PART.exec(text)) {
-    ms += Number(part[1]) * (UNIT_MS[part[2] ?? ''] ?? 0);
+    ms += Number(part[1]) * (UNIT_MS[part[2] ?? ''] ?? (part[2] === 'ns' ? 1e-6 : 1e-3));
     if (PART.lastIndex === text.length) return ms;
   }
   return undefined;

@@ -1,5 +1,6 @@
 import {
   checkLimit,
+  compilePattern,
   decode,
   describe,
   encode,
@@ -29,10 +30,19 @@ const TYPES: Record<InputType, { name: string; admits(value: Value): boolean }> 
 };
 
 /** Completes a sentence that starts with the input's name. */
-export function faultOfInput({ type, enumJson }: Input, value: Value): string | undefined {
-  const found = (): string => (typeof value === 'object' ? describe(value) : shorten(encode(value), 60));
+export function faultOfInput(
+  { type, enumJson, pattern, min, max }: Input,
+  value: Value,
+  isMasked = false,
+): string | undefined {
+  const found = (): string => (typeof value === 'object' || isMasked ? describe(value) : shorten(encode(value), 60));
   if (type && !TYPES[type].admits(value)) return `must be ${TYPES[type].name}, but is ${found()}`;
   if (enumJson && !enumJson.includes(encode(value))) return `must be one of ${enumJson.join(', ')}, but is ${found()}`;
+  if (pattern !== undefined && !compilePattern(pattern).test(String(value)))
+    return `must match ${pattern}, but is ${found()}`;
+  const [size, unit] = typeof value === 'string' ? [Buffer.byteLength(value), ' bytes long'] : [Number(value), ''];
+  if (min !== undefined && size < min) return `must be at least ${min}${unit}, but is ${size}`;
+  if (max !== undefined && size > max) return `must be at most ${max}${unit}, but is ${size}`;
   return undefined;
 }
 
@@ -65,12 +75,30 @@ export function checkInputs(program: Program, given: ValueMap, limits: Limits): 
 
   const inputs = new Map(given);
   for (const input of program.inputs) {
-    const value = given.get(input.name) ?? (input.defaultJson === undefined ? null : decode(input.defaultJson));
+    const written = given.get(input.name);
+    const read =
+      input.takesNumericText && typeof written === 'string' ? readInput(program, input.name, written) : written;
+    const value = read ?? (input.defaultJson === undefined ? null : decode(input.defaultJson));
     const isMissing = input.required && !(input.type === 'null' && given.has(input.name));
-    const fault = value === null ? isMissing && 'is required' : faultOfInput(input, value);
+    const fault =
+      value === null
+        ? isMissing && 'is required'
+        : faultOfInput(input, value, program.maskedInputs?.includes(input.name));
     if (fault) faults.push(`the input "${input.name}" ${fault}`);
     if (value !== null) inputs.set(input.name, value);
   }
   if (faults.length > 0) throw new InputError(faults.join('\n'));
   return inputs;
+}
+
+/** Refuses a ref that the workflow's patterns do not admit. In a pattern, `*` stands for any text. */
+export function checkRef({ name, refs }: Program, ref: string | undefined): void {
+  const matches = (pattern: string): boolean => {
+    const parts = pattern.split('*').map((part) => part.replace(/[^\w\s\P{ASCII}]/gu, '\\$&'));
+    return compilePattern(`(?s)^${parts.join('.*')}$`).test(ref ?? '');
+  };
+  if (!refs || (ref !== undefined && refs.some(matches))) return;
+  throw new InputError(
+    `${name} needs a ref that matches ${refs.join(' or ')}${ref === undefined ? '' : `, which "${ref}" does not`}`,
+  );
 }

@@ -12,6 +12,19 @@ export interface Program {
   readonly priority: number;
   readonly timeoutMs?: number;
   readonly concurrency?: { readonly limit: number; readonly key?: Expression };
+  /** The label that a worker needs to run a call, unless the call has its own. */
+  readonly label?: string;
+  readonly secrets: readonly Secret[];
+  /** Inputs that are masked like secrets, though they are stored with the run. */
+  readonly maskedInputs?: readonly string[];
+  /** Patterns, one of which a run's ref must match. */
+  readonly refs?: readonly string[];
+  readonly cooldown?: { readonly afterMs: number; readonly on: 'success' | 'any' };
+  /** The bucket gains one token in each `tokenMs`. */
+  readonly bucket?: { readonly capacity: number; readonly tokenMs: number };
+  readonly isForceAllowed: boolean;
+  /** How many of the workflow's ended runs keep their logs. Default: all. */
+  readonly logRetention?: number;
   readonly first: Path | null;
   readonly steps: readonly Step[];
 }
@@ -29,7 +42,25 @@ export interface Input {
   readonly required: boolean;
   readonly defaultJson?: string;
   readonly enumJson?: readonly string[];
+  /** RE2, unanchored. */
+  readonly pattern?: string;
+  /** Of a number's value, or of a text's length in bytes. */
+  readonly min?: number;
+  readonly max?: number;
+  readonly takesNumericText?: true;
 }
+
+/** An environment variable of the worker, whose value is masked there. */
+export interface Secret {
+  readonly name: string;
+  readonly required: boolean;
+  /** The ids of the only shell steps that see it. */
+  readonly scope?: readonly string[];
+}
+
+// The variables that a call's deferred arguments read. No expression can spell these names.
+export const operandName = (index: number): string => `operand ${index}`;
+export const secretName = (name: string): string => `secrets.${name}`;
 
 export interface Position {
   readonly line: number;
@@ -85,6 +116,15 @@ export type Operation =
       /** Retries here repeat one task, with the same arguments and idempotency key. */
       readonly policy: Policy;
       readonly atMostOnce: boolean;
+      /**
+       * Present where `args` reads a secret. The checkpoint then stores these, and the worker computes `args` from them.
+       */
+      readonly operands?: readonly Expression[];
+      readonly label?: string;
+      /** The call works with a host's files, so it stays where the last such call of its branch ran. */
+      readonly usesHost?: true;
+      /** Codes of failures that the run goes on after, with a null result. */
+      readonly forgives?: readonly string[];
     }
   | {
       readonly kind: 'fork';

@@ -1,7 +1,8 @@
 export { stepsByPath } from './context.ts';
+export { computeDeferred } from './deferred.ts';
 export { type Failure, failureAt, failureToValue, type StepFailure } from './failure.ts';
 export { type Progress, progressOf } from './progress.ts';
-export type { Command, Ending, Event, Outcome, TaskId, Transition, World } from './protocol.ts';
+export type { Command, Ending, Event, Outcome, Place, TaskId, Transition, World } from './protocol.ts';
 export { isRetryableStatus } from './retry.ts';
 export { State } from './state/state.ts';
 export { transition } from './transition.ts';

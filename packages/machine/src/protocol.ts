@@ -16,9 +16,15 @@ export type Outcome =
     }
   | { readonly kind: 'cancelled' };
 
+/** Where a shell step ran: its host, and the labels of its worker. */
+export interface Place {
+  readonly host: string;
+  readonly labels: readonly string[];
+}
+
 export type Event =
   | { readonly kind: 'start'; readonly inputs: ValueMap }
-  | { readonly kind: 'outcome'; readonly task: TaskId; readonly outcome: Outcome }
+  | { readonly kind: 'outcome'; readonly task: TaskId; readonly outcome: Outcome; readonly place?: Place }
   | { readonly kind: 'cancel' };
 
 export type Ending =
@@ -37,6 +43,9 @@ export type Command =
       readonly argsJson: string;
       readonly timeoutMs?: number;
       readonly atMostOnce: boolean;
+      /** Only a worker with this label, and on this host, may take it. */
+      readonly label?: string;
+      readonly host?: string;
     }
   /** Run the task whose outcome was just given once more. */
   | { readonly kind: 'retry'; readonly task: TaskId; readonly dueAt: number }

@@ -3,7 +3,7 @@ import type { Program } from '@stepwell/language';
 import { Context } from './context.ts';
 import type { Failure } from './failure.ts';
 import { interrupt, stopBranch, stopFork } from './interrupt.ts';
-import type { Event, Outcome, TaskId, Transition, World } from './protocol.ts';
+import type { Event, Transition, World } from './protocol.ts';
 import { type Branch, type FrameOf, ROOT } from './state/branch.ts';
 import type { State } from './state/state.ts';
 import { acceptOutcome } from './steps/call.ts';
@@ -19,7 +19,7 @@ export function transition(program: Program, state: State, event: Event, world: 
   if (event.kind === 'start') start(context, event.inputs);
   else if (!state.peek(ROOT)) endUnstarted(context, event);
   else if (event.kind === 'cancel') stopBranch(context, state.open(ROOT), 'cancel');
-  else deliver(context, event.task, event.outcome);
+  else deliver(context, event);
   takeTurns(context);
   return context.result;
 }
@@ -41,7 +41,7 @@ function endUnstarted(context: Context, event: Event): void {
   context.command({ kind: 'finish', ending: failure ? { status: 'failed', failure } : { status: 'cancelled' } });
 }
 
-function deliver(context: Context, task: TaskId, outcome: Outcome): void {
+function deliver(context: Context, { task, outcome, place }: Extract<Event, { kind: 'outcome' }>): void {
   const { state } = context;
   if (task === state.header.runTimer) {
     stopBranch(context, state.open(ROOT), 'runTimeout');
@@ -56,7 +56,7 @@ function deliver(context: Context, task: TaskId, outcome: Outcome): void {
   if (!branch) return;
   const { cursor, frames } = branch;
   if (cursor.kind === 'await' && cursor.task === task) {
-    acceptOutcome(context, branch, cursor, outcome);
+    acceptOutcome(context, branch, cursor, outcome, place);
     return;
   }
   state.forgetTask(task);

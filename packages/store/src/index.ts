@@ -6,6 +6,7 @@ export * from './queries/checkpoint-write.ts';
 export * from './queries/definitions.ts';
 export * from './queries/history.ts';
 export * from './queries/processes.ts';
+export * from './queries/rate-limits.ts';
 export * from './queries/runs.ts';
 export * from './queries/slots.ts';
 export * from './queries/tasks.ts';

@@ -19,6 +19,8 @@ interface RunsTable {
   definition: string;
   status: RunStatus;
   is_cancelling: Generated<boolean>;
+  /** False once `log_retention` has dropped its logs. */
+  has_logs: Generated<boolean>;
   /** Counts the checkpoints that changed the state. */
   version: Generated<number>;
   snapshot_bytes: Generated<number>;
@@ -28,6 +30,8 @@ interface RunsTable {
   created_at: Generated<Date>;
   started_at: Date | null;
   finished_at: Date | null;
+  /** How the run was asked for: its ref, whether to debug, and the reason where it was forced. */
+  options: Json;
   progress: Json | null;
   error: Json | null;
   inputs: Json;
@@ -42,6 +46,8 @@ export interface TaskRow {
   kind: 'start' | 'yield' | 'timer' | 'call' | 'sleep' | 'child';
   /** A `ready` task has a job in the queue, or is given one again. */
   state: 'waiting' | 'ready' | 'running';
+  /** Says which workers may take it. */
+  queue: string;
   priority: number;
   attempt: number;
   crashes: number;
@@ -55,6 +61,8 @@ export interface TaskRow {
   claim: string | null;
   is_cancelled: boolean;
   child: string | null;
+  /** The host and labels of the last worker that claimed it. */
+  place: Json | null;
   path: string | null;
   item: string | null;
   action: string | null;
@@ -113,6 +121,15 @@ export interface DefinitionRow {
   program: Json;
 }
 
+export interface RateLimitRow {
+  workflow: string;
+  /** The last run that was admitted without force. */
+  last_run: string | null;
+  /** What the bucket held at `counted_at`. Null for one that has never been used. */
+  tokens: number | null;
+  counted_at: Date | null;
+}
+
 export type Role = 'worker' | 'scheduler';
 
 interface ProcessesTable {
@@ -120,6 +137,7 @@ interface ProcessesTable {
   role: Role;
   host: string;
   pid: number;
+  queues: string[];
   started_at: Generated<Date>;
   heartbeat_at: Generated<Date>;
 }
@@ -132,6 +150,7 @@ export interface Tables {
   'stepwell.run_changes': ChangesRow;
   'stepwell.tasks': TaskRow;
   'stepwell.slots': SlotRow & { is_held: Generated<boolean>; arrival: Generated<number> };
+  'stepwell.rate_limits': RateLimitRow;
   'stepwell.history': HistoryRow;
   'stepwell.logs': LogRow;
   'stepwell.processes': ProcessesTable;

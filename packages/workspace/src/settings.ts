@@ -1,7 +1,15 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { DEFAULT_LIMITS, type Limits } from '@stepwell/expressions';
-import { Diagnostics, Fields, formatDiagnostics, parseDurationMs, readYaml } from '@stepwell/language';
+import {
+  Diagnostics,
+  Fields,
+  formatDiagnostics,
+  isLabel,
+  type Node,
+  parseDurationMs,
+  readYaml,
+} from '@stepwell/language';
 import { isFolder, readText, SETTINGS_FILE, WorkspaceError } from './files.ts';
 
 export interface Settings {
@@ -10,12 +18,14 @@ export interface Settings {
   readonly databaseUrl?: string;
   readonly redisUrl?: string;
   readonly concurrency: number;
+  readonly labels: readonly string[];
   readonly shutdownGraceMs: number;
+  readonly hostGraceMs: number;
   readonly allowLinkLocal: boolean;
   readonly limits: Limits;
 }
 
-export type SettingFlags = Partial<Record<'workspace' | 'dataDir' | 'concurrency', string>>;
+export type SettingFlags = Partial<Record<'workspace' | 'dataDir' | 'concurrency' | 'labels', string>>;
 
 interface Kind<T> {
   readonly wanted: string;
@@ -41,6 +51,13 @@ const size: Kind<number> = {
     return amount === undefined ? undefined : Number(amount) * (UNITS[unit.toLowerCase()] ?? 1);
   },
 };
+const labels: Kind<string[]> = {
+  wanted: 'labels of letters, digits, "_", "." and "-", with commas between them',
+  read(written) {
+    const list = written.split(',').map((label) => label.trim());
+    return list.every(isLabel) ? [...new Set(list)] : undefined;
+  },
+};
 const url = (scheme: string): Kind<string> => ({
   wanted: `a URL that starts with ${scheme}://`,
   read: (written) => (/^(\w+):\/\//.exec(written)?.[1]?.startsWith(scheme) ? written : undefined),
@@ -50,7 +67,22 @@ const redisUrl: Kind<string> = {
   read: (written) => (URL.canParse(written) ? url('redis').read(written) : undefined),
 };
 
-const KEYS = ['dataDir', 'databaseUrl', 'redisUrl', 'concurrency', 'shutdownGrace', 'allowLinkLocal', 'limits'];
+const KEYS = [
+  'dataDir',
+  'databaseUrl',
+  'redisUrl',
+  'concurrency',
+  'labels',
+  'shutdownGrace',
+  'hostGrace',
+  'allowLinkLocal',
+  'limits',
+];
+
+function writtenOf(node: Node): string {
+  if (node.kind === 'scalar') return node.written.trim();
+  return node.kind === 'list' ? node.items.map(writtenOf).join(',') : '';
+}
 
 /** Flags win over `STEPWELL_*` variables, and those over the workspace's settings file. */
 export function loadSettings(flags: SettingFlags, env: NodeJS.ProcessEnv): Settings {
@@ -70,10 +102,10 @@ export function loadSettings(flags: SettingFlags, env: NodeJS.ProcessEnv): Setti
     const flag = flags[key as keyof SettingFlags];
     const given = flag ?? (env[variable]?.trim() || undefined);
     const node = fields?.node(key);
-    const written = given ?? (node && (node.kind === 'scalar' ? node.written.trim() : ''));
+    const written = given ?? (node && writtenOf(node));
     const value = written === undefined ? undefined : kind.read(written);
     if (written === undefined || value !== undefined) return value;
-    const source = flag === undefined ? variable : `--${words.replaceAll('_', '-').toLowerCase()}`;
+    const source = flag === undefined ? variable : `--${words.replaceAll('_', '-').toLowerCase().replace(/s$/, '')}`;
     if (given !== undefined) throw new WorkspaceError(`${source} must be ${kind.wanted}.`);
     return diagnostics.error(fields?.keyOffset(key) ?? 0, `"${key}" must be ${kind.wanted}`);
   };
@@ -90,6 +122,8 @@ export function loadSettings(flags: SettingFlags, env: NodeJS.ProcessEnv): Setti
     redisUrl: get('redisUrl', redisUrl),
     concurrency: get('concurrency', count) ?? 100,
     shutdownGraceMs: get('shutdownGrace', duration) ?? 25_000,
+    hostGraceMs: get('hostGrace', duration) ?? 300_000,
+    labels: get('labels', labels) ?? [],
     allowLinkLocal: get('allowLinkLocal', boolean) ?? false,
     limits: Object.fromEntries(limits),
   };

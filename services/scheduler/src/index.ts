@@ -5,7 +5,7 @@ const WATCH_MS = 1000;
 
 /** Keeps timers, repairs what crashes leave, and, while it is the elected one, publishes the workspace's workflows. */
 export async function startScheduler(engine: Engine, workspace: Workspace): Promise<{ stop(): Promise<void> }> {
-  const scheduler = await Scheduler.start(engine);
+  const scheduler = await Scheduler.start(engine, workspace.settings.hostGraceMs);
   let published: string | undefined;
 
   const publishEdits = async (): Promise<void> => {

@@ -42,7 +42,7 @@ export class HttpClient {
     const result = fromPlain({ status, statusCode: status, headers, body });
     const raises = args.raiseForStatus ?? true;
     if (status < 400 || !(raises || isRetryableStatus(status))) return result;
-    const excerpt = shorten(body.slice(0, 2000).replace(/\s+/g, ' ').trim(), 200);
+    const excerpt = shorten(shorten(body, 2000).replace(/\s+/g, ' ').trim(), 200);
     const message = `${label} answered ${`${status} ${statusText}`.trim()}${excerpt && `: ${excerpt}`}`;
     throw new ActionError(
       { code: 'http', message, status, retryAfterMs: retryAfterMs(response) },

@@ -7,7 +7,7 @@ import { hasDatabase, visit } from '../connection/visit.ts';
 import { EXIT, UsageError, unknownRun } from '../errors.ts';
 import { runJson } from '../output/run-json.ts';
 import { table } from '../output/table.ts';
-import { paint, print, printable, say } from '../output/terminal.ts';
+import { paint, print, printableLog, say } from '../output/terminal.ts';
 import { renderRun } from '../output/timeline.ts';
 import { describeStep, elapsed, localTime, STATUS_STYLES } from '../output/words.ts';
 
@@ -86,9 +86,16 @@ export async function logs(settings: Settings, id: string, { follow }: { follow?
     for (let cursor = 0, waitMs = 0; ; waitMs = follow ? FOLLOW_MS : 0) {
       const updates = (await stay.client.updates(id, cursor, stay.isAlone ? 0 : waitMs)) ?? unknownRun(id);
       const lines = updates.logs.map(
-        (line) => `${localTime(line.at)} ${line.level.padEnd(5)} ${describeStep(line)}: ${line.message}\n`,
+        (line) =>
+          `${localTime(line.at)} ${line.level.padEnd(5)} ${describeStep(line)}: ${printableLog(line.message)}\n`,
       );
-      await print(printable(lines.join('')));
+      await print(lines.join(''));
+      if (!updates.run.hasLogs) {
+        say(
+          `The log of run ${id} has been dropped: ${updates.run.workflow} keeps only those of its latest runs (log_retention).`,
+        );
+        return EXIT.completed;
+      }
       cursor = updates.cursor;
       if (updates.hasMore) continue;
       if (!follow || updates.run.finishedAt) return EXIT.completed;

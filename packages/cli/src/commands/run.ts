@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { Definition } from '@stepwell/engine';
+import { checkOptions, type Definition, type StartOptions } from '@stepwell/engine';
 import { encode } from '@stepwell/expressions';
 import { checkInputs } from '@stepwell/language';
 import { type Settings, Workspace } from '@stepwell/workspace';
@@ -12,13 +12,10 @@ import { runJson } from '../output/run-json.ts';
 import { print, say } from '../output/terminal.ts';
 import { commandFor } from '../output/words.ts';
 import { type Begin, finishEmbedded } from '../run/embedded.ts';
-import { Follower } from '../run/follower.ts';
+import { Follower, tellEnding } from '../run/follower.ts';
 import { type InputOptions, loadDefinition, namesFile, readInputs } from '../run/request.ts';
 
-/** How long a fleet may be without a worker or a scheduler before a follower says so. */
-const FLEET_CHECK_MS = 3000;
-
-export interface RunOptions extends InputOptions {
+export interface RunOptions extends InputOptions, StartOptions {
   readonly id?: string;
   readonly detach?: boolean;
   readonly json?: boolean;
@@ -28,8 +25,11 @@ export async function run(settings: Settings, target: string, options: RunOption
   const workspace = new Workspace(settings);
   const follower = new Follower(options.id ?? randomUUID(), options.json ?? false);
   const { id } = follower;
-  const inputsOf = ({ program }: Definition): string =>
-    encode(checkInputs(program, readInputs(program, options, settings.limits), settings.limits));
+  const { ref, debug, force } = options;
+  const inputsOf = ({ program }: Definition): string => {
+    checkOptions(program, options);
+    return encode(checkInputs(program, readInputs(program, options, settings.limits), settings.limits));
+  };
 
   // What can be refused without a database is refused first. A known id needs no inputs, and a fleet knows more names.
   const local = namesFile(target) || !settings.databaseUrl ? await loadDefinition(workspace, target) : undefined;
@@ -40,7 +40,7 @@ export async function run(settings: Settings, target: string, options: RunOption
     if (options.id !== undefined && (await client.run(id)))
       return rejoin(client, follower, 'already exists, so no other is started');
     const definition = local ?? (await client.workflow(target)) ?? (await loadDefinition(workspace, target));
-    await client.submit({ id, definition, inputsJson: early ?? inputsOf(definition) });
+    await client.submit({ id, ref, debug, force, definition, inputsJson: early ?? inputsOf(definition) });
     follower.cursor = 0;
     if (!options.detach) say(`Run ${id} of ${definition.program.name}`);
   };
@@ -48,8 +48,14 @@ export async function run(settings: Settings, target: string, options: RunOption
 
   return visit(settings, async ({ client }) => {
     await begin(client);
-    await print(`${options.json ? await runJson(client, (await client.run(id)) ?? unknownRun(id)) : id}\n`);
-    if (!settings.databaseUrl && (await askHolder(new DataFolder(settings.dataDir)))?.kind !== 'serve') {
+    const stored = (await client.run(id)) ?? unknownRun(id);
+    await print(`${options.json ? await runJson(client, stored) : id}\n`);
+    if (stored.status === 'rejected') return tellEnding(stored);
+    if (
+      !stored.finishedAt &&
+      !settings.databaseUrl &&
+      (await askHolder(new DataFolder(settings.dataDir)))?.kind !== 'serve'
+    ) {
       say(`The run is stored. It starts with "stepwell serve", or: ${commandFor('resume', id)}`);
     }
     return EXIT.completed;
@@ -75,20 +81,6 @@ function finish(workspace: Workspace, follower: Follower, begin: Begin): Promise
   return visit(workspace.settings, async ({ client }) => {
     await begin(client);
     process.on('SIGINT', follower.leave);
-    const watch = watchFleet(client);
-    return follower.follow(client).finally(() => clearInterval(watch));
+    return follower.follow(client);
   });
-}
-
-/** Says once for each absence that nobody is there to do the work. */
-function watchFleet(client: RunClient): NodeJS.Timeout {
-  let told: string[] = [];
-  return setInterval(async () => {
-    const live: string[] | undefined = await client.liveRoles().catch(() => undefined);
-    const absent = live ? ['worker', 'scheduler'].filter((role) => !live.includes(role)) : told;
-    for (const role of absent) {
-      if (!told.includes(role)) say(`No ${role} is running, and this run may wait for one: stepwell serve ${role}`);
-    }
-    told = absent;
-  }, FLEET_CHECK_MS);
 }

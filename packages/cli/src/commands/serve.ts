@@ -7,7 +7,7 @@ import { type Settings, Workspace } from '@stepwell/workspace';
 import { DataFolder } from '../connection/data-folder.ts';
 import { askHolder, type Opened, openFleet, tryHold } from '../connection/open.ts';
 import { EXIT } from '../errors.ts';
-import { say } from '../output/terminal.ts';
+import { divertOutput, say } from '../output/terminal.ts';
 
 const STAND_BY_MS = 200;
 const SERVICES = { scheduler: startScheduler, worker: startWorker };
@@ -23,6 +23,7 @@ export async function serve(settings: Settings, role: Role | undefined): Promise
   // Only one process can have an embedded database open, so that one fills every role.
   const roles: Role[] = databaseUrl && role ? [role] : ['scheduler', 'worker'];
   const workspace = new Workspace(settings);
+  divertOutput((text) => workspace.registry.vault.mask(text));
   const services = [];
   for (const name of roles) services.push(await SERVICES[name](opened.engine, workspace));
   const where = databaseUrl

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { inDataDir } from '@stepwell/workspace';
 import { tryLock } from 'fs-native-extensions';
-import { UsageError } from '../errors.ts';
 
 /** The folder of an embedded database, which one process at a time may hold. */
 export class DataFolder {
@@ -28,15 +28,9 @@ export class DataFolder {
   }
 
   #openLockFile(): number {
-    try {
-      fs.mkdirSync(this.dir, { recursive: true, mode: 0o700 });
-      // A folder that holds the user's own files is theirs to ignore or not.
-      if (fs.readdirSync(this.dir).length === 0) fs.writeFileSync(path.join(this.dir, '.gitignore'), '*\n');
+    return inDataDir(this.dir, () => {
       fs.mkdirSync(this.holderDir, { recursive: true, mode: 0o700 });
       return fs.openSync(path.join(this.holderDir, 'lock'), 'a', 0o600);
-    } catch (error) {
-      const { code } = error as NodeJS.ErrnoException;
-      throw new UsageError(`The data folder ${this.dir} cannot be used (${code}). STEPWELL_DATA_DIR names another.`);
-    }
+    });
   }
 }

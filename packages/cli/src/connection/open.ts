@@ -1,5 +1,5 @@
 import { fileURLToPath } from 'node:url';
-import { Client, Engine, forgetFormerHolder, type Log } from '@stepwell/engine';
+import { Client, Engine, forgetFormerHolder, type Log, queuesOf } from '@stepwell/engine';
 import { openPostgres } from '@stepwell/store';
 import type { Settings } from '@stepwell/workspace';
 import { callOn } from './client.ts';
@@ -19,8 +19,13 @@ export type Holder = Purpose & { readonly pid: number };
 
 const WHO_HOLDS = 'holder';
 
-export async function openFleet({ redisUrl, limits }: Settings, databaseUrl: string, log: Log): Promise<Opened> {
-  const engine = new Engine({ database: await openPostgres(databaseUrl), redisUrl, limits, log });
+export async function openFleet(
+  { redisUrl, limits, labels }: Settings,
+  databaseUrl: string,
+  log: Log,
+): Promise<Opened> {
+  const queues = queuesOf({ host: '', labels }).length;
+  const engine = new Engine({ database: await openPostgres(databaseUrl, queues), redisUrl, limits, log });
   return { engine, client: new Client(engine), close: () => engine.close() };
 }
 

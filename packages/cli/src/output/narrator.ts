@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from 'node:util';
 import type { AttemptView, LogView, RunView, Updates } from '@stepwell/engine';
 import { shorten } from '@stepwell/expressions';
 import { formatDuration } from '@stepwell/language';
@@ -34,7 +35,10 @@ export class Narrator {
 
   #log(line: LogView): void {
     if (line.level === 'debug') return;
-    say(`${describeStep(line)}: ${line.level === 'info' ? '' : `${line.level}: `}${line.message}`, paint('dim', '·'));
+    say(
+      `${describeStep(line)}: ${line.level === 'info' ? '' : `${line.level}: `}${stripVTControlCharacters(line.message)}`,
+      paint('dim', '·'),
+    );
   }
 
   #attempt(attempt: AttemptView, run: RunView): void {

@@ -3,6 +3,7 @@ import { styleText } from 'node:util';
 export type Style = Parameters<typeof styleText>[0];
 
 const writeResult = process.stdout.write.bind(process.stdout);
+const writeMessage = process.stderr.write.bind(process.stderr);
 
 export const isLive = process.stderr.isTTY === true && process.env.TERM !== 'dumb';
 
@@ -10,6 +11,14 @@ export const isLive = process.stderr.isTTY === true && process.env.TERM !== 'dum
 export function printable(text: string): string {
   const escaped = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`;
   return text.replaceAll('\r\n', '\n').replace(/[^\P{Cc}\n\t]/gu, escaped);
+}
+
+/** A log line may keep its colours, which can do no harm once they are reset. */
+export function printableLog(line: string): string {
+  const coloured = printable(line).replace(/\\u001b(\[[\d;]*m)/g, (code, rest) =>
+    line.includes(`\x1b${rest}`) ? `\x1b${rest}` : code,
+  );
+  return coloured.includes('\x1b') && process.stdout.isTTY ? `${coloured}\x1b[0m` : coloured;
 }
 
 export function paint(style: Style, text: string, stream: NodeJS.WriteStream = process.stderr): string {
@@ -21,12 +30,16 @@ export function print(text: string): Promise<void> {
   return new Promise((resolve) => writeResult(text, () => resolve()));
 }
 
-/** Sends what users' actions print to stderr. */
-export function reserveStdout(): void {
-  process.stdout.write = ((...args: Parameters<typeof process.stderr.write>): boolean => {
+/** Sends what users' actions print to stderr, through `mask`. */
+export function divertOutput(mask: (text: string) => string): void {
+  const write = (chunk: string | Uint8Array, ...rest: unknown[]): boolean => {
     setStatus([]);
-    return process.stderr.write(...args);
-  }) as typeof process.stdout.write;
+    return writeMessage(
+      mask(Buffer.from(chunk).toString()),
+      rest.find((one) => typeof one === 'function') as () => void,
+    );
+  };
+  process.stdout.write = process.stderr.write = write;
 }
 
 let status: readonly string[] = [];
@@ -37,13 +50,13 @@ export function setStatus(lines: readonly string[]): void {
   const erase = status.length > 0 ? `\x1b[${status.length}F\x1b[J` : '';
   status = lines;
   // With wrapping off, each line takes exactly one row, however narrow the window.
-  process.stderr.write(`${erase}\x1b[?7l${lines.map((line) => `${line}\n`).join('')}\x1b[?7h`);
+  writeMessage(`${erase}\x1b[?7l${lines.map((line) => `${line}\n`).join('')}\x1b[?7h`);
 }
 
 /** Tells the user something that is not the result. `mark` is the program's own, and may be coloured. */
 export function say(text: string, mark = ''): void {
   const kept = status;
   setStatus([]);
-  process.stderr.write(`${mark && `${mark} `}${printable(text)}\n`);
+  writeMessage(`${mark && `${mark} `}${printable(text)}\n`);
   setStatus(kept);
 }

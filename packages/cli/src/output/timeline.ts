@@ -2,7 +2,15 @@ import type { RunDetails, StepView } from '@stepwell/engine';
 import { formatCount, shorten } from '@stepwell/expressions';
 import { table } from './table.ts';
 import { paint, printable, type Style } from './terminal.ts';
-import { describeError, describeProgress, describeStep, elapsed, localTime, STATUS_STYLES } from './words.ts';
+import {
+  describeError,
+  describeObstacle,
+  describeProgress,
+  describeStep,
+  elapsed,
+  localTime,
+  STATUS_STYLES,
+} from './words.ts';
 
 const COUNT_WORDS: Record<keyof StepView['counts'], [word: string, Style]> = {
   completed: ['done', 'green'],
@@ -22,7 +30,7 @@ const oneLine = (text: string): string => printable(shorten(text, 300)).replace(
 
 /** A run as `show` prints it. */
 export function renderRun(
-  { run, file, steps, failures, children }: RunDetails,
+  { run, obstacles, file, steps, failures, children }: RunDetails,
   inputs: string,
   output: string | null,
 ): string {
@@ -30,7 +38,10 @@ export function renderRun(
     ['Run', run.id],
     ['Workflow', `${run.workflow} (${printable(file)})`],
     ['Status', styled(STATUS_STYLES[run.status], run.isCancelling ? 'cancelling' : run.status)],
+    ...obstacles.map((obstacle) => ['Held up', describeObstacle(obstacle)]),
     ['Parent', run.parent ?? ''],
+    ['Ref', run.ref ?? ''],
+    ['Forced', run.force ?? ''],
     ['Started', run.startedAt ? localTime(run.startedAt) : ''],
     [run.finishedAt ? 'Took' : 'So far', elapsed(run.startedAt, run.finishedAt)],
     ['Inputs', inputs === '{}' ? '' : oneLine(inputs)],

@@ -1,4 +1,4 @@
-import type { ErrorView, RunView } from '@stepwell/engine';
+import type { ErrorView, Obstacle, RunView } from '@stepwell/engine';
 import { formatCount } from '@stepwell/expressions';
 import { formatDuration } from '@stepwell/language';
 import type { Style } from './terminal.ts';
@@ -19,6 +19,16 @@ export function describeStep({ path, item }: { path: string; item: string | null
 
 export function describeError({ path, line, message }: ErrorView): string {
   return path === null ? message : `step ${path} (line ${line}): ${message}`;
+}
+
+export function describeObstacle(obstacle: Obstacle): string {
+  if ('role' in obstacle)
+    return `No ${obstacle.role} is running, and this run may wait for one: stepwell serve ${obstacle.role}`;
+  const { path, label, host } = obstacle;
+  const labelled = label === undefined ? '' : ` with the label "${label}"`;
+  if (host === undefined)
+    return `No worker${labelled} is running, and step ${path} waits for one: stepwell serve worker --label ${label}`;
+  return `No worker${labelled} is running on the host of the shell steps before ${path}, which waits for that host.`;
 }
 
 export function describeProgress({ total, done, failed, running }: RunView['progress'][number]): string {

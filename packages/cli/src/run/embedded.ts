@@ -9,7 +9,7 @@ import { askHolder, type Holder, type Opened, tryHold } from '../connection/open
 import { callSocket, HolderGone } from '../connection/socket.ts';
 import { logPlainly, RETRY_MS } from '../connection/visit.ts';
 import { EXIT } from '../errors.ts';
-import { reserveStdout, say, setStatus } from '../output/terminal.ts';
+import { divertOutput, say, setStatus } from '../output/terminal.ts';
 import { commandFor } from '../output/words.ts';
 import type { Follower } from './follower.ts';
 
@@ -64,7 +64,7 @@ async function execute(
   follower: Follower,
   begin: Begin,
 ): Promise<number> {
-  reserveStdout();
+  divertOutput((text) => workspace.registry.vault.mask(text));
   const begun = begin(client);
   process.once('SIGINT', () => {
     say('Cancelling. Ctrl-C again stops at once, without waiting for "finally" steps.');

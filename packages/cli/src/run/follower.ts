@@ -6,14 +6,16 @@ import { EXIT, unknownRun } from '../errors.ts';
 import { Narrator } from '../output/narrator.ts';
 import { runJson } from '../output/run-json.ts';
 import { paint, print, say, setStatus } from '../output/terminal.ts';
-import { commandFor, describeError, elapsed, STATUS_STYLES } from '../output/words.ts';
+import { commandFor, describeError, describeObstacle, elapsed, STATUS_STYLES } from '../output/words.ts';
 
 const POLL_MS = 200;
+const OBSTACLES_MS = 2000;
 const OUTAGE_PAUSE_MS = 1000;
 
 /** Follows one run to its end and prints its result. It keeps its place when it is given another client. */
 export class Follower {
   readonly #narrator = new Narrator();
+  #obstacles = { told: [] as string[], at: performance.now() };
   /** Null until it is known; what happened before then is not told again. */
   cursor: number | null = null;
 
@@ -24,6 +26,7 @@ export class Follower {
 
   /** Resolves with the command's exit code. */
   async follow(client: RunClient): Promise<number> {
+    this.#obstacles.at = performance.now();
     for (let isAway = false; ; ) {
       try {
         const updates = (await client.updates(this.id, this.cursor, POLL_MS)) ?? unknownRun(this.id);
@@ -31,6 +34,7 @@ export class Follower {
         this.cursor = updates.cursor;
         isAway = false;
         if (updates.run.finishedAt && !updates.hasMore) return await this.#conclude(client, updates.run);
+        await this.#tellObstacles(client);
       } catch (error) {
         if (!(error instanceof DatabaseUnavailable)) throw error;
         if (!isAway) say(`${error.message} The run is stored, and goes on when the database is back.`);
@@ -47,18 +51,33 @@ export class Follower {
     process.exit(EXIT.interrupted);
   };
 
-  async #conclude(client: RunClient, run: RunView): Promise<number> {
-    const { status, startedAt, finishedAt, error } = run;
-    const isCompleted = status === 'completed';
-    const result = this.asJson ? await runJson(client, run) : isCompleted && (await client.values(this.id))?.output;
-    const took = startedAt ? ` ${isCompleted ? 'in' : 'after'} ${elapsed(startedAt, finishedAt)}` : '';
-    const mark = paint(STATUS_STYLES[status], isCompleted ? '✓' : '✗');
-    say(
-      `${run.workflow} ${status === 'cancelled' ? 'was cancelled' : status}${took}${error ? `: ${describeError(error)}` : ''}`,
-      mark,
-    );
-    if (error) say(`Its steps: ${commandFor('show', this.id)}`);
-    if (result) await print(`${result}\n`);
-    return isCompleted ? EXIT.completed : EXIT.failed;
+  /** Says each obstacle once, for as long as it lasts. */
+  async #tellObstacles(client: RunClient): Promise<void> {
+    if (performance.now() - this.#obstacles.at < OBSTACLES_MS) return;
+    const told = (await client.obstacles(this.id)).map(describeObstacle);
+    for (const sentence of told) if (!this.#obstacles.told.includes(sentence)) say(sentence, paint('yellow', '!'));
+    this.#obstacles = { told, at: performance.now() };
   }
+
+  async #conclude(client: RunClient, run: RunView): Promise<number> {
+    const result = this.asJson
+      ? await runJson(client, run)
+      : run.status === 'completed' && (await client.values(this.id))?.output;
+    const code = tellEnding(run);
+    if (result) await print(`${result}\n`);
+    return code;
+  }
+}
+
+/** Says how a run ended, and gives the exit code for that. */
+export function tellEnding({ id, workflow, status, startedAt, finishedAt, error }: RunView): number {
+  const isCompleted = status === 'completed';
+  const how = status === 'cancelled' || status === 'rejected' ? `was ${status}` : status;
+  const took = startedAt ? ` ${isCompleted ? 'in' : 'after'} ${elapsed(startedAt, finishedAt)}` : '';
+  say(
+    `${workflow} ${how}${took}${error ? `: ${describeError(error)}` : ''}`,
+    paint(STATUS_STYLES[status], isCompleted ? '✓' : '✗'),
+  );
+  if (status === 'failed') say(`Its steps: ${commandFor('show', id)}`);
+  return isCompleted ? EXIT.completed : status === 'rejected' ? EXIT.rejected : EXIT.failed;
 }

@@ -12,7 +12,9 @@ import {
   type World,
 } from '@stepwell/machine';
 import type { Json, OpenRun, OpenTask, Writes } from '@stepwell/store';
+import type { RunOptions } from '../admission/new-run.ts';
 import { taskPriority } from '../queue/queue.ts';
+import { queueOf } from '../queue/routes.ts';
 import { random } from '../random.ts';
 import { errorJson, History } from './history.ts';
 import type { FollowUp } from './inputs.ts';
@@ -45,6 +47,8 @@ export function idempotencyKey(run: string, task: TaskId): string {
 export class ActiveRun {
   readonly history: History;
   ending: Ending | undefined;
+  /** What `${run}` reads. */
+  readonly #facts: ValueMap;
   #hasMoved = false;
   /** Tasks that ended in this checkpoint; their successors keep their rank. */
   #freedRanks = 0;
@@ -56,6 +60,8 @@ export class ActiveRun {
     private readonly work: Work,
   ) {
     this.history = new History(row, program, work.writes, work.now);
+    const { ref, debug = false }: RunOptions = JSON.parse(row.options);
+    this.#facts = new Map(Object.entries({ id: row.id, workflow: row.workflow, ref: ref ?? null, debug }));
   }
 
   cancel(): void {
@@ -71,12 +77,17 @@ export class ActiveRun {
     if (task.kind === 'start' && outcome.kind === 'result') {
       this.row.status = 'running';
       this.row.started_at = this.work.now;
-      this.#feed({ kind: 'start', inputs: decode(this.row.inputs ?? '{}') as ValueMap });
+      this.#feed({ kind: 'start', inputs: (outcome.value ?? decode(this.row.inputs ?? '{}')) as ValueMap });
       return;
     }
     const status = ({ result: 'completed', failure: 'failed', cancelled: 'cancelled' } as const)[outcome.kind];
     const attempt = this.history.addAttempt(task, status, outcome.kind === 'cancelled' ? {} : outcome);
-    this.#feed({ kind: 'outcome', task: task.id, outcome });
+    this.#feed({
+      kind: 'outcome',
+      task: task.id,
+      outcome,
+      place: task.place === null ? undefined : JSON.parse(task.place),
+    });
     if (tasks.get(task)) attempt.status = 'retried';
   }
 
@@ -119,7 +130,7 @@ export class ActiveRun {
       limits: work.limits,
       now: work.now.getTime(),
       random,
-      run: new Map(Object.entries({ id: row.id, workflow: row.workflow })),
+      run: this.#facts,
       idempotencyKey: (task) => idempotencyKey(row.key, task),
       shouldYield: () => performance.now() > yieldAt,
     };
@@ -152,6 +163,7 @@ export class ActiveRun {
             kind: 'call',
             state: 'ready',
             due_at: now,
+            queue: queueOf(command),
             priority,
             path,
             item,

@@ -1,4 +1,5 @@
 import { type Limits, nameLimit } from '@stepwell/expressions';
+import { formatDuration } from '@stepwell/language';
 import type { Failure, Outcome, State } from '@stepwell/machine';
 import {
   admit,
@@ -13,8 +14,8 @@ import {
   Writes,
   write,
 } from '@stepwell/store';
+import { addRun } from '../admission/new-run.ts';
 import type { Definitions } from '../definitions.ts';
-import { addRun } from '../new-run.ts';
 import type { Notice } from '../notices.ts';
 import { ActiveRun, type Work } from './active-run.ts';
 import { Children, childOutcome } from './children.ts';
@@ -36,6 +37,8 @@ export interface Aftermath {
   readonly timers: DueTask[];
   readonly notices: Notice[];
   readonly states: Map<string, Versioned>;
+  /** Workflows with a run that has just ended, and how many runs keep their logs. */
+  readonly retentions: Map<string, number>;
 }
 
 const NULL_RESULT: Outcome = { kind: 'result', value: null };
@@ -81,10 +84,14 @@ class Checkpoint {
       await this.#load(round);
       for (const input of round) await this.#applyOne(input);
       // The next round may cancel these children, and reads them like any other run.
-      await write(this.db, this.#newRuns);
-      this.#newRuns = new Writes();
+      await this.#writeNewRuns();
     }
     return this.#store();
+  }
+
+  async #writeNewRuns(): Promise<void> {
+    await write(this.db, this.#newRuns);
+    this.#newRuns = new Writes();
   }
 
   async #load(round: readonly (Input | FollowUp)[]): Promise<void> {
@@ -122,6 +129,11 @@ class Checkpoint {
       case 'due':
         if (task.state !== 'waiting' || !task.due_at || task.due_at > now) return;
         return task.kind === 'call' ? tasks.requeue(task) : run.settle(task, NULL_RESULT);
+      case 'stranded': {
+        const message = `the host that ran the shell steps before this one has had no worker for ${formatDuration(input.graceMs)}`;
+        const failure = { code: 'host_lost', message, isPermanent: true };
+        return task.state === 'ready' ? run.settle(task, { kind: 'failure', failure }) : undefined;
+      }
       case 'cancelTask':
         return this.#cancelTask(run, task);
       case 'childEnded':
@@ -145,6 +157,9 @@ class Checkpoint {
     const child = await this.#children.prepare(run.row, task, report.workflow, report.inputs);
     if ('code' in child) return run.settle(task, { kind: 'failure', failure: child });
     addRun(this.#newRuns, child);
+    // The limits of the next child are decided with this one in sight.
+    if (child.isLimited) await this.#writeNewRuns();
+    if (child.refusal) return run.settle(task, { kind: 'failure', failure: child.refusal });
     tasks.park(task, null, { kind: 'child', child: child.run.key });
     if (child.slot) this.#slotKeys.push(child.slot.key);
     else this.#deliveries.push(child.task);
@@ -187,11 +202,13 @@ class Checkpoint {
     const { writes, tasks } = this.#work;
     const states = new Map<string, Versioned>();
     const leavingSlots: string[] = [];
+    const retentions = new Map<string, number>();
     for (const run of this.#runs.values()) {
       run.flush();
       if (run.ending) this.#notices.add(`ended ${run.row.id}`);
       else states.set(run.row.key, { state: run.state, version: run.row.version });
       if (run.ending && run.program.concurrency) leavingSlots.push(run.row.key);
+      if (run.ending && run.program.logRetention) retentions.set(run.row.workflow, run.program.logRetention);
     }
     const { deliveries, timers } = tasks.flush(writes);
     await write(this.db, writes);
@@ -202,6 +219,7 @@ class Checkpoint {
       timers,
       notices: [...this.#notices],
       states,
+      retentions,
     };
   }
 }

@@ -1,5 +1,5 @@
 import { channel } from 'node:diagnostics_channel';
-import { abandonFamily, DatabaseUnavailable, type DueTask } from '@stepwell/store';
+import { abandonFamily, DatabaseUnavailable, type DueTask, dropOldLogs } from '@stepwell/store';
 import { Batcher } from '../batcher.ts';
 import type { Engine } from '../engine.ts';
 import { messageOf } from '../log.ts';
@@ -52,15 +52,21 @@ export class Checkpointer {
   /** The next batch does not wait for the jobs of this one, so a queue that is away holds up no checkpoint. */
   async #commit(inputs: readonly Input[]): Promise<{ enqueued: Promise<unknown> }> {
     const { engine } = this;
-    const { deliveries, timers, notices, states } = await engine.db.transaction().execute(async (transaction) => {
-      const aftermath = await checkpoint(transaction, inputs, engine);
-      pass('written', inputs);
-      return aftermath;
-    });
+    const { deliveries, timers, notices, states, retentions } = await engine.db
+      .transaction()
+      .execute(async (transaction) => {
+        const aftermath = await checkpoint(transaction, inputs, engine);
+        pass('written', inputs);
+        return aftermath;
+      });
     pass('committed', inputs);
     for (const [run, committed] of states) engine.cache.put(run, committed);
     void this.wakeWhenDue(timers);
-    const enqueued = Promise.all([engine.queue.add(deliveries), engine.notices.send(notices)]);
+    // Logs that could not be dropped now go when the workflow's next run ends.
+    const dropped = Array.from(retentions, ([workflow, keep]) =>
+      dropOldLogs(engine.db, workflow, keep).catch(() => {}),
+    );
+    const enqueued = Promise.all([engine.queue.add(deliveries), engine.notices.send(notices), ...dropped]);
     return { enqueued: enqueued.then(() => pass('enqueued', inputs)) };
   }
 

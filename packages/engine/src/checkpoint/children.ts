@@ -10,8 +10,9 @@ import {
 import { InputError } from '@stepwell/language';
 import type { Failure, Outcome } from '@stepwell/machine';
 import { type Db, isSlotInLineage, listWorkflows, type OpenRun, type OpenTask } from '@stepwell/store';
+import { type PreparedRun, prepareRun } from '../admission/new-run.ts';
+import { applyRateLimits } from '../admission/rate-limits.ts';
 import type { Definitions } from '../definitions.ts';
-import { type PreparedRun, prepareRun } from '../new-run.ts';
 import type { FollowUp } from './inputs.ts';
 
 /** Makes the child runs of one checkpoint, from the workflows that are published at that moment. */
@@ -44,7 +45,9 @@ export class Children {
         this.limits,
         this.now,
       );
-      if (!child.slot || !(await isSlotInLineage(this.db, parent.key, child.slot.key))) return child;
+      if (!child.slot || !(await isSlotInLineage(this.db, parent.key, child.slot.key))) {
+        return await applyRateLimits(this.db, program, child, { isForced: false }, this.now);
+      }
       const message = `"${name}" would wait for a concurrency slot that a run above it holds; give the two different keys`;
       return { code: 'deadlock', message, isPermanent: true };
     } catch (error) {

@@ -9,6 +9,7 @@ import {
   type Transition,
 } from '@stepwell/machine';
 import type { AttemptStatus, Json, OpenRun, OpenTask, Writes } from '@stepwell/store';
+import type { RunOptions } from '../admission/new-run.ts';
 import type { LogLine } from './inputs.ts';
 
 /** A failure as it is stored and shown: what a workflow would catch, with its place in the file. */
@@ -53,7 +54,8 @@ export class History {
     const row = {
       ...this.#row(path, item, status),
       attempt,
-      task: id,
+      // A step's input would show a masked one.
+      task: (JSON.parse(this.run.options) as RunOptions).hasMaskedInputs ? null : id,
       started_at: task.started_at ?? this.now,
       error: failure ? errorJson(this.program, { ...failure, path }) : null,
       output: value === undefined ? null : encode(value),

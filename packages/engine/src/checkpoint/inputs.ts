@@ -20,6 +20,8 @@ export type Input =
   /** Without a report, the attempt goes on and only its lines are stored. */
   | (Claim & { readonly kind: 'report'; readonly report?: Report; readonly lines?: readonly LogLine[] })
   | (TaskKey & { readonly kind: 'due'; readonly root: string })
+  /** The task's host has stayed away for `graceMs`. */
+  | (TaskKey & { readonly kind: 'stranded'; readonly root: string; readonly graceMs: number })
   | { readonly kind: 'cancel'; readonly run: string; readonly root: string };
 
 /** What one input leads to, within the same checkpoint. */

@@ -1,4 +1,5 @@
 import type { Delivery, DueTask, OpenTask, TaskKey, TaskRow, Writes } from '@stepwell/store';
+import { queueOf } from '../queue/routes.ts';
 
 interface Entry {
   readonly task: OpenTask;
@@ -13,6 +14,8 @@ export function newTask(
   fields: Pick<TaskRow, 'run' | 'id' | 'root' | 'kind' | 'state' | 'priority' | 'due_at'> & Partial<TaskRow>,
 ): TaskRow {
   return {
+    queue: queueOf({}),
+    place: null,
     attempt: 1,
     crashes: 0,
     delivery: 1,

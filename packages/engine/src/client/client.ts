@@ -1,10 +1,12 @@
 import { decode, type ValueMap } from '@stepwell/expressions';
 import { InputError, isPrintable } from '@stepwell/language';
 import * as store from '@stepwell/store';
+import { addRun, prepareRun, type StartOptions } from '../admission/new-run.ts';
+import { applyRateLimits } from '../admission/rate-limits.ts';
 import { type Definition, toDefinitionRow } from '../definitions.ts';
 import type { Engine } from '../engine.ts';
 import { SILENT_MS } from '../heartbeat.ts';
-import { addRun, prepareRun } from '../new-run.ts';
+import { type Route, routeOf } from '../queue/routes.ts';
 import { recoverTasks } from '../scheduler/reconcile.ts';
 import { settlesWithin } from '../waiting.ts';
 import { buildTimeline, type StepView } from './timeline.ts';
@@ -16,7 +18,7 @@ const UPDATES_PAGE = 1000;
 const SHOWN_FAILURES = 10;
 const SHOWN_CHILDREN = 20;
 
-export interface Submission {
+export interface Submission extends StartOptions {
   /** Submitting one id twice gives one run, which makes a submission safe to repeat. */
   readonly id: string;
   readonly definition: Definition;
@@ -32,8 +34,12 @@ export interface Updates {
   readonly hasMore: boolean;
 }
 
+/** A service that is not running, or a step that no live worker can take. */
+export type Obstacle = { readonly role: store.Role } | (Route & { readonly path: string });
+
 export interface RunDetails {
   readonly run: RunView;
+  readonly obstacles: readonly Obstacle[];
   readonly file: string;
   readonly steps: readonly StepView[];
   /** The latest ones, newest first. */
@@ -50,20 +56,25 @@ export class Client {
     this.#engine = engine;
   }
 
-  /** Resolves once the run is in Postgres. Throws an InputError for a bad id or bad inputs. */
-  async submit({ id, definition, inputsJson }: Submission): Promise<void> {
-    const { db, limits, queue, family } = this.#engine;
+  /** Resolves once the run is in Postgres, if only as a rejected one. Throws an InputError for a bad id or bad inputs. */
+  async submit({ definition, inputsJson, ...options }: Submission): Promise<void> {
+    const { db, database, limits, queue, family } = this.#engine;
+    const { id, force } = options;
+    const { program } = definition;
     if (!isRunId(id)) throw new InputError(`a run's id is 1 to ${MAX_ID_LENGTH} printable characters`);
     const row = toDefinitionRow(definition);
-    const request = { id, definition: row.hash, program: definition.program, inputs: decode(inputsJson) as ValueMap };
+    const request = { ...options, definition: row.hash, program, inputs: decode(inputsJson) as ValueMap };
     const deliveries = await db.transaction().execute(async (transaction) => {
       const now = await store.lockRunId(transaction, id);
       if (await store.findRunSummary(transaction, id)) return [];
-      const prepared = prepareRun(request, limits, now);
+      const areOthersDead = database.isEmbedded && (await store.listLiveProcesses(transaction, SILENT_MS)).length === 0;
+      const trigger = { isForced: force !== undefined, areOthersDead };
+      const prepared = await applyRateLimits(transaction, program, prepareRun(request, limits, now), trigger, now);
       const writes = new store.Writes();
       addRun(writes, prepared);
       await store.saveDefinition(transaction, row);
       await store.write(transaction, writes);
+      if (prepared.refusal) return [];
       return prepared.slot ? store.admit(transaction, [prepared.slot.key], [], family) : [prepared.task];
     });
     await queue.add(deliveries);
@@ -99,6 +110,7 @@ export class Client {
     const { file, program } = await definitions.get(db, run.definition);
     return {
       run: toRunView(run),
+      obstacles: await this.obstacles(id),
       file,
       steps: buildTimeline(program, await store.totalHistory(db, run.key), await store.totalTasks(db, run.key)),
       failures: (await store.listFailures(db, run.key, SHOWN_FAILURES)).map(toAttemptView),
@@ -147,9 +159,18 @@ export class Client {
     return published && definitions.get(db, published.definition);
   }
 
-  /** The roles that a live process fills. */
-  async liveRoles(): Promise<store.Role[]> {
-    return [...new Set((await store.listLiveProcesses(this.#engine.db, SILENT_MS)).map(({ role }) => role))];
+  /** What the run, or a child of it, needs and no live process gives. */
+  async obstacles(id: string): Promise<Obstacle[]> {
+    const { db } = this.#engine;
+    const run = await this.#find(id);
+    if (!run || run.finished_at) return [];
+    const live = await store.listLiveProcesses(db, SILENT_MS);
+    const absent = (['worker', 'scheduler'] as const).filter((role) => !live.some((process) => process.role === role));
+    const unserved = (await store.listUnserved(db, SILENT_MS, 1, run.root)).filter(({ queue }) => queue !== '');
+    return [
+      ...absent.map((role) => ({ role })),
+      ...unserved.map(({ path, queue }) => ({ path: path ?? '', ...routeOf(queue) })),
+    ];
   }
 
   async #find(id: string): Promise<store.RunSummary | undefined> {

@@ -1,5 +1,6 @@
 import type { Progress } from '@stepwell/machine';
 import type { Attempt, AttemptStatus, LogRow, RunStatus, RunSummary } from '@stepwell/store';
+import type { RunOptions } from '../admission/new-run.ts';
 
 // Views are plain JSON, so that they can cross a socket. Times are ISO text; users' values stay encoded.
 
@@ -17,7 +18,13 @@ export interface RunView {
   readonly workflow: string;
   readonly status: RunStatus;
   readonly parent: string | null;
+  readonly ref: string | null;
+  readonly debug: boolean;
+  /** The reason that was given for forcing it. */
+  readonly force: string | null;
   readonly isCancelling: boolean;
+  /** False once `log_retention` has dropped them. */
+  readonly hasLogs: boolean;
   readonly error: ErrorView | null;
   readonly progress: readonly Progress[];
   readonly createdAt: string;
@@ -45,11 +52,16 @@ export interface LogView {
 }
 
 export function toRunView(run: RunSummary): RunView {
+  const { ref, debug = false, force }: RunOptions = JSON.parse(run.options);
   return {
     id: run.id,
     workflow: run.workflow,
     status: run.status,
     parent: run.parent_id,
+    ref: ref ?? null,
+    debug,
+    force: force ?? null,
+    hasLogs: run.has_logs,
     isCancelling: run.is_cancelling && !run.finished_at,
     error: JSON.parse(run.error ?? 'null'),
     progress: JSON.parse(run.progress ?? '[]'),

@@ -11,14 +11,16 @@ import {
 } from 'bullmq';
 import type { Job } from './queue.ts';
 
+export type JobQueue = Pick<Queue<Job>, 'addBulk' | 'getJobState' | 'obliterate' | 'waitUntilReady' | 'close'>;
+
 /** BullMQ's classes, whichever store they are on. */
 export interface Backend {
-  readonly queue: Pick<Queue<Job>, 'addBulk' | 'getJobState' | 'obliterate' | 'waitUntilReady' | 'close'>;
-  consume(processor: Processor<Job>, concurrency: number): Pick<Worker<Job>, 'close'>;
+  open(queue: string): JobQueue;
+  consume(queue: string, processor: Processor<Job>, concurrency: number): Pick<Worker<Job>, 'close'>;
   disconnect(): void;
 }
 
-const QUEUE_NAME = 'stepwell';
+const nameOf = (queue: string): string => `stepwell${queue && `.${queue}`}`;
 /** Longer than a worker blocks on an empty queue, so silence for this long means that the connection is dead. */
 const REDIS_SILENCE_MS = 5000;
 const REDIS_RECONNECT_MS = 500;
@@ -47,9 +49,10 @@ export async function postgresBackend(database: Database, onError: (error: Error
   await migrateQueue(database);
   const connection = database.queuePool;
   return {
-    queue: new Queue(QUEUE_NAME, { ...QUEUE_OPTIONS, connection }, createPostgresBackend).on('error', onError),
-    consume: (processor, concurrency) =>
-      new Worker(QUEUE_NAME, processor, { ...WORKER_OPTIONS, connection, concurrency }, createPostgresBackend).on(
+    open: (queue) =>
+      new Queue(nameOf(queue), { ...QUEUE_OPTIONS, connection }, createPostgresBackend).on('error', onError),
+    consume: (queue, processor, concurrency) =>
+      new Worker(nameOf(queue), processor, { ...WORKER_OPTIONS, connection, concurrency }, createPostgresBackend).on(
         'error',
         onError,
       ),
@@ -68,14 +71,18 @@ export async function redisBackend(database: Database, url: string, onError: (er
     clients.push(client);
     return client;
   };
+  // A job that cannot be added is dropped rather than kept in memory; the reconciler adds it later.
+  const producer = connect(0);
   return {
-    // A job that cannot be added is dropped rather than kept in memory; the reconciler adds it later.
-    queue: new Queue<Job>(QUEUE_NAME, { ...QUEUE_OPTIONS, prefix, connection: connect(0) }).on('error', onError),
-    consume: (processor, concurrency) =>
-      new Worker<Job>(QUEUE_NAME, processor, { ...WORKER_OPTIONS, prefix, concurrency, connection: connect(null) }).on(
-        'error',
-        onError,
-      ),
+    open: (queue) =>
+      new Queue<Job>(nameOf(queue), { ...QUEUE_OPTIONS, prefix, connection: producer }).on('error', onError),
+    consume: (queue, processor, concurrency) =>
+      new Worker<Job>(nameOf(queue), processor, {
+        ...WORKER_OPTIONS,
+        prefix,
+        concurrency,
+        connection: connect(null),
+      }).on('error', onError),
     disconnect() {
       for (const client of clients) client.disconnect();
     },

@@ -2,7 +2,7 @@ import { MAX_PRIORITY } from '@stepwell/language';
 import type { Database, Delivery, TaskKey } from '@stepwell/store';
 import { type Log, messageOf } from '../log.ts';
 import { settlesWithin } from '../waiting.ts';
-import type { Backend } from './backend.ts';
+import type { Backend, JobQueue } from './backend.ts';
 
 /** A job only points at its task. Whatever it says, the claim in Postgres decides whether anything runs. */
 export type Job = TaskKey & { readonly crashes: number };
@@ -17,10 +17,17 @@ export function taskPriority(workflowPriority: number, isBulk: boolean): number 
 /** A new delivery has a new id, so no job that BullMQ still remembers can swallow it. */
 const jobId = ({ run, id, delivery }: Delivery): string => `${run}.${id}.${delivery}`;
 
+function toJob(delivery: Delivery): Parameters<JobQueue['addBulk']>[0][number] {
+  const { run, id, crashes, priority } = delivery;
+  // In BullMQ 1 goes first.
+  const opts = { jobId: jobId(delivery), priority: 1 + taskPriority(MAX_PRIORITY, false) - priority };
+  return { name: 'task', data: { run, id, crashes }, opts };
+}
+
 /** Delivers tasks to workers through BullMQ. It may lose or repeat jobs: Postgres is the record. */
 export class TaskQueue {
   #backend: Promise<Backend> | undefined;
-  #isReady = false;
+  readonly #queues = new Map<string, { queue: JobQueue; isReady: boolean }>();
   #isClosed = false;
 
   constructor(
@@ -31,23 +38,20 @@ export class TaskQueue {
 
   /** Never fails and never waits long: a job that was not added is added by the reconciler. */
   async add(deliveries: readonly Delivery[]): Promise<void> {
-    if (deliveries.length === 0) return;
-    const jobs = deliveries.map((delivery) => ({
-      name: 'task',
-      data: { run: delivery.run, id: delivery.id, crashes: delivery.crashes },
-      // In BullMQ 1 goes first.
-      opts: { jobId: jobId(delivery), priority: 1 + taskPriority(MAX_PRIORITY, false) - delivery.priority },
-    }));
-    await this.#ready()
-      .then(({ queue }) => settlesWithin(PATIENCE_MS, queue.addBulk(jobs).catch(this.#complain)))
-      .catch(this.#complain);
+    const addTo = async (name: string): Promise<void> => {
+      const jobs = deliveries.filter(({ queue }) => queue === name).map(toJob);
+      await settlesWithin(PATIENCE_MS, (await this.#ready(name)).addBulk(jobs).catch(this.#complain));
+    };
+    const names = new Set(deliveries.map(({ queue }) => queue));
+    await Promise.all(Array.from(names, (name) => addTo(name).catch(this.#complain)));
   }
 
-  /** Those of the deliveries whose job is not waiting in the queue. One that a worker took but never claimed counts. */
+  /** Those of the deliveries whose job is not waiting in its queue. One that a worker took but never claimed counts. */
   async lacking(deliveries: readonly Delivery[]): Promise<Delivery[]> {
     try {
-      const { queue } = await this.#ready();
-      const states = await Promise.all(deliveries.map((delivery) => queue.getJobState(jobId(delivery))));
+      const states = await Promise.all(
+        deliveries.map(async (one) => (await this.#ready(one.queue)).getJobState(jobId(one))),
+      );
       return deliveries.filter((_, index) => states[index] !== 'prioritized' && states[index] !== 'waiting');
     } catch (error) {
       this.#complain(error);
@@ -55,21 +59,26 @@ export class TaskQueue {
     }
   }
 
-  async clear(): Promise<void> {
-    await (await this.#ready()).queue.obliterate({ force: true });
+  async clear(names: readonly string[]): Promise<void> {
+    for (const name of names) await (await this.#ready(name)).obliterate({ force: true });
   }
 
   /** A job is acknowledged when `handle` has resolved. Gives the function that stops taking jobs. */
-  async consume(concurrency: number, handle: (job: Job) => Promise<void>): Promise<() => Promise<void>> {
-    const worker = (await this.#open()).consume(({ data }) => handle(data), concurrency);
-    return () => worker.close();
+  async consume(
+    names: readonly string[],
+    concurrency: number,
+    handle: (job: Job) => Promise<void>,
+  ): Promise<() => Promise<unknown>> {
+    const backend = await this.#open();
+    const workers = names.map((name) => backend.consume(name, ({ data }) => handle(data), concurrency));
+    return () => Promise.all(workers.map((worker) => worker.close()));
   }
 
   async close(): Promise<void> {
     this.#isClosed = true;
-    const backend = await this.#backend?.catch(() => undefined);
-    if (backend && this.#isReady) await settlesWithin(PATIENCE_MS, backend.queue.close());
-    backend?.disconnect();
+    const ready = [...this.#queues.values()].filter(({ isReady }) => isReady);
+    await settlesWithin(PATIENCE_MS, Promise.all(ready.map(({ queue }) => queue.close())));
+    (await this.#backend?.catch(() => undefined))?.disconnect();
   }
 
   /** BullMQ is loaded on first use, which commands that only read never reach. */
@@ -87,11 +96,19 @@ export class TaskQueue {
     return this.#backend;
   }
 
-  async #ready(): Promise<Backend> {
+  async #ready(name: string): Promise<JobQueue> {
     const backend = await this.#open();
-    this.#isReady ||= await settlesWithin(PATIENCE_MS, backend.queue.waitUntilReady());
-    if (!this.#isReady) throw new Error('it does not answer');
-    return backend;
+    const opened = this.#queues.get(name) ?? { queue: backend.open(name), isReady: false };
+    this.#queues.set(name, opened);
+    if (opened.isReady) return opened.queue;
+    // BullMQ remembers a failed start for ever, so such a queue is made anew.
+    const started = opened.queue.waitUntilReady().then(
+      () => Object.assign(opened, { isReady: true }),
+      () => this.#queues.delete(name),
+    );
+    await settlesWithin(PATIENCE_MS, started);
+    if (!opened.isReady) throw new Error('it does not answer');
+    return opened.queue;
   }
 
   readonly #complain = (error: unknown): void => {

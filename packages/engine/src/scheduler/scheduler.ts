@@ -2,6 +2,7 @@ import { listLiveProcesses, removeSilentProcesses } from '@stepwell/store';
 import type { Engine } from '../engine.ts';
 import { HEARTBEAT_MS, Heartbeat, SILENT_MS } from '../heartbeat.ts';
 import { repeat, settlesWithin } from '../waiting.ts';
+import { HostWatch } from './hosts.ts';
 import { addLostJobs, fillSlots, recoverTasks, wakeDueTasks } from './reconcile.ts';
 
 const TIMERS_MS = 500;
@@ -21,14 +22,16 @@ export class Scheduler {
     this.#heartbeat = new Heartbeat(engine, 'scheduler');
   }
 
-  static async start(engine: Engine): Promise<Scheduler> {
+  /** `hostGraceMs` is how long a shell step waits for its host. */
+  static async start(engine: Engine, hostGraceMs: number): Promise<Scheduler> {
     const scheduler = new Scheduler(engine);
     await scheduler.#heartbeat.start();
     scheduler.every(TIMERS_MS, () => wakeDueTasks(engine));
     scheduler.every(RECONCILE_MS, () => addLostJobs(engine));
     scheduler.every(SLOTS_MS, () => fillSlots(engine));
     if (!engine.database.isEmbedded) {
-      scheduler.every(RECONCILE_MS, () => scheduler.#expireSilent());
+      const hosts = new HostWatch(engine, hostGraceMs);
+      scheduler.every(RECONCILE_MS, () => scheduler.#judgeSilence(hosts));
       scheduler.every(RECONCILE_MS, () => recoverTasks(engine, undefined));
     }
     return scheduler;
@@ -51,7 +54,7 @@ export class Scheduler {
   }
 
   /** Silence counts only while this scheduler could itself reach the database, so an outage of Postgres expires nobody. */
-  async #expireSilent(): Promise<void> {
+  async #judgeSilence(hosts: HostWatch): Promise<void> {
     const { db, log } = this.engine;
     await listLiveProcesses(db, SILENT_MS);
     const now = performance.now();
@@ -60,5 +63,6 @@ export class Scheduler {
     for (const { role, host, pid } of await removeSilentProcesses(db, SILENT_MS)) {
       log('warn', `The ${role} with process id ${pid} on ${host} has gone silent; its work moves on.`);
     }
+    await hosts.look();
   }
 }

@@ -1,6 +1,6 @@
 import { findRunSummary, removeAllProcesses } from '@stepwell/store';
 import type { Engine } from '../engine.ts';
-import { addLostJobs, recoverTasks } from './reconcile.ts';
+import { recoverTasks } from './reconcile.ts';
 
 /** Whoever held an embedded database before this process is dead, so nothing needs to wait for a heartbeat to expire. */
 export async function forgetFormerHolder({ db }: Engine): Promise<void> {
@@ -13,7 +13,5 @@ export async function forgetFormerHolder({ db }: Engine): Promise<void> {
  */
 export async function takeOver(engine: Engine, runId?: string): Promise<void> {
   engine.family = runId === undefined ? undefined : (await findRunSummary(engine.db, runId))?.root;
-  await engine.queue.clear();
-  await addLostJobs(engine, 0);
   await recoverTasks(engine, engine.family);
 }

@@ -1,25 +1,37 @@
-import { type ActionContext, ActionError, type ActionResult, type Registry, withTimeout } from '@stepwell/actions';
+import {
+  type ActionContext,
+  ActionError,
+  type ActionResult,
+  type Masker,
+  type Registry,
+  Secrets,
+  withTimeout,
+} from '@stepwell/actions';
 import {
   bounded,
   checkLimit,
   decode,
+  describe,
   encode,
   type Limits,
   type Value,
   ValueError,
   type ValueMap,
 } from '@stepwell/expressions';
-import { formatDuration } from '@stepwell/language';
+import { formatDuration, type Program, secretName } from '@stepwell/language';
+import { computeDeferred, stepsByPath } from '@stepwell/machine';
 import type { ClaimedTask } from '@stepwell/store';
 import { idempotencyKey } from '../checkpoint/active-run.ts';
 import type { Report } from '../checkpoint/inputs.ts';
 import { messageOf } from '../log.ts';
+import { random } from '../random.ts';
 import { settlesWithin } from '../waiting.ts';
 
 /** How long an aborted action has to stop before its step goes on without it. */
 export const ABORT_GRACE_MS = 2000;
 
 export interface AttemptOptions extends Pick<ActionContext, 'signal' | 'limits' | 'log'> {
+  readonly program: Program;
   readonly registry: Registry;
 }
 
@@ -29,35 +41,53 @@ export interface Performed {
   readonly bytes: number;
 }
 
-/** Makes one attempt at a claimed task. It never throws. */
+/** Makes one attempt at a claimed task. It never throws, and nothing that it logs or reports holds a secret. */
 export async function perform(task: ClaimedTask, options: AttemptOptions): Promise<Performed> {
   // The work of a start or a yield is its checkpoint.
-  if (task.kind !== 'call') return { report: { kind: 'result', value: null }, bytes: 0 };
+  if (task.kind !== 'call') return { report: { kind: 'result', value: decode(task.args ?? 'null') }, bytes: 0 };
+  const { program, registry, limits } = options;
+  const secrets = new Secrets(program, registry.vault);
   const timeoutMs = task.timeout_ms ?? undefined;
   const expired = () =>
     new ActionError({ code: 'timeout', message: `the step timed out after ${formatDuration(timeoutMs ?? 0)}` });
+  const call = async (signal: AbortSignal): Promise<ActionResult> => {
+    const action = await registry.find(task.action ?? '');
+    signal.throwIfAborted();
+    return action.run(argumentsOf(task, options, secrets), {
+      signal,
+      limits,
+      secrets,
+      timeoutMs,
+      log: (message, level) => options.log(secrets.masker.text(message), level),
+      idempotencyKey: idempotencyKey(task.run, task.id),
+      attempt: task.attempt,
+      run: { id: task.run_id, workflow: program.name },
+    });
+  };
+
   try {
     const report = await withTimeout(options.signal, timeoutMs, expired, (signal) =>
-      untilAborted(signal, call(task, { ...options, signal })),
+      untilAborted(signal, call(signal)),
     );
-    return { report, bytes: report.kind === 'result' ? measure(report.value, options.limits) : 0 };
+    if (report.kind !== 'result') return { report, bytes: 0 };
+    const { value, bytes } = toStore(report.value, secrets.masker, limits);
+    return { report: { kind: 'result', value }, bytes };
   } catch (error) {
     return options.signal.aborted
       ? { report: { kind: 'lost', isCrash: false }, bytes: 0 }
-      : toFailure(error, options.limits);
+      : toFailure(error, secrets.masker, limits);
   }
 }
 
-async function call(task: ClaimedTask, { registry, ...context }: AttemptOptions): Promise<ActionResult> {
-  const action = await registry.find(task.action ?? '');
-  context.signal.throwIfAborted();
-  return action.run(decode(task.args ?? '{}') as ValueMap, {
-    ...context,
-    idempotencyKey: idempotencyKey(task.run, task.id),
-    attempt: task.attempt,
-    run: { id: task.run_id, workflow: task.workflow },
-    timeoutMs: task.timeout_ms ?? undefined,
-  });
+function argumentsOf(task: ClaimedTask, { program, limits }: AttemptOptions, secrets: Secrets): ValueMap {
+  const stored = decode(task.args ?? '{}') as ValueMap;
+  const step = stepsByPath(program).get(task.path ?? '');
+  if (step?.kind !== 'call' || !step.operands) return stored;
+  const names = new Map(program.secrets.map(({ name }) => [secretName(name), name]));
+  const environment = { limits, now: Date.now(), random };
+  const args = computeDeferred(step.args, stored, environment, (name) => secrets.read(names.get(name) ?? name));
+  if (args instanceof Map) return args;
+  throw new ValueError(`"args" must be a map, but is ${describe(args)}`);
 }
 
 /** Whatever an action gives after its signal is dropped: it may be half a result. */
@@ -71,21 +101,22 @@ function untilAborted<T>(signal: AbortSignal, work: Promise<T>): Promise<T> {
   });
 }
 
-function measure(value: Value, limits: Limits): number {
-  const bytes = Buffer.byteLength(encode(bounded(value, limits)));
+function toStore(result: Value, masker: Masker, limits: Limits): { value: Value; bytes: number } {
+  const value = masker.value(bounded(result, limits));
+  const bytes = Buffer.byteLength(encode(value));
   checkLimit(limits, 'valueBytes', bytes, 'the result');
-  return bytes;
+  return { value, bytes };
 }
 
-function toFailure(error: unknown, limits: Limits): Performed {
-  if (!(error instanceof ActionError)) {
-    const failure = { code: error instanceof ValueError ? error.code : 'action', message: messageOf(error) };
-    return { report: { kind: 'failure', failure }, bytes: 0 };
-  }
-  const { failure, fallback } = error;
+function toFailure(error: unknown, masker: Masker, limits: Limits): Performed {
+  const code = error instanceof ValueError ? error.code : 'action';
+  const { failure, fallback } =
+    error instanceof ActionError ? error : new ActionError({ code, message: messageOf(error) });
   try {
-    return { report: { kind: 'failure', failure, fallback }, bytes: measure(fallback ?? null, limits) };
+    const { value, bytes = 0 } = fallback === undefined ? {} : toStore(fallback, masker, limits);
+    const masked = { ...failure, code: masker.text(failure.code), message: masker.text(failure.message) };
+    return { report: { kind: 'failure', failure: masked, fallback: value }, bytes };
   } catch (tooLarge) {
-    return toFailure(tooLarge, limits);
+    return toFailure(tooLarge, masker, limits);
   }
 }

@@ -1,8 +1,10 @@
-/** Lets attempts in together or alone, in the order in which they asked. */
+/** Lets attempts in together, up to `capacity`, or alone, in the order in which they asked. */
 export class Gate {
   readonly #waiting: { isAlone: boolean; enter(): void }[] = [];
   #inside = 0;
   #isTaken = false;
+
+  constructor(private readonly capacity: number) {}
 
   async through(isAlone: boolean, work: () => Promise<void>): Promise<void> {
     await new Promise<void>((enter) => {
@@ -20,7 +22,7 @@ export class Gate {
 
   #admit(): void {
     for (let [next] = this.#waiting; next && !this.#isTaken; [next] = this.#waiting) {
-      if (next.isAlone && this.#inside > 0) return;
+      if (this.#inside >= (next.isAlone ? 1 : this.capacity)) return;
       this.#waiting.shift();
       this.#inside += 1;
       this.#isTaken = next.isAlone;

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Registry } from '@stepwell/actions';
+import type { Place } from '@stepwell/machine';
 import { type ClaimedTask, type ClaimRequest, claimTasks, DatabaseUnavailable, listClaims } from '@stepwell/store';
 import { v4 as uuid } from 'uuid';
 import { Batcher } from '../batcher.ts';
@@ -7,6 +8,8 @@ import type { LogLine } from '../checkpoint/inputs.ts';
 import type { Engine } from '../engine.ts';
 import { HEARTBEAT_MS, Heartbeat } from '../heartbeat.ts';
 import type { Job } from '../queue/queue.ts';
+import { queuesOf } from '../queue/routes.ts';
+import { addLostJobs } from '../scheduler/reconcile.ts';
 import { persist, repeat, settlesWithin } from '../waiting.ts';
 import { ABORT_GRACE_MS, perform } from './attempt.ts';
 import { AttemptLog } from './attempt-log.ts';
@@ -22,6 +25,7 @@ export interface WorkerOptions {
   readonly registry: Registry;
   /** How many tasks it works on at once. */
   readonly concurrency: number;
+  readonly place: Place;
 }
 
 interface Attempt {
@@ -32,28 +36,35 @@ interface Attempt {
 /** Takes jobs, claims their tasks, runs their actions and records the outcomes. */
 export class Worker {
   readonly #heartbeat: Heartbeat;
-  readonly #gate = new Gate();
+  readonly #gate: Gate;
   readonly #claims = new Batcher<ClaimRequest, Map<string, ClaimedTask>>((requests) => this.#claim(requests));
   /** By claim token: from before the claim is sent until after its outcome is committed. */
   readonly #attempts = new Map<string, Attempt>();
   readonly #handling = new Set<Promise<void>>();
   readonly #stopped = new AbortController();
   #isStopping = false;
-  #stopConsuming = async (): Promise<void> => {};
+  #stopConsuming = async (): Promise<unknown> => undefined;
   #listening: { id: string; stop(): void } | undefined;
 
   private constructor(
     private readonly engine: Engine,
-    private readonly registry: Registry,
+    private readonly options: WorkerOptions,
   ) {
-    this.#heartbeat = new Heartbeat(engine, 'worker', () => this.#abortAll());
+    this.#heartbeat = new Heartbeat(engine, 'worker', queuesOf(options.place), () => this.#abortAll());
+    this.#gate = new Gate(options.concurrency);
   }
 
-  static async start(engine: Engine, { registry, concurrency }: WorkerOptions): Promise<Worker> {
-    const worker = new Worker(engine, registry);
+  static async start(engine: Engine, options: WorkerOptions): Promise<Worker> {
+    const worker = new Worker(engine, options);
+    const queues = queuesOf(options.place);
+    if (engine.database.isEmbedded) {
+      // The jobs of former holders may be for other runs than this worker's, and are quicker to make anew than to wait out.
+      await engine.queue.clear(queues);
+      await addLostJobs(engine, 0);
+    }
     await worker.#heartbeat.start();
     void repeat(engine.log, worker.#stopped.signal, HEARTBEAT_MS, () => worker.#audit());
-    worker.#stopConsuming = await engine.queue.consume(concurrency, (job) => worker.#handle(job));
+    worker.#stopConsuming = await engine.queue.consume(queues, options.concurrency, (job) => worker.#handle(job));
     return worker;
   }
 
@@ -100,19 +111,24 @@ export class Worker {
 
   async #claim(requests: readonly ClaimRequest[]): Promise<Map<string, ClaimedTask>> {
     const { db, log, closing } = this.engine;
-    const tasks = await persist(log, closing, () => claimTasks(db, this.#heartbeat.id, requests, this.engine.family));
+    const place = JSON.stringify(this.options.place);
+    const tasks = await persist(log, closing, () =>
+      claimTasks(db, { worker: this.#heartbeat.id, place }, requests, this.engine.family),
+    );
     return new Map(tasks.map((task) => [task.claim, task]));
   }
 
   async #perform(task: ClaimedTask, signal: AbortSignal): Promise<void> {
-    const { checkpointer, limits } = this.engine;
+    const { db, definitions, checkpointer, limits, closing } = this.engine;
+    const { program } = await persist(this.engine.log, closing, () => definitions.get(db, task.definition));
     const input = { kind: 'report', run: task.run, id: task.id, root: task.root, claim: task.claim } as const;
     const bytesOf = (lines: readonly LogLine[]): number => lines.reduce((sum, { message }) => sum + message.length, 0);
     const log = new AttemptLog(limits, (lines) =>
       checkpointer.record({ ...input, lines }, bytesOf(lines)).catch(() => {}),
     );
     const { report, bytes } = await perform(task, {
-      registry: this.registry,
+      program,
+      registry: this.options.registry,
       signal,
       limits,
       log: (...line) => log.add(...line),

@@ -6,7 +6,7 @@ import { computing, type Library } from './define.ts';
 import { checkListLength } from './lists.ts';
 
 /** RE2 does not backtrack, so no pattern can stall a worker. */
-function compile(pattern: string): RE2JS {
+export function compilePattern(pattern: string): RE2JS {
   try {
     return RE2JS.compile(pattern);
   } catch (error) {
@@ -17,14 +17,14 @@ function compile(pattern: string): RE2JS {
 
 function findAll(text: string, pattern: string, limits: Limits): string[] {
   const matches: string[] = [];
-  for (const [match] of compile(pattern).matchAll(text)) checkListLength(matches.push(match), limits);
+  for (const [match] of compilePattern(pattern).matchAll(text)) checkListLength(matches.push(match), limits);
   return matches;
 }
 
 function replaceAll(text: string, pattern: string, replacement: string, limits: Limits): string {
   let result = '';
   let end = 0;
-  for (const match of compile(pattern).matchAll(text)) {
+  for (const match of compilePattern(pattern).matchAll(text)) {
     const start = match.index ?? end;
     result += text.slice(end, start);
     result += replacement.replace(/\$(\d|\$|&)/g, (whole, group: string) => {
@@ -39,7 +39,7 @@ function replaceAll(text: string, pattern: string, replacement: string, limits: 
 }
 
 export const PATTERN_FUNCTIONS: Library = {
-  'text.matchRegex': computing(['text', 'text'], ([text, pattern]) => compile(pattern).test(text)),
+  'text.matchRegex': computing(['text', 'text'], ([text, pattern]) => compilePattern(pattern).test(text)),
   'text.findAllRegex': computing(['text', 'text'], ([text, pattern], { limits }) => findAll(text, pattern, limits)),
   'text.replaceAllRegex': computing(['text', 'text', 'text'], (args, { limits }) => replaceAll(...args, limits)),
 };

@@ -61,9 +61,9 @@ function read(json: string, foreign: boolean): Value {
         const fault = printParseErrorCode(code).replace(/\B[A-Z]/g, ' $&');
         const isTrailingComma = /^,\s*[}\]]/.test(json.slice(json.lastIndexOf(',', offset), offset + 1));
         const cause = isTrailingComma ? 'a comma with nothing after it' : fault.toLowerCase();
-        const found = /^\S+/u.exec(json.slice(offset, offset + 20))?.[0].toWellFormed();
+        const found = /^\S{1,20}/u.exec(json.slice(offset, offset + 40))?.[0];
         throw new ValueError(
-          `not valid JSON: ${cause} at line ${line + 1}, column ${column + 1}${found ? ` (${found})` : ''}`,
+          `not valid JSON: ${cause} at line ${line + 1}, column ${column + 1}${found ? ` (${found}${found.length < 20 ? '' : '…'})` : ''}`,
         );
       },
     },

@@ -17,16 +17,23 @@ function readArg(name: string, fields: Fields): Input {
   const type = readType(fields);
   const input = { name, type, description: readDescription(fields), required: fields.boolean('required') ?? false };
 
-  const toJson = (node: Node, checked: Input, what: string): string => {
-    const value: Value = type === 'string' && node.kind === 'scalar' ? node.written : toValue(node);
-    const fault = isConstant(node) ? faultOfInput(checked, value) : 'cannot hold an expression';
-    if (fault) fields.diagnostics.error(node.offset, `${what} of "${name}" ${fault}`);
-    return encode(value);
-  };
-  const enumJson = fields.list('enum')?.map((node) => toJson(node, input, 'a choice'));
+  const enumJson = fields.list('enum')?.map((node) => toJson(fields, node, input, 'a choice'));
   const preset = fields.node('default');
-  const defaultJson = preset && !isEmpty(preset) ? toJson(preset, { ...input, enumJson }, 'the default') : undefined;
-  return { ...input, enumJson, defaultJson };
+  if (preset && !isConstant(preset))
+    fields.diagnostics.error(preset.offset, `the default of "${name}" cannot hold an expression`);
+  return { ...input, enumJson, defaultJson: readDefault(fields, { ...input, enumJson }) };
+}
+
+export function readDefault(fields: Fields, input: Input): string | undefined {
+  const node = fields.node('default');
+  return node && !isEmpty(node) ? toJson(fields, node, input, 'the default') : undefined;
+}
+
+function toJson({ diagnostics }: Fields, node: Node, input: Input, what: string): string {
+  const value: Value = input.type === 'string' && node.kind === 'scalar' ? node.written : toValue(node);
+  const fault = faultOfInput(input, value);
+  if (fault) diagnostics.error(node.offset, `${what} of "${input.name}" ${fault}`);
+  return encode(value);
 }
 
 function readType(fields: Fields): InputType | undefined {

@@ -1,9 +1,10 @@
 import { type Expression, suggest } from '@stepwell/expressions';
 import type { Signature } from '../catalog.ts';
 import type { Operation } from '../program.ts';
+import { readLabel } from '../shell.ts';
 import { Fields } from '../source/fields.ts';
 import { isConstant, isEmpty, type Node, toValue } from '../source/tree.ts';
-import { readNonText, readTarget, readValue, type Site } from './context.ts';
+import { EFFECT_NAMES, readNonText, readTarget, readValue, type Site } from './context.ts';
 
 export function compileCall(site: Site, step: Fields): Operation {
   const { catalog, diagnostics } = site.file;
@@ -20,16 +21,19 @@ export function compileCall(site: Site, step: Fields): Operation {
     result: readTarget(site, step, 'result'),
     policy: {},
     atMostOnce: step.oneOf('interrupted', ['retry', 'fail']) === 'fail',
+    label: readLabel(step),
   };
 }
 
 function readArguments(site: Site, step: Fields, action: string, signature: Signature | undefined): Expression {
   const node: Node = step.node('args') ?? { kind: 'map', offset: step.keyOffset('call'), entries: new Map() };
-  if (node.kind === 'scalar' && !isConstant(node)) return readNonText(site, step, 'args', ['step']);
+  if (node.kind === 'scalar' && !isConstant(node)) return readNonText(site, step, 'args', EFFECT_NAMES);
 
   const args = new Fields(site.file.diagnostics, node, `the "args" of ${action}`);
   if (signature?.parameters) checkArguments(args, signature.parameters);
-  return isEmpty(node) || !step.has('args') ? { kind: 'map', entries: [] } : readValue(site, step, 'args', ['step']);
+  return isEmpty(node) || !step.has('args')
+    ? { kind: 'map', entries: [] }
+    : readValue(site, step, 'args', EFFECT_NAMES);
 }
 
 /** Checks the names, and every value that has no expression in it. */

@@ -1,42 +1,76 @@
 import { type Expression, literal, rootVariable } from '@stepwell/expressions';
-import type { Catalog } from '../catalog.ts';
+import type { Header } from '../header/header.ts';
 import type { Program, Step } from '../program.ts';
-import type { Node } from '../source/tree.ts';
+import { mapOf, SHELL_ACTION } from '../shell.ts';
+import type { Fields } from '../source/fields.ts';
+import { isEmpty } from '../source/tree.ts';
+import { readArgs, readDescription } from './args.ts';
 import type { File } from './context.ts';
 import { Liveness } from './liveness.ts';
+import { deferSecrets } from './secrets.ts';
 import { compileList } from './steps.ts';
 import { VariableScope } from './variables.ts';
 
 const RAISE_FOR_STATUS = 'raiseForStatus';
 
-/** Compiles the `steps` of a flow file. */
-export function compileFlow(file: File, node: Node | undefined): Pick<Program, 'first' | 'steps'> {
+export const FLOW_KEYS = ['meta', 'args'];
+
+/** Compiles a file whose steps are a map. */
+export function compileFlow(file: File, root: Fields, header: Header): Program {
+  const meta = root.map('meta')?.only(root.has('args') ? ['description'] : ['description', 'args']);
+  const inputs = readArgs(root.map('args') ?? meta?.map('args'));
+  const node = root.node('steps');
+  if (node && isEmpty(node))
+    file.diagnostics.error(root.keyOffset('steps'), '"steps" is empty', 'indent the steps under it');
+
   const scope = new VariableScope(file.expressions.variableOffsets).bind('args', 'run');
   const first = compileList({ file, path: '', name: '', parent: null, scope }, node);
   const liveness = new Liveness(file.steps, first);
   scope.check(file.diagnostics, (fork, name) => liveness.isReadAfter(fork, name));
+  file.expressions.warnOfUndeclared(inputs.map(({ name }) => name));
 
-  const read = new Set(Array.from(file.expressions.variableOffsets.keys(), rootVariable));
+  const reads = file.expressions.reads();
+  const collecting = new Set(file.steps.flatMap((step) => (step.kind === 'fork' && step.result ? step.path : [])));
   const steps = file.steps
-    .map((step) => keepErrorStatus(dropUnreadCopies(step, read), file.catalog, liveness))
+    .map((step) => dropUnreadCopies(step, reads))
+    .map((step) => keepErrorStatus(step, file, liveness))
+    .map((step) => keepStdout(step, reads, collecting))
+    .map((step) => (scope.isSetAnywhere('secrets') ? step : deferSecrets(file, header.secrets, step)))
     .sort((a, b) => a.line - b.line || a.column - b.column);
-  return { first, steps };
+  return { ...header, description: header.description ?? readDescription(meta), inputs, first, steps };
 }
 
+type Reads = ReadonlyMap<string | undefined, ReadonlySet<string | undefined>>;
+
 /** `_: ${array.push(list, x)}` would otherwise copy the whole list, for nobody. */
-function dropUnreadCopies(step: Step, read: ReadonlySet<string | undefined>): Step {
+function dropUnreadCopies(step: Step, reads: Reads): Step {
   if (step.kind !== 'assign') return step;
   const assignments = step.assignments.map((assignment) => {
     const { target, value } = assignment;
-    return !read.has(target) && (target?.startsWith('_') || rootVariable(value) !== undefined) ? { value } : assignment;
+    return !reads.has(target) && (target?.startsWith('_') || rootVariable(value) !== undefined)
+      ? { value }
+      : assignment;
   });
   return { ...step, assignments };
 }
 
-/** An error status raises unless the file looks at it. The call's own `raiseForStatus` comes later, and so wins. */
-function keepErrorStatus(step: Step, catalog: Catalog, liveness: Liveness): Step {
-  if (step.kind !== 'call' || !catalog.find(step.action)?.parameters?.has(RAISE_FOR_STATUS)) return step;
-  if (!liveness.isStatusRead(step)) return step;
-  const preset: Expression = { kind: 'map', entries: [[literal(RAISE_FOR_STATUS), literal(false)]] };
-  return { ...step, args: { kind: 'call', name: 'map.merge', args: [preset, step.args] } };
+/** Arguments that the call's own can override. */
+function preset(step: Step & { kind: 'call' }, presets: Record<string, Expression>): Step {
+  return { ...step, args: { kind: 'call', name: 'map.merge', args: [mapOf(presets), step.args] } };
+}
+
+/** An error status, or an exit code, raises unless the file looks at it. */
+function keepErrorStatus(step: Step, { catalog }: File, liveness: Liveness): Step {
+  if (step.kind !== 'call' || !liveness.isStatusRead(step)) return step;
+  const hasStatus = step.action === SHELL_ACTION || catalog.find(step.action)?.parameters?.has(RAISE_FOR_STATUS);
+  return hasStatus ? preset(step, { [RAISE_FOR_STATUS]: literal(false) }) : step;
+}
+
+/** A command may print any amount, unless the file can read its stdout as a value. */
+function keepStdout(step: Step, reads: Reads, collecting: ReadonlySet<string>): Step {
+  if (step.kind !== 'call' || step.action !== SHELL_ACTION) return step;
+  const keys = [...(reads.get(step.result) ?? [])];
+  const isCollected = [...collecting].some((fork) => step.path.startsWith(`${fork}/`));
+  const isRead = isCollected || keys.some((key) => key !== 'exitCode' && key !== 'output');
+  return preset(step, { keepsStdout: literal(isRead), keepsOutput: literal(isRead || keys.includes('output')) });
 }

@@ -12,6 +12,8 @@ export interface File {
   readonly diagnostics: Diagnostics;
   readonly expressions: ExpressionReader;
   readonly catalog: Catalog;
+  /** The header's `env`, which every shell step gets. */
+  readonly workflowEnv?: Expression;
   readonly steps: Step[];
 }
 
@@ -42,6 +44,9 @@ export interface Nested {
   /** Compiles a step that has no name of its own, such as the body of a `try`. `taken` are keys read by the caller. */
   part(site: Site, label: string, fields: Fields, options?: { taken?: string[]; policyFrom?: Fields }): Path;
 }
+
+/** What the arguments of an effect can read beside the variables. */
+export const EFFECT_NAMES = ['step', 'secrets'];
 
 const VARIABLE_NAME = /^(?!(?:true|false|null|this)$)[\p{ID_Start}_$][\p{ID_Continue}$]*$/u;
 

@@ -1,11 +1,21 @@
-import { type Expression, type Limits, literal, ParseError, parseTemplate, suggest, walk } from '@stepwell/expressions';
+import {
+  type Expression,
+  type Limits,
+  literal,
+  ParseError,
+  parseTemplate,
+  rootVariable,
+  suggest,
+  walk,
+} from '@stepwell/expressions';
 import type { Diagnostics } from '../source/diagnostics.ts';
 import type { Node, ScalarNode } from '../source/tree.ts';
 
 /** Compiles YAML values, with `${…}` anywhere inside them, and remembers where each variable is read. */
 export class ExpressionReader {
   readonly variableOffsets = new Map<Expression, number>();
-  readonly #argumentReads: [name: string, offset: number][] = [];
+  /** The key that follows a variable, where one is written out. */
+  readonly #keys = new Map<Expression, string>();
 
   constructor(
     private readonly diagnostics: Diagnostics,
@@ -48,7 +58,7 @@ export class ExpressionReader {
     try {
       const { expression, variableOffsets } = parseTemplate(text, this.limits);
       for (const [variable, offset] of variableOffsets) this.variableOffsets.set(variable, locate(offset));
-      walk(expression, (part) => this.#noteArgumentRead(part));
+      walk(expression, (part) => this.#noteKey(part));
       return expression;
     } catch (error) {
       if (!(error instanceof ParseError)) throw error;
@@ -61,19 +71,29 @@ export class ExpressionReader {
     }
   }
 
+  /** Each variable that the file reads, with the keys that it reads of it; undefined stands for the whole value. */
+  reads(): Map<string | undefined, Set<string | undefined>> {
+    const reads = new Map<string | undefined, Set<string | undefined>>();
+    for (const variable of this.variableOffsets.keys()) {
+      const name = rootVariable(variable);
+      reads.set(name, (reads.get(name) ?? new Set<string | undefined>()).add(this.#keys.get(variable)));
+    }
+    return reads;
+  }
+
   /** A file that declares its arguments is given no others, so reading another always gives null. */
   warnOfUndeclared(declared: readonly string[]): void {
-    for (const [name, offset] of this.#argumentReads) {
-      if (declared.length === 0 || declared.includes(name)) continue;
+    for (const [variable, name] of this.#keys) {
+      if (rootVariable(variable) !== 'args' || declared.length === 0 || declared.includes(name)) continue;
+      const offset = this.variableOffsets.get(variable) ?? 0;
       this.diagnostics.warn(offset, `"args" does not declare "${name}", so this is null`, suggest(name, declared));
     }
   }
 
-  #noteArgumentRead(part: Expression): void {
-    if (part.kind !== 'access' || part.base.kind !== 'variable' || part.base.name !== 'args') return;
+  #noteKey(part: Expression): void {
+    if (part.kind !== 'access' || part.base.kind !== 'variable') return;
     const key = part.keys[0]?.key;
-    if (key?.kind === 'literal')
-      this.#argumentReads.push([String(key.value), this.variableOffsets.get(part.base) ?? 0]);
+    if (key?.kind === 'literal') this.#keys.set(part.base, String(key.value));
   }
 
   #text(node: ScalarNode, text: string): Expression {

@@ -25,7 +25,7 @@ interface Exits {
 
 /** Stands for a branch's last call result, which a fan-out's `result` collects. */
 const LAST_RESULT = '#last';
-const STATUS_KEYS: readonly unknown[] = ['status', 'statusCode'];
+const STATUS_KEYS: readonly unknown[] = ['status', 'statusCode', 'exitCode'];
 const EVERYTHING: Facts = -1n;
 
 /** Knows which values a later step may still read, following jumps, loops and error handlers. */

@@ -1,4 +1,5 @@
 import type { Operation, Path, Policy } from '../program.ts';
+import { SHELL_KEYS } from '../shell.ts';
 import { Fields, isPrintable } from '../source/fields.ts';
 import type { Node } from '../source/tree.ts';
 import { compileAssign } from './assign.ts';
@@ -8,6 +9,7 @@ import { compileLoop, compileSwitch, compileTry } from './control.ts';
 import { compileFork } from './fork.ts';
 import { readJump } from './jump.ts';
 import { POLICY_KEYS, readPolicy } from './policy.ts';
+import { compileRun } from './run.ts';
 
 const MAX_NAME_LENGTH = 128;
 
@@ -19,7 +21,8 @@ interface Kind {
 
 const KINDS: ReadonlyMap<string, Kind> = new Map<string, Kind>([
   ['assign', { compile: compileAssign }],
-  ['call', { compile: compileCall, keys: ['args', 'result', 'interrupted'] }],
+  ['call', { compile: compileCall, keys: ['args', 'result', 'interrupted', 'runs-on'] }],
+  ['run', { compile: compileRun, keys: ['result', ...SHELL_KEYS] }],
   ['switch', { compile: compileSwitch }],
   ['for', { compile: compileLoop }],
   ['parallel', { compile: compileFork }],
@@ -30,7 +33,9 @@ const KINDS: ReadonlyMap<string, Kind> = new Map<string, Kind>([
 ]);
 
 const MISPLACED = new Map([
-  ...[...KINDS].flatMap(([name, { keys = [] }]) => keys.map((key) => [key, `it goes beside "${name}"`] as const)),
+  ...[...KINDS]
+    .reverse()
+    .flatMap(([name, { keys = [] }]) => keys.map((key) => [key, `it goes beside "${name}"`] as const)),
   ...['in', 'as'].map((key) => [key, 'it goes inside "for" or "parallel"'] as const),
   ...['shared', 'concurrencyLimit', 'onError', 'branches'].map((key) => [key, 'it goes inside "parallel"'] as const),
 ]);

@@ -71,6 +71,10 @@ export class VariableScope {
     for (const branch of this.#branches) branch.check(diagnostics, isReadAfter);
   }
 
+  isSetAnywhere(name: string): boolean {
+    return this.#defined.has(name) || this.#branches.some((branch) => branch.isSetAnywhere(name));
+  }
+
   #sees(name: string): boolean {
     return this.#defined.has(name) || (this.origin ? this.origin.outer.#sees(name) : false);
   }
@@ -83,7 +87,8 @@ export class VariableScope {
     if (this.#branches.some((branch) => branch.#writes.has(name))) {
       return `a parallel step sets it, but a branch's variables are its own unless "shared" lists them`;
     }
-    if (name === 'step') return '"step" can be read only in the "args" of a call';
+    if (name === 'step' || name === 'secrets')
+      return `"${name}" can be read only in the "args" of a call or the "env" of a command`;
     return name === 'undefined' ? 'write null' : suggest(name, this.#visible());
   }
 

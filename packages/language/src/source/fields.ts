@@ -79,41 +79,42 @@ export class Fields {
 
   /** A number or a boolean counts as the text that was typed. */
   text(key: string): string | undefined {
-    return this.#scalar(key, 'text', (written) => written);
+    return this.parsed(key, 'text', (written) => written);
   }
 
   boolean(key: string): boolean | undefined {
-    return this.#scalar(key, 'true or false', (written) =>
+    return this.parsed(key, 'true or false', (written) =>
       /^(true|false)$/i.test(written) ? written.toLowerCase() === 'true' : undefined,
     );
   }
 
   integer(key: string, least: number, most: number): number | undefined {
     const wanted = `a whole number from ${formatCount(least)} to ${formatCount(most)}`;
-    return this.#scalar(key, wanted, (written) =>
+    return this.parsed(key, wanted, (written) =>
       /^[+-]?\d+(\.0+)?$/.test(written) && +written >= least && +written <= most ? +written : undefined,
     );
   }
 
   oneOf<Word extends string>(key: string, words: readonly Word[]): Word | undefined {
-    return this.#scalar(key, `one of ${words.join(', ')}`, (written) => words.find((word) => word === written));
+    return this.parsed(key, `one of ${words.join(', ')}`, (written) => words.find((word) => word === written));
   }
 
   durationMs(key: string, { mayBeZero = false } = {}): number | undefined {
     const wanted = `a duration${mayBeZero ? '' : ' above zero,'} such as 500ms, 30s, 1h30m or 2d`;
-    return this.#scalar(key, wanted, (written) => {
+    return this.parsed(key, wanted, (written) => {
       const ms = parseDurationMs(written);
       return ms === 0 && !mayBeZero ? undefined : ms;
     });
   }
 
   minutesAsMs(key: string): number | undefined {
-    return this.#scalar(key, 'a number of minutes above zero', (written) =>
+    return this.parsed(key, 'a number of minutes above zero', (written) =>
       /^[\d.]+$/.test(written) ? parseDurationMs(`${written}m`) || undefined : undefined,
     );
   }
 
-  #scalar<T>(key: string, wanted: string, read: (written: string) => T | undefined): T | undefined {
+  /** A scalar as `read` understands it. `wanted` completes "must be …". */
+  parsed<T>(key: string, wanted: string, read: (written: string) => T | undefined): T | undefined {
     return this.#read(key, wanted, (node) =>
       node.kind === 'scalar' && node.written !== '' ? read(node.written.trim()) : undefined,
     );

@@ -1,6 +1,6 @@
 import type { Path } from '@stepwell/language';
 import type { StepFailure } from '../failure.ts';
-import type { TaskId } from '../protocol.ts';
+import type { Place, TaskId } from '../protocol.ts';
 
 export type BranchId = number;
 
@@ -69,6 +69,8 @@ export interface Branch {
   cursor: Cursor;
   /** Its place in the queue of branches that can go on. */
   turn?: number;
+  /** Where its last shell step ran, or that of the branch that it comes from. */
+  place?: Place;
   /** The whole branch is being unwound. */
   stop?: 'cancel' | 'runTimeout' | 'stepLimit';
 }

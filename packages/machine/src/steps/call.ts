@@ -1,8 +1,9 @@
 import { bounded, describe, encode, evaluate, type Value, ValueError } from '@stepwell/expressions';
 import type { StepOf } from '@stepwell/language';
 import type { Context } from '../context.ts';
+import { computeOperands } from '../deferred.ts';
 import { failureAt } from '../failure.ts';
-import type { Outcome } from '../protocol.ts';
+import type { Outcome, Place } from '../protocol.ts';
 import { retryDelayMs } from '../retry.ts';
 import { BranchScope } from '../scope.ts';
 import { type Branch, type Cursor, HIDDEN } from '../state/branch.ts';
@@ -13,13 +14,29 @@ export function executeCall(context: Context, branch: Branch, step: StepOf<'call
   const idempotencyKey = world.idempotencyKey(state.header.counter + 1);
   const isShadowed = new BranchScope(context, branch).read('step') !== undefined;
   const given = isShadowed ? undefined : new Map([['step', new Map([['idempotencyKey', idempotencyKey]])]]);
-  const args = evaluate(step.args, new BranchScope(context, branch, given));
+  const scope = new BranchScope(context, branch, given);
+  const args = step.operands ? computeOperands(step.operands, scope) : evaluate(step.args, scope);
   if (!(args instanceof Map)) throw new ValueError(`"args" must be a map, but is ${describe(args)}`);
   const argsJson = encode(bounded(args, world.limits));
 
   const task = state.newTask(branch);
   const item = branch.item ?? null;
-  context.command({ kind: 'call', task, path, item, action, argsJson, timeoutMs: policy.timeoutMs, atMostOnce });
+  const label = step.label ?? context.program.label;
+  const { place } = branch;
+  // A step that asks for a label which the last worker lacked has to move.
+  const host = step.usesHost && (label === undefined || place?.labels.includes(label)) ? place?.host : undefined;
+  context.command({
+    kind: 'call',
+    task,
+    path,
+    item,
+    action,
+    argsJson,
+    timeoutMs: policy.timeoutMs,
+    atMostOnce,
+    label,
+    host,
+  });
   branch.cursor = { kind: 'await', path, task, attempt: 1 };
 }
 
@@ -29,6 +46,7 @@ export function acceptOutcome(
   branch: Branch,
   cursor: Extract<Cursor, { kind: 'await' }>,
   outcome: Outcome,
+  place: Place | undefined,
 ): void {
   const { state, world } = context;
   const step = context.step(cursor.path, 'call');
@@ -47,9 +65,10 @@ export function acceptOutcome(
       context.command({ kind: 'retry', task: cursor.task, dueAt: world.now + delayMs });
       return;
     }
-    if (outcome.fallback === undefined) context.leave(branch, { kind: 'failure', failure });
-    else receive(outcome.fallback);
+    if (outcome.fallback !== undefined || step.forgives?.includes(failure.code)) receive(outcome.fallback ?? null);
+    else context.leave(branch, { kind: 'failure', failure });
   }
+  if (step.usesHost && place) branch.place = place;
   state.forgetTask(cursor.task);
   state.enqueue(branch);
 }

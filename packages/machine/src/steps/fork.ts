@@ -101,6 +101,7 @@ function startBranch(context: Context, parent: Branch, frame: ForkFrame, { over,
     id,
     origin: { parent: parent.id, fork: path, index },
     item,
+    place: parent.place,
     frames: [],
     cursor: { kind: 'join' },
   };

@@ -4,6 +4,7 @@ import { migrate } from '../migrations/migrate.ts';
 import { CHANNEL, createDb, type Database, TYPES } from './database.ts';
 import { StoreError } from './errors.ts';
 
+const CONNECTIONS = 7;
 const CONNECT_TIMEOUT_MS = 5000;
 const QUERY_TIMEOUT_MS = 60_000;
 /** Postgres ends the transaction of a frozen or cut-off process after this, which frees the runs that it had locked. */
@@ -13,8 +14,8 @@ const LISTEN_CHECK_MS = 2000;
 /** A broken connection also fails its next statement, which is where it is dealt with. */
 const ignore = (): void => {};
 
-/** Connects to a Postgres server and migrates it. */
-export async function openPostgres(url: string): Promise<Database> {
+/** Connects to a Postgres server and migrates it. `queues` is how many this process may take jobs from. */
+export async function openPostgres(url: string, queues: number): Promise<Database> {
   if (!/^postgres(ql)?:\/\//.test(url)) throw new StoreError('The database URL must start with postgres://.');
   const config = {
     connectionString: url,
@@ -24,8 +25,12 @@ export async function openPostgres(url: string): Promise<Database> {
     keepAlive: true,
   };
   const where = describeServer(config);
-  const pool = createPool({ ...config, types: TYPES }, 'set jit = off');
-  const queuePool = createPool(config, 'set search_path = bullmq; set synchronous_commit = off');
+  const pool = createPool({ ...config, types: TYPES, max: CONNECTIONS }, 'set jit = off');
+  // Each queue that a worker takes from keeps one more connection, to listen on.
+  const queuePool = createPool(
+    { ...config, max: CONNECTIONS + queues },
+    'set search_path = bullmq; set synchronous_commit = off',
+  );
   const closing = new AbortController();
 
   const database: Database = {
@@ -59,7 +64,7 @@ function createPool(config: pg.PoolConfig, settings: string): pg.Pool {
     client.on('error', ignore);
     await client.query(`set idle_in_transaction_session_timeout = ${IDLE_TRANSACTION_MS}; ${settings}`);
   };
-  return new pg.Pool({ ...config, max: 8, onConnect }).on('error', ignore);
+  return new pg.Pool({ ...config, onConnect }).on('error', ignore);
 }
 
 /** Repeating LISTEN is how a connection that died without a word is noticed. */

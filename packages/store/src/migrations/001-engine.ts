@@ -25,6 +25,7 @@ create table stepwell.runs (
   definition text not null,
   status text not null,
   is_cancelling boolean not null default false,
+  has_logs boolean not null default true,
   version integer not null default 0,
   snapshot_bytes bigint not null default 0,
   changes_bytes bigint not null default 0,
@@ -32,6 +33,7 @@ create table stepwell.runs (
   created_at timestamptz not null default clock_timestamp(),
   started_at timestamptz,
   finished_at timestamptz,
+  options json not null,
   progress json,
   error json,
   inputs json not null,
@@ -41,6 +43,7 @@ create index on stepwell.runs (created_at);
 create index on stepwell.runs (workflow, created_at);
 create index on stepwell.runs (parent) where parent is not null;
 create index on stepwell.runs (created_at) where finished_at is null;
+create index on stepwell.runs (workflow, finished_at) where has_logs and finished_at is not null;
 
 create table stepwell.run_changes (
   run uuid not null,
@@ -56,6 +59,7 @@ create table stepwell.tasks (
   root uuid not null,
   kind text not null,
   state text not null,
+  queue text not null,
   priority integer not null,
   attempt integer not null,
   crashes integer not null,
@@ -66,6 +70,7 @@ create table stepwell.tasks (
   claim text,
   is_cancelled boolean not null,
   child uuid,
+  place json,
   path text,
   item text,
   action text,
@@ -75,7 +80,7 @@ create table stepwell.tasks (
   primary key (run, id)
 ) with (autovacuum_vacuum_scale_factor = 0.02);
 create index on stepwell.tasks (due_at) where state = 'waiting' and due_at is not null;
-create index on stepwell.tasks (priority desc, due_at) where state = 'ready';
+create index on stepwell.tasks (queue, priority desc, due_at) where state = 'ready';
 create index on stepwell.tasks (worker) where state = 'running';
 
 create table stepwell.slots (
@@ -88,6 +93,13 @@ create table stepwell.slots (
   arrival bigint generated always as identity
 );
 create index on stepwell.slots (key, is_held, priority desc, arrival);
+
+create table stepwell.rate_limits (
+  workflow text primary key,
+  last_run uuid,
+  tokens double precision,
+  counted_at timestamptz
+);
 
 create table stepwell.history (
   run uuid not null,
@@ -121,6 +133,7 @@ create table stepwell.processes (
   role text not null,
   host text not null,
   pid integer not null,
+  queues text[] not null,
   started_at timestamptz not null default now(),
   heartbeat_at timestamptz not null default now()
 );

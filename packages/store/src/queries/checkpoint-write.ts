@@ -36,7 +36,10 @@ const NEW_RUN = {
   workflow: 'text',
   definition: 'text',
   status: 'text',
+  options: 'json',
   inputs: 'json',
+  error: 'json',
+  finished_at: 'timestamptz',
 } as const;
 
 const RUN = {
@@ -71,6 +74,7 @@ const NEW_TASK = {
   ...TASK_KEY,
   ...TASK,
   root: 'uuid',
+  queue: 'text',
   priority: 'integer',
   path: 'text',
   item: 'text',

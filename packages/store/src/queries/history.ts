@@ -60,3 +60,18 @@ export async function totalTasks(db: Db, run: string): Promise<TaskTotal[]> {
     from stepwell.tasks where run = ${run} and path is not null group by path, kind, state`.execute(db);
   return rows;
 }
+
+/** Drops the logs of a workflow's runs but for the `keep` that ended last. Their history stays. */
+export async function dropOldLogs(db: Db, workflow: string, keep: number): Promise<void> {
+  await sql`
+    with old as (
+      select key from stepwell.runs
+      where workflow = ${workflow} and has_logs and finished_at is not null and status <> 'rejected'
+      order by finished_at desc offset ${keep}
+    ), dropped as (
+      update stepwell.runs set has_logs = false
+      where key = any(array(select key from stepwell.runs where key = any(array(select key from old)) for no key update skip locked))
+      returning key
+    )
+    delete from stepwell.logs where run = any(array(select key from dropped))`.execute(db);
+}

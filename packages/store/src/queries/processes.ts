@@ -5,8 +5,11 @@ import type { Db, Role } from '../tables.ts';
 
 const before = (ms: number) => sql<Date>`now() - ${ms} * interval '1ms'`;
 
-export async function registerProcess(db: Db, id: string, role: Role): Promise<void> {
-  await db.insertInto('stepwell.processes').values({ id, role, host: os.hostname(), pid: process.pid }).execute();
+export async function registerProcess(db: Db, id: string, role: Role, queues: string[]): Promise<void> {
+  await db
+    .insertInto('stepwell.processes')
+    .values({ id, role, queues, host: os.hostname(), pid: process.pid })
+    .execute();
 }
 
 /** False where the process has been taken for dead, and its claims with it. */
@@ -36,8 +39,14 @@ export async function removeSilentProcesses(
 }
 
 /** Longest-running first. */
-export async function listLiveProcesses(db: Db, silentMs: number): Promise<{ id: string; role: Role }[]> {
-  const live = db.selectFrom('stepwell.processes').select(['id', 'role']).where('heartbeat_at', '>=', before(silentMs));
+export async function listLiveProcesses(
+  db: Db,
+  silentMs: number,
+): Promise<{ id: string; role: Role; queues: string[] }[]> {
+  const live = db
+    .selectFrom('stepwell.processes')
+    .select(['id', 'role', 'queues'])
+    .where('heartbeat_at', '>=', before(silentMs));
   return live.orderBy('started_at').orderBy('id').execute();
 }
 

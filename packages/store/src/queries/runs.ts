@@ -21,6 +21,8 @@ function selectRuns(db: Db) {
     ])
     .select(['version', 'snapshot_bytes', 'changes_bytes', 'last_entry', 'created_at', 'started_at', 'finished_at'])
     .select([
+      'has_logs',
+      'options',
       'progress',
       'error',
       sql<string | null>`(select id from stepwell.runs where key = run.parent)`.as('parent_id'),

@@ -43,7 +43,7 @@ export async function admit(
     )
     update stepwell.tasks set state = 'ready', delivery = delivery + 1, due_at = now()
     where run = any(array(select run from admitted)) and (state = 'ready' or (kind = 'start' and state = 'waiting'))
-    returning run, id, delivery, priority, crashes`.execute(db);
+    returning run, id, delivery, queue, priority, crashes`.execute(db);
   return rows;
 }
 

@@ -1,12 +1,12 @@
 import { sql } from 'kysely';
-import type { Db, TaskRow } from '../tables.ts';
+import type { Db, Json, TaskRow } from '../tables.ts';
 import { given, inFamily } from './rows.ts';
 
 export const TASK_KEY = { run: 'uuid', id: 'bigint' };
 export type TaskKey = Pick<TaskRow, 'run' | 'id'>;
 
 /** What a job is made from. */
-export type Delivery = Pick<TaskRow, 'run' | 'id' | 'delivery' | 'priority' | 'crashes'>;
+export type Delivery = Pick<TaskRow, 'run' | 'id' | 'delivery' | 'queue' | 'priority' | 'crashes'>;
 
 export type Claim = TaskKey & { root: string; claim: string };
 
@@ -22,7 +22,12 @@ export interface ClaimRequest extends TaskKey {
   most_crashes: number;
 }
 
-export type ClaimedTask = TaskRow & Claim & { run_id: string; workflow: string };
+export type ClaimedTask = TaskRow & Claim & { run_id: string; definition: string };
+
+export interface Claimant {
+  readonly worker: string;
+  readonly place: Json;
+}
 
 /**
  * Gives a live worker those of the tasks that are ready. It waits for no lock: a task that a checkpoint holds is about
@@ -30,7 +35,7 @@ export type ClaimedTask = TaskRow & Claim & { run_id: string; workflow: string }
  */
 export async function claimTasks(
   db: Db,
-  worker: string,
+  { worker, place }: Claimant,
   requests: readonly ClaimRequest[],
   family: string | undefined,
 ): Promise<ClaimedTask[]> {
@@ -45,10 +50,10 @@ export async function claimTasks(
       where exists (select from stepwell.processes where id = ${worker})
     )
     update stepwell.tasks as task
-    set state = 'running', worker = ${worker}, claim = free.claim, started_at = clock_timestamp()
-    from free, lateral (select id, workflow from stepwell.runs where key = free.run offset 0) as owner
+    set state = 'running', worker = ${worker}, place = ${place}, claim = free.claim, started_at = clock_timestamp()
+    from free, lateral (select id, definition from stepwell.runs where key = free.run offset 0) as owner
     where (task.run, task.id) = (free.run, free.id)
-    returning task.*, owner.id as run_id, owner.workflow`.execute(db);
+    returning task.*, owner.id as run_id, owner.definition`.execute(db);
   return rows;
 }
 
@@ -86,12 +91,47 @@ export async function listDue(
   return rows;
 }
 
-/** Ready tasks whose job was added at least `ageMs` ago, in the order in which the queue hands jobs out. */
+/** The queues that have a ready task, found with one look into the index for each. */
+const BUSY_QUEUES = sql`
+  with recursive busy (queue) as (
+    select min(queue) from stepwell.tasks where state = 'ready'
+    union all
+    select (select min(queue) from stepwell.tasks where state = 'ready' and queue > busy.queue) from busy
+    where queue is not null
+  )`;
+
+/** The next `limit` tasks of each queue whose job was added at least `ageMs` ago. */
 export async function listReady(db: Db, ageMs: number, limit: number, family: string | undefined): Promise<Delivery[]> {
   const { rows } = await sql<Delivery>`
-    select run, id, delivery, priority, crashes from stepwell.tasks as task
-    where state = 'ready' and due_at <= now() - ${ageMs} * interval '1ms' and ${inFamily(family)} and ${IS_ADMITTED}
-    order by priority desc, due_at limit ${limit}`.execute(db);
+    ${BUSY_QUEUES}
+    select next.* from busy, lateral (
+      select run, id, delivery, queue, priority, crashes from stepwell.tasks as task
+      where state = 'ready' and queue = busy.queue and due_at <= now() - ${ageMs} * interval '1ms'
+        and ${inFamily(family)} and ${IS_ADMITTED}
+      order by priority desc, due_at limit ${limit}
+    ) as next`.execute(db);
+  return rows;
+}
+
+export type UnservedTask = TaskKey & Pick<TaskRow, 'root' | 'queue' | 'path'>;
+
+/** The first `limit` ready tasks of each queue that no live worker takes from. */
+export async function listUnserved(
+  db: Db,
+  silentMs: number,
+  limit: number,
+  family: string | undefined,
+): Promise<UnservedTask[]> {
+  const { rows } = await sql<UnservedTask>`
+    ${BUSY_QUEUES}
+    select next.* from busy, lateral (
+      select run, id, root, queue, path from stepwell.tasks
+      where state = 'ready' and queue = busy.queue and ${inFamily(family)} limit ${limit}
+    ) as next
+    where not exists (
+      select from stepwell.processes
+      where busy.queue = any(queues) and heartbeat_at >= now() - ${silentMs} * interval '1ms'
+    )`.execute(db);
   return rows;
 }
 
@@ -106,6 +146,6 @@ export async function redeliver(db: Db, lost: readonly Delivery[]): Promise<Deli
     )
     update stepwell.tasks as task set delivery = task.delivery + 1, due_at = now()
     from free where (task.run, task.id) = (free.run, free.id)
-    returning task.run, task.id, task.delivery, priority, crashes`.execute(db);
+    returning task.run, task.id, task.delivery, queue, priority, crashes`.execute(db);
   return rows;
 }

@@ -1,0 +1,40 @@
+import { toText, type Value, type ValueMap } from '@stepwell/expressions';
+import { type ActionContext, invalidArguments } from '../action.ts';
+import { AGENT_PREFIX } from '../secrets/secrets.ts';
+import { JOB_VARIABLE, type Job } from './job.ts';
+
+/** From weakest to strongest: the worker's environment, the workflow's `env`, the run's variables, the step's `env`. */
+export function buildEnvironment(
+  args: ValueMap,
+  job: Job | undefined,
+  workspace: string,
+  context: ActionContext,
+): NodeJS.ProcessEnv {
+  const { secrets, limits } = context;
+  const layer = (name: string): NodeJS.ProcessEnv => {
+    const entries = [...((args.get(name) ?? []) as Iterable<[string, Value]>)];
+    return Object.fromEntries(entries.map(([key, value]) => [key, value === null ? undefined : toText(value, limits)]));
+  };
+  const { secrets: declared } = secrets.program;
+
+  const env: NodeJS.ProcessEnv = {
+    ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !job || !JOB_VARIABLE.test(name))),
+    ...Object.fromEntries(
+      declared.map(({ name, required }) => [name, required ? secrets.read(name) : secrets.find(name)]),
+    ),
+    ...layer('workflowEnv'),
+    ...job?.variables(workspace),
+    STEPWELL_RUN_ID: context.run.id,
+    STEPWELL_STEP_KEY: context.idempotencyKey,
+    STEPWELL_ATTEMPT: String(context.attempt),
+  };
+  for (const { name, scope } of declared) {
+    if (scope && !scope.includes(job?.stepId ?? '')) env[name] = env[AGENT_PREFIX + name] = undefined;
+  }
+  Object.assign(env, layer('env'));
+
+  secrets.alsoMask(declared.flatMap(({ name }) => env[name] ?? []));
+  const withNul = Object.keys(env).find((name) => env[name]?.includes('\0'));
+  if (withNul) throw invalidArguments(`${withNul} holds a NUL, which an environment variable cannot`);
+  return env;
+}

@@ -1,0 +1,81 @@
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { checkLimit, type Limits, toText, type Value, type ValueMap } from '@stepwell/expressions';
+import type { ActionContext } from '../action.ts';
+import { AGENT_PREFIX } from '../secrets/secrets.ts';
+
+/** Variables that come from a job's own run or not at all, whatever the worker's environment has. */
+export const JOB_VARIABLE = /^(REF|DEBUG|DEPLITE_OUTPUT|(PARAMS|DEPLITE_PARAM)_.*)$/;
+
+/** What a job file's step has beyond any other shell step: injected variables, and a file for its outputs. */
+export class Job {
+  readonly stepId: string | undefined;
+  readonly #folder: string | undefined;
+
+  constructor(
+    private readonly job: ValueMap,
+    private readonly context: ActionContext,
+  ) {
+    this.stepId = (job.get('stepId') as string | null) ?? undefined;
+    this.#folder = this.stepId === undefined ? undefined : fs.mkdtempSync(path.join(os.tmpdir(), 'stepwell-output-'));
+    if (this.#outputFile) fs.writeFileSync(this.#outputFile, '');
+  }
+
+  get #outputFile(): string | undefined {
+    return this.#folder && path.join(this.#folder, 'output');
+  }
+
+  variables(workspace: string): NodeJS.ProcessEnv {
+    const { secrets, limits } = this.context;
+    const run = this.job.get('run') as ValueMap;
+    const env: NodeJS.ProcessEnv = { JOB_ID: String(run.get('id')), DEPLITE_WORKDIR: workspace };
+    if (run.get('ref') !== null) env.REF = String(run.get('ref'));
+    if (run.get('debug')) env.DEBUG = '1';
+    if (this.#outputFile) env.DEPLITE_OUTPUT = this.#outputFile;
+    for (const [name, value] of this.job.get('params') as ValueMap) {
+      if (value === null) continue;
+      const [key, text] = [name.toUpperCase().replace(/\W/g, '_'), toText(value, limits)];
+      env[`PARAMS_${key}`] = env[`DEPLITE_PARAM_${key}`] = text;
+      if (secrets.program.maskedInputs?.includes(name)) secrets.alsoMask([text]);
+    }
+    for (const { name } of secrets.program.secrets) env[AGENT_PREFIX + name] = secrets.find(name);
+    return env;
+  }
+
+  /** The declared outputs that this step fills, from the `key=value` lines that it wrote. */
+  outputs(): ValueMap {
+    const wanted = this.job.get('outputs') as ValueMap[];
+    const written =
+      wanted.length > 0 ? readPairs(this.#outputFile ?? '', this.context.limits) : new Map<Value, string>();
+    return new Map(
+      wanted.map((output) => [
+        String(output.get('name')),
+        convert(written.get(output.get('key') ?? null), output.get('type')),
+      ]),
+    );
+  }
+
+  cleanUp(): void {
+    if (this.#folder) fs.rmSync(this.#folder, { recursive: true, force: true });
+  }
+}
+
+function readPairs(file: string, limits: Limits): Map<Value, string> {
+  const stats = fs.statSync(file, { throwIfNoEntry: false });
+  checkLimit(limits, 'valueBytes', stats?.size ?? 0, '$DEPLITE_OUTPUT');
+  const lines = stats?.isFile() ? fs.readFileSync(file, 'utf8').split(/\r?\n/) : [];
+  return new Map(
+    lines
+      .filter((line) => line.includes('='))
+      .map((line) => [line.slice(0, line.indexOf('=')).trim(), line.slice(line.indexOf('=') + 1)]),
+  );
+}
+
+/** What cannot be converted stays text, and a key that was never written is empty text. */
+function convert(text: string | undefined, type: Value | undefined): Value {
+  if (text === undefined) return '';
+  if (type === 'number') return Number.isFinite(Number.parseFloat(text)) ? Number.parseFloat(text) || 0 : text;
+  if (type === 'boolean' && /^(true|1|yes|false|0|no|)$/i.test(text.trim())) return /^(true|1|yes)$/i.test(text.trim());
+  return text;
+}

@@ -1,0 +1,81 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import type { Readable } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Watchdog } from './watchdog.ts';
+
+/** What a step leaves behind has this long to finish by itself, as a `tee` does, or to leave the group, as a daemon does. */
+const SETTLE_MS = 200;
+/** Between SIGTERM and SIGKILL. With the other two waits, it fits in the time that an aborted action has. */
+const TERMINATE_MS = 1000;
+/** A daemon can keep the step's pipes open for ever. */
+const DRAIN_MS = 300;
+const POLL_MS = 10;
+
+const ANNOUNCE_AND_RUN = 'echo "+$$" >&3; exec 3>&-; exec "$@"';
+
+export interface Command {
+  readonly argv: readonly string[];
+  readonly cwd: string;
+  readonly env: NodeJS.ProcessEnv;
+  onStdout(text: string): void;
+  onStderr(text: string): void;
+}
+
+export interface Exit {
+  readonly code: number | null;
+  readonly signal: NodeJS.Signals | null;
+}
+
+/** Runs a command in a process group of its own. When this settles, for whatever reason, the whole group has been ended. */
+export async function runInGroup(command: Command, watchdog: Watchdog, abort: AbortSignal): Promise<Exit> {
+  abort.throwIfAborted();
+  const { argv, cwd, env } = command;
+  const { pipe } = watchdog;
+  if (!pipe) throw new Error('shell steps need bash on the PATH of the worker');
+  const child = spawn('bash', ['-pc', ANNOUNCE_AND_RUN, 'stepwell', ...argv], {
+    cwd,
+    env,
+    detached: true,
+    stdio: ['ignore', 'pipe', 'pipe', pipe],
+  });
+  const exited = once(child, 'exit');
+  if (child.pid === undefined) await exited;
+  const group = child.pid as number;
+  watchdog.watch(group);
+
+  const streams = [child.stdout, child.stderr] as [Readable, Readable];
+  streams[0].setEncoding('utf8').on('data', command.onStdout);
+  streams[1].setEncoding('utf8').on('data', command.onStderr);
+
+  await Promise.race([exited, new Promise((resolve) => abort.addEventListener('abort', resolve))]);
+  const isGone = (): boolean => !signalGroup(group, 0);
+  if (!(await becomes(isGone, abort.aborted ? 0 : SETTLE_MS))) {
+    signalGroup(group, 'SIGTERM');
+    if (!(await becomes(isGone, TERMINATE_MS))) signalGroup(group, 'SIGKILL');
+  }
+  const [code, signal] = await exited;
+  watchdog.forget(group);
+
+  await becomes(() => streams.every(({ closed }) => closed), DRAIN_MS);
+  for (const stream of streams) stream.destroy();
+  return { code, signal };
+}
+
+/** Says whether the group still has a process. */
+function signalGroup(group: number, signal: NodeJS.Signals | 0): boolean {
+  try {
+    return process.kill(-group, signal);
+  } catch {
+    return false;
+  }
+}
+
+/** Counts polls and not time, so that a stalled event loop cannot use the wait up before pending output is read. */
+async function becomes(isTrue: () => boolean, withinMs: number): Promise<boolean> {
+  for (let waited = 0; !isTrue(); waited += POLL_MS) {
+    if (waited >= withinMs) return false;
+    await sleep(POLL_MS);
+  }
+  return true;
+}

@@ -1,0 +1,63 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import type { Socket } from 'node:net';
+
+const BEAT_MS = 1000;
+/** After the worker itself would have given its tasks up, and before they go to another. */
+const SILENCE_SECONDS = 10;
+
+/** Reads `+GROUP` and `-GROUP`. When its input ends, or is silent for as long as its arguments say, it kills the groups. */
+const SCRIPT = `
+while :; do
+  while read -r "$@" line; do
+    case $line in +*) groups[\${line#+}]=1 ;; -*) unset "groups[\${line#-}]" ;; esac
+  done
+  for group in "\${!groups[@]}"; do kill -KILL -- "-$group"; done
+  groups=()
+  read -r line || exit
+  case $line in +*) groups[\${line#+}]=1 ;; esac
+done`;
+
+/**
+ * A process that outlives the worker just long enough to end its shell steps. It needs nothing from the worker but a
+ * pipe, which the kernel closes however the worker dies.
+ */
+export class Watchdog {
+  #process: ChildProcess | undefined;
+  readonly #groups = new Set<number>();
+
+  /** With `endsWhenSilent`, a worker that freezes loses its steps too, as it does its claims. */
+  constructor(private readonly endsWhenSilent: boolean) {}
+
+  /** A step announces its own group on this before its command starts, so that it is never unwatched. */
+  get pipe(): Socket | undefined {
+    this.#process ??= this.#start();
+    return this.#process.pid === undefined ? undefined : (this.#process.stdin as Socket);
+  }
+
+  watch(group: number): void {
+    this.#groups.add(group);
+  }
+
+  forget(group: number): void {
+    this.#groups.delete(group);
+    this.pipe?.write(`-${group}\n`);
+  }
+
+  #start(): ChildProcess {
+    const timeout = this.endsWhenSilent ? ['-t', String(SILENCE_SECONDS)] : [];
+    const child = spawn('bash', ['-pc', SCRIPT, 'stepwell-watchdog', ...timeout], {
+      detached: true,
+      stdio: ['pipe', 'ignore', 'ignore'],
+      env: { PATH: process.env.PATH },
+    });
+    const pipe = (child.stdin as Socket).on('error', () => {}).unref();
+    const beat = this.endsWhenSilent ? setInterval(() => pipe.write('\n'), BEAT_MS).unref() : undefined;
+    const onGone = (): void => {
+      clearInterval(beat);
+      if (this.#process === child) this.#process = undefined;
+      for (const group of this.#groups) this.pipe?.write(`+${group}\n`);
+    };
+    child.on('error', onGone).on('exit', onGone).unref();
+    return child;
+  }
+}

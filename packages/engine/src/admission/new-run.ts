@@ -1,0 +1,121 @@
+import { createHash } from 'node:crypto';
+import { MASK } from '@stepwell/actions';
+import { encode, evaluate, type Limits, toText, ValueError, type ValueMap } from '@stepwell/expressions';
+import { checkInputs, checkRef, InputError, isPrintable, type Program } from '@stepwell/language';
+import type { Failure } from '@stepwell/machine';
+import type { NewRun, SlotRow, TaskRow, Writes } from '@stepwell/store';
+import { v7 as uuid } from 'uuid';
+import { newTask } from '../checkpoint/task-set.ts';
+import { taskPriority } from '../queue/queue.ts';
+import { random } from '../random.ts';
+
+/** What the one who starts a run can say beside its inputs. */
+export interface StartOptions {
+  readonly ref?: string;
+  readonly debug?: boolean;
+  /** The reason for passing over the workflow's limits. */
+  readonly force?: string;
+}
+
+/** As they are stored with the run. */
+export interface RunOptions extends StartOptions {
+  readonly hasMaskedInputs?: true;
+}
+
+export interface RunRequest extends StartOptions {
+  readonly id?: string;
+  readonly definition: string;
+  readonly program: Program;
+  readonly inputs: ValueMap;
+  readonly parent?: { readonly key: string; readonly root: string; readonly depth: number; readonly task: number };
+}
+
+export interface PreparedRun {
+  readonly run: NewRun;
+  /** Its job starts the run. It waits, where the run needs a slot first. */
+  readonly task: TaskRow;
+  readonly slot?: SlotRow;
+  /** The workflow's limits had a say. */
+  readonly isLimited?: true;
+  /** Why the run is rejected. It is then stored without its task and its slot. */
+  readonly refusal?: Failure;
+}
+
+const MAX_OPTION_LENGTH = 1024;
+
+/** Throws an InputError where the workflow cannot be started so. */
+export function checkOptions(program: Program, { ref, force }: StartOptions): void {
+  if (force?.trim() === '') throw new InputError('forcing a run needs a reason');
+  for (const [name, text = ''] of Object.entries({ ref, 'reason for forcing': force })) {
+    if (text.length <= MAX_OPTION_LENGTH && isPrintable(text)) continue;
+    throw new InputError(`a ${name} is at most ${MAX_OPTION_LENGTH} printable characters`);
+  }
+  checkRef(program, ref);
+}
+
+/** The rows of a new run. Throws an InputError where the workflow does not take these inputs. */
+export function prepareRun(request: RunRequest, limits: Limits, now: Date): PreparedRun {
+  const { id, definition, program, parent, ref, debug, force } = request;
+  checkOptions(program, request);
+  const inputs = checkInputs(program, request.inputs, limits);
+  const key = uuid();
+  const root = parent?.root ?? key;
+  const { concurrency, priority } = program;
+  const slot = concurrency && {
+    run: key,
+    root,
+    key: slotKey(program, inputs, limits, now),
+    capacity: concurrency.limit,
+    priority,
+  };
+
+  // The run's row is what people see, so masked inputs reach the machine through its first task instead.
+  const masked = (program.maskedInputs ?? []).filter((name) => inputs.has(name));
+  const shown = new Map([...inputs, ...masked.map((name) => [name, MASK] as const)]);
+  const options: RunOptions = { ref, debug, force, hasMaskedInputs: masked.length > 0 || undefined };
+  const args = options.hasMaskedInputs ? encode(inputs) : null;
+  const start = { run: key, id: 0, root, kind: 'start', priority: taskPriority(priority, false), args } as const;
+  return {
+    run: {
+      key,
+      id: id ?? key,
+      root,
+      parent: parent?.key ?? null,
+      parent_task: parent?.task ?? null,
+      depth: parent ? parent.depth + 1 : 0,
+      workflow: program.name,
+      definition,
+      status: 'queued',
+      options: JSON.stringify(options),
+      inputs: encode(shown),
+      error: null,
+      finished_at: null,
+    },
+    task: newTask(slot ? { ...start, state: 'waiting', due_at: null } : { ...start, state: 'ready', due_at: now }),
+    slot,
+  };
+}
+
+export function addRun(writes: Writes, { run, task, slot, refusal }: PreparedRun): void {
+  writes.newRuns.push(run);
+  if (refusal) return;
+  writes.newTasks.push(task);
+  if (slot) writes.newSlots.push(slot);
+}
+
+/** Slots belong to a workflow's name and its key together. */
+function slotKey({ name, concurrency }: Program, inputs: ValueMap, limits: Limits, now: Date): string {
+  const edit = (): never => {
+    throw new ValueError('it may not change the inputs');
+  };
+  try {
+    const scope = { limits, now: now.getTime(), random, read: () => inputs, edit };
+    const key = concurrency?.key ? toText(evaluate(concurrency.key, scope), limits) : null;
+    return createHash('sha256')
+      .update(encode([name, key]))
+      .digest('hex');
+  } catch (error) {
+    if (!(error instanceof ValueError)) throw error;
+    throw new InputError(`the concurrency key of ${name} cannot be made from these inputs: ${error.message}`);
+  }
+}

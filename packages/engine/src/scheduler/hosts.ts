@@ -1,0 +1,35 @@
+import { listLiveProcesses, listUnserved } from '@stepwell/store';
+import type { Engine } from '../engine.ts';
+import { SILENT_MS } from '../heartbeat.ts';
+import { routeOf } from '../queue/routes.ts';
+
+const PAGE = 1000;
+
+/** Fails the shell steps of a host that stays away. They cannot move: their files are there. */
+export class HostWatch {
+  /** When this scheduler first found a task waiting in each queue that has had no worker since. */
+  readonly #unservedSince = new Map<string, number>();
+
+  constructor(
+    private readonly engine: Engine,
+    private readonly graceMs: number,
+  ) {}
+
+  async look(): Promise<void> {
+    const { db, checkpointer } = this.engine;
+    const { graceMs } = this;
+    for (const { queues } of await listLiveProcesses(db, SILENT_MS))
+      for (const queue of queues) this.#unservedSince.delete(queue);
+
+    const now = performance.now();
+    const stranded = (await listUnserved(db, SILENT_MS, PAGE, undefined)).filter(({ queue }) => {
+      if (routeOf(queue).host === undefined) return false;
+      const since = this.#unservedSince.get(queue) ?? now;
+      this.#unservedSince.set(queue, since);
+      return now - since >= graceMs;
+    });
+    await Promise.all(
+      stranded.map(({ run, id, root }) => checkpointer.record({ kind: 'stranded', run, id, root, graceMs })),
+    );
+  }
+}

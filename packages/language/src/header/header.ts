@@ -1,0 +1,83 @@
+import { type Expression, walk } from '@stepwell/expressions';
+import { readDescription } from '../flow/args.ts';
+import type { ExpressionReader } from '../flow/expressions.ts';
+import type { Program } from '../program.ts';
+import { readLabel } from '../shell.ts';
+import { type Fields, isPrintable } from '../source/fields.ts';
+import type { Node } from '../source/tree.ts';
+import { readRateLimits } from './rate-limits.ts';
+import { readSecrets } from './secrets.ts';
+
+export const MAX_PRIORITY = 1000;
+const MAX_NAME_LENGTH = 128;
+const MAX_COUNT = 1_000_000;
+
+export const HEADER_KEYS = [
+  ...['name', 'description', 'timeout-minutes', 'concurrency', 'priority', 'env', 'secrets', 'limits', 'runs-on'],
+  ...['force_allowed', 'force-allowed', 'log_retention', 'log-retention'],
+];
+
+export type Header = Omit<Program, 'inputs' | 'first' | 'steps'>;
+
+/** The keys that every style of file shares, but for `env`, whose values each style reads in its own way. */
+export function readHeader(
+  root: Fields,
+  expressions: ExpressionReader,
+  defaultName: string,
+  stepIds: readonly string[],
+): Header {
+  const name = root.text('name') ?? defaultName;
+  if (name.length > MAX_NAME_LENGTH || !isPrintable(name)) {
+    root.diagnostics.error(
+      root.keyOffset('name'),
+      `a workflow's name has at most ${MAX_NAME_LENGTH} printable characters`,
+    );
+  }
+  return {
+    name,
+    description: readDescription(root),
+    priority: root.integer('priority', -MAX_PRIORITY, MAX_PRIORITY) ?? 0,
+    timeoutMs: root.minutesAsMs('timeout-minutes'),
+    concurrency: readConcurrency(root, expressions),
+    label: readLabel(root),
+    secrets: readSecrets(root, stepIds),
+    ...readRateLimits(root),
+    isForceAllowed: root.boolean(spellingOf(root, 'force_allowed')) ?? true,
+    logRetention: root.integer(spellingOf(root, 'log_retention'), 1, MAX_COUNT),
+  };
+}
+
+/** The key as the file spells it, with `_` or with `-`. */
+function spellingOf(root: Fields, key: string): string {
+  const hyphenated = key.replace('_', '-');
+  if (!root.has(hyphenated)) return key;
+  if (root.has(key)) root.diagnostics.error(root.keyOffset(hyphenated), `"${hyphenated}" is the same key as "${key}"`);
+  return hyphenated;
+}
+
+/** Reads a value of the header, which comes before any step and so can read only the given names. */
+export function readEarly(
+  root: Fields,
+  expressions: ExpressionReader,
+  node: Node | undefined,
+  names: readonly string[],
+): Expression {
+  const expression = expressions.read(node);
+  walk(expression, (part) => {
+    if (part.kind !== 'variable' || names.includes(part.name)) return;
+    const offset = expressions.variableOffsets.get(part) ?? root.offset;
+    root.diagnostics.error(
+      offset,
+      `this comes before any step, so it can read only ${names.join(', ')}, not "${part.name}"`,
+    );
+  });
+  return expression;
+}
+
+function readConcurrency(root: Fields, expressions: ExpressionReader): Program['concurrency'] {
+  if (root.node('concurrency')?.kind === 'scalar') return { limit: root.integer('concurrency', 1, MAX_COUNT) ?? 1 };
+  const fields = root.map('concurrency')?.only(['limit', 'key']).require('limit');
+  if (!fields) return undefined;
+  const key = fields.has('key') ? readEarly(root, expressions, fields.node('key'), ['args']) : undefined;
+  return { limit: fields.integer('limit', 1, MAX_COUNT) ?? 1, key };
+}

@@ -1,0 +1,20 @@
+import type { Fields } from '../source/fields.ts';
+
+export const WORKFLOW_NAME = /^[a-z0-9][a-z0-9_-]{0,63}$/;
+const STEP_NAME = /^[A-Za-z0-9][A-Za-z0-9 _.-]{0,63}$/;
+export const IDENTIFIER = /^[a-zA-Z][\w-]{0,63}$/;
+
+export function readStepName(step: Fields): string | undefined {
+  const wanted = 'up to 64 letters, digits, spaces, "_", "." and "-", starting with a letter or a digit';
+  return step.parsed('name', wanted, (written) => (STEP_NAME.test(written) ? written : undefined));
+}
+
+/** Reads a name that must differ from those in `taken`, and adds it to them. */
+export function readIdentifier(fields: Fields, key: string, taken: Set<string>): string | undefined {
+  const wanted = 'up to 64 letters, digits, "_" and "-", starting with a letter';
+  const name = fields.parsed(key, wanted, (written) => (IDENTIFIER.test(written) ? written : undefined));
+  if (name === undefined) return undefined;
+  if (taken.has(name)) fields.diagnostics.error(fields.keyOffset(key), `the ${key} "${name}" is used twice`);
+  taken.add(name);
+  return name;
+}

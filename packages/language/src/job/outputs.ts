@@ -1,0 +1,29 @@
+import { suggest } from '@stepwell/expressions';
+import { Fields } from '../source/fields.ts';
+import { IDENTIFIER, readIdentifier } from './names.ts';
+
+/** One key of the run's output, which a step writes to `$DEPLITE_OUTPUT`. */
+export interface Output {
+  readonly name: string;
+  readonly type: 'string' | 'number' | 'boolean';
+  readonly stepId: string;
+  readonly key: string;
+}
+
+export function readOutputs(root: Fields, stepIds: readonly string[]): Output[] {
+  const names = new Set<string>();
+  return (root.list('outputs') ?? []).map((node) => {
+    const fields = new Fields(root.diagnostics, node, 'an output');
+    fields.only(['name', 'type', 'from', 'description']).require('name', 'type', 'from');
+    const from = fields.parsed('from', "a step's id and a key, such as build.version", (written) => {
+      const parts = written.split('.');
+      return parts.length === 2 && parts.every((part) => IDENTIFIER.test(part)) ? parts : undefined;
+    });
+    const [stepId = '', key = ''] = from ?? [];
+    if (from && !stepIds.includes(stepId)) {
+      root.diagnostics.error(fields.keyOffset('from'), `no step has the id "${stepId}"`, suggest(stepId, stepIds));
+    }
+    const type = fields.oneOf('type', ['string', 'number', 'boolean']) ?? 'string';
+    return { name: readIdentifier(fields, 'name', names) ?? '', type, stepId, key };
+  });
+}

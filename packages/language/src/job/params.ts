@@ -1,0 +1,54 @@
+import { compilePattern, encode, ValueError } from '@stepwell/expressions';
+import { readDefault, readDescription } from '../flow/args.ts';
+import type { Input, Program } from '../program.ts';
+import { Fields } from '../source/fields.ts';
+import { readIdentifier } from './names.ts';
+
+const KEYS_OF_TYPE = { string: ['pattern', 'min', 'max'], number: ['min', 'max'], boolean: [], enum: ['options'] };
+const ALWAYS_MASKED = 'registry_token';
+const TYPES = ['string', 'number', 'boolean', 'enum'] as const;
+
+/** Reads a job file's `params`. */
+export function readParams(root: Fields): Pick<Program, 'inputs' | 'maskedInputs'> {
+  const names = new Set<string>();
+  const params = (root.list('params') ?? []).map((node) => new Fields(root.diagnostics, node, 'a param'));
+  const inputs = params.map((fields) => readParam(fields, names));
+  const masked = inputs.filter((_, index) => params[index]?.boolean('mask')).map(({ name }) => name);
+  return { inputs, maskedInputs: [...masked, ALWAYS_MASKED] };
+}
+
+function readParam(fields: Fields, names: Set<string>): Input {
+  const type = fields.oneOf('type', TYPES);
+  const own = type ? KEYS_OF_TYPE[type] : Object.values(KEYS_OF_TYPE).flat();
+  fields.only(['name', 'type', 'required', 'description', 'default', 'mask', ...own]).require('name', 'type');
+  if (type === 'enum') fields.require('options');
+
+  const number = (key: string): number | undefined =>
+    fields.parsed(key, 'a number', (written) => (Number.isFinite(Number(written)) ? Number(written) : undefined));
+  const input: Input = {
+    name: readIdentifier(fields, 'name', names) ?? '',
+    type: type === 'enum' ? 'string' : type,
+    description: readDescription(fields),
+    required: fields.boolean('required') ?? false,
+    enumJson: fields.list('options')?.map((option) => encode(option.kind === 'scalar' ? option.written : '')),
+    pattern: readPattern(fields),
+    min: number('min'),
+    max: number('max'),
+    takesNumericText: type === 'number' || undefined,
+  };
+  const refuse = (key: string, message: string): undefined => fields.diagnostics.error(fields.keyOffset(key), message);
+  if (input.enumJson?.length === 0) refuse('options', '"options" is empty');
+  if (Number(input.min) > Number(input.max)) refuse('min', '"min" is above "max"');
+  if (input.required && fields.has('default')) refuse('default', 'a required param has no default');
+  return { ...input, defaultJson: readDefault(fields, input) };
+}
+
+function readPattern(fields: Fields): string | undefined {
+  const pattern = fields.text('pattern');
+  try {
+    return pattern !== undefined && compilePattern(pattern) ? pattern : undefined;
+  } catch (error) {
+    if (!(error instanceof ValueError)) throw error;
+    return fields.diagnostics.error(fields.keyOffset('pattern'), error.message);
+  }
+}

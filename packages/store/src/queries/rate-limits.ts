@@ -1,0 +1,28 @@
+import { sql } from 'kysely';
+import type { Db, RateLimitRow, RunRow } from '../tables.ts';
+
+export interface RateLimitState extends RateLimitRow {
+  /** Postgres's time once the lock is held. */
+  now: Date;
+  last: Pick<RunRow, 'id' | 'status' | 'finished_at'> | undefined;
+}
+
+/** Locks a workflow's limits until the transaction ends, so that its triggers are decided one at a time, fleet-wide. */
+export async function lockRateLimits(db: Db, workflow: string): Promise<RateLimitState> {
+  const row = await db
+    .insertInto('stepwell.rate_limits')
+    .values({ workflow })
+    .onConflict((conflict) => conflict.column('workflow').doUpdateSet({ workflow }))
+    .returningAll()
+    .returning(sql<Date>`clock_timestamp()`.as('now'))
+    .executeTakeFirstOrThrow();
+  const lastRun = db
+    .selectFrom('stepwell.runs')
+    .select(['id', 'status', 'finished_at'])
+    .where('key', '=', row.last_run);
+  return { ...row, last: await lastRun.executeTakeFirst() };
+}
+
+export async function saveRateLimits(db: Db, { workflow, ...state }: RateLimitRow): Promise<void> {
+  await db.updateTable('stepwell.rate_limits').set(state).where('workflow', '=', workflow).execute();
+}
