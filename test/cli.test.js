@@ -68,6 +68,18 @@ describe.concurrent('stepwell', () => {
     expect(faults).not.toContain('made-up-secret');
   });
 
+  test("outlives an action's stray rejection, and never exits 0 with its run unfinished", async ({ open, expect }) => {
+    const site = (await open('embedded')).write({
+      'actions/own.mjs':
+        'export function stray() { Promise.reject(new Error("forgotten")); }\nexport const quit = () => process.exit(0);',
+      'w.yaml': 'steps: {a: {call: own.stray}, b: {call: own.quit}}',
+    });
+    expect(await site.cli('run', 'w.yaml')).toMatchObject({
+      exitCode: 1,
+      stderr: expect.stringMatching(/lack an "await".*forgotten.*An action ended this process/s),
+    });
+  });
+
   test('prints only the result on stdout, and shows a run without obeying its text', async ({ open, expect }) => {
     const site = (await open('embedded')).write({
       'package.json': '{"type": "commonjs"}',

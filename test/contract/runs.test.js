@@ -28,6 +28,12 @@ steps:
   done: {return: "\${n}"}`,
   'workflows/nest.yaml': 'steps: {again: {call: workflow.run, args: {name: nest}}}',
   'workflows/selfish.yaml': 'concurrency: {limit: 1}\nsteps: {again: {call: workflow.run, args: {name: selfish}}}',
+  'workflows/cross.yaml': `
+concurrency: {limit: 1, key: "\${args.mine}"}
+steps:
+  leaf: {switch: [{condition: "\${!args.other}", return: reached}]}
+  meet: ${get('cross?hold=cross')}
+  child: {call: workflow.run, args: {name: cross, inputs: {mine: "\${args.other}"}}}`,
   'workflows/held.yaml': `steps: {wait: {try: ${get('${args.key}?hold=never')}, finally: ${get('${args.key}-tidy')}}}`,
 };
 
@@ -172,6 +178,15 @@ steps:
         'selfish',
       ]);
       expect(await site.json('run', 'double', '--input', 'n=21')).toBe(42);
+    });
+
+    test("breaks a deadlock between two runs that each wait for the other's slot", async ({ expect }) => {
+      await site.submit('cross', 'cross-a', '--inputs', '{"mine": "a", "other": "b"}');
+      await site.submit('cross', 'cross-b', '--inputs', '{"mine": "b", "other": "a"}');
+      await until(() => witness.count('cross') === 2);
+      witness.open('cross');
+      const ends = [await site.finished('cross-a'), await site.finished('cross-b')];
+      expect(ends.map(({ status, error }) => error?.code ?? status).sort()).toEqual(['completed', 'deadlock']);
     });
 
     const parentOf = (key) => `

@@ -55,7 +55,7 @@ steps:
     const folder = path.join(site.dir, '.stepwell');
     expect((await site.start(['run', 'w.yaml'], { preload: 'die-at-rename.mjs' })).signal).toBe('SIGKILL');
     expect(await site.json('run', 'w.yaml')).toBe(1);
-    expect(fs.readdirSync(folder).sort()).toEqual(['.gitignore', 'holder', 'postgres']);
+    expect(fs.readdirSync(folder).sort()).toEqual(['.gitignore', 'holder', 'host', 'postgres']);
     expect(['', 'holder', 'postgres'].map((name) => fs.statSync(path.join(folder, name)).mode & 0o077)).toEqual([
       0, 0, 0,
     ]);

@@ -70,6 +70,33 @@ steps:
     expect((await site.json('show', 'w', '--json')).steps[0].counts).toEqual({ interrupted: 1, completed: 1 });
   });
 
+  test('a task that has seen two crashes waits for no long step, and holds up nobody for long', async ({
+    open,
+    expect,
+  }) => {
+    const site = (await open('postgres')).write({ 'w.yaml': `steps: {a: ${get('${run.id}?hold=never')}}` });
+    const { witness } = site;
+    const worker = await site.serve();
+    await site.submit('w.yaml', 'long');
+    await site.submit('w.yaml', 'suspect');
+    await until(() => witness.held().length === 2);
+    await site.sql("update stepwell.tasks set crashes = 2, claim = 'gone' where args::text like '%suspect%'");
+    await until(() => witness.count('suspect') === 2);
+    await site.submit('w.yaml', 'later');
+    await until(() => witness.count('later'));
+    expect([witness.held().map(({ key }) => key), worker.child.exitCode]).toEqual([['long', 'suspect', 'later'], null]);
+  });
+
+  test('a step without effect that outlasts a heartbeat still commits', async ({ open, expect }) => {
+    const site = (await open('postgres')).write({
+      'w.yaml': `steps: {a: ${get('slow', 'result: r')}, b: {return: "\${r.body}"}}`,
+    });
+    await site.serve(['scheduler']);
+    await site.serve(['worker'], { preload: 'stall-in-checkpoint.mjs' });
+    expect(await site.json('run', 'w.yaml')).toBe('slow');
+    expect(site.witness.count('slow')).toBeLessThanOrEqual(2);
+  });
+
   test('a slot is passed on however its holder ends', async ({ open, expect }) => {
     const step = `steps: {a: ${get('${run.id}?hold=${args.hold}&status=${args.status ?? 200}')}}`;
     const site = (await open('redis')).write({

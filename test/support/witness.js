@@ -40,6 +40,7 @@ export async function startWitness() {
       gate: hold,
       at: Date.now(),
       idempotencyKey: incoming.headers['idempotency-key'],
+      authorization: incoming.headers.authorization,
       isOpen: true,
       answer(body = key, code = isFailing ? 503 : Number(status)) {
         end();

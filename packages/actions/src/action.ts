@@ -21,6 +21,8 @@ export interface ActionContext {
   readonly limits: Limits;
   /** Whatever the action logs, gives or throws is masked with these. */
   readonly secrets: Secrets;
+  /** The step's own work has ended in time: tidying up after it cannot time it out. */
+  stopClock(): void;
   log(message: string, level?: LogLevel): void;
 }
 

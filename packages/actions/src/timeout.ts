@@ -6,10 +6,10 @@ export async function withTimeout<T>(
   outer: AbortSignal,
   timeoutMs: number | undefined,
   expired: () => Error,
-  work: (signal: AbortSignal) => Promise<T>,
+  work: (signal: AbortSignal, stopClock: () => void) => Promise<T>,
 ): Promise<T> {
   outer.throwIfAborted();
-  if (timeoutMs === undefined) return work(outer);
+  if (timeoutMs === undefined) return work(outer, () => {});
   if (timeoutMs === 0) throw expired();
 
   const inner = new AbortController();
@@ -25,7 +25,7 @@ export async function withTimeout<T>(
   };
   wait(timeoutMs);
   const stop = (): void => clearTimeout(timer);
-  return work(inner.signal).finally(() => {
+  return work(inner.signal, stop).finally(() => {
     stop();
     outer.removeEventListener('abort', forward);
   });

@@ -16,6 +16,7 @@ const ROUTES = {
   '/packed': (response) => response.writeHead(200, { 'content-encoding': 'gzip' }).end(zlib.gzipSync('x'.repeat(5000))),
   '/legacy': (response) =>
     response.writeHead(200, { 'content-type': 'text/html; charset=Shift_JIS' }).end(Buffer.from('938c8b9e', 'hex')),
+  '/odd': (response, query) => response.writeHead(201, Object.fromEntries(query)).end(query.get('x-body')),
   '/silent': () => {},
 };
 const server = http.createServer(async (request, response) => {
@@ -95,6 +96,18 @@ test('a response is text in its own charset, unpacked, and bounded', async () =>
   expect((await call('http.head', { url: `${base}/packed` })).body).toBe('');
   const limits = { ...DEFAULT_LIMITS, valueBytes: 1000 };
   expect(await failure(call('http.get', { url: `${base}/packed` }, { limits }))).toMatchObject({ code: 'limit' });
+});
+
+test('a response that cannot be read does not get its request sent again', async () => {
+  const odd = (query) => call('http.post', { url: `${base}/odd`, query });
+  expect((await odd({ 'content-encoding': 'gzip' })).body).toBe('');
+  expect((await odd({ 'content-type': 'text/plain; charset=utf8mb4', 'x-body': 'ok' })).body).toBe('ok');
+  for (const query of [{ 'content-encoding': 'gzip' }, { 'content-type': 'text/plain; charset=none' }]) {
+    expect(await failure(odd({ ...query, 'x-body': 'text' }))).toMatchObject({
+      code: 'invalid_response',
+      isPermanent: true,
+    });
+  }
 });
 
 test('an error status raises without its query; one that may pass is offered for retry either way', async () => {

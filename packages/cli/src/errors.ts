@@ -1,5 +1,3 @@
-export const EXIT = { completed: 0, failed: 1, usage: 2, rejected: 3, interrupted: 130 } as const;
-
 /** The user asked for something that cannot be done. The message is printed as it stands. */
 export class UsageError extends Error {}
 

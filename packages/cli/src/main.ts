@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander';
-import { EXIT, UsageError } from './errors.ts';
+import { UsageError } from './errors.ts';
+import { EXIT, exit } from './exit.ts';
 import { print, say, setStatus } from './output/terminal.ts';
 import { createProgram } from './program.ts';
 
@@ -32,4 +33,4 @@ try {
 }
 await Promise.all([print(''), new Promise((resolve) => process.stderr.write('', resolve))]);
 // A user's action may have left a timer or a socket open.
-process.exit(exitCode);
+exit(exitCode);

@@ -29,6 +29,7 @@ export class Engine {
   readonly checkpointer = new Checkpointer(this);
   /** Embedded, the key of the one root run that this process works for; unset, it works for all. */
   family: string | undefined;
+  readonly heartbeats = new Set<{ readonly id: string }>();
   readonly #closing = new AbortController();
 
   constructor({ database, redisUrl, limits, log }: EngineOptions) {

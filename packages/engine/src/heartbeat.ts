@@ -33,6 +33,7 @@ export class Heartbeat {
 
   async start(): Promise<void> {
     await this.#register();
+    this.engine.heartbeats.add(this);
     // Beats may overlap, so that one lost in a dead connection does not hold up the next.
     const beat = (): void => void this.#renew().catch((error) => this.engine.log('warn', messageOf(error)));
     this.#interval = setInterval(beat, HEARTBEAT_MS);

@@ -83,13 +83,19 @@ export function mapChildren(expression: Expression, change: (child: Expression) 
   }
 }
 
+export function childrenOf(expression: Expression): Expression[] {
+  const children: Expression[] = [];
+  mapChildren(expression, (child) => {
+    children.push(child);
+    return child;
+  });
+  return children;
+}
+
 /** Visits an expression and all its parts, outermost first. */
 export function walk(expression: Expression, visit: (part: Expression) => void): void {
   visit(expression);
-  mapChildren(expression, (child) => {
-    walk(child, visit);
-    return child;
-  });
+  for (const child of childrenOf(expression)) walk(child, visit);
 }
 
 /** The variable that an expression such as `a`, `a.b[0]` or `array.push(a, 1)` is a part of. */

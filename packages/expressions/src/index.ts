@@ -1,5 +1,5 @@
 export { member } from './access.ts';
-export { type Expression, literal, mapChildren, rootVariable, walk } from './ast.ts';
+export { childrenOf, type Expression, literal, mapChildren, rootVariable, walk } from './ast.ts';
 export { ParseError, ValueError } from './errors.ts';
 export { evaluate, type Place, type Scope } from './evaluate.ts';
 export type { Environment } from './functions/define.ts';
@@ -12,6 +12,6 @@ export { parseTemplate } from './template.ts';
 export { decode, encode, largeNumber, parseJson } from './values/codec.ts';
 export { applyEdit, type Edit, type Key } from './values/edit.ts';
 export { fromPlain, toPlain } from './values/plain.ts';
-export { bounded, sizeOf, tooLarge } from './values/size.ts';
+export { bounded, checkLists, sizeOf, tooLarge } from './values/size.ts';
 export { joinText, shorten, toText } from './values/text.ts';
 export { copy, describe, type Scalar, type Value, type ValueMap } from './values/value.ts';

@@ -7,7 +7,7 @@ export const MAX_DURATION_MS = 36_500 * 86_400_000;
 /** Reads `500ms`, `30s`, `1h30m`, `2d` or a number of seconds. Anything else is undefined, never zero. */
 export function parseDurationMs(written: string | number): number | undefined {
   const text = String(written).trim();
-  const ms = /^\d+(\.\d+)?$/.test(text) ? Number(text) * 1000 : sumParts(text);
+  const ms = /^\d+(\.\d+)?(e-\d+)?$/.test(text) ? Number(text) * 1000 : sumParts(text);
   return ms === undefined || ms > MAX_DURATION_MS ? undefined : Math.ceil(Number(ms.toFixed(6)));
 }
 

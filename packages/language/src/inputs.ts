@@ -1,5 +1,6 @@
 import {
   checkLimit,
+  checkLists,
   compilePattern,
   decode,
   describe,
@@ -67,7 +68,7 @@ export function checkInputs(program: Program, given: ValueMap, limits: Limits): 
       faults.push(withSuggestion(`${program.name} has no input "${name}"`, name, declared));
     }
     try {
-      checkLimit(limits, 'valueBytes', Buffer.byteLength(encode(value)), `the input "${name}"`);
+      checkLimit(limits, 'valueBytes', Buffer.byteLength(encode(checkLists(value, limits))), `the input "${name}"`);
     } catch (error) {
       faults.push((error as ValueError).message);
     }

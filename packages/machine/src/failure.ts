@@ -32,7 +32,9 @@ export function failureAt({ name, path }: Pick<Step, 'name' | 'path'>, failure: 
 export function failureToValue({ code, message, step, status, detailsJson }: StepFailure): ValueMap {
   const value: ValueMap = new Map(Object.entries({ code, message, step }));
   if (status !== undefined) value.set('status', status);
-  for (const [key, detail] of decode(detailsJson ?? '{}') as ValueMap) value.set(key, detail);
+  for (const [key, detail] of decode(detailsJson ?? '{}') as ValueMap) {
+    if (!value.has(key) || (key !== 'message' && detail !== null)) value.set(key, detail);
+  }
   return value;
 }
 

@@ -30,7 +30,8 @@ export function retryDelayMs(
 
 function wantsRetry(context: Context, branch: Branch, { when }: RetryPolicy, failure: StepFailure): boolean {
   if (FINAL_CODES.includes(failure.code)) return false;
-  if (!when) return failure.code === 'http' ? isRetryableStatus(failure.status ?? 500) : !failure.isPermanent;
+  const { isPermanent, status = 0 } = failure;
+  if (!when) return !isPermanent && (status < 400 || isRetryableStatus(status));
   try {
     return Boolean(evaluate(when, new BranchScope(context, branch, new Map([['error', failureToValue(failure)]]))));
   } catch (error) {

@@ -16,6 +16,7 @@ import { OutOfRoom } from './state/variables.ts';
 import { executeCall, receiveResult } from './steps/call.ts';
 import { endBranch, executeFork, join } from './steps/fork.ts';
 import { resumeGuard, startAttempt } from './steps/guard.ts';
+import { nameNextItem } from './steps/item-key.ts';
 import { executeLoop, resumeLoop } from './steps/loop.ts';
 import { executeAssign, executeBlock, executeRaise, executeReturn, executeSwitch } from './steps/simple.ts';
 import { executeTry, resumeTry } from './steps/try.ts';
@@ -79,6 +80,7 @@ function moveOrThrow(context: Context, branch: Branch): boolean {
     if (target !== undefined && frame) unwindFrame(context, branch, frame, target);
     else if (target !== undefined) return end(context, branch, { kind: 'interrupted' });
     else if (cursor.kind === 'leave') return leave(context, branch, frame, cursor.completion);
+    else if (cursor.kind === 'nameItems') nameNextItem(context, branch, frame as ForkFrame);
     else begin(context, branch, context.step(cursor.path), cursor.kind === 'enter');
   }
   return true;

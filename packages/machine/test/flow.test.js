@@ -128,6 +128,16 @@ describe('errors', () => {
   });
 });
 
+test('a return that finally gives up does not replace the pending one', () => {
+  const givenUp = '{try: {try: {return: second}, finally: {raise: no}}, except: {}}';
+  expect(run(`\n  a: {try: {return: first}, finally: ${givenUp}}`).output).toBe('first');
+});
+
+test('a caught error always has a code, and text for its message', () => {
+  const { output } = run('\n  a: {try: {raise: {code: null, message: 5}}, except: {as: e, return: "${e}"}}');
+  expect(output).toEqual({ code: 'raised', message: '5', step: 'a' });
+});
+
 describe('retry', () => {
   const times = (retry, failure = '{}') =>
     run(`\n  a: {call: t.do, args: {fails: true, failure: ${failure}}, retry: ${retry}}`).calls.map(({ at }) => at);
@@ -138,6 +148,7 @@ describe('retry', () => {
     ['{attempts: 3, delay: 1s, backoff: fixed}', '{}', [0, 1000, 2000]],
     ['2', '{code: http, status: 429, retryAfterMs: 90000}', [0, 90_000]],
     ['2', '{code: http, status: 404}', [0]],
+    ['2', '{status: 404}', [0]],
     ['2', '{isPermanent: true}', [0]],
     ['{attempts: 2, when: "${error.status == 404}"}', '{code: http, status: 404}', [0, 1000]],
     ['{attempts: 2, when: "${error.status == 404}"}', '{code: http, status: 503}', [0]],
@@ -235,6 +246,28 @@ describe('parallel', () => {
     expect(run(fanOut('key: "a\\0${n}",')).failure.message).toMatch(/printable/);
   });
 
+  test('making keys can yield, and be cancelled', () => {
+    const program = compileOrThrow(
+      'steps: {a: {parallel: {in: "${array.range(100)}", as: n, key: "${n}", steps: {b: {call: t.do}}}}}',
+    );
+    const { commands } = simulate(program, { yieldEvery: 10 });
+    expect(commands.findIndex(({ kind }) => kind === 'call')).toBeGreaterThanOrEqual(10);
+    expect(simulate(program, { yieldEvery: 10, cancelAt: -2 })).toMatchObject({ status: 'cancelled', calls: [] });
+  });
+
+  test('a large failure of one item is not stored again with each later one', () => {
+    const sizes = [];
+    const between = (state) => {
+      sizes.push(state.takeChanges().length);
+      return state;
+    };
+    const big = '{condition: "${n == 0}", raise: {body: "${text.padStart(0, 100000)}"}}';
+    run(`\n  a: {parallel: {in: [0, 1, 2], as: n, onError: ignore, steps: {b: {switch: [${big}]}, c: {call: t.do}}}}`, {
+      between,
+    });
+    expect(Math.max(...sizes)).toBeLessThan(3000);
+  });
+
   test('a return in a branch ends the run, after the finally of its siblings', () => {
     const result = run(`
   a: {parallel: {branches: [{b: {try: ${mark('slow', 'ms: 99')}, finally: ${mark('tidy')}}}, {c: ${mark('quick')}, d: {return: won}}]}}
@@ -275,6 +308,7 @@ describe('limits', () => {
       /1 KiB/,
     ],
     [{}, '{assign: {l: "${[l]}"}, next: b}', /nested deeper than the limit/],
+    [{ listElements: 2 }, `{return: "\${json.decode('[[1,2,3]]')}"}`, /limit of 2 for elements/],
     [{ runSteps: 100 }, '{try: {next: b}, except: {next: b}}', /100 for steps in a run/],
   ])('%j stops %s', (limits, step, message) => {
     const { failure } = run(`\n  a: {assign: {l: [], s: ""}}\n  b: ${step}`, { limits });
@@ -303,6 +337,7 @@ describe('the bytes stored for a step do not grow with the run', () => {
   test.each([
     '_: "${array.push(l, n)}"',
     'l: "${array.push(l, n)}"',
+    'unread: "${n >= 0 ? array.push(l, n) : null}"',
     'l: "${list.concat(l, n)}"',
     'm: "${map.put(m, n, n)}"',
     '"m[n]": 1',

@@ -37,7 +37,7 @@ export class HttpClient {
   async #exchange(args: HttpArguments, context: ActionContext, signal: AbortSignal, label: string): Promise<Value> {
     const response = await this.#follow(toRequest(args, context.idempotencyKey), signal);
     const { statusCode: status, statusText, headers } = response;
-    const body = await readBody(response, args.method !== 'HEAD' && status !== 204 && status !== 304, context.limits);
+    const body = await readBody(response, context.limits);
 
     const result = fromPlain({ status, statusCode: status, headers, body });
     const raises = args.raiseForStatus ?? true;

@@ -54,6 +54,7 @@ async function runStep(
     argv: toArgv(args),
     cwd,
     env: { ...env, PWD: cwd },
+    onExit: context.stopClock,
     onStdout,
     onStderr: (text: string) => errorLog.push(text),
   };

@@ -20,6 +20,8 @@ export interface Command {
   readonly env: NodeJS.ProcessEnv;
   onStdout(text: string): void;
   onStderr(text: string): void;
+  /** The command itself has ended; what it left behind has not yet. */
+  onExit(): void;
 }
 
 export interface Exit {
@@ -39,7 +41,7 @@ export async function runInGroup(command: Command, watchdog: Watchdog, abort: Ab
     detached: true,
     stdio: ['ignore', 'pipe', 'pipe', pipe],
   });
-  const exited = once(child, 'exit');
+  const exited = once(child.on('exit', command.onExit), 'exit');
   if (child.pid === undefined) await exited;
   const group = child.pid as number;
   watchdog.watch(group);

@@ -1,6 +1,7 @@
 import type { Settings } from '@stepwell/workspace';
 import { hasDatabase, visit } from '../connection/visit.ts';
-import { EXIT, unknownRun } from '../errors.ts';
+import { unknownRun } from '../errors.ts';
+import { EXIT } from '../exit.ts';
 import { say } from '../output/terminal.ts';
 import { commandFor } from '../output/words.ts';
 

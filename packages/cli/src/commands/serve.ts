@@ -6,8 +6,9 @@ import { startWorker } from '@stepwell/worker';
 import { type Settings, Workspace } from '@stepwell/workspace';
 import { DataFolder } from '../connection/data-folder.ts';
 import { askHolder, type Opened, openFleet, tryHold } from '../connection/open.ts';
-import { EXIT } from '../errors.ts';
-import { divertOutput, say } from '../output/terminal.ts';
+import { EXIT, exit } from '../exit.ts';
+import { hostActions } from '../host-actions.ts';
+import { say } from '../output/terminal.ts';
 
 const STAND_BY_MS = 200;
 const SERVICES = { scheduler: startScheduler, worker: startWorker };
@@ -23,7 +24,7 @@ export async function serve(settings: Settings, role: Role | undefined): Promise
   // Only one process can have an embedded database open, so that one fills every role.
   const roles: Role[] = databaseUrl && role ? [role] : ['scheduler', 'worker'];
   const workspace = new Workspace(settings);
-  divertOutput((text) => workspace.registry.vault.mask(text));
+  hostActions(workspace);
   const services = [];
   for (const name of roles) services.push(await SERVICES[name](opened.engine, workspace));
   const where = databaseUrl
@@ -33,7 +34,7 @@ export async function serve(settings: Settings, role: Role | undefined): Promise
 
   await stopAsked;
   log('info', 'Stopping once the running steps have finished. A second signal stops at once.');
-  void nextStopSignal().then(() => process.exit(EXIT.interrupted));
+  void nextStopSignal().then(() => exit(EXIT.interrupted));
   for (const service of services.reverse()) await service.stop();
   await opened.close();
   return EXIT.completed;

@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { isFolder, listYamlFiles, type Settings, Workspace } from '@stepwell/workspace';
-import { EXIT, UsageError } from '../errors.ts';
+import { UsageError } from '../errors.ts';
+import { EXIT } from '../exit.ts';
 import { print, say } from '../output/terminal.ts';
 
 export async function validate(settings: Settings, paths: readonly string[]): Promise<number> {

@@ -8,8 +8,9 @@ import { DataFolder } from '../connection/data-folder.ts';
 import { askHolder, type Holder, type Opened, tryHold } from '../connection/open.ts';
 import { callSocket, HolderGone } from '../connection/socket.ts';
 import { logPlainly, RETRY_MS } from '../connection/visit.ts';
-import { EXIT } from '../errors.ts';
-import { divertOutput, say, setStatus } from '../output/terminal.ts';
+import { EXIT, exit } from '../exit.ts';
+import { hostActions } from '../host-actions.ts';
+import { say, setStatus } from '../output/terminal.ts';
 import { commandFor } from '../output/words.ts';
 import type { Follower } from './follower.ts';
 
@@ -64,13 +65,13 @@ async function execute(
   follower: Follower,
   begin: Begin,
 ): Promise<number> {
-  divertOutput((text) => workspace.registry.vault.mask(text));
+  hostActions(workspace);
   const begun = begin(client);
   process.once('SIGINT', () => {
     say('Cancelling. Ctrl-C again stops at once, without waiting for "finally" steps.');
     process.once('SIGINT', () => {
       setStatus([]);
-      process.exit(EXIT.interrupted);
+      exit(EXIT.interrupted);
     });
     begun.then(() => client.cancel(follower.id)).catch((error) => say(error.message));
   });

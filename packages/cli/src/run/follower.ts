@@ -2,7 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { RunView } from '@stepwell/engine';
 import { DatabaseUnavailable } from '@stepwell/store';
 import type { RunClient } from '../connection/client.ts';
-import { EXIT, unknownRun } from '../errors.ts';
+import { unknownRun } from '../errors.ts';
+import { EXIT, exit } from '../exit.ts';
 import { Narrator } from '../output/narrator.ts';
 import { runJson } from '../output/run-json.ts';
 import { paint, print, say, setStatus } from '../output/terminal.ts';
@@ -48,7 +49,7 @@ export class Follower {
   readonly leave = (): never => {
     setStatus([]);
     say(`No longer following; the run goes on. To follow it again: ${commandFor('resume', this.id)}`);
-    process.exit(EXIT.interrupted);
+    exit(EXIT.interrupted);
   };
 
   /** Says each obstacle once, for as long as it lasts. */

@@ -1,8 +1,8 @@
 import { type Limits, nameLimit } from '@stepwell/expressions';
-import { formatDuration } from '@stepwell/language';
 import type { Failure, Outcome, State } from '@stepwell/machine';
 import {
   admit,
+  allowLongWork,
   type Db,
   type Delivery,
   type DueTask,
@@ -29,6 +29,7 @@ export interface Surroundings {
   readonly definitions: Definitions;
   readonly cache: StateCache;
   readonly family: string | undefined;
+  readonly heartbeats: Iterable<{ readonly id: string }>;
 }
 
 /** What is left to do once a checkpoint has committed. None of it is needed for correctness. */
@@ -44,10 +45,18 @@ export interface Aftermath {
 const NULL_RESULT: Outcome = { kind: 'result', value: null };
 const CANCELLED: Outcome = { kind: 'cancelled' };
 
-/** Applies a batch of inputs, with all that follows from them in parent and child runs, inside the transaction `db`. */
-export async function checkpoint(db: Db, inputs: readonly Input[], surroundings: Surroundings): Promise<Aftermath> {
+/**
+ * Applies a batch of inputs, with all that follows from them in parent and child runs, inside the transaction `db`.
+ * `isSlow` says that an earlier try at this batch took too long.
+ */
+export async function checkpoint(
+  db: Db,
+  inputs: readonly Input[],
+  surroundings: Surroundings,
+  isSlow: boolean,
+): Promise<Aftermath> {
   const { runs, now } = await lockFamilies(db, [...new Set(inputs.map(({ root }) => root))]);
-  return new Checkpoint(db, surroundings, runs, now).apply(inputs);
+  return new Checkpoint(db, surroundings, runs, now).apply(inputs, isSlow);
 }
 
 class Checkpoint {
@@ -79,7 +88,8 @@ class Checkpoint {
     this.#children = new Children(db, definitions, limits, now);
   }
 
-  async apply(inputs: readonly Input[]): Promise<Aftermath> {
+  async apply(inputs: readonly Input[], isSlow: boolean): Promise<Aftermath> {
+    if (isSlow) await this.#allowLongWork();
     for (let round: readonly (Input | FollowUp)[] = inputs; round.length > 0; round = this.#work.followUps.splice(0)) {
       await this.#load(round);
       for (const input of round) await this.#applyOne(input);
@@ -102,14 +112,24 @@ class Checkpoint {
     if (unread.length > 0) for (const row of await readOpenRuns(db, unread)) this.#rows.set(row.key, row);
 
     const unfinished = keys.flatMap((key) => this.#rows.get(key) ?? []).filter(({ finished_at }) => !finished_at);
-    const states = await loadStates(db, this.surroundings.cache, unfinished);
+    const states = await loadStates(db, this.surroundings.cache, unfinished, () => this.#allowLongWork());
     for (const row of unfinished) {
       const { program } = await this.surroundings.definitions.get(db, row.definition);
       this.#runs.set(row.key, new ActiveRun(row, program, states.get(row.key) as State, this.#work));
     }
 
     const unlocked = round.flatMap((input) => (input.kind === 'cancel' || tasks.knows(input) ? [] : input));
-    if (unlocked.length > 0) for (const task of await lockTasks(db, unlocked)) tasks.load(task);
+    const locked = unlocked.length > 0 ? await lockTasks(db, unlocked) : [];
+    for (const task of locked) tasks.load(task);
+    // What looked like a crash may have been a step so slow that its worker could not renew.
+    if (locked.some(({ crashes }) => crashes > 0)) await this.#allowLongWork();
+  }
+
+  #allowLongWork(): Promise<void> {
+    return allowLongWork(
+      this.db,
+      Array.from(this.surroundings.heartbeats, ({ id }) => id),
+    );
   }
 
   async #applyOne(input: Input | FollowUp): Promise<void> {
@@ -129,11 +149,8 @@ class Checkpoint {
       case 'due':
         if (task.state !== 'waiting' || !task.due_at || task.due_at > now) return;
         return task.kind === 'call' ? tasks.requeue(task) : run.settle(task, NULL_RESULT);
-      case 'stranded': {
-        const message = `the host that ran the shell steps before this one has had no worker for ${formatDuration(input.graceMs)}`;
-        const failure = { code: 'host_lost', message, isPermanent: true };
-        return task.state === 'ready' ? run.settle(task, { kind: 'failure', failure }) : undefined;
-      }
+      case 'fail':
+        return task.state === input.state ? run.settle(task, { kind: 'failure', failure: input.failure }) : undefined;
       case 'cancelTask':
         return this.#cancelTask(run, task);
       case 'childEnded':

@@ -10,6 +10,9 @@ import type { Input } from './inputs.ts';
 /** A timer this near is kept in memory by whoever stores or sees it, and so fires on time without a poll. */
 export const TIMER_HORIZON_MS = 1500;
 
+/** A checkpoint that failed after computing for this long has probably outlasted its transaction. */
+const SLOW_MS = 10_000;
+
 /** Each checkpoint passes these points in order. Crash tests subscribe to die at one. */
 const points = channel('stepwell.checkpoint');
 const pass = (point: 'written' | 'committed' | 'enqueued', inputs: readonly Input[]): void => {
@@ -50,12 +53,12 @@ export class Checkpointer {
   }
 
   /** The next batch does not wait for the jobs of this one, so a queue that is away holds up no checkpoint. */
-  async #commit(inputs: readonly Input[]): Promise<{ enqueued: Promise<unknown> }> {
+  async #commit(inputs: readonly Input[], isSlow = false): Promise<{ enqueued: Promise<unknown> }> {
     const { engine } = this;
     const { deliveries, timers, notices, states, retentions } = await engine.db
       .transaction()
       .execute(async (transaction) => {
-        const aftermath = await checkpoint(transaction, inputs, engine);
+        const aftermath = await checkpoint(transaction, inputs, engine, isSlow);
         pass('written', inputs);
         return aftermath;
       });
@@ -73,8 +76,15 @@ export class Checkpointer {
   /** Halves a batch that fails until the input at fault is alone, so that it takes no other run with it. */
   async #commitOrSplit(inputs: readonly Input[]): Promise<{ enqueued: Promise<unknown> }> {
     const { log, closing } = this.engine;
+    let isSlow = false;
+    const commit = (): Promise<{ enqueued: Promise<unknown> }> => {
+      const load = performance.eventLoopUtilization();
+      return this.#commit(inputs, isSlow).finally(() => {
+        isSlow ||= performance.eventLoopUtilization(load).active > SLOW_MS;
+      });
+    };
     try {
-      return await persist(log, closing, () => this.#commit(inputs));
+      return await persist(log, closing, commit);
     } catch (error) {
       if (error instanceof DatabaseUnavailable) throw error;
       const [first, second] = inputs;

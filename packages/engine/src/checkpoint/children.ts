@@ -9,7 +9,7 @@ import {
 } from '@stepwell/expressions';
 import { InputError } from '@stepwell/language';
 import type { Failure, Outcome } from '@stepwell/machine';
-import { type Db, isSlotInLineage, listWorkflows, type OpenRun, type OpenTask } from '@stepwell/store';
+import { type Db, listWorkflows, type OpenRun, type OpenTask } from '@stepwell/store';
 import { type PreparedRun, prepareRun } from '../admission/new-run.ts';
 import { applyRateLimits } from '../admission/rate-limits.ts';
 import type { Definitions } from '../definitions.ts';
@@ -45,11 +45,7 @@ export class Children {
         this.limits,
         this.now,
       );
-      if (!child.slot || !(await isSlotInLineage(this.db, parent.key, child.slot.key))) {
-        return await applyRateLimits(this.db, program, child, { isForced: false }, this.now);
-      }
-      const message = `"${name}" would wait for a concurrency slot that a run above it holds; give the two different keys`;
-      return { code: 'deadlock', message, isPermanent: true };
+      return await applyRateLimits(this.db, program, child, { isForced: false }, this.now);
     } catch (error) {
       if (error instanceof InputError) return { code: 'invalid_arguments', message: error.message, isPermanent: true };
       if (error instanceof ValueError) return { code: error.code, message: error.message };

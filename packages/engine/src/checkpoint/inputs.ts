@@ -1,5 +1,5 @@
 import type { ActionResult, LogLevel } from '@stepwell/actions';
-import type { Ending, Outcome } from '@stepwell/machine';
+import type { Ending, Failure, Outcome } from '@stepwell/machine';
 import type { Claim, TaskKey } from '@stepwell/store';
 
 export interface LogLine {
@@ -20,8 +20,13 @@ export type Input =
   /** Without a report, the attempt goes on and only its lines are stored. */
   | (Claim & { readonly kind: 'report'; readonly report?: Report; readonly lines?: readonly LogLine[] })
   | (TaskKey & { readonly kind: 'due'; readonly root: string })
-  /** The task's host has stayed away for `graceMs`. */
-  | (TaskKey & { readonly kind: 'stranded'; readonly root: string; readonly graceMs: number })
+  /** A task that can never be done fails, if it is still in this state. */
+  | (TaskKey & {
+      readonly kind: 'fail';
+      readonly root: string;
+      readonly state: 'ready' | 'waiting';
+      readonly failure: Failure;
+    })
   | { readonly kind: 'cancel'; readonly run: string; readonly root: string };
 
 /** What one input leads to, within the same checkpoint. */

@@ -2,8 +2,16 @@ import { State } from '@stepwell/machine';
 import { type Db, type OpenRun, readChanges } from '@stepwell/store';
 import type { StateCache } from './state-cache.ts';
 
+/** Reading this much, or computing with four times as much, may outlast a heartbeat. */
+const LARGE_BYTES = 8 * 1024 * 1024;
+
 /** The state of each run at its current version: from the cache, caught up with whatever was stored since. */
-export async function loadStates(db: Db, cache: StateCache, runs: readonly OpenRun[]): Promise<Map<string, State>> {
+export async function loadStates(
+  db: Db,
+  cache: StateCache,
+  runs: readonly OpenRun[],
+  beforeLongWork: () => Promise<void>,
+): Promise<Map<string, State>> {
   const states = new Map<string, State>();
   const behind: { run: string; version: number }[] = [];
   for (const { key, version } of runs) {
@@ -15,7 +23,10 @@ export async function loadStates(db: Db, cache: StateCache, runs: readonly OpenR
   }
 
   const missed = new Map<string, string[]>();
-  for (const { run, is_snapshot, changes } of behind.length > 0 ? await readChanges(db, behind) : []) {
+  const rows = behind.length > 0 ? await readChanges(db, behind) : [];
+  const heldBytes = [...states.values()].reduce((sum, { bytes }) => sum + bytes, 0);
+  if (rows.reduce((sum, { changes }) => sum + changes.length, heldBytes / 4) > LARGE_BYTES) await beforeLongWork();
+  for (const { run, is_snapshot, changes } of rows) {
     if (is_snapshot) states.set(run, new State());
     const list = (!is_snapshot && missed.get(run)) || [];
     list.push(changes);

@@ -1,3 +1,4 @@
+import { formatDuration } from '@stepwell/language';
 import { listLiveProcesses, listUnserved } from '@stepwell/store';
 import type { Engine } from '../engine.ts';
 import { SILENT_MS } from '../heartbeat.ts';
@@ -28,8 +29,8 @@ export class HostWatch {
       this.#unservedSince.set(queue, since);
       return now - since >= graceMs;
     });
-    await Promise.all(
-      stranded.map(({ run, id, root }) => checkpointer.record({ kind: 'stranded', run, id, root, graceMs })),
-    );
+    const message = `the host that ran the shell steps before this one has had no worker for ${formatDuration(graceMs)}`;
+    const failure = { code: 'host_lost', message, isPermanent: true };
+    await Promise.all(stranded.map((task) => checkpointer.record({ ...task, kind: 'fail', state: 'ready', failure })));
   }
 }

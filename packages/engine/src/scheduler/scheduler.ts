@@ -2,12 +2,13 @@ import { listLiveProcesses, removeSilentProcesses } from '@stepwell/store';
 import type { Engine } from '../engine.ts';
 import { HEARTBEAT_MS, Heartbeat, SILENT_MS } from '../heartbeat.ts';
 import { repeat, settlesWithin } from '../waiting.ts';
+import { breakDeadlock } from './deadlocks.ts';
 import { HostWatch } from './hosts.ts';
 import { addLostJobs, fillSlots, recoverTasks, wakeDueTasks } from './reconcile.ts';
 
 const TIMERS_MS = 500;
 const RECONCILE_MS = 1000;
-const SLOTS_MS = 5000;
+const SLOTS_MS = 2000;
 /** A longer gap between two looks at the database counts as an outage. */
 const CONTACT_GAP_MS = 2 * HEARTBEAT_MS;
 
@@ -28,7 +29,7 @@ export class Scheduler {
     await scheduler.#heartbeat.start();
     scheduler.every(TIMERS_MS, () => wakeDueTasks(engine));
     scheduler.every(RECONCILE_MS, () => addLostJobs(engine));
-    scheduler.every(SLOTS_MS, () => fillSlots(engine));
+    scheduler.every(SLOTS_MS, () => fillSlots(engine).then(() => breakDeadlock(engine)));
     if (!engine.database.isEmbedded) {
       const hosts = new HostWatch(engine, hostGraceMs);
       scheduler.every(RECONCILE_MS, () => scheduler.#judgeSilence(hosts));

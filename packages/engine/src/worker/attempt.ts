@@ -10,6 +10,7 @@ import {
 import {
   bounded,
   checkLimit,
+  checkLists,
   decode,
   describe,
   encode,
@@ -50,7 +51,7 @@ export async function perform(task: ClaimedTask, options: AttemptOptions): Promi
   const timeoutMs = task.timeout_ms ?? undefined;
   const expired = () =>
     new ActionError({ code: 'timeout', message: `the step timed out after ${formatDuration(timeoutMs ?? 0)}` });
-  const call = async (signal: AbortSignal): Promise<ActionResult> => {
+  const call = async (signal: AbortSignal, stopClock: () => void): Promise<ActionResult> => {
     const action = await registry.find(task.action ?? '');
     signal.throwIfAborted();
     return action.run(argumentsOf(task, options, secrets), {
@@ -58,6 +59,7 @@ export async function perform(task: ClaimedTask, options: AttemptOptions): Promi
       limits,
       secrets,
       timeoutMs,
+      stopClock,
       log: (message, level) => options.log(secrets.masker.text(message), level),
       idempotencyKey: idempotencyKey(task.run, task.id),
       attempt: task.attempt,
@@ -66,8 +68,8 @@ export async function perform(task: ClaimedTask, options: AttemptOptions): Promi
   };
 
   try {
-    const report = await withTimeout(options.signal, timeoutMs, expired, (signal) =>
-      untilAborted(signal, call(signal)),
+    const report = await withTimeout(options.signal, timeoutMs, expired, (signal, stopClock) =>
+      untilAborted(signal, call(signal, stopClock)),
     );
     if (report.kind !== 'result') return { report, bytes: 0 };
     const { value, bytes } = toStore(report.value, secrets.masker, limits);
@@ -102,7 +104,7 @@ function untilAborted<T>(signal: AbortSignal, work: Promise<T>): Promise<T> {
 }
 
 function toStore(result: Value, masker: Masker, limits: Limits): { value: Value; bytes: number } {
-  const value = masker.value(bounded(result, limits));
+  const value = masker.value(checkLists(bounded(result, limits), limits));
   const bytes = Buffer.byteLength(encode(value));
   checkLimit(limits, 'valueBytes', bytes, 'the result');
   return { value, bytes };

@@ -15,8 +15,8 @@ import { ABORT_GRACE_MS, perform } from './attempt.ts';
 import { AttemptLog } from './attempt-log.ts';
 import { Gate } from './gate.ts';
 
-/** A task that was present at this many crashes runs alone, so that it costs its neighbours no more of theirs. */
-const ALONE_AFTER_CRASHES = 2;
+/** A task that was present at this many crashes may be their cause. */
+const SUSPECT_AFTER_CRASHES = 2;
 const ANY_CRASHES = 2 ** 31 - 1;
 /** How long a stopping worker waits for its last checkpoints. */
 const LAST_CHECKPOINTS_MS = ABORT_GRACE_MS + 3000;
@@ -81,22 +81,22 @@ export class Worker {
   }
 
   #handle(job: Job): Promise<void> {
-    const isAlone = job.crashes >= ALONE_AFTER_CRASHES;
+    const isSuspect = job.crashes >= SUSPECT_AFTER_CRASHES;
     const handled = this.#gate
-      .through(isAlone, () => this.#attempt(job, isAlone))
+      .through(isSuspect, () => this.#attempt(job, isSuspect))
       .finally(() => this.#handling.delete(handled));
     this.#handling.add(handled);
     return handled;
   }
 
-  async #attempt({ run, id }: Job, isAlone: boolean): Promise<void> {
+  async #attempt({ run, id }: Job, isSuspect: boolean): Promise<void> {
     while (!this.#heartbeat.isCurrent && !this.#isStopping) await sleep(100);
     if (this.#isStopping) return;
     const claim = uuid();
     const attempt = { abort: new AbortController(), isClaimed: false };
     this.#attempts.set(claim, attempt);
     try {
-      const most_crashes = isAlone ? ANY_CRASHES : ALONE_AFTER_CRASHES - 1;
+      const most_crashes = isSuspect ? ANY_CRASHES : SUSPECT_AFTER_CRASHES - 1;
       const task = (await this.#claims.add({ run, id, claim, most_crashes })).get(claim);
       if (!task) return;
       attempt.isClaimed = true;

@@ -10,7 +10,9 @@ function mergeNested(left: Value | undefined, right: Value): Value {
 }
 
 export const MAP_FUNCTIONS: Library = {
-  'map.get': computing(['map', 'key', 'any?'], ([map, key, absent = null]) => map.get(String(key)) ?? absent),
+  'map.get': computing(['map', 'key', 'any?'], ([map, key, absent = null]) =>
+    map.has(String(key)) ? (map.get(String(key)) ?? null) : absent,
+  ),
   'map.has': computing(['map', 'key'], ([map, key]) => map.has(String(key))),
   'map.keys': computing(['map'], ([map]) => [...map.keys()]),
   'map.values': computing(['map'], ([map]) => [...map.values()]),

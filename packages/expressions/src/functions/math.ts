@@ -28,9 +28,10 @@ export const MATH_FUNCTIONS: Library = {
   'math.max': ofTwo(Math.max),
   'math.min': ofTwo(Math.min),
   'math.pow': ofTwo(Math.pow),
-  'math.round': computing(['number', 'integer?'], ([value, places = 0]) =>
-    finite(shift(Math.round(shift(value, places)), -places)),
-  ),
+  'math.round': computing(['number', 'integer?'], ([value, places = 0]) => {
+    const shifted = shift(value, places);
+    return Number.isFinite(shifted) ? finite(shift(Math.round(shifted), -places)) : value;
+  }),
   'math.sum': computing(['list'], ([list]) => finite(list.reduce(addNumber, 0))),
   'math.randint': computing(['integer', 'integer'], ([low, high], { random }) => {
     if (low > high) throw new ValueError(`math.randint has no number from ${low} to ${high}`);

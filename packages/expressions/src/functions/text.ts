@@ -1,7 +1,7 @@
 import { ValueError } from '../errors.ts';
 import type { Limits } from '../limits.ts';
 import { encode, parseJson } from '../values/codec.ts';
-import { bounded } from '../values/size.ts';
+import { bounded, checkLists } from '../values/size.ts';
 import { checkTextLength, joinText, toText } from '../values/text.ts';
 import { computing, type Library } from './define.ts';
 import { checkListLength } from './lists.ts';
@@ -57,7 +57,7 @@ function pad(text: string | number, length: number, filler: string, limits: Limi
 }
 
 export const TEXT_FUNCTIONS: Library = {
-  'json.decode': computing(['text'], ([json]) => parseJson(json)),
+  'json.decode': computing(['text'], ([json], { limits }) => checkLists(parseJson(json), limits)),
   'json.encode': computing(['any'], ([value], { limits }) => encode(bounded(value, limits))),
   'base64.encode': computing(['text'], ([text]) => Buffer.from(text).toString('base64')),
   'base64.decode': computing(['text'], ([text]) => base64Decode(text)),

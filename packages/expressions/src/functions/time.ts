@@ -16,10 +16,16 @@ export function parseTime(text: string): number {
   return ms;
 }
 
+/** Making a format takes many times as long as using one. */
+const offsetFormats = new Map<string, Intl.DateTimeFormat>();
+
 function offsetMinutes(ms: number, timeZone: string): number {
   let written: string;
   try {
-    written = new Intl.DateTimeFormat('en', { timeZone, timeZoneName: 'longOffset' }).format(ms);
+    const zone = timeZone.toLowerCase();
+    const format = offsetFormats.get(zone) ?? new Intl.DateTimeFormat('en', { timeZone, timeZoneName: 'longOffset' });
+    offsetFormats.set(zone, format);
+    written = format.format(ms);
   } catch {
     throw new ValueError(`"${shorten(timeZone, 60)}" is not a time zone such as Asia/Tokyo`);
   }

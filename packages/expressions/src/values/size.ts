@@ -1,5 +1,5 @@
 import { ValueError } from '../errors.ts';
-import { type Limits, nameLimit } from '../limits.ts';
+import { checkLimit, type Limits, nameLimit } from '../limits.ts';
 import type { Value } from './value.ts';
 
 /** Every walk over a value recurses, here and in Postgres, so depth is bounded wherever a value is made. */
@@ -41,5 +41,12 @@ export function tooLarge(limits: Limits, subject: string): ValueError {
 /** Refuses a value that no run could hold, before anything walks the whole of it. */
 export function bounded<T extends Value>(value: T, limits: Limits): T {
   if (sizeOf(value, limits.variablesBytes) > limits.variablesBytes) throw tooLarge(limits, 'the value');
+  return value;
+}
+
+/** Refuses a value from outside that holds a list which no function would have made. */
+export function checkLists<T extends Value>(value: T, limits: Limits): T {
+  if (Array.isArray(value)) checkLimit(limits, 'listElements', value.length, 'the list');
+  if (value !== null && typeof value === 'object') for (const element of value.values()) checkLists(element, limits);
   return value;
 }

@@ -1,4 +1,4 @@
-import { type Expression, literal, rootVariable } from '@stepwell/expressions';
+import { childrenOf, type Expression, literal, rootVariable } from '@stepwell/expressions';
 import type { Header } from '../header/header.ts';
 import type { Program, Step } from '../program.ts';
 import { mapOf, SHELL_ACTION } from '../shell.ts';
@@ -45,13 +45,14 @@ type Reads = ReadonlyMap<string | undefined, ReadonlySet<string | undefined>>;
 /** `_: ${array.push(list, x)}` would otherwise copy the whole list, for nobody. */
 function dropUnreadCopies(step: Step, reads: Reads): Step {
   if (step.kind !== 'assign') return step;
-  const assignments = step.assignments.map((assignment) => {
-    const { target, value } = assignment;
-    return !reads.has(target) && (target?.startsWith('_') || rootVariable(value) !== undefined)
-      ? { value }
-      : assignment;
-  });
+  const assignments = step.assignments.map((one) =>
+    !reads.has(one.target) && (changesInPlace(one.value) || rootVariable(one.value)) ? { value: one.value } : one,
+  );
   return { ...step, assignments };
+}
+
+function changesInPlace(value: Expression): boolean {
+  return (value.kind === 'call' && value.inPlace === true) || childrenOf(value).some(changesInPlace);
 }
 
 /** Arguments that the call's own can override. */

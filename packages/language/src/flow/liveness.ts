@@ -1,4 +1,4 @@
-import { type Expression, rootVariable, walk } from '@stepwell/expressions';
+import { childrenOf, type Expression, rootVariable, walk } from '@stepwell/expressions';
 import type { Iteration, Path, Step, StepOf } from '../program.ts';
 
 /** A set of facts, one bit each: "this variable will be read", or "the status of this variable will be read". */
@@ -21,6 +21,8 @@ interface Exits {
   readonly onError: readonly Point[];
   readonly onBreak?: Point;
   readonly onContinue?: Point;
+  /** The `finally` steps that a jump may pass through. */
+  readonly cleanUps?: readonly Point[];
 }
 
 /** Stands for a branch's last call result, which a fan-out's `result` collects. */
@@ -61,8 +63,8 @@ export class Liveness {
     return bit;
   }
 
-  #status(name: string | undefined): Facts {
-    return this.#fact(name && `${name}.status`);
+  #status(...names: (string | undefined)[]): Facts {
+    return names.reduce((facts, name) => facts | this.#fact(name && `${name}.status`), 0n);
   }
 
   #all(...names: (string | undefined)[]): Facts {
@@ -86,9 +88,9 @@ export class Liveness {
     const point = this.#point({ next, onError: [...onError] });
     const visit = (part: Expression): void => {
       if (part.kind === 'variable') point.reads |= this.#fact(part.name);
-      point.reads |= this.#status(statusOwner(part));
+      point.reads |= this.#status(...statusOwners(part));
       const added = part.kind === 'call' && part.inPlace ? part.args.at(-1) : undefined;
-      if (added) point.implications.push([this.#status(rootVariable(part)), this.#status(wholeOf(added))]);
+      if (added) point.implications.push([this.#status(rootVariable(part)), this.#status(...sourcesOf(added))]);
     };
     for (const expression of expressions) if (expression) walk(expression, visit);
     return point;
@@ -104,8 +106,11 @@ export class Liveness {
 
   #successor({ next, following }: Step, exits: Exits): Point {
     if (!next) return following === null ? exits.after : this.#entry(following);
-    if (next.kind === 'step') return this.#entry(next.path);
-    return { break: exits.onBreak, continue: exits.onContinue, end: undefined }[next.kind] ?? this.#point();
+    const target =
+      next.kind === 'step'
+        ? this.#entry(next.path)
+        : { break: exits.onBreak, continue: exits.onContinue, end: undefined }[next.kind];
+    return this.#point({ next: [...(exits.cleanUps ?? []), ...(target ? [target] : [])] });
   }
 
   #body(step: Step, exits: Exits): Point {
@@ -122,7 +127,7 @@ export class Liveness {
         return step.assignments.reduceRight((next, { target, value }) => {
           const point = this.#evaluation([value], [next], exits);
           point.overwrites = this.#all(target);
-          point.implications.push([this.#status(target), this.#status(wholeOf(value))]);
+          point.implications.push([this.#status(target), this.#status(...sourcesOf(value))]);
           return point;
         }, after);
       case 'call': {
@@ -153,13 +158,17 @@ export class Liveness {
   }
 
   #binding(over: Iteration | undefined, body: Point): Point {
-    const implications: [Facts, Facts][] = [[this.#status(over?.as), this.#status(over && wholeOf(over.list))]];
+    const implications: [Facts, Facts][] = [
+      [this.#status(over?.as), this.#status(...(over ? sourcesOf(over.list) : []))],
+    ];
     return this.#point({ overwrites: this.#all(over?.as, over?.index), implications, next: [body] });
   }
 
   #try(step: StepOf<'try'>, exits: Exits): Point {
     const cleanUp = step.finally === undefined ? undefined : this.#link(step.finally, exits);
-    const inner = cleanUp ? { ...exits, after: cleanUp, onError: [cleanUp] } : exits;
+    const inner = cleanUp
+      ? { ...exits, after: cleanUp, onError: [cleanUp], cleanUps: [cleanUp, ...(exits.cleanUps ?? [])] }
+      : exits;
     if (!step.except) return this.#link(step.body, inner);
     const handler = this.#point({ overwrites: this.#all(step.except.as), next: [this.#link(step.except.body, inner)] });
     return this.#link(step.body, { ...inner, onError: cleanUp ? [handler, cleanUp] : [handler] });
@@ -213,21 +222,29 @@ export class Liveness {
   }
 }
 
-/** The variable that `r` or `pages[i]` is, or is an element of. */
-function wholeOf(expression: Expression): string | undefined {
-  if (expression.kind === 'variable') return expression.name;
-  if (expression.kind !== 'access') return undefined;
-  const isElement = expression.keys.every(({ key }) => key.kind !== 'literal' || typeof key.value === 'number');
-  return isElement ? wholeOf(expression.base) : undefined;
+/** The keys of a result that hold other things than results. */
+const CONTENT_KEYS: readonly unknown[] = ['body', 'headers', 'stdout', 'output'];
+
+/** The variables whose call results the value of an expression may be, or may contain. */
+function sourcesOf(expression: Expression): string[] {
+  if (expression.kind === 'variable') return [expression.name];
+  if (expression.kind === 'access') {
+    const isContent = expression.keys.some(({ key }) => key.kind === 'literal' && CONTENT_KEYS.includes(key.value));
+    return isContent ? [] : sourcesOf(expression.base);
+  }
+  if (expression.kind === 'choice') return [expression.yes, expression.no].flatMap(sourcesOf);
+  const isComputed =
+    expression.kind === 'call'
+      ? /^(json|text|math|base64|time)\./.test(expression.name)
+      : expression.kind === 'template';
+  return isComputed ? [] : childrenOf(expression).flatMap(sourcesOf);
 }
 
-/** The variable whose status `r.status`, `pages[i].statusCode` or `map.get(r, "status")` reads. */
-function statusOwner(expression: Expression): string | undefined {
+/** The variables whose status `r.status`, `pages[i].statusCode` or `map.get(r, "status")` reads. */
+function statusOwners(expression: Expression): string[] {
   const isStatus = (key?: Expression): boolean => key?.kind === 'literal' && STATUS_KEYS.includes(key.value);
-  if (expression.kind === 'access' && isStatus(expression.keys.at(-1)?.key)) {
-    return wholeOf({ ...expression, keys: expression.keys.slice(0, -1) });
-  }
-  if (expression.kind !== 'call' || !['map.get', 'list.pluck'].includes(expression.name)) return undefined;
+  if (expression.kind === 'access') return isStatus(expression.keys.at(-1)?.key) ? sourcesOf(expression) : [];
+  if (expression.kind !== 'call' || !['map.get', 'list.pluck'].includes(expression.name)) return [];
   const [owner, key] = expression.args;
-  return owner && isStatus(key) ? wholeOf(owner) : undefined;
+  return owner && isStatus(key) ? sourcesOf(owner) : [];
 }

@@ -1,4 +1,4 @@
-import { type Expression, mapChildren, rootVariable, suggest, walk } from '@stepwell/expressions';
+import { childrenOf, type Expression, mapChildren, rootVariable, suggest, walk } from '@stepwell/expressions';
 import { operandName, type Secret, type Step, secretName } from '../program.ts';
 import type { File } from './context.ts';
 
@@ -12,15 +12,11 @@ export function deferSecrets(file: File, declared: readonly Secret[], step: Step
   if (step.kind !== 'call') return step;
   const { diagnostics, expressions, catalog } = file;
   const tainted = new Set<Expression>();
-  const taint = (part: Expression): Expression => {
-    mapChildren(part, (child) => {
-      if (tainted.has(taint(child))) tainted.add(part);
-      return child;
-    });
-    if (isSecrets(part)) tainted.add(part);
-    return part;
+  const taint = (part: Expression): boolean => {
+    if (childrenOf(part).filter(taint).length > 0 || isSecrets(part)) tainted.add(part);
+    return tainted.has(part);
   };
-  if (!tainted.has(taint(step.args))) return step;
+  if (!taint(step.args)) return step;
 
   const refuse = (within: Expression, message: string, hint?: string): Expression => {
     walk(

@@ -22,6 +22,8 @@ export type Cursor =
   | { readonly kind: 'receive'; readonly path: Path }
   /** Wait before the innermost frame, a guard, tries its step again. */
   | { readonly kind: 'backOff'; readonly task: TaskId }
+  /** Give the next item of the innermost frame, a fan-out, its key. */
+  | { readonly kind: 'nameItems'; readonly path: Path }
   /** Start and wait for the branches of the innermost frame, a fork. */
   | { readonly kind: 'join' };
 
@@ -34,12 +36,12 @@ interface FrameBase {
 
 export interface ForkFrame extends FrameBase {
   readonly kind: 'fork';
-  readonly total: number;
+  total: number;
   readonly limit: number;
   started: number;
   running: number;
   failed: number;
-  firstFailure?: { readonly item: string; readonly failure: StepFailure };
+  firstFailure?: string;
   /** Set once the fork is stopping: how it is left when its last branch has ended. */
   exit?: Completion;
 }
@@ -90,6 +92,7 @@ export const HIDDEN = {
   received: '#received',
   lastResult: '#last',
   output: '#output',
+  heldOutput: (depth: number) => `#output${depth}`,
   items: (depth: number) => `#items${depth}`,
   keys: (depth: number) => `#keys${depth}`,
   results: (depth: number) => `#results${depth}`,

@@ -5,7 +5,6 @@ import { type Failure, failureAt } from '../failure.ts';
 import { stopFork } from '../interrupt.ts';
 import { BranchScope } from '../scope.ts';
 import { type Branch, type Completion, type ForkFrame, HIDDEN } from '../state/branch.ts';
-import { toItemKey } from './item-key.ts';
 import { evaluateList } from './loop.ts';
 
 type Fork = StepOf<'fork'>;
@@ -19,41 +18,33 @@ export function executeFork(context: Context, branch: Branch, step: Fork): void 
   if (typeof limit !== 'number' || !Number.isInteger(limit) || limit < 1) {
     throw new ValueError(`"concurrencyLimit" must be a whole number from 1, but is ${shorten(encode(limit), 60)}`);
   }
-  const { items, keys } = step.over ? listItems(context, branch, step.over) : { items: undefined, keys: undefined };
-  const total = (items ?? step.bodies).length;
+  const items = step.over && evaluateList(context, branch, step.over);
+  if (items) checkLimit(world.limits, 'fanOutItems', items.length, 'the fan-out');
 
   const depth = branch.frames.length;
-  branch.frames.push({ kind: 'fork', path: step.path, total, limit, started: 0, running: 0, failed: 0 });
+  const frame: ForkFrame = {
+    kind: 'fork',
+    path: step.path,
+    total: (items ?? step.bodies).length,
+    limit,
+    started: 0,
+    running: 0,
+    failed: 0,
+  };
+  branch.frames.push(frame);
   if (items) state.variables.set(branch.id, HIDDEN.items(depth), items, world.limits);
-  if (keys) state.variables.set(branch.id, HIDDEN.keys(depth), keys, world.limits);
-  if (step.result !== undefined) {
-    state.variables.set(branch.id, HIDDEN.results(depth), new Array(total).fill(null), world.limits);
-  }
-  branch.cursor = { kind: 'join' };
+  if (step.over?.key) {
+    state.variables.set(branch.id, HIDDEN.keys(depth), []);
+    branch.cursor = { kind: 'nameItems', path: step.path };
+  } else openFork(context, branch, frame);
 }
 
-/** Every key is checked before any item starts. */
-function listItems(
-  context: Context,
-  branch: Branch,
-  over: NonNullable<Fork['over']>,
-): { items: Value[]; keys?: string[] } {
-  const list = evaluateList(context, branch, over);
-  checkLimit(context.world.limits, 'fanOutItems', list.length, 'the fan-out');
-  if (!over.key) return { items: list };
-
-  const given = new Map<string | undefined, Value>();
-  const scope = new BranchScope(context, branch, given);
-  const byKey = new Map<string, Value>();
-  for (const [index, item] of list.entries()) {
-    given.set(over.index, index).set(over.as, item);
-    const key = toItemKey(evaluate(over.key, scope));
-    if (!byKey.has(key)) byKey.set(key, item);
-    else if (!over.skipDuplicates) {
-      throw new ValueError(`two items have the key "${key}"; "onDuplicate: skip" would keep the first`);
-    }
+export function openFork(context: Context, branch: Branch, frame: ForkFrame): void {
+  if (context.step(frame.path, 'fork').result !== undefined) {
+    const results = new Array(frame.total).fill(null);
+    context.state.variables.set(branch.id, HIDDEN.results(branch.frames.length - 1), results, context.world.limits);
   }
-  return { items: [...byKey.values()], keys: [...byKey.keys()] };
+  branch.cursor = { kind: 'join' };
 }
 
 /** Starts branches for the free slots, and leaves the fork once none is running or left. Says whether to go on. */
@@ -138,7 +129,8 @@ export function endBranch(context: Context, branch: Branch, completion: Completi
     stopFork(context, parent, frame, completion);
   } else if (completion.kind === 'failure') {
     frame.failed += 1;
-    frame.firstFailure ??= { item: keyOf(context, parent, index), failure: completion.failure };
+    const { step: name, message } = completion.failure;
+    frame.firstFailure ??= `${keyOf(context, parent, index)}, at ${name}: ${shorten(message, 1000)}`;
     if (step.onError === 'stop' || completion.failure.isRunWide) stopFork(context, parent, frame, completion);
   } else if (step.result !== undefined) {
     try {
@@ -164,12 +156,9 @@ function stopForLimit(context: Context, parent: Branch, frame: ForkFrame, error:
 }
 
 function itemsFailed({ failed, total, firstFailure }: ForkFrame, step: Fork): Failure {
-  const first =
-    firstFailure &&
-    `; the first was ${firstFailure.item}, at ${firstFailure.failure.step}: ${firstFailure.failure.message}`;
   return {
     code: 'items_failed',
-    message: `${formatCount(failed)} of ${formatCount(total)} ${step.over ? 'items' : 'branches'} failed${first}`,
+    message: `${formatCount(failed)} of ${formatCount(total)} ${step.over ? 'items' : 'branches'} failed; the first was ${firstFailure}`,
     detailsJson: JSON.stringify({ failed, total }),
   };
 }

@@ -1,10 +1,14 @@
-import { describe, shorten, type Value, ValueError } from '@stepwell/expressions';
+import { describe, evaluate, shorten, type Value, ValueError } from '@stepwell/expressions';
 import { isPrintable } from '@stepwell/language';
+import type { Context } from '../context.ts';
+import { BranchScope } from '../scope.ts';
+import { type Branch, type ForkFrame, HIDDEN } from '../state/branch.ts';
+import { openFork } from './fork.ts';
 
 const MAX_KEY_BYTES = 2048;
 
 /** A key names its item in lists, indexes and terminals, so it is short and printable. */
-export function toItemKey(value: Value): string {
+function toItemKey(value: Value): string {
   if (typeof value !== 'string' && typeof value !== 'number') {
     throw new ValueError(`an item's "key" must be text or a number, but is ${describe(value)}`);
   }
@@ -12,4 +16,43 @@ export function toItemKey(value: Value): string {
   if (key !== '' && Buffer.byteLength(key) <= MAX_KEY_BYTES && isPrintable(key)) return key;
   const found = JSON.stringify(shorten(key, 60));
   throw new ValueError(`an item's "key" is 1 to ${MAX_KEY_BYTES} bytes of printable text, which ${found} is not`);
+}
+
+/** An index of each list of keys that is being made. It follows from the list, and is made again after a reload. */
+const indexes = new WeakMap<Value[], Set<Value>>();
+
+/** Every key is checked before any item starts. Each is a move of its own, so that a million of them can yield. */
+export function nameNextItem(context: Context, branch: Branch, frame: ForkFrame): void {
+  const { variables } = context.state;
+  const { over } = context.step(frame.path, 'fork');
+  const [itemsName, keysName] = [HIDDEN.items(branch.frames.length - 1), HIDDEN.keys(branch.frames.length - 1)];
+  const [items, keys] = [itemsName, keysName].map((name) => variables.get(branch.id, name)) as [Value[], Value[]];
+  const item = items[keys.length];
+  if (item === undefined || !over?.key) {
+    // A skipped item has null for its key.
+    if (keys.includes(null)) {
+      variables.set(
+        branch.id,
+        itemsName,
+        items.filter((_, index) => keys[index] !== null),
+      );
+      variables.set(
+        branch.id,
+        keysName,
+        keys.filter((key) => key !== null),
+      );
+    }
+    frame.total = (variables.get(branch.id, keysName) as Value[]).length;
+    openFork(context, branch, frame);
+    return;
+  }
+
+  const given = new Map<string | undefined, Value>().set(over.index, keys.length).set(over.as, item);
+  const key = toItemKey(evaluate(over.key, new BranchScope(context, branch, given)));
+  const taken = indexes.get(keys) ?? new Set(keys);
+  indexes.set(keys, taken);
+  if (taken.has(key) && !over.skipDuplicates)
+    throw new ValueError(`two items have the key "${key}"; "onDuplicate: skip" would keep the first`);
+  variables.edit(branch.id, keysName, [], [['push', taken.has(key) ? null : key]], context.world.limits);
+  taken.add(key);
 }

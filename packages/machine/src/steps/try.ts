@@ -2,7 +2,7 @@ import type { StepOf } from '@stepwell/language';
 import type { Context } from '../context.ts';
 import { failureToValue } from '../failure.ts';
 import { BranchScope } from '../scope.ts';
-import type { Branch, Completion, FrameOf } from '../state/branch.ts';
+import { type Branch, type Completion, type FrameOf, HIDDEN } from '../state/branch.ts';
 
 export function executeTry(context: Context, branch: Branch, step: StepOf<'try'>): void {
   branch.frames.push({ kind: 'try', path: step.path, phase: 'body' });
@@ -11,7 +11,14 @@ export function executeTry(context: Context, branch: Branch, step: StepOf<'try'>
 
 export function resumeTry(context: Context, branch: Branch, frame: FrameOf<'try'>, completion: Completion): void {
   const step = context.step(frame.path, 'try');
+  const { variables } = context.state;
+  // A `return` inside `finally` that is itself given up must not replace the one that is pending.
+  const held = HIDDEN.heldOutput(branch.frames.length - 1);
   if (frame.phase === 'finally') {
+    if (completion.kind === 'normal' && frame.pending?.kind === 'return') {
+      variables.set(branch.id, HIDDEN.output, variables.get(branch.id, held) ?? null);
+    }
+    variables.unset(branch.id, held);
     context.exit(branch, completion.kind === 'normal' ? (frame.pending ?? completion) : completion);
   } else if (frame.phase === 'body' && completion.kind === 'failure' && step.except) {
     frame.phase = 'except';
@@ -21,6 +28,7 @@ export function resumeTry(context: Context, branch: Branch, frame: FrameOf<'try'
   } else if (step.finally !== undefined) {
     frame.phase = 'finally';
     frame.pending = completion;
+    if (completion.kind === 'return') variables.set(branch.id, held, variables.get(branch.id, HIDDEN.output) ?? null);
     context.enter(branch, step.finally);
   } else context.exit(branch, completion);
 }

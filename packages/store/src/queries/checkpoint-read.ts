@@ -25,6 +25,15 @@ export async function lockFamilies(db: Db, roots: readonly string[]): Promise<{ 
   return { runs: rows, now: rows.at(-1)?.now ?? new Date() };
 }
 
+/**
+ * Lets this transaction compute for minutes. Until it ends, Postgres does not end it for being idle, and these
+ * processes are not taken for dead although they cannot renew.
+ */
+export async function allowLongWork(db: Db, processes: readonly string[]): Promise<void> {
+  await sql`set local idle_in_transaction_session_timeout = '10min'`.execute(db);
+  await sql`select from stepwell.processes where id = any(${processes}::uuid[]) for key share`.execute(db);
+}
+
 /** Runs of families that are already locked. */
 export async function readOpenRuns(db: Db, keys: readonly string[]): Promise<OpenRun[]> {
   return (await sql<OpenRun>`select ${RUN_COLUMNS} from stepwell.runs where key = any(${keys}::uuid[])`.execute(db))

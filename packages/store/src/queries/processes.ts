@@ -31,11 +31,13 @@ export async function removeSilentProcesses(
   db: Db,
   silentMs: number,
 ): Promise<{ role: Role; host: string; pid: number }[]> {
-  return db
-    .deleteFrom('stepwell.processes')
+  const silent = db
+    .selectFrom('stepwell.processes')
+    .select('id')
     .where(sql`greatest(heartbeat_at, pg_postmaster_start_time())`, '<', before(silentMs))
-    .returning(['role', 'host', 'pid'])
-    .execute();
+    .forUpdate()
+    .skipLocked();
+  return db.deleteFrom('stepwell.processes').where('id', 'in', silent).returning(['role', 'host', 'pid']).execute();
 }
 
 /** Longest-running first. */

@@ -55,12 +55,33 @@ export async function listIdleSlots(db: Db, limit: number, family: string | unde
   return rows.map(({ key }) => key);
 }
 
-/** Whether this run, or one of the runs above it, has a slot of this key. */
-export async function isSlotInLineage(db: Db, run: string, key: string): Promise<boolean> {
-  const { rows } = await sql`
-    with recursive lineage (key) as (
-      select ${run}::uuid union all select parent from stepwell.runs join lineage using (key) where parent is not null
-    )
-    select from stepwell.slots where run in (select key from lineage) and key = ${key}`.execute(db);
-  return rows.length > 0;
+export interface SlotWait {
+  /** The child that has waited least, of those that wait for this key under this parent. */
+  run: string;
+  root: string;
+  key: string;
+  arrival: number;
+  /** The runs above it, none of which can end before it. */
+  above: string[];
+  /** The runs that hold the key's slots. */
+  holders: string[];
+}
+
+/** Child runs that wait for a key without a free slot, while some run of their family holds a slot. */
+export async function listSlotWaits(db: Db): Promise<SlotWait[]> {
+  const { rows } = await sql<SlotWait>`
+    with waiting as (
+      select distinct on (slots.key, parent) run, slots.root, slots.key, arrival, capacity, parent
+      from stepwell.slots join stepwell.runs on runs.key = run
+      where not is_held and run <> slots.root and slots.root in (select root from stepwell.slots where is_held)
+      order by slots.key, parent, arrival desc
+    ), held as (select key, array_agg(run::text) as holders from stepwell.slots where is_held group by key)
+    select run, root, key, arrival, holders, array(
+      with recursive above (key) as (
+        select waiting.parent union all select parent from stepwell.runs join above using (key) where parent is not null
+      )
+      select key::text from above
+    ) as above
+    from waiting join held using (key) where cardinality(holders) >= capacity`.execute(db);
+  return rows;
 }

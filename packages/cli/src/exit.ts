@@ -1,0 +1,13 @@
+export const EXIT = { completed: 0, failed: 1, usage: 2, rejected: 3, interrupted: 130 } as const;
+
+let isMeant = false;
+
+/** The one way in which Stepwell itself ends the process. */
+export function exit(code: number): never {
+  isMeant = true;
+  process.exit(code);
+}
+
+export function isExitMeant(): boolean {
+  return isMeant;
+}

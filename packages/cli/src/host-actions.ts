@@ -1,0 +1,29 @@
+import { inspect } from 'node:util';
+import type { Workspace } from '@stepwell/workspace';
+import { EXIT, exit, isExitMeant } from './exit.ts';
+import { divertOutput, say } from './output/terminal.ts';
+
+/** Readies this process to run users' actions, whose output, stray errors and exits become its own. */
+export function hostActions({ registry: { vault } }: Workspace): void {
+  divertOutput((text) => vault.mask(text));
+  process.on('unhandledRejection', (reason) => {
+    say(
+      vault.mask(
+        `A promise was rejected with nothing waiting for it; an action may lack an "await": ${inspect(reason)}`,
+      ),
+    );
+  });
+  process.on('uncaughtException', (error) => {
+    say(
+      vault.mask(
+        `An error that nothing caught ends this process; its unfinished steps will run again: ${inspect(error)}`,
+      ),
+    );
+    exit(EXIT.failed);
+  });
+  process.on('exit', () => {
+    if (isExitMeant()) return;
+    say('An action ended this process; its unfinished steps will run again.');
+    process.exitCode = EXIT.failed;
+  });
+}
