@@ -1,8 +1,7 @@
-import { stripVTControlCharacters } from 'node:util';
 import type { AttemptView, LogView, RunView, Updates } from '@stepwell/engine';
 import { shorten } from '@stepwell/expressions';
 import { formatDuration } from '@stepwell/language';
-import { isLive, paint, printable, type Style, say, setStatus } from './terminal.ts';
+import { isLive, paint, printable, type Style, say, setStatus, withoutColours } from './terminal.ts';
 import { commandFor, describeProgress, describeStep, elapsed } from './words.ts';
 
 /** Further failures of fan-out items are only counted. */
@@ -36,7 +35,7 @@ export class Narrator {
   #log(line: LogView): void {
     if (line.level === 'debug') return;
     say(
-      `${describeStep(line)}: ${line.level === 'info' ? '' : `${line.level}: `}${stripVTControlCharacters(line.message)}`,
+      `${describeStep(line)}: ${line.level === 'info' ? '' : `${line.level}: `}${withoutColours(line.message)}`,
       paint('dim', '·'),
     );
   }

@@ -13,12 +13,17 @@ export function printable(text: string): string {
   return text.replaceAll('\r\n', '\n').replace(/[^\P{Cc}\n\t]/gu, escaped);
 }
 
+// biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes start with ESC
+const COLOUR = /(\x1b\[[\d;]*m)/g;
+
+export function withoutColours(text: string): string {
+  return text.replace(COLOUR, '');
+}
+
 /** A log line may keep its colours, which can do no harm once they are reset. */
 export function printableLog(line: string): string {
-  const coloured = printable(line).replace(/\\u001b(\[[\d;]*m)/g, (code, rest) =>
-    line.includes(`\x1b${rest}`) ? `\x1b${rest}` : code,
-  );
-  return coloured.includes('\x1b') && process.stdout.isTTY ? `${coloured}\x1b[0m` : coloured;
+  const parts = line.split(COLOUR).map((part, index) => (index % 2 === 1 ? part : printable(part)));
+  return parts.join('') + (parts.length > 1 && process.stdout.isTTY ? '\x1b[0m' : '');
 }
 
 export function paint(style: Style, text: string, stream: NodeJS.WriteStream = process.stderr): string {
