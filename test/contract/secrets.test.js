@@ -20,7 +20,7 @@ const FILES = {
   'stepwell.yaml': 'limits: {logBytes: 4KiB}',
   'actions/own.mjs': `
     export function leak({ key }, { log }) {
-      console.log(key);
+      for (const char of key) process.stdout.write(char);
       log(JSON.stringify(key), encodeURIComponent(key));
       throw new Error(\`bad key \${key} \${btoa('user:' + key + ':')}\`);
     }`,

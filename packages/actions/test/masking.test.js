@@ -54,6 +54,23 @@ describe.each([
   });
 });
 
+test.each([
+  [
+    'http://me:pass-word-1@hooks.test:80/a/token-of-sixteen-letters?wait=true',
+    'POST http://hooks.test/a/token-of-sixteen-letters, pass-word-1, true',
+    'POST ***, ***, true',
+  ],
+  ['{"user":"me","password":"made-up-word"}', 'me made-up-word', 'me ***'],
+  ['made$up token', 'TOKEN="made\\$up token" made\\$up\\ token', 'TOKEN="***" ***'],
+])('the parts and the shell forms of %s are masked', (secret, text, masked) =>
+  expect(new Masker([secret]).text(text)).toBe(masked),
+);
+
+test('a line that ends as a secret URL starts is not held back', () => {
+  const masking = new MaskingStream(new Masker(['postgres://me:made-up@db/x']));
+  expect(masking.push('dumping postgres\n') + masking.pause()).toBe('dumping postgres\n');
+});
+
 test('a lone brace, and text that only starts like a secret, are left alone and not held back', () => {
   const masking = new MaskingStream(masker);
   expect(masking.push('{\n') + masking.pause()).toBe('{\n');
@@ -61,7 +78,7 @@ test('a lone brace, and text that only starts like a secret, are left alone and 
 });
 
 test('a secret that is printed a line at a time, slowly, shows no more than its brace', () => {
-  expect(stream(KEY_FILE.split(/(?<=\n)/), { isSlow: true })).toBe('{\n***');
+  expect(stream(KEY_FILE.split(/(?<=\n)/), { isSlow: true })).toBe('{\n  ***\n***');
 });
 
 test('any text in any chunks gives what it gives whole, and holds no secret', () => {

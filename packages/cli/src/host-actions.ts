@@ -3,21 +3,21 @@ import type { Workspace } from '@stepwell/workspace';
 import { EXIT, exit, isExitMeant } from './exit.ts';
 import { divertOutput, say } from './output/terminal.ts';
 
+let isHosting = false;
+
 /** Readies this process to run users' actions, whose output, stray errors and exits become its own. */
 export function hostActions({ registry: { vault } }: Workspace): void {
-  divertOutput((text) => vault.mask(text));
+  if (isHosting) return;
+  isHosting = true;
+  divertOutput((write) => vault.filter(write));
   process.on('unhandledRejection', (reason) => {
-    say(
-      vault.mask(
-        `A promise was rejected with nothing waiting for it; an action may lack an "await": ${inspect(reason)}`,
-      ),
+    console.error(
+      `A promise was rejected with nothing waiting for it; an action may lack an "await": ${inspect(reason)}`,
     );
   });
   process.on('uncaughtException', (error) => {
-    say(
-      vault.mask(
-        `An error that nothing caught ends this process; its unfinished steps will run again: ${inspect(error)}`,
-      ),
+    console.error(
+      `An error that nothing caught ends this process; its unfinished steps will run again: ${inspect(error)}`,
     );
     exit(EXIT.failed);
   });

@@ -1,5 +1,9 @@
+import { unescape as percentDecode } from 'node:querystring';
+
 /** A line of a secret that is shorter than this, such as a lone `{`, says nothing by itself. */
 const MIN_PART_LENGTH = 8;
+/** A shorter piece of a URL's path or query is a word and not a token. */
+const MIN_TOKEN_LENGTH = 16;
 
 /** What may stand inside a printed secret without hiding it: line ends, as `base64` adds them, and colour codes. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes start with ESC
@@ -44,12 +48,36 @@ function base64Forms(bytes: Buffer): string[] {
   ]);
 }
 
+/** What a program takes out of a secret that is a URL or JSON, and may print by itself. */
+function partsOf(secret: string): string[] {
+  if (URL.canParse(secret)) {
+    const { origin, pathname, password, searchParams } = new URL(secret);
+    const tokens = [...pathname.split('/'), ...searchParams.values()].filter(
+      ({ length }) => length >= MIN_TOKEN_LENGTH,
+    );
+    return [percentDecode(password), origin === 'null' || pathname === '/' ? '' : origin + pathname, ...tokens];
+  }
+  const texts: string[] = [];
+  try {
+    JSON.parse(secret, (_key, value) => typeof value === 'string' && texts.push(value));
+  } catch {
+    // Most secrets are not JSON.
+  }
+  return texts;
+}
+
 /** The ways in which a program is likely to print a secret, without their interruptions. */
 export function formsOf(secret: string): string[] {
-  const forms = [...new Set([secret, secret.trim()])].flatMap((value) => {
+  const parts = partsOf(secret.trim()).filter(({ length }) => length >= MIN_PART_LENGTH);
+  const forms = [...new Set([secret, secret.trim(), ...parts])].flatMap((value) => {
     const bytes = Buffer.from(value);
     const hex = bytes.length >= 4 ? [bytes.toString('hex'), bytes.toString('hex').toUpperCase()] : [];
-    const quoted = [value.replaceAll("'", `'\\''`), value.replace(/\s+/g, ' ')];
+    const quoted = [
+      value.replaceAll("'", `'\\''`),
+      value.replace(/[$`"\\]/g, '\\$&'),
+      value.replace(/[^\w./:@%+=-]/g, '\\$&'),
+      value.replace(/\s+/g, ' '),
+    ];
     return [value, ...quoted, ...jsonForms(value), ...urlForms(value), ...base64Forms(bytes), ...hex];
   });
   const lines = secret.split('\n').map((line) => line.trim());

@@ -38,9 +38,13 @@ export class Masker {
       for (let at = flat.indexOf(form); at >= 0; at = flat.indexOf(form, at + 1)) found.push([at, at + form.length]);
     }
     // Messages shorten what they quote, which may cut a secret.
-    for (let at = flat.indexOf('…'); at >= 0; at = flat.indexOf('…', at + 1)) {
-      const start = this.#startOfPrefix(flat, at);
-      if (at - start >= MIN_TELLING_LENGTH) found.push([start, at]);
+    for (const form of flat.includes('…') ? this.#forms : []) {
+      const head = form.slice(0, MIN_TELLING_LENGTH);
+      for (let at = flat.indexOf(head); at >= 0; at = flat.indexOf(head, at + 1)) {
+        let length = head.length;
+        while (length < form.length && flat[at + length] === form[length]) length += 1;
+        if (flat[at + length] === '…') found.push([at, at + length]);
+      }
     }
     const openAt = this.#startOfPrefix(flat, flat.length);
     const locate = locator(text);

@@ -1,10 +1,12 @@
 import type { Program } from '@stepwell/language';
 import { ActionError } from '../action.ts';
 import { Masker } from './masker.ts';
+import { MaskingStream } from './stream.ts';
 
 /** Deplite's agent keeps a secret under this prefix. */
 export const AGENT_PREFIX = 'DEPLITE_SECRET_';
 const MAX_MASKERS = 100;
+const QUIET_MS = 500;
 
 /** Every secret that this process has handled, so that its own output can be masked too. */
 export class Vault {
@@ -19,8 +21,22 @@ export class Vault {
     return masker;
   }
 
-  mask(text: string): string {
-    return [...this.#maskers.values()].reduce((masked, masker) => masker.text(masked), text);
+  /** Gives a function that masks what is written to it, across writes that follow each other closely. */
+  filter(write: (text: string) => void): (text: string) => void {
+    let streams: MaskingStream[] = [];
+    const flush = (): void => {
+      write(streams.reduce((text, stream) => stream.push(text) + stream.end(), ''));
+      streams = [];
+    };
+    const quiet = setTimeout(flush, QUIET_MS).unref();
+    process.on('exit', flush);
+    return (text) => {
+      for (const masker of this.#maskers.values()) {
+        if (!streams.some((stream) => stream.masker === masker)) streams.push(new MaskingStream(masker));
+      }
+      write(streams.reduce((masked, stream) => stream.push(masked), text));
+      quiet.refresh();
+    };
   }
 }
 

@@ -1,7 +1,7 @@
 import { hide, type Masker } from './masker.ts';
 
-/** A finished line is not held back for a match this short, which any text can have by chance. */
-const CHANCE_LENGTH = 8;
+/** A finished line is not held back for a match this short, such as the `postgres` of a URL. */
+const CHANCE_LENGTH = 24;
 /** Room for interruptions inside a secret. It bounds what is held where a program prints nothing else. */
 const SLACK = 65_536;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes start with ESC
@@ -14,7 +14,7 @@ export class MaskingStream {
   #passed = 0;
   #openLength = 0;
 
-  constructor(private readonly masker: Masker) {}
+  constructor(readonly masker: Masker) {}
 
   push(piece: string): string {
     if (this.masker.longestForm === 0) return piece;

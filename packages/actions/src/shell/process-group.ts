@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { findBash, groupsOfSession, signalGroup } from './processes.ts';
 import type { Watchdog } from './watchdog.ts';
 
 /** What a step leaves behind has this long to finish by itself, as a `tee` does, or to leave the group, as a daemon does. */
@@ -32,10 +33,15 @@ export interface Exit {
 /** Runs a command in a process group of its own. When this settles, for whatever reason, the whole group has been ended. */
 export async function runInGroup(command: Command, watchdog: Watchdog, abort: AbortSignal): Promise<Exit> {
   abort.throwIfAborted();
-  const { argv, cwd, env } = command;
+  const {
+    argv: [shell = '', ...words],
+    cwd,
+    env,
+  } = command;
   const { pipe } = watchdog;
-  if (!pipe) throw new Error('shell steps need bash on the PATH of the worker');
-  const child = spawn('bash', ['-pc', ANNOUNCE_AND_RUN, 'stepwell', ...argv], {
+  const bash = findBash();
+  if (!pipe || !bash) throw new Error('shell steps need bash on the PATH of the worker');
+  const child = spawn(bash, ['-pc', ANNOUNCE_AND_RUN, 'stepwell', shell === 'bash' ? bash : shell, ...words], {
     cwd,
     env,
     detached: true,
@@ -51,11 +57,8 @@ export async function runInGroup(command: Command, watchdog: Watchdog, abort: Ab
   streams[1].setEncoding('utf8').on('data', command.onStderr);
 
   await Promise.race([exited, new Promise((resolve) => abort.addEventListener('abort', resolve))]);
-  const isGone = (): boolean => !signalGroup(group, 0);
-  if (!(await becomes(isGone, abort.aborted ? 0 : SETTLE_MS))) {
-    signalGroup(group, 'SIGTERM');
-    if (!(await becomes(isGone, TERMINATE_MS))) signalGroup(group, 'SIGKILL');
-  }
+  if (abort.aborted) await terminate(() => groupsOfSession(group));
+  else if (!(await becomes(() => !signalGroup(group, 0), SETTLE_MS))) await terminate(() => [group]);
   const [code, signal] = await exited;
   watchdog.forget(group);
 
@@ -64,13 +67,18 @@ export async function runInGroup(command: Command, watchdog: Watchdog, abort: Ab
   return { code, signal };
 }
 
-/** Says whether the group still has a process. */
-function signalGroup(group: number, signal: NodeJS.Signals | 0): boolean {
-  try {
-    return process.kill(-group, signal);
-  } catch {
-    return false;
-  }
+/** SIGKILL goes by a timer, so that however busy the worker is, it comes before the step is given up on. */
+async function terminate(findGroups: () => number[]): Promise<void> {
+  const groups = findGroups().filter((group) => signalGroup(group, 'SIGTERM'));
+  let isKilled = false;
+  const kill = (): void => {
+    for (const group of findGroups()) signalGroup(group, 'SIGKILL');
+    isKilled = true;
+  };
+  const timer = setTimeout(kill, TERMINATE_MS);
+  await becomes(() => isKilled || !groups.some((group) => signalGroup(group, 0)), Number.POSITIVE_INFINITY);
+  clearTimeout(timer);
+  kill();
 }
 
 /** Counts polls and not time, so that a stalled event loop cannot use the wait up before pending output is read. */

@@ -21,8 +21,10 @@ export class StreamLog {
   /** The last line that said anything, for an error's message. Empty where the step is silent. */
   lastLine = '';
   readonly #masking: MaskingStream;
-  readonly #lines = new Lines(PIECE_LENGTH, (piece, { isFirst }) => this.#take(piece, isFirst));
+  readonly #lines = new Lines(PIECE_LENGTH, (piece, where) => this.#take(piece, where));
   readonly #quiet: NodeJS.Timeout;
+  /** The latest drawing of a progress bar whose line is longer than one piece. */
+  #drawing = '';
   #previous: { piece: string; level: LogLevel; repeats: number } | undefined;
 
   constructor(
@@ -46,12 +48,16 @@ export class StreamLog {
     this.#countRepeats();
   }
 
-  #take(piece: string, isFirst: boolean): void {
+  #take(piece: string, { isFirst, isLast }: { isFirst: boolean; isLast: boolean }): void {
     if (this.mode === 'verbose') {
       if (piece.trim() !== '') this.lastLine = piece;
       this.context.log(piece, levelOf(piece));
     } else if (isFirst && piece === this.#previous?.piece) this.#previous.repeats += 1;
-    else if (isFirst) this.#summarise(piece);
+    else if (!isLast && piece.includes('\r')) this.#drawing = piece.slice(piece.lastIndexOf('\r'));
+    else if (isFirst || this.#drawing !== '') {
+      this.#summarise(this.#drawing + piece);
+      this.#drawing = '';
+    }
   }
 
   #summarise(piece: string): void {

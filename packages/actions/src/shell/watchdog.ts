@@ -5,13 +5,17 @@ const BEAT_MS = 1000;
 /** After the worker itself would have given its tasks up, and before they go to another. */
 const SILENCE_SECONDS = 10;
 
-/** Reads `+GROUP` and `-GROUP`. When its input ends, or is silent for as long as its arguments say, it kills the groups. */
+/** Reads `+GROUP` and `-GROUP`. When its input ends, or is silent for as long as its arguments say, it kills their sessions. */
 const SCRIPT = `
 while :; do
   while read -r "$@" line; do
     case $line in +*) groups[\${line#+}]=1 ;; -*) unset "groups[\${line#-}]" ;; esac
   done
   for group in "\${!groups[@]}"; do kill -KILL -- "-$group"; done
+  for file in /proc/[0-9]*/stat; do
+    read -r stat <"$file" && read -r _ _ group session _ <<<"\${stat##*) }" || continue
+    [ -z "\${groups[session]}" ] || kill -KILL -- "-$group"
+  done
   groups=()
   read -r line || exit
   case $line in +*) groups[\${line#+}]=1 ;; esac

@@ -35,16 +35,18 @@ export function print(text: string): Promise<void> {
   return new Promise((resolve) => writeResult(text, () => resolve()));
 }
 
-/** Sends what users' actions print to stderr, through `mask`. */
-export function divertOutput(mask: (text: string) => string): void {
-  const write = (chunk: string | Uint8Array, ...rest: unknown[]): boolean => {
+/** Sends what users' actions print to stderr, through the filter that `filterTo` makes. */
+export function divertOutput(filterTo: (write: (text: string) => void) => (text: string) => void): void {
+  const filter = filterTo((text) => {
+    if (text === '') return;
     setStatus([]);
-    return writeMessage(
-      mask(Buffer.from(chunk).toString()),
-      rest.find((one) => typeof one === 'function') as () => void,
-    );
+    writeMessage(text);
+  });
+  process.stdout.write = process.stderr.write = (chunk: string | Uint8Array, ...rest: unknown[]): boolean => {
+    filter(Buffer.from(chunk).toString());
+    const done = rest.find((one) => typeof one === 'function');
+    return done ? writeMessage('', done as () => void) : true;
   };
-  process.stdout.write = process.stderr.write = write;
 }
 
 let status: readonly string[] = [];
