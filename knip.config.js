@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 
 const { dependencies } = JSON.parse(fs.readFileSync('package.json', 'utf8'));
-const USED_BY_TESTS = ['@electric-sql/pglite', 'ioredis', 'pg'];
+const USED_BY_TESTS = ['@electric-sql/pglite', '@opentelemetry/api', 'ioredis', 'pg', 'zod'];
 
 export default {
   workspaces: {
@@ -14,6 +14,10 @@ export default {
   },
   includeEntryExports: true,
   ignoreExportsUsedInFile: { interface: true, type: true },
-  // Workflows and the build reach these by name.
-  ignoreIssues: { 'examples/**': ['exports'], 'packages/engine/src/template.ts': ['exports'] },
+  // Workflows, the build and users reach these by name.
+  ignoreIssues: {
+    'packages/sdk/src/{index,client,define-action}.ts': ['exports', 'types'],
+    'examples/**': ['exports'],
+    'packages/engine/src/template.ts': ['exports'],
+  },
 };

@@ -1,4 +1,5 @@
-// Builds dist/: the workspaces bundled into the `stepwell` command, and the template of an embedded database.
+// Builds dist/: the workspaces bundled into the `stepwell` command, the SDK, and the template of an embedded database.
+import { execSync } from 'node:child_process';
 import fs from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { build } from 'esbuild';
@@ -15,6 +16,13 @@ const { metafile } = await build({
   metafile: true,
 });
 fs.chmodSync('dist/stepwell.js', 0o755);
+
+// Built apart, so that importing it loads nothing of the engine.
+await build({ ...options, entryPoints: ['packages/sdk/src/index.ts'], outdir: 'dist/sdk' });
+execSync(
+  'tsc -p packages/sdk --noEmit false --declaration --emitDeclarationOnly --rootDir packages/sdk/src --outDir dist/sdk',
+  { stdio: 'inherit' },
+);
 
 // Users install the root package alone, so its dependencies must be exactly what the workspaces import.
 const inputs = Object.entries(metafile.inputs);

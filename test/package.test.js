@@ -29,8 +29,12 @@ describe('a newcomer', () => {
     expect,
   }) => {
     const site = (await open('embedded')).write({
-      'app/package.json': '{}',
-      'app/actions/own.ts': 'export const twice = ({ n }: { n: number }) => n * 2;',
+      'app/package.json': '{"type": "module"}',
+      'app/actions/own.ts': `
+        import { defineAction } from 'stepwell/sdk';
+        export const twice = defineAction({ run: ({ n }: { n: number }) => n * 2 });
+        // @ts-expect-error: the SDK's types are installed with it
+        export const wrong = () => defineAction({});`,
       'app/w.yaml':
         'steps: {a: {call: http.get, args: {url: "@WITNESS@/21"}, result: r}, b: {call: own.twice, args: {n: "${+r.body}"}, result: n}, c: {return: "${n}"}}',
     });
@@ -55,6 +59,15 @@ describe('a newcomer', () => {
 
     await run(app, 'npm', 'install', '--prefer-offline', `git+file://${repository}`);
     expect((await run(app, 'npx', '--no-install', 'stepwell', 'run', 'w.yaml')).stdout).toBe('42');
+    await run(
+      app,
+      path.join(ROOT, 'node_modules/.bin/tsc'),
+      '--noEmit',
+      '--strict',
+      '--module',
+      'nodenext',
+      'actions/own.ts',
+    );
     expect(fs.readdirSync(path.join(app, 'node_modules/stepwell'))).not.toContain('packages');
   });
 });

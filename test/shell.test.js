@@ -141,6 +141,12 @@ steps:
     ]);
   });
 
+  test('quotes the error that follows a long progress bar, whatever its PATH', async ({ expect }) => {
+    const command = `printf 'progress %d of many blocks\\r' {1..9000} >&2; echo fatal: disk full >&2; exit 1`;
+    const { error } = await run('bar', `env: {PATH: /nowhere}\nsteps:\n  - name: a\n    run: |\n      ${command}`);
+    expect(error.message).toBe('the command exited with code 1: fatal: disk full');
+  });
+
   test('keeps a character that arrives a byte at a time, and a NUL', async ({ expect }) => {
     const { output } = await run(
       'bytes',
@@ -185,7 +191,8 @@ steps:
     retry: {attempts: 2, delay: 0}
     run: |
       if [ "$STEPWELL_ATTEMPT" = 1 ]; then
-        ( (trap '' TERM; while :; do echo first >> order; sleep 0.02; done) & wait )
+        ( (trap '' TERM; while :; do echo first >> order; sleep 0.02; done) & wait ) &
+        set -m; (trap '' TERM; for n in $(seq 3000); do echo first >> order; sleep 0.02; done)
       fi
       echo second >> order
       (while :; do echo leftover >> order; sleep 0.02; done) &

@@ -53,7 +53,8 @@ export class Site {
   /** Starts `stepwell …`. Await it for `{exitCode, stdout, stderr}`; `said` is its stderr so far. */
   start(args, { env, preload } = {}) {
     const imports = preload ? ['--import', path.join(ROOT, 'test/support/preload', preload)] : [];
-    const child = execa(process.execPath, [...imports, STEPWELL, ...args], {
+    const needsPort = args[0] === 'serve' && !args.some((arg) => ['worker', 'scheduler', '--port'].includes(arg));
+    const child = execa(process.execPath, [...imports, STEPWELL, ...args, ...(needsPort ? ['--port', '0'] : [])], {
       cwd: this.dir,
       env: { ...CLEAN_ENV, ...this.env, ...env },
       extendEnv: false,
@@ -85,7 +86,8 @@ export class Site {
     const child = this.start(['serve', ...args], options);
     await until(() => child.said.includes('Ready as') || child.exitCode !== null, 'serve is ready');
     if (child.exitCode !== null) throw new Error(child.said);
-    return { child, crash: () => crash(child) };
+    const [url, token] = [/Listening on (\S+)/, /token=(\S+)/].map((pattern) => pattern.exec(child.said)?.[1]);
+    return { child, url, token, crash: () => crash(child) };
   }
 
   async submit(file, id, ...args) {

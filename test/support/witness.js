@@ -7,6 +7,7 @@ import http from 'node:http';
  *   ?fails=N         answers 503 to the first N requests for that key
  *   ?status=N        answers with that status
  *   ?hold=GATE       answers once the test opens that gate, or answers the request itself
+ * A key that is in `broken` gets 503.
  */
 export async function startWitness() {
   const requests = [];
@@ -15,6 +16,7 @@ export async function startWitness() {
   const witness = {
     requests,
     peak: 0,
+    broken: new Set(),
     count: (key) => byKey.get(key)?.length ?? 0,
     of: (key) => byKey.get(key) ?? [],
     keys: () => requests.map(({ key }) => key),
@@ -30,7 +32,7 @@ export async function startWitness() {
     const url = new URL(incoming.url, 'http://witness');
     const key = decodeURIComponent(url.pathname.slice(1));
     const { fails = 0, status = 200, hold } = Object.fromEntries(url.searchParams);
-    const isFailing = witness.count(key) < Number(fails);
+    const isFailing = witness.count(key) < Number(fails) || witness.broken.has(key);
     const end = () => {
       if (request.isOpen) inFlight -= 1;
       request.isOpen = false;

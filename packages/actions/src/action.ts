@@ -31,6 +31,8 @@ export type ActionResult =
   | { readonly kind: 'result'; readonly value: Value }
   | { readonly kind: 'sleep'; readonly forMs: number }
   | { readonly kind: 'sleepUntil'; readonly time: number }
+  /** `text` is the signal's name, or the message for the person. */
+  | { readonly kind: 'signal' | 'approval'; readonly text: string; readonly timeoutMs?: number }
   | { readonly kind: 'child'; readonly workflow: string; readonly inputs: ValueMap };
 
 export interface Action extends Signature {

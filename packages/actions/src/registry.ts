@@ -8,11 +8,14 @@ import { type ShellOptions, shellAction } from './shell/action.ts';
 import { SYSTEM_ACTIONS } from './system.ts';
 import { loadModule, type Module, userAction } from './user/action.ts';
 import { type ActionFile, listActionFiles, readExports } from './user/folder.ts';
+import { WAITING_ACTIONS } from './waits.ts';
 
 /** How soon an edit in `actions/` takes effect. */
 const RESCAN_MS = 500;
 
 export type RegistryOptions = HttpOptions & ShellOptions;
+
+export class UnknownAction extends ActionError {}
 
 function split(name: string): [module: string, member: string] {
   const [module = '', ...rest] = name.split('.');
@@ -30,7 +33,9 @@ export class Registry {
   #scannedAt = Number.NEGATIVE_INFINITY;
 
   constructor(options: RegistryOptions) {
-    this.#builtIn = new Map(Object.entries({ ...httpActions(options), 'feed.parse': feedParse, ...SYSTEM_ACTIONS }));
+    this.#builtIn = new Map(
+      Object.entries({ ...httpActions(options), 'feed.parse': feedParse, ...SYSTEM_ACTIONS, ...WAITING_ACTIONS }),
+    );
     this.#shell = shellAction(options);
     this.#folder = path.join(options.workspace, 'actions');
   }
@@ -44,7 +49,7 @@ export class Registry {
     const code = Object.hasOwn(exports, member) ? exports[member] : undefined;
     if (typeof code === 'function') return userAction(code as Parameters<typeof userAction>[0]);
     const reason = file ? `${file.path} exports no function "${member}"` : `${this.#folder} has no module "${module}"`;
-    throw new ActionError({ code: 'unknown_action', message: `this worker has no action "${name}": ${reason}` });
+    throw new UnknownAction({ code: 'unknown_action', message: `this worker has no action "${name}": ${reason}` });
   }
 
   /**

@@ -1,4 +1,4 @@
-export const EXIT = { completed: 0, failed: 1, usage: 2, rejected: 3, interrupted: 130 } as const;
+export const EXIT = { completed: 0, failed: 1, usage: 2, rejected: 3, waiting: 4, interrupted: 130 } as const;
 
 let isMeant = false;
 

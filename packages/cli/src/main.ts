@@ -1,21 +1,14 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander';
-import { UsageError } from './errors.ts';
+import { exitCodeOf } from './errors.ts';
 import { EXIT, exit } from './exit.ts';
 import { print, say, setStatus } from './output/terminal.ts';
 import { createProgram } from './program.ts';
 
-/** Errors whose message is all that a user needs, by name so that telling them apart loads no code. */
-const EXPECTED: Readonly<Record<string, number>> = {
-  InputError: EXIT.usage,
-  WorkspaceError: EXIT.usage,
-  StoreError: EXIT.failed,
-};
-
 function explain(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.completed : EXIT.usage;
   setStatus([]);
-  const code = error instanceof UsageError ? EXIT.usage : EXPECTED[(error as Error).name];
+  const code = exitCodeOf(error);
   say((code === undefined ? (error as Error).stack : (error as Error).message) ?? String(error));
   return code ?? EXIT.failed;
 }

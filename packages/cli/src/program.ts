@@ -1,17 +1,11 @@
 import type { SettingFlags, Settings } from '@stepwell/workspace';
-import { Argument, Command } from 'commander';
+import { Argument, Command, Option } from 'commander';
 import { version } from '../../../package.json';
-import { UsageError } from './errors.ts';
 
 /** Steps, and the programs that they start, never see these. */
-const ENGINE_VARIABLES = ['STEPWELL_DATABASE_URL', 'STEPWELL_REDIS_URL', 'STEPWELL_TOKEN'];
+const ENGINE_VARIABLES = ['STEPWELL_URL', 'STEPWELL_DATABASE_URL', 'STEPWELL_REDIS_URL', 'STEPWELL_TOKEN'];
 
 async function settingsOf(command: Command): Promise<Settings> {
-  if (process.env.STEPWELL_URL) {
-    throw new UsageError(
-      'STEPWELL_URL is set, but this Stepwell has no HTTP service: unset it, or use STEPWELL_DATABASE_URL.',
-    );
-  }
   const { loadSettings } = await import('@stepwell/workspace');
   const { label, ...flags } = command.optsWithGlobals<SettingFlags & { label?: string[] }>();
   const settings = loadSettings({ ...flags, labels: label?.join(',') }, process.env);
@@ -36,8 +30,9 @@ export function createProgram(done: (code: number) => void): Command {
     usage: string,
     description: string,
     act: (settings: Settings, command: Command) => Promise<number>,
+    parent = program,
   ): Command => {
-    const command = program.command(usage).description(description);
+    const command = parent.command(usage).description(description);
     return command.action(async () => done(await act(await settingsOf(command), command)));
   };
   const first = (command: Command): string => command.processedArgs[0];
@@ -62,6 +57,27 @@ export function createProgram(done: (code: number) => void): Command {
     .option('--label <label>', LABEL_HELP, collect)
     .option('--json', 'print the run, not only its output');
 
+  add('replay [runs...]', 'run again only what failed, and follow it', async (settings, command) =>
+    (await import('./commands/replay.ts')).replay(settings, command.args, command.opts()),
+  )
+    .option('--item <key>', 'only this item; repeat it for more', collect)
+    .option('--stage <stage>', 'only the items that failed at this stage')
+    .option('--with <file>', 'go on with this corrected workflow file')
+    .option('--rewind <step>', 'restart failed items from this earlier step')
+    .option('--in-place', 'replay although an "except" or "finally" with effects has run')
+    .addOption(
+      new Option('--from <step>', 'start a linked new run at this step').conflicts([
+        'item',
+        'stage',
+        'rewind',
+        'inPlace',
+      ]),
+    )
+    .option('--workflow <name>', 'replay every failed run of this workflow')
+    .option('--label <label>', LABEL_HELP, collect)
+    .option('--detach', "print the run's id and return")
+    .option('--json', 'print the run, not only its output');
+
   add('validate [paths...]', "check files or folders (default: the workspace's workflows)", async (settings, command) =>
     (await import('./commands/validate.ts')).validate(settings, command.args),
   );
@@ -82,14 +98,63 @@ export function createProgram(done: (code: number) => void): Command {
     (await import('./commands/inspect.ts')).logs(settings, first(command), command.opts()),
   ).option('-f, --follow', 'keep printing until the run ends');
 
+  add('items <run>', "list a run's items, with the totals of each stage and cause", async (settings, command) =>
+    (await import('./commands/items.ts')).items(settings, first(command), command.opts()),
+  )
+    .option('--state <state>', 'only items in this state')
+    .option('--stage <stage>', 'only items at this stage')
+    .option('--limit <count>', 'at most this many (default: 50, or all with --json)')
+    .option('--json', 'print an array of items');
+
+  add('why <run>', 'say why a run has not ended', async (settings, command) =>
+    (await import('./commands/inspect.ts')).why(settings, first(command), command.opts()),
+  ).option('--json', 'print the answer and its reasons as JSON');
+
   add('cancel <run>', 'cancel a run and its child runs', async (settings, command) =>
     (await import('./commands/cancel.ts')).cancel(settings, first(command)),
   );
 
-  add('serve', 'do the work of all runs, until stopped', async (settings, command) =>
-    (await import('./commands/serve.ts')).serve(settings, command.processedArgs[0]),
+  for (const verb of ['approve', 'reject']) {
+    add(`${verb} <run>`, `${verb} what a human.approve step asks`, async (settings, command) =>
+      (await import('./commands/decide.ts')).answer(settings, first(command), verb === 'approve', command.opts()),
+    )
+      .option('--feedback <text>', 'a note that the workflow can read')
+      .option('--step <step>', 'which step, where several wait')
+      .option('--item <key>', 'which item, where several wait')
+      .option('--all', 'every one that waits');
+  }
+
+  add('signal <run> <name> [json]', 'send a signal; it is kept until the run waits for it', async (settings, command) =>
+    (await import('./commands/decide.ts')).signal(
+      settings,
+      first(command),
+      command.processedArgs[1],
+      command.processedArgs[2],
+    ),
+  );
+
+  const token = program.command('token').description('manage the tokens of the HTTP API');
+  const tokens = (): Promise<typeof import('./commands/token.ts')> => import('./commands/token.ts');
+  add(
+    'create <name>',
+    'print a new token',
+    async (settings, command) => (await tokens()).createToken(settings, first(command), command.opts()),
+    token,
+  ).option('--role <role>', 'read, run or admin (default: read)');
+  add('list', 'list the tokens', async (settings) => (await tokens()).listTokens(settings), token);
+  add(
+    'revoke <name>',
+    'revoke a token',
+    async (settings, command) => (await tokens()).revokeToken(settings, first(command)),
+    token,
+  );
+
+  add('serve', 'do the work of all runs and serve the HTTP API, until stopped', async (settings, command) =>
+    (await import('./commands/serve.ts')).serve({ ...settings, url: undefined }, command.processedArgs[0]),
   )
-    .addArgument(new Argument('[service]', 'one service (default: both)').choices(['worker', 'scheduler']))
+    .addArgument(new Argument('[service]', 'one service (default: all)').choices(['ledger', 'worker', 'scheduler']))
+    .option('--port <port>', 'of the HTTP API (default: 7420); a worker or scheduler answers health checks there')
+    .option('--host <host>', 'the address to listen on (default: 127.0.0.1)')
     .option('--concurrency <count>', 'steps that a worker runs at once (default: 100)')
     .option('--label <label>', 'also take steps that have this "runs-on"; repeat it for more', collect);
 

@@ -13,6 +13,8 @@ export interface EngineOptions {
   /** Without it, BullMQ runs on the database. */
   readonly redisUrl?: string;
   readonly limits: Limits;
+  /** Where the HTTP service can be reached, for `${run.url}`. */
+  readonly publicUrl: string;
   readonly log: Log;
 }
 
@@ -21,6 +23,7 @@ export class Engine {
   readonly database: Database;
   readonly db: Db;
   readonly limits: Limits;
+  readonly publicUrl: string;
   readonly log: Log;
   readonly definitions = new Definitions();
   readonly cache: StateCache;
@@ -32,7 +35,8 @@ export class Engine {
   readonly heartbeats = new Set<{ readonly id: string }>();
   readonly #closing = new AbortController();
 
-  constructor({ database, redisUrl, limits, log }: EngineOptions) {
+  constructor({ database, redisUrl, limits, publicUrl, log }: EngineOptions) {
+    this.publicUrl = publicUrl;
     this.database = database;
     this.db = database.db;
     this.limits = limits;

@@ -1,12 +1,22 @@
-export { checkOptions, type StartOptions } from './admission/new-run.ts';
-export { Client, type Obstacle, type RunDetails, type Updates } from './client/client.ts';
-export type { StepView } from './client/timeline.ts';
-export type { AttemptView, ErrorView, LogView, RunView } from './client/views.ts';
-export type { Definition } from './definitions.ts';
+export {
+  addRun,
+  checkOptions,
+  prepareRun,
+  type RunOptions,
+  type RunRequest,
+  type StartOptions,
+} from './admission/new-run.ts';
+export { applyRateLimits } from './admission/rate-limits.ts';
+export type { Operating } from './checkpoint/inputs.ts';
+export { causeOf } from './checkpoint/item-changes.ts';
+export { type Definition, toDefinitionRow } from './definitions.ts';
 export { Engine } from './engine.ts';
+export { SILENT_MS } from './heartbeat.ts';
 export type { Log } from './log.ts';
 export { publish } from './publish.ts';
-export { queuesOf } from './queue/routes.ts';
+export { queuesOf, routeOf } from './queue/routes.ts';
+export { recoverTasks } from './scheduler/reconcile.ts';
 export { Scheduler } from './scheduler/scheduler.ts';
 export { forgetFormerHolder, takeOver } from './scheduler/take-over.ts';
+export { settlesWithin } from './waiting.ts';
 export { Worker } from './worker/worker.ts';

@@ -23,6 +23,11 @@ export interface Program {
   /** The bucket gains one token in each `tokenMs`. */
   readonly bucket?: { readonly capacity: number; readonly tokenMs: number };
   readonly isForceAllowed: boolean;
+  readonly isReplayAllowed: boolean;
+  /** The environment variable with the key that signs its webhook's requests. */
+  readonly webhookSecret?: string;
+  /** Variables of the run that are set at one place, which runs at most once. */
+  readonly constants?: readonly string[];
   /** How many of the workflow's ended runs keep their logs. Default: all. */
   readonly logRetention?: number;
   readonly first: Path | null;
@@ -132,6 +137,8 @@ export type Operation =
       readonly bodies: readonly (Path | null)[];
       readonly over?: Iteration & { readonly key?: Expression; readonly skipDuplicates: boolean };
       readonly shared: readonly string[];
+      /** The variables that its branches read. */
+      readonly reads: readonly string[];
       readonly limit: Expression;
       readonly onError: 'stop' | 'continue' | 'ignore';
       readonly result?: string;
@@ -151,6 +158,8 @@ interface Placement extends Position {
   /** The step written after this one in the same list. */
   readonly following: Path | null;
   readonly next?: Jump;
+  /** Its stage in the ledger, where that is not its name. */
+  readonly stage?: string;
   /** Retries here run the whole step again, with all that it contains. */
   readonly guard?: Policy;
 }

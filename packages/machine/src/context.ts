@@ -1,6 +1,7 @@
 import type { Path, Program, Step, StepOf } from '@stepwell/language';
-import { type Failure, failureAt } from './failure.ts';
+import { type Failure, failureAt, type StepFailure } from './failure.ts';
 import type { Command, TaskId, Transition, World } from './protocol.ts';
+import { clearMark, dropVariables, markStep } from './replay/mark.ts';
 import { type Branch, type Completion, type Frame, HIDDEN } from './state/branch.ts';
 import type { State } from './state/state.ts';
 
@@ -12,9 +13,22 @@ export function stepsByPath(program: Program): ReadonlyMap<Path, Step> {
   return index;
 }
 
+const positions = new WeakMap<Program, ReadonlyMap<Path, number>>();
+
+/** A top-level step's place in its file, from 1. */
+export function positionOf(program: Program, path: Path): number {
+  const index =
+    positions.get(program) ??
+    new Map(program.steps.filter(({ parent }) => parent === null).map((step, at) => [step.path, at + 1]));
+  positions.set(program, index);
+  return index.get(path) ?? 0;
+}
+
 /** One transition in progress, with the moves that all kinds of step share. */
 export class Context {
   readonly result: Transition = { commands: [], visits: new Map(), failures: [] };
+  /** This transition has given the checkpoint enough to write. */
+  mustYield = false;
   readonly #steps: ReadonlyMap<Path, Step>;
 
   constructor(
@@ -59,7 +73,18 @@ export class Context {
 
   fail(branch: Branch, step: Step, cause: Failure): void {
     const failure = failureAt(step, cause);
-    this.result.failures.push({ failure, item: branch.item ?? null });
+    this.noteFailure(branch, failure);
+    this.raise(branch, failure);
+  }
+
+  noteFailure({ item, entry }: Branch, failure: StepFailure): void {
+    this.result.failures.push({ failure, item: item ?? null, entry: entry?.id ?? null });
+  }
+
+  raise(branch: Branch, failure: StepFailure): void {
+    const mark = markStep(branch, failure.path);
+    mark.failure ??= failure;
+    mark.depth = Math.min(mark.depth, branch.frames.length);
     this.leave(branch, { kind: 'failure', failure });
   }
 
@@ -80,16 +105,18 @@ export class Context {
   pop(branch: Branch): void {
     const frame = branch.frames.pop() as Frame;
     this.clearTimer(frame.timer);
-    if (frame.kind !== 'loop' && frame.kind !== 'fork') return;
-    for (const name of [HIDDEN.items, HIDDEN.keys, HIDDEN.results]) {
-      this.state.variables.unset(branch.id, name(branch.frames.length));
-    }
+    dropVariables(this, branch, frame);
   }
 
   /** Leaves the innermost frame's step: onwards if it ended normally, and otherwise further out. */
   exit(branch: Branch, completion: Completion): void {
     const step = this.step((branch.frames.at(-1) as Frame).path);
     this.pop(branch);
+    const { mark, frames } = branch;
+    if (mark && frames.length < mark.depth) {
+      if (completion.kind === 'failure' || completion.kind === 'interrupted') mark.depth = frames.length;
+      else clearMark(this, branch, 'caught');
+    }
     if (completion.kind === 'normal') this.finish(branch, step);
     else this.leave(branch, completion);
   }

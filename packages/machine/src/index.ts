@@ -1,8 +1,21 @@
-export { stepsByPath } from './context.ts';
+export { positionOf, stepsByPath } from './context.ts';
 export { computeDeferred } from './deferred.ts';
 export { type Failure, failureAt, failureToValue, type StepFailure } from './failure.ts';
 export { type Progress, progressOf } from './progress.ts';
-export type { Command, Ending, Event, Outcome, Place, TaskId, Transition, World } from './protocol.ts';
+export type {
+  Command,
+  Ending,
+  Event,
+  ItemChange,
+  Outcome,
+  Place,
+  Replay,
+  TaskId,
+  Transition,
+  World,
+} from './protocol.ts';
+export { findStep, Refusal } from './replay/checks.ts';
 export { isRetryableStatus } from './retry.ts';
 export { State } from './state/state.ts';
+export { describeFailure } from './steps/branches.ts';
 export { transition } from './transition.ts';

@@ -1,5 +1,6 @@
 import { formatDuration } from '@stepwell/language';
 import type { Context } from './context.ts';
+import { markStep } from './replay/mark.ts';
 import type { Branch, Completion, ForkFrame, Frame } from './state/branch.ts';
 import { resumeTry } from './steps/try.ts';
 
@@ -41,6 +42,7 @@ export function interrupt(context: Context, branch: Branch): void {
   }
   if (cursor.kind === 'backOff') {
     context.clearTimer(cursor.task);
+    markStep(branch, frame?.path ?? '');
     context.leave(branch, INTERRUPTED);
   }
   if (frame?.kind === 'fork') stopFork(context, branch, frame, INTERRUPTED);

@@ -14,14 +14,17 @@ export interface Progress {
 
 /** The loops and the fork that the run's own branch is inside of, outermost first. */
 export function progressOf(state: State): Progress[] {
-  return (state.peek(ROOT)?.frames ?? []).flatMap((frame, depth) => {
+  return (state.peek(ROOT)?.frames ?? []).flatMap((frame) => {
     const { path } = frame;
     if (frame.kind === 'fork') {
-      const { total, started, running, failed } = frame;
+      const { running, failed, isPast, reopened = { next: 0, count: 0 } } = frame;
+      const [total, started] = isPast
+        ? [reopened.count, reopened.next]
+        : [frame.total, frame.started - reopened.count + reopened.next];
       return { path, total, done: started - running, failed, running };
     }
     if (frame.kind !== 'loop') return [];
-    const total = (state.variables.get(ROOT, HIDDEN.items(depth)) as unknown[]).length;
+    const total = (state.variables.get(ROOT, HIDDEN.items(frame)) as unknown[]).length;
     return { path, total, done: Math.max(frame.index, 0), failed: 0, running: 1 };
   });
 }

@@ -22,8 +22,42 @@ export interface Place {
   readonly labels: readonly string[];
 }
 
+export type ItemState = 'pending' | 'running' | 'retry_ready' | 'completed' | 'dead' | 'cancelled';
+
+/** What a person has decided for an item that has not ended. */
+export interface Verdict {
+  readonly state: 'cancelled' | 'dead';
+  readonly reason: string;
+}
+
+/** A branch that the ledger keeps, and that a replay has chosen. */
+export interface ParkedItem {
+  readonly fork: number;
+  readonly path: Path;
+  readonly isDead: boolean;
+  readonly parkedJson: string;
+}
+
+export interface Replay {
+  readonly items: readonly ParkedItem[];
+  /** For each fork, the dead branches that were not chosen. */
+  readonly stillDead: ReadonlyMap<number, { readonly count: number; readonly first: string }>;
+  /** Only the chosen items are asked for, and not the rest of the run for its own sake. */
+  readonly isFiltered: boolean;
+  readonly rewind?: string;
+  readonly isInPlace: boolean;
+  /** Defaults of inputs, for those that a corrected file has added. */
+  readonly defaults: ValueMap;
+}
+
 export type Event =
-  | { readonly kind: 'start'; readonly inputs: ValueMap }
+  /** `variables` and `from` start a run in the middle, where another one was. */
+  | { readonly kind: 'start'; readonly inputs: ValueMap; readonly variables?: ValueMap; readonly from?: Path }
+  /** A task has begun, or ceased, to wait for a person or a signal. */
+  | { readonly kind: 'waiting'; readonly task: TaskId; readonly isWaiting: boolean }
+  | { readonly kind: 'judge'; readonly items: readonly number[]; readonly verdict: Verdict }
+  /** The one event that may follow `finish`. */
+  | ({ readonly kind: 'replay' } & Replay)
   | { readonly kind: 'outcome'; readonly task: TaskId; readonly outcome: Outcome; readonly place?: Place }
   | { readonly kind: 'cancel' };
 
@@ -39,6 +73,9 @@ export type Command =
       readonly task: TaskId;
       readonly path: Path;
       readonly item: string | null;
+      readonly entry: number | null;
+      /** The task whose idempotency key this one has. */
+      readonly keyTask: TaskId;
       readonly action: string;
       readonly argsJson: string;
       readonly timeoutMs?: number;
@@ -48,13 +85,37 @@ export type Command =
       readonly host?: string;
     }
   /** Run the task whose outcome was just given once more. */
-  | { readonly kind: 'retry'; readonly task: TaskId; readonly dueAt: number }
+  | { readonly kind: 'retry'; readonly task: TaskId; readonly dueAt: number; readonly host?: string }
   /** End the task, and answer only once its action has stopped. */
   | { readonly kind: 'cancel'; readonly task: TaskId }
   /** Steps without an effect are left over: answer when other runs have had a turn. */
   | { readonly kind: 'yield'; readonly task: TaskId }
   | { readonly kind: 'setTimer'; readonly task: TaskId; readonly dueAt: number }
   | { readonly kind: 'clearTimer'; readonly task: TaskId }
+  /** Enter a fork's branches from one position up to another in the ledger. Only a fan-out's are items. */
+  | {
+      readonly kind: 'listItems';
+      readonly fork: number;
+      readonly path: Path;
+      readonly parent: number | null;
+      readonly within: string | null;
+      readonly isItem: boolean;
+      readonly stage: string;
+      readonly from: number;
+      readonly to: number;
+      readonly keys?: readonly string[];
+    }
+  /** Give a state to those of a fork's branches, from this number on, that have another. */
+  | {
+      readonly kind: 'moveItems';
+      readonly fork: number;
+      readonly from: number;
+      readonly was: ItemState;
+      readonly state: ItemState;
+    }
+  /** The run has reached a top-level step for the first time, and these variables have changed since the last. */
+  | { readonly kind: 'keepVariables'; readonly path: Path; readonly variablesJson: string }
+  | ({ readonly kind: 'item' } & ItemChange)
   | { readonly kind: 'finish'; readonly ending: Ending };
 
 /** All that a transition may know of the world. */
@@ -66,10 +127,21 @@ export interface World extends Environment {
   shouldYield(): boolean;
 }
 
+/** What is left out stays as it was. */
+export interface ItemChange {
+  readonly id: number;
+  readonly state: ItemState;
+  readonly stage?: string;
+  readonly trail?: readonly string[];
+  readonly attempts?: number;
+  readonly failure?: StepFailure;
+  readonly parkedJson?: string | null;
+}
+
 export interface Transition {
   readonly commands: Command[];
   /** How often each step without an effect ran. */
   readonly visits: Map<Path, number>;
   /** Failures that the machine itself raised, caught or not. */
-  readonly failures: { readonly failure: StepFailure; readonly item: string | null }[];
+  readonly failures: { readonly failure: StepFailure; readonly item: string | null; readonly entry: number | null }[];
 }

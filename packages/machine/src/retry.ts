@@ -39,7 +39,7 @@ function wantsRetry(context: Context, branch: Branch, { when }: RetryPolicy, fai
     // The step's own failure goes on; the history shows why it was not retried.
     const cause = { code: error.code, message: `"when" could not decide on a retry: ${error.message}` };
     const where = { name: failure.step, path: failure.path };
-    context.result.failures.push({ failure: failureAt(where, cause), item: branch.item ?? null });
+    context.noteFailure(branch, failureAt(where, cause));
     return false;
   }
 }

@@ -1,6 +1,6 @@
 import type { Edit, Limits, Place, Scope, Value } from '@stepwell/expressions';
 import type { Context } from './context.ts';
-import type { Branch, BranchId } from './state/branch.ts';
+import { type Branch, type BranchId, ROOT } from './state/branch.ts';
 
 /** The variables as one branch sees them: it reads those of the branches around it, and writes its own or shared ones. */
 export class BranchScope implements Scope {
@@ -50,9 +50,14 @@ export class BranchScope implements Scope {
 
   #owner(name: string): BranchId {
     let owner = this.branch;
-    while (owner.origin && this.context.step(owner.origin.fork, 'fork').shared.includes(name)) {
-      owner = this.context.state.peek(owner.origin.parent) as Branch;
-    }
+    const { state } = this.context;
+    // An item that runs after its fan-out has ended has its own copy of what it shared with a branch that is gone.
+    const isShared = ({ id, origin }: Branch): boolean =>
+      origin !== undefined &&
+      this.context.step(origin.fork, 'fork').shared.includes(name) &&
+      state.variables.get(id, name) === undefined;
+    while (owner.origin && isShared(owner)) owner = state.peek(owner.origin.parent) as Branch;
+    if (owner.id === ROOT && !state.header.changed.includes(name)) state.header.changed.push(name);
     return owner.id;
   }
 

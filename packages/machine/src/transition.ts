@@ -1,39 +1,51 @@
-import type { ValueMap } from '@stepwell/expressions';
 import type { Program } from '@stepwell/language';
+import { adjustClock, startClock } from './clock.ts';
 import { Context } from './context.ts';
 import type { Failure } from './failure.ts';
 import { interrupt, stopBranch, stopFork } from './interrupt.ts';
 import type { Event, Transition, World } from './protocol.ts';
+import { replay } from './replay/replay.ts';
 import { type Branch, type FrameOf, ROOT } from './state/branch.ts';
 import type { State } from './state/state.ts';
+import { judgeItems } from './steps/branches.ts';
 import { acceptOutcome } from './steps/call.ts';
 import { startAttempt } from './steps/guard.ts';
 import { currentPath, move } from './turn.ts';
 
 /**
  * Takes a run one event further: it changes `state` and says what has to be done outside. It does no I/O, and the
- * same arguments give the same result. No event may follow the `finish` command.
+ * same arguments give the same result. Only `replay` may follow the `finish` command.
  */
 export function transition(program: Program, state: State, event: Event, world: World): Transition {
   const context = new Context(program, state, world);
-  if (event.kind === 'start') start(context, event.inputs);
+  if (event.kind === 'start') start(context, event);
   else if (!state.peek(ROOT)) endUnstarted(context, event);
+  else if (event.kind === 'replay') replay(context, event);
+  else if (event.kind === 'judge') judgeItems(context, event.items, event.verdict);
+  else if (event.kind === 'waiting') noteWaiting(context, event);
   else if (event.kind === 'cancel') stopBranch(context, state.open(ROOT), 'cancel');
   else deliver(context, event);
   takeTurns(context);
+  adjustClock(context);
   return context.result;
 }
 
-function start(context: Context, inputs: ValueMap): void {
-  const { state, program, world } = context;
+function start(context: Context, { inputs, variables = new Map(), from }: Extract<Event, { kind: 'start' }>): void {
+  const { state, program } = context;
   const root: Branch = { id: ROOT, frames: [], cursor: { kind: 'join' } };
-  context.enter(root, program.first);
+  context.enter(root, from ?? program.first);
   state.add(root);
   state.enqueue(root);
-  state.variables.set(ROOT, 'args', inputs);
-  if (program.timeoutMs === undefined) return;
-  state.header.runTimer = state.nextNumber();
-  context.command({ kind: 'setTimer', task: state.header.runTimer, dueAt: world.now + program.timeoutMs });
+  for (const [name, value] of [['args', inputs] as const, ...variables]) state.variables.set(ROOT, name, value);
+  state.header.changed = [...variables.keys()];
+  startClock(context, program.timeoutMs);
+}
+
+function noteWaiting({ state }: Context, { task, isWaiting }: Extract<Event, { kind: 'waiting' }>): void {
+  const branch = state.ownerOf(task);
+  if (branch?.cursor.kind !== 'await') return;
+  branch.cursor.isWaiting = isWaiting || undefined;
+  state.noteCursor(branch);
 }
 
 function endUnstarted(context: Context, event: Event): void {
@@ -43,7 +55,9 @@ function endUnstarted(context: Context, event: Event): void {
 
 function deliver(context: Context, { task, outcome, place }: Extract<Event, { kind: 'outcome' }>): void {
   const { state } = context;
-  if (task === state.header.runTimer) {
+  const { clock } = state.header;
+  if (clock && 'task' in clock && task === clock.task) {
+    state.header.clock = undefined;
     stopBranch(context, state.open(ROOT), 'runTimeout');
     return;
   }
@@ -93,7 +107,7 @@ function takeTurns(context: Context): void {
   for (const id of state.queue) {
     const branch = state.open(id);
     do {
-      if (hasMoved && world.shouldYield()) {
+      if (hasMoved && (context.mustYield || world.shouldYield())) {
         if (state.header.yieldTask !== undefined) return;
         state.header.yieldTask = state.nextNumber();
         context.command({ kind: 'yield', task: state.header.yieldTask });

@@ -1,20 +1,15 @@
-import { encode, nameLimit, ValueError } from '@stepwell/expressions';
-import { formatDuration, type Path, type Step, type StepOf } from '@stepwell/language';
-import type { Context } from './context.ts';
+import { encode, ValueError } from '@stepwell/expressions';
+import type { Path, Step, StepOf } from '@stepwell/language';
+import { type Context, positionOf } from './context.ts';
+import { conclude, endRun } from './ending.ts';
 import { stopBranch, unwindFrame, unwindTarget } from './interrupt.ts';
-import type { Ending } from './protocol.ts';
-import {
-  type Branch,
-  type Completion,
-  type ForkFrame,
-  type Frame,
-  type FrameOf,
-  HIDDEN,
-  ROOT,
-} from './state/branch.ts';
+import { passStep } from './ledger.ts';
+import { setMark } from './replay/mark.ts';
+import { type Branch, type Completion, type ForkFrame, type Frame, type FrameOf, ROOT } from './state/branch.ts';
 import { OutOfRoom } from './state/variables.ts';
+import { endBranch } from './steps/branches.ts';
 import { executeCall, receiveResult } from './steps/call.ts';
-import { endBranch, executeFork, join } from './steps/fork.ts';
+import { executeFork, join } from './steps/fork.ts';
 import { resumeGuard, startAttempt } from './steps/guard.ts';
 import { nameNextItem } from './steps/item-key.ts';
 import { executeLoop, resumeLoop } from './steps/loop.ts';
@@ -60,6 +55,7 @@ export function move(context: Context, branch: Branch): boolean {
     });
   }
   if (!('task' in branch.cursor)) return true;
+  context.state.noteCursor(branch);
   context.state.dequeue(branch);
   return false;
 }
@@ -72,11 +68,16 @@ function moveOrThrow(context: Context, branch: Branch): boolean {
   const { cursor } = branch;
   const frame = branch.frames.at(-1);
   if ('task' in cursor) return true;
+  if (cursor.kind === 'conclude') {
+    conclude(context, branch);
+    return false;
+  }
   // These two come before an interruption: `finally` may need the result, and a fork outlives its branches.
   if (cursor.kind === 'receive') receiveResult(context, branch, context.step(cursor.path, 'call'));
   else if (cursor.kind === 'join') return join(context, branch, frame as ForkFrame);
   else {
     const target = unwindTarget(branch);
+    if (target !== undefined) setMark(branch, cursor);
     if (target !== undefined && frame) unwindFrame(context, branch, frame, target);
     else if (target !== undefined) return end(context, branch, { kind: 'interrupted' });
     else if (cursor.kind === 'leave') return leave(context, branch, frame, cursor.completion);
@@ -88,6 +89,7 @@ function moveOrThrow(context: Context, branch: Branch): boolean {
 
 function begin(context: Context, branch: Branch, step: Step, isEntering: boolean): void {
   const { state, world, result } = context;
+  if (step.parent === null) keepVariables(context, step);
   if (isEntering && step.guard) {
     const frame: Frame = { kind: 'guard', path: step.path, attempt: 0 };
     branch.frames.push(frame);
@@ -99,6 +101,7 @@ function begin(context: Context, branch: Branch, step: Step, isEntering: boolean
     return;
   }
   state.header.steps += 1;
+  passStep(context, branch, step);
   if (step.kind !== 'call') result.visits.set(step.path, (result.visits.get(step.path) ?? 0) + 1);
   (EXECUTE[step.kind] as Execute<Step>)(context, branch, step);
 }
@@ -112,27 +115,17 @@ function leave(context: Context, branch: Branch, frame: Frame | undefined, compl
 }
 
 function end(context: Context, branch: Branch, completion: Completion): false {
-  if (branch.origin) endBranch(context, branch, completion);
-  else {
-    context.state.dequeue(branch);
-    context.command({ kind: 'finish', ending: endingOf(context, branch, completion) });
-  }
+  (branch.origin ? endBranch : endRun)(context, branch, completion);
   return false;
 }
 
-function endingOf({ state, program, world }: Context, root: Branch, completion: Completion): Ending {
-  if (root.stop === 'cancel') return { status: 'cancelled' };
-  if (root.stop === 'runTimeout') {
-    const message = `the run timed out after ${formatDuration(program.timeoutMs ?? 0)}`;
-    return { status: 'failed', failure: { code: 'timeout', message } };
-  }
-  if (root.stop === 'stepLimit') {
-    return {
-      status: 'failed',
-      failure: { code: 'limit', message: `the run reached ${nameLimit(world.limits, 'runSteps')}` },
-    };
-  }
-  if (completion.kind === 'failure') return { status: 'failed', failure: completion.failure };
-  const output = completion.kind === 'return' ? state.variables.get(ROOT, HIDDEN.output) : null;
-  return { status: 'completed', outputJson: encode(output ?? null) };
+/** Keeps what a new run needs to start at this step. */
+function keepVariables(context: Context, step: Step): void {
+  const { header, variables } = context.state;
+  const { path } = step;
+  if (positionOf(context.program, path) <= positionOf(context.program, header.reached ?? '')) return;
+  header.reached = path;
+  if (header.changed.length === 0) return;
+  const changed = new Map(header.changed.splice(0).map((name) => [name, variables.get(ROOT, name) ?? null]));
+  context.command({ kind: 'keepVariables', path, variablesJson: encode(changed) });
 }

@@ -31,7 +31,7 @@ describe('variables', () => {
   a: ${mark('${run.id} ${step.idempotencyKey}')}
   b: {assign: {step: {idempotencyKey: mine}}}
   c: ${mark('${step.idempotencyKey}')}`);
-    expect(calls.map(({ k }) => k)).toEqual([`r key-${commands[0].task}`, 'mine']);
+    expect(calls.map(({ k }) => k)).toEqual([`r key-${commands.find(({ kind }) => kind === 'call').task}`, 'mine']);
   });
 
   test('a folded condition keeps its type', () => {
@@ -294,6 +294,17 @@ describe('parallel', () => {
   z: {return: "\${total}"}`;
     for (const yieldEvery of [undefined, 1, 2, 3]) expect(run(steps, { yieldEvery }).output).toBe(30);
   });
+});
+
+test('a shell step keeps to its host on a retry, and after a fork whose branches agree', () => {
+  const hostsOf = (steps, hostOf) =>
+    run(steps, { hostOf })
+      .commands.filter(({ kind }) => kind === 'call' || kind === 'retry')
+      .map(({ host }) => host);
+  const fork = '\n  a: {parallel: {in: [1, 2], as: n, steps: {b: {run: x}}}}\n  c: {run: x}';
+  expect(hostsOf(fork, () => 'one')).toEqual([undefined, undefined, 'one']);
+  expect(hostsOf(fork, (task) => `host ${task}`)).toEqual([undefined, undefined, undefined]);
+  expect(hostsOf('\n  a: {run: fail, retry: 2}', () => 'one')).toEqual([undefined, 'one']);
 });
 
 describe('limits', () => {

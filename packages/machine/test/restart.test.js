@@ -158,7 +158,7 @@ test('storing and reloading the state between any two events changes nothing', (
   });
   fc.assert(property, { seed: 20_261_231, numRuns: 300 });
   // The generated programs reach every kind of ending and of command.
-  expect([statuses.size, kinds.size]).toEqual([3, 7]);
+  expect([statuses.size, kinds.size]).toEqual([3, 11]);
 });
 
 test('where a run yields changes nothing, and a finished run leaves no branch, task or timer behind', () => {
@@ -166,7 +166,11 @@ test('where a run yields changes nothing, and a finished run leaves no branch, t
     const program = compileOrThrow(file);
     const [plain, yielding] = [simulate(program, { cancelAt }), simulate(program, { cancelAt, yieldEvery })];
     expect({ ...observed(yielding), commands: [] }).toEqual({ ...observed(plain), commands: [] });
-    expect(plain.left.filter((task) => task !== plain.state.header.runTimer)).toEqual([]);
+    expect(
+      plain.left.filter(
+        (task) => task !== plain.commands.find(({ kind }) => kind === 'setTimer')?.task || !program.timeoutMs,
+      ),
+    ).toEqual([]);
     expect(plain.state.branchCount).toBe(1);
   });
   fc.assert(property, { seed: 7, numRuns: 300 });

@@ -14,14 +14,17 @@ export function compileOrThrow(text) {
  * Drives the machine on a made-up clock. A call takes `ms`, fails its first `fails` attempts (or all, with `true`), and
  * otherwise gives `v`. `between` may swap the state after each event, as a restart would.
  */
-export function simulate(program, { inputs = {}, limits, cancelAt, yieldEvery, between = (state) => state } = {}) {
+export function simulate(
+  program,
+  { inputs = {}, limits, cancelAt, yieldEvery, hostOf, between = (state) => state } = {},
+) {
   const seen = { calls: [], commands: [], failures: [], peak: 0 };
   const pending = new Map();
   let [state, now, moves, order] = [new State(), 0, 0, 0];
   const schedule = (task, at, outcome, call) => pending.set(task, { task, at, outcome, call, order: order++ });
   const attempt = (task, at, call) => {
     const { ms = 0, fails = 0, v = null, failure } = call.args;
-    const isFailing = fails === true || call.attempt <= fails;
+    const isFailing = fails === true || call.args.command === 'fail' || call.attempt <= fails;
     const outcome = isFailing
       ? { kind: 'failure', failure: { code: 'boom', message: `${call.args.k} broke`, ...failure } }
       : { kind: 'result', value: fromPlain(v) };
@@ -75,6 +78,14 @@ export function simulate(program, { inputs = {}, limits, cancelAt, yieldEvery, b
     pending.delete(last.task);
     now = Math.max(now, last.at);
     if (last.call) seen.calls.push({ ...last.call.args, at: last.call.at, item: last.call.item });
-    event = last.task === 'cancel' ? { kind: 'cancel' } : { kind: 'outcome', task: last.task, outcome: last.outcome };
+    event =
+      last.task === 'cancel'
+        ? { kind: 'cancel' }
+        : {
+            kind: 'outcome',
+            task: last.task,
+            outcome: last.outcome,
+            place: hostOf && { host: hostOf(last.task), labels: [] },
+          };
   }
 }

@@ -1,13 +1,18 @@
 export type { Database } from './connection/database.ts';
 export { DatabaseUnavailable } from './connection/errors.ts';
 export { openPostgres } from './connection/postgres.ts';
+export * from './queries/attention.ts';
 export * from './queries/checkpoint-read.ts';
 export * from './queries/checkpoint-write.ts';
+export * from './queries/decisions.ts';
 export * from './queries/definitions.ts';
 export * from './queries/history.ts';
+export * from './queries/item-writes.ts';
+export * from './queries/items.ts';
 export * from './queries/processes.ts';
 export * from './queries/rate-limits.ts';
 export * from './queries/runs.ts';
 export * from './queries/slots.ts';
 export * from './queries/tasks.ts';
+export * from './queries/tokens.ts';
 export * from './tables.ts';

@@ -42,8 +42,8 @@ export interface TaskRow {
   run: string;
   id: number;
   root: string;
-  /** A `call` that hands its wait to Postgres becomes a `sleep` or a `child`. */
-  kind: 'start' | 'yield' | 'timer' | 'call' | 'sleep' | 'child';
+  /** A `call` that hands its wait to Postgres becomes one of the last four. */
+  kind: 'start' | 'yield' | 'timer' | 'call' | 'sleep' | 'child' | 'signal' | 'approval';
   /** A `ready` task has a job in the queue, or is given one again. */
   state: 'waiting' | 'ready' | 'running';
   /** Says which workers may take it. */
@@ -65,6 +65,11 @@ export interface TaskRow {
   place: Json | null;
   path: string | null;
   item: string | null;
+  item_id: number | null;
+  /** The task whose idempotency key it has. */
+  key_task: number | null;
+  /** A signal's name, or an approval's message. A call has it once a worker has lacked its action. */
+  wait: string | null;
   action: string | null;
   timeout_ms: number | null;
   at_most_once: boolean;
@@ -94,6 +99,7 @@ export interface HistoryRow {
   entry: number;
   path: string;
   item: string | null;
+  item_id: number | null;
   status: AttemptStatus;
   attempt: number | null;
   count: number;
@@ -130,6 +136,62 @@ export interface RateLimitRow {
   counted_at: Date | null;
 }
 
+export const ITEM_STATES = ['pending', 'running', 'retry_ready', 'completed', 'dead', 'cancelled'] as const;
+export type ItemState = (typeof ITEM_STATES)[number];
+
+/** A branch of a fork. Those of a fan-out are items; the others are here only so that a replay can reopen them. */
+export interface ItemRow {
+  run: string;
+  id: number;
+  /** The id of the first branch of its fork. */
+  fork: number;
+  parent: number | null;
+  is_item: boolean;
+  path: string;
+  within: string | null;
+  key: string;
+  state: ItemState;
+  stage: string;
+  /** The stages that it has reached, a line each. */
+  trail: string;
+  attempts: number;
+  cause: string | null;
+  error: Json | null;
+  /** The position and the variables of one that failed or was cancelled. */
+  parked: Json | null;
+  updated_at: Date;
+}
+
+export type ItemTotal = Pick<ItemRow, 'run' | 'path' | 'trail' | 'stage' | 'state' | 'cause'> & { count: number };
+
+export interface KeptVariablesRow {
+  run: string;
+  entry: number;
+  path: string;
+  variables: Json;
+}
+
+/** What a person or a program did to a run. */
+export interface DecisionRow {
+  run: string;
+  id: string;
+  at: Date;
+  actor: string;
+  action: string;
+  details: Json;
+}
+
+/** Each may do all that those before it may. */
+export const TOKEN_ROLES = ['read', 'run', 'admin'] as const;
+export type TokenRole = (typeof TOKEN_ROLES)[number];
+
+export interface TokenRow {
+  name: string;
+  hash: string;
+  role: TokenRole;
+  created_at: Date;
+}
+
 export type Role = 'worker' | 'scheduler';
 
 interface ProcessesTable {
@@ -151,6 +213,12 @@ export interface Tables {
   'stepwell.tasks': TaskRow;
   'stepwell.slots': SlotRow & { is_held: Generated<boolean>; arrival: Generated<number> };
   'stepwell.rate_limits': RateLimitRow;
+  'stepwell.items': ItemRow;
+  'stepwell.item_totals': ItemTotal;
+  'stepwell.kept_variables': KeptVariablesRow;
+  'stepwell.signals': { run: string; arrival: Generated<number>; name: string; payload: Json };
+  'stepwell.decisions': Omit<DecisionRow, 'at'> & { at: Generated<Date> };
+  'stepwell.tokens': Omit<TokenRow, 'created_at'> & { created_at: Generated<Date> };
   'stepwell.history': HistoryRow;
   'stepwell.logs': LogRow;
   'stepwell.processes': ProcessesTable;

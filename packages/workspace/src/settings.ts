@@ -17,6 +17,12 @@ export interface Settings {
   readonly dataDir: string;
   readonly databaseUrl?: string;
   readonly redisUrl?: string;
+  /** The service that commands go to, in place of a database. */
+  readonly url?: string;
+  readonly token?: string;
+  readonly host: string;
+  readonly port?: number;
+  readonly publicUrl: string;
   readonly concurrency: number;
   readonly labels: readonly string[];
   readonly shutdownGraceMs: number;
@@ -25,7 +31,15 @@ export interface Settings {
   readonly limits: Limits;
 }
 
-export type SettingFlags = Partial<Record<'workspace' | 'dataDir' | 'concurrency' | 'labels', string>>;
+export type SettingFlags = Partial<
+  Record<'workspace' | 'dataDir' | 'concurrency' | 'labels' | 'host' | 'port', string>
+>;
+
+export const DEFAULT_PORT = 7420;
+
+export function isEmbedded({ databaseUrl, url }: Settings): boolean {
+  return databaseUrl === undefined && url === undefined;
+}
 
 interface Kind<T> {
   readonly wanted: string;
@@ -67,7 +81,26 @@ const redisUrl: Kind<string> = {
   read: (written) => (URL.canParse(written) ? url('redis').read(written) : undefined),
 };
 
+const httpUrl: Kind<string> = {
+  wanted: 'a URL that starts with http:// or https://, and has no password or query',
+  read: (written) =>
+    URL.canParse(written) && /^https?:\/\/[^@?#]+$/.test(written) ? written.replace(/\/+$/, '') : undefined,
+};
+const portNumber: Kind<number> = {
+  wanted: 'a port from 0 to 65535',
+  read: (written) => (/^\d{1,5}$/.test(written) && Number(written) < 2 ** 16 ? Number(written) : undefined),
+};
+const token: Kind<string> = {
+  wanted: 'at least 16 ASCII characters, without spaces',
+  read: (written) => (/^[!-~]{16,}$/.test(written) ? written : undefined),
+};
+
+/** The token is not among them: it belongs in no file. */
 const KEYS = [
+  'url',
+  'host',
+  'port',
+  'publicUrl',
   'dataDir',
   'databaseUrl',
   'redisUrl',
@@ -115,11 +148,17 @@ export function loadSettings(flags: SettingFlags, env: NodeJS.ProcessEnv): Setti
     get(name, name.endsWith('Bytes') ? size : count, true) ?? preset,
   ]);
   const isDataDirGiven = Boolean(flags.dataDir ?? env.STEPWELL_DATA_DIR);
+  const port = get('port', portNumber);
   const settings: Settings = {
     workspace,
     dataDir: path.resolve(isDataDirGiven ? '.' : workspace, get('dataDir', text) ?? '.stepwell'),
     databaseUrl: get('databaseUrl', url('postgres')),
     redisUrl: get('redisUrl', redisUrl),
+    url: get('url', httpUrl),
+    token: get('token', token),
+    host: get('host', text) ?? '127.0.0.1',
+    port,
+    publicUrl: get('publicUrl', httpUrl) ?? `http://127.0.0.1:${port || DEFAULT_PORT}`,
     concurrency: get('concurrency', count) ?? 100,
     shutdownGraceMs: get('shutdownGrace', duration) ?? 25_000,
     hostGraceMs: get('hostGrace', duration) ?? 300_000,

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { Registry } from '@stepwell/actions';
 import { type Catalog, compile, formatDiagnostics, type Program } from '@stepwell/language';
 import { listYamlFiles, readText, WorkspaceError } from './files.ts';
-import type { Settings } from './settings.ts';
+import { isEmbedded, type Settings } from './settings.ts';
 
 export interface Loaded {
   readonly file: string;
@@ -25,9 +25,13 @@ export class Workspace {
 
   /** Compiles files. Each is named in messages as it is given here. */
   async load(files: readonly string[]): Promise<Loaded[]> {
-    // On a fleet the code of an action is the worker's, and need not be where a run is started from.
-    const catalog = await this.registry.catalog({ trustWorkers: this.settings.databaseUrl !== undefined });
+    const catalog = await this.#catalog();
     return files.map((file) => this.#loadOne(file, catalog));
+  }
+
+  /** Compiles text that came from elsewhere. */
+  async compile(file: string, source: string): Promise<Loaded> {
+    return this.#loadOne(file, await this.#catalog(), source);
   }
 
   /** The workflows that can be started by name. Of two with one name, the second is at fault. */
@@ -56,10 +60,15 @@ export class Workspace {
     return files.map(stampOf).join('\n');
   }
 
-  #loadOne(file: string, catalog: Catalog): Loaded {
+  /** On a fleet the code of an action is the worker's, and need not be where a run is started from. */
+  #catalog(): Promise<Catalog> {
+    return this.registry.catalog({ trustWorkers: !isEmbedded(this.settings) });
+  }
+
+  #loadOne(file: string, catalog: Catalog, given?: string): Loaded {
     const { limits } = this.settings;
     try {
-      const source = readText(file, limits);
+      const source = given ?? readText(file, limits);
       const { program, diagnostics } = compile(source, { defaultName: path.parse(file).name, catalog, limits });
       return {
         file,

@@ -1,6 +1,6 @@
 import type { Settings } from '@stepwell/workspace';
-import { hasDatabase, visit } from '../connection/visit.ts';
-import { unknownRun } from '../errors.ts';
+import { newAsker } from '../connection/asker.ts';
+import { visitRun } from '../connection/visit.ts';
 import { EXIT } from '../exit.ts';
 import { say } from '../output/terminal.ts';
 import { commandFor } from '../output/words.ts';
@@ -9,17 +9,14 @@ import { commandFor } from '../output/words.ts';
 const PATIENCE_MS = 3000;
 
 export async function cancel(settings: Settings, id: string): Promise<number> {
-  if (!hasDatabase(settings)) unknownRun(id);
-  return visit(settings, async (stay) => {
-    const before = (await stay.client.run(id)) ?? unknownRun(id);
+  return visitRun(settings, id, async (stay) => {
+    const before = await stay.client.run(id);
     if (before.finishedAt) {
       say(`Run ${id} had already ended: it is ${before.status}.`);
       return EXIT.completed;
     }
-    let run = (await stay.client.cancel(id)) ?? before;
-    for (const end = performance.now() + PATIENCE_MS; !run.finishedAt && !stay.isAlone && performance.now() < end; ) {
-      run = (await stay.client.updates(id, null, 250))?.run ?? run;
-    }
+    await stay.client.cancel(id, newAsker());
+    const run = await stay.client.run(id, stay.isAlone ? 0 : PATIENCE_MS);
     if (run.finishedAt) say(`Run ${id} is ${run.status}.`);
     else if (stay.isAlone) say(`Run ${id} is cancelled once its "finally" steps have run: ${commandFor('resume', id)}`);
     else

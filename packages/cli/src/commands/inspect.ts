@@ -1,14 +1,13 @@
-import type { RunView } from '@stepwell/engine';
-import { withSuggestion } from '@stepwell/expressions';
+import type { RunView } from '@stepwell/ledger';
 import { RUN_STATUSES } from '@stepwell/store';
 import type { Settings } from '@stepwell/workspace';
 import type { RunClient } from '../connection/client.ts';
-import { hasDatabase, visit } from '../connection/visit.ts';
-import { UsageError, unknownRun } from '../errors.ts';
+import { hasDatabase, visit, visitRun } from '../connection/visit.ts';
 import { EXIT } from '../exit.ts';
+import { readChoice, readLimit } from '../options.ts';
 import { runJson } from '../output/run-json.ts';
 import { table } from '../output/table.ts';
-import { paint, print, printableLog, say } from '../output/terminal.ts';
+import { paint, print, printable, printableLog, say } from '../output/terminal.ts';
 import { renderRun } from '../output/timeline.ts';
 import { describeStep, elapsed, localTime, STATUS_STYLES } from '../output/words.ts';
 
@@ -24,13 +23,8 @@ export interface RunsOptions {
 }
 
 export async function runs(settings: Settings, { workflow, json, ...options }: RunsOptions): Promise<number> {
-  const status = RUN_STATUSES.find((known) => known === options.status);
-  if (options.status !== undefined && !status) {
-    throw new UsageError(withSuggestion(`--status is one of ${RUN_STATUSES.join(', ')}`, options.status, RUN_STATUSES));
-  }
-  if (options.limit !== undefined && !/^[1-9]\d*$/.test(options.limit))
-    throw new UsageError('--limit must be a whole number from 1.');
-  const most = Number(options.limit ?? (json ? Number.POSITIVE_INFINITY : TABLE_ROWS));
+  const status = readChoice('--status', options.status, RUN_STATUSES);
+  const most = readLimit(options.limit) ?? (json ? Number.POSITIVE_INFINITY : TABLE_ROWS);
 
   const rows: RunView[] = [];
   let count = 0;
@@ -69,23 +63,29 @@ function runsTable(rows: readonly RunView[]): string {
 }
 
 export async function show(settings: Settings, id: string, { json }: { json?: boolean }): Promise<number> {
-  if (!hasDatabase(settings)) unknownRun(id);
-  const text = await visit(settings, async ({ client }) => {
-    const details = (await client.details(id)) ?? unknownRun(id);
-    const { run, ...more } = details;
-    if (json) return `${await runJson(client, run, more)}\n`;
-    const { inputs, output } = (await client.values(id)) ?? unknownRun(id);
-    return renderRun(details, inputs, output);
+  const text = await visitRun(settings, id, async ({ client }) => {
+    const run = await client.run(id);
+    const details = await client.details(id);
+    const reasons = run.finishedAt ? [] : (await client.why(id)).reasons;
+    return json
+      ? `${await runJson(client, run, { ...details, reasons })}\n`
+      : renderRun(run, details, reasons, await client.values(id));
   });
   await print(text);
   return EXIT.completed;
 }
 
+export async function why(settings: Settings, id: string, { json }: { json?: boolean }): Promise<number> {
+  const found = await visitRun(settings, id, ({ client }) => client.why(id));
+  const sentences = new Set([found.answer, ...found.reasons.map(({ message }) => message)]);
+  await print(`${json ? JSON.stringify(found) : [...sentences].map(printable).join('\n')}\n`);
+  return EXIT.completed;
+}
+
 export async function logs(settings: Settings, id: string, { follow }: { follow?: boolean }): Promise<number> {
-  if (!hasDatabase(settings)) unknownRun(id);
-  return visit(settings, async (stay) => {
+  return visitRun(settings, id, async (stay) => {
     for (let cursor = 0, waitMs = 0; ; waitMs = follow ? FOLLOW_MS : 0) {
-      const updates = (await stay.client.updates(id, cursor, stay.isAlone ? 0 : waitMs)) ?? unknownRun(id);
+      const updates = await stay.client.updates(id, cursor, stay.isAlone ? 0 : waitMs);
       const lines = updates.logs.map(
         (line) =>
           `${localTime(line.at)} ${line.level.padEnd(5)} ${describeStep(line)}: ${printableLog(line.message)}\n`,

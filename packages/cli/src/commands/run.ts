@@ -2,18 +2,14 @@ import { randomUUID } from 'node:crypto';
 import { checkOptions, type Definition, type StartOptions } from '@stepwell/engine';
 import { encode } from '@stepwell/expressions';
 import { checkInputs } from '@stepwell/language';
-import { type Settings, Workspace } from '@stepwell/workspace';
+import { isEmbedded, type Settings, Workspace } from '@stepwell/workspace';
 import type { RunClient } from '../connection/client.ts';
-import { DataFolder } from '../connection/data-folder.ts';
-import { askHolder } from '../connection/open.ts';
-import { hasDatabase, visit } from '../connection/visit.ts';
+import { hasDatabase } from '../connection/visit.ts';
 import { unknownRun } from '../errors.ts';
-import { EXIT } from '../exit.ts';
-import { runJson } from '../output/run-json.ts';
-import { print, say } from '../output/terminal.ts';
-import { commandFor } from '../output/words.ts';
-import { type Begin, finishEmbedded } from '../run/embedded.ts';
-import { Follower, tellEnding } from '../run/follower.ts';
+import { say } from '../output/terminal.ts';
+import type { Begin } from '../run/embedded.ts';
+import { detach, finish } from '../run/finish.ts';
+import { Follower } from '../run/follower.ts';
 import { type InputOptions, loadDefinition, namesFile, readInputs } from '../run/request.ts';
 
 export interface RunOptions extends InputOptions, StartOptions {
@@ -33,34 +29,19 @@ export async function run(settings: Settings, target: string, options: RunOption
   };
 
   // What can be refused without a database is refused first. A known id needs no inputs, and a fleet knows more names.
-  const local = namesFile(target) || !settings.databaseUrl ? await loadDefinition(workspace, target) : undefined;
+  const local = namesFile(target) || isEmbedded(settings) ? await loadDefinition(workspace, target) : undefined;
   const early = local && (options.id === undefined || !hasDatabase(settings)) ? inputsOf(local) : undefined;
 
   const begin: Begin = async (client) => {
     if (follower.cursor !== null) return;
-    if (options.id !== undefined && (await client.run(id)))
+    if (options.id !== undefined && (await client.find(id)))
       return rejoin(client, follower, 'already exists, so no other is started');
     const definition = local ?? (await client.workflow(target)) ?? (await loadDefinition(workspace, target));
-    await client.submit({ id, ref, debug, force, definition, inputsJson: early ?? inputsOf(definition) });
+    await client.submit(definition, [{ id, ref, debug, force, inputsJson: early ?? inputsOf(definition) }]);
     follower.cursor = 0;
     if (!options.detach) say(`Run ${id} of ${definition.program.name}`);
   };
-  if (!options.detach) return finish(workspace, follower, begin);
-
-  return visit(settings, async ({ client }) => {
-    await begin(client);
-    const stored = (await client.run(id)) ?? unknownRun(id);
-    await print(`${options.json ? await runJson(client, stored) : id}\n`);
-    if (stored.status === 'rejected') return tellEnding(stored);
-    if (
-      !stored.finishedAt &&
-      !settings.databaseUrl &&
-      (await askHolder(new DataFolder(settings.dataDir)))?.kind !== 'serve'
-    ) {
-      say(`The run is stored. It starts with "stepwell serve", or: ${commandFor('resume', id)}`);
-    }
-    return EXIT.completed;
-  });
+  return (options.detach ? detach : finish)(workspace, follower, begin);
 }
 
 export async function resume(settings: Settings, id: string, { json = false }: { json?: boolean }): Promise<number> {
@@ -72,16 +53,7 @@ export async function resume(settings: Settings, id: string, { json = false }: {
 }
 
 async function rejoin(client: RunClient, follower: Follower, how: string): Promise<void> {
-  const { run, cursor } = (await client.updates(follower.id, null, 0)) ?? unknownRun(follower.id);
+  const { run, cursor } = await client.updates(follower.id, null, 0);
   follower.cursor = cursor;
   say(`Run ${run.id} of ${run.workflow} ${run.finishedAt ? 'has already ended' : how}.`);
-}
-
-function finish(workspace: Workspace, follower: Follower, begin: Begin): Promise<number> {
-  if (!workspace.settings.databaseUrl) return finishEmbedded(workspace, follower, begin);
-  return visit(workspace.settings, async ({ client }) => {
-    await begin(client);
-    process.on('SIGINT', follower.leave);
-    return follower.follow(client);
-  });
 }

@@ -1,11 +1,14 @@
+import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Log, takeOver } from '@stepwell/engine';
+import { type Engine, type Log, takeOver } from '@stepwell/engine';
+import { type Listening, listen } from '@stepwell/ledger-service';
 import { startScheduler } from '@stepwell/scheduler';
 import type { Role } from '@stepwell/store';
 import { startWorker } from '@stepwell/worker';
-import { type Settings, Workspace } from '@stepwell/workspace';
+import { DEFAULT_PORT, type Settings, Workspace } from '@stepwell/workspace';
 import { DataFolder } from '../connection/data-folder.ts';
 import { askHolder, type Opened, openFleet, tryHold } from '../connection/open.ts';
+import { UsageError } from '../errors.ts';
 import { EXIT, exit } from '../exit.ts';
 import { hostActions } from '../host-actions.ts';
 import { say } from '../output/terminal.ts';
@@ -15,29 +18,57 @@ const SERVICES = { scheduler: startScheduler, worker: startWorker };
 
 const log: Log = (level, message) => say(`${new Date().toISOString()} ${level.padEnd(5)} ${message}`);
 
-export async function serve(settings: Settings, role: Role | undefined): Promise<number> {
+export async function serve(settings: Settings, role: Role | 'ledger' | undefined): Promise<number> {
   const { databaseUrl } = settings;
   const opened = databaseUrl ? await openFleet(settings, databaseUrl, log) : await holdWhenFree(settings);
   const stopAsked = nextStopSignal();
   if (!databaseUrl) await takeOver(opened.engine);
 
-  // Only one process can have an embedded database open, so that one fills every role.
-  const roles: Role[] = databaseUrl && role ? [role] : ['scheduler', 'worker'];
+  // Only one process can have an embedded database open, so that one does all the work.
+  const roles = (['scheduler', 'worker'] as const).filter((name) => !databaseUrl || (role ?? name) === name);
+  const isLedger = role === undefined || role === 'ledger';
   const workspace = new Workspace(settings);
   hostActions(workspace);
   const services = [];
-  for (const name of roles) services.push(await SERVICES[name](opened.engine, workspace));
-  const where = databaseUrl
-    ? `Postgres${settings.redisUrl ? ' and Redis' : ''}`
-    : `the embedded database in ${settings.dataDir}`;
-  log('info', `Ready as ${roles.join(' and ')}, on ${where}.`);
+  try {
+    for (const name of roles) services.push(await SERVICES[name](opened.engine, workspace));
+    // Last, so that the workflows are published by the time that it answers.
+    if (isLedger || settings.port !== undefined)
+      services.push(await startListening(opened.engine, workspace, isLedger));
+    const where = databaseUrl
+      ? `Postgres${settings.redisUrl ? ' and Redis' : ''}`
+      : `the embedded database in ${settings.dataDir}`;
+    log(
+      'info',
+      `Ready as ${new Intl.ListFormat('en-GB').format(isLedger ? ['ledger', ...roles] : roles)}, on ${where}.`,
+    );
 
-  await stopAsked;
-  log('info', 'Stopping once the running steps have finished. A second signal stops at once.');
-  void nextStopSignal().then(() => exit(EXIT.interrupted));
-  for (const service of services.reverse()) await service.stop();
-  await opened.close();
+    await stopAsked;
+    log('info', 'Stopping once the running steps have finished. A second signal stops at once.');
+    void nextStopSignal().then(() => exit(EXIT.interrupted));
+  } finally {
+    for (const service of services.reverse()) await service.stop();
+    await opened.close();
+  }
   return EXIT.completed;
+}
+
+async function startListening(engine: Engine, workspace: Workspace, isLedger: boolean): Promise<Listening> {
+  const { host, port = DEFAULT_PORT, token: given } = workspace.settings;
+  const token = isLedger ? (given ?? `sw_${randomBytes(32).toString('base64url')}`) : undefined;
+  const listening = await listen(engine, workspace, port, token).catch((error: NodeJS.ErrnoException) => {
+    if (!error.syscall) throw error;
+    throw new UsageError(
+      `Cannot listen on ${host}, port ${port}: ${error.code === 'EADDRINUSE' ? 'it is in use' : error.code}. --host and --port choose another.`,
+    );
+  });
+  log('info', `Listening on ${listening.url}`);
+  if (token && !given)
+    log(
+      'info',
+      `STEPWELL_TOKEN is not set, so this token is an admin's until the service stops. Sign in: ${listening.url}/sign-in?token=${token}`,
+    );
+  return listening;
 }
 
 function nextStopSignal(): Promise<unknown> {

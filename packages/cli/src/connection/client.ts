@@ -1,7 +1,12 @@
-import type { Client } from '@stepwell/engine';
+import type { Client } from '@stepwell/ledger';
 
-/** The engine's client, in this process or in the one that holds the data folder. */
-export type RunClient = { readonly [Method in keyof Client]: Client[Method] };
+type Reading = 'find' | 'run' | 'values' | 'runs' | 'details' | 'updates' | 'why' | 'items' | 'totals' | 'workflow';
+type Deciding = 'cancel' | 'signal' | 'answer' | 'replay' | 'fork';
+
+/** What commands use of the ledger: in this process, in the one that holds the data folder, or over HTTP. */
+export interface RunClient extends Pick<Client, Reading | Deciding | 'tokens' | 'createToken' | 'revokeToken'> {
+  submit(...args: Parameters<Client['submit']>): Promise<unknown>;
+}
 
 export type Call = (method: string, args: unknown[]) => Promise<unknown>;
 

@@ -1,5 +1,6 @@
 import { fileURLToPath } from 'node:url';
-import { Client, Engine, forgetFormerHolder, type Log, queuesOf } from '@stepwell/engine';
+import { Engine, forgetFormerHolder, type Log, queuesOf } from '@stepwell/engine';
+import { Client } from '@stepwell/ledger';
 import { openPostgres } from '@stepwell/store';
 import type { Settings } from '@stepwell/workspace';
 import { callOn } from './client.ts';
@@ -20,19 +21,19 @@ export type Holder = Purpose & { readonly pid: number };
 const WHO_HOLDS = 'holder';
 
 export async function openFleet(
-  { redisUrl, limits, labels }: Settings,
+  { redisUrl, limits, labels, publicUrl }: Settings,
   databaseUrl: string,
   log: Log,
 ): Promise<Opened> {
   const queues = queuesOf({ host: '', labels }).length;
-  const engine = new Engine({ database: await openPostgres(databaseUrl, queues), redisUrl, limits, log });
+  const engine = new Engine({ database: await openPostgres(databaseUrl, queues), redisUrl, limits, publicUrl, log });
   return { engine, client: new Client(engine), close: () => engine.close() };
 }
 
 /** Opens the embedded database, and answers other commands from it. Undefined where another process holds it. */
 export async function tryHold(
   folder: DataFolder,
-  { limits }: Settings,
+  { limits, publicUrl }: Settings,
   purpose: Purpose,
   log: Log,
 ): Promise<Opened | undefined> {
@@ -40,7 +41,12 @@ export async function tryHold(
   if (!unlock) return undefined;
   const { openEmbedded } = await import('@stepwell/store/embedded');
   const template = fileURLToPath(new URL('database-template.tar.gz', import.meta.url));
-  const engine = new Engine({ database: await openEmbedded({ dataDir: folder.dir, template }), limits, log });
+  const engine = new Engine({
+    database: await openEmbedded({ dataDir: folder.dir, template }),
+    limits,
+    publicUrl,
+    log,
+  });
   await forgetFormerHolder(engine);
 
   const client = new Client(engine);

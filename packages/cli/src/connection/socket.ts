@@ -4,7 +4,6 @@ import http from 'node:http';
 import os from 'node:os';
 import path from 'node:path';
 import { json } from 'node:stream/consumers';
-import { InputError } from '@stepwell/language';
 import { say } from '../output/terminal.ts';
 import type { Call } from './client.ts';
 
@@ -16,7 +15,7 @@ const PATIENCE_MS = 5000;
 /** Nobody answers on the socket: its holder has gone, or is not ready yet. */
 export class HolderGone extends Error {}
 
-type Reply = { result?: unknown; error?: { message: string; isInputError: boolean } };
+type Reply = { result?: unknown; error?: { message: string; name: string } };
 
 /** Answers other commands for as long as this process holds the folder. Gives the function that stops it. */
 export async function serveSocket(holderDir: string, call: Call): Promise<() => void> {
@@ -25,7 +24,7 @@ export async function serveSocket(holderDir: string, call: Call): Promise<() => 
       .then((args) => call(request.url?.slice(1) ?? '', args as unknown[]))
       .then(
         (result) => ({ result }),
-        (error) => ({ error: { message: error.message, isInputError: error instanceof InputError } }),
+        (error) => ({ error: { message: error.message, name: error.name } }),
       );
     response.end(JSON.stringify(reply));
   });
@@ -53,7 +52,7 @@ export function callSocket(holderDir: string): Call {
         clearTimeout(impatience);
       }
     });
-    if (error) throw error.isInputError ? new InputError(error.message) : new Error(error.message);
+    if (error) throw Object.assign(new Error(error.message), { name: error.name });
     return result;
   };
 }

@@ -1,10 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Log } from '@stepwell/engine';
-import type { Settings } from '@stepwell/workspace';
+import { isEmbedded, type Settings } from '@stepwell/workspace';
+import { unknownRun } from '../errors.ts';
 import { say } from '../output/terminal.ts';
 import { callOn, clientOver, type RunClient } from './client.ts';
 import { DataFolder } from './data-folder.ts';
 import { askHolder, type Opened, openFleet, tryHold } from './open.ts';
+import { remoteClient } from './remote.ts';
 import { callSocket, HolderGone } from './socket.ts';
 
 export const RETRY_MS = 50;
@@ -22,6 +24,8 @@ export interface Visit {
 
 /** Gives `use` a client, and closes it afterwards. Embedded, it never waits for another command. */
 export async function visit<T>(settings: Settings, use: (visit: Visit) => Promise<T>): Promise<T> {
+  if (settings.url)
+    return use({ client: remoteClient(settings, settings.url), isAlone: false, standAside: async () => {} });
   const folder = new DataFolder(settings.dataDir);
   let opened: Opened | undefined;
   if (settings.databaseUrl) opened = await openFleet(settings, settings.databaseUrl, logPlainly);
@@ -59,6 +63,11 @@ export async function visit<T>(settings: Settings, use: (visit: Visit) => Promis
 }
 
 /** Reading must not create a database where there is none. */
-export function hasDatabase({ databaseUrl, dataDir }: Settings): boolean {
-  return databaseUrl !== undefined || new DataFolder(dataDir).exists;
+export function hasDatabase(settings: Settings): boolean {
+  return !isEmbedded(settings) || new DataFolder(settings.dataDir).exists;
+}
+
+/** A visit that is about one run. */
+export async function visitRun<T>(settings: Settings, id: string, use: (visit: Visit) => Promise<T>): Promise<T> {
+  return hasDatabase(settings) ? visit(settings, use) : unknownRun(id);
 }

@@ -1,6 +1,6 @@
-import type { AttemptView, LogView, RunView, Updates } from '@stepwell/engine';
 import { shorten } from '@stepwell/expressions';
 import { formatDuration } from '@stepwell/language';
+import type { AttemptView, LogView, RunView, Updates } from '@stepwell/ledger';
 import { isLive, paint, printable, type Style, say, setStatus, withoutColours } from './terminal.ts';
 import { commandFor, describeProgress, describeStep, elapsed } from './words.ts';
 
@@ -44,7 +44,7 @@ export class Narrator {
     const { status, error, item, durationMs } = attempt;
     if (item !== null && ++this.#itemLines > MAX_ITEM_LINES) {
       if (this.#itemLines === MAX_ITEM_LINES + 1)
-        say(`Further items' failures are counted by ${commandFor('show', run.id)}`, '…');
+        say(`Further items' failures are listed by ${commandFor('items', run.id)}`, '…');
       return;
     }
     const message = shorten(error?.message ?? '', 300);

@@ -1,4 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
+import { paint } from './terminal.ts';
 
 /** East Asian characters and emoji take two columns of a terminal. */
 const WIDE = /[\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\uff00-\uff60]|\p{Emoji_Presentation}/gu;
@@ -14,4 +15,9 @@ export function table(rows: readonly (readonly string[])[]): string {
   }
   const pad = (cell: string, column: number): string => cell + ' '.repeat((widths[column] ?? 0) - widthOf(cell));
   return rows.map((row) => `${row.map(pad).join('  ').trimEnd()}\n`).join('');
+}
+
+/** A table with a heading, after an empty line; nothing where there are no rows. */
+export function section(heading: readonly string[], rows: readonly (readonly string[])[]): string {
+  return rows.length === 0 ? '' : `\n${table([heading.map((title) => paint('bold', title, process.stdout)), ...rows])}`;
 }

@@ -1,16 +1,9 @@
-import type { RunDetails, StepView } from '@stepwell/engine';
-import { formatCount, shorten } from '@stepwell/expressions';
-import { table } from './table.ts';
+import { formatCount } from '@stepwell/expressions';
+import type { RunDetails, RunView, StepView, Why } from '@stepwell/ledger';
+import type { RunValues } from '@stepwell/store';
+import { section, table } from './table.ts';
 import { paint, printable, type Style } from './terminal.ts';
-import {
-  describeError,
-  describeObstacle,
-  describeProgress,
-  describeStep,
-  elapsed,
-  localTime,
-  STATUS_STYLES,
-} from './words.ts';
+import { describeError, describeProgress, describeStep, elapsed, localTime, oneLine, STATUS_STYLES } from './words.ts';
 
 const COUNT_WORDS: Record<keyof StepView['counts'], [word: string, Style]> = {
   completed: ['done', 'green'],
@@ -22,24 +15,26 @@ const COUNT_WORDS: Record<keyof StepView['counts'], [word: string, Style]> = {
   queued: ['queued', 'dim'],
   sleeping: ['sleeping', 'cyan'],
   backingOff: ['waiting to retry', 'yellow'],
+  waiting: ['waiting', 'yellow'],
   awaitingChild: ['waiting for a child run', 'cyan'],
 };
 
 const styled = (style: Style, text: string): string => paint(style, text, process.stdout);
-const oneLine = (text: string): string => printable(shorten(text, 300)).replace(/\s+/g, ' ');
 
 /** A run as `show` prints it. */
 export function renderRun(
-  { run, obstacles, file, steps, failures, children }: RunDetails,
-  inputs: string,
-  output: string | null,
+  run: RunView,
+  { file, steps, failures, decisions, children }: RunDetails,
+  reasons: Why['reasons'],
+  { inputs, output }: RunValues,
 ): string {
   const facts = [
     ['Run', run.id],
     ['Workflow', `${run.workflow} (${printable(file)})`],
     ['Status', styled(STATUS_STYLES[run.status], run.isCancelling ? 'cancelling' : run.status)],
-    ...obstacles.map((obstacle) => ['Held up', describeObstacle(obstacle)]),
+    ...reasons.filter(({ kind }) => kind !== 'running').map(({ message }) => ['Held up', oneLine(message)]),
     ['Parent', run.parent ?? ''],
+    ['Forked from', run.origin ? `${run.origin.run}, at ${run.origin.step}` : ''],
     ['Ref', run.ref ?? ''],
     ['Forced', run.force ?? ''],
     ['Started', run.startedAt ? localTime(run.startedAt) : ''],
@@ -61,12 +56,15 @@ export function renderRun(
   const failureRows = failures.map((attempt) => [describeStep(attempt), oneLine(attempt.error?.message ?? '')]);
   const childRows = children.map(({ id, workflow, status }) => [id, workflow, styled(STATUS_STYLES[status], status)]);
 
-  const section = (heading: string[], rows: string[][]): string =>
-    rows.length === 0 ? '' : `\n${table([heading.map((title) => styled('bold', title)), ...rows])}`;
+  const decisionRows = decisions.map(({ at, by, action, details }) =>
+    [localTime(at), by, action, JSON.stringify(details).replace(/^{}$/, '')].map(oneLine),
+  );
+
   return [
     table(facts.filter(([, value]) => value !== '')),
     section(['At', 'Step', 'Does', 'Span', 'Result'], stepRows),
     section(['Latest failures', ''], failureRows),
+    section(['Decisions', '', '', ''], decisionRows),
     section(['Child runs', '', ''], childRows),
   ].join('');
 }

@@ -1,7 +1,7 @@
-import type { ErrorView, Obstacle, RunView } from '@stepwell/engine';
-import { formatCount } from '@stepwell/expressions';
+import { formatCount, shorten } from '@stepwell/expressions';
 import { formatDuration } from '@stepwell/language';
-import type { Style } from './terminal.ts';
+import type { ErrorView, RunView } from '@stepwell/ledger';
+import { printable, type Style } from './terminal.ts';
 
 export const STATUS_STYLES: Record<RunView['status'], Style> = {
   queued: 'dim',
@@ -21,14 +21,8 @@ export function describeError({ path, line, message }: ErrorView): string {
   return path === null ? message : `step ${path} (line ${line}): ${message}`;
 }
 
-export function describeObstacle(obstacle: Obstacle): string {
-  if ('role' in obstacle)
-    return `No ${obstacle.role} is running, and this run may wait for one: stepwell serve ${obstacle.role}`;
-  const { path, label, host } = obstacle;
-  const labelled = label === undefined ? '' : ` with the label "${label}"`;
-  if (host === undefined)
-    return `No worker${labelled} is running, and step ${path} waits for one: stepwell serve worker --label ${label}`;
-  return `No worker${labelled} is running on the host of the shell steps before ${path}, which waits for that host.`;
+export function oneLine(text: string): string {
+  return printable(shorten(text, 300)).replace(/\s+/g, ' ');
 }
 
 export function describeProgress({ total, done, failed, running }: RunView['progress'][number]): string {

@@ -3,6 +3,7 @@ import { takeOver } from '@stepwell/engine';
 import { startScheduler } from '@stepwell/scheduler';
 import { startWorker } from '@stepwell/worker';
 import type { Workspace } from '@stepwell/workspace';
+import { newAsker } from '../connection/asker.ts';
 import { clientOver, type RunClient } from '../connection/client.ts';
 import { DataFolder } from '../connection/data-folder.ts';
 import { askHolder, type Holder, type Opened, tryHold } from '../connection/open.ts';
@@ -67,24 +68,28 @@ async function execute(
 ): Promise<number> {
   hostActions(workspace);
   const begun = begin(client);
-  process.once('SIGINT', () => {
+  const cancel = (): void => {
     say('Cancelling. Ctrl-C again stops at once, without waiting for "finally" steps.');
     process.once('SIGINT', () => {
       setStatus([]);
       exit(EXIT.interrupted);
     });
-    begun.then(() => client.cancel(follower.id)).catch((error) => say(error.message));
-  });
-  await begun;
-  if ((await client.run(follower.id))?.finishedAt) return follower.follow(client);
-
-  await mentionUnfinished(client, follower.id);
-  await takeOver(engine, follower.id);
-  const services = [await startScheduler(engine, workspace), await startWorker(engine, workspace)];
+    follower.isInterrupted = true;
+    begun.then(() => client.cancel(follower.id, newAsker())).catch((error) => say(error.message));
+  };
+  process.once('SIGINT', cancel);
+  const services = [];
   try {
+    await begun;
+    if (!(await client.run(follower.id)).finishedAt) {
+      await mentionUnfinished(client, follower.id);
+      await takeOver(engine, follower.id);
+      services.push(await startScheduler(engine, workspace), await startWorker(engine, workspace));
+    }
     return await follower.follow(client);
   } finally {
     for (const service of services.reverse()) await service.stop();
+    process.off('SIGINT', cancel);
   }
 }
 

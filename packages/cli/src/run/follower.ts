@@ -1,17 +1,26 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { RunView } from '@stepwell/engine';
+import type { RunView, Why } from '@stepwell/ledger';
+import { StepwellError } from '@stepwell/sdk';
 import { DatabaseUnavailable } from '@stepwell/store';
 import type { RunClient } from '../connection/client.ts';
-import { unknownRun } from '../errors.ts';
 import { EXIT, exit } from '../exit.ts';
 import { Narrator } from '../output/narrator.ts';
 import { runJson } from '../output/run-json.ts';
 import { paint, print, say, setStatus } from '../output/terminal.ts';
-import { commandFor, describeError, describeObstacle, elapsed, STATUS_STYLES } from '../output/words.ts';
+import { commandFor, describeError, elapsed, STATUS_STYLES } from '../output/words.ts';
+import { ask, howToAnswer } from './ask.ts';
 
 const POLL_MS = 200;
 const OBSTACLES_MS = 2000;
 const OUTAGE_PAUSE_MS = 1000;
+
+type Kind = Why['reasons'][number]['kind'];
+const OBSTACLES: readonly Kind[] = ['no_worker', 'no_action', 'no_scheduler'];
+const UNDER_WAY: readonly Kind[] = ['running', 'queued', 'back_off', 'timer'];
+
+const isOutage = (error: unknown): error is Error =>
+  error instanceof DatabaseUnavailable ||
+  (error instanceof StepwellError && (error.status === 0 || error.status > 500));
 
 /** Follows one run to its end and prints its result. It keeps its place when it is given another client. */
 export class Follower {
@@ -19,10 +28,12 @@ export class Follower {
   #obstacles = { told: [] as string[], at: performance.now() };
   /** Null until it is known; what happened before then is not told again. */
   cursor: number | null = null;
+  /** The user has pressed Ctrl-C. */
+  isInterrupted = false;
 
   constructor(
     readonly id: string,
-    private readonly asJson: boolean,
+    readonly asJson: boolean,
   ) {}
 
   /** Resolves with the command's exit code. */
@@ -30,15 +41,20 @@ export class Follower {
     this.#obstacles.at = performance.now();
     for (let isAway = false; ; ) {
       try {
-        const updates = (await client.updates(this.id, this.cursor, POLL_MS)) ?? unknownRun(this.id);
+        const updates = await client.updates(this.id, this.cursor, POLL_MS);
         this.#narrator.tell(updates);
         this.cursor = updates.cursor;
         isAway = false;
         if (updates.run.finishedAt && !updates.hasMore) return await this.#conclude(client, updates.run);
+        const isWaiting = updates.run.status === 'waiting' && !updates.hasMore && !this.isInterrupted;
+        if (isWaiting && (await this.#leavesWaiting(client, updates.run))) return EXIT.waiting;
         await this.#tellObstacles(client);
       } catch (error) {
-        if (!(error instanceof DatabaseUnavailable)) throw error;
-        if (!isAway) say(`${error.message} The run is stored, and goes on when the database is back.`);
+        if (!isOutage(error)) throw error;
+        if (!isAway)
+          say(
+            `${error.message} The run is stored, and is followed again when ${error instanceof StepwellError ? 'the service' : 'the database'} is back.`,
+          );
         isAway = true;
         await sleep(OUTAGE_PAUSE_MS);
       }
@@ -52,10 +68,26 @@ export class Follower {
     exit(EXIT.interrupted);
   };
 
+  /** Where only a person or a signal can move the run, a terminal's user is asked; otherwise the run is left waiting. */
+  async #leavesWaiting(client: RunClient, run: RunView): Promise<boolean> {
+    const { reasons, isDue } = await client.why(this.id);
+    const waits = reasons.filter(({ kind }) => kind === 'approval' || kind === 'signal');
+    if (!waits[0] || isDue || reasons.some(({ kind }) => UNDER_WAY.includes(kind))) return false;
+    setStatus([]);
+    say(waits[0].message, paint('yellow', '?'));
+    if (process.stdin.isTTY && process.stderr.isTTY && (await ask(client, waits[0]))) return false;
+    for (const { message } of waits.slice(1)) say(message, paint('yellow', '?'));
+    say(howToAnswer(waits[0]));
+    if (this.asJson) await print(`${await runJson(client, run)}\n`);
+    return true;
+  }
+
   /** Says each obstacle once, for as long as it lasts. */
   async #tellObstacles(client: RunClient): Promise<void> {
     if (performance.now() - this.#obstacles.at < OBSTACLES_MS) return;
-    const told = (await client.obstacles(this.id)).map(describeObstacle);
+    const told = (await client.why(this.id)).reasons
+      .filter(({ kind }) => OBSTACLES.includes(kind))
+      .map(({ message }) => message);
     for (const sentence of told) if (!this.#obstacles.told.includes(sentence)) say(sentence, paint('yellow', '!'));
     this.#obstacles = { told, at: performance.now() };
   }
@@ -63,7 +95,7 @@ export class Follower {
   async #conclude(client: RunClient, run: RunView): Promise<number> {
     const result = this.asJson
       ? await runJson(client, run)
-      : run.status === 'completed' && (await client.values(this.id))?.output;
+      : run.status === 'completed' && (await client.values(this.id)).output;
     const code = tellEnding(run);
     if (result) await print(`${result}\n`);
     return code;
@@ -79,6 +111,7 @@ export function tellEnding({ id, workflow, status, startedAt, finishedAt, error 
     `${workflow} ${how}${took}${error ? `: ${describeError(error)}` : ''}`,
     paint(STATUS_STYLES[status], isCompleted ? '✓' : '✗'),
   );
-  if (status === 'failed') say(`Its steps: ${commandFor('show', id)}`);
+  if (status === 'failed')
+    say(`Its steps: ${commandFor('show', id)}. To run again only what failed: ${commandFor('replay', id)}`);
   return isCompleted ? EXIT.completed : status === 'rejected' ? EXIT.rejected : EXIT.failed;
 }

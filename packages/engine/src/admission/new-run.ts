@@ -15,6 +15,12 @@ export interface StartOptions {
   readonly debug?: boolean;
   /** The reason for passing over the workflow's limits. */
   readonly force?: string;
+  /** The W3C trace context of the call that started it. */
+  readonly traceparent?: string;
+  /** Tells a repeat of a request from another one under the same idempotency key. */
+  readonly fingerprint?: string;
+  /** The run that this one is forked from, and the step that it starts at. */
+  readonly origin?: { readonly run: string; readonly step: string };
 }
 
 /** As they are stored with the run. */
@@ -27,6 +33,8 @@ export interface RunRequest extends StartOptions {
   readonly definition: string;
   readonly program: Program;
   readonly inputs: ValueMap;
+  /** What a forked run starts with. */
+  readonly variables?: ValueMap;
   readonly parent?: { readonly key: string; readonly root: string; readonly depth: number; readonly task: number };
 }
 
@@ -55,25 +63,29 @@ export function checkOptions(program: Program, { ref, force }: StartOptions): vo
 
 /** The rows of a new run. Throws an InputError where the workflow does not take these inputs. */
 export function prepareRun(request: RunRequest, limits: Limits, now: Date): PreparedRun {
-  const { id, definition, program, parent, ref, debug, force } = request;
+  const { id, definition, program, parent, ref, debug, force, traceparent, fingerprint, origin } = request;
   checkOptions(program, request);
   const inputs = checkInputs(program, request.inputs, limits);
   const key = uuid();
   const root = parent?.root ?? key;
-  const { concurrency, priority } = program;
-  const slot = concurrency && {
-    run: key,
-    root,
-    key: slotKey(program, inputs, limits, now),
-    capacity: concurrency.limit,
-    priority,
-  };
+  const { priority } = program;
+  const slot = slotOf(program, { run: key, root }, inputs, limits, now);
 
   // The run's row is what people see, so masked inputs reach the machine through its first task instead.
   const masked = (program.maskedInputs ?? []).filter((name) => inputs.has(name));
   const shown = new Map([...inputs, ...masked.map((name) => [name, MASK] as const)]);
-  const options: RunOptions = { ref, debug, force, hasMaskedInputs: masked.length > 0 || undefined };
-  const args = options.hasMaskedInputs ? encode(inputs) : null;
+  const options: RunOptions = {
+    ref,
+    debug,
+    force,
+    traceparent,
+    fingerprint,
+    origin,
+    hasMaskedInputs: masked.length > 0 || undefined,
+  };
+  const variables = new Map(request.variables);
+  if (options.hasMaskedInputs) variables.set('args', inputs);
+  const args = variables.size > 0 ? encode(variables) : null;
   const start = { run: key, id: 0, root, kind: 'start', priority: taskPriority(priority, false), args } as const;
   return {
     run: {
@@ -101,6 +113,17 @@ export function addRun(writes: Writes, { run, task, slot, refusal }: PreparedRun
   if (refusal) return;
   writes.newTasks.push(task);
   if (slot) writes.newSlots.push(slot);
+}
+
+export function slotOf(
+  program: Program,
+  keys: Pick<SlotRow, 'run' | 'root'>,
+  inputs: ValueMap,
+  limits: Limits,
+  now: Date,
+): SlotRow | undefined {
+  const { concurrency, priority } = program;
+  return concurrency && { ...keys, key: slotKey(program, inputs, limits, now), capacity: concurrency.limit, priority };
 }
 
 /** Slots belong to a workflow's name and its key together. */

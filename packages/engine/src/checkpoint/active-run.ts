@@ -11,13 +11,14 @@ import {
   transition,
   type World,
 } from '@stepwell/machine';
-import type { Json, OpenRun, OpenTask, Writes } from '@stepwell/store';
+import type { OpenRun, OpenTask, Writes } from '@stepwell/store';
 import type { RunOptions } from '../admission/new-run.ts';
 import { taskPriority } from '../queue/queue.ts';
 import { queueOf } from '../queue/routes.ts';
 import { random } from '../random.ts';
 import { errorJson, History } from './history.ts';
 import type { FollowUp } from './inputs.ts';
+import type { ItemChanges } from './item-changes.ts';
 import { newTask, type TaskSet } from './task-set.ts';
 
 /** Steps without an effect may take this long in one checkpoint before they yield; each event gets a little, regardless. */
@@ -36,7 +37,10 @@ export interface Work {
   readonly limits: Limits;
   readonly writes: Writes;
   readonly tasks: TaskSet;
+  readonly items: ItemChanges;
   readonly followUps: FollowUp[];
+  /** Where the HTTP service can be reached. */
+  readonly publicUrl: string;
 }
 
 export function idempotencyKey(run: string, task: TaskId): string {
@@ -61,12 +65,20 @@ export class ActiveRun {
   ) {
     this.history = new History(row, program, work.writes, work.now);
     const { ref, debug = false }: RunOptions = JSON.parse(row.options);
-    this.#facts = new Map(Object.entries({ id: row.id, workflow: row.workflow, ref: ref ?? null, debug }));
+    this.#facts = new Map(
+      Object.entries({
+        id: row.id,
+        workflow: row.workflow,
+        url: `${work.publicUrl}/api/v1/runs/${encodeURIComponent(row.id)}`,
+        ref: ref ?? null,
+        debug,
+      }),
+    );
   }
 
   cancel(): void {
     this.row.is_cancelling = true;
-    this.#feed({ kind: 'cancel' });
+    this.feed({ kind: 'cancel' });
   }
 
   /** Ends a task's attempt. The task is removed, unless the machine asks for another attempt. */
@@ -77,12 +89,14 @@ export class ActiveRun {
     if (task.kind === 'start' && outcome.kind === 'result') {
       this.row.status = 'running';
       this.row.started_at = this.work.now;
-      this.#feed({ kind: 'start', inputs: (outcome.value ?? decode(this.row.inputs ?? '{}')) as ValueMap });
+      const from = (JSON.parse(this.row.options) as RunOptions).origin?.step;
+      const variables = (outcome.value ?? undefined) as ValueMap | undefined;
+      this.feed({ kind: 'start', inputs: decode(this.row.inputs ?? '{}') as ValueMap, variables, from });
       return;
     }
     const status = ({ result: 'completed', failure: 'failed', cancelled: 'cancelled' } as const)[outcome.kind];
     const attempt = this.history.addAttempt(task, status, outcome.kind === 'cancelled' ? {} : outcome);
-    this.#feed({
+    this.feed({
       kind: 'outcome',
       task: task.id,
       outcome,
@@ -94,11 +108,12 @@ export class ActiveRun {
   /** Adds the run's row and its state's changes to the checkpoint. */
   flush(): void {
     const { row, ending, work } = this;
-    let output: Json | null = null;
-    if (ending?.status === 'completed') {
-      output = ending.outputJson;
+    const output = ending?.status === 'completed' ? ending.outputJson : null;
+    // A run that completed has no more use for its state, unless it has failed items to replay.
+    if (output !== null && !this.state.hasPastFailures)
       work.writes.outdated.push({ run: row.key, version: row.version });
-    } else if (this.#hasMoved) this.#storeState();
+    else if (this.#hasMoved) this.#storeState();
+    if (row.started_at) row.status = this.state.isWaiting ? 'waiting' : 'running';
     if (ending?.status === 'failed') row.error = errorJson(this.program, ending.failure);
     if (ending) {
       row.status = ending.status;
@@ -123,7 +138,7 @@ export class ActiveRun {
     writes.changes.push({ run: row.key, version: row.version, is_snapshot: isSnapshot, changes });
   }
 
-  #feed(event: Event): void {
+  feed(event: Event): void {
     const { row, work } = this;
     const yieldAt = Math.max(work.beganAt + CHECKPOINT_SLICE_MS, performance.now() + EVENT_SLICE_MS);
     const world: World = {
@@ -134,18 +149,30 @@ export class ActiveRun {
       idempotencyKey: (task) => idempotencyKey(row.key, task),
       shouldYield: () => performance.now() > yieldAt,
     };
+    const wasWaiting = this.state.isWaiting;
     const result = transition(this.program, this.state, event, world);
     this.#hasMoved = true;
     this.history.addSteps(result);
     for (const command of result.commands) this.#obey(command);
+    const { isWaiting } = this.state;
+    if (isWaiting !== wasWaiting && row.parent !== null && row.parent_task !== null) {
+      work.followUps.push({ kind: 'childWaits', run: row.parent, id: row.parent_task, isWaiting });
+    }
   }
 
   #obey(command: Command): void {
+    const { items } = this.work;
+    const run = this.row.key;
+    if ('task' in command) this.#obeyForTask(command);
+    else if (command.kind === 'item') items.change(run, this.program, command);
+    else if (command.kind === 'listItems') items.list(run, command);
+    else if (command.kind === 'moveItems') items.move({ ...command, run });
+    else if (command.kind === 'keepVariables') this.history.addVariables(command.path, command.variablesJson);
+    else this.#finish(command.ending);
+  }
+
+  #obeyForTask(command: Extract<Command, { task: TaskId }>): void {
     const { tasks, followUps, now } = this.work;
-    if (command.kind === 'finish') {
-      this.#finish(command.ending);
-      return;
-    }
     const key = { run: this.row.key, id: command.task };
     const base = { ...key, root: this.row.root, priority: taskPriority(this.program.priority, false) };
     switch (command.kind) {
@@ -167,6 +194,8 @@ export class ActiveRun {
             priority,
             path,
             item,
+            item_id: command.entry,
+            key_task: command.keyTask,
             action,
             args,
             timeout_ms,
@@ -185,7 +214,7 @@ export class ActiveRun {
         tasks.remove(key);
         break;
       case 'retry':
-        tasks.retry(key, new Date(command.dueAt));
+        tasks.retry(key, new Date(command.dueAt), command.host);
         break;
       case 'cancel':
         followUps.push({ kind: 'cancelTask', ...key });

@@ -1,5 +1,5 @@
-import { type Limits, nameLimit } from '@stepwell/expressions';
-import type { Failure, Outcome, State } from '@stepwell/machine';
+import { type Limits, nameLimit, type ValueMap } from '@stepwell/expressions';
+import { type Failure, type Outcome, Refusal, type State } from '@stepwell/machine';
 import {
   admit,
   allowLongWork,
@@ -14,18 +14,21 @@ import {
   Writes,
   write,
 } from '@stepwell/store';
-import { addRun } from '../admission/new-run.ts';
+import { addRun, slotOf } from '../admission/new-run.ts';
 import type { Definitions } from '../definitions.ts';
 import type { Notice } from '../notices.ts';
 import { ActiveRun, type Work } from './active-run.ts';
 import { Children, childOutcome } from './children.ts';
-import type { FollowUp, Input, Report } from './inputs.ts';
+import type { FollowUp, Input, Operating, Report } from './inputs.ts';
+import { ItemChanges } from './item-changes.ts';
 import { loadStates } from './load.ts';
 import type { StateCache, Versioned } from './state-cache.ts';
 import { TaskSet } from './task-set.ts';
+import { beginWait, outcomeWhenDue } from './waits.ts';
 
 export interface Surroundings {
   readonly limits: Limits;
+  readonly publicUrl: string;
   readonly definitions: Definitions;
   readonly cache: StateCache;
   readonly family: string | undefined;
@@ -42,6 +45,8 @@ export interface Aftermath {
   readonly retentions: Map<string, number>;
 }
 
+/** How soon a task whose action a worker lacked is offered again. */
+const DECLINED_MS = 1000;
 const NULL_RESULT: Outcome = { kind: 'result', value: null };
 const CANCELLED: Outcome = { kind: 'cancelled' };
 
@@ -82,7 +87,9 @@ class Checkpoint {
       limits,
       writes: new Writes(),
       tasks: new TaskSet(now),
+      items: new ItemChanges(),
       followUps: [],
+      publicUrl: surroundings.publicUrl,
     };
     this.#rows = new Map(roots.map((row) => [row.key, row]));
     this.#children = new Children(db, definitions, limits, now);
@@ -118,7 +125,7 @@ class Checkpoint {
       this.#runs.set(row.key, new ActiveRun(row, program, states.get(row.key) as State, this.#work));
     }
 
-    const unlocked = round.flatMap((input) => (input.kind === 'cancel' || tasks.knows(input) ? [] : input));
+    const unlocked = round.flatMap((input) => ('id' in input && !tasks.knows(input) ? input : []));
     const locked = unlocked.length > 0 ? await lockTasks(db, unlocked) : [];
     for (const task of locked) tasks.load(task);
     // What looked like a crash may have been a step so slow that its worker could not renew.
@@ -135,6 +142,7 @@ class Checkpoint {
   async #applyOne(input: Input | FollowUp): Promise<void> {
     const { tasks, now, limits } = this.#work;
     const run = this.#runs.get(input.run);
+    if (input.kind === 'operate') return input.apply(this.#operating(this.#rows.get(input.run) as OpenRun));
     if (!run || run.ending) return;
     if (input.kind === 'cancel') return run.cancel();
     const task = tasks.get(input);
@@ -148,7 +156,12 @@ class Checkpoint {
         return input.report && this.#applyReport(run, task, input.report);
       case 'due':
         if (task.state !== 'waiting' || !task.due_at || task.due_at > now) return;
-        return task.kind === 'call' ? tasks.requeue(task) : run.settle(task, NULL_RESULT);
+        if (task.kind !== 'call') return run.settle(task, outcomeWhenDue(task));
+        if (task.item_id !== null)
+          this.#work.items.change(task.run, run.program, { id: task.item_id, state: 'running' });
+        return tasks.requeue(task);
+      case 'childWaits':
+        return run.feed({ kind: 'waiting', task: task.id, isWaiting: input.isWaiting });
       case 'fail':
         return task.state === input.state ? run.settle(task, { kind: 'failure', failure: input.failure }) : undefined;
       case 'cancelTask':
@@ -161,11 +174,59 @@ class Checkpoint {
     }
   }
 
+  #operating(row: OpenRun): Operating {
+    const { db } = this;
+    const { tasks, now } = this.#work;
+    return {
+      db,
+      now,
+      row,
+      active: this.#runs.get(row.key),
+      async lockTasks(keys) {
+        const locked = await lockTasks(db, keys);
+        for (const task of locked) tasks.load(task);
+        return locked;
+      },
+      reopen: (definition) => this.#reopen(row, definition ?? row.definition),
+    };
+  }
+
+  /** The run takes a concurrency slot again, and its tasks wait until it has one. */
+  async #reopen(row: OpenRun, definition: string): Promise<ActiveRun> {
+    const { db, surroundings } = this;
+    await this.#allowLongWork();
+    // A cached state may be from before the run's end, whose changes a completed run has deleted.
+    surroundings.cache.take(row.key);
+    const state = (await loadStates(db, surroundings.cache, [row], async () => {})).get(row.key) as State;
+    if (!state.header.ending) {
+      const reason = row.status === 'completed' ? 'nothing in it failed' : 'it has no position to go on from';
+      throw new Refusal(
+        `Run ${row.id} is ${row.status}, and ${reason}. A new run can start at one of its steps with --from.`,
+      );
+    }
+    const { program } = await surroundings.definitions.get(db, definition);
+    Object.assign(row, { definition, finished_at: null, error: null, is_cancelling: false });
+    const run = new ActiveRun(row, program, state, this.#work);
+    this.#runs.set(row.key, run);
+    const slot = slotOf(
+      program,
+      { run: row.key, root: row.root },
+      state.inputs as ValueMap,
+      this.#work.limits,
+      this.#work.now,
+    );
+    if (slot) this.#newRuns.newSlots.push(slot);
+    if (slot) this.#slotKeys.push(slot.key);
+    return run;
+  }
+
   async #applyReport(run: ActiveRun, task: OpenTask, report: Report): Promise<void> {
     const { tasks, now } = this.#work;
     if (report.kind === 'result' || report.kind === 'failure') return run.settle(task, report);
     if (task.is_cancelled) return run.settle(task, CANCELLED);
     if (report.kind === 'lost') return this.#recover(run, task, report.isCrash);
+    if (report.kind === 'declined') return tasks.park(task, new Date(now.getTime() + DECLINED_MS), { wait: '' });
+    if ('text' in report) return beginWait(this.db, this.#work, run, task, report);
     if (report.kind !== 'child') {
       const dueAt = new Date(report.kind === 'sleep' ? now.getTime() + report.forMs : report.time);
       return dueAt > now ? tasks.park(task, dueAt, { kind: 'sleep' }) : run.settle(task, NULL_RESULT);
@@ -228,6 +289,7 @@ class Checkpoint {
       if (run.ending && run.program.logRetention) retentions.set(run.row.workflow, run.program.logRetention);
     }
     const { deliveries, timers } = tasks.flush(writes);
+    writes.items = await this.#work.items.write(this.db);
     await write(this.db, writes);
     const hasSlots = this.#slotKeys.length + leavingSlots.length > 0;
     const admitted = hasSlots ? await admit(this.db, this.#slotKeys, leavingSlots, this.surroundings.family) : [];

@@ -49,10 +49,11 @@ export class History {
     status: AttemptStatus,
     { failure, value }: { failure?: Failure; value?: Value } = {},
   ): { status: AttemptStatus } {
-    const { path, item, attempt, id } = task;
+    const { path, item, item_id, attempt, id } = task;
     if (path === null) return { status };
     const row = {
       ...this.#row(path, item, status),
+      item_id,
       attempt,
       // A step's input would show a masked one.
       task: (JSON.parse(this.run.options) as RunOptions).hasMaskedInputs ? null : id,
@@ -62,6 +63,10 @@ export class History {
     };
     this.writes.history.push(row);
     return row;
+  }
+
+  addVariables(path: Path, variables: Json): void {
+    this.writes.keptVariables.push({ ...this.#entry(path, null), variables });
   }
 
   addSteps({ visits, failures }: Transition): void {
@@ -74,8 +79,12 @@ export class History {
         this.writes.history.push(row);
       }
     }
-    for (const { failure, item } of failures) {
-      this.writes.history.push({ ...this.#row(failure.path, item, 'failed'), error: errorJson(this.program, failure) });
+    for (const { failure, item, entry } of failures) {
+      this.writes.history.push({
+        ...this.#row(failure.path, item, 'failed'),
+        item_id: entry,
+        error: errorJson(this.program, failure),
+      });
     }
   }
 
@@ -90,6 +99,7 @@ export class History {
       ...this.#entry(path, item),
       ...times,
       status,
+      item_id: null,
       attempt: null,
       count: 1,
       task: null,

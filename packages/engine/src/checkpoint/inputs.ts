@@ -1,6 +1,7 @@
 import type { ActionResult, LogLevel } from '@stepwell/actions';
 import type { Ending, Failure, Outcome } from '@stepwell/machine';
-import type { Claim, TaskKey } from '@stepwell/store';
+import type { Claim, Db, OpenRun, OpenTask, TaskKey } from '@stepwell/store';
+import type { ActiveRun } from './active-run.ts';
 
 export interface LogLine {
   readonly at: Date;
@@ -12,6 +13,8 @@ export interface LogLine {
 export type Report =
   | ActionResult
   | Extract<Outcome, { kind: 'failure' }>
+  /** The worker lacks the action, which another may have. */
+  | { readonly kind: 'declined' }
   /** It has no outcome: its worker died (a crash), or gave it up. */
   | { readonly kind: 'lost'; readonly isCrash: boolean };
 
@@ -27,11 +30,30 @@ export type Input =
       readonly state: 'ready' | 'waiting';
       readonly failure: Failure;
     })
-  | { readonly kind: 'cancel'; readonly run: string; readonly root: string };
+  /** A person's decision. What `apply` throws undoes the checkpoint, so it comes in a batch of its own. */
+  | {
+      readonly kind: 'operate';
+      readonly run: string;
+      readonly root: string;
+      apply(operating: Operating): Promise<void>;
+    };
+
+/** A run, under its family's lock. */
+export interface Operating {
+  readonly db: Db;
+  readonly now: Date;
+  readonly row: OpenRun;
+  /** Absent where it has ended. */
+  readonly active: ActiveRun | undefined;
+  lockTasks(keys: readonly TaskKey[]): Promise<OpenTask[]>;
+  /** Makes an ended run unfinished again, on its own definition or on this one. */
+  reopen(definition?: string): Promise<ActiveRun>;
+}
 
 /** What one input leads to, within the same checkpoint. */
 export type FollowUp =
   | (TaskKey & { readonly kind: 'cancelTask' })
+  | (TaskKey & { readonly kind: 'childWaits'; readonly isWaiting: boolean })
   | (TaskKey & {
       readonly kind: 'childEnded';
       readonly ending: Ending;

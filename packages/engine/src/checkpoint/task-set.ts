@@ -1,5 +1,5 @@
 import type { Delivery, DueTask, OpenTask, TaskKey, TaskRow, Writes } from '@stepwell/store';
-import { queueOf } from '../queue/routes.ts';
+import { queueOf, routeOf } from '../queue/routes.ts';
 
 interface Entry {
   readonly task: OpenTask;
@@ -26,6 +26,9 @@ export function newTask(
     child: null,
     path: null,
     item: null,
+    item_id: null,
+    key_task: null,
+    wait: null,
     action: null,
     timeout_ms: null,
     at_most_once: false,
@@ -69,9 +72,14 @@ export class TaskSet {
   }
 
   /** Brings back a task that was removed in this checkpoint, for another attempt with the same arguments. */
-  retry(key: TaskKey, dueAt: Date): void {
+  retry(key: TaskKey, dueAt: Date, host: string | undefined): void {
     const { task } = this.#entries.get(keyOf(key)) as Entry;
-    this.park(task, dueAt, { attempt: task.attempt + 1, started_at: null });
+    this.park(task, dueAt, {
+      attempt: task.attempt + 1,
+      started_at: null,
+      wait: null,
+      queue: queueOf({ ...routeOf(task.queue), host }),
+    });
     if (dueAt <= this.now) this.requeue(task);
   }
 

@@ -5,6 +5,7 @@ import {
   type Masker,
   type Registry,
   Secrets,
+  UnknownAction,
   withTimeout,
 } from '@stepwell/actions';
 import {
@@ -34,6 +35,8 @@ export const ABORT_GRACE_MS = 2000;
 export interface AttemptOptions extends Pick<ActionContext, 'signal' | 'limits' | 'log'> {
   readonly program: Program;
   readonly registry: Registry;
+  /** Other workers may have an action that this one lacks. */
+  readonly isOneOfMany: boolean;
 }
 
 export interface Performed {
@@ -61,7 +64,7 @@ export async function perform(task: ClaimedTask, options: AttemptOptions): Promi
       timeoutMs,
       stopClock,
       log: (message, level) => options.log(secrets.masker.text(message), level),
-      idempotencyKey: idempotencyKey(task.run, task.id),
+      idempotencyKey: idempotencyKey(task.run, task.key_task ?? task.id),
       attempt: task.attempt,
       run: { id: task.run_id, workflow: program.name },
     });
@@ -75,6 +78,7 @@ export async function perform(task: ClaimedTask, options: AttemptOptions): Promi
     const { value, bytes } = toStore(report.value, secrets.masker, limits);
     return { report: { kind: 'result', value }, bytes };
   } catch (error) {
+    if (options.isOneOfMany && error instanceof UnknownAction) return { report: { kind: 'declined' }, bytes: 0 };
     return options.signal.aborted
       ? { report: { kind: 'lost', isCrash: false }, bytes: 0 }
       : toFailure(error, secrets.masker, limits);

@@ -129,6 +129,7 @@ export class Worker {
     const { report, bytes } = await perform(task, {
       program,
       registry: this.options.registry,
+      isOneOfMany: !this.engine.database.isEmbedded,
       signal,
       limits,
       log: (...line) => log.add(...line),

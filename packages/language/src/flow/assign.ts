@@ -14,7 +14,11 @@ export function compileAssign(site: Site, step: Fields): Operation {
     const name = checkVariableName(site, rootVariable(target) ?? written, keyOffset);
     const assignment = toAssignment(target, expressions.read(node));
     site.scope.use(assignment.value);
-    if (name !== undefined) site.scope.write(name, keyOffset, { defines: assignment.target !== undefined });
+    if (name !== undefined)
+      site.scope.write(name, keyOffset, {
+        defines: assignment.target !== undefined,
+        repeats: site.repeats !== undefined,
+      });
     assignments.push(assignment);
   }
   return { kind: 'assign', assignments };

@@ -30,14 +30,17 @@ export function compileFlow(file: File, root: Fields, header: Header): Program {
   file.expressions.warnOfUndeclared(inputs.map(({ name }) => name));
 
   const reads = file.expressions.reads();
-  const collecting = new Set(file.steps.flatMap((step) => (step.kind === 'fork' && step.result ? step.path : [])));
+  const byPath = new Map(file.steps.map((step) => [step.path, step]));
   const steps = file.steps
     .map((step) => dropUnreadCopies(step, reads))
     .map((step) => keepErrorStatus(step, file, liveness))
-    .map((step) => keepStdout(step, reads, collecting))
+    .map((step) => keepStdout(step, reads, byPath))
     .map((step) => (scope.isSetAnywhere('secrets') ? step : deferSecrets(file, header.secrets, step)))
     .sort((a, b) => a.line - b.line || a.column - b.column);
-  return { ...header, description: header.description ?? readDescription(meta), inputs, first, steps };
+  // A jump, or a retry of a block, can bring any step round again.
+  const isLinear = steps.every(({ next, guard }) => next?.kind !== 'step' && !guard?.retry);
+  const constants = scope.constants().filter((name) => isLinear || name === 'args');
+  return { ...header, description: header.description ?? readDescription(meta), inputs, constants, first, steps };
 }
 
 type Reads = ReadonlyMap<string | undefined, ReadonlySet<string | undefined>>;
@@ -68,10 +71,20 @@ function keepErrorStatus(step: Step, { catalog }: File, liveness: Liveness): Ste
 }
 
 /** A command may print any amount, unless the file can read its stdout as a value. */
-function keepStdout(step: Step, reads: Reads, collecting: ReadonlySet<string>): Step {
+function keepStdout(step: Step, reads: Reads, steps: ReadonlyMap<string | null, Step>): Step {
   if (step.kind !== 'call' || step.action !== SHELL_ACTION) return step;
   const keys = [...(reads.get(step.result) ?? [])];
-  const isCollected = [...collecting].some((fork) => step.path.startsWith(`${fork}/`));
-  const isRead = isCollected || keys.some((key) => key !== 'exitCode' && key !== 'output');
+  const isRead = isCollected(step, steps) || keys.some((key) => key !== 'exitCode' && key !== 'output');
   return preset(step, { keepsStdout: literal(isRead), keepsOutput: literal(isRead || keys.includes('output')) });
+}
+
+/** Whether a call can be the last of a branch whose fork has a `result`. */
+function isCollected(step: Step, steps: ReadonlyMap<string | null, Step>): boolean {
+  for (let later: Step | undefined = step; later && !later.next && ['call', 'assign'].includes(later.kind); ) {
+    later = steps.get(later.following);
+    if (later?.kind === 'call' && steps.get(step.parent)?.kind === 'fork') return false;
+  }
+  let outer = steps.get(step.parent);
+  while (outer && outer.kind !== 'fork') outer = steps.get(outer.parent);
+  return outer?.result !== undefined;
 }

@@ -33,6 +33,8 @@ export interface Site {
   readonly parent: Path | null;
   readonly scope: VariableScope;
   readonly targets?: Targets;
+  /** The `stage` of a step around it, in the same branch. */
+  readonly stage?: string;
   /** The nearest repetition, for `next: break` and `next: continue`. */
   readonly repeats?: 'loop' | 'fan-out';
 }
@@ -65,7 +67,8 @@ export function readVariableName(site: Site, fields: Fields, key: string): strin
 /** Reads the name of a variable that the step sets. */
 export function readTarget(site: Site, fields: Fields, key: string): string | undefined {
   const name = readVariableName(site, fields, key);
-  if (name !== undefined) site.scope.write(name, fields.node(key)?.offset ?? fields.offset);
+  if (name !== undefined)
+    site.scope.write(name, fields.node(key)?.offset ?? fields.offset, { repeats: site.repeats !== undefined });
   return name;
 }
 

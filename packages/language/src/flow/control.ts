@@ -24,14 +24,15 @@ export function readList(site: Site, fields: Fields): Iteration['list'] {
 
 export function compileLoop(site: Site, step: Fields, nested: Nested): Operation {
   const loop = step.map('for')?.only(['in', 'as', 'index', 'steps']).require('in', 'as', 'steps') ?? step;
+  const inside: Site = { ...site, repeats: 'loop' };
   return {
     kind: 'loop',
     over: {
       list: readList(site, loop),
-      as: readTarget(site, loop, 'as') ?? '',
-      index: readTarget(site, loop, 'index'),
+      as: readTarget(inside, loop, 'as') ?? '',
+      index: readTarget(inside, loop, 'index'),
     },
-    first: nested.list({ ...site, repeats: 'loop' }, loop.node('steps')),
+    first: nested.list(inside, loop.node('steps')),
   };
 }
 

@@ -27,6 +27,7 @@ export function compileFork(site: Site, step: Fields, nested: Nested): Operation
     kind: 'fork',
     ...(fields.has('branches') ? readBranches : readFanOut)(site, fields, shared, nested),
     shared,
+    reads: site.scope.readsOf(site.path),
     limit: readLimit(site, fields),
     onError: fields.oneOf('onError', ['stop', 'continue', 'ignore']) ?? 'stop',
     result: readTarget(site, fields, 'result'),
@@ -42,7 +43,7 @@ function readLimit(site: Site, fields: Fields): Expression {
 function readBranches(site: Site, fields: Fields, shared: string[], nested: Nested): Form {
   fields.only(['branches', ...COMMON_KEYS]);
   const bodies = (fields.list('branches') ?? []).map((node, index) => {
-    const inside = { ...site, scope: site.scope.branch(site.path, shared), repeats: undefined };
+    const inside = { ...site, scope: site.scope.branch(site.path, shared), repeats: undefined, stage: undefined };
     return nested.list(inside, node, { prefix: `${site.path}/${index}`, isBranch: true });
   });
   return { bodies };
@@ -68,6 +69,8 @@ function readFanOut(site: Site, fields: Fields, shared: string[], nested: Nested
   const scope = site.scope.branch(site.path, shared).bind(as, index);
   return {
     over,
-    bodies: [nested.list({ ...site, scope, repeats: 'fan-out' }, fields.node('steps'), { isBranch: true })],
+    bodies: [
+      nested.list({ ...site, scope, repeats: 'fan-out', stage: undefined }, fields.node('steps'), { isBranch: true }),
+    ],
   };
 }

@@ -96,7 +96,11 @@ interface Surroundings {
   readonly policyFrom?: Fields;
 }
 
-function compileStep(site: Site, step: Fields, { offset, following, taken = [], policyFrom }: Surroundings): void {
+function compileStep(outer: Site, step: Fields, { offset, following, taken = [], policyFrom }: Surroundings): void {
+  const stage = step.parsed('stage', 'a short name', (text) =>
+    text.length <= MAX_NAME_LENGTH && isPrintable(text) ? text : undefined,
+  );
+  const site = { ...outer, stage: stage ?? outer.stage };
   const { diagnostics, steps } = site.file;
   const written = [...step.entries.keys()].filter((key) => KINDS.has(key));
   for (const extra of written.slice(1)) {
@@ -105,7 +109,7 @@ function compileStep(site: Site, step: Fields, { offset, following, taken = [], 
   }
   const own = written.length > 0 ? written : [...KINDS.keys()];
   const beside = written.flatMap((key) => KINDS.get(key)?.keys ?? []);
-  step.only([...own, ...beside, ...taken, 'next', ...POLICY_KEYS, 'description'], MISPLACED);
+  step.only([...own, ...beside, ...taken, 'next', 'stage', ...POLICY_KEYS, 'description'], MISPLACED);
 
   const [operation = { kind: 'nothing' }] = written.map((key) => KINDS.get(key)?.compile(site, step, nested));
   const inherited = policyFrom && readPolicy(site, policyFrom);
@@ -116,7 +120,15 @@ function compileStep(site: Site, step: Fields, { offset, following, taken = [], 
   }
   const policy = { retry: ownPolicy.retry ?? inherited?.retry, timeoutMs: ownPolicy.timeoutMs ?? inherited?.timeoutMs };
   const { path, name, parent } = site;
-  const placement = { path, name, parent, following, next: readJump(site, step), ...diagnostics.position(offset) };
+  const placement = {
+    path,
+    name,
+    parent,
+    following,
+    stage: site.stage,
+    next: readJump(site, step),
+    ...diagnostics.position(offset),
+  };
   steps.push({ ...placement, ...applyPolicy(site, operation, policy) });
 }
 

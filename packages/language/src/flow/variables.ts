@@ -14,6 +14,7 @@ export class VariableScope {
   readonly #defined = new Set<string>();
   /** The first place where each variable is assigned or changed in place. */
   readonly #writes = new Map<string, number>();
+  readonly #changing = new Set<string>();
   readonly #reads: [name: string, offset: number][] = [];
   readonly #branches: VariableScope[] = [];
 
@@ -34,11 +35,12 @@ export class VariableScope {
     return this;
   }
 
-  write(name: string, offset: number, { defines = true } = {}): void {
+  write(name: string, offset: number, { defines = true, repeats = false } = {}): void {
     if (this.origin?.shared.includes(name)) {
-      this.origin.outer.write(name, offset, { defines });
+      this.origin.outer.write(name, offset, { defines, repeats: true });
       return;
     }
+    if (repeats || !defines || this.#defined.has(name)) this.#changing.add(name);
     if (defines) this.#defined.add(name);
     if (!this.#writes.has(name)) this.#writes.set(name, offset);
   }
@@ -69,6 +71,17 @@ export class VariableScope {
       }
     }
     for (const branch of this.#branches) branch.check(diagnostics, isReadAfter);
+  }
+
+  /** The variables that are given a value at one place, outside any loop. */
+  constants(): string[] {
+    return [...this.#defined].filter((name) => !this.#changing.has(name));
+  }
+
+  /** The variables that the branches of a fork read, and those inside them. */
+  readsOf(fork?: Path): string[] {
+    const branches = this.#branches.filter(({ origin }) => fork === undefined || origin?.fork === fork);
+    return [...new Set(branches.flatMap((branch) => [...branch.#reads.map(([name]) => name), ...branch.readsOf()]))];
   }
 
   isSetAnywhere(name: string): boolean {

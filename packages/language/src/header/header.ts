@@ -7,6 +7,7 @@ import { type Fields, isPrintable } from '../source/fields.ts';
 import type { Node } from '../source/tree.ts';
 import { readRateLimits } from './rate-limits.ts';
 import { readSecrets } from './secrets.ts';
+import { readWebhookSecret } from './triggers.ts';
 
 export const MAX_PRIORITY = 1000;
 const MAX_NAME_LENGTH = 128;
@@ -14,7 +15,7 @@ const MAX_COUNT = 1_000_000;
 
 export const HEADER_KEYS = [
   ...['name', 'description', 'timeout-minutes', 'concurrency', 'priority', 'env', 'secrets', 'limits', 'runs-on'],
-  ...['force_allowed', 'force-allowed', 'log_retention', 'log-retention'],
+  ...['force_allowed', 'force-allowed', 'log_retention', 'log-retention', 'replay', 'triggers'],
 ];
 
 export type Header = Omit<Program, 'inputs' | 'first' | 'steps'>;
@@ -43,6 +44,8 @@ export function readHeader(
     secrets: readSecrets(root, stepIds),
     ...readRateLimits(root),
     isForceAllowed: root.boolean(spellingOf(root, 'force_allowed')) ?? true,
+    isReplayAllowed: root.oneOf('replay', ['allow', 'never']) !== 'never',
+    webhookSecret: readWebhookSecret(root),
     logRetention: root.integer(spellingOf(root, 'log_retention'), 1, MAX_COUNT),
   };
 }

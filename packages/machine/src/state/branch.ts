@@ -1,6 +1,6 @@
 import type { Path } from '@stepwell/language';
 import type { StepFailure } from '../failure.ts';
-import type { Place, TaskId } from '../protocol.ts';
+import type { Ending, Place, TaskId, Verdict } from '../protocol.ts';
 
 export type BranchId = number;
 
@@ -17,7 +17,17 @@ export type Cursor =
   | { readonly kind: 'execute'; readonly path: Path }
   /** Hand a completion to the innermost frame. */
   | { readonly kind: 'leave'; readonly completion: Completion }
-  | { readonly kind: 'await'; readonly path: Path; readonly task: TaskId; attempt: number; isCancelling?: true }
+  | {
+      readonly kind: 'await';
+      readonly path: Path;
+      readonly task: TaskId;
+      attempt: number;
+      isCancelling?: true;
+      /** It waits for a person or a signal. */
+      isWaiting?: true;
+      /** The task whose idempotency key it has. */
+      readonly keyTask: TaskId;
+    }
   /** The call's result has arrived, and is kept aside until the branch has its turn. */
   | { readonly kind: 'receive'; readonly path: Path }
   /** Wait before the innermost frame, a guard, tries its step again. */
@@ -25,7 +35,9 @@ export type Cursor =
   /** Give the next item of the innermost frame, a fan-out, its key. */
   | { readonly kind: 'nameItems'; readonly path: Path }
   /** Start and wait for the branches of the innermost frame, a fork. */
-  | { readonly kind: 'join' };
+  | { readonly kind: 'join' }
+  /** End the run as it ended before. */
+  | { readonly kind: 'conclude' };
 
 interface FrameBase {
   readonly path: Path;
@@ -36,14 +48,25 @@ interface FrameBase {
 
 export interface ForkFrame extends FrameBase {
   readonly kind: 'fork';
+  /** Its first branch's number in the ledger; the others follow. */
+  readonly id: number;
   total: number;
+  listed: number;
   readonly limit: number;
   started: number;
   running: number;
   failed: number;
   firstFailure?: string;
+  /** Where the ended branches ran their shell steps; null once they differ. */
+  place?: Place | null;
   /** Set once the fork is stopping: how it is left when its last branch has ended. */
   exit?: Completion;
+  /** The branches that a replay chose, and the next of them to start. */
+  reopened?: { next: number; readonly count: number };
+  /** Branches that never began stay so. */
+  isHeldBack?: true;
+  /** The run has gone past this fork, and only runs its failed items again. */
+  readonly isPast?: true;
 }
 
 /** A step that a branch is inside of. */
@@ -61,14 +84,42 @@ export type Frame =
 
 export type FrameOf<Kind extends Frame['kind']> = Extract<Frame, { kind: Kind }>;
 
+/** Where a branch was when it failed or was interrupted: the place that a replay returns to. */
+export interface Mark {
+  readonly frames: Frame[];
+  readonly cursor: Cursor;
+  /** How many of the branch's frames the unwinding has left. */
+  depth: number;
+  failure?: StepFailure;
+  isCaught?: true;
+  /** The index of the outermost frame whose handler has had an effect since. */
+  undoneFrom?: number;
+  /** A call that was cancelled, and did not fail, keeps its idempotency key. */
+  keyTask?: TaskId;
+}
+
+/** A fork's branch as the ledger has it. */
+export interface Entry {
+  readonly id: number;
+  stage: string;
+  /** The stages that it has reached, each once. */
+  trail: readonly string[];
+  /** Those that have ended, at this stage. */
+  attempts: number;
+}
+
 /** One line of control: the run's own, or one of a fork's. Plain JSON of bounded size; values live in variables. */
 export interface Branch {
   readonly id: BranchId;
   readonly origin?: { readonly parent: BranchId; readonly fork: Path; readonly index: number };
   /** The keys of the fan-out items that this branch works for, outermost first, joined by `/`. */
   readonly item?: string;
+  readonly entry?: Entry;
   readonly frames: Frame[];
   cursor: Cursor;
+  mark?: Mark;
+  reusedKey?: TaskId;
+  verdict?: Verdict;
   /** Its place in the queue of branches that can go on. */
   turn?: number;
   /** Where its last shell step ran, or that of the branch that it comes from. */
@@ -81,8 +132,17 @@ export interface Header {
   /** Numbers tasks, branches and turns alike. */
   counter: number;
   steps: number;
-  runTimer?: TaskId;
+  /** Numbers the branches of forks in the ledger. */
+  entries: number;
+  /** The run's timeout: ticking, or standing still. */
+  clock?: { readonly task: TaskId; readonly dueAt: number } | { readonly leftMs: number };
   yieldTask?: TaskId;
+  /** The run's own variables that have changed since it last reached a new top-level step, and how far that is. */
+  changed: string[];
+  reached?: Path;
+  ending?: Exclude<Ending, { status: 'completed' }> | { readonly status: 'completed' };
+  /** The fan-outs that a replay has yet to take, the run's old mark, and where it goes on after them. */
+  replay?: { readonly past: number[]; readonly mark?: Mark; readonly resume?: Mark };
 }
 
 export const ROOT: BranchId = 0;
@@ -93,7 +153,11 @@ export const HIDDEN = {
   lastResult: '#last',
   output: '#output',
   heldOutput: (depth: number) => `#output${depth}`,
-  items: (depth: number) => `#items${depth}`,
-  keys: (depth: number) => `#keys${depth}`,
-  results: (depth: number) => `#results${depth}`,
+  items: (frame: Frame) => `#items ${frame.kind === 'fork' ? frame.id : frame.path}`,
+  keys: (frame: Frame) => `#keys ${frame.kind === 'fork' ? frame.id : frame.path}`,
+  results: (frame: Frame) => `#results ${frame.kind === 'fork' ? frame.id : frame.path}`,
+  // These belong to the run's own branch.
+  past: (fork: number | '') => `#past ${fork}`,
+  reopened: (fork: number | '') => `#reopened ${fork}`,
+  verdict: (entry: number) => `#verdict ${entry}`,
 } as const;

@@ -1,6 +1,6 @@
 import { decode, toPlain, type Value } from '@stepwell/expressions';
 import type { TaskId } from '../protocol.ts';
-import type { Branch, BranchId, Header } from './branch.ts';
+import { type Branch, type BranchId, type Header, HIDDEN, ROOT } from './branch.ts';
 import { type VariableChange, Variables } from './variables.ts';
 
 /** What is stored: a JSON list of these. A snapshot is such a list, applied to an empty state. */
@@ -14,15 +14,17 @@ const BRANCH_BYTES = 300;
  * run; it notes what changed, so that only that is stored.
  */
 export class State {
-  header: Header = { counter: 0, steps: 0 };
+  header: Header = { counter: 0, steps: 0, entries: 0, changed: [] };
   readonly variables = new Variables();
   readonly #branches = new Map<BranchId, Branch>();
   readonly #touched = new Set<BranchId>();
   readonly #stored = new Set<BranchId>();
 
-  // These three follow from the branches, and are never stored.
+  // These follow from the branches, and are never stored.
   readonly #children = new Map<BranchId, Set<BranchId>>();
   readonly #owners = new Map<TaskId, BranchId>();
+  readonly #blocking = new Set<TaskId>();
+  readonly #waiting = new Set<TaskId>();
   #queue = new Set<BranchId>();
 
   get bytes(): number {
@@ -31,6 +33,32 @@ export class State {
 
   get branchCount(): number {
     return this.#branches.size;
+  }
+
+  get branches(): Iterable<Readonly<Branch>> {
+    return this.#branches.values();
+  }
+
+  get inputs(): Value | undefined {
+    return this.variables.get(ROOT, 'args');
+  }
+
+  /** All that the run does is wait for a person or a signal. */
+  get isWaiting(): boolean {
+    return this.#queue.size === 0 && this.#waiting.size > 0 && this.#waiting.size === this.#blocking.size;
+  }
+
+  /** Whether a completed run has failed items that it went past. */
+  get hasPastFailures(): boolean {
+    return [...this.variables.of(ROOT).keys()].some((name) => name.startsWith(HIDDEN.past('')));
+  }
+
+  /** Call it when a branch's cursor has begun to wait for a task, or has changed how it waits. */
+  noteCursor({ cursor }: Branch): void {
+    if (!('task' in cursor)) return;
+    this.#blocking.add(cursor.task);
+    if (cursor.kind === 'await' && cursor.isWaiting) this.#waiting.add(cursor.task);
+    else this.#waiting.delete(cursor.task);
   }
 
   nextNumber(): number {
@@ -88,6 +116,8 @@ export class State {
 
   forgetTask(task: TaskId): void {
     this.#owners.delete(task);
+    this.#blocking.delete(task);
+    this.#waiting.delete(task);
   }
 
   /** The branches that can go on, in turn. Iterating also reaches those that are added meanwhile. */
@@ -143,6 +173,7 @@ export class State {
     for (const task of tasksOf(this.#branches.get(branch.id))) this.forgetTask(task);
     for (const task of tasksOf(branch)) this.#owners.set(task, branch.id);
     this.add(branch);
+    this.noteCursor(branch);
     if (branch.turn === undefined) this.#queue.delete(branch.id);
     else this.#queue.add(branch.id);
   }

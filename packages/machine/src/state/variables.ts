@@ -54,6 +54,10 @@ export class Variables {
     return this.#branches.get(branch)?.get(name)?.value;
   }
 
+  of(branch: BranchId): ValueMap {
+    return new Map(Array.from(this.#branches.get(branch) ?? [], ([name, { value }]) => [name, value]));
+  }
+
   set(branch: BranchId, name: string, value: Value, limits?: Limits): void {
     const before = this.#branches.get(branch)?.get(name)?.bytes ?? 0;
     const bytes = sizeOf(value, this.#room(limits) + before);

@@ -3,7 +3,9 @@ import type { StepOf } from '@stepwell/language';
 import type { Context } from '../context.ts';
 import { computeOperands } from '../deferred.ts';
 import { failureAt } from '../failure.ts';
+import { reportItem } from '../ledger.ts';
 import type { Outcome, Place } from '../protocol.ts';
+import { markStep, noteEffect } from '../replay/mark.ts';
 import { retryDelayMs } from '../retry.ts';
 import { BranchScope } from '../scope.ts';
 import { type Branch, type Cursor, HIDDEN } from '../state/branch.ts';
@@ -11,7 +13,9 @@ import { type Branch, type Cursor, HIDDEN } from '../state/branch.ts';
 export function executeCall(context: Context, branch: Branch, step: StepOf<'call'>): void {
   const { state, world } = context;
   const { path, action, atMostOnce, policy } = step;
-  const idempotencyKey = world.idempotencyKey(state.header.counter + 1);
+  const keyTask = branch.reusedKey ?? state.header.counter + 1;
+  branch.reusedKey = undefined;
+  const idempotencyKey = world.idempotencyKey(keyTask);
   const isShadowed = new BranchScope(context, branch).read('step') !== undefined;
   const given = isShadowed ? undefined : new Map([['step', new Map([['idempotencyKey', idempotencyKey]])]]);
   const scope = new BranchScope(context, branch, given);
@@ -30,6 +34,8 @@ export function executeCall(context: Context, branch: Branch, step: StepOf<'call
     task,
     path,
     item,
+    entry: branch.entry?.id ?? null,
+    keyTask,
     action,
     argsJson,
     timeoutMs: policy.timeoutMs,
@@ -37,7 +43,8 @@ export function executeCall(context: Context, branch: Branch, step: StepOf<'call
     label,
     host,
   });
-  branch.cursor = { kind: 'await', path, task, attempt: 1 };
+  branch.cursor = { kind: 'await', path, task, attempt: 1, keyTask };
+  noteEffect(branch);
 }
 
 /** Takes an attempt's outcome. No variable that a step can read changes before the branch has its turn. */
@@ -55,18 +62,27 @@ export function acceptOutcome(
     branch.cursor = { kind: 'receive', path: step.path };
   };
 
+  if (branch.entry && !branch.mark && outcome.kind !== 'cancelled') branch.entry.attempts += 1;
   if (outcome.kind === 'result') receive(outcome.value);
-  else if (outcome.kind === 'cancelled' || cursor.isCancelling) context.leave(branch, { kind: 'interrupted' });
-  else {
+  else if (outcome.kind === 'cancelled' || cursor.isCancelling) {
+    if (!branch.mark) markStep(branch, step.path).keyTask = cursor.keyTask;
+    context.leave(branch, { kind: 'interrupted' });
+  } else {
     const failure = failureAt(step, outcome.failure);
     const delayMs = retryDelayMs(context, branch, step.policy.retry, cursor.attempt, failure);
     if (delayMs !== undefined) {
       cursor.attempt += 1;
-      context.command({ kind: 'retry', task: cursor.task, dueAt: world.now + delayMs });
+      reportItem(context, branch, { state: delayMs > 0 ? 'retry_ready' : 'running', failure });
+      context.command({
+        kind: 'retry',
+        task: cursor.task,
+        dueAt: world.now + delayMs,
+        host: step.usesHost && place?.host,
+      });
       return;
     }
     if (outcome.fallback !== undefined || step.forgives?.includes(failure.code)) receive(outcome.fallback ?? null);
-    else context.leave(branch, { kind: 'failure', failure });
+    else context.raise(branch, failure);
   }
   if (step.usesHost && place) branch.place = place;
   state.forgetTask(cursor.task);

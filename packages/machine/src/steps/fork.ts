@@ -1,16 +1,22 @@
-import { checkLimit, encode, evaluate, formatCount, shorten, type Value, ValueError } from '@stepwell/expressions';
+import { checkLimit, encode, evaluate, formatCount, shorten, ValueError } from '@stepwell/expressions';
 import type { StepOf } from '@stepwell/language';
 import type { Context } from '../context.ts';
-import { type Failure, failureAt } from '../failure.ts';
-import { stopFork } from '../interrupt.ts';
+import type { Failure } from '../failure.ts';
+import { stageOf } from '../ledger.ts';
+import { setMark } from '../replay/mark.ts';
+import { keepSurroundings } from '../replay/parking.ts';
+import { continueReplay } from '../replay/replay.ts';
 import { BranchScope } from '../scope.ts';
-import { type Branch, type Completion, type ForkFrame, HIDDEN } from '../state/branch.ts';
+import { type Branch, type ForkFrame, HIDDEN, ROOT } from '../state/branch.ts';
+import { hasUnstarted, startBranch, stopForLimit } from './branches.ts';
 import { evaluateList } from './loop.ts';
 
 type Fork = StepOf<'fork'>;
 
 /** Branches started in one turn of their parent, so that a very wide fan-out can yield between turns. */
 const STARTS_PER_TURN = 500;
+/** Items entered in the ledger by one checkpoint. */
+const LISTED_AT_ONCE = 5000;
 
 export function executeFork(context: Context, branch: Branch, step: Fork): void {
   const { state, world } = context;
@@ -21,28 +27,35 @@ export function executeFork(context: Context, branch: Branch, step: Fork): void 
   const items = step.over && evaluateList(context, branch, step.over);
   if (items) checkLimit(world.limits, 'fanOutItems', items.length, 'the fan-out');
 
-  const depth = branch.frames.length;
+  const total = (items ?? step.bodies).length;
   const frame: ForkFrame = {
     kind: 'fork',
     path: step.path,
-    total: (items ?? step.bodies).length,
+    id: state.header.entries,
+    total,
     limit,
+    listed: 0,
     started: 0,
     running: 0,
     failed: 0,
   };
+  state.header.entries += Math.max(total, 1);
   branch.frames.push(frame);
-  if (items) state.variables.set(branch.id, HIDDEN.items(depth), items, world.limits);
+  if (items) state.variables.set(branch.id, HIDDEN.items(frame), items, world.limits);
   if (step.over?.key) {
-    state.variables.set(branch.id, HIDDEN.keys(depth), []);
+    state.variables.set(branch.id, HIDDEN.keys(frame), []);
     branch.cursor = { kind: 'nameItems', path: step.path };
   } else openFork(context, branch, frame);
 }
 
 export function openFork(context: Context, branch: Branch, frame: ForkFrame): void {
   if (context.step(frame.path, 'fork').result !== undefined) {
-    const results = new Array(frame.total).fill(null);
-    context.state.variables.set(branch.id, HIDDEN.results(branch.frames.length - 1), results, context.world.limits);
+    context.state.variables.set(
+      branch.id,
+      HIDDEN.results(frame),
+      new Array(frame.total).fill(null),
+      context.world.limits,
+    );
   }
   branch.cursor = { kind: 'join' };
 }
@@ -50,109 +63,76 @@ export function openFork(context: Context, branch: Branch, frame: ForkFrame): vo
 /** Starts branches for the free slots, and leaves the fork once none is running or left. Says whether to go on. */
 export function join(context: Context, parent: Branch, frame: ForkFrame): boolean {
   const step = context.step(frame.path, 'fork');
-  const hasWork = (): boolean => !frame.exit && frame.started < frame.total && frame.running < frame.limit;
+  if (!frame.exit && frame.listed < frame.total) {
+    list(context, parent, frame, step);
+    return true;
+  }
+  const hasWork = (): boolean => !frame.exit && hasUnstarted(frame) && frame.running < frame.limit;
   try {
     for (let count = 0; count < STARTS_PER_TURN && hasWork(); count += 1) startBranch(context, parent, frame, step);
   } catch (error) {
     stopForLimit(context, parent, frame, error);
   }
-  if (frame.running > 0) {
+  if (frame.running === 0) close(context, parent, frame, step);
+  else {
     context.state.dequeue(parent);
     if (hasWork()) context.state.enqueue(parent);
-    return false;
+  }
+  return frame.running === 0;
+}
+
+/** Enters the next items in the ledger, as pending. */
+function list(context: Context, parent: Branch, frame: ForkFrame, step: Fork): void {
+  const from = frame.listed;
+  frame.listed = Math.min(frame.total, from + LISTED_AT_ONCE);
+  const keys = (context.state.variables.get(parent.id, HIDDEN.keys(frame)) as string[] | undefined)?.slice(
+    from,
+    frame.listed,
+  );
+  const [first] = step.bodies;
+  context.command({
+    kind: 'listItems',
+    fork: frame.id,
+    path: step.path,
+    parent: parent.entry?.id ?? null,
+    within: parent.item ?? null,
+    isItem: step.over !== undefined,
+    stage: stageOf(first ? context.step(first) : step),
+    from,
+    to: frame.listed,
+    keys,
+  });
+  context.mustYield = frame.listed < frame.total;
+}
+
+function close(context: Context, parent: Branch, frame: ForkFrame, step: Fork): void {
+  const { variables } = context.state;
+  if (frame.exit)
+    context.command({ kind: 'moveItems', fork: frame.id, from: frame.id, was: 'pending', state: 'cancelled' });
+  variables.unset(ROOT, HIDDEN.reopened(frame.id));
+  if (frame.failed === 0 && !frame.exit) variables.unset(ROOT, HIDDEN.past(frame.id));
+  else if (step.over && frame.failed > 0 && !frame.isPast) keepSurroundings(context, parent, frame, step);
+  if (frame.isPast) {
+    continueReplay(context, parent);
+    return;
   }
 
+  parent.place = frame.place ?? parent.place;
+  const hasFailed = frame.failed > 0 && step.onError !== 'ignore';
+  if (frame.exit ? frame.exit.kind !== 'return' : hasFailed) {
+    const mark = setMark(parent, { kind: 'join' });
+    if (frame.exit?.kind === 'failure') mark.failure ??= frame.exit.failure;
+  }
   if (frame.exit) {
     context.exit(parent, frame.exit);
-    return true;
+    return;
   }
-  const results = context.state.variables.get(parent.id, HIDDEN.results(parent.frames.length - 1));
+  const results = variables.get(parent.id, HIDDEN.results(frame));
   context.pop(parent);
   parent.cursor = { kind: 'execute', path: step.path };
   if (step.result !== undefined) new BranchScope(context, parent).write(step.result, results ?? []);
-  if (frame.failed > 0 && step.onError === 'continue') context.fail(parent, step, itemsFailed(frame, step));
+  if (hasFailed) context.fail(parent, step, itemsFailed(frame, step));
   else context.finish(parent, step);
-  return true;
-}
-
-/** A branch exists only once it has a slot. */
-function startBranch(context: Context, parent: Branch, frame: ForkFrame, { over, bodies, path }: Fork): void {
-  const { state, world } = context;
-  const depth = parent.frames.length - 1;
-  const index = frame.started;
-  const id = state.nextNumber();
-  if (over) {
-    const items = state.variables.get(parent.id, HIDDEN.items(depth)) as Value[];
-    state.variables.set(id, over.as, items[index] ?? null, world.limits);
-    if (over.index !== undefined) state.variables.set(id, over.index, index);
-  }
-  const key = over ? keyOf(context, parent, index) : undefined;
-  const item = key !== undefined && parent.item !== undefined ? `${parent.item}/${key}` : (key ?? parent.item);
-  const branch: Branch = {
-    id,
-    origin: { parent: parent.id, fork: path, index },
-    item,
-    place: parent.place,
-    frames: [],
-    cursor: { kind: 'join' },
-  };
-  context.enter(branch, bodies[over ? 0 : index] ?? null);
-  state.add(branch);
-  state.enqueue(branch);
-  frame.started += 1;
-  frame.running += 1;
-}
-
-function keyOf({ state }: Context, parent: Branch, index: number): string {
-  const keys = state.variables.get(parent.id, HIDDEN.keys(parent.frames.length - 1)) as string[] | undefined;
-  return keys?.[index] ?? String(index);
-}
-
-/** Hands an ended branch's result or failure to its fork, and frees its slot. */
-export function endBranch(context: Context, branch: Branch, completion: Completion): void {
-  const { state, world } = context;
-  const { parent: parentId, fork, index } = branch.origin as NonNullable<Branch['origin']>;
-  const [result = null, output = null] = [HIDDEN.lastResult, HIDDEN.output].map((name) =>
-    state.variables.get(branch.id, name),
-  );
-  state.drop(branch.id);
-
-  const parent = state.open(parentId);
-  const frame = parent.frames.at(-1) as ForkFrame;
-  const step = context.step(fork, 'fork');
-  frame.running -= 1;
-  state.enqueue(parent);
-  if (frame.exit) return;
-
-  if (completion.kind === 'return') {
-    state.variables.set(parent.id, HIDDEN.output, output);
-    stopFork(context, parent, frame, completion);
-  } else if (completion.kind === 'failure') {
-    frame.failed += 1;
-    const { step: name, message } = completion.failure;
-    frame.firstFailure ??= `${keyOf(context, parent, index)}, at ${name}: ${shorten(message, 1000)}`;
-    if (step.onError === 'stop' || completion.failure.isRunWide) stopFork(context, parent, frame, completion);
-  } else if (step.result !== undefined) {
-    try {
-      state.variables.edit(
-        parent.id,
-        HIDDEN.results(parent.frames.length - 1),
-        [],
-        [['set', result, index]],
-        world.limits,
-      );
-    } catch (error) {
-      stopForLimit(context, parent, frame, error);
-    }
-  }
-}
-
-/** The fork's own bookkeeping is past a limit. That is no item's failure, so `onError` has no say. */
-function stopForLimit(context: Context, parent: Branch, frame: ForkFrame, error: unknown): void {
-  if (!(error instanceof ValueError)) throw error;
-  const failure = failureAt(context.step(frame.path), { code: error.code, message: error.message, isRunWide: true });
-  context.result.failures.push({ failure, item: parent.item ?? null });
-  stopFork(context, parent, frame, { kind: 'failure', failure });
 }
 
 function itemsFailed({ failed, total, firstFailure }: ForkFrame, step: Fork): Failure {

@@ -1,4 +1,5 @@
 import type { Context } from '../context.ts';
+import { clearMark } from '../replay/mark.ts';
 import { retryDelayMs } from '../retry.ts';
 import type { Branch, Completion, FrameOf } from '../state/branch.ts';
 
@@ -20,6 +21,7 @@ export function resumeGuard(context: Context, branch: Branch, frame: FrameOf<'gu
     context.exit(branch, completion);
     return;
   }
+  if (branch.mark && branch.frames.length <= branch.mark.depth) clearMark(context, branch, 'superseded');
   context.clearTimer(frame.timer);
   frame.timer = undefined;
   branch.cursor = { kind: 'backOff', task: context.setTimer(branch, delayMs) };

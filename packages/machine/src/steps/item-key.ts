@@ -25,7 +25,7 @@ const indexes = new WeakMap<Value[], Set<Value>>();
 export function nameNextItem(context: Context, branch: Branch, frame: ForkFrame): void {
   const { variables } = context.state;
   const { over } = context.step(frame.path, 'fork');
-  const [itemsName, keysName] = [HIDDEN.items(branch.frames.length - 1), HIDDEN.keys(branch.frames.length - 1)];
+  const [itemsName, keysName] = [HIDDEN.items(frame), HIDDEN.keys(frame)];
   const [items, keys] = [itemsName, keysName].map((name) => variables.get(branch.id, name)) as [Value[], Value[]];
   const item = items[keys.length];
   if (item === undefined || !over?.key) {

@@ -14,8 +14,9 @@ export function evaluateList(context: Context, branch: Branch, { list }: Iterati
 /** The loop keeps its own copy of the list, so that its steps may change the original. */
 export function executeLoop(context: Context, branch: Branch, step: StepOf<'loop'>): void {
   const list = evaluateList(context, branch, step.over);
-  context.state.variables.set(branch.id, HIDDEN.items(branch.frames.length), list, context.world.limits);
-  branch.frames.push({ kind: 'loop', path: step.path, index: -1 });
+  const frame = { kind: 'loop', path: step.path, index: -1 } as const;
+  context.state.variables.set(branch.id, HIDDEN.items(frame), list, context.world.limits);
+  branch.frames.push(frame);
   context.leave(branch, { kind: 'normal' });
 }
 
@@ -26,9 +27,7 @@ export function resumeLoop(context: Context, branch: Branch, frame: FrameOf<'loo
   }
   const { over, first } = context.step(frame.path, 'loop');
   frame.index += 1;
-  const element = (context.state.variables.get(branch.id, HIDDEN.items(branch.frames.length - 1)) as Value[])[
-    frame.index
-  ];
+  const element = (context.state.variables.get(branch.id, HIDDEN.items(frame)) as Value[])[frame.index];
   if (element === undefined) {
     context.exit(branch, { kind: 'normal' });
     return;

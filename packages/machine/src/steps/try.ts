@@ -22,6 +22,7 @@ export function resumeTry(context: Context, branch: Branch, frame: FrameOf<'try'
     context.exit(branch, completion.kind === 'normal' ? (frame.pending ?? completion) : completion);
   } else if (frame.phase === 'body' && completion.kind === 'failure' && step.except) {
     frame.phase = 'except';
+    if (branch.mark) branch.mark.isCaught = true;
     const { as, body } = step.except;
     if (as !== undefined) new BranchScope(context, branch).writeRegardless(as, failureToValue(completion.failure));
     context.enter(branch, body);

@@ -2,9 +2,10 @@ import { sql } from 'kysely';
 import { StoreError } from '../connection/errors.ts';
 import type { Db } from '../tables.ts';
 import { ENGINE } from './001-engine.ts';
+import { LEDGER } from './002-ledger.ts';
 
 /** Version N is the first N of these. A released migration never changes. */
-const MIGRATIONS: readonly string[] = [ENGINE];
+const MIGRATIONS: readonly string[] = [ENGINE, LEDGER];
 
 /** Brings the schema up to date in one transaction. Of processes that start together, one migrates and the rest wait. */
 export async function migrate(db: Db): Promise<void> {

@@ -1,6 +1,7 @@
 import { type RawBuilder, sql } from 'kysely';
-import type { ChangesRow, Db, HistoryRow, LogRow, RunRow, SlotRow, TaskRow } from '../tables.ts';
+import type { ChangesRow, Db, HistoryRow, KeptVariablesRow, LogRow, RunRow, SlotRow, TaskRow } from '../tables.ts';
 import type { OpenRun, OpenTask } from './checkpoint-read.ts';
+import { type ItemUpdate, itemUpdates } from './item-writes.ts';
 import { given, insertRows, names, updateRows } from './rows.ts';
 import { TASK_KEY, type TaskKey } from './tasks.ts';
 
@@ -24,6 +25,8 @@ export class Writes {
   readonly newSlots: SlotRow[] = [];
   readonly history: NewHistory[] = [];
   readonly logs: LogRow[] = [];
+  readonly keptVariables: KeptVariablesRow[] = [];
+  items: readonly ItemUpdate[] = [];
 }
 
 const NEW_RUN = {
@@ -43,6 +46,7 @@ const NEW_RUN = {
 } as const;
 
 const RUN = {
+  definition: 'text',
   status: 'text',
   is_cancelling: 'boolean',
   version: 'integer',
@@ -59,6 +63,7 @@ const RUN = {
 const TASK = {
   kind: 'text',
   state: 'text',
+  queue: 'text',
   attempt: 'integer',
   crashes: 'integer',
   delivery: 'integer',
@@ -68,16 +73,18 @@ const TASK = {
   claim: 'text',
   is_cancelled: 'boolean',
   child: 'uuid',
+  wait: 'text',
 };
 
 const NEW_TASK = {
   ...TASK_KEY,
   ...TASK,
   root: 'uuid',
-  queue: 'text',
   priority: 'integer',
   path: 'text',
   item: 'text',
+  item_id: 'bigint',
+  key_task: 'bigint',
   action: 'text',
   timeout_ms: 'bigint',
   at_most_once: 'boolean',
@@ -88,10 +95,12 @@ const VERSION = { run: 'uuid', version: 'integer' };
 const CHANGES = { ...VERSION, is_snapshot: 'boolean', changes: 'json' };
 const SLOT = { run: 'uuid', root: 'uuid', key: 'text', capacity: 'integer', priority: 'integer' };
 const ENTRY = { run: 'uuid', entry: 'bigint', path: 'text', item: 'text' };
+const KEPT = { run: 'uuid', entry: 'bigint', path: 'text', variables: 'json' };
 const LOG = { ...ENTRY, at: 'timestamptz', level: 'text', message: 'json' };
 
 const HISTORY = {
   ...ENTRY,
+  item_id: 'bigint',
   status: 'text',
   attempt: 'integer',
   count: 'bigint',
@@ -127,6 +136,8 @@ export async function write(db: Db, writes: Writes): Promise<void> {
   );
   add(writes.endedRuns, (keys) => sql`delete from stepwell.tasks where run = any(${keys}::uuid[])`);
   add(writes.newSlots, (rows) => insertRows('stepwell.slots', SLOT, rows));
+  add(writes.items, itemUpdates);
+  add(writes.keptVariables, (rows) => insertRows('stepwell.kept_variables', KEPT, rows));
   add(writes.logs, (rows) => insertRows('stepwell.logs', LOG, rows));
   add(
     writes.history,

@@ -19,7 +19,7 @@ export async function totalHistory(db: Db, run: string): Promise<StepTotal[]> {
   return rows;
 }
 
-export type Attempt = Omit<HistoryRow, 'input' | 'output' | 'run' | 'count'>;
+export type Attempt = Omit<HistoryRow, 'input' | 'output' | 'run' | 'count' | 'item_id'>;
 
 const ATTEMPT = ['entry', 'path', 'item', 'status', 'attempt', 'started_at', 'finished_at', 'error'] as const;
 
@@ -46,18 +46,28 @@ export async function listFailures(db: Db, run: string, limit: number): Promise<
   return failures.orderBy('entry', 'desc').limit(limit).execute();
 }
 
-export async function listLogs(db: Db, run: string, after: number, upTo: number): Promise<LogRow[]> {
-  const logs = db.selectFrom('stepwell.logs').selectAll().where('run', '=', run);
+export async function listLogs(
+  db: Db,
+  run: string,
+  after: number,
+  upTo: number,
+  limit = upTo - after,
+): Promise<LogRow[]> {
+  const logs = db.selectFrom('stepwell.logs').selectAll().where('run', '=', run).limit(limit);
   return logs.where('entry', '>', after).where('entry', '<=', upTo).orderBy('entry').execute();
 }
 
-export type TaskTotal = Pick<TaskRow, 'kind' | 'state' | 'due_at' | 'started_at'> & { path: string; count: number };
+export type TaskTotal = Pick<TaskRow, 'kind' | 'state' | 'path' | 'action' | 'wait' | 'due_at' | 'started_at'> & {
+  count: number;
+  is_due: boolean;
+};
 
-/** The calls that a run is in the middle of, added up by step and by what they wait for. */
+/** A run's tasks, added up by step and by what they wait for. `wait` is that of the oldest. */
 export async function totalTasks(db: Db, run: string): Promise<TaskTotal[]> {
   const { rows } = await sql<TaskTotal>`
-    select path, kind, state, count(*) as count, min(due_at) as due_at, min(started_at) as started_at
-    from stepwell.tasks where run = ${run} and path is not null group by path, kind, state`.execute(db);
+    select path, kind, state, action, (array_agg(wait order by id) filter (where wait is not null))[1] as wait, count(*) as count,
+      min(due_at) as due_at, min(started_at) as started_at, coalesce(state = 'waiting' and min(due_at) <= now(), false) as is_due
+    from stepwell.tasks where run = ${run} group by path, kind, state, action order by min(id)`.execute(db);
   return rows;
 }
 

@@ -62,14 +62,23 @@ export async function listRuns(db: Db, filter: RunFilter): Promise<RunSummary[]>
   return query.execute();
 }
 
-export async function listChildren(db: Db, parent: string, limit: number): Promise<RunSummary[]> {
-  return selectRuns(db).where('parent', '=', parent).orderBy('created_at').limit(limit).execute();
+export async function listChildren(
+  db: Db,
+  parent: string,
+  limit: number,
+  { isUnfinished = false } = {},
+): Promise<RunSummary[]> {
+  const children = selectRuns(db).where('parent', '=', parent).orderBy('created_at').limit(limit);
+  return (isUnfinished ? children.where('finished_at', 'is', null) : children).execute();
 }
 
-/** Holds until the transaction ends, so that two submissions of one id make one run. Gives Postgres's time. */
-export async function lockRunId(db: Db, id: string): Promise<Date> {
-  const lock = sql<{ now: Date }>`select now(), pg_advisory_xact_lock(hashtext('stepwell.runs'), hashtext(${id}))`;
-  return (await lock.execute(db)).rows[0]?.now ?? new Date();
+/** Holds until the transaction ends, so that two submissions of one id make one run. Gives the ids that are taken, and Postgres's time. */
+export async function lockRunIds(db: Db, ids: readonly string[]): Promise<{ now: Date; known: Set<string> }> {
+  const locked = await sql<{ now: Date }>`
+    select now(), pg_advisory_xact_lock(hashtext('stepwell.runs'), bucket)
+    from (select distinct hashtext(unnest(${ids}::text[])) & 255 as bucket order by bucket) as sorted`.execute(db);
+  const known = await sql<{ id: string }>`select id from stepwell.runs where id = any(${ids}::text[])`.execute(db);
+  return { now: locked.rows[0]?.now ?? new Date(), known: new Set(known.rows.map(({ id }) => id)) };
 }
 
 /** Fails every unfinished run of a family without reading its state, and gives their ids. Call it inside a transaction. */

@@ -85,3 +85,13 @@ export async function listSlotWaits(db: Db): Promise<SlotWait[]> {
     from waiting join held using (key) where cardinality(holders) >= capacity`.execute(db);
   return rows;
 }
+
+/** The ids of some of the runs that hold the slots which this run waits for. Undefined where it waits for none. */
+export async function listSlotHolders(db: Db, run: string): Promise<string[] | undefined> {
+  const { rows } = await sql<{ holders: string[] }>`
+    select array(
+      select runs.id from stepwell.slots as held join stepwell.runs on runs.key = held.run
+      where held.key = own.key and held.is_held order by arrival limit 5
+    ) as holders from stepwell.slots as own where run = ${run} and not is_held`.execute(db);
+  return rows[0]?.holders;
+}

@@ -2,7 +2,7 @@ import type { Program, Step } from '@stepwell/language';
 import { stepsByPath } from '@stepwell/machine';
 import type { AttemptStatus, StepTotal, TaskTotal } from '@stepwell/store';
 
-type Activity = 'running' | 'queued' | 'sleeping' | 'backingOff' | 'awaitingChild';
+type Activity = 'running' | 'queued' | 'sleeping' | 'backingOff' | 'awaitingChild' | 'waiting';
 
 /** One step of a run, with all its executions added up. */
 export interface StepView {
@@ -29,6 +29,7 @@ const INSTANT: readonly Step['kind'][] = ['nothing', 'assign', 'return', 'raise'
 
 function activityOf({ kind, state }: TaskTotal): Activity {
   if (state !== 'waiting') return state === 'running' ? 'running' : 'queued';
+  if (kind === 'signal' || kind === 'approval') return 'waiting';
   return kind === 'sleep' ? 'sleeping' : kind === 'child' ? 'awaitingChild' : 'backingOff';
 }
 
@@ -86,8 +87,8 @@ export function buildTimeline(
 
   for (const total of history) note(total.path, total.status, total.count, total.started_at, total.finished_at);
   for (const total of tasks) {
-    note(total.path, activityOf(total), total.count, total.started_at, null);
-    const view = views.get(total.path);
+    note(total.path ?? '', activityOf(total), total.count, total.started_at, null);
+    const view = views.get(total.path ?? '');
     if (view && total.state === 'waiting' && total.due_at)
       view.wakesAt = earliest(view.wakesAt, total.due_at.toISOString());
   }

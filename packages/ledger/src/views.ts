@@ -1,6 +1,15 @@
+import type { RunOptions } from '@stepwell/engine';
 import type { Progress } from '@stepwell/machine';
-import type { Attempt, AttemptStatus, LogRow, RunStatus, RunSummary } from '@stepwell/store';
-import type { RunOptions } from '../admission/new-run.ts';
+import type {
+  Attempt,
+  AttemptStatus,
+  DecisionRow,
+  HistoryRow,
+  LogRow,
+  RunStatus,
+  RunSummary,
+  RunValues,
+} from '@stepwell/store';
 
 // Views are plain JSON, so that they can cross a socket. Times are ISO text; users' values stay encoded.
 
@@ -11,6 +20,10 @@ export interface ErrorView {
   readonly step: string | null;
   readonly path: string | null;
   readonly line: number | null;
+  /** Of a shell step. */
+  readonly exitCode?: number;
+  /** When a rejected run may be tried again. */
+  readonly retryAt?: string;
 }
 
 export interface RunView {
@@ -22,6 +35,10 @@ export interface RunView {
   readonly debug: boolean;
   /** The reason that was given for forcing it. */
   readonly force: string | null;
+  /** The run that it was forked from, and the step that it started at. */
+  readonly origin: RunOptions['origin'] | null;
+  readonly traceparent: string | null;
+  readonly fingerprint?: string;
   readonly isCancelling: boolean;
   /** False once `log_retention` has dropped them. */
   readonly hasLogs: boolean;
@@ -52,7 +69,7 @@ export interface LogView {
 }
 
 export function toRunView(run: RunSummary): RunView {
-  const { ref, debug = false, force }: RunOptions = JSON.parse(run.options);
+  const { ref, debug = false, force, origin, traceparent, fingerprint }: RunOptions = JSON.parse(run.options);
   return {
     id: run.id,
     workflow: run.workflow,
@@ -61,6 +78,9 @@ export function toRunView(run: RunSummary): RunView {
     ref: ref ?? null,
     debug,
     force: force ?? null,
+    origin: origin ?? null,
+    traceparent: traceparent ?? null,
+    fingerprint,
     hasLogs: run.has_logs,
     isCancelling: run.is_cancelling && !run.finished_at,
     error: JSON.parse(run.error ?? 'null'),
@@ -77,4 +97,46 @@ export function toAttemptView({ started_at, finished_at, error, ...attempt }: At
 
 export function toLogView({ entry, at, path, item, level, message }: LogRow): LogView {
   return { entry, at: at.toISOString(), path, item, level, message: JSON.parse(message) };
+}
+
+/** What callers see of a run. The fingerprint is left out: masked inputs could be guessed from it. */
+export function summaryOf({ fingerprint: _, ...run }: RunView): RunView {
+  return run;
+}
+
+/** A run as JSON. Its inputs and output are spliced in as they are stored, to keep their key order. */
+export function runJson(run: RunView, { inputs, output }: RunValues, more: object = {}): string {
+  const { id, workflow, status, ...rest } = summaryOf(run);
+  const head = JSON.stringify({ id, workflow, status }).slice(0, -1);
+  const tail = JSON.stringify({ ...rest, ...more }).slice(1);
+  return `${head},"inputs":${inputs},"output":${status === 'completed' ? output : null},${tail}`;
+}
+
+/** One attempt for an item. */
+export interface EventView extends AttemptView {
+  readonly at: string;
+  readonly inputJson: string | null;
+  readonly outputJson: string | null;
+}
+
+export function toEventView({
+  run: _run,
+  count: _count,
+  item_id: _item,
+  input,
+  output,
+  ...attempt
+}: HistoryRow): EventView {
+  return { ...toAttemptView(attempt), at: attempt.finished_at.toISOString(), inputJson: input, outputJson: output };
+}
+
+export interface DecisionView {
+  readonly at: string;
+  readonly by: string;
+  readonly action: string;
+  readonly details: Readonly<Record<string, unknown>>;
+}
+
+export function toDecisionView({ at, actor, action, details }: DecisionRow): DecisionView {
+  return { at: at.toISOString(), by: actor, action, details: JSON.parse(details) };
 }

@@ -1,0 +1,51 @@
+import { encode, parseJson, ValueError } from '@stepwell/expressions';
+import type { Settings } from '@stepwell/workspace';
+import { newAsker } from '../connection/asker.ts';
+import { type Visit, visitRun } from '../connection/visit.ts';
+import { UsageError } from '../errors.ts';
+import { EXIT } from '../exit.ts';
+import { say } from '../output/terminal.ts';
+import { commandFor } from '../output/words.ts';
+
+export interface AnswerOptions {
+  readonly feedback?: string;
+  readonly step?: string;
+  readonly item?: string;
+  readonly all?: boolean;
+}
+
+async function confirm({ client, isAlone }: Visit, id: string, done: string): Promise<number> {
+  const { finishedAt, status } = await client.run(id);
+  say(
+    finishedAt
+      ? `${done} Run ${id} is ${status}.`
+      : isAlone
+        ? `${done} To go on with the run: ${commandFor('resume', id)}`
+        : done,
+  );
+  return EXIT.completed;
+}
+
+export function answer(settings: Settings, id: string, isApproved: boolean, options: AnswerOptions): Promise<number> {
+  return visitRun(settings, id, async (stay) => {
+    await stay.client.answer(id, newAsker(), { ...options, isApproved });
+    return confirm(stay, id, isApproved ? 'Approved.' : 'Rejected.');
+  });
+}
+
+export function readPayload(json: string): string {
+  try {
+    return encode(parseJson(json));
+  } catch (error) {
+    if (!(error instanceof ValueError)) throw error;
+    throw new UsageError(`The payload is ${error.message}. Text needs JSON's quotes inside the shell's: '"text"'`);
+  }
+}
+
+export function signal(settings: Settings, id: string, name: string, json = 'null'): Promise<number> {
+  const payloadJson = readPayload(json);
+  return visitRun(settings, id, async (stay) => {
+    await stay.client.signal(id, newAsker(), name, payloadJson);
+    return confirm(stay, id, `The signal "${name}" is stored.`);
+  });
+}

@@ -1,0 +1,107 @@
+import type { Definition } from '@stepwell/engine';
+import { decode, encode, type ValueMap } from '@stepwell/expressions';
+import type { Asker, Submission } from '@stepwell/ledger';
+import { StepwellError } from '@stepwell/sdk';
+import { type Call, request } from '@stepwell/sdk/transport';
+import { type Settings, Workspace } from '@stepwell/workspace';
+import { UsageError } from '../errors.ts';
+import type { RunClient } from './client.ts';
+
+const RETRY_FOR_MS = 5000;
+/** The service stores a run that a limit refuses, and the command reads it like any other. */
+const REJECTIONS = ['rate_limited', 'force_not_allowed'];
+
+function absent(error: unknown): undefined {
+  if (error instanceof StepwellError && error.status === 404) return undefined;
+  throw error;
+}
+
+/** The commands' client, over the HTTP API. */
+export function remoteClient(settings: Settings, url: string): RunClient {
+  const connection = { url, token: settings.token, retryForMs: RETRY_FOR_MS };
+  const call = async (method: string, path: string[], options?: Call): Promise<string> =>
+    request(connection, method, path, options).catch((error: StepwellError) => {
+      throw error.status === 401 ? new UsageError(`${url} needs a valid token in STEPWELL_TOKEN.`) : error;
+    });
+  const get = async <T>(path: string[], query?: object): Promise<T> => JSON.parse(await call('GET', path, { query }));
+  const list = async <T>(path: string[], query?: object): Promise<T[]> => (await get<{ data: T[] }>(path, query)).data;
+  const decide = async (id: string, asker: Asker, path: string[], json?: string): Promise<void> => {
+    await call('POST', ['runs', id, ...path], { idempotencyKey: asker.id, json });
+  };
+  const textOf = (definition?: Definition): object => ({ source: definition?.source, file: definition?.file });
+  /** These are started by name, which needs no admin. */
+  const published = new WeakSet<Definition>();
+
+  const submitOne = async (
+    definition: Definition,
+    { inputsJson, id, ref, debug, force }: Submission,
+  ): Promise<void> => {
+    const isNamed = published.has(definition);
+    const fields = JSON.stringify({ id, ref, debug, force, ...(isNamed ? {} : textOf(definition)) });
+    const path = isNamed ? ['workflows', definition.program.name, 'runs'] : ['runs'];
+    await call('POST', path, { json: `{"inputs":${inputsJson},${fields.slice(1)}` }).catch((error) => {
+      if (!REJECTIONS.includes(error.code)) throw error;
+    });
+  };
+  const run: RunClient['run'] = async (id, waitMs = 0) => {
+    const {
+      inputs: _inputs,
+      output: _output,
+      ...view
+    } = JSON.parse(await call('GET', ['runs', id], { query: { wait: waitMs / 1000 } }));
+    return view;
+  };
+
+  return {
+    run,
+    async submit(definition, submissions) {
+      for (const submission of submissions) await submitOne(definition, submission);
+    },
+    async workflow(name) {
+      const { file, source } = await get<{ file: string; source: string }>(['workflows', name]);
+      const { definition, report } = await new Workspace(settings).compile(file, source);
+      if (!definition) throw new UsageError(report);
+      published.add(definition);
+      return definition;
+    },
+    async values(id) {
+      const fields = decode(await call('GET', ['runs', id])) as ValueMap;
+      return {
+        inputs: encode(fields.get('inputs') ?? null),
+        output: fields.get('status') === 'completed' ? encode(fields.get('output') ?? null) : null,
+      };
+    },
+    find: (id) => run(id).catch(absent),
+    runs: ({ workflow, status, after, limit }) => list(['runs'], { workflow, status, cursor: after, limit }),
+    details: (id) => get(['runs', id, 'steps']),
+    updates: (id, cursor, waitMs) => get(['runs', id, 'updates'], { cursor, waitMs }),
+    why: (id) => get(['runs', id, 'why']),
+    items: (id, { state, stage }, cursor, limit) => list(['runs', id, 'items'], { state, stage, cursor, limit }),
+    totals: (id) => get(['runs', id, 'totals']),
+    cancel: (id, asker) => decide(id, asker, ['cancel']),
+    signal: (id, asker, name, payloadJson) => decide(id, asker, ['signals', name], payloadJson),
+    answer: (id, asker, { isApproved, ...body }) =>
+      decide(id, asker, [isApproved ? 'approve' : 'reject'], JSON.stringify(body)),
+    replay: (id, asker, { filter, definition, rewind, isInPlace }) =>
+      decide(
+        id,
+        asker,
+        ['replay'],
+        JSON.stringify({
+          items: filter?.keys,
+          stage: filter?.stage,
+          rewind,
+          inPlace: isInPlace,
+          ...textOf(definition),
+        }),
+      ),
+    fork: (id, asker, from, newId, corrected) =>
+      decide(id, asker, ['replay'], JSON.stringify({ from, id: newId, ...textOf(corrected) })),
+    tokens: () => list(['tokens']),
+    createToken: async (name, role) =>
+      JSON.parse(await call('POST', ['tokens'], { json: JSON.stringify({ name, role }) })).token,
+    async revokeToken(name) {
+      await call('DELETE', ['tokens', name]);
+    },
+  };
+}

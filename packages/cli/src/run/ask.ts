@@ -1,0 +1,44 @@
+import { createInterface } from 'node:readline/promises';
+import type { Why } from '@stepwell/ledger';
+import { readPayload } from '../commands/decide.ts';
+import { newAsker } from '../connection/asker.ts';
+import type { RunClient } from '../connection/client.ts';
+import { exitCodeOf } from '../errors.ts';
+import { EXIT } from '../exit.ts';
+import { say } from '../output/terminal.ts';
+import { commandFor } from '../output/words.ts';
+
+type Reason = Why['reasons'][number];
+
+/** Empty where the user presses Ctrl-C or Ctrl-D. */
+async function question(prompt: string): Promise<string> {
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  const closed = new Promise<string>((resolve) => terminal.once('close', () => resolve('')));
+  const typed = await Promise.race([terminal.question(prompt).catch(() => ''), closed]);
+  terminal.close();
+  return typed.trim();
+}
+
+/** Asks the user what the run waits for, and records the answer. False where they leave it waiting. */
+export async function ask(client: RunClient, { kind, run, step, subject = '' }: Reason): Promise<boolean> {
+  const typed = await question(
+    kind === 'signal'
+      ? 'Its payload, as JSON (Enter leaves the run waiting): '
+      : 'Approve? yes or no (Enter leaves the run waiting): ',
+  );
+  if (typed === '') return false;
+  try {
+    if (kind === 'signal') await client.signal(run, newAsker(), subject, readPayload(typed));
+    else if (/^(y|yes|n|no)$/i.test(typed))
+      await client.answer(run, newAsker(), { isApproved: /^y/i.test(typed), step });
+  } catch (error) {
+    if (exitCodeOf(error) !== EXIT.usage) throw error;
+    say((error as Error).message);
+  }
+  return true;
+}
+
+export function howToAnswer({ kind, run, subject }: Reason): string {
+  if (kind === 'signal') return `To send it: ${commandFor('signal', run)} ${subject} [JSON]`;
+  return `To answer: ${commandFor('approve', run)}, or ${commandFor('reject', run)}`;
+}

@@ -1,0 +1,75 @@
+import { shorten } from '@stepwell/expressions';
+import type { Program } from '@stepwell/language';
+import type { Command, Failure, ItemChange } from '@stepwell/machine';
+import {
+  type Db,
+  type ItemMove,
+  type ItemUpdate,
+  insertItems,
+  moveItems,
+  type NewItem,
+  updateItems,
+} from '@stepwell/store';
+import { errorJson } from './history.ts';
+
+const MAX_CAUSE_LENGTH = 100;
+
+/** What failures have in common once the words that differ from item to item, such as numbers and URLs, are left out. */
+export function causeOf({ code, status, message }: Failure): string {
+  const pattern = shorten(message, 1000)
+    .replace(/"[^"]*"|'[^']*'|\S*[\d/@\\]\S*/g, '…')
+    .replace(/[\s\p{Cc}]+/gu, ' ');
+  return shorten(
+    `${code.replace(/\p{Cc}/gu, ' ')}${status === undefined ? `: ${pattern}` : ` ${status}`}`,
+    MAX_CAUSE_LENGTH,
+  ).toWellFormed();
+}
+
+/** One checkpoint's changes to the ledger. An item that changes several times in it is written once. */
+export class ItemChanges {
+  readonly #new: NewItem[] = [];
+  /** A move acts on the state that the updates before it have left, so it divides them. */
+  readonly #earlier: { updates: ItemUpdate[]; move: ItemMove }[] = [];
+  #updates = new Map<string, ItemUpdate>();
+
+  list(
+    run: string,
+    { fork, from, to, keys, isItem, path, parent, within, stage }: Extract<Command, { kind: 'listItems' }>,
+  ): void {
+    for (let index = from; index < to; index += 1) {
+      const key = keys?.[index - from] ?? String(index);
+      this.#new.push({ run, id: fork + index, fork, parent, is_item: isItem, path, within, key, stage });
+    }
+  }
+
+  change(run: string, program: Program, { id, state, stage, trail, attempts, failure, parkedJson }: ItemChange): void {
+    const before = this.#updates.get(`${run}.${id}`);
+    this.#updates.set(`${run}.${id}`, {
+      run,
+      id,
+      state,
+      stage: stage ?? before?.stage,
+      trail: trail?.join('\n') ?? before?.trail,
+      attempts: attempts ?? before?.attempts,
+      error: failure && errorJson(program, failure),
+      cause: failure && state === 'dead' ? causeOf(failure) : undefined,
+      sets_parked: parkedJson !== undefined || before?.sets_parked,
+      parked: parkedJson === undefined ? before?.parked : parkedJson,
+    });
+  }
+
+  move(move: ItemMove): void {
+    this.#earlier.push({ updates: [...this.#updates.values()], move });
+    this.#updates = new Map();
+  }
+
+  /** Writes all but the last updates, which it gives for the checkpoint's main statement. */
+  async write(db: Db): Promise<ItemUpdate[]> {
+    await insertItems(db, this.#new);
+    for (const { updates, move } of this.#earlier) {
+      await updateItems(db, updates);
+      await moveItems(db, move);
+    }
+    return [...this.#updates.values()];
+  }
+}

@@ -1,0 +1,27 @@
+import type { ActionResult } from '@stepwell/actions';
+import { decode } from '@stepwell/expressions';
+import type { Outcome } from '@stepwell/machine';
+import { type Db, type OpenTask, takeSignal } from '@stepwell/store';
+import type { ActiveRun, Work } from './active-run.ts';
+
+/** Leaves a task to wait for a signal or a person, holding no worker. A signal that came early ends the wait at once. */
+export async function beginWait(
+  db: Db,
+  { tasks, now }: Work,
+  run: ActiveRun,
+  task: OpenTask,
+  wait: Extract<ActionResult, { text: string }>,
+): Promise<void> {
+  const early = wait.kind === 'signal' ? await takeSignal(db, task.run, wait.text) : undefined;
+  if (early !== undefined) return run.settle(task, { kind: 'result', value: decode(early) });
+  const dueAt = wait.timeoutMs === undefined ? null : new Date(now.getTime() + wait.timeoutMs);
+  tasks.park(task, dueAt, { kind: wait.kind, wait: wait.text });
+  run.feed({ kind: 'waiting', task: task.id, isWaiting: true });
+}
+
+/** What it means for a waiting task that its time has come. */
+export function outcomeWhenDue({ kind, wait }: OpenTask): Outcome {
+  if (kind !== 'signal' && kind !== 'approval') return { kind: 'result', value: null };
+  const message = kind === 'signal' ? `the signal "${wait}" did not come in time` : 'nobody decided in time';
+  return { kind: 'failure', failure: { code: 'timeout', message } };
+}

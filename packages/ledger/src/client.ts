@@ -1,0 +1,260 @@
+import {
+  type Definition,
+  type Engine,
+  recoverTasks,
+  SILENT_MS,
+  type StartOptions,
+  settlesWithin,
+} from '@stepwell/engine';
+import { decode, type ValueMap } from '@stepwell/expressions';
+import { isPrintable } from '@stepwell/language';
+import * as store from '@stepwell/store';
+import { type Approval, type Asker, answerApproval, decide, sendSignal } from './decide.ts';
+import { type ItemView, summarise, type Totals, toItemView } from './items.ts';
+import { type Recovery, type RecoveryReport, recoverItems } from './recover.ts';
+import { checkReplayable, type ReplayRequest, replayRun, variablesBefore } from './replay.ts';
+import { isRunId, submitRuns } from './submit.ts';
+import { buildTimeline, type StepView } from './timeline.ts';
+import { createToken } from './tokens.ts';
+import * as views from './views.ts';
+import { explain, type Why } from './why.ts';
+
+/** History and log rows looked at in one call of `updates`. */
+const UPDATES_PAGE = 1000;
+const SHOWN = { failures: 10, children: 20, decisions: 50, causes: 50 };
+
+export class NotFound extends Error {
+  override readonly name = 'NotFound';
+}
+
+export interface Submission extends StartOptions {
+  /** Submitting one id twice gives one run, which makes a submission safe to repeat. */
+  readonly id: string;
+  readonly inputsJson: string;
+}
+
+export interface Updates {
+  readonly run: views.RunView;
+  readonly attempts: readonly views.AttemptView[];
+  readonly logs: readonly views.LogView[];
+  /** Pass it to the next call. */
+  readonly cursor: number;
+  readonly hasMore: boolean;
+}
+
+export interface RunDetails {
+  readonly file: string;
+  readonly steps: readonly StepView[];
+  /** The latest ones, newest first. */
+  readonly failures: readonly views.AttemptView[];
+  readonly decisions: readonly views.DecisionView[];
+  /** The first ones. */
+  readonly children: readonly views.RunView[];
+}
+
+/** Starts, reads and changes runs. Every argument and result is plain JSON, and every call is safe to repeat. */
+export class Client {
+  readonly #engine: Engine;
+
+  constructor(engine: Engine) {
+    this.#engine = engine;
+  }
+
+  /** Resolves once the runs are in Postgres, if only as rejected ones, and says of each whether it is new. */
+  submit(definition: Definition, submissions: readonly Submission[]): Promise<boolean[]> {
+    const starts = submissions.map(({ inputsJson, ...start }) => ({
+      ...start,
+      inputs: decode(inputsJson) as ValueMap,
+    }));
+    return submitRuns(this.#engine, definition, starts);
+  }
+
+  /** Once this resolves, no further attempt starts in the run or its children, but for those of `finally` steps. */
+  async cancel(id: string, asker: Asker): Promise<void> {
+    const run = await this.#get(id);
+    if (run.finished_at) return;
+    await decide(this.#engine, run, asker, 'cancel', {}, async ({ active }) => active?.cancel());
+    if (this.#engine.database.isEmbedded) await recoverTasks(this.#engine, run.root);
+  }
+
+  async signal(id: string, asker: Asker, name: string, payloadJson: string): Promise<void> {
+    await sendSignal(this.#engine, await this.#get(id), asker, name, payloadJson);
+  }
+
+  async answer(id: string, asker: Asker, approval: Approval): Promise<void> {
+    await answerApproval(this.#engine, await this.#get(id), asker, approval);
+  }
+
+  async replay(id: string, asker: Asker, request: ReplayRequest): Promise<void> {
+    await replayRun(this.#engine, await this.#get(id), asker, request);
+  }
+
+  /** Starts the run `newId` at a step, with the inputs and the variables that this run had there. */
+  async fork(id: string, asker: Asker, step: string, newId: string, corrected?: Definition): Promise<void> {
+    const engine = this.#engine;
+    const run = await this.#get(id);
+    const definition = await checkReplayable(engine, run, corrected);
+    const { from, variables } = await variablesBefore(engine, run, definition, step);
+    const { ref, debug } = JSON.parse(run.options) as StartOptions;
+    const inputs = (variables.get('args') ?? decode((await this.values(id)).inputs)) as ValueMap;
+    variables.delete('args');
+    await submitRuns(engine, definition, [
+      { id: newId, inputs, ref, debug, origin: { run: id, step: from }, variables },
+    ]);
+    await decide(engine, run, asker, 'fork', { from, run: newId }, async () => {});
+  }
+
+  async recover(id: string, asker: Asker, recovery: Recovery): Promise<RecoveryReport> {
+    return recoverItems(this.#engine, await this.#get(id), asker, recovery);
+  }
+
+  async find(id: string): Promise<views.RunView | undefined> {
+    const run = isRunId(id) ? await store.findRunSummary(this.#engine.db, id) : undefined;
+    return run && views.toRunView(run);
+  }
+
+  /** It first waits `waitMs` for an unfinished run, or less if the run ends. */
+  async run(id: string, waitMs = 0): Promise<views.RunView> {
+    return views.toRunView(await this.#getAfter(id, waitMs, () => true));
+  }
+
+  /** A run's inputs and output, which can be large. */
+  async values(id: string): Promise<store.RunValues> {
+    return (await store.readRunValues(this.#engine.db, id)) ?? noSuchRun(id);
+  }
+
+  async runs(filter: store.RunFilter): Promise<views.RunView[]> {
+    return (await store.listRuns(this.#engine.db, filter)).map(views.toRunView);
+  }
+
+  async details(id: string): Promise<RunDetails> {
+    const { db, definitions } = this.#engine;
+    const { key, definition } = await this.#get(id);
+    const { file, program } = await definitions.get(db, definition);
+    return {
+      file,
+      steps: buildTimeline(program, await store.totalHistory(db, key), await store.totalTasks(db, key)),
+      failures: (await store.listFailures(db, key, SHOWN.failures)).map(views.toAttemptView),
+      decisions: (await store.listDecisions(db, key, SHOWN.decisions)).map(views.toDecisionView),
+      children: (await store.listChildren(db, key, SHOWN.children)).map(views.toRunView),
+    };
+  }
+
+  /**
+   * What has happened since `cursor`; without one, from now on. Where the caller has caught up with an unfinished run,
+   * it first waits `waitMs`, or less if the run ends.
+   */
+  async updates(id: string, cursor: number | null, waitMs: number): Promise<Updates> {
+    const { db } = this.#engine;
+    let after = cursor;
+    const run = await this.#getAfter(id, waitMs, ({ last_entry }) => {
+      after ??= last_entry;
+      return last_entry - after < UPDATES_PAGE;
+    });
+    const from = after ?? run.last_entry;
+    const upTo = Math.min(run.last_entry, from + UPDATES_PAGE);
+    const attempts = upTo > from ? await store.listNotableAttempts(db, run.key, from, upTo) : [];
+    const logs = upTo > from ? await store.listLogs(db, run.key, from, upTo) : [];
+    const page = { attempts: attempts.map(views.toAttemptView), logs: logs.map(views.toLogView) };
+    return { run: views.toRunView(run), ...page, cursor: upTo, hasMore: upTo < run.last_entry };
+  }
+
+  async logs(id: string, after: number, limit: number): Promise<views.LogView[]> {
+    const { key, last_entry } = await this.#get(id);
+    return (await store.listLogs(this.#engine.db, key, after, last_entry, limit)).map(views.toLogView);
+  }
+
+  async why(id: string): Promise<Why> {
+    return explain(this.#engine, await this.#get(id));
+  }
+
+  /** `after` is the id of the last item of the page before. */
+  async items(id: string, filter: store.ItemFilter, after: number | null, limit: number): Promise<ItemView[]> {
+    return (await store.listItems(this.#engine.db, (await this.#get(id)).key, filter, after ?? -1, limit)).map(
+      toItemView,
+    );
+  }
+
+  /** An item's attempts, each with its input and its result as JSON text. */
+  async itemEvents(id: string, item: number, after: number | null, limit: number): Promise<views.EventView[]> {
+    return (await store.listItemHistory(this.#engine.db, (await this.#get(id)).key, item, after ?? 0, limit)).map(
+      views.toEventView,
+    );
+  }
+
+  async findItems(
+    key: string,
+    workflow: string | null,
+    after: { run: string; id: number } | null,
+    limit: number,
+  ): Promise<(ItemView & { run: string; workflow: string })[]> {
+    const found = isPrintable(key)
+      ? await store.findItems(this.#engine.db, key, workflow ?? undefined, after ?? undefined, limit)
+      : [];
+    return found.map((item) => ({ run: item.run_id, workflow: item.workflow, ...toItemView(item) }));
+  }
+
+  async totals(id: string): Promise<Totals> {
+    const { fanOuts, causes } = summarise(await store.listItemTotals(this.#engine.db, (await this.#get(id)).key));
+    return { fanOuts, causes: causes.slice(0, SHOWN.causes) };
+  }
+
+  attention(filter: { run?: string; workflow?: string }, limit: number): Promise<store.AttentionRow[]> {
+    return store.listAttention(this.#engine.db, filter, SILENT_MS, limit);
+  }
+
+  /** The published workflow of this name. */
+  async workflow(name: string): Promise<Definition | undefined> {
+    const { db, definitions } = this.#engine;
+    const published = (await store.listWorkflows(db)).find((workflow) => workflow.name === name);
+    return published && definitions.get(db, published.definition);
+  }
+
+  async workflowNames(): Promise<string[]> {
+    return (await store.listWorkflows(this.#engine.db)).map(({ name }) => name);
+  }
+
+  createToken(name: string, role: store.TokenRole): Promise<string> {
+    return createToken(this.#engine.db, name, role);
+  }
+
+  async tokens(): Promise<{ name: string; role: store.TokenRole; createdAt: string }[]> {
+    return (await store.listTokens(this.#engine.db)).map(({ name, role, created_at }) => ({
+      name,
+      role,
+      createdAt: created_at.toISOString(),
+    }));
+  }
+
+  async revokeToken(name: string): Promise<void> {
+    if (!isPrintable(name) || !(await store.removeToken(this.#engine.db, name)))
+      throw new NotFound(`There is no token "${name}".`);
+  }
+
+  async #getAfter(
+    id: string,
+    waitMs: number,
+    isWorthWaiting: (run: store.RunSummary) => boolean,
+  ): Promise<store.RunSummary> {
+    let stopListening = (): void => {};
+    const ended = new Promise<void>((resolve) => {
+      if (waitMs > 0) stopListening = this.#engine.notices.on(`ended ${id}`, resolve);
+    });
+    try {
+      const run = await this.#get(id);
+      if (run.finished_at || waitMs <= 0 || !isWorthWaiting(run)) return run;
+      await settlesWithin(waitMs, ended);
+      return await this.#get(id);
+    } finally {
+      stopListening();
+    }
+  }
+
+  async #get(id: string): Promise<store.RunSummary> {
+    return (isRunId(id) ? await store.findRunSummary(this.#engine.db, id) : undefined) ?? noSuchRun(id);
+  }
+}
+
+function noSuchRun(id: string): never {
+  throw new NotFound(`There is no run "${id}".`);
+}

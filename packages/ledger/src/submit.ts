@@ -1,0 +1,65 @@
+import {
+  addRun,
+  applyRateLimits,
+  type Definition,
+  type Engine,
+  prepareRun,
+  type RunRequest,
+  SILENT_MS,
+  toDefinitionRow,
+} from '@stepwell/engine';
+import { InputError, isPrintable } from '@stepwell/language';
+import * as store from '@stepwell/store';
+
+const MAX_ID_LENGTH = 200;
+
+export type Start = Omit<RunRequest, 'definition' | 'program' | 'parent'> & { readonly id: string };
+
+export function isRunId(id: string): boolean {
+  return id.length > 0 && id.length <= MAX_ID_LENGTH && isPrintable(id);
+}
+
+/** Stores all of the runs or none, and says of each whether it is new. A known id starts nothing. */
+export async function submitRuns(engine: Engine, definition: Definition, starts: readonly Start[]): Promise<boolean[]> {
+  const { db, database, limits, queue, family } = engine;
+  const { program } = definition;
+  if (!starts.every(({ id }) => isRunId(id)))
+    throw new InputError(`a run's id is 1 to ${MAX_ID_LENGTH} printable characters`);
+  const row = toDefinitionRow(definition);
+  const isNew: boolean[] = [];
+
+  const deliveries = await db.transaction().execute(async (transaction) => {
+    const { now, known } = await store.lockRunIds(
+      transaction,
+      starts.map(({ id }) => id),
+    );
+    const areOthersDead = database.isEmbedded && (await store.listLiveProcesses(transaction, SILENT_MS)).length === 0;
+    await store.saveDefinition(transaction, row);
+    const [ready, slots]: [store.Delivery[], string[]] = [[], []];
+    let writes = new store.Writes();
+    for (const start of starts) {
+      isNew.push(!known.has(start.id));
+      if (known.size === known.add(start.id).size) continue;
+      const draft = prepareRun({ ...start, definition: row.hash, program }, limits, now);
+      const prepared = await applyRateLimits(
+        transaction,
+        program,
+        draft,
+        { isForced: start.force !== undefined, areOthersDead },
+        now,
+      );
+      addRun(writes, prepared);
+      if (prepared.refusal) continue;
+      if (prepared.slot) slots.push(prepared.slot.key);
+      else ready.push(prepared.task);
+      if (!prepared.isLimited) continue;
+      // The limits of the next run are decided with this one in sight.
+      await store.write(transaction, writes);
+      writes = new store.Writes();
+    }
+    await store.write(transaction, writes);
+    return [...ready, ...(slots.length > 0 ? await store.admit(transaction, slots, [], family) : [])];
+  });
+  await queue.add(deliveries);
+  return isNew;
+}

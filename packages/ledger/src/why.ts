@@ -1,0 +1,122 @@
+import { type Engine, routeOf, SILENT_MS } from '@stepwell/engine';
+import { formatCount } from '@stepwell/expressions';
+import * as store from '@stepwell/store';
+
+export const REASON_KINDS = [
+  ...['no_worker', 'no_action', 'no_scheduler', 'approval', 'signal', 'slot', 'back_off', 'timer', 'child'],
+  ...['running', 'queued', 'ended'],
+] as const;
+
+export interface Reason {
+  readonly kind: (typeof REASON_KINDS)[number];
+  readonly message: string;
+  /** The run that waits: this one, or a child of it. */
+  readonly run: string;
+  readonly step?: string;
+  /** A signal's name, or an approval's message. */
+  readonly subject?: string;
+  readonly until?: string;
+}
+
+export interface Why {
+  /** The message of the reason that most needs someone. */
+  readonly answer: string;
+  readonly reasons: readonly Reason[];
+  /** One of its timers is due, so it moves on as soon as a process works for it. */
+  readonly isDue: boolean;
+}
+
+const FOLLOWED_CHILDREN = 3;
+
+/** Why a run has not ended. */
+export async function explain(engine: Engine, run: store.RunSummary): Promise<Why> {
+  const found = { reasons: [] as Reason[], isDue: false };
+  if (run.finished_at)
+    found.reasons.push({ kind: 'ended', run: run.id, message: `It is not waiting: it is ${run.status}.` });
+  else await Promise.all([addOwn(engine, run, found, FOLLOWED_CHILDREN), addAbsences(engine, run, found.reasons)]);
+  const reasons = found.reasons.sort((a, b) => REASON_KINDS.indexOf(a.kind) - REASON_KINDS.indexOf(b.kind));
+  return { answer: reasons[0]?.message ?? 'It is between two steps.', reasons, isDue: found.isDue };
+}
+
+async function addOwn(
+  engine: Engine,
+  run: store.RunSummary,
+  found: { reasons: Reason[]; isDue: boolean },
+  children: number,
+): Promise<void> {
+  const { db } = engine;
+  const holders = await store.listSlotHolders(db, run.key);
+  if (holders) {
+    const whose =
+      holders.length > 0 ? `, which ${holders.length === 1 ? 'run' : 'runs'} ${holders.join(', ')} must give up` : '';
+    found.reasons.push({
+      kind: 'slot',
+      run: run.id,
+      message: `Run ${run.id} is queued for a concurrency slot of ${run.workflow}${whose}.`,
+    });
+    return;
+  }
+  const totals = await store.totalTasks(db, run.key);
+  found.isDue ||= totals.some(({ is_due }) => is_due);
+  found.reasons.push(...totals.flatMap((total) => reasonOf(run.id, total) ?? []));
+  if (!totals.some(({ kind }) => kind === 'child')) return;
+  for (const child of await store.listChildren(db, run.key, children, { isUnfinished: true }))
+    await addOwn(engine, child, found, 1);
+}
+
+function reasonOf(
+  run: string,
+  { kind, state, path, wait, action, count, due_at }: store.TaskTotal,
+): Reason | undefined {
+  if (kind === 'timer') return undefined;
+  const step = path ?? undefined;
+  const who = path === null ? `Run ${run}` : `Step ${path}${count > 1 ? `, for ${formatCount(count)} items,` : ''}`;
+  const until = state === 'waiting' ? due_at?.toISOString() : undefined;
+  const reason = (reasonKind: Reason['kind'], message: string, subject?: string): Reason => ({
+    kind: reasonKind,
+    run,
+    step,
+    subject,
+    until,
+    message: `${who} ${message}.`,
+  });
+  const deadline = until ? `, until ${until}` : '';
+
+  if (kind === 'signal') return reason('signal', `waits for the signal "${wait}"${deadline}`, wait ?? '');
+  if (kind === 'approval')
+    return reason('approval', `waits for a person to approve${wait ? ` "${wait}"` : ''}${deadline}`, wait ?? '');
+  if (kind === 'sleep') return reason('timer', `sleeps until ${until}`);
+  if (kind === 'child') return reason('child', 'waits for a child run');
+  if (wait !== null)
+    return { ...reason('no_action', `waits for a worker that has the action ${action}`), until: undefined };
+  if (state === 'waiting') return reason('back_off', `has failed, and is tried again at ${until}`);
+  return state === 'running' ? reason('running', 'is running') : reason('queued', 'waits for a free worker');
+}
+
+async function addAbsences(
+  { db, database }: Engine,
+  { id: run, root }: store.RunSummary,
+  reasons: Reason[],
+): Promise<void> {
+  const live = await store.listLiveProcesses(db, SILENT_MS);
+  for (const { queue, path } of await store.listUnserved(db, SILENT_MS, 1, root)) {
+    const { label, host } = routeOf(queue);
+    const labelled = label === undefined ? '' : ` with the label "${label}"`;
+    const remedy =
+      database.isEmbedded && !label
+        ? 'stepwell resume, or stepwell serve'
+        : `stepwell serve worker${label ? ` --label ${label}` : ''}`;
+    const message =
+      host === undefined || database.isEmbedded
+        ? `No worker${labelled} is running, and ${path === null ? 'the run' : `step ${path}`} waits for one: ${remedy}`
+        : `No worker${labelled} is running on the host of the shell steps before ${path}, which waits for that host.`;
+    reasons.push({ kind: 'no_worker', run, step: path ?? undefined, message });
+  }
+  if (!database.isEmbedded && !live.some(({ role }) => role === 'scheduler')) {
+    reasons.push({
+      kind: 'no_scheduler',
+      run,
+      message: 'No scheduler is running, so timers and recovery wait for one: stepwell serve scheduler',
+    });
+  }
+}

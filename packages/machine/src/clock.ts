@@ -1,0 +1,23 @@
+import type { Context } from './context.ts';
+
+/** Gives the run `leftMs` from now, if it has a timeout. */
+export function startClock(context: Context, leftMs: number | undefined): void {
+  const { header } = context.state;
+  header.clock = undefined;
+  if (leftMs === undefined) return;
+  const timer = { task: context.state.nextNumber(), dueAt: context.world.now + leftMs };
+  header.clock = timer;
+  context.command({ kind: 'setTimer', ...timer });
+}
+
+/** The run's clock stands still while all that it does is wait for a person or a signal. */
+export function adjustClock(context: Context): void {
+  const { state, world } = context;
+  const { clock } = state.header;
+  if (clock && 'leftMs' in clock) {
+    if (!state.isWaiting) startClock(context, clock.leftMs);
+  } else if (clock && state.isWaiting) {
+    context.clearTimer(clock.task);
+    state.header.clock = { leftMs: clock.dueAt - world.now };
+  }
+}

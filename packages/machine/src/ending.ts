@@ -1,0 +1,39 @@
+import { encode, nameLimit } from '@stepwell/expressions';
+import { formatDuration } from '@stepwell/language';
+import type { Context } from './context.ts';
+import type { Ending } from './protocol.ts';
+import { type Branch, type Completion, type Header, HIDDEN, ROOT } from './state/branch.ts';
+
+export function endRun(context: Context, root: Branch, completion: Completion): void {
+  context.state.header.ending = endingOf(context, root, completion);
+  if (completion.kind !== 'return') context.state.variables.unset(ROOT, HIDDEN.output);
+  conclude(context, root);
+}
+
+/** Finishes with the stored ending, which a replay of ignored items leaves as it was. */
+export function conclude(context: Context, root: Branch): void {
+  const { state } = context;
+  const { ending = { status: 'cancelled' } } = state.header;
+  const outputJson = (): string => encode(state.variables.get(ROOT, HIDDEN.output) ?? null);
+  state.dequeue(root);
+  state.header.clock = undefined;
+  const finished: Ending = ending.status === 'completed' ? { status: 'completed', outputJson: outputJson() } : ending;
+  context.command({ kind: 'finish', ending: finished });
+}
+
+function endingOf({ program, world }: Context, root: Branch, completion: Completion): Header['ending'] {
+  if (root.stop === 'cancel') return { status: 'cancelled' };
+  if (root.stop === 'runTimeout') {
+    return {
+      status: 'failed',
+      failure: { code: 'timeout', message: `the run timed out after ${formatDuration(program.timeoutMs ?? 0)}` },
+    };
+  }
+  if (root.stop === 'stepLimit') {
+    return {
+      status: 'failed',
+      failure: { code: 'limit', message: `the run reached ${nameLimit(world.limits, 'runSteps')}` },
+    };
+  }
+  return completion.kind === 'failure' ? { status: 'failed', failure: completion.failure } : { status: 'completed' };
+}

@@ -1,0 +1,48 @@
+import type { Path } from '@stepwell/language';
+import type { Context } from '../context.ts';
+import { type Branch, type Cursor, type Frame, HIDDEN, type Mark, ROOT } from '../state/branch.ts';
+
+// Unwinding destroys a branch's position, so a mark keeps it from the first failure or interruption until that is handled.
+
+/** Keeps the position, unless an earlier one is still open. */
+export function setMark(branch: Branch, cursor: Cursor, frames: readonly Frame[] = branch.frames): Mark {
+  branch.mark ??= {
+    frames: structuredClone(frames) as Frame[],
+    cursor: structuredClone(cursor),
+    depth: branch.frames.length,
+  };
+  return branch.mark;
+}
+
+/** Marks a step as one to run again from its start. */
+export function markStep(branch: Branch, path: Path): Mark {
+  const own = branch.frames.findIndex((frame) => frame.path === path);
+  return setMark(branch, { kind: 'enter', path }, own < 0 ? branch.frames : branch.frames.slice(0, own));
+}
+
+/** An effect in `except` or `finally` may have undone what came before the mark. */
+export function noteEffect({ mark }: Branch): void {
+  if (mark) mark.undoneFrom = mark.depth - 1;
+}
+
+/** The failure is over: it was caught, or a `retry` has superseded the attempt that had it. */
+export function clearMark(context: Context, branch: Branch, how: 'caught' | 'superseded'): void {
+  const { mark } = branch;
+  if (!mark) return;
+  const { variables } = context.state;
+  branch.mark = undefined;
+  for (const frame of mark.frames) {
+    if (!branch.frames.some(({ path }) => path === frame.path)) dropVariables(context, branch, frame);
+    if (frame.kind !== 'fork' || variables.get(ROOT, HIDDEN.past(frame.id)) === undefined) continue;
+    if (how === 'superseded') variables.unset(ROOT, HIDDEN.past(frame.id));
+    else if (mark.undoneFrom !== undefined)
+      variables.edit(ROOT, HIDDEN.past(frame.id), [], [['set', true, 'isUndone']]);
+  }
+}
+
+/** Drops what a frame kept in variables, unless a mark may still return to it. */
+export function dropVariables({ state }: Context, branch: Branch, frame: Frame): void {
+  if (frame.kind !== 'loop' && frame.kind !== 'fork') return;
+  if (branch.mark?.frames.some(({ path }) => path === frame.path)) return;
+  for (const name of [HIDDEN.items, HIDDEN.keys, HIDDEN.results]) state.variables.unset(branch.id, name(frame));
+}

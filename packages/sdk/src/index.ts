@@ -1,0 +1,4 @@
+export { Stepwell } from './client.ts';
+export { type ActionContext, defineAction } from './define-action.ts';
+export { RunFailed, StepwellError } from './errors.ts';
+export type * from './types.ts';

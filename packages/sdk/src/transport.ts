@@ -1,0 +1,72 @@
+import { context, propagation } from '@opentelemetry/api';
+import { StepwellError } from './errors.ts';
+import type { CallOptions } from './types.ts';
+
+export interface Connection {
+  readonly url: string;
+  readonly token?: string;
+  /** How long one call goes on trying while the service is away. The default is 30 seconds. */
+  readonly retryForMs?: number;
+}
+
+export interface Call extends CallOptions {
+  readonly query?: object;
+  readonly json?: string;
+}
+
+const FIRST_PAUSE_MS = 100;
+const LONGEST_PAUSE_MS = 2000;
+/** Longer than any wait that a call asks the service for. */
+const ATTEMPT_TIMEOUT_MS = 120_000;
+const AWAY = [0, 502, 503, 504];
+
+async function attempt(url: URL, init: RequestInit): Promise<string | StepwellError> {
+  try {
+    const signal = AbortSignal.any([AbortSignal.timeout(ATTEMPT_TIMEOUT_MS), ...(init.signal ? [init.signal] : [])]);
+    const response = await fetch(url, { ...init, signal });
+    const { ok, status, headers } = response;
+    const text = await response.text();
+    if (ok) return text;
+    const problem = headers.get('content-type')?.startsWith('application/problem+json') ? JSON.parse(text) : {};
+    const retryAfterMs = headers.has('retry-after') ? Number(headers.get('retry-after')) * 1000 : undefined;
+    return new StepwellError(
+      problem.detail ?? `${url.origin} answered ${status}.`,
+      status,
+      problem.code ?? 'http',
+      retryAfterMs,
+    );
+  } catch (error) {
+    init.signal?.throwIfAborted();
+    const { message } = ((error as Error).cause ?? error) as Error;
+    return new StepwellError(`${url.origin} cannot be reached: ${message}`, 0, 'unreachable');
+  }
+}
+
+/** Calls a path below /api/v1 and gives the answer's text. Every try of a call has one idempotency key, so a retry changes nothing twice. */
+export async function request(
+  { url, token, retryForMs = 30_000 }: Connection,
+  method: string,
+  path: readonly (string | number)[],
+  call: Call = {},
+): Promise<string> {
+  const { query = {}, json, signal, idempotencyKey = crypto.randomUUID() } = call;
+  const target = new URL(`${url.replace(/\/+$/, '')}/api/v1/${path.map(encodeURIComponent).join('/')}`);
+  for (const [name, value] of Object.entries(query))
+    if (value !== undefined && value !== null) target.searchParams.set(name, String(value));
+  const headers = new Headers(token ? { authorization: `Bearer ${token}` } : {});
+  if (method !== 'GET') headers.set('idempotency-key', encodeURI(idempotencyKey.toWellFormed()));
+  if (json !== undefined) headers.set('content-type', 'application/json');
+  propagation.inject(context.active(), headers, { set: (carrier, name, value) => carrier.set(name, value) });
+
+  for (
+    let pauseMs = FIRST_PAUSE_MS, giveUpAt: number | undefined;
+    ;
+    pauseMs = Math.min(pauseMs * 2, LONGEST_PAUSE_MS)
+  ) {
+    const outcome = await attempt(target, { method, headers, body: json, signal, redirect: 'manual' });
+    if (typeof outcome === 'string') return outcome;
+    giveUpAt ??= performance.now() + retryForMs;
+    if (!AWAY.includes(outcome.status) || performance.now() >= giveUpAt) throw outcome;
+    await new Promise((resolve) => setTimeout(resolve, pauseMs * (0.5 + Math.random() / 2)));
+  }
+}

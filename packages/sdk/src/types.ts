@@ -1,0 +1,91 @@
+export type RunStatus = 'queued' | 'running' | 'waiting' | 'completed' | 'failed' | 'cancelled' | 'rejected';
+export type ItemState = 'pending' | 'running' | 'retry_ready' | 'completed' | 'dead' | 'cancelled';
+
+export interface Failure {
+  readonly code: string;
+  readonly message: string;
+  readonly step: string | null;
+}
+
+export interface RunSummary {
+  readonly id: string;
+  readonly workflow: string;
+  readonly status: RunStatus;
+  readonly error: Failure | null;
+  /** The fan-outs and loops that are under way. */
+  readonly progress: readonly {
+    readonly path: string;
+    readonly total: number;
+    readonly done: number;
+    readonly failed: number;
+  }[];
+  readonly createdAt: string;
+  readonly startedAt: string | null;
+  readonly finishedAt: string | null;
+}
+
+export interface Run<Output = unknown> extends RunSummary {
+  readonly inputs: Readonly<Record<string, unknown>>;
+  readonly output: Output | null;
+}
+
+export interface Item {
+  readonly id: number;
+  readonly key: string;
+  readonly fanOut: string;
+  readonly stage: string;
+  readonly state: ItemState;
+  readonly attempts: number;
+  readonly error: Failure | null;
+  readonly cause: string | null;
+}
+
+interface AtStep {
+  readonly path: string;
+  readonly item: string | null;
+}
+
+export type RunEvent =
+  | { readonly type: 'run' | 'end'; readonly run: RunSummary }
+  | ({ readonly type: 'log'; readonly at: string; readonly level: string; readonly message: string } & AtStep)
+  | ({
+      readonly type: 'attempt';
+      readonly status: string;
+      readonly durationMs: number;
+      readonly error: Failure | null;
+    } & AtStep);
+
+export interface CallOptions {
+  /** Stops the call, and never the run. */
+  readonly signal?: AbortSignal;
+  /** Makes the call count once across restarts of your program too. Its own retries count once without it. */
+  readonly idempotencyKey?: string;
+}
+
+export interface StartOptions {
+  readonly id?: string;
+  readonly ref?: string;
+  readonly debug?: boolean;
+  /** The reason for passing over the workflow's limits. */
+  readonly force?: string;
+}
+
+export interface ItemFilter {
+  readonly state?: ItemState;
+  readonly stage?: string;
+  readonly cause?: string;
+  readonly key?: string;
+}
+
+export interface ReplayOptions {
+  /** Keys. */
+  readonly items?: readonly string[];
+  readonly stage?: string;
+  readonly cause?: string;
+  readonly rewind?: string;
+  readonly inPlace?: boolean;
+  /** Starts a linked new run at this step. */
+  readonly from?: string;
+  /** A corrected workflow file, which needs an admin's token. */
+  readonly source?: string;
+}

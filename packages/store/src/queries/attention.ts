@@ -1,0 +1,49 @@
+import { sql } from 'kysely';
+import type { Db } from '../tables.ts';
+
+export const ATTENTION_KINDS = ['expired_claim', 'dead_item', 'due_retry', 'failed_run'] as const;
+
+export interface AttentionRow {
+  kind: (typeof ATTENTION_KINDS)[number];
+  run: string;
+  workflow: string;
+  /** The step or the stage. */
+  at: string | null;
+  cause: string | null;
+  count: number;
+  /** The count of its kind over all runs, of which this page may show only some. */
+  total: number;
+}
+
+/** What needs a person, by kind and then latest run first, with at most `limit` rows of each kind. */
+export async function listAttention(
+  db: Db,
+  filter: { run?: string; workflow?: string },
+  silentMs: number,
+  limit: number,
+): Promise<AttentionRow[]> {
+  const { rows } = await sql<AttentionRow>`
+    with found (kind, key, at, cause, count) as (
+      select 'expired_claim', run, path, null, count(*) from stepwell.tasks
+      where state = 'running' and not exists (
+        select from stepwell.processes where id = worker and heartbeat_at >= now() - ${silentMs} * interval '1ms'
+      ) group by run, path
+      union all
+      select 'dead_item', run, stage, cause, sum(count) from stepwell.item_totals
+      where state = 'dead' and count > 0 group by run, stage, cause
+      union all
+      select 'due_retry', run, path, null, count(*) from stepwell.tasks
+      where kind = 'call' and attempt > 1 and ((state = 'waiting' and due_at <= now()) or state = 'ready') group by run, path
+      union all
+      select 'failed_run', key, null, null, 1 from stepwell.runs where status = 'failed'
+    )
+    select kind, run, workflow, at, cause, count::bigint, total::bigint from (
+      select kind, runs.id as run, workflow, at, cause, count, sum(count) over (partition by kind) as total,
+        row_number() over (partition by kind order by created_at desc, count desc) as rank
+      from found join stepwell.runs using (key)
+      where ${filter.run === undefined ? sql`true` : sql`runs.id = ${filter.run}`}
+        and ${filter.workflow === undefined ? sql`true` : sql`workflow = ${filter.workflow}`}
+    ) as ranked
+    where rank <= ${limit} order by array_position(${ATTENTION_KINDS}::text[], kind), rank`.execute(db);
+  return rows;
+}

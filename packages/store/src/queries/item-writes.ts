@@ -1,0 +1,66 @@
+import { type RawBuilder, sql } from 'kysely';
+import type { Db, ItemRow, Json } from '../tables.ts';
+import { given, insertRows } from './rows.ts';
+
+const NEW_ITEM = {
+  run: 'uuid',
+  id: 'bigint',
+  fork: 'bigint',
+  parent: 'bigint',
+  is_item: 'boolean',
+  path: 'text',
+  within: 'text',
+  key: 'text',
+  stage: 'text',
+} as const;
+export type NewItem = Pick<ItemRow, keyof typeof NEW_ITEM>;
+
+/** What is undefined stays as it is, but an error lasts only while its item is running or has not moved. */
+export interface ItemUpdate extends Pick<ItemRow, 'run' | 'id' | 'state'> {
+  stage?: string;
+  trail?: string;
+  attempts?: number;
+  cause?: string;
+  error?: Json;
+  sets_parked?: boolean;
+  parked?: Json | null;
+}
+
+const UPDATE = {
+  run: 'uuid',
+  id: 'bigint',
+  state: 'text',
+  stage: 'text',
+  trail: 'text',
+  attempts: 'integer',
+  cause: 'text',
+  error: 'json',
+  sets_parked: 'boolean',
+  parked: 'json',
+};
+
+export function itemUpdates(rows: readonly ItemUpdate[]): RawBuilder<unknown> {
+  return sql`
+    update stepwell.items as item set
+      state = given.state, stage = coalesce(given.stage, item.stage), trail = coalesce(given.trail, item.trail),
+      attempts = coalesce(given.attempts, item.attempts), cause = given.cause, updated_at = now(),
+      error = coalesce(given.error, case when given.state = 'running' and given.stage is null then item.error end),
+      parked = case when given.sets_parked then given.parked else item.parked end
+    from ${given(UPDATE, rows)} where (item.run, item.id) = (given.run, given.id)`;
+}
+
+export async function insertItems(db: Db, rows: readonly NewItem[]): Promise<void> {
+  if (rows.length > 0) await insertRows('stepwell.items', NEW_ITEM, rows).execute(db);
+}
+
+export async function updateItems(db: Db, rows: readonly ItemUpdate[]): Promise<void> {
+  if (rows.length > 0) await itemUpdates(rows).execute(db);
+}
+
+export type ItemMove = Pick<ItemRow, 'run' | 'fork' | 'state'> & { from: number; was: ItemRow['state'] };
+
+export async function moveItems(db: Db, { run, fork, from, was, state }: ItemMove): Promise<void> {
+  await sql`
+    update stepwell.items set state = ${state}, updated_at = now()
+    where run = ${run} and state = ${was} and id >= ${from} and fork = ${fork}`.execute(db);
+}

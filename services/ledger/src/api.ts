@@ -1,0 +1,134 @@
+import { randomUUID } from 'node:crypto';
+import { Readable } from 'node:stream';
+import swagger from '@fastify/swagger';
+import type { Engine } from '@stepwell/engine';
+import { Client } from '@stepwell/ledger';
+import type { Workspace } from '@stepwell/workspace';
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import { z } from 'zod';
+import { type Caller, COOKIE, identify, identifyWebhook, requireRole, tokenOf } from './auth.ts';
+import { describeRoute } from './openapi.ts';
+import { parseBody, parsePart } from './parse.ts';
+import { Answer, type Route } from './route.ts';
+import { CALLER_ROUTES } from './routes/callers.ts';
+import { DECISION_ROUTES } from './routes/decisions.ts';
+import { ITEM_ROUTES } from './routes/items.ts';
+import { RUN_ROUTES } from './routes/runs.ts';
+import { TOKEN_ROUTES } from './routes/tokens.ts';
+import { WORKFLOW_ROUTES } from './routes/workflows.ts';
+import { name } from './schemas.ts';
+
+const SIGNATURE = 'x-hub-signature-256';
+const NO_QUERY = z.strictObject({});
+
+/** GitHub's default is to send its JSON as the form field "payload". */
+function webhookJson(bytes: Buffer): Buffer {
+  const isForm = bytes.subarray(0, 8).toString() === 'payload=';
+  return isForm ? Buffer.from(new URLSearchParams(bytes.toString()).get('payload') ?? '') : bytes;
+}
+
+/** Adds every route that needs a token. A caller is known, and has the role, before its body is read. */
+export async function addApi(
+  app: FastifyInstance,
+  engine: Engine,
+  workspace: Workspace,
+  ownToken: string,
+): Promise<void> {
+  const client = new Client(engine);
+  const callers = new WeakMap<FastifyRequest, Caller>();
+  const underWay = new Set<AbortController>();
+  app.addHook('preClose', async () => {
+    for (const request of underWay) request.abort();
+  });
+
+  const admit = async (route: Route, request: FastifyRequest): Promise<void> => {
+    if (route.isWebhook && request.headers[SIGNATURE]) return;
+    const caller = await identify(engine.db, ownToken, tokenOf(request.method, request.headers));
+    requireRole(caller.role, route.role);
+    callers.set(request, caller);
+  };
+
+  const answer = async (route: Route, request: FastifyRequest, reply: FastifyReply): Promise<FastifyReply> => {
+    const { headers } = request;
+    const bytes = (request.body as Buffer | undefined) ?? Buffer.alloc(0);
+    const params = parsePart('path', route.params, request.params);
+    const caller =
+      callers.get(request) ??
+      (await identifyWebhook(client, (params as { name: string }).name, String(headers[SIGNATURE]), bytes));
+    const idempotencyKey = parsePart('Idempotency-Key', name.optional(), headers['idempotency-key']) as
+      | string
+      | undefined;
+    const leaving = new AbortController();
+    underWay.add(leaving);
+    reply.raw.once('close', () => {
+      underWay.delete(leaving);
+      leaving.abort();
+    });
+    const result = await route.handle({
+      ...{ client, workspace, headers, params, idempotencyKey },
+      query: parsePart(
+        'query',
+        route.query ?? (route.url.startsWith('/api/v1/') ? NO_QUERY : undefined),
+        request.query,
+      ),
+      body: parseBody(route.body, route.isWebhook ? webhookJson(bytes) : bytes),
+      role: caller.role,
+      asker: { actor: caller.name, id: idempotencyKey ?? randomUUID() },
+      signal: leaving.signal,
+    });
+    const { status, body, headers: more } = result instanceof Answer ? result : new Answer(200, JSON.stringify(result));
+    // A connection that was kept alive would hold up a service that is stopping.
+    if (leaving.signal.aborted || typeof body !== 'string') reply.header('connection', 'close');
+    return reply
+      .code(status)
+      .type('application/json')
+      .headers(more)
+      .send(typeof body === 'string' ? body : Readable.from(body));
+  };
+
+  await app.register(swagger, {
+    openapi: {
+      openapi: '3.1.0',
+      info: { title: 'Stepwell', version: '1' },
+      components: { securitySchemes: { token: { type: 'http', scheme: 'bearer' } } },
+      security: [{ token: [] }],
+    },
+  });
+  const description: Route = {
+    method: 'GET',
+    url: '/api/v1/openapi.json',
+    summary: 'Describe this API',
+    role: 'read',
+    answers: { 200: z.looseObject({}) },
+    handle: async () => app.swagger(),
+  };
+
+  for (const route of [
+    ...WORKFLOW_ROUTES,
+    ...RUN_ROUTES,
+    ...ITEM_ROUTES,
+    ...DECISION_ROUTES,
+    ...TOKEN_ROUTES,
+    ...CALLER_ROUTES,
+    description,
+  ]) {
+    app.route({
+      method: route.method,
+      url: route.url,
+      config: { swaggerTransform: ({ url }) => ({ url, schema: describeRoute(route) }) },
+      onRequest: (request) => admit(route, request),
+      handler: (request, reply) => answer(route, request, reply),
+    });
+  }
+
+  app.get<{ Querystring: { token?: unknown } }>('/sign-in', { schema: { hide: true } }, async ({ query }, reply) => {
+    const token = String(query.token ?? '');
+    await identify(engine.db, ownToken, token);
+    const secure = engine.publicUrl.startsWith('https:') ? '; Secure' : '';
+    reply.header(
+      'set-cookie',
+      `${COOKIE}=${Buffer.from(token).toString('base64url')}; Path=/; HttpOnly; SameSite=Strict${secure}`,
+    );
+    return reply.redirect('/api/v1/runs', 303);
+  });
+}

@@ -1,0 +1,59 @@
+import { createHmac, timingSafeEqual } from 'node:crypto';
+import type { IncomingHttpHeaders } from 'node:http';
+import { type Client, hashToken } from '@stepwell/ledger';
+import { type Db, findToken, TOKEN_ROLES, type TokenRole } from '@stepwell/store';
+import { Problem } from './problem.ts';
+
+export const COOKIE = 'stepwell_token';
+
+export interface Caller {
+  readonly name: string;
+  readonly role: TokenRole;
+}
+
+const isSame = (a: string, b: string): boolean => timingSafeEqual(Buffer.from(hashToken(a)), Buffer.from(hashToken(b)));
+
+const unauthorized = (code: string, detail: string): Problem =>
+  new Problem(401, code, detail, {}, { 'www-authenticate': 'Bearer' });
+
+/** The cookie only reads, so no other page can make a browser change anything. */
+export function tokenOf(method: string, { authorization = '', cookie = '' }: IncomingHttpHeaders): string | undefined {
+  const signedIn = method === 'GET' ? new RegExp(`(?:^|; )${COOKIE}=([\\w-]+)`).exec(cookie)?.[1] : undefined;
+  return /^Bearer +(\S+)$/i.exec(authorization)?.[1] ?? (signedIn && Buffer.from(signedIn, 'base64url').toString());
+}
+
+/** `ownToken` is the service's own, which is an admin's and is not stored. */
+export async function identify(db: Db, ownToken: string, token: string | undefined): Promise<Caller> {
+  if (!token) throw unauthorized('token_missing', 'This needs a token: send "Authorization: Bearer …".');
+  const caller = isSame(token, ownToken)
+    ? ({ name: 'admin', role: 'admin' } as const)
+    : await findToken(db, hashToken(token));
+  if (!caller) throw unauthorized('token_invalid', 'That token is not known, or has been revoked.');
+  return caller;
+}
+
+export function requireRole(held: TokenRole, needed: TokenRole, what = 'This'): void {
+  if (TOKEN_ROLES.indexOf(held) >= TOKEN_ROLES.indexOf(needed)) return;
+  throw new Problem(
+    403,
+    'token_not_authorized',
+    `${what} needs a token with the role "${needed}", and this one has "${held}".`,
+  );
+}
+
+/** Every failure gets one answer, so that a stranger learns nothing of the workflows. */
+export async function identifyWebhook(
+  client: Client,
+  workflow: string,
+  signature: string,
+  body: Buffer,
+): Promise<Caller> {
+  const variable = (await client.workflow(workflow))?.program.webhookSecret;
+  const secret = variable && process.env[variable];
+  if (secret && isSame(signature, `sha256=${createHmac('sha256', secret).update(body).digest('hex')}`))
+    return { name: 'webhook', role: 'run' };
+  throw unauthorized(
+    'signature_invalid',
+    'The signature does not match, or this is no workflow with a webhook whose secret is set.',
+  );
+}

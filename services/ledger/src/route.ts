@@ -1,0 +1,59 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import type { Asker, Client } from '@stepwell/ledger';
+import type { TokenRole } from '@stepwell/store';
+import type { Workspace } from '@stepwell/workspace';
+import type { z } from 'zod';
+
+export interface Request<Params = unknown, Query = unknown, Body = unknown> {
+  readonly client: Client;
+  readonly workspace: Workspace;
+  readonly params: Params;
+  readonly query: Query;
+  readonly body: Body;
+  readonly headers: IncomingHttpHeaders;
+  readonly role: TokenRole;
+  /** The token's name, and the request's `Idempotency-Key` or a new id. */
+  readonly asker: Asker;
+  readonly idempotencyKey: string | undefined;
+  /** Aborted when the caller has left, or the service is stopping. */
+  readonly signal: AbortSignal;
+}
+
+/** An answer that is more than a value to send as JSON with status 200. Text is sent as it is. */
+export class Answer {
+  constructor(
+    readonly status: number,
+    readonly body: string | AsyncIterable<string>,
+    readonly headers: Readonly<Record<string, string>> = {},
+  ) {}
+}
+
+/** One route. Its schemas both check requests and make the OpenAPI document. */
+export interface Route<Params = unknown, Query = unknown, Body = unknown> {
+  readonly method: 'GET' | 'POST' | 'DELETE';
+  readonly url: string;
+  readonly summary: string;
+  /** The weakest role that may call it. */
+  readonly role: TokenRole;
+  /** A webhook's signature may stand for a token. */
+  readonly isWebhook?: true;
+  readonly params?: z.ZodType<Params>;
+  readonly query?: z.ZodType<Query>;
+  readonly body?: z.ZodType<Body>;
+  readonly answers: Readonly<Record<number, z.ZodType>>;
+  handle(request: Request<Params, Query, Body>): Promise<unknown>;
+}
+
+export function route<Params, Query, Body>(definition: Route<Params, Query, Body>): Route {
+  return definition;
+}
+
+/** A page is asked for with one row to spare, which tells whether another follows. */
+export function page<Row>(
+  rows: readonly Row[],
+  limit: number,
+  cursorOf: (row: Row) => string | number,
+): { data: Row[]; next: string | null } {
+  const data = rows.slice(0, limit);
+  return { data, next: rows.length > limit ? String(cursorOf(data.at(-1) as Row)) : null };
+}

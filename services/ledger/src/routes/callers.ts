@@ -1,0 +1,132 @@
+// Routes for programs that were written to call something else: GitHub's webhooks, Revka and Deplite.
+import type { RunView } from '@stepwell/ledger';
+import { z } from 'zod';
+import { badRequest, Problem } from '../problem.ts';
+import { Answer, type Request, type Route, route } from '../route.ts';
+import * as schema from '../schemas.ts';
+import { awaitEnd, published, startRun } from '../starting.ts';
+
+const JOB_STATUSES: Record<RunView['status'], string> = {
+  queued: 'queued',
+  running: 'running',
+  waiting: 'running',
+  completed: 'success',
+  failed: 'failed',
+  cancelled: 'canceled',
+  rejected: 'rejected',
+};
+
+const job = z.looseObject({
+  jobId: z.string(),
+  status: z.string(),
+  exitCode: z.int().nullable(),
+  errorMessage: z.string().nullable(),
+  output: schema.anyJson,
+});
+
+async function answerJob(
+  { client }: Request,
+  { id, status, error, ...run }: RunView,
+  more: object = {},
+): Promise<Answer> {
+  const output = status === 'completed' ? (await client.values(id)).output : null;
+  const fields = {
+    jobId: id,
+    status: error?.code === 'timeout' ? 'timeout' : JOB_STATUSES[status],
+    statusUrl: `/v1/jobs/${encodeURIComponent(id)}`,
+    exitCode: status === 'completed' ? 0 : status === 'failed' ? (error?.exitCode ?? -1) : null,
+    errorMessage: error?.message ?? null,
+    reason: error?.code ?? null,
+    queuedAt: run.createdAt,
+    startedAt: run.startedAt,
+    finishedAt: run.finishedAt,
+    ...more,
+  };
+  return new Answer(200, `${JSON.stringify(fields).slice(0, -1)},"output":${output}}`);
+}
+
+export const CALLER_ROUTES: readonly Route[] = [
+  route({
+    method: 'POST',
+    url: '/hooks/:name',
+    summary: 'Start a run from a webhook. X-Hub-Signature-256 may stand for a token',
+    role: 'run',
+    isWebhook: true,
+    params: schema.ofWorkflow,
+    body: schema.anyJson,
+    answers: {
+      201: z.object({ id: z.string() }),
+      200: z.object({ id: z.string().nullable() }).describe('A repeated delivery, or a ping'),
+    },
+    async handle(request) {
+      const { body, headers, params } = request;
+      const definition = await published(request, params.name);
+      const { inputs: declared, webhookSecret } = definition.program;
+      if (!webhookSecret) throw new Problem(404, 'not_callable', `${params.name} has no webhook trigger.`);
+      if (!(body instanceof Map)) throw badRequest([{ field: 'body', detail: 'must be a JSON object' }]);
+      if (headers['x-github-event'] === 'ping') return { id: null };
+      // A sender's payload has many more fields than a workflow declares.
+      const inputs = new Map(
+        [...body].filter(([key]) => declared.length === 0 || declared.some(({ name }) => name === key)),
+      );
+      const ref = body.get('ref');
+      const idempotencyKey = request.idempotencyKey ?? headers['x-github-delivery']?.toString();
+      const { run, isNew } = await startRun({ ...request, idempotencyKey }, definition, {
+        inputs,
+        ref: typeof ref === 'string' ? ref : undefined,
+      });
+      return new Answer(isNew ? 201 : 200, JSON.stringify({ id: run.id }));
+    },
+  }),
+  route({
+    method: 'POST',
+    url: '/api/workflows/run/:name',
+    summary: 'Start a run, as Revka does',
+    role: 'run',
+    params: schema.ofWorkflow,
+    body: z.object({ inputs: schema.jsonObject.optional() }),
+    answers: { 200: z.object({ run_id: z.string(), workflow: z.string(), status: z.literal('pending') }) },
+    async handle(request) {
+      const { run } = await startRun(request, await published(request, request.params.name), request.body);
+      return { run_id: run.id, workflow: run.workflow, status: 'pending' };
+    },
+  }),
+  route({
+    method: 'POST',
+    url: '/v1/triggers/:name/run',
+    summary: 'Start a run, as Deplite does',
+    role: 'run',
+    params: schema.ofWorkflow,
+    // A bare "?wait" waits for as long as a request may.
+    query: z.object({
+      wait: z.preprocess((given) => (given === '' || given === 'true' ? schema.MAX_WAIT_SECONDS : given), schema.wait),
+    }),
+    body: z.object({
+      workflowName: schema.name.optional(),
+      params: schema.jsonObject.optional(),
+      ref: schema.text.optional(),
+      debug: z.boolean().optional(),
+    }),
+    answers: { 200: job },
+    async handle(request) {
+      const { workflowName = request.params.name, params: inputs, ref, debug } = request.body;
+      const { wait } = request.query;
+      const started = await startRun(request, await published(request, workflowName), { inputs, ref, debug });
+      const run = wait > 0 ? await awaitEnd(request, started.run.id, wait) : started.run;
+      return answerJob(request, run, { idempotent: !started.isNew, timedOut: wait > 0 && !run.finishedAt });
+    },
+  }),
+  route({
+    method: 'GET',
+    url: '/v1/jobs/:id',
+    summary: 'Read a run, as Deplite does',
+    role: 'read',
+    params: schema.ofRun,
+    answers: { 200: job },
+    async handle(request) {
+      const run = await request.client.find(request.params.id);
+      if (!run) throw new Problem(404, 'job_not_found', `There is no run "${request.params.id}".`);
+      return answerJob(request, run);
+    },
+  }),
+];

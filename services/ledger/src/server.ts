@@ -1,0 +1,38 @@
+import type { Engine } from '@stepwell/engine';
+import { listWorkflows } from '@stepwell/store';
+import fastify, { type FastifyInstance, type FastifyReply } from 'fastify';
+import { Problem, toProblem } from './problem.ts';
+
+const REQUEST_TIMEOUT_MS = 60_000;
+
+/** A server that answers the health checks, and gives every failure as a problem document. */
+export function createServer(engine: Engine): FastifyInstance {
+  const bodyLimit = engine.limits.valueBytes + engine.limits.fileBytes;
+  const refuse = (error: unknown, _request: unknown, reply: FastifyReply): void => {
+    let problem = toProblem(error, bodyLimit);
+    if (!problem) engine.log('error', `A request failed: ${(error as Error).stack}`);
+    problem ??= new Problem(500, 'internal', "The request failed; the service's log says why.");
+    reply
+      .code(problem.status)
+      .type('application/problem+json')
+      .headers(problem.headers)
+      .send(JSON.stringify(problem.document()));
+  };
+  const app = fastify({
+    bodyLimit,
+    requestTimeout: REQUEST_TIMEOUT_MS,
+    exposeHeadRoutes: false,
+    routerOptions: { maxParamLength: 4096 },
+    frameworkErrors: refuse,
+  });
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, body, done) => done(null, body));
+  app.setErrorHandler(refuse);
+  app.addHook('onRequest', async ({ is404, method, url }, reply) => {
+    reply.headers({ 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' });
+    if (is404) throw new Problem(404, 'not_found', `There is no route ${method} ${url.split('?')[0]}.`);
+  });
+  app.get('/healthz', async () => ({ status: 'alive' }));
+  app.get('/readyz', () => listWorkflows(engine.db).then(() => ({ status: 'ready' })));
+  return app;
+}
