@@ -134,6 +134,7 @@ describe.concurrent('starting a run', () => {
       ['', { input: {} }, 400, '"input"'],
       ['', { inputs: {}, args: {} }, 400, 'args:'],
       ['', { id: 'a\0b' }, 400, 'id:'],
+      ['', { id: '..' }, 400, "a run's id"],
       ['', { debug: 'yes' }, 400, 'debug:'],
       ['?wait=soon', {}, 400, 'wait:'],
       ['', { inputs: { n: 'x'.repeat(140_000) } }, 413, '131072 bytes'],

@@ -15,8 +15,9 @@ const MAX_ID_LENGTH = 200;
 
 export type Start = Omit<RunRequest, 'definition' | 'program' | 'parent'> & { readonly id: string };
 
+/** A URL's path cannot hold "." or "..". */
 export function isRunId(id: string): boolean {
-  return id.length > 0 && id.length <= MAX_ID_LENGTH && isPrintable(id);
+  return !['', '.', '..'].includes(id) && id.length <= MAX_ID_LENGTH && isPrintable(id);
 }
 
 /** Stores all of the runs or none, and says of each whether it is new. A known id starts nothing. */
@@ -24,7 +25,7 @@ export async function submitRuns(engine: Engine, definition: Definition, starts:
   const { db, database, limits, queue, family } = engine;
   const { program } = definition;
   if (!starts.every(({ id }) => isRunId(id)))
-    throw new InputError(`a run's id is 1 to ${MAX_ID_LENGTH} printable characters`);
+    throw new InputError(`a run's id is 1 to ${MAX_ID_LENGTH} printable characters, and not "." or ".."`);
   const row = toDefinitionRow(definition);
   const isNew: boolean[] = [];
 

@@ -12,19 +12,20 @@ export function compileOrThrow(text) {
 
 /**
  * Drives the machine on a made-up clock. A call takes `ms`, fails its first `fails` attempts (or all, with `true`), and
- * otherwise gives `v`. `between` may swap the state after each event, as a restart would.
+ * otherwise gives `v`. `between` may swap the state after each event, as a restart would. `isDown` fails more calls, and
+ * `afterEnd` may give an event that reopens the run.
  */
 export function simulate(
   program,
-  { inputs = {}, limits, cancelAt, yieldEvery, hostOf, between = (state) => state } = {},
+  { inputs = {}, limits, cancelAt, yieldEvery, hostOf, isDown, afterEnd, between = (state) => state } = {},
 ) {
-  const seen = { calls: [], commands: [], failures: [], peak: 0 };
+  const seen = { calls: [], succeeded: [], commands: [], failures: [], peak: 0 };
   const pending = new Map();
   let [state, now, moves, order] = [new State(), 0, 0, 0];
   const schedule = (task, at, outcome, call) => pending.set(task, { task, at, outcome, call, order: order++ });
   const attempt = (task, at, call) => {
     const { ms = 0, fails = 0, v = null, failure } = call.args;
-    const isFailing = fails === true || call.args.command === 'fail' || call.attempt <= fails;
+    const isFailing = fails === true || call.args.command === 'fail' || call.attempt <= fails || isDown?.(call.args.k);
     const outcome = isFailing
       ? { kind: 'failure', failure: { code: 'boom', message: `${call.args.k} broke`, ...failure } }
       : { kind: 'result', value: fromPlain(v) };
@@ -40,7 +41,7 @@ export function simulate(
   });
 
   if (cancelAt !== undefined) schedule('cancel', cancelAt);
-  for (let event = { kind: 'start', inputs: decode(JSON.stringify(inputs)) }, last; ; ) {
+  events: for (let event = { kind: 'start', inputs: decode(JSON.stringify(inputs)) }, last; ; ) {
     const { commands, failures } = transition(program, state, event, world());
     seen.commands.push(...commands);
     seen.failures.push(...failures);
@@ -48,6 +49,12 @@ export function simulate(
       const { kind, task } = command;
       if (kind === 'finish') {
         pending.delete('cancel');
+        event = afterEnd?.(command.ending, seen.commands);
+        if (event) {
+          pending.clear();
+          state = between(state);
+          continue events;
+        }
         const { outputJson, failure, status } = command.ending;
         return {
           ...seen,
@@ -78,6 +85,7 @@ export function simulate(
     pending.delete(last.task);
     now = Math.max(now, last.at);
     if (last.call) seen.calls.push({ ...last.call.args, at: last.call.at, item: last.call.item });
+    if (last.call && last.outcome.kind === 'result') seen.succeeded.push(last.call.args.k);
     event =
       last.task === 'cancel'
         ? { kind: 'cancel' }

@@ -74,7 +74,8 @@ async function replayOne(
   const begin: Begin = async (client) => {
     if (follower.cursor !== null) return;
     const { run, cursor } = await client.updates(id, null, 0);
-    if (from === undefined)
+    if (from === undefined) {
+      follower.reopenedAt = new Date().toISOString();
       await client.replay(id, asker, {
         filter: { keys, stage },
         definition,
@@ -82,7 +83,7 @@ async function replayOne(
         isInPlace,
         ageMs: performance.now(),
       });
-    else await client.fork(id, asker, from, follower.id, definition);
+    } else await client.fork(id, asker, from, follower.id, definition);
     follower.cursor = from === undefined ? cursor : 0;
     say(
       from === undefined

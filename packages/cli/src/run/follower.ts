@@ -28,6 +28,8 @@ export class Follower {
   #obstacles = { told: [] as string[], at: performance.now() };
   /** Null until it is known; what happened before then is not told again. */
   cursor: number | null = null;
+  /** When this command reopened the run; the time that it took is told from then. */
+  reopenedAt: string | undefined;
   /** The user has pressed Ctrl-C. */
   isInterrupted = false;
 
@@ -96,7 +98,7 @@ export class Follower {
     const result = this.asJson
       ? await runJson(client, run)
       : run.status === 'completed' && (await client.values(this.id)).output;
-    const code = tellEnding(run);
+    const code = tellEnding({ ...run, startedAt: this.reopenedAt ?? run.startedAt });
     if (result) await print(`${result}\n`);
     return code;
   }

@@ -111,7 +111,7 @@ function close(context: Context, parent: Branch, frame: ForkFrame, step: Fork): 
     context.command({ kind: 'moveItems', fork: frame.id, from: frame.id, was: 'pending', state: 'cancelled' });
   variables.unset(ROOT, HIDDEN.reopened(frame.id));
   if (frame.failed === 0 && !frame.exit) variables.unset(ROOT, HIDDEN.past(frame.id));
-  else if (step.over && frame.failed > 0 && !frame.isPast) keepSurroundings(context, parent, frame, step);
+  else if (frame.failed > 0 && !frame.isPast) keepSurroundings(context, parent, frame, step);
   if (frame.isPast) {
     continueReplay(context, parent);
     return;

@@ -1,0 +1,109 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { State } from '../src/index.ts';
+import { compileOrThrow, simulate } from './simulator.js';
+
+const MOST_REPLAYS = 400;
+const maybe = (arbitrary) => fc.option(arbitrary, { nil: undefined, freq: 2 });
+
+/** A shape is made into steps afterwards, so that each call has a key of its own place. */
+function shapes(depth, policies) {
+  const call = fc.record({ kind: fc.constant('call'), ms: fc.nat(9) });
+  const list = (shape) => fc.array(shape, { minLength: 1, maxLength: 2 });
+  if (depth === 0) return list(call);
+  const nesting = fc.record({
+    kind: fc.constantFrom('for', 'fan-out', 'fan-out', 'branches', 'try', 'block'),
+    body: shapes(depth - 1, policies),
+    concurrencyLimit: fc.constantFrom(1, 2, 9),
+    onError: fc.constantFrom(...policies),
+    timeout: maybe(fc.constant('1h')),
+  });
+  return list(fc.oneof(call, { weight: 3, arbitrary: nesting }));
+}
+
+function toSteps(list, place, depth = 0) {
+  const steps = list.flatMap(({ kind, ms, body, timeout, ...policy }, at) => {
+    const [name, own, here] = [`s${at}`, `v${depth}`, `${place}/${at}`];
+    if (kind === 'call') {
+      return [
+        [name, { call: 't.do', args: { k: here, v: here, ms }, result: `r${depth}` }],
+        [`${name}-keep`, { assign: { _: `\${array.push(kept, r${depth})}` } }],
+      ];
+    }
+    const inner = (suffix) => toSteps(body, here + suffix, depth + 1);
+    const each = { in: [0, 1, 2], as: own, steps: inner(`-\${${own}}`) };
+    const fork = { ...policy, shared: ['kept'] };
+    const step = {
+      for: { for: each },
+      'fan-out': { parallel: { ...fork, ...each } },
+      branches: { parallel: { ...fork, branches: [inner('a'), inner('b')] } },
+      try: { try: { steps: inner('') }, finally: { steps: { note: { assign: { [own]: 0 } } } } },
+      block: { steps: inner('') },
+    }[kind];
+    return [[name, { ...step, timeout }]];
+  });
+  return Object.fromEntries(steps);
+}
+
+/** What the ledger holds after these commands. */
+function ledgerOf(commands) {
+  const items = new Map();
+  for (const { kind, ...command } of commands) {
+    const { id, fork, path, from, to, was, state } = command;
+    if (kind === 'listItems')
+      for (let at = from; at < to; at += 1) items.set(fork + at, { fork, path, state: 'pending' });
+    if (kind === 'item')
+      Object.assign(items.get(id), { state }, command.parkedJson !== undefined && { parkedJson: command.parkedJson });
+    if (kind !== 'moveItems') continue;
+    for (const [number, item] of items)
+      if (item.fork === fork && number >= from && item.state === was) item.state = state;
+  }
+  return [...items.values()];
+}
+
+const reload = (state) => new State().apply([state.takeSnapshot()]);
+
+function checkReplays(policies, check) {
+  let replays = 0;
+  const property = fc.property(
+    shapes(3, policies),
+    fc.array(fc.nat(), { minLength: 1, maxLength: 6 }),
+    (list, picks) => {
+      const file = {
+        steps: { init: { assign: { kept: [] } }, ...toSteps(list, ''), done: { return: '${list.sort(kept)}' } },
+      };
+      const program = compileOrThrow(JSON.stringify(file));
+      const clean = simulate(program);
+      // Each replay follows the mending of one broken call.
+      const broken = picks.map((pick) => clean.succeeded[pick % clean.succeeded.length]);
+      let rounds = 0;
+      const afterEnd = ({ status }, commands) => {
+        const parked = ledgerOf(commands).filter(({ parkedJson }) => parkedJson);
+        if ((status === 'completed' && parked.length === 0) || ++rounds > MOST_REPLAYS) return undefined;
+        broken.shift();
+        const items = parked.map((item) => ({ ...item, isDead: item.state === 'dead' }));
+        return {
+          kind: 'replay',
+          items,
+          stillDead: new Map(),
+          isFiltered: false,
+          isInPlace: false,
+          defaults: new Map(),
+        };
+      };
+      const replayed = simulate(program, { isDown: (key) => broken.includes(key), afterEnd, between: reload });
+      expect(replayed.succeeded.toSorted()).toEqual(clean.succeeded.toSorted());
+      expect(ledgerOf(replayed.commands).filter(({ state }) => state !== 'completed')).toEqual([]);
+      check(replayed, clean);
+      replays += rounds;
+    },
+  );
+  fc.assert(property, { seed: 37, numRuns: 150 });
+  expect(replays).toBeGreaterThan(300);
+}
+
+test('a run that is replayed until it completes does each call once, and gives what a clean run gives', () =>
+  checkReplays(['stop', 'continue'], (replayed, clean) => expect(replayed.output).toEqual(clean.output)));
+
+test('so does one that went past its failures, but for its output', () =>
+  checkReplays(['stop', 'continue', 'ignore'], ({ status }) => expect(status).toBe('completed')));
