@@ -138,6 +138,7 @@ describe.concurrent('starting a run', () => {
       ['', { debug: 'yes' }, 400, 'debug:'],
       ['?wait=soon', {}, 400, 'wait:'],
       ['', { inputs: { n: 'x'.repeat(140_000) } }, 413, '131072 bytes'],
+      ['/batch', { runs: [{ id: 'twin' }, { id: 'twin', inputs: { n: 1 } }] }, 400, 'runs.1: an earlier run'],
       ['/batch', { runs: [{ inputs: { n: 1 } }, { inputs: { n: 'x' } }] }, 400, 'runs.1: the input "n"'],
     ];
     for (const [suffix, body, status, detail] of cases) {

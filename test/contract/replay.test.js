@@ -167,6 +167,83 @@ describe.each(MODES.filter(canRun))('on %s', (mode) => {
       expect(await states('nested')).toEqual([{ completed: 6 }, { completed: 12 }]);
     });
 
+    test('rewinds only backwards, and not across a fan-out of the run', async ({ expect }) => {
+      const { since, mend } = await fail('back', crawl(3, 'continue'), ['fetch0', 'parse1', 'after']);
+      mend('fetch0', 'parse1');
+      await replay('back', { rewind: 'parse' });
+      expect(since()).toEqual(['after', 'fetch0', 'parse0', 'parse1']);
+      for (const rewind of ['before', 'done'])
+        expect(await refusal('back', { rewind })).toMatch(/^409 Nothing that failed can go back/);
+    });
+
+    test('goes on at the entry of an assign that failed', async ({ expect }) => {
+      const file = (sum, name) =>
+        `steps: {a: {assign: {t: 0}}, e: {parallel: {in: [{n: 1, u: {}}, {n: 10}], as: o, onError: continue, shared: [t], steps: {add: {assign: {t: "\${t + ${sum}}", x: "\${${name}}"}}}}}, z: {return: "\${t}"}}`;
+      await fail('sum', file('o.n', 'o.u.name'), []);
+      expect(await refusal('sum', { source: file('1', 'o.u') })).toMatch(/^409 .*--rewind e\/add/);
+      expect((await replay('sum', { source: file('o.n', 'o.u') })).output).toBe(11);
+    });
+
+    test('gives what ignored items make to the item or run that goes on', async ({ expect }) => {
+      const inner = `{parallel: {in: [1, 2, 4], as: n, onError: ignore, shared: [sum], result: all, steps: {a: ${call('a${n}', 'result: r')}, add: {assign: {sum: "\${sum + n}"}}}}}`;
+      const steps = `init: {assign: {sum: 0}}, inner: ${inner}, b: ${call('b')}, done: {return: "\${[sum, list.pluck(all, 'body')]}"}`;
+      for (const [id, source] of [
+        ['flat', steps],
+        ['deep', `outer: {parallel: {in: [0], as: o, steps: {${steps}}}}`],
+      ]) {
+        const { mend } = await fail(id, `steps: {${source}}`, ['a1', 'a4', 'b']);
+        mend('a1');
+        await replay(id);
+        mend('a4', 'b');
+        expect((await replay(id)).output).toEqual([7, [1, 2, 4].map((n) => `${id}-a${n}`)]);
+      }
+    });
+
+    test('that is cancelled loses nothing, and does not stand for a different one', async ({ expect }) => {
+      const file = (a) =>
+        `steps: {t: {try: {parallel: {in: [0, 1, 2], as: n, concurrencyLimit: 1, onError: continue, steps: {a: ${a}}}}, except: {as: e}}}`;
+      await fail('undone', file('{raise: down}'), []);
+      await service.sdk.replay('undone', { source: file('{call: sys.sleep, args: {seconds: 1h}}') });
+      expect(await refusal('undone', { source: file('{assign: {x: 1}}') })).toMatch(/^409 .*has not ended/);
+      await service.sdk.cancel('undone');
+      await service.sdk.result('undone');
+      expect(await states('undone')).toEqual([{ cancelled: 1, dead: 2 }]);
+      await replay('undone', { source: file('{assign: {x: 1}}') });
+      expect(await states('undone')).toEqual([{ completed: 3 }]);
+    });
+
+    test("takes a corrected fan-out's limit, and refuses what it cannot honour", async ({ expect }) => {
+      const file = (more, a) =>
+        fill(`steps: {e: {parallel: {in: [0, 1, 2], as: n, onError: continue, ${more}steps: {a: ${a}}}}}`);
+      await fail('slower', file('', '{raise: down}'), []);
+      expect(await refusal('slower', { source: file('result: all, ', call('a')) })).toMatch(/^409 .*"result"/);
+      await service.sdk.replay('slower', { source: file('concurrencyLimit: 1, ', '{call: human.approve}') });
+      await until(async () => (await service.sdk.get('slower')).status === 'waiting');
+      expect(await states('slower')).toEqual([{ running: 1, dead: 2 }]);
+    });
+
+    test('from a step follows jumps, and takes no id of another run', async ({ expect }) => {
+      await fail(
+        'jumps',
+        'steps: {a: {assign: {n: 0}, next: c}, b: {return: "${n}"}, c: {assign: {n: 5}, next: b}}',
+        [],
+      );
+      expect((await replay('jumps', { from: 'b' })).output).toBe(5);
+      expect(await refusal('jumps', { from: 'b', id: 'jumps' })).toMatch(/^409 There is another run/);
+    });
+
+    test('is not called for by items that a retry of their fan-out has superseded', async ({ expect }) => {
+      await fail(
+        'again',
+        `steps: {e: {retry: {attempts: 2, delay: 0}, parallel: {in: [0], as: n, steps: {a: ${get('again?fails=1')}}}}}`,
+        [],
+      );
+      expect(await service.ok('runs/again/totals')).toMatchObject({
+        fanOuts: [{ states: { completed: 1, cancelled: 1 } }],
+        causes: [],
+      });
+    });
+
     test('takes many runs, with an outcome for each, and obeys "replay: never"', async ({ expect }) => {
       const { mend } = await fail('many', `steps: {a: ${call('a')}}`, ['a']);
       await fail('never', `replay: never\nsteps: {a: ${call('a')}}`, ['a']);
@@ -260,6 +337,7 @@ describe.each(MODES.filter(canRun))('on %s', (mode) => {
         'early',
         `steps: {slow: ${get('early?hold=early')}, a: ${wait('a')}, b: ${wait('b')}, c: ${wait('c')}, done: {return: "\${[a, b, c]}"}}`,
       );
+      await service.sdk.signal('early', 'other', 0, { idempotencyKey: 'pay 1' });
       for (const n of [1, 1, 2]) await service.sdk.signal('early', 'paid', n, { idempotencyKey: `pay ${n}` });
       site.witness.open('early');
       expect(await reason('early', 'signal')).toMatchObject({ step: 'c', subject: 'paid' });

@@ -8,6 +8,7 @@ import {
 } from '@stepwell/engine';
 import { decode, type ValueMap } from '@stepwell/expressions';
 import { isPrintable } from '@stepwell/language';
+import { Refusal } from '@stepwell/machine';
 import * as store from '@stepwell/store';
 import { type Approval, type Asker, answerApproval, decide, sendSignal } from './decide.ts';
 import { type ItemView, summarise, type Totals, toItemView } from './items.ts';
@@ -95,6 +96,9 @@ export class Client {
     const run = await this.#get(id);
     const definition = await checkReplayable(engine, run, corrected);
     const { from, variables } = await variablesBefore(engine, run, definition, step);
+    const known = await this.find(newId);
+    if (known && (known.origin?.run !== id || known.origin.step !== from))
+      throw new Refusal(`There is another run "${newId}" already.`);
     const { ref, debug } = JSON.parse(run.options) as StartOptions;
     const inputs = (variables.get('args') ?? decode((await this.values(id)).inputs)) as ValueMap;
     variables.delete('args');

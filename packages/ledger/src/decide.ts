@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { isSignalName, SIGNAL_NAME } from '@stepwell/actions';
 import type { Engine, Operating } from '@stepwell/engine';
 import { checkLimit, decode, fromPlain, type ValueError } from '@stepwell/expressions';
@@ -5,7 +6,7 @@ import { InputError } from '@stepwell/language';
 import { Refusal } from '@stepwell/machine';
 import { keepSignal, listWaits, type RunSummary, recordDecision } from '@stepwell/store';
 
-/** Who asks for a change to a run. Asking twice with one `id` changes it once. */
+/** Who asks for a change to a run. Asking for the same twice with one `id` changes it once. */
 export interface Asker {
   readonly actor: string;
   readonly id: string;
@@ -20,12 +21,15 @@ export async function decide(
   details: object,
   work: (operating: Operating) => Promise<void>,
 ): Promise<void> {
+  const asked = createHash('sha256')
+    .update(JSON.stringify([id, action, details]))
+    .digest('hex');
   await engine.checkpointer.recordOnce({
     kind: 'operate',
     run: run.key,
     root: run.root,
     async apply(operating) {
-      const decision = { run: run.key, id: `${action} ${id}`, actor, action, details: JSON.stringify(details) };
+      const decision = { run: run.key, id: asked, actor, action, details: JSON.stringify(details) };
       if (await recordDecision(operating.db, decision)) await work(operating);
     },
   });

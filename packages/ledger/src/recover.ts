@@ -30,7 +30,7 @@ function objection({ action }: Recovery, item: store.ItemSummary): string | null
   if (isLive(item)) return action === 'retry' ? `it is ${item.state}, and has not failed` : null;
   if (item.is_parked && !(action === 'dead-letter' && item.state === 'dead')) return null;
   return item.state === 'cancelled' && action === 'retry'
-    ? 'it has no position to go on from; replay the run'
+    ? 'it never began or was cancelled for good, so it has no position to go on from'
     : `it is already ${item.state}`;
 }
 

@@ -1,6 +1,6 @@
 import { type Definition, type Engine, type Operating, toDefinitionRow } from '@stepwell/engine';
 import { decode, type ValueMap } from '@stepwell/expressions';
-import { describeFailure, findStep, positionOf, Refusal, type Replay } from '@stepwell/machine';
+import { describeFailure, findStep, Refusal, type Replay } from '@stepwell/machine';
 import * as store from '@stepwell/store';
 import { type Asker, decide } from './decide.ts';
 
@@ -42,7 +42,12 @@ export async function replayRun(
   const filter = Object.values(request.filter ?? {}).some((part) => part !== undefined) ? request.filter : undefined;
   const definition = await checkReplayable(engine, run, request.definition);
   const stored = request.definition && toDefinitionRow(definition);
-  const details = { filter, rewind, inPlace: isInPlace || undefined, with: stored && definition.file };
+  const details = {
+    filter,
+    rewind,
+    inPlace: isInPlace || undefined,
+    with: stored && `${definition.file} ${stored.hash.slice(0, 12)}`,
+  };
   const reopen = async (operating: Operating): Promise<void> => {
     const { db, row } = operating;
     if (!row.finished_at) throw new Refusal(`Run ${row.id} has not ended, and can be replayed only once it has.`);
@@ -66,7 +71,8 @@ export async function replayRun(
       const { db, row, now } = operating;
       const [, last] = await store.listDecisions(db, run.key, 2, 'replay');
       const overlaps = !row.finished_at || row.finished_at.getTime() > now.getTime() - ageMs;
-      if (overlaps && last?.details === JSON.stringify(details)) throw SAME_REPLAY;
+      const isCancelled = row.is_cancelling || row.status === 'cancelled';
+      if (overlaps && !isCancelled && last?.details === JSON.stringify(details)) throw SAME_REPLAY;
       await reopen(operating);
     });
   } catch (error) {
@@ -130,14 +136,9 @@ export async function variablesBefore(
   const { path: from, parent } = findStep(program, written);
   if (parent !== null)
     throw new Refusal(`A new run starts at a top-level step, and "${from}" is inside "${from.split('/')[0]}".`);
-  if (!(await store.hasReached(db, run.key, from)))
-    throw new Refusal(`Run ${run.id} never reached "${from}", so its variables there are not known.`);
-
-  const own = (await engine.definitions.get(db, run.definition)).program;
   const kept = await store.listKeptVariables(db, run.key);
-  const later = kept.findIndex(({ path }) => positionOf(own, path) > positionOf(own, from));
-  const variables = kept
-    .slice(0, later < 0 ? undefined : later)
-    .flatMap((row) => [...(decode(row.variables) as ValueMap)]);
+  const reached = kept.findIndex(({ path }) => path === from);
+  if (reached < 0) throw new Refusal(`Run ${run.id} never reached "${from}", so its variables there are not known.`);
+  const variables = kept.slice(0, reached + 1).flatMap((row) => [...(decode(row.variables) as ValueMap)]);
   return { from, variables: new Map(variables) };
 }

@@ -13,17 +13,6 @@ export function stepsByPath(program: Program): ReadonlyMap<Path, Step> {
   return index;
 }
 
-const positions = new WeakMap<Program, ReadonlyMap<Path, number>>();
-
-/** A top-level step's place in its file, from 1. */
-export function positionOf(program: Program, path: Path): number {
-  const index =
-    positions.get(program) ??
-    new Map(program.steps.filter(({ parent }) => parent === null).map((step, at) => [step.path, at + 1]));
-  positions.set(program, index);
-  return index.get(path) ?? 0;
-}
-
 /** One transition in progress, with the moves that all kinds of step share. */
 export class Context {
   readonly result: Transition = { commands: [], visits: new Map(), failures: [] };

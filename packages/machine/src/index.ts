@@ -1,4 +1,4 @@
-export { positionOf, stepsByPath } from './context.ts';
+export { stepsByPath } from './context.ts';
 export { computeDeferred } from './deferred.ts';
 export { type Failure, failureAt, failureToValue, type StepFailure } from './failure.ts';
 export { type Progress, progressOf } from './progress.ts';

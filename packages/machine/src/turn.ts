@@ -1,11 +1,19 @@
 import { encode, ValueError } from '@stepwell/expressions';
 import type { Path, Step, StepOf } from '@stepwell/language';
-import { type Context, positionOf } from './context.ts';
+import type { Context } from './context.ts';
 import { conclude, endRun } from './ending.ts';
 import { stopBranch, unwindFrame, unwindTarget } from './interrupt.ts';
 import { passStep } from './ledger.ts';
 import { setMark } from './replay/mark.ts';
-import { type Branch, type Completion, type ForkFrame, type Frame, type FrameOf, ROOT } from './state/branch.ts';
+import {
+  type Branch,
+  type Completion,
+  type ForkFrame,
+  type Frame,
+  type FrameOf,
+  HIDDEN,
+  ROOT,
+} from './state/branch.ts';
 import { OutOfRoom } from './state/variables.ts';
 import { endBranch } from './steps/branches.ts';
 import { executeCall, receiveResult } from './steps/call.ts';
@@ -123,9 +131,8 @@ function end(context: Context, branch: Branch, completion: Completion): false {
 function keepVariables(context: Context, step: Step): void {
   const { header, variables } = context.state;
   const { path } = step;
-  if (positionOf(context.program, path) <= positionOf(context.program, header.reached ?? '')) return;
-  header.reached = path;
-  if (header.changed.length === 0) return;
+  if (variables.get(ROOT, HIDDEN.reached(path))) return;
+  variables.set(ROOT, HIDDEN.reached(path), true);
   const changed = new Map(header.changed.splice(0).map((name) => [name, variables.get(ROOT, name) ?? null]));
   context.command({ kind: 'keepVariables', path, variablesJson: encode(changed) });
 }

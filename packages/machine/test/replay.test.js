@@ -106,4 +106,6 @@ test('a run that is replayed until it completes does each call once, and gives w
   checkReplays(['stop', 'continue'], (replayed, clean) => expect(replayed.output).toEqual(clean.output)));
 
 test('so does one that went past its failures, but for its output', () =>
-  checkReplays(['stop', 'continue', 'ignore'], ({ status }) => expect(status).toBe('completed')));
+  checkReplays(['stop', 'continue', 'ignore'], ({ status, state }, { output }) =>
+    expect([status, state.variables.get(0, 'kept').toSorted()]).toEqual(['completed', output.toSorted()]),
+  ));

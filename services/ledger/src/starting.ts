@@ -102,9 +102,14 @@ export async function startRuns(
 /** Starts one run. Its rejection by a limit is the request's. */
 export async function startRun(request: Request, definition: Definition, start: Start): Promise<Started> {
   const [started] = (await startRuns(request, definition, [start])) as [Started];
-  const { status, error, id } = started.run;
-  if (status !== 'rejected' || !error) return started;
-  const seconds = secondsToRetry(started.run);
+  checkAdmitted(started.run);
+  return started;
+}
+
+export function checkAdmitted(run: RunView): void {
+  const { status, error, id } = run;
+  if (status !== 'rejected' || !error) return;
+  const seconds = secondsToRetry(run);
   if (seconds === undefined) throw new Problem(403, error.code, error.message, { run: id });
   throw new Problem(429, error.code, error.message, { run: id }, { 'retry-after': String(Math.max(seconds, 0)) });
 }

@@ -44,7 +44,9 @@ export function items(settings: Settings, id: string, { stage, json, ...options 
 
 function itemsTable(rows: readonly ItemView[]): string {
   const cells = rows.map(({ key, within, stage, state, attempts, error }) =>
-    [within === null ? key : `${within}/${key}`, stage, state, String(attempts), error?.message ?? ''].map(oneLine),
+    [within === null ? key : `${key} (in ${within})`, stage, state, String(attempts), error?.message ?? ''].map(
+      oneLine,
+    ),
   );
   return section(['Item', 'Stage', 'State', 'Attempts', 'Error'], cells);
 }

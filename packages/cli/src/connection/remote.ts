@@ -11,6 +11,10 @@ const RETRY_FOR_MS = 5000;
 /** The service stores a run that a limit refuses, and the command reads it like any other. */
 const REJECTIONS = ['rate_limited', 'force_not_allowed'];
 
+function unlessRejected(error: StepwellError): void {
+  if (!REJECTIONS.includes(error.code)) throw error;
+}
+
 function absent(error: unknown): undefined {
   if (error instanceof StepwellError && error.status === 404) return undefined;
   throw error;
@@ -39,9 +43,7 @@ export function remoteClient(settings: Settings, url: string): RunClient {
     const isNamed = published.has(definition);
     const fields = JSON.stringify({ id, ref, debug, force, ...(isNamed ? {} : textOf(definition)) });
     const path = isNamed ? ['workflows', definition.program.name, 'runs'] : ['runs'];
-    await call('POST', path, { json: `{"inputs":${inputsJson},${fields.slice(1)}` }).catch((error) => {
-      if (!REJECTIONS.includes(error.code)) throw error;
-    });
+    await call('POST', path, { json: `{"inputs":${inputsJson},${fields.slice(1)}` }).catch(unlessRejected);
   };
   const run: RunClient['run'] = async (id, waitMs = 0) => {
     const {
@@ -96,7 +98,7 @@ export function remoteClient(settings: Settings, url: string): RunClient {
         }),
       ),
     fork: (id, asker, from, newId, corrected) =>
-      decide(id, asker, ['replay'], JSON.stringify({ from, id: newId, ...textOf(corrected) })),
+      decide(id, asker, ['replay'], JSON.stringify({ from, id: newId, ...textOf(corrected) })).catch(unlessRejected),
     tokens: () => list(['tokens']),
     createToken: async (name, role) =>
       JSON.parse(await call('POST', ['tokens'], { json: JSON.stringify({ name, role }) })).token,

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { formatCount } from '@stepwell/expressions';
 import type { RunView, Why } from '@stepwell/ledger';
 import { StepwellError } from '@stepwell/sdk';
 import { DatabaseUnavailable } from '@stepwell/store';
@@ -99,6 +100,12 @@ export class Follower {
       ? await runJson(client, run)
       : run.status === 'completed' && (await client.values(this.id)).output;
     const code = tellEnding({ ...run, startedAt: this.reopenedAt ?? run.startedAt });
+    const { fanOuts = [] } = this.reopenedAt && run.status === 'completed' ? await client.totals(this.id) : {};
+    const dead = fanOuts.reduce((sum, { states }) => sum + (states.dead ?? 0), 0);
+    if (dead > 0)
+      say(
+        `${formatCount(dead)} of its items ${dead === 1 ? 'is' : 'are'} still dead: ${commandFor('items', this.id)} --state dead`,
+      );
     if (result) await print(`${result}\n`);
     return code;
   }

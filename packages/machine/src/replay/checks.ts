@@ -1,7 +1,8 @@
 import { withSuggestion } from '@stepwell/expressions';
-import type { Path, Program, Step } from '@stepwell/language';
+import type { Path, Program, Step, StepOf } from '@stepwell/language';
 import { stepsByPath } from '../context.ts';
-import type { Frame, Mark } from '../state/branch.ts';
+import type { ForkFrame, Frame, Mark } from '../state/branch.ts';
+import { digest } from './digest.ts';
 
 /** What was asked of a run cannot be done as the run stands. Nothing has changed. */
 export class Refusal extends Error {
@@ -44,22 +45,54 @@ export function checkStep(program: Program, path: Path, kinds?: readonly Step['k
     throw new Refusal(`The run stopped inside the step "${path}", which is another kind of step in this file.`);
 }
 
+export function digestOfEntries({ assignments }: StepOf<'assign'>, count: number): string {
+  return digest(JSON.stringify(assignments.slice(0, count)));
+}
+
+function checkFork({ path, over, bodies, result }: StepOf<'fork'>, { total, isCollecting }: ForkFrame): void {
+  const change =
+    !over && bodies.length !== total
+      ? 'another number of branches'
+      : result !== undefined && !isCollecting && 'a "result" that its finished items did not keep';
+  if (change)
+    throw new Refusal(
+      `The run stopped inside "${path}", which this file gives ${change}. A new run can start there with --from.`,
+    );
+}
+
 /** Refuses a position that a corrected file no longer has. */
-export function checkPosition(program: Program, { frames, cursor }: Mark): void {
+export function checkPosition(program: Program, { frames, cursor, assigned }: Mark): void {
   for (const frame of frames) {
     checkStep(program, frame.path, KINDS_OF_FRAME[frame.kind]);
+    if (frame.kind === 'fork') checkFork(stepsByPath(program).get(frame.path) as StepOf<'fork'>, frame);
     if (frame.kind === 'try' && frame.pending?.kind === 'jump') checkStep(program, frame.pending.path);
   }
   if ('path' in cursor) checkStep(program, cursor.path);
   if (cursor.kind === 'leave' && cursor.completion.kind === 'jump') checkStep(program, cursor.completion.path);
+  const step = assigned && 'path' in cursor ? stepsByPath(program).get(cursor.path) : undefined;
+  if (!assigned || !step || (step.kind === 'assign' && digestOfEntries(step, assigned.count) === assigned.digest))
+    return;
+  throw new Refusal(
+    `This file changes entries of "${step.path}" that had taken effect before one failed. To run all of them again, add --rewind ${step.path}.`,
+  );
 }
 
-/** The mark moved back to `target`, if that is a step of this branch whose surroundings the mark is still inside of. */
-export function rewind(mark: Mark, fork: Path | null, target: Step): Mark | undefined {
+/** A step's place in its file; -1 where the file lacks it. */
+export function orderOf(program: Program, path: Path | undefined): number {
+  return program.steps.findIndex((step) => step.path === path);
+}
+
+/** The mark moved back to `target`, if this branch has got that far and is still inside of what surrounds it. */
+export function rewind(program: Program, mark: Mark, fork: Path | null, target: Step): Mark | undefined {
   const inside = mark.frames.findLastIndex(
     ({ path, kind }) => path === target.parent && kind !== 'guard' && kind !== 'fork',
   );
   if (inside < 0 && target.parent !== fork) return undefined;
+  const reached = orderOf(
+    program,
+    mark.frames[inside + 1]?.path ?? ('path' in mark.cursor ? mark.cursor.path : undefined),
+  );
+  if (reached >= 0 && reached < orderOf(program, target.path)) return undefined;
   const frames = mark.frames.slice(0, inside + 1);
   const isInHandler = (frame: Frame): boolean => frame.kind === 'try' && frame.path === target.parent;
   if (frames.some(isInHandler)) return undefined;

@@ -10,6 +10,7 @@ export function setMark(branch: Branch, cursor: Cursor, frames: readonly Frame[]
     frames: structuredClone(frames) as Frame[],
     cursor: structuredClone(cursor),
     depth: branch.frames.length,
+    assigned: branch.assigned,
   };
   return branch.mark;
 }
@@ -34,7 +35,7 @@ export function clearMark(context: Context, branch: Branch, how: 'caught' | 'sup
   for (const frame of mark.frames) {
     if (!branch.frames.some(({ path }) => path === frame.path)) dropVariables(context, branch, frame);
     if (frame.kind !== 'fork' || variables.get(ROOT, HIDDEN.past(frame.id)) === undefined) continue;
-    if (how === 'superseded') variables.unset(ROOT, HIDDEN.past(frame.id));
+    if (how === 'superseded') supersede(context, frame.id);
     else if (mark.undoneFrom !== undefined)
       variables.edit(ROOT, HIDDEN.past(frame.id), [], [['set', true, 'isUndone']]);
   }
@@ -45,4 +46,10 @@ export function dropVariables({ state }: Context, branch: Branch, frame: Frame):
   if (frame.kind !== 'loop' && frame.kind !== 'fork') return;
   if (branch.mark?.frames.some(({ path }) => path === frame.path)) return;
   for (const name of [HIDDEN.items, HIDDEN.keys, HIDDEN.results]) state.variables.unset(branch.id, name(frame));
+}
+
+/** The fan-out starts anew, so its old failures need nobody's attention. */
+export function supersede(context: Context, fork: number): void {
+  context.state.variables.unset(ROOT, HIDDEN.past(fork));
+  context.command({ kind: 'moveItems', fork, from: fork, was: 'dead', state: 'cancelled' });
 }

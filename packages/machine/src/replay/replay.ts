@@ -3,13 +3,12 @@ import type { Step } from '@stepwell/language';
 import { startClock } from '../clock.ts';
 import type { Context } from '../context.ts';
 import type { ParkedItem, Replay } from '../protocol.ts';
-import { type Branch, type ForkFrame, HIDDEN, type Mark, ROOT } from '../state/branch.ts';
-import { checkPosition, checkStep, findStep, Refusal, rewind } from './checks.ts';
+import { HIDDEN, type Mark, ROOT } from '../state/branch.ts';
+import { checkPosition, checkStep, findStep, orderOf, Refusal, rewind } from './checks.ts';
+import { supersede } from './mark.ts';
 import { type Parked, unpark } from './parking.ts';
-import { reopenFork, restore } from './restore.ts';
-
-/** How many of a past fan-out's items run again at once, where its own limit is not a constant. */
-const PAST_LIMIT = 20;
+import { ownersOf, pastOf } from './past.ts';
+import { continueReplay } from './restore.ts';
 
 interface Chosen extends ParkedItem {
   parked: Parked;
@@ -28,13 +27,8 @@ export function replay(context: Context, request: Replay): void {
 
   // A fan-out that a mark is still inside of goes on in place. The run has gone past any other.
   const inPlace = new Set([...forksOf(rootMark), ...items.flatMap(({ parked }) => forksOf(parked.mark))]);
-  const pastOf = (fork: number): ValueMap | undefined =>
-    state.variables.get(ROOT, HIDDEN.past(fork)) as ValueMap | undefined;
-  const isIgnoring = ({ path }: Chosen): boolean => context.step(path, 'fork').onError === 'ignore';
   for (const { path } of items) checkStep(program, path, ['fork']);
-  const chosen = items.filter(
-    (item) => inPlace.has(item.fork) || (pastOf(item.fork) && (item.isDead || isIgnoring(item))),
-  );
+  const chosen = items.filter(({ fork }) => inPlace.has(fork) || pastOf(context, fork));
   const past = [...new Set(chosen.map(({ fork }) => fork))].filter((fork) => !inPlace.has(fork));
   const resume =
     !request.isFiltered || chosen.some(({ fork }) => forksOf(rootMark).includes(fork)) ? rootMark : undefined;
@@ -42,11 +36,13 @@ export function replay(context: Context, request: Replay): void {
   if (!resume && past.length === 0) throw new Refusal('Nothing in this run is left to replay.');
   if (target && !isRewound)
     throw new Refusal(`Nothing that failed can go back to "${target.path}"; a new run can start there with --from.`);
+  checkNotHeldBack(context, request, chosen);
   const marks = [...(resume ? [resume] : []), ...chosen.map(({ parked }) => parked.mark)];
   for (const mark of marks) checkPosition(program, mark);
   if (
     !request.isInPlace &&
-    (marks.some(({ undoneFrom }) => undoneFrom !== undefined) || past.some((fork) => pastOf(fork)?.has('isUndone')))
+    (marks.some(({ undoneFrom }) => undoneFrom !== undefined) ||
+      past.some((fork) => pastOf(context, fork)?.has('isUndone')))
   ) {
     throw new Refusal(
       'An "except" or a "finally" with effects has run for this failure, and may have undone earlier work. ' +
@@ -54,6 +50,7 @@ export function replay(context: Context, request: Replay): void {
     );
   }
 
+  const ownPast = handOut(context, past, chosen);
   storeChosen(context, request, chosen);
   const args = state.variables.get(ROOT, 'args');
   const added = [...request.defaults].filter(([name]) => args instanceof Map && !args.has(name));
@@ -63,10 +60,29 @@ export function replay(context: Context, request: Replay): void {
     [],
     added.map(([name, value]) => ['set', value, name]),
   );
-  Object.assign(state.header, { steps: 0, yieldTask: undefined, replay: { past, mark: root.mark, resume } });
-  Object.assign(root, { stop: undefined, mark: undefined });
+  Object.assign(state.header, { steps: 0, yieldTask: undefined });
+  Object.assign(root, { stop: undefined, mark: undefined, replay: { past: ownPast, mark: root.mark, resume } });
   startClock(context, program.timeoutMs);
   continueReplay(context, root);
+}
+
+function checkNotHeldBack(context: Context, { stillDead }: Replay, chosen: readonly Chosen[]): void {
+  const withDead = new Set(chosen.filter(({ isDead }) => isDead).map(({ fork }) => fork));
+  const held = chosen.find(
+    ({ fork, path }) => stillDead.has(fork) && !withDead.has(fork) && context.step(path, 'fork').onError === 'stop',
+  );
+  if (held)
+    throw new Refusal(`"${held.path}" stops at a failure, so its cancelled items go on only with its dead ones.`);
+}
+
+/** Gives each past fan-out to the nearest branch around it that goes on, so that they can share variables. The rest are the run's. */
+function handOut(context: Context, past: readonly number[], chosen: readonly Chosen[]): number[] {
+  const byEntry = new Map(chosen.map((item) => [item.parked.entry.id, item]));
+  return past.filter((fork) => {
+    const [host] = ownersOf(context, fork).flatMap((entry) => byEntry.get(entry) ?? []);
+    if (host) host.parked = { ...host.parked, past: [...(host.parked.past ?? []), fork] };
+    return !host;
+  });
 }
 
 function rewindAll(
@@ -79,22 +95,30 @@ function rewindAll(
   const rootMark = state.peek(ROOT)?.mark;
   if (!target) return { items, rootMark, isRewound: false };
 
-  const left = new Set<number>();
-  let isRewound = false;
+  const { program } = context;
+  const start = orderOf(program, target.path);
+  const [left, rewound] = [new Set<number>(), new Set<number>()];
   for (const item of items) {
-    const mark = item.isDead ? rewind(item.parked.mark, item.path, target) : undefined;
+    const mark = item.isDead ? rewind(program, item.parked.mark, item.path, target) : undefined;
     if (!mark) continue;
     for (const fork of forksOf(item.parked.mark)) left.add(fork);
     item.parked = { ...item.parked, mark };
-    isRewound = true;
+    rewound.add(item.parked.entry.id);
   }
+  for (const { fork, path } of items)
+    if (orderOf(program, path) >= start && ownersOf(context, fork).some((entry) => rewound.has(entry))) left.add(fork);
+  for (const fork of left) supersede(context, fork);
+
   // Going back before a fan-out of the run's own would do its finished items again, which is what --from is for.
-  const rewoundRoot = rootMark && forksOf(rootMark).length === 0 ? rewind(rootMark, null, target) : undefined;
-  for (const fork of left) state.variables.unset(ROOT, HIDDEN.past(fork));
+  const end = rootMark && 'path' in rootMark.cursor ? orderOf(program, rootMark.cursor.path) : -1;
+  const isAcrossFork =
+    forksOf(rootMark).length > 0 ||
+    program.steps.slice(start, end < 0 ? undefined : end).some(({ kind }) => kind === 'fork');
+  const rewoundRoot = rootMark && !isAcrossFork ? rewind(program, rootMark, null, target) : undefined;
   return {
     items: items.filter(({ fork }) => !left.has(fork)),
     rootMark: rewoundRoot ?? rootMark,
-    isRewound: isRewound || rewoundRoot !== undefined,
+    isRewound: rewound.size > 0 || rewoundRoot !== undefined,
   };
 }
 
@@ -120,38 +144,5 @@ function storeChosen({ state, world }: Context, request: Replay, chosen: readonl
       branches,
     };
     state.variables.set(ROOT, HIDDEN.reopened(fork), new Map<string, Value>(Object.entries(record)), world.limits);
-  }
-}
-
-/** The run's own branch takes the fan-outs that it had gone past, one after another, and then goes on where it stopped. */
-export function continueReplay(context: Context, root: Branch): void {
-  const { state } = context;
-  const plan = state.header.replay;
-  if (!plan) return;
-  const id = root.stop ? undefined : plan.past.shift();
-  root.frames.length = 0;
-  state.enqueue(root);
-  if (id !== undefined) {
-    const path = String((state.variables.get(ROOT, HIDDEN.past(id)) as ValueMap).get('path'));
-    const { limit } = context.step(path, 'fork');
-    const counts = { total: 0, listed: 0, started: 0, running: 0, failed: 0 };
-    const frame: ForkFrame = {
-      kind: 'fork',
-      path,
-      id,
-      ...counts,
-      limit: limit.kind === 'literal' ? Number(limit.value) : PAST_LIMIT,
-      isPast: true,
-    };
-    root.frames.push(frame);
-    root.cursor = { kind: 'join' };
-    reopenFork(context, frame);
-    return;
-  }
-  state.header.replay = undefined;
-  if (plan.resume && !root.stop) restore(context, root, plan.resume);
-  else {
-    root.mark = plan.mark;
-    root.cursor = { kind: 'conclude' };
   }
 }

@@ -1,11 +1,16 @@
-import type { Value, ValueMap } from '@stepwell/expressions';
+import { evaluate, type Value, ValueError, type ValueMap } from '@stepwell/expressions';
 import type { Context } from '../context.ts';
+import { BranchScope } from '../scope.ts';
 import { type Branch, type ForkFrame, HIDDEN, type Mark, ROOT } from '../state/branch.ts';
 import { startAttempt } from '../steps/guard.ts';
 import { unpark } from './parking.ts';
+import { pastOf, reopenResults, surroundingsOf } from './past.ts';
+
+/** For a past fan-out whose own limit can no longer be worked out. */
+const PAST_LIMIT = 20;
 
 /** Puts a branch back where it was marked. Retries and timeouts start afresh, as the current program has them. */
-export function restore(context: Context, branch: Branch, mark: Mark): void {
+function restore(context: Context, branch: Branch, mark: Mark): void {
   branch.mark = undefined;
   branch.stop = undefined;
   branch.frames.length = 0;
@@ -21,17 +26,30 @@ export function restore(context: Context, branch: Branch, mark: Mark): void {
   const { cursor } = mark;
   branch.cursor = cursor.kind === 'execute' ? { kind: 'enter', path: cursor.path } : cursor;
   branch.reusedKey = mark.keyTask;
+  branch.assigned = mark.assigned;
   const frame = branch.frames.at(-1);
-  if (frame?.kind === 'fork' && cursor.kind === 'join') reopenFork(context, frame);
+  if (frame?.kind === 'fork' && cursor.kind === 'join') reopenFork(context, branch, frame);
   context.state.enqueue(branch);
 }
 
+/** A corrected file may have changed it. */
+function currentLimit(context: Context, parent: Branch, frame: ForkFrame): number {
+  try {
+    const limit = evaluate(context.step(frame.path, 'fork').limit, new BranchScope(context, parent));
+    return Number.isInteger(limit) && Number(limit) >= 1 ? Number(limit) : frame.limit;
+  } catch (error) {
+    if (!(error instanceof ValueError)) throw error;
+    return frame.limit;
+  }
+}
+
 /** Readies a fork to run the branches that the replay chose, and then those that never began. */
-export function reopenFork(context: Context, frame: ForkFrame): void {
+function reopenFork(context: Context, parent: Branch, frame: ForkFrame): void {
   const { variables } = context.state;
   const chosen = variables.get(ROOT, HIDDEN.reopened(frame.id)) as ValueMap | undefined;
   const step = context.step(frame.path, 'fork');
   frame.exit = undefined;
+  frame.limit = currentLimit(context, parent, frame);
   frame.failed = Number(chosen?.get('stillDead') ?? 0);
   frame.firstFailure = String(chosen?.get('firstFailure') ?? '') || undefined;
   // With a failure left in it, a fork that stops on one is bound to stop again: only the chosen failures run.
@@ -39,7 +57,8 @@ export function reopenFork(context: Context, frame: ForkFrame): void {
   const branches = (chosen?.get('branches') ?? []) as Value[];
   const count = frame.isHeldBack ? Number(chosen?.get('deadChosen')) : branches.length;
   frame.reopened = { next: 0, count };
-  for (const stored of branches.slice(0, count))
+  // A dead item stays so until its turn, and keeps its cause if that never comes.
+  for (const stored of branches.slice(Number(chosen?.get('deadChosen')), count))
     context.command({ kind: 'item', id: unpark(stored).parked.entry.id, state: 'pending' });
   if (!frame.isHeldBack && !frame.isPast && frame.started < frame.listed) {
     context.command({
@@ -57,20 +76,43 @@ export function startReopened(context: Context, parent: Branch, frame: ForkFrame
   const { state } = context;
   const branches = (state.variables.get(ROOT, HIDDEN.reopened(frame.id)) as ValueMap).get('branches') as Value[];
   const { parked, variables } = unpark(branches[next] ?? null);
-  const { index, mark, ...rest } = parked;
+  const { index, mark, past = [], ...rest } = parked;
   const branch: Branch = {
     ...rest,
     id: state.nextNumber(),
     origin: { parent: parent.id, fork: frame.path, index },
     frames: [],
     cursor: mark.cursor,
+    replay: { past, mark, resume: mark },
   };
-  const surroundings = frame.isPast
-    ? (state.variables.get(ROOT, HIDDEN.past(frame.id)) as ValueMap).get('variables')
-    : undefined;
-  for (const [name, value] of [...((surroundings as ValueMap | undefined) ?? []), ...variables])
+  for (const [name, value] of [...(frame.isPast ? surroundingsOf(context, parent, frame.id) : []), ...variables])
     state.variables.set(branch.id, name, value);
   state.add(branch);
-  restore(context, branch, mark);
+  continueReplay(context, branch);
   return branch;
+}
+
+/** A reopened branch takes the fan-outs that it had gone past, one after another, and then goes on where it stopped. */
+export function continueReplay(context: Context, branch: Branch): void {
+  const plan = branch.replay;
+  if (!plan) return;
+  const id = branch.stop ? undefined : plan.past.shift();
+  branch.frames.length = 0;
+  context.state.enqueue(branch);
+  if (id !== undefined) {
+    const path = String(pastOf(context, id)?.get('path'));
+    const counts = { total: 0, listed: 0, started: 0, running: 0, failed: 0 };
+    const frame: ForkFrame = { kind: 'fork', path, id, ...counts, limit: PAST_LIMIT, isPast: true };
+    branch.frames.push(frame);
+    branch.cursor = { kind: 'join' };
+    reopenResults(context, branch, frame, context.step(path, 'fork'));
+    reopenFork(context, branch, frame);
+    return;
+  }
+  branch.replay = undefined;
+  if (plan.resume && !branch.stop) restore(context, branch, plan.resume);
+  else {
+    branch.mark = plan.mark;
+    branch.cursor = branch.origin ? { kind: 'leave', completion: { kind: 'interrupted' } } : { kind: 'conclude' };
+  }
 }

@@ -52,7 +52,9 @@ export interface ForkFrame extends FrameBase {
   readonly id: number;
   total: number;
   listed: number;
-  readonly limit: number;
+  limit: number;
+  /** It keeps its branches' results. */
+  readonly isCollecting?: boolean;
   started: number;
   running: number;
   failed: number;
@@ -96,6 +98,13 @@ export interface Mark {
   undoneFrom?: number;
   /** A call that was cancelled, and did not fail, keeps its idempotency key. */
   keyTask?: TaskId;
+  assigned?: Assigned;
+}
+
+/** The entries of an `assign` that had taken effect when a later one failed. */
+export interface Assigned {
+  readonly count: number;
+  readonly digest: string;
 }
 
 /** A fork's branch as the ledger has it. */
@@ -119,6 +128,9 @@ export interface Branch {
   cursor: Cursor;
   mark?: Mark;
   reusedKey?: TaskId;
+  assigned?: Assigned;
+  /** The fan-outs that it had gone past and a replay has yet to take, its old mark, and where it goes on after them. */
+  replay?: { readonly past: number[]; readonly mark?: Mark; readonly resume?: Mark };
   verdict?: Verdict;
   /** Its place in the queue of branches that can go on. */
   turn?: number;
@@ -137,12 +149,9 @@ export interface Header {
   /** The run's timeout: ticking, or standing still. */
   clock?: { readonly task: TaskId; readonly dueAt: number } | { readonly leftMs: number };
   yieldTask?: TaskId;
-  /** The run's own variables that have changed since it last reached a new top-level step, and how far that is. */
+  /** The run's own variables that have changed since it last reached a new top-level step. */
   changed: string[];
-  reached?: Path;
   ending?: Exclude<Ending, { status: 'completed' }> | { readonly status: 'completed' };
-  /** The fan-outs that a replay has yet to take, the run's old mark, and where it goes on after them. */
-  replay?: { readonly past: number[]; readonly mark?: Mark; readonly resume?: Mark };
 }
 
 export const ROOT: BranchId = 0;
@@ -159,5 +168,6 @@ export const HIDDEN = {
   // These belong to the run's own branch.
   past: (fork: number | '') => `#past ${fork}`,
   reopened: (fork: number | '') => `#reopened ${fork}`,
+  reached: (path: Path) => `#reached ${path}`,
   verdict: (entry: number) => `#verdict ${entry}`,
 } as const;

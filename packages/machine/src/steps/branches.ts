@@ -75,7 +75,13 @@ export function judgeItems(context: Context, ids: readonly number[], verdict: Ve
     if (branch !== undefined) judge(context, context.state.open(branch), verdict);
     else {
       context.state.variables.set(ROOT, HIDDEN.verdict(id), JSON.stringify(verdict));
-      context.command({ kind: 'item', id, state: verdict.state });
+      const failure = failureAt({ name: '', path: '' }, { code: 'dead_letter', message: verdict.reason });
+      context.command({
+        kind: 'item',
+        id,
+        state: verdict.state,
+        failure: verdict.state === 'dead' ? failure : undefined,
+      });
     }
   }
 }
@@ -122,9 +128,9 @@ export function endBranch(context: Context, branch: Branch, completion: Completi
     frame.firstFailure ??= describeFailure(step.over ? (branch.item ?? '') : String(index), failure);
     if (step.onError === 'stop' || failure.isRunWide) stopFork(context, parent, frame, { kind: 'failure', failure });
   }
-  if (frame.exit || frame.isPast || failure) return;
+  if (frame.exit || failure) return;
 
-  if (completion.kind === 'return') {
+  if (completion.kind === 'return' && !frame.isPast) {
     state.variables.set(parent.id, HIDDEN.output, output);
     stopFork(context, parent, frame, completion);
   } else if (completion.kind !== 'interrupted' && state.variables.get(parent.id, HIDDEN.results(frame)) !== undefined) {

@@ -4,8 +4,8 @@ import type { Context } from '../context.ts';
 import type { Failure } from '../failure.ts';
 import { stageOf } from '../ledger.ts';
 import { setMark } from '../replay/mark.ts';
-import { keepSurroundings } from '../replay/parking.ts';
-import { continueReplay } from '../replay/replay.ts';
+import { closeResults, keepPast } from '../replay/past.ts';
+import { continueReplay } from '../replay/restore.ts';
 import { BranchScope } from '../scope.ts';
 import { type Branch, type ForkFrame, HIDDEN, ROOT } from '../state/branch.ts';
 import { hasUnstarted, startBranch, stopForLimit } from './branches.ts';
@@ -34,6 +34,7 @@ export function executeFork(context: Context, branch: Branch, step: Fork): void 
     id: state.header.entries,
     total,
     limit,
+    isCollecting: step.result !== undefined,
     listed: 0,
     started: 0,
     running: 0,
@@ -111,8 +112,9 @@ function close(context: Context, parent: Branch, frame: ForkFrame, step: Fork): 
     context.command({ kind: 'moveItems', fork: frame.id, from: frame.id, was: 'pending', state: 'cancelled' });
   variables.unset(ROOT, HIDDEN.reopened(frame.id));
   if (frame.failed === 0 && !frame.exit) variables.unset(ROOT, HIDDEN.past(frame.id));
-  else if (frame.failed > 0 && !frame.isPast) keepSurroundings(context, parent, frame, step);
+  else if (frame.failed > 0 && !frame.isPast) keepPast(context, parent, frame, step);
   if (frame.isPast) {
+    closeResults(context, parent, frame, step);
     continueReplay(context, parent);
     return;
   }

@@ -2,17 +2,29 @@ import { bounded, checkLimit, evaluate, joinText, sizeOf } from '@stepwell/expre
 import type { StepOf } from '@stepwell/language';
 import type { Context } from '../context.ts';
 import { raisedFailure } from '../failure.ts';
+import { digestOfEntries } from '../replay/checks.ts';
+import { markStep } from '../replay/mark.ts';
 import { BranchScope } from '../scope.ts';
 import { type Branch, HIDDEN } from '../state/branch.ts';
 
 export function executeAssign(context: Context, branch: Branch, step: StepOf<'assign'>): void {
   const scope = new BranchScope(context, branch);
-  for (const { target, value, suffix } of step.assignments) {
-    if (target === undefined) evaluate(value, scope);
-    else if (suffix && typeof scope.read(target) === 'string') {
-      const parts = suffix.map((part) => evaluate(part, scope));
-      scope.append(target, joinText(parts, '', scope.limits));
-    } else scope.write(target, evaluate(value, scope));
+  let count = branch.assigned?.count ?? 0;
+  branch.assigned = undefined;
+  try {
+    for (const { target, value, suffix } of step.assignments.slice(count)) {
+      if (target === undefined) evaluate(value, scope);
+      else if (suffix && typeof scope.read(target) === 'string') {
+        const parts = suffix.map((part) => evaluate(part, scope));
+        scope.append(target, joinText(parts, '', scope.limits));
+      } else scope.write(target, evaluate(value, scope));
+      count += 1;
+    }
+  } catch (error) {
+    // A replay goes on at the entry that failed, or a sum before it would be added twice.
+    if (count > 0 && !branch.mark)
+      markStep(branch, step.path).assigned = { count, digest: digestOfEntries(step, count) };
+    throw error;
   }
   context.finish(branch, step);
 }

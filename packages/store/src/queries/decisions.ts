@@ -56,11 +56,3 @@ export async function listKeptVariables(db: Db, run: string): Promise<{ path: st
     .orderBy('entry')
     .execute();
 }
-
-export async function hasReached(db: Db, run: string, path: string): Promise<boolean> {
-  const { rows } = await sql`
-    select from stepwell.history where run = ${run} and (path = ${path} or starts_with(path, ${`${path}/`})) limit 1`.execute(
-    db,
-  );
-  return rows.length > 0;
-}

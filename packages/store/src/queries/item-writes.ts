@@ -61,6 +61,6 @@ export type ItemMove = Pick<ItemRow, 'run' | 'fork' | 'state'> & { from: number;
 
 export async function moveItems(db: Db, { run, fork, from, was, state }: ItemMove): Promise<void> {
   await sql`
-    update stepwell.items set state = ${state}, updated_at = now()
+    update stepwell.items set state = ${state}, cause = null, updated_at = now()
     where run = ${run} and state = ${was} and id >= ${from} and fork = ${fork}`.execute(db);
 }

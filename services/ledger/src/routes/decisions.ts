@@ -6,7 +6,7 @@ import { z } from 'zod';
 import { requireRole } from '../auth.ts';
 import { type Request, type Route, route } from '../route.ts';
 import * as schema from '../schemas.ts';
-import { answerRun, compiled, idFor } from '../starting.ts';
+import { answerRun, checkAdmitted, compiled, idFor } from '../starting.ts';
 
 const MAX_RUNS = 100;
 
@@ -109,6 +109,7 @@ export const DECISION_ROUTES: readonly Route[] = [
       }
       const id = body.id ?? (await idFor(request, 'from', params.id));
       await client.fork(params.id, asker, body.from, id, definition);
+      checkAdmitted(await client.run(id));
       return answerRun(request, id, query.wait, 201);
     },
   }),

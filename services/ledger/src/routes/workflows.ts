@@ -38,6 +38,8 @@ async function startAndAnswer(
 function checkEach({ program }: Definition, starts: readonly Start[], limits: Limits): void {
   for (const [at, one] of starts.entries()) {
     try {
+      if (one.id !== undefined && starts.findIndex(({ id }) => id === one.id) < at)
+        throw new InputError('an earlier run of the batch has this id');
       checkOptions(program, one);
       checkInputs(program, one.inputs ?? new Map(), limits);
     } catch (error) {

@@ -1,0 +1,78 @@
+// A fan-out that its branch has gone past, under `ignore` or a `try`, and whose failed items can still run again.
+import { encode, type Value, type ValueMap } from '@stepwell/expressions';
+import type { StepOf } from '@stepwell/language';
+import type { Context } from '../context.ts';
+import { BranchScope } from '../scope.ts';
+import { type Branch, type ForkFrame, HIDDEN, ROOT } from '../state/branch.ts';
+import { digest } from './digest.ts';
+
+/** Stands for the run's own branch among the numbers that branches have in the ledger. */
+const RUN_ENTRY = -1;
+
+const entryOf = ({ entry }: Branch): number => entry?.id ?? RUN_ENTRY;
+
+function lineage(context: Context, branch: Branch | undefined): Branch[] {
+  return branch ? [branch, ...lineage(context, branch.origin && context.state.peek(branch.origin.parent))] : [];
+}
+
+export function pastOf({ state }: Context, fork: number): ValueMap | undefined {
+  return state.variables.get(ROOT, HIDDEN.past(fork)) as ValueMap | undefined;
+}
+
+/** The branch that ran the fan-out, and those around it, innermost first. */
+export function ownersOf(context: Context, fork: number): number[] {
+  return (pastOf(context, fork)?.get('owners') ?? []) as number[];
+}
+
+/**
+ * Keeps the outer variables that a fan-out's steps read, as they are at its end. Those that never change are not copied,
+ * and neither are the run's own shared ones.
+ */
+export function keepPast(context: Context, parent: Branch, frame: ForkFrame, step: StepOf<'fork'>): void {
+  const { variables } = context.state;
+  const around = lineage(context, parent);
+  const [kept, holders] = [new Map<string, Value>(), new Map<string, Value>()];
+  for (const name of step.reads) {
+    const holder = around.find(({ id }) => variables.get(id, name) !== undefined);
+    const isShared = step.shared.includes(name);
+    if (!holder || (holder.id === ROOT && (isShared || context.program.constants?.includes(name)))) continue;
+    kept.set(name, variables.get(holder.id, name) ?? null);
+    if (isShared) holders.set(name, entryOf(holder));
+  }
+  const results = variables.get(parent.id, HIDDEN.results(frame));
+  const isLooping = parent.frames.some(({ kind }) => kind === 'loop');
+  const record = {
+    path: step.path,
+    variables: kept,
+    holders,
+    owners: around.map(entryOf),
+    results: results && !isLooping ? digest(encode(results)) : null,
+  };
+  variables.set(ROOT, HIDDEN.past(frame.id), new Map<string, Value>(Object.entries(record)));
+}
+
+/** What an item of a past fan-out starts with: all that was kept, but for what it can still share with a live branch. */
+export function surroundingsOf(context: Context, host: Branch, fork: number): [string, Value][] {
+  const past = pastOf(context, fork) as ValueMap;
+  const live = lineage(context, host).map(entryOf);
+  const holders = past.get('holders') as ValueMap;
+  return [...(past.get('variables') as ValueMap)].filter(([name]) => !live.includes(holders.get(name) as number));
+}
+
+/** Lets replayed items fill their places in the `result` list, if the variable still holds the fan-out's own. */
+export function reopenResults(context: Context, host: Branch, frame: ForkFrame, { result }: StepOf<'fork'>): void {
+  const isOwner = ownersOf(context, frame.id)[0] === entryOf(host);
+  const list = isOwner && result !== undefined ? new BranchScope(context, host).read(result) : undefined;
+  if (list && digest(encode(list)) === pastOf(context, frame.id)?.get('results'))
+    context.state.variables.set(host.id, HIDDEN.results(frame), list);
+}
+
+export function closeResults(context: Context, host: Branch, frame: ForkFrame, { result }: StepOf<'fork'>): void {
+  const { variables } = context.state;
+  const list = variables.get(host.id, HIDDEN.results(frame));
+  if (!list || result === undefined) return;
+  variables.unset(host.id, HIDDEN.results(frame));
+  new BranchScope(context, host).writeRegardless(result, list);
+  if (pastOf(context, frame.id))
+    variables.edit(ROOT, HIDDEN.past(frame.id), [], [['set', digest(encode(list)), 'results']]);
+}
