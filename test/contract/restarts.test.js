@@ -66,7 +66,6 @@ steps:
   each: {parallel: {in: [1, 2], as: n, concurrencyLimit: 1, steps: {b: ${get('${run.id}-item${n}')}}}}
   joined: ${get('${run.id}-joined')}`,
       });
-      if (mode !== 'embedded') await site.serve(['scheduler']);
       const cases = ['written', 'committed', 'enqueued'].flatMap((point) =>
         ['step', 'item2'].map((mark) => [point, `${point}-${mark}`, mark]),
       );
@@ -79,7 +78,8 @@ steps:
         expect((await doomed).signal).toBe('SIGKILL');
       }
 
-      await site.serve(['worker']);
+      // A scheduler that ran earlier could hand a cut-off step to a later doomed worker, and so cost it a third try.
+      await startFleet(site);
       for (const [point, id, mark] of cases) {
         expect((await site.finished(id)).status).toBe('completed');
         const counts = Object.fromEntries(
