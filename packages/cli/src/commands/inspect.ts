@@ -2,17 +2,17 @@ import type { RunView } from '@stepwell/ledger';
 import { RUN_STATUSES } from '@stepwell/store';
 import type { Settings } from '@stepwell/workspace';
 import type { RunClient } from '../connection/client.ts';
+import { pages } from '../connection/pages.ts';
 import { hasDatabase, visit, visitRun } from '../connection/visit.ts';
 import { EXIT } from '../exit.ts';
 import { readChoice, readLimit } from '../options.ts';
 import { runJson } from '../output/run-json.ts';
-import { table } from '../output/table.ts';
+import { headedTable } from '../output/table.ts';
 import { paint, print, printable, printableLog, say } from '../output/terminal.ts';
 import { renderRun } from '../output/timeline.ts';
 import { describeStep, elapsed, localTime, STATUS_STYLES } from '../output/words.ts';
 
 const TABLE_ROWS = 50;
-const PAGE = 500;
 const FOLLOW_MS = 250;
 
 export interface RunsOptions {
@@ -29,14 +29,15 @@ export async function runs(settings: Settings, { workflow, json, ...options }: R
   const rows: RunView[] = [];
   let count = 0;
   const list = async (client: RunClient): Promise<void> => {
-    for (let after: string | undefined, isFull = true; isFull && count < most; ) {
-      const page = await client.runs({ workflow, status, after, limit: Math.min(PAGE, most - count) });
+    for await (const page of pages<RunView>(
+      (last, limit) => client.runs({ workflow, status, after: last?.id, limit }),
+      most,
+    )) {
       for (const run of page) {
         if (json) await print(`${count === 0 ? '[' : ','}${await runJson(client, run)}`);
         else rows.push(run);
         count += 1;
       }
-      [after, isFull] = [page.at(-1)?.id, page.length === PAGE];
     }
   };
   if (hasDatabase(settings)) await visit(settings, ({ client }) => list(client));
@@ -49,9 +50,6 @@ export async function runs(settings: Settings, { workflow, json, ...options }: R
 }
 
 function runsTable(rows: readonly RunView[]): string {
-  const heading = ['Run', 'Workflow', 'Status', 'Submitted', 'Took'].map((title) =>
-    paint('bold', title, process.stdout),
-  );
   const cells = rows.map(({ id, workflow, status, createdAt, startedAt, finishedAt }) => [
     id,
     workflow,
@@ -59,7 +57,7 @@ function runsTable(rows: readonly RunView[]): string {
     localTime(createdAt),
     finishedAt ? elapsed(startedAt, finishedAt) : '',
   ]);
-  return table([heading, ...cells]);
+  return headedTable(['Run', 'Workflow', 'Status', 'Submitted', 'Took'], cells);
 }
 
 export async function show(settings: Settings, id: string, { json }: { json?: boolean }): Promise<number> {

@@ -2,6 +2,7 @@ import { formatCount } from '@stepwell/expressions';
 import type { ItemView, Totals } from '@stepwell/ledger';
 import { ITEM_STATES } from '@stepwell/store';
 import type { Settings } from '@stepwell/workspace';
+import { pages } from '../connection/pages.ts';
 import { visitRun } from '../connection/visit.ts';
 import { EXIT } from '../exit.ts';
 import { readChoice, readLimit } from '../options.ts';
@@ -10,7 +11,6 @@ import { print, say } from '../output/terminal.ts';
 import { oneLine } from '../output/words.ts';
 
 const TABLE_ROWS = 50;
-const PAGE = 1000;
 
 export interface ItemsOptions {
   readonly state?: string;
@@ -25,12 +25,12 @@ export function items(settings: Settings, id: string, { stage, json, ...options 
   return visitRun(settings, id, async ({ client }) => {
     const rows: ItemView[] = [];
     let count = 0;
-    for (let after: number | null = null, isFull = true; isFull && count < most; ) {
-      const page = await client.items(id, { state, stage }, after, Math.min(PAGE, most - count));
+    const read = (last: ItemView | undefined, limit: number): Promise<ItemView[]> =>
+      client.items(id, { state, stage }, last?.id ?? null, limit);
+    for await (const page of pages(read, most)) {
       if (json) await print(page.map((item, at) => `${count + at === 0 ? '[' : ','}${JSON.stringify(item)}`).join(''));
       else rows.push(...page);
       count += page.length;
-      [after, isFull] = [page.at(-1)?.id ?? null, page.length === PAGE];
     }
     if (json) return print(count === 0 ? '[]\n' : ']\n').then(() => EXIT.completed);
 

@@ -1,8 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import type { Definition } from '@stepwell/engine';
+import type { RunView } from '@stepwell/ledger';
 import { type Settings, Workspace } from '@stepwell/workspace';
 import { newAsker } from '../connection/asker.ts';
 import type { RunClient } from '../connection/client.ts';
+import { pages } from '../connection/pages.ts';
 import { hasDatabase, visit } from '../connection/visit.ts';
 import { exitCodeOf, UsageError, unknownRun } from '../errors.ts';
 import { EXIT } from '../exit.ts';
@@ -11,8 +13,6 @@ import type { Begin } from '../run/embedded.ts';
 import { detach, finish } from '../run/finish.ts';
 import { Follower } from '../run/follower.ts';
 import { loadDefinition } from '../run/request.ts';
-
-const PAGE = 500;
 
 export interface ReplayOptions {
   readonly item?: readonly string[];
@@ -53,10 +53,10 @@ export async function replay(settings: Settings, given: readonly string[], optio
 
 async function failedRuns(client: RunClient, workflow: string): Promise<string[]> {
   const ids: string[] = [];
-  for (let after: string | undefined, isFull = true; isFull; ) {
-    const page = await client.runs({ workflow, status: 'failed', after, limit: PAGE });
+  for await (const page of pages<RunView>((last, limit) =>
+    client.runs({ workflow, status: 'failed', after: last?.id, limit }),
+  )) {
     ids.push(...page.filter(({ parent }) => parent === null).map(({ id }) => id));
-    [after, isFull] = [page.at(-1)?.id, page.length === PAGE];
   }
   return ids.reverse();
 }
@@ -83,13 +83,13 @@ async function replayOne(
         isInPlace,
         ageMs: performance.now(),
       });
-    } else await client.fork(id, asker, from, follower.id, definition);
-    follower.cursor = from === undefined ? cursor : 0;
-    say(
-      from === undefined
-        ? `Replaying run ${id} of ${run.workflow}`
-        : `Run ${follower.id} of ${run.workflow}, from step ${from} of run ${id}`,
-    );
+      follower.cursor = cursor;
+      say(`Replaying run ${id} of ${run.workflow}`);
+    } else {
+      await client.fork(id, asker, from, follower.id, definition);
+      follower.cursor = 0;
+      say(`Run ${follower.id} of ${run.workflow}, from step ${from} of run ${id}`);
+    }
   };
   return (options.detach ? detach : finish)(workspace, follower, begin);
 }

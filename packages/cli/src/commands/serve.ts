@@ -1,6 +1,6 @@
-import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Engine, type Log, takeOver } from '@stepwell/engine';
+import { newToken } from '@stepwell/ledger';
 import { type Listening, listen } from '@stepwell/ledger-service';
 import { startScheduler } from '@stepwell/scheduler';
 import type { Role } from '@stepwell/store';
@@ -55,7 +55,7 @@ export async function serve(settings: Settings, role: Role | 'ledger' | undefine
 
 async function startListening(engine: Engine, workspace: Workspace, isLedger: boolean): Promise<Listening> {
   const { host, port = DEFAULT_PORT, token: given } = workspace.settings;
-  const token = isLedger ? (given ?? `sw_${randomBytes(32).toString('base64url')}`) : undefined;
+  const token = isLedger ? (given ?? newToken()) : undefined;
   const listening = await listen(engine, workspace, port, token).catch((error: NodeJS.ErrnoException) => {
     if (!error.syscall) throw error;
     throw new UsageError(

@@ -3,7 +3,7 @@ import type { Settings } from '@stepwell/workspace';
 import { hasDatabase, visit } from '../connection/visit.ts';
 import { EXIT } from '../exit.ts';
 import { readChoice } from '../options.ts';
-import { section } from '../output/table.ts';
+import { headedTable } from '../output/table.ts';
 import { print, say } from '../output/terminal.ts';
 import { localTime } from '../output/words.ts';
 
@@ -18,10 +18,10 @@ export async function listTokens(settings: Settings): Promise<number> {
   const tokens = hasDatabase(settings) ? await visit(settings, ({ client }) => client.tokens()) : [];
   if (tokens.length === 0) say('There are no tokens to list.');
   await print(
-    section(
+    headedTable(
       ['Name', 'Role', 'Made'],
       tokens.map(({ name, role, createdAt }) => [name, role, localTime(createdAt)]),
-    ).slice(1),
+    ),
   );
   return EXIT.completed;
 }

@@ -17,7 +17,14 @@ export function table(rows: readonly (readonly string[])[]): string {
   return rows.map((row) => `${row.map(pad).join('  ').trimEnd()}\n`).join('');
 }
 
-/** A table with a heading, after an empty line; nothing where there are no rows. */
-export function section(heading: readonly string[], rows: readonly (readonly string[])[]): string {
-  return rows.length === 0 ? '' : `\n${table([heading.map((title) => paint('bold', title, process.stdout)), ...rows])}`;
+type Rows = readonly (readonly string[])[];
+
+/** Nothing where there are no rows. */
+export function headedTable(heading: readonly string[], rows: Rows): string {
+  return rows.length === 0 ? '' : table([heading.map((title) => paint('bold', title, process.stdout)), ...rows]);
+}
+
+/** A headed table after an empty line. */
+export function section(heading: readonly string[], rows: Rows): string {
+  return rows.length === 0 ? '' : `\n${headedTable(heading, rows)}`;
 }

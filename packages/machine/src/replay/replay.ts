@@ -127,11 +127,11 @@ function storeChosen({ state, world }: Context, request: Replay, chosen: readonl
   for (const name of state.variables.of(ROOT).keys())
     if (name.startsWith(HIDDEN.reopened(''))) state.variables.unset(ROOT, name);
   const byFork = new Map<number, Chosen[]>(Array.from(request.stillDead.keys(), (fork) => [fork, []]));
-  for (const item of chosen)
-    byFork
-      .set(item.fork, byFork.get(item.fork) ?? [])
-      .get(item.fork)
-      ?.push(item);
+  for (const item of chosen) {
+    const siblings = byFork.get(item.fork) ?? [];
+    siblings.push(item);
+    byFork.set(item.fork, siblings);
+  }
   for (const [fork, items] of byFork) {
     const branches = items
       .toSorted((a, b) => Number(b.isDead) - Number(a.isDead))

@@ -1,0 +1,16 @@
+/** The most that the HTTP API gives at once. */
+const PAGE = 1000;
+
+/** The pages of a list, up to `most` rows in all. `read` is given the last row of the page before. */
+export async function* pages<Row>(
+  read: (last: Row | undefined, limit: number) => Promise<Row[]>,
+  most = Number.POSITIVE_INFINITY,
+): AsyncGenerator<Row[], void> {
+  let last: Row | undefined;
+  for (let left = most; left > 0; left -= PAGE) {
+    const page = await read(last, Math.min(PAGE, left));
+    yield page;
+    if (page.length < PAGE) return;
+    last = page.at(-1);
+  }
+}
