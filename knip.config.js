@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 
 const { dependencies } = JSON.parse(fs.readFileSync('package.json', 'utf8'));
-const USED_BY_TESTS = ['@electric-sql/pglite', '@opentelemetry/api'];
+const USED_BY_TESTS = ['@opentelemetry/api'];
 
 export default {
   workspaces: {
@@ -14,6 +14,8 @@ export default {
         'test/fixtures/dump/{make,workspace/actions/*}.mjs',
         'test/support/preload/*.mjs',
       ],
+      // The benchmark's peers are a package of their own, which only the benchmark installs.
+      ignore: ['test/bench/peers/**'],
       // The bundle imports these; scripts/bundle.mjs checks the list.
       ignoreDependencies: Object.keys(dependencies).filter((name) => !USED_BY_TESTS.includes(name)),
     },

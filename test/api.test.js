@@ -50,7 +50,8 @@ describe.concurrent('tokens', () => {
         'POST /api/v1/prune',
         'DELETE /api/v1/queues/{name}/items',
       ];
-      const needed = url.includes('/tokens') || forAdmins.includes(`${method} ${url}`) ? 2 : method === 'GET' ? 0 : 1;
+      const isReading = method === 'GET' || url === '/api/v1/runs/read';
+      const needed = url.includes('/tokens') || forAdmins.includes(`${method} ${url}`) ? 2 : isReading ? 0 : 1;
       const verdicts = [];
       for (const as of [null, 'sw_wrong', ...Object.values(tokens)]) {
         const { status } = await api(url.replace(/\{\w+\}/g, '404'), { method, as });

@@ -13,6 +13,8 @@ import { get, Site } from './support/site.js';
 const TOKEN = 'made-up-token-0123456789';
 const FILES = {
   'workflows/double.yaml': 'args: {n: {type: number, required: true}}\nsteps: {a: {return: "${args.n * 2}"}}',
+  'workflows/sized.yaml':
+    'steps: {a: {switch: [{condition: "${args.size < 0}", raise: negative}]}, b: {return: "${array.range(args.size)}"}}',
   'workflows/once.yaml': 'limits: [{type: cooldown, after: 1h}]\nsteps: {a: {return: 1}}',
   'workflows/wide.yaml': 'steps: {each: {parallel: {in: "${array.range(2100)}", as: n, steps: {a: {assign: {x: 1}}}}}}',
   'workflows/ask.yaml':
@@ -67,6 +69,42 @@ describe.concurrent('the SDK', () => {
     expect(again.map(({ id }) => id)).toEqual(runs.map(({ id }) => id));
     expect(await Promise.all(runs.map(({ id }) => service.sdk.result(id)))).toEqual([2, 4, 6]);
     expect(runs[0].traceparent).toBe(traceparent);
+  });
+
+  test('waits for many runs, however each ends and however large its output', async ({ expect }) => {
+    const { sdk } = service;
+    const sizes = [3, 40_000, -1, 0];
+    const ids = (
+      await sdk.startMany(
+        'sized',
+        sizes.map((size) => ({ inputs: { size } })),
+      )
+    ).map(({ id }) => id);
+    const { id: asking } = await sdk.start('ask');
+    const waited = sdk.waitAll([asking, ...ids, ids[0]]);
+    await sdk.waitAll(ids);
+    await sdk.cancel(asking);
+    expect((await waited).map(({ status, output }) => output?.length ?? status)).toEqual([
+      'cancelled',
+      3,
+      40_000,
+      'failed',
+      0,
+      3,
+    ]);
+    await expect(sdk.waitAll([ids[0], 'nobody'])).rejects.toMatchObject({ status: 404 });
+  });
+
+  test('makes one run of an id that several batches name at once', async ({ expect }) => {
+    const { sdk } = service;
+    await sdk.result((await sdk.start('double', { n: 1 })).id);
+    const runs = ['a', 'b', 'c'].map((id) => ({ id: `shared-${id}`, inputs: { n: 4 } }));
+    const batches = await Promise.all(
+      [runs, runs.toReversed(), runs.slice(1)].map((some) => sdk.startMany('double', some)),
+    );
+    const ended = await sdk.waitAll(batches.flat().map(({ id }) => id));
+    expect(ended.map(({ output }) => output)).toEqual(Array(8).fill(8));
+    expect(new Set(batches.flat().map(({ id, createdAt }) => id + createdAt)).size).toBe(3);
   });
 
   test('watches a run to its end, and throws refusals and failures', async ({ expect }) => {

@@ -62,7 +62,7 @@ async function everything(site) {
     stored.push(await site.sql(`select row::text from ${schemaname}.${tablename} as row`));
   const { STEPWELL_REDIS_URL: url } = site.env;
   const [{ id }] = await site.sql('select id from stepwell.installation');
-  for (const key of url ? await redisCommand(url, 'keys', `stepwell:${id}:*`) : [])
+  for (const key of url ? await redisCommand(url, 'keys', `stepwell:${id.slice(0, 8)}:*`) : [])
     stored.push(await redisCommand(url, 'hgetall', key).catch(() => key));
   return JSON.stringify(stored);
 }

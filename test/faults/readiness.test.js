@@ -23,7 +23,7 @@ describe.runIf(servers)('readiness', () => {
 
     // A paused queue stands for a consumer that is connected and takes nothing.
     const [{ id }] = await site.sql('select id from stepwell.installation');
-    const meta = `stepwell:${id}:stepwell:meta`;
+    const meta = `stepwell:${id.slice(0, 8)}:stepwell:meta`;
     await redisCommand(servers.redisUrl, 'hset', meta, 'paused', 1);
     await says(worker, 200);
     await site.submit('one.yaml', 'one');

@@ -54,7 +54,7 @@ export function createProgram(done: (code: number) => void): Command {
     .option('--force <reason>', "pass over the workflow's cooldown and bucket; the reason is recorded")
     .option('--label <label>', LABEL_HELP, collect)
     .option('--detach', "print the run's id and return")
-    .option('--concurrency <count>', 'steps at once, where this command does the work itself (default: 100)')
+    .option('--concurrency <count>', 'steps at once, where this command does the work itself (default: 250)')
     .option('--json', 'print the run, not only its output');
 
   add('script <file>', 'run a JavaScript or Lua script, and print its result', async (settings, command) =>
@@ -234,7 +234,7 @@ export function createProgram(done: (code: number) => void): Command {
     .addArgument(new Argument('[service]', 'one service (default: all)').choices(['ledger', 'worker', 'scheduler']))
     .option('--port <port>', 'of the HTTP API (default: 7420); a worker or scheduler answers health checks there')
     .option('--host <host>', 'the address to listen on (default: 127.0.0.1)')
-    .option('--concurrency <count>', 'steps that a worker runs at once (default: 100)')
+    .option('--concurrency <count>', 'steps that a worker runs at once (default: 250)')
     .option('--label <label>', 'also take steps that have this "runs-on"; repeat it for more', collect);
 
   const env = { ...process.env };

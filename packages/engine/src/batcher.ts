@@ -16,7 +16,10 @@ export class Batcher<Item, Result> {
   #isDraining = false;
 
   /** Every item of a batch gets that batch's result. */
-  constructor(private readonly send: (items: Item[]) => Promise<Result>) {}
+  constructor(
+    private readonly send: (items: Item[]) => Promise<Result>,
+    private readonly maxItems: () => number = () => MAX_ITEMS,
+  ) {}
 
   add(item: Item, bytes = 0): Promise<Result> {
     return new Promise((resolve, reject) => {
@@ -42,9 +45,10 @@ export class Batcher<Item, Result> {
 
   #take(): Waiting<Item, Result>[] {
     let bytes = 0;
+    const most = Math.min(this.maxItems(), MAX_ITEMS);
     const end = this.#waiting.findIndex((one, index) => {
       bytes += one.bytes;
-      return index >= MAX_ITEMS || (index > 0 && bytes > MAX_BYTES);
+      return index >= most || (index > 0 && bytes > MAX_BYTES);
     });
     return this.#waiting.splice(0, end < 0 ? this.#waiting.length : end);
   }

@@ -10,7 +10,15 @@ export interface Definition {
   readonly program: Program;
 }
 
-export function toDefinitionRow({ file, source, program }: Definition): DefinitionRow {
+const ROWS = new WeakMap<Definition, DefinitionRow>();
+
+export function toDefinitionRow(definition: Definition): DefinitionRow {
+  const row = ROWS.get(definition) ?? makeRow(definition);
+  ROWS.set(definition, row);
+  return row;
+}
+
+function makeRow({ file, source, program }: Definition): DefinitionRow {
   const row = { file: JSON.stringify(file), source: JSON.stringify(source), program: JSON.stringify(program) };
   return { ...row, hash: createHash('sha256').update(row.file).update(row.source).update(row.program).digest('hex') };
 }

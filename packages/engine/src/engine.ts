@@ -3,6 +3,7 @@ import type { Limits } from '@stepwell/expressions';
 import type { Database, Db } from '@stepwell/store';
 import { Checkpointer } from './checkpoint/checkpointer.ts';
 import { StateCache } from './checkpoint/state-cache.ts';
+import { DatabaseClock } from './clock.ts';
 import { Definitions } from './definitions.ts';
 import { type Log, messageOf, withoutRepeats } from './log.ts';
 import { Notices } from './notices.ts';
@@ -37,6 +38,7 @@ export class Engine {
   readonly traceUrl: string | undefined;
   readonly log: Log;
   readonly definitions = new Definitions();
+  readonly clock = new DatabaseClock();
   readonly cache: StateCache;
   readonly queue: TaskQueue;
   readonly notices: Notices;

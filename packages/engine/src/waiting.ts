@@ -32,9 +32,13 @@ export async function repeat(
 }
 
 /** Waits for a promise to settle, but no longer than `ms`. Says whether it did. */
-export async function settlesWithin(ms: number, promise: Promise<unknown>): Promise<boolean> {
-  const settled = new AbortController();
-  const done = (): void => settled.abort();
-  promise.then(done, done);
-  return sleep(ms, false, { signal: settled.signal }).catch(() => true);
+export function settlesWithin(ms: number, promise: Promise<unknown>): Promise<boolean> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(resolve, ms, false);
+    const done = (): void => {
+      clearTimeout(timer);
+      resolve(true);
+    };
+    promise.then(done, done);
+  });
 }

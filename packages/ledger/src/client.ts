@@ -6,7 +6,6 @@ import {
   recoverTasks,
   SILENT_MS,
   type StartOptions,
-  settlesWithin,
 } from '@stepwell/engine';
 import { decode, type ValueMap } from '@stepwell/expressions';
 import { type Folder, isPrintable } from '@stepwell/language';
@@ -15,6 +14,7 @@ import * as store from '@stepwell/store';
 import { actorOf } from './actors.ts';
 import { startersOf, withDeciders } from './approvers.ts';
 import { type Approval, type Asker, answerApproval, decide, sendSignal } from './decide.ts';
+import { awaitEnds } from './endings.ts';
 import * as entities from './entities.ts';
 import { postEvent, type Receipt } from './events.ts';
 import { Inspection } from './inspection.ts';
@@ -143,9 +143,28 @@ export class Client {
     return run && this.#view(run);
   }
 
-  /** It first waits `waitMs` for an unfinished run, or less if the run ends. */
-  async run(id: string, waitMs = 0): Promise<views.RunView> {
-    return this.#view(await this.#getAfter(id, waitMs, () => true));
+  /** For each id its run, if there is one. */
+  async findAll(ids: readonly string[]): Promise<(views.RunView | undefined)[]> {
+    const found = await store.findRunSummaries(this.#engine.db, ids.filter(isRunId));
+    const byId = new Map(found.map((run) => [run.id, this.#view(run)]));
+    return ids.map((id) => byId.get(id));
+  }
+
+  async run(id: string, waitMs = 0, signal?: AbortSignal): Promise<views.RunView> {
+    return (await this.awaitRuns([id], waitMs, signal))[0] as views.RunView;
+  }
+
+  /** The runs once all have ended, or as they are after `waitMs` or at `signal`. */
+  async awaitRuns(ids: readonly string[], waitMs = 0, signal?: AbortSignal): Promise<views.RunView[]> {
+    await awaitEnds(this.#engine, ids.filter(isRunId), waitMs, signal);
+    return (await this.findAll(ids)).map((run, at) => run ?? noSuchRun(ids[at] as string));
+  }
+
+  /** Each run as JSON, with its values. Large ones are read one at a time, as they are asked for. */
+  async *jsonOf(runs: readonly views.RunView[]): AsyncGenerator<string> {
+    const ids = runs.map(({ id }) => id);
+    const small = await store.readSmallRunValues(this.#engine.db, ids);
+    for (const run of runs) yield views.runJson(run, small.get(run.id) ?? (await this.values(run.id)));
   }
 
   /** A run's inputs and output, which can be large. */
@@ -177,12 +196,12 @@ export class Client {
    */
   async updates(id: string, cursor: number | null, waitMs: number): Promise<Updates> {
     const { db } = this.#engine;
-    let after = cursor;
-    const run = await this.#getAfter(id, waitMs, ({ last_entry }) => {
-      after ??= last_entry;
-      return last_entry - after < UPDATES_PAGE;
-    });
-    const from = after ?? run.last_entry;
+    let run = await this.#get(id);
+    const from = cursor ?? run.last_entry;
+    if (waitMs > 0 && !run.finished_at && run.last_entry - from < UPDATES_PAGE) {
+      await awaitEnds(this.#engine, [id], waitMs);
+      run = await this.#get(id);
+    }
     const upTo = Math.min(run.last_entry, from + UPDATES_PAGE);
     const attempts = upTo > from ? await store.listNotableAttempts(db, run.key, from, upTo) : [];
     const logs = upTo > from ? await store.listLogs(db, run.key, from, upTo) : [];
@@ -241,8 +260,8 @@ export class Client {
   /** The published workflow of this name. */
   async workflow(name: string): Promise<Definition | undefined> {
     const { db, definitions } = this.#engine;
-    const published = (await store.listWorkflows(db)).find((workflow) => workflow.name === name);
-    return published && definitions.get(db, published.definition);
+    const hash = await store.findWorkflow(db, name);
+    return hash === undefined ? undefined : definitions.get(db, hash);
   }
 
   workflows(): Promise<WorkflowView[]> {
@@ -328,25 +347,6 @@ export class Client {
   async revokeToken(name: string): Promise<void> {
     if (!isPrintable(name) || !(await store.removeToken(this.#engine.db, name)))
       throw new NotFound(`There is no token "${name}".`);
-  }
-
-  async #getAfter(
-    id: string,
-    waitMs: number,
-    isWorthWaiting: (run: store.RunSummary) => boolean,
-  ): Promise<store.RunSummary> {
-    let stopListening = (): void => {};
-    const ended = new Promise<void>((resolve) => {
-      if (waitMs > 0) stopListening = this.#engine.notices.on(`ended ${id}`, resolve);
-    });
-    try {
-      const run = await this.#get(id);
-      if (run.finished_at || waitMs <= 0 || !isWorthWaiting(run)) return run;
-      await settlesWithin(waitMs, ended);
-      return await this.#get(id);
-    } finally {
-      stopListening();
-    }
   }
 
   async #get(id: string): Promise<store.RunSummary> {

@@ -82,7 +82,7 @@ export async function listTools(db: store.Db): Promise<ToolView[]> {
 export async function readTool({ db, definitions }: Engine, name: string): Promise<Definition> {
   const tool = (await toolsInForce(db)).get(name);
   if (!tool) throw new NotFound(`There is no tool "${shorten(name, 200)}".`);
-  const hash = tool.definition ?? (await store.listWorkflows(db)).find((one) => one.name === tool.workflow)?.definition;
+  const hash = tool.definition ?? (await store.findWorkflow(db, tool.workflow ?? ''));
   if (!hash) throw new NotFound(`The tool "${name}" runs the workflow "${tool.workflow}", which is not published.`);
   return definitions.get(db, hash);
 }

@@ -24,10 +24,40 @@ export function isRunId(id: string): boolean {
 
 /** Stores all of the runs or none, and says of each whether it is new. A known id starts nothing. */
 export async function submitRuns(engine: Engine, definition: Definition, starts: readonly Start[]): Promise<boolean[]> {
-  const { db, database, limits, queue, family } = engine;
-  const { program } = definition;
   if (!starts.every(({ id }) => isRunId(id)))
     throw new InputError(`a run's id is 1 to ${MAX_ID_LENGTH} printable characters, and not "." or ".."`);
+  const { concurrency, cooldown, bucket } = definition.program;
+  const isUnlimited = !concurrency && !cooldown && !bucket && starts.every(({ force }) => force === undefined);
+  // The transaction finds a taken id without failing, unless a single statement takes it in the meantime.
+  for (let isFirst = true; ; isFirst = false) {
+    const submit = isFirst && isUnlimited && engine.clock.hasReading ? submitAsNew : submitInTransaction;
+    try {
+      return await submit(engine, definition, starts);
+    } catch (error) {
+      if (!store.isTakenRunId(error)) throw error;
+    }
+  }
+}
+
+/** One statement, which fails where an id is taken. */
+async function submitAsNew(engine: Engine, definition: Definition, starts: readonly Start[]): Promise<boolean[]> {
+  const { db, limits, queue, clock, cache } = engine;
+  const [{ program }, row, now, writes] = [definition, toDefinitionRow(definition), clock.now(), new store.Writes()];
+  writes.definitions.push(row);
+  for (const start of starts) addRun(writes, prepareRun({ ...start, definition: row.hash, program }, limits, now));
+  const revision = (await store.write(db, writes)) as string;
+  for (const run of writes.newRuns) cache.putNew(run, program, revision, now);
+  await queue.add(writes.newTasks);
+  return starts.map(() => true);
+}
+
+async function submitInTransaction(
+  engine: Engine,
+  definition: Definition,
+  starts: readonly Start[],
+): Promise<boolean[]> {
+  const { db, database, limits, queue, family } = engine;
+  const { program } = definition;
   const row = toDefinitionRow(definition);
   const isNew: boolean[] = [];
 

@@ -146,7 +146,7 @@ export type Command =
 /** All that a transition may know of the world. */
 export interface World extends Environment {
   /** What `${run}` reads. */
-  readonly run: ValueMap;
+  run(): ValueMap;
   idempotencyKey(task: TaskId): string;
   /** Asked between steps. Where and whether a run yields never changes its result. */
   shouldYield(): boolean;

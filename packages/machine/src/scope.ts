@@ -29,7 +29,7 @@ export class BranchScope implements Scope {
       if (value !== undefined) return value;
     }
     if (name === 'trigger') return new Map();
-    return name === 'run' ? world.run : undefined;
+    return name === 'run' ? world.run() : undefined;
   }
 
   note(message: string): void {

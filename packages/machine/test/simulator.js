@@ -58,7 +58,7 @@ export function simulate(
     limits: { ...DEFAULT_LIMITS, ...limits },
     now,
     random: () => 0,
-    run: new Map([['id', 'r']]),
+    run: () => new Map([['id', 'r']]),
     idempotencyKey: (task) => `key-${task}`,
     shouldYield: () => yieldEvery !== undefined && ++moves % yieldEvery === 0,
   });

@@ -67,6 +67,17 @@ export class Stepwell {
     }
   }
 
+  /** Waits until all of the runs have ended, however they do, and gives them in the order of `ids`. */
+  async waitAll<Output = unknown>(ids: readonly string[], options: CallOptions = {}): Promise<Run<Output>[]> {
+    const ended = new Map<string, Run<Output>>();
+    for (let open = ids; open.length > 0; open = open.filter((id) => !ended.has(id))) {
+      const call = { ...options, query: { wait: WAIT_SECONDS }, json: JSON.stringify({ ids: open.slice(0, PAGE) }) };
+      const { data } = JSON.parse(await request(this.#connection, 'POST', ['runs', 'read'], call));
+      for (const run of data as Run<Output>[]) if (run.finishedAt) ended.set(run.id, run);
+    }
+    return ids.map((id) => ended.get(id) as Run<Output>);
+  }
+
   /** All that has happened in the run and then all that happens, each once, up to its `end`. */
   async *watch(id: string, options: CallOptions = {}): AsyncGenerator<RunEvent, void> {
     for (let cursor = 0, told = ''; ; ) {

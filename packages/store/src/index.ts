@@ -1,5 +1,5 @@
 export type { Database } from './connection/database.ts';
-export { DatabaseUnavailable } from './connection/errors.ts';
+export { DatabaseUnavailable, isTakenRunId } from './connection/errors.ts';
 export { openPostgres } from './connection/postgres.ts';
 export * from './entity-tables.ts';
 export * from './queries/attention.ts';

@@ -232,7 +232,7 @@ export function loadSettings(flags: SettingFlags, env: NodeJS.ProcessEnv): Setti
     publicUrl: get('publicUrl', httpUrl) ?? `http://127.0.0.1:${port || DEFAULT_PORT}`,
     traceUrl: get('traceUrl', traceUrl),
     logFormat: get('logFormat', logFormat) ?? 'text',
-    concurrency: get('concurrency', count) ?? 100,
+    concurrency: get('concurrency', count) ?? 250,
     shutdownGraceMs: get('shutdownGrace', duration) ?? 25_000,
     hostGraceMs: get('hostGrace', duration) ?? 300_000,
     retentionMs: get('retention', age),

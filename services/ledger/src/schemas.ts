@@ -32,6 +32,8 @@ export const wait = z.coerce
 
 export const ofRun = z.object({ id: name });
 export const ofWorkflow = z.object({ name });
+export const MAX_BATCH = 1000;
+
 export const waiting = z.strictObject({ wait });
 export const workflowText = {
   source: z.string().describe('The text of a workflow file'),

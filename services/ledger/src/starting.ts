@@ -5,7 +5,6 @@ import { type RunView, runJson } from '@stepwell/ledger';
 import { Problem } from './problem.ts';
 import { Answer, type Request } from './route.ts';
 
-const WAIT_SLICE_MS = 1000;
 const TRACEPARENT = /^[\da-f]{2}-[\da-f]{32}-[\da-f]{16}-[\da-f]{2}$/;
 
 export interface Start {
@@ -49,14 +48,19 @@ function secondsToRetry({ status, error }: RunView): number | undefined {
     : undefined;
 }
 
-/** The id that an idempotency key stands for. Once the wait that a limit asked for is over, the key gets a new try. */
-export async function idFor({ client, idempotencyKey }: Request, ...scope: (string | number)[]): Promise<string> {
-  if (idempotencyKey === undefined) return randomUUID();
-  for (let tries = 0; ; tries += 1) {
-    const id = digest(idempotencyKey, scope, tries);
-    const known = await client.find(id);
-    if (!known || (secondsToRetry(known) ?? 1) > 0) return id;
-  }
+/** The ids that an idempotency key stands for. Once the wait that a limit asked for is over, the key gets a new try. */
+async function idsFor(request: Request, scopes: readonly (string | number)[][], tries = 0): Promise<string[]> {
+  const { client, idempotencyKey } = request;
+  if (idempotencyKey === undefined || scopes.length === 0) return scopes.map(() => randomUUID());
+  const ids = scopes.map((scope) => digest(idempotencyKey, scope, tries));
+  const areSpent = (await client.findAll(ids)).map((known) => known && (secondsToRetry(known) ?? 1) <= 0);
+  const spent = scopes.filter((_, at) => areSpent[at]);
+  const next = await idsFor(request, spent, tries + 1);
+  return ids.map((id, at) => (areSpent[at] ? (next.shift() as string) : id));
+}
+
+export async function idFor(request: Request, ...scope: string[]): Promise<string> {
+  return (await idsFor(request, [scope]))[0] as string;
 }
 
 /** Stores all of the runs or none. A repeat gives the same runs, and the same id or key with other content is refused. */
@@ -68,19 +72,12 @@ export async function startRuns(
   const { client, headers } = request;
   const workflow = definition.program.name;
   const traceparent = TRACEPARENT.exec(String(headers.traceparent))?.[0];
-  const submissions = [];
-  const check = (run: RunView | undefined, fingerprint: string): void => {
-    if (!run || (run.workflow === workflow && (run.fingerprint ?? fingerprint) === fingerprint)) return;
-    throw new Problem(
-      409,
-      'idempotency_conflict',
-      `The id or Idempotency-Key is that of run ${run.id}, which was started with other content.`,
-    );
-  };
-  for (const [at, { id, inputs = new Map(), ref, debug = false, cwd, force, fingerprint }] of starts.entries()) {
+  const unnamed = starts.flatMap(({ id }, at) => (id === undefined ? [[workflow, at]] : []));
+  const madeIds = await idsFor(request, unnamed);
+  const submissions = starts.map(({ id, inputs = new Map(), ref, debug = false, cwd, force, fingerprint }) => {
     const inputsJson = encode(inputs);
-    const submission = {
-      id: id ?? (await idFor(request, workflow, at)),
+    return {
+      id: id ?? (madeIds.shift() as string),
       inputsJson,
       ref,
       debug,
@@ -89,18 +86,25 @@ export async function startRuns(
       traceparent,
       fingerprint: fingerprint ?? digest(inputsJson, ref, debug, force, cwd),
     };
-    check(await client.find(submission.id), submission.fingerprint);
-    submissions.push(submission);
-  }
+  });
+  const findChecked = async (): Promise<(RunView | undefined)[]> => {
+    const runs = await client.findAll(submissions.map(({ id }) => id));
+    for (const [at, { fingerprint }] of submissions.entries()) checkSame(runs[at], workflow, fingerprint);
+    return runs;
+  };
+  // A batch with a conflict stores nothing. A lone run with a known id stores nothing anyway.
+  if (starts.length > 1) await findChecked();
   const areNew = await client.submit(definition, submissions, request.signed ? undefined : request.asker);
-  const started: Started[] = [];
-  for (const [at, { id, fingerprint }] of submissions.entries()) {
-    const run = await client.run(id);
-    // Another request may have taken the id since the first look.
-    check(run, fingerprint);
-    started.push({ run, isNew: areNew[at] === true });
-  }
-  return started;
+  return (await findChecked()).map((run, at) => ({ run: run as RunView, isNew: areNew[at] === true }));
+}
+
+function checkSame(run: RunView | undefined, workflow: string, fingerprint: string): void {
+  if (!run || (run.workflow === workflow && (run.fingerprint ?? fingerprint) === fingerprint)) return;
+  throw new Problem(
+    409,
+    'idempotency_conflict',
+    `The id or Idempotency-Key is that of run ${run.id}, which was started with other content.`,
+  );
 }
 
 /** Starts one run. Its rejection by a limit is the request's. */
@@ -118,15 +122,12 @@ export function checkAdmitted(run: RunView): void {
   throw new Problem(429, error.code, error.message, { run: id }, { 'retry-after': String(Math.max(seconds, 0)) });
 }
 
-/** The run once it has ended, or as it is after `seconds`. */
-export async function awaitEnd({ client, signal }: Request, id: string, seconds: number): Promise<RunView> {
-  for (const end = performance.now() + seconds * 1000; ; ) {
-    const run = await client.run(id, Math.min(WAIT_SLICE_MS, end - performance.now()));
-    if (run.finishedAt || signal.aborted || performance.now() >= end) return run;
-  }
-}
-
-export async function answerRun(request: Request, id: string, waitSeconds = 0, status = 200): Promise<Answer> {
-  const json = runJson(await awaitEnd(request, id, waitSeconds), await request.client.values(id));
+export async function answerRun(
+  { client, signal }: Request,
+  id: string,
+  waitSeconds = 0,
+  status = 200,
+): Promise<Answer> {
+  const json = runJson(await client.run(id, waitSeconds * 1000, signal), await client.values(id));
   return new Answer(status, json, status === 201 ? { location: `/api/v1/runs/${encodeURIComponent(id)}` } : {});
 }

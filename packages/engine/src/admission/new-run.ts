@@ -137,8 +137,17 @@ function toRows(request: RunRequest, limits: Limits, now: Date): PreparedRun {
   };
   const variables = new Map(request.variables);
   if (options.hasMaskedInputs) variables.set('args', inputs);
-  const args = variables.size > 0 ? encode(variables) : null;
-  const start = { run: key, id: 0, root, kind: 'start', priority: taskPriority(priority, false), args } as const;
+  const [state, due_at] = slot ? (['waiting', null] as const) : (['ready', now] as const);
+  const task = newTask({
+    run: key,
+    id: 0,
+    root,
+    kind: 'start',
+    state,
+    priority: taskPriority(priority, false),
+    due_at,
+  });
+  task.args = variables.size > 0 ? encode(variables) : null;
   return {
     run: {
       key,
@@ -156,7 +165,7 @@ function toRows(request: RunRequest, limits: Limits, now: Date): PreparedRun {
       error: null,
       finished_at: null,
     },
-    task: newTask(slot ? { ...start, state: 'waiting', due_at: null } : { ...start, state: 'ready', due_at: now }),
+    task,
     slot,
   };
 }

@@ -1,4 +1,4 @@
-import { decode, type Limits, type ValueMap } from '@stepwell/expressions';
+import { decode, type ValueMap } from '@stepwell/expressions';
 import type { Program } from '@stepwell/language';
 import {
   type Command,
@@ -12,16 +12,15 @@ import {
   transition,
   type World,
 } from '@stepwell/machine';
-import type { AttemptStatus, LockRequest, OpenRun, OpenTask, TaskKey, Writes } from '@stepwell/store';
+import type { AttemptStatus, OpenRun, OpenTask, TaskRow } from '@stepwell/store';
 import type { RunOptions } from '../admission/new-run.ts';
-import type { Committed } from '../observer.ts';
 import { taskPriority } from '../queue/queue.ts';
 import { queueOf } from '../queue/routes.ts';
 import { random } from '../random.ts';
 import { errorJson, History } from './history.ts';
-import type { FollowUp } from './inputs.ts';
-import type { ItemChanges } from './item-changes.ts';
-import { newTask, type TaskSet } from './task-set.ts';
+import type { Versioned } from './state-cache.ts';
+import { newTask } from './task-set.ts';
+import type { Work } from './work.ts';
 
 /** Steps without an effect may take this long in one checkpoint before they yield; each event gets a little, regardless. */
 const CHECKPOINT_SLICE_MS = 50;
@@ -31,23 +30,6 @@ const BULK_BRANCHES = 256;
 /** A snapshot is written once the changes outweigh the last one, and this. */
 const MIN_SNAPSHOT_GAP_BYTES = 64 * 1024;
 
-/** What the runs of one checkpoint share. */
-export interface Work {
-  readonly now: Date;
-  /** On the clock of `performance.now`. */
-  readonly beganAt: number;
-  readonly limits: Limits;
-  readonly writes: Writes;
-  readonly tasks: TaskSet;
-  readonly items: ItemChanges;
-  readonly followUps: FollowUp[];
-  readonly locks: { readonly requests: LockRequest[]; readonly releases: TaskKey[] };
-  /** Where the HTTP service can be reached. */
-  readonly publicUrl: string;
-  /** Kept only for observers. */
-  readonly committed: Committed | undefined;
-}
-
 export function idempotencyKey(run: string, task: TaskId): string {
   return `${run}-${task}`;
 }
@@ -56,8 +38,7 @@ export function idempotencyKey(run: string, task: TaskId): string {
 export class ActiveRun {
   readonly history: History;
   ending: Ending | undefined;
-  /** What `${run}` reads. */
-  readonly #facts: ValueMap;
+  readonly #options: RunOptions;
   #hasMoved = false;
   /** Tasks that ended in this checkpoint; their successors keep their rank. */
   #freedRanks = 0;
@@ -67,18 +48,19 @@ export class ActiveRun {
     readonly program: Program,
     readonly state: State,
     private readonly work: Work,
+    private readonly streak = 0,
   ) {
-    this.history = new History(row, program, work.writes, work.now);
-    const { ref, debug = false, cwd }: RunOptions = JSON.parse(row.options);
-    this.#facts = new Map(
-      Object.entries({
-        id: row.id,
-        workflow: row.workflow,
-        url: `${work.publicUrl}/console/runs/${encodeURIComponent(row.id)}`,
-        ref: ref ?? null,
-        debug,
-        ...(cwd === undefined ? {} : { cwd }),
-      }),
+    this.#options = JSON.parse(row.options);
+    this.history = new History(row, this.#options, program, work.writes, work.now);
+  }
+
+  /** What `${run}` reads. */
+  #facts(): ValueMap {
+    const { id, workflow } = this.row;
+    const { ref, debug = false, cwd } = this.#options;
+    const url = `${this.work.surroundings.publicUrl}/console/runs/${encodeURIComponent(id)}`;
+    return new Map(
+      Object.entries({ id, workflow, url, ref: ref ?? null, debug, ...(cwd === undefined ? {} : { cwd }) }),
     );
   }
 
@@ -95,7 +77,7 @@ export class ActiveRun {
     if (task.kind === 'start' && outcome.kind === 'result') {
       this.row.status = 'running';
       this.row.started_at = this.work.now;
-      const from = (JSON.parse(this.row.options) as RunOptions).origin?.step;
+      const from = this.#options.origin?.step;
       const variables = (outcome.value ?? undefined) as ValueMap | undefined;
       this.feed({ kind: 'start', inputs: decode(this.row.inputs ?? '{}') as ValueMap, variables, from });
       return;
@@ -124,19 +106,27 @@ export class ActiveRun {
     const { row, ending, work } = this;
     const output = ending?.status === 'completed' ? ending.outputJson : null;
     // A run that completed has no more use for its state, unless it has failed items to replay.
-    if (output !== null && !this.state.hasPastFailures)
-      work.writes.outdated.push({ run: row.key, version: row.version });
+    if (output !== null && !this.state.hasPastFailures) work.writes.outdated.push({ run: row.key });
     else if (this.#hasMoved) this.#storeState();
     if (row.started_at) row.status = this.state.isWaiting ? 'waiting' : 'running';
     if (ending?.status === 'failed') row.error = errorJson(this.program, ending.failure);
     if (ending) {
       row.status = ending.status;
       row.finished_at = work.now;
-      work.writes.endedRuns.push(row.key);
+      work.writes.endedRuns.push({ run: row.key });
       work.committed?.runs.push({ run: row, ending });
     }
     row.progress = ending ? null : JSON.stringify(progressOf(this.state));
-    work.writes.runs.push({ ...row, output });
+    work.writes.runs.push(Object.assign(row, { output }));
+  }
+
+  /** What the cache keeps. */
+  asCommitted(revision: string): Versioned {
+    const { row, state, program, streak } = this;
+    if (row.parent !== null || row.version === 0) return { state, version: row.version };
+    row.revision = revision;
+    row.inputs = null;
+    return { state, version: row.version, root: { row, program, streak: streak + 1 } };
   }
 
   /** The locks, of this run and of those above it, that cannot be given up before this task has ended. */
@@ -145,7 +135,7 @@ export class ActiveRun {
   }
 
   #holding(own: readonly TaskId[]): string[] {
-    const { holding = [] }: RunOptions = JSON.parse(this.row.options);
+    const { holding = [] } = this.#options;
     return [...holding, ...own.map((task) => `${this.row.key}.${task}`)];
   }
 
@@ -155,7 +145,7 @@ export class ActiveRun {
     const isSnapshot = row.version === 0 || row.changes_bytes > Math.max(row.snapshot_bytes, MIN_SNAPSHOT_GAP_BYTES);
     const changes = isSnapshot ? state.takeSnapshot() : state.takeChanges();
     if (isSnapshot) {
-      if (row.version > 0) writes.outdated.push({ run: row.key, version: row.version });
+      if (row.version > 0) writes.outdated.push({ run: row.key });
       row.snapshot_bytes = changes.length;
     }
     row.changes_bytes = isSnapshot ? 0 : row.changes_bytes + changes.length;
@@ -170,7 +160,7 @@ export class ActiveRun {
       limits: work.limits,
       now: work.now.getTime(),
       random,
-      run: this.#facts,
+      run: () => this.#facts(),
       idempotencyKey: (task) => idempotencyKey(row.key, task),
       shouldYield: () => performance.now() > yieldAt,
     };
@@ -199,71 +189,47 @@ export class ActiveRun {
   #obeyForTask(command: Extract<Command, { task: TaskId }>): void {
     const { tasks, followUps, locks, now } = this.work;
     const key = { run: this.row.key, id: command.task };
-    const base = { ...key, root: this.row.root, priority: taskPriority(this.program.priority, false) };
+    const add = (kind: TaskRow['kind'], state: TaskRow['state'], due_at: Date | null): TaskRow => {
+      const priority = taskPriority(this.program.priority, false);
+      const task = newTask({ run: key.run, id: key.id, root: this.row.root, kind, state, priority, due_at });
+      tasks.add(task);
+      return task;
+    };
     switch (command.kind) {
       case 'call': {
-        const { path, item, action, argsJson: args, timeoutMs: timeout_ms = null, atMostOnce: at_most_once } = command;
-        this.#freedRanks -= 1;
-        const priority = taskPriority(
-          this.program.priority,
-          this.#freedRanks < 0 && this.state.branchCount > BULK_BRANCHES,
-        );
-        this.#freedRanks = Math.max(this.#freedRanks, 0);
-        tasks.add(
-          newTask({
-            ...base,
-            kind: 'call',
-            state: 'ready',
-            created_at: now,
-            due_at: now,
-            queue: queueOf(command),
-            priority,
-            path,
-            item,
-            item_id: command.entry,
-            key_task: command.keyTask,
-            action,
-            args,
-            timeout_ms,
-            at_most_once,
-            throttle: command.throttle?.key ?? null,
-            throttle_ms: command.throttle?.intervalMs ?? null,
-          }),
-        );
+        const isBulk = this.#freedRanks === 0 && this.state.branchCount > BULK_BRANCHES;
+        this.#freedRanks = Math.max(this.#freedRanks - 1, 0);
+        Object.assign(add('call', 'ready', now), {
+          created_at: now,
+          queue: queueOf(command),
+          priority: taskPriority(this.program.priority, isBulk),
+          path: command.path,
+          item: command.item,
+          item_id: command.entry,
+          key_task: command.keyTask,
+          action: command.action,
+          args: command.argsJson,
+          timeout_ms: command.timeoutMs ?? null,
+          at_most_once: command.atMostOnce,
+          throttle: command.throttle?.key ?? null,
+          throttle_ms: command.throttle?.intervalMs ?? null,
+        } satisfies Partial<TaskRow>);
         break;
       }
       case 'throttle': {
         const { path, item, throttle } = command;
-        tasks.add(
-          newTask({
-            ...base,
-            kind: 'throttle',
-            state: 'ready',
-            due_at: now,
-            path,
-            item,
-            throttle: throttle.key,
-            throttle_ms: throttle.intervalMs,
-          }),
-        );
+        const fields = { path, item, throttle: throttle.key, throttle_ms: throttle.intervalMs };
+        Object.assign(add('throttle', 'ready', now), fields);
         break;
       }
       case 'lock': {
         const { path, item, dueAt, limit: capacity } = command;
         const holding = this.#holding(command.holding);
-        tasks.add(
-          newTask({
-            ...base,
-            kind: 'lock',
-            state: 'waiting',
-            due_at: dueAt === undefined ? null : new Date(dueAt),
-            path,
-            item,
-            wait: command.key,
-          }),
-        );
+        const task = add('lock', 'waiting', dueAt === undefined ? null : new Date(dueAt));
+        Object.assign(task, { path, item, wait: command.key });
         locks.requests.push({
-          ...base,
+          ...key,
+          root: task.root,
           key: command.key,
           capacity,
           holding: holding.length > 0 ? JSON.stringify(holding) : null,
@@ -274,10 +240,10 @@ export class ActiveRun {
         locks.releases.push(key);
         break;
       case 'yield':
-        tasks.add(newTask({ ...base, kind: 'yield', state: 'ready', due_at: now }));
+        add('yield', 'ready', now);
         break;
       case 'setTimer':
-        tasks.add(newTask({ ...base, kind: 'timer', state: 'waiting', due_at: new Date(command.dueAt) }));
+        add('timer', 'waiting', new Date(command.dueAt));
         break;
       case 'clearTimer':
         tasks.remove(key);

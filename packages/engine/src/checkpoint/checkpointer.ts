@@ -14,6 +14,8 @@ import { messageOf } from '../log.ts';
 import { persist } from '../waiting.ts';
 import { checkpoint } from './checkpoint.ts';
 import type { Input } from './inputs.ts';
+import { checkpointKnown, findKnown, type Known } from './unlocked.ts';
+import type { Aftermath } from './work.ts';
 
 /** A timer this near is kept in memory by whoever stores or sees it, and so fires on time without a poll. */
 export const TIMER_HORIZON_MS = 1500;
@@ -27,9 +29,18 @@ const pass = (point: 'written' | 'committed' | 'enqueued', inputs: readonly Inpu
   if (points.hasSubscribers) points.publish({ point, inputs });
 };
 
+/** The next batch does not wait for the jobs of this one, so a queue that is away holds up no checkpoint. */
+interface Enqueuing {
+  readonly enqueued: Promise<unknown>;
+}
+
+const joined = (parts: readonly Enqueuing[]): Enqueuing => ({
+  enqueued: Promise.all(parts.map(({ enqueued }) => enqueued)),
+});
+
 /** Commits inputs in batches, and then adds the jobs and sets the timers that they led to. */
 export class Checkpointer {
-  readonly #batcher = new Batcher<Input, { enqueued: Promise<unknown> }>((inputs) => this.#commitOrSplit(inputs));
+  readonly #batcher = new Batcher<Input, Enqueuing>((inputs) => this.#commitBatch(inputs));
   readonly #timers = new Map<string, NodeJS.Timeout>();
 
   constructor(private readonly engine: Engine) {}
@@ -64,23 +75,34 @@ export class Checkpointer {
     return Promise.all(tasks.filter(({ in_ms }) => in_ms <= 0).map(wake));
   }
 
-  /** The next batch does not wait for the jobs of this one, so a queue that is away holds up no checkpoint. */
-  async #commit(inputs: readonly Input[], isSlow = false): Promise<{ enqueued: Promise<unknown> }> {
-    const { engine } = this;
+  async #commitBatch(inputs: readonly Input[]): Promise<Enqueuing> {
+    const { known, others } = findKnown(inputs, this.engine.cache);
+    const parts = [];
+    if (known.length > 0) parts.push(this.#commitKnown(known));
+    if (others.length > 0) parts.push(this.#commitOrSplit(others));
+    return joined(await Promise.all(parts));
+  }
+
+  /** Whatever goes wrong without the lock is tried again with it. */
+  async #commitKnown(inputs: readonly Known[]): Promise<Enqueuing> {
     const beganAt = performance.now();
-    const {
-      deliveries,
-      timers,
-      grants,
-      notices,
-      states,
-      retentions,
-      committed: what,
-    } = await engine.db.transaction().execute(async (transaction) => {
-      const aftermath = await checkpoint(transaction, inputs, engine, isSlow);
+    const aftermath = await checkpointKnown(this.engine, inputs, () => pass('written', inputs)).catch(() => undefined);
+    return aftermath ? this.#follow(aftermath, inputs, beganAt) : this.#commitOrSplit(inputs);
+  }
+
+  async #commit(inputs: readonly Input[], isSlow = false): Promise<Enqueuing> {
+    const beganAt = performance.now();
+    const aftermath = await this.engine.db.transaction().execute(async (transaction) => {
+      const written = await checkpoint(transaction, inputs, this.engine, isSlow);
       pass('written', inputs);
-      return aftermath;
+      return written;
     });
+    return this.#follow(aftermath, inputs, beganAt);
+  }
+
+  #follow(aftermath: Aftermath, inputs: readonly Input[], beganAt: number): Enqueuing {
+    const { engine } = this;
+    const { deliveries, timers, grants, notices, states, retentions, committed: what } = aftermath;
     pass('committed', inputs);
     if (what) engine.tellObservers(what, performance.now() - beganAt);
     for (const [run, committed] of states) engine.cache.put(run, committed);
@@ -95,10 +117,10 @@ export class Checkpointer {
   }
 
   /** Halves a batch that fails until the input at fault is alone, so that it takes no other run with it. */
-  async #commitOrSplit(inputs: readonly Input[]): Promise<{ enqueued: Promise<unknown> }> {
+  async #commitOrSplit(inputs: readonly Input[]): Promise<Enqueuing> {
     const { log, closing } = this.engine;
     let isSlow = false;
-    const commit = (): Promise<{ enqueued: Promise<unknown> }> => {
+    const commit = (): Promise<Enqueuing> => {
       const load = performance.eventLoopUtilization();
       return this.#commit(inputs, isSlow).finally(() => {
         isSlow ||= performance.eventLoopUtilization(load).active > SLOW_MS;
@@ -111,11 +133,10 @@ export class Checkpointer {
       const [first, second] = inputs;
       if (first && !second) return { enqueued: Promise.resolve(await this.#abandon(first.root, error)) };
       const middle = inputs.length >> 1;
-      const halves = [
+      return joined([
         await this.#commitOrSplit(inputs.slice(0, middle)),
         await this.#commitOrSplit(inputs.slice(middle)),
-      ];
-      return { enqueued: Promise.all(halves.map(({ enqueued }) => enqueued)) };
+      ]);
     }
   }
 

@@ -10,7 +10,7 @@ import {
 } from '@stepwell/expressions';
 import { InputError } from '@stepwell/language';
 import type { Failure, Outcome } from '@stepwell/machine';
-import { type Db, listWorkflows, type OpenTask } from '@stepwell/store';
+import { type Db, findWorkflow, listWorkflows, type OpenTask } from '@stepwell/store';
 import { type PreparedRun, prepareRun } from '../admission/new-run.ts';
 import { applyRateLimits } from '../admission/rate-limits.ts';
 import { parentTraceOf } from '../admission/trace.ts';
@@ -20,7 +20,7 @@ import type { FollowUp } from './inputs.ts';
 
 /** Makes the child runs of one checkpoint, from the workflows that are published at that moment. */
 export class Children {
-  #published: Map<string, string> | undefined;
+  readonly #published = new Map<string, string | undefined>();
 
   constructor(
     private readonly db: Db,
@@ -31,13 +31,13 @@ export class Children {
 
   async prepare(run: ActiveRun, task: OpenTask, name: string, inputs: ValueMap): Promise<PreparedRun | Failure> {
     const parent = run.row;
-    this.#published ??= new Map((await listWorkflows(this.db)).map((workflow) => [workflow.name, workflow.definition]));
+    if (!this.#published.has(name)) this.#published.set(name, await findWorkflow(this.db, name));
     const definition = this.#published.get(name);
     if (definition === undefined) {
       const message = withSuggestion(
         `there is no workflow "${name}" in the workspace's workflows folder`,
         name,
-        this.#published.keys(),
+        (await listWorkflows(this.db)).map((workflow) => workflow.name),
       );
       return { code: 'unknown_workflow', message };
     }

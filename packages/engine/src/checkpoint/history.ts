@@ -33,6 +33,7 @@ export class History {
 
   constructor(
     private readonly run: OpenRun,
+    private readonly options: RunOptions,
     private readonly program: Program,
     private readonly writes: Writes,
     private readonly now: Date,
@@ -40,7 +41,8 @@ export class History {
 
   addLines({ path, item }: Pick<OpenTask, 'path' | 'item'>, lines: readonly LogLine[]): void {
     for (const { at, level, message } of lines) {
-      this.writes.logs.push({ ...this.#entry(path ?? '', item), at, level, message: JSON.stringify(message) });
+      const [run, entry] = [this.run.key, this.#nextEntry()];
+      this.writes.logs.push({ run, entry, path: path ?? '', item, at, level, message: JSON.stringify(message) });
     }
   }
 
@@ -52,22 +54,19 @@ export class History {
   ): { status: AttemptStatus } {
     const { path, item, item_id, attempt, id } = task;
     if (path === null || task.kind === 'lock' || task.kind === 'throttle') return { status };
-    const row = {
-      ...this.#row(path, item, status),
-      item_id,
-      attempt,
-      // A step's input would show a masked one.
-      task: (JSON.parse(this.run.options) as RunOptions).hasMaskedInputs ? null : id,
-      started_at: task.started_at ?? this.now,
-      error: failure ? errorJson(this.program, { ...failure, path }) : null,
-      output: value === undefined ? null : encode(value),
-    };
-    this.writes.history.push(row);
+    const row = this.#add(path, item, status);
+    row.item_id = item_id;
+    row.attempt = attempt;
+    // A step's input would show a masked one.
+    row.task = this.options.hasMaskedInputs ? null : id;
+    row.started_at = task.started_at ?? this.now;
+    row.error = failure ? errorJson(this.program, { ...failure, path }) : null;
+    row.output = value === undefined ? null : encode(value);
     return row;
   }
 
   addVariables(path: Path, variables: Json): void {
-    this.writes.keptVariables.push({ ...this.#entry(path, null), variables });
+    this.writes.keptVariables.push({ run: this.run.key, entry: this.#nextEntry(), path, variables });
   }
 
   addSteps({ visits, endings, notes, failures }: Transition): void {
@@ -75,36 +74,33 @@ export class History {
       if (this.#noted.size === this.#noted.add(`${path} ${message}`).size) continue;
       this.addLines({ path, item }, [{ at: this.now, level: 'note', message }]);
     }
-    for (const { path, status } of endings) this.writes.history.push(this.#row(path, null, status));
+    for (const { path, status } of endings) this.#add(path, null, status);
     for (const [path, count] of visits) {
       const counted = this.#counted.get(path);
       if (counted) counted.count += count;
-      else {
-        const row = { ...this.#row(path, null, 'completed'), count };
-        this.#counted.set(path, row);
-        this.writes.history.push(row);
-      }
+      else this.#counted.set(path, Object.assign(this.#add(path, null, 'completed'), { count }));
     }
     for (const { failure, item, entry } of failures) {
-      this.writes.history.push({
-        ...this.#row(failure.path, item, 'failed'),
-        item_id: entry,
-        error: errorJson(this.program, failure),
-      });
+      const row = this.#add(failure.path, item, 'failed');
+      row.item_id = entry;
+      row.error = errorJson(this.program, failure);
     }
   }
 
-  #entry(path: Path, item: string | null): { run: string; entry: number; path: Path; item: string | null } {
+  #nextEntry(): number {
     this.run.last_entry += 1;
-    return { run: this.run.key, entry: this.run.last_entry, path, item };
+    return this.run.last_entry;
   }
 
-  #row(path: Path, item: string | null, status: AttemptStatus): Writes['history'][number] {
-    const times = { started_at: this.now, finished_at: this.now };
-    return {
-      ...this.#entry(path, item),
-      ...times,
+  #add(path: Path, item: string | null, status: AttemptStatus): Writes['history'][number] {
+    const row = {
+      run: this.run.key,
+      entry: this.#nextEntry(),
+      path,
+      item,
       status,
+      started_at: this.now,
+      finished_at: this.now,
       item_id: null,
       attempt: null,
       count: 1,
@@ -112,5 +108,7 @@ export class History {
       error: null,
       output: null,
     };
+    this.writes.history.push(row);
+    return row;
   }
 }

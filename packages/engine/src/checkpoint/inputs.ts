@@ -1,6 +1,6 @@
 import type { ActionResult, LogLevel } from '@stepwell/actions';
 import type { Ending, Failure, Outcome } from '@stepwell/machine';
-import type { Claim, Db, OpenRun, OpenTask, TaskKey } from '@stepwell/store';
+import type { Claim, ClaimedTask, Db, OpenRun, OpenTask, TaskKey } from '@stepwell/store';
 import type { ActiveRun } from './active-run.ts';
 
 export interface LogLine {
@@ -20,10 +20,18 @@ export type Report =
   /** It has no outcome: its worker died (a crash), or gave it up. */
   | { readonly kind: 'lost'; readonly isCrash: boolean };
 
+export interface Reported extends Claim {
+  readonly kind: 'report';
+  /** Without one, the attempt goes on and only its lines are stored. */
+  readonly report?: Report;
+  readonly lines?: readonly LogLine[];
+  /** The task as its worker claimed it. */
+  readonly claimed?: ClaimedTask;
+}
+
 /** Something that happened to a run. Giving one twice, or late, changes nothing. */
 export type Input =
-  /** Without a report, the attempt goes on and only its lines are stored. */
-  | (Claim & { readonly kind: 'report'; readonly report?: Report; readonly lines?: readonly LogLine[] })
+  | Reported
   | (TaskKey & { readonly kind: 'due' | 'granted'; readonly root: string })
   /** A task that can never be done fails, if it is still in this state. */
   | (TaskKey & {

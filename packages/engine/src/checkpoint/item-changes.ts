@@ -63,6 +63,10 @@ export class ItemChanges {
     this.#updates = new Map();
   }
 
+  get hasOnlyUpdates(): boolean {
+    return this.#new.length + this.#earlier.length === 0;
+  }
+
   /** Writes all but the last updates, which it gives for the checkpoint's main statement. */
   async write(db: Db): Promise<ItemUpdate[]> {
     await insertItems(db, this.#new);

@@ -37,6 +37,10 @@ export class QueueChanges {
     root.queue = null;
   }
 
+  get hasEndedScripts(): boolean {
+    return this.#endedScripts.length > 0;
+  }
+
   /** Call it after `writes` are written. Says whether a pool may now have work. */
   async write(db: Db, writes: Writes): Promise<boolean> {
     const hasReleased = this.#endedScripts.length > 0 && (await releaseCheckouts(db, this.#endedScripts));

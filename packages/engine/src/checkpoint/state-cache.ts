@@ -1,15 +1,27 @@
 import type { Limits } from '@stepwell/expressions';
-import type { State } from '@stepwell/machine';
+import type { Program } from '@stepwell/language';
+import { State } from '@stepwell/machine';
+import type { NewRun, OpenRun } from '@stepwell/store';
 import { LRUCache } from 'lru-cache';
+
+export interface Root {
+  readonly row: OpenRun;
+  readonly program: Program;
+  /** How many checkpoints in a row this process has made of it, with no other's between them. */
+  readonly streak: number;
+}
 
 export interface Versioned {
   readonly state: State;
   readonly version: number;
+  /** Of a root run: its row as it was committed with this state. */
+  readonly root?: Root;
 }
 
 const MAX_RUNS = 20_000;
 /** Room beside the largest state that a run may have. */
 const SPARE_BYTES = 512 * 1024 * 1024;
+const MAX_INPUTS_LENGTH = 16 * 1024;
 const IDLE_MS = 10 * 60_000;
 
 /** Recent states, each exactly as it was committed at its version. */
@@ -17,10 +29,11 @@ export class StateCache {
   readonly #states: LRUCache<string, Versioned>;
 
   constructor(limits: Limits) {
+    const maxSize = limits.variablesBytes + SPARE_BYTES;
+    // With `max`, each time that the cache became empty would cost as much as clearing a full one.
     this.#states = new LRUCache({
-      max: MAX_RUNS,
-      maxSize: limits.variablesBytes + SPARE_BYTES,
-      sizeCalculation: ({ state }) => state.bytes + 1,
+      maxSize,
+      sizeCalculation: ({ state }) => Math.max(state.bytes, Math.ceil(maxSize / MAX_RUNS)),
       ttl: IDLE_MS,
     });
   }
@@ -32,8 +45,20 @@ export class StateCache {
     return cached;
   }
 
+  peek(run: string): Versioned | undefined {
+    return this.#states.peek(run);
+  }
+
   put(run: string, committed: Versioned): void {
     this.#states.set(run, committed);
+  }
+
+  /** Keeps a root run that has just been stored, in case this process is the one to start it. */
+  putNew(run: NewRun, program: Program, revision: string, now: Date): void {
+    if (run.inputs.length > MAX_INPUTS_LENGTH) return;
+    const unstarted = { is_cancelling: false, version: 0, snapshot_bytes: 0, changes_bytes: 0, last_entry: 0 };
+    const row = Object.assign(unstarted, run, { created_at: now, started_at: null, progress: null, revision });
+    this.put(run.key, { state: new State(), version: 0, root: { row, program, streak: 0 } });
   }
 
   /** Lets go of runs that other workers have long since finished. */

@@ -10,10 +10,17 @@ interface Entry {
 
 const keyOf = ({ run, id }: TaskKey): string => `${run}.${id}`;
 
-export function newTask(
-  fields: Pick<TaskRow, 'run' | 'id' | 'root' | 'kind' | 'state' | 'priority' | 'due_at'> & Partial<TaskRow>,
-): TaskRow {
+type Essentials = Pick<TaskRow, 'run' | 'id' | 'root' | 'kind' | 'state' | 'priority' | 'due_at'>;
+
+export function newTask({ run, id, root, kind, state, priority, due_at }: Essentials): TaskRow {
   return {
+    run,
+    id,
+    root,
+    kind,
+    state,
+    priority,
+    due_at,
     queue: queueOf({}),
     place: null,
     attempt: 1,
@@ -37,7 +44,6 @@ export function newTask(
     throttle_ms: null,
     has_turn: false,
     args: null,
-    ...fields,
   };
 }
 
@@ -120,7 +126,7 @@ export class TaskSet {
 
   /** Adds the changes to `writes`, and says which tasks need a job or a timer once they are committed. */
   flush(writes: Writes): { deliveries: Delivery[]; timers: DueTask[] } {
-    const ended = new Set(writes.endedRuns);
+    const ended = new Set(writes.endedRuns.map(({ run }) => run));
     const deliveries: Delivery[] = [];
     const timers: DueTask[] = [];
     for (const { task, row, change } of this.#entries.values()) {

@@ -2,7 +2,8 @@ import type { ActionResult } from '@stepwell/actions';
 import { decode } from '@stepwell/expressions';
 import type { Outcome } from '@stepwell/machine';
 import { type Db, type OpenTask, saveDeciders, takeSignal } from '@stepwell/store';
-import type { ActiveRun, Work } from './active-run.ts';
+import type { ActiveRun } from './active-run.ts';
+import type { Work } from './work.ts';
 
 /** Leaves a task to wait for a signal or a person, holding no worker. A signal that came early ends the wait at once. */
 export async function beginWait(

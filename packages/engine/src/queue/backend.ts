@@ -1,22 +1,30 @@
+import { setImmediate as endOfTurn } from 'node:timers/promises';
 import { type Database, readInstallationId } from '@stepwell/store';
 import {
   assertSchemaCompatibility,
   createPostgresBackend,
+  createRedisBackend,
   LATEST_SCHEMA_VERSION,
+  type PgPool,
   type Processor,
   Queue,
   runMigrations,
-  Worker,
+  type Worker,
   type WorkerOptions,
 } from 'bullmq';
+import { Batcher } from '../batcher.ts';
+import { Consumer } from './consumer.ts';
 import type { Job } from './queue.ts';
 
 export type JobQueue = Pick<Queue<Job>, 'add' | 'addBulk' | 'getJobState' | 'obliterate' | 'waitUntilReady' | 'close'>;
 
+export type NewJob = Parameters<JobQueue['addBulk']>[0][number];
+
 /** BullMQ's classes, whichever store they are on. */
 export interface Backend {
   open(queue: string): JobQueue;
-  consume(queue: string, processor: Processor<Job>, concurrency: number): Pick<Worker<Job>, 'close'>;
+  add(queue: JobQueue, jobs: NewJob[]): Promise<unknown>;
+  consume(queue: string, processor: Processor<Job>, concurrency: number): Pick<Worker<Job>, 'run' | 'close'>;
   disconnect(): void;
 }
 
@@ -28,6 +36,7 @@ const REDIS_RECONNECT_MS = 500;
 /** Whether a task runs again is decided in Postgres, so BullMQ keeps no finished job and fails none for stalling. */
 const WORKER_OPTIONS: Partial<WorkerOptions> = {
   drainDelay: 2,
+  autorun: false,
   runRetryDelay: 500,
   maxStalledCount: 1_000_000,
   removeOnComplete: { count: 0 },
@@ -35,6 +44,29 @@ const WORKER_OPTIONS: Partial<WorkerOptions> = {
 };
 /** Nothing reads BullMQ's events. */
 const QUEUE_OPTIONS = { streams: { events: { maxLen: 100 } } };
+
+/** On Postgres, BullMQ's bulk statement makes temporary tables, and costs as much as this many single ones. */
+const BULK_FROM_JOBS = 20;
+
+async function addInOrder(queue: JobQueue, jobs: NewJob[]): Promise<void> {
+  if (jobs.length >= BULK_FROM_JOBS) await queue.addBulk(jobs);
+  else for (const { name, data, opts } of jobs) await queue.add(name, data, opts);
+}
+
+/** Answers the statements that were made together all at once, so that the jobs they fetch stay one batch. */
+function answeringTogether(pool: PgPool): PgPool {
+  type Statement = () => Promise<unknown>;
+  const rounds = new Batcher(async (statements: Statement[]) => {
+    const answers = new Map(statements.map((send) => [send, send()]));
+    await Promise.allSettled(answers.values());
+    return answers;
+  });
+  const query = async (text: string, values?: readonly unknown[]): Promise<unknown> => {
+    const send: Statement = () => pool.query(text, values);
+    return (await rounds.add(send)).get(send);
+  };
+  return Object.create(pool, { query: { value: query }, connect: { value: () => pool.connect() } });
+}
 
 export async function migrateQueue({ queuePool }: Database): Promise<void> {
   const client = await queuePool.connect();
@@ -48,23 +80,31 @@ export async function migrateQueue({ queuePool }: Database): Promise<void> {
 export async function postgresBackend(database: Database, onError: (error: Error) => void): Promise<Backend> {
   await migrateQueue(database);
   const connection = database.queuePool;
+  // The worker's own option for this has each acknowledgement search for finished jobs.
+  const options = { ...QUEUE_OPTIONS, connection, defaultJobOptions: { removeOnComplete: true } };
+  const batchers = new WeakMap<JobQueue, Batcher<NewJob[], void>>();
   return {
-    open: (queue) =>
-      new Queue(nameOf(queue), { ...QUEUE_OPTIONS, connection }, createPostgresBackend).on('error', onError),
+    open: (queue) => new Queue(nameOf(queue), options, createPostgresBackend).on('error', onError),
+    add(queue, jobs) {
+      const batcher = batchers.get(queue) ?? new Batcher((lists: NewJob[][]) => addInOrder(queue, lists.flat()));
+      batchers.set(queue, batcher);
+      return batcher.add(jobs);
+    },
     consume: (queue, processor, concurrency) =>
-      new Worker(nameOf(queue), processor, { ...WORKER_OPTIONS, connection, concurrency }, createPostgresBackend).on(
-        'error',
-        onError,
-      ),
+      new Consumer(
+        nameOf(queue),
+        processor,
+        { ...WORKER_OPTIONS, connection: answeringTogether(connection), concurrency },
+        createPostgresBackend,
+      ).on('error', onError),
     disconnect: () => {},
   };
 }
 
 export async function redisBackend(database: Database, url: string, onError: (error: Error) => void): Promise<Backend> {
-  // Imported late, a bundled CommonJS library has only a default export.
-  const { default: Redis } = await import('ioredis');
+  const { BatchingRedis: Redis } = await import('./batching-redis.ts');
   // Several databases can share one Redis without taking each other's jobs.
-  const prefix = `stepwell:${await readInstallationId(database.db)}`;
+  const prefix = `stepwell:${(await readInstallationId(database.db)).slice(0, 8)}`;
   const clients: InstanceType<typeof Redis>[] = [];
   const connect = (maxRetriesPerRequest: number | null): InstanceType<typeof Redis> => {
     const options = { maxRetriesPerRequest, socketTimeout: REDIS_SILENCE_MS, retryStrategy: () => REDIS_RECONNECT_MS };
@@ -77,13 +117,23 @@ export async function redisBackend(database: Database, url: string, onError: (er
   return {
     open: (queue) =>
       new Queue<Job>(nameOf(queue), { ...QUEUE_OPTIONS, prefix, connection: producer }).on('error', onError),
+    // Redis takes commands in the order of their arrival, so an acknowledgement need not wait a round trip for these.
+    add(queue, jobs) {
+      Promise.all(jobs.map(({ name, data, opts }) => queue.add(name, data, opts))).catch(onError);
+      return endOfTurn();
+    },
     consume: (queue, processor, concurrency) =>
-      new Worker<Job>(nameOf(queue), processor, {
-        ...WORKER_OPTIONS,
-        prefix,
-        concurrency,
-        connection: connect(null),
-      }).on('error', onError),
+      new Consumer(
+        nameOf(queue),
+        processor,
+        {
+          ...WORKER_OPTIONS,
+          prefix,
+          concurrency,
+          connection: connect(null),
+        },
+        createRedisBackend,
+      ).on('error', onError),
     disconnect() {
       for (const client of clients) client.disconnect();
     },

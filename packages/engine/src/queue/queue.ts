@@ -2,7 +2,7 @@ import { MAX_PRIORITY } from '@stepwell/language';
 import type { Database, Delivery, TaskKey } from '@stepwell/store';
 import { type Log, messageOf } from '../log.ts';
 import { settlesWithin } from '../waiting.ts';
-import type { Backend, JobQueue } from './backend.ts';
+import type { Backend, JobQueue, NewJob } from './backend.ts';
 
 /** A job only points at its task. Whatever it says, the claim in Postgres decides whether anything runs. */
 export type Job = TaskKey & { readonly crashes: number };
@@ -18,19 +18,11 @@ export function taskPriority(workflowPriority: number, isBulk: boolean): number 
 const jobId = ({ run, id, delivery }: Delivery): string => `${run}.${id}.${delivery}`;
 const JOB_IN_MESSAGE = /job [\da-f-]{36}\.\d+\.\d+/gi;
 
-type NewJob = Parameters<JobQueue['addBulk']>[0][number];
-
 function toJob(delivery: Delivery): NewJob {
   const { run, id, crashes, priority } = delivery;
   // In BullMQ 1 goes first.
   const opts = { jobId: jobId(delivery), priority: 1 + taskPriority(MAX_PRIORITY, false) - priority };
   return { name: 'task', data: { run, id, crashes }, opts };
-}
-
-/** On Postgres, BullMQ's bulk statement costs about ten single ones, and a run's next step is usually alone. */
-function addJobs(queue: JobQueue, jobs: NewJob[]): Promise<unknown> {
-  const [job] = jobs;
-  return job && jobs.length === 1 ? queue.add(job.name, job.data, job.opts) : queue.addBulk(jobs);
 }
 
 /** Delivers tasks to workers through BullMQ. It may lose or repeat jobs: Postgres is the record. */
@@ -49,7 +41,8 @@ export class TaskQueue {
   async add(deliveries: readonly Delivery[]): Promise<void> {
     const addTo = async (name: string): Promise<void> => {
       const jobs = deliveries.filter(({ queue }) => queue === name).map(toJob);
-      await settlesWithin(PATIENCE_MS, addJobs(await this.#ready(name), jobs).catch(this.#complain));
+      const added = (await this.#open()).add(await this.#ready(name), jobs);
+      await settlesWithin(PATIENCE_MS, added.catch(this.#complain));
     };
     const names = new Set(deliveries.map(({ queue }) => queue));
     await Promise.all(Array.from(names, (name) => addTo(name).catch(this.#complain)));
@@ -85,6 +78,7 @@ export class TaskQueue {
   ): Promise<() => Promise<unknown>> {
     const backend = await this.#open();
     const workers = names.map((name) => backend.consume(name, ({ data }) => handle(data), concurrency));
+    for (const worker of workers) worker.run().catch(this.#complain);
     return () => Promise.all(workers.map((worker) => worker.close()));
   }
 

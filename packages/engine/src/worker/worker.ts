@@ -19,6 +19,8 @@ import { Throttle } from './throttle.ts';
 
 /** A task that was present at this many crashes may be their cause. */
 const SUSPECT_AFTER_CRASHES = 2;
+/** Halving a smaller batch costs more than it gains. */
+const MIN_CLAIMS = 32;
 const ANY_CRASHES = 2 ** 31 - 1;
 /** How long a stopping worker waits for its last checkpoints. */
 const LAST_CHECKPOINTS_MS = ABORT_GRACE_MS + 3000;
@@ -39,7 +41,11 @@ interface Attempt {
 export class Worker {
   readonly #heartbeat: Heartbeat;
   readonly #gate: Gate;
-  readonly #claims = new Batcher<ClaimRequest, Map<string, ClaimedTask>>((requests) => this.#claim(requests));
+  /** A batch takes at most half of the tasks, so that Postgres and Redis work on one half while this process works on the other. */
+  readonly #claims = new Batcher<ClaimRequest, Map<string, ClaimedTask>>(
+    (requests) => this.#claim(requests),
+    () => Math.max(MIN_CLAIMS, Math.ceil(this.#attempts.size / 2)),
+  );
   /** By claim token: from before the claim is sent until after its outcome is committed. */
   readonly #attempts = new Map<string, Attempt>();
   readonly #handling = new Set<Promise<void>>();
@@ -130,8 +136,9 @@ export class Worker {
   }
 
   async #claim(requests: readonly ClaimRequest[]): Promise<Map<string, ClaimedTask>> {
-    const { db, log, closing, tracing } = this.engine;
+    const { db, log, closing, tracing, clock } = this.engine;
     const place = JSON.stringify(this.options.place);
+    const askedAt = performance.now();
     const tasks = await persist(log, closing, () =>
       claimTasks(
         db,
@@ -140,16 +147,17 @@ export class Worker {
         this.engine.family,
       ),
     );
+    if (tasks[0]) clock.note(tasks[0].started_at, askedAt);
     return new Map(tasks.map((task) => [task.claim, task]));
   }
 
   async #perform(task: ClaimedTask, signal: AbortSignal): Promise<void> {
     const { db, definitions, checkpointer, limits, closing, tracing } = this.engine;
     const { program } = await persist(this.engine.log, closing, () => definitions.get(db, task.definition));
-    const input = { kind: 'report', run: task.run, id: task.id, root: task.root, claim: task.claim } as const;
+    const { run, id, root, claim } = task;
     const bytesOf = (lines: readonly LogLine[]): number => lines.reduce((sum, { message }) => sum + message.length, 0);
     const log = new AttemptLog(limits, (lines) =>
-      checkpointer.record({ ...input, lines }, bytesOf(lines)).catch(() => {}),
+      checkpointer.record({ kind: 'report', run, id, root, claim, lines }, bytesOf(lines)).catch(() => {}),
     );
     const throttle = new Throttle(this.engine, task);
     const attempt = (traceparent?: string): Promise<Performed> =>
@@ -167,7 +175,10 @@ export class Worker {
     const { report, bytes } = await (tracing ? tracing(task, attempt) : attempt());
     await throttle.heed(report);
     const lines = log.close();
-    await checkpointer.record({ ...input, report, lines }, bytes + bytesOf(lines));
+    await checkpointer.record(
+      { kind: 'report', run, id, root, claim, report, lines, claimed: task },
+      bytes + bytesOf(lines),
+    );
   }
 
   /** Makes this worker and Postgres agree on what it holds. */

@@ -4,12 +4,16 @@ import { Numeral, numeralOf } from './numeral.ts';
 import { checkDepth } from './size.ts';
 import type { Scalar, Value, ValueMap } from './value.ts';
 
+const isScalar = (value: Value): value is Scalar => value === null || typeof value !== 'object';
+
 /** Compact JSON. Keys keep their order; NUL and lone surrogates are escaped, which Postgres's `json` accepts. */
 export function encode(value: Value): string {
-  if (value === null || typeof value !== 'object') return JSON.stringify(value);
+  if (isScalar(value)) return JSON.stringify(value);
   if (value instanceof Numeral) return value.text;
-  if (Array.isArray(value)) return `[${value.map(encode).join(',')}]`;
-  return `{${Array.from(value, ([key, element]) => `${JSON.stringify(key)}:${encode(element)}`).join(',')}}`;
+  if (Array.isArray(value)) return value.every(isScalar) ? JSON.stringify(value) : `[${value.map(encode).join(',')}]`;
+  const members: string[] = [];
+  for (const [key, element] of value) members.push(`${JSON.stringify(key)}:${encode(element)}`);
+  return `{${members.join(',')}}`;
 }
 
 /** Reads back what `encode` wrote. */

@@ -35,6 +35,11 @@ export class State {
     return this.#branches.size;
   }
 
+  /** How many tasks its branches wait for. */
+  get awaitedCount(): number {
+    return this.#blocking.size;
+  }
+
   get branches(): Iterable<Readonly<Branch>> {
     return this.#branches.values();
   }

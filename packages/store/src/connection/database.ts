@@ -1,5 +1,6 @@
 import type { PgPool } from 'bullmq';
 import { Kysely, PostgresDialect, type PostgresPoolClient } from 'kysely';
+import { LRUCache } from 'lru-cache';
 import pg from 'pg';
 import type { Db, Tables } from '../tables.ts';
 import { classify, DatabaseUnavailable } from './errors.ts';
@@ -24,6 +25,11 @@ const { builtins } = pg.types;
 export const TYPES = new pg.TypeOverrides();
 TYPES.setTypeParser(builtins.JSON, String);
 TYPES.setTypeParser(builtins.INT8, Number);
+
+/** The rows of a batch share a few times, and reading one costs more than all other columns together. */
+const parseTime: (text: string) => Date = pg.types.getTypeParser(builtins.TIMESTAMPTZ);
+const TIMES = new LRUCache<string, Date>({ max: 64, memoMethod: (text) => parseTime(text) });
+TYPES.setTypeParser(builtins.TIMESTAMPTZ, (text) => TIMES.memo(text));
 
 export interface Connection {
   query(text: string, values?: unknown[]): Promise<unknown>;

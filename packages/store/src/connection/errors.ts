@@ -19,6 +19,14 @@ const REASONS: Readonly<Record<string, string>> = {
   ETIMEDOUT: 'it did not answer',
 };
 
+const DEADLOCK = '40P01';
+
+/** Another run has the id of one that was to be stored, or two batches each wait for an id of the other's. */
+export function isTakenRunId(error: unknown): boolean {
+  const cause = error instanceof DatabaseUnavailable ? error.cause : error;
+  return cause instanceof pg.DatabaseError && (cause.constraint === 'runs_id_key' || cause.code === DEADLOCK);
+}
+
 /** Sorts an error of the driver into the rows' fault, which is left as it is, and the database's. */
 export function classify(error: unknown, where: string): unknown {
   if (!(error instanceof Error)) return error;

@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
 import { migrate } from '../migrations/migrate.ts';
-import { CHANNEL, createDb, type Database, TYPES } from './database.ts';
+import { CHANNEL, type Connection, createDb, type Database, TYPES } from './database.ts';
 import { StoreError } from './errors.ts';
+import { Statements } from './prepared.ts';
 
 const CONNECTIONS = 7;
 const CONNECT_TIMEOUT_MS = 5000;
@@ -10,6 +11,9 @@ const QUERY_TIMEOUT_MS = 60_000;
 /** Postgres ends the transaction of a frozen or cut-off process after this, which frees the runs that it had locked. */
 const IDLE_TRANSACTION_MS = 12_000;
 const LISTEN_CHECK_MS = 2000;
+/** Postgres's own compression would take a tenth of a fan-out's checkpoint. Not every build has lz4. */
+const PREFER_LZ4 = `select set_config(name, 'lz4', false) from pg_settings
+  where name = 'default_toast_compression' and 'lz4' = any(enumvals)`;
 
 /** A broken connection also fails its next statement, which is where it is dealt with. */
 const ignore = (): void => {};
@@ -25,16 +29,23 @@ export async function openPostgres(url: string, queues: number): Promise<Databas
     keepAlive: true,
   };
   const where = describeServer(config);
-  const pool = createPool({ ...config, types: TYPES, max: CONNECTIONS }, 'set jit = off');
+  const pool = createPool({ ...config, types: TYPES, max: CONNECTIONS }, `set jit = off; ${PREFER_LZ4}`);
   // Each queue that a worker takes from keeps one more connection, to listen on.
   const queuePool = createPool(
     { ...config, max: CONNECTIONS + queues },
     'set search_path = bullmq; set synchronous_commit = off',
   );
   const closing = new AbortController();
+  const connections = new WeakMap<pg.PoolClient, Statements>();
+  const connect = async (): Promise<Connection> => {
+    const client = await pool.connect();
+    const statements = connections.get(client) ?? new Statements(client);
+    connections.set(client, statements);
+    return { query: (text, values) => statements.query(text, values), release: client.release };
+  };
 
   const database: Database = {
-    db: createDb(() => pool.connect(), where),
+    db: createDb(connect, where),
     queuePool: queuePool as unknown as Database['queuePool'],
     isEmbedded: false,
     listen: (onMessage) => void keepListening(config, onMessage, closing.signal),

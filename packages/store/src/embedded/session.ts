@@ -3,6 +3,7 @@ import { Duplex } from 'node:stream';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { PGlite } from '@electric-sql/pglite';
 import pg from 'pg';
+import { Statements } from '../connection/prepared.ts';
 
 /** Stands in for the driver's socket, so that values are written and read exactly as they are with a server. */
 class Wire extends Duplex {
@@ -27,6 +28,7 @@ class Wire extends Duplex {
 /** PGlite is one session. This shares it out as if it were a pool, one statement or transaction at a time. */
 export class Session {
   readonly #client: pg.Client;
+  readonly #statements: Statements;
   readonly #leases = new Set<Lease>();
   #lastTurn: Promise<void> = Promise.resolve();
   #isSynchronous = true;
@@ -34,6 +36,7 @@ export class Session {
 
   private constructor(client: pg.Client) {
     this.#client = client;
+    this.#statements = new Statements(client);
     // An error also fails the statement that met it.
     client.on('error', () => {});
     client.on('notification', (message) => {
@@ -80,9 +83,9 @@ export class Session {
     return passOn;
   }
 
-  query(config: pg.QueryConfig): Promise<pg.QueryResult> {
+  query(...statement: Parameters<Statements['query']>): Promise<pg.QueryResult> {
     this.statements += 1;
-    return this.#client.query(config);
+    return this.#statements.query(...statement);
   }
 }
 
@@ -104,10 +107,10 @@ export class Lease extends EventEmitter {
   }
 
   async query(text: string, values?: readonly unknown[]): Promise<pg.QueryResult> {
-    const config = { text, values: values as unknown[], types: this.options.types };
+    const send = (): Promise<pg.QueryResult> => this.session.query(text, values as unknown[], this.options.types);
     if (this.#passOn) {
       try {
-        return await this.session.query(config);
+        return await send();
       } finally {
         if (/^(commit|rollback)$/i.test(text)) this.#endTransaction();
       }
@@ -115,7 +118,7 @@ export class Lease extends EventEmitter {
     const passOn = await this.session.takeTurn(this.options);
     if (/^begin$/i.test(text)) this.#passOn = passOn;
     try {
-      return await this.session.query(config);
+      return await send();
     } finally {
       if (this.#passOn !== passOn) passOn();
     }

@@ -1,28 +1,35 @@
 import { sql } from 'kysely';
 import type { ChangesRow, Db, Json, RunRow, TaskRow } from '../tables.ts';
-import { given } from './rows.ts';
+import { anyValueOf, givenLater, Prepared, parametersOf } from './rows.ts';
 import { TASK_KEY, type TaskKey } from './tasks.ts';
 
 /** A run as a checkpoint needs it. Its inputs come only until it has started, after which the state holds them. */
-export type OpenRun = Omit<RunRow, 'inputs' | 'output' | 'has_logs'> & { inputs: Json | null };
+export type OpenRun = Omit<RunRow, 'inputs' | 'output' | 'has_logs'> & {
+  inputs: Json | null;
+  /** The transaction that last wrote its row. Every checkpoint that touches a run or its tasks writes that row. */
+  revision: string;
+};
 
 export type OpenTask = Omit<TaskRow, 'args'>;
 
 const RUN_COLUMNS = sql`
   key, id, root, parent, parent_task, depth, queue, workflow, definition, status, is_cancelling, version, snapshot_bytes,
   changes_bytes, last_entry, created_at, started_at, finished_at, options, progress, error,
-  case when version = 0 then inputs end as inputs`;
+  case when version = 0 then inputs end as inputs, xmin as revision`;
+
+const LOCK_FAMILIES = new Prepared<OpenRun & { now: Date }>(sql`
+  with locked as materialized (
+    select ${RUN_COLUMNS} from stepwell.runs where key = any((select ${null}::uuid[])::uuid[])
+    order by key for no key update
+  ), clock as materialized (select clock_timestamp() as now from (select count(*) from locked) as all_locked)
+  select * from locked, clock`);
 
 /**
  * Locks whole families by their root runs, in key order so that two checkpoints cannot deadlock. `now` is Postgres's
  * clock once the locks are held: a fleet goes by that clock alone.
  */
 export async function lockFamilies(db: Db, roots: readonly string[]): Promise<{ runs: OpenRun[]; now: Date }> {
-  const { rows } = await sql<OpenRun & { now: Date }>`
-    with locked as materialized (
-      select ${RUN_COLUMNS} from stepwell.runs where key = any(${roots}::uuid[]) order by key for no key update
-    )
-    select *, clock_timestamp() as now from locked`.execute(db);
+  const rows = await LOCK_FAMILIES.execute(db, [roots]);
   return { runs: rows, now: rows.at(-1)?.now ?? new Date() };
 }
 
@@ -48,23 +55,27 @@ export async function readOpenRuns(db: Db, keys: readonly string[]): Promise<Ope
     .rows;
 }
 
+const LOCK_TASKS = new Prepared<OpenTask>(sql`
+  select task.* from ${givenLater(TASK_KEY)}, lateral (
+    select run, id, root, kind, state, queue, place, priority, attempt, crashes, delivery, due_at, started_at, worker, claim,
+      is_cancelled, child, path, item, item_id, key_task, wait, action, timeout_ms, at_most_once, throttle, throttle_ms,
+      has_turn, created_at
+    from stepwell.tasks as task where (run, id) = (given.run, given.id) for update
+  ) as task`);
+
 /** No worker can claim these tasks until the transaction ends. */
-export async function lockTasks(db: Db, keys: readonly TaskKey[]): Promise<OpenTask[]> {
-  const { rows } = await sql<OpenTask>`
-    select task.* from ${given(TASK_KEY, keys)}, lateral (
-      select run, id, root, kind, state, queue, place, priority, attempt, crashes, delivery, due_at, started_at, worker, claim,
-        is_cancelled, child, path, item, item_id, key_task, wait, action, timeout_ms, at_most_once, throttle, throttle_ms, has_turn,
-        created_at
-      from stepwell.tasks where (run, id) = (given.run, given.id) for update
-    ) as task`.execute(db);
-  return rows;
+export function lockTasks(db: Db, keys: readonly TaskKey[]): Promise<OpenTask[]> {
+  return LOCK_TASKS.execute(db, parametersOf(TASK_KEY, keys));
 }
 
+const AFTER = { run: 'uuid', version: 'integer' };
+const READ_CHANGES = new Prepared<ChangesRow>(sql`
+  select stored.* from ${givenLater(AFTER)}, lateral (
+    select * from stepwell.run_changes where run = given.run and version > given.version and ${anyValueOf('version')} offset 0
+  ) as stored
+  order by stored.version`);
+
 /** What each run stored after the given version, oldest first. */
-export async function readChanges(db: Db, after: readonly { run: string; version: number }[]): Promise<ChangesRow[]> {
-  const { rows } = await sql<ChangesRow>`
-    select stored.* from ${given({ run: 'uuid', version: 'integer' }, after)}
-    join stepwell.run_changes as stored on stored.run = given.run and stored.version > given.version
-    order by stored.version`.execute(db);
-  return rows;
+export function readChanges(db: Db, after: readonly { run: string; version: number }[]): Promise<ChangesRow[]> {
+  return READ_CHANGES.execute(db, parametersOf(AFTER, after));
 }

@@ -1,9 +1,19 @@
 import { type RawBuilder, sql } from 'kysely';
-import type { ChangesRow, Db, HistoryRow, KeptVariablesRow, LogRow, RunRow, SlotRow, TaskRow } from '../tables.ts';
+import type {
+  ChangesRow,
+  Db,
+  DefinitionRow,
+  HistoryRow,
+  KeptVariablesRow,
+  LogRow,
+  RunRow,
+  SlotRow,
+  TaskRow,
+} from '../tables.ts';
 import type { OpenRun, OpenTask } from './checkpoint-read.ts';
-import { type ItemUpdate, itemUpdates } from './item-writes.ts';
-import { given, insertRows, names, updateRows } from './rows.ts';
-import { TASK_KEY, type TaskKey } from './tasks.ts';
+import { ITEM_UPDATE, type ItemUpdate, itemUpdates } from './item-writes.ts';
+import { anyValueOf, type Columns, givenLater, insertFrom, names, Prepared, parametersOf, updateFrom } from './rows.ts';
+import { type ClaimedTask, TASK_KEY, type TaskKey } from './tasks.ts';
 
 export type NewRun = Pick<RunRow, keyof typeof NEW_RUN>;
 
@@ -12,16 +22,18 @@ export type NewHistory = Omit<HistoryRow, 'input'> & { task: number | null };
 
 /** All that one checkpoint changes. */
 export class Writes {
+  /** Those that are stored already stay as they are. */
+  readonly definitions: DefinitionRow[] = [];
   readonly newRuns: NewRun[] = [];
   readonly runs: (OpenRun & Pick<RunRow, 'output'>)[] = [];
   readonly changes: ChangesRow[] = [];
-  /** Runs whose stored changes up to this version are no longer needed. */
-  readonly outdated: { run: string; version: number }[] = [];
+  /** Runs whose changes, as they were stored before, are no longer needed. */
+  readonly outdated: { run: string }[] = [];
   readonly newTasks: TaskRow[] = [];
   readonly tasks: OpenTask[] = [];
   readonly doneTasks: TaskKey[] = [];
   /** Runs that have ended: whatever tasks they still have are removed. */
-  readonly endedRuns: string[] = [];
+  readonly endedRuns: { run: string }[] = [];
   readonly newSlots: SlotRow[] = [];
   readonly history: NewHistory[] = [];
   readonly logs: LogRow[] = [];
@@ -97,8 +109,8 @@ const NEW_TASK = {
   args: 'json',
 };
 
-const VERSION = { run: 'uuid', version: 'integer' };
-const CHANGES = { ...VERSION, is_snapshot: 'boolean', changes: 'json' };
+const DEFINITION = { hash: 'text', file: 'json', source: 'json', program: 'json' };
+const CHANGES = { run: 'uuid', version: 'integer', is_snapshot: 'boolean', changes: 'json' };
 const SLOT = { run: 'uuid', root: 'uuid', key: 'text', capacity: 'integer', priority: 'integer' };
 const ENTRY = { run: 'uuid', entry: 'bigint', path: 'text', item: 'text' };
 const KEPT = { run: 'uuid', entry: 'bigint', path: 'text', variables: 'json' };
@@ -116,42 +128,114 @@ const HISTORY = {
   output: 'json',
 };
 
-/** One statement, however many runs and tasks there are. Its parts all see the tables as they were before it. */
-export async function write(db: Db, writes: Writes): Promise<void> {
-  const parts: RawBuilder<unknown>[] = [];
-  const add = <Row>(rows: readonly Row[], statement: (rows: readonly Row[]) => RawBuilder<unknown>): void => {
-    if (rows.length > 0) parts.push(sql`${sql.raw(`part${parts.length}`)} as (${statement(rows)})`);
-  };
+type Statement = (source: RawBuilder<unknown>) => RawBuilder<unknown>;
 
-  add(writes.newRuns, (rows) => insertRows('stepwell.runs', NEW_RUN, rows));
-  add(writes.runs, (rows) => updateRows('stepwell.runs', { key: 'uuid' }, RUN, rows));
-  add(writes.changes, (rows) => insertRows('stepwell.run_changes', CHANGES, rows));
-  add(
-    writes.outdated,
-    (rows) => sql`
-    delete from stepwell.run_changes as stored using ${given(VERSION, rows)}
-    where stored.run = given.run and stored.version <= given.version`,
-  );
-  add(writes.newTasks, (rows) => insertRows('stepwell.tasks', NEW_TASK, rows));
-  add(writes.tasks, (rows) => updateRows('stepwell.tasks', TASK_KEY, TASK, rows));
-  add(
-    writes.doneTasks,
-    (rows) => sql`
-    delete from stepwell.tasks as stored using ${given(TASK_KEY, rows)}
-    where (stored.run, stored.id) = (given.run, given.id)`,
-  );
-  add(writes.endedRuns, (keys) => sql`delete from stepwell.tasks where run = any(${keys}::uuid[])`);
-  add(writes.newSlots, (rows) => insertRows('stepwell.slots', SLOT, rows));
-  add(writes.items, itemUpdates);
-  add(writes.keptVariables, (rows) => insertRows('stepwell.kept_variables', KEPT, rows));
-  add(writes.logs, (rows) => insertRows('stepwell.logs', LOG, rows));
-  add(
-    writes.history,
-    (rows) => sql`
-    insert into stepwell.history (${names(HISTORY)}, input)
-    select ${names(HISTORY, 'given')}, (select args from stepwell.tasks where (run, id) = (given.run, given.task))
-    from ${given({ ...HISTORY, task: 'bigint' }, rows)}`,
-  );
+interface Part {
+  readonly columns: Columns<Record<string, unknown>>;
+  readonly statement: Statement;
+}
 
-  if (parts.length > 0) await sql`with ${sql.join(parts)} select`.execute(db);
+const inserting = (table: string, columns: Part['columns']): Part => ({
+  columns,
+  statement: (source) => insertFrom(`stepwell.${table}`, columns, source),
+});
+
+const updating = (table: string, keys: Part['columns'], columns: Part['columns']): Part => ({
+  columns: { ...keys, ...columns },
+  statement: (source) => updateFrom(`stepwell.${table}`, keys, columns, source),
+});
+
+const emptying = (table: string, counter: string): Part => ({
+  columns: { run: 'uuid' },
+  statement: (source) => sql`
+    delete from stepwell.${sql.raw(table)} where run = any(array(select run from ${source})) and ${anyValueOf(counter)}`,
+});
+
+const PARTS: { readonly [Name in keyof Writes]: Part } = {
+  definitions: {
+    columns: DEFINITION,
+    statement: (source) => sql`${insertFrom('stepwell.definitions', DEFINITION, source)} on conflict do nothing`,
+  },
+  newRuns: inserting('runs', NEW_RUN),
+  runs: updating('runs', { key: 'uuid' }, RUN),
+  changes: inserting('run_changes', CHANGES),
+  outdated: emptying('run_changes', 'version'),
+  newTasks: inserting('tasks', NEW_TASK),
+  tasks: updating('tasks', TASK_KEY, TASK),
+  doneTasks: {
+    columns: TASK_KEY,
+    statement: (source) => sql`
+      delete from stepwell.tasks as stored using ${source} where (stored.run, stored.id) = (given.run, given.id)`,
+  },
+  endedRuns: emptying('tasks', 'id'),
+  newSlots: inserting('slots', SLOT),
+  items: { columns: ITEM_UPDATE, statement: itemUpdates },
+  keptVariables: inserting('kept_variables', KEPT),
+  logs: inserting('logs', LOG),
+  history: {
+    columns: { ...HISTORY, task: 'bigint' },
+    statement: (source) => sql`
+      insert into stepwell.history (${names(HISTORY)}, input)
+      select ${names(HISTORY, 'given')}, (select args from stepwell.tasks where (run, id) = (given.run, given.task))
+      from ${source}`,
+  },
+};
+const PART_NAMES = Object.keys(PARTS) as (keyof Writes)[];
+
+/** What a checkpoint that took no lock has assumed: these claims hold, their root runs are at these revisions, and it is about `now`. */
+export interface Premise {
+  readonly claims: readonly Pick<ClaimedTask, keyof typeof CLAIM>[];
+  readonly now: Date;
+}
+
+const CLAIM = { run: 'uuid', id: 'bigint', claim: 'text', revision: 'xid' };
+
+/** It locks the runs, but waits for none: whoever holds one is about to change it. */
+const PREMISE = sql`
+  premise as materialized (
+    select count(stored.*) = count(*) and clock_timestamp() - ${null}::timestamptz between '-1s' and '1s' as holds
+    from ${givenLater(CLAIM)} left join lateral (
+      select true from stepwell.runs where key = given.run and xmin = given.revision
+        and given.claim = (select claim from stepwell.tasks where (run, id) = (given.run, given.id))
+      for no key update skip locked
+    ) as stored on true
+  )`;
+const HOLDS = sql`(select holds from premise)`;
+const HOLD = new Prepared<{ holds: boolean }>(sql`with ${PREMISE} select holds from premise`);
+
+const premiseParameters = ({ now, claims }: Premise): unknown[] => [now, ...parametersOf(CLAIM, claims)];
+
+/** Says whether the premise holds, and if so keeps its runs locked until the transaction ends. */
+export async function holdPremise(db: Db, premise: Premise): Promise<boolean> {
+  return (await HOLD.execute(db, premiseParameters(premise)))[0]?.holds === true;
+}
+
+const STATEMENTS = new Map<string, Prepared<{ revision: string }>>();
+
+function statementFor(parts: readonly (keyof Writes)[], hasPremise: boolean): Prepared<{ revision: string }> {
+  const key = `${hasPremise} ${parts}`;
+  const known = STATEMENTS.get(key);
+  if (known) return known;
+  const condition = hasPremise ? HOLDS : sql`true`;
+  const changes = parts.map((name) => {
+    const { columns, statement } = PARTS[name];
+    return sql`${sql.id(name)} as (${statement(givenLater(columns, condition))})`;
+  });
+  const prepared = new Prepared<{ revision: string }>(sql`
+    with ${sql.join(hasPremise ? [PREMISE, ...changes] : changes)}
+    select pg_current_xact_id()::xid as revision where ${condition}`);
+  STATEMENTS.set(key, prepared);
+  return prepared;
+}
+
+/**
+ * One statement, however many runs and tasks there are. Its parts all see the tables as they were before it. It gives the
+ * revision of the runs that it has written, and writes nothing where a premise does not hold.
+ */
+export async function write(db: Db, writes: Writes, premise?: Premise): Promise<string | undefined> {
+  const parts = PART_NAMES.filter((name) => writes[name].length > 0);
+  if (parts.length === 0) return undefined;
+  const parameters = premise ? premiseParameters(premise) : [];
+  for (const name of parts) parameters.push(...parametersOf<object>(PARTS[name].columns, writes[name]));
+  return (await statementFor(parts, premise !== undefined).execute(db, parameters))[0]?.revision;
 }

@@ -1,6 +1,6 @@
 import { sql } from 'kysely';
 import type { Db, DefinitionRow } from '../tables.ts';
-import { given } from './rows.ts';
+import { given, Prepared } from './rows.ts';
 
 export async function saveDefinition(db: Db, definition: DefinitionRow): Promise<void> {
   await db
@@ -22,6 +22,13 @@ export interface PublishedWorkflow {
 
 export async function listWorkflows(db: Db): Promise<PublishedWorkflow[]> {
   return db.selectFrom('stepwell.workflows').selectAll().orderBy('name').execute();
+}
+
+const NAMED = new Prepared<{ definition: string }>(sql`select definition from stepwell.workflows where name = ${null}`);
+
+/** The hash of a published workflow's definition. */
+export async function findWorkflow(db: Db, name: string): Promise<string | undefined> {
+  return name.includes('\0') ? undefined : (await NAMED.execute(db, [name]))[0]?.definition;
 }
 
 /** Makes these the only published workflows. */

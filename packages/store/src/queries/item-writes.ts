@@ -26,7 +26,7 @@ export interface ItemUpdate extends Pick<ItemRow, 'run' | 'id' | 'state'> {
   parked?: Json | null;
 }
 
-const UPDATE = {
+export const ITEM_UPDATE = {
   run: 'uuid',
   id: 'bigint',
   state: 'text',
@@ -39,14 +39,14 @@ const UPDATE = {
   parked: 'json',
 };
 
-export function itemUpdates(rows: readonly ItemUpdate[]): RawBuilder<unknown> {
+export function itemUpdates(source: RawBuilder<unknown>): RawBuilder<unknown> {
   return sql`
     update stepwell.items as item set
       state = given.state, stage = coalesce(given.stage, item.stage), trail = coalesce(given.trail, item.trail),
       attempts = coalesce(given.attempts, item.attempts), cause = given.cause, updated_at = now(),
       error = coalesce(given.error, case when given.state = 'running' and given.stage is null then item.error end),
       parked = case when given.sets_parked then given.parked else item.parked end
-    from ${given(UPDATE, rows)} where (item.run, item.id) = (given.run, given.id)`;
+    from ${source} where (item.run, item.id) = (given.run, given.id)`;
 }
 
 export async function insertItems(db: Db, rows: readonly NewItem[]): Promise<void> {
@@ -54,7 +54,7 @@ export async function insertItems(db: Db, rows: readonly NewItem[]): Promise<voi
 }
 
 export async function updateItems(db: Db, rows: readonly ItemUpdate[]): Promise<void> {
-  if (rows.length > 0) await itemUpdates(rows).execute(db);
+  if (rows.length > 0) await itemUpdates(given(ITEM_UPDATE, rows)).execute(db);
 }
 
 export type ItemMove = Pick<ItemRow, 'run' | 'fork' | 'state'> & { from: number; was: ItemRow['state'] };

@@ -1,4 +1,6 @@
-import { type RawBuilder, sql } from 'kysely';
+import { CompiledQuery, type RawBuilder, sql } from 'kysely';
+import { PREPARED } from '../connection/prepared.ts';
+import type { Db } from '../tables.ts';
 
 /** The SQL type of each column of `Row` that a statement takes. */
 export type Columns<Row> = { readonly [Name in keyof Row]?: string };
@@ -11,28 +13,99 @@ export function names(columns: object, table = ''): RawBuilder<unknown> {
   );
 }
 
-/** Any number of rows as the table `given`, with one parameter for each column. */
+/** Escapes that JSON has and the text form of an array has not. */
+const JSON_ONLY = /\\[bfnrtu]/;
+
+/**
+ * One column of the rows, as a parameter. The text form of an array is nearly always JSON's between braces, which one
+ * native call makes; the driver takes the rest. A column of nulls is empty, and `unnest` pads it.
+ */
+function column<Row>(rows: readonly Row[], name: keyof Row): string | unknown[] {
+  const values: unknown[] = [];
+  let date: Date | undefined;
+  let dateText = '';
+  for (let at = 0; at < rows.length; at += 1) {
+    const value: unknown = (rows[at] as Row)[name];
+    if (value === null || value === undefined) continue;
+    // Postgres takes a year past 9999 without its sign.
+    if (value instanceof Date && value !== date) [date, dateText] = [value, value.toISOString().replace('+', '')];
+    while (values.length < at) values.push(null);
+    values.push(value === date ? dateText : value);
+  }
+  if (values.length === 0) return '{}';
+  const json = JSON.stringify(values);
+  return JSON_ONLY.test(json) ? values : `{${json.slice(1, -1)}}`;
+}
+
+/** The parameters of `given`. */
+export function parametersOf<Row>(columns: Columns<Row>, rows: readonly Row[]): unknown[] {
+  return Object.keys(columns).map((name) => column(rows, name as keyof Row));
+}
+
+/**
+ * Any number of rows as the table `given`, with one parameter for each column. The planner is not shown the first
+ * column's length, so it finds no cheaper plan for a small batch, and keeps one for a prepared statement.
+ */
 export function given<Row>(columns: Columns<Row>, rows: readonly Row[]): RawBuilder<unknown> {
-  const arrays = Object.entries(columns).map(([name, type]) => {
-    return sql`${rows.map((row) => row[name as keyof Row] ?? null)}::${sql.raw(String(type))}[]`;
+  return unnested(columns, parametersOf(columns, rows), sql`true`);
+}
+
+/** `given` in a prepared statement, whose rows come later. It is empty unless `condition` holds. */
+export function givenLater(columns: object, condition: RawBuilder<unknown> = sql`true`): RawBuilder<unknown> {
+  return unnested(columns, [], condition);
+}
+
+function unnested(
+  columns: object,
+  parameters: readonly unknown[],
+  condition: RawBuilder<unknown>,
+): RawBuilder<unknown> {
+  const arrays = Object.entries(columns).map(([name, type], at) => {
+    const array = sql`${parameters[at]}::${sql.raw(type)}[]`;
+    return sql`unnest(${at === 0 ? sql`(select ${array})` : array}) as ${sql.raw(name)}`;
   });
-  return sql`unnest(${sql.join(arrays)}) as given (${names(columns)})`;
+  return sql`(select ${sql.join(arrays)} where ${condition}) as given`;
+}
+
+/** A statement that each step or run takes. It is compiled once, and each connection parses and plans it once. */
+export class Prepared<Row = never> {
+  #text: string | undefined;
+
+  /** Only the places of the parameters in `statement` count. */
+  constructor(private readonly statement: RawBuilder<unknown>) {}
+
+  async execute(db: Db, parameters: unknown[]): Promise<Row[]> {
+    this.#text ??= `${PREPARED}${this.statement.compile(db).sql}`;
+    return (await db.executeQuery<Row>(CompiledQuery.raw(this.#text, parameters))).rows;
+  }
+}
+
+export function insertFrom(table: string, columns: object, source: RawBuilder<unknown>): RawBuilder<unknown> {
+  return sql`insert into ${sql.raw(table)} (${names(columns)}) select * from ${source}`;
 }
 
 export function insertRows<Row>(table: string, columns: Columns<Row>, rows: readonly Row[]): RawBuilder<unknown> {
-  return sql`insert into ${sql.raw(table)} (${names(columns)}) select * from ${given(columns, rows)}`;
+  return insertFrom(table, columns, given(columns, rows));
 }
 
 /** Sets `columns` in the rows of `table` that have the same `keys`. */
-export function updateRows<Row>(
+export function updateFrom(
   table: string,
-  keys: Columns<Row>,
-  columns: Columns<Row>,
-  rows: readonly Row[],
+  keys: object,
+  columns: object,
+  source: RawBuilder<unknown>,
 ): RawBuilder<unknown> {
   return sql`
     update ${sql.raw(table)} as stored set (${names(columns)}) = row(${names(columns, 'given')})
-    from ${given({ ...keys, ...columns }, rows)} where (${names(keys, 'stored')}) = (${names(keys, 'given')})`;
+    from ${source} where (${names(keys, 'stored')}) = (${names(keys, 'given')})`;
+}
+
+/**
+ * Holds for every value of a counter. The planner takes so unknown a range to be narrow, and therefore finds one run's
+ * rows through the index even where the statistics say that a single run fills the table.
+ */
+export function anyValueOf(counter: string): RawBuilder<boolean> {
+  return sql`${sql.ref(counter)} between (select 0) and (select 9223372036854775807)`;
 }
 
 /** Holds for every row without a family, and otherwise for that family's. */

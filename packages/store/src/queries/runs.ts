@@ -1,42 +1,56 @@
 import { sql } from 'kysely';
 import type { Db, Json, RunRow, RunStatus } from '../tables.ts';
+import { Prepared } from './rows.ts';
 
 export type RunSummary = Omit<RunRow, 'inputs' | 'output'> & { parent_id: string | null };
 export type RunValues = { inputs: Json; output: Json | null };
 
+const SUMMARY = [
+  ...(['key', 'id', 'root', 'parent', 'parent_task', 'depth', 'queue', 'workflow', 'definition', 'status'] as const),
+  ...(['is_cancelling', 'version', 'snapshot_bytes', 'changes_bytes', 'last_entry', 'has_logs'] as const),
+  ...(['created_at', 'started_at', 'finished_at', 'options', 'progress', 'error'] as const),
+];
+const PARENT_ID = sql<string | null>`(select id from stepwell.runs where key = run.parent)`;
+
 function selectRuns(db: Db) {
-  return db
-    .selectFrom('stepwell.runs as run')
-    .select([
-      'key',
-      'id',
-      'root',
-      'parent',
-      'parent_task',
-      'depth',
-      'queue',
-      'workflow',
-      'definition',
-      'status',
-      'is_cancelling',
-    ])
-    .select(['version', 'snapshot_bytes', 'changes_bytes', 'last_entry', 'created_at', 'started_at', 'finished_at'])
-    .select([
-      'has_logs',
-      'options',
-      'progress',
-      'error',
-      sql<string | null>`(select id from stepwell.runs where key = run.parent)`.as('parent_id'),
-    ]);
+  return db.selectFrom('stepwell.runs as run').select([...SUMMARY, PARENT_ID.as('parent_id')]);
 }
+
+/** Spelt so that the planner finds each run by its id, whatever else is asked of it. */
+const NAMED = sql`
+  unnest((select ${null}::text[])) as wanted, lateral (select * from stepwell.runs where id = wanted offset 0) as run`;
+
+const SUMMARIES = new Prepared<RunSummary>(
+  sql`select ${sql.raw(SUMMARY.join(', '))}, ${PARENT_ID} as parent_id from ${NAMED}`,
+);
+const UNFINISHED = new Prepared<{ id: string }>(sql`select id from ${NAMED} where finished_at is null`);
+const SMALL_VALUES = new Prepared<RunValues & { id: string }>(sql`
+  select id, inputs, output from ${NAMED}
+  where pg_column_size(inputs) + coalesce(pg_column_size(output), 0) < 2000
+    and pg_column_compression(inputs) is null and pg_column_compression(output) is null`);
 
 /** Leaves out the inputs and the output, which can be large. */
-export async function findRunSummary(db: Db, id: string): Promise<RunSummary | undefined> {
-  return selectRuns(db).where('id', '=', id).executeTakeFirst();
+export function findRunSummaries(db: Db, ids: readonly string[]): Promise<RunSummary[]> {
+  return SUMMARIES.execute(db, [ids]);
 }
 
+export async function findRunSummary(db: Db, id: string): Promise<RunSummary | undefined> {
+  return (await findRunSummaries(db, [id]))[0];
+}
+
+export async function listUnfinished(db: Db, ids: readonly string[]): Promise<string[]> {
+  return (await UNFINISHED.execute(db, [ids])).map(({ id }) => id);
+}
+
+/** Leaves out the runs whose values are large, so that any number can be asked for at once. */
+export async function readSmallRunValues(db: Db, ids: readonly string[]): Promise<Map<string, RunValues>> {
+  return new Map((await SMALL_VALUES.execute(db, [ids])).map(({ id, ...values }) => [id, values]));
+}
+
+const VALUES = new Prepared<RunValues>(sql`select inputs, output from stepwell.runs where id = ${null}`);
+
 export async function readRunValues(db: Db, id: string): Promise<RunValues | undefined> {
-  return db.selectFrom('stepwell.runs').select(['inputs', 'output']).where('id', '=', id).executeTakeFirst();
+  return (await VALUES.execute(db, [id]))[0];
 }
 
 export interface RunFilter {

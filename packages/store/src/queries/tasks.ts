@@ -1,6 +1,6 @@
 import { sql } from 'kysely';
 import type { Db, Json, TaskRow } from '../tables.ts';
-import { given, inFamily } from './rows.ts';
+import { given, givenLater, inFamily, Prepared, parametersOf } from './rows.ts';
 
 export const TASK_KEY = { run: 'uuid', id: 'bigint' };
 export type TaskKey = Pick<TaskRow, 'run' | 'id'>;
@@ -23,7 +23,8 @@ export interface ClaimRequest extends TaskKey {
   most_crashes: number;
 }
 
-export type ClaimedTask = TaskRow & Claim & { run_id: string; definition: string; run_options: Json | null };
+export type ClaimedTask = TaskRow &
+  Claim & { started_at: Date; run_id: string; definition: string; revision: string; run_options: Json | null };
 
 export interface Claimant {
   readonly worker: string;
@@ -32,33 +33,39 @@ export interface Claimant {
   readonly needsOptions: boolean;
 }
 
+const CLAIM_REQUEST = { ...TASK_KEY, claim: 'text', most_crashes: 'integer' };
+const CLAIM = new Prepared<ClaimedTask>(sql`
+  with claimant as materialized (
+    select id as worker, ${null}::json as place, ${null}::boolean as needs_options, ${null}::uuid as family
+    from stepwell.processes where id = ${null}
+  ), free as materialized (
+    select given.* from claimant, ${givenLater(CLAIM_REQUEST)}, lateral (
+      select from stepwell.tasks as task
+      where (run, id) = (given.run, given.id) and ${IS_READY} and crashes <= most_crashes
+        and coalesce(root = family, true) and ${IS_ADMITTED}
+      for update skip locked
+    ) as task
+  )
+  update stepwell.tasks as task
+  set state = 'running', worker = claimant.worker, place = claimant.place, claim = free.claim,
+    started_at = (select clock_timestamp())
+  from claimant, free,
+    lateral (select id, definition, options, xmin from stepwell.runs where key = free.run offset 0) as owner
+  where (task.run, task.id) = (free.run, free.id)
+  returning task.*, owner.id as run_id, owner.definition, owner.xmin as revision,
+    case when needs_options then owner.options end as run_options`);
+
 /**
  * Gives a live worker those of the tasks that are ready. It waits for no lock: a task that a checkpoint holds is about
  * to change, and is given a new job if it is still ready afterwards.
  */
-export async function claimTasks(
+export function claimTasks(
   db: Db,
   { worker, place, needsOptions }: Claimant,
   requests: readonly ClaimRequest[],
   family: string | undefined,
 ): Promise<ClaimedTask[]> {
-  const { rows } = await sql<ClaimedTask>`
-    with free as materialized (
-      select given.* from ${given({ ...TASK_KEY, claim: 'text', most_crashes: 'integer' }, requests)}, lateral (
-        select from stepwell.tasks as task
-        where (run, id) = (given.run, given.id) and ${IS_READY} and crashes <= most_crashes
-          and ${inFamily(family)} and ${IS_ADMITTED}
-        for update skip locked
-      ) as task
-      where exists (select from stepwell.processes where id = ${worker})
-    )
-    update stepwell.tasks as task
-    set state = 'running', worker = ${worker}, place = ${place}, claim = free.claim, started_at = clock_timestamp()
-    from free, lateral (select id, definition, options from stepwell.runs where key = free.run offset 0) as owner
-    where (task.run, task.id) = (free.run, free.id)
-    returning task.*, owner.id as run_id, owner.definition,
-      ${sql.raw(needsOptions ? 'owner.options' : 'null')} as run_options`.execute(db);
-  return rows;
+  return CLAIM.execute(db, [place, needsOptions, family ?? null, worker, ...parametersOf(CLAIM_REQUEST, requests)]);
 }
 
 /** The claims that Postgres holds for one worker. */

@@ -1,5 +1,5 @@
 import { type RawBuilder, sql } from 'kysely';
-import { type Columns, updateRows } from '../queries/rows.ts';
+import { type Columns, given, updateFrom } from '../queries/rows.ts';
 import type { QueueItemState } from '../queues/index.ts';
 import type { Db, Json } from '../tables.ts';
 import { matching, type TrackedScope } from './filter.ts';
@@ -95,7 +95,7 @@ const CHANGEABLE: Columns<TrackedItemRow> = {
 
 /** This locks totals until the commit. Calling it at most once in a transaction is what rules out a deadlock on them. */
 export async function saveTrackedItems(db: Db, items: readonly TrackedItemRow[]): Promise<void> {
-  await updateRows<TrackedItemRow>(ITEMS, { id: 'text' }, CHANGEABLE, items).execute(db);
+  await updateFrom(ITEMS, { id: 'text' }, CHANGEABLE, given({ id: 'text', ...CHANGEABLE }, items)).execute(db);
 }
 
 /** Puts the items whose wait is over back where claims look. Each wait costs this once. */

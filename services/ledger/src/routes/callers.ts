@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { Problem } from '../problem.ts';
 import { Answer, type Request, type Route, route } from '../route.ts';
 import * as schema from '../schemas.ts';
-import { awaitEnd, published, startRun } from '../starting.ts';
+import { published, startRun } from '../starting.ts';
 
 const JOB_STATUSES: Record<RunView['status'], string> = {
   queued: 'queued',
@@ -84,7 +84,7 @@ export const CALLER_ROUTES: readonly Route[] = [
       const { workflowName = request.params.name, params: inputs, ref, debug } = request.body;
       const { wait } = request.query;
       const started = await startRun(request, await published(request, workflowName), { inputs, ref, debug });
-      const run = wait > 0 ? await awaitEnd(request, started.run.id, wait) : started.run;
+      const run = wait > 0 ? await request.client.run(started.run.id, wait * 1000, request.signal) : started.run;
       return answerJob(request, run, { idempotent: !started.isNew, timedOut: wait > 0 && !run.finishedAt });
     },
   }),

@@ -9,6 +9,7 @@ import { answerRun } from '../starting.ts';
 const POLL_MS = 250;
 const MAX_POLL_MS = 5000;
 const KEEP_ALIVE_MS = 15_000;
+const PART_LENGTH = 64 * 1024;
 
 /** Each attempt and log line has its entry as its id, so a caller that comes back misses and repeats none. */
 async function* events({ client, params, signal }: Request<{ id: string }>, from: number): AsyncGenerator<string> {
@@ -30,6 +31,19 @@ async function* events({ client, params, signal }: Request<{ id: string }>, from
     if (isOver) return;
     cursor = next.cursor;
   }
+}
+
+/** `{"data": […]}`, in parts that are each worth a write. */
+async function* asData(elements: AsyncIterable<string>): AsyncGenerator<string> {
+  let [text, separator] = ['{"data":[', ''];
+  for await (const element of elements) {
+    text += separator + element;
+    separator = ',';
+    if (text.length < PART_LENGTH) continue;
+    yield text;
+    text = '';
+  }
+  yield `${text}]}`;
 }
 
 export const RUN_ROUTES: readonly Route[] = [
@@ -60,6 +74,19 @@ export const RUN_ROUTES: readonly Route[] = [
     query: schema.waiting,
     answers: { 200: schema.run },
     handle: (request) => answerRun(request, request.params.id, request.query.wait),
+  }),
+  route({
+    method: 'POST',
+    url: '/api/v1/runs/read',
+    summary: 'Read many runs, with their inputs and outputs. With "wait", once all have ended',
+    role: 'read',
+    query: schema.waiting,
+    body: z.strictObject({ ids: z.array(schema.name).max(schema.MAX_BATCH) }),
+    answers: { 200: z.object({ data: z.array(schema.run) }) },
+    async handle({ client, body, query, signal }) {
+      const runs = await client.awaitRuns(body.ids, query.wait * 1000, signal);
+      return new Answer(200, asData(client.jsonOf(runs)));
+    },
   }),
   route({
     method: 'GET',

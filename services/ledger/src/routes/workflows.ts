@@ -8,8 +8,6 @@ import { type Answer, type Request, type Route, route } from '../route.ts';
 import * as schema from '../schemas.ts';
 import { answerRun, compiled, published, type Start, startRun, startRuns } from '../starting.ts';
 
-const MAX_BATCH = 1000;
-
 const fields = {
   inputs: schema.jsonObject.optional(),
   args: schema.jsonObject.optional().describe('Another name for inputs'),
@@ -110,7 +108,7 @@ export const WORKFLOW_ROUTES: readonly Route[] = [
     summary: 'Start many runs: all of them are stored, or none. One that a limit refuses has the status "rejected"',
     role: 'run',
     params: schema.ofWorkflow,
-    body: z.strictObject({ runs: z.array(start).max(MAX_BATCH) }),
+    body: z.strictObject({ runs: z.array(start).max(schema.MAX_BATCH) }),
     answers: { 200: z.object({ data: z.array(schema.runSummary) }) },
     async handle(request) {
       const [definition, starts] = [await published(request, request.params.name), request.body.runs.map(toStart)];

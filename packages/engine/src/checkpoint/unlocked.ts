@@ -1,0 +1,82 @@
+import type { Outcome } from '@stepwell/machine';
+import { type ClaimedTask, holdPremise } from '@stepwell/store';
+import type { Engine } from '../engine.ts';
+import { ActiveRun } from './active-run.ts';
+import { Checkpoint } from './checkpoint.ts';
+import type { Input, Reported } from './inputs.ts';
+import type { StateCache, Versioned } from './state-cache.ts';
+import { type Aftermath, Work } from './work.ts';
+
+/**
+ * A checkpoint without the lock is refused if another process got there first, and the state then has to be read again.
+ * Each checkpoint that had the run to itself earns the risk of reading this much, which keeps the cost of a step flat.
+ */
+const EARNED_BYTES = 16 * 1024;
+/** So much is risked where no other process has a task of the run, and has to be earned where one may have. */
+const SMALL_BYTES = 8 * EARNED_BYTES;
+/** Computing with more may outlast a heartbeat, against which only a transaction shields. */
+const MAX_BYTES = 32 * 1024 * 1024;
+
+/** The outcome of a task whose run this process has probably still as it is stored. */
+export type Known = Reported & {
+  readonly claimed: ClaimedTask;
+  readonly report: Exclude<Outcome, { kind: 'cancelled' }>;
+};
+
+function isKnown(input: Input, cache: StateCache): boolean {
+  if (input.kind !== 'report' || input.claimed?.crashes !== 0) return false;
+  if (input.report?.kind !== 'result' && input.report?.kind !== 'failure') return false;
+  const { state, root } = cache.peek(input.run) ?? {};
+  if (!state || !root || state.bytes > MAX_BYTES) return false;
+  const isAlone = state.awaitedCount <= 1 && input.claimed.revision === root.row.revision;
+  return (isAlone && state.bytes <= SMALL_BYTES) || root.streak * EARNED_BYTES >= Math.max(state.bytes, SMALL_BYTES);
+}
+
+/** A family's inputs keep their order, so they all do without the lock, or none does. */
+export function findKnown(inputs: readonly Input[], cache: StateCache): { known: Known[]; others: Input[] } {
+  const locked = new Set(inputs.filter((input) => !isKnown(input, cache)).map(({ root }) => root));
+  return {
+    known: inputs.filter(({ root }) => !locked.has(root)) as Known[],
+    others: inputs.filter(({ root }) => locked.has(root)),
+  };
+}
+
+/**
+ * A checkpoint that reads nothing first, and is mostly a single statement. That statement checks that each claim holds, and
+ * that its run is as the cache had it. Where not, nothing is stored and nothing given.
+ */
+export async function checkpointKnown(
+  engine: Engine,
+  inputs: readonly Known[],
+  beforeCommit: () => void,
+): Promise<Aftermath | undefined> {
+  const work = new Work(engine, engine.clock.now());
+  const open = (key: string): ActiveRun => {
+    const { state, root } = engine.cache.take(key) as Required<Versioned>;
+    const run = new ActiveRun(root.row, root.program, state, work, root.streak);
+    work.runs.set(key, run);
+    return run;
+  };
+  const claims = inputs.map(({ run: key, id, claim, claimed, report, lines = [] }) => {
+    const run = work.runs.get(key) ?? open(key);
+    work.tasks.load(claimed);
+    if (!run.ending) {
+      work.queues.endAttempt(claimed);
+      run.history.addLines(claimed, lines);
+      run.settle(claimed, report);
+    }
+    return { run: key, id, claim, revision: run.row.revision };
+  });
+  const premise = { claims, now: work.now };
+  if (work.isOneStatement) {
+    beforeCommit();
+    return work.store(engine.db, premise);
+  }
+  return engine.db.transaction().execute(async (transaction) => {
+    if (!(await holdPremise(transaction, premise))) return undefined;
+    const roots = Array.from(work.runs.values(), ({ row }) => row);
+    const aftermath = await new Checkpoint(transaction, work, roots).apply(work.followUps.splice(0));
+    beforeCommit();
+    return aftermath;
+  });
+}

@@ -1,0 +1,130 @@
+import type { Limits } from '@stepwell/expressions';
+import {
+  admit,
+  type Db,
+  type Delivery,
+  type DueTask,
+  type Grant,
+  grantLocks,
+  type LockRequest,
+  type Premise,
+  type TaskKey,
+  Writes,
+  write,
+} from '@stepwell/store';
+import type { Definitions } from '../definitions.ts';
+import type { Notice } from '../notices.ts';
+import type { Committed, Observer } from '../observer.ts';
+import type { ActiveRun } from './active-run.ts';
+import type { FollowUp } from './inputs.ts';
+import { ItemChanges } from './item-changes.ts';
+import { QueueChanges } from './queue-changes.ts';
+import type { StateCache, Versioned } from './state-cache.ts';
+import { TaskSet } from './task-set.ts';
+import { giveTurns } from './turns.ts';
+
+export interface Surroundings {
+  readonly limits: Limits;
+  /** Where the HTTP service can be reached. */
+  readonly publicUrl: string;
+  readonly definitions: Definitions;
+  readonly cache: StateCache;
+  readonly family: string | undefined;
+  readonly heartbeats: Iterable<{ readonly id: string }>;
+  readonly observers: readonly Observer[];
+}
+
+/** What is left to do once a checkpoint has committed. None of it is needed for correctness. */
+export interface Aftermath {
+  readonly deliveries: Delivery[];
+  readonly timers: DueTask[];
+  readonly grants: Grant[];
+  readonly notices: Notice[];
+  readonly states: Map<string, Versioned>;
+  /** Workflows with a run that has just ended, and how many runs keep their logs. */
+  readonly retentions: Map<string, number>;
+  readonly committed: Committed | undefined;
+}
+
+/** The runs of one checkpoint, and all that they have changed. */
+export class Work {
+  /** On the clock of `performance.now`. */
+  readonly beganAt = performance.now();
+  readonly limits: Limits;
+  readonly runs = new Map<string, ActiveRun>();
+  readonly writes = new Writes();
+  readonly tasks: TaskSet;
+  readonly items = new ItemChanges();
+  readonly queues = new QueueChanges();
+  readonly followUps: FollowUp[] = [];
+  readonly locks: { readonly requests: LockRequest[]; readonly releases: TaskKey[] } = { requests: [], releases: [] };
+  /** Of the slots that new runs wait for. */
+  readonly slotKeys: string[] = [];
+  /** Of new runs that need no slot. */
+  readonly deliveries: Delivery[] = [];
+  readonly notices = new Set<Notice>();
+  /** Kept only for observers. */
+  readonly committed: Committed | undefined;
+
+  constructor(
+    readonly surroundings: Surroundings,
+    readonly now: Date,
+  ) {
+    this.limits = surroundings.limits;
+    this.tasks = new TaskSet(now);
+    this.committed = surroundings.observers.length > 0 ? { at: now, attempts: [], runs: [] } : undefined;
+  }
+
+  /** Whether nothing more follows, and `store` has no statement but its main one. */
+  get isOneStatement(): boolean {
+    const { followUps, tasks, items, queues } = this;
+    const hasEndedItem = [...this.runs.values()].some(({ ending, row }) => ending && row.queue !== null);
+    const hasMore = followUps.length + tasks.wantingTurns.length + this.slotKeys.length + this.#leavingSlots.length > 0;
+    return !hasMore && !this.#hasLocks && items.hasOnlyUpdates && !queues.hasEndedScripts && !hasEndedItem;
+  }
+
+  get #leavingSlots(): string[] {
+    const leaving = [...this.runs.values()].filter(({ ending, program }) => ending && program.concurrency);
+    return leaving.map(({ row }) => row.key);
+  }
+
+  get #hasLocks(): boolean {
+    return this.locks.requests.length + this.locks.releases.length > 0;
+  }
+
+  /** Gives nothing, and stores nothing, where there is a premise and it does not hold. */
+  async store(db: Db): Promise<Aftermath>;
+  async store(db: Db, premise: Premise): Promise<Aftermath | undefined>;
+  async store(db: Db, premise?: Premise): Promise<Aftermath | undefined> {
+    const { writes, tasks, notices, slotKeys } = this;
+    const { family } = this.surroundings;
+    for (const run of this.runs.values()) run.flush();
+    await giveTurns(db, tasks, this.now, family);
+    const { deliveries, timers } = tasks.flush(writes);
+    writes.items = await this.items.write(db);
+    const revision = await write(db, writes, premise);
+    if (premise && revision === undefined) return undefined;
+    if (await this.queues.write(db, writes)) notices.add('queues');
+    const leaving = this.#leavingSlots;
+    const admitted = slotKeys.length + leaving.length > 0 ? await admit(db, slotKeys, leaving, family) : [];
+    const grants = this.#hasLocks ? await grantLocks(db, this.locks, family) : [];
+
+    const states = new Map<string, Versioned>();
+    const retentions = new Map<string, number>();
+    for (const run of this.runs.values()) {
+      const { row, program, ending } = run;
+      if (ending) notices.add(`ended ${row.id}`);
+      else states.set(row.key, run.asCommitted(revision as string));
+      if (ending && program.logRetention) retentions.set(row.workflow, program.logRetention);
+    }
+    return {
+      deliveries: [...deliveries, ...this.deliveries, ...admitted],
+      timers,
+      grants,
+      notices: [...notices],
+      states,
+      retentions,
+      committed: this.committed,
+    };
+  }
+}
