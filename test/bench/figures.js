@@ -13,7 +13,7 @@ export async function turnAbout(measures, rounds = ROUNDS) {
 }
 
 const MOST_STOLEN = 0.02;
-const TRIES = 4;
+const REPEAT_WITHIN_MS = 15_000;
 
 /** Linux counts the time for which a virtual machine's host gave its processors to others. */
 function readTicks() {
@@ -21,10 +21,10 @@ function readTicks() {
   return { stolen: ticks[7], all: ticks.reduce((sum, one) => sum + one) };
 }
 
-/** Measures again while the host takes time from this machine, and keeps the least disturbed figure, good or bad. */
-export async function undisturbed(measure, tries = TRIES) {
+/** For a short time, measures again while the host takes time from this machine, and keeps the least disturbed figure, good or bad. */
+export async function undisturbed(measure) {
   let best = { stolen: Number.POSITIVE_INFINITY };
-  for (let tried = 0; tried < tries && best.stolen > MOST_STOLEN; tried += 1) {
+  for (const end = performance.now() + REPEAT_WITHIN_MS; best.stolen > MOST_STOLEN && performance.now() < end; ) {
     const [before, figure, after] = [readTicks(), await measure(), readTicks()];
     const stolen = (after.stolen - before.stolen) / (after.all - before.all);
     if (stolen < best.stolen) best = { figure, stolen };

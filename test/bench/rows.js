@@ -9,20 +9,19 @@ import { fanOut, latency, manyRuns } from './work.js';
 
 const LOG_POSITION = "select (pg_current_wal_insert_lsn() - '0/0')::float8 as bytes";
 
-/** DBOS does best with 10 connections for many runs, and with 50 for a fan-out. */
-const all = (poolSize) => ({
+const CONTENDERS = {
   Stepwell: stepwell('redis'),
-  'DBOS in process': dbos({ isQueued: false, poolSize }),
-  'DBOS through its queue': dbos({ isQueued: true, poolSize }),
+  'DBOS in process': dbos({ isQueued: false }),
+  'DBOS through its queue': dbos({ isQueued: true }),
   'BullMQ alone': bullmq('redis'),
-});
+};
 
 /** Starts a contender, warms it with `warm`, and gives what `work` then measures. */
-const warmed = (servers, start, warm, work, tries) => async () => {
+const warmed = (servers, start, warm, work) => async () => {
   const contender = await start(servers);
   try {
     await warm(contender);
-    return await undisturbed(() => work(contender), tries);
+    return await undisturbed(() => work(contender));
   } finally {
     await contender.close();
   }
@@ -67,21 +66,24 @@ async function fill(contender) {
 
 export const ROWS = {
   async runs(servers) {
-    printAgainstPeers('1,000 runs of 10 steps, in steps a second', await compare(servers, all(10), manyRuns, manyRuns));
+    printAgainstPeers(
+      '1,000 runs of 10 steps, in steps a second',
+      await compare(servers, CONTENDERS, manyRuns, manyRuns),
+    );
   },
 
   async 'fan-out'(servers) {
     const [warm, work] = [5000, 20_000].map((count) => (contender) => fanOut(contender, count));
     printAgainstPeers(
       '20,000 parallel steps, 100 at a time, in steps a second',
-      await compare(servers, all(50), warm, work),
+      await compare(servers, CONTENDERS, warm, work),
     );
   },
 
   async latency(servers) {
     const samples = await compare(
       servers,
-      all(10),
+      CONTENDERS,
       (one) => latency(one, 300, 0),
       (one) => latency(one, 100),
     );
@@ -97,7 +99,7 @@ export const ROWS = {
     });
     const { few, many } = await turnAbout({
       few: warmed(servers, stepwell('redis'), warm, (contender) => wideFanOut(contender, 100_000)),
-      many: warmed(servers, stepwell('redis'), warm, withSmallRuns, 1),
+      many: warmed(servers, stepwell('redis'), warm, withSmallRuns),
     });
     const [of, ofFew] = [many, few].map((samples) => (figure) => samples.map((sample) => sample[figure]));
     printSamples('One wide fan-out', {

@@ -42,7 +42,7 @@ export class Engine {
   readonly cache: StateCache;
   readonly queue: TaskQueue;
   readonly notices: Notices;
-  readonly checkpointer = new Checkpointer(this);
+  readonly checkpointer: Checkpointer;
   /** Embedded, the key of the one root run that this process works for; unset, it works for all. */
   family: string | undefined;
   readonly heartbeats = new Set<{ readonly id: string }>();
@@ -58,6 +58,7 @@ export class Engine {
     this.limits = limits;
     this.log = withoutRepeats(log);
     this.cache = new StateCache(limits);
+    this.checkpointer = new Checkpointer(this);
     this.queue = new TaskQueue(database, redisUrl, this.log);
     this.notices = new Notices(database);
     setMaxListeners(0, this.#closing.signal);

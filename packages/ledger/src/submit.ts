@@ -8,10 +8,13 @@ import {
   SILENT_MS,
   toDefinitionRow,
 } from '@stepwell/engine';
+import { sizeOf } from '@stepwell/expressions';
 import { InputError, isPrintable } from '@stepwell/language';
 import * as store from '@stepwell/store';
 
 const MAX_ID_LENGTH = 200;
+/** A run with larger inputs is left to a job, so that its request is not kept waiting. */
+const MAX_STARTED_BYTES = 16 * 1024;
 
 export type Start = Omit<RunRequest, 'definition' | 'program' | 'parent' | 'trigger' | 'depth'> & {
   readonly id: string;
@@ -26,36 +29,23 @@ export function isRunId(id: string): boolean {
 export async function submitRuns(engine: Engine, definition: Definition, starts: readonly Start[]): Promise<boolean[]> {
   if (!starts.every(({ id }) => isRunId(id)))
     throw new InputError(`a run's id is 1 to ${MAX_ID_LENGTH} printable characters, and not "." or ".."`);
-  const { concurrency, cooldown, bucket } = definition.program;
-  const isUnlimited = !concurrency && !cooldown && !bucket && starts.every(({ force }) => force === undefined);
-  // The transaction finds a taken id without failing, unless a single statement takes it in the meantime.
+  const { checkpointer } = engine;
+  const isPlain = ({ force, inputs }: Start): boolean => force === undefined && sizeOf(inputs) <= MAX_STARTED_BYTES;
+  const mayStart = checkpointer.canStart(definition.program) && starts.every(isPlain);
   for (let isFirst = true; ; isFirst = false) {
-    const submit = isFirst && isUnlimited && engine.clock.hasReading ? submitAsNew : submitInTransaction;
     try {
-      return await submit(engine, definition, starts);
+      if (!isFirst || !mayStart) return await queueRuns(engine, definition, starts);
+      await checkpointer.start(definition, starts);
+      return starts.map(() => true);
     } catch (error) {
-      if (!store.isTakenRunId(error)) throw error;
+      // Queueing finds a taken id without failing, unless a start takes it in the meantime.
+      const mayQueue = isFirst && mayStart && !(error instanceof store.DatabaseUnavailable);
+      if (!mayQueue && !store.isTakenRunId(error)) throw error;
     }
   }
 }
 
-/** One statement, which fails where an id is taken. */
-async function submitAsNew(engine: Engine, definition: Definition, starts: readonly Start[]): Promise<boolean[]> {
-  const { db, limits, queue, clock, cache } = engine;
-  const [{ program }, row, now, writes] = [definition, toDefinitionRow(definition), clock.now(), new store.Writes()];
-  writes.definitions.push(row);
-  for (const start of starts) addRun(writes, prepareRun({ ...start, definition: row.hash, program }, limits, now));
-  const revision = (await store.write(db, writes)) as string;
-  for (const run of writes.newRuns) cache.putNew(run, program, revision, now);
-  await queue.add(writes.newTasks);
-  return starts.map(() => true);
-}
-
-async function submitInTransaction(
-  engine: Engine,
-  definition: Definition,
-  starts: readonly Start[],
-): Promise<boolean[]> {
+async function queueRuns(engine: Engine, definition: Definition, starts: readonly Start[]): Promise<boolean[]> {
   const { db, database, limits, queue, family } = engine;
   const { program } = definition;
   const row = toDefinitionRow(definition);

@@ -2,10 +2,10 @@
 import { DBOS } from '@dbos-inc/dbos-sdk';
 import { range, serve } from './serve.js';
 
-// The best of polls from 1 to 20 ms.
-const POLL_MS = 1;
+// The best of pools from 5 to 50 connections, and of polls from 1 to 20 ms.
+const [POOL_SIZE, POLL_MS] = [10, 1];
 
-const { databaseUrl, isQueued, poolSize, steps, concurrency } = JSON.parse(process.argv[2]);
+const { databaseUrl, isQueued, steps, concurrency } = JSON.parse(process.argv[2]);
 const increment = DBOS.registerStep(async (n) => n + 1, { name: 'increment' });
 const inQueue = isQueued ? { queueName: 'bench' } : {};
 
@@ -41,7 +41,7 @@ const fanOut = DBOS.registerWorkflow(
   { name: 'fanOut' },
 );
 
-DBOS.setConfig({ name: 'bench', systemDatabaseUrl: databaseUrl, systemDatabasePoolSize: poolSize, logLevel: 'error' });
+DBOS.setConfig({ name: 'bench', systemDatabaseUrl: databaseUrl, systemDatabasePoolSize: POOL_SIZE, logLevel: 'error' });
 await DBOS.launch();
 if (isQueued) await DBOS.registerQueue('bench', { minPollingIntervalMs: POLL_MS });
 

@@ -30,6 +30,9 @@ const BULK_BRANCHES = 256;
 /** A snapshot is written once the changes outweigh the last one, and this. */
 const MIN_SNAPSHOT_GAP_BYTES = 64 * 1024;
 
+/** The revision of a run that this checkpoint is the first to store. */
+export const UNSTORED = '';
+
 export function idempotencyKey(run: string, task: TaskId): string {
   return `${run}-${task}`;
 }
@@ -117,7 +120,7 @@ export class ActiveRun {
       work.committed?.runs.push({ run: row, ending });
     }
     row.progress = ending ? null : JSON.stringify(progressOf(this.state));
-    work.writes.runs.push(Object.assign(row, { output }));
+    (row.revision === UNSTORED ? work.writes.startedRuns : work.writes.runs).push(Object.assign(row, { output }));
   }
 
   /** What the cache keeps. */

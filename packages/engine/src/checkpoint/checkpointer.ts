@@ -1,5 +1,6 @@
 import { channel } from 'node:diagnostics_channel';
 import { performance } from 'node:perf_hooks';
+import type { Program } from '@stepwell/language';
 import {
   abandonFamily,
   DatabaseUnavailable,
@@ -8,13 +9,14 @@ import {
   type Grant,
   settleItems,
 } from '@stepwell/store';
-import { Batcher } from '../batcher.ts';
+import type { Definition } from '../definitions.ts';
 import type { Engine } from '../engine.ts';
 import { messageOf } from '../log.ts';
 import { persist } from '../waiting.ts';
 import { checkpoint } from './checkpoint.ts';
 import type { Input } from './inputs.ts';
-import { checkpointKnown, findKnown, type Known } from './unlocked.ts';
+import { Lanes } from './lanes.ts';
+import { checkpointKnown, checkpointNew, findKnown, type Known } from './unlocked.ts';
 import type { Aftermath } from './work.ts';
 
 /** A timer this near is kept in memory by whoever stores or sees it, and so fires on time without a poll. */
@@ -40,19 +42,37 @@ const joined = (parts: readonly Enqueuing[]): Enqueuing => ({
 
 /** Commits inputs in batches, and then adds the jobs and sets the timers that they led to. */
 export class Checkpointer {
-  readonly #batcher = new Batcher<Input, Enqueuing>((inputs) => this.#commitBatch(inputs));
+  readonly #lanes: Lanes<Enqueuing>;
   readonly #timers = new Map<string, NodeJS.Timeout>();
 
-  constructor(private readonly engine: Engine) {}
+  constructor(private readonly engine: Engine) {
+    this.#lanes = new Lanes(engine.cache, (inputs) => this.#commitBatch(inputs));
+  }
+
+  isWide(run: string): boolean {
+    return this.#lanes.isWide(run);
+  }
 
   /** Resolves once the input is committed, however long the database is away. `bytes` is roughly what it will write. */
   async record(input: Input, bytes = 0): Promise<void> {
-    await (await this.#batcher.add(input, bytes)).enqueued;
+    await (await this.#lanes.add(input, bytes)).enqueued;
   }
 
   /** For a caller that would rather hear that the database is away than wait for it. */
   async recordOnce(input: Input): Promise<void> {
     await (await this.#commit([input])).enqueued;
+  }
+
+  /** Whether `start` can take runs of this workflow. Only a worker reads the clock, and a timeout must not run in the queue. */
+  canStart({ concurrency, cooldown, bucket, timeoutMs }: Program): boolean {
+    const { clock, family } = this.engine;
+    return clock.hasReading && family === undefined && !concurrency && !cooldown && !bucket && timeoutMs === undefined;
+  }
+
+  /** Stores new runs and settles their first steps at once, which saves each a job. */
+  async start(definition: Definition, requests: Parameters<typeof checkpointNew>[2]): Promise<void> {
+    const beganAt = performance.now();
+    await this.#follow(await checkpointNew(this.engine, definition, requests), [], beganAt).enqueued;
   }
 
   tellGrants(grants: readonly Grant[]): Promise<unknown> {

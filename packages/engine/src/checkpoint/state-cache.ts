@@ -1,7 +1,7 @@
 import type { Limits } from '@stepwell/expressions';
 import type { Program } from '@stepwell/language';
-import { State } from '@stepwell/machine';
-import type { NewRun, OpenRun } from '@stepwell/store';
+import type { State } from '@stepwell/machine';
+import type { OpenRun } from '@stepwell/store';
 import { LRUCache } from 'lru-cache';
 
 export interface Root {
@@ -21,7 +21,6 @@ export interface Versioned {
 const MAX_RUNS = 20_000;
 /** Room beside the largest state that a run may have. */
 const SPARE_BYTES = 512 * 1024 * 1024;
-const MAX_INPUTS_LENGTH = 16 * 1024;
 const IDLE_MS = 10 * 60_000;
 
 /** Recent states, each exactly as it was committed at its version. */
@@ -51,14 +50,6 @@ export class StateCache {
 
   put(run: string, committed: Versioned): void {
     this.#states.set(run, committed);
-  }
-
-  /** Keeps a root run that has just been stored, in case this process is the one to start it. */
-  putNew(run: NewRun, program: Program, revision: string, now: Date): void {
-    if (run.inputs.length > MAX_INPUTS_LENGTH) return;
-    const unstarted = { is_cancelling: false, version: 0, snapshot_bytes: 0, changes_bytes: 0, last_entry: 0 };
-    const row = Object.assign(unstarted, run, { created_at: now, started_at: null, progress: null, revision });
-    this.put(run.key, { state: new State(), version: 0, root: { row, program, streak: 0 } });
   }
 
   /** Lets go of runs that other workers have long since finished. */

@@ -1,7 +1,10 @@
-import type { Outcome } from '@stepwell/machine';
-import { type ClaimedTask, holdPremise } from '@stepwell/store';
+import { decode } from '@stepwell/expressions';
+import { type Outcome, State } from '@stepwell/machine';
+import { type ClaimedTask, holdPremise, type Premise } from '@stepwell/store';
+import { prepareRun, type RunRequest } from '../admission/new-run.ts';
+import { type Definition, toDefinitionRow } from '../definitions.ts';
 import type { Engine } from '../engine.ts';
-import { ActiveRun } from './active-run.ts';
+import { ActiveRun, UNSTORED } from './active-run.ts';
 import { Checkpoint } from './checkpoint.ts';
 import type { Input, Reported } from './inputs.ts';
 import type { StateCache, Versioned } from './state-cache.ts';
@@ -67,13 +70,46 @@ export async function checkpointKnown(
     }
     return { run: key, id, claim, revision: run.row.revision };
   });
-  const premise = { claims, now: work.now };
+  return storeWork(engine, work, { claims, now: work.now }, beforeCommit);
+}
+
+/** Stores new root runs as their first checkpoint leaves them. It fails where an id is taken. */
+export async function checkpointNew(
+  engine: Engine,
+  definition: Definition,
+  requests: readonly Omit<RunRequest, 'definition' | 'program'>[],
+): Promise<Aftermath> {
+  const [{ program }, stored, work] = [definition, toDefinitionRow(definition), new Work(engine, engine.clock.now())];
+  work.writes.definitions.push(stored);
+  for (const request of requests) {
+    const { run, task } = prepareRun({ ...request, definition: stored.hash, program }, work.limits, work.now);
+    const unstarted = { is_cancelling: false, version: 0, snapshot_bytes: 0, changes_bytes: 0, last_entry: 0 };
+    const row = Object.assign(unstarted, run, {
+      created_at: work.now,
+      started_at: null,
+      progress: null,
+      revision: UNSTORED,
+    });
+    const active = new ActiveRun(row, program, new State(), work);
+    work.runs.set(run.key, active);
+    work.tasks.add(task);
+    active.settle(task, { kind: 'result', value: decode(task.args ?? 'null') });
+  }
+  return (await storeWork(engine, work)) as Aftermath;
+}
+
+async function storeWork(
+  { db }: Engine,
+  work: Work,
+  premise?: Premise,
+  beforeCommit = (): void => {},
+): Promise<Aftermath | undefined> {
   if (work.isOneStatement) {
     beforeCommit();
-    return work.store(engine.db, premise);
+    return work.store(db, premise);
   }
-  return engine.db.transaction().execute(async (transaction) => {
-    if (!(await holdPremise(transaction, premise))) return undefined;
+  return db.transaction().execute(async (transaction) => {
+    if (premise && !(await holdPremise(transaction, premise))) return undefined;
     const roots = Array.from(work.runs.values(), ({ row }) => row);
     const aftermath = await new Checkpoint(transaction, work, roots).apply(work.followUps.splice(0));
     beforeCommit();

@@ -3,7 +3,7 @@ import { type IQueueBackend, type JobProgress, type Job as QueuedJob, Worker } f
 import { settlesWithin } from '../waiting.ts';
 import type { Job } from './queue.ts';
 
-const LOOK_EVERY_MS = 10;
+const LOOK_EVERY_MS = 30;
 const RETRY_MS = 500;
 
 type Taken = QueuedJob<Job, void>;

@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Registry } from '@stepwell/actions';
 import type { Place } from '@stepwell/machine';
-import { type ClaimedTask, type ClaimRequest, claimTasks, DatabaseUnavailable, listClaims } from '@stepwell/store';
+import { type ClaimedTask, DatabaseUnavailable, listClaims } from '@stepwell/store';
 import { v4 as uuid } from 'uuid';
-import { Batcher } from '../batcher.ts';
 import type { LogLine } from '../checkpoint/inputs.ts';
 import type { Engine } from '../engine.ts';
 import { hasOverdueJob, STALL_MS, whyUnreachable } from '../health.ts';
@@ -14,13 +13,12 @@ import { addLostJobs } from '../scheduler/reconcile.ts';
 import { persist, repeat, settlesWithin } from '../waiting.ts';
 import { ABORT_GRACE_MS, type Performed, perform } from './attempt.ts';
 import { AttemptLog } from './attempt-log.ts';
+import { Claims } from './claims.ts';
 import { Gate } from './gate.ts';
 import { Throttle } from './throttle.ts';
 
 /** A task that was present at this many crashes may be their cause. */
 const SUSPECT_AFTER_CRASHES = 2;
-/** Halving a smaller batch costs more than it gains. */
-const MIN_CLAIMS = 32;
 const ANY_CRASHES = 2 ** 31 - 1;
 /** How long a stopping worker waits for its last checkpoints. */
 const LAST_CHECKPOINTS_MS = ABORT_GRACE_MS + 3000;
@@ -41,11 +39,7 @@ interface Attempt {
 export class Worker {
   readonly #heartbeat: Heartbeat;
   readonly #gate: Gate;
-  /** A batch takes at most half of the tasks, so that Postgres and Redis work on one half while this process works on the other. */
-  readonly #claims = new Batcher<ClaimRequest, Map<string, ClaimedTask>>(
-    (requests) => this.#claim(requests),
-    () => Math.max(MIN_CLAIMS, Math.ceil(this.#attempts.size / 2)),
-  );
+  readonly #claims: Claims;
   /** By claim token: from before the claim is sent until after its outcome is committed. */
   readonly #attempts = new Map<string, Attempt>();
   readonly #handling = new Set<Promise<void>>();
@@ -61,6 +55,7 @@ export class Worker {
     private readonly options: WorkerOptions,
   ) {
     this.#heartbeat = new Heartbeat(engine, 'worker', queuesOf(options.place), () => this.#abortAll());
+    this.#claims = new Claims(engine, options.place, this.#heartbeat, this.#attempts);
     this.#gate = new Gate(options.concurrency);
   }
 
@@ -123,7 +118,7 @@ export class Worker {
     this.#attempts.set(claim, attempt);
     try {
       const most_crashes = isSuspect ? ANY_CRASHES : SUSPECT_AFTER_CRASHES - 1;
-      const task = (await this.#claims.add({ run, id, claim, most_crashes })).get(claim);
+      const task = await this.#claims.take({ run, id, claim, most_crashes });
       if (!task) return;
       attempt.isClaimed = true;
       await this.#perform(task, attempt.abort.signal);
@@ -133,22 +128,6 @@ export class Worker {
     } finally {
       this.#attempts.delete(claim);
     }
-  }
-
-  async #claim(requests: readonly ClaimRequest[]): Promise<Map<string, ClaimedTask>> {
-    const { db, log, closing, tracing, clock } = this.engine;
-    const place = JSON.stringify(this.options.place);
-    const askedAt = performance.now();
-    const tasks = await persist(log, closing, () =>
-      claimTasks(
-        db,
-        { worker: this.#heartbeat.id, place, needsOptions: tracing !== undefined },
-        requests,
-        this.engine.family,
-      ),
-    );
-    if (tasks[0]) clock.note(tasks[0].started_at, askedAt);
-    return new Map(tasks.map((task) => [task.claim, task]));
   }
 
   async #perform(task: ClaimedTask, signal: AbortSignal): Promise<void> {

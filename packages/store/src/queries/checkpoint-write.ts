@@ -25,6 +25,8 @@ export class Writes {
   /** Those that are stored already stay as they are. */
   readonly definitions: DefinitionRow[] = [];
   readonly newRuns: NewRun[] = [];
+  /** New runs that are stored with their first checkpoint. */
+  readonly startedRuns: (OpenRun & Pick<RunRow, 'output'>)[] = [];
   readonly runs: (OpenRun & Pick<RunRow, 'output'>)[] = [];
   readonly changes: ChangesRow[] = [];
   /** Runs whose changes, as they were stored before, are no longer needed. */
@@ -157,6 +159,7 @@ const PARTS: { readonly [Name in keyof Writes]: Part } = {
     statement: (source) => sql`${insertFrom('stepwell.definitions', DEFINITION, source)} on conflict do nothing`,
   },
   newRuns: inserting('runs', NEW_RUN),
+  startedRuns: inserting('runs', { ...NEW_RUN, ...RUN, created_at: 'timestamptz' }),
   runs: updating('runs', { key: 'uuid' }, RUN),
   changes: inserting('run_changes', CHANGES),
   outdated: emptying('run_changes', 'version'),
