@@ -73,7 +73,10 @@ export const ROWS = {
   },
 
   async 'fan-out'(servers) {
-    const [warm, work] = [5000, 20_000].map((count) => (contender) => fanOut(contender, count));
+    const work = (contender) => fanOut(contender, 20_000);
+    const warm = async (contender) => {
+      for (const end = performance.now() + 4000; performance.now() < end; ) await fanOut(contender, 1000);
+    };
     printAgainstPeers(
       '20,000 parallel steps, 100 at a time, in steps a second',
       await compare(servers, CONTENDERS, warm, work),

@@ -11,10 +11,18 @@ interface Call {
   reject(error: unknown): void;
 }
 
-/** Runs a script, unchanged, once for each call. ARGV has, for each, how many arguments changed and then their places and values. */
-const repeated = (lua: string, numberOfKeys: number): string => `
+/** Parts a script into the helper functions that it starts with, if they read no arguments, and the rest. */
+function splitHelpers(lua: string): [helpers: string, body: string] {
+  const helpers = /^[\s\S]*\nlocal function [\s\S]*?\nend\n/.exec(lua)?.[0] ?? '';
+  const code = helpers.replace(/--\[\[[\s\S]*?]]|--.*/g, '');
+  return /\b(KEYS|ARGV)\b/.test(code) ? ['', lua] : [helpers, lua.slice(helpers.length)];
+}
+
+/** Runs a script once for each call. ARGV has, for each, how many arguments changed and then their places and values. */
+const repeated = ([helpers, body]: [string, string], numberOfKeys: number): string => `
+${helpers}
 local function script(KEYS, ARGV)
-${lua}
+${body}
 end
 local keys, args, replies, at = {}, {}, {}, 1
 while at <= #ARGV do
@@ -49,7 +57,7 @@ export class BatchingRedis extends Redis {
     super.defineCommand(name, definition);
     const { lua, numberOfKeys } = definition;
     if (numberOfKeys === undefined) return;
-    super.defineCommand(`${name}:many`, { lua: repeated(lua, numberOfKeys), numberOfKeys: 0 });
+    super.defineCommand(`${name}:many`, { lua: repeated(splitHelpers(lua), numberOfKeys), numberOfKeys: 0 });
     const [one, many] = [name, `${name}:many`].map((key) => (Reflect.get(this, key) as Script).bind(this)) as [
       Script,
       Script,
