@@ -3,7 +3,8 @@ import { CommanderError } from 'commander';
 import { exitCodeOf } from './errors.ts';
 import { EXIT, exit } from './exit.ts';
 import { print, say, setStatus } from './output/terminal.ts';
-import { createProgram } from './program.ts';
+import { createProgram } from './program/index.ts';
+import { takeSettings } from './settings.ts';
 
 function explain(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.completed : EXIT.usage;
@@ -18,8 +19,8 @@ for (const stream of [process.stdout, process.stderr]) stream.on('error', () => 
 
 let exitCode: number = EXIT.completed;
 try {
-  await createProgram((code) => {
-    exitCode = code;
+  await createProgram(async (act, command) => {
+    exitCode = await act(await takeSettings(command), command);
   }).parseAsync();
 } catch (error) {
   exitCode = explain(error);

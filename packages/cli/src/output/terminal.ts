@@ -26,8 +26,13 @@ export function printableLog(line: string): string {
   return parts.join('') + (parts.length > 1 && process.stdout.isTTY ? '\x1b[0m' : '');
 }
 
+/** Only a terminal has them, and `hasColors` knows of NO_COLOR. */
+export function hasColours(stream: NodeJS.WriteStream): boolean {
+  return stream.isTTY === true && stream.hasColors();
+}
+
 export function paint(style: Style, text: string, stream: NodeJS.WriteStream = process.stderr): string {
-  return stream.isTTY && stream.hasColors() ? styleText(style, text) : text;
+  return hasColours(stream) ? styleText(style, text, { validateStream: false }) : text;
 }
 
 /** Writes part of the command's result. Nothing else goes to stdout. */

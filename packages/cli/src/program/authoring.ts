@@ -1,0 +1,28 @@
+import { Option } from 'commander';
+import type { Group } from './declaration.ts';
+
+export const AUTHORING: Group = {
+  title: 'Write workflows',
+  commands: [
+    {
+      usage: 'init [name]',
+      description: 'make a workflow folder, or without a name a first workspace',
+      examples: [
+        ['init', 'Make a first workspace in this folder'],
+        ['init shop --template scraper', 'Make workflows/shop, with a crawler to start from'],
+      ],
+      options: [new Option('--template <name>', 'blank, scraper, monitor or processor (default: blank)')],
+      act: async (settings, command) =>
+        (await import('../commands/init.ts')).init(settings, command.processedArgs[0], command.opts()),
+    },
+    {
+      usage: 'validate [paths...]',
+      description: 'check files or folders (default: the whole workspace)',
+      examples: [
+        ['validate', 'Check the whole workspace'],
+        ['validate workflows/crawl.yaml', 'Check one file'],
+      ],
+      act: async (settings, { args }) => (await import('../commands/validate.ts')).validate(settings, args),
+    },
+  ],
+};

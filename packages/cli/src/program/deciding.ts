@@ -1,0 +1,42 @@
+import { Option } from 'commander';
+import type { Declaration, Group } from './declaration.ts';
+
+const decide = () => import('../commands/decide.ts');
+
+const answering = (verb: 'approve' | 'reject', examples: Declaration['examples']): Declaration => ({
+  usage: `${verb} <run>`,
+  description: `${verb} what a waiting step asks`,
+  examples,
+  options: [
+    new Option('--feedback <text>', 'a note that the workflow can read, or the answer to its question'),
+    new Option('--step <step>', 'which step, where several wait'),
+    new Option('--item <key>', 'which item, where several wait'),
+    new Option('--all', 'every one that waits'),
+  ],
+  act: async (settings, command) =>
+    (await decide()).answer(settings, command.processedArgs[0], verb === 'approve', command.opts()),
+});
+
+export const DECIDING: Group = {
+  title: 'Decide for a run',
+  commands: [
+    answering('approve', [
+      ['approve release-3', 'Let a run go on'],
+      ['approve release-3 --item eu-west', 'Let one item of its fan-out go on'],
+    ]),
+    answering('reject', [["reject release-3 --feedback 'Not on a Friday'", 'Refuse, and say why']]),
+    {
+      usage: 'signal <run> <name> [json]',
+      description: 'send a signal; it is kept until the run waits for it',
+      examples: [[`signal order-7 paid '{"amount": 12}'`, 'Send the signal "paid", with a payload']],
+      act: async (settings, { processedArgs: [id, name, payload] }) =>
+        (await decide()).signal(settings, id, name, payload),
+    },
+    {
+      usage: 'cancel <run>',
+      description: 'cancel a run and its child runs',
+      examples: [['cancel crawl-42', 'Stop a run; its "finally" steps still run']],
+      act: async (settings, { processedArgs: [id] }) => (await import('../commands/cancel.ts')).cancel(settings, id),
+    },
+  ],
+};

@@ -1,0 +1,85 @@
+import { Option } from 'commander';
+import type { Group } from './declaration.ts';
+import { DETACH, json, repeatable } from './shared-options.ts';
+
+const INPUTS = new Option('--inputs <json|@file>', 'inputs as one JSON object');
+const LABEL = repeatable('--label <label>', 'take steps that have this "runs-on", where this command does the work');
+const JSON_RUN = json('the run, not only its output');
+
+export const RUNNING: Group = {
+  title: 'Run them',
+  commands: [
+    {
+      usage: 'run <file|name>',
+      description: 'start a run and follow it',
+      examples: [
+        ['run crawl.yaml --input site=example.com --input depth=2', 'Run a file, with two inputs'],
+        ['run crawl --inputs @inputs.json > pages.json', 'Run a workflow of the workspace, and keep its output'],
+        ['run crawl --id crawl-42 --detach', 'Store a run under an id of your own, and return'],
+      ],
+      options: [
+        repeatable('--input <name=value>', 'one input, read as its declared type'),
+        INPUTS,
+        new Option('--id <id>', "the run's id; if that run exists, follow it instead"),
+        new Option('--ref <ref>', 'a branch, tag or version, which job files get as $REF'),
+        new Option('--debug', 'sets $DEBUG to 1 in job files'),
+        new Option('--force <reason>', "pass over the workflow's cooldown and bucket; the reason is recorded"),
+        LABEL,
+        DETACH,
+        new Option('--concurrency <count>', 'steps at once, where this command does the work (default: 250)'),
+        JSON_RUN,
+      ],
+      act: async (settings, command) =>
+        (await import('../commands/run.ts')).run(settings, command.processedArgs[0], command.opts()),
+    },
+    {
+      usage: 'script <file>',
+      description: 'run a JavaScript or Lua script, and print its result',
+      examples: [['script scripts/fetch.js --input url=https://example.com', 'Run a script with one input']],
+      options: [
+        repeatable('--input <name=value>', 'one input, as text'),
+        INPUTS,
+        DETACH,
+        json("the run, not only the script's result"),
+      ],
+      act: async (settings, command) =>
+        (await import('../commands/script.ts')).script(settings, command.processedArgs[0], command.opts()),
+    },
+    {
+      usage: 'resume <run>',
+      description: 'continue or follow an unfinished run',
+      examples: [['resume crawl-42', 'Go on after a crash, an approval or a signal']],
+      options: [LABEL, JSON_RUN],
+      act: async (settings, command) =>
+        (await import('../commands/run.ts')).resume(settings, command.processedArgs[0], command.opts()),
+    },
+    {
+      usage: 'replay [runs...]',
+      description: 'run again only what failed, and follow it',
+      examples: [
+        ['replay crawl-42', 'Run its failed steps and items again'],
+        ['replay crawl-42 --with crawl.yaml', 'The same, after correcting the file'],
+        ['replay --workflow crawl', 'Replay every failed run of a workflow'],
+      ],
+      options: [
+        repeatable('--item <key>', 'only this item'),
+        new Option('--stage <stage>', 'only the items that failed at this stage'),
+        new Option('--with <file>', 'go on with this corrected workflow file'),
+        new Option('--rewind <step>', 'restart failed items from this earlier step'),
+        new Option('--in-place', 'replay although an "except" or "finally" with effects has run'),
+        new Option('--from <step>', 'start a linked new run at this step').conflicts([
+          'item',
+          'stage',
+          'rewind',
+          'inPlace',
+        ]),
+        new Option('--workflow <name>', 'replay every failed run of this workflow'),
+        LABEL,
+        DETACH,
+        JSON_RUN,
+      ],
+      act: async (settings, command) =>
+        (await import('../commands/replay.ts')).replay(settings, command.args, command.opts()),
+    },
+  ],
+};

@@ -1,0 +1,67 @@
+import { Argument, Option } from 'commander';
+import type { Group } from './declaration.ts';
+import { repeatable } from './shared-options.ts';
+
+const tokens = () => import('../commands/token.ts');
+
+/** As the command got it, before the engine's own variables are taken out. */
+const GIVEN_ENV = { ...process.env };
+
+export const SERVING: Group = {
+  title: 'Serve',
+  commands: [
+    {
+      usage: 'serve',
+      description: 'do the work of all runs, and serve the console and the HTTP API',
+      examples: [
+        ['serve', 'Do everything in one process, and print a link to the console'],
+        ['serve worker --concurrency 50 --label gpu', 'Add a worker to the fleet of STEPWELL_DATABASE_URL'],
+      ],
+      argument: new Argument('[service]', 'one service (default: all)').choices(['ledger', 'worker', 'scheduler']),
+      options: [
+        new Option(
+          '--port <port>',
+          'of the HTTP API (default: 7420); a worker or scheduler answers health checks there',
+        ),
+        new Option('--host <host>', 'the address to listen on (default: 127.0.0.1)'),
+        new Option('--concurrency <count>', 'steps that a worker runs at once (default: 250)'),
+        repeatable('--label <label>', 'also take steps that have this "runs-on"'),
+      ],
+      act: async (settings, { processedArgs: [service] }) =>
+        (await import('../commands/serve.ts')).serve({ ...settings, url: undefined }, service),
+    },
+    {
+      usage: 'mcp',
+      description: 'serve the built-in tools and those of tools.json over MCP, on stdio',
+      examples: [['mcp --workspace ~/shop', 'The command to give an MCP client']],
+      act: async (settings) => (await import('../commands/mcp.ts')).mcp(settings, GIVEN_ENV),
+    },
+    {
+      usage: 'token',
+      description: 'manage the tokens of the HTTP API',
+      examples: [['token create dashboard', 'Make a token that can only read']],
+      subcommands: [
+        {
+          usage: 'create <name>',
+          description: 'print a new token',
+          examples: [['token create ci --role run', 'Make a token that can start runs']],
+          options: [new Option('--role <role>', 'read, run or admin (default: read)')],
+          act: async (settings, command) =>
+            (await tokens()).createToken(settings, command.processedArgs[0], command.opts()),
+        },
+        {
+          usage: 'list',
+          description: 'list the tokens',
+          examples: [['token list', 'See their names and roles']],
+          act: async (settings) => (await tokens()).listTokens(settings),
+        },
+        {
+          usage: 'revoke <name>',
+          description: 'revoke a token',
+          examples: [['token revoke ci', 'Stop admitting the token "ci"']],
+          act: async (settings, { processedArgs: [name] }) => (await tokens()).revokeToken(settings, name),
+        },
+      ],
+    },
+  ],
+};
