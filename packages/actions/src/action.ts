@@ -3,6 +3,7 @@ import type { Parameter, Signature } from '@stepwell/language';
 import type { Failure } from '@stepwell/machine';
 import type { z } from 'zod';
 import type { Operation } from './operations.ts';
+import { meaningOf } from './schemas.ts';
 import type { Secrets } from './secrets/secrets.ts';
 
 export const LOG_LEVELS = ['debug', 'info', 'warn', 'error'] as const;
@@ -48,7 +49,14 @@ export type ActionResult =
   | { readonly kind: 'operation'; readonly operation: Operation }
   | { readonly kind: 'child'; readonly workflow: string; readonly inputs: ValueMap };
 
+/** What the manual says of an action. `wanted` completes "must be …". */
+interface About {
+  readonly does: string;
+  readonly args: readonly { readonly name: string; readonly wanted?: string; readonly means?: string }[];
+}
+
 export interface Action extends Signature {
+  readonly about?: About;
   run(args: ValueMap, context: ActionContext): Promise<ActionResult>;
 }
 
@@ -72,12 +80,19 @@ export type ArgumentsOf<S extends Shape> = { [Name in keyof S]: z.output<S[Name]
 
 /** An action whose arguments are checked by one schema: when a file is loaded, as far as they are known, and in full when it runs. */
 export function builtIn<S extends Shape>(
+  does: string,
   shape: S,
   run: (args: ArgumentsOf<S>, context: ActionContext, given: ValueMap) => ActionResult | Promise<ActionResult>,
   { waits = false } = {},
 ): Action {
   const parameters = new Map(Object.entries(shape).map(([name, schema]) => [name, toParameter(schema)]));
+  const described = Object.entries(shape).map(([name, one]) => ({
+    name,
+    wanted: one.description,
+    means: meaningOf(one),
+  }));
   return {
+    about: { does, args: described },
     parameters,
     waits,
     async run(args, context) {

@@ -2,6 +2,7 @@ import { fromPlain } from '@stepwell/expressions';
 import type { AnyFeed } from 'feedsmith';
 import { z } from 'zod';
 import { ActionError, builtIn } from './action.ts';
+import { means } from './schemas.ts';
 
 const FEED_KEYS = ['title', 'description', 'link', 'updated'] as const;
 const ENTRY_KEYS = ['id', 'title', 'link', 'summary', 'content', 'author', 'published', 'updated'] as const;
@@ -64,15 +65,19 @@ function pick(part: Partial<Record<string, unknown>>, keys: readonly string[]): 
   return Object.fromEntries(keys.map((key) => [key, read(key)]));
 }
 
-export const feedParse = builtIn({ xml: z.string().describe('text') }, async ({ xml }) => {
-  const { parseFeed } = await import('feedsmith');
-  let feed: Feed;
-  try {
-    feed = unify(parseFeed(xml));
-  } catch (error) {
-    const message = `the text is not an Atom, RSS or JSON feed (${(error as Error).message})`;
-    throw new ActionError({ code: 'invalid_feed', message, isPermanent: true });
-  }
-  const entries = (feed.entries ?? []).map((entry) => pick(entry, ENTRY_KEYS));
-  return { kind: 'result', value: fromPlain({ ...pick(feed, FEED_KEYS), entries }) };
-});
+export const feedParse = builtIn(
+  'Reads a feed into its entries',
+  { xml: means('An Atom, RSS or JSON feed', z.string().describe('text')) },
+  async ({ xml }) => {
+    const { parseFeed } = await import('feedsmith');
+    let feed: Feed;
+    try {
+      feed = unify(parseFeed(xml));
+    } catch (error) {
+      const message = `the text is not an Atom, RSS or JSON feed (${(error as Error).message})`;
+      throw new ActionError({ code: 'invalid_feed', message, isPermanent: true });
+    }
+    const entries = (feed.entries ?? []).map((entry) => pick(entry, ENTRY_KEYS));
+    return { kind: 'result', value: fromPlain({ ...pick(feed, FEED_KEYS), entries }) };
+  },
+);

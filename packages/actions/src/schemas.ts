@@ -2,6 +2,17 @@ import { Numeral, type Value } from '@stepwell/expressions';
 import { parseDurationMs } from '@stepwell/language';
 import { z } from 'zod';
 
+const MEANINGS = new WeakMap<z.ZodType, string>();
+
+/** An argument's schema, with what the manual says that the argument is for. */
+export function means<S extends z.ZodType>(meaning: string, schema: S): S {
+  const own = schema.clone();
+  MEANINGS.set(own, meaning);
+  return own;
+}
+
+export const meaningOf = (schema: z.ZodType): string | undefined => MEANINGS.get(schema);
+
 export const anyValue = z.custom<Value>((value) => value !== undefined);
 
 /** A schema that reads a value with `read`, and refuses it where that gives undefined. */

@@ -1,7 +1,7 @@
 import type { Value, ValueMap } from '@stepwell/expressions';
 import { z } from 'zod';
 import { type Action, type ActionContext, builtIn } from './action.ts';
-import { anyValue } from './schemas.ts';
+import { anyValue, means } from './schemas.ts';
 
 export interface ScriptRequest {
   /** From the workspace's root. */
@@ -21,14 +21,17 @@ export function faultOfScriptPath(path: string): string | undefined {
 }
 
 const SHAPE = {
-  path: z.string().describe(`the path of ${LANGUAGES}`),
-  input: anyValue.optional().describe('any value'),
-  trigger: z.map(z.string(), anyValue).optional().describe('a map'),
+  path: means("From the workspace's root", z.string().describe(`the path of ${LANGUAGES}`)),
+  input: means('Becomes `g.input`', anyValue.optional().describe('any value')),
+  trigger: means('Becomes `g.trigger`', z.map(z.string(), anyValue).optional().describe('a map')),
 };
 
 /** Only its arguments are known here, so that a file is checked without the scripts' runtime. */
 export function scriptRun(run: RunScript): Action {
-  const action = builtIn(SHAPE, async (args, context) => ({ kind: 'result', value: await run(args, context) }));
+  const action = builtIn('Runs a script, and gives its result', SHAPE, async (args, context) => ({
+    kind: 'result',
+    value: await run(args, context),
+  }));
   const check = (path: Value): string | undefined => faultOfScriptPath(typeof path === 'string' ? path : '');
   return { ...action, parameters: new Map(action.parameters).set('path', { required: true, check }) };
 }

@@ -2,39 +2,58 @@ import type { ValueMap } from '@stepwell/expressions';
 import { type Action, type ArgumentsOf, invalidArguments } from './action.ts';
 import { operation } from './entities/arguments.ts';
 import type { DocumentAddress } from './operations.ts';
-import { anyValue, text } from './schemas.ts';
+import { anyValue, means, text } from './schemas.ts';
 
 const MAX_NAME_BYTES = 1000;
 const NAME = 'text of 1 to 1,000 bytes, without control characters';
 
 const name = text.refine((given) => /^[^\p{Cc}\p{Cs}]+$/u.test(given) && Buffer.byteLength(given) <= MAX_NAME_BYTES);
-const ADDRESS = { key: name.describe(NAME), collection: name.default('default').describe(NAME) };
+const ADDRESS = {
+  key: means("The value's name", name.describe(NAME)),
+  collection: means('Default: `default`', name.default('default').describe(NAME)),
+};
 const value = anyValue.optional().describe('any value');
 
 const addressOf = ({ collection, key }: ArgumentsOf<typeof ADDRESS>): DocumentAddress => ({ collection, key });
 
 /** Here, unlike in other actions, an argument that is null differs from one that is left out. */
-const set = operation({ ...ADDRESS, value, ifEquals: value, default: value }, (args, _, given: ValueMap) => {
-  if (!given.has('value')) throw invalidArguments('store.set needs "value"');
-  return {
-    name: 'store.set',
-    args: {
-      ...addressOf(args),
-      value: args.value ?? null,
-      ifEquals: given.get('ifEquals'),
-      default: args.default ?? null,
-    },
-  };
-});
+const set = operation(
+  'Keeps a value between runs, and gives it',
+  {
+    ...ADDRESS,
+    value: means('What to store', value),
+    ifEquals: means('Raises `conflict` unless the stored value equals this', value),
+    default: means('What a key without a value counts as', value),
+  },
+  (args, _, given: ValueMap) => {
+    if (!given.has('value')) throw invalidArguments('store.set needs "value"');
+    return {
+      name: 'store.set',
+      args: {
+        ...addressOf(args),
+        value: args.value ?? null,
+        ifEquals: given.get('ifEquals'),
+        default: args.default ?? null,
+      },
+    };
+  },
+);
 
 export const STORE_ACTIONS: Readonly<Record<string, Action>> = {
-  'store.get': operation({ ...ADDRESS, default: value }, (args) => ({
-    name: 'store.get',
-    args: { ...addressOf(args), default: args.default ?? null },
-  })),
+  'store.get': operation(
+    'Gives a kept value',
+    { ...ADDRESS, default: means('What a key without a value counts as', value) },
+    (args) => ({
+      name: 'store.get',
+      args: { ...addressOf(args), default: args.default ?? null },
+    }),
+  ),
   'store.set': {
     ...set,
     parameters: new Map(set.parameters).set('value', { required: true, check: () => undefined }),
   },
-  'store.delete': operation(ADDRESS, (args) => ({ name: 'store.delete', args: addressOf(args) })),
+  'store.delete': operation('Forgets a kept value, and gives whether there was one', ADDRESS, (args) => ({
+    name: 'store.delete',
+    args: addressOf(args),
+  })),
 };

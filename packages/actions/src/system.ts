@@ -1,7 +1,7 @@
 import { parseTime, toText, type Value } from '@stepwell/expressions';
 import { z } from 'zod';
 import { type Action, builtIn, LOG_LEVELS } from './action.ts';
-import { anyValue, DURATION, durationMs, readWith } from './schemas.ts';
+import { anyValue, DURATION, durationMs, means, readWith } from './schemas.ts';
 
 const LAST_TIME = Date.parse('9999-12-31');
 
@@ -20,20 +20,30 @@ const date = readWith(z.union([z.string(), z.number()]), readTime).describe(
 
 export const SYSTEM_ACTIONS: Readonly<Record<string, Action>> = {
   'sys.sleep': builtIn(
-    { seconds: durationMs.describe(DURATION) },
+    'Waits for a while',
+    { seconds: means('How long', durationMs.describe(DURATION)) },
     ({ seconds }) => ({ kind: 'sleep', forMs: seconds }),
     {
       waits: true,
     },
   ),
-  'sys.sleepUntil': builtIn({ date }, (args) => ({ kind: 'sleepUntil', time: args.date }), { waits: true }),
+  'sys.sleepUntil': builtIn(
+    'Waits for a time, unless it has passed',
+    { date: means('Until when', date) },
+    (args) => ({ kind: 'sleepUntil', time: args.date }),
+    { waits: true },
+  ),
   'sys.log': builtIn(
+    "Writes to the run's log",
     {
-      message: anyValue.optional().describe('any value'),
-      level: z
-        .enum(LOG_LEVELS)
-        .optional()
-        .describe(`one of ${LOG_LEVELS.join(', ')}`),
+      message: means('What to write', anyValue.optional().describe('any value')),
+      level: means(
+        'Default: `info`',
+        z
+          .enum(LOG_LEVELS)
+          .optional()
+          .describe(`one of ${LOG_LEVELS.join(', ')}`),
+      ),
     },
     ({ message = null, level }, context) => {
       context.log(toText(message, context.limits), level);
@@ -41,9 +51,10 @@ export const SYSTEM_ACTIONS: Readonly<Record<string, Action>> = {
     },
   ),
   'workflow.run': builtIn(
+    'Runs a workflow as a child, and gives its output',
     {
-      name: z.string().describe("a workflow's name"),
-      inputs: z.map(z.string(), z.custom<Value>()).optional().describe('a map'),
+      name: means("One in the workspace's `workflows` folder", z.string().describe("a workflow's name")),
+      inputs: means("The child's inputs", z.map(z.string(), z.custom<Value>()).optional().describe('a map')),
     },
     ({ name, inputs = new Map() }) => ({ kind: 'child', workflow: name, inputs }),
     { waits: true },

@@ -2,7 +2,7 @@ import { shorten, toText } from '@stepwell/expressions';
 import { isPrintable } from '@stepwell/language';
 import { z } from 'zod';
 import { type Action, builtIn, invalidArguments } from './action.ts';
-import { anyValue, DURATION, durationMs } from './schemas.ts';
+import { anyValue, DURATION, durationMs, means } from './schemas.ts';
 
 const MAX_NAME_LENGTH = 200;
 const MAX_MESSAGE_LENGTH = 4000;
@@ -13,7 +13,7 @@ export function isSignalName(name: string): boolean {
   return name !== '' && name.length <= MAX_NAME_LENGTH && isPrintable(name);
 }
 
-const timeout = durationMs.optional().describe(DURATION);
+const timeout = means('Raises `timeout` after this long. Default: none', durationMs.optional().describe(DURATION));
 
 export const TOKEN_NAME = /^[\w.@-]{1,64}$/;
 const MAX_APPROVERS = 100;
@@ -21,14 +21,21 @@ const APPROVERS = `a token's name, or a list of 1 to ${MAX_APPROVERS} of them`;
 const tokenName = z.string().regex(TOKEN_NAME);
 
 const askPerson = builtIn(
+  "Waits for a person's decision and feedback",
   {
-    message: anyValue.optional().describe('any value'),
+    message: means('What to ask', anyValue.optional().describe('any value')),
     timeout,
-    approvers: z
-      .union([tokenName.transform((name) => [name]), z.array(tokenName).min(1).max(MAX_APPROVERS)])
-      .optional()
-      .describe(APPROVERS),
-    allowSelf: z.boolean().optional().describe('true or false'),
+    approvers: means(
+      'Who may decide. Default: anyone with the role `run`. `null` fails the step',
+      z
+        .union([tokenName.transform((name) => [name]), z.array(tokenName).min(1).max(MAX_APPROVERS)])
+        .optional()
+        .describe(APPROVERS),
+    ),
+    allowSelf: means(
+      'Whether whoever started the run may decide. Default: false with `approvers`, else true',
+      z.boolean().optional().describe('true or false'),
+    ),
   },
   (args, { limits, secrets }, given) => {
     // An expression that finds nobody must not open the approval to everybody.
@@ -45,7 +52,14 @@ const askPerson = builtIn(
 
 export const WAITING_ACTIONS: Readonly<Record<string, Action>> = {
   'signal.wait': builtIn(
-    { name: z.union([z.string(), z.number()]).transform(String).refine(isSignalName).describe(SIGNAL_NAME), timeout },
+    'Waits for a signal, and gives its payload',
+    {
+      name: means(
+        "The signal's name",
+        z.union([z.string(), z.number()]).transform(String).refine(isSignalName).describe(SIGNAL_NAME),
+      ),
+      timeout,
+    },
     (args) => ({ kind: 'signal', text: args.name, timeoutMs: args.timeout }),
     { waits: true },
   ),

@@ -3,7 +3,7 @@ import { encode, shorten, toPlain, type Value, type ValueMap } from '@stepwell/e
 import { isRetryableStatus } from '@stepwell/machine';
 import { type Action, type ActionContext, ActionError, builtIn } from '../action.ts';
 import type { SendHttp } from '../http/actions.ts';
-import { httpUrl, line, optional, text } from '../schemas.ts';
+import { httpUrl, line, means, optional, text } from '../schemas.ts';
 import type { Watchdog } from '../shell/watchdog.ts';
 import { cloudRun, identityToken } from './identity.ts';
 import { invalidResponse, Peer } from './peer.ts';
@@ -18,15 +18,15 @@ const FAILED = ['failed', 'canceled', 'cancelled', 'unknown'];
 const NEEDS_PERSON = ['input-required', 'auth-required', 'rejected'];
 
 const SHAPE = {
-  url: httpUrl,
-  message: text,
-  skillId: optional(text),
-  token: optional(line),
-  cloudRun: optional(cloudRun),
+  url: means("The server's JSON-RPC endpoint", httpUrl),
+  message: means('What to send', text),
+  skillId: means('Sent as `metadata.skill_id`', optional(text)),
+  token: means('A bearer token', optional(line)),
+  cloudRun: means('Adds an identity token from gcloud', optional(cloudRun)),
 };
 
 export function a2aSend(workspace: string, sendHttp: SendHttp, watchdog: Watchdog): Action {
-  return builtIn(SHAPE, async (args, context) => {
+  return builtIn('Sends a message to an A2A server, and waits for its task', SHAPE, async (args, context) => {
     context.secrets.alsoMask([args.token ?? '']);
     const identity = args.cloudRun && (await identityToken(args.cloudRun, workspace, watchdog, context));
     // Cloud Run takes its token from a second header where the service needs the first for its own.

@@ -10,7 +10,7 @@ import {
 } from '../action.ts';
 import { stepUuid } from '../ids.ts';
 import { resolvePath } from '../paths.ts';
-import { flag, line, optional, text, texts } from '../schemas.ts';
+import { flag, line, means, optional, text, texts } from '../schemas.ts';
 import type { Watchdog } from '../shell/watchdog.ts';
 import { type BackendOptions, chooseBackend } from './backend.ts';
 import { folderOf, listFiles, makeFresh } from './folder.ts';
@@ -24,22 +24,31 @@ export interface AgentOptions extends BackendOptions {
 }
 
 const SHAPE = {
-  prompt: text,
-  agent: optional(line),
-  role: optional(line),
-  model: optional(line),
-  fields: optional(texts),
-  skills: optional(texts),
-  step: optional(line),
-  folder: optional(line),
-  trusted: optional(flag),
-  token: optional(line),
-  qualityCheck: optional(qualityCheck),
-  keepsNumerals: optional(flag),
+  prompt: means('The task. A few lines about the step, its role and its folders go before it', text),
+  agent: means(
+    '`claude` (default), `codex`, `opencode`, `agy` or `agent`; with your own command or an API, any name',
+    optional(line),
+  ),
+  role: means('What the prompt calls the agent. Default: `coder`', optional(line)),
+  model: means("Default: the backend's", optional(line)),
+  fields: means('The fields that the reply must have', optional(texts)),
+  skills: means(
+    'Names or krefs, whose text is added from `skills/NAME.md` or `skills/NAME/SKILL.md`. A missing one is a warning',
+    optional(texts),
+  ),
+  step: means('What the prompt calls the step; it also names the folder. Default: `agent`', optional(line)),
+  folder: means('The project, which the agent may read. Default: the workspace', optional(line)),
+  trusted: means(
+    'If false, no command starts but `opencode`, which then keeps its checks. A model API is allowed',
+    optional(flag),
+  ),
+  token: means('Given to a command as `REVKA_AUTH_TOKEN`, and masked', optional(line)),
+  qualityCheck: means('Scores the reply', optional(qualityCheck)),
+  keepsNumerals: means('Keeps `2.0` and very large integers in `data` as written, as graph files need', optional(flag)),
 };
 
 export function agentRun(options: AgentOptions, watchdog: Watchdog): Action {
-  return builtIn(SHAPE, async (args, context) => ({
+  return builtIn('Asks a coding agent or a model', SHAPE, async (args, context) => ({
     kind: 'result',
     value: await runAgent(args, options, watchdog, context),
   }));

@@ -2,7 +2,7 @@ import { fromPlain } from '@stepwell/expressions';
 import { type Action, type ActionContext, type ArgumentsOf, builtIn } from '../action.ts';
 import type { HttpOptions } from '../http/actions.ts';
 import { stepUuid } from '../ids.ts';
-import { flag, httpUrl, mapWith, optional, text, texts } from '../schemas.ts';
+import { flag, httpUrl, mapWith, means, optional, text, texts } from '../schemas.ts';
 import { encodeKref } from './kref-token.ts';
 import { chooseServer, smtp } from './server.ts';
 import { trackLinks } from './tracking.ts';
@@ -15,22 +15,28 @@ export interface EmailOptions extends HttpOptions {
 const LAST_RESORT_SENDER = 'stepwell@localhost';
 
 const SHAPE = {
-  to: texts,
-  cc: optional(texts),
-  bcc: optional(texts),
-  replyTo: optional(texts),
-  from: optional(text),
-  subject: text,
-  text: optional(text),
-  html: optional(text),
-  dryRun: optional(flag),
-  smtp: optional(smtp),
-  track: optional(mapWith({ kref: optional(text), baseUrl: optional(httpUrl), secret: optional(text) })),
+  to: means('Addresses. One with a line break is refused', texts),
+  cc: means('As for `to`', optional(texts)),
+  bcc: means('As for `to`', optional(texts)),
+  replyTo: means('As for `to`', optional(texts)),
+  from: means(
+    'Default: the setting `emailFrom`, then `smtp.username` if that is an address, then `stepwell@localhost`',
+    optional(text),
+  ),
+  subject: means('The subject', text),
+  text: means('The plain body', optional(text)),
+  html: means('The HTML body', optional(text)),
+  dryRun: means('Builds the message, and needs no server', optional(flag)),
+  smtp: means("The step's own server or sign-in", optional(smtp)),
+  track: means(
+    'Rewrites links, so that you can count clicks',
+    optional(mapWith({ kref: optional(text), baseUrl: optional(httpUrl), secret: optional(text) })),
+  ),
 };
 type EmailArguments = ArgumentsOf<typeof SHAPE>;
 
 export function emailSend(options: EmailOptions): Action {
-  return builtIn(SHAPE, async (args, context) => ({
+  return builtIn('Sends an email', SHAPE, async (args, context) => ({
     kind: 'result',
     value: fromPlain(await send(args, options, context)),
   }));

@@ -2,7 +2,7 @@ import { DEFAULT_SPACE, DEFAULT_TAG, describeName, GLOB, LATEST_TAG, readGlob } 
 import { z } from 'zod';
 import type { Action } from '../action.ts';
 import { METADATA_LEVELS } from '../operations.ts';
-import { anyValue, flag, optional, readWith, text, texts } from '../schemas.ts';
+import { anyValue, flag, means, optional, readWith, text, texts } from '../schemas.ts';
 import { kref, name, oneOf, operation, space } from './arguments.ts';
 import { publishAction } from './publish.ts';
 
@@ -11,16 +11,20 @@ const movableTag = name('tag')
   .describe(`${describeName('tag')}, and not "${LATEST_TAG}", which follows the newest revision`);
 
 const resolve = operation(
+  'Finds the revision that got a tag most recently',
   {
-    kind: name('kind').or(z.literal('')).describe(describeName('kind')),
-    tag: optional(name('tag')),
-    namePattern: optional(readWith(text, readGlob).describe(GLOB)),
-    space,
-    artifactName: optional(name('artifact')),
-    mode: oneOf(['latest', 'all']),
-    fields: optional(texts),
-    metadataSource: oneOf(METADATA_LEVELS),
-    failIfMissing: optional(flag),
+    kind: means('The kind, exactly', name('kind').or(z.literal('')).describe(describeName('kind'))),
+    tag: means('Default: `ready`', optional(name('tag'))),
+    namePattern: means('For the name, or for `name.kind`', optional(readWith(text, readGlob).describe(GLOB))),
+    space: means('Spaces below it count too. Default: `Revka/WorkflowOutputs`', space),
+    artifactName: means('The artifact counts as found only under this name', optional(name('artifact'))),
+    mode: means('`all` gives every match, oldest first. Default: `latest`', oneOf(['latest', 'all'])),
+    fields: means(
+      'The keys of the metadata to give, by default all. One that is absent is empty text',
+      optional(texts),
+    ),
+    metadataSource: means('Whose metadata that is. Default: `revision`', oneOf(METADATA_LEVELS)),
+    failIfMissing: means('By default it raises `not_found`; with `false` it gives `{found: false}`', optional(flag)),
   },
   (args) => ({
     name: 'entity.resolve',
@@ -44,17 +48,36 @@ export function entityActions({ workspace }: { readonly workspace: string }): Re
   return {
     'entity.publish': publishAction(workspace),
     'entity.resolve': resolve,
-    'entity.tag': operation({ kref, tag: movableTag, untag: optional(movableTag) }, ({ kref: entity, ...tags }) => ({
-      name: 'entity.tag',
-      args: { entity, ...tags },
-    })),
-    'entity.deprecate': operation({ kref, reason: optional(text) }, ({ kref: entity, reason = '' }) => ({
-      name: 'entity.deprecate',
-      args: { entity, reason },
-    })),
-    'event.emit': operation({ name: name('event'), data: anyValue.optional().describe('any value') }, (args) => ({
-      name: 'event.emit',
-      args: { name: args.name, data: args.data ?? null },
-    })),
+    'entity.tag': operation(
+      'Moves a tag to a revision',
+      {
+        kref: means('The item, or one of its revisions', kref),
+        tag: means('The tag to apply', movableTag),
+        untag: means('A tag that the revision loses', optional(movableTag)),
+      },
+      ({ kref: entity, ...tags }) => ({
+        name: 'entity.tag',
+        args: { entity, ...tags },
+      }),
+    ),
+    'entity.deprecate': operation(
+      'Hides an entity from `entity.resolve`',
+      { kref: means('The item', kref), reason: means('Kept with the item', optional(text)) },
+      ({ kref: entity, reason = '' }) => ({
+        name: 'entity.deprecate',
+        args: { entity, reason },
+      }),
+    ),
+    'event.emit': operation(
+      'Starts the workflows that listen for an event',
+      {
+        name: means('What `event` triggers listen for', name('event')),
+        data: means('Becomes `trigger.data`', anyValue.optional().describe('any value')),
+      },
+      (args) => ({
+        name: 'event.emit',
+        args: { name: args.name, data: args.data ?? null },
+      }),
+    ),
   };
 }

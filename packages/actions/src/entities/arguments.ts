@@ -24,10 +24,11 @@ export const kref = readWith(z.string(), (given) => parseKref(given.trim())).des
 
 /** An action whose effect the checkpoint has. `describe` sees its arguments only once they are masked. */
 export function operation<S extends Shape>(
+  does: string,
   shape: S,
   describe: (args: ArgumentsOf<S>, context: ActionContext, given: ValueMap) => Operation | Promise<Operation>,
 ): Action {
-  const action = builtIn(shape, async (args, context, given) => ({
+  const action = builtIn(does, shape, async (args, context, given) => ({
     kind: 'operation',
     operation: await describe(args, context, given),
   }));

@@ -4,7 +4,7 @@ import { DEFAULT_SPACE, DEFAULT_TAG, describeName, isName } from '@stepwell/lang
 import { z } from 'zod';
 import { type Action, invalidArguments } from '../action.ts';
 import { METADATA_LEVELS, type Metadata, type MetadataLevel } from '../operations.ts';
-import { anyValue, optional, text } from '../schemas.ts';
+import { anyValue, means, optional, text } from '../schemas.ts';
 import { name, oneOf, operation, space } from './arguments.ts';
 import { readAttachment } from './attachment.ts';
 
@@ -13,22 +13,28 @@ const SUMMARY_LENGTH = 1200;
 const EXTENSIONS = { text: 'txt', json: 'json', markdown: 'md' };
 
 const SHAPE = {
-  name: name('name'),
-  kind: name('kind'),
-  tag: optional(name('tag')),
-  space,
-  content: anyValue.optional().describe('any value'),
-  format: oneOf(['text', 'json', 'markdown']),
-  metadata: z.map(z.string(), z.custom<Value>()).optional().describe('a map'),
-  metadataTarget: oneOf(METADATA_LEVELS),
-  artifactName: optional(name('artifact')),
-  file: optional(text),
-  folder: optional(text),
-  step: optional(text),
+  name: means('The item, which is made if it is new and brought back if it is deprecated', name('name')),
+  kind: means("The item's kind", name('kind')),
+  tag: means('Default: `ready`', optional(name('tag'))),
+  space: means('Default: `Revka/WorkflowOutputs`', space),
+  content: means('The artifact. A list or a map is stored as JSON', anyValue.optional().describe('any value')),
+  format: means("Picks the extension of the artifact's name", oneOf(['text', 'json', 'markdown'])),
+  metadata: means(
+    'Values are stored as their text. An item keeps the keys that a later revision leaves out',
+    z.map(z.string(), z.custom<Value>()).optional().describe('a map'),
+  ),
+  metadataTarget: means('Where `metadata` goes. Default: the item and the revision', oneOf(METADATA_LEVELS)),
+  artifactName: means("Default: the file's name, or `STEP.txt`", optional(name('artifact'))),
+  file: means(
+    'A file on the worker, in place of `content`. A binary one that holds a secret is refused',
+    optional(text),
+  ),
+  folder: means('Where `file` starts, itself relative to the workspace', optional(text)),
+  step: means('The step to record as the source. Without it the artifact is `content.txt`', optional(text)),
 };
 
 export function publishAction(workspace: string): Action {
-  return operation(SHAPE, async (args, context) => {
+  return operation('Stores a new revision of an entity', SHAPE, async (args, context) => {
     const { limits, run } = context;
     const { step = '', content: given = '', metadataTarget } = args;
     const attached =

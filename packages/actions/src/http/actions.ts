@@ -1,7 +1,7 @@
 import { Numeral, type Value } from '@stepwell/expressions';
 import { z } from 'zod';
 import { type Action, type ActionContext, type ActionResult, type ArgumentsOf, builtIn } from '../action.ts';
-import { anyValue, DURATION, durationMs, httpUrl } from '../schemas.ts';
+import { anyValue, DURATION, durationMs, httpUrl, means } from '../schemas.ts';
 import type { HttpClient } from './client.ts';
 
 const scalar = z.union([z.string(), z.number(), z.instanceof(Numeral), z.boolean(), z.null()]);
@@ -11,13 +11,16 @@ const pairs = z
   .describe('a map of text, numbers and booleans');
 
 const SHAPE = {
-  url: httpUrl,
-  query: pairs,
-  headers: pairs,
-  body: anyValue.optional().describe('any value'),
-  form: pairs,
-  timeout: durationMs.optional().describe(DURATION),
-  raiseForStatus: z.boolean().optional().describe('true or false'),
+  url: means('A user and password in it become Basic authorisation', httpUrl),
+  query: means('A list repeats the name, and `null` leaves it out', pairs),
+  headers: means('As for `query`', pairs),
+  body: means('Text is sent as it is, and any other value as JSON', anyValue.optional().describe('any value')),
+  form: means('Sent as a URL-encoded form, in place of `body`', pairs),
+  timeout: means(
+    "For the whole exchange. Default: the step's `timeout`, or else 60s",
+    durationMs.optional().describe(DURATION),
+  ),
+  raiseForStatus: means('Whether a status of 400 or above raises', z.boolean().optional().describe('true or false')),
 };
 
 const method = z
@@ -59,7 +62,16 @@ export function httpActions(sendHttp: SendHttp): Record<string, Action> {
   });
   const byMethod = ['get', 'head', 'post', 'put', 'patch', 'delete'].map((name) => [
     `http.${name}`,
-    builtIn(SHAPE, (args, context) => send({ ...args, method: name.toUpperCase() }, context)),
+    builtIn(`Sends a ${name.toUpperCase()} request`, SHAPE, (args, context) =>
+      send({ ...args, method: name.toUpperCase() }, context),
+    ),
   ]);
-  return { ...Object.fromEntries(byMethod), 'http.request': builtIn({ method, ...SHAPE }, send) };
+  return {
+    ...Object.fromEntries(byMethod),
+    'http.request': builtIn(
+      'Sends a request with any method',
+      { method: means('Default: GET', method), ...SHAPE },
+      send,
+    ),
+  };
 }

@@ -2,7 +2,7 @@ import { fromPlain, member } from '@stepwell/expressions';
 import { type Action, type ActionContext, ActionError, builtIn } from '../action.ts';
 import type { SendHttp } from '../http/actions.ts';
 import { stepUuid } from '../ids.ts';
-import { optional, text, texts } from '../schemas.ts';
+import { means, optional, text, texts } from '../schemas.ts';
 import { channelKey } from './channel-key.ts';
 import { type Notice, toPayload } from './payload.ts';
 
@@ -15,26 +15,35 @@ export interface NotifyOptions {
 const DASHBOARD = 'dashboard';
 const TIMEOUT_MS = 10_000;
 
-const SHAPE = { channels: optional(texts), channelId: optional(text), title: optional(text), message: optional(text) };
+const SHAPE = {
+  channels: means('Their names. Default: `dashboard`', optional(texts)),
+  channelId: means('Passed on as `channel_id`', optional(text)),
+  title: means('The heading', optional(text)),
+  message: means('The notice', optional(text)),
+};
 
 export function notifySend({ channels: webhooks }: NotifyOptions, sendHttp: SendHttp): Action {
-  return builtIn(SHAPE, async ({ channels: given = [], ...notice }, context) => {
-    const channels = given.length > 0 ? [...new Set(given)] : [DASHBOARD];
-    context.log([notice.title, notice.message].filter(Boolean).join(': ') || '(an empty notice)');
+  return builtIn(
+    'Logs a notice, and posts it to chat channels',
+    SHAPE,
+    async ({ channels: given = [], ...notice }, context) => {
+      const channels = given.length > 0 ? [...new Set(given)] : [DASHBOARD];
+      context.log([notice.title, notice.message].filter(Boolean).join(': ') || '(an empty notice)');
 
-    const deliver = async (channel: string): Promise<string[]> => {
-      const key = channelKey(channel);
-      const webhook = webhooks?.get(key);
-      if (!webhook && channel === DASHBOARD) return [channel];
-      const fault = webhook
-        ? await post(notice, channel, webhook, sendHttp, context)
-        : `it has no webhook; set STEPWELL_CHANNELS_${key}, or "channels" in stepwell.yaml`;
-      if (fault) context.log(`the channel "${channel}" was not notified: ${fault}`, 'warn');
-      return fault ? [] : [channel];
-    };
-    const delivered = (await Promise.all(channels.map(deliver))).flat();
-    return { kind: 'result', value: fromPlain({ channels, delivered }) };
-  });
+      const deliver = async (channel: string): Promise<string[]> => {
+        const key = channelKey(channel);
+        const webhook = webhooks?.get(key);
+        if (!webhook && channel === DASHBOARD) return [channel];
+        const fault = webhook
+          ? await post(notice, channel, webhook, sendHttp, context)
+          : `it has no webhook; set STEPWELL_CHANNELS_${key}, or "channels" in stepwell.yaml`;
+        if (fault) context.log(`the channel "${channel}" was not notified: ${fault}`, 'warn');
+        return fault ? [] : [channel];
+      };
+      const delivered = (await Promise.all(channels.map(deliver))).flat();
+      return { kind: 'result', value: fromPlain({ channels, delivered }) };
+    },
+  );
 }
 
 /** Gives what went wrong, in words that hold nothing of the URL or the response: any part may be the credential. */

@@ -3,19 +3,25 @@ import type { Parameter } from '@stepwell/language';
 import { z } from 'zod';
 import { type Action, builtIn } from '../action.ts';
 import type { HttpOptions } from '../http/actions.ts';
-import { readWith } from '../schemas.ts';
+import { means, readWith } from '../schemas.ts';
 import type { SqlClient } from './client.ts';
 import { readServer, SERVER_URL } from './server.ts';
 
 const STORED_PASSWORD = `holds a password, which is stored with the run: list the URL under "secrets", and write \${secrets.NAME}`;
 
 const SHAPE = {
-  url: readWith(z.string(), readServer).describe(SERVER_URL),
-  sql: z
-    .string()
-    .regex(/^[^\0]+$/)
-    .describe('one SQL statement'),
-  params: z.array(z.custom<Value>()).default([]).describe('a list, whose first value is $1'),
+  url: means('Keep it in a secret', readWith(z.string(), readServer).describe(SERVER_URL)),
+  sql: means(
+    'It cannot hold an expression',
+    z
+      .string()
+      .regex(/^[^\0]+$/)
+      .describe('one SQL statement'),
+  ),
+  params: means(
+    'The values for `$1`, `$2` and so on',
+    z.array(z.custom<Value>()).default([]).describe('a list, whose first value is $1'),
+  ),
 };
 
 const AT_LOAD: Readonly<Record<string, Partial<Parameter>>> = {
@@ -26,7 +32,7 @@ const AT_LOAD: Readonly<Record<string, Partial<Parameter>>> = {
 /** The driver is loaded on first use: validating a file needs only the schemas. */
 export function sqlQuery({ allowLinkLocal }: HttpOptions): Action {
   let client: Promise<SqlClient> | undefined;
-  const action = builtIn(SHAPE, async ({ url, sql, params }, context) => {
+  const action = builtIn('Runs a statement on your own Postgres', SHAPE, async ({ url, sql, params }, context) => {
     if (url.password && context.secrets.masker.text(url.written).includes(url.writtenPassword))
       context.log(`"url" ${STORED_PASSWORD}`, 'warn');
     client ??= import('./client.ts').then(({ SqlClient }) => new SqlClient(allowLinkLocal ? () => false : undefined));

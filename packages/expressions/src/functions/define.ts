@@ -54,6 +54,27 @@ export interface EditingFunction {
 export type FunctionDefinition = ComputingFunction | EditingFunction;
 export type Library = Readonly<Record<string, FunctionDefinition>>;
 
+/** What the manual says of a function. */
+interface About {
+  readonly parameters: readonly { readonly name: string; readonly wanted: string; readonly isOptional: boolean }[];
+  readonly gives: string;
+}
+
+/** Functions that an expression can call, and that the manual therefore lists. */
+export type PublicLibrary = Readonly<Record<string, FunctionDefinition & { readonly about: About }>>;
+
+const typeOf = (parameter: Parameter = 'any') => TYPES[parameter.replace('?', '') as keyof Types];
+
+/** `names` are those of the parameters, with commas between them. */
+export function described(names: string, gives: string, definition: FunctionDefinition): PublicLibrary[string] {
+  const parameters = definition.parameters.map((parameter, index) => ({
+    name: names.split(', ')[index] ?? 'value',
+    wanted: typeOf(parameter).name,
+    isOptional: parameter.endsWith('?'),
+  }));
+  return { ...definition, about: { parameters, gives } };
+}
+
 export function computing<const P extends readonly Parameter[]>(
   parameters: P,
   compute: Body<Arguments<P>, Value>,
@@ -71,7 +92,7 @@ export function editing<const P extends readonly ['list' | 'map' | 'container', 
 
 export function checkArguments(name: string, { parameters }: FunctionDefinition, args: readonly Value[]): void {
   args.forEach((value, index) => {
-    const type = TYPES[(parameters[index] ?? 'any').replace('?', '') as keyof Types];
+    const type = typeOf(parameters[index]);
     if (type.admits(value)) return;
     const found = typeof value === 'number' ? value : describe(value);
     throw new ValueError(`${name} needs ${type.name} as argument ${index + 1}, but got ${found}`);

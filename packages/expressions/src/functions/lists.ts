@@ -6,7 +6,7 @@ import { encode } from '../values/codec.ts';
 import type { Edit } from '../values/edit.ts';
 import { bounded } from '../values/size.ts';
 import { equals, type Value } from '../values/value.ts';
-import { computing, editing, type Library } from './define.ts';
+import { computing, described, editing, type PublicLibrary } from './define.ts';
 
 export function checkListLength(length: number, limits: Limits): void {
   checkLimit(limits, 'listElements', length, 'the list');
@@ -49,37 +49,101 @@ function unique(list: Value[]): Value[] {
   return list.filter((element) => seen.size < seen.add(canonical(element)).size);
 }
 
-export const LIST_FUNCTIONS: Library = {
-  'array.fill': computing(['list', 'any'], ([list, value]) => list.map(() => value)),
-  'array.length': computing(['list'], ([list]) => list.length),
-  'array.range': computing(['number', 'number?', 'number?'], ([first, stop, step = 1], { limits }) =>
-    stop === undefined ? range(0, first, 1, limits) : range(first, stop, step, limits),
+export const LIST_FUNCTIONS: PublicLibrary = {
+  'array.fill': described(
+    'list, value',
+    'A list of the same length, with `value` throughout',
+    computing(['list', 'any'], ([list, value]) => list.map(() => value)),
   ),
-  'array.push': editing(['list', 'any'], ([list, value], { limits }) => grow('push', list, value, limits), {
-    alwaysInPlace: true,
-  }),
-  'array.set': editing(['list', 'integer', 'any'], (args) => setElement(...args), { alwaysInPlace: true }),
-  'list.concat': editing(['list', 'any'], ([list, value], { limits }) => grow('push', list, value, limits)),
-  'list.prepend': editing(['list', 'any'], ([list, value], { limits }) => grow('prepend', list, value, limits)),
-  'list.extend': editing(['list', 'list'], ([list, more], { limits }) => {
-    checkListLength(list.length + more.length, limits);
-    return more.map((value) => ['push', value]);
-  }),
-  'list.chunk': computing(['list', 'integer'], ([list, size]) => {
-    if (size < 1) throw new ValueError('list.chunk needs a size of at least 1');
-    return Array.from({ length: Math.ceil(list.length / size) }, (_, at) => list.slice(at * size, (at + 1) * size));
-  }),
-  'list.contains': computing(['list', 'any'], ([list, value]) => list.some((element) => equals(element, value))),
-  'list.flatten': computing(['list'], ([list], { limits }) => {
-    checkListLength(
-      list.reduce<number>((length, element) => length + (Array.isArray(element) ? element.length : 1), 0),
-      limits,
-    );
-    return list.flat();
-  }),
-  'list.pluck': computing(['list', 'key'], ([list, key]) => list.map((one) => (one === null ? one : member(one, key)))),
-  'list.reverse': computing(['list'], ([list]) => list.toReversed()),
-  'list.slice': computing(['list', 'integer', 'integer?'], ([list, start, end]) => list.slice(start, end)),
-  'list.sort': computing(['list', 'text?'], ([list, key], { limits }) => sort(list, key, limits)),
-  'list.unique': computing(['list'], ([list], { limits }) => unique(bounded(list, limits))),
+  'array.length': described(
+    'list',
+    'The number of elements',
+    computing(['list'], ([list]) => list.length),
+  ),
+  'array.range': described(
+    'start, stop, step',
+    'The numbers from `start` up to, but not including, `stop`. One number alone is `stop`, from 0',
+    computing(['number', 'number?', 'number?'], ([first, stop, step = 1], { limits }) =>
+      stop === undefined ? range(0, first, 1, limits) : range(first, stop, step, limits),
+    ),
+  ),
+  'array.push': described(
+    'list, value',
+    'The list, after adding `value` to its end in place',
+    editing(['list', 'any'], ([list, value], { limits }) => grow('push', list, value, limits), {
+      alwaysInPlace: true,
+    }),
+  ),
+  'array.set': described(
+    'list, index, value',
+    'The list, after replacing that element in place',
+    editing(['list', 'integer', 'any'], (args) => setElement(...args), { alwaysInPlace: true }),
+  ),
+  'list.concat': described(
+    'list, value',
+    'The list with one more element at its end',
+    editing(['list', 'any'], ([list, value], { limits }) => grow('push', list, value, limits)),
+  ),
+  'list.prepend': described(
+    'list, value',
+    'The list with one more element at its start',
+    editing(['list', 'any'], ([list, value], { limits }) => grow('prepend', list, value, limits)),
+  ),
+  'list.extend': described(
+    'list, more',
+    'The elements of both lists',
+    editing(['list', 'list'], ([list, more], { limits }) => {
+      checkListLength(list.length + more.length, limits);
+      return more.map((value) => ['push', value]);
+    }),
+  ),
+  'list.chunk': described(
+    'list, size',
+    'Lists of up to `size` elements',
+    computing(['list', 'integer'], ([list, size]) => {
+      if (size < 1) throw new ValueError('list.chunk needs a size of at least 1');
+      return Array.from({ length: Math.ceil(list.length / size) }, (_, at) => list.slice(at * size, (at + 1) * size));
+    }),
+  ),
+  'list.contains': described(
+    'list, value',
+    'Whether an element equals the value',
+    computing(['list', 'any'], ([list, value]) => list.some((element) => equals(element, value))),
+  ),
+  'list.flatten': described(
+    'list',
+    'The list with one level of inner lists opened',
+    computing(['list'], ([list], { limits }) => {
+      checkListLength(
+        list.reduce<number>((length, element) => length + (Array.isArray(element) ? element.length : 1), 0),
+        limits,
+      );
+      return list.flat();
+    }),
+  ),
+  'list.pluck': described(
+    'list, key',
+    'That key of each element; `null` for one that is `null`',
+    computing(['list', 'key'], ([list, key]) => list.map((one) => (one === null ? one : member(one, key)))),
+  ),
+  'list.reverse': described(
+    'list',
+    'The list backwards',
+    computing(['list'], ([list]) => list.toReversed()),
+  ),
+  'list.slice': described(
+    'list, start, end',
+    'A part; a negative position counts from the end',
+    computing(['list', 'integer', 'integer?'], ([list, start, end]) => list.slice(start, end)),
+  ),
+  'list.sort': described(
+    'list, key',
+    'The list in rising order, of its elements or of that key of each',
+    computing(['list', 'text?'], ([list, key], { limits }) => sort(list, key, limits)),
+  ),
+  'list.unique': described(
+    'list',
+    'The list without repeats',
+    computing(['list'], ([list], { limits }) => unique(bounded(list, limits))),
+  ),
 };

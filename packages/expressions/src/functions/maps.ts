@@ -1,6 +1,6 @@
 import type { Edit } from '../values/edit.ts';
 import type { Value, ValueMap } from '../values/value.ts';
-import { computing, editing, type Library } from './define.ts';
+import { computing, described, editing, type PublicLibrary } from './define.ts';
 
 function mergeNested(left: Value | undefined, right: Value): Value {
   if (!(left instanceof Map && right instanceof Map)) return right;
@@ -9,15 +9,47 @@ function mergeNested(left: Value | undefined, right: Value): Value {
   return merged;
 }
 
-export const MAP_FUNCTIONS: Library = {
-  'map.get': computing(['map', 'key', 'any?'], ([map, key, absent = null]) =>
-    map.has(String(key)) ? (map.get(String(key)) ?? null) : absent,
+export const MAP_FUNCTIONS: PublicLibrary = {
+  'map.get': described(
+    'map, key, otherwise',
+    'The value, or else `otherwise`, which is `null` by default',
+    computing(['map', 'key', 'any?'], ([map, key, absent = null]) =>
+      map.has(String(key)) ? (map.get(String(key)) ?? null) : absent,
+    ),
   ),
-  'map.has': computing(['map', 'key'], ([map, key]) => map.has(String(key))),
-  'map.keys': computing(['map'], ([map]) => [...map.keys()]),
-  'map.values': computing(['map'], ([map]) => [...map.values()]),
-  'map.put': editing(['map', 'key', 'any'], ([, key, value]) => [['set', value, String(key)]]),
-  'map.delete': editing(['map', 'key'], ([, key]) => [['delete', null, String(key)]]),
-  'map.merge': editing(['map', 'map'], ([, other]) => Array.from(other, ([key, value]): Edit => ['set', value, key])),
-  'map.mergeNested': computing(['map', 'map'], ([left, right]) => mergeNested(left, right)),
+  'map.has': described(
+    'map, key',
+    'Whether the key is there',
+    computing(['map', 'key'], ([map, key]) => map.has(String(key))),
+  ),
+  'map.keys': described(
+    'map',
+    'A list of the keys',
+    computing(['map'], ([map]) => [...map.keys()]),
+  ),
+  'map.values': described(
+    'map',
+    'A list of the values',
+    computing(['map'], ([map]) => [...map.values()]),
+  ),
+  'map.put': described(
+    'map, key, value',
+    'The map with the key set',
+    editing(['map', 'key', 'any'], ([, key, value]) => [['set', value, String(key)]]),
+  ),
+  'map.delete': described(
+    'map, key',
+    'The map without the key',
+    editing(['map', 'key'], ([, key]) => [['delete', null, String(key)]]),
+  ),
+  'map.merge': described(
+    'a, b',
+    'The keys of both, `b` winning',
+    editing(['map', 'map'], ([, other]) => Array.from(other, ([key, value]): Edit => ['set', value, key])),
+  ),
+  'map.mergeNested': described(
+    'a, b',
+    'The keys of both, `b` winning, with inner maps merged too',
+    computing(['map', 'map'], ([left, right]) => mergeNested(left, right)),
+  ),
 };

@@ -2,7 +2,7 @@ import { RE2JS, RE2JSException } from 're2js';
 import { ValueError } from '../errors.ts';
 import type { Limits } from '../limits.ts';
 import { checkTextLength, shorten } from '../values/text.ts';
-import { computing, type Library } from './define.ts';
+import { computing, described, type PublicLibrary } from './define.ts';
 import { checkListLength } from './lists.ts';
 
 /** RE2 does not backtrack, so no pattern can stall a worker. */
@@ -38,8 +38,20 @@ function replaceAll(text: string, pattern: string, replacement: string, limits: 
   return result + text.slice(end);
 }
 
-export const PATTERN_FUNCTIONS: Library = {
-  'text.matchRegex': computing(['text', 'text'], ([text, pattern]) => compilePattern(pattern).test(text)),
-  'text.findAllRegex': computing(['text', 'text'], ([text, pattern], { limits }) => findAll(text, pattern, limits)),
-  'text.replaceAllRegex': computing(['text', 'text', 'text'], (args, { limits }) => replaceAll(...args, limits)),
+export const PATTERN_FUNCTIONS: PublicLibrary = {
+  'text.matchRegex': described(
+    'text, pattern',
+    'Whether an RE2 pattern matches anywhere',
+    computing(['text', 'text'], ([text, pattern]) => compilePattern(pattern).test(text)),
+  ),
+  'text.findAllRegex': described(
+    'text, pattern',
+    'The matched texts',
+    computing(['text', 'text'], ([text, pattern], { limits }) => findAll(text, pattern, limits)),
+  ),
+  'text.replaceAllRegex': described(
+    'text, pattern, new',
+    'The text with every match replaced; `$1` to `$9` are groups, `$&` the match, `$$` a dollar',
+    computing(['text', 'text', 'text'], (args, { limits }) => replaceAll(...args, limits)),
+  ),
 };

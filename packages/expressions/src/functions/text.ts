@@ -3,7 +3,7 @@ import type { Limits } from '../limits.ts';
 import { encode, parseJson } from '../values/codec.ts';
 import { bounded, checkLists } from '../values/size.ts';
 import { checkTextLength, joinText, toText } from '../values/text.ts';
-import { computing, type Library } from './define.ts';
+import { computing, described, type PublicLibrary } from './define.ts';
 import { checkListLength } from './lists.ts';
 
 function split(text: string, separator: string, limits: Limits): string[] {
@@ -56,33 +56,117 @@ function pad(text: string | number, length: number, filler: string, limits: Limi
   return String(text).padStart(length, filler);
 }
 
-export const TEXT_FUNCTIONS: Library = {
-  'json.decode': computing(['text'], ([json], { limits }) => checkLists(parseJson(json), limits)),
-  'json.encode': computing(['any'], ([value], { limits }) => encode(bounded(value, limits))),
-  'base64.encode': computing(['text'], ([text]) => Buffer.from(text).toString('base64')),
-  'base64.decode': computing(['text'], ([text]) => base64Decode(text)),
-  'text.encode': asUtf8,
-  'text.decode': asUtf8,
-  'text.from': computing(['any'], ([value], { limits }) => toText(value, limits)),
-  'text.contains': computing(['text', 'text'], ([text, part]) => text.includes(part)),
-  'text.startsWith': computing(['text', 'text'], ([text, part]) => text.startsWith(part)),
-  'text.endsWith': computing(['text', 'text'], ([text, part]) => text.endsWith(part)),
-  'text.findAll': computing(['text', 'text'], ([text, part], { limits }) => findAll(text, part, limits)),
-  'text.join': computing(['list', 'text'], ([list, separator], { limits }) => joinText(list, separator, limits)),
-  'text.split': computing(['text', 'text'], ([text, separator], { limits }) => split(text, separator, limits)),
-  'text.substring': computing(['text', 'integer', 'integer?'], ([text, start, end = text.length]) =>
-    text.slice(Math.max(start, 0), Math.max(end, 0)),
+export const TEXT_FUNCTIONS: PublicLibrary = {
+  'json.decode': described(
+    'json',
+    'The value',
+    computing(['text'], ([json], { limits }) => checkLists(parseJson(json), limits)),
   ),
-  'text.replaceAll': computing(['text', 'text', 'text'], ([text, old, replacement], { limits }) =>
-    joinText(split(text, old, limits), replacement, limits),
+  'json.encode': described(
+    'value',
+    'Compact JSON',
+    computing(['any'], ([value], { limits }) => encode(bounded(value, limits))),
   ),
-  'text.padStart': computing(['key', 'integer', 'text?'], ([text, length, filler = ' '], { limits }) =>
-    pad(text, length, filler, limits),
+  'base64.encode': described(
+    'text',
+    "Base64 of the text's UTF-8",
+    computing(['text'], ([text]) => Buffer.from(text).toString('base64')),
   ),
-  'text.toLower': computing(['text'], ([text]) => text.toLowerCase()),
-  'text.toUpper': computing(['text'], ([text]) => text.toUpperCase()),
-  'text.trim': computing(['text'], ([text]) => text.trim()),
-  'text.urlEncode': computing(['key'], ([text], { limits }) => urlEncode(text, limits)),
-  'text.urlEncodePlus': computing(['key'], ([text], { limits }) => urlEncode(text, limits).replaceAll('%20', '+')),
-  'text.urlDecode': computing(['text'], ([text]) => urlDecode(text)),
+  'base64.decode': described(
+    'base64',
+    'The text, which must be UTF-8',
+    computing(['text'], ([text]) => base64Decode(text)),
+  ),
+  'text.encode': described(
+    'text, charset',
+    'The text itself: there is no type for bytes, and UTF-8 is the only charset',
+    asUtf8,
+  ),
+  'text.decode': described('text, charset', 'The text itself, as for `text.encode`', asUtf8),
+  'text.from': described(
+    'value',
+    'The value as text',
+    computing(['any'], ([value], { limits }) => toText(value, limits)),
+  ),
+  'text.contains': described(
+    'text, part',
+    'Whether the part is anywhere in it',
+    computing(['text', 'text'], ([text, part]) => text.includes(part)),
+  ),
+  'text.startsWith': described(
+    'text, part',
+    'Whether it starts with the part',
+    computing(['text', 'text'], ([text, part]) => text.startsWith(part)),
+  ),
+  'text.endsWith': described(
+    'text, part',
+    'Whether it ends with the part',
+    computing(['text', 'text'], ([text, part]) => text.endsWith(part)),
+  ),
+  'text.findAll': described(
+    'text, part',
+    'Where each occurrence starts',
+    computing(['text', 'text'], ([text, part], { limits }) => findAll(text, part, limits)),
+  ),
+  'text.join': described(
+    'list, separator',
+    'The elements as one text',
+    computing(['list', 'text'], ([list, separator], { limits }) => joinText(list, separator, limits)),
+  ),
+  'text.split': described(
+    'text, separator',
+    'A list of the parts',
+    computing(['text', 'text'], ([text, separator], { limits }) => split(text, separator, limits)),
+  ),
+  'text.substring': described(
+    'text, start, end',
+    'The part from `start` up to `end`',
+    computing(['text', 'integer', 'integer?'], ([text, start, end = text.length]) =>
+      text.slice(Math.max(start, 0), Math.max(end, 0)),
+    ),
+  ),
+  'text.replaceAll': described(
+    'text, old, new',
+    'The text with every `old` replaced',
+    computing(['text', 'text', 'text'], ([text, old, replacement], { limits }) =>
+      joinText(split(text, old, limits), replacement, limits),
+    ),
+  ),
+  'text.padStart': described(
+    'text, length, filler',
+    'The text, filled from the left, by default with spaces',
+    computing(['key', 'integer', 'text?'], ([text, length, filler = ' '], { limits }) =>
+      pad(text, length, filler, limits),
+    ),
+  ),
+  'text.toLower': described(
+    'text',
+    'The text in small letters',
+    computing(['text'], ([text]) => text.toLowerCase()),
+  ),
+  'text.toUpper': described(
+    'text',
+    'The text in capitals',
+    computing(['text'], ([text]) => text.toUpperCase()),
+  ),
+  'text.trim': described(
+    'text',
+    'The text without white space at its ends',
+    computing(['text'], ([text]) => text.trim()),
+  ),
+  'text.urlEncode': described(
+    'text',
+    'Percent-encoding, with `%20` for a space',
+    computing(['key'], ([text], { limits }) => urlEncode(text, limits)),
+  ),
+  'text.urlEncodePlus': described(
+    'text',
+    'Percent-encoding, with `+` for a space',
+    computing(['key'], ([text], { limits }) => urlEncode(text, limits).replaceAll('%20', '+')),
+  ),
+  'text.urlDecode': described(
+    'text',
+    'The text, from either encoding',
+    computing(['text'], ([text]) => urlDecode(text)),
+  ),
 };

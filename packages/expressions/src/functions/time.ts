@@ -1,7 +1,7 @@
 import { NIL, v4, v7 } from 'uuid';
 import { ValueError } from '../errors.ts';
 import { shorten } from '../values/text.ts';
-import { computing, type Library } from './define.ts';
+import { computing, described, type PublicLibrary } from './define.ts';
 
 const RFC_3339 = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\d:\d\d))?$/i;
 
@@ -46,11 +46,35 @@ function formatTime(seconds: number, zone: string | undefined): string {
 
 const sixteenBytes = (random: () => number): Uint8Array => Uint8Array.from({ length: 16 }, () => random() * 256);
 
-export const TIME_FUNCTIONS: Library = {
-  'time.now': computing([], (_, { now }) => Math.floor(now / 1000)),
-  'time.format': computing(['number', 'text?'], ([seconds, zone]) => formatTime(seconds, zone)),
-  'time.parse': computing(['text'], ([text]) => parseTime(text) / 1000),
-  'uuid.nil': computing([], () => NIL),
-  'uuid.v4': computing([], (_, { random }) => v4({ random: sixteenBytes(random) })),
-  'uuid.v7': computing([], (_, { now, random }) => v7({ msecs: now, random: sixteenBytes(random) })),
+export const TIME_FUNCTIONS: PublicLibrary = {
+  'time.now': described(
+    '',
+    "Whole seconds since 1970, by the database's clock",
+    computing([], (_, { now }) => Math.floor(now / 1000)),
+  ),
+  'time.format': described(
+    'seconds, zone',
+    'RFC 3339 text, in UTC or a zone such as `Asia/Tokyo`',
+    computing(['number', 'text?'], ([seconds, zone]) => formatTime(seconds, zone)),
+  ),
+  'time.parse': described(
+    'text',
+    'Seconds since 1970, from a date or from an RFC 3339 time with its offset',
+    computing(['text'], ([text]) => parseTime(text) / 1000),
+  ),
+  'uuid.nil': described(
+    '',
+    'The UUID of zeros',
+    computing([], () => NIL),
+  ),
+  'uuid.v4': described(
+    '',
+    'A random UUID',
+    computing([], (_, { random }) => v4({ random: sixteenBytes(random) })),
+  ),
+  'uuid.v7': described(
+    '',
+    'A UUID that sorts by time',
+    computing([], (_, { now, random }) => v7({ msecs: now, random: sixteenBytes(random) })),
+  ),
 };
