@@ -156,7 +156,7 @@ export class Client {
 
   /** The runs once all have ended, or as they are after `waitMs` or at `signal`. */
   async awaitRuns(ids: readonly string[], waitMs = 0, signal?: AbortSignal): Promise<views.RunView[]> {
-    await awaitEnds(this.#engine, ids.filter(isRunId), waitMs, signal);
+    if (ids.every(isRunId)) await awaitEnds(this.#engine, ids, waitMs, signal);
     return (await this.findAll(ids)).map((run, at) => run ?? noSuchRun(ids[at] as string));
   }
 

@@ -1,10 +1,10 @@
 import { type Engine, settlesWithin } from '@stepwell/engine';
-import { listUnfinished } from '@stepwell/store';
+import { readHaveEnded } from '@stepwell/store';
 
 /** A notice can be lost, so Postgres is asked this often too. */
 const POLL_MS = 1000;
 
-/** Waits until none of these runs is unfinished, but no longer than `waitMs`, or than a poll after `signal`. */
+/** Waits until all of these runs have ended or one is missing, but no longer than `waitMs`, or than a poll after `signal`. */
 export async function awaitEnds(
   { db, notices }: Engine,
   ids: readonly string[],
@@ -23,8 +23,10 @@ export async function awaitEnds(
   );
   try {
     do {
-      const unfinished = new Set(await listUnfinished(db, [...open]));
-      for (const id of open) if (!unfinished.has(id)) open.delete(id);
+      const asked = [...open];
+      const found = await readHaveEnded(db, asked);
+      if (found.length < asked.length) return;
+      for (const { id, has_ended } of found) if (has_ended) open.delete(id);
       if (open.size > 0) await settlesWithin(Math.min(POLL_MS, giveUpAt - performance.now()), allEnded);
     } while (open.size > 0 && performance.now() < giveUpAt && !signal?.aborted);
   } finally {

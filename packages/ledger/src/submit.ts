@@ -13,7 +13,7 @@ import { InputError, isPrintable } from '@stepwell/language';
 import * as store from '@stepwell/store';
 
 const MAX_ID_LENGTH = 200;
-/** A run with larger inputs is left to a job, so that its request is not kept waiting. */
+/** A run with larger inputs and variables is left to a job, so that its request is not kept waiting. */
 const MAX_STARTED_BYTES = 16 * 1024;
 
 export type Start = Omit<RunRequest, 'definition' | 'program' | 'parent' | 'trigger' | 'depth'> & {
@@ -29,20 +29,27 @@ export function isRunId(id: string): boolean {
 export async function submitRuns(engine: Engine, definition: Definition, starts: readonly Start[]): Promise<boolean[]> {
   if (!starts.every(({ id }) => isRunId(id)))
     throw new InputError(`a run's id is 1 to ${MAX_ID_LENGTH} printable characters, and not "." or ".."`);
-  const { checkpointer } = engine;
-  const isPlain = ({ force, inputs }: Start): boolean => force === undefined && sizeOf(inputs) <= MAX_STARTED_BYTES;
-  const mayStart = checkpointer.canStart(definition.program) && starts.every(isPlain);
-  for (let isFirst = true; ; isFirst = false) {
+  if (await startAtOnce(engine, definition, starts)) return starts.map(() => true);
+  for (;;) {
     try {
-      if (!isFirst || !mayStart) return await queueRuns(engine, definition, starts);
-      await checkpointer.start(definition, starts);
-      return starts.map(() => true);
+      return await queueRuns(engine, definition, starts);
     } catch (error) {
       // Queueing finds a taken id without failing, unless a start takes it in the meantime.
-      const mayQueue = isFirst && mayStart && !(error instanceof store.DatabaseUnavailable);
-      if (!mayQueue && !store.isTakenRunId(error)) throw error;
+      if (!store.isTakenRunId(error)) throw error;
     }
   }
+}
+
+const isPlain = ({ force, inputs, variables = new Map() }: Start): boolean =>
+  force === undefined && sizeOf(inputs) + sizeOf(variables, MAX_STARTED_BYTES) <= MAX_STARTED_BYTES;
+
+/** Says whether it has stored the runs. Whatever is wrong with them, queueing finds again or deals with. */
+async function startAtOnce({ checkpointer }: Engine, definition: Definition, starts: readonly Start[]): Promise<boolean> {
+  if (!checkpointer.canStart(definition.program) || !starts.every(isPlain)) return false;
+  return checkpointer.start(definition, starts).catch((error) => {
+    if (error instanceof store.DatabaseUnavailable && !store.isTakenRunId(error)) throw error;
+    return false;
+  });
 }
 
 async function queueRuns(engine: Engine, definition: Definition, starts: readonly Start[]): Promise<boolean[]> {

@@ -69,10 +69,12 @@ export class Checkpointer {
     return clock.hasReading && family === undefined && !concurrency && !cooldown && !bucket && timeoutMs === undefined;
   }
 
-  /** Stores new runs and settles their first steps at once, which saves each a job. */
-  async start(definition: Definition, requests: Parameters<typeof checkpointNew>[2]): Promise<void> {
+  /** Stores new runs and settles their first steps at once, which saves each a job. Says whether it did. */
+  async start(definition: Definition, requests: Parameters<typeof checkpointNew>[2]): Promise<boolean> {
     const beganAt = performance.now();
-    await this.#follow(await checkpointNew(this.engine, definition, requests), [], beganAt).enqueued;
+    const aftermath = await checkpointNew(this.engine, definition, requests);
+    if (aftermath) await this.#follow(aftermath, [], beganAt).enqueued;
+    return aftermath !== undefined;
   }
 
   tellGrants(grants: readonly Grant[]): Promise<unknown> {

@@ -19,6 +19,8 @@ const EARNED_BYTES = 16 * 1024;
 const SMALL_BYTES = 8 * EARNED_BYTES;
 /** Computing with more may outlast a heartbeat, against which only a transaction shields. */
 const MAX_BYTES = 32 * 1024 * 1024;
+/** New runs whose first steps take longer together are left to jobs, so that no request stalls the worker beside it. */
+const STARTS_MS = 1000;
 
 /** The outcome of a task whose run this process has probably still as it is stored. */
 export type Known = Reported & {
@@ -73,15 +75,19 @@ export async function checkpointKnown(
   return storeWork(engine, work, { claims, now: work.now }, beforeCommit);
 }
 
-/** Stores new root runs as their first checkpoint leaves them. It fails where an id is taken. */
+/**
+ * Stores new root runs as their first checkpoint leaves them. It fails where an id is taken. It stores and gives nothing
+ * where they are slow, or where the estimate of the clock is wrong, as it is after the machine has slept.
+ */
 export async function checkpointNew(
   engine: Engine,
   definition: Definition,
   requests: readonly Omit<RunRequest, 'definition' | 'program'>[],
-): Promise<Aftermath> {
+): Promise<Aftermath | undefined> {
   const [{ program }, stored, work] = [definition, toDefinitionRow(definition), new Work(engine, engine.clock.now())];
   work.writes.definitions.push(stored);
   for (const request of requests) {
+    if (performance.now() - work.beganAt > STARTS_MS) return undefined;
     const { run, task } = prepareRun({ ...request, definition: stored.hash, program }, work.limits, work.now);
     const unstarted = { is_cancelling: false, version: 0, snapshot_bytes: 0, changes_bytes: 0, last_entry: 0 };
     const row = Object.assign(unstarted, run, {
@@ -95,13 +101,13 @@ export async function checkpointNew(
     work.tasks.add(task);
     active.settle(task, { kind: 'result', value: decode(task.args ?? 'null') });
   }
-  return (await storeWork(engine, work)) as Aftermath;
+  return storeWork(engine, work, { claims: [], now: engine.clock.now() });
 }
 
 async function storeWork(
   { db }: Engine,
   work: Work,
-  premise?: Premise,
+  premise: Premise,
   beforeCommit = (): void => {},
 ): Promise<Aftermath | undefined> {
   if (work.isOneStatement) {
@@ -109,7 +115,7 @@ async function storeWork(
     return work.store(db, premise);
   }
   return db.transaction().execute(async (transaction) => {
-    if (premise && !(await holdPremise(transaction, premise))) return undefined;
+    if (!(await holdPremise(transaction, premise))) return undefined;
     const roots = Array.from(work.runs.values(), ({ row }) => row);
     const aftermath = await new Checkpoint(transaction, work, roots).apply(work.followUps.splice(0));
     beforeCommit();

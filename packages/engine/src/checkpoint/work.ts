@@ -94,7 +94,7 @@ export class Work {
 
   /** Gives nothing, and stores nothing, where there is a premise and it does not hold. */
   async store(db: Db): Promise<Aftermath>;
-  async store(db: Db, premise: Premise | undefined): Promise<Aftermath | undefined>;
+  async store(db: Db, premise: Premise): Promise<Aftermath | undefined>;
   async store(db: Db, premise?: Premise): Promise<Aftermath | undefined> {
     const { writes, tasks, notices, slotKeys } = this;
     const { family } = this.surroundings;

@@ -25,6 +25,8 @@ export interface Backend {
   open(queue: string): JobQueue;
   add(queue: JobQueue, jobs: NewJob[]): Promise<unknown>;
   consume(queue: string, processor: Processor<Job>, concurrency: number): Pick<Worker<Job>, 'run' | 'close'>;
+  /** Resolves when the store has answered for the jobs that `add` did not wait for. */
+  flush(): Promise<unknown>;
   disconnect(): void;
 }
 
@@ -97,6 +99,7 @@ export async function postgresBackend(database: Database, onError: (error: Error
         { ...WORKER_OPTIONS, connection: answeringTogether(connection), concurrency },
         createPostgresBackend,
       ).on('error', onError),
+    flush: async () => {},
     disconnect: () => {},
   };
 }
@@ -114,12 +117,13 @@ export async function redisBackend(database: Database, url: string, onError: (er
   };
   // A job that cannot be added is dropped rather than kept in memory; the reconciler adds it later.
   const producer = connect(0);
+  let lastAdded: Promise<unknown> = Promise.resolve();
   return {
     open: (queue) =>
       new Queue<Job>(nameOf(queue), { ...QUEUE_OPTIONS, prefix, connection: producer }).on('error', onError),
     // Redis takes commands in the order of their arrival, so an acknowledgement need not wait a round trip for these.
     add(queue, jobs) {
-      Promise.all(jobs.map(({ name, data, opts }) => queue.add(name, data, opts))).catch(onError);
+      lastAdded = Promise.all(jobs.map(({ name, data, opts }) => queue.add(name, data, opts))).catch(onError);
       return endOfTurn();
     },
     consume: (queue, processor, concurrency) =>
@@ -134,6 +138,7 @@ export async function redisBackend(database: Database, url: string, onError: (er
         },
         createRedisBackend,
       ).on('error', onError),
+    flush: () => lastAdded,
     disconnect() {
       for (const client of clients) client.disconnect();
     },

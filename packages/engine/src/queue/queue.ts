@@ -85,8 +85,10 @@ export class TaskQueue {
   async close(): Promise<void> {
     this.#isClosed = true;
     const ready = [...this.#queues.values()].filter(({ isReady }) => isReady);
-    await settlesWithin(PATIENCE_MS, Promise.all(ready.map(({ queue }) => queue.close())));
-    (await this.#backend?.catch(() => undefined))?.disconnect();
+    const backend = await this.#backend?.catch(() => undefined);
+    // A command exits straight after this, and would drop what it has not yet sent.
+    await settlesWithin(PATIENCE_MS, Promise.all([backend?.flush(), ...ready.map(({ queue }) => queue.close())]));
+    backend?.disconnect();
   }
 
   /** BullMQ is loaded on first use, which commands that only read never reach. */

@@ -23,7 +23,7 @@ const NAMED = sql`
 const SUMMARIES = new Prepared<RunSummary>(
   sql`select ${sql.raw(SUMMARY.join(', '))}, ${PARENT_ID} as parent_id from ${NAMED}`,
 );
-const UNFINISHED = new Prepared<{ id: string }>(sql`select id from ${NAMED} where finished_at is null`);
+const ENDED = new Prepared<{ id: string; has_ended: boolean }>(sql`select id, finished_at is not null as has_ended from ${NAMED}`);
 const SMALL_VALUES = new Prepared<RunValues & { id: string }>(sql`
   select id, inputs, output from ${NAMED}
   where pg_column_size(inputs) + coalesce(pg_column_size(output), 0) < 2000
@@ -38,8 +38,9 @@ export async function findRunSummary(db: Db, id: string): Promise<RunSummary | u
   return (await findRunSummaries(db, [id]))[0];
 }
 
-export async function listUnfinished(db: Db, ids: readonly string[]): Promise<string[]> {
-  return (await UNFINISHED.execute(db, [ids])).map(({ id }) => id);
+/** Says of each of these runs that exists whether it has ended. */
+export function readHaveEnded(db: Db, ids: readonly string[]): Promise<{ id: string; has_ended: boolean }[]> {
+  return ENDED.execute(db, [ids]);
 }
 
 /** Leaves out the runs whose values are large, so that any number can be asked for at once. */

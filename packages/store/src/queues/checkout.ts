@@ -50,10 +50,13 @@ export async function lockQueue(db: Db, queue: string): Promise<{ last_group: st
   return lockQueue(db, queue);
 }
 
-/** Says whether the claim stands. If so, its attempt cannot end before this transaction, and so misses no checkout. */
+/**
+ * Says whether the claim stands. If so, its attempt cannot end before this transaction, and so misses no checkout. A lock
+ * on the key alone would not stop a checkpoint that only updates the task, for a retry.
+ */
 export async function holdClaim(db: Db, { run, id, claim }: Omit<Claim, 'root'>): Promise<boolean> {
   const { rows } = await sql`
-    select from stepwell.tasks where (run, id) = (${run}, ${id}) and claim = ${claim} for key share`.execute(db);
+    select from stepwell.tasks where (run, id) = (${run}, ${id}) and claim = ${claim} for share`.execute(db);
   return rows.length > 0;
 }
 
