@@ -2,7 +2,7 @@ import type { PgPool } from 'bullmq';
 import { Kysely, PostgresDialect, type PostgresPoolClient } from 'kysely';
 import { LRUCache } from 'lru-cache';
 import pg from 'pg';
-import type { Db, Tables } from '../tables.ts';
+import type { Db, Tables } from '../tables/index.ts';
 import { classify, DatabaseUnavailable } from './errors.ts';
 
 /** Postgres, wherever it runs. */

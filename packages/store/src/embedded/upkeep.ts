@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import type { Db } from '../tables.ts';
+import type { Db } from '../tables/index.ts';
 
 const CHECKPOINT_AFTER_BYTES = 64 * 1024 * 1024;
 

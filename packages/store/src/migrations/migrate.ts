@@ -1,6 +1,6 @@
 import { sql } from 'kysely';
 import { StoreError } from '../connection/errors.ts';
-import type { Db } from '../tables.ts';
+import type { Db } from '../tables/index.ts';
 import { ENGINE } from './001-engine.ts';
 import { LEDGER } from './002-ledger.ts';
 import { ENTITIES } from './003-entities.ts';

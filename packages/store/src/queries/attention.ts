@@ -1,5 +1,6 @@
 import { sql } from 'kysely';
-import type { Db } from '../tables.ts';
+import { matching } from './conditions.ts';
+import type { Db } from '../tables/index.ts';
 
 export const ATTENTION_KINDS = ['expired_claim', 'dead_item', 'due_retry', 'failed_run'] as const;
 
@@ -42,8 +43,7 @@ export async function listAttention(
       select kind, runs.id as run, workflow, at, cause, count, sum(count) over (partition by kind) as total,
         row_number() over (partition by kind order by created_at desc, count desc) as rank
       from found join stepwell.runs using (key)
-      where ${filter.run === undefined ? sql`true` : sql`runs.id = ${filter.run}`}
-        and ${filter.workflow === undefined ? sql`true` : sql`workflow = ${filter.workflow}`}
+      where ${matching({ 'runs.id': filter.run, workflow: filter.workflow })}
     ) as ranked
     where rank <= ${limit} order by array_position(${ATTENTION_KINDS}::text[], kind), rank`.execute(db);
   return rows;

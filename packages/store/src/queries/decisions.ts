@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import type { Db, DecisionRow, Json, TaskRow } from '../tables.ts';
+import type { Db, DecisionRow, Json, TaskRow } from '../tables/index.ts';
 
 /** False where this decision has been recorded before, which makes asking for it again harmless. */
 export async function recordDecision(db: Db, decision: Omit<DecisionRow, 'at'>): Promise<boolean> {

@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import type { Db, DefinitionRow } from '../tables.ts';
+import type { Db, DefinitionRow } from '../tables/index.ts';
 import { given, Prepared } from './rows.ts';
 
 export async function saveDefinition(db: Db, definition: DefinitionRow): Promise<void> {

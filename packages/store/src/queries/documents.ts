@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import type { Db, DocumentRow, Json } from '../tables.ts';
+import type { Db, DocumentRow, Json } from '../tables/index.ts';
 
 export type DocumentKey = Pick<DocumentRow, 'collection' | 'key'>;
 

@@ -1,6 +1,5 @@
 import { type RawBuilder, sql } from 'kysely';
-import type { EntityRow, RevisionRow } from '../entity-tables.ts';
-import type { Db, Json } from '../tables.ts';
+import type { Db, EntityRow, Json, RevisionRow } from '../tables/index.ts';
 
 export type EntityKey = Pick<EntityRow, 'space' | 'kind' | 'name'>;
 export type EntitySummary = Omit<EntityRow, 'metadata' | 'deprecation'>;

@@ -1,6 +1,5 @@
 import { sql } from 'kysely';
-import type { EntityRow, RevisionRow } from '../entity-tables.ts';
-import type { Db, Json } from '../tables.ts';
+import type { Db, EntityRow, Json, RevisionRow } from '../tables/index.ts';
 
 // Whoever calls these holds the entity's lock.
 

@@ -1,6 +1,5 @@
 import { sql } from 'kysely';
-import type { EventRow } from '../entity-tables.ts';
-import type { Db } from '../tables.ts';
+import type { Db, EventRow } from '../tables/index.ts';
 
 export type NewEvent = Omit<EventRow, 'id' | 'at' | 'bytes' | 'files' | 'heard'>;
 

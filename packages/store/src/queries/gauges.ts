@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import type { Db, RunStatus } from '../tables.ts';
+import type { Db, RunStatus } from '../tables/index.ts';
 import { IS_ADMITTED } from './tasks.ts';
 
 // The installation as it stands. None of these reads more as the history of runs grows.

@@ -1,6 +1,5 @@
 import { sql } from 'kysely';
-import type { EventRow } from '../entity-tables.ts';
-import type { Db } from '../tables.ts';
+import type { Db, EventRow } from '../tables/index.ts';
 import { IN_FORCE } from './layers.ts';
 
 const BROKEN = sql`

@@ -1,5 +1,5 @@
 import { type RawBuilder, sql } from 'kysely';
-import type { Db, ItemRow, Json } from '../tables.ts';
+import type { Db, ItemRow, Json } from '../tables/index.ts';
 import { given, insertRows } from './rows.ts';
 
 const NEW_ITEM = {

@@ -1,5 +1,6 @@
 import { type SelectQueryBuilder, sql } from 'kysely';
-import type { Db, HistoryRow, ItemRow, ItemState, ItemTotal, Json, Tables } from '../tables.ts';
+import { matching } from './conditions.ts';
+import type { Db, HistoryRow, ItemRow, ItemState, ItemTotal, Json, Tables } from '../tables/index.ts';
 
 export type ItemSummary = Omit<ItemRow, 'parked' | 'trail'> & { is_parked: boolean };
 
@@ -64,7 +65,7 @@ export async function findItems(
     select item.*, owner.id as run_id, owner.workflow
     from (${selectItems(db, {}).where('key', '=', key).where('is_item', '=', true)}) as item
     join stepwell.runs as owner on owner.key = item.run
-    where ${workflow === undefined ? sql`true` : sql`workflow = ${workflow}`}
+    where ${matching({ workflow })}
       and ${after ? sql`(item.run, item.id) < ((select key from stepwell.runs where id = ${after.run}), ${after.id})` : sql`true`}
     order by item.run desc, item.id desc limit ${limit}`.execute(db);
   return rows;

@@ -1,6 +1,6 @@
 import { sql } from 'kysely';
 import { setActiveLayer } from '../queues/pools.ts';
-import type { Db, Json } from '../tables.ts';
+import type { Db, Json } from '../tables/index.ts';
 import { insertRows } from './rows.ts';
 
 /** A published file. Where it has faults, its entries are those of its last good version. */

@@ -1,6 +1,7 @@
 import { sql } from 'kysely';
-import type { Db, Json } from '../tables.ts';
-import { given, inFamily, insertRows } from './rows.ts';
+import type { Db, Json } from '../tables/index.ts';
+import { inFamily } from './conditions.ts';
+import { given, insertRows } from './rows.ts';
 import { lineageOf, type SlotWait } from './slots.ts';
 import { TASK_KEY, type TaskKey } from './tasks.ts';
 

@@ -1,7 +1,6 @@
 import os from 'node:os';
 import { sql } from 'kysely';
-import { CHANNEL } from '../connection/database.ts';
-import type { Db, Role } from '../tables.ts';
+import type { Db, Role } from '../tables/index.ts';
 
 const before = (ms: number) => sql<Date>`now() - ${ms} * interval '1ms'`;
 
@@ -73,11 +72,3 @@ export async function listProcessLoads(db: Db, silentMs: number): Promise<Proces
   return rows;
 }
 
-/** A message is at most 8,000 bytes. */
-export async function notify(db: Db, messages: readonly string[]): Promise<void> {
-  await sql`select pg_notify(${CHANNEL}, unnest(${messages}::text[]))`.execute(db);
-}
-
-export async function readInstallationId(db: Db): Promise<string> {
-  return (await db.selectFrom('stepwell.installation').select('id').executeTakeFirstOrThrow()).id;
-}

@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import type { Db, RateLimitRow, RunRow } from '../tables.ts';
+import type { Db, RateLimitRow, RunRow } from '../tables/index.ts';
 
 export interface RateLimitState extends RateLimitRow {
   /** Postgres's time once the lock is held. */

@@ -1,6 +1,6 @@
 import { CompiledQuery, type RawBuilder, sql } from 'kysely';
 import { PREPARED } from '../connection/prepared.ts';
-import type { Db } from '../tables.ts';
+import type { Db } from '../tables/index.ts';
 
 /** The SQL type of each column of `Row` that a statement takes. */
 export type Columns<Row> = { readonly [Name in keyof Row]?: string };
@@ -100,15 +100,3 @@ export function updateFrom(
     from ${source} where (${names(keys, 'stored')}) = (${names(keys, 'given')})`;
 }
 
-/**
- * Holds for every value of a counter. The planner takes so unknown a range to be narrow, and therefore finds one run's
- * rows through the index even where the statistics say that a single run fills the table.
- */
-export function anyValueOf(counter: string): RawBuilder<boolean> {
-  return sql`${sql.ref(counter)} between (select 0) and (select 9223372036854775807)`;
-}
-
-/** Holds for every row without a family, and otherwise for that family's. */
-export function inFamily(family: string | undefined): RawBuilder<boolean> {
-  return family === undefined ? sql`true` : sql`root = ${family}`;
-}

@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import type { Db, Json, RunRow, RunStatus } from '../tables.ts';
+import type { Db, Json, RunRow, RunStatus } from '../tables/index.ts';
 import { Prepared } from './rows.ts';
 
 export type RunSummary = Omit<RunRow, 'inputs' | 'output'> & { parent_id: string | null };

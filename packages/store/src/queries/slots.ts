@@ -1,6 +1,6 @@
 import { type RawBuilder, sql } from 'kysely';
-import type { Db } from '../tables.ts';
-import { inFamily } from './rows.ts';
+import type { Db } from '../tables/index.ts';
+import { inFamily } from './conditions.ts';
 import type { Delivery } from './tasks.ts';
 
 /**

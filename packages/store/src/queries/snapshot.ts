@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import type { Db } from '../tables.ts';
+import type { Db } from '../tables/index.ts';
 
 /** All that `read` asks sees one moment. The transaction opens with `begin`, the only way that the embedded session knows. */
 export function inSnapshot<T>(db: Db, read: (snapshot: Db) => Promise<T>): Promise<T> {

@@ -1,6 +1,7 @@
 import { sql } from 'kysely';
-import type { Db, Json, TaskRow } from '../tables.ts';
-import { given, givenLater, inFamily, Prepared, parametersOf } from './rows.ts';
+import type { Db, Json, TaskRow } from '../tables/index.ts';
+import { inFamily } from './conditions.ts';
+import { given, givenLater, Prepared, parametersOf } from './rows.ts';
 
 export const TASK_KEY = { run: 'uuid', id: 'bigint' };
 export type TaskKey = Pick<TaskRow, 'run' | 'id'>;

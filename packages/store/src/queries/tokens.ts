@@ -1,4 +1,4 @@
-import type { Db, TokenRow } from '../tables.ts';
+import type { Db, TokenRow } from '../tables/index.ts';
 
 /** A token of the same name is replaced. */
 export async function saveToken(db: Db, token: Omit<TokenRow, 'created_at'>): Promise<void> {

@@ -1,6 +1,5 @@
 import { sql } from 'kysely';
-import type { TriggerRow } from '../entity-tables.ts';
-import type { Db } from '../tables.ts';
+import type { Db, TriggerRow } from '../tables/index.ts';
 import { IN_FORCE } from './layers.ts';
 import { given, names } from './rows.ts';
 
@@ -23,11 +22,6 @@ const NEW_TRIGGER = {
   definition: 'text',
   rule: 'json',
 };
-
-export async function readClock(db: Db): Promise<Date> {
-  const { rows } = await sql<{ now: Date }>`select clock_timestamp() as now`.execute(db);
-  return rows[0]?.now as Date;
-}
 
 /** Makes these the only triggers, unless it `keepsOthers`. One that is known already keeps its age and its place. */
 export async function replaceTriggers(db: Db, triggers: readonly NewTrigger[], keepsOthers: boolean): Promise<void> {

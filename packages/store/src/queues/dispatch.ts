@@ -1,5 +1,7 @@
 import { sql } from 'kysely';
-import type { Db } from '../tables.ts';
+import { matching } from '../queries/conditions.ts';
+import type { Db } from '../tables/index.ts';
+import { OF_A_RUN } from '../retention/tables.ts';
 import { POOLS, type Strategy } from './pools.ts';
 
 export interface Vacancy {
@@ -26,7 +28,7 @@ export async function listVacancies(db: Db, queue?: string): Promise<Vacancy[]> 
     select queue, definition, dequeue, "intervalMs", concurrency - coalesce(running, 0) as free,
       coalesce(extract(epoch from last_start - clock_timestamp())::float8 * 1000 + "intervalMs", 0) as "inMs"
     from (${POOLS}) as pool left join (${RUNNING}) as slots using (queue) left join stepwell.queues on name = queue
-    where status = 'working' and concurrency > coalesce(running, 0) and ${queue === undefined ? sql`true` : sql`queue = ${queue}`}
+    where status = 'working' and concurrency > coalesce(running, 0) and ${matching({ queue })}
       and (
         select true from stepwell.queue_items where queue = pool.queue and state = 'pending'
         order by -priority, position limit 1
@@ -42,8 +44,6 @@ export async function holdActiveLayer(db: Db): Promise<void> {
 export async function recordQueueStart(db: Db, queue: string): Promise<void> {
   await sql`update stepwell.queues set last_start = clock_timestamp() where name = ${queue}`.execute(db);
 }
-
-const OF_A_RUN = ['history', 'logs', 'run_changes', 'kept_variables', 'decisions', 'signals'];
 
 /** Deletes up to `limit` ended runs of pools' scripts, but for each queue's latest `keep` and those that an item links to. */
 export async function dropOldItemRuns(db: Db, keep: number, limit: number): Promise<number> {

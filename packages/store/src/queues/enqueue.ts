@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { sql } from 'kysely';
-import type { Db, Json } from '../tables.ts';
+import type { Db, Json } from '../tables/index.ts';
 
 /** What was asked of a queue cannot be done, and nothing has changed. */
 export class QueueError extends Error {

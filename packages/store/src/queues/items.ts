@@ -1,5 +1,6 @@
 import { sql } from 'kysely';
-import type { Db, Json } from '../tables.ts';
+import { matching } from '../queries/conditions.ts';
+import type { Db, Json } from '../tables/index.ts';
 
 export const QUEUE_ITEM_STATES = ['pending', 'checked_out', 'dead'] as const;
 export type QueueItemState = (typeof QUEUE_ITEM_STATES)[number];
@@ -76,8 +77,7 @@ export async function retryDeadLetters(
   db: Db,
   { queue, ticket }: { queue?: string; ticket?: string },
 ): Promise<number> {
-  const chosen = sql`state = 'dead' and ${queue === undefined ? sql`true` : sql`queue = ${queue}`}
-    and ${ticket === undefined ? sql`true` : sql`ticket = ${ticket}`}`;
+  const chosen = sql`state = 'dead' and ${matching({ queue, ticket })}`;
   const { numAffectedRows } = await sql`
     update stepwell.queue_items as item
     set state = 'pending', attempts = 0, ticket = null, run = null, dead_at = null, last_error = null, position = back

@@ -1,6 +1,7 @@
 import { sql } from 'kysely';
 import { given } from '../queries/rows.ts';
-import type { Db } from '../tables.ts';
+import { matching } from '../queries/conditions.ts';
+import type { Db } from '../tables/index.ts';
 
 export const STRATEGIES = ['fifo', 'round-robin'] as const;
 export type Strategy = (typeof STRATEGIES)[number];
@@ -89,14 +90,12 @@ export async function startPools(db: Db, pools: readonly Omit<Pool, 'layer'>[]):
   await upsert(atRoot, true).execute(db);
 }
 
-const ofQueue = (queue: string | undefined) => (queue === undefined ? sql`true` : sql`queue = ${queue}`);
-
 /** Removes the pools that scripts started, and stops the declared ones that hold now. */
 export async function stopPools(db: Db, queue?: string): Promise<void> {
   await sql`
-    with removed as (delete from stepwell.pools where is_started and ${ofQueue(queue)})
+    with removed as (delete from stepwell.pools where is_started and ${matching({ queue })})
     update stepwell.pools set is_stopped = true
-    where not is_started and ${ofQueue(queue)} and (layer is null or layer = (select name from stepwell.active_layer))
+    where not is_started and ${matching({ queue })} and (layer is null or layer = (select name from stepwell.active_layer))
   `.execute(db);
 }
 
@@ -116,7 +115,7 @@ export async function listPausedQueues(db: Db): Promise<string[]> {
 
 /** Lets stopped pools that files declare work again. */
 export async function restartPools(db: Db, queue?: string): Promise<void> {
-  await sql`update stepwell.pools set is_stopped = false where is_stopped and ${ofQueue(queue)}`.execute(db);
+  await sql`update stepwell.pools set is_stopped = false where is_stopped and ${matching({ queue })}`.execute(db);
 }
 
 export async function readActiveLayer(db: Db): Promise<string | null> {

@@ -1,5 +1,5 @@
 import { type RawBuilder, sql } from 'kysely';
-import type { Db } from '../tables.ts';
+import type { Db } from '../tables/index.ts';
 import { NEW_TICKET } from './checkout.ts';
 import { BACK_OF_QUEUE } from './items.ts';
 import { addCounts } from './totals.ts';

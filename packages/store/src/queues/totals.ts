@@ -1,5 +1,6 @@
 import { type RawBuilder, sql } from 'kysely';
-import type { Db } from '../tables.ts';
+import { matching } from '../queries/conditions.ts';
+import type { Db } from '../tables/index.ts';
 
 export interface QueueTotals {
   queue: string;
@@ -19,7 +20,7 @@ export async function queueTotals(db: Db, queue?: string): Promise<QueueTotals[]
   const { rows } = await sql<QueueTotals>`
     select queue, ${total('pending')} as pending, ${total('checked_out')} as "checkedOut", ${total('dead')} as dead,
       ${total('processed')} as processed, ${total('failed')} as failed
-    from stepwell.queue_counts where ${queue === undefined ? sql`true` : sql`queue = ${queue}`}
+    from stepwell.queue_counts where ${matching({ queue })}
     group by queue order by queue collate "C"`.execute(db);
   return rows;
 }

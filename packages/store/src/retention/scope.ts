@@ -1,5 +1,6 @@
 import { type RawBuilder, sql } from 'kysely';
-import type { Db } from '../tables.ts';
+import { matching } from '../queries/conditions.ts';
+import type { Db } from '../tables/index.ts';
 
 /** What ended before `before`, of one workflow or of all. */
 export interface PruneScope {
@@ -8,7 +9,7 @@ export interface PruneScope {
 }
 
 export function ofWorkflow({ workflow }: PruneScope, table: string): RawBuilder<boolean> {
-  return workflow === undefined ? sql`true` : sql`${sql.raw(table)}.workflow = ${workflow}`;
+  return matching({ [`${table}.workflow`]: workflow });
 }
 
 /** `rows` is a table and a condition on it. */

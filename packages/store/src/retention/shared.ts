@@ -1,5 +1,5 @@
 import { type RawBuilder, sql } from 'kysely';
-import type { Db } from '../tables.ts';
+import type { Db } from '../tables/index.ts';
 import { isPrunable } from './runs.ts';
 import { countRows, deleteSome, type PruneScope } from './scope.ts';
 

@@ -1,5 +1,5 @@
 import { type RawBuilder, sql } from 'kysely';
-import type { Db } from '../tables.ts';
+import type { Db } from '../tables/index.ts';
 import { countRows, deleteSome, ofWorkflow, type PruneScope } from './scope.ts';
 
 const AT_ONCE = 500;

@@ -1,5 +1,4 @@
-import type { Db } from '../tables.ts';
-import type { TrackedArtifactRow, TrackedEventRow } from './tables.ts';
+import type { Db, TrackedArtifactRow, TrackedEventRow } from '../tables/index.ts';
 
 const EVENTS = 'stepwell.tracked_events';
 const ARTIFACTS = 'stepwell.tracked_artifacts';

@@ -1,8 +1,6 @@
 export * from './attention.ts';
 export * from './events.ts';
-export type { TrackedScope } from './filter.ts';
 export * from './items.ts';
 export * from './moves.ts';
 export * from './runs.ts';
-export * from './tables.ts';
 export * from './totals.ts';

@@ -1,6 +1,6 @@
 import { sql } from 'kysely';
-import type { Db } from '../tables.ts';
-import { matching, type TrackedScope } from './filter.ts';
+import type { Db, TrackedScope } from '../tables/index.ts';
+import { matching } from '../queries/conditions.ts';
 
 /** Events at one stage and state, which followed an event at another, or at the same, or none. */
 export interface TrackedMove {

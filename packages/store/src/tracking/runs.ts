@@ -1,7 +1,6 @@
 import { sql } from 'kysely';
-import type { Db } from '../tables.ts';
-import { matching } from './filter.ts';
-import type { TrackedRunRow } from './tables.ts';
+import type { Db, TrackedRunRow } from '../tables/index.ts';
+import { matching } from '../queries/conditions.ts';
 
 const RUNS = 'stepwell.tracked_runs';
 

@@ -1,7 +1,6 @@
 import { sql } from 'kysely';
-import type { Db } from '../tables.ts';
-import { matching, type TrackedScope } from './filter.ts';
-import type { TrackedTotal } from './tables.ts';
+import type { Db, TrackedScope, TrackedTotal } from '../tables/index.ts';
+import { matching } from '../queries/conditions.ts';
 
 /** It reads no item. */
 export async function listTrackedTotals(db: Db, { workflow, run }: TrackedScope): Promise<TrackedTotal[]> {

@@ -1,7 +1,7 @@
 import { sql } from 'kysely';
 import { readVersion } from '../migrations/migrate.ts';
 import { inSnapshot } from '../queries/snapshot.ts';
-import type { Db } from '../tables.ts';
+import type { Db } from '../tables/index.ts';
 import { listSequences, listTables, settleSession, type Table } from './catalog.ts';
 import { FORMAT, type Transferred, writeLines } from './format.ts';
 

@@ -1,7 +1,8 @@
 import { sql } from 'kysely';
 import { applyMigrations, SCHEMA_VERSION } from '../migrations/migrate.ts';
-import { listLiveProcesses, readInstallationId } from '../queries/processes.ts';
-import type { Db } from '../tables.ts';
+import { listLiveProcesses } from '../queries/processes.ts';
+import { readInstallationId } from '../queries/server.ts';
+import type { Db } from '../tables/index.ts';
 import { listTables, settleSession } from './catalog.ts';
 import { damaged, FORMAT, readLines, TransferError, type Transferred } from './format.ts';
 import { loadLines, parseLine } from './load.ts';

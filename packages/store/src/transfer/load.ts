@@ -1,6 +1,6 @@
 import { sql } from 'kysely';
 import { StoreError } from '../connection/errors.ts';
-import type { Db } from '../tables.ts';
+import type { Db } from '../tables/index.ts';
 import { listSequences, type Table } from './catalog.ts';
 import { damaged, type Transferred } from './format.ts';
 

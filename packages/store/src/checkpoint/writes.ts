@@ -1,7 +1,6 @@
 import { type RawBuilder, sql } from 'kysely';
 import type {
   ChangesRow,
-  Db,
   DefinitionRow,
   HistoryRow,
   KeptVariablesRow,
@@ -9,11 +8,12 @@ import type {
   RunRow,
   SlotRow,
   TaskRow,
-} from '../tables.ts';
-import type { OpenRun, OpenTask } from './checkpoint-read.ts';
-import { ITEM_UPDATE, type ItemUpdate, itemUpdates } from './item-writes.ts';
-import { anyValueOf, type Columns, givenLater, insertFrom, names, Prepared, parametersOf, updateFrom } from './rows.ts';
-import { type ClaimedTask, TASK_KEY, type TaskKey } from './tasks.ts';
+} from '../tables/index.ts';
+import type { OpenRun, OpenTask } from './read.ts';
+import { ITEM_UPDATE, type ItemUpdate, itemUpdates } from '../queries/item-writes.ts';
+import { anyValueOf } from '../queries/conditions.ts';
+import { type Columns, insertFrom, names, updateFrom } from '../queries/rows.ts';
+import { TASK_KEY, type TaskKey } from '../queries/tasks.ts';
 
 export type NewRun = Pick<RunRow, keyof typeof NEW_RUN>;
 
@@ -153,7 +153,8 @@ const emptying = (table: string, counter: string): Part => ({
     delete from stepwell.${sql.raw(table)} where run = any(array(select run from ${source})) and ${anyValueOf(counter)}`,
 });
 
-const PARTS: { readonly [Name in keyof Writes]: Part } = {
+/** How each list of `Writes` is stored. */
+export const PARTS: { readonly [Name in keyof Writes]: Part } = {
   definitions: {
     columns: DEFINITION,
     statement: (source) => sql`${insertFrom('stepwell.definitions', DEFINITION, source)} on conflict do nothing`,
@@ -183,62 +184,3 @@ const PARTS: { readonly [Name in keyof Writes]: Part } = {
       from ${source}`,
   },
 };
-const PART_NAMES = Object.keys(PARTS) as (keyof Writes)[];
-
-/** What a checkpoint that took no lock has assumed: these claims hold, their root runs are at these revisions, and it is about `now`. */
-export interface Premise {
-  readonly claims: readonly Pick<ClaimedTask, keyof typeof CLAIM>[];
-  readonly now: Date;
-}
-
-const CLAIM = { run: 'uuid', id: 'bigint', claim: 'text', revision: 'xid' };
-
-/** It locks the runs, but waits for none: whoever holds one is about to change it. */
-const PREMISE = sql`
-  premise as materialized (
-    select count(stored.*) = count(*) and clock_timestamp() - ${null}::timestamptz between '-1s' and '1s' as holds
-    from ${givenLater(CLAIM)} left join lateral (
-      select true from stepwell.runs where key = given.run and xmin = given.revision
-        and given.claim = (select claim from stepwell.tasks where (run, id) = (given.run, given.id))
-      for no key update skip locked
-    ) as stored on true
-  )`;
-const HOLDS = sql`(select holds from premise)`;
-const HOLD = new Prepared<{ holds: boolean }>(sql`with ${PREMISE} select holds from premise`);
-
-const premiseParameters = ({ now, claims }: Premise): unknown[] => [now, ...parametersOf(CLAIM, claims)];
-
-/** Says whether the premise holds, and if so keeps its runs locked until the transaction ends. */
-export async function holdPremise(db: Db, premise: Premise): Promise<boolean> {
-  return (await HOLD.execute(db, premiseParameters(premise)))[0]?.holds === true;
-}
-
-const STATEMENTS = new Map<string, Prepared<{ revision: string }>>();
-
-function statementFor(parts: readonly (keyof Writes)[], hasPremise: boolean): Prepared<{ revision: string }> {
-  const key = `${hasPremise} ${parts}`;
-  const known = STATEMENTS.get(key);
-  if (known) return known;
-  const condition = hasPremise ? HOLDS : sql`true`;
-  const changes = parts.map((name) => {
-    const { columns, statement } = PARTS[name];
-    return sql`${sql.id(name)} as (${statement(givenLater(columns, condition))})`;
-  });
-  const prepared = new Prepared<{ revision: string }>(sql`
-    with ${sql.join(hasPremise ? [PREMISE, ...changes] : changes)}
-    select pg_current_xact_id()::xid as revision where ${condition}`);
-  STATEMENTS.set(key, prepared);
-  return prepared;
-}
-
-/**
- * One statement, however many runs and tasks there are. Its parts all see the tables as they were before it. It gives the
- * revision of the runs that it has written, and writes nothing where a premise does not hold.
- */
-export async function write(db: Db, writes: Writes, premise?: Premise): Promise<string | undefined> {
-  const parts = PART_NAMES.filter((name) => writes[name].length > 0);
-  if (parts.length === 0) return undefined;
-  const parameters = premise ? premiseParameters(premise) : [];
-  for (const name of parts) parameters.push(...parametersOf<object>(PARTS[name].columns, writes[name]));
-  return (await statementFor(parts, premise !== undefined).execute(db, parameters))[0]?.revision;
-}

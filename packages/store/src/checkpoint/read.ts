@@ -1,7 +1,8 @@
 import { sql } from 'kysely';
-import type { ChangesRow, Db, Json, RunRow, TaskRow } from '../tables.ts';
-import { anyValueOf, givenLater, Prepared, parametersOf } from './rows.ts';
-import { TASK_KEY, type TaskKey } from './tasks.ts';
+import type { ChangesRow, Db, Json, RunRow, TaskRow } from '../tables/index.ts';
+import { anyValueOf } from '../queries/conditions.ts';
+import { givenLater, Prepared, parametersOf } from '../queries/rows.ts';
+import { TASK_KEY, type TaskKey } from '../queries/tasks.ts';
 
 /** A run as a checkpoint needs it. Its inputs come only until it has started, after which the state holds them. */
 export type OpenRun = Omit<RunRow, 'inputs' | 'output' | 'has_logs'> & {
@@ -40,13 +41,6 @@ export async function lockFamilies(db: Db, roots: readonly string[]): Promise<{ 
 export async function allowLongWork(db: Db, processes: readonly string[]): Promise<void> {
   await sql`set local idle_in_transaction_session_timeout = '10min'`.execute(db);
   await sql`select from stepwell.processes where id = any(${processes}::uuid[]) for key share`.execute(db);
-}
-
-/** Holds until the transaction ends. Names share 256 locks, so that a large batch cannot fill Postgres's lock table. */
-export async function lockNames(db: Db, names: readonly string[]): Promise<void> {
-  await sql`
-    select pg_advisory_xact_lock(hashtext('stepwell.names'), bucket)
-    from (select distinct hashtext(unnest(${names}::text[])) & 255 as bucket order by bucket) as sorted`.execute(db);
 }
 
 /** Runs of families that are already locked. */

@@ -1,5 +1,5 @@
 import type { Generated } from 'kysely';
-import type { Json } from '../tables.ts';
+import type { Json } from './json.ts';
 
 export const TRACKED_RUN_STATUSES = ['running', 'completed', 'failed', 'cancelled'] as const;
 
@@ -67,6 +67,12 @@ export interface TrackedArtifactRow {
   created_at: Date;
   metadata: Json | null;
 }
+
+export interface TrackedScope {
+  readonly workflow?: string;
+  readonly run?: string;
+}
+
 
 export type TrackedTotal = Pick<TrackedItemRow, 'module' | 'queue' | 'trail' | 'stage' | 'state'> & { count: number };
 

@@ -1,0 +1,4 @@
+export { holdPremise, type Premise } from './premise.ts';
+export * from './read.ts';
+export { write } from './write.ts';
+export { type NewRun, Writes } from './writes.ts';

@@ -1,0 +1,25 @@
+// What is asked of the database as a whole.
+import { sql } from 'kysely';
+import { CHANNEL } from '../connection/database.ts';
+import type { Db } from '../tables/index.ts';
+
+export async function readClock(db: Db): Promise<Date> {
+  const { rows } = await sql<{ now: Date }>`select clock_timestamp() as now`.execute(db);
+  return rows[0]?.now as Date;
+}
+
+/** Holds until the transaction ends. Names share 256 locks, so that a large batch cannot fill Postgres's lock table. */
+export async function lockNames(db: Db, names: readonly string[]): Promise<void> {
+  await sql`
+    select pg_advisory_xact_lock(hashtext('stepwell.names'), bucket)
+    from (select distinct hashtext(unnest(${names}::text[])) & 255 as bucket order by bucket) as sorted`.execute(db);
+}
+
+/** A message is at most 8,000 bytes. */
+export async function notify(db: Db, messages: readonly string[]): Promise<void> {
+  await sql`select pg_notify(${CHANNEL}, unnest(${messages}::text[]))`.execute(db);
+}
+
+export async function readInstallationId(db: Db): Promise<string> {
+  return (await db.selectFrom('stepwell.installation').select('id').executeTakeFirstOrThrow()).id;
+}
