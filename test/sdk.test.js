@@ -83,7 +83,9 @@ describe.concurrent('the SDK', () => {
     const { id: asking } = await sdk.start('ask');
     const waited = sdk.waitAll([asking, ...ids, ids[0]]);
     await sdk.waitAll(ids);
-    await expect(sdk.waitAll([asking, 'nobody'], { signal: AbortSignal.timeout(10_000) })).rejects.toMatchObject({ status: 404 });
+    await expect(sdk.waitAll([asking, 'nobody'], { signal: AbortSignal.timeout(10_000) })).rejects.toMatchObject({
+      status: 404,
+    });
     await sdk.cancel(asking);
     expect((await waited).map(({ status, output }) => output?.length ?? status)).toEqual([
       'cancelled',

@@ -26,7 +26,9 @@ describe.runIf(servers)('races', () => {
     const queue = new TaskQueue(await own(openPostgres(site.databaseUrl, 0)), servers.redisUrl, () => {});
     const [{ id: installation }] = await site.sql('select id from stepwell.installation');
     const run = randomUUID();
-    await queue.add(Array.from({ length: 5000 }, (_, id) => ({ run, id, delivery: 1, queue: '', priority: 0, crashes: 0 })));
+    await queue.add(
+      Array.from({ length: 5000 }, (_, id) => ({ run, id, delivery: 1, queue: '', priority: 0, crashes: 0 })),
+    );
     await queue.close();
     const jobs = `stepwell:${installation.slice(0, 8)}:stepwell:prioritized`;
     expect(await redisCommand(servers.redisUrl, 'zcard', jobs)).toBe(5000);

@@ -1,34 +1,24 @@
-import {
-  type Definition,
-  type Engine,
-  itemRunRefusal,
-  lineageOf,
-  recoverTasks,
-  SILENT_MS,
-  type StartOptions,
-} from '@stepwell/engine';
+import { type Definition, type Engine, recoverTasks, SILENT_MS, type StartOptions } from '@stepwell/engine';
 import { decode, type ValueMap } from '@stepwell/expressions';
-import { type Folder, isPrintable } from '@stepwell/language';
-import { Refusal } from '@stepwell/machine';
+import { isPrintable } from '@stepwell/language';
 import * as store from '@stepwell/store';
-import { actorOf } from './actors.ts';
-import { startersOf, withDeciders } from './approvers.ts';
-import { type Approval, type Asker, answerApproval, decide, sendSignal } from './decide.ts';
+import { type Asker, actorOf } from './actors.ts';
+import { withDeciders } from './approvers.ts';
+import { type Approval, answerApproval, decide, sendSignal } from './decide.ts';
 import { awaitEnds } from './endings.ts';
-import * as entities from './entities.ts';
-import { postEvent, type Receipt } from './events.ts';
+import { Entities } from './entities.ts';
+import { forkRun } from './fork.ts';
 import { Inspection } from './inspection.ts';
 import { type ItemView, summarise, type Totals, toItemView } from './items.ts';
-import * as layers from './layers.ts';
-import { NotFound } from './not-found.ts';
+import { Layers } from './layers.ts';
+import { noSuchRun } from './not-found.ts';
 import { Queues } from './queues.ts';
 import { type Recovery, type RecoveryReport, recoverItems } from './recover.ts';
-import { checkReplayable, type ReplayRequest, replayRun, variablesBefore } from './replay.ts';
+import { type ReplayRequest, replayRun } from './replay.ts';
 import { SharedData } from './shared-data.ts';
 import { isRunId, submitRuns } from './submit.ts';
 import { buildTimeline, type StepView } from './timeline.ts';
-import { createToken } from './tokens.ts';
-import { listTriggers, type TriggerView } from './triggers.ts';
+import { Tokens } from './tokens.ts';
 import * as views from './views.ts';
 import { explain, type Why } from './why.ts';
 import { listPublished, type WorkflowView } from './workflows.ts';
@@ -64,17 +54,23 @@ export interface RunDetails {
   readonly children: readonly views.RunView[];
 }
 
-/** Starts, reads and changes runs. Every argument and result is plain JSON, and every call is safe to repeat. */
+/** Starts, reads and changes runs; its parts do the rest. Every argument and result is plain JSON, and every call is safe to repeat. */
 export class Client {
+  readonly entities: Entities;
+  readonly layers: Layers;
   readonly queues: Queues;
   readonly shared: SharedData;
+  readonly tokens: Tokens;
   readonly #engine: Engine;
   readonly #view = (run: store.RunSummary): views.RunView => views.toRunView(run, this.#engine.traceUrl);
 
   constructor(engine: Engine) {
     this.#engine = engine;
-    this.shared = new SharedData(engine);
+    this.entities = new Entities(engine.db);
+    this.layers = new Layers(engine);
     this.queues = new Queues(engine);
+    this.shared = new SharedData(engine);
+    this.tokens = new Tokens(engine.db);
   }
 
   /** Resolves once the runs are in Postgres, if only as rejected ones, and says of each whether it is new. */
@@ -86,6 +82,10 @@ export class Client {
       inputs: decode(inputsJson) as ValueMap,
     }));
     return submitRuns(this.#engine, definition, starts);
+  }
+
+  async startTool(name: string, submission: Submission, asker: Asker): Promise<void> {
+    await this.submit(await this.layers.tool(name), [submission], asker);
   }
 
   /** Once this resolves, no further attempt starts in the run or its children, but for those of `finally` steps. */
@@ -115,23 +115,7 @@ export class Client {
 
   /** Starts the run `newId` at a step, with the inputs and the variables that this run had there. */
   async fork(id: string, asker: Asker, step: string, newId: string, corrected?: Definition): Promise<void> {
-    const engine = this.#engine;
-    const run = await this.#get(id);
-    if (run.queue !== null) throw itemRunRefusal(run);
-    const definition = await checkReplayable(engine, run, corrected);
-    const { from, variables } = await variablesBefore(engine, run, definition, step);
-    const known = await this.find(newId);
-    if (known && (known.origin?.run !== id || known.origin.step !== from))
-      throw new Refusal(`There is another run "${newId}" already.`);
-    const { ref, debug, cwd } = JSON.parse(run.options) as StartOptions;
-    const inputs = (variables.get('args') ?? decode((await this.values(id)).inputs)) as ValueMap;
-    variables.delete('args');
-    const starters = new Set(await startersOf(engine.db, run)).add(await actorOf(engine.db, asker));
-    const lineage = { ...lineageOf(run.options), starters: [...starters] };
-    await submitRuns(engine, definition, [
-      { id: newId, inputs, ref, debug, cwd, origin: { run: id, step: from }, variables, lineage },
-    ]);
-    await decide(engine, run, asker, 'fork', { from, run: newId }, async () => {});
+    await forkRun(this.#engine, await this.#get(id), asker, { step, newId, corrected });
   }
 
   async recover(id: string, asker: Asker, recovery: Recovery): Promise<RecoveryReport> {
@@ -139,8 +123,7 @@ export class Client {
   }
 
   async find(id: string): Promise<views.RunView | undefined> {
-    const run = isRunId(id) ? await store.findRunSummary(this.#engine.db, id) : undefined;
-    return run && this.#view(run);
+    return (await this.findAll([id]))[0];
   }
 
   /** For each id its run, if there is one. */
@@ -272,88 +255,7 @@ export class Client {
     return (await store.listWorkflows(this.#engine.db)).map(({ name }) => name);
   }
 
-  /** `onDisk` are the folders that the caller sees, for when no scheduler has published any. */
-  folders(onDisk?: readonly Folder[]): Promise<layers.Folders> {
-    return layers.listFolders(this.#engine, onDisk);
-  }
-
-  switchFolder(name: string | null, onDisk?: readonly Folder[]): Promise<string | null> {
-    return layers.switchFolder(this.#engine, name, onDisk);
-  }
-
-  /** The workflow's folder, where it has one that is not active. */
-  inactiveFolderOf(workflow: string): Promise<string | undefined> {
-    return store.findInactiveLayer(this.#engine.db, workflow);
-  }
-
-  faults(): Promise<layers.FileFaults[]> {
-    return layers.listFaults(this.#engine.db);
-  }
-
-  tools(): Promise<layers.ToolView[]> {
-    return layers.listTools(this.#engine.db);
-  }
-
-  tool(name: string): Promise<Definition> {
-    return layers.readTool(this.#engine, name);
-  }
-
-  async startTool(name: string, submission: Submission, asker: Asker): Promise<void> {
-    await this.submit(await this.tool(name), [submission], asker);
-  }
-
-  views(): Promise<layers.LayerView[]> {
-    return layers.listViews(this.#engine.db);
-  }
-
-  triggers(workflow?: string): Promise<TriggerView[]> {
-    return listTriggers(this.#engine, workflow);
-  }
-
-  emit({ id, actor }: Asker, name: string, dataJson: string): Promise<Receipt> {
-    return postEvent(this.#engine, id, name, dataJson, actor);
-  }
-
-  /** Newest first. `before` is the id of the last entity of the page before. */
-  entities(filter: entities.EntityFilter, before: number | null, limit: number): Promise<entities.EntityView[]> {
-    return entities.listEntities(this.#engine.db, filter, before, limit);
-  }
-
-  entity(kref: string): Promise<entities.EntityDetails> {
-    return entities.readEntity(this.#engine.db, kref);
-  }
-
-  /** Newest first. `before` is the number of the last revision of the page before. */
-  revisions(kref: string, before: number | null, limit: number): Promise<entities.RevisionView[]> {
-    return entities.listRevisions(this.#engine.db, kref, before, limit);
-  }
-
-  artifact(kref: string): Promise<{ name: string; base64: string }> {
-    return entities.readArtifact(this.#engine.db, kref);
-  }
-
-  createToken(name: string, role: store.TokenRole): Promise<string> {
-    return createToken(this.#engine.db, name, role);
-  }
-
-  async tokens(): Promise<{ name: string; role: store.TokenRole; createdAt: string }[]> {
-    return (await store.listTokens(this.#engine.db)).map(({ name, role, created_at }) => ({
-      name,
-      role,
-      createdAt: created_at.toISOString(),
-    }));
-  }
-
-  async revokeToken(name: string): Promise<void> {
-    if (!isPrintable(name) || !(await store.removeToken(this.#engine.db, name)))
-      throw new NotFound(`There is no token "${name}".`);
-  }
-
   async #get(id: string): Promise<store.RunSummary> {
     return (isRunId(id) ? await store.findRunSummary(this.#engine.db, id) : undefined) ?? noSuchRun(id);
   }
-}
-
-function noSuchRun(id: string): never {
-  throw new NotFound(`There is no run "${id}".`);
 }

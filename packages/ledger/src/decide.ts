@@ -8,8 +8,6 @@ import { keepSignal, listWaits, type RunSummary, recordDecision } from '@stepwel
 import { type Asker, actorOf } from './actors.ts';
 import { checkDecider } from './approvers.ts';
 
-export type { Asker };
-
 /** Does `work` inside a checkpoint of the run, and records who asked for it. A Refusal undoes both. */
 export async function decide(
   engine: Engine,

@@ -34,7 +34,7 @@ export interface EntityDetails extends EntityView {
   readonly revision: RevisionView & { readonly metadata: Metadata; readonly artifactMetadata: Metadata };
 }
 
-export interface EntityFilter {
+interface EntityFilter {
   readonly kind?: string;
   /** With its sub-spaces. */
   readonly space?: string;
@@ -71,44 +71,41 @@ async function find(db: store.Db, kref: string): Promise<{ entity: store.EntityR
   );
 }
 
-export async function listEntities(
-  db: store.Db,
-  { kind, space = '' }: EntityFilter,
-  before: number | null,
-  limit: number,
-): Promise<EntityView[]> {
-  if (!isPrintable(`${kind} ${space}`)) return [];
-  const filter = { kind, space: tidySpace(space) || undefined, before: before ?? undefined, limit };
-  return (await store.listEntities(db, filter)).map(toEntityView);
-}
+/** Reads entities. Every argument and result is plain JSON. */
+export class Entities {
+  constructor(private readonly db: store.Db) {}
 
-export async function readEntity(db: store.Db, kref: string): Promise<EntityDetails> {
-  const { entity, revision } = await find(db, kref);
-  return {
-    ...toEntityView(entity),
-    deprecationReason: JSON.parse(entity.deprecation ?? 'null'),
-    metadata: JSON.parse(entity.metadata),
-    revision: {
-      ...toRevisionView(entity, revision),
-      metadata: JSON.parse(revision.metadata),
-      artifactMetadata: JSON.parse(revision.artifact_metadata),
-    },
-  };
-}
+  /** Newest first. `before` is the id of the last entity of the page before. */
+  async list({ kind, space = '' }: EntityFilter, before: number | null, limit: number): Promise<EntityView[]> {
+    if (!isPrintable(`${kind} ${space}`)) return [];
+    const filter = { kind, space: tidySpace(space) || undefined, before: before ?? undefined, limit };
+    return (await store.listEntities(this.db, filter)).map(toEntityView);
+  }
 
-export async function listRevisions(
-  db: store.Db,
-  kref: string,
-  before: number | null,
-  limit: number,
-): Promise<RevisionView[]> {
-  const { entity } = await find(db, kref);
-  const rows = await store.listRevisions(db, entity.id, before === null ? entity.last_revision : before - 1, limit);
-  return rows.map((row) => toRevisionView(entity, row));
-}
+  async get(kref: string): Promise<EntityDetails> {
+    const { entity, revision } = await find(this.db, kref);
+    return {
+      ...toEntityView(entity),
+      deprecationReason: JSON.parse(entity.deprecation ?? 'null'),
+      metadata: JSON.parse(entity.metadata),
+      revision: {
+        ...toRevisionView(entity, revision),
+        metadata: JSON.parse(revision.metadata),
+        artifactMetadata: JSON.parse(revision.artifact_metadata),
+      },
+    };
+  }
 
-export async function readArtifact(db: store.Db, kref: string): Promise<{ name: string; base64: string }> {
-  const { entity, revision } = await find(db, kref);
-  const content = await store.readArtifact(db, entity.id, revision.number);
-  return { name: revision.artifact_name, base64: Buffer.from(content).toString('base64') };
+  /** Newest first. `before` is the number of the last revision of the page before. */
+  async revisions(kref: string, before: number | null, limit: number): Promise<RevisionView[]> {
+    const { entity } = await find(this.db, kref);
+    const from = before === null ? entity.last_revision : before - 1;
+    return (await store.listRevisions(this.db, entity.id, from, limit)).map((row) => toRevisionView(entity, row));
+  }
+
+  async artifact(kref: string): Promise<{ name: string; base64: string }> {
+    const { entity, revision } = await find(this.db, kref);
+    const content = await store.readArtifact(this.db, entity.id, revision.number);
+    return { name: revision.artifact_name, base64: Buffer.from(content).toString('base64') };
+  }
 }

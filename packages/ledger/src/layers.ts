@@ -28,10 +28,6 @@ async function knownFolders({ database }: Engine, db: store.Db, onDisk?: readonl
   return (await store.listFolders(db)).map(({ folder }): Folder => JSON.parse(folder));
 }
 
-export async function listFolders(engine: Engine, onDisk?: readonly Folder[] | null): Promise<Folders> {
-  return { active: await store.readActiveLayer(engine.db), folders: await knownFolders(engine, engine.db, onDisk) };
-}
-
 function findEnabled(folders: readonly Folder[], wanted: string): string {
   const found =
     folders.find(({ name }) => name === wanted) ??
@@ -43,52 +39,66 @@ function findEnabled(folders: readonly Folder[], wanted: string): string {
   return found.name;
 }
 
-/** Makes a folder the active one for the whole fleet, or none where the name is empty. Gives the name as it is spelt. */
-export async function switchFolder(
-  engine: Engine,
-  name: string | null,
-  onDisk?: readonly Folder[] | null,
-): Promise<string | null> {
-  const wanted = name?.trim();
-  const active = await engine.db.transaction().execute(async (db) => {
-    await store.lockNames(db, [LAYERS_LOCK]);
-    const chosen = wanted ? findEnabled(await knownFolders(engine, db, onDisk), wanted) : null;
-    await store.switchLayer(db, chosen);
-    return chosen;
-  });
-  await engine.notices.send(['queues']);
-  return active;
-}
-
-export async function listFaults(db: store.Db): Promise<FileFaults[]> {
-  const files = (await store.listFiles(db)).map(fromFileRow);
-  return files.flatMap(({ path, layer, faults }) => (faults ? [{ file: path, layer, report: faults }] : []));
-}
-
 /** The active folder's replaces the root's of the same name. */
 async function toolsInForce(db: store.Db) {
   const tools = entriesOf((await store.listFilesInForce(db, 'tools')).map(fromFileRow), 'tools');
   return new Map(tools.map((tool) => [tool.name, tool]));
 }
 
-export async function listTools(db: store.Db): Promise<ToolView[]> {
-  const tools = [...(await toolsInForce(db)).values()];
-  return tools.map(({ name, description, inputSchema, layer, workflow }) => ({
-    ...{ name, description, inputSchema, layer, workflow },
-  }));
-}
+/** What the published layers declare, and which of them is active. Every argument and result is plain JSON. */
+export class Layers {
+  constructor(private readonly engine: Engine) {}
 
-/** What a call of the tool runs. */
-export async function readTool({ db, definitions }: Engine, name: string): Promise<Definition> {
-  const tool = (await toolsInForce(db)).get(name);
-  if (!tool) throw new NotFound(`There is no tool "${shorten(name, 200)}".`);
-  const hash = tool.definition ?? (await store.findWorkflow(db, tool.workflow ?? ''));
-  if (!hash) throw new NotFound(`The tool "${name}" runs the workflow "${tool.workflow}", which is not published.`);
-  return definitions.get(db, hash);
-}
+  /** `onDisk` are the folders that the caller sees, for when no scheduler has published any. */
+  async folders(onDisk?: readonly Folder[] | null): Promise<Folders> {
+    const { engine } = this;
+    return { active: await store.readActiveLayer(engine.db), folders: await knownFolders(engine, engine.db, onDisk) };
+  }
 
-/** The active folder's replaces the root's of the same name, in any case. */
-export async function listViews(db: store.Db): Promise<LayerView[]> {
-  const views = entriesOf((await store.listFilesInForce(db, 'view')).map(fromFileRow), 'view');
-  return [...new Map(views.map(({ file: _file, ...view }) => [view.name.toLowerCase(), view])).values()];
+  /** Makes a folder the active one for the whole fleet, or none where the name is empty. Gives the name as it is spelt. */
+  async switchFolder(name: string | null, onDisk?: readonly Folder[] | null): Promise<string | null> {
+    const { engine } = this;
+    const wanted = name?.trim();
+    const active = await engine.db.transaction().execute(async (db) => {
+      await store.lockNames(db, [LAYERS_LOCK]);
+      const chosen = wanted ? findEnabled(await knownFolders(engine, db, onDisk), wanted) : null;
+      await store.switchLayer(db, chosen);
+      return chosen;
+    });
+    await engine.notices.send(['queues']);
+    return active;
+  }
+
+  /** The workflow's folder, where it has one that is not active. */
+  inactiveFolderOf(workflow: string): Promise<string | undefined> {
+    return store.findInactiveLayer(this.engine.db, workflow);
+  }
+
+  async faults(): Promise<FileFaults[]> {
+    const files = (await store.listFiles(this.engine.db)).map(fromFileRow);
+    return files.flatMap(({ path, layer, faults }) => (faults ? [{ file: path, layer, report: faults }] : []));
+  }
+
+  async tools(): Promise<ToolView[]> {
+    const tools = [...(await toolsInForce(this.engine.db)).values()];
+    return tools.map(({ name, description, inputSchema, layer, workflow }) => ({
+      ...{ name, description, inputSchema, layer, workflow },
+    }));
+  }
+
+  /** What a call of the tool runs. */
+  async tool(name: string): Promise<Definition> {
+    const { db, definitions } = this.engine;
+    const tool = (await toolsInForce(db)).get(name);
+    if (!tool) throw new NotFound(`There is no tool "${shorten(name, 200)}".`);
+    const hash = tool.definition ?? (await store.findWorkflow(db, tool.workflow ?? ''));
+    if (!hash) throw new NotFound(`The tool "${name}" runs the workflow "${tool.workflow}", which is not published.`);
+    return definitions.get(db, hash);
+  }
+
+  /** The active folder's replaces the root's of the same name, in any case. */
+  async views(): Promise<LayerView[]> {
+    const views = entriesOf((await store.listFilesInForce(this.engine.db, 'view')).map(fromFileRow), 'view');
+    return [...new Map(views.map(({ file: _file, ...view }) => [view.name.toLowerCase(), view])).values()];
+  }
 }

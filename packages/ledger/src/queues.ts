@@ -1,25 +1,9 @@
-import { type Engine, lastErrorOf } from '@stepwell/engine';
+import type { Engine } from '@stepwell/engine';
 import { checkLimit, checkLists, decode, ValueError } from '@stepwell/expressions';
 import * as store from '@stepwell/store';
 import { NotFound } from './not-found.ts';
+import { type QueueItemPage, readQueuePage } from './queue-items.ts';
 import { describeQueues, type QueueView } from './queue-status.ts';
-
-export interface QueueItemView {
-  readonly id: string;
-  readonly state: store.QueueItemState;
-  readonly priority: number;
-  readonly group: string | null;
-  readonly attempts: number;
-  readonly maxRetries: number;
-  readonly enqueuedAt: string;
-  readonly lastAttemptAt: string | null;
-  readonly lastError: string | null;
-  readonly deadLetterId: string | null;
-  readonly deadLetteredAt: string | null;
-  /** The run that holds it, or that has the log of its last attempt. */
-  readonly run: string | null;
-  readonly dataJson: string;
-}
 
 /** Reads and steers the shared queues. Every argument and result is plain JSON. */
 export class Queues {
@@ -39,20 +23,9 @@ export class Queues {
     throw new NotFound(`There is no queue "${name}".`);
   }
 
-  /** A page of large items is shorter than `limit`. */
-  async items(
-    name: string,
-    state: store.QueueItemState,
-    cursor: string | null,
-    limit: number,
-  ): Promise<{ data: QueueItemView[]; next: string | null }> {
-    const { db, limits } = this.#engine;
+  async items(name: string, state: store.QueueItemState, cursor: string | null, limit: number): Promise<QueueItemPage> {
     await this.get(name);
-    const [priority = 0, position = 0] = cursor?.split('.').map(Number) ?? [];
-    const page = { after: cursor ? { priority, position } : undefined, limit, maxBytes: limits.valueBytes };
-    const { items, hasMore } = await store.listQueueItems(db, name, state, page);
-    const last = items.at(-1);
-    return { data: items.map(toView), next: hasMore && last ? `${last.priority}.${last.position}` : null };
+    return readQueuePage(this.#engine, name, state, cursor, limit);
   }
 
   async enqueue(item: store.NewQueueItem): Promise<{ id: string; isAdded: boolean }> {
@@ -99,22 +72,4 @@ export class Queues {
     await this.#engine.notices.send(['queues']);
     return result;
   }
-}
-
-function toView(row: store.ListedQueueItem): QueueItemView {
-  return {
-    id: row.id,
-    state: row.state,
-    priority: row.priority,
-    group: row.group_key || null,
-    attempts: row.attempts,
-    maxRetries: row.max_retries,
-    enqueuedAt: row.enqueued_at.toISOString(),
-    lastAttemptAt: row.last_attempt_at?.toISOString() ?? null,
-    lastError: lastErrorOf(row),
-    deadLetterId: row.state === 'dead' ? row.ticket : null,
-    deadLetteredAt: row.dead_at?.toISOString() ?? null,
-    run: row.run_id,
-    dataJson: row.data,
-  };
 }

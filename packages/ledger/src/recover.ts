@@ -2,7 +2,8 @@ import { causeOf, type Engine } from '@stepwell/engine';
 import { InputError } from '@stepwell/language';
 import { Refusal } from '@stepwell/machine';
 import * as store from '@stepwell/store';
-import { type Asker, decide } from './decide.ts';
+import type { Asker } from './actors.ts';
+import { decide } from './decide.ts';
 import { replayRun } from './replay.ts';
 
 export const RECOVERY_ACTIONS = ['retry', 'cancel', 'dead-letter'] as const;

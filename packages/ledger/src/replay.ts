@@ -1,9 +1,9 @@
 import { type Definition, type Engine, type Operating, toDefinitionRow } from '@stepwell/engine';
-import { decode, type ValueMap } from '@stepwell/expressions';
-import { describeFailure, findStep, Refusal, type Replay, stepsByPath } from '@stepwell/machine';
+import { decode } from '@stepwell/expressions';
+import { describeFailure, Refusal, type Replay } from '@stepwell/machine';
 import * as store from '@stepwell/store';
-import { type Asker, decide } from './decide.ts';
-import { readKeptVariables } from './kept-variables.ts';
+import type { Asker } from './actors.ts';
+import { decide } from './decide.ts';
 import { restartRejected } from './restart.ts';
 
 export interface ReplayRequest {
@@ -134,25 +134,4 @@ async function choose(
     parkedJson: states.get(id) ?? '',
   }));
   return { items, stillDead, isFiltered: filter !== undefined };
-}
-
-/** The top-level step, or the step of a graph, that `written` names, and the run's variables as they were when it first got there. */
-export async function variablesBefore(
-  engine: Engine,
-  run: store.RunSummary,
-  { program }: Definition,
-  written: string,
-): Promise<{ from: string; variables: ValueMap }> {
-  const { db } = engine;
-  const { path: from, parent } = findStep(program, written);
-  const around = stepsByPath(program).get(parent ?? '');
-  const isInGraph = around?.kind === 'fork' && around.plan !== undefined;
-  if (parent !== null && !isInGraph)
-    throw new Refusal(`A new run starts at a top-level step, and "${from}" is inside "${from.split('/')[0]}".`);
-  // A graph keeps its steps' results when it ends, and the machine drops those that the new run is to make again.
-  if (isInGraph && !run.finished_at)
-    throw new Refusal(`Run ${run.id} has not ended, so its steps' results are not all known.`);
-  const { reached, variables } = await readKeptVariables(db, run.key, isInGraph ? undefined : from);
-  if (reached < 0) throw new Refusal(`Run ${run.id} never reached "${from}", so its variables there are not known.`);
-  return { from, variables };
 }

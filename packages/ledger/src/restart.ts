@@ -21,16 +21,14 @@ export async function restartRejected(
   variables.delete('args');
   const { trigger } = JSON.parse(options) as RunOptions;
   const lineage = { ...lineageOf(options), chain: undefined };
-  const draft = prepareRun({ ...version, id, inputs, variables, trigger, lineage }, limits, now);
-  const keyed = { ...draft, run: { ...draft.run, key, root: key } };
-  const { run, refusal } = await applyRateLimits(db, version.program, keyed, { isForced: false }, now);
+  const draft = prepareRun({ ...version, key, id, inputs, variables, trigger, lineage }, limits, now);
+  const { run, task, slot, refusal } = await applyRateLimits(db, version.program, draft, { isForced: false }, now);
   if (refusal) throw new Refusal(`Run ${id} cannot start yet: ${refusal.message}`);
 
   const writes = new store.Writes();
-  const task = { ...draft.task, run: key, root: key };
   writes.newTasks.push(task);
-  if (draft.slot) writes.newSlots.push({ ...draft.slot, run: key, root: key });
+  if (slot) writes.newSlots.push(slot);
   await store.renewRun(db, run);
   await store.write(db, writes);
-  return draft.slot ? store.admit(db, [draft.slot.key], [], family) : [task];
+  return slot ? store.admit(db, [slot.key], [], family) : [task];
 }

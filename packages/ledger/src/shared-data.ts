@@ -2,6 +2,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Engine } from '@stepwell/engine';
 import { InputError } from '@stepwell/language';
 import * as store from '@stepwell/store';
+import { jsonWith } from './json.ts';
 import { NotFound } from './not-found.ts';
 import { passagesOf, storable, summaryOf, termsOf } from './search-text.ts';
 
@@ -41,8 +42,7 @@ export class SharedData {
   async documentJson(address: store.DocumentKey): Promise<string> {
     const row = await store.findDocument(this.engine.db, address);
     if (!row) throw new NotFound(`There is no document "${address.key}" in "${address.collection}".`);
-    const fields = JSON.stringify({ key: row.key, createdAt: row.created_at, updatedAt: row.updated_at });
-    return `${fields.slice(0, -1)},"data":${row.data}}`;
+    return jsonWith({ key: row.key, createdAt: row.created_at, updatedAt: row.updated_at }, { data: row.data });
   }
 
   /** Adds a document, or replaces the one with its id. */

@@ -44,7 +44,11 @@ const isPlain = ({ force, inputs, variables = new Map() }: Start): boolean =>
   force === undefined && sizeOf(inputs) + sizeOf(variables, MAX_STARTED_BYTES) <= MAX_STARTED_BYTES;
 
 /** Says whether it has stored the runs. Whatever is wrong with them, queueing finds again or deals with. */
-async function startAtOnce({ checkpointer }: Engine, definition: Definition, starts: readonly Start[]): Promise<boolean> {
+async function startAtOnce(
+  { checkpointer }: Engine,
+  definition: Definition,
+  starts: readonly Start[],
+): Promise<boolean> {
   if (!checkpointer.canStart(definition.program) || !starts.every(isPlain)) return false;
   return checkpointer.start(definition, starts).catch((error) => {
     if (error instanceof store.DatabaseUnavailable && !store.isTakenRunId(error)) throw error;

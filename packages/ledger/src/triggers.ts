@@ -29,7 +29,7 @@ function describe(rule: Rule, now: Date, isActive: boolean): Pick<TriggerView, '
 }
 
 /** Those of every layer, or only those that start one workflow. */
-export async function listTriggers({ db, definitions }: Engine, only?: string | null): Promise<TriggerView[]> {
+export async function listTriggers({ db, definitions }: Engine, only?: string): Promise<TriggerView[]> {
   const [now, active] = [await store.readClock(db), await store.readActiveLayer(db)];
   const placed = (workflow: string, layer: string | null) => ({
     workflow,

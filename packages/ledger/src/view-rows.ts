@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
+import type { Engine } from '@stepwell/engine';
 import type { QueueView } from '@stepwell/language';
 import type { QueueItemState } from '@stepwell/store';
-import type { QueueItemView, Queues } from './queues.ts';
+import { type QueueItemView, readQueuePage } from './queue-items.ts';
 
 /** A filter looks at so many items for one page, which may then be empty and still have a next. */
 const SCANNED = { page: 500, pages: 10 };
@@ -31,13 +32,12 @@ function toRows({ filter = '', columns }: QueueView, items: readonly QueueItemVi
 }
 
 export async function readViewRows(
-  queues: Queues,
+  engine: Engine,
   view: QueueView,
   { state, cursor, limit }: { state: QueueItemState; cursor?: string; limit: number },
 ): Promise<{ data: ViewRow[]; next: string | null }> {
-  if (!(await queues.list()).some(({ name }) => name === view.queue)) return { data: [], next: null };
   for (let next = cursor ?? null, scanned = 1; ; scanned += 1) {
-    const page = await queues.items(view.queue, state, next, view.filter ? SCANNED.page : limit);
+    const page = await readQueuePage(engine, view.queue, state, next, view.filter ? SCANNED.page : limit);
     const data = toRows(view, page.data);
     next = page.next;
     if (data.length > 0 || next === null || scanned === SCANNED.pages) return { data, next };

@@ -17,7 +17,11 @@ const readClock = (behindMs) => engine.clock.note(new Date(Date.now() - behindMs
 
 /** Nothing works for this engine, so a run that was left to a job stays queued. */
 async function submit(...starts) {
-  await submitRuns(engine, definition, starts.map((start) => ({ inputs: new Map(), ...start })));
+  await submitRuns(
+    engine,
+    definition,
+    starts.map((start) => ({ inputs: new Map(), ...start })),
+  );
   return new Client(engine).findAll(starts.map(({ id }) => id));
 }
 
@@ -66,5 +70,8 @@ test('a batch whose first steps are slow is left to jobs, all of it', async () =
     },
   };
   await submitRuns(engine, definition, [slow, { id: 'next', inputs: new Map() }]);
-  expect(await new Client(engine).findAll(['slow', 'next'])).toMatchObject([{ status: 'queued' }, { status: 'queued' }]);
+  expect(await new Client(engine).findAll(['slow', 'next'])).toMatchObject([
+    { status: 'queued' },
+    { status: 'queued' },
+  ]);
 });

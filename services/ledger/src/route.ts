@@ -54,6 +54,11 @@ export function route<Params, Query, Body>(definition: Route<Params, Query, Body
   return definition;
 }
 
+/** A page whose rows are JSON already. */
+export function encodedPage(rows: readonly string[], next: string | null): Answer {
+  return new Answer(200, `{"data":[${rows.join(',')}],"next":${JSON.stringify(next)}}`);
+}
+
 /** A page is asked for with one row to spare, which tells whether another follows. */
 export function page<Row>(
   rows: readonly Row[],

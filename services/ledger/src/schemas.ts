@@ -34,6 +34,7 @@ export const ofRun = z.object({ id: name });
 export const ofWorkflow = z.object({ name });
 export const MAX_BATCH = 1000;
 
+export const paging = { cursor: serial.optional(), limit };
 export const waiting = z.strictObject({ wait });
 export const workflowText = {
   source: z.string().describe('The text of a workflow file'),
@@ -43,8 +44,8 @@ export const workflowText = {
 export const pageOf = (row: z.ZodType): z.ZodType =>
   z.object({ data: z.array(row), next: z.string().nullable().describe('The cursor of the next page') });
 
-const time = z.iso.datetime();
-const nullableText = z.string().nullable();
+export const time = z.iso.datetime();
+export const nullableText = z.string().nullable();
 const error = z
   .looseObject({
     code: z.string(),

@@ -30,7 +30,7 @@ export async function entities(
   if (kref === undefined) {
     if (content) throw new UsageError('--content needs the kref of an entity.');
     const list = (client: RunClient): Promise<EntityView[]> =>
-      collect(pages<EntityView>((last, limit) => client.entities({ kind, space }, last?.id ?? null, limit), most));
+      collect(pages<EntityView>((last, limit) => client.entities.list({ kind, space }, last?.id ?? null, limit), most));
     const rows = hasDatabase(settings) ? await visit(settings, ({ client }) => list(client)) : [];
     await print(json ? `${JSON.stringify(rows)}\n` : entitiesTable(rows));
     if (!json && rows.length === 0) say('There are no entities to list.');
@@ -63,15 +63,15 @@ function entitiesTable(rows: readonly EntityView[]): string {
 
 /** A terminal would obey control characters; anything else gets the bytes as they are. */
 async function readContent(client: RunClient, kref: string): Promise<string | Buffer> {
-  const bytes = Buffer.from((await client.artifact(kref)).base64, 'base64');
+  const bytes = Buffer.from((await client.entities.artifact(kref)).base64, 'base64');
   return process.stdout.isTTY ? printable(bytes.toString()) : bytes;
 }
 
 async function describe(client: RunClient, kref: string, most: number, json = false): Promise<string> {
-  const entity = await client.entity(kref);
+  const entity = await client.entities.get(kref);
   if (json) return `${JSON.stringify(entity)}\n`;
   const revisions = await collect(
-    pages<RevisionView>((last, limit) => client.revisions(kref, last?.number ?? null, limit), most),
+    pages<RevisionView>((last, limit) => client.entities.revisions(kref, last?.number ?? null, limit), most),
   );
   const { deprecatedAt, deprecationReason, metadata, revision } = entity;
   const pairs = (map: Readonly<Record<string, string>>): string[][] =>

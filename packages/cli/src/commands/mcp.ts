@@ -22,10 +22,10 @@ export async function mcp(settings: Settings, env: NodeJS.ProcessEnv): Promise<n
   if (isEmbedded(settings)) await serveEmbedded(common, env);
   else {
     await visit(settings, async ({ client }) => {
-      await client.tools();
+      await client.layers.tools();
       await serveOverStdio(
         { ...common, use: (work) => work(client), follow: (id, signal) => followRun(client, id, signal) },
-        () => client.tools(),
+        () => client.layers.tools(),
       );
     });
   }
@@ -63,6 +63,6 @@ async function serveEmbedded(common: Common, env: NodeJS.ProcessEnv): Promise<vo
     // Opening the database is too costly to do each second.
     if (!mayHaveChanged && !reading.isStale() && !(await isServed())) return undefined;
     mayHaveChanged = false;
-    return look((ledger) => ledger.tools());
+    return look((ledger) => ledger.layers.tools());
   });
 }

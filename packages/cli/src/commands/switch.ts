@@ -14,14 +14,14 @@ export async function switchWorkflow(
   if (none && name !== undefined) throw new UsageError('Give a name or --none, not both.');
   const onDisk = readFolders(new Workspace(settings));
   if (none || name !== undefined) {
-    const active = await visit(settings, ({ client }) => client.switchFolder(name ?? null, onDisk));
+    const active = await visit(settings, ({ client }) => client.layers.switchFolder(name ?? null, onDisk));
     if (json) await print(`${JSON.stringify({ active })}\n`);
     else say(active === null ? 'No workflow is active.' : `${active} is the active workflow.`);
     return EXIT.completed;
   }
 
   const { active, folders } = hasDatabase(settings)
-    ? await visit(settings, ({ client }) => client.folders(onDisk))
+    ? await visit(settings, ({ client }) => client.layers.folders(onDisk))
     : { active: null, folders: onDisk ?? [] };
   const rows = folders.map((folder) => toRow(folder, active));
   if (rows.length === 0 && !json) say('There is no folder under workflows/.');

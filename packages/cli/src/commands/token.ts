@@ -9,13 +9,13 @@ import { localTime } from '../output/words.ts';
 
 export async function createToken(settings: Settings, name: string, options: { role?: string }): Promise<number> {
   const role = readChoice('--role', options.role, TOKEN_ROLES) ?? 'read';
-  await print(`${await visit(settings, ({ client }) => client.createToken(name, role))}\n`);
+  await print(`${await visit(settings, ({ client }) => client.tokens.create(name, role))}\n`);
   say(`This is the token "${name}", with the role "${role}". It cannot be shown again.`);
   return EXIT.completed;
 }
 
 export async function listTokens(settings: Settings): Promise<number> {
-  const tokens = hasDatabase(settings) ? await visit(settings, ({ client }) => client.tokens()) : [];
+  const tokens = hasDatabase(settings) ? await visit(settings, ({ client }) => client.tokens.list()) : [];
   if (tokens.length === 0) say('There are no tokens to list.');
   await print(
     headedTable(
@@ -27,7 +27,7 @@ export async function listTokens(settings: Settings): Promise<number> {
 }
 
 export async function revokeToken(settings: Settings, name: string): Promise<number> {
-  await visit(settings, ({ client }) => client.revokeToken(name));
+  await visit(settings, ({ client }) => client.tokens.revoke(name));
   say(`The token "${name}" is revoked.`);
   return EXIT.completed;
 }

@@ -1,13 +1,13 @@
 import type { Client, Data, Operations } from '@stepwell/ledger';
 
 type Reading = 'find' | 'run' | 'values' | 'runs' | 'details' | 'updates' | 'why' | 'items' | 'totals' | 'workflow';
-type Entities = 'entities' | 'entity' | 'revisions' | 'artifact';
-type Layers = 'folders' | 'switchFolder' | 'workflows' | 'tools' | 'startTool';
 type Deciding = 'cancel' | 'signal' | 'answer' | 'replay' | 'fork';
 
 /** What commands use of the ledger: in this process, in the one that holds the data folder, or over HTTP. */
-export interface RunClient
-  extends Pick<Client, Reading | Layers | Entities | Deciding | 'tokens' | 'createToken' | 'revokeToken'> {
+export interface RunClient extends Pick<Client, Reading | Deciding | 'workflows' | 'startTool'> {
+  readonly entities: Pick<Client['entities'], 'list' | 'get' | 'revisions' | 'artifact'>;
+  readonly layers: Pick<Client['layers'], 'folders' | 'switchFolder' | 'tools'>;
+  readonly tokens: Pick<Client['tokens'], 'list' | 'create' | 'revoke'>;
   readonly queues: Pick<Client['queues'], 'list' | 'get' | 'items' | 'pause' | 'resume' | 'retry'>;
   readonly operations: Pick<Operations, 'list' | 'get' | 'start'>;
   readonly data: Pick<Data, 'prune' | 'export' | 'import'>;

@@ -12,7 +12,7 @@ export function withFilesOf({ files, folders, workflows }: Reading, client: RunC
   const definitions = workflows.flatMap(({ definition }) => definition ?? []);
   const named = (name: string): Definition | undefined => definitions.find(({ program }) => program.name === name);
   const inForce = async () => {
-    const { active } = await client.folders(folders);
+    const { active } = await client.layers.folders(folders);
     const isEnabled = folders.some(({ name, enabled }) => name === active && enabled);
     const tools = files
       .filter(
@@ -25,7 +25,11 @@ export function withFilesOf({ files, folders, workflows }: Reading, client: RunC
   const own: Partial<Ledger> = {
     workflows: async () => definitions.map(toWorkflowView),
     workflow: async (name) => named(name),
-    tools: async (): Promise<ToolView[]> => [...(await inForce()).values()],
+    layers: {
+      folders: (onDisk) => client.layers.folders(onDisk),
+      switchFolder: (name, onDisk) => client.layers.switchFolder(name, onDisk),
+      tools: async (): Promise<ToolView[]> => [...(await inForce()).values()],
+    },
     async startTool(name, submission, asker) {
       const tool = (await inForce()).get(name);
       const definition = tool && (tool.definition ?? named(tool.workflow));

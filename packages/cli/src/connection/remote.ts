@@ -105,13 +105,15 @@ export function remoteClient(settings: Settings, url: string): RunClient {
       ),
     fork: (id, asker, from, newId, corrected) =>
       decide(id, asker, ['replay'], JSON.stringify({ from, id: newId, ...textOf(corrected) })).catch(unlessRejected),
-    entities: (filter, cursor, limit) => list(['entities'], { ...filter, cursor, limit }),
-    entity: (kref) => get(['entities', kref]),
-    revisions: (kref, cursor, limit) => list(['entities', kref, 'revisions'], { cursor, limit }),
-    async artifact(kref) {
-      const { revision } = await get<{ revision: RevisionView }>(['entities', kref]);
-      const bytes = await requestBytes(connection, 'GET', ['entities', revision.kref, 'artifact']);
-      return { name: revision.artifact.name, base64: Buffer.from(bytes).toString('base64') };
+    entities: {
+      list: (filter, cursor, limit) => list(['entities'], { ...filter, cursor, limit }),
+      get: (kref) => get(['entities', kref]),
+      revisions: (kref, cursor, limit) => list(['entities', kref, 'revisions'], { cursor, limit }),
+      async artifact(kref) {
+        const { revision } = await get<{ revision: RevisionView }>(['entities', kref]);
+        const bytes = await requestBytes(connection, 'GET', ['entities', revision.kref, 'artifact']);
+        return { name: revision.artifact.name, base64: Buffer.from(bytes).toString('base64') };
+      },
     },
     data: {
       prune: async (body) => JSON.parse(await call('POST', ['prune'], { json: JSON.stringify(body) })),
@@ -120,22 +122,27 @@ export function remoteClient(settings: Settings, url: string): RunClient {
     },
     queues: remoteQueues(call),
     operations: remoteOperations(call),
-    async folders() {
-      const { active, data } = JSON.parse(await call('GET', ['folders']));
-      return { active, folders: data };
+    layers: {
+      async folders() {
+        const { active, data } = JSON.parse(await call('GET', ['folders']));
+        return { active, folders: data };
+      },
+      switchFolder: async (name) =>
+        JSON.parse(await call('POST', ['switch'], { json: JSON.stringify({ name }) })).active,
+      tools: () => list(['tools']),
     },
-    switchFolder: async (name) => JSON.parse(await call('POST', ['switch'], { json: JSON.stringify({ name }) })).active,
     workflows: () => list(['workflows']),
-    tools: () => list(['tools']),
     async startTool(name, { id, inputsJson }) {
       const json = `{"id":${JSON.stringify(id)},"inputs":${inputsJson}}`;
       await call('POST', ['tools', name, 'runs'], { json }).catch(unlessRejected);
     },
-    tokens: () => list(['tokens']),
-    createToken: async (name, role) =>
-      JSON.parse(await call('POST', ['tokens'], { json: JSON.stringify({ name, role }) })).token,
-    async revokeToken(name) {
-      await call('DELETE', ['tokens', name]);
+    tokens: {
+      list: () => list(['tokens']),
+      create: async (name, role) =>
+        JSON.parse(await call('POST', ['tokens'], { json: JSON.stringify({ name, role }) })).token,
+      async revoke(name) {
+        await call('DELETE', ['tokens', name]);
+      },
     },
   };
 }

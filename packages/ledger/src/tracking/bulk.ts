@@ -1,5 +1,5 @@
 import * as store from '@stepwell/store';
-import type { Asker } from '../decide.ts';
+import type { Asker } from '../actors.ts';
 import { NotFound } from '../not-found.ts';
 import { type Row, withItem } from './change.ts';
 import { redeliver } from './enqueue.ts';

@@ -1,4 +1,4 @@
-import { Client, NotFound } from '@stepwell/ledger';
+import { Layers, NotFound } from '@stepwell/ledger';
 import { readActiveLayer } from '@stepwell/store';
 import { readFolders } from '@stepwell/workspace';
 import { z } from 'zod';
@@ -11,10 +11,10 @@ export const FOLDER_CALLS: HostCalls = {
   }),
   'workflows.list': hostCall(
     {},
-    async (_, { engine, workspace }) => (await new Client(engine).folders(readFolders(workspace))).folders,
+    async (_, { engine, workspace }) => (await new Layers(engine).folders(readFolders(workspace))).folders,
   ),
   'workflows.switch': hostCall({ name: z.string().default('') }, async ({ name }, { engine, workspace }) => {
-    await new Client(engine).switchFolder(name, readFolders(workspace)).catch((error: Error) => {
+    await new Layers(engine).switchFolder(name, readFolders(workspace)).catch((error: Error) => {
       if (error instanceof NotFound) throw refusal('not_found', error.message);
       throw error.name === 'Refusal' ? refusal('refused', error.message) : error;
     });

@@ -1,7 +1,7 @@
 import { sql } from 'kysely';
 import { givenLater, Prepared, parametersOf } from '../queries/rows.ts';
-import type { Db } from '../tables/index.ts';
 import type { ClaimedTask } from '../queries/tasks.ts';
+import type { Db } from '../tables/index.ts';
 
 /** What a checkpoint that took no lock has assumed: these claims hold, their root runs are at these revisions, and it is about `now`. */
 export interface Premise {
@@ -30,4 +30,3 @@ export const premiseParameters = ({ now, claims }: Premise): unknown[] => [now, 
 export async function holdPremise(db: Db, premise: Premise): Promise<boolean> {
   return (await HOLD.execute(db, premiseParameters(premise)))[0]?.holds === true;
 }
-

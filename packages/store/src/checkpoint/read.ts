@@ -1,8 +1,8 @@
 import { sql } from 'kysely';
-import type { ChangesRow, Db, Json, RunRow, TaskRow } from '../tables/index.ts';
 import { anyValueOf } from '../queries/conditions.ts';
 import { givenLater, Prepared, parametersOf } from '../queries/rows.ts';
 import { TASK_KEY, type TaskKey } from '../queries/tasks.ts';
+import type { ChangesRow, Db, Json, RunRow, TaskRow } from '../tables/index.ts';
 
 /** A run as a checkpoint needs it. Its inputs come only until it has started, after which the state holds them. */
 export type OpenRun = Omit<RunRow, 'inputs' | 'output' | 'has_logs'> & {

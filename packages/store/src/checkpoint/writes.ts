@@ -1,4 +1,8 @@
 import { type RawBuilder, sql } from 'kysely';
+import { anyValueOf } from '../queries/conditions.ts';
+import { ITEM_UPDATE, type ItemUpdate, itemUpdates } from '../queries/item-writes.ts';
+import { type Columns, insertFrom, names, updateFrom } from '../queries/rows.ts';
+import { TASK_KEY, type TaskKey } from '../queries/tasks.ts';
 import type {
   ChangesRow,
   DefinitionRow,
@@ -10,10 +14,6 @@ import type {
   TaskRow,
 } from '../tables/index.ts';
 import type { OpenRun, OpenTask } from './read.ts';
-import { ITEM_UPDATE, type ItemUpdate, itemUpdates } from '../queries/item-writes.ts';
-import { anyValueOf } from '../queries/conditions.ts';
-import { type Columns, insertFrom, names, updateFrom } from '../queries/rows.ts';
-import { TASK_KEY, type TaskKey } from '../queries/tasks.ts';
 
 export type NewRun = Pick<RunRow, keyof typeof NEW_RUN>;
 

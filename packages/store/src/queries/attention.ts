@@ -1,6 +1,6 @@
 import { sql } from 'kysely';
-import { matching } from './conditions.ts';
 import type { Db } from '../tables/index.ts';
+import { matching } from './conditions.ts';
 
 export const ATTENTION_KINDS = ['expired_claim', 'dead_item', 'due_retry', 'failed_run'] as const;
 

@@ -87,4 +87,3 @@ export async function totalTasks(db: Db, run: string): Promise<TaskTotal[]> {
     from stepwell.tasks where run = ${run} group by path, kind, state, action, has_turn order by min(id)`.execute(db);
   return rows;
 }
-

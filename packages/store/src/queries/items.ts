@@ -1,6 +1,6 @@
 import { type SelectQueryBuilder, sql } from 'kysely';
-import { matching } from './conditions.ts';
 import type { Db, HistoryRow, ItemRow, ItemState, ItemTotal, Json, Tables } from '../tables/index.ts';
+import { matching } from './conditions.ts';
 
 export type ItemSummary = Omit<ItemRow, 'parked' | 'trail'> & { is_parked: boolean };
 

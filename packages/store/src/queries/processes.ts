@@ -71,4 +71,3 @@ export async function listProcessLoads(db: Db, silentMs: number): Promise<Proces
     where heartbeat_at >= ${before(silentMs)} order by started_at, id`.execute(db);
   return rows;
 }
-

@@ -1,6 +1,6 @@
 import { sql } from 'kysely';
-import type { Db, Json } from '../tables/index.ts';
 import type { NewRun } from '../checkpoint/writes.ts';
+import type { Db, Json } from '../tables/index.ts';
 
 /** What a triggered run would have started with, had it not been rejected. */
 export async function keepRejectedStart(db: Db, run: string, variables: Json): Promise<void> {

@@ -99,4 +99,3 @@ export function updateFrom(
     update ${sql.raw(table)} as stored set (${names(columns)}) = row(${names(columns, 'given')})
     from ${source} where (${names(keys, 'stored')}) = (${names(keys, 'given')})`;
 }
-

@@ -23,7 +23,9 @@ const NAMED = sql`
 const SUMMARIES = new Prepared<RunSummary>(
   sql`select ${sql.raw(SUMMARY.join(', '))}, ${PARENT_ID} as parent_id from ${NAMED}`,
 );
-const ENDED = new Prepared<{ id: string; has_ended: boolean }>(sql`select id, finished_at is not null as has_ended from ${NAMED}`);
+const ENDED = new Prepared<{ id: string; has_ended: boolean }>(
+  sql`select id, finished_at is not null as has_ended from ${NAMED}`,
+);
 const SMALL_VALUES = new Prepared<RunValues & { id: string }>(sql`
   select id, inputs, output from ${NAMED}
   where pg_column_size(inputs) + coalesce(pg_column_size(output), 0) < 2000

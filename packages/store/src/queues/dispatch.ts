@@ -1,7 +1,7 @@
 import { sql } from 'kysely';
 import { matching } from '../queries/conditions.ts';
-import type { Db } from '../tables/index.ts';
 import { OF_A_RUN } from '../retention/tables.ts';
+import type { Db } from '../tables/index.ts';
 import { POOLS, type Strategy } from './pools.ts';
 
 export interface Vacancy {

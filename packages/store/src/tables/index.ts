@@ -18,7 +18,15 @@ export * from './tasks.ts';
 export * from './tracking.ts';
 export * from './triggers.ts';
 
-export interface Tables extends EntityTables, HistoryTables, InstallationTables, ItemTables, RunTables, TaskTables, TrackingTables, TriggerTables {}
+export interface Tables
+  extends EntityTables,
+    HistoryTables,
+    InstallationTables,
+    ItemTables,
+    RunTables,
+    TaskTables,
+    TrackingTables,
+    TriggerTables {}
 
 /** The database, or one transaction in it. */
 export type Db = Kysely<Tables>;

@@ -73,7 +73,6 @@ export interface TrackedScope {
   readonly run?: string;
 }
 
-
 export type TrackedTotal = Pick<TrackedItemRow, 'module' | 'queue' | 'trail' | 'stage' | 'state'> & { count: number };
 
 type InOrder = { arrival: Generated<number> };

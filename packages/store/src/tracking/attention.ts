@@ -1,6 +1,6 @@
 import { type RawBuilder, sql } from 'kysely';
-import type { Db, Json, TrackedScope } from '../tables/index.ts';
 import { matching } from '../queries/conditions.ts';
+import type { Db, Json, TrackedScope } from '../tables/index.ts';
 
 export const TRACKED_ATTENTION_KINDS = [
   'expired_lease',

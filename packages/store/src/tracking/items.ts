@@ -1,8 +1,8 @@
 import { type RawBuilder, sql } from 'kysely';
+import { matching } from '../queries/conditions.ts';
 import { type Columns, given, updateFrom } from '../queries/rows.ts';
 import type { QueueItemState } from '../queues/index.ts';
 import type { Db, Json, TrackedItemRow, TrackedScope } from '../tables/index.ts';
-import { matching } from '../queries/conditions.ts';
 
 const ITEMS = 'stepwell.tracked_items';
 const RANK = sql`-priority, arrival`;

@@ -1,6 +1,6 @@
 import { sql } from 'kysely';
-import type { Db, TrackedScope } from '../tables/index.ts';
 import { matching } from '../queries/conditions.ts';
+import type { Db, TrackedScope } from '../tables/index.ts';
 
 /** Events at one stage and state, which followed an event at another, or at the same, or none. */
 export interface TrackedMove {

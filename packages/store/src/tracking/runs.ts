@@ -1,6 +1,6 @@
 import { sql } from 'kysely';
-import type { Db, TrackedRunRow } from '../tables/index.ts';
 import { matching } from '../queries/conditions.ts';
+import type { Db, TrackedRunRow } from '../tables/index.ts';
 
 const RUNS = 'stepwell.tracked_runs';
 

@@ -1,6 +1,6 @@
 import { sql } from 'kysely';
-import type { Db, TrackedScope, TrackedTotal } from '../tables/index.ts';
 import { matching } from '../queries/conditions.ts';
+import type { Db, TrackedScope, TrackedTotal } from '../tables/index.ts';
 
 /** It reads no item. */
 export async function listTrackedTotals(db: Db, { workflow, run }: TrackedScope): Promise<TrackedTotal[]> {

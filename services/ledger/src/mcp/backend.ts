@@ -1,15 +1,15 @@
 import type { Definition } from '@stepwell/engine';
-import type { Asker, Client, Submission, ToolView, WorkflowView } from '@stepwell/ledger';
+import type { Asker, Client, Submission, WorkflowView } from '@stepwell/ledger';
 import type { TokenRole } from '@stepwell/store';
 import type { Workspace } from '@stepwell/workspace';
 
-type Reading = 'run' | 'values' | 'runs' | 'details' | 'why' | 'totals' | 'updates' | 'folders';
+type Reading = 'run' | 'values' | 'runs' | 'details' | 'why' | 'totals' | 'updates';
 
-export interface Ledger extends Pick<Client, Reading | 'replay' | 'switchFolder'> {
+export interface Ledger extends Pick<Client, Reading | 'replay'> {
+  readonly layers: Pick<Client['layers'], 'folders' | 'switchFolder' | 'tools'>;
   submit(...args: Parameters<Client['submit']>): Promise<unknown>;
   workflows(): Promise<WorkflowView[]>;
   workflow(name: string): Promise<Definition | undefined>;
-  tools(): Promise<ToolView[]>;
   startTool(name: string, submission: Submission, asker: Asker): Promise<void>;
 }
 

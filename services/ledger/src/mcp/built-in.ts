@@ -33,7 +33,7 @@ export const BUILT_IN: readonly Tool[] = [
     schema: z.strictObject({}),
     call: ({ use, workspace }) =>
       use(async (ledger) =>
-        asJson({ workflows: await ledger.workflows(), ...(await ledger.folders(readFolders(workspace))) }),
+        asJson({ workflows: await ledger.workflows(), ...(await ledger.layers.folders(readFolders(workspace))) }),
       ),
   }),
   tool({
@@ -72,9 +72,11 @@ export const BUILT_IN: readonly Tool[] = [
     }),
     async call(backend, { workflow, inputs, id = randomUUID(), ref, waitSeconds }, signal) {
       await backend.use(async (ledger) => {
-        const names = (await ledger.workflows()).map((one) => one.name);
-        const definition = names.includes(workflow) && (await ledger.workflow(workflow));
-        if (!definition) throw new NotFound(withSuggestion(`There is no workflow "${workflow}"`, workflow, names));
+        const definition = await ledger.workflow(workflow);
+        if (!definition) {
+          const names = (await ledger.workflows()).map((one) => one.name);
+          throw new NotFound(withSuggestion(`There is no workflow "${workflow}"`, workflow, names));
+        }
         await ledger.submit(definition, [{ id, ref, inputsJson: JSON.stringify(inputs) }], backend.newAsker());
       });
       return outcomeOf(backend, id, waitSeconds, signal);
@@ -127,6 +129,6 @@ export const BUILT_IN: readonly Tool[] = [
     role: 'admin',
     schema: z.strictObject({ name: text.nullable() }),
     call: ({ use, workspace }, { name: folder }) =>
-      use(async (ledger) => asJson({ active: await ledger.switchFolder(folder, readFolders(workspace)) })),
+      use(async (ledger) => asJson({ active: await ledger.layers.switchFolder(folder, readFolders(workspace)) })),
   }),
 ];

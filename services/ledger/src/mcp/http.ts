@@ -34,7 +34,7 @@ export class McpEndpoint {
       maxRequestBodySize: engine.limits.valueBytes + engine.limits.fileBytes,
     });
     void watchTools(
-      () => client.tools(),
+      () => client.layers.tools(),
       () => this.#handler.notify.toolsChanged(),
       this.#closing.signal,
     );

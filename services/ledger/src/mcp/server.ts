@@ -65,7 +65,7 @@ async function listTools(backend: Backend): Promise<Listed[]> {
       annotations: { readOnlyHint: role === 'read' },
     }),
   );
-  const own = hasRole(backend.role, 'run') ? await backend.use((ledger) => ledger.tools()) : [];
+  const own = hasRole(backend.role, 'run') ? await backend.use((ledger) => ledger.layers.tools()) : [];
   return [
     ...builtIn,
     ...own.map(({ name, description, inputSchema }) => ({ name, description, inputSchema })),
@@ -74,7 +74,9 @@ async function listTools(backend: Backend): Promise<Listed[]> {
 
 async function findTool(backend: Backend, wanted: string): Promise<Tool> {
   const builtIn = BUILT_IN.find(({ name }) => name === wanted);
-  const all = builtIn ? BUILT_IN : [...BUILT_IN, ...(await backend.use((ledger) => ledger.tools())).map(declared)];
+  const all = builtIn
+    ? BUILT_IN
+    : [...BUILT_IN, ...(await backend.use((ledger) => ledger.layers.tools())).map(declared)];
   const found = all.find(({ name }) => name === wanted);
   if (found) return found;
   const names = all.map(({ name }) => name);

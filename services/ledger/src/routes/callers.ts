@@ -1,5 +1,5 @@
 // Routes for programs that were written to call something else: Revka and Deplite.
-import type { RunView } from '@stepwell/ledger';
+import { jsonWith, type RunView } from '@stepwell/ledger';
 import { z } from 'zod';
 import { Problem } from '../problem.ts';
 import { Answer, type Request, type Route, route } from '../route.ts';
@@ -42,7 +42,7 @@ async function answerJob(
     finishedAt: run.finishedAt,
     ...more,
   };
-  return new Answer(200, `${JSON.stringify(fields).slice(0, -1)},"output":${output}}`);
+  return new Answer(200, jsonWith(fields, { output }));
 }
 
 export const CALLER_ROUTES: readonly Route[] = [

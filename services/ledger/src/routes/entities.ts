@@ -3,10 +3,8 @@ import { z } from 'zod';
 import { Answer, page, type Route, route } from '../route.ts';
 import * as schema from '../schemas.ts';
 
-const time = z.iso.datetime();
 const metadata = z.record(z.string(), z.string());
 const ofEntity = z.object({ kref: schema.text.describe('A kref, URL-encoded') });
-const paging = { cursor: schema.serial.optional(), limit: schema.limit };
 
 const entity = z.object({
   id: z.int(),
@@ -15,9 +13,9 @@ const entity = z.object({
   name: z.string(),
   kind: z.string(),
   revisions: z.int(),
-  createdAt: time,
-  updatedAt: time,
-  deprecatedAt: time.nullable(),
+  createdAt: schema.time,
+  updatedAt: schema.time,
+  deprecatedAt: schema.time.nullable(),
 }) satisfies z.ZodType<EntityView>;
 
 const revision = z.object({
@@ -25,7 +23,7 @@ const revision = z.object({
   number: z.int(),
   tags: z.array(z.string()),
   run: z.string(),
-  createdAt: time,
+  createdAt: schema.time,
   artifact: z.object({ kref: z.string(), name: z.string(), bytes: z.int() }),
 }) satisfies z.ZodType<RevisionView>;
 
@@ -45,10 +43,10 @@ export const ENTITY_ROUTES: readonly Route[] = [
     url: '/api/v1/entities',
     summary: 'List entities, newest first',
     role: 'read',
-    query: z.strictObject({ kind: schema.text.optional(), space: schema.text.optional(), ...paging }),
+    query: z.strictObject({ kind: schema.text.optional(), space: schema.text.optional(), ...schema.paging }),
     answers: { 200: schema.pageOf(entity) },
     handle: async ({ client, query: { cursor = null, limit, ...filter } }) =>
-      page(await client.entities(filter, cursor, limit + 1), limit, ({ id }) => id),
+      page(await client.entities.list(filter, cursor, limit + 1), limit, ({ id }) => id),
   }),
   route({
     method: 'GET',
@@ -63,7 +61,7 @@ export const ENTITY_ROUTES: readonly Route[] = [
         revision: revision.extend({ metadata, artifactMetadata: metadata }),
       }),
     },
-    handle: ({ client, params }) => client.entity(params.kref),
+    handle: ({ client, params }) => client.entities.get(params.kref),
   }),
   route({
     method: 'GET',
@@ -71,10 +69,10 @@ export const ENTITY_ROUTES: readonly Route[] = [
     summary: "List an entity's revisions, newest first",
     role: 'read',
     params: ofEntity,
-    query: z.strictObject(paging),
+    query: z.strictObject(schema.paging),
     answers: { 200: schema.pageOf(revision) },
     handle: async ({ client, params, query: { cursor = null, limit } }) =>
-      page(await client.revisions(params.kref, cursor, limit + 1), limit, ({ number }) => number),
+      page(await client.entities.revisions(params.kref, cursor, limit + 1), limit, ({ number }) => number),
   }),
   route({
     method: 'GET',
@@ -84,7 +82,7 @@ export const ENTITY_ROUTES: readonly Route[] = [
     params: ofEntity,
     answers: { 200: z.string().meta({ format: 'binary' }) },
     async handle({ client, params }) {
-      const { name, base64 } = await client.artifact(params.kref);
+      const { name, base64 } = await client.entities.artifact(params.kref);
       return new Answer(200, Buffer.from(base64, 'base64'), asDownload(name));
     },
   }),

@@ -1,4 +1,5 @@
 import { encode } from '@stepwell/expressions';
+import { postEvent } from '@stepwell/ledger';
 import { z } from 'zod';
 import { Problem } from '../problem.ts';
 import { Answer, type Route, route } from '../route.ts';
@@ -14,9 +15,9 @@ export const EVENT_ROUTES: readonly Route[] = [
     role: 'run',
     body: z.strictObject({ name: schema.name, data: schema.anyJson.optional() }),
     answers: { 201: receipt, 200: receipt.describe('An earlier request posted it') },
-    async handle({ client, asker, body: { name, data = null } }) {
+    async handle({ engine, asker, body: { name, data = null } }) {
       const { id } = asker;
-      const outcome = await client.emit(asker, name, encode(data));
+      const outcome = await postEvent(engine, asker, name, encode(data));
       if (outcome !== 'conflict') return new Answer(outcome === 'new' ? 201 : 200, JSON.stringify({ id, name }));
       throw new Problem(409, 'idempotency_conflict', 'The Idempotency-Key is that of an event with other content.');
     },

@@ -21,8 +21,7 @@ export const INSPECTION_ROUTES: readonly Route[] = [
     query: z.strictObject({
       path: schema.text.optional(),
       failed: z.stringbool().optional().describe('Only those with an error'),
-      cursor: schema.serial.optional(),
-      limit: schema.limit,
+      ...schema.paging,
     }),
     answers: { 200: schema.pageOf(schema.attempt.extend({ at: z.iso.datetime() })) },
     async handle({ client, params, query: { path, failed, cursor, limit } }) {

@@ -1,11 +1,10 @@
-import { MAX_RECOVERED, RECOVERY_ACTIONS } from '@stepwell/ledger';
+import { jsonWith, MAX_RECOVERED, RECOVERY_ACTIONS } from '@stepwell/ledger';
 import { ATTENTION_KINDS, ITEM_STATES } from '@stepwell/store';
 import { z } from 'zod';
-import { Answer, page, type Route, route } from '../route.ts';
+import { encodedPage, page, type Route, route } from '../route.ts';
 import * as schema from '../schemas.ts';
 
 const filter = { state: z.enum(ITEM_STATES).optional(), stage: schema.text.optional(), cause: schema.text.optional() };
-const paging = { cursor: schema.serial.optional(), limit: schema.limit };
 
 export const ITEM_ROUTES: readonly Route[] = [
   route({
@@ -14,7 +13,7 @@ export const ITEM_ROUTES: readonly Route[] = [
     summary: "List a run's items",
     role: 'read',
     params: schema.ofRun,
-    query: z.strictObject({ ...filter, key: schema.text.optional(), ...paging }),
+    query: z.strictObject({ ...filter, key: schema.text.optional(), ...schema.paging }),
     answers: { 200: schema.pageOf(schema.item) },
     async handle({ client, params, query: { cursor = null, limit, key, ...rest } }) {
       const items = await client.items(
@@ -32,7 +31,7 @@ export const ITEM_ROUTES: readonly Route[] = [
     summary: "List an item's attempts, each with its input and its result",
     role: 'read',
     params: schema.ofRun.extend({ item: schema.serial.describe("The item's id") }),
-    query: z.strictObject(paging),
+    query: z.strictObject(schema.paging),
     answers: { 200: schema.pageOf(schema.attempt.extend({ input: schema.anyJson, output: schema.anyJson })) },
     async handle({ client, params, query: { cursor = null, limit } }) {
       const { data, next } = page(
@@ -40,11 +39,8 @@ export const ITEM_ROUTES: readonly Route[] = [
         limit,
         ({ entry }) => entry,
       );
-      const rows = data.map(
-        ({ inputJson, outputJson, ...event }) =>
-          `{"input":${inputJson},"output":${outputJson},${JSON.stringify(event).slice(1)}`,
-      );
-      return new Answer(200, `{"data":[${rows.join(',')}],"next":${JSON.stringify(next)}}`);
+      const rows = data.map(({ inputJson: input, outputJson: output, ...event }) => jsonWith(event, { input, output }));
+      return encodedPage(rows, next);
     },
   }),
   route({

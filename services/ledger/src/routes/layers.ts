@@ -1,4 +1,4 @@
-import { TRIGGER_KINDS } from '@stepwell/ledger';
+import { listTriggers, TRIGGER_KINDS } from '@stepwell/ledger';
 import { readFolders } from '@stepwell/workspace';
 import { z } from 'zod';
 import { type Route, route } from '../route.ts';
@@ -45,7 +45,7 @@ export const LAYER_ROUTES: readonly Route[] = [
     role: 'read',
     answers: { 200: z.object({ active, data: z.array(folder), next: z.null() }) },
     async handle({ client, workspace }) {
-      const found = await client.folders(readFolders(workspace));
+      const found = await client.layers.folders(readFolders(workspace));
       return { active: found.active, data: found.folders, next: null };
     },
   }),
@@ -57,7 +57,7 @@ export const LAYER_ROUTES: readonly Route[] = [
     body: z.strictObject({ name: schema.text.nullable().default(null).describe('Null or absent for none') }),
     answers: { 200: z.object({ active }) },
     handle: async ({ client, workspace, body }) => ({
-      active: await client.switchFolder(body.name, readFolders(workspace)),
+      active: await client.layers.switchFolder(body.name, readFolders(workspace)),
     }),
   }),
   route({
@@ -66,7 +66,7 @@ export const LAYER_ROUTES: readonly Route[] = [
     summary: "List the workspace's files that have faults",
     role: 'read',
     answers: { 200: schema.pageOf(faults) },
-    handle: async ({ client }) => ({ data: await client.faults(), next: null }),
+    handle: async ({ client }) => ({ data: await client.layers.faults(), next: null }),
   }),
   route({
     method: 'GET',
@@ -74,7 +74,7 @@ export const LAYER_ROUTES: readonly Route[] = [
     summary: 'List the tools of the root and the active folder',
     role: 'read',
     answers: { 200: schema.pageOf(tool) },
-    handle: async ({ client }) => ({ data: await client.tools(), next: null }),
+    handle: async ({ client }) => ({ data: await client.layers.tools(), next: null }),
   }),
   route({
     method: 'GET',
@@ -82,7 +82,7 @@ export const LAYER_ROUTES: readonly Route[] = [
     summary: 'List the queue views of the root and the active folder',
     role: 'read',
     answers: { 200: schema.pageOf(view) },
-    handle: async ({ client }) => ({ data: await client.views(), next: null }),
+    handle: async ({ client }) => ({ data: await client.layers.views(), next: null }),
   }),
   route({
     method: 'GET',
@@ -91,6 +91,6 @@ export const LAYER_ROUTES: readonly Route[] = [
     role: 'read',
     query: z.strictObject({ workflow: schema.name.optional() }),
     answers: { 200: schema.pageOf(trigger) },
-    handle: async ({ client, query }) => ({ data: await client.triggers(query.workflow), next: null }),
+    handle: async ({ engine, query }) => ({ data: await listTriggers(engine, query.workflow), next: null }),
   }),
 ];

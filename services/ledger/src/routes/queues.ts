@@ -1,19 +1,10 @@
 import { encode } from '@stepwell/expressions';
-import {
-  listProcesses,
-  NotFound,
-  QUEUE_STATUSES,
-  type QueueItemView,
-  type QueueView,
-  readViewRows,
-} from '@stepwell/ledger';
+import { jsonWith, listProcesses, NotFound, QUEUE_STATUSES, type QueueView, readViewRows } from '@stepwell/ledger';
 import { POOL_STATUSES, QUEUE_ITEM_STATES, STRATEGIES } from '@stepwell/store';
 import { z } from 'zod';
-import { Answer, type Route, route } from '../route.ts';
+import { Answer, encodedPage, type Route, route } from '../route.ts';
 import * as schema from '../schemas.ts';
 
-const time = z.iso.datetime();
-const nullableText = z.string().nullable();
 const ofQueue = z.object({ name: schema.text });
 const paging = {
   cursor: z
@@ -38,10 +29,10 @@ const queue = z.object({
   why: z.string(),
   pools: z.array(
     z.object({
-      layer: nullableText,
+      layer: schema.nullableText,
       isStarted: z.boolean(),
-      script: nullableText,
-      workflow: nullableText,
+      script: schema.nullableText,
+      workflow: schema.nullableText,
       concurrency: z.int(),
       requestsPerMinute: z.number().nullable(),
       dequeue: z.enum(STRATEGIES),
@@ -54,23 +45,17 @@ const item = z.object({
   id: z.string(),
   state: z.enum(QUEUE_ITEM_STATES),
   priority: z.int(),
-  group: nullableText,
+  group: schema.nullableText,
   attempts: z.int(),
   maxRetries: z.int(),
-  enqueuedAt: time,
-  lastAttemptAt: time.nullable(),
-  lastError: nullableText,
-  deadLetterId: nullableText,
-  deadLetteredAt: time.nullable(),
-  run: nullableText.describe('The run that holds it, or that has the log of its last attempt'),
+  enqueuedAt: schema.time,
+  lastAttemptAt: schema.time.nullable(),
+  lastError: schema.nullableText,
+  deadLetterId: schema.nullableText,
+  deadLetteredAt: schema.time.nullable(),
+  run: schema.nullableText.describe('The run that holds it, or that has the log of its last attempt'),
   data: schema.anyJson,
 });
-
-/** Items' data is sent as it is stored, with its order and all its digits. */
-function pageOfItems({ data, next }: { data: QueueItemView[]; next: string | null }): Answer {
-  const items = data.map(({ dataJson, ...rest }) => `${JSON.stringify(rest).slice(0, -1)},"data":${dataJson}}`);
-  return new Answer(200, `{"data":[${items.join(',')}],"next":${JSON.stringify(next)}}`);
-}
 
 const STEERING = (['pause', 'resume'] as const).flatMap((verb) => [
   route({
@@ -119,8 +104,11 @@ export const QUEUE_ROUTES: readonly Route[] = [
     params: ofQueue,
     query: z.strictObject({ state: z.enum(QUEUE_ITEM_STATES).default('pending'), ...paging }),
     answers: { 200: schema.pageOf(item) },
-    handle: async ({ client, params, query: { state, cursor = null, limit } }) =>
-      pageOfItems(await client.queues.items(params.name, state, cursor, limit)),
+    async handle({ client, params, query: { state, cursor = null, limit } }) {
+      const { data, next } = await client.queues.items(params.name, state, cursor, limit);
+      const rows = data.map(({ dataJson, ...fields }) => jsonWith(fields, { data: dataJson }));
+      return encodedPage(rows, next);
+    },
   }),
   route({
     method: 'POST',
@@ -171,10 +159,10 @@ export const QUEUE_ROUTES: readonly Route[] = [
     params: ofQueue,
     query: z.strictObject({ state: z.enum(QUEUE_ITEM_STATES).default('pending'), ...paging }),
     answers: { 200: schema.pageOf(z.object({ id: z.string(), cells: z.array(z.unknown()) })) },
-    async handle({ client, params, query }) {
-      const view = (await client.views()).find(({ name }) => name === params.name);
+    async handle({ client, engine, params, query }) {
+      const view = (await client.layers.views()).find(({ name }) => name === params.name);
       if (!view) throw new NotFound(`There is no view "${params.name}".`);
-      return readViewRows(client.queues, view, query);
+      return readViewRows(engine, view, query);
     },
   }),
   route({
@@ -186,7 +174,7 @@ export const QUEUE_ROUTES: readonly Route[] = [
       200: schema.pageOf(
         z.object({
           ...{ id: z.string(), role: z.string(), host: z.string(), pid: z.int(), labels: z.array(z.string()) },
-          ...{ running: z.int().describe('The tasks that it holds'), startedAt: time, heartbeatAt: time },
+          ...{ running: z.int().describe('The tasks that it holds'), startedAt: schema.time, heartbeatAt: schema.time },
         }),
       ),
     },

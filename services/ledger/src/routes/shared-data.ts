@@ -2,8 +2,7 @@ import { z } from 'zod';
 import { Answer, page, type Route, route } from '../route.ts';
 import * as schema from '../schemas.ts';
 
-const time = z.iso.datetime();
-const document = z.object({ key: z.string(), createdAt: time, updatedAt: time });
+const document = z.object({ key: z.string(), createdAt: schema.time, updatedAt: schema.time });
 const ofCollection = z.object({ collection: schema.text });
 const label = z.string().optional();
 const hit = z.object({

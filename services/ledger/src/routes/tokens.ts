@@ -20,7 +20,7 @@ export const TOKEN_ROUTES: readonly Route[] = [
     summary: 'List the names and roles of the tokens',
     role: 'admin',
     answers: { 200: schema.pageOf(holder.extend({ createdAt: z.iso.datetime() })) },
-    handle: async ({ client }) => ({ data: await client.tokens(), next: null }),
+    handle: async ({ client }) => ({ data: await client.tokens.list(), next: null }),
   }),
   route({
     method: 'POST',
@@ -30,7 +30,7 @@ export const TOKEN_ROUTES: readonly Route[] = [
     body: holder,
     answers: { 201: holder.extend({ token: z.string() }) },
     handle: async ({ client, body }) =>
-      new Answer(201, JSON.stringify({ ...body, token: await client.createToken(body.name, body.role) })),
+      new Answer(201, JSON.stringify({ ...body, token: await client.tokens.create(body.name, body.role) })),
   }),
   route({
     method: 'DELETE',
@@ -39,6 +39,6 @@ export const TOKEN_ROUTES: readonly Route[] = [
     role: 'admin',
     params: holder.pick({ name: true }),
     answers: { 200: holder.pick({ name: true }) },
-    handle: ({ client, params }) => client.revokeToken(params.name).then(() => params),
+    handle: ({ client, params }) => client.tokens.revoke(params.name).then(() => params),
   }),
 ];

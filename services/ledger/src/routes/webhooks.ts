@@ -111,7 +111,7 @@ export const WEBHOOK_ROUTE: Route = route({
     const open: readonly Admitted[] =
       signed?.webhooks ?? (definition.program.webhooks ?? []).map((webhook) => ({ webhook }));
     if (open.length === 0) throw new Problem(404, 'not_callable', `${params.name} has no webhook trigger.`);
-    const folder = await request.client.inactiveFolderOf(params.name);
+    const folder = await request.client.layers.inactiveFolderOf(params.name);
     if (folder)
       throw new Problem(404, 'not_callable', `${params.name} is in the folder ${folder}, which is not active.`);
     if (!(body instanceof Map)) throw badRequest([{ field: 'body', detail: 'must be a JSON object' }]);

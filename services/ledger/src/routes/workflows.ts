@@ -3,7 +3,7 @@ import type { Limits, ValueMap } from '@stepwell/expressions';
 import { checkInputs, InputError } from '@stepwell/language';
 import { readLimits, summaryOf, toDefinitionView } from '@stepwell/ledger';
 import { z } from 'zod';
-import { badRequest } from '../problem.ts';
+import { badRequest, type Problem } from '../problem.ts';
 import { type Answer, type Request, type Route, route } from '../route.ts';
 import * as schema from '../schemas.ts';
 import { answerRun, compiled, published, type Start, startRun, startRuns } from '../starting.ts';
@@ -32,16 +32,22 @@ async function startAndAnswer(
   return answerRun(request, run.id, request.query.wait, isNew ? 201 : 200);
 }
 
-/** Says which run of a batch is at fault. */
+const faultOfRun = (at: number, detail: string): Problem => badRequest([{ field: `runs.${at}`, detail }]);
+
+function checkIds(starts: readonly Start[]): void {
+  const ids = new Set<string>();
+  const at = starts.findIndex(({ id }) => id !== undefined && ids.size === ids.add(id).size);
+  if (at >= 0) throw faultOfRun(at, 'an earlier run of the batch has this id');
+}
+
+/** Says which run of a refused batch is at fault. */
 function checkEach({ program }: Definition, starts: readonly Start[], limits: Limits): void {
   for (const [at, one] of starts.entries()) {
     try {
-      if (one.id !== undefined && starts.findIndex(({ id }) => id === one.id) < at)
-        throw new InputError('an earlier run of the batch has this id');
       checkOptions(program, one);
       checkInputs(program, one.inputs ?? new Map(), limits);
     } catch (error) {
-      throw error instanceof InputError ? badRequest([{ field: `runs.${at}`, detail: error.message }]) : error;
+      throw error instanceof InputError ? faultOfRun(at, error.message) : error;
     }
   }
 }
@@ -100,7 +106,7 @@ export const WORKFLOW_ROUTES: readonly Route[] = [
     query: schema.waiting,
     body: start,
     answers,
-    handle: async (request) => startAndAnswer(request, await request.client.tool(request.params.name)),
+    handle: async (request) => startAndAnswer(request, await request.client.layers.tool(request.params.name)),
   }),
   route({
     method: 'POST',
@@ -112,8 +118,11 @@ export const WORKFLOW_ROUTES: readonly Route[] = [
     answers: { 200: z.object({ data: z.array(schema.runSummary) }) },
     async handle(request) {
       const [definition, starts] = [await published(request, request.params.name), request.body.runs.map(toStart)];
-      checkEach(definition, starts, request.workspace.settings.limits);
-      const started = await startRuns(request, definition, starts);
+      checkIds(starts);
+      const started = await startRuns(request, definition, starts).catch((error) => {
+        if (error instanceof InputError) checkEach(definition, starts, request.workspace.settings.limits);
+        throw error;
+      });
       return { data: started.map(({ run }) => summaryOf(run)) };
     },
   }),
