@@ -13,6 +13,7 @@ export { type GraphMode, graphSequence, parseGraphText, splitGraphTemplate } fro
 export { pythonJson, pythonText } from './graph/python/render.ts';
 export { readReplyFields } from './graph/reply.ts';
 export { checkLimit, DEFAULT_LIMITS, formatCount, LIMITS, type Limits, nameLimit } from './limits.ts';
+export { nameLookalike } from './lookalikes.ts';
 export { suggest, withSuggestion } from './suggest.ts';
 export { parseTemplate } from './template.ts';
 export { decode, encode, largeNumber, parseJson, withoutNumerals } from './values/codec.ts';

@@ -12,6 +12,7 @@ import type { Program } from './program.ts';
 import { readEnv } from './shell.ts';
 import { type Diagnostic, Diagnostics } from './source/diagnostics.ts';
 import { Fields } from './source/fields.ts';
+import { nameForeign } from './source/foreign.ts';
 import type { Node } from './source/tree.ts';
 import { readYaml } from './source/yaml.ts';
 
@@ -46,6 +47,8 @@ function compileFile(diagnostics: Diagnostics, options: CompileOptions): Program
   }
   const tree = readYaml(diagnostics, limits);
   if (!tree) return undefined;
+  const foreign = nameForeign(tree);
+  if (foreign) return diagnostics.error(tree.offset, ...foreign);
 
   const style = styleOf(tree);
   diagnostics.isLenient = style === 'graph';

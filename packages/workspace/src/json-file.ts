@@ -1,4 +1,4 @@
-import type { Limits } from '@stepwell/expressions';
+import { type Limits, nameLookalike } from '@stepwell/expressions';
 import { Diagnostics, formatDiagnostics } from '@stepwell/language';
 import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode, visit } from 'jsonc-parser';
 import { z } from 'zod';
@@ -60,8 +60,10 @@ function readTree(faults: Diagnostics): Node | undefined {
   const errors: ParseError[] = [];
   const root = parseTree(faults.text, errors, { allowTrailingComma: true });
   if (!errors[0]) return root;
-  const words = printParseErrorCode(errors[0].error).replace(/\B[A-Z]/g, ' $&');
-  return faults.error(errors[0].offset, `this is not JSON: ${words.toLowerCase()}`);
+  const { error, offset, length } = errors[0];
+  const words = printParseErrorCode(error).replace(/\B[A-Z]/g, ' $&');
+  const lookalike = words === 'Invalid Symbol' ? nameLookalike(faults.text.slice(offset, offset + length)) : undefined;
+  return faults.error(offset, `this is not JSON: ${lookalike ?? words.toLowerCase()}`);
 }
 
 /** The parser recurses, so it is stopped at the limit. */

@@ -1,5 +1,6 @@
 import { printParseErrorCode, visit } from 'jsonc-parser';
 import { ValueError } from '../errors.ts';
+import { nameLookalike } from '../lookalikes.ts';
 import { Numeral, numeralOf } from './numeral.ts';
 import { checkDepth } from './size.ts';
 import type { Scalar, Value, ValueMap } from './value.ts';
@@ -82,10 +83,11 @@ function read(json: string, foreign: boolean, readNumber: NumberReader): Value {
       onLiteralValue: (value: Scalar, offset, length) => {
         add(typeof value === 'number' ? readNumber(value, json, offset, offset + length) : value);
       },
-      onError: (code, offset, _length, line, column) => {
+      onError: (code, offset, length, line, column) => {
         const fault = printParseErrorCode(code).replace(/\B[A-Z]/g, ' $&');
         const isTrailingComma = /^,\s*[}\]]/.test(json.slice(json.lastIndexOf(',', offset), offset + 1));
-        const cause = isTrailingComma ? 'a comma with nothing after it' : fault.toLowerCase();
+        const lookalike = fault === 'Invalid Symbol' ? nameLookalike(json.slice(offset, offset + length)) : undefined;
+        const cause = isTrailingComma ? 'a comma with nothing after it' : (lookalike ?? fault.toLowerCase());
         const found = /^\S{1,20}/u.exec(json.slice(offset, offset + 40))?.[0];
         throw new ValueError(
           `not valid JSON: ${cause} at line ${line + 1}, column ${column + 1}${found ? ` (${found}${found.length < 20 ? '' : '…'})` : ''}`,

@@ -52,7 +52,11 @@ function checkArguments(args: Fields, parameters: NonNullable<Signature['paramet
     if (node && isConstant(node)) {
       const value = toValue(node);
       const [fault, warning] = [parameter.check(value), parameter.warn?.(value)];
-      if (fault) args.diagnostics.error(node.offset, `"${name}" ${fault}`);
+      const asText =
+        node.kind === 'scalar' && node.written && !parameter.check(node.written)
+          ? `write "${node.written}"`
+          : undefined;
+      if (fault) args.diagnostics.error(node.offset, `"${name}" ${fault}`, asText);
       if (warning) args.diagnostics.warn(node.offset, `"${name}" ${warning}`);
     } else if (node && parameter.constantHint)
       args.diagnostics.error(node.offset, `"${name}" cannot hold an expression`, parameter.constantHint);

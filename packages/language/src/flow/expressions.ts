@@ -32,9 +32,12 @@ export class ExpressionReader {
       return { kind: 'map', entries };
     }
     if (typeof node.value === 'string') return this.#text(node, node.value);
-    if (typeof node.value === 'number' && /^[+-]?0\d+$/.test(node.written)) {
-      const hint = `write "${node.written}" for text, or ${node.value} for the number`;
-      this.diagnostics.error(node.offset, `YAML would drop the leading zero of ${node.written}`, hint);
+    if (typeof node.value === 'number') {
+      const { offset, written, value } = node;
+      const hint = `write "${written}" for text, or ${value} for the number`;
+      if (/^[+-]?0\d+$/.test(written))
+        this.diagnostics.error(offset, `YAML would drop the leading zero of ${written}`, hint);
+      else if (/\.\d*0$/.test(written)) this.diagnostics.warn(offset, `YAML drops the last zero of ${written}`, hint);
     }
     return literal(node.value);
   }

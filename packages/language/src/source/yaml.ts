@@ -1,14 +1,30 @@
-import { type Limits, largeNumber, nameLimit } from '@stepwell/expressions';
-import { isAlias, isMap, isScalar, isSeq, type ParsedNode, parseDocument, type Scalar, type YAMLMap } from 'yaml';
+import { type Limits, largeNumber, nameLimit, nameLookalike } from '@stepwell/expressions';
+import {
+  isAlias,
+  isMap,
+  isScalar,
+  isSeq,
+  type ParsedNode,
+  parseDocument,
+  type Scalar,
+  type YAMLError,
+  type YAMLMap,
+} from 'yaml';
 import type { Diagnostics } from './diagnostics.ts';
 import type { Entry, MapNode, Node, ScalarNode } from './tree.ts';
-import { explainYamlError } from './yaml-errors.ts';
+import { explainColon, explainPasting, explainYamlError } from './yaml-errors.ts';
 
-/** Ends the reading of a file that is past a limit. */
-class TooMuch extends Error {
+/** Where a character in an unquoted scalar was meant as syntax: space at an end or after `-` or `key:`, and quotes. */
+const STRAY = /^(?:-|[\w-]+:)?([\s\u200b\u2060])|([\s\u200b\u2060])$|^([\u2018\u201c\u201e]).*[\u2019\u201c\u201d]$/;
+
+const KEEP_STRAY = 'type the plain character, here and wherever else it is; or, to keep it, use quotes';
+
+/** Ends the reading of a file that is past a limit, or whose other faults would follow from this one. */
+class Unreadable extends Error {
   constructor(
-    message: string,
     readonly offset: number,
+    message: string,
+    readonly hint?: string,
   ) {
     super(message);
   }
@@ -18,21 +34,33 @@ class TooMuch extends Error {
 export function readYaml(diagnostics: Diagnostics, limits: Limits): Node | undefined {
   // Repeated keys are found by TreeBuilder; the library's own check takes quadratic time.
   const document = parseDocument(diagnostics.text, { uniqueKeys: false, prettyErrors: false, schema: 'core' });
-  const faultyLines = new Set<number>();
-  for (const error of [...document.errors, ...document.warnings]) {
-    const { line } = diagnostics.position(error.pos[0]);
-    if (faultyLines.has(line)) continue;
-    faultyLines.add(line);
-    diagnostics.error(error.pos[0], ...explainYamlError(error, diagnostics.lineText(line), limits));
-  }
-  if (faultyLines.size > 0) return undefined;
+  const errors = [...document.errors, ...document.warnings];
+  if (errors.length > 0) return reportErrors(diagnostics, errors, limits);
   try {
     return new TreeBuilder(diagnostics, limits).build(document.contents, 0, 0);
   } catch (error) {
-    if (!(error instanceof TooMuch)) throw error;
-    return diagnostics.error(error.offset, error.message);
+    if (!(error instanceof Unreadable)) throw error;
+    return diagnostics.error(error.offset, error.message, error.hint);
   }
 }
+
+/** One fault for each line, or only the first that comes of how the file was pasted. */
+function reportErrors(diagnostics: Diagnostics, errors: readonly YAMLError[], limits: Limits): undefined {
+  const byLine = new Map<number, YAMLError>();
+  for (const error of errors) {
+    const { line } = diagnostics.position(error.pos[0]);
+    if (byLine.has(line)) continue;
+    byLine.set(line, error);
+    const pasting = explainPasting(diagnostics.lineText(line));
+    if (pasting) return diagnostics.error(error.pos[0], ...pasting);
+  }
+  for (const [line, error] of byLine) {
+    diagnostics.error(error.pos[0], ...explainYamlError(error, diagnostics.lineText(line), limits));
+  }
+}
+
+const strayIn = ({ type, source }: Scalar.Parsed): string | undefined =>
+  type === 'PLAIN' ? nameLookalike(STRAY.exec(source)?.slice(1).join('') ?? '') : undefined;
 
 const emptyAt = (offset: number): ScalarNode => ({
   kind: 'scalar',
@@ -80,17 +108,18 @@ class TreeBuilder {
   }
 
   #reach(depth: number, offset: number): void {
-    if (depth > this.limits.fileDepth) throw new TooMuch(`this is past ${nameLimit(this.limits, 'fileDepth')}`, offset);
+    if (depth > this.limits.fileDepth)
+      throw new Unreadable(offset, `this is past ${nameLimit(this.limits, 'fileDepth')}`);
     this.#deepest = Math.max(this.#deepest, depth);
   }
 
   #alias(name: string, offset: number, depth: number): Node {
     const anchor = this.#anchors.get(name);
-    if (anchor === 'open') throw new TooMuch(`the alias *${name} is inside its own anchor`, offset);
-    if (!anchor) throw new TooMuch(`there is no anchor &${name} above this alias`, offset);
+    if (anchor === 'open') throw new Unreadable(offset, `the alias *${name} is inside its own anchor`);
+    if (!anchor) throw new Unreadable(offset, `there is no anchor &${name} above this alias`);
     this.#aliasBytes += anchor.bytes;
     if (this.diagnostics.text.length + this.#aliasBytes > this.limits.fileBytes) {
-      throw new TooMuch(`with its aliases the file is over ${nameLimit(this.limits, 'fileBytes')}`, offset);
+      throw new Unreadable(offset, `with its aliases the file is over ${nameLimit(this.limits, 'fileBytes')}`);
     }
     this.#reach(depth + anchor.height, offset);
     return anchor.node;
@@ -101,6 +130,8 @@ class TreeBuilder {
     const written = source.source;
     const node = { ...emptyAt(offset), end, written, isBlock: source.type?.startsWith('BLOCK') ?? false };
     const { value } = source;
+    const stray = strayIn(source);
+    if (stray) this.diagnostics.warn(offset, `YAML reads ${stray} as part of this value`, KEEP_STRAY);
     if (value === null || typeof value === 'string' || typeof value === 'boolean') return { ...node, value };
     if (typeof value !== 'number') return { ...node, value: written };
     if (!Number.isFinite(value)) {
@@ -114,6 +145,7 @@ class TreeBuilder {
     const entries = new Map<string, Entry>();
     const own = new Set<string>();
     for (const pair of source.items) {
+      if (isScalar(pair.key)) this.#checkKey(pair.key, pair.value);
       const key = this.build(pair.key, source.range[0], depth);
       const node = this.build(pair.value, key.offset, depth);
       if (key.kind !== 'scalar') {
@@ -129,6 +161,15 @@ class TreeBuilder {
       }
     }
     return { kind: 'map', offset: source.range[0], entries };
+  }
+
+  /** Refuses what is valid YAML, and yet not the key that it looks like. */
+  #checkKey(key: Scalar.Parsed, value: ParsedNode | null): void {
+    const [offset] = key.range;
+    const stray = strayIn(key);
+    if (stray) throw new Unreadable(offset, `YAML reads ${stray} as part of this key`, KEEP_STRAY);
+    if (key.type !== 'PLAIN' || key.source.lastIndexOf('${') <= key.source.lastIndexOf('}') || !isScalar(value)) return;
+    throw new Unreadable(offset, ...explainColon(this.diagnostics.text.slice(offset, value.range[1])));
   }
 
   #merge(node: Node, entries: Map<string, Entry>): void {
