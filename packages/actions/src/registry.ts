@@ -77,6 +77,10 @@ export class Registry {
     this.#folder = path.join(options.workspace, 'actions');
   }
 
+  isBuiltIn(name: string): boolean {
+    return this.#builtIn.has(name) || this.#unlisted.has(name);
+  }
+
   async find(name: string): Promise<Action> {
     const builtIn = this.#builtIn.get(name) ?? this.#unlisted.get(name);
     if (builtIn) return builtIn;

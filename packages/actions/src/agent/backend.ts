@@ -11,6 +11,8 @@ export interface BackendOptions extends HttpOptions {
   readonly agentApiKey?: string;
   readonly agentApiModel?: string;
   readonly agentSkipPermissions?: boolean;
+  /** Answers in place of every agent, in a test. */
+  readonly backend?: Backend;
 }
 
 export interface Question {
@@ -36,7 +38,8 @@ export function chooseBackend(
   watchdog: Watchdog,
   context: ActionContext,
 ): Backend {
-  const { agentCommand, agentApiUrl } = options;
+  const { agentCommand, agentApiUrl, backend } = options;
+  if (backend) return backend;
   if (!agentCommand && agentApiUrl) {
     return { hasFiles: false, ask: async (question) => (await import('./api.ts')).askApi(question, options, context) };
   }

@@ -9,14 +9,15 @@ import { guardedConnector, isLinkLocal, reasonOf } from './addresses.ts';
 import { type HttpRequest, redirected, toRequest } from './request.ts';
 import { readBody, retryAfterMs } from './response.ts';
 
-const DEFAULT_TIMEOUT_MS = 60_000;
+export const DEFAULT_TIMEOUT_MS = 60_000;
 const MAX_REDIRECTS = 10;
 
 export class HttpClient {
   readonly #dispatcher: Dispatcher;
 
-  constructor(isRefused: (address: string) => boolean = isLinkLocal) {
-    this.#dispatcher = new Agent({ connect: guardedConnector(isRefused), headersTimeout: 0, bodyTimeout: 0 });
+  constructor(isRefused: (address: string) => boolean = isLinkLocal, dispatcher?: Dispatcher) {
+    this.#dispatcher =
+      dispatcher ?? new Agent({ connect: guardedConnector(isRefused), headersTimeout: 0, bodyTimeout: 0 });
   }
 
   async send(args: HttpArguments, context: HttpContext): Promise<Value> {

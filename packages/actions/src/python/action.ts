@@ -24,7 +24,7 @@ export function pythonAction(workspace: string, watchdog: Watchdog): Action {
   };
 }
 
-function pythonStep(args: ValueMap, workspace: string, context: ActionContext): Step {
+export function pythonStep(args: ValueMap, workspace: string, context: ActionContext): Step {
   const env = buildEnvironment(args, undefined, workspace, context);
   const cwd = findFolder(args.get('folder') ?? null, workspace);
   const name = String(args.get('python') ?? 'python3');

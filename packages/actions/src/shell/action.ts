@@ -38,7 +38,7 @@ function shellAction(workspace: string, watchdog: Watchdog): Action {
   };
 }
 
-function shellStep(args: ValueMap, job: Job | undefined, workspace: string, context: ActionContext): Step {
+export function shellStep(args: ValueMap, job: Job | undefined, workspace: string, context: ActionContext): Step {
   // First, since it adds to what is masked.
   const env = buildEnvironment(args, job, workspace, context);
   const values = packValues(args, context);

@@ -23,7 +23,7 @@ export function buildEnvironment(
   const { secrets: declared } = secrets.program;
 
   const env: NodeJS.ProcessEnv = {
-    ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !job || !JOB_VARIABLE.test(name))),
+    ...Object.fromEntries(Object.entries(secrets.environment()).filter(([name]) => !job || !JOB_VARIABLE.test(name))),
     ...Object.fromEntries(
       declared.map(({ name, required, oauth2 }) => [
         name,

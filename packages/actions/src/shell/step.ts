@@ -19,7 +19,13 @@ export interface Step extends Pick<Command, 'argv' | 'cwd' | 'env' | 'stdin' | '
 }
 
 /** Runs the process of a shell or Python step, logs what it prints, and fails unless it exits with 0. */
-export async function runStep(step: Step, args: ValueMap, watchdog: Watchdog, context: ActionContext): Promise<Value> {
+export async function runStep(
+  step: Step,
+  args: ValueMap,
+  watchdog: Watchdog,
+  context: ActionContext,
+  start = runInGroup,
+): Promise<Value> {
   const mode = (args.get('logMode') ?? 'summary') as LogMode;
   const [outLog, errorLog] = [new StreamLog(mode, context), new StreamLog(mode, context)];
   const feed = (readers: readonly Reader[]) => (text: string) => {
@@ -33,7 +39,7 @@ export async function runStep(step: Step, args: ValueMap, watchdog: Watchdog, co
     onStdout: feed([outLog, ...step.stdout]),
     onStderr: feed([errorLog, ...step.stderr]),
   };
-  const exit = await runInGroup(command, watchdog, context.signal)
+  const exit = await start(command, watchdog, context.signal)
     .catch((error) =>
       Promise.reject(
         cannotStart(

@@ -1,0 +1,134 @@
+// Actions whose contact with the world is replaced by a given answer. All else is their own code, so that a test sees
+// the results and the failures that a run would.
+import fs from 'node:fs';
+import { STATUS_CODES } from 'node:http';
+import os from 'node:os';
+import path from 'node:path';
+import { Readable } from 'node:stream';
+import type { Value, ValueMap } from '@stepwell/expressions';
+import { formatDuration, PYTHON_ACTION } from '@stepwell/language';
+import type { Dispatcher } from 'undici';
+import { type Action, type ActionContext, ActionError } from './action.ts';
+import { agentRun } from './agent/action.ts';
+import { httpActions, type SendHttp } from './http/actions.ts';
+import { pythonStep } from './python/action.ts';
+import { shellStep } from './shell/action.ts';
+import { buildEnvironment } from './shell/environment.ts';
+import { Job } from './shell/job.ts';
+import { runStep } from './shell/step.ts';
+import { Watchdog } from './shell/watchdog.ts';
+
+/** No process is started, so this never starts its own. */
+const IDLE_WATCHDOG = new Watchdog(false);
+
+/** The action gave up before its answer came. */
+export class GaveUp extends ActionError {
+  constructor(
+    what: string,
+    readonly afterMs: number,
+  ) {
+    super({ code: 'timeout', message: `${what} timed out after ${formatDuration(afterMs)}` });
+  }
+}
+
+async function resultOf(action: Action | undefined, args: ValueMap, context: ActionContext): Promise<Value> {
+  const result = await action?.run(args, context);
+  if (result?.kind !== 'result') throw new Error('only an action that gives a result has a stand-in');
+  return result.value;
+}
+
+/** The folder may be one that an earlier step, which was not run either, would have made. */
+function withoutFolder(args: ValueMap): ValueMap {
+  return new Map([...args].filter(([name]) => name !== 'folder'));
+}
+
+export interface Response {
+  readonly status: number;
+  /** With names in lower case. */
+  readonly headers: Readonly<Record<string, string>>;
+  readonly body: string;
+  readonly takesMs: number;
+}
+
+/** `response` is the last one: a redirect is not followed. */
+export async function http(name: string, args: ValueMap, response: Response, context: ActionContext): Promise<Value> {
+  const { HttpClient, DEFAULT_TIMEOUT_MS } = await import('./http/client.ts');
+  const { status, headers, body, takesMs } = response;
+  const send: SendHttp = (sent) => {
+    const timeoutMs = sent.timeout ?? (context.timeoutMs === undefined ? DEFAULT_TIMEOUT_MS : Number.POSITIVE_INFINITY);
+    const request = async (): Promise<object> => {
+      if (takesMs >= timeoutMs) throw new GaveUp(`${sent.method} ${sent.url.origin}${sent.url.pathname}`, timeoutMs);
+      const statusText = STATUS_CODES[status] ?? '';
+      return { statusCode: status, statusText, headers, body: Readable.from(Buffer.from(body)) };
+    };
+    const client = new HttpClient(undefined, { request } as unknown as Dispatcher);
+    return client.send({ ...sent, followsRedirects: false }, context);
+  };
+  return resultOf(httpActions(send)[name], args, context);
+}
+
+export interface Printed {
+  readonly stdout: string;
+  readonly stderr: string;
+  readonly exitCode: number;
+  /** What a job's step writes to `$DEPLITE_OUTPUT`. */
+  readonly outputs: string;
+}
+
+function jobOf(args: ValueMap, context: ActionContext): Job | undefined {
+  return args.has('job') ? new Job(args.get('job') as ValueMap, context) : undefined;
+}
+
+/** The variables that a shell or Python step's process would have. */
+export function environment(args: ValueMap, workspace: string, context: ActionContext): NodeJS.ProcessEnv {
+  const job = jobOf(args, context);
+  try {
+    return buildEnvironment(args, job, workspace, context);
+  } finally {
+    job?.cleanUp();
+  }
+}
+
+export async function command(
+  name: string,
+  args: ValueMap,
+  printed: Printed,
+  workspace: string,
+  context: ActionContext,
+): Promise<Value> {
+  const job = jobOf(args, context);
+  try {
+    // Neither Python nor the script need be on this machine.
+    const step =
+      name === PYTHON_ACTION
+        ? pythonStep(withoutFolder(args).set('python', process.execPath).set('script', null), workspace, context)
+        : shellStep(withoutFolder(args), job, workspace, context);
+    const outputFile = job?.variables(workspace).DEPLITE_OUTPUT;
+    if (outputFile) fs.writeFileSync(outputFile, printed.outputs);
+    return await runStep(step, args, IDLE_WATCHDOG, context, async ({ onStdout, onStderr }) => {
+      onStdout(printed.stdout);
+      onStderr(printed.stderr);
+      return { code: printed.exitCode, signal: null };
+    });
+  } finally {
+    job?.cleanUp();
+  }
+}
+
+/** `score` is what a quality check makes of the reply. */
+export async function agent(
+  args: ValueMap,
+  { reply, score }: { readonly reply: string; readonly score: number },
+  workspace: string,
+  context: ActionContext,
+): Promise<Value> {
+  const answers = [reply, JSON.stringify({ score })];
+  const backend = { hasFiles: false, ask: async () => answers.shift() ?? '' };
+  const dataDir = fs.mkdtempSync(path.join(os.tmpdir(), 'stepwell-agent-'));
+  try {
+    const action = agentRun({ workspace, dataDir, backend, allowLinkLocal: false }, IDLE_WATCHDOG);
+    return await resultOf(action, withoutFolder(args), context);
+  } finally {
+    fs.rmSync(dataDir, { recursive: true, force: true });
+  }
+}
