@@ -21,5 +21,5 @@ export * from './program.ts';
 export { isLabel, LOG_MODES, PYTHON_ACTION, SHELL_ACTION } from './shell.ts';
 export { Diagnostics, formatDiagnostics } from './source/diagnostics.ts';
 export { Fields, isPrintable } from './source/fields.ts';
-export type { Node } from './source/tree.ts';
+export { type Node, toValue } from './source/tree.ts';
 export { readYaml } from './source/yaml.ts';

@@ -31,6 +31,10 @@ export function isYaml(name: string): boolean {
   return /\.ya?ml$/i.test(name);
 }
 
+export function isTestFile(name: string): boolean {
+  return /\.test\.ya?ml$/i.test(name);
+}
+
 export function isFolder(file: string): boolean {
   return fs.existsSync(file) && fs.statSync(file).isDirectory();
 }
@@ -52,7 +56,7 @@ export function listFolder(folder: string): string[] {
     .map((name) => path.join(folder, name));
 }
 
-/** The YAML files in a folder, by name. Hidden files, `node_modules` and settings are passed over. */
+/** The YAML files in a folder, by name. Hidden files, `node_modules`, settings and tests are passed over. */
 export function listYamlFiles(folder: string, { recursive = false } = {}): string[] {
   if (!isFolder(folder)) return [];
   const entries = fs.readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
@@ -60,6 +64,14 @@ export function listYamlFiles(folder: string, { recursive = false } = {}): strin
     if (entry.name.startsWith('.') || entry.name === 'node_modules' || entry.name === SETTINGS_FILE) return [];
     const file = path.join(folder, entry.name);
     if (entry.isDirectory()) return recursive ? listYamlFiles(file, { recursive }) : [];
-    return isYaml(entry.name) ? [file] : [];
+    return isYaml(entry.name) && !isTestFile(entry.name) ? [file] : [];
+  });
+}
+
+/** The test files in a folder and below it, by name. Links to folders are not followed. */
+export function listTestFiles(folder: string): string[] {
+  return listFolder(folder).flatMap((file) => {
+    if (fs.lstatSync(file, { throwIfNoEntry: false })?.isDirectory()) return listTestFiles(file);
+    return isTestFile(file) ? [file] : [];
   });
 }

@@ -1,5 +1,5 @@
 export { inDataDir, readHostId } from './data-dir.ts';
-export { isFolder, isYaml, listYamlFiles, readText, WorkspaceError } from './files.ts';
+export { isFolder, isTestFile, isYaml, listTestFiles, listYamlFiles, readText, WorkspaceError } from './files.ts';
 export { readFolders } from './layers/folders.ts';
 export { type Reading, readLayers } from './layers/reading.ts';
 export * from './manifests/index.ts';

@@ -1,11 +1,14 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { firstTicks, formatZoned, type Program, type Schedule } from '@stepwell/language';
+import { Suites } from '@stepwell/testing';
 import {
   checkManifests,
   isFolder,
+  isTestFile,
   isYaml,
   type Loaded,
+  listTestFiles,
   listYamlFiles,
   readLayers,
   type Settings,
@@ -31,7 +34,9 @@ interface Checked {
 
 export async function validate(settings: Settings, paths: readonly string[]): Promise<number> {
   const workspace = new Workspace(settings);
-  const checked = paths.length > 0 ? await checkPaths(workspace, paths) : await checkWorkspace(workspace);
+  const others = paths.filter((given) => !isTestFile(given));
+  const checked = paths.length > 0 ? await checkPaths(workspace, others) : await checkWorkspace(workspace);
+  checked.push(...(await checkTests(workspace, paths)));
   // A folder alone declares a workflow.
   if (checked.length === 0 && (paths.length > 0 || workspace.subfolders().length === 0)) {
     throw new UsageError(
@@ -49,6 +54,14 @@ export async function validate(settings: Settings, paths: readonly string[]): Pr
 
 function fromYaml({ file, definition, report }: Loaded): Checked {
   return { file, isValid: Boolean(definition), report, firings: definition && describeTriggers(definition.program) };
+}
+
+/** The faults of a test's workflow are left to that file's own report. */
+async function checkTests(workspace: Workspace, paths: readonly string[]): Promise<Checked[]> {
+  const places = paths.length > 0 ? paths : [path.relative('.', workspace.settings.workspace) || '.'];
+  const files = places.flatMap((given) => (isFolder(given) ? listTestFiles(given) : isTestFile(given) ? given : []));
+  const read = await new Suites(workspace).read(files);
+  return read.map(({ file, suite, report }) => ({ file, isValid: Boolean(suite), report }));
 }
 
 async function checkWorkspace(workspace: Workspace): Promise<Checked[]> {

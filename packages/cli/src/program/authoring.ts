@@ -24,5 +24,20 @@ export const AUTHORING: Group = {
       ],
       act: async (settings, { args }) => (await import('../commands/validate.ts')).validate(settings, args),
     },
+    {
+      usage: 'test [paths...]',
+      description: 'run the tests in *.test.yaml files, with mocks for effects',
+      examples: [
+        ['test', 'Run every test in the workspace'],
+        ['test tests/crawl.test.yaml --name retries', 'Run some tests of one file'],
+        ['test --junit report.xml', 'Write a report for CI too'],
+      ],
+      options: [
+        new Option('--name <text>', 'only the tests with this in their name'),
+        new Option('--junit <file>', 'write a JUnit report'),
+      ],
+      act: async (settings, command) =>
+        (await import('../commands/test.ts')).test(settings, command.args, command.opts()),
+    },
   ],
 };

@@ -1,0 +1,98 @@
+import type { ActionResult } from '@stepwell/actions';
+import { copy, fromPlain, shorten } from '@stepwell/expressions';
+import type { Outcome } from '@stepwell/machine';
+import type { Approval, Signal, Test } from '../file/schema.ts';
+import { Halt, type Problem, positionOf } from '../problem.ts';
+import { isAt, type Spot } from '../selector.ts';
+import type { Agenda } from './agenda.ts';
+import { failing, resulting, type Task } from './task.ts';
+
+type Request = Extract<ActionResult, { text: string }>;
+type Message = Signal | Approval;
+
+interface Wait {
+  readonly task: Task;
+  readonly spot: Spot;
+  readonly request: Request;
+}
+
+/** A test's signals and decisions. Each ends the oldest wait that it fits, or is kept for the next. */
+export class Inbox {
+  readonly #kept = new Set<Message>();
+  readonly #waits = new Set<Wait>();
+
+  constructor({ signals = [], approvals = [] }: Test, agenda: Agenda) {
+    for (const message of [...signals, ...approvals]) {
+      if (message.at === undefined) this.#kept.add(message);
+      else agenda.plan(agenda.now + message.at, () => this.#arrive(message));
+    }
+  }
+
+  wait(task: Task, spot: Spot, request: Request): void {
+    const { kind, text, timeoutMs } = request;
+    const wait = { task, spot, request };
+    for (const message of this.#kept) {
+      if (!fits(message, wait)) continue;
+      this.#kept.delete(message);
+      task.end(answer(message, request));
+      return;
+    }
+    this.#waits.add(wait);
+    task.waitsFor = kind === 'signal' ? `the signal "${text}"` : `a decision on "${shorten(text, 100)}"`;
+    task.setWaiting(true);
+    const message = kind === 'signal' ? `the signal "${text}" did not come in time` : 'nobody decided in time';
+    if (timeoutMs !== undefined) task.end(failing({ code: 'timeout', message }), timeoutMs);
+  }
+
+  /** What the test would have to give for the open waits to end. */
+  lacking(): string[] {
+    const lines = [...this.#waits]
+      .filter(({ task }) => !task.isOver)
+      .map(({ request: { kind, text } }) =>
+        kind === 'signal' ? `signals: [{name: ${JSON.stringify(text)}}]` : 'approvals: [{approved: true}]',
+      );
+    return [...new Set(lines)];
+  }
+
+  /** One with a time may be meant to come too late. */
+  unused(): Problem[] {
+    return [...this.#kept]
+      .filter(({ at }) => at === undefined)
+      .map((message) => ({
+        message: `nothing waited for ${'name' in message ? `the signal "${message.name}"` : 'this decision'}`,
+        at: positionOf(message),
+      }));
+  }
+
+  #arrive(message: Message): void {
+    for (const wait of this.#waits) {
+      if (wait.task.isOver || !fits(message, wait)) continue;
+      this.#waits.delete(wait);
+      wait.task.run.settle(wait.task, answer(message, wait.request));
+      return;
+    }
+    this.#kept.add(message);
+  }
+}
+
+function fits(message: Message, { spot, request }: Wait): boolean {
+  if ('name' in message) return request.kind === 'signal' && request.text === message.name;
+  return request.kind === 'approval' && isAt(message, spot);
+}
+
+function answer(message: Message, { deciders }: Request): Outcome {
+  if ('name' in message) return resulting(copy(message.payload ?? null));
+  const approvers = deciders?.approvers;
+  const { approved = true, by = approvers?.[0] ?? 'tester', feedback = null } = message;
+  if (approvers && !approvers.includes(by)) {
+    const refusal = `${by} may not decide: the approvers are ${approvers.join(', ')}`;
+    throw new Halt({ message: refusal, at: positionOf(message, 'by') });
+  }
+  if (approved) return resulting(fromPlain({ approved, by, feedback }));
+  return failing({
+    code: 'rejected',
+    message: `${by} rejected it${feedback ? `: ${feedback}` : ''}`,
+    isPermanent: true,
+    detailsJson: JSON.stringify({ by, feedback }),
+  });
+}

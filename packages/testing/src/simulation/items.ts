@@ -1,0 +1,34 @@
+import type { Command, ItemChange } from '@stepwell/machine';
+import type { Spot } from '../selector.ts';
+
+/** Its `step` is its fan-out, and its `item` its key. */
+export type Item = Spot & Omit<ItemChange, 'parkedJson'> & { readonly fork: number };
+
+/** One run's ledger. */
+export class Items {
+  readonly #byId = new Map<number, Item>();
+
+  get all(): Item[] {
+    return [...this.#byId.values()];
+  }
+
+  list({ fork, from, to, keys, within, stage, isItem }: Extract<Command, { kind: 'listItems' }>, spot: Spot): void {
+    for (let index = from; isItem && index < to; index += 1) {
+      const key = keys?.[index - from] ?? String(index);
+      const [id, item] = [fork + index, within === null ? key : `${within}/${key}`];
+      this.#byId.set(id, { ...spot, item, id, fork, stage, state: 'pending', attempts: 0 });
+    }
+  }
+
+  change({ id, state, stage, attempts, failure }: ItemChange): void {
+    const item = this.#byId.get(id);
+    if (!item) return;
+    this.#byId.set(id, { ...item, state, stage: stage ?? item.stage, attempts: attempts ?? item.attempts, failure });
+  }
+
+  move({ fork, from, was, state }: Extract<Command, { kind: 'moveItems' }>): void {
+    for (let item = this.#byId.get(from); item?.fork === fork; item = this.#byId.get(item.id + 1)) {
+      if (item.state === was) this.#byId.set(item.id, { ...item, state });
+    }
+  }
+}

@@ -1,0 +1,177 @@
+import { fromPlain, type ValueMap } from '@stepwell/expressions';
+import type { Path, Program, Step } from '@stepwell/language';
+import {
+  type Command,
+  type Ending,
+  type Event,
+  type Outcome,
+  State,
+  stepsByPath,
+  type TaskId,
+  transition,
+} from '@stepwell/machine';
+import type { Spot } from '../selector.ts';
+import { Attempt, type CallCommand } from './attempt.ts';
+import { childOutcome } from './children.ts';
+import { Items } from './items.ts';
+import type { Simulation } from './simulation.ts';
+import { resulting, Task } from './task.ts';
+
+/** Steps without an effect yield this often, so that an endless loop of them is noticed. */
+const MOVES_PER_TURN = 10_000;
+const CANCELLED: Outcome = { kind: 'cancelled' };
+
+/** One run in a simulation: it gives events to the machine, and plans an answer to each command. */
+export class Run {
+  readonly items = new Items();
+  readonly tasks = new Map<TaskId, Task>();
+  readonly depth: number;
+  ending: Ending | undefined;
+  readonly #state = new State();
+  /** What a retry repeats. */
+  readonly #calls = new WeakMap<Task, { command: CallCommand; attempt: number }>();
+  #settled: Task | undefined;
+  #isCancelled = false;
+
+  constructor(
+    readonly simulation: Simulation,
+    readonly program: Program,
+    readonly id: string,
+    private readonly parent?: Task,
+  ) {
+    this.depth = parent ? parent.run.depth + 1 : 0;
+  }
+
+  get isWaiting(): boolean {
+    return this.#state.isWaiting;
+  }
+
+  idempotencyKey(task: TaskId): string {
+    return `${this.id}-${task}`;
+  }
+
+  cancel(): void {
+    this.#isCancelled = true;
+    this.feed({ kind: 'cancel' });
+  }
+
+  settle(task: Task, outcome: Outcome): void {
+    this.#drop(task.id);
+    this.#settled = task;
+    this.feed({ kind: 'outcome', task: task.id, outcome });
+  }
+
+  feed(event: Event): void {
+    if (this.ending) return;
+    const { simulation, program, id, isWaiting: wasWaiting } = this;
+    let moves = 0;
+    const { commands, visits, endings, failures, notes } = transition(program, this.#state, event, {
+      ...simulation.environment(),
+      run: () => {
+        const url = `${simulation.publicUrl}/console/runs/${encodeURIComponent(id)}`;
+        const ref = this.parent ? null : (simulation.test.ref ?? null);
+        return fromPlain({ id, workflow: program.name, url, ref, debug: false }) as ValueMap;
+      },
+      idempotencyKey: (task) => this.idempotencyKey(task),
+      shouldYield: () => ++moves > MOVES_PER_TURN,
+    });
+    for (const [path, count] of visits) simulation.visit(program, path, count);
+    for (const { path, status } of endings) if (status !== 'skipped') simulation.visit(program, path, 0);
+    for (const { failure } of failures) simulation.visit(program, failure.path, 0);
+    for (const { path, item, message } of notes) simulation.logs.push({ spot: this.#spot(path, item), text: message });
+    for (const command of commands) this.#obey(command);
+    if (this.isWaiting !== wasWaiting) this.parent?.setWaiting(this.isWaiting);
+  }
+
+  #spot(path: Path, item: string | null): Spot {
+    const step = (stepsByPath(this.program).get(path) ?? this.program.steps[0]) as Step;
+    return { program: this.program, isRoot: !this.parent, step, item };
+  }
+
+  #drop(id: TaskId): void {
+    const task = this.tasks.get(id);
+    if (task) task.isOver = true;
+    this.tasks.delete(id);
+  }
+
+  #open(id: TaskId, spot?: Spot): Task {
+    this.#drop(id);
+    const task = new Task(this, id, spot);
+    this.tasks.set(id, task);
+    return task;
+  }
+
+  #obey(command: Command): void {
+    const { gates, agenda } = this.simulation;
+    switch (command.kind) {
+      case 'call':
+        this.#attempt(command, 1, agenda.now);
+        break;
+      case 'retry': {
+        const last = this.#settled && this.#calls.get(this.#settled);
+        if (!last) throw new Error('only a call is retried');
+        this.#attempt(last.command, last.attempt + 1, command.dueAt);
+        break;
+      }
+      case 'throttle': {
+        const task = this.#open(command.task);
+        gates.admit(task, command.throttle, () => task.end(resulting(null)));
+        break;
+      }
+      case 'lock':
+        gates.lock(this.#open(command.task, this.#spot(command.path, command.item)), command);
+        break;
+      case 'unlock':
+        gates.unlock(this.id, command.task);
+        break;
+      case 'yield':
+        this.#open(command.task).end(resulting(null));
+        break;
+      case 'setTimer':
+        this.#open(command.task).end(resulting(null), command.dueAt - agenda.now);
+        break;
+      case 'clearTimer':
+        this.#drop(command.task);
+        break;
+      case 'cancel': {
+        const child = this.tasks.get(command.task)?.child;
+        if (child && !child.ending) agenda.plan(agenda.now, () => child.cancel());
+        else this.#open(command.task).end(CANCELLED);
+        break;
+      }
+      case 'listItems':
+        this.items.list(command, this.#spot(command.path, null));
+        break;
+      case 'moveItems':
+        this.items.move(command);
+        break;
+      case 'item':
+        this.items.change(command);
+        break;
+      case 'finish':
+        this.#finish(command.ending);
+        break;
+      default:
+        command.kind satisfies 'keepVariables';
+    }
+  }
+
+  #attempt(command: CallCommand, attempt: number, dueAt: number): void {
+    const { path, item, entry, throttle } = command;
+    const spot = this.#spot(path, item);
+    const task = this.#open(command.task, spot);
+    this.#calls.set(task, { command, attempt });
+    this.simulation.visit(this.program, path, 1);
+    task.at(dueAt, () => {
+      if (attempt > 1 && entry !== null) this.items.change({ id: entry, state: 'running' });
+      this.simulation.gates.admit(task, throttle, () => new Attempt(task, spot, command, attempt).make());
+    });
+  }
+
+  #finish(ending: Ending): void {
+    this.ending = ending;
+    for (const id of this.tasks.keys()) this.#drop(id);
+    const isAsked = this.#isCancelled && ending.status === 'cancelled';
+    this.parent?.end(isAsked ? CANCELLED : childOutcome(ending, this.id, this.program.name));
+  }
+}
