@@ -7,7 +7,7 @@ export { postEvent } from './events.ts';
 export type { AttemptRecord, VariablesView } from './inspection.ts';
 export type { ItemView, Totals } from './items.ts';
 export { jsonWith } from './json.ts';
-export { type FileFaults, Layers, type LayerView, type ToolView } from './layers.ts';
+export { type FileFaults, Layers, type LayerView, type ToolView, toolsAmong } from './layers.ts';
 export { NotFound } from './not-found.ts';
 export * from './operations/index.ts';
 export { listProcesses, type ProcessView } from './processes.ts';

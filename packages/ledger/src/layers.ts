@@ -1,6 +1,6 @@
 import { type Definition, type Engine, entriesOf, fromFileRow, LAYERS_LOCK, SILENT_MS } from '@stepwell/engine';
 import { shorten, withSuggestion } from '@stepwell/expressions';
-import type { Folder, QueueView, Tool } from '@stepwell/language';
+import type { Folder, LayerFile, QueueView, Tool } from '@stepwell/language';
 import { Refusal } from '@stepwell/machine';
 import * as store from '@stepwell/store';
 import { NotFound } from './not-found.ts';
@@ -39,10 +39,13 @@ function findEnabled(folders: readonly Folder[], wanted: string): string {
   return found.name;
 }
 
-/** The active folder's replaces the root's of the same name. */
+/** By name, from the root's files and then the active folder's, whose tool replaces the root's of the same name. */
+export function toolsAmong<Held>(filesInForce: readonly LayerFile<Held>[]) {
+  return new Map(entriesOf(filesInForce, 'tools').map((tool) => [tool.name, tool]));
+}
+
 async function toolsInForce(db: store.Db) {
-  const tools = entriesOf((await store.listFilesInForce(db, 'tools')).map(fromFileRow), 'tools');
-  return new Map(tools.map((tool) => [tool.name, tool]));
+  return toolsAmong((await store.listFilesInForce(db, 'tools')).map(fromFileRow));
 }
 
 /** What the published layers declare, and which of them is active. Every argument and result is plain JSON. */

@@ -1,3 +1,4 @@
+export { type Checked, checkWorkspace, toChecked } from './check.ts';
 export { inDataDir, readHostId } from './data-dir.ts';
 export { isFolder, isTestFile, isYaml, listTestFiles, listYamlFiles, readText, WorkspaceError } from './files.ts';
 export { readFolders } from './layers/folders.ts';

@@ -1,11 +1,8 @@
 import type { Definition } from '@stepwell/engine';
-import type { LayerFile } from '@stepwell/language';
-import { NotFound, type ToolView, toWorkflowView } from '@stepwell/ledger';
+import { NotFound, type ToolView, toolsAmong, toWorkflowView } from '@stepwell/ledger';
 import type { Ledger } from '@stepwell/ledger-service/mcp';
 import type { Reading } from '@stepwell/workspace';
 import type { RunClient } from './client.ts';
-
-type ToolsFile = LayerFile<Definition, 'tools'>;
 
 /** A client whose workflows and tools are those on disk, since on a laptop no scheduler need have published them. */
 export function withFilesOf({ files, folders, workflows }: Reading, client: RunClient): Ledger {
@@ -14,13 +11,7 @@ export function withFilesOf({ files, folders, workflows }: Reading, client: RunC
   const inForce = async () => {
     const { active } = await client.layers.folders(folders);
     const isEnabled = folders.some(({ name, enabled }) => name === active && enabled);
-    const tools = files
-      .filter(
-        (file): file is ToolsFile =>
-          file.kind === 'tools' && (file.layer === null || (isEnabled && file.layer === active)),
-      )
-      .flatMap(({ entries, layer }) => entries.map((entry) => ({ ...entry, layer })));
-    return new Map(tools.map((tool) => [tool.name, tool]));
+    return toolsAmong(files.filter(({ layer }) => layer === null || (isEnabled && layer === active)));
   };
   const own: Partial<Ledger> = {
     workflows: async () => definitions.map(toWorkflowView),

@@ -3,7 +3,7 @@ import type { FileRow } from '@stepwell/store';
 
 /** As it is published, with the hash of each definition in its place. */
 export type PublishedFile = LayerFile<string>;
-export type Entry<Kind extends FileKind> = Entries<string>[Kind] & {
+export type Entry<Kind extends FileKind, Definition = string> = Entries<Definition>[Kind] & {
   readonly file: string;
   readonly layer: string | null;
 };
@@ -21,8 +21,11 @@ export function fromFileRow({ kind, entries, faults, ...file }: FileRow): Publis
   };
 }
 
-export function entriesOf<Kind extends FileKind>(files: readonly PublishedFile[], kind: Kind): Entry<Kind>[] {
+export function entriesOf<Kind extends FileKind, Definition>(
+  files: readonly LayerFile<Definition>[],
+  kind: Kind,
+): Entry<Kind, Definition>[] {
   return files
-    .filter((file): file is LayerFile<string, Kind> => file.kind === kind)
+    .filter((file): file is LayerFile<Definition, Kind> => file.kind === kind)
     .flatMap(({ path, layer, entries }) => entries.map((entry) => ({ ...entry, file: path, layer })));
 }

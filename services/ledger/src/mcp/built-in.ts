@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { withSuggestion } from '@stepwell/expressions';
 import { NotFound, runJson, summaryOf } from '@stepwell/ledger';
 import { RUN_STATUSES } from '@stepwell/store';
-import { checkManifests, readFolders, readLayers, type Workspace } from '@stepwell/workspace';
+import { checkWorkspace, readFolders, type Workspace } from '@stepwell/workspace';
 import { z } from 'zod';
 import { name, text } from '../schemas.ts';
 import { asJson, MAX_WAIT_SECONDS, outcomeOf, type Reply, type Tool, tool } from './tool.ts';
@@ -15,14 +15,10 @@ const waitSeconds = z
   .default(MAX_WAIT_SECONDS)
   .describe('How long to wait for its end. It goes on afterwards');
 
-async function checkWorkspace(workspace: Workspace): Promise<Reply> {
-  const { files } = await readLayers(workspace);
-  const reports = [
-    ...files.map(({ faults }) => faults),
-    ...checkManifests(workspace.settings).map(({ report }) => report),
-  ];
-  const report = reports.filter(Boolean).join('\n');
-  return asJson({ valid: report === '', files: reports.length, report });
+async function validateAll(workspace: Workspace): Promise<Reply> {
+  const checked = await checkWorkspace(workspace);
+  const report = checked.flatMap((file) => file.report || []).join('\n');
+  return asJson({ valid: checked.every(({ isValid }) => isValid), files: checked.length, report });
 }
 
 export const BUILT_IN: readonly Tool[] = [
@@ -54,7 +50,7 @@ export const BUILT_IN: readonly Tool[] = [
     role: 'read',
     schema: z.strictObject({ source: z.string().optional().describe('A workflow, in YAML') }),
     async call({ workspace }, { source }) {
-      if (source === undefined) return checkWorkspace(workspace);
+      if (source === undefined) return validateAll(workspace);
       const { definition, report } = await workspace.compile('workflow.yaml', source);
       return asJson({ valid: definition !== undefined, report });
     },
