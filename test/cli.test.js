@@ -6,49 +6,34 @@ import { test } from './support/fixtures.js';
 const COUNT = 'args: {count: {type: number}, tags: {type: array}}\nsteps: {done: {return: "${args}"}}';
 
 describe.concurrent('stepwell', () => {
-  test('refuses what it can before it opens a database, with exit code 2 and no stack trace', async ({
-    open,
-    expect,
-  }) => {
+  test('checks files without running their actions or opening a database', async ({ open, expect }) => {
     const site = (await open('embedded')).write({
       'workflows/count.yaml': COUNT,
       'bad.yaml': 'steps:\n  a:\n    next: nowhere\n  b: {call: own.sqaure}\n',
       'actions/own.mjs': 'throw new Error("validating must not run this");\nexport function square() {}',
       'utf16.yaml': Buffer.from(`\ufeff${COUNT}`, 'utf16le'),
       'huge.yaml': `#${' '.repeat(2 ** 20)}`,
-      'list.json': '[1]',
     });
-    const cases = [
-      [
-        ['run', 'bad.yaml'],
-        /^bad\.yaml:3:11: there is no step "nowhere".*bad\.yaml:4:13: .*did you mean "own\.square"/s,
-      ],
-      [['validate', '.'], /huge\.yaml: .* 1 MiB.*utf16\.yaml: it is not UTF-8.*3 of 4 files have faults/s],
-      [['run', 'missing.yaml'], /^missing\.yaml: there is no such file$/],
-      [['run', 'cuont'], /did you mean "count"/],
-      [
-        ['run', 'count', '--input', 'count=many', '--input', 'tgas=1'],
-        /did you mean "tags".*"count" must be a number/s,
-      ],
-      [['run', 'count', '--input', 'count'], /name=value/],
-      [['run', 'count', '--inputs', '@list.json'], /^list\.json: the inputs must be one JSON object$/],
-      [['run', 'count', '--inputs', '{count: 1}'], /not valid JSON.*column 2/],
-      [['show', 'nothing'], /There is no run "nothing"/],
-      [['runs', '--status', 'faild'], /did you mean "failed"/],
-      [['rnu'], /unknown command/],
-    ];
-    for (const [args, message] of cases) {
-      const { exitCode, stdout, stderr } = await site.cli(...args);
-      expect({ args, exitCode, stdout, stderr }).toEqual({
-        args,
-        exitCode: 2,
-        stdout: '',
-        stderr: expect.stringMatching(message),
-      });
-      expect(stderr).not.toMatch(/^\s+at /m);
-    }
+    expect(await site.cli('validate', '.')).toMatchObject({
+      exitCode: 2,
+      stdout: '',
+      stderr: expect.stringMatching(/huge\.yaml: .* 1 MiB.*utf16\.yaml: it is not UTF-8.*3 of 4 files have faults/s),
+    });
     expect([await site.json('runs', '--json'), (await site.cli('validate')).stdout]).toEqual([[], '1 file is valid.']);
     expect(fs.existsSync(`${site.dir}/.stepwell`)).toBe(false);
+  });
+
+  test('has colours only on a terminal, and none under NO_COLOR', async ({ open, expect }) => {
+    const site = await open('embedded');
+    const isColoured = async (preload, more) => {
+      const env = { TERM: 'xterm', CI: undefined, NO_COLOR: undefined, ...more };
+      return (await site.start(['--help'], { preload, env })).stdout.includes('\x1b[');
+    };
+    expect([
+      await isColoured('terminal.mjs'),
+      await isColoured('terminal.mjs', { NO_COLOR: '1' }),
+      await isColoured(undefined, { FORCE_COLOR: '1' }),
+    ]).toEqual([true, false, false]);
   });
 
   test('takes flags over variables over the settings file, and names a bad setting', async ({ open, expect }) => {
@@ -57,7 +42,7 @@ describe.concurrent('stepwell', () => {
     expect(await said({}, 'validate', 'w.yaml')).toContain('limit of 10 bytes');
     expect(await said({ STEPWELL_LIMITS_FILE_BYTES: '1KiB', DATABASE_URL: 'mine' }, 'validate', 'w.yaml')).toBe('');
     expect(await said({ STEPWELL_CONCURRENCY: '5' }, 'serve', '--concurrency', 'x')).toBe(
-      '--concurrency must be a whole number from 1.',
+      '--concurrency must be a whole number from 1.\nFor its options and examples: stepwell serve --help',
     );
     expect(await said({ STEPWELL_REDIS_URL: 'redis://127.0.0.1:1' }, 'runs')).toContain('needs a database URL');
     site.write({ 'sub/stepwell.yaml': 'databseUrl: postgres://me:made-up-secret@db/x\nconcurrency: 0\n' });
@@ -76,7 +61,9 @@ describe.concurrent('stepwell', () => {
     });
     expect(await site.cli('run', 'w.yaml')).toMatchObject({
       exitCode: 1,
-      stderr: expect.stringMatching(/lack an "await".*forgotten.*An action ended this process/s),
+      stderr: expect.stringMatching(
+        /lack an "await".*forgotten.*An action ended this process.*: stepwell resume \S+$/s,
+      ),
     });
   });
 

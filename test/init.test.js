@@ -99,7 +99,7 @@ test('an unsafe or taken name, or a weaker token, makes nothing', async () => {
   expect(await status('fine', (await service.ok('tokens', { name: 'runner', role: 'run' })).token)).toBe(403);
   expect(await site.cli('init', 'shop')).toMatchObject({
     exitCode: 2,
-    stderr: 'workflows/Shop already exists. Choose another name.',
+    stderr: 'workflows/Shop already exists. Choose another name.\nFor its options and examples: stepwell init --help',
   });
   expect(folders()).toEqual(before);
 });

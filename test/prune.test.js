@@ -146,7 +146,10 @@ describe.runIf(canRun('postgres'))('prune', () => {
     expect((await service.api('prune', { body: { olderThan: '1d' }, as: token })).status).toBe(403);
     expect((await service.api('prune', { body: { olderThan: '30' } })).json.detail).toContain('with its unit');
     const { exitCode, stderr } = await site.start(['runs'], { env: { STEPWELL_RETENTION: '30' } });
-    expect([exitCode, stderr]).toEqual([2, 'STEPWELL_RETENTION must be a duration with its unit, such as 30d.']);
+    expect([exitCode, stderr]).toEqual([
+      2,
+      'STEPWELL_RETENTION must be a duration with its unit, such as 30d.\nOnce that is put right: stepwell runs',
+    ]);
   });
 
   test("a worker with a retention tidies its own host's folders", async () => {

@@ -197,7 +197,7 @@ describe.concurrent('serve', () => {
     const { port } = new URL(service.url);
     expect(await (await open('embedded')).cli('serve', '--port', port)).toMatchObject({
       exitCode: 2,
-      stderr: expect.stringContaining(`port ${port}: it is in use`),
+      stderr: expect.stringMatching(`port ${port}: it is in use.*\\n.*: stepwell serve --port ${Number(port) + 1}$`),
     });
   });
 

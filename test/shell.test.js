@@ -133,12 +133,16 @@ steps:
       'info  summary: 99%',
       `info  summary: ${'x'.repeat(1999)}… (the rest of the line is cut)`,
       'error summary: ERROR: cold',
-      ...['\x1b[32mgreen\x1b[0m', 'same', 'same', 'same'].map((line) => `info  verbose: ${line}`),
+      ...['green', 'same', 'same', 'same'].map((line) => `info  verbose: ${line}`),
       'warn  verbose: Warning: hot',
       'info  verbose: 10%\\u000d99%',
       `info  verbose: ${'x'.repeat(3000)}`,
       'error verbose: ERROR: cold',
     ]);
+    // The colours are kept for a terminal.
+    const headers = { authorization: `Bearer ${server.token}` };
+    const { data } = await (await fetch(`${server.url}/api/v1/runs/levels/logs`, { headers })).json();
+    expect(data.find(({ path }) => path === 'verbose').message).toBe('\x1b[32mgreen\x1b[0m');
   });
 
   test('quotes the error that follows a long progress bar, whatever its PATH', async ({ expect }) => {

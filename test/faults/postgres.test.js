@@ -16,7 +16,7 @@ test.concurrent('an unreachable database gives one plain sentence, without its p
     expect(await site.cli(...args)).toMatchObject({
       exitCode: 1,
       stdout: '',
-      stderr: `Cannot reach the database at 127.0.0.1:${port}: the connection was refused.`,
+      stderr: `Cannot reach the database at 127.0.0.1:${port}: the connection was refused.\nOnce it can be used: stepwell ${args.join(' ')}`,
     });
   }
 });
@@ -140,7 +140,7 @@ describe.runIf(servers).concurrent('Postgres', () => {
     await site.sql('insert into stepwell.migrations values (99)');
     expect(await site.cli('runs')).toMatchObject({
       exitCode: 1,
-      stderr: expect.stringMatching(/^The database is at schema version 99.*upgrade Stepwell\.$/),
+      stderr: expect.stringMatching(/^The database is at schema version 99.*upgrade Stepwell\.\n.*: stepwell runs$/),
     });
   });
 

@@ -1,21 +1,43 @@
-import { EXIT } from './exit.ts';
-
 /** The user asked for something that cannot be done. The message is printed as it stands. */
 export class UsageError extends Error {
-  override readonly name = 'UsageError';
+  override readonly name: string = 'UsageError';
+}
+
+/** It has the name of the ledger's own, and is for where there is no database to ask. */
+export class Absent extends UsageError {
+  override readonly name = 'NotFound';
 }
 
 export function unknownRun(id: string): never {
-  throw new UsageError(`There is no run "${id}".`);
+  throw new Absent(`There is no run "${id}".`);
 }
 
-/** By name, so that telling them apart loads no code, and works on an error that has crossed a socket. */
-const USERS_OWN = ['UsageError', 'InputError', 'WorkspaceError', 'Refusal', 'NotFound', 'TransferError'];
+/** Gives an error its own line of the form `What for: stepwell …`. Without a command, it keeps the usual one. */
+export function withNext<Fault>(error: Fault, purpose: string, command: string | undefined): Fault {
+  return command === undefined ? error : Object.assign(error as Fault & object, { next: `${purpose}: ${command}` });
+}
 
-/** The exit code for an error whose message is all that a user needs. */
-export function exitCodeOf(error: unknown): number | undefined {
-  const { name, status = 0 } = error as Error & { status?: number };
-  if (name === 'StepwellError') return status >= 400 && status < 500 ? EXIT.usage : EXIT.failed;
-  if (name === 'StoreError') return EXIT.failed;
-  return USERS_OWN.includes(name) ? EXIT.usage : undefined;
+export type ErrorKind = 'usage' | 'absent' | 'refused' | 'unreachable' | 'bug';
+
+/** By name, so that telling them apart loads no code, and works on an error that has crossed a socket. */
+const KINDS: Readonly<Record<string, ErrorKind>> = {
+  UsageError: 'usage',
+  InputError: 'usage',
+  WorkspaceError: 'usage',
+  TransferError: 'usage',
+  NotFound: 'absent',
+  Refusal: 'refused',
+  StoreError: 'unreachable',
+};
+
+export function kindOf(error: unknown): ErrorKind {
+  const { name, status = 0, syscall, path } = error as NodeJS.ErrnoException & { status?: number };
+  if (name !== 'StepwellError') return KINDS[name] ?? (syscall && path ? 'usage' : 'bug');
+  if (status === 404) return 'absent';
+  if (status === 409) return 'refused';
+  return status >= 400 && status < 500 ? 'usage' : 'unreachable';
+}
+
+export function isUsersMistake(error: unknown): boolean {
+  return ['usage', 'absent', 'refused'].includes(kindOf(error));
 }

@@ -1,4 +1,4 @@
-import { withSuggestion } from '@stepwell/expressions';
+import { encode, parseJson, ValueError, withSuggestion } from '@stepwell/expressions';
 import { UsageError } from './errors.ts';
 
 export function readChoice<Choice extends string>(
@@ -11,8 +11,11 @@ export function readChoice<Choice extends string>(
   throw new UsageError(withSuggestion(`${flag} is one of ${choices.join(', ')}`, given, choices));
 }
 
-export function readLimit(given: string | undefined): number | undefined {
-  if (given === undefined) return undefined;
-  if (!/^[1-9]\d*$/.test(given)) throw new UsageError('--limit must be a whole number from 1.');
-  return Number(given);
+export function readPayload(json: string): string {
+  try {
+    return encode(parseJson(json));
+  } catch (error) {
+    if (!(error instanceof ValueError)) throw error;
+    throw new UsageError(`The payload is ${error.message}. Text needs JSON's quotes inside the shell's: '"text"'`);
+  }
 }

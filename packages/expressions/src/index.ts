@@ -14,7 +14,7 @@ export { pythonJson, pythonText } from './graph/python/render.ts';
 export { readReplyFields } from './graph/reply.ts';
 export { checkLimit, DEFAULT_LIMITS, formatCount, LIMITS, type Limits, nameLimit } from './limits.ts';
 export { nameLookalike } from './lookalikes.ts';
-export { suggest, withSuggestion } from './suggest.ts';
+export { closest, suggest, withSuggestion } from './suggest.ts';
 export { parseTemplate } from './template.ts';
 export { decode, encode, largeNumber, parseJson, withoutNumerals } from './values/codec.ts';
 export { applyEdit, type Edit, type Key } from './values/edit.ts';

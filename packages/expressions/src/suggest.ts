@@ -3,8 +3,8 @@ import { distance } from 'fastest-levenshtein';
 const fold = (name: string): string => name.toLowerCase().replace(/[-_\s]/g, '');
 const letters = (name: string): string => [...name].sort().join('');
 
-/** The known name that `typed` is most likely a slip for, as a question to the user. */
-export function suggest(typed: string, known: Iterable<string>): string | undefined {
+/** The known name that `typed` is most likely a slip for. */
+export function closest(typed: string, known: Iterable<string>): string | undefined {
   const wanted = fold(typed);
   let best: string | undefined;
   let bestDistance = Math.max(1, Math.floor(wanted.length / 3)) + 1;
@@ -16,6 +16,12 @@ export function suggest(typed: string, known: Iterable<string>): string | undefi
     const slips = edits === 2 && letters(wanted) === letters(candidate) ? 1 : edits;
     if (slips < bestDistance && slips < wanted.length) [best, bestDistance] = [name, slips];
   }
+  return best;
+}
+
+/** The closest name, as a question to the user. */
+export function suggest(typed: string, known: Iterable<string>): string | undefined {
+  const best = closest(typed, known);
   return best === undefined ? undefined : `did you mean "${best}"?`;
 }
 

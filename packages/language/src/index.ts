@@ -15,7 +15,7 @@ export type { Schedule } from './header/schedule.ts';
 export type { EventFilter } from './header/triggers.ts';
 export type { Webhook, WebhookScheme } from './header/webhooks.ts';
 export type { WorkflowNames } from './header/workflow-names.ts';
-export { checkInputs, checkRef, InputError, readInput } from './inputs.ts';
+export { checkInputs, checkRef, faultOfInput, InputError, readInput } from './inputs.ts';
 export type * from './layers.ts';
 export * from './program.ts';
 export { isLabel, LOG_MODES, PYTHON_ACTION, SHELL_ACTION } from './shell.ts';

@@ -2,8 +2,8 @@ import type { Settings } from '@stepwell/workspace';
 import { newAsker } from '../connection/asker.ts';
 import { visitRun } from '../connection/visit.ts';
 import { EXIT } from '../exit.ts';
+import { commandFor } from '../output/command-line.ts';
 import { say } from '../output/terminal.ts';
-import { commandFor } from '../output/words.ts';
 
 /** Long enough for the run's actions to stop, but not for a slow `finally`. */
 const PATIENCE_MS = 3000;

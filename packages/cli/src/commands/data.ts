@@ -1,10 +1,12 @@
+import fs from 'node:fs';
 import path from 'node:path';
 import { PRUNED_KINDS, type PruneCounts } from '@stepwell/engine';
 import type { Transferred } from '@stepwell/store';
 import type { Settings } from '@stepwell/workspace';
 import { hasDatabase, visit } from '../connection/visit.ts';
-import { UsageError } from '../errors.ts';
+import { UsageError, withNext } from '../errors.ts';
 import { EXIT } from '../exit.ts';
+import { commandFor } from '../output/command-line.ts';
 import { table } from '../output/table.ts';
 import { print, say } from '../output/terminal.ts';
 import { localTime } from '../output/words.ts';
@@ -48,14 +50,18 @@ const describe = ({ runs, rows }: Transferred): string =>
 
 export async function exportData(settings: Settings, file: string): Promise<number> {
   needDatabase(settings);
-  say(
-    `Exported ${describe(await visit(settings, ({ client }) => client.data.export(path.resolve(file))))} to ${file}.`,
-  );
+  const moved = await visit(settings, ({ client }) => client.data.export(path.resolve(file))).catch((error) => {
+    if (error.name !== 'TransferError' || !fs.existsSync(file)) throw error;
+    const { dir, name, ext } = path.parse(file);
+    const dated = path.format({ dir, name: `${name}-${new Date().toISOString().replace(/[-:]|\..*/g, '')}`, ext });
+    throw withNext(error, 'To keep both', commandFor('export', dated));
+  });
+  say(`Exported ${describe(moved)} to ${file}.`);
   return EXIT.completed;
 }
 
 export async function importData(settings: Settings, file: string): Promise<number> {
   const moved = await visit(settings, ({ client }) => client.data.import(path.resolve(file)));
-  say(`Imported ${describe(moved)}. "stepwell serve" goes on with the unfinished ones.`);
+  say(`Imported ${describe(moved)}. To go on with the unfinished ones: ${commandFor('serve')}`);
   return EXIT.completed;
 }

@@ -1,11 +1,10 @@
-import { encode, parseJson, ValueError } from '@stepwell/expressions';
 import type { Settings } from '@stepwell/workspace';
 import { newAsker } from '../connection/asker.ts';
 import { type Visit, visitRun } from '../connection/visit.ts';
-import { UsageError } from '../errors.ts';
 import { EXIT } from '../exit.ts';
+import { readPayload } from '../options.ts';
+import { commandFor } from '../output/command-line.ts';
 import { say } from '../output/terminal.ts';
-import { commandFor } from '../output/words.ts';
 
 export interface AnswerOptions {
   readonly feedback?: string;
@@ -31,15 +30,6 @@ export function answer(settings: Settings, id: string, isApproved: boolean, opti
     await stay.client.answer(id, newAsker(settings), { ...options, isApproved });
     return confirm(stay, id, isApproved ? 'Approved.' : 'Rejected.');
   });
-}
-
-export function readPayload(json: string): string {
-  try {
-    return encode(parseJson(json));
-  } catch (error) {
-    if (!(error instanceof ValueError)) throw error;
-    throw new UsageError(`The payload is ${error.message}. Text needs JSON's quotes inside the shell's: '"text"'`);
-  }
 }
 
 export function signal(settings: Settings, id: string, name: string, json = 'null'): Promise<number> {

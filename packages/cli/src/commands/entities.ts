@@ -1,23 +1,19 @@
 import type { EntityView, RevisionView } from '@stepwell/ledger';
 import type { Settings } from '@stepwell/workspace';
 import type { RunClient } from '../connection/client.ts';
-import { pages } from '../connection/pages.ts';
+import { collect, pages } from '../connection/pages.ts';
 import { hasDatabase, visit } from '../connection/visit.ts';
-import { UsageError } from '../errors.ts';
+import { Absent, UsageError } from '../errors.ts';
 import { EXIT } from '../exit.ts';
-import { readLimit } from '../options.ts';
+import { type ListOptions, readLimit, tellExtent } from '../output/listing.ts';
 import { headedTable, section, table } from '../output/table.ts';
-import { print, printable, say } from '../output/terminal.ts';
+import { print, printable } from '../output/terminal.ts';
 import { localTime, oneLine } from '../output/words.ts';
 
-const TABLE_ROWS = 50;
-
-export interface EntitiesOptions {
+interface EntitiesOptions extends ListOptions {
   readonly kind?: string;
   readonly space?: string;
-  readonly limit?: string;
   readonly content?: boolean;
-  readonly json?: boolean;
 }
 
 export async function entities(
@@ -26,28 +22,20 @@ export async function entities(
   options: EntitiesOptions,
 ): Promise<number> {
   const { kind, space, content, json } = options;
-  const most = readLimit(options.limit) ?? (json ? Number.POSITIVE_INFINITY : TABLE_ROWS);
+  const most = readLimit(options);
   if (kref === undefined) {
     if (content) throw new UsageError('--content needs the kref of an entity.');
     const list = (client: RunClient): Promise<EntityView[]> =>
       collect(pages<EntityView>((last, limit) => client.entities.list({ kind, space }, last?.id ?? null, limit), most));
     const rows = hasDatabase(settings) ? await visit(settings, ({ client }) => list(client)) : [];
     await print(json ? `${JSON.stringify(rows)}\n` : entitiesTable(rows));
-    if (!json && rows.length === 0) say('There are no entities to list.');
-    if (!json && options.limit === undefined && rows.length === most)
-      say(`These are the latest ${most}; --limit lists more.`);
-  } else if (!hasDatabase(settings)) throw new UsageError(`There is nothing at ${kref}.`);
+    if (!json) tellExtent(rows, 'entities', options);
+  } else if (!hasDatabase(settings)) throw new Absent(`There is nothing at ${kref}.`);
   else
     await print(
       await visit(settings, ({ client }) => (content ? readContent(client, kref) : describe(client, kref, most, json))),
     );
   return EXIT.completed;
-}
-
-async function collect<Row>(all: AsyncIterable<Row[]>): Promise<Row[]> {
-  const rows: Row[] = [];
-  for await (const page of all) rows.push(...page);
-  return rows;
 }
 
 function entitiesTable(rows: readonly EntityView[]): string {

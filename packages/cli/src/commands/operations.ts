@@ -2,11 +2,10 @@ import { randomUUID } from 'node:crypto';
 import { OperationReader } from '@stepwell/ledger';
 import { type Settings, Workspace } from '@stepwell/workspace';
 import { hasDatabase, visit } from '../connection/visit.ts';
-import { EXIT } from '../exit.ts';
+import { type Ending, EXIT } from '../exit.ts';
 import { operationReport, operationsTable } from '../output/operation.ts';
 import { print, say } from '../output/terminal.ts';
-import { detach, finish } from '../run/finish.ts';
-import { Follower } from '../run/follower.ts';
+import { type FollowOptions, finish } from '../run/finish.ts';
 
 function read<T>(settings: Settings, use: (reader: Pick<OperationReader, 'list' | 'get'>) => Promise<T>): Promise<T> {
   if (!hasDatabase(settings)) return use(new OperationReader(new Workspace(settings)));
@@ -32,16 +31,10 @@ export async function operations(
   return EXIT.completed;
 }
 
-export function startOperation(
-  settings: Settings,
-  id: string,
-  options: { json?: boolean; detach?: boolean },
-): Promise<number> {
-  const follower = new Follower(randomUUID(), options.json ?? false, settings);
-  return (options.detach ? detach : finish)(new Workspace(settings), follower, async (client) => {
-    if (follower.cursor !== null) return;
-    await client.operations.start(id, follower.id, '{}');
-    follower.cursor = 0;
-    if (!options.detach) say(`Run ${follower.id} of the operation ${id}`);
+export function startOperation(settings: Settings, id: string, options: FollowOptions): Promise<Ending> {
+  const runId = randomUUID();
+  return finish(new Workspace(settings), runId, options, async (client) => {
+    await client.operations.start(id, runId, '{}');
+    return { headline: `Run ${runId} of the operation ${id}` };
   });
 }

@@ -3,7 +3,7 @@ import type { QueueView } from '@stepwell/ledger';
 import type { Settings } from '@stepwell/workspace';
 import type { RunClient } from '../connection/client.ts';
 import { hasDatabase, visit } from '../connection/visit.ts';
-import { UsageError } from '../errors.ts';
+import { Absent } from '../errors.ts';
 import { EXIT } from '../exit.ts';
 import { headedTable, section } from '../output/table.ts';
 import { print, say } from '../output/terminal.ts';
@@ -12,7 +12,7 @@ import { oneLine } from '../output/words.ts';
 const SHOWN_DEAD_LETTERS = 20;
 
 function withQueues<T>(settings: Settings, use: (queues: RunClient['queues']) => Promise<T>): Promise<T> {
-  if (!hasDatabase(settings)) throw new UsageError('There are no queues yet.');
+  if (!hasDatabase(settings)) throw new Absent('There are no queues yet.');
   return visit(settings, ({ client }) => use(client.queues));
 }
 

@@ -1,20 +1,18 @@
 import { randomUUID } from 'node:crypto';
 import type { Definition } from '@stepwell/engine';
-import type { RunView } from '@stepwell/ledger';
 import { type Settings, Workspace } from '@stepwell/workspace';
 import { newAsker } from '../connection/asker.ts';
 import type { RunClient } from '../connection/client.ts';
-import { pages } from '../connection/pages.ts';
+import { collect, runPages } from '../connection/pages.ts';
 import { hasDatabase, visit } from '../connection/visit.ts';
-import { exitCodeOf, UsageError, unknownRun } from '../errors.ts';
-import { EXIT } from '../exit.ts';
+import { isUsersMistake, UsageError, unknownRun } from '../errors.ts';
+import { type Ending, EXIT } from '../exit.ts';
+import { commandFor } from '../output/command-line.ts';
 import { say } from '../output/terminal.ts';
-import type { Begin } from '../run/embedded.ts';
-import { detach, finish } from '../run/finish.ts';
-import { Follower } from '../run/follower.ts';
+import { type FollowOptions, finish } from '../run/finish.ts';
 import { loadDefinition } from '../run/request.ts';
 
-export interface ReplayOptions {
+interface ReplayOptions extends FollowOptions {
   readonly item?: readonly string[];
   readonly stage?: string;
   readonly with?: string;
@@ -22,11 +20,9 @@ export interface ReplayOptions {
   readonly inPlace?: boolean;
   readonly from?: string;
   readonly workflow?: string;
-  readonly detach?: boolean;
-  readonly json?: boolean;
 }
 
-export async function replay(settings: Settings, given: readonly string[], options: ReplayOptions): Promise<number> {
+export async function replay(settings: Settings, given: readonly string[], options: ReplayOptions): Promise<Ending> {
   const { workflow } = options;
   if (given.length > 0 === (workflow !== undefined))
     throw new UsageError('Name the runs to replay, or give --workflow for all of its failed runs.');
@@ -37,59 +33,49 @@ export async function replay(settings: Settings, given: readonly string[], optio
   if (ids.length === 0) say(`${workflow} has no failed run.`);
 
   // One run's refusal does not stop the others. The exit code is the first that is not 0.
-  let code: number = EXIT.completed;
+  const endings: Ending[] = [];
   for (const id of ids) {
-    const follower = new Follower(options.from === undefined ? id : randomUUID(), options.json ?? false, settings);
-    const own = await replayOne(workspace, id, follower, corrected, options).catch((error) => {
-      if (ids.length === 1 || exitCodeOf(error) !== EXIT.usage) throw error;
+    const ending = await replayOne(workspace, id, corrected, options).catch((error): Ending => {
+      if (ids.length === 1 || !isUsersMistake(error)) throw error;
       say(`${id}: ${error.message}`);
-      return EXIT.usage;
+      return { code: EXIT.usage, next: [`To see how it stands: ${commandFor('show', id)}`] };
     });
-    code ||= own;
-    if (follower.isInterrupted) break;
+    endings.push(ending);
+    if (ending.isInterrupted) break;
   }
-  return code;
+  const { code = EXIT.completed } = endings.find((ending) => ending.code !== EXIT.completed) ?? {};
+  return { code, next: endings.flatMap(({ next }) => (ids.length === 1 ? next : next.slice(0, 1))) };
 }
 
 async function failedRuns(client: RunClient, workflow: string): Promise<string[]> {
-  const ids: string[] = [];
-  for await (const page of pages<RunView>((last, limit) =>
-    client.runs({ workflow, status: 'failed', after: last?.id, limit }),
-  )) {
-    ids.push(...page.filter(({ parent }) => parent === null).map(({ id }) => id));
-  }
-  return ids.reverse();
+  const failed = await collect(runPages(client, { workflow, status: 'failed' }));
+  return failed.flatMap(({ id, parent }) => (parent === null ? id : [])).reverse();
 }
 
 async function replayOne(
   workspace: Workspace,
   id: string,
-  follower: Follower,
   definition: Definition | undefined,
   options: ReplayOptions,
-): Promise<number> {
+): Promise<Ending> {
   const { item: keys, stage, rewind, inPlace: isInPlace, from } = options;
   if (!hasDatabase(workspace.settings)) unknownRun(id);
   const asker = newAsker(workspace.settings);
-  const begin: Begin = async (client) => {
-    if (follower.cursor !== null) return;
+  const followed = from === undefined ? id : randomUUID();
+  return finish(workspace, followed, options, async (client) => {
     const { run, cursor } = await client.updates(id, null, 0);
-    if (from === undefined) {
-      follower.reopenedAt = new Date().toISOString();
-      await client.replay(id, asker, {
-        filter: { keys, stage },
-        definition,
-        rewind,
-        isInPlace,
-        ageMs: performance.now(),
-      });
-      follower.cursor = cursor;
-      say(`Replaying run ${id} of ${run.workflow}`);
-    } else {
-      await client.fork(id, asker, from, follower.id, definition);
-      follower.cursor = 0;
-      say(`Run ${follower.id} of ${run.workflow}, from step ${from} of run ${id}`);
+    if (from !== undefined) {
+      await client.fork(id, asker, from, followed, definition);
+      return { isNotable: true, headline: `Run ${followed} of ${run.workflow}, from step ${from} of run ${id}` };
     }
-  };
-  return (options.detach ? detach : finish)(workspace, follower, begin);
+    const reopenedAt = new Date().toISOString();
+    await client.replay(id, asker, {
+      filter: { keys, stage },
+      definition,
+      rewind,
+      isInPlace,
+      ageMs: performance.now(),
+    });
+    return { cursor, reopenedAt, isNotable: true, headline: `Replaying run ${id} of ${run.workflow}` };
+  });
 }

@@ -1,19 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import { encode } from '@stepwell/expressions';
-import { checkInputs } from '@stepwell/language';
 import { readText, type Settings, scriptWorkflow, Workspace } from '@stepwell/workspace';
 import { UsageError } from '../errors.ts';
-import { say } from '../output/terminal.ts';
-import { detach, finish } from '../run/finish.ts';
-import { Follower } from '../run/follower.ts';
-import { type InputOptions, readInputs } from '../run/request.ts';
-
-interface ScriptOptions extends InputOptions {
-  readonly detach?: boolean;
-  readonly json?: boolean;
-}
+import type { Ending } from '../exit.ts';
+import { type FollowOptions, finish } from '../run/finish.ts';
+import { type InputOptions, readInputs } from '../run/inputs.ts';
 
 /** The script's path from the workspace's root. It is given from the current folder, or from that root. */
 function locate({ workspace, url, limits }: Settings, given: string): string {
@@ -31,15 +23,12 @@ function locate({ workspace, url, limits }: Settings, given: string): string {
   );
 }
 
-export async function script(settings: Settings, file: string, options: ScriptOptions): Promise<number> {
+export async function script(settings: Settings, file: string, options: InputOptions & FollowOptions): Promise<Ending> {
   const definition = scriptWorkflow(locate(settings, file));
-  const { program } = definition;
-  const inputsJson = encode(checkInputs(program, readInputs(program, options, settings.limits), settings.limits));
-  const follower = new Follower(randomUUID(), options.json ?? false, settings);
-  return (options.detach ? detach : finish)(new Workspace(settings), follower, async (client) => {
-    if (follower.cursor !== null) return;
-    await client.submit(definition, [{ id: follower.id, inputsJson }]);
-    follower.cursor = 0;
-    if (!options.detach) say(`Run ${follower.id} of ${program.name}`);
+  const inputsJson = readInputs(definition.program, options, settings.limits);
+  const id = randomUUID();
+  return finish(new Workspace(settings), id, options, async (client) => {
+    await client.submit(definition, [{ id, inputsJson }]);
+    return { headline: `Run ${id} of ${definition.program.name}` };
   });
 }

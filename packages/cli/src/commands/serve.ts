@@ -9,9 +9,10 @@ import { startWorker } from '@stepwell/worker';
 import { DEFAULT_PORT, type Settings, Workspace } from '@stepwell/workspace';
 import { DataFolder } from '../connection/data-folder.ts';
 import { askHolder, type Opened, openFleet, tryHold } from '../connection/open.ts';
-import { UsageError } from '../errors.ts';
+import { UsageError, withNext } from '../errors.ts';
 import { EXIT, exit } from '../exit.ts';
 import { hostActions } from '../host-actions.ts';
+import { again } from '../output/command-line.ts';
 import { say } from '../output/terminal.ts';
 
 const STAND_BY_MS = 200;
@@ -74,9 +75,11 @@ async function startListening(
   const token = isLedger ? (given ?? newToken()) : undefined;
   const listening = await listen(engine, workspace, port, beside, token).catch((error: NodeJS.ErrnoException) => {
     if (!error.syscall) throw error;
-    throw new UsageError(
-      `Cannot listen on ${host}, port ${port}: ${error.code === 'EADDRINUSE' ? 'it is in use' : error.code}. --host and --port choose another.`,
-    );
+    const isInUse = error.code === 'EADDRINUSE';
+    const reason = `Cannot listen on ${host}, port ${port}: ${isInUse ? 'it is in use' : error.code}.`;
+    const fault = new UsageError(`${reason} --host and --port choose another.`);
+    const elsewhere = again({ without: ['port'], adding: ['--port', String(port + 1)] });
+    throw isInUse ? withNext(fault, 'To try the next port', elsewhere) : fault;
   });
   log('info', `Listening on ${listening.url}`);
   if (token && !given)

@@ -3,34 +3,27 @@ import path from 'node:path';
 import { firstTicks, formatZoned, type Program, type Schedule } from '@stepwell/language';
 import { Suites } from '@stepwell/testing';
 import {
-  checkManifests,
+  type Checked,
+  checkWorkspace,
   isFolder,
   isTestFile,
   isYaml,
   type Loaded,
   listTestFiles,
   listYamlFiles,
-  readLayers,
   type Settings,
+  toChecked,
   Workspace,
 } from '@stepwell/workspace';
-import { UsageError } from '../errors.ts';
+import { UsageError, withNext } from '../errors.ts';
 import { EXIT } from '../exit.ts';
+import { commandFor } from '../output/command-line.ts';
 import { print, say } from '../output/terminal.ts';
 
 const SHOWN_TICKS = 3;
 const SCRIPT = /\.(m?js|lua)$/i;
 const WORKSPACE_JSON =
   /(^|\/)(events|queues|tools|workflow(-operations|-map)?|views\/[^/]+)\.json$|ledger\.schema\.json$/;
-
-interface Checked {
-  readonly file: string;
-  readonly isValid: boolean;
-  /** Its faults and warnings. */
-  readonly report: string;
-  /** When its schedules fire. */
-  readonly firings?: string;
-}
 
 export async function validate(settings: Settings, paths: readonly string[]): Promise<number> {
   const workspace = new Workspace(settings);
@@ -39,21 +32,20 @@ export async function validate(settings: Settings, paths: readonly string[]): Pr
   checked.push(...(await checkTests(workspace, paths)));
   // A folder alone declares a workflow.
   if (checked.length === 0 && (paths.length > 0 || workspace.subfolders().length === 0)) {
-    throw new UsageError(
-      `There is no YAML file in ${paths.join(', ') || path.relative('.', workspace.workflowsFolder)}.`,
+    const where = paths.join(', ') || path.relative('.', workspace.workflowsFolder);
+    throw withNext(
+      new UsageError(`There is no YAML file in ${where}.`),
+      'To make a first workflow',
+      commandFor('init'),
     );
   }
 
   for (const { report } of checked) if (report) say(report);
-  for (const { firings } of checked) if (firings) await print(firings);
+  await print(checked.map(describeFirings).join(''));
   const broken = checked.filter(({ isValid }) => !isValid).length;
   if (broken === 0) await print(checked.length === 1 ? '1 file is valid.\n' : `${checked.length} files are valid.\n`);
   else if (checked.length > 1) say(`${broken} of ${checked.length} files ${broken === 1 ? 'has' : 'have'} faults.`);
   return broken === 0 ? EXIT.completed : EXIT.usage;
-}
-
-function fromYaml({ file, definition, report }: Loaded): Checked {
-  return { file, isValid: Boolean(definition), report, firings: definition && describeTriggers(definition.program) };
 }
 
 /** The faults of a test's workflow are left to that file's own report. */
@@ -62,24 +54,6 @@ async function checkTests(workspace: Workspace, paths: readonly string[]): Promi
   const files = places.flatMap((given) => (isFolder(given) ? listTestFiles(given) : isTestFile(given) ? given : []));
   const read = await new Suites(workspace).read(files);
   return read.map(({ file, suite, report }) => ({ file, isValid: Boolean(suite), report }));
-}
-
-async function checkWorkspace(workspace: Workspace): Promise<Checked[]> {
-  const { workflows, files } = await readLayers(workspace);
-  const others = files
-    .filter(({ kind }) => kind !== 'workflow')
-    .map(({ path: fromRoot, faults = '', entries }) => ({
-      file: path.join(workspace.settings.workspace, fromRoot),
-      isValid: !faults,
-      report: faults,
-      firings: entries
-        .map((entry) =>
-          'rule' in entry && 'schedule' in entry.rule ? describe(entry.workflow, entry.rule.schedule) : '',
-        )
-        .join(''),
-    }));
-  const manifests = checkManifests(workspace.settings).map((manifest) => ({ ...manifest, isValid: !manifest.report }));
-  return [...workflows.map(fromYaml), ...others, ...manifests];
 }
 
 /** A JSON file means something only in its place, so those at or below the paths are checked with their workspace. */
@@ -92,7 +66,7 @@ async function checkPaths(workspace: Workspace, paths: readonly string[]): Promi
   const files = paths
     .filter((given) => !known.has(path.resolve(given)))
     .flatMap((given) => (isFolder(given) ? listYamlFiles(given, { recursive: true }) : given));
-  const loaded = (await workspace.load(files)).map((one) => fromYaml(explainMisreading(workspace, one)));
+  const loaded = (await workspace.load(files)).map((one) => toChecked(explainMisreading(workspace, one)));
   return [...loaded, ...own];
 }
 
@@ -104,6 +78,11 @@ function explainMisreading({ settings }: Workspace, loaded: Loaded): Loaded {
   if (!WORKSPACE_JSON.test(file)) return loaded;
   const report = `${file}: the workspace ${settings.workspace} reads no file of this name in this place. Move it, or name its workspace with --workspace`;
   return { file, report };
+}
+
+function describeFirings({ program, schedules = [] }: Checked): string {
+  if (program) return describeTriggers(program);
+  return schedules.map(({ workflow, schedule }) => describe(workflow, schedule)).join('');
 }
 
 function describeTriggers({ name, schedules = [], isDeprecated }: Program): string {

@@ -1,7 +1,10 @@
 import fs from 'node:fs';
+import os from 'node:os';
 import path from 'node:path';
 import { inDataDir } from '@stepwell/workspace';
 import { tryLock } from 'fs-native-extensions';
+import { withNext } from '../errors.ts';
+import { again } from '../output/command-line.ts';
 
 /** The folder of an embedded database, which one process at a time may hold. */
 export class DataFolder {
@@ -28,9 +31,14 @@ export class DataFolder {
   }
 
   #openLockFile(): number {
-    return inDataDir(this.dir, () => {
-      fs.mkdirSync(this.holderDir, { recursive: true, mode: 0o700 });
-      return fs.openSync(path.join(this.holderDir, 'lock'), 'a', 0o600);
-    });
+    try {
+      return inDataDir(this.dir, () => {
+        fs.mkdirSync(this.holderDir, { recursive: true, mode: 0o700 });
+        return fs.openSync(path.join(this.holderDir, 'lock'), 'a', 0o600);
+      });
+    } catch (error) {
+      const adding = ['--data-dir', path.join(os.homedir(), '.stepwell', path.basename(path.dirname(this.dir)))];
+      throw withNext(error, 'To keep the data in your home folder', again({ without: ['data-dir'], adding }));
+    }
   }
 }

@@ -20,6 +20,8 @@ export type Holder = Purpose & { readonly pid: number };
 
 const WHO_HOLDS = 'holder';
 
+const engineOptions = ({ limits, publicUrl, traceUrl }: Settings) => ({ limits, publicUrl, traceUrl });
+
 function clientOf(engine: Engine, settings: Settings): Opened['client'] {
   return Object.assign(new Client(engine), {
     operations: new Operations(new Workspace(settings), engine),
@@ -28,16 +30,8 @@ function clientOf(engine: Engine, settings: Settings): Opened['client'] {
 }
 
 export async function openFleet(settings: Settings, databaseUrl: string, log: Log): Promise<Opened> {
-  const { redisUrl, limits, labels, publicUrl, traceUrl } = settings;
-  const queues = queuesOf({ host: '', labels }).length;
-  const engine = new Engine({
-    database: await openPostgres(databaseUrl, queues),
-    redisUrl,
-    limits,
-    publicUrl,
-    traceUrl,
-    log,
-  });
+  const database = await openPostgres(databaseUrl, queuesOf({ host: '', labels: settings.labels }).length);
+  const engine = new Engine({ ...engineOptions(settings), database, redisUrl: settings.redisUrl, log });
   return { engine, client: clientOf(engine, settings), close: () => engine.close() };
 }
 
@@ -48,18 +42,12 @@ export async function tryHold(
   purpose: Purpose,
   log: Log,
 ): Promise<Opened | undefined> {
-  const { limits, publicUrl, traceUrl } = settings;
   const unlock = folder.tryLock();
   if (!unlock) return undefined;
   const { openEmbedded } = await import('@stepwell/store/embedded');
   const template = fileURLToPath(new URL('database-template.tar.gz', import.meta.url));
-  const engine = new Engine({
-    database: await openEmbedded({ dataDir: folder.dir, template }),
-    limits,
-    publicUrl,
-    traceUrl,
-    log,
-  });
+  const database = await openEmbedded({ dataDir: folder.dir, template });
+  const engine = new Engine({ ...engineOptions(settings), database, log });
   await forgetFormerHolder(engine);
 
   const client = clientOf(engine, settings);

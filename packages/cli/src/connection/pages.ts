@@ -1,3 +1,7 @@
+import type { RunView } from '@stepwell/ledger';
+import type { RunFilter } from '@stepwell/store';
+import type { RunClient } from './client.ts';
+
 /** The most that the HTTP API gives at once. */
 const PAGE = 1000;
 
@@ -13,4 +17,18 @@ export async function* pages<Row>(
     if (page.length < PAGE) return;
     last = page.at(-1);
   }
+}
+
+export function runPages(
+  client: RunClient,
+  filter: Pick<RunFilter, 'workflow' | 'status'>,
+  most?: number,
+): AsyncIterable<RunView[]> {
+  return pages<RunView>((last, limit) => client.runs({ ...filter, after: last?.id, limit }), most);
+}
+
+export async function collect<Row>(all: AsyncIterable<Row[]>): Promise<Row[]> {
+  const rows: Row[] = [];
+  for await (const page of all) rows.push(...page);
+  return rows;
 }

@@ -4,7 +4,8 @@ import type { Asker, RevisionView, Submission } from '@stepwell/ledger';
 import { StepwellError } from '@stepwell/sdk';
 import { type Call, request, requestBytes } from '@stepwell/sdk/transport';
 import { type Settings, Workspace } from '@stepwell/workspace';
-import { UsageError } from '../errors.ts';
+import { UsageError, withNext } from '../errors.ts';
+import { again, commandFor } from '../output/command-line.ts';
 import type { RunClient } from './client.ts';
 import { remoteOperations } from './remote-operations.ts';
 import { remoteQueues } from './remote-queues.ts';
@@ -26,15 +27,28 @@ function absent(error: unknown): undefined {
   throw error;
 }
 
+/** Adds what a command's user can do about a failed call. */
+function advise(error: StepwellError, url: string): Error {
+  if (error.status === 401) {
+    const lack = `${url} needs a valid token in STEPWELL_TOKEN. "stepwell token create" makes one, where the service runs.`;
+    return withNext(new UsageError(lack), 'Once it is set', again() ?? commandFor('runs'));
+  }
+  const { hostname, port } = new URL(url);
+  const isHere = error.status === 0 && port !== '' && ['127.0.0.1', 'localhost'].includes(hostname);
+  return isHere ? withNext(error, 'To start a service there', commandFor('serve', [], '--port', port)) : error;
+}
+
 /** The commands' client, over the HTTP API. */
 export function remoteClient(settings: Settings, url: string): RunClient {
   const connection = { url, token: settings.token, retryForMs: RETRY_FOR_MS };
   const call = async (method: string, path: string[], options?: Call): Promise<string> =>
     request(connection, method, path, options).catch((error: StepwellError) => {
-      throw error.status === 401 ? new UsageError(`${url} needs a valid token in STEPWELL_TOKEN.`) : error;
+      throw advise(error, url);
     });
   const get = async <T>(path: string[], query?: object): Promise<T> => JSON.parse(await call('GET', path, { query }));
   const list = async <T>(path: string[], query?: object): Promise<T[]> => (await get<{ data: T[] }>(path, query)).data;
+  const post = async (path: string[], body: object) =>
+    JSON.parse(await call('POST', path, { json: JSON.stringify(body) }));
   const decide = async (id: string, asker: Asker, path: string[], json?: string): Promise<void> => {
     await call('POST', ['runs', id, ...path], { idempotencyKey: asker.id, json });
   };
@@ -51,14 +65,9 @@ export function remoteClient(settings: Settings, url: string): RunClient {
     const path = isNamed ? ['workflows', definition.program.name, 'runs'] : ['runs'];
     await call('POST', path, { json: `{"inputs":${inputsJson},${fields.slice(1)}` }).catch(unlessRejected);
   };
-  const run: RunClient['run'] = async (id, waitMs = 0) => {
-    const {
-      inputs: _inputs,
-      output: _output,
-      ...view
-    } = JSON.parse(await call('GET', ['runs', id], { query: { wait: waitMs / 1000 } }));
-    return view;
-  };
+  const updates: RunClient['updates'] = (id, cursor, waitMs) => get(['runs', id, 'updates'], { cursor, waitMs });
+  /** The run's own route would send its inputs and output too, which can be large. */
+  const run: RunClient['run'] = async (id, waitMs = 0) => (await updates(id, null, waitMs)).run;
 
   return {
     run,
@@ -82,7 +91,7 @@ export function remoteClient(settings: Settings, url: string): RunClient {
     find: (id) => run(id).catch(absent),
     runs: ({ workflow, status, after, limit }) => list(['runs'], { workflow, status, cursor: after, limit }),
     details: (id) => get(['runs', id, 'steps']),
-    updates: (id, cursor, waitMs) => get(['runs', id, 'updates'], { cursor, waitMs }),
+    updates,
     why: (id) => get(['runs', id, 'why']),
     items: (id, { state, stage }, cursor, limit) => list(['runs', id, 'items'], { state, stage, cursor, limit }),
     totals: (id) => get(['runs', id, 'totals']),
@@ -116,7 +125,7 @@ export function remoteClient(settings: Settings, url: string): RunClient {
       },
     },
     data: {
-      prune: async (body) => JSON.parse(await call('POST', ['prune'], { json: JSON.stringify(body) })),
+      prune: (body) => post(['prune'], body),
       export: needsDatabase,
       import: needsDatabase,
     },
@@ -127,8 +136,7 @@ export function remoteClient(settings: Settings, url: string): RunClient {
         const { active, data } = JSON.parse(await call('GET', ['folders']));
         return { active, folders: data };
       },
-      switchFolder: async (name) =>
-        JSON.parse(await call('POST', ['switch'], { json: JSON.stringify({ name }) })).active,
+      switchFolder: async (name) => (await post(['switch'], { name })).active,
       tools: () => list(['tools']),
     },
     workflows: () => list(['workflows']),
@@ -138,8 +146,7 @@ export function remoteClient(settings: Settings, url: string): RunClient {
     },
     tokens: {
       list: () => list(['tokens']),
-      create: async (name, role) =>
-        JSON.parse(await call('POST', ['tokens'], { json: JSON.stringify({ name, role }) })).token,
+      create: async (name, role) => (await post(['tokens'], { name, role })).token,
       async revoke(name) {
         await call('DELETE', ['tokens', name]);
       },

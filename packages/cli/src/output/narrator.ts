@@ -1,13 +1,18 @@
 import { shorten } from '@stepwell/expressions';
 import { formatDuration } from '@stepwell/language';
 import type { AttemptView, LogView, RunView, Updates } from '@stepwell/ledger';
-import { isLive, paint, printable, type Style, say, setStatus, withoutColours } from './terminal.ts';
-import { commandFor, describeProgress, describeStep, elapsed } from './words.ts';
+import { commandFor } from './command-line.ts';
+import { Pace, type Speed } from './pace.ts';
+import { describeProgress, type Progress, progressLine } from './progress.ts';
+import { isLive, paint, type Style, say, setStatus, withoutColours } from './terminal.ts';
+import { describeStep, elapsed } from './words.ts';
 
 /** Further failures of fan-out items are only counted. */
 const MAX_ITEM_LINES = 20;
-const PLAIN_PROGRESS_MS = 2000;
-const BAR_WIDTH = 24;
+/** The pause between plain lines of progress doubles, so that a long run does not fill a log. */
+const PLAIN_PAUSE_MS = { first: 2000, longest: 30_000 };
+
+type Paced = readonly [Progress, Speed | undefined];
 
 const MARKS: Record<AttemptView['status'], [mark: string, Style]> = {
   completed: ['✓', 'green'],
@@ -21,16 +26,26 @@ const MARKS: Record<AttemptView['status'], [mark: string, Style]> = {
 /** Tells how a run is going, on stderr: live on a terminal, and as plain lines elsewhere. */
 export class Narrator {
   #itemLines = 0;
-  #progress = { text: '', at: performance.now() };
+  #paces = new Map<string, Pace>();
+  #plain = { counts: '', at: performance.now(), pauseMs: PLAIN_PAUSE_MS.first };
 
   tell({ run, attempts, logs }: Updates): void {
     for (const entry of [...attempts, ...logs].sort((a, b) => a.entry - b.entry)) {
       if ('message' in entry) this.#log(entry);
       else this.#attempt(entry, run);
     }
+    const paced = this.#pace(run);
     if (run.finishedAt) setStatus([]);
-    else if (isLive) setStatus([...run.progress.map(bar), paint('dim', summary(run))]);
-    else this.#plainProgress(run);
+    else if (!isLive) this.#plainProgress(paced);
+    else {
+      const lines = paced.map(([part, speed]) => progressLine(part, speed, process.stderr.columns || 80));
+      setStatus([...lines, paint('dim', summary(run))]);
+    }
+  }
+
+  #pace({ progress }: RunView): Paced[] {
+    this.#paces = new Map(progress.map(({ path }) => [path, this.#paces.get(path) ?? new Pace()]));
+    return progress.map((part) => [part, this.#paces.get(part.path)?.note(part, performance.now())]);
   }
 
   #log(line: LogView): void {
@@ -61,19 +76,13 @@ export class Narrator {
     say(`${describeStep(attempt)}  ${outcome}`, paint(style, mark));
   }
 
-  #plainProgress({ progress }: RunView): void {
-    const text = progress.map((part) => `${part.path}: ${describeProgress(part)}`).join('; ');
-    if (text === '' || text === this.#progress.text || performance.now() - this.#progress.at < PLAIN_PROGRESS_MS)
-      return;
-    this.#progress = { text, at: performance.now() };
-    say(text, '…');
+  #plainProgress(paced: readonly Paced[]): void {
+    const { at, pauseMs, counts: told } = this.#plain;
+    const counts = paced.map(([{ path, done }]) => `${path} ${done}`).join();
+    if (counts === '' || counts === told || performance.now() - at < pauseMs) return;
+    this.#plain = { counts, at: performance.now(), pauseMs: Math.min(2 * pauseMs, PLAIN_PAUSE_MS.longest) };
+    say(paced.map(([part, speed]) => `${part.path}: ${describeProgress(part, speed)}`).join('; '), '…');
   }
-}
-
-function bar(part: RunView['progress'][number]): string {
-  const filled = Math.floor((BAR_WIDTH * part.done) / Math.max(part.total, 1));
-  const drawn = paint('cyan', '━'.repeat(filled)) + paint('dim', '─'.repeat(BAR_WIDTH - filled));
-  return `${drawn} ${printable(part.path)}  ${describeProgress(part)}`;
 }
 
 function summary({ status, isCancelling, startedAt, createdAt }: RunView): string {

@@ -20,10 +20,11 @@ export function withoutColours(text: string): string {
   return text.replace(COLOUR, '');
 }
 
-/** A log line may keep its colours, which can do no harm once they are reset. */
+/** Where stdout has colours a log line keeps its own, which can do no harm once they are reset. */
 export function printableLog(line: string): string {
+  if (!hasColours(process.stdout)) return printable(withoutColours(line));
   const parts = line.split(COLOUR).map((part, index) => (index % 2 === 1 ? part : printable(part)));
-  return parts.join('') + (parts.length > 1 && process.stdout.isTTY ? '\x1b[0m' : '');
+  return parts.join('') + (parts.length > 1 ? '\x1b[0m' : '');
 }
 
 /** Only a terminal has them, and `hasColors` knows of NO_COLOR. */

@@ -1,9 +1,10 @@
 import { formatCount } from '@stepwell/expressions';
 import type { RunDetails, RunView, StepView, Why } from '@stepwell/ledger';
 import type { RunValues } from '@stepwell/store';
+import { describeProgress } from './progress.ts';
 import { section, table } from './table.ts';
 import { paint, printable, type Style } from './terminal.ts';
-import { describeError, describeProgress, describeStep, elapsed, localTime, oneLine, STATUS_STYLES } from './words.ts';
+import { describeError, describeStep, elapsed, localTime, oneLine, STATUS_STYLES } from './words.ts';
 
 const COUNT_WORDS: Record<keyof StepView['counts'], [word: string, Style]> = {
   completed: ['done', 'green'],

@@ -1,11 +1,12 @@
 import type { Settings } from '@stepwell/workspace';
 import type { Argument, Command, Option } from 'commander';
+import type { Outcome } from '../exit.ts';
 
 /** What follows `stepwell`, as it is typed in a shell, and what it is for. */
 export type Example = readonly [line: string, purpose: string];
 
-/** Does a command's work, and gives its exit code. It imports its code only now, so that `--help` loads none. */
-export type Act = (settings: Settings, command: Command) => Promise<number>;
+/** Does a command's work. It imports its code only now, so that `--help` loads none. */
+export type Act = (settings: Settings, command: Command) => Promise<Outcome>;
 
 export interface Declaration {
   /** Its name and arguments, such as `signal <run> <name> [json]`. */

@@ -17,7 +17,7 @@ export const READING: Group = {
         LIMIT,
         json('an array of runs'),
       ],
-      act: async (settings, command) => (await inspect()).runs(settings, command.opts()),
+      act: async (settings, command) => (await import('../commands/runs.ts')).runs(settings, command.opts()),
     },
     {
       usage: 'show <run>',

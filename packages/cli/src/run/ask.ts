@@ -1,11 +1,10 @@
 import { createInterface } from 'node:readline/promises';
 import type { Asker, Why } from '@stepwell/ledger';
-import { readPayload } from '../commands/decide.ts';
 import type { RunClient } from '../connection/client.ts';
-import { exitCodeOf } from '../errors.ts';
-import { EXIT } from '../exit.ts';
+import { isUsersMistake } from '../errors.ts';
+import { readPayload } from '../options.ts';
+import { commandFor } from '../output/command-line.ts';
 import { say } from '../output/terminal.ts';
-import { commandFor } from '../output/words.ts';
 
 type Reason = Why['reasons'][number];
 
@@ -32,14 +31,14 @@ export async function ask(
     else if (wantsText) await client.answer(run, asker, { isApproved: true, feedback: typed, step });
     else if (/^(y|yes|n|no)$/i.test(typed)) await client.answer(run, asker, { isApproved: /^y/i.test(typed), step });
   } catch (error) {
-    if (exitCodeOf(error) !== EXIT.usage) throw error;
+    if (!isUsersMistake(error)) throw error;
     say((error as Error).message);
   }
   return true;
 }
 
-export function howToAnswer({ kind, run, subject, wantsText }: Reason): string {
-  if (wantsText) return `To answer: ${commandFor('approve', run)} --feedback TEXT`;
-  if (kind === 'signal') return `To send it: ${commandFor('signal', run)} ${subject} [JSON]`;
-  return `To answer: ${commandFor('approve', run)}, or ${commandFor('reject', run)}`;
+export function howToAnswer({ kind, run, subject = '', wantsText }: Reason): string[] {
+  if (wantsText) return [`To answer: ${commandFor('approve', run, '--feedback', 'TEXT')}`];
+  if (kind === 'signal') return [`To send it, with or without a JSON payload: ${commandFor('signal', [run, subject])}`];
+  return [`To refuse: ${commandFor('reject', run)}`, `To agree: ${commandFor('approve', run)}`];
 }

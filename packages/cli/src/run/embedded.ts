@@ -10,32 +10,29 @@ import { DataFolder } from '../connection/data-folder.ts';
 import { askHolder, type Holder, type Opened, tryHold } from '../connection/open.ts';
 import { callSocket, HolderGone } from '../connection/socket.ts';
 import { logPlainly, RETRY_MS } from '../connection/visit.ts';
-import { EXIT, exit } from '../exit.ts';
+import type { Ending } from '../exit.ts';
 import { hostActions } from '../host-actions.ts';
-import { say, setStatus } from '../output/terminal.ts';
-import { commandFor } from '../output/words.ts';
+import { commandFor } from '../output/command-line.ts';
+import { say } from '../output/terminal.ts';
 import type { Follower } from './follower.ts';
 
 const MENTIONED_RUNS = 3;
 
-/** Makes sure that the run exists. It may be called again, with another client. */
-export type Begin = (client: RunClient) => Promise<void>;
-
 /** Sees a run to its end on an embedded database: here if the data folder is free, and otherwise as its holder allows. */
-export async function finishEmbedded(workspace: Workspace, follower: Follower, begin: Begin): Promise<number> {
+export async function finishEmbedded(workspace: Workspace, follower: Follower): Promise<Ending> {
   const { settings } = workspace;
   const folder = new DataFolder(settings.dataDir);
   for (let told: number | undefined; ; await sleep(RETRY_MS)) {
     const opened = await tryHold(folder, settings, { kind: 'run', runId: follower.id }, logPlainly);
-    if (opened) return execute(opened, workspace, follower, begin).finally(() => opened.close());
+    if (opened) return execute(opened, workspace, follower).finally(() => opened.close());
 
     const holder = await askHolder(folder);
     if (!holder || holder.kind === 'visit') continue;
     const doesTheWork = holder.kind !== 'run' || holder.runId === follower.id;
     if (holder.pid !== told) say(explain(holder, doesTheWork));
     told = holder.pid;
-    const code = doesTheWork ? await followThrough(folder, follower, begin) : undefined;
-    if (code !== undefined) return code;
+    const ending = doesTheWork ? await followThrough(folder, follower) : undefined;
+    if (ending) return ending;
   }
 }
 
@@ -47,34 +44,21 @@ function explain({ pid, ...purpose }: Holder, doesTheWork: boolean): string {
 }
 
 /** Undefined where the holder went away first. */
-async function followThrough(folder: DataFolder, follower: Follower, begin: Begin): Promise<number | undefined> {
-  const client = clientOver(callSocket(folder.holderDir));
+async function followThrough(folder: DataFolder, follower: Follower): Promise<Ending | undefined> {
   try {
-    await begin(client);
-    process.on('SIGINT', follower.leave);
-    return await follower.follow(client);
+    return await follower.watch(clientOver(callSocket(folder.holderDir)));
   } catch (error) {
     if (error instanceof HolderGone) return undefined;
     throw error;
-  } finally {
-    process.off('SIGINT', follower.leave);
   }
 }
 
-async function execute(
-  { engine, client }: Opened,
-  workspace: Workspace,
-  follower: Follower,
-  begin: Begin,
-): Promise<number> {
-  hostActions(workspace);
-  const begun = begin(client);
+async function execute({ engine, client }: Opened, workspace: Workspace, follower: Follower): Promise<Ending> {
+  hostActions(workspace, commandFor('resume', follower.id));
+  const begun = follower.begin(client);
   const cancel = (): void => {
     say('Cancelling. Ctrl-C again stops at once, without waiting for "finally" steps.');
-    process.once('SIGINT', () => {
-      setStatus([]);
-      exit(EXIT.interrupted);
-    });
+    process.once('SIGINT', () => follower.leave('Stopped. To finish cancelling it'));
     follower.isInterrupted = true;
     begun.then(() => client.cancel(follower.id, newAsker(workspace.settings))).catch((error) => say(error.message));
   };
@@ -102,5 +86,6 @@ async function mentionUnfinished(client: RunClient, ownId: string): Promise<void
   for (const { id, workflow } of others.slice(0, MENTIONED_RUNS)) {
     say(`A run of ${workflow} is unfinished. To continue it: ${commandFor('resume', id)}`);
   }
-  if (others.length > MENTIONED_RUNS) say('There are more unfinished runs: "stepwell serve" continues them all.');
+  if (others.length > MENTIONED_RUNS)
+    say(`There are more unfinished runs. To continue them all: ${commandFor('serve')}`);
 }

@@ -2,37 +2,38 @@ import { isEmbedded, type Workspace } from '@stepwell/workspace';
 import { DataFolder } from '../connection/data-folder.ts';
 import { askHolder } from '../connection/open.ts';
 import { visit } from '../connection/visit.ts';
-import { EXIT } from '../exit.ts';
+import { type Ending, EXIT } from '../exit.ts';
+import { commandFor } from '../output/command-line.ts';
 import { runJson } from '../output/run-json.ts';
 import { print, say } from '../output/terminal.ts';
-import { commandFor } from '../output/words.ts';
-import { type Begin, finishEmbedded } from './embedded.ts';
-import { type Follower, tellEnding } from './follower.ts';
+import { finishEmbedded } from './embedded.ts';
+import { tellEnding } from './ending.ts';
+import { type Begin, Follower } from './follower.ts';
 
-/** Sets a run going and follows it. Resolves with the exit code. */
-export function finish(workspace: Workspace, follower: Follower, begin: Begin): Promise<number> {
-  if (isEmbedded(workspace.settings)) return finishEmbedded(workspace, follower, begin);
-  return visit(workspace.settings, async ({ client }) => {
-    await begin(client);
-    process.on('SIGINT', follower.leave);
-    return follower.follow(client).finally(() => process.off('SIGINT', follower.leave));
-  });
+export interface FollowOptions {
+  readonly detach?: boolean;
+  readonly json?: boolean;
 }
 
-/** Sets a run going and prints its id. */
-export function detach({ settings }: Workspace, { id, asJson }: Follower, begin: Begin): Promise<number> {
+/** Sets a run going, and follows it to its end or, with `detach`, prints its id. */
+export function finish(workspace: Workspace, id: string, options: FollowOptions, begin: Begin): Promise<Ending> {
+  const { settings } = workspace;
+  const follower = new Follower(id, options.json ?? false, settings, begin);
+  if (options.detach) return detach(workspace, follower);
+  if (isEmbedded(settings)) return finishEmbedded(workspace, follower);
+  return visit(settings, ({ client }) => follower.watch(client));
+}
+
+function detach({ settings }: Workspace, follower: Follower): Promise<Ending> {
+  const { id, asJson } = follower;
   return visit(settings, async ({ client }) => {
-    await begin(client);
+    await follower.begin(client, { isQuiet: true });
     const stored = await client.run(id);
     await print(`${asJson ? await runJson(client, stored) : id}\n`);
-    if (stored.status === 'rejected') return tellEnding(stored);
-    if (
-      !stored.finishedAt &&
-      isEmbedded(settings) &&
-      (await askHolder(new DataFolder(settings.dataDir)))?.kind !== 'serve'
-    ) {
+    if (stored.status === 'rejected') return tellEnding(client, stored);
+    const isServed = !isEmbedded(settings) || (await askHolder(new DataFolder(settings.dataDir)))?.kind === 'serve';
+    if (!stored.finishedAt && !isServed)
       say(`The run is stored. It starts with "stepwell serve", or: ${commandFor('resume', id)}`);
-    }
-    return EXIT.completed;
+    return { code: EXIT.completed, next: [] };
   });
 }

@@ -1,10 +1,11 @@
+// The workflow that a command names.
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Definition } from '@stepwell/engine';
-import { type Limits, parseJson, shorten, ValueError, type ValueMap, withSuggestion } from '@stepwell/expressions';
-import { type Program, readInput } from '@stepwell/language';
-import { isFolder, isYaml, type Loaded, readText, type Workspace } from '@stepwell/workspace';
-import { UsageError } from '../errors.ts';
+import { closest, withSuggestion } from '@stepwell/expressions';
+import { isFolder, isYaml, type Loaded, listYamlFiles, type Workspace } from '@stepwell/workspace';
+import { UsageError, withNext } from '../errors.ts';
+import { again, commandFor } from '../output/command-line.ts';
 import { say } from '../output/terminal.ts';
 
 export function namesFile(target: string): boolean {
@@ -13,10 +14,25 @@ export function namesFile(target: string): boolean {
 
 /** Compiles the file, or the workspace's workflow of that name. */
 export async function loadDefinition(workspace: Workspace, target: string): Promise<Definition> {
-  const [loaded] = namesFile(target) ? await workspace.load([target]) : [await findByName(workspace, target)];
-  if (!loaded?.definition) throw new UsageError(loaded?.report);
-  if (loaded.report) say(loaded.report);
-  return loaded.definition;
+  const { file, definition, report } = await (namesFile(target) ? findFile : findByName)(workspace, target);
+  if (!definition) throw withNext(new UsageError(report), 'To check it again', commandFor('validate', file));
+  if (report) say(report);
+  return definition;
+}
+
+async function findFile(workspace: Workspace, file: string): Promise<Loaded> {
+  const [loaded] = (await workspace.load([file])) as [Loaded];
+  if (fs.existsSync(file) && !isFolder(file)) return loaded;
+  const nearby = new Set([
+    ...listYamlFiles(isFolder(file) ? file : path.dirname(file)),
+    ...workspace.workflowFiles().map((one) => path.relative('.', one)),
+  ]);
+  const name = closest(
+    path.basename(file),
+    Array.from(nearby, (one) => path.basename(one)),
+  );
+  const meant = [...nearby].find((one) => path.basename(one) === name);
+  throw notFound(meant ? `${loaded.report}; did you mean "${meant}"?` : loaded.report, file, meant, nearby.size > 0);
 }
 
 async function findByName(workspace: Workspace, name: string): Promise<Loaded> {
@@ -24,37 +40,14 @@ async function findByName(workspace: Workspace, name: string): Promise<Loaded> {
   const nameOf = ({ definition, file }: Loaded): string => definition?.program.name ?? path.parse(file).name;
   const found = all.find((loaded) => nameOf(loaded) === name);
   if (found) return found;
+  const known = [...all.map(nameOf), ...listYamlFiles('.').filter((file) => path.parse(file).name === name)];
+  const meant = known.find((one) => path.parse(one).name === name) ?? closest(name, known);
   const message = `There is no file "${name}", and no workflow of that name in ${workspace.workflowsFolder}`;
-  throw new UsageError(withSuggestion(message, name, all.map(nameOf)));
+  throw notFound(withSuggestion(message, meant ?? name, known), name, meant, known.length > 0);
 }
 
-export interface InputOptions {
-  readonly input?: readonly string[];
-  readonly inputs?: string;
-}
-
-/** `--inputs`, with each `--input` on top. */
-export function readInputs(program: Program, { input = [], inputs }: InputOptions, limits: Limits): ValueMap {
-  const given = inputs === undefined ? new Map() : readInputsJson(inputs, limits);
-  for (const pair of input) {
-    const at = pair.indexOf('=');
-    if (at < 1) throw new UsageError(`--input takes name=value, but got "${shorten(pair, 60)}".`);
-    given.set(pair.slice(0, at), readInput(program, pair.slice(0, at), pair.slice(at + 1)));
-  }
-  return given;
-}
-
-function readInputsJson(option: string, limits: Limits): ValueMap {
-  const file = option.startsWith('@') ? option.slice(1) : undefined;
-  try {
-    const value = parseJson(file === undefined ? option : readText(file, limits, 'variablesBytes'), {
-      keepsNumerals: true,
-    });
-    if (value instanceof Map) return value;
-    throw new ValueError('the inputs must be one JSON object');
-  } catch (error) {
-    if (!(error instanceof ValueError)) throw error;
-    const hint = file === undefined && /\.json$/i.test(option) ? `; a file is given as @${option}` : '';
-    throw new UsageError(`${file ?? '--inputs'}: ${error.message}${hint}`);
-  }
+function notFound(message: string, typed: string, meant: string | undefined, hasOthers: boolean): UsageError {
+  const error = new UsageError(message);
+  if (meant !== undefined) return withNext(error, 'With that one', again({ replacing: [typed, meant] }));
+  return hasOthers ? error : withNext(error, 'To make a first workflow', commandFor('init'));
 }

@@ -1,0 +1,42 @@
+import type { RunView } from '@stepwell/ledger';
+import { RUN_STATUSES } from '@stepwell/store';
+import type { Settings } from '@stepwell/workspace';
+import { collect, runPages } from '../connection/pages.ts';
+import { hasDatabase, visit } from '../connection/visit.ts';
+import { EXIT } from '../exit.ts';
+import { readChoice } from '../options.ts';
+import { type ListOptions, printArray, readLimit, tellExtent } from '../output/listing.ts';
+import { runJson } from '../output/run-json.ts';
+import { headedTable } from '../output/table.ts';
+import { paint, print } from '../output/terminal.ts';
+import { elapsed, localTime, STATUS_STYLES } from '../output/words.ts';
+
+interface RunsOptions extends ListOptions {
+  readonly workflow?: string;
+  readonly status?: string;
+}
+
+export async function runs(settings: Settings, options: RunsOptions): Promise<number> {
+  const filter = { workflow: options.workflow, status: readChoice('--status', options.status, RUN_STATUSES) };
+  const most = readLimit(options);
+  if (!hasDatabase(settings)) await (options.json ? printArray([]) : printTable([], options));
+  else {
+    await visit(settings, async ({ client }) => {
+      const all = runPages(client, filter, most);
+      await (options.json ? printArray(all, (run) => runJson(client, run)) : printTable(await collect(all), options));
+    });
+  }
+  return EXIT.completed;
+}
+
+async function printTable(rows: readonly RunView[], options: ListOptions): Promise<void> {
+  const cells = rows.map(({ id, workflow, status, createdAt, startedAt, finishedAt }) => [
+    id,
+    workflow,
+    paint(STATUS_STYLES[status], status, process.stdout),
+    localTime(createdAt),
+    finishedAt ? elapsed(startedAt, finishedAt) : '',
+  ]);
+  await print(headedTable(['Run', 'Workflow', 'Status', 'Submitted', 'Took'], cells));
+  tellExtent(rows, 'runs', options);
+}
