@@ -1,5 +1,5 @@
-// Builds dist/: the workspaces bundled into the `stepwell` command, the SDK, and the template of an embedded database.
-import { execSync } from 'node:child_process';
+// Builds dist/: the workspaces bundled into the `stepwell` command, the SDK, the JSON Schemas, and the template of an embedded database.
+import { execFileSync, execSync } from 'node:child_process';
 import fs from 'node:fs';
 import { build } from 'esbuild';
 import { noticesFor } from './notices.mjs';
@@ -29,6 +29,9 @@ const { metafile } = await build({
 fs.chmodSync('dist/stepwell.js', 0o755);
 fs.cpSync('packages/scripts/types', 'dist/script', { recursive: true });
 fs.cpSync('packages/workspace/templates', 'dist/templates', { recursive: true });
+
+// From a folder without actions, and with none of the builder's settings.
+execFileSync(process.execPath, ['stepwell.js', 'schema', '--out', 'schemas'], { cwd: 'dist', env: {} });
 
 const { metafile: ofConsole } = await build({
   entryPoints: ['main.tsx', 'style.css', 'index.html', 'icon.svg'].map((name) => `services/console/src/${name}`),

@@ -27,10 +27,48 @@ async function activate(name, template) {
 }
 
 test('a new workspace runs, and keeps the files that were there', async () => {
-  expect(first.stdout).toMatch(/Made jsconfig.json.*Kept .gitignore.*stepwell run hello/s);
+  expect(first.stdout).toMatch(/Kept .gitignore.*Made jsconfig.json.*stepwell run hello/s);
   expect(fs.readFileSync(path.join(site.dir, '.gitignore'), 'utf8')).toBe('mine\n');
   expect((await service.ok('workflows/hello/runs?wait=60', {})).output).toBe('Hello, world!');
   expect(await script('scripts/hello.js', { name: 'Ada' })).toBe('Hello, Ada! This is visit 1.');
+});
+
+test('its first test passes', async () => {
+  expect(await site.cli('test')).toMatchObject({ exitCode: 0, stdout: expect.stringContaining('1 passed') });
+});
+
+test('its editor files lead to schemas and types that are there', () => {
+  const read = (file) => fs.readFileSync(path.join(site.dir, file), 'utf8');
+  const settings = JSON.parse(read('.vscode/settings.json'));
+  const schemas = [
+    ...Object.keys(settings['yaml.schemas']),
+    ...settings['json.schemas'].map(({ url }) => url),
+    ...['workflows/hello.yaml', 'tests/hello.test.yaml'].map((file) =>
+      path.join(file, '..', /schema=(.*)/.exec(read(file))[1]),
+    ),
+  ];
+  for (const file of schemas) expect(JSON.parse(read(file)).$schema).toContain('draft-07');
+  expect(read(JSON.parse(read('jsconfig.json')).files[0])).toContain('declare const g');
+});
+
+test("--editor renews the schemas with the workspace's actions, and keeps the user's settings", async () => {
+  const mine = '// mine\n{}';
+  site.write({ '.vscode/settings.json': mine, 'actions/images.mjs': 'export function resize() {}' });
+  const { stdout } = await site.cli('init', '--editor');
+  const read = (file) => fs.readFileSync(path.join(site.dir, file), 'utf8');
+  expect(read('.vscode/settings.json')).toBe(mine);
+  const [, model] = /add the keys of (\S+) to .vscode\/settings.json$/.exec(stdout);
+  expect(read(model)).toContain('yaml.schemas');
+  expect(read('.stepwell-editor/workflow.schema.json')).toContain('"images.resize"');
+  expect(await site.json('schema')).toEqual(JSON.parse(read('.stepwell-editor/workflow.schema.json')));
+});
+
+test('graph draws a workflow by its name, and schema refuses an unknown kind', async () => {
+  expect((await site.cli('graph', 'hello')).stdout).toBe('flowchart TD\n  n1["greet<br>return"]');
+  expect(await site.cli('schema', 'setings')).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining('mean "settings"'),
+  });
 });
 
 test('blank is the default', async () => {

@@ -2,6 +2,7 @@ import { type Limits, type Value, type ValueMap, withSuggestion } from '@stepwel
 import type { Parameter, Signature } from '@stepwell/language';
 import type { Failure } from '@stepwell/machine';
 import type { z } from 'zod';
+import { toJsonSchema } from './json-schema.ts';
 import type { Operation } from './operations.ts';
 import { meaningOf } from './schemas.ts';
 import type { Secrets } from './secrets/secrets.ts';
@@ -110,9 +111,20 @@ export function builtIn<S extends Shape>(
   };
 }
 
+/** The action, with more said about some of its arguments for when a file is loaded. */
+export function atLoad(action: Action, more: Readonly<Record<string, Partial<Parameter>>>): Action {
+  const parameters = Array.from(action.parameters ?? [], ([name, one]) => [name, { ...one, ...more[name] }] as const);
+  return { ...action, parameters: new Map(parameters) };
+}
+
 /** A null argument counts as one that was left out. */
 function toParameter(schema: z.ZodType): Parameter {
   const check = (value: Value): string | undefined =>
     schema.safeParse(value ?? undefined).success ? undefined : `must be ${schema.description}`;
-  return { required: check(null) !== undefined, check };
+  return {
+    required: check(null) !== undefined,
+    description: [meaningOf(schema), `Takes ${schema.description}`].filter(Boolean).join('. '),
+    check,
+    toSchema: () => toJsonSchema(schema),
+  };
 }

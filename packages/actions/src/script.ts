@@ -1,6 +1,6 @@
 import type { Value, ValueMap } from '@stepwell/expressions';
 import { z } from 'zod';
-import { type Action, type ActionContext, builtIn } from './action.ts';
+import { type Action, type ActionContext, atLoad, builtIn } from './action.ts';
 import { anyValue, means } from './schemas.ts';
 
 export interface ScriptRequest {
@@ -33,5 +33,5 @@ export function scriptRun(run: RunScript): Action {
     value: await run(args, context),
   }));
   const check = (path: Value): string | undefined => faultOfScriptPath(typeof path === 'string' ? path : '');
-  return { ...action, parameters: new Map(action.parameters).set('path', { required: true, check }) };
+  return atLoad(action, { path: { check } });
 }

@@ -1,5 +1,5 @@
 import type { ValueMap } from '@stepwell/expressions';
-import { type Action, type ArgumentsOf, invalidArguments } from './action.ts';
+import { type Action, type ArgumentsOf, atLoad, invalidArguments } from './action.ts';
 import { operation } from './entities/arguments.ts';
 import type { DocumentAddress } from './operations.ts';
 import { anyValue, means, text } from './schemas.ts';
@@ -48,10 +48,7 @@ export const STORE_ACTIONS: Readonly<Record<string, Action>> = {
       args: { ...addressOf(args), default: args.default ?? null },
     }),
   ),
-  'store.set': {
-    ...set,
-    parameters: new Map(set.parameters).set('value', { required: true, check: () => undefined }),
-  },
+  'store.set': atLoad(set, { value: { required: true } }),
   'store.delete': operation('Forgets a kept value, and gives whether there was one', ADDRESS, (args) => ({
     name: 'store.delete',
     args: addressOf(args),

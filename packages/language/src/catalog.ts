@@ -1,4 +1,5 @@
 import type { Value } from '@stepwell/expressions';
+import type { JsonSchema } from './keys/shapes.ts';
 
 /** What the compiler needs to know of an action. */
 export interface Signature {
@@ -12,6 +13,9 @@ export interface Signature {
 
 export interface Parameter {
   readonly required: boolean;
+  /** For editors, like its schema. */
+  readonly description: string;
+  toSchema(): JsonSchema;
   /** Says what is wrong with a value, if anything is. */
   check(value: Value): string | undefined;
   /** Says what is unwise about a value that is written in the file. */

@@ -1,13 +1,16 @@
 import { type Limits, nameLimit } from '@stepwell/expressions';
 import type { Catalog } from './catalog.ts';
-import { compileFlow, FLOW_KEYS } from './flow/compile.ts';
+import { compileFlow } from './flow/compile.ts';
 import type { File } from './flow/context.ts';
 import { ExpressionReader } from './flow/expressions.ts';
-import { compileGraph, GRAPH_KEYS } from './graph/compile.ts';
-import { HEADER_KEYS, readEarly, readHeader } from './header/header.ts';
+import { compileGraph } from './graph/compile.ts';
+import { readEarly, readHeader } from './header/header.ts';
 import { checkTriggerInputs } from './header/trigger-inputs.ts';
 import { onlySignals } from './header/triggers.ts';
-import { asWritten, compileJob, JOB_KEYS, stepIdsOf } from './job/compile.ts';
+import { asWritten, compileJob, stepIdsOf } from './job/compile.ts';
+import { FLOW_FILE } from './keys/flow.ts';
+import { GRAPH_FILE } from './keys/graph.ts';
+import { JOB_FILE } from './keys/job.ts';
 import type { Program } from './program.ts';
 import { readEnv } from './shell.ts';
 import { type Diagnostic, Diagnostics } from './source/diagnostics.ts';
@@ -16,7 +19,7 @@ import { nameForeign } from './source/foreign.ts';
 import type { Node } from './source/tree.ts';
 import { readYaml } from './source/yaml.ts';
 
-const STYLE_KEYS = { flow: FLOW_KEYS, job: JOB_KEYS, graph: GRAPH_KEYS };
+const STYLE_KEYS = { flow: FLOW_FILE, job: JOB_FILE, graph: GRAPH_FILE };
 type Style = keyof typeof STYLE_KEYS;
 const GRAPH_MARKS = ['type', 'action', 'depends_on', 'agent', 'agent_hints'];
 
@@ -53,7 +56,7 @@ function compileFile(diagnostics: Diagnostics, options: CompileOptions): Program
   const style = styleOf(tree);
   diagnostics.isLenient = style === 'graph';
   const root = new Fields(diagnostics, tree, 'a workflow');
-  root.only([...HEADER_KEYS, ...STYLE_KEYS[style], 'steps']);
+  root.only(STYLE_KEYS[style]);
 
   const program = compileStyle(root, style, options);
   checkTriggerInputs(root, program);

@@ -1,12 +1,8 @@
 import { type Expression, literal } from '@stepwell/expressions';
+import { LOCK, THROTTLE } from './keys/common.ts';
 import type { Guard } from './program.ts';
 import type { Fields } from './source/fields.ts';
 import type { Node } from './source/tree.ts';
-
-const MAX_HOLDERS = 10_000;
-
-/** What a step of any style can wait for before it starts. */
-export const GATE_KEYS = ['throttle', 'lock'];
 
 /** Compiles a key in the style's own way. */
 type ReadKey = (node: Node) => Expression;
@@ -19,7 +15,7 @@ function keyOf({ diagnostics }: Fields, node: Node | undefined, readKey: ReadKey
 }
 
 export function readThrottle(step: Fields, readKey: ReadKey): Guard['throttle'] {
-  const throttle = step.map('throttle')?.only(['key', 'rate']).require('key', 'rate');
+  const throttle = step.map('throttle')?.only(THROTTLE);
   return throttle && { key: keyOf(step, throttle.node('key'), readKey), intervalMs: throttle.intervalMs('rate') ?? 1 };
 }
 
@@ -27,10 +23,10 @@ export function readThrottle(step: Fields, readKey: ReadKey): Guard['throttle'] 
 export function readLock(step: Fields, readKey: ReadKey): Guard['lock'] {
   const node = step.node('lock');
   if (node?.kind !== 'map') return node && { key: keyOf(step, node, readKey), limit: 1 };
-  const lock = step.map('lock')?.only(['key', 'limit', 'timeout']).require('key');
+  const lock = step.map('lock')?.only(LOCK);
   return {
     key: keyOf(step, lock?.node('key'), readKey),
-    limit: lock?.integer('limit', 1, MAX_HOLDERS) ?? 1,
+    limit: (lock && LOCK.read(lock, 'limit')) ?? 1,
     timeoutMs: lock?.durationMs('timeout'),
   };
 }

@@ -1,4 +1,6 @@
 import { type Expression, literal } from '@stepwell/expressions';
+import { type Arguments, mapOf } from './build.ts';
+import { ENV_NAME, LABEL, SHELL, TASK } from './keys/common.ts';
 import type { Operation } from './program.ts';
 import type { Fields } from './source/fields.ts';
 import type { Node } from './source/tree.ts';
@@ -8,31 +10,8 @@ export const SHELL_ACTION = 'run';
 
 export const PYTHON_ACTION = 'python';
 
-export const ENV_NAME = /^[A-Za-z_]\w*$/;
-export const LOG_MODES = ['silent', 'summary', 'verbose'] as const;
-
-/** The keys that a shell step has in any style, beside `run`. */
-export const SHELL_KEYS = [
-  'env',
-  'shell',
-  'working-directory',
-  'log_level',
-  'continue-on-error',
-  'runs-on',
-  'interrupted',
-];
-
 /** What `continue-on-error` passes over, beside a non-zero exit. */
 const FORGIVEN = ['timeout', 'start_failed'];
-
-export type Arguments = Readonly<Record<string, Expression | undefined>>;
-
-export function mapOf(entries: Arguments): Expression {
-  return {
-    kind: 'map',
-    entries: Object.entries(entries).flatMap(([key, value]) => (value ? [[literal(key), value] as const] : [])),
-  };
-}
 
 /** Reads an `env` map. A number or a boolean arrives as it was typed; `readText` compiles the rest. */
 export function readEnv(owner: Fields, readText: (node: Node) => Expression): Expression | undefined {
@@ -54,8 +33,13 @@ export function readLabel(fields: Fields): string | undefined {
   return fields.parsed('runs-on', wanted, (written) => (isLabel(written) ? written : undefined));
 }
 
+/** Where a step's effect may happen, and whether it may happen again after a crash. */
+export function readTask(step: Fields): { atMostOnce: boolean; label?: string } {
+  return { atMostOnce: TASK.read(step, 'interrupted') === 'fail', label: readLabel(step) };
+}
+
 export function isLabel(text: string): boolean {
-  return /^[\w.-]{1,63}$/.test(text);
+  return LABEL.test(text);
 }
 
 /** A shell step, from the keys that all styles share and the arguments that its own style adds. */
@@ -72,7 +56,7 @@ export function compileShell(step: Fields, more: Arguments): Extract<Operation, 
       step.parsed('shell', 'one program, with no arguments', (written) => (/\s/.test(written) ? undefined : written)) ??
         null,
     ),
-    logMode: step.has('log_level') ? literal(step.oneOf('log_level', LOG_MODES) ?? null) : more.logMode,
+    logMode: step.has('log_level') ? literal(SHELL.read(step, 'log_level') ?? null) : more.logMode,
     raiseForStatus: isForgiving ? literal(false) : undefined,
     ...Object.fromEntries(Object.entries(more).filter(([name]) => name !== 'logMode')),
   });
@@ -81,8 +65,7 @@ export function compileShell(step: Fields, more: Arguments): Extract<Operation, 
     action: SHELL_ACTION,
     args,
     policy: {},
-    atMostOnce: step.oneOf('interrupted', ['retry', 'fail']) === 'fail',
-    label: readLabel(step),
+    ...readTask(step),
     usesHost: true,
     forgives: isForgiving ? FORGIVEN : undefined,
   };

@@ -39,7 +39,7 @@ export function isFolder(file: string): boolean {
   return fs.existsSync(file) && fs.statSync(file).isDirectory();
 }
 
-export function isOpenFolder(file: string): boolean {
+function isOpenFolder(file: string): boolean {
   try {
     fs.opendirSync(file).closeSync();
     return true;
@@ -54,6 +54,11 @@ export function listFolder(folder: string): string[] {
   return names
     .filter((name) => !name.startsWith('.') && name !== 'node_modules')
     .map((name) => path.join(folder, name));
+}
+
+/** Only those that can be opened: a volume's `lost+found` is not ours. */
+export function listSubfolders(folder: string): string[] {
+  return listFolder(folder).filter(isOpenFolder);
 }
 
 /** The YAML files in a folder, by name. Hidden files, `node_modules`, settings and tests are passed over. */

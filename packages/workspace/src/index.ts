@@ -1,10 +1,13 @@
 export { type Checked, checkWorkspace, toChecked } from './check.ts';
 export { inDataDir, readHostId } from './data-dir.ts';
+export { EDITOR_FOLDER, wireEditor } from './editor.ts';
+export { FILE_KINDS, type FileKind, fromZod, schemaFiles, schemaText } from './file-kinds.ts';
 export { isFolder, isTestFile, isYaml, listTestFiles, listYamlFiles, readText, WorkspaceError } from './files.ts';
 export { readFolders } from './layers/folders.ts';
 export { type Reading, readLayers } from './layers/reading.ts';
 export * from './manifests/index.ts';
+export { addFiles, replaceFiles } from './scaffold.ts';
 export { scriptWorkflow } from './script-workflow.ts';
 export { DEFAULT_PORT, isEmbedded, loadSettings, type SettingFlags, type Settings } from './settings.ts';
-export { FolderExists, type Made, makeFolder, makeWorkspace, TEMPLATES } from './templates.ts';
+export { FolderExists, firstFiles, makeFolder, TEMPLATES } from './templates.ts';
 export { type Loaded, Workspace } from './workspace.ts';

@@ -7,6 +7,9 @@ import { readText, WorkspaceError } from './files.ts';
 const MAX_DEPTH = 64;
 const MAX_FAULTS = 20;
 
+/** The key that any of the files may have. */
+export const FILE = { $schema: z.string().optional().describe('The JSON Schema of this file, for editors') };
+
 export interface JsonFile<T> {
   /** Absent where the file has faults. */
   readonly value?: T;

@@ -2,7 +2,7 @@ import { faultOfScriptPath } from '@stepwell/actions';
 import { DEFAULT_LIMITS } from '@stepwell/expressions';
 import { compile, formatDiagnostics } from '@stepwell/language';
 import { WorkspaceError } from './files.ts';
-import type { Loaded } from './workspace.ts';
+import type { Definition } from './workspace.ts';
 
 /** Of the path, in a workflow's name. */
 const MAX_SHOWN = 121;
@@ -12,10 +12,7 @@ const CATALOG = { names: [], find: () => ({}) };
  * The one-step workflow whose run is an execution of the script at `path`, which is from the workspace's root. Its source
  * is a flow file, so that a service elsewhere compiles it to the same. Throws where the path is not a script's.
  */
-export function scriptWorkflow(
-  path: string,
-  { timeoutMs }: { timeoutMs?: number } = {},
-): Required<Loaded>['definition'] {
+export function scriptWorkflow(path: string, { timeoutMs }: { timeoutMs?: number } = {}): Definition {
   const fault = faultOfScriptPath(path);
   if (fault) throw new WorkspaceError(`${path} ${fault}`);
   const shown = path.length > MAX_SHOWN ? `…${path.slice(1 - MAX_SHOWN).toWellFormed()}` : path;

@@ -2,16 +2,10 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { channelKey } from '@stepwell/actions';
 import { DEFAULT_LIMITS, type Limits } from '@stepwell/expressions';
-import {
-  Diagnostics,
-  Fields,
-  formatDiagnostics,
-  isLabel,
-  type Node,
-  parseDurationMs,
-  readYaml,
-} from '@stepwell/language';
+import { Diagnostics, Fields, formatDiagnostics, type Node, readYaml } from '@stepwell/language';
 import { isFolder, readText, SETTINGS_FILE, WorkspaceError } from './files.ts';
+import { LIMIT_KEYS, PLAIN_KEYS, SETTING_KEYS } from './setting-keys.ts';
+import { apiKey, type Kind, token } from './setting-kinds.ts';
 
 export interface Settings {
   readonly workspace: string;
@@ -55,108 +49,8 @@ export function isEmbedded({ databaseUrl, url }: Settings): boolean {
   return databaseUrl === undefined && url === undefined;
 }
 
-interface Kind<T> {
-  readonly wanted: string;
-  read(text: string): T | undefined;
-}
-
-const UNITS: Readonly<Record<string, number>> = { '': 1, kib: 2 ** 10, mib: 2 ** 20, gib: 2 ** 30 };
-
-const text: Kind<string> = { wanted: 'text', read: (written) => written || undefined };
-const duration: Kind<number> = { wanted: 'a duration such as 30s', read: parseDurationMs };
-/** A bare 30 would be seconds, and 0 might be meant as "never": either would delete nearly everything. */
-const age: Kind<number> = {
-  wanted: 'a duration with its unit, such as 30d',
-  read: (written) => (/[a-z]$/.test(written) && parseDurationMs(written)) || undefined,
-};
-const boolean: Kind<boolean> = {
-  wanted: 'true or false',
-  read: (written) => (/^(true|1|false|0)$/i.test(written) ? /^(true|1)$/i.test(written) : undefined),
-};
-const count: Kind<number> = {
-  wanted: 'a whole number from 1',
-  read: (written) => (/^[1-9][\d_]{0,14}$/.test(written) ? Number(written.replaceAll('_', '')) : undefined),
-};
-const size: Kind<number> = {
-  wanted: 'a number of bytes, or a size such as 16MiB',
-  read(written) {
-    const [, amount, unit = ''] = /^([1-9]\d{0,11}) *([kmg]ib)?$/i.exec(written) ?? [];
-    return amount === undefined ? undefined : Number(amount) * (UNITS[unit.toLowerCase()] ?? 1);
-  },
-};
-const labels: Kind<string[]> = {
-  wanted: 'labels of letters, digits, "_", "." and "-", with commas between them',
-  read(written) {
-    const list = written.split(',').map((label) => label.trim());
-    return list.every(isLabel) ? [...new Set(list)] : undefined;
-  },
-};
-const url = (scheme: string): Kind<string> => ({
-  wanted: `a URL that starts with ${scheme}://`,
-  read: (written) => (/^(\w+):\/\//.exec(written)?.[1]?.startsWith(scheme) ? written : undefined),
-});
-const redisUrl: Kind<string> = {
-  ...url('redis'),
-  read: (written) => (URL.canParse(written) ? url('redis').read(written) : undefined),
-};
-
-const httpUrl: Kind<string> = {
-  wanted: 'a URL that starts with http:// or https://, and has no password or query',
-  read: (written) =>
-    URL.canParse(written) && /^https?:\/\/[^@?#]+$/.test(written) ? written.replace(/\/+$/, '') : undefined,
-};
-const traceUrl: Kind<string> = {
-  wanted: 'a URL that starts with http:// or https://, and has {traceId} in it',
-  read: (written) => (URL.canParse(written) && /^https?:\/\/.*\{traceId\}/.test(written) ? written : undefined),
-};
-const logFormat: Kind<Settings['logFormat']> = {
-  wanted: 'text or json',
-  read: (written) => (written === 'text' || written === 'json' ? written : undefined),
-};
-const portNumber: Kind<number> = {
-  wanted: 'a port from 0 to 65535',
-  read: (written) => (/^\d{1,5}$/.test(written) && Number(written) < 2 ** 16 ? Number(written) : undefined),
-};
-const token: Kind<string> = {
-  wanted: 'at least 16 ASCII characters, without spaces',
-  read: (written) => (/^[!-~]{16,}$/.test(written) ? written : undefined),
-};
-
-const apiKey: Kind<string> = {
-  wanted: 'ASCII characters, without spaces',
-  read: (written) => (/^[!-~]+$/.test(written) ? written : undefined),
-};
-const smtpUrl: Kind<string> = {
-  wanted: 'a URL such as smtps://user:password@host:465 or smtp://host:587, with no path or query',
-  read: (written) => (URL.canParse(written) && /^smtps?:\/\/[^/?#]+\/?$/.test(written) ? written : undefined),
-};
-
-/** The token and the API key are not among them: they belong in no file. */
-const KEYS = [
-  'url',
-  'host',
-  'port',
-  'publicUrl',
-  'traceUrl',
-  'logFormat',
-  'dataDir',
-  'databaseUrl',
-  'redisUrl',
-  'concurrency',
-  'labels',
-  'shutdownGrace',
-  'hostGrace',
-  'retention',
-  'allowLinkLocal',
-  'agentCommand',
-  'agentApiUrl',
-  'agentApiModel',
-  'agentSkipPermissions',
-  'smtpUrl',
-  'emailFrom',
-  'channels',
-  'limits',
-];
+type PlainKey = keyof typeof PLAIN_KEYS;
+type ValueOf<Key extends PlainKey> = ReturnType<(typeof PLAIN_KEYS)[Key][0]['read']>;
 
 function writtenOf(node: Node): string {
   if (node.kind === 'scalar') return node.written.trim();
@@ -195,11 +89,11 @@ export function loadSettings(flags: SettingFlags, env: NodeJS.ProcessEnv): Setti
   const file = path.join(flags.workspace ?? '.', SETTINGS_FILE);
   const diagnostics = new Diagnostics(fs.existsSync(file) ? readText(file, DEFAULT_LIMITS) : '');
   const tree = readYaml(diagnostics, DEFAULT_LIMITS);
-  const root = tree && new Fields(diagnostics, tree, 'the settings').only(KEYS);
-  const limitFields = root?.map('limits')?.only(Object.keys(DEFAULT_LIMITS));
+  const root = tree && new Fields(diagnostics, tree, 'the settings').only(SETTING_KEYS);
+  const limitFields = root?.map('limits')?.only(LIMIT_KEYS);
 
   // No message repeats a value: a URL can hold a password.
-  const get = <T>(key: string, kind: Kind<T>, isLimit = false): T | undefined => {
+  const read = <T>(key: string, kind: Kind<T>, isLimit = false): T | undefined => {
     const fields = isLimit ? limitFields : root;
     const words = key.replace(/[A-Z]/g, '_$&');
     const variable = `STEPWELL_${isLimit ? 'LIMITS_' : ''}${words}`.toUpperCase();
@@ -214,37 +108,39 @@ export function loadSettings(flags: SettingFlags, env: NodeJS.ProcessEnv): Setti
     return diagnostics.error(fields?.keyOffset(key) ?? 0, `"${key}" must be ${kind.wanted}`);
   };
 
-  const limits = Object.entries(DEFAULT_LIMITS).map(([name, preset]) => [
+  const get = <Key extends PlainKey>(key: Key): ValueOf<Key> => read<unknown>(key, PLAIN_KEYS[key][0]) as ValueOf<Key>;
+
+  const limits = Object.entries(LIMIT_KEYS.keys).map(([name, [kind]]) => [
     name,
-    get(name, name.endsWith('Bytes') ? size : count, true) ?? preset,
+    read(name, kind, true) ?? DEFAULT_LIMITS[name as keyof Limits],
   ]);
   const isDataDirGiven = Boolean(flags.dataDir ?? env.STEPWELL_DATA_DIR);
-  const port = get('port', portNumber);
+  const port = get('port');
   const settings: Settings = {
     workspace,
-    dataDir: path.resolve(isDataDirGiven ? '.' : workspace, get('dataDir', text) ?? '.stepwell'),
-    databaseUrl: get('databaseUrl', url('postgres')),
-    redisUrl: get('redisUrl', redisUrl),
-    url: get('url', httpUrl),
-    token: get('token', token),
-    host: get('host', text) ?? '127.0.0.1',
+    dataDir: path.resolve(isDataDirGiven ? '.' : workspace, get('dataDir') ?? '.stepwell'),
+    databaseUrl: get('databaseUrl'),
+    redisUrl: get('redisUrl'),
+    url: get('url'),
+    token: read('token', token),
+    host: get('host') ?? '127.0.0.1',
     port,
-    publicUrl: get('publicUrl', httpUrl) ?? `http://127.0.0.1:${port || DEFAULT_PORT}`,
-    traceUrl: get('traceUrl', traceUrl),
-    logFormat: get('logFormat', logFormat) ?? 'text',
-    concurrency: get('concurrency', count) ?? 250,
-    shutdownGraceMs: get('shutdownGrace', duration) ?? 25_000,
-    hostGraceMs: get('hostGrace', duration) ?? 300_000,
-    retentionMs: get('retention', age),
-    labels: get('labels', labels) ?? [],
-    allowLinkLocal: get('allowLinkLocal', boolean) ?? false,
-    agentCommand: get('agentCommand', text),
-    agentApiUrl: get('agentApiUrl', httpUrl),
-    agentApiKey: get('agentApiKey', apiKey),
-    agentApiModel: get('agentApiModel', text),
-    agentSkipPermissions: get('agentSkipPermissions', boolean) ?? false,
-    smtpUrl: get('smtpUrl', smtpUrl),
-    emailFrom: get('emailFrom', text),
+    publicUrl: get('publicUrl') ?? `http://127.0.0.1:${port || DEFAULT_PORT}`,
+    traceUrl: get('traceUrl'),
+    logFormat: get('logFormat') ?? 'text',
+    concurrency: get('concurrency') ?? 250,
+    shutdownGraceMs: get('shutdownGrace') ?? 25_000,
+    hostGraceMs: get('hostGrace') ?? 300_000,
+    retentionMs: get('retention'),
+    labels: get('labels') ?? [],
+    allowLinkLocal: get('allowLinkLocal') ?? false,
+    agentCommand: get('agentCommand'),
+    agentApiUrl: get('agentApiUrl'),
+    agentApiKey: read('agentApiKey', apiKey),
+    agentApiModel: get('agentApiModel'),
+    agentSkipPermissions: get('agentSkipPermissions') ?? false,
+    smtpUrl: get('smtpUrl'),
+    emailFrom: get('emailFrom'),
     channels: readChannels(root?.node('channels'), env),
     limits: Object.fromEntries(limits),
   };

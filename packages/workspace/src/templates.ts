@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { shorten, withSuggestion } from '@stepwell/expressions';
 import { InputError } from '@stepwell/language';
-import { isFolder, WorkspaceError } from './files.ts';
+import { WorkspaceError } from './files.ts';
+import { addFiles, type Files, readShipped, writingIn } from './scaffold.ts';
 import type { Workspace } from './workspace.ts';
 
 /** Stands for the folder's name. Queues and the store are shared, so a template's names begin with it. */
@@ -44,43 +44,9 @@ export interface Made {
 
 export class FolderExists extends WorkspaceError {}
 
-/** Each file's path and text. The build puts the templates beside the bundle. */
-function readTemplate(name: string): [string, string][] {
-  const root = fileURLToPath(new URL(`templates/${name}`, import.meta.url));
-  const paths = fs.readdirSync(root, { recursive: true, encoding: 'utf8' }).sort();
-  return paths
-    .filter((file) => !isFolder(path.join(root, file)))
-    .map((file) => [file, fs.readFileSync(path.join(root, file), 'utf8')]);
-}
-
-/** Says whether it wrote: a file that exists is left as it is. */
-function writeNew(file: string, text: string): boolean {
-  fs.mkdirSync(path.dirname(file), { recursive: true });
-  if (fs.lstatSync(file, { throwIfNoEntry: false })) return false;
-  fs.writeFileSync(file, text, { flag: 'wx' });
-  return true;
-}
-
-function writingIn<T>(folder: string, write: () => T): T {
-  try {
-    return write();
-  } catch (error) {
-    const { code, syscall, path: at = folder } = error as NodeJS.ErrnoException;
-    if (!syscall) throw error;
-    const isInTheWay = code === 'EEXIST' || code === 'ENOTDIR';
-    throw new WorkspaceError(isInTheWay ? `${at} is in the way.` : `${folder} cannot be written to (${code}).`);
-  }
-}
-
-/** Adds what a first workspace has. `kept` are the files that were there already. */
-export function makeWorkspace(root: string): Made & { readonly kept: readonly string[] } {
-  const [files, kept]: [string[], string[]] = [[], []];
-  for (const [shipped, text] of readTemplate('workspace')) {
-    // npm packs no file that is named .gitignore.
-    const file = shipped === 'gitignore' ? '.gitignore' : shipped;
-    (writingIn(root, () => writeNew(path.join(root, file), text)) ? files : kept).push(file);
-  }
-  return { files, kept, next: ['run hello', 'script scripts/hello.js', 'init NAME --template scraper'] };
+/** What a first workspace has. npm packs no file that is named .gitignore. */
+export function firstFiles(): Files {
+  return readShipped('templates/workspace').map(([file, text]) => [file === 'gitignore' ? '.gitignore' : file, text]);
 }
 
 /** Makes `workflows/NAME`. It appears whole, so a scheduler never reads half of it. */
@@ -98,14 +64,17 @@ export function makeFolder({ workflowsFolder }: Workspace, name: string, templat
   }
 
   const fill = (text: string): string => text.replaceAll(PLACEHOLDER, name);
-  const files = readTemplate(template.name);
+  const files = readShipped(`templates/${template.name}`);
   writingIn(workflowsFolder, () => {
     fs.mkdirSync(workflowsFolder, { recursive: true });
     const twin = fs.readdirSync(workflowsFolder).find((other) => other.toLowerCase() === name.toLowerCase());
     if (twin) throw new FolderExists(`workflows/${twin} already exists. Choose another name.`);
     const hidden = path.join(workflowsFolder, `.${randomUUID()}`);
     try {
-      for (const [file, text] of files) writeNew(path.join(hidden, file), fill(text));
+      addFiles(
+        hidden,
+        files.map(([file, text]) => [file, fill(text)]),
+      );
       fs.renameSync(hidden, path.join(workflowsFolder, name));
     } finally {
       fs.rmSync(hidden, { recursive: true, force: true });

@@ -1,13 +1,19 @@
 import path from 'node:path';
 import { Registry } from '@stepwell/actions';
 import { type Catalog, compile, formatDiagnostics, type Program } from '@stepwell/language';
-import { isOpenFolder, listFolder, listYamlFiles, readText, WorkspaceError } from './files.ts';
+import { listSubfolders, listYamlFiles, readText, WorkspaceError } from './files.ts';
 import { isEmbedded, type Settings } from './settings.ts';
+
+export interface Definition {
+  readonly file: string;
+  readonly source: string;
+  readonly program: Program;
+}
 
 export interface Loaded {
   readonly file: string;
   /** Absent where the file has faults. */
-  readonly definition?: { readonly file: string; readonly source: string; readonly program: Program };
+  readonly definition?: Definition;
   /** Its faults and warnings, ready to print; empty without any. */
   readonly report: string;
 }
@@ -47,9 +53,9 @@ export class Workspace {
     });
   }
 
-  /** The paths of the folders under `workflows/`, each of which is a layer. A volume's `lost+found` is not ours to open. */
+  /** The paths of the folders under `workflows/`, each of which is a layer. */
   subfolders(): string[] {
-    return listFolder(this.workflowsFolder).filter(isOpenFolder);
+    return listSubfolders(this.workflowsFolder);
   }
 
   workflowFiles(): string[] {

@@ -1,7 +1,7 @@
 import type { Value } from '@stepwell/expressions';
 import type { Parameter } from '@stepwell/language';
 import { z } from 'zod';
-import { type Action, builtIn } from '../action.ts';
+import { type Action, atLoad, builtIn } from '../action.ts';
 import type { HttpOptions } from '../http/actions.ts';
 import { means, readWith } from '../schemas.ts';
 import type { SqlClient } from './client.ts';
@@ -38,8 +38,5 @@ export function sqlQuery({ allowLinkLocal }: HttpOptions): Action {
     client ??= import('./client.ts').then(({ SqlClient }) => new SqlClient(allowLinkLocal ? () => false : undefined));
     return { kind: 'result', value: await (await client).query(url, sql, params, context) };
   });
-  const parameters = new Map(
-    Array.from(action.parameters ?? [], ([name, one]) => [name, { ...one, ...AT_LOAD[name] }]),
-  );
-  return { ...action, parameters };
+  return atLoad(action, AT_LOAD);
 }

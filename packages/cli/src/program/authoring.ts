@@ -10,8 +10,12 @@ export const AUTHORING: Group = {
       examples: [
         ['init', 'Make a first workspace in this folder'],
         ['init shop --template scraper', 'Make workflows/shop, with a crawler to start from'],
+        ['init --editor', "Only set up the editor's help, or renew it"],
       ],
-      options: [new Option('--template <name>', 'blank, scraper, monitor or processor (default: blank)')],
+      options: [
+        new Option('--template <name>', 'blank, scraper, monitor or processor (default: blank)'),
+        new Option('--editor', 'write only the schemas, the types of g, and the settings that lead to them'),
+      ],
       act: async (settings, command) =>
         (await import('../commands/init.ts')).init(settings, command.processedArgs[0], command.opts()),
     },
@@ -38,6 +42,28 @@ export const AUTHORING: Group = {
       ],
       act: async (settings, command) =>
         (await import('../commands/test.ts')).test(settings, command.args, command.opts()),
+    },
+    {
+      usage: 'schema [kind]',
+      description: "print a file's JSON Schema, for editors (default: workflow)",
+      examples: [
+        ['schema', "Print that of workflows, with this workspace's actions"],
+        ['schema --list', 'List the kinds of file'],
+        ['schema --out schemas', 'Write them all to a folder'],
+      ],
+      options: [
+        new Option('--list', 'list the kinds, and where their files are').conflicts('out'),
+        new Option('--out <folder>', 'write each as KIND.schema.json there'),
+      ],
+      act: async (settings, command) =>
+        (await import('../commands/schema.ts')).schema(settings, command.processedArgs[0], command.opts()),
+    },
+    {
+      usage: 'graph <file|name>',
+      description: 'print a workflow as a Mermaid flowchart',
+      examples: [['graph workflows/crawl.yaml', 'Print its steps, and the ways between them']],
+      act: async (settings, command) =>
+        (await import('../commands/graph.ts')).graph(settings, command.processedArgs[0]),
     },
   ],
 };

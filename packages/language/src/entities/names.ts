@@ -23,6 +23,11 @@ export function tidySpace(space: string): string {
   return space.split('/').filter(Boolean).join('/');
 }
 
+/** Like `tidySpace`, but a slash at the end stays, because `team/a/` does not match `team/ab`. */
+export function toSpacePrefix(space: string): string {
+  return space.replace(/^\/+|(?<=\/)\/+/g, '');
+}
+
 /** What a kref names. */
 export interface Address {
   readonly space: string;

@@ -1,5 +1,6 @@
 import { encode, suggest, type Value } from '@stepwell/expressions';
 import { faultOfInput } from '../inputs.ts';
+import { ARG } from '../keys/flow.ts';
 import { INPUT_TYPES, type Input, type InputType } from '../program.ts';
 import { Fields } from '../source/fields.ts';
 import { isConstant, isEmpty, type Node, toValue } from '../source/tree.ts';
@@ -13,7 +14,7 @@ export function readArgs(args: Fields | undefined): Input[] {
 }
 
 function readArg(name: string, fields: Fields): Input {
-  fields.only(['type', 'description', 'required', 'default', 'enum']);
+  fields.only(ARG);
   const type = readType(fields);
   const input = { name, type, description: readDescription(fields), required: fields.boolean('required') ?? false };
 

@@ -1,7 +1,8 @@
 import { type Expression, suggest } from '@stepwell/expressions';
 import type { Signature } from '../catalog.ts';
+import { argumentsOf } from '../keys/arguments.ts';
 import type { Operation } from '../program.ts';
-import { readLabel } from '../shell.ts';
+import { readTask } from '../shell.ts';
 import { Fields } from '../source/fields.ts';
 import { isConstant, isEmpty, type Node, toValue } from '../source/tree.ts';
 import { EFFECT_NAMES, readNonText, readTarget, readValue, type Site } from './context.ts';
@@ -20,8 +21,7 @@ export function compileCall(site: Site, step: Fields): Operation {
     args: readArguments(site, step, action, signature),
     result: readTarget(site, step, 'result'),
     policy: {},
-    atMostOnce: step.oneOf('interrupted', ['retry', 'fail']) === 'fail',
-    label: readLabel(step),
+    ...readTask(step),
   };
 }
 
@@ -45,10 +45,9 @@ function readArguments(site: Site, step: Fields, action: string, signature: Sign
 
 /** Checks the names, and every value that has no expression in it. */
 function checkArguments(args: Fields, parameters: NonNullable<Signature['parameters']>): void {
-  args.only([...parameters.keys()]);
+  args.only(argumentsOf(parameters));
   for (const [name, parameter] of parameters) {
     const node = args.node(name);
-    if (parameter.required) args.require(name);
     if (node && isConstant(node)) {
       const value = toValue(node);
       const [fault, warning] = [parameter.check(value), parameter.warn?.(value)];

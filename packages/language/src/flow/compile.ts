@@ -1,7 +1,9 @@
 import { childrenOf, type Expression, literal, rootVariable } from '@stepwell/expressions';
+import { mapOf } from '../build.ts';
 import type { Header } from '../header/header.ts';
+import { META } from '../keys/flow.ts';
 import type { Program, Step } from '../program.ts';
-import { mapOf, SHELL_ACTION } from '../shell.ts';
+import { SHELL_ACTION } from '../shell.ts';
 import type { Fields } from '../source/fields.ts';
 import { isEmpty } from '../source/tree.ts';
 import { readArgs, readDescription } from './args.ts';
@@ -13,11 +15,9 @@ import { VariableScope } from './variables.ts';
 
 const RAISE_FOR_STATUS = 'raiseForStatus';
 
-export const FLOW_KEYS = ['meta', 'args'];
-
 /** Compiles a file whose steps are a map. */
 export function compileFlow(file: File, root: Fields, header: Header): Program {
-  const meta = root.map('meta')?.only(root.has('args') ? ['description'] : ['description', 'args']);
+  const meta = root.map('meta')?.only(root.has('args') ? META.pick(['description']) : META);
   const inputs = readArgs(root.map('args') ?? meta?.map('args'));
   const node = root.node('steps');
   if (node && isEmpty(node))

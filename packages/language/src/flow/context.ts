@@ -1,5 +1,6 @@
 import type { Expression } from '@stepwell/expressions';
 import type { Catalog } from '../catalog.ts';
+import type { Table } from '../keys/table.ts';
 import type { Path, Step } from '../program.ts';
 import type { Diagnostics } from '../source/diagnostics.ts';
 import type { Fields } from '../source/fields.ts';
@@ -43,8 +44,8 @@ export interface Site {
 export interface Nested {
   /** Compiles named steps under `prefix` and gives the path of the first. */
   list(site: Site, node: Node | undefined, options?: { prefix?: Path; isBranch?: boolean }): Path | null;
-  /** Compiles a step that has no name of its own, such as the body of a `try`. `taken` are keys read by the caller. */
-  part(site: Site, label: string, fields: Fields, options?: { taken?: string[]; policyFrom?: Fields }): Path;
+  /** Compiles a step that has no name of its own, such as the body of a `try`. The caller reads what `keys` has beyond a step's. */
+  part(site: Site, label: string, fields: Fields, options?: { keys?: Table; policyFrom?: Fields }): Path;
 }
 
 /** What the arguments of an effect can read beside the variables. */
@@ -74,6 +75,10 @@ export function readTarget(site: Site, fields: Fields, key: string): string | un
 
 export function readValue(site: Site, fields: Fields, key: string, given?: (string | undefined)[]): Expression {
   return site.scope.use(site.file.expressions.read(fields.node(key)), given);
+}
+
+export function readCondition(site: Site, fields: Fields, key: string, given?: string[]): Expression {
+  return readNonText(site, fields.single(key, 'an expression, true or false'), key, given);
 }
 
 export function readNonText(site: Site, fields: Fields, key: string, given?: string[]): Expression {

@@ -1,13 +1,13 @@
+import { CASE, EXCEPT, LOOP } from '../keys/flow.ts';
 import type { Iteration, Operation } from '../program.ts';
 import { Fields } from '../source/fields.ts';
-import { type Nested, readNonText, readTarget, type Site } from './context.ts';
+import { type Nested, readCondition, readNonText, readTarget, type Site } from './context.ts';
 
 export function compileSwitch(site: Site, step: Fields, nested: Nested): Operation {
   const cases = (step.list('switch') ?? []).map((node, index) => {
     const fields = new Fields(site.file.diagnostics, node, 'a switch case');
-    const condition = readNonText(site, fields, 'condition');
-    const body = nested.part(site, String(index), fields, { taken: ['condition'] });
-    fields.require('condition');
+    const condition = readCondition(site, fields, 'condition');
+    const body = nested.part(site, String(index), fields, { keys: CASE });
     return { condition, body };
   });
   return { kind: 'switch', cases };
@@ -23,7 +23,7 @@ export function readList(site: Site, fields: Fields): Iteration['list'] {
 }
 
 export function compileLoop(site: Site, step: Fields, nested: Nested): Operation {
-  const loop = step.map('for')?.only(['in', 'as', 'index', 'steps']).require('in', 'as', 'steps') ?? step;
+  const loop = step.map('for')?.only(LOOP) ?? step;
   const inside: Site = { ...site, repeats: 'loop' };
   return {
     kind: 'loop',
@@ -49,7 +49,7 @@ export function compileTry(site: Site, step: Fields, nested: Nested): Operation 
     body,
     except: except && {
       as: readTarget(site, except, 'as'),
-      body: nested.part(site, 'except', except, { taken: ['as'] }),
+      body: nested.part(site, 'except', except, { keys: EXCEPT }),
     },
     finally: cleanUp && nested.part(site, 'finally', cleanUp),
   };

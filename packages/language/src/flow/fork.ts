@@ -1,4 +1,5 @@
 import { type Expression, literal } from '@stepwell/expressions';
+import { BRANCHES, FAN_OUT } from '../keys/flow.ts';
 import type { Operation, StepOf } from '../program.ts';
 import type { Fields } from '../source/fields.ts';
 import { isConstant } from '../source/tree.ts';
@@ -14,7 +15,6 @@ import {
 import { readList } from './control.ts';
 
 const DEFAULT_CONCURRENCY = 20;
-const COMMON_KEYS = ['shared', 'concurrencyLimit', 'onError', 'result'];
 
 type Form = Pick<StepOf<'fork'>, 'bodies' | 'over'>;
 
@@ -29,7 +29,7 @@ export function compileFork(site: Site, step: Fields, nested: Nested): Operation
     shared,
     reads: site.scope.readsOf(site.path),
     limit: readLimit(site, fields),
-    onError: fields.oneOf('onError', ['stop', 'continue', 'ignore']) ?? 'stop',
+    onError: BRANCHES.read(fields, 'onError') ?? 'stop',
     result: readTarget(site, fields, 'result'),
   };
 }
@@ -37,11 +37,11 @@ export function compileFork(site: Site, step: Fields, nested: Nested): Operation
 function readLimit(site: Site, fields: Fields): Expression {
   const node = fields.node('concurrencyLimit');
   if (node && !isConstant(node)) return readNonText(site, fields, 'concurrencyLimit');
-  return literal(fields.integer('concurrencyLimit', 1, 1_000_000_000) ?? DEFAULT_CONCURRENCY);
+  return literal(BRANCHES.read(fields, 'concurrencyLimit') ?? DEFAULT_CONCURRENCY);
 }
 
 function readBranches(site: Site, fields: Fields, shared: string[], nested: Nested): Form {
-  fields.only(['branches', ...COMMON_KEYS]);
+  fields.only(BRANCHES);
   const bodies = (fields.list('branches') ?? []).map((node, index) => {
     const inside = { ...site, scope: site.scope.branch(site.path, shared), repeats: undefined, stage: undefined };
     return nested.list(inside, node, { prefix: `${site.path}/${index}`, isBranch: true });
@@ -50,8 +50,7 @@ function readBranches(site: Site, fields: Fields, shared: string[], nested: Nest
 }
 
 function readFanOut(site: Site, fields: Fields, shared: string[], nested: Nested): Form {
-  fields.only(['in', 'as', 'index', 'key', 'onDuplicate', 'steps', 'branches', ...COMMON_KEYS]);
-  fields.require('in', 'as', 'steps');
+  fields.only(FAN_OUT);
   const [as, index] = ['as', 'index'].map((key) => {
     const name = readVariableName(site, fields, key);
     if (name !== undefined && shared.includes(name)) {
@@ -63,8 +62,8 @@ function readFanOut(site: Site, fields: Fields, shared: string[], nested: Nested
     list: readList(site, fields),
     as: as ?? '',
     index,
-    key: fields.has('key') ? readValue(site, fields, 'key', [as, index]) : undefined,
-    skipDuplicates: fields.oneOf('onDuplicate', ['error', 'skip']) === 'skip',
+    key: fields.has('key') ? readValue(site, fields.single('key', 'text'), 'key', [as, index]) : undefined,
+    skipDuplicates: FAN_OUT.read(fields, 'onDuplicate') === 'skip',
   };
   const scope = site.scope.branch(site.path, shared).bind(as, index);
   return {

@@ -1,14 +1,12 @@
 import type { Expression } from '@stepwell/expressions';
 import { readThrottle } from '../gates.ts';
+import { POLICY, RETRY } from '../keys/flow.ts';
 import type { Policy, RetryPolicy } from '../program.ts';
 import type { Fields } from '../source/fields.ts';
 import type { Node } from '../source/tree.ts';
-import { readNonText, type Site } from './context.ts';
+import { readCondition, type Site } from './context.ts';
 
-const MAX_ATTEMPTS = 1_000_000;
 const DEFAULT_RETRY: RetryPolicy = { attempts: 3, delayMs: 1000, maxDelayMs: 3_600_000, backoff: 'exponential' };
-
-export const POLICY_KEYS = ['retry', 'timeout', 'throttle'];
 
 export function readPolicy(site: Site, fields: Fields): Policy {
   return {
@@ -25,16 +23,16 @@ export const keyReader =
 
 function readRetry(site: Site, step: Fields): RetryPolicy | undefined {
   if (step.node('retry')?.kind === 'scalar') {
-    return { ...DEFAULT_RETRY, attempts: step.integer('retry', 1, MAX_ATTEMPTS) ?? 1 };
+    return { ...DEFAULT_RETRY, attempts: POLICY.read(step, 'retry') ?? 1 };
   }
-  const retry = step.map('retry')?.only(['attempts', 'delay', 'backoff', 'maxDelay', 'when']);
+  const retry = step.map('retry')?.only(RETRY);
   if (!retry) return undefined;
   const delayMs = retry.durationMs('delay', { mayBeZero: true }) ?? DEFAULT_RETRY.delayMs;
   return {
-    attempts: retry.integer('attempts', 1, MAX_ATTEMPTS) ?? DEFAULT_RETRY.attempts,
+    attempts: RETRY.read(retry, 'attempts') ?? DEFAULT_RETRY.attempts,
     delayMs,
     maxDelayMs: retry.durationMs('maxDelay', { mayBeZero: true }) ?? Math.max(delayMs, DEFAULT_RETRY.maxDelayMs),
-    backoff: retry.oneOf('backoff', ['fixed', 'linear', 'exponential']) ?? DEFAULT_RETRY.backoff,
-    when: retry.has('when') ? readNonText(site, retry, 'when', ['error']) : undefined,
+    backoff: RETRY.read(retry, 'backoff') ?? DEFAULT_RETRY.backoff,
+    when: retry.has('when') ? readCondition(site, retry, 'when', ['error']) : undefined,
   };
 }

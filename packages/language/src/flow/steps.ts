@@ -1,6 +1,7 @@
 import { guardOf, readLock } from '../gates.ts';
+import { ANY_STEP, keysBeside, POLICY, STEP, STEP_KINDS, type StepKind } from '../keys/flow.ts';
+import type { Table } from '../keys/table.ts';
 import type { Guard, Operation, Path } from '../program.ts';
-import { SHELL_KEYS } from '../shell.ts';
 import { Fields, isPrintable } from '../source/fields.ts';
 import type { Node } from '../source/tree.ts';
 import { compileAssign } from './assign.ts';
@@ -9,46 +10,43 @@ import { type Nested, readValue, type Site } from './context.ts';
 import { compileLoop, compileSwitch, compileTry } from './control.ts';
 import { compileFork } from './fork.ts';
 import { readJump } from './jump.ts';
-import { keyReader, POLICY_KEYS, readPolicy } from './policy.ts';
+import { keyReader, readPolicy } from './policy.ts';
 import { compileRun } from './run.ts';
 
 const MAX_NAME_LENGTH = 128;
 
-interface Kind {
-  /** The keys that may stand beside the one that names the kind. */
-  readonly keys?: readonly string[];
-  compile(site: Site, step: Fields, nested: Nested): Operation;
-}
+const COMPILERS: Readonly<Record<StepKind, (site: Site, step: Fields, nested: Nested) => Operation>> = {
+  assign: compileAssign,
+  call: compileCall,
+  run: compileRun,
+  switch: compileSwitch,
+  for: compileLoop,
+  parallel: compileFork,
+  try: compileTry,
+  steps: (site, step, { list }) => ({ kind: 'block', first: list(site, step.node('steps')) }),
+  raise: (site, step) => ({ kind: 'raise', value: readValue(site, step, 'raise') }),
+  return: (site, step) => ({ kind: 'return', value: readValue(site, step, 'return') }),
+};
 
-const KINDS: ReadonlyMap<string, Kind> = new Map<string, Kind>([
-  ['assign', { compile: compileAssign }],
-  ['call', { compile: compileCall, keys: ['args', 'result', 'interrupted', 'runs-on'] }],
-  ['run', { compile: compileRun, keys: ['result', ...SHELL_KEYS] }],
-  ['switch', { compile: compileSwitch }],
-  ['for', { compile: compileLoop }],
-  ['parallel', { compile: compileFork }],
-  ['try', { compile: compileTry, keys: ['except', 'finally'] }],
-  ['steps', { compile: (site, step, { list }) => ({ kind: 'block', first: list(site, step.node('steps')) }) }],
-  ['raise', { compile: (site, step) => ({ kind: 'raise', value: readValue(site, step, 'raise') }) }],
-  ['return', { compile: (site, step) => ({ kind: 'return', value: readValue(site, step, 'return') }) }],
-]);
+const isKind = (key: string): key is StepKind => Object.hasOwn(COMPILERS, key);
+const namesBeside = (kind: StepKind): string[] => Object.keys(keysBeside(kind));
 
 const MISPLACED = new Map([
-  ...[...KINDS]
-    .reverse()
-    .flatMap(([name, { keys = [] }]) => keys.map((key) => [key, `it goes beside "${name}"`] as const)),
+  ...STEP_KINDS.toReversed().flatMap((kind) =>
+    namesBeside(kind).map((key) => [key, `it goes beside "${kind}"`] as const),
+  ),
   ...['in', 'as'].map((key) => [key, 'it goes inside "for" or "parallel"'] as const),
   ...['shared', 'concurrencyLimit', 'onError', 'branches'].map((key) => [key, 'it goes inside "parallel"'] as const),
 ]);
 
 const nested: Nested = {
   list: compileList,
-  part(site, label, fields, { taken = [], policyFrom } = {}) {
+  part(site, label, fields, { keys, policyFrom } = {}) {
     const path = `${site.path}/${label}`;
     compileStep({ ...site, path, parent: site.path }, fields, {
       offset: fields.offset,
       following: null,
-      taken,
+      keys,
       policyFrom,
     });
     return path;
@@ -77,7 +75,7 @@ export function compileList(
       diagnostics.error(keyOffset, `a step's name has 1 to ${MAX_NAME_LENGTH} printable characters`);
       return;
     }
-    if (KINDS.has(name) && body.kind !== 'map' && (body.kind === 'list' || body.value !== null)) {
+    if (isKind(name) && body.kind !== 'map' && (body.kind === 'list' || body.value !== null)) {
       diagnostics.error(keyOffset, `"${name}" stands where the name of a step should be`, 'indent it under a name');
       return;
     }
@@ -93,30 +91,30 @@ export function compileList(
 interface Surroundings {
   readonly offset: number;
   readonly following: Path | null;
-  readonly taken?: readonly string[];
+  readonly keys?: Table;
   readonly policyFrom?: Fields;
 }
 
-function compileStep(outer: Site, step: Fields, { offset, following, taken = [], policyFrom }: Surroundings): void {
+function compileStep(outer: Site, step: Fields, { offset, following, keys = STEP, policyFrom }: Surroundings): void {
   const stage = step.parsed('stage', 'a short name', (text) =>
     text.length <= MAX_NAME_LENGTH && isPrintable(text) ? text : undefined,
   );
   const site = { ...outer, stage: stage ?? outer.stage };
   const { diagnostics, steps } = site.file;
-  const written = [...step.entries.keys()].filter((key) => KINDS.has(key));
+  const written = [...step.entries.keys()].filter(isKind);
   for (const extra of written.slice(1)) {
     const message = `a step does one thing, but this has both "${written[0]}" and "${extra}"`;
     diagnostics.error(step.keyOffset(extra), message, `give "${extra}" a step of its own`);
   }
-  const own = written.length > 0 ? written : [...KINDS.keys()];
-  const beside = written.flatMap((key) => KINDS.get(key)?.keys ?? []);
-  step.only([...own, ...beside, ...taken, 'next', 'stage', ...POLICY_KEYS, 'lock', 'description'], MISPLACED);
+  const own = written.length > 0 ? written : STEP_KINDS;
+  const callers = keys.names.filter((key) => !(key in STEP.keys));
+  step.only(keys.pick([...own, ...written.flatMap(namesBeside), ...callers, ...ANY_STEP.names]), MISPLACED);
 
   const lock = readLock(step, keyReader(site));
-  const [operation = { kind: 'nothing' }] = written.map((key) => KINDS.get(key)?.compile(site, step, nested));
+  const [operation = { kind: 'nothing' }] = written.map((kind) => COMPILERS[kind](site, step, nested));
   const inherited = policyFrom && readPolicy(site, policyFrom);
   const ownPolicy = operation.kind === 'try' ? {} : readPolicy(site, step);
-  for (const key of POLICY_KEYS) {
+  for (const key of POLICY.names) {
     if (!policyFrom?.has(key) || !step.has(key) || operation.kind === 'try') continue;
     diagnostics.error(step.keyOffset(key), `"${key}" stands both inside "try" and beside it`);
   }

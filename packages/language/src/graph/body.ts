@@ -1,4 +1,5 @@
 import type { Expression } from '@stepwell/expressions';
+import { mapOf, variable } from '../build.ts';
 import {
   EVALUATE_ACTION,
   type Guard,
@@ -8,8 +9,6 @@ import {
   type Position,
   type Step,
 } from '../program.ts';
-import { mapOf } from '../shell.ts';
-import { variable } from './build.ts';
 import { deferArguments, needsWorker } from './defer.ts';
 
 /** An operation that has steps inside it is made once its own path is known. */

@@ -1,11 +1,11 @@
 import { type Expression, GRAPH_FUNCTIONS, type Limits, literal } from '@stepwell/expressions';
+import { apply, assign, code, either, mapOf, textsOf, variable } from '../build.ts';
 import type { Catalog } from '../catalog.ts';
 import type { Header } from '../header/header.ts';
 import type { Operation, Path, Plan, Program, Step } from '../program.ts';
-import { mapOf, readEnv } from '../shell.ts';
+import { readEnv } from '../shell.ts';
 import type { Fields } from '../source/fields.ts';
 import { Body } from './body.ts';
-import { apply, assign, code, either, ITERATION_SUFFIX, resultsIn, textsOf, VARIABLES, variable } from './build.ts';
 import { linkSteps } from './dependencies.ts';
 import { readInputs, readOutputs } from './header.ts';
 import { loopsAround, Names } from './names.ts';
@@ -13,22 +13,12 @@ import { type GraphStep, Outline } from './outline.ts';
 import { type GraphFile, Site } from './site.ts';
 import { COMPILERS } from './steps/index.ts';
 import { Texts } from './texts.ts';
+import { ITERATION_SUFFIX, resultsIn, VARIABLES } from './variables.ts';
 
 const STEP_TIMEOUT_MS = 300_000;
 const RUN_TIMEOUT_MS = 3_600_000;
 /** No step of a file can have these ids. */
 const [START, GRAPH, OUTPUT] = ['(start)', '(steps)', '(output)'];
-
-export const GRAPH_KEYS = [
-  'version',
-  'tags',
-  'inputs',
-  'outputs',
-  'default_timeout',
-  'max_total_time',
-  'default_cwd',
-  'checkpoint',
-];
 
 /** Compiles a file whose steps are a list with dependencies. */
 export function compileGraph(root: Fields, header: Header, catalog: Catalog, limits: Limits): Program {

@@ -1,5 +1,7 @@
 import { type Expression, encode, literal } from '@stepwell/expressions';
 import { readDescription } from '../flow/args.ts';
+import { GRAPH_INPUT, GRAPH_OUTPUT } from '../keys/graph.ts';
+import type { Table } from '../keys/table.ts';
 import type { Input, InputType } from '../program.ts';
 import { Fields } from '../source/fields.ts';
 import type { Node } from '../source/tree.ts';
@@ -16,12 +18,10 @@ const TYPES: ReadonlyMap<string | undefined, InputType> = new Map([
 ]);
 
 /** The entries of a list of maps with a `name`. */
-function readNamed(root: Fields, key: string, keys: readonly string[]): [name: string, Fields][] {
+function readNamed(root: Fields, key: string, keys: Table): [name: string, Fields][] {
   const seen = new Set<string>();
   return (root.list(key) ?? []).flatMap((node): [string, Fields][] => {
-    const fields = new Fields(root.diagnostics, node, `an entry of "${key}"`)
-      .only(['name', 'description', ...keys])
-      .require('name');
+    const fields = new Fields(root.diagnostics, node, `an entry of "${key}"`).only(keys);
     const name = fields.text('name');
     if (name === undefined) return [];
     if (seen.has(name)) root.diagnostics.error(fields.keyOffset('name'), `"${name}" is listed twice`);
@@ -32,7 +32,7 @@ function readNamed(root: Fields, key: string, keys: readonly string[]): [name: s
 
 /** An input's type says only how the command line reads it. */
 export function readInputs(root: Fields): Input[] {
-  return readNamed(root, 'inputs', ['type', 'required', 'default']).map(([name, fields]) => {
+  return readNamed(root, 'inputs', GRAPH_INPUT).map(([name, fields]) => {
     const preset = fields.node('default');
     return {
       name,
@@ -54,8 +54,8 @@ export function readOutputs(root: Fields, texts: Texts, outline: Outline): Expre
     if (source && isPath) return texts.read(source, 'lookUp', `\${${path[0]}}`);
     return source ? texts.value(source, 'output') : literal(null);
   };
-  const entries = readNamed(root, 'outputs', ['source']).map(
-    ([name, fields]) => [literal(name), read(fields.require('source').node('source'))] as const,
+  const entries = readNamed(root, 'outputs', GRAPH_OUTPUT).map(
+    ([name, fields]) => [literal(name), read(fields.node('source'))] as const,
   );
   return entries.length > 0 ? { kind: 'map', entries } : undefined;
 }

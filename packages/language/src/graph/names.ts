@@ -1,8 +1,17 @@
-import { EARLIER_OUTPUTS, type Expression, GRAPH_FUNCTIONS, type ResolveName, suggest } from '@stepwell/expressions';
+import {
+  EARLIER_OUTPUTS,
+  type Expression,
+  GRAPH_FUNCTIONS,
+  literal,
+  type ResolveName,
+  suggest,
+} from '@stepwell/expressions';
+import { apply, code, entryOf, variable } from '../build.ts';
 import { WORKER_ENV } from '../program.ts';
 import type { Diagnostics } from '../source/diagnostics.ts';
-import { apply, code, entryOf, resultsIn, VARIABLES, variable } from './build.ts';
+import { textOf } from '../source/tree.ts';
 import { type Dependency, type GraphStep, lineageOf, type Outline } from './outline.ts';
+import { resultsIn, VARIABLES } from './variables.ts';
 
 /** Where a text stands. */
 export interface Reader {
@@ -27,7 +36,7 @@ const AGENT_DATA = [
   'quality_feedback',
 ];
 const STORING_TYPES: readonly GraphStep['type'][] = ['compute', 'for_each', 'output', 'resolve', 'tag', 'deprecate'];
-const NOTHING: Expression = { kind: 'literal', value: null };
+const NOTHING: Expression = literal(null);
 
 export const loopsAround = (step: GraphStep | undefined): GraphStep[] =>
   lineageOf(step?.wrapper).filter(({ type }) => type === 'for_each');
@@ -88,7 +97,7 @@ export class Names {
     step?.dependencies.push({ on, offset, kind });
     if (asksHow && on.wrapper) step?.dependencies.push({ on: on.wrapper, offset, kind });
     const node = on.type === 'agent' ? on.block.node('output_fields') : undefined;
-    const fields = node?.kind === 'list' ? node.items.map((item) => (item.kind === 'scalar' ? item.written : '')) : [];
+    const fields = node?.kind === 'list' ? node.items.map(textOf) : [];
     if (field !== 'output_data' || key === undefined || fields.length === 0 || [...fields, ...AGENT_DATA].includes(key))
       return;
     this.diagnostics.warn(offset, `"${key}" is not among the "output_fields" of "${on.id}"`, suggest(key, fields));

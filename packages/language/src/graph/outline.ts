@@ -1,5 +1,5 @@
 import { suggest } from '@stepwell/expressions';
-import { GATE_KEYS } from '../gates.ts';
+import { GRAPH_STEP } from '../keys/graph.ts';
 import { Fields, isPrintable } from '../source/fields.ts';
 import type { Node } from '../source/tree.ts';
 import { BLOCK_KEYS, blockKeyOf, readType, type StepType } from './types.ts';
@@ -7,13 +7,6 @@ import { BLOCK_KEYS, blockKeyOf, readType, type StepType } from './types.ts';
 const MAX_ID_LENGTH = 200;
 const MAX_NESTING = 16;
 
-const STEP_KEYS = [
-  ...['id', 'name', 'description', 'position', 'type', 'action', 'depends_on', 'retry', 'retry_delay', 'timeout'],
-  ...['agent_hints', 'skills', 'assign', 'compression', 'env', 'runs-on', 'interrupted'],
-  ...['condition', 'on_true', 'on_false', 'on_true_value', 'on_false_value'],
-  ...GATE_KEYS,
-  ...BLOCK_KEYS,
-];
 const HINTS = new Map([['config', "a step's settings stand under the name of its type"]]);
 
 export interface Dependency {
@@ -81,7 +74,7 @@ export class Outline {
 
   #declare(node: Node): void {
     const { diagnostics } = this.root;
-    const fields = new Fields(diagnostics, node, 'a step').only(STEP_KEYS, HINTS).require('id');
+    const fields = new Fields(diagnostics, node, 'a step').only(GRAPH_STEP, HINTS);
     const wanted = `up to ${MAX_ID_LENGTH} printable characters, without "/" and not in brackets`;
     const id = fields.parsed('id', wanted, (text) =>
       text && text.length <= MAX_ID_LENGTH && isPrintable(text) && !/\/|^\(.*\)$/.test(text) ? text : undefined,
@@ -104,7 +97,7 @@ export class Outline {
   }
 
   #adopt(wrapper: GraphStep): void {
-    for (const node of wrapper.block.require('steps').list('steps') ?? []) {
+    for (const node of wrapper.block.list('steps') ?? []) {
       const child = this.find(node);
       const around = lineageOf(wrapper);
       const fault =
@@ -129,6 +122,9 @@ export function namesIn(fields: Fields, key: string): readonly Node[] {
   const node = fields.node(key);
   return node?.kind === 'scalar' ? [node] : (fields.list(key) ?? []);
 }
+
+export const wordsIn = (fields: Fields, key: string): string[] =>
+  namesIn(fields, key).map((node) => fields.textIn(key, node));
 
 export function descendantsOf(step: GraphStep): GraphStep[] {
   return step.children.flatMap((child) => [child, ...descendantsOf(child)]);

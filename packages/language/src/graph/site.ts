@@ -1,6 +1,9 @@
 import { type Expression, literal } from '@stepwell/expressions';
+import { type Arguments, entryOf, mapOf, variable } from '../build.ts';
 import type { Catalog } from '../catalog.ts';
 import { guardOf, readGates } from '../gates.ts';
+import { ENV_NAME } from '../keys/common.ts';
+import { GRAPH_STEP } from '../keys/graph.ts';
 import {
   type Guard,
   type Operation,
@@ -11,14 +14,12 @@ import {
   secretName,
   WORKER_ENV,
 } from '../program.ts';
-import { type Arguments, ENV_NAME, mapOf, readLabel } from '../shell.ts';
+import { readTask } from '../shell.ts';
 import type { Body } from './body.ts';
-import { entryOf, variable } from './build.ts';
 import { deferArguments, needsWorker } from './defer.ts';
 import type { GraphStep, Outline } from './outline.ts';
 import type { Texts } from './texts.ts';
 
-const MAX_RETRIES = 100;
 const RETRY_DELAY_MS = 5000;
 
 type Call = Extract<Operation, { kind: 'call' }>;
@@ -87,7 +88,7 @@ export class Site {
   /** A call with the step's retries and timeout, whose result is `got`. */
   call(action: string, args: Arguments | Expression, more: Partial<Call> = {}): Call {
     const { fields } = this.step;
-    const retries = fields.integer('retry', 0, MAX_RETRIES) ?? 0;
+    const retries = GRAPH_STEP.read(fields, 'retry') ?? 0;
     const delayMs = fields.durationMs('retry_delay', { mayBeZero: true }) ?? RETRY_DELAY_MS;
     const retry: RetryPolicy = { attempts: retries + 1, delayMs, maxDelayMs: delayMs, backoff: 'fixed' };
     this.#hasCalls = true;
@@ -101,8 +102,7 @@ export class Site {
         throttle: this.#gates.throttle,
         timeoutMs: (this.ownTimeoutMs ?? this.file.defaultTimeoutMs) || undefined,
       },
-      atMostOnce: fields.oneOf('interrupted', ['retry', 'fail']) === 'fail',
-      label: readLabel(fields),
+      ...readTask(fields),
       ...more,
     };
   }

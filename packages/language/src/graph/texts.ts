@@ -12,10 +12,10 @@ import {
   splitGraphTemplate,
   type Value,
 } from '@stepwell/expressions';
+import { apply, listOf } from '../build.ts';
 import type { Diagnostics } from '../source/diagnostics.ts';
 import type { Fields } from '../source/fields.ts';
 import { locator, type Node, type ScalarNode } from '../source/tree.ts';
-import { apply, listOf } from './build.ts';
 import type { Names, Reader } from './names.ts';
 import { namesIn } from './outline.ts';
 

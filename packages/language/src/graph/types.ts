@@ -1,31 +1,44 @@
 import { suggest } from '@stepwell/expressions';
 import type { Fields } from '../source/fields.ts';
 
-const KUMIHO = ['kumiho_context', 'kumiho_bundle_update', 'kumiho_patch_apply'] as const;
-
 export const STEP_TYPES = [
-  ...([
-    'shell',
-    'python',
-    'compute',
-    'conditional',
-    'goto',
-    'parallel',
-    'for_each',
-    'human_approval',
-    'human_input',
-  ] as const),
-  ...(['output', 'resolve', 'tag', 'deprecate', 'notify', 'email', 'a2a'] as const),
-  ...(['agent', 'map_reduce', 'supervisor', 'group_chat', 'handoff', 'image', 'manus'] as const),
-  ...KUMIHO,
-];
+  'shell',
+  'python',
+  'compute',
+  'conditional',
+  'goto',
+  'parallel',
+  'for_each',
+  'human_approval',
+  'human_input',
+  'output',
+  'resolve',
+  'tag',
+  'deprecate',
+  'notify',
+  'email',
+  'a2a',
+  'agent',
+  'map_reduce',
+  'supervisor',
+  'group_chat',
+  'handoff',
+  'image',
+  'manus',
+  'kumiho_context',
+  'kumiho_bundle_update',
+  'kumiho_patch_apply',
+] as const;
 
 export type StepType = (typeof STEP_TYPES)[number];
 
+export type BlockKey =
+  Exclude<StepType, 'tag' | 'deprecate' | `kumiho_${string}`> | 'tag_step' | 'deprecate_step' | 'kumiho';
+
 /** The key under which a type's settings stand. */
-export function blockKeyOf(type: StepType): string {
+export function blockKeyOf(type: StepType): BlockKey {
   if (type === 'tag' || type === 'deprecate') return `${type}_step`;
-  return type.startsWith('kumiho_') ? 'kumiho' : type;
+  return type.startsWith('kumiho_') ? 'kumiho' : (type as BlockKey);
 }
 
 export const BLOCK_KEYS = [...new Set(STEP_TYPES.map(blockKeyOf))];
@@ -46,6 +59,9 @@ const OTHER_ACTIONS: ReadonlyMap<string, StepType> = new Map([
   ['approve', 'human_approval'],
   ['gate', 'conditional'],
 ]);
+
+/** What `type` can be. */
+export const TYPE_WORDS = [...STEP_TYPES, ...OTHER_ACTIONS.keys(), ...AGENT_ACTIONS.keys()];
 
 function typeNamed(word: string): StepType | undefined {
   return (

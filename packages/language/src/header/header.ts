@@ -1,6 +1,7 @@
 import { type Expression, walk } from '@stepwell/expressions';
 import { readDescription } from '../flow/args.ts';
 import type { ExpressionReader } from '../flow/expressions.ts';
+import { CONCURRENCY, HEADER } from '../keys/header.ts';
 import type { Program } from '../program.ts';
 import { readLabel } from '../shell.ts';
 import { type Fields, isPrintable } from '../source/fields.ts';
@@ -9,14 +10,7 @@ import { readRateLimits } from './rate-limits.ts';
 import { readSecrets } from './secrets.ts';
 import { readTriggers, type Triggers } from './triggers.ts';
 
-export const MAX_PRIORITY = 1000;
 const MAX_NAME_LENGTH = 128;
-const MAX_COUNT = 1_000_000;
-
-export const HEADER_KEYS = [
-  ...['name', 'description', 'timeout-minutes', 'concurrency', 'priority', 'env', 'secrets', 'limits', 'runs-on'],
-  ...['force_allowed', 'force-allowed', 'log_retention', 'log-retention', 'replay', 'triggers', 'deprecated'],
-];
 
 export type Header = Omit<Program, 'inputs' | 'first' | 'steps'>;
 
@@ -38,22 +32,21 @@ export function readHeader(
   return {
     name,
     description: readDescription(root),
-    priority: root.integer('priority', -MAX_PRIORITY, MAX_PRIORITY) ?? 0,
+    priority: HEADER.read(root, 'priority') ?? 0,
     timeoutMs: root.minutesAsMs('timeout-minutes'),
     concurrency: withQueuedTicks(root, triggers, readConcurrency(root, expressions)),
     label: readLabel(root),
     secrets: readSecrets(root, stepIds),
     ...readRateLimits(root),
-    isForceAllowed: root.boolean(spellingOf(root, 'force_allowed')) ?? true,
-    isReplayAllowed: root.oneOf('replay', ['allow', 'never']) !== 'never',
+    isForceAllowed: root.boolean(spellingOf(root, 'force_allowed', 'force-allowed')) ?? true,
+    isReplayAllowed: HEADER.read(root, 'replay') !== 'never',
     ...triggers,
-    logRetention: root.integer(spellingOf(root, 'log_retention'), 1, MAX_COUNT),
+    logRetention: HEADER.read(root, spellingOf(root, 'log_retention', 'log-retention')),
   };
 }
 
 /** The key as the file spells it, with `_` or with `-`. */
-function spellingOf(root: Fields, key: string): string {
-  const hyphenated = key.replace('_', '-');
+function spellingOf<Key extends string>(root: Fields, key: Key, hyphenated: Key): Key {
   if (!root.has(hyphenated)) return key;
   if (root.has(key)) root.diagnostics.error(root.keyOffset(hyphenated), `"${hyphenated}" is the same key as "${key}"`);
   return hyphenated;
@@ -79,11 +72,11 @@ export function readEarly(
 }
 
 function readConcurrency(root: Fields, expressions: ExpressionReader): Program['concurrency'] {
-  if (root.node('concurrency')?.kind === 'scalar') return { limit: root.integer('concurrency', 1, MAX_COUNT) ?? 1 };
-  const fields = root.map('concurrency')?.only(['limit', 'key']).require('limit');
+  if (root.node('concurrency')?.kind === 'scalar') return { limit: HEADER.read(root, 'concurrency') ?? 1 };
+  const fields = root.map('concurrency')?.only(CONCURRENCY);
   if (!fields) return undefined;
   const key = fields.has('key') ? readEarly(root, expressions, fields.node('key'), ['args']) : undefined;
-  return { limit: fields.integer('limit', 1, MAX_COUNT) ?? 1, key };
+  return { limit: CONCURRENCY.read(fields, 'limit') ?? 1, key };
 }
 
 /** Ticks queue for the workflow's one concurrency slot, like any other run. */

@@ -1,3 +1,4 @@
+import { OAUTH2 } from '../keys/header.ts';
 import type { Secret } from '../program.ts';
 import type { Fields } from '../source/fields.ts';
 
@@ -20,10 +21,7 @@ export function fillReferences(text: string, read: (name: string) => string): st
 
 /** No expression is allowed here, so nothing that a run is given can choose where the client secret goes. */
 export function readOauth2(secret: Fields): Secret['oauth2'] {
-  const fields = secret
-    .map('oauth2')
-    ?.only(['tokenUrl', 'clientId', 'clientSecret', 'scope', 'audience'])
-    .require('tokenUrl', 'clientId', 'clientSecret');
+  const fields = secret.map('oauth2')?.only(OAUTH2);
   if (!fields) return undefined;
   const refuse = (key: string, message: string, hint?: string): undefined =>
     void fields.diagnostics.error(fields.node(key)?.offset ?? fields.offset, `"${key}" ${message}`, hint);

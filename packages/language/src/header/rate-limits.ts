@@ -1,16 +1,15 @@
+import { BUCKET, COOLDOWN, RATE_LIMIT } from '../keys/header.ts';
 import type { Program } from '../program.ts';
 import { Fields } from '../source/fields.ts';
 
 type RateLimits = Pick<Program, 'cooldown' | 'bucket'>;
-
-const MAX_CAPACITY = 1_000_000_000;
 
 /** Reads `limits`: at most one cooldown and one bucket. */
 export function readRateLimits(root: Fields): RateLimits {
   let limits: RateLimits = {};
   for (const node of root.list('limits') ?? []) {
     const fields = new Fields(root.diagnostics, node, 'a limit').require('type');
-    const type = fields.oneOf('type', ['cooldown', 'bucket']);
+    const type = RATE_LIMIT.read(fields, 'type');
     if (!type) continue;
     if (type in limits) root.diagnostics.error(node.offset, `a workflow has at most one ${type}`);
     limits = { ...limits, [type]: type === 'cooldown' ? readCooldown(fields) : readBucket(fields) };
@@ -19,12 +18,12 @@ export function readRateLimits(root: Fields): RateLimits {
 }
 
 function readCooldown(fields: Fields): RateLimits['cooldown'] {
-  fields.only(['type', 'after', 'on']).require('after');
-  return { afterMs: fields.durationMs('after') ?? 0, on: fields.oneOf('on', ['success', 'any']) ?? 'success' };
+  fields.only(COOLDOWN);
+  return { afterMs: fields.durationMs('after') ?? 0, on: RATE_LIMIT.read(fields, 'on') ?? 'success' };
 }
 
 function readBucket(fields: Fields): RateLimits['bucket'] {
-  fields.only(['type', 'capacity', 'refill']).require('capacity', 'refill');
+  fields.only(BUCKET);
   const tokenMs = fields.intervalMs('refill');
-  return { capacity: fields.integer('capacity', 1, MAX_CAPACITY) ?? 1, tokenMs: tokenMs ?? 1 };
+  return { capacity: RATE_LIMIT.read(fields, 'capacity') ?? 1, tokenMs: tokenMs ?? 1 };
 }

@@ -1,7 +1,8 @@
+import { ENV_NAME } from '../keys/common.ts';
+import { SECRET } from '../keys/header.ts';
 import type { Secret } from '../program.ts';
-import { ENV_NAME } from '../shell.ts';
 import { Fields } from '../source/fields.ts';
-import type { Node } from '../source/tree.ts';
+import { type Node, textOf } from '../source/tree.ts';
 import { readOauth2 } from './oauth2.ts';
 
 /** `stepIds` are what a secret's `scope` may name. */
@@ -20,11 +21,9 @@ export function readSecrets(root: Fields, stepIds: readonly string[]): Secret[] 
 }
 
 function readSecret(root: Fields, node: Node, stepIds: readonly string[]): Omit<Secret, 'name'> & { name?: string } {
-  const fields = new Fields(root.diagnostics, node, 'a secret')
-    .only(['name', 'required', 'description', 'scope', 'oauth2'])
-    .require('name');
+  const fields = new Fields(root.diagnostics, node, 'a secret').only(SECRET);
   const scope = fields.list('scope')?.map((step) => {
-    const id = step.kind === 'scalar' ? step.written : '';
+    const id = textOf(step);
     if (!stepIds.includes(id))
       root.diagnostics.error(step.offset, `"scope" lists steps of a job file by id, and none has the id "${id}"`);
     return id;

@@ -1,10 +1,11 @@
 import { GLOB, type Glob, readGlob } from '../entities/glob.ts';
-import { DEFAULT_TAG, describeName, isName, type NameRole } from '../entities/names.ts';
+import { DEFAULT_TAG, describeName, isName, type NameRole, toSpacePrefix } from '../entities/names.ts';
+import { ENDINGS, RUN_ENDING, TRIGGER } from '../keys/triggers.ts';
 import { Fields } from '../source/fields.ts';
 import type { Node } from '../source/tree.ts';
 import { type InputMap, readFacts, readInputMap } from './input-map.ts';
-import { readSchedule, SCHEDULE_KEYS, type Schedule } from './schedule.ts';
-import { readWebhook, shadows, WEBHOOK_KEYS, type Webhook } from './webhooks.ts';
+import { readSchedule, type Schedule } from './schedule.ts';
+import { readWebhook, shadows, type Webhook } from './webhooks.ts';
 import { readSeveral, readWorkflowNames, type WorkflowNames } from './workflow-names.ts';
 
 /** Which events start a run. `topic` is an entity's kind, an event's name, or the status that a run ended with. */
@@ -34,10 +35,7 @@ export interface Triggers {
 }
 
 const MAX_TRIGGERS = 100;
-const ENTITY_KEYS = ['on_kind', 'on_tag', 'on_name_pattern', 'on_space'];
-const KEYS = [...SCHEDULE_KEYS, ...ENTITY_KEYS, ...WEBHOOK_KEYS, 'event', 'run', 'input_map', 'webhook'];
 const LEADING_KEYS = ['cron', 'on_kind', 'event', 'run', 'webhook'];
-const ENDINGS = ['failed', 'rejected', 'cancelled', 'completed'];
 const ALARMING = ['failed', 'rejected'];
 
 /** Keys that would be ignored without another. Not `on_tag`, which editors write into every trigger. */
@@ -98,7 +96,7 @@ function readEntry({ diagnostics }: Fields, node: Node): Fields {
   const isUnused = (key: string, value: Node): boolean =>
     key !== 'on_tag' && value.kind === 'scalar' && value.value === '';
   const used = node.kind === 'map' && new Map([...node.entries].filter(([key, entry]) => !isUnused(key, entry.node)));
-  const fields = new Fields(diagnostics, used ? { ...node, entries: used } : node, 'a trigger').only(KEYS);
+  const fields = new Fields(diagnostics, used ? { ...node, entries: used } : node, 'a trigger').only(TRIGGER);
   const leading = LEADING_KEYS.filter((key) => fields.has(key));
   if (leading.length === 0 && used) diagnostics.error(node.offset, `a trigger needs one of ${LEADING_KEYS.join(', ')}`);
   for (const [key, needed] of leading.length > 0 ? Object.entries(NEEDS) : []) {
@@ -114,17 +112,18 @@ function readFilters(fields: Fields): EventFilter[] {
   const [event, kind] = [read('event', 'event'), read('on_kind', 'kind')];
   const filters: EventFilter[] = event === undefined ? [] : [{ kind: 'event', topic: event }];
   if (kind === undefined) return filters;
+  const space = read('on_space', 'space');
   return filters.concat({
     kind: 'entity',
     topic: kind,
     tag: read('on_tag', 'tag') ?? DEFAULT_TAG,
     name: fields.parsed('on_name_pattern', GLOB, readGlob),
-    spacePrefix: read('on_space', 'space')?.replace(/^\/+|(?<=\/)\/+/g, ''),
+    spacePrefix: space && toSpacePrefix(space),
   });
 }
 
 function readEndings(fields: Fields): EventFilter[] {
-  const run = fields.map('run')?.only(['workflow', 'status']);
+  const run = fields.map('run')?.only(RUN_ENDING);
   if (!run) return [];
   const workflows = readWorkflowNames(run) ?? { names: [], patterns: [readGlob('*') as Glob] };
   const statuses = readSeveral(run, 'status', `one of ${ENDINGS.join(', ')}`, (written) =>

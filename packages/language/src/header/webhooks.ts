@@ -1,11 +1,11 @@
-import { ENV_NAME } from '../shell.ts';
+import { ENV_NAME } from '../keys/common.ts';
+import { SIGNAL, WEBHOOK, type WEBHOOK_SCHEMES } from '../keys/triggers.ts';
 import type { Fields } from '../source/fields.ts';
 import type { Node } from '../source/tree.ts';
 import { type InputMap, type InputTemplate, readInputMap, writtenOf } from './input-map.ts';
 import { readSeveral, readWorkflowNames, type WorkflowNames } from './workflow-names.ts';
 
-const SCHEMES = ['github', 'stripe', 'standard'] as const;
-export type WebhookScheme = (typeof SCHEMES)[number];
+export type WebhookScheme = (typeof WEBHOOK_SCHEMES)[number];
 
 /** Its paths lead into `{body, headers}`. */
 export interface Webhook {
@@ -19,9 +19,6 @@ export interface Webhook {
   /** Without `workflows`, it reaches only the runs of its own workflow. */
   readonly signal?: { readonly run: InputTemplate; readonly name: InputTemplate; readonly workflows?: WorkflowNames };
 }
-
-/** These may stand inside `webhook` or beside it. */
-export const WEBHOOK_KEYS = ['when', 'dedupe', 'signal'];
 
 const REFERENCE = /\$\{([^${}]+)\}/;
 const ROOTED = /^(body$|body\.|headers\.)/;
@@ -56,7 +53,7 @@ function readWhen(when: Fields | undefined): Webhook['when'] {
 }
 
 function readSignal(owner: Fields, hasSteps: boolean): Webhook['signal'] {
-  const signal = owner.map('signal')?.only(['run', 'name', 'workflow']).require('run', 'name');
+  const signal = owner.map('signal')?.only(SIGNAL);
   if (!signal) return undefined;
   if (!hasSteps && !signal.has('workflow'))
     signal.diagnostics.error(
@@ -73,10 +70,7 @@ function readSignal(owner: Fields, hasSteps: boolean): Webhook['signal'] {
 /** `isShared`: the entry is another kind of trigger as well, to which an `input_map` beside `webhook` belongs. */
 export function readWebhook(root: Fields, entry: Fields, isShared: boolean): Webhook | undefined {
   const { diagnostics } = entry;
-  const inner = entry
-    .map('webhook')
-    ?.only(['secret', 'scheme', 'input_map', ...WEBHOOK_KEYS])
-    .require('secret');
+  const inner = entry.map('webhook')?.only(WEBHOOK);
   if (!inner) return undefined;
   const ownerOf = (key: string): Fields => {
     if (inner.has(key) && entry.has(key))
@@ -91,7 +85,7 @@ export function readWebhook(root: Fields, entry: Fields, isShared: boolean): Web
   );
   return {
     secret: secret ?? '',
-    scheme: inner.oneOf('scheme', SCHEMES),
+    scheme: WEBHOOK.read(inner, 'scheme'),
     when: readWhen(ownerOf('when').map('when')),
     dedupe,
     inputMap: readInputMap(isShared ? inner : ownerOf('input_map'), (node) => readTemplate(entry, node)),

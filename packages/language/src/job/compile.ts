@@ -1,11 +1,13 @@
 import { type Expression, literal } from '@stepwell/expressions';
+import { listOf, mapOf, variable } from '../build.ts';
 import type { File } from '../flow/context.ts';
-import { GATE_KEYS, guardOf, readGates } from '../gates.ts';
+import { guardOf, readGates } from '../gates.ts';
 import type { Header } from '../header/header.ts';
+import { JOB_FILE, JOB_STEP } from '../keys/job.ts';
 import type { Program, RetryPolicy, Step } from '../program.ts';
-import { compileShell, mapOf, readEnv, SHELL_KEYS } from '../shell.ts';
+import { compileShell, readEnv } from '../shell.ts';
 import { Fields } from '../source/fields.ts';
-import type { Node } from '../source/tree.ts';
+import { type Node, textOf } from '../source/tree.ts';
 import { readIdentifier, readStepName, WORKFLOW_NAME } from './names.ts';
 import { type Output, readOutputs } from './outputs.ts';
 import { readParams } from './params.ts';
@@ -20,20 +22,7 @@ const LOG_RETENTION = 20;
 /** No step of the file can have this name. */
 const OUTPUT_STEP = '(output)';
 
-export const JOB_KEYS = ['params', 'outputs', 'retry', 'on', 'version', 'schema-version'];
-const STEP_KEYS = [
-  'name',
-  'run',
-  'id',
-  'timeout-minutes',
-  'retry',
-  'verbose',
-  'description',
-  ...SHELL_KEYS,
-  ...GATE_KEYS,
-];
-
-export const asWritten = (node: Node): Expression => literal(node.kind === 'scalar' ? node.written : '');
+export const asWritten = (node: Node): Expression => literal(textOf(node));
 
 export function stepIdsOf(root: Fields): string[] {
   return (root.list('steps') ?? []).flatMap((step) => {
@@ -55,7 +44,7 @@ export function compileJob(file: File, root: Fields, header: Header, fileName: s
     outputs: readOutputs(root, stepIdsOf(root)),
     ids: new Set<string>(),
   };
-  const fields = nodes.map((node) => new Fields(diagnostics, node, 'a step').only(STEP_KEYS).require('name', 'run'));
+  const fields = nodes.map((node) => new Fields(diagnostics, node, 'a step').only(JOB_STEP));
   const names = fields.map((step) => readStepName(step) ?? '');
   const uses = new Map<string, number>();
   const paths = names.map((name) => {
@@ -99,7 +88,7 @@ function checkHeader(root: Fields, { name, timeoutMs = 0 }: Header, fileName: st
     diagnostics.warn(root.keyOffset('name'), `the workflow is named "${name}", but its file "${fileName}"`);
   }
   if (timeoutMs > ADVISED_TIMEOUT_MS) diagnostics.warn(root.keyOffset('timeout-minutes'), 'this is longer than a day');
-  root.integer('schema-version', 0, 1);
+  JOB_FILE.read(root, 'schema-version');
   root.text('version');
 }
 
@@ -110,7 +99,6 @@ interface Shared {
   readonly ids: Set<string>;
 }
 
-const variable = (name: string): Expression => ({ kind: 'variable', name });
 const resultOf = (stepId: string | undefined): string => `result of ${stepId ?? 'the last step'}`;
 
 function compileStep(
@@ -143,7 +131,7 @@ function compileStep(
       stepId: literal(id ?? null),
       run: variable('run'),
       params: variable('args'),
-      outputs: { kind: 'list', elements: wanted },
+      outputs: listOf(wanted),
     }),
   });
   const { throttle, lock } = readGates(step, asWritten);

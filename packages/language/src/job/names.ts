@@ -1,8 +1,7 @@
+import { IDENTIFIER, STEP_NAME } from '../keys/job.ts';
 import type { Fields } from '../source/fields.ts';
 
 export const WORKFLOW_NAME = /^[a-z0-9][a-z0-9_-]{0,63}$/;
-const STEP_NAME = /^[A-Za-z0-9][A-Za-z0-9 _.-]{0,63}$/;
-export const IDENTIFIER = /^[a-zA-Z][\w-]{0,63}$/;
 
 export function readStepName(step: Fields): string | undefined {
   const wanted = 'up to 64 letters, digits, spaces, "_", "." and "-", starting with a letter or a digit';

@@ -1,6 +1,7 @@
 import { suggest } from '@stepwell/expressions';
+import { IDENTIFIER, OUTPUT } from '../keys/job.ts';
 import { Fields } from '../source/fields.ts';
-import { IDENTIFIER, readIdentifier } from './names.ts';
+import { readIdentifier } from './names.ts';
 
 /** One key of the run's output, which a step writes to `$DEPLITE_OUTPUT`. */
 export interface Output {
@@ -14,7 +15,7 @@ export function readOutputs(root: Fields, stepIds: readonly string[]): Output[] 
   const names = new Set<string>();
   return (root.list('outputs') ?? []).map((node) => {
     const fields = new Fields(root.diagnostics, node, 'an output');
-    fields.only(['name', 'type', 'from', 'description']).require('name', 'type', 'from');
+    fields.only(OUTPUT);
     const from = fields.parsed('from', "a step's id and a key, such as build.version", (written) => {
       const parts = written.split('.');
       return parts.length === 2 && parts.every((part) => IDENTIFIER.test(part)) ? parts : undefined;
@@ -23,7 +24,7 @@ export function readOutputs(root: Fields, stepIds: readonly string[]): Output[] 
     if (from && !stepIds.includes(stepId)) {
       root.diagnostics.error(fields.keyOffset('from'), `no step has the id "${stepId}"`, suggest(stepId, stepIds));
     }
-    const type = fields.oneOf('type', ['string', 'number', 'boolean']) ?? 'string';
+    const type = OUTPUT.read(fields, 'type') ?? 'string';
     return { name: readIdentifier(fields, 'name', names) ?? '', type, stepId, key };
   });
 }

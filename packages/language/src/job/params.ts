@@ -1,12 +1,11 @@
 import { compilePattern, encode, ValueError } from '@stepwell/expressions';
 import { readDefault, readDescription } from '../flow/args.ts';
+import { PARAM, PARAM_OF_TYPE } from '../keys/job.ts';
 import type { Input, Program } from '../program.ts';
 import { Fields } from '../source/fields.ts';
 import { readIdentifier } from './names.ts';
 
-const KEYS_OF_TYPE = { string: ['pattern', 'min', 'max'], number: ['min', 'max'], boolean: [], enum: ['options'] };
 const ALWAYS_MASKED = 'registry_token';
-const TYPES = ['string', 'number', 'boolean', 'enum'] as const;
 
 /** Reads a job file's `params`. */
 export function readParams(root: Fields): Pick<Program, 'inputs' | 'maskedInputs'> {
@@ -18,10 +17,8 @@ export function readParams(root: Fields): Pick<Program, 'inputs' | 'maskedInputs
 }
 
 function readParam(fields: Fields, names: Set<string>): Input {
-  const type = fields.oneOf('type', TYPES);
-  const own = type ? KEYS_OF_TYPE[type] : Object.values(KEYS_OF_TYPE).flat();
-  fields.only(['name', 'type', 'required', 'description', 'default', 'mask', ...own]).require('name', 'type');
-  if (type === 'enum') fields.require('options');
+  const type = PARAM.read(fields, 'type');
+  fields.only(type ? PARAM_OF_TYPE[type] : PARAM);
 
   const number = (key: string): number | undefined =>
     fields.parsed(key, 'a number', (written) => (Number.isFinite(Number(written)) ? Number(written) : undefined));
@@ -30,7 +27,7 @@ function readParam(fields: Fields, names: Set<string>): Input {
     type: type === 'enum' ? 'string' : type,
     description: readDescription(fields),
     required: fields.boolean('required') ?? false,
-    enumJson: fields.list('options')?.map((option) => encode(option.kind === 'scalar' ? option.written : '')),
+    enumJson: fields.list('options')?.map((option) => encode(fields.textIn('options', option))),
     pattern: readPattern(fields),
     min: number('min'),
     max: number('max'),

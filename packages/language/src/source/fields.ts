@@ -1,7 +1,8 @@
 import { formatCount, suggest } from '@stepwell/expressions';
 import { parseDurationMs } from '../duration.ts';
+import type { Table } from '../keys/table.ts';
 import type { Diagnostics } from './diagnostics.ts';
-import { type Entry, isEmpty, type Node } from './tree.ts';
+import { type Entry, isEmpty, type Node, textOf } from './tree.ts';
 
 /** Postgres refuses NUL and lone surrogates in text, and a terminal obeys control characters. */
 export function isPrintable(text: string): boolean {
@@ -38,8 +39,8 @@ export class Fields {
     this.offset = node.offset;
   }
 
-  /** Reports every other key, except those that start with `x-`. In a lenient file only a likely slip is an error. */
-  only(known: readonly string[], hints?: ReadonlyMap<string, string>): this {
+  /** Reports missing keys, and unknown ones but for `x-…`. In a lenient file only a likely slip is an error. */
+  only({ names: known, required }: Pick<Table, 'names' | 'required'>, hints?: ReadonlyMap<string, string>): this {
     for (const [key, { keyOffset }] of this.entries) {
       if (known.includes(key) || key.startsWith('x-')) continue;
       const unused = known.filter((name) => !this.has(name));
@@ -51,7 +52,7 @@ export class Fields {
         this.diagnostics.warn(keyOffset, `${message} is ignored`, listed);
       else this.diagnostics.error(keyOffset, message, hint ?? listed);
     }
-    return this;
+    return this.require(...required);
   }
 
   require(...keys: string[]): this {
@@ -86,6 +87,18 @@ export class Fields {
   /** A number or a boolean counts as the text that was typed. */
   text(key: string): string | undefined {
     return this.parsed(key, 'text', (written) => written);
+  }
+
+  /** One entry of the list of texts under `key`. */
+  textIn(key: string, node: Node): string {
+    if (node.kind !== 'scalar') this.diagnostics.error(node.offset, `"${key}" must list texts, but has a ${node.kind}`);
+    return textOf(node);
+  }
+
+  /** Refuses a list or a map, where an expression is read. `wanted` completes "must be …". */
+  single(key: string, wanted: string): this {
+    this.#read(key, wanted, (node) => node.kind === 'scalar' || undefined);
+    return this;
   }
 
   boolean(key: string): boolean | undefined {

@@ -35,6 +35,11 @@ export function isEmpty(node: Node): boolean {
   return node.kind === 'scalar' && node.value === null;
 }
 
+/** A scalar as it was typed, and empty text for anything else. */
+export function textOf(node: Node | undefined): string {
+  return node?.kind === 'scalar' ? node.written : '';
+}
+
 /** The node as data, with no expression evaluated. */
 export function toValue(node: Node): Value {
   if (node.kind === 'scalar') return node.value;

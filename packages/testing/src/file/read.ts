@@ -44,7 +44,7 @@ function read(schema: z.core.$ZodType, node: Node, what: string, diagnostics: Di
 function readObject(schema: z.ZodObject, node: Node, diagnostics: Diagnostics): object | undefined {
   const keys = Object.keys(schema.shape);
   const required = keys.filter((key) => !(schema.shape[key] instanceof z.ZodOptional));
-  const fields = new Fields(diagnostics, node, schema.meta()?.title ?? 'this').only(keys).require(...required);
+  const fields = new Fields(diagnostics, node, schema.meta()?.title ?? 'this').only({ names: keys, required });
   const object: Record<string, unknown> = {};
   for (const key of keys) {
     const child = fields.node(key);

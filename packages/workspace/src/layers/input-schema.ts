@@ -42,7 +42,7 @@ const shape: z.ZodType = z.lazy(() =>
 
 /** A client refuses the whole list of tools for one malformed schema, so none is published. */
 export const inputSchema = z
-  .looseObject({ type: z.literal('object').default('object') })
+  .looseObject({ type: z.literal('object').default('object').describe('The arguments are always an object') })
   .superRefine((written, context) => {
     for (const { path, message } of shape.safeParse(written).error?.issues ?? []) {
       context.addIssue({ code: 'custom', path, message });

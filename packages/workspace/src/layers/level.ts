@@ -12,16 +12,15 @@ import {
   type Rule,
   readGlob,
   type Target,
+  toSpacePrefix,
 } from '@stepwell/language';
 import type { z } from 'zod';
 import { readJsonFile } from '../json-file.ts';
 import { scriptWorkflow } from '../script-workflow.ts';
 import type { Settings } from '../settings.ts';
-import type { Loaded } from '../workspace.ts';
+import type { Definition } from '../workspace.ts';
 import { listViewFiles } from './folders.ts';
 import { LAYER_SCHEMAS, type WrittenTarget, type WrittenTrigger } from './schemas.ts';
-
-export type Definition = Required<Loaded>['definition'];
 
 export interface Surroundings {
   readonly settings: Settings;
@@ -69,7 +68,7 @@ function toRule(trigger: WrittenTrigger): Rule {
   }
   if (trigger.type === 'entity') {
     const { kind: topic, tag, name, space } = trigger;
-    const spacePrefix = space?.replace(/^\/+|(?<=\/)\/+/g, '');
+    const spacePrefix = space && toSpacePrefix(space);
     return { ...inputs, filter: { kind: 'entity', topic, tag, name: name ? readGlob(name) : undefined, spacePrefix } };
   }
   const { timezone: zone, catchup, overlap } = trigger;

@@ -2,9 +2,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { LayerFile, Layers } from '@stepwell/language';
 import { isFolder, listFolder } from '../files.ts';
-import type { Loaded, Workspace } from '../workspace.ts';
+import type { Definition, Loaded, Workspace } from '../workspace.ts';
 import { countScripts, listViewFiles, readFolder } from './folders.ts';
-import { type Definition, fromRoot, readLevel } from './level.ts';
+import { fromRoot, readLevel } from './level.ts';
 
 const JSON_FILES = ['events.json', 'queues.json', 'tools.json', 'workflow.json'];
 

@@ -1,18 +1,18 @@
 import {
-  CronError,
+  CATCHUPS,
   DEFAULT_TAG,
   describeName,
+  faultOfCron,
   GLOB,
   isName,
-  isPossible,
   isPrintable,
   isZone,
   type NameRole,
-  parseCron,
   parseDurationMs,
   readGlob,
 } from '@stepwell/language';
 import { z } from 'zod';
+import { FILE } from '../json-file.ts';
 import { inputSchema } from './input-schema.ts';
 
 const MAX_ENTRIES = 1000;
@@ -31,15 +31,9 @@ const queue = z
   .refine((text) => text === text.trim(), 'must not begin or end with a space');
 
 const cron = z.string().superRefine((expression, context) => {
-  try {
-    if (!isPossible(parseCron(expression))) context.addIssue('this schedule can never fire: there is no such date');
-  } catch (error) {
-    if (!(error instanceof CronError)) throw error;
-    context.addIssue(`this is not a cron schedule: ${error.message}`);
-  }
+  const [message] = faultOfCron(expression) ?? [];
+  if (message) context.addIssue(message);
 });
-
-const FILE = { $schema: z.string().optional().describe('The JSON Schema of this file, for editors') };
 
 const TARGET = {
   script: z.string().optional().describe('The JavaScript or Lua file to run, from the folder that this file is in'),
@@ -82,7 +76,7 @@ const trigger = z.discriminatedUnion('type', [
       .refine(isZone, 'must be an IANA time zone, such as Europe/Rome')
       .default('UTC')
       .describe('An IANA time zone'),
-    catchup: z.enum(['none', 'last', 'all']).default('last').describe('Which of the missed ticks still fire'),
+    catchup: z.enum(CATCHUPS).default('last').describe('Which of the missed ticks still fire'),
     overlap: z.enum(['allow', 'skip']).default('allow').describe('What a tick does while a run is unfinished'),
     ...TRIGGER,
   }),

@@ -4,24 +4,40 @@ import { checkIds, identified, identity, name, names, version } from './parts.ts
 
 const pipeline = z.object({
   ...identity,
-  workflowName: name.optional(),
-  ledgerWorkflowName: name.optional(),
-  operations: names,
-  stages: names,
-  queues: names,
-  workers: names,
-  modules: names,
-  handoffs: z.array(z.object({ from: name, to: name, viaQueue: name.optional() })).default([]),
+  workflowName: name.optional().describe('The folder, or the YAML workflow, that does the work'),
+  ledgerWorkflowName: name.optional().describe('The workflow name that its items have in the ledger'),
+  operations: names.describe('The ids of its operations'),
+  stages: names.describe('The stages that its items pass'),
+  queues: names.describe('The queues that it uses'),
+  workers: names.describe("Its pools, each by its queue's name"),
+  modules: names.describe("The ids of the system's module groups that it uses"),
+  handoffs: z
+    .array(
+      z.object({
+        from: name.describe('The stage that items leave'),
+        to: name.describe('The stage that they reach'),
+        viaQueue: name.optional().describe('The queue between the two'),
+      }),
+    )
+    .default([])
+    .describe('Moves of items from one stage to another'),
 });
 
 const moduleGroup = z.object({
   ...identity,
-  role: name.optional(),
-  workflowNamePatterns: z.array(name.refine(readGlob, `must be ${GLOB}`)).default([]),
-  excludeWorkflowNames: names,
+  role: name.optional().describe('What its modules are for'),
+  workflowNamePatterns: z
+    .array(name.refine(readGlob, `must be ${GLOB}`))
+    .default([])
+    .describe('Globs for the names of the workflows that are its modules'),
+  excludeWorkflowNames: names.describe('Workflows that are left out although they match'),
 });
 
-const system = z.object({ ...identity, pipelines: identified(pipeline), moduleGroups: identified(moduleGroup) });
+const system = z.object({
+  ...identity,
+  pipelines: identified(pipeline).describe('The lines of work'),
+  moduleGroups: identified(moduleGroup).describe('Families of workflows that play one role'),
+});
 
 export type System = z.output<typeof system>;
 
@@ -33,5 +49,7 @@ export function mapManifest(operations?: readonly { id: string }[]): z.ZodType<S
       if (operations) checkIds(context, ['pipelines', at, 'operations'], one.operations, operations, 'operation');
     });
   });
-  return z.object({ version, systems: identified(checked) }).transform(({ systems }) => systems);
+  return z
+    .object({ version, systems: identified(checked).describe('Groups of pipelines that belong together') })
+    .transform(({ systems }) => systems);
 }

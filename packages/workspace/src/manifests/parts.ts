@@ -3,8 +3,11 @@ import { z } from 'zod';
 
 export const name = z.string().trim().min(1, 'must not be blank').max(200).refine(isPrintable, 'must be printable');
 export const names = z.array(name).default([]);
-export const version = z.literal(1, 'must be the number 1').default(1);
-export const identity = { id: name, title: z.string().optional() };
+export const version = z.literal(1, 'must be the number 1').default(1).describe("The version of the file's format");
+export const identity = {
+  id: name.describe('The name that other entries refer to it by'),
+  title: z.string().optional().describe('What people see in place of its id'),
+};
 
 /** A list in which each id is used once. */
 export function identified<T extends { id: string }>(one: z.ZodType<T>): z.ZodType<T[]> {

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { z } from 'zod';
-import { isOpenFolder, listFolder } from '../files.ts';
+import { listSubfolders } from '../files.ts';
 import { type JsonFile, readJsonFile } from '../json-file.ts';
 import type { Settings } from '../settings.ts';
 import { LEDGER_SCHEMA, type LedgerSchema } from './ledger-schema.ts';
@@ -17,8 +17,7 @@ function readIfThere<T>(settings: Settings, name: string, schema: z.ZodType<T>):
 }
 
 export function listFolders({ workspace }: Settings): string[] {
-  const folders = listFolder(path.join(workspace, 'workflows')).filter(isOpenFolder);
-  return folders.map((folder) => path.basename(folder));
+  return listSubfolders(path.join(workspace, 'workflows')).map((folder) => path.basename(folder));
 }
 
 /** The rules of the folder with this name, in any case. They are read at each call, so an edit holds at once. */

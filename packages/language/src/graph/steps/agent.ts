@@ -1,31 +1,26 @@
 import { type Expression, GRAPH_FUNCTIONS, literal } from '@stepwell/expressions';
+import { type Arguments, apply, code, constant, joined, mapOf, textsOf } from '../../build.ts';
+import { AGENT, HANDOFF, QUALITY_CHECK } from '../../keys/graph-agents.ts';
 import type { Operation } from '../../program.ts';
-import { type Arguments, mapOf } from '../../shell.ts';
-import type { Fields } from '../../source/fields.ts';
-import { apply, code, constant, joined, textsOf } from '../build.ts';
+import { textOf } from '../../source/tree.ts';
 import { resultOf } from '../names.ts';
-import { namesIn } from '../outline.ts';
+import { namesIn, wordsIn } from '../outline.ts';
 import type { Compile, Site } from '../site.ts';
 import { AGENT_ACTIONS } from '../types.ts';
 
-export const AGENT_TYPES = ['claude', 'codex', 'opencode', 'agy', 'agent'];
 const ROLES = ['coder', 'researcher', 'reviewer'];
 const RESERVED = [
-  ...[
-    'template_name',
-    'agent_type',
-    'role',
-    'managed_agent_id',
-    'artifact_path',
-    'sidecar_id',
-    'exit_code',
-    'stderr_tail',
-  ],
-  ...['skills', 'structured_output_missing'],
+  'template_name',
+  'agent_type',
+  'role',
+  'managed_agent_id',
+  'artifact_path',
+  'sidecar_id',
+  'exit_code',
+  'stderr_tail',
+  'skills',
+  'structured_output_missing',
 ];
-
-export const wordsIn = (fields: Fields, key: string): string[] =>
-  namesIn(fields, key).map((node) => (node.kind === 'scalar' ? node.written : ''));
 
 /** One turn of an agent, whose reply is `got` unless `result` names another variable. */
 export function askAgent(site: Site, args: Arguments, result = 'got'): Operation {
@@ -65,7 +60,7 @@ function readFields({ step: { block } }: Site): Expression | undefined {
 }
 
 function readQualityCheck(site: Site): Expression | undefined {
-  const check = site.step.block.map('quality_check')?.only(['enabled', 'threshold', 'criteria', 'model']);
+  const check = site.step.block.map('quality_check')?.only(QUALITY_CHECK);
   if (!check?.boolean('enabled')) return undefined;
   const threshold = check.parsed('threshold', 'a number from 0 to 1', (text) =>
     +text >= 0 && +text <= 1 ? +text : undefined,
@@ -81,7 +76,7 @@ function checkTools(site: Site): void {
   const { block, id } = site.step;
   const advice = 'give the agent its tools in its own settings, and remove the key';
   for (const key of ['tools', 'mcp_servers', 'required_tools']) {
-    if (wordsIn(block, key).every((word) => word === 'none' && key === 'tools')) continue;
+    if (namesIn(block, key).every((node) => textOf(node) === 'none' && key === 'tools')) continue;
     block.diagnostics.warn(
       block.keyOffset(key),
       `Stepwell gives agents no tools, so it cannot honour "${key}"`,
@@ -95,25 +90,11 @@ function checkTools(site: Site): void {
 export const compileAgent: Compile = (site) => {
   const { step, texts, body } = site;
   const { fields, block, dependencies } = step;
-  block.only([
-    ...[
-      'agent_type',
-      'role',
-      'prompt',
-      'model',
-      'timeout',
-      'template',
-      'max_turns',
-      'tools',
-      'mcp_servers',
-      'required_tools',
-    ],
-    ...['output_fields', 'trusted', 'quality_check', 'auth'],
-  ]);
+  block.only(AGENT);
   checkTools(site);
   const implied = impliedBy(site);
   const hasBlock = fields.has('agent');
-  const agent = block.oneOf('agent_type', AGENT_TYPES) ?? (hasBlock ? 'claude' : implied.agent);
+  const agent = AGENT.read(block, 'agent_type') ?? (hasBlock ? 'claude' : implied.agent);
   const role = site.word('role') ?? (hasBlock ? 'coder' : implied.role);
   const written = site.word('prompt') === undefined ? fields.node('description') : block.node('prompt');
   const prompt = written ? texts.read(written) : literal(implied.prompt);
@@ -153,11 +134,11 @@ export const REPLY: Arguments = { output: code('got.text'), files: code('got.fil
 export const compileHandoff: Compile = (site) => {
   const { step, file, body } = site;
   const { block } = step;
-  block.only(['from_step', 'to_agent_type', 'reason', 'task', 'timeout']).require('from_step');
+  block.only(HANDOFF);
   const from = file.outline.find(block.node('from_step'));
   if (!from) return {};
   step.dependencies.push({ on: from, offset: block.keyOffset('from_step'), kind: 'implied' });
-  const agent = block.oneOf('to_agent_type', AGENT_TYPES) ?? 'codex';
+  const agent = HANDOFF.read(block, 'to_agent_type') ?? 'codex';
   const reason = site.text('reason') ?? literal('Continuing the task');
   const shownReason = body.settle(reason);
   const earlier = (key: string): Expression =>

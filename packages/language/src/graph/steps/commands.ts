@@ -1,11 +1,12 @@
 import { type Expression, GRAPH_FUNCTIONS, literal } from '@stepwell/expressions';
-import { type Arguments, mapOf, PYTHON_ACTION, readEnv, SHELL_ACTION } from '../../shell.ts';
-import { apply, code, constant, listOf, resultsIn, VARIABLES, variable } from '../build.ts';
+import { type Arguments, apply, code, constant, listOf, mapOf, variable } from '../../build.ts';
+import { PYTHON, SHELL_STEP } from '../../keys/graph-steps.ts';
+import { PYTHON_ACTION, readEnv, SHELL_ACTION } from '../../shell.ts';
 import { placeValues } from '../command.ts';
 import { loopsAround } from '../names.ts';
 import type { Compile, Site } from '../site.ts';
+import { resultsIn, VARIABLES } from '../variables.ts';
 
-const KEYS = ['timeout', 'allow_failure', 'auth'];
 const EXIT_DATA = '{exit_code: got.exitCode, stdout_truncated: false, stderr_truncated: false}';
 
 function addCommand(site: Site, action: string, own: Arguments): void {
@@ -25,7 +26,7 @@ function addCommand(site: Site, action: string, own: Arguments): void {
 
 export const compileShell: Compile = (site) => {
   const { block } = site.step;
-  block.only(['command', ...KEYS]).require('command');
+  block.only(SHELL_STEP);
   const node = block.node('command');
   const isText = block.parsed('command', 'a command', (written) => (written.includes('\0') ? undefined : written));
   const parts = isText && node?.kind === 'scalar' ? site.texts.split(node) : [];
@@ -47,7 +48,7 @@ export const compileShell: Compile = (site) => {
 export const compilePython: Compile = (site) => {
   const { step, texts } = site;
   const { block } = step;
-  block.only(['script', 'code', 'args', 'python', ...KEYS]);
+  block.only(PYTHON);
   const [source, script] = [block.node('code'), site.word('script')];
   const program = site.word('code') !== undefined && source?.kind === 'scalar' ? source.written : undefined;
   if ((program === undefined) === (script === undefined))

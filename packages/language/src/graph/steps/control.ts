@@ -1,16 +1,16 @@
 import { type Expression, GRAPH_FUNCTIONS, graphSequence, literal } from '@stepwell/expressions';
+import { apply, assign, choice, code, entryOf, mapOf, variable } from '../../build.ts';
+import { BRANCH, COMPUTE, CONDITIONAL, GOTO } from '../../keys/graph-steps.ts';
 import { ROUTE } from '../../program.ts';
-import { mapOf } from '../../shell.ts';
 import { Fields } from '../../source/fields.ts';
-import type { Node } from '../../source/tree.ts';
-import { apply, assign, choice, code, entryOf, VARIABLES, variable } from '../build.ts';
+import { type Node, textOf } from '../../source/tree.ts';
 import type { Compile, Site } from '../site.ts';
+import { VARIABLES } from '../variables.ts';
 
 const MAX_BRANCHES = 100;
-export const MAX_ITERATIONS = 1_000_000;
 
 export const compileCompute: Compile = ({ step: { block }, texts, body }) => {
-  const outputs = block.only(['outputs']).require('outputs').node('outputs');
+  const outputs = block.only(COMPUTE).node('outputs');
   const entries = outputs?.kind === 'map' && block.map('outputs') ? [...outputs.entries] : [];
   if (outputs && entries.length === 0)
     block.diagnostics.error(outputs.offset, '"outputs" must be a map with at least one entry');
@@ -35,18 +35,14 @@ function readBranches({ step: { fields, block } }: Site): Branch[] {
       fields.has(key) ? [{ condition, target: fields.node(key), value: fields.node(`${key}_value`) }] : [];
     return [...arm('on_true', fields.require('on_true').node('condition')), ...arm('on_false')];
   }
-  const nodes = block.only(['branches']).require('branches').list('branches');
+  const nodes = block.only(CONDITIONAL).list('branches');
   if (nodes && (nodes.length === 0 || nodes.length > MAX_BRANCHES))
     block.diagnostics.error(block.keyOffset('branches'), `a conditional has 1 to ${MAX_BRANCHES} branches`);
   return (nodes ?? []).slice(0, MAX_BRANCHES).map((node) => {
-    const branch = new Fields(block.diagnostics, node, 'a branch')
-      .only(['condition', 'goto', 'value'])
-      .require('condition', 'goto');
+    const branch = new Fields(block.diagnostics, node, 'a branch').only(BRANCH);
     return { condition: branch.node('condition'), target: branch.node('goto'), value: branch.node('value') };
   });
 }
-
-const writtenOf = (node: Node | undefined): string => (node?.kind === 'scalar' ? node.written : '');
 
 /** Says whether the step's choice counts: inside a wrapper every step runs. */
 function isRouting({ step: { wrapper, type, fields } }: Site): boolean {
@@ -62,19 +58,19 @@ export const compileConditional: Compile = (site) => {
   const { step, file, body } = site;
   const texts = site.texts.as({ isCondition: true });
   const branches = readBranches(site);
-  const isEnd = ({ target }: Branch): boolean => writtenOf(target).trim() === 'end' && !file.outline.byId.has('end');
+  const isEnd = ({ target }: Branch): boolean => textOf(target).trim() === 'end' && !file.outline.byId.has('end');
   const targets = branches.map((branch) => (isEnd(branch) ? null : (file.outline.find(branch.target) ?? null)));
   if (isRouting(site)) step.targets = targets;
 
   const matched = branches.reduceRight((otherwise: Expression, { condition, target, value }, index) => {
-    const isDefault = /^\s*(default)?\s*$/i.test(writtenOf(condition));
+    const isDefault = /^\s*(default)?\s*$/i.test(textOf(condition));
     const data = mapOf({
       matched_branch_index: literal(index),
       matched_branch_label: literal(isDefault ? 'default' : `branch ${index + 1}`),
-      matched_condition: literal(condition ? writtenOf(condition) : 'default'),
-      matched_value_expr: literal(writtenOf(value)),
-      matched_output: value && writtenOf(value).trim() ? texts.read(value, 'value') : literal(''),
-      matched_goto: literal(writtenOf(target)),
+      matched_condition: literal(condition ? textOf(condition) : 'default'),
+      matched_value_expr: literal(textOf(value)),
+      matched_output: value && textOf(value).trim() ? texts.read(value, 'value') : literal(''),
+      matched_goto: literal(textOf(target)),
     });
     return condition ? choice(texts.read(condition, 'condition'), data, otherwise) : data;
   }, mapOf({}));
@@ -105,10 +101,10 @@ export function countOnce(id: string): Record<string, Expression> {
 export const compileGoto: Compile = (site) => {
   const { step, file, body } = site;
   const { block } = step;
-  block.only(['target', 'condition', 'max_iterations']).require('target');
+  block.only(GOTO);
   const target = file.outline.find(block.node('target'));
   if (isRouting(site)) step.returnsTo = target;
-  const most = block.integer('max_iterations', 1, MAX_ITERATIONS) ?? 3;
+  const most = GOTO.read(block, 'max_iterations') ?? 3;
   const condition = block.node('condition');
 
   body.add(

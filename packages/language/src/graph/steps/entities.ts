@@ -1,22 +1,19 @@
 import { type Expression, literal } from '@stepwell/expressions';
-import { mapOf } from '../../shell.ts';
-import { apply, assign, choice, code, constant, ITERATION_SUFFIX, joined, variable } from '../build.ts';
+import { apply, assign, choice, code, constant, joined, mapOf, variable } from '../../build.ts';
+import { DEPRECATE, OUTPUT_STEP, RESOLVE, TAG } from '../../keys/graph-steps.ts';
 import { loopsAround } from '../names.ts';
-import type { Compile, Site } from '../site.ts';
+import type { Compile } from '../site.ts';
+import { ITERATION_SUFFIX } from '../variables.ts';
 
-const LEVELS = ['item', 'revision', 'artifact'] as const;
 const EXTENSIONS = { text: '.txt', json: '.json', markdown: '.md' };
 
 export const compileOutput: Compile = (site) => {
   const { step, file, texts, body } = site;
   const { block } = step;
-  block.only([
-    ...['format', 'template', 'entity_name', 'entity_kind', 'entity_tag', 'entity_space', 'entity_metadata'],
-    ...['metadata_target', 'artifact_path', 'artifact_summary_model'],
-  ]);
+  block.only(OUTPUT_STEP);
   if (!step.fields.has('output')) block.require('template');
-  const format = block.oneOf('format', ['text', 'json', 'markdown']) ?? 'text';
-  const target = block.oneOf('metadata_target', LEVELS);
+  const format = OUTPUT_STEP.read(block, 'format') ?? 'text';
+  const target = OUTPUT_STEP.read(block, 'metadata_target');
   const [hasName, hasKind] = ['entity_name', 'entity_kind'].map((key) => site.word(key) !== undefined);
   if (hasName !== hasKind)
     block.diagnostics.error(
@@ -61,19 +58,7 @@ const shown = (name: string, value: Expression): Expression =>
 export const compileResolve: Compile = (site) => {
   const { step, texts, body } = site;
   const { block } = step;
-  block
-    .only([
-      'kind',
-      'tag',
-      'name_pattern',
-      'space',
-      'artifact_name',
-      'mode',
-      'fields',
-      'metadata_source',
-      'fail_if_missing',
-    ])
-    .require('kind');
+  block.only(RESOLVE);
   const [kind, tag] = [site.settled('kind'), site.settled('tag', 'published')];
   const [namePattern, space, artifactName] = [
     site.settled('name_pattern'),
@@ -82,9 +67,9 @@ export const compileResolve: Compile = (site) => {
   ];
   const args = {
     ...{ kind, tag, namePattern, space, artifactName },
-    mode: constant(block.oneOf('mode', ['latest', 'all'])),
+    mode: constant(RESOLVE.read(block, 'mode')),
     fields: texts.list(block, 'fields'),
-    metadataSource: constant(block.oneOf('metadata_source', LEVELS)),
+    metadataSource: constant(RESOLVE.read(block, 'metadata_source')),
     failIfMissing: literal(block.boolean('fail_if_missing') ?? true),
   };
   body.add('resolve', site.call('entity.resolve', args));
@@ -96,15 +81,9 @@ export const compileResolve: Compile = (site) => {
   };
 };
 
-function readKref(site: Site, ...keys: string[]): Expression {
-  site.step.block.only(['item_kref', ...keys]).require('item_kref');
-  return site.settled('item_kref');
-}
-
 export const compileTag: Compile = (site) => {
-  const kref = readKref(site, 'tag', 'untag');
-  site.step.block.require('tag');
-  const [tag, untag] = [site.settled('tag'), site.settled('untag')];
+  site.step.block.only(TAG);
+  const [kref, tag, untag] = [site.settled('item_kref'), site.settled('tag'), site.settled('untag')];
   site.body.add('tag', site.call('entity.tag', { kref, tag, untag }));
   return {
     output: joined('Tagged ', kref, ': ', choice(untag, joined(untag, ' → '), literal('')), tag),
@@ -113,7 +92,8 @@ export const compileTag: Compile = (site) => {
 };
 
 export const compileDeprecate: Compile = (site) => {
-  const [kref, reason] = [readKref(site, 'reason'), site.settled('reason')];
+  site.step.block.only(DEPRECATE);
+  const [kref, reason] = [site.settled('item_kref'), site.settled('reason')];
   site.body.add('deprecate', site.call('entity.deprecate', { kref, reason }));
   return {
     output: joined('Deprecated ', kref, choice(reason, joined(' (', reason, ')'), literal(''))),

@@ -1,12 +1,12 @@
 import { type Expression, literal } from '@stepwell/expressions';
+import { apply, assign, code, constant, mapOf, textsOf } from '../../build.ts';
+import { HUMAN_APPROVAL, HUMAN_INPUT } from '../../keys/graph-steps.ts';
 import { ROUTE } from '../../program.ts';
-import { mapOf } from '../../shell.ts';
-import { apply, assign, code, constant, textsOf, VARIABLES } from '../build.ts';
-import { namesIn } from '../outline.ts';
+import { wordsIn } from '../outline.ts';
 import type { Compile, Site } from '../site.ts';
-import { countOnce, MAX_ITERATIONS } from './control.ts';
+import { VARIABLES } from '../variables.ts';
+import { countOnce } from './control.ts';
 
-const KEYS = ['message', 'prompt', 'channel', 'channel_id', 'timeout', 'approvers', 'allowSelf', 'allow_self'];
 const DASHBOARD = 'dashboard';
 
 /** Asks, and cancels the run on a rejection that `onRejection` does not take up. A replay then asks again. */
@@ -43,10 +43,10 @@ function addQuestion(
 export const compileApproval: Compile = (site) => {
   const { step, file } = site;
   const { block } = step;
-  block.only([...KEYS, 'on_reject_goto', 'on_reject_max', 'approve_keywords', 'reject_keywords']);
+  block.only(HUMAN_APPROVAL);
   step.returnsTo =
     site.word('on_reject_goto') === undefined ? undefined : file.outline.find(block.node('on_reject_goto'));
-  const most = block.integer('on_reject_max', 1, MAX_ITERATIONS) ?? 3;
+  const most = HUMAN_APPROVAL.read(block, 'on_reject_max') ?? 3;
   const rejection = code('{count: count, feedback: got.feedback || "Rejected without specific feedback."}');
   const channel = addQuestion(
     site,
@@ -58,7 +58,7 @@ export const compileApproval: Compile = (site) => {
   );
 
   const keywords = (key: string, preset: string[]): Expression =>
-    textsOf(block.has(key) ? namesIn(block, key).map((node) => (node.kind === 'scalar' ? node.written : '')) : preset);
+    textsOf(block.has(key) ? wordsIn(block, key) : preset);
   const settings = mapOf({
     channel,
     approve_keywords: keywords('approve_keywords', ['approve', 'approved', 'yes', 'lgtm']),
@@ -76,7 +76,7 @@ export const compileApproval: Compile = (site) => {
 };
 
 export const compileQuestion: Compile = (site) => {
-  site.step.block.only(KEYS);
+  site.step.block.only(HUMAN_INPUT);
   const channel = addQuestion(site, 'human.input');
   const answer = code('got.feedback || "No response provided"');
   const timeout = literal((site.ownTimeoutMs ?? 0) / 1000);

@@ -1,12 +1,12 @@
 import { GRAPH_FUNCTIONS, literal } from '@stepwell/expressions';
+import { apply, code, constant, either, entryOf, joined, mapOf, textsOf, variable } from '../../build.ts';
+import { A2A, EMAIL, NOTIFY } from '../../keys/graph-steps.ts';
 import { WORKER_ENV } from '../../program.ts';
-import { mapOf } from '../../shell.ts';
-import { apply, code, constant, either, entryOf, joined, textsOf, variable } from '../build.ts';
 import type { Compile } from '../site.ts';
 
 export const compileNotify: Compile = (site) => {
   const { fields, block } = site.step;
-  block.only(['channels', 'channel_id', 'title', 'message']);
+  block.only(NOTIFY);
   if (fields.has('notify') && site.word('title') === undefined && site.word('message') === undefined)
     block.diagnostics.error(block.offset, 'a notification needs a "title" or a "message"');
   const preset = fields.has('notify')
@@ -22,17 +22,11 @@ export const compileNotify: Compile = (site) => {
 export const compileEmail: Compile = (site) => {
   const { step, texts, body } = site;
   const { block } = step;
-  block
-    .only([
-      ...['to', 'subject', 'body', 'body_html', 'cc', 'bcc', 'reply_to', 'from_address', 'dry_run', 'timeout', 'auth'],
-      ...['smtp_host', 'smtp_tls', 'smtp_port', 'smtp_username', 'smtp_password_env'],
-      ...['track_clicks', 'track_kref', 'track_base_url', 'track_secret_env'],
-    ])
-    .require('to', 'subject', 'body');
+  block.only(EMAIL);
   const isDry = block.boolean('dry_run') ?? false;
   const smtp = {
     host: constant(site.word('smtp_host')),
-    port: constant(block.integer('smtp_port', 1, 65_535)),
+    port: constant(EMAIL.read(block, 'smtp_port')),
     tls: constant(block.boolean('smtp_tls')),
     username: constant(site.word('smtp_username')),
     password: isDry ? undefined : (site.auth() ?? site.secretNamedBy('smtp_password_env')),
@@ -67,20 +61,8 @@ export const compileEmail: Compile = (site) => {
 
 export const compileA2a: Compile = (site) => {
   const { block } = site.step;
-  block
-    .only([
-      'url',
-      'message',
-      'skill_id',
-      'timeout',
-      'auth',
-      'cloud_run_auth',
-      'cloud_run_config',
-      'cloud_run_audience',
-      'cloud_run_auth_timeout',
-    ])
-    .require('url');
-  const hasIdentity = site.word('cloud_run_auth') !== undefined && block.oneOf('cloud_run_auth', ['gcloud']);
+  block.only(A2A);
+  const hasIdentity = site.word('cloud_run_auth') !== undefined && A2A.read(block, 'cloud_run_auth');
   const timeoutMs = block.durationMs('cloud_run_auth_timeout');
   const args = {
     url: site.text('url'),

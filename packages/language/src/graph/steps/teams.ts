@@ -1,14 +1,16 @@
 // Patterns of several agents. Each turn is a step of its own, so none is repeated after a restart.
-import { type Expression, GRAPH_FUNCTIONS, literal } from '@stepwell/expressions';
-import type { Operation, Path } from '../../program.ts';
-import { mapOf } from '../../shell.ts';
-import type { Body } from '../body.ts';
-import { apply, assign, code, joined, listOf, resultsIn, textsOf, variable } from '../build.ts';
-import { loopsAround } from '../names.ts';
-import type { Compile, Site } from '../site.ts';
-import { AGENT_TYPES, askAgent, REPLY, wordsIn } from './agent.ts';
 
-const MAX_ROUNDS = 1000;
+import { type Expression, GRAPH_FUNCTIONS, literal } from '@stepwell/expressions';
+import { apply, assign, code, joined, listOf, mapOf, textsOf, variable } from '../../build.ts';
+import { AGENT_TYPES, GROUP_CHAT, MAP_REDUCE, SUPERVISOR } from '../../keys/graph-agents.ts';
+import type { Operation, Path } from '../../program.ts';
+import type { Body } from '../body.ts';
+import { loopsAround } from '../names.ts';
+import { wordsIn } from '../outline.ts';
+import type { Compile, Site } from '../site.ts';
+import { resultsIn } from '../variables.ts';
+import { askAgent, REPLY } from './agent.ts';
+
 const ANSWER_WITH = 'End your reply with a line "FINAL_OUTPUT:" and, below it, YAML with';
 
 /** A name that is no agent's is a role, which `fallback` plays. */
@@ -17,7 +19,7 @@ function playerOf(name: string, fallback = 'claude'): { agent: Expression; role?
 }
 
 function requireTwo({ step: { block } }: Site, key: string): void {
-  if ((block.require(key).list(key)?.length ?? 2) < 2)
+  if ((block.list(key)?.length ?? 2) < 2)
     block.diagnostics.error(block.keyOffset(key), `"${key}" needs at least two entries`);
 }
 
@@ -32,7 +34,7 @@ function rounds(count: number, each: Body): (path: Path) => Operation {
 export const compileMapReduce: Compile = (site) => {
   const { step, texts, body } = site;
   const { block } = step;
-  block.only(['task', 'splits', 'mapper', 'reducer', 'concurrency', 'timeout']).require('task');
+  block.only(MAP_REDUCE);
   requireTwo(site, 'splits');
   const task = site.text('task') ?? literal('');
   const given = { task: body.settle(task), splits: body.settle(texts.list(block, 'splits') ?? listOf([])) };
@@ -47,7 +49,7 @@ export const compileMapReduce: Compile = (site) => {
   const mapper = body
     .inner()
     .add('agent', askAgent(site, { prompt: mapPrompt, ...playerOf(site.word('mapper') ?? 'claude') }));
-  const limit = literal(block.integer('concurrency', 1, MAX_ROUNDS) ?? 3);
+  const limit = literal(MAP_REDUCE.read(block, 'concurrency') ?? 3);
   body.add('map', (path) => ({
     kind: 'fork',
     over: { list: variable('splits'), as: 'split', skipDuplicates: false },
@@ -77,8 +79,8 @@ export const compileMapReduce: Compile = (site) => {
 export const compileSupervisor: Compile = (site) => {
   const { step, body } = site;
   const { block } = step;
-  block.only(['task', 'max_iterations', 'supervisor_type', 'templates', 'timeout']).require('task');
-  const most = block.integer('max_iterations', 1, MAX_ROUNDS) ?? 5;
+  block.only(SUPERVISOR);
+  const most = SUPERVISOR.read(block, 'max_iterations') ?? 5;
   const lead = playerOf(site.word('supervisor_type') ?? 'claude');
   const roles = wordsIn(block, 'templates');
   const task = site.text('task') ?? literal('');
@@ -152,9 +154,9 @@ export const compileSupervisor: Compile = (site) => {
 export const compileGroupChat: Compile = (site) => {
   const { step, body } = site;
   const { block } = step;
-  block.only(['topic', 'participants', 'moderator', 'strategy', 'max_rounds', 'timeout']).require('topic');
+  block.only(GROUP_CHAT);
   requireTwo(site, 'participants');
-  const strategy = block.oneOf('strategy', ['moderator_selected', 'round_robin']) ?? 'moderator_selected';
+  const strategy = GROUP_CHAT.read(block, 'strategy') ?? 'moderator_selected';
   const moderator = playerOf(site.word('moderator') ?? 'claude');
   const names = wordsIn(block, 'participants');
   const topic = site.text('topic') ?? literal('');
@@ -200,7 +202,7 @@ export const compileGroupChat: Compile = (site) => {
       'note',
       assign({ transcript: code('list.concat(transcript, {speaker: speaker, content: got.text, round: round})') }),
     );
-  body.add('rounds', rounds(block.integer('max_rounds', 2, MAX_ROUNDS) ?? 8, round));
+  body.add('rounds', rounds(GROUP_CHAT.read(block, 'max_rounds') ?? 8, round));
 
   const closing = joined(
     'You close',

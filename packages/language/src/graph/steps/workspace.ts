@@ -1,5 +1,5 @@
 import { GRAPH_FUNCTIONS } from '@stepwell/expressions';
-import { apply, variable } from '../build.ts';
+import { apply, variable } from '../../build.ts';
 import type { Compile } from '../site.ts';
 
 /** A type that stands on a service which Stepwell does not have. The workspace's action gets the step's settings. */

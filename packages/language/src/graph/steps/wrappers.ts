@@ -1,22 +1,11 @@
 import { type Expression, GRAPH_FUNCTIONS, literal } from '@stepwell/expressions';
-import { mapOf } from '../../shell.ts';
+import { apply, assign, code, entryOf, listOf, mapOf, textsOf, variable } from '../../build.ts';
+import { FOR_EACH, PARALLEL } from '../../keys/graph-steps.ts';
 import type { Node } from '../../source/tree.ts';
-import {
-  apply,
-  assign,
-  code,
-  entryOf,
-  listOf,
-  resultsBefore,
-  resultsIn,
-  textsOf,
-  VARIABLES,
-  variable,
-} from '../build.ts';
 import { loopsAround } from '../names.ts';
 import { descendantsOf, type GraphStep } from '../outline.ts';
 import type { Compile } from '../site.ts';
-import { MAX_ITERATIONS } from './control.ts';
+import { resultsBefore, resultsIn, VARIABLES } from '../variables.ts';
 
 function warnOfPolicy({ fields, type }: GraphStep): void {
   for (const key of ['timeout', 'retry'].filter((one) => fields.has(one) && fields.text(one) !== '0'))
@@ -26,11 +15,11 @@ function warnOfPolicy({ fields, type }: GraphStep): void {
 export const compileParallel: Compile = ({ step, file, body }) => {
   warnOfPolicy(step);
   const { block, children } = step;
-  block.only(['steps', 'join', 'max_concurrency']);
+  block.only(PARALLEL);
   if ((block.list('steps')?.length ?? 2) < 2)
     block.diagnostics.error(block.keyOffset('steps'), 'a parallel step has at least two steps');
-  const join = block.oneOf('join', ['all', 'any', 'majority']) ?? 'all';
-  const limit = block.integer('max_concurrency', 1, MAX_ITERATIONS) ?? 5;
+  const join = PARALLEL.read(block, 'join') ?? 'all';
+  const limit = PARALLEL.read(block, 'max_concurrency') ?? 5;
   body.add('steps', (path) => file.fork(step, path, join, limit));
 
   const [loop] = loopsAround(step);
@@ -44,7 +33,7 @@ export const compileForEach: Compile = (site) => {
   const { step, file, texts, body } = site;
   const { block, id } = step;
   warnOfPolicy(step);
-  block.only(['steps', 'range', 'items', 'variable', 'carry_forward', 'fail_fast', 'max_iterations']);
+  block.only(FOR_EACH);
   if (block.list('steps')?.length === 0)
     block.diagnostics.error(block.keyOffset('steps'), 'a for_each step has at least one step');
   const [range, items] = [site.word('range') === undefined ? undefined : block.node('range'), block.node('items')];
@@ -57,7 +46,7 @@ export const compileForEach: Compile = (site) => {
     GRAPH_FUNCTIONS.iterate,
     range ? read(range) : literal(''),
     listOf((items?.kind === 'list' ? items.items : items ? [items] : []).map(read)),
-    literal(block.integer('max_iterations', 1, MAX_ITERATIONS) ?? 20),
+    literal(FOR_EACH.read(block, 'max_iterations') ?? 20),
   );
   const [name, before] = [site.word('variable') ?? 'item', resultsBefore(id)];
   body.add('values', assign({ values: body.settle(values), [before]: mapOf({}) }));

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../.stepwell-editor/workflow.schema.json
 args:
   name: { type: string, default: world }
 steps:

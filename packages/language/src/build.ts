@@ -1,21 +1,15 @@
-// Shorthands for the expressions and the steps that the compiler itself writes.
+// Shorthands for the expressions and the steps that a compiler itself writes.
 import { DEFAULT_LIMITS, type Expression, literal, parseTemplate, type Scalar } from '@stepwell/expressions';
-import type { Operation } from '../program.ts';
-import type { Arguments } from '../shell.ts';
+import type { Operation } from './program.ts';
 
-/** A graph file has no variables of its own, so these cannot clash with any. */
-export const VARIABLES = {
-  /** Each step's result, by id. */
-  results: 'results',
-  /** How often each goto has run, and each approval has been rejected. */
-  counts: 'counts',
-  loop: 'loop',
-  rejection: 'rejection',
-} as const;
+export type Arguments = Readonly<Record<string, Expression | undefined>>;
 
-/** The results of a for_each's steps, in one iteration and in the one before. */
-export const resultsIn = (loopId: string): string => `results in ${loopId}`;
-export const resultsBefore = (loopId: string): string => `results before ${loopId}`;
+export function mapOf(entries: Arguments): Expression {
+  return {
+    kind: 'map',
+    entries: Object.entries(entries).flatMap(([key, value]) => (value ? [[literal(key), value] as const] : [])),
+  };
+}
 
 export const variable = (name: string): Expression => ({ kind: 'variable', name });
 
@@ -53,6 +47,3 @@ export function assign(values: Arguments): Operation {
   const assignments = Object.entries(values).flatMap(([target, value]) => (value ? { target, value } : []));
   return { kind: 'assign', assignments };
 }
-
-/** What tells the results of one iteration from another's. */
-export const ITERATION_SUFFIX = code('"__iter_" + (index + 1)');

@@ -1,0 +1,158 @@
+import { INPUT_TYPES } from '../program.ts';
+import { BACKOFF, DESCRIPTION, GATES, SHELL, TASK } from './common.ts';
+import { HEADER } from './header.ts';
+import {
+  anything,
+  boolean,
+  choose,
+  duration,
+  either,
+  expression,
+  having,
+  integer,
+  listOf,
+  mapOf,
+  named,
+  oneOf,
+  shapeOf,
+  text,
+} from './shapes.ts';
+import { type Key, type Keys, Table } from './table.ts';
+
+const steps = named('steps');
+const variable = shapeOf({ type: 'string' });
+const condition = either(boolean, expression);
+const attempts = integer(1, 1_000_000);
+
+export const ARG = new Table({
+  type: [shapeOf({ enum: [...INPUT_TYPES, 'str', null] }), 'An input of another type is refused'],
+  description: DESCRIPTION,
+  required: [boolean, 'Whether a run is refused without it. Default: false'],
+  default: [anything, 'Its value where none is given'],
+  enum: [listOf(anything), 'The only values that it may have'],
+});
+
+export const RETRY = new Table({
+  attempts: [attempts, 'Tries, the first included. Default: 3'],
+  delay: [duration, 'The wait before the second try. Default: 1s'],
+  backoff: [BACKOFF, 'How the wait grows. Default: exponential'],
+  maxDelay: [duration, 'The longest wait. Default: 1h'],
+  when: [condition, 'Tries again only if this is true. It reads the failure as error'],
+});
+
+const ITERATION = {
+  in: [either(listOf(anything), expression), 'A list, or an expression that gives one'],
+  as: [variable, 'The variable for each element'],
+  index: [variable, "A variable for the element's position, from 0"],
+} as const;
+
+export const LOOP = new Table({ ...ITERATION, steps: [steps, 'What runs for each element'] }, ['in', 'as', 'steps']);
+
+const FORK = {
+  branches: [listOf(steps), 'Maps of steps, each of which is a branch; in place of in, as and steps'],
+  shared: [listOf(variable), 'The outer variables that branches may change'],
+  concurrencyLimit: [
+    either(integer(1, 1_000_000_000), expression),
+    'Branches at once, across all workers. Default: 20',
+  ],
+  onError: [
+    oneOf(['stop', 'continue', 'ignore']),
+    'stop (default) cancels the other branches and raises; continue gives each its turn, then raises; ignore goes on',
+  ],
+  result: [variable, "A variable for each branch's last call result, in input order"],
+} as const;
+
+export const BRANCHES = new Table(FORK);
+
+export const FAN_OUT = new Table(
+  {
+    ...ITERATION,
+    key: [text, "The item's name in the ledger. Default: its index"],
+    onDuplicate: [
+      oneOf(['error', 'skip']),
+      'What becomes of items that have the key of an earlier one. Default: error',
+    ],
+    steps: [steps, 'What runs for each item'],
+    ...FORK,
+  },
+  ['in', 'as', 'steps'],
+);
+
+const RESULT: Key = [variable, 'The variable for what the step gives'];
+
+/** Each kind of step: the key that names it, and the keys that may stand beside that one. */
+const KINDS = {
+  assign: { key: [mapOf(anything), 'Sets variables, from top to bottom'] },
+  call: {
+    key: [named('action'), 'Calls an action: a built-in one, or FILE.NAME for a function in actions/FILE.mjs'],
+    beside: { args: [either(mapOf(anything), expression), "The action's arguments"], result: RESULT, ...TASK.keys },
+  },
+  run: {
+    key: [text, 'Runs a shell command. It is not a template: values arrive through env'],
+    beside: { result: RESULT, ...SHELL.keys },
+  },
+  switch: { key: [listOf(named('case')), 'Runs the first case whose condition is true'] },
+  for: { key: [LOOP, 'Runs steps for each element of a list, in turn'] },
+  parallel: {
+    key: [choose(having('branches'), BRANCHES, FAN_OUT), 'Runs branches at once, or steps for each item of a list'],
+  },
+  try: {
+    key: [named('step'), "Runs one step's keys, or steps, with except and finally beside it"],
+    beside: {
+      except: [named('except'), 'Runs if try fails, and catches the failure'],
+      finally: [named('step'), 'Runs however try is left, also by a timeout or a cancel'],
+    },
+  },
+  steps: { key: [steps, 'Named steps, which run from top to bottom'] },
+  raise: { key: [anything, 'Fails, with text or with a map such as {code, message}'] },
+  return: { key: [anything, 'Ends the run with this output'] },
+} satisfies Record<string, { key: Key; beside?: Keys }>;
+
+export type StepKind = keyof typeof KINDS;
+export const STEP_KINDS = Object.keys(KINDS) as StepKind[];
+
+export function keysBeside(kind: StepKind): Keys {
+  const entry: { key: Key; beside?: Keys } = KINDS[kind];
+  return entry.beside ?? {};
+}
+
+export const POLICY = new Table({
+  retry: [
+    either(attempts, RETRY),
+    'Tries again after a failure: a number of attempts, or {attempts, delay, backoff, maxDelay, when}',
+  ],
+  timeout: [duration, 'How long each attempt may take, such as 30s'],
+  throttle: GATES.keys.throttle,
+});
+
+/** What a step of any kind can have. */
+export const ANY_STEP = new Table({
+  next: [text, 'The step that follows, or end, break or continue'],
+  stage: [text, "The stage that an item is at in the ledger. Default: the step's name"],
+  ...POLICY.keys,
+  lock: GATES.keys.lock,
+  description: DESCRIPTION,
+});
+
+export const STEP = new Table<Keys>(
+  Object.assign({}, ...STEP_KINDS.map((kind) => ({ [kind]: KINDS[kind].key, ...keysBeside(kind) })), ANY_STEP.keys),
+);
+
+export const CASE = new Table({ condition: [condition, 'The case is taken if this is true'], ...STEP.keys }, [
+  'condition',
+]);
+export const EXCEPT = new Table({
+  as: [variable, 'The variable for the failure: {code, message, step}'],
+  ...STEP.keys,
+});
+
+const ARGS: Key = [mapOf(ARG), 'The inputs, which are read as ${args.NAME}'];
+
+export const META = new Table({ description: DESCRIPTION, args: ARGS });
+
+export const FLOW_FILE = new Table({
+  ...HEADER.keys,
+  meta: [META, 'Another place for description and args'],
+  args: ARGS,
+  steps: KINDS.steps.key,
+});

@@ -1,0 +1,63 @@
+import { ENV_NAME } from './common.ts';
+import { anything, mapOf, matching, oneOf, oneOrList, text } from './shapes.ts';
+import { type Key, Table } from './table.ts';
+
+export const CATCHUPS = ['none', 'last', 'all'] as const;
+export const ENDINGS = ['failed', 'rejected', 'cancelled', 'completed'];
+export const WEBHOOK_SCHEMES = ['github', 'stripe', 'standard'] as const;
+
+const INPUT_MAP: Key = [
+  mapOf(anything),
+  "The run's inputs: text with ${trigger.KEY} or, for a webhook, ${body.PATH} and ${headers.NAME}",
+];
+
+export const SIGNAL = new Table(
+  {
+    run: [text, 'The id of the run, such as order-${body.id}'],
+    name: [text, "The signal's name"],
+    workflow: [oneOrList(text), 'Names or globs of the workflows whose runs it may reach. Default: this one'],
+  },
+  ['run', 'name'],
+);
+
+/** These may stand inside `webhook` or beside it. */
+const DELIVERY = {
+  when: [
+    mapOf(oneOrList(text)),
+    'Paths into the body or the headers of a delivery, with the values that each may have',
+  ],
+  dedupe: [text, 'What tells a delivery from its repeats, such as ${body.id}'],
+  signal: [SIGNAL, 'Makes a delivery signal a run, instead of starting one'],
+} as const;
+
+export const WEBHOOK = new Table(
+  {
+    secret: [matching(ENV_NAME), 'The environment variable with the key that signs deliveries'],
+    scheme: [oneOf(WEBHOOK_SCHEMES), 'How deliveries are signed. Default: in any of these ways'],
+    input_map: INPUT_MAP,
+    ...DELIVERY,
+  },
+  ['secret'],
+);
+
+export const RUN_ENDING = new Table({
+  workflow: [oneOrList(text), 'Names or globs of the workflows to watch. Default: all'],
+  status: [oneOrList(oneOf(ENDINGS)), 'The endings to watch for. Default: failed and rejected'],
+});
+
+export const TRIGGER = new Table({
+  cron: [text, 'Starts a run on a schedule: [second] minute hour day month weekday [year]'],
+  timezone: [text, "The schedule's IANA time zone, such as Europe/Rome. Default: UTC"],
+  tz: [text, 'The same as timezone'],
+  catchup: [oneOf(CATCHUPS), 'Which of the missed ticks still fire. Default: last'],
+  overlap: [oneOf(['allow', 'skip', 'queue']), 'What a tick does while a run is unfinished. Default: allow'],
+  on_kind: [text, 'Starts a run when an entity of this kind is published or tagged'],
+  on_tag: [text, 'The tag that was applied. Default: ready'],
+  on_name_pattern: [text, "A glob for the entity's name"],
+  on_space: [text, "The start of the entity's space"],
+  ...DELIVERY,
+  event: [text, 'Starts a run for each event of this name'],
+  run: [RUN_ENDING, 'Starts a run when another one ends'],
+  input_map: INPUT_MAP,
+  webhook: [WEBHOOK, 'Starts a run for each signed POST to /hooks/NAME'],
+});
