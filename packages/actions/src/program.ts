@@ -1,9 +1,7 @@
-import fs from 'node:fs';
-import path from 'node:path';
-import { stripVTControlCharacters } from 'node:util';
-import { checkLimit, shorten } from '@stepwell/expressions';
+import { checkLimit } from '@stepwell/expressions';
 import { type ActionContext, ActionError } from './action.ts';
 import { buildEnvironment } from './shell/environment.ts';
+import { describeExit } from './shell/exit.ts';
 import { runInGroup } from './shell/process-group.ts';
 import { StreamLog } from './shell/stream-log.ts';
 import type { Watchdog } from './shell/watchdog.ts';
@@ -18,13 +16,6 @@ export interface Invocation {
   readonly stdin?: string;
   /** Keeps stdout out of a failure's message too. */
   readonly printsSecret?: boolean;
-}
-
-export function findOnPath(name: string): string | undefined {
-  return (process.env.PATH ?? '')
-    .split(path.delimiter)
-    .map((folder) => path.resolve(folder, name))
-    .find((file) => fs.existsSync(file) && fs.statSync(file).isFile());
 }
 
 /** Runs a program on an action's behalf, and gives its stdout, which is never logged. Its stderr is. */
@@ -42,7 +33,7 @@ export async function readProgram(invocation: Invocation, watchdog: Watchdog, co
   };
 
   const command = { argv, cwd, env, stdin, onStdout, onStderr: (text: string) => log.push(text), onExit() {} };
-  const { code, signal } = await runInGroup(command, watchdog, AbortSignal.any([context.signal, overflow.signal]))
+  const exit = await runInGroup(command, watchdog, AbortSignal.any([context.signal, overflow.signal]))
     .catch((error) => {
       const isPermanent = error.code === 'E2BIG';
       const reason = isPermanent ? 'its arguments are larger than the system allows' : error.message;
@@ -52,15 +43,14 @@ export async function readProgram(invocation: Invocation, watchdog: Watchdog, co
   context.signal.throwIfAborted();
   checkLimit(context.limits, 'valueBytes', bytes, `what ${label} has printed so far`);
   const stdout = pieces.join('');
-  if (code === 0) return stdout;
+  if (exit.code === 0) return stdout;
 
   // Some programs tell of a failure, such as a missing sign-in, on stdout.
   const told = invocation.printsSecret ? '' : stdout;
   const lastLine = log.lastLine || context.secrets.masker.text(told).trimEnd().split('\n').at(-1) || '';
-  const said = shorten(stripVTControlCharacters(lastLine).trim(), 300);
   throw new ActionError({
     code: 'exit',
-    message: `${label} ${code === null ? `was ended by ${signal}` : `exited with code ${code}`}${said && `: ${said}`}`,
-    detailsJson: JSON.stringify({ exitCode: code }),
+    message: describeExit(label, exit, lastLine),
+    detailsJson: JSON.stringify({ exitCode: exit.code }),
   });
 }

@@ -10,8 +10,8 @@ import { type HttpOptions, httpActions, httpSender, type SendHttp } from './http
 import { type NotifyOptions, notifySend } from './notify/action.ts';
 import { QUEUE_ENQUEUE } from './queue.ts';
 import { type RunScript, scriptRun } from './script.ts';
-import { Vault } from './secrets/secrets.ts';
 import { Tokens } from './secrets/tokens.ts';
+import { Vault } from './secrets/vault.ts';
 import { commandActions, type ShellOptions } from './shell/action.ts';
 import { Watchdog } from './shell/watchdog.ts';
 import { sqlQuery } from './sql/action.ts';

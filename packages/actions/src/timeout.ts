@@ -1,5 +1,5 @@
 /** The longest delay that a Node timer takes; a longer one would fire at once. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** Runs `work` with a signal that aborts with `outer`, or with `expired()` after `timeoutMs`. With 0 it never starts. */
 export async function withTimeout<T>(

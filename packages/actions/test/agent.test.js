@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { DEFAULT_LIMITS, encode } from '@stepwell/expressions';
 import { afterEach, expect, test, vi } from 'vitest';
-import { findOnPath } from '../src/program.ts';
+import { findOnPath } from '../src/paths.ts';
 import { jsonServer, workbench } from './support.js';
 
 const { workspace, write, call } = workbench();
@@ -96,6 +96,15 @@ test("agents' own commands keep their checks, and take no value for a flag", asy
     expect(await reply({ agent }, { agentSkipPermissions: true })).toMatch(unchecked);
   }
   expect(await reply({ agent: 'opencode', trusted: false }, { agentSkipPermissions: true })).not.toMatch(unchecked);
+});
+
+test("a file of the agent's name that cannot be run does not hide the command further along the PATH", async () => {
+  write('tools/claude', `#!${findOnPath('bash')}\necho found`);
+  write('notes/claude', 'Not a program.');
+  fs.chmodSync(path.join(workspace, 'notes/claude'), 0o644);
+  const folders = ['notes', 'tools'].map((name) => path.join(workspace, name));
+  vi.stubEnv('PATH', [...folders, process.env.PATH].join(path.delimiter));
+  expect(await ask(undefined)).toMatchObject({ result: { text: 'found' } });
 });
 
 const api = await jsonServer(({ body: { model }, headers }) => {

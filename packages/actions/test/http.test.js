@@ -7,6 +7,7 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { isLinkLocal } from '../src/http/addresses.ts';
 import { HttpClient } from '../src/http/client.ts';
 import { Registry } from '../src/index.ts';
+import { contextFor } from './support.js';
 
 const hits = [];
 const ROUTES = {
@@ -34,12 +35,7 @@ beforeAll(async () => {
 afterAll(() => server.close().closeAllConnections());
 
 const registry = new Registry({ workspace: import.meta.dirname, allowLinkLocal: false });
-const context = (more) => ({
-  signal: new AbortController().signal,
-  idempotencyKey: 'key-1',
-  limits: DEFAULT_LIMITS,
-  ...more,
-});
+const context = (more) => contextFor(registry, more);
 const call = async (name, args, more) =>
   toPlain((await (await registry.find(name)).run(fromPlain(args), context(more))).value);
 const echo = async (name, args) => JSON.parse((await call(name, { url: `${base}/echo`, ...args })).body);

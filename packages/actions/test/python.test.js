@@ -3,10 +3,10 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { PYTHON_ACTION } from '@stepwell/language';
 import { expect, test } from 'vitest';
-import { commandWorkspace, failure } from './commands.js';
+import { failure, workbench } from './support.js';
 
-const { folder, call } = commandWorkspace();
-const python = (args, context) => call(PYTHON_ACTION, args, context);
+const { workspace: folder, callBare } = workbench();
+const python = (args, context) => callBare(PYTHON_ACTION, args, context);
 fs.mkdirSync(path.join(folder, 'own'));
 fs.writeFileSync(path.join(folder, 'own/kref_encode.py'), 'import json\nprint(json.dumps({"name": __name__}))');
 

@@ -4,9 +4,9 @@ import path from 'node:path';
 import { placeValues, SHELL_ACTION } from '@stepwell/language';
 import fc from 'fast-check';
 import { afterEach, expect, test, vi } from 'vitest';
-import { commandWorkspace, failure } from './commands.js';
+import { failure, workbench } from './support.js';
 
-const { folder, call } = commandWorkspace();
+const { workspace: folder, callBare } = workbench();
 fs.writeFileSync(path.join(folder, 'bait'), '');
 afterEach(() => expect(fs.readdirSync(folder)).toEqual(['bait']));
 
@@ -15,7 +15,7 @@ function run(template, values, more, context) {
   const { command, integers, faults } = placeValues(template.split(/(§)/).map((part) => (part === '§' ? null : part)));
   expect(faults).toEqual([]);
   const args = { command, values, integers, keepsStdout: true, keepsStderr: true, ...more };
-  return call(SHELL_ACTION, args, context);
+  return callBare(SHELL_ACTION, args, context);
 }
 
 /** Runs a command once for each value, in one shell, and gives what each printed. */

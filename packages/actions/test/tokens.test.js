@@ -1,6 +1,7 @@
 import { expect, test, vi } from 'vitest';
-import { Secrets, Vault } from '../src/secrets/secrets.ts';
+import { Secrets } from '../src/secrets/secrets.ts';
 import { Tokens } from '../src/secrets/tokens.ts';
+import { Vault } from '../src/secrets/vault.ts';
 
 test('a token is renewed before it expires, and the old one stays masked', async ({ onTestFinished }) => {
   onTestFinished(() => vi.useRealTimers().unstubAllEnvs());

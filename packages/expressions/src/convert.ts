@@ -1,6 +1,6 @@
 import type jsep from 'jsep';
 import { type AccessKey, BINARY_OPERATORS, type Expression, type Link, literal, UNARY_OPERATORS } from './ast.ts';
-import { ParseError } from './errors.ts';
+import { ParseError, wrongCountMessage } from './errors.ts';
 import { FUNCTIONS } from './functions/index.ts';
 import type { Node } from './parser.ts';
 import { suggest } from './suggest.ts';
@@ -113,8 +113,7 @@ function toCall(callee: Node, args: Expression[], offset: number): Expression {
   const most = definition.parameters.length;
   const least = definition.parameters.filter((parameter) => !parameter.endsWith('?')).length;
   if (args.length < least || args.length > most) {
-    const wanted = least === most ? `${most}` : `${least} to ${most}`;
-    throw new ParseError(`${name} takes ${wanted} argument${most === 1 ? '' : 's'}, not ${args.length}`, offset);
+    throw new ParseError(wrongCountMessage(name, least, most, args.length), offset);
   }
   const alwaysInPlace = 'edits' in definition && definition.alwaysInPlace;
   return alwaysInPlace ? { kind: 'call', name, args, inPlace: true } : { kind: 'call', name, args };

@@ -18,3 +18,8 @@ export class ParseError extends Error {
     super(message);
   }
 }
+
+export function wrongCountMessage(name: string, least: number, most: number, given: number): string {
+  const wanted = least === most ? `${most}` : `${least} to ${most}`;
+  return `${name} takes ${wanted} argument${most === 1 ? '' : 's'}, not ${given}`;
+}

@@ -1,4 +1,5 @@
 import jsep from 'jsep';
+import { ParseError } from './errors.ts';
 
 export type Node = jsep.CoreExpression | MapNode;
 
@@ -138,5 +139,18 @@ export class Parser extends Jsep {
     const result = parse();
     this.#nesting -= 1;
     return result;
+  }
+}
+
+/** Turns jsep's errors into ParseErrors. */
+export function translateErrors<T>(parse: () => T, hintFor?: (message: string) => string | undefined): T {
+  try {
+    return parse();
+  } catch (error) {
+    if (!(error instanceof Error && 'description' in error && 'index' in error)) throw error;
+    const message = String(error.description)
+      .replace('missing unaryOp argument', 'expected a value after the sign')
+      .replace(/^./, (first) => first.toLowerCase());
+    throw new ParseError(message, Number(error.index), hintFor?.(message));
   }
 }

@@ -2,7 +2,7 @@ import { type Expression, literal } from './ast.ts';
 import { Converter } from './convert.ts';
 import { ParseError } from './errors.ts';
 import { type Limits, nameLimit } from './limits.ts';
-import { Parser } from './parser.ts';
+import { Parser, translateErrors } from './parser.ts';
 
 export interface Parsed {
   readonly expression: Expression;
@@ -41,17 +41,4 @@ export function parseTemplate(text: string, limits: Limits): Parsed {
 function hintAtSymbol(message: string): string | undefined {
   const word = /found "(and|or)"$/.exec(message)?.[1];
   return word && `write ${word === 'and' ? '&&' : '||'}`;
-}
-
-/** Turns jsep's errors into ParseErrors. */
-export function translateErrors<T>(parse: () => T, hintFor?: (message: string) => string | undefined): T {
-  try {
-    return parse();
-  } catch (error) {
-    if (!(error instanceof Error && 'description' in error && 'index' in error)) throw error;
-    const message = String(error.description)
-      .replace('missing unaryOp argument', 'expected a value after the sign')
-      .replace(/^./, (first) => first.toLowerCase());
-    throw new ParseError(message, Number(error.index), hintFor?.(message));
-  }
 }

@@ -72,8 +72,8 @@ export class Stepwell {
     const ended = new Map<string, Run<Output>>();
     for (let open = ids; open.length > 0; open = open.filter((id) => !ended.has(id))) {
       const call = { ...options, query: { wait: WAIT_SECONDS }, json: JSON.stringify({ ids: open.slice(0, PAGE) }) };
-      const { data } = JSON.parse(await request(this.#connection, 'POST', ['runs', 'read'], call));
-      for (const run of data as Run<Output>[]) if (run.finishedAt) ended.set(run.id, run);
+      const { data } = await this.#send<{ data: Run<Output>[] }>('POST', ['runs', 'read'], call);
+      for (const run of data) if (run.finishedAt) ended.set(run.id, run);
     }
     return ids.map((id) => ended.get(id) as Run<Output>);
   }
@@ -116,12 +116,7 @@ export class Stepwell {
 
   /** A signal that comes before its `signal.wait` is kept. */
   async signal(id: string, name: string, payload: unknown = null, options: CallOptions = {}): Promise<Run> {
-    return JSON.parse(
-      await request(this.#connection, 'POST', ['runs', id, 'signals', name], {
-        ...options,
-        json: JSON.stringify(payload),
-      }),
-    );
+    return this.#send('POST', ['runs', id, 'signals', name], { ...options, json: JSON.stringify(payload) });
   }
 
   /** Resolves once the event is stored. It starts the workflows that have a trigger for its name. */
@@ -147,8 +142,12 @@ export class Stepwell {
     return this.#post(['runs', id, 'replay'], options);
   }
 
-  async #get<Answer>(path: string[], call: Call): Promise<Answer> {
-    return JSON.parse(await request(this.#connection, 'GET', path, call));
+  async #send<Answer>(method: 'GET' | 'POST', path: string[], call: Call): Promise<Answer> {
+    return JSON.parse(await request(this.#connection, method, path, call));
+  }
+
+  #get<Answer>(path: string[], call: Call): Promise<Answer> {
+    return this.#send('GET', path, call);
   }
 
   async #post<Answer>(
@@ -159,8 +158,6 @@ export class Stepwell {
       ...body
     }: CallOptions & { inputs?: object; runs?: object; name?: string; data?: unknown },
   ): Promise<Answer> {
-    return JSON.parse(
-      await request(this.#connection, 'POST', path, { signal, idempotencyKey, json: JSON.stringify(body) }),
-    );
+    return this.#send('POST', path, { signal, idempotencyKey, json: JSON.stringify(body) });
   }
 }

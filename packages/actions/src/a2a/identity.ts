@@ -1,7 +1,8 @@
 import { formatDuration } from '@stepwell/language';
 import type { z } from 'zod';
 import { type ActionContext, ActionError } from '../action.ts';
-import { findOnPath, readProgram } from '../program.ts';
+import { findOnPath } from '../paths.ts';
+import { readProgram } from '../program.ts';
 import { DURATION, durationMs, line, mapWith, optional } from '../schemas.ts';
 import type { Watchdog } from '../shell/watchdog.ts';
 import { withTimeout } from '../timeout.ts';

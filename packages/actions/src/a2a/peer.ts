@@ -1,4 +1,4 @@
-import { fromPlain, parseJson, shorten, toPlain, type Value, ValueError, type ValueMap } from '@stepwell/expressions';
+import { fromPlain, shorten, toPlain, tryParseJson, type ValueMap } from '@stepwell/expressions';
 import { type ActionContext, ActionError } from '../action.ts';
 import type { SendHttp } from '../http/actions.ts';
 import { stepUuid } from '../ids.ts';
@@ -43,7 +43,8 @@ export class Peer {
     headers.set('idempotency-key', hasEffect ? stepUuid(this.context, method) : null);
     const body = fromPlain({ jsonrpc: '2.0', id: this.#id, method, params });
     const response = await this.sendHttp({ method: 'POST', url: this.url, headers, body }, this.context);
-    const answer = readAnswer(String((response as ValueMap).get('body')));
+    const parsed = tryParseJson(String((response as ValueMap).get('body')));
+    const answer = parsed instanceof Map ? parsed : undefined;
     const result = answer?.get('result');
     if (result instanceof Map) return result;
 
@@ -60,14 +61,4 @@ export class Peer {
 export function invalidResponse(reason: string): ActionError {
   const message = `the server does not speak A2A: ${reason}`;
   return new ActionError({ code: 'invalid_response', message, isPermanent: true });
-}
-
-function readAnswer(body: string): ValueMap | undefined {
-  try {
-    const answer: Value = parseJson(body);
-    return answer instanceof Map ? answer : undefined;
-  } catch (error) {
-    if (error instanceof ValueError) return undefined;
-    throw error;
-  }
 }

@@ -9,7 +9,7 @@ import {
   invalidArguments,
 } from '../action.ts';
 import { stepUuid } from '../ids.ts';
-import { resolvePath } from '../paths.ts';
+import { isFolder, resolvePath } from '../paths.ts';
 import { flag, line, means, optional, text, texts } from '../schemas.ts';
 import type { Watchdog } from '../shell/watchdog.ts';
 import { type BackendOptions, chooseBackend } from './backend.ts';
@@ -64,7 +64,7 @@ async function runAgent(
   context.secrets.alsoMask([token ?? '']);
   const backend = chooseBackend({ agent, trusted: args.trusted ?? true }, options, watchdog, context);
   const project = resolvePath(options.workspace, args.folder ?? '');
-  if (!fs.existsSync(project) || !fs.statSync(project).isDirectory()) {
+  if (!isFolder(project)) {
     throw invalidArguments(`"folder" must be a folder, and there is none at ${project}`);
   }
   const cwd = folderOf(options.dataDir, step, context);

@@ -4,10 +4,10 @@ import { Agent, errors, fetch } from 'undici';
 import { type ActionContext, ActionError, invalidArguments } from '../action.ts';
 import { guardedConnector, isLinkLocal, reasonOf } from '../http/addresses.ts';
 import { retryAfterMs } from '../http/response.ts';
+import { LONGEST_TIMER_MS } from '../timeout.ts';
 import type { BackendOptions, Question } from './backend.ts';
 
 const DEFAULT_TIMEOUT_MS = 600_000;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** Asks a model behind an OpenAI-compatible API, once: retries are the step's. */
 export async function askApi(question: Question, options: BackendOptions, context: ActionContext): Promise<string> {

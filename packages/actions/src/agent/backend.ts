@@ -1,6 +1,7 @@
 import { type ActionContext, ActionError } from '../action.ts';
 import type { HttpOptions } from '../http/actions.ts';
-import { findOnPath, readProgram } from '../program.ts';
+import { findOnPath } from '../paths.ts';
+import { readProgram } from '../program.ts';
 import type { Watchdog } from '../shell/watchdog.ts';
 import { AGENT_COMMANDS } from './commands.ts';
 

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { checkLimit } from '@stepwell/expressions';
 import type { ActionContext } from '../action.ts';
+import { isFile } from '../paths.ts';
 
 export interface Skill {
   readonly name: string;
@@ -21,7 +22,7 @@ export function readSkills(references: readonly string[], workspace: string, con
     const isName = /^(?!\.)[^/\\\p{Cc}]+$/u.test(name);
     const file = (isName ? [`${name}.md`, `${name}/SKILL.md`] : [])
       .map((relative) => path.join(workspace, 'skills', relative))
-      .find((one) => fs.existsSync(one) && fs.statSync(one).isFile());
+      .find((one) => isFile(one));
     if (!file) {
       const reason = isName ? `the workspace has no skills/${name}.md or skills/${name}/SKILL.md` : 'it is not a name';
       context.log(`the skill "${name}" is left out: ${reason}`, 'warn');

@@ -1,15 +1,10 @@
-import { checkLimit, type Limits } from '@stepwell/expressions';
+import { checkLimit, type Limits, percentEncode } from '@stepwell/expressions';
 
 /** A link in prose ends before the punctuation of its sentence, and keeps the brackets that it opens itself. */
 const IN_TEXT = /https?:\/\/(?:[^\s<>"()]|\([^\s<>"()]*\))+/gi;
 /** Only what a reader clicks: an image or a style sheet is fetched unasked. */
 const ANCHOR = /<a\s[^<>]*>/gi;
 const HREF = /(\shref\s*=\s*)(?:"(https?:\/\/[^"]*)"|'(https?:\/\/[^']*)'|(https?:\/\/[^\s>]*))/i;
-
-function quote(url: string): string {
-  const escapeOne = (char: string): string => `%${char.charCodeAt(0).toString(16).toUpperCase()}`;
-  return encodeURIComponent(url.toWellFormed()).replace(/[!'()*]/g, escapeOne);
-}
 
 /** Sends a message's links through `<base>/track/c/<token>?u=<link>`. */
 export function trackLinks(
@@ -21,7 +16,7 @@ export function trackLinks(
   const tracker = `${base.origin}${base.pathname.replace(/\/$/, '')}/track/c/`;
   let bytes = 0;
   const track = (url: string): string => {
-    const tracked = url.startsWith(tracker) ? url : `${tracker}${token}?u=${quote(url)}`;
+    const tracked = url.startsWith(tracker) ? url : `${tracker}${token}?u=${percentEncode(url)}`;
     bytes += tracked.length;
     checkLimit(limits, 'valueBytes', bytes, 'the text of the tracked links');
     return tracked;

@@ -1,11 +1,10 @@
-import fs from 'node:fs';
 import path from 'node:path';
-import { encode, type Value, type ValueMap } from '@stepwell/expressions';
+import { encode, tryParseJson, type Value, type ValueMap } from '@stepwell/expressions';
 import type { Action, ActionContext } from '../action.ts';
+import { findProgram, isFile } from '../paths.ts';
 import { ATTACHMENT_FD } from '../shell/attachment.ts';
-import { Tail, tryJson, WholeText } from '../shell/capture.ts';
+import { Tail, WholeText } from '../shell/capture.ts';
 import { buildEnvironment, isInScope } from '../shell/environment.ts';
-import { findProgram, isFile } from '../shell/processes.ts';
 import { cannotStart, findFolder, runStep, type Step } from '../shell/step.ts';
 import type { Watchdog } from '../shell/watchdog.ts';
 import { BUNDLED_SCRIPTS } from './bundled.ts';
@@ -53,14 +52,14 @@ function findCode(args: ValueMap, cwd: string): { file?: string; code?: string }
   const script = args.get('script') ?? null;
   if (script === null) return { code: String(args.get('code') ?? '') };
   const file = path.resolve(cwd, String(script));
-  if (isFile(file, fs.constants.F_OK)) return { file };
+  if (isFile(file)) return { file };
   const code = BUNDLED_SCRIPTS.get(String(script));
   if (code === undefined) throw cannotStart(`there is no script ${file}`);
   return { code };
 }
 
 function toData(stdout: string): ValueMap {
-  const value = tryJson(stdout, { keepsNumerals: true });
+  const value = tryParseJson(stdout, { keepsNumerals: true });
   if (value instanceof Map) return value;
   return new Map<string, Value>(value === undefined ? [] : [['result', value]]);
 }

@@ -1,4 +1,5 @@
 import { unescape as percentDecode } from 'node:querystring';
+import { percentEncode } from '@stepwell/expressions';
 
 /** A line of a secret that is shorter than this, such as a lone `{`, says nothing by itself. */
 const MIN_PART_LENGTH = 8;
@@ -10,7 +11,6 @@ const MIN_TOKEN_LENGTH = 16;
 export const INTERRUPTIONS = /[\r\n]+|\x1b\[[\d;]*[mK]/g;
 
 const unicodeEscape = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`;
-const percentEscape = (char: string): string => `%${char.charCodeAt(0).toString(16).toUpperCase()}`;
 
 /** As JavaScript, Python, Go and PHP write it inside a JSON string, and inside one that is inside another. */
 function jsonForms(value: string): string[] {
@@ -27,7 +27,7 @@ function jsonForms(value: string): string[] {
 
 function urlForms(value: string): string[] {
   const component = encodeURIComponent(value.toWellFormed());
-  const strict = component.replace(/[!'()*]/g, percentEscape);
+  const strict = percentEncode(value);
   const url = Object.assign(new URL('http://host'), { pathname: `/_${value}`, search: `_${value}`, password: value });
   const form = String(new URLSearchParams({ _: value })).slice(2);
   return [component, strict, strict.replaceAll('%2F', '/'), encodeURI(value.toWellFormed()), url.password]

@@ -1,48 +1,12 @@
 import { fillReferences, type Program, type Secret } from '@stepwell/language';
 import { ActionError } from '../action.ts';
-import { Masker } from './masker.ts';
+import type { Masker } from './masker.ts';
 import { type Client, formEncode } from './oauth2.ts';
-import { MaskingStream } from './stream.ts';
-import type { TokenSource, Tokens } from './tokens.ts';
+import type { TokenSource } from './tokens.ts';
+import type { Vault } from './vault.ts';
 
 /** Deplite's agent keeps a secret under this prefix. */
 export const AGENT_PREFIX = 'DEPLITE_SECRET_';
-const MAX_MASKERS = 100;
-const QUIET_MS = 500;
-
-/** Every secret that this process has handled, so that its own output can be masked too. */
-export class Vault {
-  readonly #maskers = new Map<string, Masker>();
-
-  constructor(readonly tokens: Tokens) {}
-
-  masker(secrets: readonly string[]): Masker {
-    const key = JSON.stringify(secrets);
-    const masker = this.#maskers.get(key) ?? new Masker(secrets);
-    this.#maskers.delete(key);
-    this.#maskers.set(key, masker);
-    for (const oldest of this.#maskers.keys()) if (this.#maskers.size > MAX_MASKERS) this.#maskers.delete(oldest);
-    return masker;
-  }
-
-  /** Gives a function that masks what is written to it, across writes that follow each other closely. */
-  filter(write: (text: string) => void): (text: string) => void {
-    let streams: MaskingStream[] = [];
-    const flush = (): void => {
-      write(streams.reduce((text, stream) => stream.push(text) + stream.end(), ''));
-      streams = [];
-    };
-    const quiet = setTimeout(flush, QUIET_MS).unref();
-    process.on('exit', flush);
-    return (text) => {
-      for (const masker of this.#maskers.values()) {
-        if (!streams.some((stream) => stream.masker === masker)) streams.push(new MaskingStream(masker));
-      }
-      write(streams.reduce((masked, stream) => stream.push(masked), text));
-      quiet.refresh();
-    };
-  }
-}
 
 const findVariable = (name: string): string | undefined =>
   process.env[name] || process.env[AGENT_PREFIX + name] || undefined;

@@ -1,4 +1,4 @@
-import { checkLimit, type Limits, nameLimit, parseJson, type Value, ValueError } from '@stepwell/expressions';
+import { checkLimit, type Limits, nameLimit, tryParseJson, type Value, ValueError } from '@stepwell/expressions';
 import type { Masker } from '../secrets/masker.ts';
 import { MaskingStream } from '../secrets/stream.ts';
 import { Lines } from './lines.ts';
@@ -45,15 +45,6 @@ export class Tail {
   }
 }
 
-export function tryJson(...args: Parameters<typeof parseJson>): Value | undefined {
-  try {
-    return parseJson(...args);
-  } catch (error) {
-    if (!(error instanceof ValueError)) throw error;
-    return undefined;
-  }
-}
-
 /** Finds a command's output: its last line if that is JSON, and otherwise the last one that is a JSON object or array. */
 export class JsonLine {
   readonly #lines: Lines;
@@ -73,7 +64,7 @@ export class JsonLine {
     this.#lines.end();
     if (this.#isTooLong)
       throw new ValueError(`the command's line of JSON is over ${nameLimit(this.limits, 'valueBytes')}`, 'limit');
-    return tryJson(this.#last) ?? this.#structured ?? null;
+    return tryParseJson(this.#last) ?? this.#structured ?? null;
   }
 
   #take(line: string, isWhole: boolean): void {
@@ -81,7 +72,7 @@ export class JsonLine {
     this.#last = isWhole ? line : '';
     if (!isWhole) this.#isTooLong ||= /^(\{\s*"|\[\s*["{[])/.test(line);
     // An indented line is part of some larger JSON.
-    const value = isWhole && /^[{[]/.test(line) && /[}\]]$/.test(line.trimEnd()) ? tryJson(line) : undefined;
+    const value = isWhole && /^[{[]/.test(line) && /[}\]]$/.test(line.trimEnd()) ? tryParseJson(line) : undefined;
     if (value === undefined) return;
     this.#structured = value;
     this.#isTooLong = false;

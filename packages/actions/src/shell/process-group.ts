@@ -2,8 +2,10 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { findOnPath } from '../paths.ts';
 import { withAttachment } from './attachment.ts';
-import { findBash, groupsOfSession, signalGroup } from './processes.ts';
+import type { Exit } from './exit.ts';
+import { groupsOfSession, signalGroup } from './processes.ts';
 import type { Watchdog } from './watchdog.ts';
 
 /** What a step leaves behind has this long to finish by itself, as a `tee` does, or to leave the group, as a daemon does. */
@@ -29,11 +31,6 @@ export interface Command {
   onExit(): void;
 }
 
-export interface Exit {
-  readonly code: number | null;
-  readonly signal: NodeJS.Signals | null;
-}
-
 /** Runs a command in a process group of its own. When this settles, for whatever reason, the whole group has been ended. */
 export async function runInGroup(command: Command, watchdog: Watchdog, abort: AbortSignal): Promise<Exit> {
   abort.throwIfAborted();
@@ -43,7 +40,7 @@ export async function runInGroup(command: Command, watchdog: Watchdog, abort: Ab
     env,
   } = command;
   const { pipe } = watchdog;
-  const bash = findBash();
+  const bash = findOnPath('bash');
   if (!pipe || !bash) throw new Error('shell steps need bash on the PATH of the worker');
   const child = withAttachment(command.attachment, (attached) =>
     spawn(bash, ['-pc', ANNOUNCE_AND_RUN, 'stepwell', shell === 'bash' ? bash : shell, ...words], {

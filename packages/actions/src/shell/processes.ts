@@ -1,25 +1,4 @@
 import fs from 'node:fs';
-import path from 'node:path';
-
-/** By the worker's own PATH, which a step's `env` cannot change. */
-export function findBash(): string | undefined {
-  return findProgram('bash', process.env.PATH, '.');
-}
-
-/** Looks a program up as a shell in that folder would. */
-export function findProgram(name: string, searchPath: string | undefined, cwd: string): string | undefined {
-  const folders = name.includes('/') ? [''] : (searchPath ?? '').split(path.delimiter);
-  return folders.map((folder) => path.resolve(cwd, folder, name)).find((file) => isFile(file, fs.constants.X_OK));
-}
-
-export function isFile(file: string, access: number): boolean {
-  try {
-    fs.accessSync(file, access);
-    return fs.statSync(file).isFile();
-  } catch {
-    return false;
-  }
-}
 
 /** Says whether the group still has a process. */
 export function signalGroup(group: number, signal: NodeJS.Signals | 0): boolean {

@@ -1,10 +1,9 @@
-import fs from 'node:fs';
 import os from 'node:os';
-import { stripVTControlCharacters } from 'node:util';
-import { describe, shorten, type Value, type ValueMap } from '@stepwell/expressions';
+import { describe, type Value, type ValueMap } from '@stepwell/expressions';
 import { type ActionContext, ActionError, invalidArguments } from '../action.ts';
-import { resolvePath } from '../paths.ts';
-import { type Command, type Exit, runInGroup } from './process-group.ts';
+import { isFolder, resolvePath } from '../paths.ts';
+import { describeExit } from './exit.ts';
+import { type Command, runInGroup } from './process-group.ts';
 import { type LogMode, StreamLog } from './stream-log.ts';
 import type { Watchdog } from './watchdog.ts';
 
@@ -60,7 +59,7 @@ export async function runStep(
   if (exitCode === 0) return result();
   const failure = {
     code: 'exit',
-    message: explain(exit, errorLog.lastLine),
+    message: describeExit('the command', exit, errorLog.lastLine),
     detailsJson: JSON.stringify({ exitCode }),
   };
   throw new ActionError(failure, args.get('raiseForStatus') === false ? result() : undefined);
@@ -70,15 +69,10 @@ export function findFolder(given: Value, workspace: string): string {
   if (given !== null && typeof given !== 'string')
     throw invalidArguments(`"working-directory" must be text, but is ${describe(given)}`);
   const folder = resolvePath(workspace, given ?? '');
-  if (!fs.existsSync(folder) || !fs.statSync(folder).isDirectory()) throw cannotStart(`there is no folder ${folder}`);
+  if (!isFolder(folder)) throw cannotStart(`there is no folder ${folder}`);
   return folder;
 }
 
 export function cannotStart(reason: string): ActionError {
   return new ActionError({ code: 'start_failed', message: `the command could not start: ${reason}` });
-}
-
-function explain({ code, signal }: Exit, lastLine: string): string {
-  const said = shorten(stripVTControlCharacters(lastLine).trim(), 300);
-  return `the command ${code === null ? `was ended by ${signal}` : `exited with code ${code}`}${said && `: ${said}`}`;
 }

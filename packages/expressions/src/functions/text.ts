@@ -2,7 +2,7 @@ import { ValueError } from '../errors.ts';
 import type { Limits } from '../limits.ts';
 import { encode, parseJson } from '../values/codec.ts';
 import { bounded, checkLists } from '../values/size.ts';
-import { checkTextLength, joinText, toText } from '../values/text.ts';
+import { checkTextLength, joinText, percentEncode, toText } from '../values/text.ts';
 import { computing, described, type PublicLibrary } from './define.ts';
 import { checkListLength } from './lists.ts';
 
@@ -23,9 +23,8 @@ function findAll(text: string, sought: string, limits: Limits): number[] {
 }
 
 function urlEncode(text: string | number, limits: Limits): string {
-  const bytes = String(text).toWellFormed();
-  checkTextLength(Buffer.byteLength(bytes) * 3, limits);
-  return encodeURIComponent(bytes).replace(/[!'()*]/g, (char) => `%${char.charCodeAt(0).toString(16).toUpperCase()}`);
+  checkTextLength(Buffer.byteLength(String(text)) * 3, limits);
+  return percentEncode(String(text));
 }
 
 function urlDecode(text: string): string {

@@ -3,7 +3,7 @@ import { tooLarge } from '../values/size.ts';
 import type { Value } from '../values/value.ts';
 import type { Chain, Term, Trailer } from './form.ts';
 import { asNumber, asText, Loose, sidesOf } from './loose.ts';
-import { GRAPH_FUNCTIONS } from './python/functions.ts';
+import { PYTHON_FUNCTIONS } from './python/functions.ts';
 import { callMethod } from './python/methods.ts';
 import { applyBinary, applyUnary } from './python/operators.ts';
 import { elementAt, keyOf, slice } from './python/sequences.ts';
@@ -113,7 +113,7 @@ export class Interpreter {
       const side = this.#side(term);
       return index === 0 && side instanceof Loose ? side.exact() : asText(side);
     });
-    const callable = GRAPH_FUNCTIONS.get(name) ?? fail(`there is no function "${name}"`);
+    const callable = PYTHON_FUNCTIONS.get(name) ?? fail(`there is no function "${name}"`);
     return invoke(name, callable, args, this.roots.limits, undefined);
   }
 

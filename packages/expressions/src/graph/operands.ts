@@ -1,7 +1,7 @@
 import { ParseError } from '../errors.ts';
 import { suggest } from '../suggest.ts';
 import type { Term, Trailer } from './form.ts';
-import { GRAPH_FUNCTIONS } from './python/functions.ts';
+import { PYTHON_FUNCTIONS } from './python/functions.ts';
 import { METHOD_NAMES } from './python/methods.ts';
 import { TokenParser, Unsupported } from './tokens.ts';
 
@@ -30,8 +30,8 @@ export abstract class OperandParser extends TokenParser {
     if (!name) return this.token();
     this.expect('(');
     const args = this.#elements(')');
-    if (GRAPH_FUNCTIONS.has(name)) return { type: 'call', name, args };
-    const names = [...GRAPH_FUNCTIONS.keys()];
+    if (PYTHON_FUNCTIONS.has(name)) return { type: 'call', name, args };
+    const names = [...PYTHON_FUNCTIONS.keys()];
     return this.failure(
       start,
       `there is no function "${name}"`,

@@ -1,7 +1,7 @@
 import { type Expression, literal } from '../ast.ts';
 import { ParseError } from '../errors.ts';
 import { type Limits, nameLimit } from '../limits.ts';
-import { translateErrors } from '../template.ts';
+import { translateErrors } from '../parser.ts';
 import { Binder, type GraphProblem, labelOf, type ResolveName } from './binder.ts';
 import type { Embedded, Part, Term } from './form.ts';
 import { GraphParser } from './parser.ts';

@@ -30,6 +30,16 @@ export function parseJson(json: string, { keepsNumerals = false } = {}): Value {
   return read(json, true, keepsNumerals ? writtenNumber : plainNumber);
 }
 
+/** Undefined where `parseJson` would refuse the text. */
+export function tryParseJson(...args: Parameters<typeof parseJson>): Value | undefined {
+  try {
+    return parseJson(...args);
+  } catch (error) {
+    if (error instanceof ValueError) return undefined;
+    throw error;
+  }
+}
+
 /** The value as `parseJson` gives it without `keepsNumerals`, which is how flow expressions take it. */
 export function withoutNumerals(value: Value): Value {
   if (value instanceof Numeral) return value.isInteger ? value.text : Number(value.text) || 0;

@@ -28,3 +28,9 @@ export function joinText(parts: readonly Value[], separator: string, limits: Lim
 export function shorten(text: string, length: number): string {
   return text.length <= length ? text : `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, '')}…`;
 }
+
+/** As RFC 3986 has it: unlike `encodeURIComponent`, it also escapes `!'()*`, and takes a lone surrogate. */
+export function percentEncode(text: string): string {
+  const escapeOne = (char: string): string => `%${char.charCodeAt(0).toString(16).toUpperCase()}`;
+  return encodeURIComponent(text.toWellFormed()).replace(/[!'()*]/g, escapeOne);
+}

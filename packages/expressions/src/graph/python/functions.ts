@@ -2,7 +2,7 @@ import { formatCount, type Limits } from '../../limits.ts';
 import type { Value, ValueMap } from '../../values/value.ts';
 import { isEqual, setOf } from './compare.ts';
 import { format, MAX_WIDTH } from './format.ts';
-import { fromNumeric, numericOf, readNumber, toFloat } from './numbers.ts';
+import { fromNumeric, type Numeric, numericOf, readNumber, toFloat } from './numbers.ts';
 import { applyBinary } from './operators.ts';
 import { pythonText } from './render.ts';
 import { elementsOf, keyOf, lengthOf } from './sequences.ts';
@@ -10,17 +10,20 @@ import { type Callable, fail, isTrue, needText, shaped, typeName } from './types
 
 const MAX_RANGE = 10_000;
 
-const ungrouped = (text: string): string => text.replace(/(?<=\d)_(?=\d)/g, '');
+/** Text counts as the number that it spells, in which `_` may group the digits. */
+function readNumeric(value: Value): Numeric | undefined {
+  return numericOf(typeof value === 'string' ? (readNumber(value.replace(/(?<=\d)_(?=\d)/g, '')) ?? null) : value);
+}
 
 function toInteger(value: Value): bigint {
-  const numeric = numericOf(typeof value === 'string' ? (readNumber(ungrouped(value)) ?? null) : value);
+  const numeric = readNumeric(value);
   if (typeof numeric === 'bigint') return numeric;
   if (typeof value === 'string') return fail('the text is not an integer');
   return numeric === undefined ? fail(`${typeName(value)} is not an integer`) : BigInt(Math.trunc(numeric));
 }
 
 function float(value: Value): Value {
-  const numeric = numericOf(typeof value === 'string' ? (readNumber(ungrouped(value)) ?? null) : value);
+  const numeric = readNumeric(value);
   return fromNumeric(
     toFloat(numeric ?? fail(`${typeof value === 'string' ? 'the text' : typeName(value)} is not a number`)),
   );
@@ -51,7 +54,7 @@ function dict(source: Value, limits: Limits): ValueMap {
   return new Map(entries);
 }
 
-export const GRAPH_FUNCTIONS: ReadonlyMap<string, Callable> = new Map(
+export const PYTHON_FUNCTIONS: ReadonlyMap<string, Callable> = new Map(
   Object.entries<Callable>({
     lower: [1, 1, ([value], limits) => pythonText(value ?? '', limits).toLowerCase()],
     upper: [1, 1, ([value], limits) => pythonText(value ?? '', limits).toUpperCase()],

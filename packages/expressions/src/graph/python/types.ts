@@ -1,4 +1,4 @@
-import { ValueError } from '../../errors.ts';
+import { ValueError, wrongCountMessage } from '../../errors.ts';
 import { checkLimit, type Limits } from '../../limits.ts';
 import { Numeral } from '../../values/numeral.ts';
 import { describe, type Value } from '../../values/value.ts';
@@ -54,6 +54,5 @@ export type Callable<Self = undefined> = readonly [
 export function invoke<Self>(name: string, callable: Callable<Self>, args: Value[], limits: Limits, self: Self): Value {
   const [least, most, body] = callable;
   if (args.length >= least && args.length <= most) return body(args as [Value], limits, self);
-  const wanted = least === most ? `${most}` : `${least} to ${most}`;
-  return fail(`${name} takes ${wanted} argument${most === 1 ? '' : 's'}, not ${args.length}`);
+  return fail(wrongCountMessage(name, least, most, args.length));
 }
