@@ -50,3 +50,7 @@ export function raisedFailure(value: Value, limits: Limits): Failure {
     detailsJson: encode(details),
   };
 }
+
+export function describeFailure(item: string, { step, message }: Pick<StepFailure, 'step' | 'message'>): string {
+  return `${item}, at ${step}: ${shorten(message, 1000)}`;
+}

@@ -4,7 +4,7 @@ import type { Path, Policy } from '@stepwell/language';
 import type { Context } from './context.ts';
 import { toKey } from './keys.ts';
 import type { TaskId, Throttle } from './protocol.ts';
-import { digestOfLock } from './replay/checks.ts';
+import { digestOfLock } from './replay/digest.ts';
 import { BranchScope } from './scope.ts';
 import type { Branch, Lock } from './state/branch.ts';
 import type { State } from './state/state.ts';

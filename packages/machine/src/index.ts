@@ -1,6 +1,6 @@
 export { stepsByPath } from './context.ts';
 export { computeDeferred } from './deferred.ts';
-export { type Failure, failureAt, failureToValue, type StepFailure } from './failure.ts';
+export { describeFailure, type Failure, failureAt, failureToValue, type StepFailure } from './failure.ts';
 export { locksAround } from './gates.ts';
 export { type Progress, progressOf } from './progress.ts';
 export type {
@@ -18,5 +18,4 @@ export type {
 export { findStep, Refusal } from './replay/checks.ts';
 export { isRetryableStatus } from './retry.ts';
 export { State } from './state/state.ts';
-export { describeFailure } from './steps/branches.ts';
 export { transition } from './transition.ts';

@@ -1,4 +1,4 @@
-import type { Plan } from '@stepwell/language';
+import type { Plan, PlanNode } from '@stepwell/language';
 
 interface Index {
   readonly followers: number[][];
@@ -53,3 +53,8 @@ export function isPassedOver(plan: Plan, routes: ReadonlyMap<string, number | nu
       ),
   );
 }
+
+export const nodeOf = (plan: Plan, index: number): PlanNode => plan.nodes[index] as PlanNode;
+
+/** Under which its results stand: its own id, and those of the steps inside it. */
+export const idsOf = ({ id, inside }: PlanNode): string[] => [id, ...inside];

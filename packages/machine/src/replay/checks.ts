@@ -1,8 +1,8 @@
 import { withSuggestion } from '@stepwell/expressions';
-import type { Path, Plan, Program, Step, StepOf } from '@stepwell/language';
+import type { Path, Program, Step, StepOf } from '@stepwell/language';
 import { stepsByPath } from '../context.ts';
 import type { ForkFrame, Frame, Mark } from '../state/branch.ts';
-import { digest } from './digest.ts';
+import { digestOfEntries, digestOfLock, digestOfNodes } from './digest.ts';
 
 /** What was asked of a run cannot be done as the run stands. Nothing has changed. */
 export class Refusal extends Error {
@@ -45,14 +45,6 @@ export function checkStep(program: Program, path: Path, kinds?: readonly Step['k
     throw new Refusal(`The run stopped inside the step "${path}", which is another kind of step in this file.`);
 }
 
-export function digestOfEntries({ assignments }: StepOf<'assign'>, count: number): string {
-  return digest(JSON.stringify(assignments.slice(0, count)));
-}
-
-export function digestOfNodes({ nodes }: Plan): string {
-  return digest(JSON.stringify(nodes.map(({ id }) => id)));
-}
-
 function checkFork({ path, over, bodies, result, plan }: StepOf<'fork'>, frame: ForkFrame): void {
   const { total, isCollecting } = frame;
   if (frame.plan?.digest !== (plan && digestOfNodes(plan))) {
@@ -68,10 +60,6 @@ function checkFork({ path, over, bodies, result, plan }: StepOf<'fork'>, frame: 
     throw new Refusal(
       `The run stopped inside "${path}", which this file gives ${change}. A new run can start there with --from.`,
     );
-}
-
-export function digestOfLock({ guard }: Step): string {
-  return digest(JSON.stringify(guard?.lock?.key ?? null));
 }
 
 /** A lock's key is computed where its step begins, so one that is new cannot be taken in the middle. */
@@ -99,28 +87,4 @@ export function checkPosition(program: Program, mark: Mark): void {
   throw new Refusal(
     `This file changes entries of "${step.path}" that had taken effect before one failed. To run all of them again, add --rewind ${step.path}.`,
   );
-}
-
-/** A step's place in its file; -1 where the file lacks it. */
-export function orderOf(program: Program, path: Path | undefined): number {
-  return program.steps.findIndex((step) => step.path === path);
-}
-
-/** The mark moved back to `target`, if this branch has got that far and is still inside of what surrounds it. */
-export function rewind(program: Program, mark: Mark, fork: Path | null, target: Step): Mark | undefined {
-  const inside = mark.frames.findLastIndex(
-    ({ path, kind }) => path === target.parent && kind !== 'guard' && kind !== 'fork',
-  );
-  if (inside < 0 && target.parent !== fork) return undefined;
-  const reached = orderOf(
-    program,
-    mark.frames[inside + 1]?.path ?? ('path' in mark.cursor ? mark.cursor.path : undefined),
-  );
-  if (reached >= 0 && reached < orderOf(program, target.path)) return undefined;
-  const frames = mark.frames.slice(0, inside + 1);
-  const isInHandler = (frame: Frame): boolean => frame.kind === 'try' && frame.path === target.parent;
-  if (frames.some(isInHandler)) return undefined;
-  // Starting before the `try` whose handler ran does again whatever that handler undid inside it.
-  const undoneFrom = mark.undoneFrom !== undefined && mark.undoneFrom < frames.length ? mark.undoneFrom : undefined;
-  return { frames, cursor: { kind: 'enter', path: target.path }, depth: frames.length, undoneFrom, locks: mark.locks };
 }

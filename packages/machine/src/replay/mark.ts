@@ -55,3 +55,7 @@ export function supersede(context: Context, fork: number): void {
   context.state.variables.unset(ROOT, HIDDEN.past(fork));
   context.command({ kind: 'moveItems', fork, from: fork, was: 'dead', state: 'cancelled' });
 }
+
+export function forksOf(mark: Mark | undefined): number[] {
+  return mark?.frames.flatMap((frame) => (frame.kind === 'fork' ? frame.id : [])) ?? [];
+}

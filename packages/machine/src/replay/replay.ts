@@ -1,30 +1,25 @@
-import { decode, fromPlain, type Value, type ValueMap } from '@stepwell/expressions';
-import type { Step } from '@stepwell/language';
+import { decode, fromPlain, type Value } from '@stepwell/expressions';
 import { startClock } from '../clock.ts';
 import type { Context } from '../context.ts';
-import { checkDependencies } from '../plan/plan.ts';
-import type { ParkedItem, Replay } from '../protocol.ts';
-import { HIDDEN, type Mark, ROOT } from '../state/branch.ts';
-import { checkPosition, checkStep, findStep, orderOf, Refusal, rewind } from './checks.ts';
-import { supersede } from './mark.ts';
-import { type Parked, unpark } from './parking.ts';
+import { checkDependencies } from '../plan/reopen.ts';
+import type { Replay } from '../protocol.ts';
+import { HIDDEN, ROOT } from '../state/branch.ts';
+import { checkPosition, checkStep, findStep, Refusal } from './checks.ts';
+import { forksOf } from './mark.ts';
+import { type Chosen, unpark } from './parking.ts';
 import { ownersOf, pastOf } from './past.ts';
 import { continueReplay } from './restore.ts';
-
-interface Chosen extends ParkedItem {
-  parked: Parked;
-  readonly variables: ValueMap;
-}
-
-const forksOf = (mark: Mark | undefined): number[] =>
-  mark?.frames.flatMap((frame) => (frame.kind === 'fork' ? frame.id : [])) ?? [];
+import { rewindAll } from './rewind.ts';
 
 /** Reopens an ended run. It throws a Refusal, after which the state must be discarded, where that cannot be done. */
 export function replay(context: Context, request: Replay): void {
   const { state, program } = context;
   const root = state.open(ROOT);
   const target = request.rewind === undefined ? undefined : findStep(program, request.rewind);
-  const { items, rootMark, isRewound } = rewindAll(context, request, target);
+  const asked = request.items.map((item): Chosen => ({ ...item, ...unpark(decode(item.parkedJson)) }));
+  const { items, rootMark, isRewound } = target
+    ? rewindAll(context, asked, root.mark, target)
+    : { items: asked, rootMark: root.mark, isRewound: false };
 
   // A fan-out that a mark is still inside of goes on in place. The run has gone past any other.
   const inPlace = new Set([...forksOf(rootMark), ...items.flatMap(({ parked }) => forksOf(parked.mark))]);
@@ -86,43 +81,6 @@ function handOut(context: Context, past: readonly number[], chosen: readonly Cho
     if (host) host.parked = { ...host.parked, past: [...(host.parked.past ?? []), fork] };
     return !host;
   });
-}
-
-function rewindAll(
-  context: Context,
-  request: Replay,
-  target: Step | undefined,
-): { items: Chosen[]; rootMark?: Mark; isRewound: boolean } {
-  const { state } = context;
-  const items = request.items.map((item): Chosen => ({ ...item, ...unpark(decode(item.parkedJson)) }));
-  const rootMark = state.peek(ROOT)?.mark;
-  if (!target) return { items, rootMark, isRewound: false };
-
-  const { program } = context;
-  const start = orderOf(program, target.path);
-  const [left, rewound] = [new Set<number>(), new Set<number>()];
-  for (const item of items) {
-    const mark = item.isDead ? rewind(program, item.parked.mark, item.path, target) : undefined;
-    if (!mark) continue;
-    for (const fork of forksOf(item.parked.mark)) left.add(fork);
-    item.parked = { ...item.parked, mark };
-    rewound.add(item.parked.entry.id);
-  }
-  for (const { fork, path } of items)
-    if (orderOf(program, path) >= start && ownersOf(context, fork).some((entry) => rewound.has(entry))) left.add(fork);
-  for (const fork of left) supersede(context, fork);
-
-  // Going back before a fan-out of the run's own would do its finished items again, which is what --from is for.
-  const end = rootMark && 'path' in rootMark.cursor ? orderOf(program, rootMark.cursor.path) : -1;
-  const isAcrossFork =
-    forksOf(rootMark).length > 0 ||
-    program.steps.slice(start, end < 0 ? undefined : end).some(({ kind }) => kind === 'fork');
-  const rewoundRoot = rootMark && !isAcrossFork ? rewind(program, rootMark, null, target) : undefined;
-  return {
-    items: items.filter(({ fork }) => !left.has(fork)),
-    rootMark: rewoundRoot ?? rootMark,
-    isRewound: rewound.size > 0 || rewoundRoot !== undefined,
-  };
 }
 
 /** Each fork finds its own branches here when it is reopened: the failed ones first. */

@@ -1,7 +1,7 @@
 import { evaluate, toPlain, type Value, ValueError, type ValueMap } from '@stepwell/expressions';
 import { type Context, stepsByPath } from '../context.ts';
 import { locksAround, requestLock } from '../gates.ts';
-import { reopenPlan } from '../plan/plan.ts';
+import { reopenPlan } from '../plan/reopen.ts';
 import { BranchScope } from '../scope.ts';
 import { type Branch, type ForkFrame, HIDDEN, type Lock, type Mark, ROOT } from '../state/branch.ts';
 import { startWork } from '../steps/guard.ts';

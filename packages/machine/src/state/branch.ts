@@ -95,7 +95,8 @@ export type Frame =
   | (FrameBase & { readonly kind: 'loop'; index: number })
   | (FrameBase & {
       readonly kind: 'guard';
-      attempt: number /** The key under which this attempt has asked for its turn. */;
+      attempt: number;
+      /** The key under which this attempt has asked for its turn. */
       throttle?: string;
     })
   | (FrameBase & {
@@ -191,16 +192,18 @@ export interface Header {
 
 export const ROOT: BranchId = 0;
 
+const ownerOf = (frame: Frame): number | Path => (frame.kind === 'fork' ? frame.id : frame.path);
+
 /** Variables that the machine keeps for itself. No expression can spell these names. */
 export const HIDDEN = {
   received: '#received',
   lastResult: '#last',
   output: '#output',
   heldOutput: (depth: number) => `#output${depth}`,
-  items: (frame: Frame) => `#items ${frame.kind === 'fork' ? frame.id : frame.path}`,
-  keys: (frame: Frame) => `#keys ${frame.kind === 'fork' ? frame.id : frame.path}`,
-  results: (frame: Frame) => `#results ${frame.kind === 'fork' ? frame.id : frame.path}`,
-  plan: (frame: Frame) => `#plan ${frame.kind === 'fork' ? frame.id : frame.path}`,
+  items: (frame: Frame) => `#items ${ownerOf(frame)}`,
+  keys: (frame: Frame) => `#keys ${ownerOf(frame)}`,
+  results: (frame: Frame) => `#results ${ownerOf(frame)}`,
+  plan: (frame: Frame) => `#plan ${ownerOf(frame)}`,
   // These belong to the run's own branch.
   past: (fork: number | '') => `#past ${fork}`,
   reopened: (fork: number | '') => `#reopened ${fork}`,

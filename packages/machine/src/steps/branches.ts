@@ -1,7 +1,7 @@
-import { shorten, type Value, ValueError } from '@stepwell/expressions';
+import { type Value, ValueError } from '@stepwell/expressions';
 import type { StepOf } from '@stepwell/language';
 import type { Context } from '../context.ts';
-import { failureAt, type StepFailure } from '../failure.ts';
+import { describeFailure, failureAt, type StepFailure } from '../failure.ts';
 import { stopBranch, stopFork } from '../interrupt.ts';
 import { enterStage, reportItem, stageOf } from '../ledger.ts';
 import { endNode, takeNode } from '../plan/plan.ts';
@@ -153,10 +153,6 @@ export function endBranch(context: Context, branch: Branch, completion: Completi
       stopForLimit(context, parent, frame, error);
     }
   }
-}
-
-export function describeFailure(item: string, { step, message }: Pick<StepFailure, 'step' | 'message'>): string {
-  return `${item}, at ${step}: ${shorten(message, 1000)}`;
 }
 
 /** The fork's own bookkeeping is past a limit. That is no item's failure, so `onError` has no say. */

@@ -3,7 +3,7 @@ import type { StepOf } from '@stepwell/language';
 import type { Context } from '../context.ts';
 import { raisedFailure } from '../failure.ts';
 import { stopBranch } from '../interrupt.ts';
-import { digestOfEntries } from '../replay/checks.ts';
+import { digestOfEntries } from '../replay/digest.ts';
 import { markStep } from '../replay/mark.ts';
 import { BranchScope } from '../scope.ts';
 import { type Branch, HIDDEN, ROOT } from '../state/branch.ts';

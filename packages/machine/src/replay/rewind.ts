@@ -1,0 +1,71 @@
+// `--rewind`: moves the marks of what failed back to an earlier step.
+import type { Path, Program, Step } from '@stepwell/language';
+import type { Context } from '../context.ts';
+import type { Frame, Mark } from '../state/branch.ts';
+import { forksOf, supersede } from './mark.ts';
+import type { Chosen } from './parking.ts';
+import { ownersOf } from './past.ts';
+
+/** A step's place in its file; -1 where the file lacks it. */
+function orderOf(program: Program, path: Path | undefined): number {
+  return program.steps.findIndex((step) => step.path === path);
+}
+
+/** The mark moved back to `target`, if this branch has got that far and is still inside of what surrounds it. */
+function rewind(program: Program, mark: Mark, fork: Path | null, target: Step): Mark | undefined {
+  const inside = mark.frames.findLastIndex(
+    ({ path, kind }) => path === target.parent && kind !== 'guard' && kind !== 'fork',
+  );
+  if (inside < 0 && target.parent !== fork) return undefined;
+  const reached = orderOf(
+    program,
+    mark.frames[inside + 1]?.path ?? ('path' in mark.cursor ? mark.cursor.path : undefined),
+  );
+  if (reached >= 0 && reached < orderOf(program, target.path)) return undefined;
+  const frames = mark.frames.slice(0, inside + 1);
+  const isInHandler = (frame: Frame): boolean => frame.kind === 'try' && frame.path === target.parent;
+  if (frames.some(isInHandler)) return undefined;
+  // Starting before the `try` whose handler ran does again whatever that handler undid inside it.
+  const undoneFrom = mark.undoneFrom !== undefined && mark.undoneFrom < frames.length ? mark.undoneFrom : undefined;
+  return { frames, cursor: { kind: 'enter', path: target.path }, depth: frames.length, undoneFrom, locks: mark.locks };
+}
+
+export interface Rewound {
+  /** Without those of fan-outs that will start anew. */
+  readonly items: Chosen[];
+  readonly rootMark?: Mark;
+  readonly isRewound: boolean;
+}
+
+export function rewindAll(
+  context: Context,
+  items: readonly Chosen[],
+  rootMark: Mark | undefined,
+  target: Step,
+): Rewound {
+  const { program } = context;
+  const start = orderOf(program, target.path);
+  const [left, rewound] = [new Set<number>(), new Set<number>()];
+  for (const item of items) {
+    const mark = item.isDead ? rewind(program, item.parked.mark, item.path, target) : undefined;
+    if (!mark) continue;
+    for (const fork of forksOf(item.parked.mark)) left.add(fork);
+    item.parked = { ...item.parked, mark };
+    rewound.add(item.parked.entry.id);
+  }
+  for (const { fork, path } of items)
+    if (orderOf(program, path) >= start && ownersOf(context, fork).some((entry) => rewound.has(entry))) left.add(fork);
+  for (const fork of left) supersede(context, fork);
+
+  // Going back before a fan-out of the run's own would do its finished items again, which is what --from is for.
+  const end = rootMark && 'path' in rootMark.cursor ? orderOf(program, rootMark.cursor.path) : -1;
+  const isAcrossFork =
+    forksOf(rootMark).length > 0 ||
+    program.steps.slice(start, end < 0 ? undefined : end).some(({ kind }) => kind === 'fork');
+  const rewoundRoot = rootMark && !isAcrossFork ? rewind(program, rootMark, null, target) : undefined;
+  return {
+    items: items.filter(({ fork }) => !left.has(fork)),
+    rootMark: rewoundRoot ?? rootMark,
+    isRewound: rewound.size > 0 || rewoundRoot !== undefined,
+  };
+}
