@@ -88,6 +88,13 @@ describe('JavaScript', () => {
     expect(await failure('a.js', source)).toMatchObject({ code, message: expect.stringMatching(message) });
   });
 
+  test("names only the script's own line where it is run by itself", async () => {
+    site.write({ 'late.js': `${'\n'.repeat(19)}null.x` });
+    const { stdout, stderr } = await site.cli('script', 'late.js', '--json');
+    expect(JSON.parse(stdout).error).toMatchObject({ line: null, message: expect.stringMatching(/^late\.js:20: /) });
+    expect(stderr).not.toContain('(line');
+  });
+
   test('stalls nothing with a loop, and changes nothing once it is cancelled', async () => {
     const count = () => result('count.js', 'g.store.get("loop", "n")?.data ?? 0');
     const loops = [

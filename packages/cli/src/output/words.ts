@@ -18,7 +18,7 @@ export function describeStep({ path, item }: { path: string; item: string | null
 }
 
 export function describeError({ path, line, message }: ErrorView): string {
-  return path === null ? message : `step ${path} (line ${line}): ${message}`;
+  return line === null ? message : `step ${path} (line ${line}): ${message}`;
 }
 
 export function oneLine(text: string): string {

@@ -17,11 +17,13 @@ export function errorJson(program: Program, failure: Failure & Partial<StepFailu
   const step = stepsByPath(program).get(failure.path ?? '');
   const located = failureAt(step ?? { name: '', path: '' }, failure);
   const error = failureToValue(located).set('code', located.code).set('message', located.message);
+  // Nobody wrote the workflow around a script, and the message has the script's own line.
+  const line = program.name.startsWith('script:') ? undefined : step?.line;
   return encode(
     error
       .set('step', step?.name ?? null)
       .set('path', step?.path ?? null)
-      .set('line', step?.line ?? null),
+      .set('line', line ?? null),
   );
 }
 
