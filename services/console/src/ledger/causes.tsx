@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { useQueryParams } from '../ui/address.ts';
 import { Badge } from '../ui/badge.tsx';
+import { Choose } from '../ui/choose.tsx';
 import { Card } from '../ui/layout.tsx';
 import { Table } from '../ui/table.tsx';
 import { count } from '../words.ts';
@@ -20,11 +21,11 @@ export function Causes<Row extends Cause>({
   rows: readonly Row[];
   replay(row: Row): ReactNode;
 }): ReactNode {
-  const [chosen, change] = useQueryParams();
+  const [chosen] = useQueryParams();
   const choosing = ({ stage, state, cause }: Row): ReactNode => (
-    <button type="button" className="link brief" onClick={() => change({ stage, state, cause })}>
+    <Choose to={{ stage, state, cause }} isBrief>
       {cause}
-    </button>
+    </Choose>
   );
   return (
     rows.length > 0 && (

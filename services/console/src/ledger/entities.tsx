@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import { pathOf, useApi, usePages } from '../api.ts';
 import { useQueryParams } from '../ui/address.ts';
 import { Badge } from '../ui/badge.tsx';
+import { Choose } from '../ui/choose.tsx';
 import { Drawer } from '../ui/drawer.tsx';
 import { Search } from '../ui/fields.tsx';
 import { Card, Loaded } from '../ui/layout.tsx';
@@ -11,7 +12,7 @@ import { RunLink, Time, Value } from '../ui/values.tsx';
 import { count } from '../words.ts';
 
 export function Entities(): ReactNode {
-  const [{ kind, space, entity }, change] = useQueryParams();
+  const [{ kind, space, entity }] = useQueryParams();
   return (
     <>
       <div className="filters">
@@ -37,9 +38,9 @@ export function Entities(): ReactNode {
             {
               title: 'Name',
               cell: ({ kref, name }) => (
-                <button type="button" className="link brief" onClick={() => change({ entity: kref, revision: '' })}>
+                <Choose to={{ entity: kref, revision: '' }} isBrief>
                   {name}
-                </button>
+                </Choose>
               ),
             },
             {
@@ -62,7 +63,7 @@ export function Entities(): ReactNode {
 }
 
 function Entity({ kref }: { kref: string }): ReactNode {
-  const [{ revision }, change] = useQueryParams();
+  const [{ revision }] = useQueryParams();
   const details = useApi<EntityDetails>(pathOf(['entities', revision ?? kref]));
   return (
     <Drawer name="entity" title={kref}>
@@ -74,11 +75,7 @@ function Entity({ kref }: { kref: string }): ReactNode {
         columns={[
           {
             title: 'Revision',
-            cell: (one) => (
-              <button type="button" className="link" onClick={() => change({ revision: one.kref })}>
-                Revision {one.number}
-              </button>
-            ),
+            cell: (one) => <Choose to={{ revision: one.kref }}>Revision {one.number}</Choose>,
           },
           { title: 'Tags', look: 'wide', cell: ({ tags }) => tags.join(', ') },
           { title: 'Run', cell: ({ run }) => <RunLink id={run} /> },

@@ -1,11 +1,12 @@
 import type { AttemptRecord, ItemView, RunDetails, RunView, Totals } from '@stepwell/ledger';
 import type { ReactNode } from 'react';
 import { type Page, pathOf, useApi, usePages } from '../api.ts';
-import { Replay } from '../run/actions.tsx';
+import { Attempt } from '../run/attempt.tsx';
 import { usePart } from '../run/data.ts';
-import { Attempt } from '../run/step.tsx';
+import { Replay } from '../run/replay.tsx';
 import { useQueryParams } from '../ui/address.ts';
 import { Badge } from '../ui/badge.tsx';
+import { Choose } from '../ui/choose.tsx';
 import { Drawer } from '../ui/drawer.tsx';
 import { Choice, Search } from '../ui/fields.tsx';
 import { Card, Empty, Loaded } from '../ui/layout.tsx';
@@ -27,7 +28,7 @@ export const ITEM_COLUMNS: readonly Column<ItemView>[] = [
 
 /** One run's items: where they stopped, why, and each one's attempts. */
 export function RunItems({ run, totals }: { run: RunView; totals: Totals }): ReactNode {
-  const [{ stage, state, cause, key, item }, change] = useQueryParams();
+  const [{ stage, state, cause, key, item }] = useQueryParams();
   const items = usePages<ItemView>(['runs', run.id, 'items'], { stage, state, cause, key }, !run.finishedAt);
   const steps = usePart<RunDetails>(run, 'steps').data?.steps.map(({ path }) => path) ?? [];
   const stepsOf = (fanOut: string): string[] => steps.filter((path) => path.startsWith(`${fanOut}/`));
@@ -40,9 +41,9 @@ export function RunItems({ run, totals }: { run: RunView; totals: Totals }): Rea
   const opening: Column<ItemView> = {
     title: 'Key',
     cell: ({ id, key: name, within }) => (
-      <button type="button" className="link brief" title={name} onClick={() => change({ item: String(id) })}>
+      <Choose to={{ item: String(id) }} title={name} isBrief>
         {within === null ? name : `${within}/${name}`}
-      </button>
+      </Choose>
     ),
   };
   return (

@@ -26,6 +26,14 @@ const STATES = { expired_claim: 'interrupted', dead_item: 'dead', due_retry: 're
 
 const toItems = (run: string, filter: object = {}): string => pathOf(['ledger'], { tab: 'workflows', run, ...filter });
 
+function RunAt({ id, href }: { id: string; href: string }): ReactNode {
+  return (
+    <Link href={href} className="mono">
+      {shortId(id)}
+    </Link>
+  );
+}
+
 /** The items of YAML workflows' fan-outs: those of one run, those with one key, or else where to begin. */
 export function ItemsOfRuns(): ReactNode {
   const [{ run, key }] = useQueryParams();
@@ -69,11 +77,7 @@ function WithKey({ sought }: { sought: string }): ReactNode {
         columns={[
           {
             title: 'Run',
-            cell: ({ run, id, key }) => (
-              <Link href={toItems(run, { key, item: id })} className="mono">
-                {shortId(run)}
-              </Link>
-            ),
+            cell: ({ run, id, key }) => <RunAt id={run} href={toItems(run, { key, item: id })} />,
           },
           { title: 'Workflow', cell: ({ workflow }) => workflow },
           ...ITEM_COLUMNS,
@@ -96,11 +100,7 @@ function Overview(): ReactNode {
           columns={[
             {
               title: 'Run',
-              cell: (one) => (
-                <Link href={placeOf(one)} className="mono">
-                  {shortId(one.run)}
-                </Link>
-              ),
+              cell: (one) => <RunAt id={one.run} href={placeOf(one)} />,
             },
             { title: 'Workflow', cell: ({ workflow }) => workflow },
             { title: 'State', cell: ({ kind }) => <Badge state={STATES[kind]} /> },
@@ -122,11 +122,7 @@ function Overview(): ReactNode {
           columns={[
             {
               title: 'Run',
-              cell: ({ id }) => (
-                <Link href={toItems(id)} className="mono">
-                  {shortId(id)}
-                </Link>
-              ),
+              cell: ({ id }) => <RunAt id={id} href={toItems(id)} />,
             },
             ...RUN_COLUMNS.slice(1),
           ]}

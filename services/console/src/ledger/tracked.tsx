@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import { pathOf, useApi, useList, usePages } from '../api.ts';
 import { useQueryParams } from '../ui/address.ts';
 import { Badge } from '../ui/badge.tsx';
+import { Choose } from '../ui/choose.tsx';
 import { Choice, Search } from '../ui/fields.tsx';
 import { Card, Empty, Loaded } from '../ui/layout.tsx';
 import { PagedTable } from '../ui/table.tsx';
@@ -36,7 +37,7 @@ export function Tracked(): ReactNode {
 }
 
 function Items({ overview }: { overview: Overview }): ReactNode {
-  const [{ workflow, run, stage, state, module, cause, search, item }, change] = useQueryParams();
+  const [{ workflow, run, stage, state, module, cause, search, item }] = useQueryParams();
   const items = usePages<Item>(['tracking', 'items'], { workflow, run, stage, state, module, cause, search });
   const causes = useList<tracking.Cause>(pathOf(['tracking', 'causes'], { workflow, run })).data ?? [];
   const { workflows, stages } = overview;
@@ -71,9 +72,9 @@ function Items({ overview }: { overview: Overview }): ReactNode {
             {
               title: 'Key',
               cell: ({ id, itemKey }) => (
-                <button type="button" className="link brief" title={itemKey} onClick={() => change({ item: id })}>
+                <Choose to={{ item: id }} title={itemKey} isBrief>
                   {itemKey}
-                </button>
+                </Choose>
               ),
             },
             { title: 'Stage', cell: (one) => one.stage },

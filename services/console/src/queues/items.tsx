@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import { pathOf, post, usePages } from '../api.ts';
 import { Action } from '../ui/action.tsx';
 import { useQueryParams } from '../ui/address.ts';
+import { Choose } from '../ui/choose.tsx';
 import { Drawer } from '../ui/drawer.tsx';
 import { Choice } from '../ui/fields.tsx';
 import { Card, Notice } from '../ui/layout.tsx';
@@ -17,7 +18,7 @@ export function StateChoice(): ReactNode {
 }
 
 export function QueueItems({ queue: { name, dead, status, why } }: { queue: QueueView }): ReactNode {
-  const [{ state = 'pending', item }, change] = useQueryParams();
+  const [{ state = 'pending', item }] = useQueryParams();
   const items = usePages<Item>(['queues', name, 'items'], { state });
   const chosen = items.data?.find(({ id }) => id === item);
   const retry = (deadLetterId?: string) => async (): Promise<string> => {
@@ -51,9 +52,9 @@ export function QueueItems({ queue: { name, dead, status, why } }: { queue: Queu
             {
               title: 'Item',
               cell: ({ id }) => (
-                <button type="button" className="link brief" onClick={() => change({ item: id })}>
+                <Choose to={{ item: id }} isBrief>
                   {shortId(id)}
-                </button>
+                </Choose>
               ),
             },
             {

@@ -9,12 +9,13 @@ import { Card, Empty, Facts, Loaded, Notice, Page, Tabs } from '../ui/layout.tsx
 import { Table } from '../ui/table.tsx';
 import { Brief, RunLink, Source, Time, Value } from '../ui/values.tsx';
 import { between, plural } from '../words.ts';
-import { RunActions, Why } from './actions.tsx';
+import { RunActions } from './actions.tsx';
 import { type Shown, usePart, useRun } from './data.ts';
 import { RunGraph } from './graph.tsx';
 import { Logs } from './logs.tsx';
 import { StepPanel } from './step.tsx';
 import { Timeline } from './timeline.tsx';
+import { Why } from './why.tsx';
 
 export function RunPage(): ReactNode {
   const id = useLastSegment();
@@ -137,7 +138,7 @@ function Problems({ run: { id, error }, details: { diagnostics }, totals }: Show
       {error ? (
         <Notice tone="bad">
           <span>
-            <strong>{error.step ? `${error.step} (line ${error.line})` : error.code}: </strong>
+            <strong>{error.line === null ? error.code : `${error.step} (line ${error.line})`}: </strong>
             {error.message.slice(0, 1000)}
           </span>
           {toDead}

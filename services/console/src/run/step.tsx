@@ -2,12 +2,14 @@ import type { AttemptRecord, VariablesView } from '@stepwell/ledger';
 import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
 import { pathOf, useApi, usePages } from '../api.ts';
-import { useQueryParams } from '../ui/address.ts';
-import { Badge, Badges } from '../ui/badge.tsx';
+import { Badges } from '../ui/badge.tsx';
+import { Choose } from '../ui/choose.tsx';
+import { Disclosure } from '../ui/disclosure.tsx';
 import { Card, Empty, Loaded } from '../ui/layout.tsx';
 import { More, Table } from '../ui/table.tsx';
-import { Source, Time, Value } from '../ui/values.tsx';
-import { count, duration, plural } from '../words.ts';
+import { Source, Value } from '../ui/values.tsx';
+import { count, plural } from '../words.ts';
+import { Attempt } from './attempt.tsx';
 import type { Shown } from './data.ts';
 import { countsOf, stepsInside } from './standing.ts';
 
@@ -15,7 +17,6 @@ const PAGE = 10;
 
 export function StepPanel({ path, ...shown }: Shown & { path: string }): ReactNode {
   const { run, details, definition, totals } = shown;
-  const [, change] = useQueryParams();
   const step = details.steps.find((one) => one.path === path);
   const line = step?.line ?? definition.diagram.nodes.find((node) => node.path === path)?.line;
   const inside = stepsInside(details.steps, path);
@@ -50,11 +51,7 @@ export function StepPanel({ path, ...shown }: Shown & { path: string }): ReactNo
           columns={[
             {
               title: 'Step inside',
-              cell: (one) => (
-                <button type="button" className="link" onClick={() => change({ step: one.path })}>
-                  {one.name}
-                </button>
-              ),
+              cell: (one) => <Choose to={{ step: one.path }}>{one.name}</Choose>,
             },
             { title: 'Result', look: 'wide', cell: (one) => <Badges counts={countsOf(shown, one)} ofStep /> },
           ]}
@@ -73,90 +70,16 @@ export function StepPanel({ path, ...shown }: Shown & { path: string }): ReactNo
         }
       </Loaded>
       <More pages={attempts} />
-      {step && <Variables run={run.id} path={path} />}
+      {step && (
+        <Disclosure summary="Variables">
+          <Variables run={run.id} path={path} />
+        </Disclosure>
+      )}
     </Card>
   );
 }
 
-function Disclosure({
-  summary,
-  isOpenAtFirst = false,
-  children,
-}: {
-  summary: ReactNode;
-  isOpenAtFirst?: boolean;
-  children: ReactNode;
-}): ReactNode {
-  const [isOpen, setOpen] = useState(isOpenAtFirst);
-  return (
-    <details open={isOpen} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
-      <summary>{summary}</summary>
-      {isOpen && children}
-    </details>
-  );
-}
-
-/** Its input and output are read only once it is opened. */
-export function Attempt({
-  run,
-  attempt,
-  isFirst,
-}: {
-  run: string;
-  attempt: AttemptRecord;
-  isFirst: boolean;
-}): ReactNode {
-  const { status, item, path, durationMs, at, entry, error } = attempt;
-  const summary = (
-    <>
-      <Badge state={status} />
-      <span className="brief">
-        {[path.split('/').at(-1), item !== null && `[${item}]`, attempt.attempt && `attempt ${attempt.attempt}`]
-          .filter(Boolean)
-          .join(' ')}
-      </span>
-      <span className="faint end">
-        {duration(durationMs)}, <Time at={at} />
-      </span>
-    </>
-  );
-  return (
-    <Disclosure summary={summary} isOpenAtFirst={isFirst}>
-      {error && (
-        <>
-          <h3>Error: {error.code}</h3>
-          <Value of={error.message} />
-        </>
-      )}
-      {attempt.attempt !== null && <Values run={run} entry={entry} hasOutput={status === 'completed'} />}
-    </Disclosure>
-  );
-}
-
-function Values({ run, entry, hasOutput }: { run: string; entry: number; hasOutput: boolean }): ReactNode {
-  return (
-    <Loaded from={useApi<{ input: unknown; output: unknown }>(pathOf(['runs', run, 'attempts', entry]), false)}>
-      {({ input, output }) => (
-        <>
-          <h3>Input</h3>
-          <Value of={input} />
-          {hasOutput && <h3>Output</h3>}
-          {hasOutput && <Value of={output} />}
-        </>
-      )}
-    </Loaded>
-  );
-}
-
-function Variables(props: { run: string; path: string }): ReactNode {
-  return (
-    <Disclosure summary="Variables">
-      <VariableList {...props} />
-    </Disclosure>
-  );
-}
-
-function VariableList({ run, path }: { run: string; path: string }): ReactNode {
+function Variables({ run, path }: { run: string; path: string }): ReactNode {
   return (
     <Loaded from={useApi<VariablesView>(pathOf(['runs', run, 'variables'], { path }), false)}>
       {({ note, variables }) => (

@@ -1,8 +1,8 @@
 import type { AttemptRecord, StepView } from '@stepwell/ledger';
 import type { ReactNode } from 'react';
 import { type Page, pathOf, useApi } from '../api.ts';
-import { useQueryParams } from '../ui/address.ts';
 import { Badges, toneOf } from '../ui/badge.tsx';
+import { Choose } from '../ui/choose.tsx';
 import { Table } from '../ui/table.tsx';
 import { between, duration } from '../words.ts';
 import type { Shown } from './data.ts';
@@ -13,7 +13,6 @@ const MAX_ATTEMPTS = 500;
 /** A row for each step, with a bar for each of its attempts; for the steps of a fan-out, one for all items. */
 export function Timeline({ chosen, ...shown }: Shown & { chosen?: string }): ReactNode {
   const { run, details } = shown;
-  const [, change] = useQueryParams();
   const attempts =
     useApi<Page<AttemptRecord>>(pathOf(['runs', run.id, 'attempts'], { limit: MAX_ATTEMPTS }), !run.finishedAt).data
       ?.data ?? [];
@@ -58,15 +57,9 @@ export function Timeline({ chosen, ...shown }: Shown & { chosen?: string }): Rea
         {
           title: 'Step',
           cell: ({ path, name, depth, does }) => (
-            <button
-              type="button"
-              className="link"
-              title={`${path}: ${does}`}
-              style={{ marginLeft: depth * 14 }}
-              onClick={() => change({ step: path })}
-            >
+            <Choose to={{ step: path }} title={`${path}: ${does}`} style={{ marginLeft: depth * 14 }}>
               {name}
-            </button>
+            </Choose>
           ),
         },
         { title: `0 to ${duration(end - start)}`, look: 'wide', cell: barsOf },

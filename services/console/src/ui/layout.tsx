@@ -58,7 +58,7 @@ export function Empty({ children }: { children: ReactNode }): ReactNode {
   return <p className="empty">{children}</p>;
 }
 
-export function Notice({ tone, children }: { tone: 'bad' | 'wait' | 'busy'; children: ReactNode }): ReactNode {
+export function Notice({ tone, children }: { tone: 'bad' | 'wait'; children: ReactNode }): ReactNode {
   return (
     <div className={`notice ${tone}`} role={tone === 'bad' ? 'alert' : 'status'}>
       {children}

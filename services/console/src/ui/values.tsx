@@ -53,7 +53,7 @@ export function Brief({ of }: { of: unknown }): ReactNode {
   );
 }
 
-/** A file with its lines numbered. With `around`, only so many lines on each side of `line`. */
+/** A file with its lines numbered. With `around`, only the line before `line` and so many after it. */
 export function Source({ text, line, around }: { text: string; line?: number; around?: number }): ReactNode {
   const marked = useRef<HTMLSpanElement>(null);
   useEffect(() => {

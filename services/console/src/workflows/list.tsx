@@ -1,30 +1,14 @@
-import type { FileFaults, WorkflowView } from '@stepwell/ledger';
+import type { WorkflowView } from '@stepwell/ledger';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { pathOf, useList } from '../api.ts';
-import { Card, Notice, Page } from '../ui/layout.tsx';
+import { Card, Page } from '../ui/layout.tsx';
 import { PagedTable } from '../ui/table.tsx';
 import { Brief } from '../ui/values.tsx';
+import { Faults } from './faults.tsx';
 import { Folders, NewWorkflow } from './folders.tsx';
 import { Start } from './start.tsx';
 import { Triggers } from './triggers.tsx';
-
-/** Of the whole workspace, or of the file at a path that ends as `of` does. */
-export function Faults({ of }: { of?: string }): ReactNode {
-  const all = useList<FileFaults>('/faults').data ?? [];
-  return all
-    .filter(({ file }) => of === undefined || `/${of}`.endsWith(`/${file}`))
-    .map(({ file, report }) => (
-      <Notice key={file} tone="bad">
-        <div className="stack">
-          <span>
-            <strong>{file} has faults.</strong> Its last good version, if it had one, stays in force.
-          </span>
-          <pre className="scroll">{report}</pre>
-        </div>
-      </Notice>
-    ));
-}
 
 export function WorkflowsPage(): ReactNode {
   return (

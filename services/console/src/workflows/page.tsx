@@ -9,7 +9,7 @@ import { Card, Facts, Loaded, Notice, Page, Tabs } from '../ui/layout.tsx';
 import { PagedTable } from '../ui/table.tsx';
 import { Source } from '../ui/values.tsx';
 import { count, duration } from '../words.ts';
-import { Faults } from './list.tsx';
+import { Faults } from './faults.tsx';
 import { Start } from './start.tsx';
 import { Triggers } from './triggers.tsx';
 

@@ -1,0 +1,94 @@
+import type { Why as Explanation, RunView } from '@stepwell/ledger';
+import type { ReactNode } from 'react';
+import { pathOf, post } from '../api.ts';
+import { Action, textOf } from '../ui/action.tsx';
+import { Field } from '../ui/fields.tsx';
+import { Notice } from '../ui/layout.tsx';
+import { RunLink } from '../ui/values.tsx';
+import { plural } from '../words.ts';
+import { usePart } from './data.ts';
+
+type Reason = Explanation['reasons'][number];
+
+const UNREMARKABLE: readonly Reason['kind'][] = ['running', 'queued', 'ended', 'child'];
+
+/** Why the run has not ended, with the way to answer each wait beside it. */
+export function Why({ run }: { run: RunView }): ReactNode {
+  const reasons = usePart<Explanation>(run, 'why').data?.reasons ?? [];
+  const notable = reasons.filter(({ kind }) => !UNREMARKABLE.includes(kind));
+  // Those of a run that is at work change too quickly to read.
+  const isAtWork = reasons.some(({ kind }) => kind === 'running' || kind === 'ended');
+  return (notable.length > 0 || isAtWork ? notable : reasons.slice(0, 1)).map((reason) => (
+    <Notice key={`${reason.run} ${reason.step} ${reason.kind}`} tone={reason.kind.startsWith('no_') ? 'bad' : 'wait'}>
+      <span>
+        {reason.run !== run.id && (
+          <>
+            In <RunLink id={reason.run} />:{' '}
+          </>
+        )}
+        {reason.message}
+      </span>
+      {reason.kind === 'signal' && <Signal run={reason.run} name={reason.subject} />}
+      {reason.kind === 'approval' && <Answer {...reason} />}
+    </Notice>
+  ));
+}
+
+function Answer({ run, step, subject, wantsText, count = 1 }: Reason): ReactNode {
+  const answer = (verb: string, done: string) => async (form: FormData) => {
+    const item = textOf(form, 'item');
+    await post(pathOf(['runs', run, verb]), {
+      step,
+      item,
+      all: count > 1 && !item,
+      feedback: textOf(form, 'feedback'),
+    });
+    return done;
+  };
+  const what = count > 1 ? `${step} for ${plural(count, 'item')}` : step;
+  const fields = (
+    <>
+      <p className="message">{subject}</p>
+      {count > 1 && (
+        <Field
+          label="Only the item with this key"
+          hint="Empty is all of them. The message above is the first one's; the others' may differ."
+        >
+          {(id) => <input id={id} name="item" />}
+        </Field>
+      )}
+      <Field label={wantsText ? 'Answer' : 'Feedback (optional)'}>{(id) => <textarea id={id} name="feedback" />}</Field>
+    </>
+  );
+  const label = wantsText ? 'Answer' : 'Approve';
+  return (
+    <span className="row">
+      <Action
+        label={label}
+        look="primary"
+        question={`${label} ${what}?`}
+        perform={answer('approve', wantsText ? 'Answered.' : 'Approved.')}
+      >
+        {fields}
+      </Action>
+      <Action label="Reject" look="danger" question={`Reject ${what}?`} perform={answer('reject', 'Rejected.')}>
+        {fields}
+      </Action>
+    </span>
+  );
+}
+
+export function Signal({ run, name }: { run: string; name?: string }): ReactNode {
+  const perform = async (form: FormData): Promise<string> => {
+    await post(pathOf(['runs', run, 'signals', textOf(form, 'name') ?? '']), textOf(form, 'payload') ?? 'null');
+    return 'The signal is stored.';
+  };
+  return (
+    <Action label={name ? 'Send it' : 'Signal'} question="Send a signal" confirm="Send" perform={perform}>
+      <Field label="Name">{(id) => <input id={id} name="name" defaultValue={name} required />}</Field>
+      <Field label="Payload" hint="JSON; empty is null">
+        {(id) => <textarea id={id} name="payload" className="mono" />}
+      </Field>
+    </Action>
+  );
+}
