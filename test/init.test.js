@@ -34,7 +34,7 @@ test('a new workspace runs, and keeps the files that were there', async () => {
 });
 
 test('its first test passes', async () => {
-  expect(await site.cli('test')).toMatchObject({ exitCode: 0, stdout: expect.stringContaining('1 passed') });
+  expect(await site.cli('test')).toMatchObject({ exitCode: 0, stdout: expect.stringContaining('1 test passed') });
 });
 
 test('its editor files lead to schemas and types that are there', () => {
