@@ -19,6 +19,7 @@ test('exits with 0, 1 or 2, writes a report, and opens no database', async ({ op
   site.write({ 'tests/wrong.test.yaml': hello('Hi, Ada') });
   const failed = await site.start(['test', 'tests', '--junit', 'out/junit.xml']);
   expect(failed).toMatchObject({ exitCode: 1, stdout: expect.stringMatching(/- Hi, Ada\n +\+ Hello, Ada/) });
+  expect(failed.stderr).toMatch(/: stepwell test tests\/wrong.test.yaml --name=greets$/);
   expect(fs.readFileSync(path.join(site.dir, 'out/junit.xml'), 'utf8')).toContain('tests="1" failures="1"');
 
   site.write({ 'tests/wrong.test.yaml': hello('').replace('expect', 'expcet') });
@@ -27,6 +28,7 @@ test('exits with 0, 1 or 2, writes a report, and opens no database', async ({ op
   const validated = await site.start(['validate']);
   expect(validated).toMatchObject({ exitCode: 2, stderr: fault });
   expect(validated.stderr).toContain('1 of 3 files has faults.');
+  expect((await site.start(['run', 'tests/wrong.test.yaml'])).stderr).toContain('stepwell test tests/wrong.test.yaml');
   expect(fs.existsSync(path.join(site.dir, '.stepwell'))).toBe(false);
 });
 
@@ -47,12 +49,13 @@ test('mocks and built-ins give what a real run gets', async ({ open, own, expect
     invalid: 'call: sql.query, args: {url: "${run.workflow}", sql: select 1}',
     publish: 'call: entity.publish, args: {name: a, kind: b, content: c}',
     resolve: 'call: entity.resolve, args: {kind: none}',
+    deadlock: 'lock: k, steps: {inner: {lock: k, call: sys.log}}',
     notify: 'call: notify.send, args: {message: m}',
   };
   const caught = 'except: {as: got, assign: {got: "${[got.code, got.message, got.status, got.exitCode]}"}}';
   const body = Object.entries(steps).map(
     ([name, step]) =>
-      `  ${name}: {try: {${step}, result: got}, ${caught}}\n  keep-${name}: {assign: {all: "\${map.put(all, '${name}', got)}"}}\n`,
+      `  ${name}: {try: {${step}${name === 'deadlock' ? '' : ', result: got'}}, ${caught}}\n  keep-${name}: {assign: {all: "\${map.put(all, '${name}', got)}"}}\n`,
   );
   const site = await open('embedded');
   site.write({

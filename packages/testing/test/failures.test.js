@@ -169,7 +169,7 @@ steps:
   wait: {call: signal.wait, args: {name: paid}}`,
     `
 - {name: spin, inputs: {way: spin}}
-- {name: poll, inputs: {way: poll}, maxSteps: 100}
+- {name: poll, inputs: {way: poll}, maxCalls: 50}
 - {name: stuck, signals: [{name: payed}]}
 - {name: stranger, inputs: {way: ask}, approvals: [{by: bob}]}`,
   );
@@ -179,10 +179,10 @@ steps:
       choose/0 in w ran 50,005 times
       if it needs more, raise "maxSteps"
 
-    w.test.yaml:4:3: the run has not ended after 100 steps, and may loop for ever
+    w.test.yaml:4:3: the run has not ended after 50 calls, and may loop for ever
       choose in w ran 51 times
       choose/1 in w ran 51 times
-      if it needs more, raise "maxSteps"
+      if it needs more, raise "maxCalls"
 
     w.test.yaml:5:3: the run is stuck: it waits for what never comes
       wait waits for the signal "paid"

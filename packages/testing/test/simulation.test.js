@@ -163,6 +163,23 @@ steps:
   );
 });
 
+test('a lock that can never be had raises deadlock, and one that is only busy does not', () => {
+  const branch = (outer, inner) =>
+    `{lock: ${outer}, steps: {nap: {call: sys.sleep, args: {seconds: 1}}, go: {call: workflow.run, args: {name: child, inputs: {key: "${inner}"}}}}}`;
+  return passes(
+    run(
+      `
+steps:
+  both: {parallel: {in: [0, 1], as: n, steps: {one: ${branch('"k${n}"', '${args.keys[n]}')}}}}`,
+      `
+- {name: own, inputs: {keys: [k0, x]}, expect: {error: {code: deadlock}}}
+- {name: crossed, inputs: {keys: [k1, k0]}, expect: {error: {code: deadlock}}}
+- {name: busy, inputs: {keys: [k1, x]}, expect: {elapsed: 3s}}`,
+      { 'workflows/child.yaml': 'steps: {a: {lock: "${args.key}", call: sys.sleep, args: {seconds: 1}}}' },
+    ),
+  );
+});
+
 test('a run sees nothing of this process, and its randomness follows the seed', async () => {
   vi.stubEnv('PLACE', 'outside');
   vi.stubEnv('KEY', 'outside');

@@ -3,8 +3,9 @@ import path from 'node:path';
 import { describeProblems, type FileResult, Runner, Suites, summarise, toJunit } from '@stepwell/testing';
 import { isFolder, isTestFile, listTestFiles, type Settings, Workspace } from '@stepwell/workspace';
 import { UsageError } from '../errors.ts';
-import { EXIT } from '../exit.ts';
+import { EXIT, type Outcome } from '../exit.ts';
 import { hostActions } from '../host-actions.ts';
+import { commandFor } from '../output/command-line.ts';
 import { paint, print, printable, say } from '../output/terminal.ts';
 
 export interface TestOptions {
@@ -12,7 +13,7 @@ export interface TestOptions {
   readonly name?: string;
 }
 
-export async function test(settings: Settings, paths: readonly string[], options: TestOptions): Promise<number> {
+export async function test(settings: Settings, paths: readonly string[], options: TestOptions): Promise<Outcome> {
   const { junit, name } = options;
   const workspace = new Workspace(settings);
   const read = await new Suites(workspace).read(findFiles(settings, paths));
@@ -33,8 +34,21 @@ export async function test(settings: Settings, paths: readonly string[], options
   if (tests.length === 0 && !hasFaults) throw new UsageError(`No test has "${name}" in its name.`);
   await print(`${printable(summarise(results, name ? [] : runner.coverage()).join('\n'))}\n`);
   if (junit !== undefined) writeReport(junit, toJunit(results));
-  if (hasFaults) return EXIT.usage;
-  return tests.some(({ problems }) => problems.length > 0) ? EXIT.failed : EXIT.completed;
+  return outcomeOf(results);
+}
+
+function outcomeOf(results: readonly FileResult[]): Outcome {
+  const faulty = results.find(({ faults }) => faults !== undefined);
+  if (faulty) return { code: EXIT.usage, next: [`To try it again: ${commandFor('test', faulty.file)}`] };
+  for (const { file, tests } of results) {
+    const failed = tests.find(({ problems }) => problems.length > 0);
+    if (!failed) continue;
+    return {
+      code: EXIT.failed,
+      next: [`To run the first failure again: ${commandFor('test', file, `--name=${failed.name}`)}`],
+    };
+  }
+  return EXIT.completed;
 }
 
 function findFiles({ workspace }: Settings, paths: readonly string[]): string[] {

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { Definition } from '@stepwell/engine';
 import { closest, withSuggestion } from '@stepwell/expressions';
-import { isFolder, isYaml, type Loaded, listYamlFiles, type Workspace } from '@stepwell/workspace';
+import { isFolder, isTestFile, isYaml, type Loaded, listYamlFiles, type Workspace } from '@stepwell/workspace';
 import { UsageError, withNext } from '../errors.ts';
 import { again, commandFor } from '../output/command-line.ts';
 import { say } from '../output/terminal.ts';
@@ -14,6 +14,8 @@ export function namesFile(target: string): boolean {
 
 /** Compiles the file, or the workspace's workflow of that name. */
 export async function loadDefinition(workspace: Workspace, target: string): Promise<Definition> {
+  if (isTestFile(target))
+    throw withNext(new UsageError(`${target} holds tests.`), 'To run them', commandFor('test', target));
   const { file, definition, report } = await (namesFile(target) ? findFile : findByName)(workspace, target);
   if (!definition) throw withNext(new UsageError(report), 'To check it again', commandFor('validate', file));
   if (report) say(report);

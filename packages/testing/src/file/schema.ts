@@ -150,6 +150,7 @@ const SETTING = {
   now: time.optional().describe('When the run starts. Default: 2026-01-01T00:00:00Z.'),
   seed: count.optional().describe("Decides random numbers, UUIDs and the back-offs' jitter. Default: 0."),
   maxSteps: positive.optional().describe('Steps and attempts after which a run counts as endless. Default: 100000.'),
+  maxCalls: positive.optional().describe('Attempts at calls after which it does so too. Default: 10000.'),
 };
 
 const TEST = map('a test', {

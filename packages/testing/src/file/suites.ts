@@ -73,7 +73,11 @@ export class Suites {
       return { file, report: report() };
     }
     if (!loaded.definition) {
-      diagnostics.error(at, `the workflow ${loaded.file} is missing or has faults`);
+      diagnostics.error(
+        at,
+        `the workflow ${loaded.file} is missing or has faults`,
+        `see: stepwell validate ${loaded.file}`,
+      );
       return { file, report: report(), workflowReport: loaded.report };
     }
     const subject = { ...surroundings, program: loaded.definition.program };

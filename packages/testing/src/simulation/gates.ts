@@ -8,8 +8,12 @@ interface Lock {
   readonly task: Task;
   readonly key: string;
   readonly limit: number;
+  /** The locks that cannot be given up before this one is had. */
+  readonly around: readonly string[];
   isHeld: boolean;
 }
+
+export const lockId = (run: string, task: number): string => `${task} ${run}`;
 
 /** The locks and throttles that a family of runs shares. */
 export class Gates {
@@ -20,18 +24,37 @@ export class Gates {
 
   constructor(private readonly agenda: Agenda) {}
 
-  lock(task: Task, { key, limit, dueAt }: Extract<Command, { kind: 'lock' }>): void {
-    const lock = { task, key, limit, isHeld: false };
-    this.#locks.set(`${task.id} ${task.run.id}`, lock);
+  lock(task: Task, { key, limit, dueAt, holding }: Extract<Command, { kind: 'lock' }>): void {
+    const lock = { task, key, limit, around: task.run.withOuterLocks(holding), isHeld: false };
+    this.#locks.set(lockId(task.run.id, task.id), lock);
     task.waitsFor = `the lock "${key}"`;
     const late = failing({ code: 'timeout', message: `the lock "${key}" was not free in time` });
     if (dueAt !== undefined) task.at(dueAt, () => (lock.isHeld ? undefined : task.run.settle(task, late)));
     this.#grant(key);
+    if (lock.isHeld || lock.around.length === 0) return;
+    task.at(this.agenda.now, () => {
+      if (!this.#isHopeless(lock)) return;
+      this.unlock(task.run.id, task.id);
+      const message = `the lock "${key}" is held by a run or a step that waits for this one, or for another that is stuck so`;
+      task.run.settle(task, failing({ code: 'deadlock', message, isPermanent: true }));
+    });
+  }
+
+  /** Whether all that hold its key wait, directly or not, for what can never be had. */
+  #isHopeless(lock: Lock): boolean {
+    const held = [...this.#locks].filter(([, { isHeld }]) => isHeld);
+    let stuck = [...this.#locks.values()].filter(({ isHeld }) => !isHeld);
+    for (let count = 0; count !== stuck.length; ) {
+      const kept = new Set(stuck.flatMap(({ around }) => around));
+      count = stuck.length;
+      stuck = stuck.filter(({ key }) => held.every(([id, holder]) => holder.key !== key || kept.has(id)));
+    }
+    return stuck.includes(lock);
   }
 
   unlock(run: string, task: number): void {
-    const lock = this.#locks.get(`${task} ${run}`);
-    this.#locks.delete(`${task} ${run}`);
+    const lock = this.#locks.get(lockId(run, task));
+    this.#locks.delete(lockId(run, task));
     if (lock) this.#grant(lock.key);
   }
 

@@ -4,6 +4,7 @@ import {
   type Command,
   type Ending,
   type Event,
+  locksAround,
   type Outcome,
   State,
   stepsByPath,
@@ -13,6 +14,7 @@ import {
 import type { Spot } from '../selector.ts';
 import { Attempt, type CallCommand } from './attempt.ts';
 import { childOutcome } from './children.ts';
+import { lockId } from './gates.ts';
 import { Items } from './items.ts';
 import type { Simulation } from './simulation.ts';
 import { resulting, Task } from './task.ts';
@@ -48,6 +50,15 @@ export class Run {
 
   idempotencyKey(task: TaskId): string {
     return `${this.id}-${task}`;
+  }
+
+  /** These locks of its own, and those that the runs above it hold until it ends. */
+  withOuterLocks(own: readonly TaskId[]): string[] {
+    const ids = own.map((task) => lockId(this.id, task));
+    if (!this.parent) return ids;
+    const { run, id } = this.parent;
+    const theirs = locksAround(run.#state, run.#state.ownerOf(id)).map(({ task }) => task);
+    return [...ids, ...run.withOuterLocks(theirs)];
   }
 
   cancel(): void {

@@ -16,7 +16,9 @@ import { Run } from './run.ts';
 import type { Task } from './task.ts';
 
 const START = Date.parse('2026-01-01T00:00:00Z');
+/** A call costs far more than another step, and an endless run should fail in a second or two. */
 const MAX_STEPS = 100_000;
+const MAX_CALLS = 10_000;
 
 /** One test's run with its children, and all that stands in for the engine and the world around them. */
 export class Simulation {
@@ -65,9 +67,11 @@ export class Simulation {
 
   /** Goes on until the run ends or nothing more can happen. It throws a Halt where the test cannot go on. */
   async play(): Promise<void> {
-    const { maxSteps = MAX_STEPS } = this.test;
-    while (!this.root.ending && (await this.agenda.advance())) {
-      if (this.#steps > maxSteps && !this.root.ending) throw this.#endless(maxSteps);
+    const { maxSteps = MAX_STEPS, maxCalls = MAX_CALLS } = this.test;
+    while (await this.agenda.advance()) {
+      if (this.root.ending) return;
+      if (this.#steps > maxSteps) throw this.#endless(`${formatCount(maxSteps)} steps`, 'maxSteps');
+      if (this.calls.length > maxCalls) throw this.#endless(`${formatCount(maxCalls)} calls`, 'maxCalls');
     }
   }
 
@@ -95,16 +99,16 @@ export class Simulation {
     this.#steps += count;
   }
 
-  #endless(maxSteps: number): Halt {
+  #endless(after: string, setting: string): Halt {
     const counts = [...this.visits].flatMap(([program, visits]) =>
       Array.from(visits, ([path, count]) => ({ where: `${path} in ${program.name}`, count })),
     );
     const busiest = counts.sort((a, b) => b.count - a.count).filter(({ count }) => count > 1);
     return new Halt({
-      message: `the run has not ended after ${formatCount(maxSteps)} steps, and may loop for ever`,
+      message: `the run has not ended after ${after}, and may loop for ever`,
       details: [
         ...busiest.slice(0, 3).map(({ where, count }) => `${where} ran ${formatCount(count)} times`),
-        'if it needs more, raise "maxSteps"',
+        `if it needs more, raise "${setting}"`,
       ],
     });
   }
