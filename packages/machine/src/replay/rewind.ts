@@ -6,9 +6,13 @@ import { forksOf, supersede } from './mark.ts';
 import type { Chosen } from './parking.ts';
 import { ownersOf } from './past.ts';
 
+const orders = new WeakMap<Program, ReadonlyMap<Path | undefined, number>>();
+
 /** A step's place in its file; -1 where the file lacks it. */
 function orderOf(program: Program, path: Path | undefined): number {
-  return program.steps.findIndex((step) => step.path === path);
+  const order = orders.get(program) ?? new Map(program.steps.map((step, at) => [step.path, at]));
+  orders.set(program, order);
+  return order.get(path) ?? -1;
 }
 
 /** The mark moved back to `target`, if this branch has got that far and is still inside of what surrounds it. */
