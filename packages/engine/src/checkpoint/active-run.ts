@@ -27,8 +27,13 @@ const CHECKPOINT_SLICE_MS = 50;
 const EVENT_SLICE_MS = 2;
 /** Beyond this many branches, a run's further tasks rank below other runs', so that it starves none of them. */
 const BULK_BRANCHES = 256;
-/** A snapshot is written once the changes outweigh the last one, and this. */
 const MIN_SNAPSHOT_GAP_BYTES = 64 * 1024;
+const MAX_EXTRA_GAP_BYTES = 16 * 1024 * 1024;
+
+/** The changes that may follow a snapshot before the next: four times its size, or less where reading them back would be slow. */
+function snapshotGap(snapshotBytes: number): number {
+  return Math.max(MIN_SNAPSHOT_GAP_BYTES, snapshotBytes + Math.min(3 * snapshotBytes, MAX_EXTRA_GAP_BYTES));
+}
 
 /** The revision of a run that this checkpoint is the first to store. */
 export const UNSTORED = '';
@@ -145,7 +150,7 @@ export class ActiveRun {
   #storeState(): void {
     const { row, state } = this;
     const { writes } = this.work;
-    const isSnapshot = row.version === 0 || row.changes_bytes > Math.max(row.snapshot_bytes, MIN_SNAPSHOT_GAP_BYTES);
+    const isSnapshot = row.version === 0 || row.changes_bytes > snapshotGap(row.snapshot_bytes);
     const changes = isSnapshot ? state.takeSnapshot() : state.takeChanges();
     if (isSnapshot) {
       if (row.version > 0) writes.outdated.push({ run: row.key });
