@@ -39,7 +39,11 @@ export async function schema(
   const kinds = name === undefined ? KINDS : [findKind(name)];
   if (list) {
     const width = Math.max(...kinds.map((kind) => kind.name.length));
-    await print(kinds.map((kind) => `${kind.name.padEnd(width)}  ${kind.globs.join('  ')}\n`).join(''));
+    await print(
+      kinds
+        .map((kind) => `${kind.name.padEnd(width)}  ${kind.globs.filter((glob) => !glob.startsWith('!')).join('  ')}\n`)
+        .join(''),
+    );
   } else if (out !== undefined) {
     const files = await schemaFiles(workspace, kinds);
     replaceFiles(out, files);

@@ -1,4 +1,5 @@
 import { type Expression, FUNCTIONS, rootVariable, SET_MEMBER } from '@stepwell/expressions';
+import { variable } from '../build.ts';
 import type { Assignment, Operation } from '../program.ts';
 import type { Fields } from '../source/fields.ts';
 import { checkVariableName, type Site } from './context.ts';
@@ -10,7 +11,7 @@ export function compileAssign(site: Site, step: Fields): Operation {
     const isPart = /^[^.[]+[.[]/.test(written) && !written.includes('${');
     const target: Expression = isPart
       ? expressions.parse(`\${${written}}`, (offset) => keyOffset + Math.max(0, offset - 2))
-      : { kind: 'variable', name: written };
+      : variable(written);
     const name = checkVariableName(site, rootVariable(target) ?? written, keyOffset);
     const assignment = toAssignment(target, expressions.read(node));
     site.scope.use(assignment.value);

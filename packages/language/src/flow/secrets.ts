@@ -1,4 +1,5 @@
 import { childrenOf, type Expression, mapChildren, rootVariable, suggest, walk } from '@stepwell/expressions';
+import { variable } from '../build.ts';
 import { operandName, type Secret, type Step, secretName } from '../program.ts';
 import type { File } from './context.ts';
 
@@ -31,7 +32,7 @@ export function deferSecrets(file: File, declared: readonly Secret[], step: Step
   const operands: Expression[] = [];
   const defer = (part: Expression): Expression => {
     if (part.kind === 'literal') return part;
-    if (!tainted.has(part)) return { kind: 'variable', name: operandName(operands.push(part) - 1) };
+    if (!tainted.has(part)) return variable(operandName(operands.push(part) - 1));
     if (part.kind === 'call' && rootVariable(part) !== undefined)
       return refuse(part, 'a secret cannot be put in a variable');
     if (part.kind === 'call') return mapChildren({ ...part, inPlace: undefined }, defer);
@@ -48,7 +49,7 @@ export function deferSecrets(file: File, declared: readonly Secret[], step: Step
         suggest(name, names) ?? `add "secrets: [${name}]" at its top`,
       );
     }
-    const base: Expression = { kind: 'variable', name: secretName(name) };
+    const base = variable(secretName(name));
     return { kind: 'access', base, keys: keys.map((key) => ({ ...key, key: defer(key.key) })) };
   };
   return { ...step, args: defer(step.args), operands };

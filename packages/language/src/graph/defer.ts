@@ -1,4 +1,5 @@
 import { childrenOf, EARLIER_OUTPUTS, type Expression, mapChildren } from '@stepwell/expressions';
+import { variable } from '../build.ts';
 import { operandName, secretName, WORKER_ENV } from '../program.ts';
 
 const isWorkers = (name: string): boolean => name === WORKER_ENV || name.startsWith(secretName(''));
@@ -22,7 +23,7 @@ export function deferArguments(args: Expression): { args: Expression; operands?:
     const key = JSON.stringify(part);
     const known = operands.get(key) ?? { name: operandName(operands.size), operand: part };
     operands.set(key, known);
-    return { kind: 'variable', name: known.name };
+    return variable(known.name);
   };
   return { args: defer(args), operands: Array.from(operands.values(), ({ operand }) => operand) };
 }
