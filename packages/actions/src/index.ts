@@ -8,5 +8,6 @@ export { faultOfScriptPath, type RunScript } from './script.ts';
 export { MASK, type Masker } from './secrets/masker.ts';
 export { Secrets } from './secrets/secrets.ts';
 export * as standIns from './stand-ins.ts';
+export { isStoreName, STORE_NAME } from './store.ts';
 export { LONGEST_TIMER_MS, withTimeout } from './timeout.ts';
 export { isSignalName, SIGNAL_NAME, TOKEN_NAME } from './waits.ts';

@@ -1,5 +1,6 @@
-import type { Value } from '@stepwell/expressions';
+import { bounded, checkLimit, checkLists, sizeOf, type Value, type ValueMap } from '@stepwell/expressions';
 import type { Address, Glob } from '@stepwell/language';
+import { type Action, type ActionContext, type ArgumentsOf, builtIn, type Shape } from './action.ts';
 
 export type Metadata = ReadonlyMap<string, string>;
 
@@ -49,3 +50,28 @@ export interface Operations {
 export type Operation<Name extends keyof Operations = keyof Operations> = {
   [One in Name]: { readonly name: One; readonly args: Operations[One] };
 }[Name];
+
+/** An action whose effect the checkpoint has. `describe` sees its arguments only once they are masked. */
+export function operation<S extends Shape>(
+  does: string,
+  shape: S,
+  describe: (args: ArgumentsOf<S>, context: ActionContext, given: ValueMap) => Operation | Promise<Operation>,
+): Action {
+  const action = builtIn(does, shape, async (args, context, given) => ({
+    kind: 'operation',
+    operation: await describe(args, context, given),
+  }));
+  return {
+    ...action,
+    async run(given, context) {
+      const { limits, secrets } = context;
+      const args: ValueMap = new Map();
+      for (const [key, value] of checkLists(bounded(given, limits), limits)) {
+        const masked = secrets.masker.value(value);
+        checkLimit(limits, 'valueBytes', sizeOf(masked), `"${key}"`);
+        args.set(key, masked);
+      }
+      return action.run(args, context);
+    },
+  };
+}

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Action } from './action.ts';
-import { operation } from './entities/arguments.ts';
+import { operation } from './operations.ts';
 import { anyValue, means, number, optional, text } from './schemas.ts';
 
 const ARGUMENTS = {

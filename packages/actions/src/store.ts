@@ -1,16 +1,20 @@
 import type { ValueMap } from '@stepwell/expressions';
 import { type Action, type ArgumentsOf, atLoad, invalidArguments } from './action.ts';
-import { operation } from './entities/arguments.ts';
-import type { DocumentAddress } from './operations.ts';
+import { type DocumentAddress, operation } from './operations.ts';
 import { anyValue, means, text } from './schemas.ts';
 
 const MAX_NAME_BYTES = 1000;
-const NAME = 'text of 1 to 1,000 bytes, without control characters';
+export const STORE_NAME = 'text of 1 to 1,000 bytes, without control characters';
 
-const name = text.refine((given) => /^[^\p{Cc}\p{Cs}]+$/u.test(given) && Buffer.byteLength(given) <= MAX_NAME_BYTES);
+/** For a collection and a key, in a workflow and in a script alike. */
+export function isStoreName(name: string): boolean {
+  return /^[^\p{Cc}\p{Cs}]+$/u.test(name) && Buffer.byteLength(name) <= MAX_NAME_BYTES;
+}
+
+const name = text.refine(isStoreName);
 const ADDRESS = {
-  key: means("The value's name", name.describe(NAME)),
-  collection: means('Default: `default`', name.default('default').describe(NAME)),
+  key: means("The value's name", name.describe(STORE_NAME)),
+  collection: means('Default: `default`', name.default('default').describe(STORE_NAME)),
 };
 const value = anyValue.optional().describe('any value');
 

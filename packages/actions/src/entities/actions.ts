@@ -1,9 +1,9 @@
 import { DEFAULT_SPACE, DEFAULT_TAG, describeName, GLOB, LATEST_TAG, readGlob } from '@stepwell/language';
 import { z } from 'zod';
 import type { Action } from '../action.ts';
-import { METADATA_LEVELS } from '../operations.ts';
+import { METADATA_LEVELS, operation } from '../operations.ts';
 import { anyValue, flag, means, optional, readWith, text, texts } from '../schemas.ts';
-import { kref, name, oneOf, operation, space } from './arguments.ts';
+import { kref, name, oneOf, space } from './arguments.ts';
 import { publishAction } from './publish.ts';
 
 const movableTag = name('tag')

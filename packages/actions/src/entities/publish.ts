@@ -3,9 +3,9 @@ import { shorten, toText, type Value } from '@stepwell/expressions';
 import { DEFAULT_SPACE, DEFAULT_TAG, describeName, isName } from '@stepwell/language';
 import { z } from 'zod';
 import { type Action, invalidArguments } from '../action.ts';
-import { METADATA_LEVELS, type Metadata, type MetadataLevel } from '../operations.ts';
+import { METADATA_LEVELS, type Metadata, type MetadataLevel, operation } from '../operations.ts';
 import { anyValue, means, optional, text } from '../schemas.ts';
-import { name, oneOf, operation, space } from './arguments.ts';
+import { name, oneOf, space } from './arguments.ts';
 import { readAttachment } from './attachment.ts';
 
 const PREVIEW_LENGTH = 2000;

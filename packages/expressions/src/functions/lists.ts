@@ -1,16 +1,12 @@
 import { member } from '../access.ts';
 import { ValueError } from '../errors.ts';
-import { checkLimit, type Limits } from '../limits.ts';
+import type { Limits } from '../limits.ts';
 import { BINARY } from '../operators.ts';
 import { encode } from '../values/codec.ts';
 import type { Edit } from '../values/edit.ts';
-import { bounded } from '../values/size.ts';
+import { bounded, checkListLength } from '../values/size.ts';
 import { equals, type Value } from '../values/value.ts';
 import { computing, described, editing, type PublicLibrary } from './define.ts';
-
-export function checkListLength(length: number, limits: Limits): void {
-  checkLimit(limits, 'listElements', length, 'the list');
-}
 
 function grow(operation: 'push' | 'prepend', list: Value[], value: Value, limits: Limits): Edit[] {
   checkListLength(list.length + 1, limits);

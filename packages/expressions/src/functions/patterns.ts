@@ -1,9 +1,9 @@
 import { RE2JS, RE2JSException } from 're2js';
 import { ValueError } from '../errors.ts';
 import type { Limits } from '../limits.ts';
+import { checkListLength } from '../values/size.ts';
 import { checkTextLength, shorten } from '../values/text.ts';
 import { computing, described, type PublicLibrary } from './define.ts';
-import { checkListLength } from './lists.ts';
 
 /** RE2 does not backtrack, so no pattern can stall a worker. */
 export function compilePattern(pattern: string): RE2JS {

@@ -1,10 +1,9 @@
 import { ValueError } from '../errors.ts';
 import type { Limits } from '../limits.ts';
 import { encode, parseJson } from '../values/codec.ts';
-import { bounded, checkLists } from '../values/size.ts';
+import { bounded, checkListLength, checkLists } from '../values/size.ts';
 import { checkTextLength, joinText, percentEncode, toText } from '../values/text.ts';
 import { computing, described, type PublicLibrary } from './define.ts';
-import { checkListLength } from './lists.ts';
 
 function split(text: string, separator: string, limits: Limits): string[] {
   if (separator === '') checkListLength(text.length, limits);

@@ -44,9 +44,13 @@ export function bounded<T extends Value>(value: T, limits: Limits): T {
   return value;
 }
 
+export function checkListLength(length: number, limits: Limits): void {
+  checkLimit(limits, 'listElements', length, 'the list');
+}
+
 /** Refuses a value from outside that holds a list which no function would have made. */
 export function checkLists<T extends Value>(value: T, limits: Limits): T {
-  if (Array.isArray(value)) checkLimit(limits, 'listElements', value.length, 'the list');
+  if (Array.isArray(value)) checkListLength(value.length, limits);
   if (isContainer(value)) for (const element of value.values()) checkLists(element, limits);
   return value;
 }

@@ -1,19 +1,16 @@
+import { isStoreName, STORE_NAME } from '@stepwell/actions';
 import { checkLimit, encode, fromPlain } from '@stepwell/expressions';
 import * as store from '@stepwell/store';
 import { z } from 'zod';
 import { type Host, type HostCalls, hostCall } from '../host.ts';
 
-const MAX_NAME_BYTES = 1000;
 const SORTS = { key: 'key', createdAt: 'created_at', updatedAt: 'updated_at' } as const;
 
 /** A collection, a key or an id. A number counts as its digits. */
 export const name = z
   .union([z.string(), z.number()], 'must be text')
   .transform(String)
-  .refine(
-    (given) => /^[^\p{Cc}\p{Cs}]+$/u.test(given) && Buffer.byteLength(given) <= MAX_NAME_BYTES,
-    'must be text of 1 to 1,000 bytes, without control characters',
-  );
+  .refine(isStoreName, `must be ${STORE_NAME}`);
 const address = { collection: name, key: name };
 const paging = { limit: z.int().min(0).default(Number.MAX_SAFE_INTEGER), offset: z.int().min(0).default(0) };
 const ordering = {

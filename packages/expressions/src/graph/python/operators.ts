@@ -1,6 +1,5 @@
-import { checkListLength } from '../../functions/lists.ts';
 import { checkLimit, formatCount, type Limits } from '../../limits.ts';
-import { sizeOf } from '../../values/size.ts';
+import { checkListLength, sizeOf } from '../../values/size.ts';
 import type { Value } from '../../values/value.ts';
 import { identityOf, setOf } from './compare.ts';
 import { calculate, fromNumeric, needInteger, numericOf } from './numbers.ts';

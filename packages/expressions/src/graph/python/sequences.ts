@@ -1,5 +1,5 @@
-import { checkListLength } from '../../functions/lists.ts';
 import type { Limits } from '../../limits.ts';
+import { checkListLength } from '../../values/size.ts';
 import type { Value } from '../../values/value.ts';
 import { needInteger, numericOf } from './numbers.ts';
 import { fail, shaped, shapeOf, typeName } from './types.ts';

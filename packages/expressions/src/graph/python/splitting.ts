@@ -1,5 +1,5 @@
-import { checkListLength } from '../../functions/lists.ts';
 import type { Limits } from '../../limits.ts';
+import { checkListLength } from '../../values/size.ts';
 import type { Value } from '../../values/value.ts';
 import { needInteger } from './numbers.ts';
 import { pointsOf } from './sequences.ts';
