@@ -2,19 +2,33 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe } from 'vitest';
-import { FUNCTIONS, GRAPH_FUNCTIONS, LIMITS, SET_MEMBER } from '../packages/expressions/src/index.ts';
+import { Registry } from '../packages/actions/src/index.ts';
+import { FUNCTIONS, LIMITS } from '../packages/expressions/src/index.ts';
+import { anchorOf, readPages, withReference } from '../scripts/reference.mjs';
 import { test } from './support/fixtures.js';
 import { ROOT } from './support/site.js';
 
 const read = (file) => fs.readFileSync(path.join(ROOT, file), 'utf8');
 const examplesOf = (file) => Array.from(read(file).matchAll(/^```yaml\n(.*?)^```/gms), ([, text]) => text);
 
+const DOCS = readPages(path.join(ROOT, 'docs'));
+const PAGES = ['README.md', 'CONTRIBUTING.md', ...Array.from(DOCS.keys(), (name) => `docs/${name}`)];
+const withoutBlocks = (file) => read(file).replace(/^ *```.*?^ *```/gms, '');
+const anchorsOf = (file) => Array.from(withoutBlocks(file).matchAll(/^#+ (.+)$/gm), ([, heading]) => anchorOf(heading));
+
+/** A page's relative links, as paths from the root. */
+function linksOf(page) {
+  const links = withoutBlocks(page)
+    .replace(/`[^`\n]*`/g, '')
+    .matchAll(/\]\((?!\w+:)([^)#]*)(?:#([^)]*))?\)/g);
+  return Array.from(links, ([, to, anchor]) => ({ page, file: to ? path.join(path.dirname(page), to) : page, anchor }));
+}
+
 describe.concurrent('the docs', () => {
   test('have examples that give what they say', async ({ open, expect }) => {
     const site = await open('embedded');
     await site.serve();
-    const pages = fs.readdirSync(path.join(ROOT, 'docs')).map((name) => `docs/${name}`);
-    const examples = pages.flatMap(examplesOf);
+    const examples = PAGES.filter((page) => page.startsWith('docs/')).flatMap(examplesOf);
     expect(examples.length).toBeGreaterThan(3);
     for (const example of examples) {
       const { stdout, stderr } = await site.write({ 'w.yaml': example }).cli('run', 'w.yaml');
@@ -24,11 +38,35 @@ describe.concurrent('the docs', () => {
     expect(await site.json('run', 'crawl.yaml', '--input', `urls=["${site.witness.url}/page"]`)).toEqual(['page']);
   });
 
-  test('list every function and every limit', ({ expect }) => {
-    expect([...FUNCTIONS.keys()].filter((name) => !read('docs/expressions.md').includes(`\`${name}(`))).toEqual([
-      ...Object.values(GRAPH_FUNCTIONS),
-      SET_MEMBER,
-    ]);
+  test('have the reference that "npm run docs" writes', async ({ expect }) => {
+    const catalog = await new Registry({ workspace: ROOT }).catalog();
+    for (const [page, text] of withReference(DOCS, FUNCTIONS, catalog)) expect(DOCS.get(page), page).toBe(text);
+    expect(DOCS.get('expressions.md')).toContain('| `list.slice(list, start, end?)` |');
+    expect(DOCS.get('actions.md')).toContain('[`agent.run`](agents.md)');
+  });
+
+  test('link only to files and headings that exist', ({ expect }) => {
+    const links = [...PAGES, 'examples/crawler/README.md'].flatMap(linksOf);
+    const isBroken = ({ file, anchor }) =>
+      !fs.existsSync(path.join(ROOT, file)) || (anchor !== undefined && !anchorsOf(file).includes(anchor));
+    expect(links.filter(isBroken)).toEqual([]);
+  });
+
+  test('are all listed in the README', ({ expect }) => {
+    const listed = linksOf('README.md').map(({ file }) => file);
+    expect(PAGES.filter((page) => !listed.includes(page))).toEqual(['README.md']);
+  });
+
+  test('name only source files that exist, in CONTRIBUTING', ({ expect }) => {
+    const named = Array.from(
+      read('CONTRIBUTING.md').matchAll(/`((?:packages|docs|test)\/[^`]+)`/g),
+      ([, file]) => file,
+    );
+    expect(named.length).toBeGreaterThan(5);
+    expect(named.filter((file) => !fs.existsSync(path.join(ROOT, file)))).toEqual([]);
+  });
+
+  test('list every limit', ({ expect }) => {
     expect(Object.keys(LIMITS).filter((name) => !read('docs/settings.md').includes(`| \`${name}\` |`))).toEqual([]);
   });
 });
