@@ -96,6 +96,11 @@ describe.concurrent('without a database', () => {
     await check(site, expect)(row);
     expect(fs.existsSync(path.join(site.dir, '.stepwell'))).toBe(false);
   });
+
+  test('under npx, the next command goes through npx too', async ({ expect }) => {
+    const { stderr } = await site.start(['rnu'], { env: { npm_lifecycle_script: "'stepwell'" } });
+    expect(stderr).toMatch(/: npx stepwell --help$/);
+  });
 });
 
 describe.concurrent('with one', () => {

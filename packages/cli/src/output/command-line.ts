@@ -3,8 +3,8 @@ import { parseArgs } from 'node:util';
 
 const PLACES = ['workspace', 'data-dir'];
 
-/** `npx` puts the command on the PATH of its own process only. */
-const PROGRAM = /^"?stepwell\b/.test(process.env.npm_lifecycle_script ?? '') ? 'npx stepwell' : 'stepwell';
+/** `npx` puts the command on the PATH of its own process only, and names it in this variable. */
+const PROGRAM = /^['"]?stepwell(['" ]|$)/.test(process.env.npm_lifecycle_script ?? '') ? 'npx stepwell' : 'stepwell';
 
 const quote = (word: string): string => (/^[\w.,:@/=+-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
 
