@@ -8,7 +8,11 @@ const CHOICES = ['switch', 'conditional'];
  */
 const SYNTAX = /[^\p{L}\p{M}\p{N} ._-]|(?<![\p{L}\p{N}])[ ._-]|[._-](?![\p{L}\p{N}])|(?<=direction) |(?<=www)\./giu;
 
-const asText = (text: string): string => text.replace(SYNTAX, (sign) => `#${sign.codePointAt(0)};`);
+/** It finds `$$`, `\n` and `fa:fa-` even once entities are decoded, so an invisible joiner parts them. */
+const LATE_SYNTAX = /(?<=\$)(?=\$)|(?<=\\)(?=n)|(?<=:)(?=fa-)/g;
+
+const asText = (text: string): string =>
+  text.replace(LATE_SYNTAX, '\u2060').replace(SYNTAX, (sign) => `#${sign.codePointAt(0)};`);
 
 /** A flowchart. Nodes have numbers for ids, since a step's name may be a keyword such as `end`. */
 export function toMermaid({ nodes, edges }: Diagram): string {

@@ -49,12 +49,25 @@ test('a graph file has its dependencies', () => {
 });
 
 test('a name stays text', () => {
-  const pieces = [...'"\'`[]{}()<>|#;&%*_-.:\\$ \na1é名😀', 'end', '%%', '<b>', 'direction TB', 'www.a', '#35;'];
+  const pieces = [
+    ...'"\'`[]{}()<>|#;&%*_-.:\\$ \na1é名😀',
+    'end',
+    '%%',
+    '<b>',
+    'direction TB',
+    'www.a',
+    '#35;',
+    '$$',
+    '\\n',
+    'fa:fa-',
+  ];
   const names = fc.array(fc.constantFrom(...pieces), { minLength: 1 }).map((parts) => parts.join(''));
   const property = fc.property(names, (name) => {
     const text = toMermaid({ nodes: [{ path: name, name, does: 'run' }], edges: [] });
     const [, label] = /^flowchart TD\n {2}n1\["(.*)<br>run"\]\n$/.exec(text);
-    expect(label.replace(/#(\d+);/g, (_, code) => String.fromCodePoint(code))).toBe(name);
+    const decoded = label.replace(/#(\d+);/g, (_, code) => String.fromCodePoint(code));
+    expect(decoded.replaceAll('\u2060', '')).toBe(name);
+    expect(decoded).not.toMatch(/\$\$|\\n|:fa-/);
     expect(label.replace(/#\d+;/g, '0')).not.toMatch(/[^\p{L}\d ._-]|^\W(?<!\p{L})|[._-]( |$)|direction TB|www\./u);
   });
   fc.assert(property, { seed: 1, numRuns: 300 });
