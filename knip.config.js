@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 
 const { dependencies } = JSON.parse(fs.readFileSync('package.json', 'utf8'));
-const USED_BY_TESTS = ['@opentelemetry/api'];
+const USED_BY_TESTS_OR_SCRIPTS = ['@opentelemetry/api', 'jiti'];
 
 export default {
   workspaces: {
@@ -17,7 +17,7 @@ export default {
       // The benchmark's peers are a package of their own, which only the benchmark installs.
       ignore: ['test/bench/peers/**'],
       // The bundle imports these; scripts/bundle.mjs checks the list.
-      ignoreDependencies: Object.keys(dependencies).filter((name) => !USED_BY_TESTS.includes(name)),
+      ignoreDependencies: Object.keys(dependencies).filter((name) => !USED_BY_TESTS_OR_SCRIPTS.includes(name)),
     },
     'services/console': { entry: ['src/main.tsx'] },
     'packages/engine': { entry: ['src/template.ts'] },
