@@ -8,6 +8,7 @@ const LOOKALIKES: readonly (readonly [RegExp, name: string])[] = [
 
 /** Names such a character of the text, with its code, since nobody can tell it from the plain one by looking. */
 export function nameLookalike(text: string): string | undefined {
+  if (text.includes('\0')) return 'a NUL character, as in UTF-16; save the file as UTF-8';
   for (const [pattern, name] of LOOKALIKES) {
     const code = pattern.exec(text)?.[0].charCodeAt(0);
     if (code) return `${name} (U+${code.toString(16).toUpperCase().padStart(4, '0')})`;

@@ -80,6 +80,7 @@ describe.each([...YAML_FILES, ...JSON_FILES])('%s', (_, read, clean) => {
 
   test.each([
     ['UTF-16', (text) => Buffer.from(`\ufeff${text}`, 'utf16le'), /not UTF-8 text; save it as UTF-8/],
+    ['UTF-16 and no mark', (text) => Buffer.from(text.replace(/\P{ASCII}/gu, 'x'), 'utf16le'), /as in UTF-16/],
     ['Latin-1', (text) => Buffer.from(text, 'latin1'), /not UTF-8 text; save it as UTF-8/],
     ['non-breaking spaces', indentWith('\u00a0\u00a0'), /a wide or non-breaking space \(U\+00A0\)/],
     ['wide spaces', indentWith('\u3000'), /a wide or non-breaking space \(U\+3000\)/],

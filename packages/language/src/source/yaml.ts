@@ -32,6 +32,8 @@ class Unreadable extends Error {
 
 /** Parses a file into a tree, or reports why it cannot be read. */
 export function readYaml(diagnostics: Diagnostics, limits: Limits): Node | undefined {
+  const nul = diagnostics.text.indexOf('\0');
+  if (nul >= 0) return diagnostics.error(nul, `this is not YAML: ${nameLookalike('\0')}`);
   // Repeated keys are found by TreeBuilder; the library's own check takes quadratic time.
   const document = parseDocument(diagnostics.text, { uniqueKeys: false, prettyErrors: false, schema: 'core' });
   const errors = [...document.errors, ...document.warnings];
