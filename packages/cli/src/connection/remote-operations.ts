@@ -1,15 +1,11 @@
-import type { Call } from '@stepwell/sdk/transport';
 import type { RunClient } from './client.ts';
+import type { Ask } from './remote-calls.ts';
 
-export function remoteOperations(
-  call: (method: string, path: string[], options?: Call) => Promise<string>,
-): RunClient['operations'] {
-  const ask = async (method: string, path: string[], options?: Call) =>
-    JSON.parse(await call(method, ['operations', ...path], options));
+export function remoteOperations(ask: Ask): RunClient['operations'] {
   return {
-    list: () => ask('GET', []),
-    get: (id, run) => ask('GET', [id], { query: { run } }),
+    list: () => ask('GET', ['operations']),
+    get: (id, run) => ask('GET', ['operations', id], { query: { run } }),
     start: (id, runId, inputsJson) =>
-      ask('POST', [id, 'start'], { json: `{"id":${JSON.stringify(runId)},"inputs":${inputsJson}}` }),
+      ask('POST', ['operations', id, 'start'], { json: `{"id":${JSON.stringify(runId)},"inputs":${inputsJson}}` }),
   };
 }

@@ -1,22 +1,25 @@
-import type { Call } from '@stepwell/sdk/transport';
+import type { QueueItemView, QueueView } from '@stepwell/ledger';
 import type { RunClient } from './client.ts';
+import type { Ask } from './remote-calls.ts';
 
-export function remoteQueues(
-  call: (method: string, path: string[], options?: Call) => Promise<string>,
-): RunClient['queues'] {
-  const ask = async (method: string, path: (string | null)[], options?: Call) =>
-    JSON.parse(await call(method, ['queues', ...path.filter((part) => part !== null)], options));
+type Page<Row> = { data: Row[]; next: string | null };
+type SentItem = Omit<QueueItemView, 'dataJson'> & { data: unknown };
+
+export function remoteQueues(ask: Ask): RunClient['queues'] {
+  const oneOrAll = (name: string | null): string[] => (name === null ? ['queues'] : ['queues', name]);
   return {
-    list: async () => (await ask('GET', [])).data,
-    get: (name) => ask('GET', [name]),
+    list: async () => (await ask<Page<QueueView>>('GET', ['queues'])).data,
+    get: (name) => ask('GET', ['queues', name]),
     async items(name, state, cursor, limit) {
-      const { data, next } = await ask('GET', [name, 'items'], { query: { state, cursor, limit } });
-      const toView = ({ data, ...item }: { data: unknown }): object => ({ ...item, dataJson: JSON.stringify(data) });
-      return { data: data.map(toView), next };
+      const query = { state, cursor, limit };
+      const { data, next } = await ask<Page<SentItem>>('GET', ['queues', name, 'items'], { query });
+      return { data: data.map(({ data, ...item }) => ({ ...item, dataJson: JSON.stringify(data) })), next };
     },
-    pause: (name) => ask('POST', [name, 'pause']),
-    resume: (name) => ask('POST', [name, 'resume']),
-    retry: async (name, deadLetterId) =>
-      (await ask('POST', [name, 'retry'], { json: JSON.stringify({ deadLetterId }) })).count,
+    pause: (name) => ask('POST', [...oneOrAll(name), 'pause']),
+    resume: (name) => ask('POST', [...oneOrAll(name), 'resume']),
+    async retry(name, deadLetterId) {
+      const json = JSON.stringify({ deadLetterId });
+      return (await ask<{ count: number }>('POST', [...oneOrAll(name), 'retry'], { json })).count;
+    },
   };
 }

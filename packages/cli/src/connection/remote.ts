@@ -2,15 +2,13 @@ import type { Definition } from '@stepwell/engine';
 import { decode, encode, type ValueMap } from '@stepwell/expressions';
 import type { Asker, RevisionView, Submission } from '@stepwell/ledger';
 import { StepwellError } from '@stepwell/sdk';
-import { type Call, request, requestBytes } from '@stepwell/sdk/transport';
 import { type Settings, Workspace } from '@stepwell/workspace';
-import { UsageError, withNext } from '../errors.ts';
-import { again, commandFor } from '../output/command-line.ts';
+import { UsageError } from '../errors.ts';
 import type { RunClient } from './client.ts';
+import { callsTo } from './remote-calls.ts';
 import { remoteOperations } from './remote-operations.ts';
 import { remoteQueues } from './remote-queues.ts';
 
-const RETRY_FOR_MS = 5000;
 /** The service stores a run that a limit refuses, and the command reads it like any other. */
 const REJECTIONS = ['rate_limited', 'force_not_allowed'];
 
@@ -27,28 +25,12 @@ function absent(error: unknown): undefined {
   throw error;
 }
 
-/** Adds what a command's user can do about a failed call. */
-function advise(error: StepwellError, url: string): Error {
-  if (error.status === 401) {
-    const lack = `${url} needs a valid token in STEPWELL_TOKEN. "stepwell token create" makes one, where the service runs.`;
-    return withNext(new UsageError(lack), 'Once it is set', again() ?? commandFor('runs'));
-  }
-  const { hostname, port } = new URL(url);
-  const isHere = error.status === 0 && port !== '' && ['127.0.0.1', 'localhost'].includes(hostname);
-  return isHere ? withNext(error, 'To start a service there', commandFor('serve', [], '--port', port)) : error;
-}
-
 /** The commands' client, over the HTTP API. */
 export function remoteClient(settings: Settings, url: string): RunClient {
-  const connection = { url, token: settings.token, retryForMs: RETRY_FOR_MS };
-  const call = async (method: string, path: string[], options?: Call): Promise<string> =>
-    request(connection, method, path, options).catch((error: StepwellError) => {
-      throw advise(error, url);
-    });
-  const get = async <T>(path: string[], query?: object): Promise<T> => JSON.parse(await call('GET', path, { query }));
+  const { bytes, call, ask } = callsTo(url, settings.token);
+  const get = <T>(path: string[], query?: object): Promise<T> => ask('GET', path, { query });
   const list = async <T>(path: string[], query?: object): Promise<T[]> => (await get<{ data: T[] }>(path, query)).data;
-  const post = async (path: string[], body: object) =>
-    JSON.parse(await call('POST', path, { json: JSON.stringify(body) }));
+  const post = <T>(path: string[], body: object): Promise<T> => ask('POST', path, { json: JSON.stringify(body) });
   const decide = async (id: string, asker: Asker, path: string[], json?: string): Promise<void> => {
     await call('POST', ['runs', id, ...path], { idempotencyKey: asker.id, json });
   };
@@ -120,8 +102,8 @@ export function remoteClient(settings: Settings, url: string): RunClient {
       revisions: (kref, cursor, limit) => list(['entities', kref, 'revisions'], { cursor, limit }),
       async artifact(kref) {
         const { revision } = await get<{ revision: RevisionView }>(['entities', kref]);
-        const bytes = await requestBytes(connection, 'GET', ['entities', revision.kref, 'artifact']);
-        return { name: revision.artifact.name, base64: Buffer.from(bytes).toString('base64') };
+        const content = await bytes('GET', ['entities', revision.kref, 'artifact']);
+        return { name: revision.artifact.name, base64: Buffer.from(content).toString('base64') };
       },
     },
     data: {
@@ -129,14 +111,14 @@ export function remoteClient(settings: Settings, url: string): RunClient {
       export: needsDatabase,
       import: needsDatabase,
     },
-    queues: remoteQueues(call),
-    operations: remoteOperations(call),
+    queues: remoteQueues(ask),
+    operations: remoteOperations(ask),
     layers: {
       async folders() {
         const { active, data } = JSON.parse(await call('GET', ['folders']));
         return { active, folders: data };
       },
-      switchFolder: async (name) => (await post(['switch'], { name })).active,
+      switchFolder: async (name) => (await post<{ active: string | null }>(['switch'], { name })).active,
       tools: () => list(['tools']),
     },
     workflows: () => list(['workflows']),
@@ -146,7 +128,7 @@ export function remoteClient(settings: Settings, url: string): RunClient {
     },
     tokens: {
       list: () => list(['tokens']),
-      create: async (name, role) => (await post(['tokens'], { name, role })).token,
+      create: async (name, role) => (await post<{ token: string }>(['tokens'], { name, role })).token,
       async revoke(name) {
         await call('DELETE', ['tokens', name]);
       },
