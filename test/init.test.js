@@ -33,6 +33,11 @@ test('a new workspace runs, and keeps the files that were there', async () => {
   expect(await script('scripts/hello.js', { name: 'Ada' })).toBe('Hello, Ada! This is visit 1.');
 });
 
+test('under npx, the commands that it names start with npx', async () => {
+  const { stdout } = await site.start(['init'], { env: { npm_lifecycle_script: 'stepwell' } });
+  expect(stdout).toMatch(/^ {2}npx stepwell run hello/m);
+});
+
 test('its first test passes', async () => {
   expect(await site.cli('test')).toMatchObject({ exitCode: 0, stdout: expect.stringContaining('1 test passed') });
 });

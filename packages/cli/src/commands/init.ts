@@ -10,6 +10,7 @@ import {
 } from '@stepwell/workspace';
 import { UsageError } from '../errors.ts';
 import { EXIT } from '../exit.ts';
+import { PROGRAM } from '../output/command-line.ts';
 import { print } from '../output/terminal.ts';
 import { KINDS } from './schema.ts';
 
@@ -50,7 +51,7 @@ export async function init(
   }
   const next = folder?.next ?? (editor ? [] : FIRST_COMMANDS);
   if (next.length > 0)
-    lines.push('', elsewhere ? `Next, in ${elsewhere}:` : 'Next:', ...next.map((command) => `  stepwell ${command}`));
+    lines.push('', elsewhere ? `Next, in ${elsewhere}:` : 'Next:', ...next.map((command) => `  ${PROGRAM} ${command}`));
   await print(`${lines.join('\n')}\n`);
   return EXIT.completed;
 }

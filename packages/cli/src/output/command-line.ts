@@ -4,7 +4,9 @@ import { parseArgs } from 'node:util';
 const PLACES = ['workspace', 'data-dir'];
 
 /** `npx` puts the command on the PATH of its own process only, and names it in this variable. */
-const PROGRAM = /^['"]?stepwell(['" ]|$)/.test(process.env.npm_lifecycle_script ?? '') ? 'npx stepwell' : 'stepwell';
+export const PROGRAM = /^['"]?stepwell(['" ]|$)/.test(process.env.npm_lifecycle_script ?? '')
+  ? 'npx stepwell'
+  : 'stepwell';
 
 const quote = (word: string): string => (/^[\w.,:@/=+-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
 
