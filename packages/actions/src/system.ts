@@ -1,4 +1,5 @@
 import { parseTime, toText, type Value } from '@stepwell/expressions';
+import { CHILD_ACTION } from '@stepwell/language';
 import { z } from 'zod';
 import { type Action, builtIn, LOG_LEVELS } from './action.ts';
 import { anyValue, DURATION, durationMs, means, readWith } from './schemas.ts';
@@ -50,7 +51,7 @@ export const SYSTEM_ACTIONS: Readonly<Record<string, Action>> = {
       return { kind: 'result', value: null };
     },
   ),
-  'workflow.run': builtIn(
+  [CHILD_ACTION]: builtIn(
     'Runs a workflow as a child, and gives its output',
     {
       name: means("One in the workspace's `workflows` folder", z.string().describe("a workflow's name")),

@@ -1,5 +1,5 @@
 import { shorten, toText } from '@stepwell/expressions';
-import { isPrintable } from '@stepwell/language';
+import { APPROVE_ACTION, isPrintable } from '@stepwell/language';
 import { z } from 'zod';
 import { type Action, builtIn, invalidArguments } from './action.ts';
 import { anyValue, DURATION, durationMs, means } from './schemas.ts';
@@ -63,6 +63,6 @@ export const WAITING_ACTIONS: Readonly<Record<string, Action>> = {
     (args) => ({ kind: 'signal', text: args.name, timeoutMs: args.timeout }),
     { waits: true },
   ),
-  'human.approve': askPerson,
+  [APPROVE_ACTION]: askPerson,
   'human.input': askPerson,
 };

@@ -1,4 +1,4 @@
-import { encode, parseJson, ValueError, withSuggestion } from '@stepwell/expressions';
+import { encode, parseJson, type Value, ValueError, withSuggestion } from '@stepwell/expressions';
 import { UsageError } from './errors.ts';
 
 export function readChoice<Choice extends string>(
@@ -11,11 +11,26 @@ export function readChoice<Choice extends string>(
   throw new UsageError(withSuggestion(`${flag} is one of ${choices.join(', ')}`, given, choices));
 }
 
-export function readPayload(json: string): string {
+function readJson(subject: string, json: string): Value {
   try {
-    return encode(parseJson(json));
+    return parseJson(json);
   } catch (error) {
     if (!(error instanceof ValueError)) throw error;
-    throw new UsageError(`The payload is ${error.message}. Text needs JSON's quotes inside the shell's: '"text"'`);
+    throw new UsageError(`${subject} is ${error.message}. Text needs JSON's quotes inside the shell's: '"text"'`);
   }
+}
+
+export function readPayload(json: string): string {
+  return encode(readJson('The payload', json));
+}
+
+/** Each `NAME=JSON`, as one JSON object. */
+export function readAssignments(given: readonly string[]): string {
+  const entries = given.map((pair): [string, Value] => {
+    const [, name, json] = /^([^=]+)=(.*)$/s.exec(pair) ?? [];
+    if (name === undefined || json === undefined)
+      throw new UsageError(`--set takes NAME=JSON, which "${pair}" is not.`);
+    return [name, readJson(`The value of "${name}"`, json)];
+  });
+  return encode(new Map(entries));
 }

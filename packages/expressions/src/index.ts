@@ -4,7 +4,7 @@ export { ParseError, ValueError } from './errors.ts';
 export { evaluate, type Place, type Scope } from './evaluate.ts';
 export type { Environment } from './functions/define.ts';
 export { GRAPH_FUNCTIONS } from './functions/graph-steps.ts';
-export { FUNCTIONS, SET_MEMBER } from './functions/index.ts';
+export { DRAWING_FUNCTIONS, FUNCTIONS, SET_MEMBER } from './functions/index.ts';
 export { compilePattern } from './functions/patterns.ts';
 export { parseTime } from './functions/time.ts';
 export type { GraphProblem, ResolveName } from './graph/binder.ts';

@@ -29,6 +29,8 @@ export interface Program extends Triggers {
   readonly bucket?: { readonly capacity: number; readonly tokenMs: number };
   readonly isForceAllowed: boolean;
   readonly isReplayAllowed: boolean;
+  /** A replay carries mended items on through later effects without being asked to. */
+  readonly replaysOnward?: true;
   /** Variables of the run that are set at one place, which runs at most once. */
   readonly constants?: readonly string[];
   /** How many of the workflow's ended runs keep their logs. Default: all. */
@@ -81,6 +83,8 @@ export const WORKER_ENV = 'the environment';
 
 /** Gives its argument `value`. No `call` can name it. */
 export const EVALUATE_ACTION = 'evaluate';
+export const CHILD_ACTION = 'workflow.run';
+export const APPROVE_ACTION = 'human.approve';
 
 export interface Position {
   readonly line: number;
@@ -202,6 +206,8 @@ export type Operation =
       /** Its branches start when their dependencies have ended, and the plan says what a failure means. */
       readonly plan?: Plan;
       readonly result?: string;
+      /** What a branch puts in `result`. Without it, that is the result of the branch's last call or inner fork. */
+      readonly yield?: Expression;
     }
   | {
       readonly kind: 'try';

@@ -7,17 +7,19 @@ import { withDeciders } from './approvers.ts';
 import { type Approval, answerApproval, decide, sendSignal } from './decide.ts';
 import { awaitEnds } from './endings.ts';
 import { Entities } from './entities.ts';
-import { forkRun } from './fork.ts';
 import { Inspection } from './inspection.ts';
 import { type ItemView, summarise, type Totals, toItemView } from './items.ts';
 import { Layers } from './layers.ts';
 import { noSuchRun } from './not-found.ts';
 import { Queues } from './queues.ts';
-import { type Recovery, type RecoveryReport, recoverItems } from './recover.ts';
-import { type ReplayRequest, replayRun } from './replay.ts';
+import { forkRun } from './replay/fork.ts';
+import type { ReplayPlan } from './replay/plan.ts';
+import { type Recovery, type RecoveryReport, recoverItems } from './replay/recover.ts';
+import { planReplay, type Replayed, replayRuns } from './replay/replay.ts';
+import type { ReplayRequest } from './replay/request.ts';
 import { SharedData } from './shared-data.ts';
 import { isRunId, submitRuns } from './submit.ts';
-import { buildTimeline, type StepView } from './timeline.ts';
+import { buildTimeline, mendedFanOuts, type StepView } from './timeline.ts';
 import { Tokens } from './tokens.ts';
 import * as views from './views.ts';
 import { explain, type Why } from './why.ts';
@@ -52,6 +54,8 @@ export interface RunDetails {
   readonly diagnostics: readonly { readonly path: string; readonly message: string }[];
   /** The first ones. */
   readonly children: readonly views.RunView[];
+  /** Of an ended run: the signals that were stored for it and that no step read. */
+  readonly unreadSignals: readonly { readonly name: string; readonly count: number }[];
 }
 
 /** Starts, reads and changes runs; its parts do the rest. Every argument and result is plain JSON, and every call is safe to repeat. */
@@ -96,8 +100,14 @@ export class Client {
     if (this.#engine.database.isEmbedded) await recoverTasks(this.#engine, run.root);
   }
 
-  async signal(id: string, asker: Asker, name: string, payloadJson: string): Promise<void> {
-    await sendSignal(this.#engine, await this.#get(id), asker, name, payloadJson);
+  async signal(
+    id: string,
+    asker: Asker,
+    name: string,
+    payloadJson: string,
+    options?: { mayDiffer: boolean },
+  ): Promise<void> {
+    await sendSignal(this.#engine, await this.#get(id), asker, name, payloadJson, options);
   }
 
   /** Leaves a trace of a signal that came after the run's end, whose sender nobody will ask. */
@@ -109,8 +119,13 @@ export class Client {
     await answerApproval(this.#engine, await this.#get(id), asker, approval);
   }
 
-  async replay(id: string, asker: Asker, request: ReplayRequest): Promise<void> {
-    await replayRun(this.#engine, await this.#get(id), asker, request);
+  async replay(id: string, asker: Asker, request: ReplayRequest): Promise<Replayed> {
+    return replayRuns(this.#engine, await this.#getAll([id, ...(request.others ?? [])]), asker, request);
+  }
+
+  /** What that replay would do. */
+  async planReplay(id: string, asker: Asker, request: ReplayRequest): Promise<ReplayPlan> {
+    return planReplay(this.#engine, await this.#getAll([id, ...(request.others ?? [])]), asker, request);
   }
 
   /** Starts the run `newId` at a step, with the inputs and the variables that this run had there. */
@@ -161,15 +176,18 @@ export class Client {
 
   async details(id: string): Promise<RunDetails> {
     const { db, definitions } = this.#engine;
-    const { key, definition } = await this.#get(id);
-    const { file, program } = await definitions.get(db, definition);
+    const run = await this.#get(id);
+    const { key } = run;
+    const { file, program } = await definitions.get(db, run.definition);
+    const mended = mendedFanOuts(await this.totals(id), this.#view(run));
     return {
       file,
-      steps: buildTimeline(program, await store.totalHistory(db, key), await store.totalTasks(db, key)),
+      steps: buildTimeline(program, await store.totalHistory(db, key), await store.totalTasks(db, key), mended),
       failures: (await store.listFailures(db, key, SHOWN.failures)).map(views.toAttemptView),
       decisions: (await store.listDecisions(db, key, SHOWN.decisions)).map(views.toDecisionView),
       diagnostics: await store.listNotes(db, key, SHOWN.diagnostics),
       children: (await store.listChildren(db, key, SHOWN.children)).map(this.#view),
+      unreadSignals: run.finished_at ? await store.countSignals(db, key) : [],
     };
   }
 
@@ -232,8 +250,13 @@ export class Client {
   }
 
   async totals(id: string): Promise<Totals> {
-    const { fanOuts, causes } = summarise(await store.listItemTotals(this.#engine.db, (await this.#get(id)).key));
-    return { fanOuts, causes: causes.slice(0, SHOWN.causes) };
+    const totals = summarise(await store.listItemTotals(this.#engine.db, (await this.#get(id)).key));
+    return { ...totals, causes: totals.causes.slice(0, SHOWN.causes) };
+  }
+
+  /** Unlike `totals`, it covers the runs below this one, and takes longer the more dead items and children there are. */
+  async deadCounts(id: string): Promise<store.DeadCounts> {
+    return store.countDeadInFamily(this.#engine.db, (await this.#get(id)).key);
   }
 
   attention(filter: { run?: string; workflow?: string }, limit: number): Promise<store.AttentionRow[]> {
@@ -253,6 +276,13 @@ export class Client {
 
   async workflowNames(): Promise<string[]> {
     return (await store.listWorkflows(this.#engine.db)).map(({ name }) => name);
+  }
+
+  async #getAll(ids: readonly string[]): Promise<store.RunSummary[]> {
+    const found = new Map(
+      (await store.findRunSummaries(this.#engine.db, ids.filter(isRunId))).map((run) => [run.id, run]),
+    );
+    return [...new Set(ids)].map((id) => found.get(id) ?? noSuchRun(id));
   }
 
   async #get(id: string): Promise<store.RunSummary> {

@@ -1,10 +1,13 @@
 import type { ItemState, ItemSummary, ItemTotal } from '@stepwell/store';
+import { nameOf } from './item-names.ts';
 import type { ErrorView } from './views.ts';
 
 export interface ItemView {
   /** Its number in its run. */
   readonly id: number;
   readonly key: string;
+  /** Its key, after those of the items that it is nested in. */
+  readonly name: string;
   /** The path of its `parallel` step. */
   readonly fanOut: string;
   /** The keys of the items that it is nested in. */
@@ -13,7 +16,10 @@ export interface ItemView {
   readonly state: ItemState;
   /** Those that have ended, at its stage. */
   readonly attempts: number;
+  /** A person has given it up, so a replay takes it only by its name. */
+  readonly isGivenUp: boolean;
   readonly error: ErrorView | null;
+  /** Null for an item that is dead only because items inside it are. */
   readonly cause: string | null;
   readonly updatedAt: string;
 }
@@ -26,6 +32,7 @@ export function toItemView({
   stage,
   state,
   attempts,
+  is_given_up,
   error,
   cause,
   updated_at,
@@ -33,11 +40,13 @@ export function toItemView({
   return {
     id,
     key,
+    name: nameOf({ within, key }),
     fanOut: path,
     within,
     stage,
     state,
     attempts,
+    isGivenUp: is_given_up,
     error: JSON.parse(error ?? 'null'),
     cause,
     updatedAt: updated_at.toISOString(),
@@ -75,7 +84,9 @@ export interface FanOutView {
 /** A whole run's items, added up. */
 export interface Totals {
   readonly fanOuts: readonly FanOutView[];
-  /** Dead items by stage and cause, the commonest first. */
+  /** The dead items, without those that are so only because items inside them are. */
+  readonly dead: number;
+  /** Those by stage and cause, the commonest first. */
   readonly causes: readonly {
     readonly fanOut: string;
     readonly stage: string;
@@ -122,5 +133,6 @@ export function summarise(totals: readonly ItemTotal[]): Totals {
   for (const { stages, handoffs } of fanOuts) {
     for (const handoff of handoffs) handoff.left = stages.find(({ stage }) => stage === handoff.from)?.left ?? 0;
   }
-  return { fanOuts, causes: [...causes.values()].sort((a, b) => b.count - a.count) };
+  const sorted = [...causes.values()].sort((a, b) => b.count - a.count);
+  return { fanOuts, dead: sorted.reduce((sum, { count }) => sum + count, 0), causes: sorted };
 }

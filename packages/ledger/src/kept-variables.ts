@@ -3,15 +3,15 @@ import { type Db, listKeptVariables } from '@stepwell/store';
 
 /**
  * A run's variables as they were before a top-level step or, without one, as they were last kept. `reached` counts the
- * earlier times that they were kept, and is -1 where the run has not come so far.
+ * earlier times that they were kept, and is -1 where the run has not come so far. `keptAt` is their entry in its history.
  */
 export async function readKeptVariables(
   db: Db,
   run: string,
   before?: string,
-): Promise<{ reached: number; variables: ValueMap }> {
+): Promise<{ reached: number; variables: ValueMap; keptAt: number }> {
   const kept = await listKeptVariables(db, run);
   const reached = before === undefined ? kept.length - 1 : kept.findIndex(({ path }) => path === before);
   const entries = kept.slice(0, reached + 1).flatMap((row) => [...(decode(row.variables) as ValueMap)]);
-  return { reached, variables: new Map(entries) };
+  return { reached, variables: new Map(entries), keptAt: kept[reached]?.entry ?? 0 };
 }

@@ -1,8 +1,12 @@
 import { describeStep, type Program, type Step } from '@stepwell/language';
 import { stepsByPath } from '@stepwell/machine';
 import type { AttemptStatus, StepTotal, TaskTotal } from '@stepwell/store';
+import type { Totals } from './items.ts';
+import type { RunView } from './views.ts';
 
 type Activity = 'running' | 'queued' | 'sleeping' | 'backingOff' | 'awaitingChild' | 'waiting' | 'locked' | 'throttled';
+
+type Count = AttemptStatus | Activity | 'replayed';
 
 /** One step of a run, with all its executions added up. */
 export interface StepView {
@@ -15,7 +19,8 @@ export interface StepView {
   readonly does: string;
   /** It has no effect and contains no step, so it takes no time worth showing. */
   readonly isInstant: boolean;
-  readonly counts: Partial<Record<AttemptStatus | Activity, number>>;
+  /** `replayed` counts the failures that a replay has gone on from. */
+  readonly counts: Partial<Record<Count, number>>;
   startedAt: string | null;
   /** When the last thing happened in the step or inside it. */
   finishedAt: string | null;
@@ -36,11 +41,18 @@ function activityOf({ kind, state, has_turn }: TaskTotal): Activity {
 const earliest = (known: string | null, time: string): string => (known !== null && known < time ? known : time);
 const latest = (known: string | null, time: string): string => (known !== null && known > time ? known : time);
 
-/** The steps that a run has reached, in the order of its file. */
+/** The fan-outs whose items have all completed, so that any failure of the step itself is a past one. */
+export function mendedFanOuts({ fanOuts }: Totals, { error }: RunView): Set<string> {
+  const whole = fanOuts.filter(({ path, total, states }) => states.completed === total && path !== error?.path);
+  return new Set(whole.map(({ path }) => path));
+}
+
+/** The steps that a run has reached, in the order of its file. `mended` are the fan-outs that have no failure left. */
 export function buildTimeline(
   program: Program,
   history: readonly StepTotal[],
   tasks: readonly TaskTotal[],
+  mended: ReadonlySet<string>,
 ): StepView[] {
   const steps = stepsByPath(program);
   const lineage = (path: string | null): Step[] => {
@@ -72,13 +84,7 @@ export function buildTimeline(
     views.set(path, view);
     return view;
   };
-  const note = (
-    path: string,
-    what: AttemptStatus | Activity,
-    count: number,
-    from: Date | null,
-    to: Date | null,
-  ): void => {
+  const note = (path: string, what: Count, count: number, from: Date | null, to: Date | null): void => {
     for (const view of lineage(path).map(viewOf)) {
       if (view.path === path) view.counts[what] = (view.counts[what] ?? 0) + count;
       if (from) view.startedAt = earliest(view.startedAt, from.toISOString());
@@ -86,12 +92,17 @@ export function buildTimeline(
     }
   };
 
-  for (const total of history) note(total.path, total.status, total.count, total.started_at, total.finished_at);
+  for (const { path, status, is_replayed, count, started_at, finished_at } of history) {
+    const isPast = status === 'failed' && (is_replayed || mended.has(path));
+    if (isPast || !is_replayed) note(path, isPast ? 'replayed' : status, count, started_at, finished_at);
+  }
   // Any step but a call or a graph's node is recorded as completed when it begins, also if it then fails.
   for (const { path, counts } of views.values()) {
     const [step, parent] = lineage(path);
     if (step?.kind === 'call' || (parent?.kind === 'fork' && parent.plan)) continue;
-    const completed = (counts.completed ?? 0) - (counts.failed ?? 0);
+    // A fork that a replay goes on inside does not begin again.
+    const { completed: begun = 0, failed = 0, replayed = 0 } = counts;
+    const completed = begun - failed - (step?.kind === 'fork' ? 0 : replayed);
     if (completed > 0) counts.completed = completed;
     else delete counts.completed;
   }

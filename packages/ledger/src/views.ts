@@ -1,5 +1,6 @@
 import { type Cause, type RunOptions, traceOf } from '@stepwell/engine';
-import type { Progress } from '@stepwell/machine';
+import { formatCount } from '@stepwell/expressions';
+import type { Progress, Unseen } from '@stepwell/machine';
 import type {
   Attempt,
   AttemptStatus,
@@ -26,17 +27,34 @@ export interface ErrorView {
   readonly retryAt?: string;
 }
 
+export interface UnseenView {
+  /** This run, or the child that these steps are in. */
+  readonly run: string;
+  /** The fan-out, or the step that calls a child. */
+  readonly step: string;
+  readonly items: number;
+  /** The steps that have not seen them. */
+  readonly steps: readonly string[];
+  readonly message: string;
+}
+
 export interface RunView {
   readonly id: string;
   readonly workflow: string;
   readonly status: RunStatus;
   readonly parent: string | null;
+  /** The run at the top of its family, where that is another. */
+  readonly root: string | null;
   readonly ref: string | null;
   readonly debug: boolean;
   /** The reason that was given for forcing it. */
   readonly force: string | null;
   /** The run that it was forked from, and the step that it started at. */
   readonly origin: RunOptions['origin'] | null;
+  /** The fork that does the rest of its work. */
+  readonly takenOverBy: string | null;
+  /** What replays have mended without carrying it on. */
+  readonly unseen: readonly UnseenView[];
   /** What started it, where a schedule, an entity, an event or another run's ending did. */
   readonly trigger: Cause | null;
   readonly traceparent: string | null;
@@ -61,6 +79,8 @@ export interface AttemptView {
   readonly status: AttemptStatus;
   readonly attempt: number | null;
   readonly durationMs: number;
+  /** A replay has gone on from it, so it no longer says how its step stands. */
+  readonly isReplayed: boolean;
   readonly error: ErrorView | null;
 }
 
@@ -82,10 +102,13 @@ export function toRunView(run: RunSummary, traceUrl: string | undefined): RunVie
     workflow: run.workflow,
     status: run.status,
     parent: run.parent_id,
+    root: run.root_id,
     ref: ref ?? null,
     debug,
     force: force ?? null,
     origin: origin ?? null,
+    takenOverBy: run.taken_over_by,
+    unseen: (JSON.parse(run.unseen ?? '[]') as Unseen[]).map((unseen) => toUnseenView(run.id, unseen)),
     trigger: trigger ?? null,
     traceparent: traceparent ?? null,
     traceId,
@@ -101,8 +124,21 @@ export function toRunView(run: RunSummary, traceUrl: string | undefined): RunVie
   };
 }
 
-export function toAttemptView({ started_at, finished_at, error, ...attempt }: Attempt): AttemptView {
-  return { ...attempt, durationMs: finished_at.getTime() - started_at.getTime(), error: JSON.parse(error ?? 'null') };
+function toUnseenView(id: string, { run = id, step, items, readers }: Unseen): UnseenView {
+  const who = `${readers.length === 1 ? 'Step' : 'Steps'} ${readers.join(', ')}${run === id ? '' : ` of run ${run}`}`;
+  const what = `${formatCount(items)} mended ${items === 1 ? 'item' : 'items'} of ${step}`;
+  return {
+    run,
+    step,
+    items,
+    steps: readers,
+    message: `${who} ${readers.length === 1 ? 'has' : 'have'} not seen ${what}.`,
+  };
+}
+
+export function toAttemptView({ started_at, finished_at, error, is_replayed, ...attempt }: Attempt): AttemptView {
+  const durationMs = finished_at.getTime() - started_at.getTime();
+  return { ...attempt, durationMs, isReplayed: is_replayed, error: JSON.parse(error ?? 'null') };
 }
 
 export function toLogView({ entry, at, path, item, level, message }: LogRow): LogView {
@@ -133,6 +169,7 @@ export function toEventView({
   run: _run,
   count: _count,
   item_id: _item,
+  facts: _facts,
   input,
   output,
   ...attempt

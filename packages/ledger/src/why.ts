@@ -2,6 +2,7 @@ import { type Engine, routeOf, SILENT_MS } from '@stepwell/engine';
 import { formatCount } from '@stepwell/expressions';
 import * as store from '@stepwell/store';
 import { explainItemRun } from './queue-status.ts';
+import { toRunView } from './views.ts';
 
 export const REASON_KINDS = [
   ...[
@@ -54,12 +55,24 @@ const FOLLOWED_CHILDREN = 3;
 export async function explain(engine: Engine, run: store.RunSummary): Promise<Why> {
   const found = { reasons: [] as Reason[], isDue: false };
   if (run.finished_at)
-    found.reasons.push({ kind: 'ended', run: run.id, message: `It is not waiting: it is ${run.status}.` });
+    found.reasons.push({
+      kind: 'ended',
+      run: run.id,
+      message: [`It is not waiting: it is ${run.status}.`, ...notesOnEnd(run)].join(' '),
+    });
   else await Promise.all([addOwn(engine, run, found, FOLLOWED_CHILDREN), addAbsences(engine, run, found.reasons)]);
   const ofItem = run.queue === null ? undefined : await explainItemRun(engine, run);
   if (ofItem) found.reasons.push({ kind: 'pool', run: run.id, subject: run.queue ?? undefined, message: ofItem });
   const reasons = found.reasons.sort((a, b) => REASON_KINDS.indexOf(a.kind) - REASON_KINDS.indexOf(b.kind));
   return { answer: reasons[0]?.message ?? 'It is between two steps.', reasons, isDue: found.isDue };
+}
+
+function notesOnEnd(run: store.RunSummary): string[] {
+  const { unseen, takenOverBy } = toRunView(run, undefined);
+  return [
+    ...unseen.map(({ message }) => message),
+    ...(takenOverBy ? [`Its fork ${takenOverBy} has taken it over.`] : []),
+  ];
 }
 
 async function addOwn(

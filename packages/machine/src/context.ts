@@ -1,6 +1,9 @@
 import { encode } from '@stepwell/expressions';
 import type { Path, Program, Step, StepOf } from '@stepwell/language';
 import { type Failure, failureAt, type StepFailure } from './failure.ts';
+import type { MoveDraws } from './journal/draws.ts';
+import type { Journal } from './journal/journal.ts';
+import type { Note } from './journal/records.ts';
 import type { Command, TaskId, Transition, World } from './protocol.ts';
 import { clearMark, dropVariables, markStep } from './replay/mark.ts';
 import { type Branch, type Completion, type Frame, HIDDEN, type Lock, ROOT } from './state/branch.ts';
@@ -19,6 +22,7 @@ export class Context {
   readonly result: Transition = { commands: [], visits: new Map(), endings: [], notes: [], failures: [] };
   /** This transition has given the checkpoint enough to write. */
   mustYield = false;
+  moveDraws: MoveDraws | undefined;
   readonly #steps: ReadonlyMap<Path, Step>;
 
   constructor(
@@ -34,6 +38,16 @@ export class Context {
     if (!step || (kind && step.kind !== kind))
       throw new Error(`the program has no ${kind ?? 'such'} step at "${path}"`);
     return step as StepOf<Kind>;
+  }
+
+  /** That of the pass under way, if the driver has it at hand. */
+  get journal(): Journal | undefined {
+    const { journal } = this.world;
+    return journal && journal.version === this.state.header.pass?.version ? journal : undefined;
+  }
+
+  note(note: Note, isApplied = true): void {
+    this.command({ kind: 'note', note, isApplied });
   }
 
   command(command: Command): void {
@@ -81,8 +95,8 @@ export class Context {
     this.raise(branch, failure);
   }
 
-  noteFailure({ item, entry }: Branch, failure: StepFailure): void {
-    this.result.failures.push({ failure, item: item ?? null, entry: entry?.id ?? null });
+  noteFailure({ item, entry, isQuiet }: Branch, failure: StepFailure): void {
+    if (!isQuiet) this.result.failures.push({ failure, item: item ?? null, entry: entry?.id ?? null });
   }
 
   raise(branch: Branch, failure: StepFailure): void {

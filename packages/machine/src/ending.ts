@@ -2,10 +2,15 @@ import { encode, nameLimit } from '@stepwell/expressions';
 import { formatDuration } from '@stepwell/language';
 import type { Context } from './context.ts';
 import type { Ending } from './protocol.ts';
+import { leavesOf } from './replay/children.ts';
+import { supersede } from './replay/mark.ts';
 import { type Branch, type Completion, type Header, HIDDEN, ROOT } from './state/branch.ts';
 
 export function endRun(context: Context, root: Branch, completion: Completion): void {
   context.state.header.ending = endingOf(context, root, completion);
+  // Failed items of forks that the mended run no longer comes to need nobody's attention.
+  if (context.state.header.ending?.status === 'completed')
+    for (const fork of context.journal?.unusedForks ?? []) supersede(context, fork);
   if (completion.kind !== 'return') context.state.variables.unset(ROOT, HIDDEN.output);
   conclude(context, root);
 }
@@ -14,10 +19,14 @@ export function endRun(context: Context, root: Branch, completion: Completion): 
 export function conclude(context: Context, root: Branch): void {
   const { state } = context;
   const { ending = { status: 'cancelled' } } = state.header;
-  const outputJson = (): string => encode(state.variables.get(ROOT, HIDDEN.output) ?? null);
+  const completed = (): Ending => ({
+    status: 'completed',
+    outputJson: encode(state.variables.get(ROOT, HIDDEN.output) ?? null),
+    leaves: context.world.isChild ? leavesOf(state) : undefined,
+  });
   state.dequeue(root);
   state.header.clock = undefined;
-  const finished: Ending = ending.status === 'completed' ? { status: 'completed', outputJson: outputJson() } : ending;
+  const finished: Ending = ending.status === 'completed' ? completed() : ending;
   context.command({ kind: 'finish', ending: finished });
 }
 

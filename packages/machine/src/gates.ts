@@ -44,9 +44,13 @@ function wait({ state }: Context, branch: Branch, path: Path): TaskId {
 /** A call's own throttle, or else the pauses of the nearest one around it. */
 export function throttleOf(context: Context, branch: Branch, { throttle }: Policy): Throttle | undefined {
   if (throttle) return { key: keyOf(context, branch, throttle.key, "a throttle's"), intervalMs: throttle.intervalMs };
-  for (const { frames } of context.state.lineageOf(branch)) {
+  for (const { id, frames } of context.state.lineageOf(branch)) {
     const frame = frames.findLast((one) => one.kind === 'guard' && one.throttle !== undefined);
-    if (frame?.kind === 'guard') return { key: frame.throttle ?? '', intervalMs: 0 };
+    if (frame?.kind !== 'guard') continue;
+    const intervalMs = frame.owesTurn ? (context.step(frame.path).guard?.throttle?.intervalMs ?? 0) : 0;
+    if (frame.owesTurn) context.state.open(id);
+    frame.owesTurn = undefined;
+    return { key: frame.throttle ?? '', intervalMs };
   }
   return undefined;
 }

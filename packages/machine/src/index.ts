@@ -2,20 +2,40 @@ export { stepsByPath } from './context.ts';
 export { computeDeferred } from './deferred.ts';
 export { describeFailure, type Failure, failureAt, failureToValue, type StepFailure } from './failure.ts';
 export { locksAround } from './gates.ts';
+export { Journal } from './journal/journal.ts';
+export type { Facts, Note, NoteOf, PastItem } from './journal/records.ts';
+export { isBeforeStart } from './plan/reopen.ts';
 export { type Progress, progressOf } from './progress.ts';
 export type {
+  Ask,
   Command,
   Ending,
   Event,
   ItemChange,
   Outcome,
   Place,
-  Replay,
   TaskId,
   Transition,
+  Unseen,
   World,
 } from './protocol.ts';
 export { findStep, Refusal } from './replay/checks.ts';
+export {
+  childAt,
+  EVERY_CHILD,
+  leavesOf,
+  pastChildrenOf,
+  rejoinOf,
+  unseenOf,
+} from './replay/children.ts';
+export { forksOf, pathOfMark } from './replay/mark.ts';
+export { isInHandler } from './replay/onward.ts';
+export { markOfParked } from './replay/parking.ts';
+export { type Prepared, prepareReplay, type ReplayRequest } from './replay/prepare.ts';
+export { stepsFrom } from './replay/region.ts';
+export type { Replay, Restart } from './replay/replay.ts';
 export { isRetryableStatus } from './retry.ts';
+export type { Mark } from './state/branch.ts';
 export { State } from './state/state.ts';
+export { readsKey } from './steps/arguments.ts';
 export { transition } from './transition.ts';

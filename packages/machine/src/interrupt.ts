@@ -37,7 +37,7 @@ export function interrupt(context: Context, branch: Branch): void {
   const { cursor } = branch;
   const frame = branch.frames.at(-1);
   if (cursor.kind === 'await') {
-    if (!cursor.isCancelling) context.command({ kind: 'cancel', task: cursor.task });
+    if (!cursor.isCancelling && cursor.recalls === undefined) context.command({ kind: 'cancel', task: cursor.task });
     cursor.isCancelling = true;
     return;
   }

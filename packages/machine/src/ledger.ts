@@ -4,8 +4,8 @@ import type { ItemChange } from './protocol.ts';
 import type { Branch } from './state/branch.ts';
 
 /** Tells the ledger where a fork's branch stands. */
-export function reportItem(context: Context, { entry }: Branch, change: Omit<ItemChange, 'id'>): void {
-  if (entry)
+export function reportItem(context: Context, { entry, isQuiet }: Branch, change: Omit<ItemChange, 'id'>): void {
+  if (entry && !isQuiet)
     context.command({
       kind: 'item',
       id: entry.id,
@@ -14,6 +14,17 @@ export function reportItem(context: Context, { entry }: Branch, change: Omit<Ite
       attempts: entry.attempts,
       ...change,
     });
+}
+
+/** The branch starts an effect, so the ledger follows it again. */
+export function wake(context: Context, branch: Branch): void {
+  const { entry, isQuiet } = branch;
+  branch.isRecalling = undefined;
+  if (!entry || !isQuiet) return;
+  branch.isQuiet = undefined;
+  const before = context.journal?.item(entry.id);
+  if (before?.state === 'dead' && before.stage === entry.stage) entry.attempts = before.attempts;
+  reportItem(context, branch, { state: 'running' });
 }
 
 export function stageOf(step: Step): string {

@@ -1,13 +1,32 @@
 import type { Environment, Value, ValueMap } from '@stepwell/expressions';
 import type { Path } from '@stepwell/language';
 import type { Failure, StepFailure } from './failure.ts';
+import type { Journal } from './journal/journal.ts';
+import type { Facts, Note } from './journal/records.ts';
+import type { Replay } from './replay/replay.ts';
 
 /** Numbers a run's tasks and timers. The task that starts the run is 0. */
 export type TaskId = number;
 
+/** Items of a fork, or children of a call, that were mended while these steps kept what they had made of the failures. */
+export interface Unseen {
+  readonly step: Path;
+  items: number;
+  readers: readonly Path[];
+  /** The child run that these steps are in. */
+  readonly run?: string;
+}
+
+/** An approval to ask for again. */
+export interface Ask {
+  readonly path: Path;
+  readonly argsJson: string;
+}
+
 /** How one attempt at a task ended. A timer that fires gives a null result. */
 export type Outcome =
-  | { readonly kind: 'result'; readonly value: Value }
+  /** `leaves` is there for a child that completed and still has something to replay. */
+  | { readonly kind: 'result'; readonly value: Value; readonly leaves?: readonly Unseen[] }
   | {
       readonly kind: 'failure';
       readonly failure: Failure;
@@ -30,29 +49,17 @@ export interface Verdict {
   readonly reason: string;
 }
 
-/** A branch that the ledger keeps, and that a replay has chosen. */
-export interface ParkedItem {
-  readonly fork: number;
-  readonly path: Path;
-  readonly isDead: boolean;
-  readonly parkedJson: string;
-}
-
-export interface Replay {
-  readonly items: readonly ParkedItem[];
-  /** For each fork, the dead branches that were not chosen. */
-  readonly stillDead: ReadonlyMap<number, { readonly count: number; readonly first: string }>;
-  /** Only the chosen items are asked for, and not the rest of the run for its own sake. */
-  readonly isFiltered: boolean;
-  readonly rewind?: string;
-  readonly isInPlace: boolean;
-  /** Defaults of inputs, for those that a corrected file has added. */
-  readonly defaults: ValueMap;
-}
-
 export type Event =
-  /** `variables` and `from` start a run in the middle, where another one was. */
-  | { readonly kind: 'start'; readonly inputs: ValueMap; readonly variables?: ValueMap; readonly from?: Path }
+  | {
+      readonly kind: 'start';
+      readonly inputs: ValueMap;
+      /** These start a run in the middle, where another one was, once the approvals before there are given again. */
+      readonly variables?: ValueMap;
+      readonly from?: Path;
+      readonly asks?: readonly Ask[];
+      /** Its parent has gone past a failure. */
+      readonly mayChange?: boolean;
+    }
   /** A task has begun, or ceased, to wait for a person or a signal. */
   | { readonly kind: 'waiting'; readonly task: TaskId; readonly isWaiting: boolean }
   | { readonly kind: 'judge'; readonly items: readonly number[]; readonly verdict: Verdict }
@@ -62,7 +69,7 @@ export type Event =
   | { readonly kind: 'cancel' };
 
 export type Ending =
-  | { readonly status: 'completed'; readonly outputJson: string }
+  | { readonly status: 'completed'; readonly outputJson: string; readonly leaves?: readonly Unseen[] }
   | { readonly status: 'failed'; readonly failure: Failure & Partial<StepFailure> }
   | { readonly status: 'cancelled' };
 
@@ -129,6 +136,9 @@ export type Command =
       readonly from: number;
       readonly to: number;
       readonly keys?: readonly string[];
+      readonly digests?: readonly string[];
+      /** Their numbers, where some have rows already. Those that are null need no change. */
+      readonly ids?: readonly (number | null)[];
     }
   /** Give a state to those of a fork's branches, from this number on, that have another. */
   | {
@@ -141,6 +151,15 @@ export type Command =
   /** The run has reached a top-level step for the first time, and these variables have changed since the last. */
   | { readonly kind: 'keepVariables'; readonly path: Path; readonly variablesJson: string }
   | ({ readonly kind: 'item' } & ItemChange)
+  /** An item stays as it is, but for where a replay would take it up. */
+  | { readonly kind: 'repark'; readonly id: number; readonly parkedJson: string }
+  /** `isApplied` is for a note of what has happened already, which the pass under way must not do again. */
+  | { readonly kind: 'note'; readonly note: Note; readonly isApplied: boolean }
+  /** A branch goes on from its last attempt at these steps, so its failures from there on leave the journal. */
+  | { readonly kind: 'replayAttempts'; readonly item: number | null; readonly paths: readonly Path[] }
+  /** An attempt's child goes on, and its next outcome takes this one's place. */
+  | { readonly kind: 'replaceAttempt'; readonly entry: number }
+  | { readonly kind: 'moveAttempt'; readonly entry: number; readonly item: number | null }
   | { readonly kind: 'finish'; readonly ending: Ending };
 
 /** All that a transition may know of the world. */
@@ -148,6 +167,9 @@ export interface World extends Environment {
   /** What `${run}` reads. */
   run(): ValueMap;
   idempotencyKey(task: TaskId): string;
+  readonly isChild?: boolean;
+  /** Needed while the state has a `pass`. Without it, or without an outcome from it, the run yields. */
+  readonly journal?: Journal;
   /** Asked between steps. Where and whether a run yields never changes its result. */
   shouldYield(): boolean;
 }
@@ -160,6 +182,9 @@ export interface ItemChange {
   readonly trail?: readonly string[];
   readonly attempts?: number;
   readonly failure?: StepFailure;
+  /** It is dead only because items inside it are, so it has no cause of its own. */
+  readonly isDeadInside?: boolean;
+  readonly isGivenUp?: boolean;
   readonly parkedJson?: string | null;
 }
 
@@ -171,6 +196,8 @@ export interface Transition {
   readonly endings: { readonly path: Path; readonly status: 'completed' | 'failed' | 'cancelled' | 'skipped' }[];
   /** What an expression passed over, though it may be a mistake. */
   readonly notes: { readonly path: Path; readonly item: string | null; readonly message: string }[];
+  /** What to store with the attempt whose outcome was given. */
+  facts?: Facts;
   /** Failures that the machine itself raised, caught or not. */
   readonly failures: { readonly failure: StepFailure; readonly item: string | null; readonly entry: number | null }[];
 }

@@ -1,20 +1,28 @@
 import type { Edit, Limits, Place, Scope, Value } from '@stepwell/expressions';
 import type { Context } from './context.ts';
+import { type Draws, drawsOfMove } from './journal/draws.ts';
 import { type Branch, type BranchId, ROOT } from './state/branch.ts';
 
 /** The variables as one branch sees them: it reads those of the branches around it, and writes its own or shared ones. */
 export class BranchScope implements Scope {
   readonly limits: Limits;
-  readonly now: number;
-  readonly random: () => number;
 
-  /** `given` holds names that exist for one expression only. */
+  /** `given` holds names that exist for one expression only. Without `draws`, it has those of the move. */
   constructor(
     private readonly context: Context,
     private readonly branch: Readonly<Branch>,
     private readonly given?: ReadonlyMap<string | undefined, Value>,
+    private readonly draws?: Draws,
   ) {
-    ({ limits: this.limits, now: this.now, random: this.random } = context.world);
+    this.limits = context.world.limits;
+  }
+
+  get now(): number {
+    return (this.draws ?? drawsOfMove(this.context, this.branch)).now();
+  }
+
+  get random(): () => number {
+    return () => (this.draws ?? drawsOfMove(this.context, this.branch)).random();
   }
 
   read(name: string): Value | undefined {

@@ -1,19 +1,22 @@
 import type { Program } from '@stepwell/language';
 import { adjustClock, startClock } from './clock.ts';
 import { Context } from './context.ts';
-import type { Failure } from './failure.ts';
+import { type Failure, failureAt } from './failure.ts';
 import { interrupt, stopBranch, stopFork } from './interrupt.ts';
+import { roundOf } from './journal/draws.ts';
+import { deliverRecalled } from './journal/recall.ts';
 import { stopWaiting } from './plan/plan.ts';
 import { startInGraph } from './plan/reopen.ts';
 import type { Event, Outcome, Transition, World } from './protocol.ts';
+import { askFirst } from './replay/approvals.ts';
 import { replay } from './replay/replay.ts';
 import { continueReplay } from './replay/restore.ts';
-import { type Branch, type Cursor, type FrameOf, ROOT } from './state/branch.ts';
+import { type Branch, type Cursor, currentPath, type FrameOf, ROOT } from './state/branch.ts';
 import type { State } from './state/state.ts';
 import { judgeItems } from './steps/branches.ts';
 import { acceptOutcome } from './steps/call.ts';
 import { startAttempt } from './steps/guard.ts';
-import { currentPath, move } from './turn.ts';
+import { move } from './turn.ts';
 
 /**
  * Takes a run one event further: it changes `state` and says what has to be done outside. It does no I/O, and the
@@ -34,7 +37,8 @@ export function transition(program: Program, state: State, event: Event, world: 
   return context.result;
 }
 
-function start(context: Context, { inputs, variables = new Map(), from }: Extract<Event, { kind: 'start' }>): void {
+function start(context: Context, event: Extract<Event, { kind: 'start' }>): void {
+  const { inputs, variables = new Map(), from, asks = [], mayChange } = event;
   const { state, program } = context;
   const root: Branch = { id: ROOT, frames: [], cursor: { kind: 'join' } };
   context.enter(root, from ?? program.first);
@@ -43,6 +47,8 @@ function start(context: Context, { inputs, variables = new Map(), from }: Extrac
   for (const [name, value] of [['args', inputs] as const, ...variables]) state.variables.set(ROOT, name, value);
   state.header.changed = [...variables.keys()];
   if (from !== undefined && context.step(from).parent !== null) startInGraph(context, root, from);
+  if (mayChange) Object.assign(state.header, { mayChange, isKept: true });
+  if (asks.length > 0) askFirst(context, root, asks);
   startClock(context, program.timeoutMs);
 }
 
@@ -101,6 +107,11 @@ function passGate(
   outcome: Outcome,
 ): void {
   if (outcome.kind === 'failure') {
+    if (!branch.replay) {
+      const facts = { failure: failureAt(context.step(path), outcome.failure), round: roundOf(context, branch) };
+      context.note({ kind: 'refused', item: branch.entry?.id ?? null, path, facts });
+    }
+    branch.isRecalling = undefined;
     context.unlock(branch, (lock) => lock.task === task || branch.replay !== undefined);
     branch.mark ??= branch.replay?.mark;
     branch.replay = undefined;
@@ -127,18 +138,32 @@ function failCurrentTurn(context: Context, failure: Failure): void {
  * effects atomic for shared variables.
  */
 function takeTurns(context: Context): void {
-  const { state, world } = context;
+  if (!takeAllTurns(context)) requestYield(context);
+}
+
+/** Says whether nothing is left to do before the next outcome. */
+function takeAllTurns(context: Context): boolean {
+  const { state, world, journal } = context;
+  if (state.header.pass && !journal) return state.queue.size === 0 && state.nextRecall === undefined;
   let hasMoved = false;
-  for (const id of state.queue) {
-    const branch = state.open(id);
-    do {
-      if (hasMoved && (context.mustYield || world.shouldYield())) {
-        if (state.header.yieldTask !== undefined) return;
-        state.header.yieldTask = state.nextNumber();
-        context.command({ kind: 'yield', task: state.header.yieldTask });
-        return;
-      }
-      hasMoved = true;
-    } while (move(context, branch));
+  const mustYield = (): boolean => hasMoved && (context.mustYield || world.shouldYield());
+  for (;;) {
+    for (const id of state.queue) {
+      const branch = state.open(id);
+      do {
+        if (mustYield()) return false;
+        hasMoved = true;
+      } while (move(context, branch));
+    }
+    const task = journal && state.nextRecall;
+    if (!journal || task === undefined) return true;
+    if (mustYield() || !deliverRecalled(context, journal, task)) return false;
   }
+}
+
+function requestYield(context: Context): void {
+  const { header } = context.state;
+  if (header.yieldTask !== undefined) return;
+  header.yieldTask = context.state.nextNumber();
+  context.command({ kind: 'yield', task: header.yieldTask });
 }

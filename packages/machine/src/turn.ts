@@ -1,14 +1,19 @@
 import { ValueError } from '@stepwell/expressions';
-import type { Path, Step, StepOf } from '@stepwell/language';
+import type { Step, StepOf } from '@stepwell/language';
 import type { Context } from './context.ts';
 import { conclude, endRun } from './ending.ts';
 import { stopBranch, unwindFrame, unwindTarget } from './interrupt.ts';
+import { endMove } from './journal/draws.ts';
+import { haltIfGivenUp } from './journal/held.ts';
+import { applyResumed } from './journal/resumed.ts';
 import { passStep } from './ledger.ts';
 import { completeNode } from './plan/plan.ts';
 import { setMark } from './replay/mark.ts';
+import { continueReplay } from './replay/restore.ts';
 import {
   type Branch,
   type Completion,
+  currentPath,
   type ForkFrame,
   type Frame,
   type FrameOf,
@@ -16,7 +21,7 @@ import {
   ROOT,
 } from './state/branch.ts';
 import { OutOfRoom } from './state/variables.ts';
-import { endBranch } from './steps/branches.ts';
+import { endBranch, keepYield } from './steps/branches.ts';
 import { executeCall, receiveResult } from './steps/call.ts';
 import { executeFork, join } from './steps/fork.ts';
 import { admit, resumeGuard, startAttempt } from './steps/guard.ts';
@@ -61,10 +66,14 @@ const RESUME: { readonly [Kind in Frame['kind']]: Resume<FrameOf<Kind>> } = {
 
 /** Makes the branch's next move. Says whether its turn goes on; if not, the branch is waiting or has ended. */
 export function move(context: Context, branch: Branch): boolean {
+  context.moveDraws = undefined;
   try {
-    if (!moveOrThrow(context, branch)) return false;
+    const goesOn = moveOrThrow(context, branch);
+    endMove(context, branch, false);
+    if (!goesOn) return false;
   } catch (error) {
     if (!(error instanceof ValueError)) throw error;
+    endMove(context, branch, true);
     context.fail(branch, context.step(currentPath(branch) ?? ''), {
       code: error.code,
       message: error.message,
@@ -77,10 +86,6 @@ export function move(context: Context, branch: Branch): boolean {
   return false;
 }
 
-export function currentPath({ cursor, frames, origin }: Branch): Path | undefined {
-  return 'path' in cursor ? cursor.path : (frames.at(-1)?.path ?? origin?.fork);
-}
-
 function moveOrThrow(context: Context, branch: Branch): boolean {
   const { cursor } = branch;
   const frame = branch.frames.at(-1);
@@ -89,8 +94,9 @@ function moveOrThrow(context: Context, branch: Branch): boolean {
     conclude(context, branch);
     return false;
   }
-  // These two come before an interruption: `finally` may need the result, and a fork outlives its branches.
-  if (cursor.kind === 'receive') receiveResult(context, branch, context.step(cursor.path, 'call'));
+  // These come before an interruption: a replay heeds it itself, `finally` may need the result, and a fork outlives its branches.
+  if (cursor.kind === 'resume') continueReplay(context, branch);
+  else if (cursor.kind === 'receive') receiveResult(context, branch, context.step(cursor.path, 'call'));
   else if (cursor.kind === 'join') return join(context, branch, frame as ForkFrame);
   else {
     const target = unwindTarget(branch);
@@ -108,6 +114,13 @@ function moveOrThrow(context: Context, branch: Branch): boolean {
 function begin(context: Context, branch: Branch, step: Step, isEntering: boolean): void {
   const { state, world, result } = context;
   if (step.parent === null) keepVariables(context, step);
+  const { journal } = context;
+  if (
+    journal &&
+    isEntering &&
+    (haltIfGivenUp(context, branch, step.path) || applyResumed(context, journal, branch, step))
+  )
+    return;
   if (isEntering && step.guard) {
     const frame: Frame = { kind: 'guard', path: step.path, attempt: 0 };
     branch.frames.push(frame);
@@ -121,7 +134,9 @@ function begin(context: Context, branch: Branch, step: Step, isEntering: boolean
   state.header.steps += 1;
   passStep(context, branch, step);
   const isNode = step.parent === branch.origin?.fork && context.step(step.parent, 'fork').plan !== undefined;
-  if (step.kind !== 'call' && !isNode) result.visits.set(step.path, (result.visits.get(step.path) ?? 0) + 1);
+  const isCounted = branch.isQuiet || (!branch.origin && journal?.visited.has(step.path));
+  if (step.kind !== 'call' && !isNode && !isCounted)
+    result.visits.set(step.path, (result.visits.get(step.path) ?? 0) + 1);
   (EXECUTE[step.kind] as Execute<Step>)(context, branch, step);
 }
 
@@ -135,6 +150,7 @@ function leave(context: Context, branch: Branch, frame: Frame | undefined, compl
 
 function end(context: Context, branch: Branch, completion: Completion): boolean {
   if (branch.origin && completion.kind === 'normal' && !completeNode(context, branch)) return true;
+  if (branch.origin && !keepYield(context, branch, completion)) return true;
   (branch.origin ? endBranch : endRun)(context, branch, completion);
   return false;
 }

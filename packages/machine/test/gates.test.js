@@ -1,5 +1,4 @@
 import { describe, expect, test } from 'vitest';
-import { transition } from '../src/index.ts';
 import { replayOf } from './ledger.js';
 import { restarting } from './restarts.js';
 import { compileOrThrow, simulate } from './simulator.js';
@@ -40,7 +39,7 @@ describe('a lock', () => {
 
   test.each([0, 5, 15, 25])('is given up by a cancel at %i ms, and taken again by the replay', (cancelAt) => {
     const block = (k) => `lock: k, steps: {c: {${call(`${k}1`)}}, d: {${call(`${k}2`)}}}`;
-    const afterEnd = ({ status }, commands) => (status === 'cancelled' ? replayOf(commands) : undefined);
+    const afterEnd = ({ status }, run) => (status === 'cancelled' ? replayOf(run) : undefined);
     const { succeeded, peak } = run(both(block('a'), block('b')), { cancelAt, afterEnd });
     expect([succeeded.toSorted(), peak]).toEqual([['a1', 'a2', 'b1', 'b2'], 1]);
   });
@@ -72,6 +71,6 @@ test('a replay is refused where a corrected file would have it go on inside a lo
   const file = (lock) => compileOrThrow(`steps: {a: {${lock}steps: {b: {${call('b', 'fails: true')}}}}}`);
   for (const before of ['', 'lock: old, ']) {
     const { state, commands } = simulate(file(before));
-    expect(() => transition(file('lock: new, '), state, replayOf(commands), {})).toThrow(/gives a new lock/);
+    expect(() => replayOf({ program: file('lock: new, '), state, commands })).toThrow(/gives a new lock/);
   }
 });

@@ -216,9 +216,9 @@ describe('a parallel step', () => {
 
   test('forgets a failure from before a replay', () => {
     let isBroken = true;
-    const afterEnd = ({ status }, commands) => {
+    const afterEnd = ({ status }, run) => {
       isBroken = false;
-      return status === 'failed' ? replayOf(commands) : undefined;
+      return status === 'failed' ? replayOf(run) : undefined;
     };
     const steps = [...joined('any', sh('a'), sh('b', 'ms=9')), sh('z', '', ['a', 'b'])];
     expect(run(steps, statuses('b', 'z'), { afterEnd, isDown: () => isBroken }).output).toEqual({
@@ -293,9 +293,9 @@ describe('a for_each step', () => {
 
   test('without `fail_fast` gives each value its turn, and a replayed iteration sees its own results', () => {
     let isBroken = true;
-    const afterEnd = ({ status }, commands) => {
+    const afterEnd = ({ status }, run) => {
       isBroken = false;
-      return status === 'failed' ? replayOf(commands) : undefined;
+      return status === 'failed' ? replayOf(run) : undefined;
     };
     const steps = each({ range: '1..3', fail_fast: false }, sh('a', '${for_each.item}'), sh('b', '${a}'));
     const { succeeded } = run(steps, undefined, { afterEnd, isDown: (key) => isBroken && key === 'b:a:2' });
@@ -373,11 +373,11 @@ describe('any graph', () => {
         const program = programOf(steps, statuses(...steps.map(({ id }) => id)));
         const clean = simulate(program, { argsOf });
         const broken = picks.map((pick) => clean.succeeded[pick % clean.succeeded.length]);
-        const afterEnd = ({ status }, commands) => {
+        const afterEnd = ({ status }, run) => {
           if (status === 'completed') return undefined;
           replays += 1;
           broken.shift();
-          return replayOf(commands);
+          return replayOf(run);
         };
         const replayed = simulate(program, {
           argsOf,

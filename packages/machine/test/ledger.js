@@ -1,3 +1,5 @@
+import { prepareReplay } from '../src/index.ts';
+
 /** What the ledger holds after these commands. */
 export function ledgerOf(commands) {
   const items = new Map();
@@ -14,10 +16,12 @@ export function ledgerOf(commands) {
   return [...items.values()];
 }
 
-/** The event that replays all that failed. */
-export function replayOf(commands) {
+/** The event that replays all that failed, and carries nothing on. */
+export function replayOf({ program, state, commands }) {
   const items = ledgerOf(commands).flatMap((item) =>
     item.parkedJson ? { ...item, isDead: item.state === 'dead' } : [],
   );
-  return { kind: 'replay', items, stillDead: new Map(), isFiltered: false, isInPlace: false, defaults: new Map() };
+  const request = { items, stillDead: new Map(), children: [], seen: new Set(), original: program };
+  const prepared = prepareReplay(program, state, { ...request, isRootChosen: true, isItemsOnly: true });
+  return { kind: 'replay', prepared, defaults: new Map(), orders: new Map(), childKeys: new Map(), asks: [] };
 }

@@ -63,11 +63,11 @@ function checkReplays(policies, check) {
       // Each replay follows the mending of one broken call.
       const broken = picks.map((pick) => clean.succeeded[pick % clean.succeeded.length]);
       let rounds = 0;
-      const afterEnd = ({ status }, commands) => {
-        const parked = ledgerOf(commands).filter(({ parkedJson }) => parkedJson);
+      const afterEnd = ({ status }, run) => {
+        const parked = ledgerOf(run.commands).filter(({ parkedJson }) => parkedJson);
         if ((status === 'completed' && parked.length === 0) || ++rounds > MOST_REPLAYS) return undefined;
         broken.shift();
-        return replayOf(commands);
+        return replayOf(run);
       };
       const replayed = simulate(program, { isDown: (key) => broken.includes(key), afterEnd, between: reload });
       expect(replayed.succeeded.toSorted()).toEqual(clean.succeeded.toSorted());

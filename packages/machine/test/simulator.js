@@ -74,10 +74,10 @@ export function simulate(
       if (kind === 'finish') {
         if (locks.size > 0) throw new Error('the run has ended, and still has a lock');
         pending.delete('cancel');
-        event = afterEnd?.(command.ending, seen.commands);
+        state = between(state);
+        event = afterEnd?.(command.ending, { program, state, commands: seen.commands });
         if (event) {
           pending.clear();
-          state = between(state);
           continue events;
         }
         const { outputJson, failure, status } = command.ending;

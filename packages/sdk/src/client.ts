@@ -6,6 +6,7 @@ import type {
   Item,
   ItemFilter,
   ReplayOptions,
+  ReplayPlan,
   Run,
   RunEvent,
   RunSummary,
@@ -137,6 +138,11 @@ export class Stepwell {
     return this.#post(['runs', id, 'cancel'], options);
   }
 
+  /** What that replay would do. It changes nothing. */
+  planReplay(id: string, options: Omit<ReplayOptions, 'from'> & CallOptions = {}): Promise<ReplayPlan> {
+    return this.#post(['runs', id, 'replay'], { ...options, dryRun: true });
+  }
+
   /** Gives the reopened run or, with `from`, the new one. */
   replay(id: string, options: ReplayOptions & CallOptions = {}): Promise<Run> {
     return this.#post(['runs', id, 'replay'], options);
@@ -156,7 +162,7 @@ export class Stepwell {
       signal,
       idempotencyKey,
       ...body
-    }: CallOptions & { inputs?: object; runs?: object; name?: string; data?: unknown },
+    }: CallOptions & { inputs?: object; runs?: object; name?: string; data?: unknown; dryRun?: true },
   ): Promise<Answer> {
     return this.#send('POST', path, { signal, idempotencyKey, json: JSON.stringify(body) });
   }

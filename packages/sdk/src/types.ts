@@ -12,6 +12,17 @@ export interface RunSummary {
   readonly workflow: string;
   readonly status: RunStatus;
   readonly error: Failure | null;
+  readonly parent: string | null;
+  /** The fork that does the rest of its work. */
+  readonly takenOverBy: string | null;
+  /** The steps that have not seen items which a replay with `itemsOnly` has mended. */
+  readonly unseen: readonly {
+    readonly run: string;
+    readonly step: string;
+    readonly items: number;
+    readonly steps: readonly string[];
+    readonly message: string;
+  }[];
   /** What started it, where a trigger did: a tick's time, a revision's kref, or an event's or a queue's name. */
   readonly trigger: { readonly kind: 'cron' | 'entity' | 'event' | 'queue'; readonly subject: string } | null;
   readonly traceId: string;
@@ -37,10 +48,13 @@ export interface Run<Output = unknown> extends RunSummary {
 export interface Item {
   readonly id: number;
   readonly key: string;
+  /** Its key, after those of the items that it is nested in. */
+  readonly name: string;
   readonly fanOut: string;
   readonly stage: string;
   readonly state: ItemState;
   readonly attempts: number;
+  readonly isGivenUp: boolean;
   readonly error: Failure | null;
   readonly cause: string | null;
 }
@@ -79,14 +93,24 @@ export interface ItemFilter {
   readonly state?: ItemState;
   readonly stage?: string;
   readonly cause?: string;
+  readonly fanOut?: string;
   readonly key?: string;
 }
 
 export interface ReplayOptions {
-  /** Keys. */
-  readonly items?: readonly string[];
+  /** Names, or as numbers ids. */
+  readonly items?: readonly (string | number)[];
   readonly stage?: string;
   readonly cause?: string;
+  readonly fanOut?: string;
+  /** New values for variables of the one chosen item. */
+  readonly set?: object;
+  /** Carries the mended items on: a later effect runs where it now differs or is new. */
+  readonly onward?: boolean;
+  /** Runs the items, and leaves the steps after their fan-out as they are. */
+  readonly itemsOnly?: boolean;
+  /** A plan's id. The replay is refused if it would now run more. */
+  readonly plan?: string;
   readonly rewind?: string;
   readonly inPlace?: boolean;
   /** Starts a linked new run at this step. */
@@ -95,10 +119,37 @@ export interface ReplayOptions {
   readonly source?: string;
 }
 
+interface ItemCounts {
+  readonly dead: number;
+  readonly cancelled: number;
+  readonly unstarted: number;
+}
+
+export interface ReplayPlan {
+  readonly id: string;
+  readonly runs: readonly {
+    readonly id: string;
+    readonly workflow: string;
+    readonly parent: string | null;
+    readonly steps: readonly (ItemCounts & { readonly step: string; readonly fanOut: string | null })[];
+    /** Effects that may follow, as the steps before them decide. */
+    readonly afterwards: readonly string[];
+    /** Effects that run only where they now differ or are new. */
+    readonly later: readonly string[];
+    readonly onwardFrom: string | null;
+    readonly approvals: readonly string[];
+  }[];
+  readonly moreRuns: number;
+  readonly items: ItemCounts;
+  readonly leftBehind: readonly string[];
+  /** Why the replay needs `onward` or `itemsOnly`. */
+  readonly obstacle: string | null;
+}
+
 export interface AnswerOptions {
   readonly feedback?: string;
-  /** Chooses among several approvals that wait: by the step, by the item's key, or all. */
+  /** Chooses among several approvals that wait: by the step, by the item's name or id, or all. */
   readonly step?: string;
-  readonly item?: string;
+  readonly item?: string | number;
   readonly all?: boolean;
 }

@@ -31,6 +31,7 @@ export * from './queries/throttles.ts';
 export * from './queries/tokens.ts';
 export * from './queries/triggers.ts';
 export * from './queues/index.ts';
+export * from './replay/index.ts';
 export * from './retention/index.ts';
 export * from './tables/index.ts';
 export * from './tracking/index.ts';

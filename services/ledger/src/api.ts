@@ -22,6 +22,7 @@ import { LAYER_ROUTES } from './routes/layers.ts';
 import { addMcp } from './routes/mcp.ts';
 import { OPERATION_ROUTES } from './routes/operations.ts';
 import { QUEUE_ROUTES } from './routes/queues.ts';
+import { REPLAY_ROUTES } from './routes/replays.ts';
 import { RUN_ROUTES } from './routes/runs.ts';
 import { SHARED_DATA_ROUTES } from './routes/shared-data.ts';
 import { TEMPLATE_ROUTES } from './routes/templates.ts';
@@ -128,6 +129,7 @@ export async function addApi(
     ...INSPECTION_ROUTES,
     ...ITEM_ROUTES,
     ...DECISION_ROUTES,
+    ...REPLAY_ROUTES,
     ...ENTITY_ROUTES,
     ...SHARED_DATA_ROUTES,
     ...EVENT_ROUTES,

@@ -4,7 +4,7 @@ import { badRequest } from './problem.ts';
 import { anyJson } from './schemas.ts';
 
 /** Fields that hold users' own values, which stay as `parseJson` read them: in order, and with all their digits. */
-const OPAQUE = ['data'];
+const OPAQUE = ['data', 'set'];
 const NAMED_FAULTS = 10;
 
 /** These keep `2.0` apart from `2` as well, for the workflows that tell the two apart. */

@@ -1,6 +1,6 @@
 import { STATUS_CODES } from 'node:http';
 import { InputError } from '@stepwell/language';
-import { Forbidden, NotFound } from '@stepwell/ledger';
+import { Conflict, Forbidden, NotFound } from '@stepwell/ledger';
 import { Refusal } from '@stepwell/machine';
 import { DatabaseUnavailable, QueueError } from '@stepwell/store';
 
@@ -45,6 +45,7 @@ export function toProblem(error: unknown, bodyLimit: number): Problem | undefine
     return new Problem(400, 'invalid_params', error.message);
   if (error instanceof NotFound) return new Problem(404, 'not_found', error.message);
   if (error instanceof Forbidden) return new Problem(403, 'not_an_approver', error.message);
+  if (error instanceof Conflict) return new Problem(409, 'idempotency_conflict', error.message);
   if (error instanceof Refusal) return new Problem(409, 'refused', error.message);
   if (error instanceof DatabaseUnavailable)
     return new Problem(503, 'unavailable', 'The database is away.', {}, { 'retry-after': '1' });

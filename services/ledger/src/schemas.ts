@@ -34,6 +34,24 @@ export const ofRun = z.object({ id: name });
 export const ofWorkflow = z.object({ name });
 export const MAX_BATCH = 1000;
 
+export const itemName = z
+  .union([text, z.int().min(0)])
+  .describe('Its path as listed, such as "south/0", or as a number its id');
+
+const MAX_SELECTED = 100;
+export const selection = z.array(name).min(1).max(MAX_SELECTED);
+export const outcomes = z.object({ data: z.array(z.object({ id: z.string(), error: z.string().nullable() })) });
+
+/** A run that has no entry in `errors` does not exist. */
+export function outcomesOf(
+  ids: readonly string[],
+  errors: ReadonlyMap<string, string | null>,
+): z.output<typeof outcomes> {
+  return {
+    data: ids.map((id) => ({ id, error: errors.has(id) ? (errors.get(id) ?? null) : `There is no run "${id}".` })),
+  };
+}
+
 export const paging = { cursor: serial.optional(), limit };
 export const waiting = z.strictObject({ wait });
 export const workflowText = {
@@ -63,6 +81,11 @@ export const runSummary = z.looseObject({
   status: z.enum(RUN_STATUSES),
   error,
   parent: nullableText,
+  root: nullableText,
+  takenOverBy: nullableText,
+  unseen: z.array(
+    z.object({ run: z.string(), step: z.string(), items: z.int(), steps: z.array(z.string()), message: z.string() }),
+  ),
   trigger: z.object({ kind: z.string(), subject: z.string() }).nullable(),
   traceId: z.string(),
   traceUrl: nullableText,
@@ -78,6 +101,7 @@ export const attempt = z.looseObject({
   status: z.string(),
   attempt: z.int().nullable(),
   durationMs: z.number(),
+  isReplayed: z.boolean(),
   error,
 });
 export const logLine = z.object({
@@ -92,11 +116,13 @@ export const logLine = z.object({
 export const item = z.object({
   id: z.int(),
   key: z.string(),
+  name: z.string(),
   fanOut: z.string(),
   within: nullableText,
   stage: z.string(),
   state: z.enum(ITEM_STATES),
   attempts: z.int(),
+  isGivenUp: z.boolean(),
   error,
   cause: nullableText,
   updatedAt: time,
@@ -112,6 +138,7 @@ export const totals = z.object({
       handoffs: z.array(z.object({ from: z.string(), to: z.string(), left: z.int(), reached: z.int() })),
     }),
   ),
+  dead: z.int(),
   causes: z.array(z.object({ fanOut: z.string(), stage: z.string(), cause: z.string(), count: z.int() })),
 }) satisfies z.ZodType<Totals>;
 

@@ -1,6 +1,7 @@
+import { parentsFirst, type RunView } from '@stepwell/ledger';
 import type { Settings } from '@stepwell/workspace';
 import { newAsker } from '../connection/asker.ts';
-import { visitRun } from '../connection/visit.ts';
+import { type Visit, visitRun } from '../connection/visit.ts';
 import { EXIT } from '../exit.ts';
 import { commandFor } from '../output/command-line.ts';
 import { say } from '../output/terminal.ts';
@@ -8,21 +9,26 @@ import { say } from '../output/terminal.ts';
 /** Long enough for the run's actions to stop, but not for a slow `finally`. */
 const PATIENCE_MS = 3000;
 
-export async function cancel(settings: Settings, id: string): Promise<number> {
-  return visitRun(settings, id, async (stay) => {
-    const before = await stay.client.run(id);
-    if (before.finishedAt) {
-      say(`Run ${id} had already ended: it is ${before.status}.`);
-      return EXIT.completed;
-    }
-    await stay.client.cancel(id, newAsker(settings));
-    const run = await stay.client.run(id, stay.isAlone ? 0 : PATIENCE_MS);
-    if (run.finishedAt) say(`Run ${id} is ${run.status}.`);
-    else if (stay.isAlone) say(`Run ${id} is cancelled once its "finally" steps have run: ${commandFor('resume', id)}`);
-    else
-      say(
-        `Run ${id} is being cancelled: it ends when its running steps have stopped and its "finally" steps have run.`,
-      );
+export async function cancel(settings: Settings, ids: readonly string[]): Promise<number> {
+  return visitRun(settings, ids[0] ?? '', async (stay) => {
+    const runs: RunView[] = [];
+    for (const id of new Set(ids)) runs.push(await stay.client.run(id));
+    for (const { id, finishedAt } of parentsFirst(runs))
+      if (!finishedAt) await stay.client.cancel(id, newAsker(settings));
+    const giveUpAt = performance.now() + (stay.isAlone ? 0 : PATIENCE_MS);
+    for (const before of runs) say(await describe(stay, before, Math.max(Math.round(giveUpAt - performance.now()), 0)));
     return EXIT.completed;
   });
+}
+
+async function describe(
+  { client, isAlone }: Visit,
+  { id, finishedAt, status }: RunView,
+  waitMs: number,
+): Promise<string> {
+  if (finishedAt) return `Run ${id} had already ended: it is ${status}.`;
+  const run = await client.run(id, waitMs);
+  if (run.finishedAt) return `Run ${id} is ${run.status}.`;
+  if (isAlone) return `Run ${id} is cancelled once its "finally" steps have run: ${commandFor('resume', id)}`;
+  return `Run ${id} is being cancelled: it ends when its running steps have stopped and its "finally" steps have run.`;
 }

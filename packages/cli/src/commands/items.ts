@@ -8,7 +8,7 @@ import { EXIT } from '../exit.ts';
 import { readChoice } from '../options.ts';
 import { type ListOptions, printArray, readLimit, tellExtent } from '../output/listing.ts';
 import { section } from '../output/table.ts';
-import { print } from '../output/terminal.ts';
+import { paint, print, say } from '../output/terminal.ts';
 import { oneLine } from '../output/words.ts';
 
 interface ItemsOptions extends ListOptions {
@@ -26,18 +26,19 @@ export function items(settings: Settings, id: string, options: ItemsOptions): Pr
       const rows = await collect(all);
       await print((itemsTable(rows) + totalsTables(await client.totals(id))).slice(1));
       tellExtent(rows, 'items', options);
+      for (const { message } of (await client.run(id)).unseen) say(message, paint('yellow', '!'));
     }
     return EXIT.completed;
   });
 }
 
 function itemsTable(rows: readonly ItemView[]): string {
-  const cells = rows.map(({ key, within, stage, state, attempts, error }) =>
-    [within === null ? key : `${key} (in ${within})`, stage, state, String(attempts), error?.message ?? ''].map(
+  const cells = rows.map(({ id, name, stage, state, isGivenUp, attempts, error }) =>
+    [name, `id:${id}`, stage, isGivenUp ? `${state}, given up` : state, String(attempts), error?.message ?? ''].map(
       oneLine,
     ),
   );
-  return section(['Item', 'Stage', 'State', 'Attempts', 'Error'], cells);
+  return section(['Item', 'Id', 'Stage', 'State', 'Attempts', 'Error'], cells);
 }
 
 function totalsTables({ fanOuts, causes }: Totals): string {
@@ -47,7 +48,9 @@ function totalsTables({ fanOuts, causes }: Totals): string {
       return [path, stage, formatCount(reached), formatCount(left), here.join(', ')].map(oneLine);
     }),
   );
-  const causeRows = causes.map(({ count, stage, cause }) => [formatCount(count), stage, cause].map(oneLine));
+  const causeRows = causes.map(({ count, fanOut, stage, cause }) =>
+    [formatCount(count), fanOuts.length > 1 ? `${stage} (in ${fanOut})` : stage, cause].map(oneLine),
+  );
   return (
     section(['Fan-out', 'Stage', 'Reached', 'Left', 'Now here'], stageRows) +
     section(['Dead', 'Stage', 'Cause'], causeRows)

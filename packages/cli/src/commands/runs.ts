@@ -30,13 +30,25 @@ export async function runs(settings: Settings, options: RunsOptions): Promise<nu
 }
 
 async function printTable(rows: readonly RunView[], options: ListOptions): Promise<void> {
-  const cells = rows.map(({ id, workflow, status, createdAt, startedAt, finishedAt }) => [
+  const cells = rows.map(({ id, workflow, status, createdAt, startedAt, finishedAt, parent, takenOverBy, unseen }) => [
     id,
     workflow,
     paint(STATUS_STYLES[status], status, process.stdout),
     localTime(createdAt),
     finishedAt ? elapsed(startedAt, finishedAt) : '',
+    [
+      parent && `child of ${parent}`,
+      takenOverBy && `taken over by ${takenOverBy}`,
+      unseen.length > 0 && 'mended items not carried on',
+    ]
+      .filter(Boolean)
+      .join('; '),
   ]);
-  await print(headedTable(['Run', 'Workflow', 'Status', 'Submitted', 'Took'], cells));
+  await print(
+    headedTable(
+      ['Run', 'Workflow', 'Status', 'Submitted', 'Took', cells.some((row) => row.at(-1)) ? 'Note' : ''],
+      cells,
+    ),
+  );
   tellExtent(rows, 'runs', options);
 }

@@ -1,7 +1,8 @@
 import type { Client, Data, Operations } from '@stepwell/ledger';
 
-type Reading = 'find' | 'run' | 'values' | 'runs' | 'details' | 'updates' | 'why' | 'items' | 'totals' | 'workflow';
-type Deciding = 'cancel' | 'signal' | 'answer' | 'replay' | 'fork';
+type Reading =
+  'find' | 'run' | 'values' | 'runs' | 'details' | 'updates' | 'why' | 'items' | 'totals' | 'deadCounts' | 'workflow';
+type Deciding = 'cancel' | 'signal' | 'answer' | 'replay' | 'planReplay' | 'fork' | 'recover';
 
 /** What commands use of the ledger: in this process, in the one that holds the data folder, or over HTTP. */
 export interface RunClient extends Pick<Client, Reading | Deciding | 'workflows' | 'startTool'> {

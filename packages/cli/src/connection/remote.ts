@@ -1,6 +1,6 @@
 import type { Definition } from '@stepwell/engine';
 import { decode, encode, type ValueMap } from '@stepwell/expressions';
-import type { Asker, RevisionView, Submission } from '@stepwell/ledger';
+import { type Asker, jsonWith, type ReplayRequest, type RevisionView, type Submission } from '@stepwell/ledger';
 import { StepwellError } from '@stepwell/sdk';
 import { type Settings, Workspace } from '@stepwell/workspace';
 import { UsageError } from '../errors.ts';
@@ -35,6 +35,31 @@ export function remoteClient(settings: Settings, url: string): RunClient {
     await call('POST', ['runs', id, ...path], { idempotencyKey: asker.id, json });
   };
   const textOf = (definition?: Definition): object => ({ source: definition?.source, file: definition?.file });
+  const replay = (id: string, asker: Asker, request: ReplayRequest, dryRun?: true): Promise<string> => {
+    const {
+      filter,
+      definition,
+      rewind,
+      isInPlace: inPlace,
+      mode,
+      setJson = null,
+      plan,
+      others,
+      isBulk: bulk,
+    } = request;
+    const fields = {
+      dryRun: dryRun ?? false,
+      ...filter,
+      rewind,
+      inPlace,
+      plan,
+      others,
+      bulk,
+      ...(mode && { [mode]: true }),
+    };
+    const json = jsonWith({ ...fields, ...textOf(definition) }, { set: setJson });
+    return call('POST', ['runs', id, 'replay'], { idempotencyKey: asker.id, json });
+  };
   /** These are started by name, which needs no admin. */
   const published = new WeakSet<Definition>();
 
@@ -81,19 +106,13 @@ export function remoteClient(settings: Settings, url: string): RunClient {
     signal: (id, asker, name, payloadJson) => decide(id, asker, ['signals', name], payloadJson),
     answer: (id, asker, { isApproved, ...body }) =>
       decide(id, asker, [isApproved ? 'approve' : 'reject'], JSON.stringify(body)),
-    replay: (id, asker, { filter, definition, rewind, isInPlace }) =>
-      decide(
-        id,
-        asker,
-        ['replay'],
-        JSON.stringify({
-          items: filter?.keys,
-          stage: filter?.stage,
-          rewind,
-          inPlace: isInPlace,
-          ...textOf(definition),
-        }),
-      ),
+    deadCounts: (id) => get(['runs', id, 'dead']),
+    replay: async (id, asker, request) => JSON.parse(await replay(id, asker, request)).replay,
+    planReplay: async (id, asker, request) => JSON.parse(await replay(id, asker, request, true)),
+    async recover(id, asker, { filter, action, reason }) {
+      const json = JSON.stringify({ action, reason, ...filter });
+      return JSON.parse(await call('POST', ['runs', id, 'items', 'recover'], { idempotencyKey: asker.id, json }));
+    },
     fork: (id, asker, from, newId, corrected) =>
       decide(id, asker, ['replay'], JSON.stringify({ from, id: newId, ...textOf(corrected) })).catch(unlessRejected),
     entities: {

@@ -41,13 +41,15 @@ export function helpFor(names: readonly string[]): string {
 export interface Change {
   /** Names of options that take a value. */
   readonly without?: readonly string[];
+  /** Options that take none, as they are typed. */
+  readonly dropping?: readonly string[];
   readonly adding?: readonly string[];
   readonly replacing?: readonly [typed: string, meant: string];
 }
 
 /** This command again. Undefined where it has inputs, which may be secret; `without` and `adding` can replace them. */
-export function again({ without = [], adding = [], replacing }: Change = {}): string | undefined {
-  const { left } = takeOptions(typed(), without);
+export function again({ without = [], dropping = [], adding = [], replacing }: Change = {}): string | undefined {
+  const left = takeOptions(typed(), without).left.filter((word) => !dropping.includes(word));
   if (takeOptions(left, ['input', 'inputs']).taken.length > 0) return undefined;
   // The first word is the command's name, which an argument may equal.
   const at = replacing ? left.indexOf(replacing[0], 1) : -1;

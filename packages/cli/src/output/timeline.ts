@@ -9,6 +9,7 @@ import { describeError, describeStep, elapsed, localTime, oneLine, STATUS_STYLES
 const COUNT_WORDS: Record<keyof StepView['counts'], [word: string, Style]> = {
   completed: ['done', 'green'],
   failed: ['failed', 'red'],
+  replayed: ['failed before a replay', 'dim'],
   retried: ['retried', 'yellow'],
   interrupted: ['cut off', 'yellow'],
   cancelled: ['cancelled', 'dim'],
@@ -28,7 +29,7 @@ const styled = (style: Style, text: string): string => paint(style, text, proces
 /** A run as `show` prints it. */
 export function renderRun(
   run: RunView,
-  { file, steps, failures, diagnostics, decisions, children }: RunDetails,
+  { file, steps, failures, diagnostics, decisions, children, unreadSignals }: RunDetails,
   reasons: Why['reasons'],
   { inputs, output }: RunValues,
 ): string {
@@ -37,6 +38,12 @@ export function renderRun(
     ['Workflow', `${run.workflow} (${printable(file)})`],
     ['Status', styled(STATUS_STYLES[run.status], run.isCancelling ? 'cancelling' : run.status)],
     ...reasons.filter(({ kind }) => kind !== 'running').map(({ message }) => ['Held up', oneLine(message)]),
+    ...run.unseen.map(({ message }) => ['Not carried on', oneLine(message)]),
+    ...unreadSignals.map(({ name, count }) => [
+      'Unread signal',
+      `${oneLine(name)}${count > 1 ? `, ${formatCount(count)} times` : ''}`,
+    ]),
+    ['Taken over by', run.takenOverBy ?? ''],
     ['Parent', run.parent ?? ''],
     ['Trigger', run.trigger ? `${run.trigger.kind} ${run.trigger.subject}` : ''],
     ['Forked from', run.origin ? `${run.origin.run}, at ${run.origin.step}` : ''],
@@ -58,7 +65,10 @@ export function renderRun(
       progress ? describeProgress(progress) : describeCounts(step),
     ];
   });
-  const failureRows = failures.map((attempt) => [describeStep(attempt), oneLine(attempt.error?.message ?? '')]);
+  const failureRows = failures.map((attempt) => [
+    `${describeStep(attempt)}${attempt.isReplayed ? ' (before a replay)' : ''}`,
+    oneLine(attempt.error?.message ?? ''),
+  ]);
   const childRows = children.map(({ id, workflow, status }) => [id, workflow, styled(STATUS_STYLES[status], status)]);
 
   const decisionRows = decisions.map(({ at, by, action, details }) =>

@@ -1,5 +1,6 @@
 import { Option } from 'commander';
 import type { Declaration, Group } from './declaration.ts';
+import { FAN_OUT, ITEM } from './shared-options.ts';
 
 const decide = () => import('../commands/decide.ts');
 
@@ -10,7 +11,7 @@ const answering = (verb: 'approve' | 'reject', examples: Declaration['examples']
   options: [
     new Option('--feedback <text>', 'a note that the workflow can read, or the answer to its question'),
     new Option('--step <step>', 'which step, where several wait'),
-    new Option('--item <key>', 'which item, where several wait'),
+    new Option('--item <name>', 'which item, by its path or its id, where several wait'),
     new Option('--all', 'every one that waits'),
   ],
   act: async (settings, command) =>
@@ -33,10 +34,18 @@ export const DECIDING: Group = {
         (await decide()).signal(settings, id, name, payload),
     },
     {
-      usage: 'cancel <run>',
-      description: 'cancel a run and its child runs',
+      usage: 'give-up <run>',
+      description: 'give an item up, so that a replay leaves it alone',
+      examples: [["give-up crawl-42 --item page-7 --reason 'The page is gone'", 'Let the run do without one item']],
+      options: [ITEM, FAN_OUT, new Option('--reason <text>', 'why, for the history')],
+      act: async (settings, command) =>
+        (await import('../commands/give-up.ts')).giveUp(settings, command.processedArgs[0], command.opts()),
+    },
+    {
+      usage: 'cancel <runs...>',
+      description: 'cancel runs and their child runs',
       examples: [['cancel crawl-42', 'Stop a run; its "finally" steps still run']],
-      act: async (settings, { processedArgs: [id] }) => (await import('../commands/cancel.ts')).cancel(settings, id),
+      act: async (settings, { args }) => (await import('../commands/cancel.ts')).cancel(settings, args),
     },
   ],
 };

@@ -1,6 +1,6 @@
 import { Option } from 'commander';
 import type { Group } from './declaration.ts';
-import { DETACH, json, repeatable } from './shared-options.ts';
+import { DETACH, FAN_OUT, ITEM, json, repeatable } from './shared-options.ts';
 
 const INPUTS = new Option('--inputs <json|@file>', 'inputs as one JSON object');
 const LABEL = repeatable('--label <label>', 'take steps that have this "runs-on", where this command does the work');
@@ -58,20 +58,27 @@ export const RUNNING: Group = {
       description: 'run again only what failed, and follow it',
       examples: [
         ['replay crawl-42', 'Run its failed steps and items again'],
-        ['replay crawl-42 --with crawl.yaml', 'The same, after correcting the file'],
+        ['replay crawl-42 --onward --dry-run', 'See what it takes to carry the items on through the steps after them'],
+        [`replay tour --item south/0 --set shop='"Harbour"'`, 'Correct a variable of one item, and run that item'],
+        ['replay crawl-42 --with crawl.yaml', 'Go on with a corrected file'],
         ['replay --workflow crawl', 'Replay every failed run of a workflow'],
       ],
       options: [
-        repeatable('--item <key>', 'only this item'),
+        ITEM,
         new Option('--stage <stage>', 'only the items that failed at this stage'),
+        new Option('--cause <cause>', 'only the items that failed with this cause'),
+        FAN_OUT,
+        repeatable('--set <name=json>', 'correct a variable of the item before it goes on'),
+        new Option('--onward', 'carry the items on: a later effect runs where it now differs or is new'),
+        new Option('--items-only', 'run the items, and leave the steps after them as they are').conflicts('onward'),
+        new Option('--dry-run', 'print what would run, and change nothing'),
+        new Option('--plan <id>', 'refuse if it would now run more than that dry run said'),
         new Option('--with <file>', 'go on with this corrected workflow file'),
         new Option('--rewind <step>', 'restart failed items from this earlier step'),
         new Option('--in-place', 'replay although an "except" or "finally" with effects has run'),
         new Option('--from <step>', 'start a linked new run at this step').conflicts([
-          'item',
-          'stage',
-          'rewind',
-          'inPlace',
+          ...['item', 'stage', 'cause', 'fanOut', 'set', 'onward', 'itemsOnly'],
+          ...['dryRun', 'plan', 'rewind', 'inPlace'],
         ]),
         new Option('--workflow <name>', 'replay every failed run of this workflow'),
         LABEL,

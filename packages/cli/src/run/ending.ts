@@ -8,30 +8,40 @@ import { commandFor } from '../output/command-line.ts';
 import { paint, say } from '../output/terminal.ts';
 import { describeError, elapsed, STATUS_STYLES } from '../output/words.ts';
 
+const deadItems = (count: number): string => `${formatCount(count)} dead ${count === 1 ? 'item' : 'items'}`;
+
 /** Says how a run ended, and gives the exit code and the commands that follow from that. */
-export async function tellEnding(client: RunClient, run: RunView): Promise<Ending> {
-  const { workflow, status, startedAt, finishedAt, error } = run;
-  const next = await nextAfter(client, run);
+export async function tellEnding(client: RunClient, run: RunView, isReplay = false): Promise<Ending> {
+  const { id, workflow, status, startedAt, finishedAt, error, unseen } = run;
   const isCompleted = status === 'completed';
+  const { inChildren = 0, sinceReplay = 0 } = isCompleted ? await client.deadCounts(id) : {};
+  const next = await nextAfter(client, run, inChildren);
   const how = status === 'cancelled' || status === 'rejected' ? `was ${status}` : status;
   const took = startedAt ? ` ${isCompleted ? 'in' : 'after'} ${elapsed(startedAt, finishedAt)}` : '';
   say(
     `${workflow} ${how}${took}${error ? `: ${describeError(error)}` : ''}`,
     paint(STATUS_STYLES[status], isCompleted ? '✓' : '✗'),
   );
-  return { code: isCompleted ? EXIT.completed : status === 'rejected' ? EXIT.rejected : EXIT.failed, next };
+  const isUnmended = isReplay && sinceReplay > 0;
+  if (isUnmended) say(`The replay has left ${deadItems(sinceReplay)} of those that it ran.`, paint('red', '✗'));
+  for (const { message } of unseen) say(message, paint('yellow', '!'));
+  if (unseen.length > 0) next.push(`To carry them on: ${commandFor('replay', id, '--onward')}`);
+  return {
+    code: isCompleted && !isUnmended ? EXIT.completed : status === 'rejected' ? EXIT.rejected : EXIT.failed,
+    next,
+  };
 }
 
-async function nextAfter(client: RunClient, { id, status }: RunView): Promise<string[]> {
+async function nextAfter(client: RunClient, { id, status }: RunView, deadInChildren: number): Promise<string[]> {
   if (status === 'cancelled' || status === 'rejected') return [`To see the run: ${commandFor('show', id)}`];
-  const dead = (await client.totals(id)).fanOuts.reduce((sum, { states }) => sum + (states.dead ?? 0), 0);
-  const items = `To list its ${formatCount(dead)} dead ${dead === 1 ? 'item' : 'items'}`;
+  const { dead } = await client.totals(id);
+  const seen = deadInChildren > 0 ? `the ${deadItems(deadInChildren)} of its children` : 'its steps';
   const look =
     dead > 0
-      ? `${items}: ${commandFor('items', id, '--state', 'dead')}`
-      : `To see its steps: ${commandFor('show', id)}`;
+      ? `To list its ${deadItems(dead)}: ${commandFor('items', id, '--state', 'dead')}`
+      : `To see ${seen}: ${deadInChildren > 0 ? commandFor('replay', id, '--dry-run') : commandFor('show', id)}`;
   const replay = `To run again only what failed: ${commandFor('replay', id)}`;
-  if (status === 'completed') return dead > 0 ? [look, replay] : [];
+  if (status === 'completed') return dead + deadInChildren > 0 ? [look, replay] : [];
 
   // A run keeps the definition that it started with, which surprises whoever has just corrected the file.
   const { file } = await client.details(id);

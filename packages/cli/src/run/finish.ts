@@ -25,9 +25,9 @@ export function finish(workspace: Workspace, id: string, options: FollowOptions,
 }
 
 function detach({ settings }: Workspace, follower: Follower): Promise<Ending> {
-  const { id, asJson } = follower;
   return visit(settings, async ({ client }) => {
     await follower.begin(client, { isQuiet: true });
+    const { id, asJson } = follower;
     const stored = await client.run(id);
     await print(`${asJson ? await runJson(client, stored) : id}\n`);
     if (stored.status === 'rejected') return tellEnding(client, stored);

@@ -26,6 +26,8 @@ const isOutage = (error: unknown): error is Error =>
   (error instanceof StepwellError && (error.status === 0 || error.status > 500));
 
 export interface Begun {
+  /** The run to follow, where that has turned out to be another of its family. */
+  readonly id?: string;
   /** What happened before it is not told again. The default is the run's start. */
   readonly cursor?: number;
   /** When this command reopened the run; the time that it took is told from then. */
@@ -49,7 +51,7 @@ export class Follower {
   isInterrupted = false;
 
   constructor(
-    readonly id: string,
+    public id: string,
     readonly asJson: boolean,
     private readonly settings: Settings,
     private readonly start: Begin,
@@ -58,6 +60,7 @@ export class Follower {
   async begin(client: RunClient, { isQuiet = false } = {}): Promise<void> {
     if (this.#begun) return;
     this.#begun = await this.start(client);
+    this.id = this.#begun.id ?? this.id;
     this.#cursor = this.#begun.cursor ?? 0;
     if (!isQuiet || this.#begun.isNotable) say(this.#begun.headline);
   }
@@ -130,7 +133,12 @@ export class Follower {
     const result = this.asJson
       ? await runJson(client, run)
       : run.status === 'completed' && (await client.values(this.id)).output;
-    const ending = await tellEnding(client, { ...run, startedAt: this.#begun?.reopenedAt ?? run.startedAt });
+    const reopenedAt = this.#begun?.reopenedAt;
+    const ending = await tellEnding(
+      client,
+      { ...run, startedAt: reopenedAt ?? run.startedAt },
+      reopenedAt !== undefined,
+    );
     if (result) await print(`${result}\n`);
     return { ...ending, isInterrupted: this.isInterrupted };
   }

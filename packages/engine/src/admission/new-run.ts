@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { MASK } from '@stepwell/actions';
 import { encode, evaluate, type Limits, sizeOf, toText, ValueError, type ValueMap } from '@stepwell/expressions';
 import { checkInputs, checkRef, type EventFilter, InputError, isPrintable, type Program } from '@stepwell/language';
-import type { Failure } from '@stepwell/machine';
+import type { Ask, Failure } from '@stepwell/machine';
 import type { NewRun, SlotRow, TaskRow, Writes } from '@stepwell/store';
 import { v7 as uuid } from 'uuid';
 import { errorJson } from '../checkpoint/history.ts';
@@ -43,6 +43,9 @@ export interface RunOptions extends StartOptions {
   readonly trigger?: Cause;
   readonly lineage?: Lineage;
   readonly parentTrace?: ParentTrace;
+  /** Its parent had gone past a failure, and may give it other inputs in an onward pass. */
+  readonly mayChange?: true;
+  readonly asks?: readonly Ask[];
 }
 
 export interface RunRequest extends StartOptions {
@@ -57,6 +60,8 @@ export interface RunRequest extends StartOptions {
   readonly depth?: number;
   /** What a forked or a triggered run starts with. */
   readonly variables?: ValueMap;
+  /** The approvals that a forked run asks for again. */
+  readonly asks?: readonly Ask[];
   /** A child has its parent's. */
   readonly lineage?: Lineage;
   readonly parent?: {
@@ -67,6 +72,7 @@ export interface RunRequest extends StartOptions {
     readonly task: number;
     readonly holding: readonly string[];
     readonly trace: ParentTrace;
+    readonly mayChange?: true;
   };
 }
 
@@ -111,6 +117,10 @@ export function reject(program: Program, prepared: PreparedRun, refusal: Failure
   return { ...prepared, run, refusal };
 }
 
+export function shownInputs({ maskedInputs = [] }: Program, inputs: ValueMap): ValueMap {
+  return new Map(Array.from(inputs, ([name, value]) => [name, maskedInputs.includes(name) ? MASK : value]));
+}
+
 function toRows(request: RunRequest, limits: Limits, now: Date): PreparedRun {
   const { id, definition, program, inputs, parent, ref, debug, cwd, force, traceparent, fingerprint, origin } = request;
   const key = request.key ?? uuid();
@@ -119,8 +129,6 @@ function toRows(request: RunRequest, limits: Limits, now: Date): PreparedRun {
   const slot = slotOf(program, { run: key, root }, inputs, limits, now);
 
   // The run's row is what people see, so masked inputs reach the machine through its first task instead.
-  const masked = (program.maskedInputs ?? []).filter((name) => inputs.has(name));
-  const shown = new Map([...inputs, ...masked.map((name) => [name, MASK] as const)]);
   const options: RunOptions = {
     ref,
     debug,
@@ -131,9 +139,11 @@ function toRows(request: RunRequest, limits: Limits, now: Date): PreparedRun {
     origin,
     trigger: request.trigger,
     parentTrace: parent?.trace,
+    mayChange: parent?.mayChange,
+    asks: request.asks,
     holding: parent?.holding.length ? parent.holding : undefined,
     lineage: withWatcher(parent ? lineageOf(parent.options) : (request.lineage ?? {}), program),
-    hasMaskedInputs: masked.length > 0 || undefined,
+    hasMaskedInputs: program.maskedInputs?.some((name) => inputs.has(name)) || undefined,
   };
   const variables = new Map(request.variables);
   if (options.hasMaskedInputs) variables.set('args', inputs);
@@ -161,7 +171,7 @@ function toRows(request: RunRequest, limits: Limits, now: Date): PreparedRun {
       definition,
       status: 'queued',
       options: JSON.stringify(options),
-      inputs: encode(shown),
+      inputs: encode(shownInputs(program, inputs)),
       error: null,
       finished_at: null,
     },

@@ -9,7 +9,9 @@ import {
   progressOf,
   type State,
   type TaskId,
+  type Transition,
   transition,
+  unseenOf,
   type World,
 } from '@stepwell/machine';
 import type { AttemptStatus, OpenRun, OpenTask, TaskRow } from '@stepwell/store';
@@ -17,6 +19,7 @@ import type { RunOptions } from '../admission/new-run.ts';
 import { taskPriority } from '../queue/queue.ts';
 import { queueOf } from '../queue/routes.ts';
 import { random } from '../random.ts';
+import { journalOf } from '../replay/journals.ts';
 import { errorJson, History } from './history.ts';
 import type { Versioned } from './state-cache.ts';
 import { newTask } from './task-set.ts';
@@ -85,20 +88,28 @@ export class ActiveRun {
     if (task.kind === 'start' && outcome.kind === 'result') {
       this.row.status = 'running';
       this.row.started_at = this.work.now;
-      const from = this.#options.origin?.step;
+      const { origin, asks, mayChange } = this.#options;
       const variables = (outcome.value ?? undefined) as ValueMap | undefined;
-      this.feed({ kind: 'start', inputs: decode(this.row.inputs ?? '{}') as ValueMap, variables, from });
+      this.feed({
+        kind: 'start',
+        inputs: decode(this.row.inputs ?? '{}') as ValueMap,
+        variables,
+        from: origin?.step,
+        asks,
+        mayChange,
+      });
       return;
     }
     const status = ({ result: 'completed', failure: 'failed', cancelled: 'cancelled' } as const)[outcome.kind];
     const attempt = this.history.addAttempt(task, status, outcome.kind === 'cancelled' ? {} : outcome);
     const before = this.work.committed && { ...task };
-    this.feed({
+    const { facts } = this.feed({
       kind: 'outcome',
       task: task.id,
       outcome,
       place: task.place === null ? undefined : JSON.parse(task.place),
     });
+    if (facts) attempt.facts = JSON.stringify(facts);
     if (tasks.get(task)) attempt.status = 'retried';
     if (before) this.noteAttempt(before, attempt.status, outcome.kind === 'failure' ? outcome.failure.code : undefined);
   }
@@ -113,8 +124,9 @@ export class ActiveRun {
   flush(): void {
     const { row, ending, work } = this;
     const output = ending?.status === 'completed' ? ending.outputJson : null;
-    // A run that completed has no more use for its state, unless it has failed items to replay.
-    if (output !== null && !this.state.hasPastFailures) work.writes.outdated.push({ run: row.key });
+    // A run that completed has no more use for its state, unless a replay may yet change it.
+    if (output !== null && !this.state.hasPastFailures && !this.state.header.isKept)
+      work.writes.outdated.push({ run: row.key });
     else if (this.#hasMoved) this.#storeState();
     if (row.started_at) row.status = this.state.isWaiting ? 'waiting' : 'running';
     if (ending?.status === 'failed') row.error = errorJson(this.program, ending.failure);
@@ -124,6 +136,8 @@ export class ActiveRun {
       work.writes.endedRuns.push({ run: row.key });
       work.committed?.runs.push({ run: row, ending });
     }
+    const unseen = ending ? unseenOf(this.state) : [];
+    row.unseen = unseen.length > 0 ? JSON.stringify(unseen) : null;
     row.progress = ending ? null : JSON.stringify(progressOf(this.state));
     (row.revision === UNSTORED ? work.writes.startedRuns : work.writes.runs).push(Object.assign(row, { output }));
   }
@@ -161,7 +175,7 @@ export class ActiveRun {
     writes.changes.push({ run: row.key, version: row.version, is_snapshot: isSnapshot, changes });
   }
 
-  feed(event: Event): void {
+  feed(event: Event): Transition {
     const { row, work } = this;
     const yieldAt = Math.max(work.beganAt + CHECKPOINT_SLICE_MS, performance.now() + EVENT_SLICE_MS);
     const world: World = {
@@ -170,6 +184,8 @@ export class ActiveRun {
       random,
       run: () => this.#facts(),
       idempotencyKey: (task) => idempotencyKey(row.key, task),
+      isChild: row.parent !== null,
+      journal: journalOf(this.state),
       shouldYield: () => performance.now() > yieldAt,
     };
     const wasWaiting = this.state.isWaiting;
@@ -181,6 +197,7 @@ export class ActiveRun {
     if (isWaiting !== wasWaiting && row.parent !== null && row.parent_task !== null) {
       work.followUps.push({ kind: 'childWaits', run: row.parent, id: row.parent_task, isWaiting });
     }
+    return result;
   }
 
   #obey(command: Command): void {
@@ -191,7 +208,9 @@ export class ActiveRun {
     else if (command.kind === 'listItems') items.list(run, command);
     else if (command.kind === 'moveItems') items.move({ ...command, run });
     else if (command.kind === 'keepVariables') this.history.addVariables(command.path, command.variablesJson);
-    else this.#finish(command.ending);
+    else if (command.kind === 'note') this.history.addNote(command.note, command.isApplied);
+    else if (command.kind === 'finish') this.#finish(command.ending);
+    else this.work.journal.add(run, command);
   }
 
   #obeyForTask(command: Extract<Command, { task: TaskId }>): void {

@@ -1,18 +1,25 @@
-import type { ValueMap } from '@stepwell/expressions';
+import { encode, type ValueMap } from '@stepwell/expressions';
 import { Refusal, type State } from '@stepwell/machine';
 import {
   allowLongWork,
   type Db,
+  dropKeptVariables,
+  linkChild,
   lockFamilies,
   lockTasks,
+  noteReopened,
   type OpenRun,
   type OpenTask,
   readOpenRuns,
   Writes,
   write,
 } from '@stepwell/store';
-import { addRun, slotOf } from '../admission/new-run.ts';
+import { addRun, shownInputs, slotOf } from '../admission/new-run.ts';
 import { lockOperations, performOperation } from '../operations/operations.ts';
+import { type Draft, type Ended, toReplay } from '../replay/draft.ts';
+import { loadJournal } from '../replay/journals.ts';
+import type { Order } from '../replay/order.ts';
+import { findRejoin } from '../replay/rejoin.ts';
 import { ActiveRun } from './active-run.ts';
 import { Children, childOutcome } from './children.ts';
 import type { FollowUp, Input, Operating, Report } from './inputs.ts';
@@ -93,7 +100,9 @@ export class Checkpoint {
     const states = await loadStates(db, cache, unfinished, () => this.#allowLongWork());
     for (const [at, row] of unfinished.entries()) {
       const { program } = await definitions.get(db, row.definition);
-      this.#work.runs.set(row.key, new ActiveRun(row, program, states.get(row.key) as State, this.#work, streaks[at]));
+      const state = states.get(row.key) as State;
+      if (state.header.pass) await loadJournal(db, row.key, program, state, () => this.#allowLongWork());
+      this.#work.runs.set(row.key, new ActiveRun(row, program, state, this.#work, streaks[at]));
     }
 
     const unlocked = round.flatMap((input) => ('id' in input && !tasks.knows(input) ? input : []));
@@ -135,7 +144,8 @@ export class Checkpoint {
       case 'granted':
         return run.settle(task, NULL_RESULT);
       case 'childWaits':
-        return run.feed({ kind: 'waiting', task: task.id, isWaiting: input.isWaiting });
+        run.feed({ kind: 'waiting', task: task.id, isWaiting: input.isWaiting });
+        return;
       case 'fail':
         return task.state === input.state ? run.settle(task, { kind: 'failure', failure: input.failure }) : undefined;
       case 'cancelTask':
@@ -161,39 +171,57 @@ export class Checkpoint {
         for (const task of locked) tasks.load(task);
         return locked;
       },
-      reopen: (definition) => this.#reopen(row, definition ?? row.definition),
+      allowLongWork: () => this.#allowLongWork(),
+      replay: (run, draft, order) => this.#replay(run, draft, order),
     };
   }
 
-  /** The run takes a concurrency slot again, and its tasks wait until it has one. */
-  async #reopen(row: OpenRun, definition: string): Promise<ActiveRun> {
+  /** The run takes a concurrency slot again, and its tasks wait until it has one. `inputs` are a child's new ones. */
+  async #replay(ended: Ended, draft: Draft, order: Order, inputs?: ValueMap): Promise<void> {
     const { db } = this;
-    const { surroundings } = this.#work;
-    this.#work.queues.reopen(this.#rows.get(row.root) as OpenRun);
-    await this.#allowLongWork();
-    // A cached state may be from before the run's end, whose changes a completed run has deleted.
+    const { row, state, program } = ended;
+    const { surroundings, queues, runs, slotKeys, limits, now } = this.#work;
+    queues.reopen(row.parent === null ? row : (this.#rows.get(row.root) as OpenRun));
+    // A cached state may be from before the run's end.
     surroundings.cache.take(row.key);
-    const state = (await loadStates(db, surroundings.cache, [row], async () => {})).get(row.key) as State;
-    if (!state.header.ending) {
-      const reason = row.status === 'completed' ? 'nothing in it failed' : 'it has no position to go on from';
-      throw new Refusal(
-        `Run ${row.id} is ${row.status}, and ${reason}. A new run can start at one of its steps with --from.`,
-      );
-    }
-    const { program } = await surroundings.definitions.get(db, definition);
-    Object.assign(row, { definition, finished_at: null, error: null, is_cancelling: false });
+    await noteReopened(db, row.key, inputs && encode(shownInputs(program, inputs)));
+    if (draft.restart) await dropKeptVariables(db, row.key, draft.restart.keptAt);
+    Object.assign(row, {
+      definition: order.definition ?? row.definition,
+      finished_at: null,
+      error: null,
+      is_cancelling: false,
+    });
     const run = new ActiveRun(row, program, state, this.#work);
-    this.#work.runs.set(row.key, run);
-    const slot = slotOf(
-      program,
-      { run: row.key, root: row.root },
-      state.inputs as ValueMap,
-      this.#work.limits,
-      this.#work.now,
-    );
+    this.#rows.set(row.key, row);
+    runs.set(row.key, run);
+    const slot = slotOf(program, { run: row.key, root: row.root }, inputs ?? (state.inputs as ValueMap), limits, now);
     if (slot) this.#newRuns.newSlots.push(slot);
-    if (slot) this.#work.slotKeys.push(slot.key);
-    return run;
+    if (slot) slotKeys.push(slot.key);
+    run.feed({ kind: 'replay', ...toReplay(ended, draft, order, inputs) });
+  }
+
+  /** Says whether the task's call had a child to go on with. */
+  async #rejoin(parent: ActiveRun, task: OpenTask, call: Extract<Report, { kind: 'child' }>): Promise<boolean> {
+    const { db } = this;
+    const { surroundings, tasks, runs, limits } = this.#work;
+    await this.#allowLongWork();
+    const found = await findRejoin({ db, limits, definitions: surroundings.definitions }, parent.state, task, call);
+    if (found.kind === 'start') return false;
+    if (found.kind === 'refused') parent.settle(task, { kind: 'failure', failure: found.failure });
+    else if (found.kind === 'ended')
+      parent.settle(task, childOutcome({ ending: found.ending, child: found.row }, limits));
+    else {
+      const stored = found.kind === 'wait' ? found.row : found.run.row;
+      const loaded = runs.get(stored.key);
+      const row = loaded?.row ?? stored;
+      row.parent_task = task.id;
+      await linkChild(db, row.key, task.id, task.key_task as number);
+      tasks.park(task, null, { kind: 'child', child: row.key });
+      if (found.kind === 'replay') await this.#replay(found.run, found.draft, found.order, found.inputs);
+      else if (loaded?.ending) parent.settle(task, childOutcome({ ending: loaded.ending, child: row }, limits));
+    }
+    return true;
   }
 
   async #applyReport(run: ActiveRun, task: OpenTask, report: Report): Promise<void> {
@@ -217,11 +245,14 @@ export class Checkpoint {
       return dueAt > now ? tasks.park(task, dueAt, { kind: 'sleep' }) : run.settle(task, NULL_RESULT);
     }
 
+    const isReplayed = task.key_task !== null && task.key_task !== task.id;
+    if (isReplayed && (await this.#rejoin(run, task, report))) return;
     const child = await this.#children.prepare(run, task, report.workflow, report.inputs);
     if ('code' in child) return run.settle(task, { kind: 'failure', failure: child });
     addRun(this.#newRuns, child);
     // The limits of the next child are decided with this one in sight.
-    if (child.isLimited) await this.#writeNewRuns();
+    if (child.isLimited || isReplayed) await this.#writeNewRuns();
+    if (isReplayed) await linkChild(this.db, child.run.key, task.id, task.key_task as number);
     if (child.refusal) return run.settle(task, { kind: 'failure', failure: child.refusal });
     tasks.park(task, null, { kind: 'child', child: child.run.key });
     if (child.slot) this.#work.slotKeys.push(child.slot.key);

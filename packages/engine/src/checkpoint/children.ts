@@ -54,6 +54,7 @@ export class Children {
             task: task.id,
             holding: run.locksWaitingFor(task.id),
             trace: parentTraceOf(parent, task),
+            mayChange: run.state.header.mayChange,
           },
         },
         this.limits,
@@ -69,7 +70,10 @@ export class Children {
 }
 
 /** A child's end, as the outcome of the step that started it. */
-export function childOutcome({ ending, child }: Extract<FollowUp, { kind: 'childEnded' }>, limits: Limits): Outcome {
+export function childOutcome(
+  { ending, child }: Pick<Extract<FollowUp, { kind: 'childEnded' }>, 'ending' | 'child'>,
+  limits: Limits,
+): Outcome {
   const detailsJson = encode(new Map([['run', child.id]]));
   if (ending.status === 'cancelled') {
     const message = `the run ${child.id} of ${child.workflow} was cancelled`;
@@ -82,7 +86,8 @@ export function childOutcome({ ending, child }: Extract<FollowUp, { kind: 'child
   }
   try {
     checkLimit(limits, 'valueBytes', Buffer.byteLength(ending.outputJson), `the output of ${child.workflow}`);
-    return { kind: 'result', value: withoutNumerals(decode(ending.outputJson)) };
+    const leaves = ending.leaves?.map((unseen) => ({ run: child.id, ...unseen }));
+    return { kind: 'result', value: withoutNumerals(decode(ending.outputJson)), leaves };
   } catch (error) {
     return { kind: 'failure', failure: { code: 'limit', message: (error as ValueError).message, detailsJson } };
   }

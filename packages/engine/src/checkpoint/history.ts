@@ -4,6 +4,7 @@ import {
   type Failure,
   failureAt,
   failureToValue,
+  type Note,
   type StepFailure,
   stepsByPath,
   type Transition,
@@ -48,12 +49,12 @@ export class History {
     }
   }
 
-  /** Gives the row, whose status changes where the failure turns out to be retried. */
+  /** Gives the row, which gets its facts and its final status once the machine has seen the outcome. */
   addAttempt(
     task: OpenTask,
     status: AttemptStatus,
-    { failure, value }: { failure?: Failure; value?: Value } = {},
-  ): { status: AttemptStatus } {
+    { failure, fallback, value = fallback }: { failure?: Failure; fallback?: Value; value?: Value } = {},
+  ): { status: AttemptStatus; facts?: Json | null } {
     const { path, item, item_id, attempt, id } = task;
     if (path === null || task.kind === 'lock' || task.kind === 'throttle') return { status };
     const row = this.#add(path, item, status);
@@ -65,6 +66,19 @@ export class History {
     row.error = failure ? errorJson(this.program, { ...failure, path }) : null;
     row.output = value === undefined ? null : encode(value);
     return row;
+  }
+
+  addNote({ kind, item, path, facts }: Note, isApplied: boolean): void {
+    const [run, entry] = [this.run.key, this.#nextEntry()];
+    this.writes.notes.push({
+      run,
+      entry,
+      kind,
+      item_id: item,
+      path,
+      is_applied: isApplied,
+      facts: JSON.stringify(facts),
+    });
   }
 
   addVariables(path: Path, variables: Json): void {
@@ -109,6 +123,7 @@ export class History {
       task: null,
       error: null,
       output: null,
+      facts: null,
     };
     this.writes.history.push(row);
     return row;

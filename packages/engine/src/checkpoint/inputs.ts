@@ -1,6 +1,8 @@
 import type { ActionResult, LogLevel } from '@stepwell/actions';
 import type { Ending, Failure, Outcome } from '@stepwell/machine';
 import type { Claim, ClaimedTask, Db, OpenRun, OpenTask, TaskKey } from '@stepwell/store';
+import type { Draft, Ended } from '../replay/draft.ts';
+import type { Order } from '../replay/order.ts';
 import type { ActiveRun } from './active-run.ts';
 
 export interface LogLine {
@@ -56,8 +58,9 @@ export interface Operating {
   /** Absent where it has ended. */
   readonly active: ActiveRun | undefined;
   lockTasks(keys: readonly TaskKey[]): Promise<OpenTask[]>;
-  /** Makes an ended run unfinished again, on its own definition or on this one. */
-  reopen(definition?: string): Promise<ActiveRun>;
+  allowLongWork(): Promise<void>;
+  /** Makes an ended run of the family unfinished again. */
+  replay(run: Ended, draft: Draft, order: Order): Promise<void>;
 }
 
 /** What one input leads to, within the same checkpoint. */

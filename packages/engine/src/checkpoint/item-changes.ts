@@ -8,6 +8,7 @@ import {
   insertItems,
   moveItems,
   type NewItem,
+  placeItems,
   updateItems,
 } from '@stepwell/store';
 import { errorJson } from './history.ts';
@@ -28,21 +29,49 @@ export function causeOf({ code, status, message }: Failure): string {
 /** One checkpoint's changes to the ledger. An item that changes several times in it is written once. */
 export class ItemChanges {
   readonly #new: NewItem[] = [];
+  /** Those of a fork that has rows already. */
+  readonly #placed: NewItem[] = [];
   /** A move acts on the state that the updates before it have left, so it divides them. */
   readonly #earlier: { updates: ItemUpdate[]; move: ItemMove }[] = [];
   #updates = new Map<string, ItemUpdate>();
 
   list(
     run: string,
-    { fork, from, to, keys, isItem, path, parent, within, stage }: Extract<Command, { kind: 'listItems' }>,
+    {
+      fork,
+      from,
+      to,
+      keys,
+      digests,
+      ids,
+      isItem,
+      path,
+      parent,
+      within,
+      stage,
+    }: Extract<Command, { kind: 'listItems' }>,
   ): void {
     for (let index = from; index < to; index += 1) {
       const key = keys?.[index - from] ?? String(index);
-      this.#new.push({ run, id: fork + index, fork, parent, is_item: isItem, path, within, key, stage });
+      const [id, digest] = [ids ? ids[index - from] : fork + index, digests?.[index - from] ?? null];
+      if (id === null || id === undefined) continue;
+      (ids ? this.#placed : this.#new).push({
+        run,
+        id,
+        fork,
+        parent,
+        is_item: isItem,
+        path,
+        within,
+        key,
+        digest,
+        stage,
+      });
     }
   }
 
-  change(run: string, program: Program, { id, state, stage, trail, attempts, failure, parkedJson }: ItemChange): void {
+  change(run: string, program: Program, change: ItemChange): void {
+    const { id, state, stage, trail, attempts, failure, isDeadInside, isGivenUp, parkedJson } = change;
     const before = this.#updates.get(`${run}.${id}`);
     this.#updates.set(`${run}.${id}`, {
       run,
@@ -52,7 +81,8 @@ export class ItemChanges {
       trail: trail?.join('\n') ?? before?.trail,
       attempts: attempts ?? before?.attempts,
       error: failure && errorJson(program, failure),
-      cause: failure && state === 'dead' ? causeOf(failure) : undefined,
+      cause: failure && state === 'dead' && !isDeadInside ? causeOf(failure) : undefined,
+      is_given_up: isGivenUp || undefined,
       sets_parked: parkedJson !== undefined || before?.sets_parked,
       parked: parkedJson === undefined ? before?.parked : parkedJson,
     });
@@ -64,12 +94,13 @@ export class ItemChanges {
   }
 
   get hasOnlyUpdates(): boolean {
-    return this.#new.length + this.#earlier.length === 0;
+    return this.#new.length + this.#placed.length + this.#earlier.length === 0;
   }
 
   /** Writes all but the last updates, which it gives for the checkpoint's main statement. */
   async write(db: Db): Promise<ItemUpdate[]> {
     await insertItems(db, this.#new);
+    await placeItems(db, this.#placed);
     for (const { updates, move } of this.#earlier) {
       await updateItems(db, updates);
       await moveItems(db, move);

@@ -32,7 +32,7 @@ function isKnown(input: Input, cache: StateCache): boolean {
   if (input.kind !== 'report' || input.claimed?.crashes !== 0) return false;
   if (input.report?.kind !== 'result' && input.report?.kind !== 'failure') return false;
   const { state, root } = cache.peek(input.run) ?? {};
-  if (!state || !root || state.bytes > MAX_BYTES) return false;
+  if (!state || !root || state.bytes > MAX_BYTES || state.header.pass) return false;
   const isAlone = state.awaitedCount <= 1 && input.claimed.revision === root.row.revision;
   return (isAlone && state.bytes <= SMALL_BYTES) || root.streak * EARNED_BYTES >= Math.max(state.bytes, SMALL_BYTES);
 }
@@ -94,6 +94,7 @@ export async function checkpointNew(
       created_at: work.now,
       started_at: null,
       progress: null,
+      unseen: null,
       revision: UNSTORED,
     });
     const active = new ActiveRun(row, program, new State(), work);

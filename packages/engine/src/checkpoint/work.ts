@@ -18,6 +18,7 @@ import type { Committed, Observer } from '../observer.ts';
 import type { ActiveRun } from './active-run.ts';
 import type { FollowUp } from './inputs.ts';
 import { ItemChanges } from './item-changes.ts';
+import { JournalChanges } from './journal-changes.ts';
 import { QueueChanges } from './queue-changes.ts';
 import type { StateCache, Versioned } from './state-cache.ts';
 import { TaskSet } from './task-set.ts';
@@ -55,6 +56,7 @@ export class Work {
   readonly writes = new Writes();
   readonly tasks: TaskSet;
   readonly items = new ItemChanges();
+  readonly journal = new JournalChanges();
   readonly queues = new QueueChanges();
   readonly followUps: FollowUp[] = [];
   readonly locks: { readonly requests: LockRequest[]; readonly releases: TaskKey[] } = { requests: [], releases: [] };
@@ -80,7 +82,14 @@ export class Work {
     const { followUps, tasks, items, queues } = this;
     const hasEndedItem = [...this.runs.values()].some(({ ending, row }) => ending && row.queue !== null);
     const hasMore = followUps.length + tasks.wantingTurns.length + this.slotKeys.length + this.#leavingSlots.length > 0;
-    return !hasMore && !this.#hasLocks && items.hasOnlyUpdates && !queues.hasEndedScripts && !hasEndedItem;
+    return (
+      !hasMore &&
+      !this.#hasLocks &&
+      items.hasOnlyUpdates &&
+      this.journal.isEmpty &&
+      !queues.hasEndedScripts &&
+      !hasEndedItem
+    );
   }
 
   get #leavingSlots(): string[] {
@@ -101,6 +110,7 @@ export class Work {
     for (const run of this.runs.values()) run.flush();
     await giveTurns(db, tasks, this.now, family);
     const { deliveries, timers } = tasks.flush(writes);
+    await this.journal.write(db);
     writes.items = await this.items.write(db);
     const revision = await write(db, writes, premise);
     if (premise && revision === undefined) return undefined;

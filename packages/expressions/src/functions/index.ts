@@ -24,3 +24,6 @@ export const FUNCTIONS: ReadonlyMap<string, FunctionDefinition> = new Map(
     ),
   }),
 );
+
+/** Those that read the clock or randomness. */
+export const DRAWING_FUNCTIONS: readonly string[] = ['time.now', 'uuid.v4', 'uuid.v7', 'math.randint'];

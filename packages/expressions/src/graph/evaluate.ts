@@ -65,7 +65,9 @@ function sequence(entries: Graph['bindings'], scope: Scope, evaluate: Evaluate):
   const outputs: ValueMap = new Map();
   const inner: Scope = {
     limits,
-    now: scope.now,
+    get now() {
+      return scope.now;
+    },
     random: () => scope.random(),
     read: (name) => (name === EARLIER_OUTPUTS ? outputs : scope.read(name)),
     edit: (place, edits) => scope.edit(place, edits),

@@ -78,7 +78,7 @@ function keepStdout(step: Step, reads: Reads, steps: ReadonlyMap<string | null, 
   return preset(step, { keepsStdout: literal(isRead), keepsOutput: literal(isRead || keys.includes('output')) });
 }
 
-/** Whether a call can be the last of a branch whose fork has a `result`. */
+/** Whether a call can be the last of a branch whose fork collects such results. */
 function isCollected(step: Step, steps: ReadonlyMap<string | null, Step>): boolean {
   for (let later: Step | undefined = step; later && !later.next && ['call', 'assign'].includes(later.kind); ) {
     later = steps.get(later.following);
@@ -86,5 +86,5 @@ function isCollected(step: Step, steps: ReadonlyMap<string | null, Step>): boole
   }
   let outer = steps.get(step.parent);
   while (outer && outer.kind !== 'fork') outer = steps.get(outer.parent);
-  return outer?.result !== undefined;
+  return outer?.result !== undefined && !outer.yield;
 }

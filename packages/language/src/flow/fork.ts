@@ -1,6 +1,6 @@
 import { type Expression, literal } from '@stepwell/expressions';
 import { BRANCHES, FAN_OUT } from '../keys/flow.ts';
-import type { Operation, StepOf } from '../program.ts';
+import type { Operation, Step, StepOf } from '../program.ts';
 import type { Fields } from '../source/fields.ts';
 import { isConstant } from '../source/tree.ts';
 import {
@@ -13,25 +13,56 @@ import {
   type Site,
 } from './context.ts';
 import { readList } from './control.ts';
+import type { VariableScope } from './variables.ts';
 
 const DEFAULT_CONCURRENCY = 20;
 
-type Form = Pick<StepOf<'fork'>, 'bodies' | 'over'>;
+type Form = Pick<StepOf<'fork'>, 'bodies' | 'over' | 'yield'>;
 
 export function compileFork(site: Site, step: Fields, nested: Nested): Operation {
   const fields = step.map('parallel') ?? step;
   const shared = (fields.list('shared') ?? []).flatMap(
     (node) => checkVariableName(site, node.kind === 'scalar' ? node.written : `a ${node.kind}`, node.offset) ?? [],
   );
+  const firstInside = site.file.steps.length;
+  const form = (fields.has('branches') ? readBranches : readFanOut)(site, fields, shared, nested);
+  checkResult(fields, site.file.steps.slice(firstInside));
   return {
     kind: 'fork',
-    ...(fields.has('branches') ? readBranches : readFanOut)(site, fields, shared, nested),
+    ...form,
     shared,
     reads: site.scope.readsOf(site.path),
     limit: readLimit(site, fields),
     onError: BRANCHES.read(fields, 'onError') ?? 'stop',
     result: readTarget(site, fields, 'result'),
   };
+}
+
+function checkResult(fields: Fields, inside: readonly Step[]): void {
+  const { diagnostics } = fields;
+  if (fields.has('yield') && !fields.has('result'))
+    diagnostics.error(fields.keyOffset('yield'), '"yield" has no list to fill', 'add "result: NAME" beside it');
+  if (!fields.has('result') || fields.has('yield') || inside.length === 0) return;
+  // A call inside an inner fork gives its result to that fork's branch, and not to this one's.
+  const paths = new Map(inside.map((step) => [step.path, step]));
+  const isOwn = ({ parent }: Step): boolean => {
+    const around = paths.get(parent ?? '');
+    return !around || (around.kind !== 'fork' && isOwn(around));
+  };
+  const gives = (step: Step): boolean => step.kind === 'call' || (step.kind === 'fork' && step.result !== undefined);
+  if (inside.some((step) => gives(step) && isOwn(step))) return;
+  diagnostics.error(
+    fields.keyOffset('result'),
+    'nothing can fill this "result": its branches have no call, and no parallel with a "result"',
+    'add "yield: ${…}" to say what each branch gives',
+  );
+}
+
+function readYield(site: Site, fields: Fields, scopes: readonly VariableScope[]): Expression | undefined {
+  if (!fields.has('yield')) return undefined;
+  const expression = site.file.expressions.read(fields.node('yield'));
+  for (const scope of scopes) scope.use(expression);
+  return expression;
 }
 
 function readLimit(site: Site, fields: Fields): Expression {
@@ -42,11 +73,13 @@ function readLimit(site: Site, fields: Fields): Expression {
 
 function readBranches(site: Site, fields: Fields, shared: string[], nested: Nested): Form {
   fields.only(BRANCHES);
+  const scopes: VariableScope[] = [];
   const bodies = (fields.list('branches') ?? []).map((node, index) => {
     const inside = { ...site, scope: site.scope.branch(site.path, shared), repeats: undefined, stage: undefined };
+    scopes.push(inside.scope);
     return nested.list(inside, node, { prefix: `${site.path}/${index}`, isBranch: true });
   });
-  return { bodies };
+  return { bodies, yield: readYield(site, fields, scopes) };
 }
 
 function readFanOut(site: Site, fields: Fields, shared: string[], nested: Nested): Form {
@@ -71,5 +104,6 @@ function readFanOut(site: Site, fields: Fields, shared: string[], nested: Nested
     bodies: [
       nested.list({ ...site, scope, repeats: 'fan-out', stage: undefined }, fields.node('steps'), { isBranch: true }),
     ],
+    yield: readYield(site, fields, [scope]),
   };
 }

@@ -182,7 +182,7 @@ export class Liveness {
 
   #fork(step: StepOf<'fork'>, exits: Exits): Point {
     const joined = this.#point({
-      overwrites: this.#all(step.result),
+      overwrites: this.#all(step.result, step.result && LAST_RESULT),
       next: [exits.after],
       onError: [...exits.onError],
     });
@@ -190,12 +190,13 @@ export class Liveness {
     const start = this.#evaluation([step.over?.list, step.limit], [joined], exits);
     // Only shared variables outlive a branch, and any other branch may still read them.
     const left = this.#point({ overwrites: ~this.#all(...step.shared), next: [start] });
+    const given = step.yield ? sourcesOf(step.yield) : [LAST_RESULT];
     const collected = this.#point({
       overwrites: EVERYTHING,
-      implications: [[this.#status(step.result), this.#status(LAST_RESULT)]],
+      implications: [[this.#status(step.result, step.result && LAST_RESULT), this.#status(...given)]],
       next: [exits.after],
     });
-    const end = this.#point({ next: [left, collected] });
+    const end = this.#evaluation([step.yield], [left, collected], { after: left, onError: [left] });
     for (const first of step.bodies) {
       const body = this.#link(first, { after: end, onError: [left], onContinue: end });
       const begun = this.#binding(step.over, this.#evaluation([step.over?.key], [body], { after: end, onError: [] }));

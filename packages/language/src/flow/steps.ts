@@ -36,7 +36,9 @@ const MISPLACED = new Map([
     namesBeside(kind).map((key) => [key, `it goes beside "${kind}"`] as const),
   ),
   ...['in', 'as'].map((key) => [key, 'it goes inside "for" or "parallel"'] as const),
-  ...['shared', 'concurrencyLimit', 'onError', 'branches'].map((key) => [key, 'it goes inside "parallel"'] as const),
+  ...['shared', 'concurrencyLimit', 'onError', 'branches', 'yield'].map(
+    (key) => [key, 'it goes inside "parallel"'] as const,
+  ),
 ]);
 
 const nested: Nested = {

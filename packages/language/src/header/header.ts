@@ -29,6 +29,7 @@ export function readHeader(
     );
   }
   const triggers = readTriggers(root);
+  const replay = HEADER.read(root, 'replay');
   return {
     name,
     description: readDescription(root),
@@ -39,7 +40,8 @@ export function readHeader(
     secrets: readSecrets(root, stepIds),
     ...readRateLimits(root),
     isForceAllowed: root.boolean(spellingOf(root, 'force_allowed', 'force-allowed')) ?? true,
-    isReplayAllowed: HEADER.read(root, 'replay') !== 'never',
+    isReplayAllowed: replay !== 'never',
+    replaysOnward: replay === 'onward' || undefined,
     ...triggers,
     logRetention: HEADER.read(root, spellingOf(root, 'log_retention', 'log-retention')),
   };

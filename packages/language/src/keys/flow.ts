@@ -59,7 +59,8 @@ const FORK = {
     oneOf(['stop', 'continue', 'ignore']),
     'stop (default) cancels the other branches and raises; continue gives each its turn, then raises; ignore goes on',
   ],
-  result: [variable, "A variable for each branch's last call result, in input order"],
+  result: [variable, 'A variable for what each branch gives, in input order'],
+  yield: [anything, 'What a branch gives, computed at its end. Default: the result of its last call or inner parallel'],
 } as const;
 
 export const BRANCHES = new Table(FORK);

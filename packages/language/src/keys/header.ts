@@ -87,7 +87,10 @@ export const HEADER = new Table({
   'force-allowed': [boolean, 'The same as force_allowed'],
   log_retention: [count, 'How many ended runs keep their logs'],
   'log-retention': [count, 'The same as log_retention'],
-  replay: [oneOf(['allow', 'never']), 'Whether a run may be replayed. Default: allow'],
+  replay: [
+    oneOf(['allow', 'onward', 'never']),
+    'Whether a run may be replayed. With onward, mended items go on through later effects. Default: allow',
+  ],
   triggers: [listOf(TRIGGER), 'What starts it: schedules, events, entities, webhooks and the endings of other runs'],
   deprecated: [boolean, 'Turns its triggers off'],
 });

@@ -1,6 +1,6 @@
 import { fromPlain, toPlain, type Value, type ValueMap } from '@stepwell/expressions';
-import type { Plan } from '@stepwell/language';
-import type { Context } from '../context.ts';
+import type { Plan, StepOf } from '@stepwell/language';
+import { type Context, stepsByPath } from '../context.ts';
 import type { Place } from '../protocol.ts';
 import { type Branch, type ForkFrame, HIDDEN, type PlanFrame } from '../state/branch.ts';
 import { followersOf } from './reach.ts';
@@ -15,11 +15,11 @@ export class Agenda {
   readonly #name: string;
 
   constructor(
-    private readonly context: Context,
+    private readonly context: Pick<Context, 'program' | 'state'>,
     readonly owner: Branch,
     readonly frame: ForkFrame,
   ) {
-    this.plan = context.step(frame.path, 'fork').plan as Plan;
+    this.plan = (stepsByPath(context.program).get(frame.path) as StepOf<'fork'>).plan as Plan;
     this.#name = HIDDEN.plan(frame);
   }
 

@@ -1,6 +1,7 @@
 import type { Path } from '@stepwell/language';
 import type { Context } from '../context.ts';
 import { type Branch, type Cursor, type Frame, HIDDEN, type Mark, ROOT } from '../state/branch.ts';
+import { keepCaughtChild } from './children.ts';
 
 // Unwinding destroys a branch's position, so a mark keeps it from the first failure or interruption until that is handled.
 
@@ -12,7 +13,11 @@ export function setMark(branch: Branch, cursor: Cursor, frames: readonly Frame[]
     depth: branch.frames.length,
     assigned: branch.assigned,
     locks: branch.locks,
+    keyTask: branch.reusedKey,
+    drawn: branch.reusedDraws,
   };
+  branch.reusedKey = undefined;
+  branch.reusedDraws = undefined;
   return branch.mark;
 }
 
@@ -20,6 +25,12 @@ export function setMark(branch: Branch, cursor: Cursor, frames: readonly Frame[]
 export function markStep(branch: Branch, path: Path): Mark {
   const own = branch.frames.findIndex((frame) => frame.path === path);
   return setMark(branch, { kind: 'enter', path }, own < 0 ? branch.frames : branch.frames.slice(0, own));
+}
+
+/** The step that a mark stands at. There is none for a branch that was between two steps. */
+export function pathOfMark({ cursor, frames }: Mark): Path | undefined {
+  if ('path' in cursor) return cursor.path;
+  return cursor.kind === 'join' ? frames.at(-1)?.path : undefined;
 }
 
 /** An effect in `except` or `finally` may have undone what came before the mark. */
@@ -33,6 +44,7 @@ export function clearMark(context: Context, branch: Branch, how: 'caught' | 'sup
   if (!mark) return;
   const { variables } = context.state;
   branch.mark = undefined;
+  if (how === 'caught') keepCaughtChild(context, branch, mark);
   for (const frame of mark.frames) {
     if (!branch.frames.some(({ path }) => path === frame.path)) dropVariables(context, branch, frame);
     if (frame.kind !== 'fork' || variables.get(ROOT, HIDDEN.past(frame.id)) === undefined) continue;
@@ -46,7 +58,7 @@ export function clearMark(context: Context, branch: Branch, how: 'caught' | 'sup
 export function dropVariables({ state }: Context, branch: Branch, frame: Frame): void {
   if (frame.kind !== 'loop' && frame.kind !== 'fork') return;
   if (branch.mark?.frames.some(({ path }) => path === frame.path)) return;
-  for (const name of [HIDDEN.items, HIDDEN.keys, HIDDEN.results, HIDDEN.plan])
+  for (const name of [HIDDEN.items, HIDDEN.keys, HIDDEN.results, HIDDEN.plan, HIDDEN.ids])
     state.variables.unset(branch.id, name(frame));
 }
 

@@ -1,6 +1,6 @@
 // A fan-out that its branch has gone past, under `ignore` or a `try`, and whose failed items can still run again.
 import { encode, fromPlain, type Value, type ValueMap } from '@stepwell/expressions';
-import type { StepOf } from '@stepwell/language';
+import type { Path, StepOf } from '@stepwell/language';
 import type { Context } from '../context.ts';
 import { locksAround } from '../gates.ts';
 import { BranchScope } from '../scope.ts';
@@ -10,14 +10,14 @@ import { digest } from './digest.ts';
 /** Stands for the run's own branch among the numbers that branches have in the ledger. */
 const RUN_ENTRY = -1;
 
-const entryOf = ({ entry }: Branch): number => entry?.id ?? RUN_ENTRY;
+export const entryOf = ({ entry }: Branch): number => entry?.id ?? RUN_ENTRY;
 
-export function pastOf({ state }: Context, fork: number): ValueMap | undefined {
+export function pastOf({ state }: Pick<Context, 'state'>, fork: number): ValueMap | undefined {
   return state.variables.get(ROOT, HIDDEN.past(fork)) as ValueMap | undefined;
 }
 
 /** The branch that ran the fan-out, and those around it, innermost first. */
-export function ownersOf(context: Context, fork: number): number[] {
+export function ownersOf(context: Pick<Context, 'state'>, fork: number): number[] {
   return (pastOf(context, fork)?.get('owners') ?? []) as number[];
 }
 
@@ -47,6 +47,22 @@ export function keepPast(context: Context, parent: Branch, frame: ForkFrame, ste
     results: results && !isLooping ? digest(encode(results)) : null,
   };
   variables.set(ROOT, HIDDEN.past(frame.id), new Map<string, Value>(Object.entries(record)));
+  context.state.header.mayChange = true;
+}
+
+/** The numbers of all forks and children that the run has gone past. */
+export function listPast({ state }: Pick<Context, 'state'>): number[] {
+  const prefix = HIDDEN.past('');
+  return [...state.variables.of(ROOT).keys()].flatMap((name) =>
+    name.startsWith(prefix) ? Number(name.slice(prefix.length)) : [],
+  );
+}
+
+/** Counts an item or a child that was mended behind the run's back. Says whether any step could have used it. */
+export function countUnseen({ state }: Context, path: Path): boolean {
+  const unseen = state.header.unseen?.find(({ step }) => step === path);
+  if (unseen) unseen.items += 1;
+  return unseen !== undefined;
 }
 
 /** What an item of a past fan-out starts with: all that was kept, but for what it can still share with a live branch. */

@@ -1,55 +1,66 @@
-import { decode, fromPlain, type Value } from '@stepwell/expressions';
+import { encode, fromPlain, type Value, type ValueMap } from '@stepwell/expressions';
+import { CHILD_ACTION, type Path } from '@stepwell/language';
 import { startClock } from '../clock.ts';
-import type { Context } from '../context.ts';
-import { checkDependencies } from '../plan/reopen.ts';
-import type { Replay } from '../protocol.ts';
-import { HIDDEN, ROOT } from '../state/branch.ts';
-import { checkPosition, checkStep, findStep, Refusal } from './checks.ts';
-import { forksOf } from './mark.ts';
-import { type Chosen, unpark } from './parking.ts';
-import { ownersOf, pastOf } from './past.ts';
-import { continueReplay } from './restore.ts';
-import { rewindAll } from './rewind.ts';
+import { type Context, stepsByPath } from '../context.ts';
+import { noteResumed } from '../journal/resumed.ts';
+import type { Ask, TaskId } from '../protocol.ts';
+import { type Branch, HIDDEN, type Mark, ROOT } from '../state/branch.ts';
+import { correctionOf } from './approvals.ts';
+import { childAt } from './children.ts';
+import { supersede } from './mark.ts';
+import type { Chosen } from './parking.ts';
+import { listPast, ownersOf, pastOf } from './past.ts';
+import type { Prepared } from './prepare.ts';
+import { stepsFrom } from './region.ts';
 
-/** Reopens an ended run. It throws a Refusal, after which the state must be discarded, where that cannot be done. */
+/** Where an onward pass begins, as the run was when it first got there. */
+export interface Restart {
+  readonly from: Path;
+  /** With the inputs. */
+  readonly variables: ValueMap;
+  /** The top-level steps that the run had reached by then, `from` too. */
+  readonly reached: readonly Path[];
+  /** The last entry of the run's history. */
+  readonly until: number;
+  /** Whether a finished effect runs again where its arguments differ. */
+  readonly comparesArguments: boolean;
+}
+
+export interface Replay {
+  readonly prepared: Prepared;
+  /** There where `prepared` has `onward`. */
+  readonly restart?: Restart;
+  /** Defaults of inputs, for those that a corrected file has added. */
+  readonly defaults: ValueMap;
+  /** As in HIDDEN.orders. */
+  readonly orders: ReadonlyMap<string, string>;
+  /** The keys of the children that marks name by their ids. */
+  readonly childKeys: ReadonlyMap<string, TaskId>;
+  /** The approvals that the corrected item has had. */
+  readonly asks: readonly Ask[];
+}
+
+/** Reopens an ended run. */
 export function replay(context: Context, request: Replay): void {
   const { state, program } = context;
+  const { prepared, restart } = request;
+  const { chosen, awaited, resume, rewound } = prepared;
   const root = state.open(ROOT);
-  const target = request.rewind === undefined ? undefined : findStep(program, request.rewind);
-  const asked = request.items.map((item): Chosen => ({ ...item, ...unpark(decode(item.parkedJson)) }));
-  const { items, rootMark, isRewound } = target
-    ? rewindAll(context, asked, root.mark, target)
-    : { items: asked, rootMark: root.mark, isRewound: false };
+  for (const fork of [...rewound.values()].flat()) supersede(context, fork);
+  if (resume) reopenRoot(context, request, root, resume);
+  for (const item of chosen) reopenItem(context, request, item, !restart);
+  for (const item of awaited) reopenItem(context, request, item, false);
 
-  // A fan-out that a mark is still inside of goes on in place. The run has gone past any other.
-  const inPlace = new Set([...forksOf(rootMark), ...items.flatMap(({ parked }) => forksOf(parked.mark))]);
-  for (const { path } of items) checkStep(program, path, ['fork']);
-  const chosen = items.filter(({ fork }) => inPlace.has(fork) || pastOf(context, fork));
-  const past = [...new Set(chosen.map(({ fork }) => fork))].filter((fork) => !inPlace.has(fork));
-  const resume =
-    !request.isFiltered || chosen.some(({ fork }) => forksOf(rootMark).includes(fork)) ? rootMark : undefined;
-
-  if (!resume && past.length === 0) throw new Refusal('Nothing in this run is left to replay.');
-  if (target && !isRewound)
-    throw new Refusal(`Nothing that failed can go back to "${target.path}"; a new run can start there with --from.`);
-  checkNotHeldBack(context, request, chosen);
-  const marks = [...(resume ? [resume] : []), ...chosen.map(({ parked }) => parked.mark)];
-  for (const mark of marks) checkPosition(program, mark);
-  const [top] = resume?.frames ?? [];
-  if (top?.kind === 'fork' && top.plan) checkDependencies(context, root, top);
-  if (
-    !request.isInPlace &&
-    (marks.some(({ undoneFrom }) => undoneFrom !== undefined) ||
-      past.some((fork) => pastOf(context, fork)?.has('isUndone')))
-  ) {
-    throw new Refusal(
-      'An "except" or a "finally" with effects has run for this failure, and may have undone earlier work. ' +
-        'Start a new run at a step with --from STEP, or go on regardless with --in-place.',
-    );
+  if (restart) beginPass(context, prepared, restart, root);
+  else {
+    const ownPast = handOut(context, prepared.past, chosen);
+    storeChosen(context, prepared);
+    Object.assign(state.header, { unseen: prepared.unseen, revised: prepared.revised });
+    Object.assign(root, { cursor: { kind: 'resume' }, replay: { past: ownPast, mark: root.mark, resume } });
   }
-
-  const ownPast = handOut(context, past, chosen);
-  storeChosen(context, request, chosen);
+  const ahead = [...(restart ? chosen : []), ...awaited].map(({ parked }) => [String(parked.entry.id), true] as const);
+  state.variables.set(ROOT, HIDDEN.chosen, new Map(ahead), context.world.limits);
+  state.variables.set(ROOT, HIDDEN.orders, new Map(request.orders));
   const args = state.variables.get(ROOT, 'args');
   const added = [...request.defaults].filter(([name]) => args instanceof Map && !args.has(name));
   state.variables.edit(
@@ -58,19 +69,87 @@ export function replay(context: Context, request: Replay): void {
     [],
     added.map(([name, value]) => ['set', value, name]),
   );
+  if (state.header.pass) state.header.pass.version = state.nextNumber();
   Object.assign(state.header, { steps: 0, yieldTask: undefined });
-  Object.assign(root, { stop: undefined, mark: undefined, replay: { past: ownPast, mark: root.mark, resume } });
+  Object.assign(root, { stop: undefined, mark: undefined });
+  state.enqueue(root);
   startClock(context, program.timeoutMs);
-  continueReplay(context, root);
 }
 
-function checkNotHeldBack(context: Context, { stillDead }: Replay, chosen: readonly Chosen[]): void {
-  const withDead = new Set(chosen.filter(({ isDead }) => isDead).map(({ fork }) => fork));
-  const held = chosen.find(
-    ({ fork, path }) => stillDead.has(fork) && !withDead.has(fork) && context.step(path, 'fork').onError === 'stop',
-  );
-  if (held)
-    throw new Refusal(`"${held.path}" stops at a failure, so its cancelled items go on only with its dead ones.`);
+function linkChild({ program }: Context, { childKeys }: Replay, mark: Mark): void {
+  mark.keyTask ??= childKeys.get(childAt(program, mark)?.id ?? '');
+}
+
+function reopenRoot(context: Context, request: Replay, root: Branch, resume: Mark): void {
+  const { rewound, target } = request.prepared;
+  linkChild(context, request, resume);
+  const read = (name: string): Value | undefined => context.state.variables.get(ROOT, name);
+  const changes = { rewind: rewound.has(null) ? target : undefined };
+  noteResumed(context, { item: null, mark: root.mark as Mark, read, changes }, !request.restart);
+}
+
+function reopenItem(
+  context: Context,
+  request: Replay,
+  { parked, stopped, variables }: Chosen,
+  isApplied: boolean,
+): void {
+  const { rewound, target, correction } = request.prepared;
+  const { id } = parked.entry;
+  linkChild(context, request, parked.mark);
+  let correctionJson: string | undefined;
+  if (correction?.item === id) {
+    const waiting = (variables.get(HIDDEN.correction) as ValueMap | undefined)?.get('values') as ValueMap | undefined;
+    const whole = correctionOf(new Map([...(waiting ?? []), ...correction.values]), request.asks);
+    variables.set(HIDDEN.correction, whole);
+    correctionJson = encode(whole);
+    // With other arguments, a call that was cut off is another effect.
+    if (!childAt(context.program, parked.mark)) parked.mark.keyTask = undefined;
+  }
+  const changes = {
+    place: parked.place,
+    rewind: rewound.has(id) ? target : undefined,
+    forks: rewound.get(id),
+    correctionJson,
+  };
+  noteResumed(context, { item: id, mark: stopped, read: (name) => variables.get(name), changes }, isApplied);
+}
+
+/** Puts the run back to where it was at a top-level step. What it has done since is in the journal. */
+function beginPass(context: Context, { onward }: Prepared, restart: Restart, root: Branch): void {
+  const { program, state } = context;
+  const { variables, header } = state;
+  const { from, until } = restart;
+  const region = new Set(stepsFrom(program, from).map(({ path }) => path));
+  const before = listPast(context).filter((id) => !region.has(String(pastOf(context, id)?.get('path'))));
+  const kept = new Set(before.map((id) => HIDDEN.past(id)));
+  for (const name of variables.of(ROOT).keys()) if (!kept.has(name)) variables.unset(ROOT, name);
+  for (const [name, value] of restart.variables) variables.set(ROOT, name, value);
+  for (const path of restart.reached) variables.set(ROOT, HIDDEN.reached(path), true);
+  for (const name of [HIDDEN.usedEntries, HIDDEN.usedForks]) variables.set(ROOT, name, new Map());
+
+  // An earlier pass may have stopped before it came to the steps that it affected.
+  const affected = new Set([...(header.pass?.affected ?? []), ...(onward?.affected ?? [])]);
+  const isCompared = (path: Path): boolean => restart.comparesArguments || !isEffect(context, path);
+  const number = (header.pass?.number ?? 0) + 1;
+  header.pass = {
+    number,
+    version: 0,
+    from,
+    until,
+    entries: header.entries,
+    affected: [...affected].filter(isCompared),
+  };
+  Object.assign(header, { changed: [], unseen: undefined, revised: undefined, mayChange: true });
+  Object.assign(root, { replay: undefined, assigned: undefined, reusedKey: undefined, reusedDraws: undefined });
+  root.frames.length = 0;
+  context.enter(root, from);
+}
+
+/** A child is no effect of its own: it takes its new inputs on as its parent does. */
+function isEffect({ program }: Context, path: Path): boolean {
+  const step = stepsByPath(program).get(path);
+  return step?.kind === 'call' && step.action !== CHILD_ACTION;
 }
 
 /** Gives each past fan-out to the nearest branch around it that goes on, so that they can share variables. The rest are the run's. */
@@ -84,10 +163,10 @@ function handOut(context: Context, past: readonly number[], chosen: readonly Cho
 }
 
 /** Each fork finds its own branches here when it is reopened: the failed ones first. */
-function storeChosen({ state, world }: Context, request: Replay, chosen: readonly Chosen[]): void {
+function storeChosen({ state, world }: Context, { stillDead, chosen }: Prepared): void {
   for (const name of state.variables.of(ROOT).keys())
     if (name.startsWith(HIDDEN.reopened(''))) state.variables.unset(ROOT, name);
-  const byFork = new Map<number, Chosen[]>(Array.from(request.stillDead.keys(), (fork) => [fork, []]));
+  const byFork = new Map<number, Chosen[]>(Array.from(stillDead.keys(), (fork) => [fork, []]));
   for (const item of chosen) {
     const siblings = byFork.get(item.fork) ?? [];
     siblings.push(item);
@@ -97,9 +176,10 @@ function storeChosen({ state, world }: Context, request: Replay, chosen: readonl
     const branches = items
       .toSorted((a, b) => Number(b.isDead) - Number(a.isDead))
       .map(({ parked, variables }) => [fromPlain(parked), variables]);
-    const { count = 0, first = null } = request.stillDead.get(fork) ?? {};
+    const { count = 0, givenUp = 0, first = null } = stillDead.get(fork) ?? {};
     const record = {
       stillDead: count,
+      givenUp,
       firstFailure: first,
       deadChosen: items.filter(({ isDead }) => isDead).length,
       branches,

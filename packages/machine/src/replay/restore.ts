@@ -5,6 +5,8 @@ import { reopenPlan } from '../plan/reopen.ts';
 import { BranchScope } from '../scope.ts';
 import { type Branch, type ForkFrame, HIDDEN, type Lock, type Mark, ROOT } from '../state/branch.ts';
 import { startWork } from '../steps/guard.ts';
+import { askOrCorrect } from './approvals.ts';
+import { awaitAside } from './children.ts';
 import { unpark } from './parking.ts';
 import { pastOf, reopenResults, surroundingsOf } from './past.ts';
 
@@ -25,6 +27,7 @@ function restore(context: Context, branch: Branch, mark: Mark): void {
         path: frame.path,
         attempt: 1,
         throttle: before?.kind === 'guard' ? before.throttle : undefined,
+        owesTurn: before?.kind === 'guard' ? before.owesTurn : undefined,
       } as const;
       branch.frames.push(guard);
       startWork(context, branch, guard);
@@ -34,6 +37,7 @@ function restore(context: Context, branch: Branch, mark: Mark): void {
   const { cursor } = mark;
   branch.cursor = cursor.kind === 'execute' || cursor.kind === 'admit' ? { kind: 'enter', path: cursor.path } : cursor;
   branch.reusedKey = mark.keyTask;
+  branch.reusedDraws = mark.drawn;
   branch.assigned = mark.assigned;
   const frame = branch.frames.at(-1);
   if (frame?.kind === 'fork' && cursor.kind === 'join') reopenFork(context, branch, frame);
@@ -56,7 +60,8 @@ function reopenFork(context: Context, parent: Branch, frame: ForkFrame): void {
   const { variables } = context.state;
   const chosen = variables.get(ROOT, HIDDEN.reopened(frame.id)) as ValueMap | undefined;
   const step = context.step(frame.path, 'fork');
-  frame.exit = undefined;
+  Object.assign(frame, { exit: undefined, heldExit: undefined, holdsCancelled: undefined });
+  frame.givenUp = Number(chosen?.get('givenUp') ?? 0);
   frame.limit = currentLimit(context, parent, frame);
   frame.failed = Number(chosen?.get('stillDead') ?? 0);
   frame.firstFailure = String(chosen?.get('firstFailure') ?? '') || undefined;
@@ -69,7 +74,7 @@ function reopenFork(context: Context, parent: Branch, frame: ForkFrame): void {
   for (const stored of branches.slice(Number(chosen?.get('deadChosen')), count))
     context.command({ kind: 'item', id: unpark(stored).parked.entry.id, state: 'pending' });
   if (frame.plan) reopenPlan(context, parent, frame);
-  else if (!frame.isHeldBack && !frame.isPast && frame.started < frame.listed) {
+  else if (!frame.isHeldBack && !frame.isPast && !frame.isRedone && frame.started < frame.listed) {
     context.command({
       kind: 'moveItems',
       fork: frame.id,
@@ -85,7 +90,7 @@ export function startReopened(context: Context, parent: Branch, frame: ForkFrame
   const { state } = context;
   const branches = (state.variables.get(ROOT, HIDDEN.reopened(frame.id)) as ValueMap).get('branches') as Value[];
   const { parked, variables } = unpark(branches[next] ?? null);
-  const { index, mark, past = [], ...rest } = parked;
+  const { index, mark, past = [], pass: _, ...rest } = parked;
   const branch: Branch = {
     ...rest,
     id: state.nextNumber(),
@@ -93,6 +98,7 @@ export function startReopened(context: Context, parent: Branch, frame: ForkFrame
     frames: [],
     cursor: mark.cursor,
     replay: { past, mark, resume: mark },
+    isAdrift: frame.isAdrift,
   };
   for (const [name, value] of [...(frame.isPast ? surroundingsOf(context, parent, frame.id) : []), ...variables])
     state.variables.set(branch.id, name, value);
@@ -119,13 +125,14 @@ function retakeLocks(context: Context, branch: Branch, locks: readonly Lock[]): 
   return !lacking;
 }
 
-/** A reopened branch takes the fan-outs that it had gone past, one after another, and then goes on where it stopped. */
+/** A reopened branch takes the fan-outs and children that it had gone past, one after another, and then goes on where it stopped. */
 export function continueReplay(context: Context, branch: Branch): void {
   const plan = branch.replay;
   if (!plan) return;
   const id = branch.stop ? undefined : plan.past[0];
   branch.frames.length = 0;
   context.state.enqueue(branch);
+  if (id === undefined && plan.resume && !branch.stop && askOrCorrect(context, branch)) return;
   const locks =
     id === undefined
       ? locksOf(branch.stop ? undefined : plan.resume)
@@ -134,6 +141,10 @@ export function continueReplay(context: Context, branch: Branch): void {
   if (id !== undefined) {
     plan.past.shift();
     const path = String(pastOf(context, id)?.get('path'));
+    if (id < 0) {
+      awaitAside(context, branch, path, -id);
+      return;
+    }
     const counts = { total: 0, listed: 0, started: 0, running: 0, failed: 0 };
     const frame: ForkFrame = { kind: 'fork', path, id, ...counts, limit: PAST_LIMIT, isPast: true };
     branch.frames.push(frame);

@@ -2,14 +2,14 @@
 import type { Path, Program, Step } from '@stepwell/language';
 import type { Context } from '../context.ts';
 import type { Frame, Mark } from '../state/branch.ts';
-import { forksOf, supersede } from './mark.ts';
+import { forksOf } from './mark.ts';
 import type { Chosen } from './parking.ts';
 import { ownersOf } from './past.ts';
 
 const orders = new WeakMap<Program, ReadonlyMap<Path | undefined, number>>();
 
 /** A step's place in its file; -1 where the file lacks it. */
-function orderOf(program: Program, path: Path | undefined): number {
+export function orderOf(program: Program, path: Path | undefined): number {
   const order = orders.get(program) ?? new Map(program.steps.map((step, at) => [step.path, at]));
   orders.set(program, order);
   return order.get(path) ?? -1;
@@ -38,28 +38,30 @@ export interface Rewound {
   /** Without those of fan-outs that will start anew. */
   readonly items: Chosen[];
   readonly rootMark?: Mark;
-  readonly isRewound: boolean;
+  /** For each branch that goes back, the forks that it leaves. The run's own branch is null. */
+  readonly rewound: ReadonlyMap<number | null, readonly number[]>;
 }
 
 export function rewindAll(
-  context: Context,
+  context: Pick<Context, 'program' | 'state'>,
   items: readonly Chosen[],
   rootMark: Mark | undefined,
   target: Step,
 ): Rewound {
   const { program } = context;
   const start = orderOf(program, target.path);
-  const [left, rewound] = [new Set<number>(), new Set<number>()];
+  const rewound = new Map<number | null, number[]>();
   for (const item of items) {
     const mark = item.isDead ? rewind(program, item.parked.mark, item.path, target) : undefined;
     if (!mark) continue;
-    for (const fork of forksOf(item.parked.mark)) left.add(fork);
+    rewound.set(item.parked.entry.id, forksOf(item.parked.mark));
     item.parked = { ...item.parked, mark };
-    rewound.add(item.parked.entry.id);
   }
-  for (const { fork, path } of items)
-    if (orderOf(program, path) >= start && ownersOf(context, fork).some((entry) => rewound.has(entry))) left.add(fork);
-  for (const fork of left) supersede(context, fork);
+  for (const [fork, path] of new Map(items.map((item) => [item.fork, item.path]))) {
+    const owner = ownersOf(context, fork).find((entry) => rewound.has(entry));
+    if (owner !== undefined && orderOf(program, path) >= start) rewound.get(owner)?.push(fork);
+  }
+  const left = new Set([...rewound.values()].flat());
 
   // Going back before a fan-out of the run's own would do its finished items again, which is what --from is for.
   const end = rootMark && 'path' in rootMark.cursor ? orderOf(program, rootMark.cursor.path) : -1;
@@ -67,9 +69,6 @@ export function rewindAll(
     forksOf(rootMark).length > 0 ||
     program.steps.slice(start, end < 0 ? undefined : end).some(({ kind }) => kind === 'fork');
   const rewoundRoot = rootMark && !isAcrossFork ? rewind(program, rootMark, null, target) : undefined;
-  return {
-    items: items.filter(({ fork }) => !left.has(fork)),
-    rootMark: rewoundRoot ?? rootMark,
-    isRewound: rewound.size > 0 || rewoundRoot !== undefined,
-  };
+  if (rewoundRoot) rewound.set(null, []);
+  return { items: items.filter(({ fork }) => !left.has(fork)), rootMark: rewoundRoot ?? rootMark, rewound };
 }

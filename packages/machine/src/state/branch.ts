@@ -1,6 +1,7 @@
 import type { Path } from '@stepwell/language';
 import type { StepFailure } from '../failure.ts';
-import type { Ending, Place, TaskId, Verdict } from '../protocol.ts';
+import type { Drawn, Facts } from '../journal/records.ts';
+import type { Ending, Place, TaskId, Unseen, Verdict } from '../protocol.ts';
 
 export type BranchId = number;
 
@@ -27,6 +28,10 @@ export type Cursor =
       isWaiting?: true;
       /** The task whose idempotency key it has. */
       readonly keyTask: TaskId;
+      /** What its last attempt is stored with. */
+      readonly facts?: Facts;
+      /** No worker has the task: its outcome is that of this entry in the journal. */
+      readonly recalls?: number;
     }
   /** The call's result has arrived, and is kept aside until the branch has its turn. */
   | { readonly kind: 'receive'; readonly path: Path }
@@ -40,8 +45,12 @@ export type Cursor =
   | { readonly kind: 'nameItems'; readonly path: Path }
   /** Start and wait for the branches of the innermost frame, a fork. */
   | { readonly kind: 'join' }
+  /** Take the next part of the branch's `replay`. */
+  | { readonly kind: 'resume' }
   /** End the run as it ended before. */
   | { readonly kind: 'conclude' };
+
+export type Awaiting = Extract<Cursor, { kind: 'await' }>;
 
 interface FrameBase {
   readonly path: Path;
@@ -52,7 +61,7 @@ interface FrameBase {
 
 export interface ForkFrame extends FrameBase {
   readonly kind: 'fork';
-  /** Its first branch's number in the ledger; the others follow. */
+  /** Its first branch's number in the ledger. The others follow, unless an onward pass has changed its list. */
   readonly id: number;
   total: number;
   listed: number;
@@ -63,6 +72,10 @@ export interface ForkFrame extends FrameBase {
   running: number;
   failed: number;
   firstFailure?: string;
+  /** Dead items that a person has given up. They fail the fork no more. */
+  givenUp?: number;
+  /** Some of its failures are those of items, its own or further in. */
+  hasDeadItems?: true;
   /** Where the ended branches ran their shell steps; null once they differ. */
   place?: Place | null;
   /** Set once the fork is stopping: how it is left when its last branch has ended. */
@@ -73,6 +86,14 @@ export interface ForkFrame extends FrameBase {
   isHeldBack?: true;
   /** The run has gone past this fork, and only runs its failed items again. */
   readonly isPast?: true;
+  /** An onward pass goes through it again, and its branches have their rows from before. */
+  readonly isRedone?: true;
+  /** Its branches could not all be told by key or element, so a call of theirs may be in the journal under another. */
+  readonly isAdrift?: true;
+  /** It stops at a failure and keeps one in this pass, so its cancelled branches stay so. */
+  holdsCancelled?: true;
+  /** How it is left for its held branches' sake, once the others have ended. */
+  heldExit?: Completion;
   plan?: PlanFrame;
 }
 
@@ -98,6 +119,8 @@ export type Frame =
       attempt: number;
       /** The key under which this attempt has asked for its turn. */
       throttle?: string;
+      /** In an onward pass, the first call inside that really runs takes the turn. */
+      owesTurn?: true;
     })
   | (FrameBase & {
       readonly kind: 'try';
@@ -129,8 +152,12 @@ export interface Mark {
   isCaught?: true;
   /** The index of the outermost frame whose handler has had an effect since. */
   undoneFrom?: number;
-  /** A call that was cancelled, and did not fail, keeps its idempotency key. */
+  /** A call that was cancelled, and did not fail, keeps its idempotency key. So does any that has a child run. */
   keyTask?: TaskId;
+  /** What the arguments of that call drew. */
+  drawn?: Drawn;
+  /** The call went on inside a child that it had before, and so does its `retry`. */
+  isRejoin?: true;
   assigned?: Assigned;
   readonly locks?: readonly Lock[];
 }
@@ -151,6 +178,15 @@ export interface Entry {
   attempts: number;
 }
 
+/** How an item stays that an onward pass goes through, but was not asked to run. */
+export interface Held {
+  readonly state: 'dead' | 'cancelled';
+  readonly failure?: StepFailure;
+  readonly isGivenUp?: true;
+  /** Without a path, it had not begun. */
+  readonly stopsAt?: { readonly path?: Path; readonly round?: string };
+}
+
 /** One line of control: the run's own, or one of a fork's. Plain JSON of bounded size; values live in variables. */
 export interface Branch {
   readonly id: BranchId;
@@ -162,10 +198,18 @@ export interface Branch {
   cursor: Cursor;
   mark?: Mark;
   reusedKey?: TaskId;
+  reusedDraws?: Drawn;
   assigned?: Assigned;
-  /** The fan-outs that it had gone past and a replay has yet to take, its old mark, and where it goes on after them. */
+  /** The fan-outs and children that it had gone past and a replay has yet to take, its old mark, and where it goes on after them. */
   replay?: { readonly past: number[]; readonly mark?: Mark; readonly resume?: Mark };
   verdict?: Verdict;
+  held?: Held;
+  /** An onward pass has started no effect for it, so its row in the ledger stays as it is. */
+  isQuiet?: true;
+  /** Its last call was answered from the journal, so it has no back-off to wait for. */
+  isRecalling?: true;
+  /** As for its fork. */
+  isAdrift?: true;
   /** Outermost first. */
   locks?: readonly Lock[];
   /** Its place in the queue of branches that can go on. */
@@ -174,6 +218,19 @@ export interface Branch {
   place?: Place;
   /** The whole branch is being unwound. */
   stop?: 'cancel' | 'runTimeout' | 'stepLimit';
+}
+
+/** The run goes through its steps again from a top-level one, and the journal answers the calls that it has made before. */
+export interface Pass {
+  readonly number: number;
+  /** Changes with each replay, which changes the journal. */
+  version: number;
+  readonly from: Path;
+  /** The last entry of the history, and the number of ledger rows, when it began. */
+  readonly until: number;
+  readonly entries: number;
+  /** The steps that read mended data. */
+  readonly affected: readonly Path[];
 }
 
 export interface Header {
@@ -187,10 +244,23 @@ export interface Header {
   yieldTask?: TaskId;
   /** The run's own variables that have changed since it last reached a new top-level step. */
   changed: string[];
+  /** The run has gone past a failure, or its parent had when it began, so an onward pass may change what follows. */
+  mayChange?: true;
+  /** Its parent may give it other inputs, so it keeps its state when it completes. */
+  isKept?: true;
+  pass?: Pass;
+  /** What replays have mended without carrying it on. */
+  unseen?: Unseen[];
+  /** The steps that corrected files have added or changed since the last pass, and the finished calls that they lack. */
+  revised?: { readonly changed: readonly Path[]; readonly removed: readonly Path[] };
   ending?: Exclude<Ending, { status: 'completed' }> | { readonly status: 'completed' };
 }
 
 export const ROOT: BranchId = 0;
+
+export function currentPath({ cursor, frames, origin }: Readonly<Branch>): Path | undefined {
+  return 'path' in cursor ? cursor.path : (frames.at(-1)?.path ?? origin?.fork);
+}
 
 const ownerOf = (frame: Frame): number | Path => (frame.kind === 'fork' ? frame.id : frame.path);
 
@@ -204,7 +274,17 @@ export const HIDDEN = {
   keys: (frame: Frame) => `#keys ${ownerOf(frame)}`,
   results: (frame: Frame) => `#results ${ownerOf(frame)}`,
   plan: (frame: Frame) => `#plan ${ownerOf(frame)}`,
+  ids: (frame: Frame) => `#ids ${ownerOf(frame)}`,
+  /** What `--set` gives the branch, once the approvals that it lists have been given again. */
+  correction: '#correction',
   // These belong to the run's own branch.
+  /** The ids of the items that the last replay chose, for a pass that has yet to reach them. */
+  chosen: '#chosen',
+  /** By key, what the last replay asks of each child. */
+  orders: '#orders',
+  usedEntries: '#used entries',
+  usedForks: '#used forks',
+  /** Of a fork by its number, or of a child by the negative of its key. */
   past: (fork: number | '') => `#past ${fork}`,
   reopened: (fork: number | '') => `#reopened ${fork}`,
   reached: (path: Path) => `#reached ${path}`,

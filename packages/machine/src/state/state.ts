@@ -1,6 +1,6 @@
 import { decode, toPlain, type Value } from '@stepwell/expressions';
 import type { TaskId } from '../protocol.ts';
-import { type Branch, type BranchId, type Header, HIDDEN, ROOT } from './branch.ts';
+import { type Branch, type BranchId, type Header, HIDDEN, type Mark, ROOT } from './branch.ts';
 import { type VariableChange, Variables } from './variables.ts';
 
 /** What is stored: a JSON list of these. A snapshot is such a list, applied to an empty state. */
@@ -26,6 +26,8 @@ export class State {
   readonly #blocking = new Set<TaskId>();
   readonly #waiting = new Set<TaskId>();
   #queue = new Set<BranchId>();
+  /** The tasks that wait for an entry of the journal, the earliest entry last. Some may have ended. */
+  readonly #recalls: { readonly entry: number; readonly task: TaskId }[] = [];
 
   get bytes(): number {
     return this.variables.bytes + this.#branches.size * BRANCH_BYTES;
@@ -48,22 +50,53 @@ export class State {
     return this.variables.get(ROOT, 'args');
   }
 
+  /** Where the run's own branch failed or was stopped. */
+  get stoppedAt(): Mark | undefined {
+    return this.peek(ROOT)?.mark;
+  }
+
   /** All that the run does is wait for a person or a signal. */
   get isWaiting(): boolean {
     return this.#queue.size === 0 && this.#waiting.size > 0 && this.#waiting.size === this.#blocking.size;
   }
 
-  /** Whether a completed run has failed items that it went past. */
+  /** Whether a completed run has failures that it went past, or mended items that it has not carried on. */
   get hasPastFailures(): boolean {
+    if (this.header.unseen?.some(({ items }) => items > 0)) return true;
     return [...this.variables.of(ROOT).keys()].some((name) => name.startsWith(HIDDEN.past('')));
   }
 
   /** Call it when a branch's cursor has begun to wait for a task, or has changed how it waits. */
   noteCursor({ cursor }: Branch): void {
     if (!('task' in cursor)) return;
+    if (cursor.kind === 'await' && cursor.recalls !== undefined) this.#addRecall(cursor.recalls, cursor.task);
     this.#blocking.add(cursor.task);
     if (cursor.kind === 'await' && cursor.isWaiting) this.#waiting.add(cursor.task);
     else this.#waiting.delete(cursor.task);
+  }
+
+  /** The entries of the journal that branches wait for, the earliest last. */
+  get recalled(): number[] {
+    return this.#recalls.flatMap(({ entry, task }) => (this.#blocking.has(task) ? entry : []));
+  }
+
+  /** The task that waits for the earliest of them. */
+  get nextRecall(): TaskId | undefined {
+    for (let last = this.#recalls.at(-1); last; last = this.#recalls.at(-1)) {
+      if (this.#blocking.has(last.task)) return last.task;
+      this.#recalls.pop();
+    }
+    return undefined;
+  }
+
+  #addRecall(entry: number, task: TaskId): void {
+    let [low, high] = [0, this.#recalls.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if ((this.#recalls[middle]?.entry ?? 0) > entry) low = middle + 1;
+      else high = middle;
+    }
+    if (this.#recalls[low]?.task !== task) this.#recalls.splice(low, 0, { entry, task });
   }
 
   nextNumber(): number {

@@ -1,14 +1,20 @@
-import { type Value, ValueError } from '@stepwell/expressions';
+import { evaluate, type Value, ValueError } from '@stepwell/expressions';
 import type { StepOf } from '@stepwell/language';
 import type { Context } from '../context.ts';
 import { describeFailure, failureAt, type StepFailure } from '../failure.ts';
 import { stopBranch, stopFork } from '../interrupt.ts';
+import { idOf } from '../journal/align.ts';
+import { heldOf } from '../journal/held.ts';
 import { enterStage, reportItem, stageOf } from '../ledger.ts';
 import { endNode, takeNode } from '../plan/plan.ts';
 import type { Verdict } from '../protocol.ts';
+import { setMark } from '../replay/mark.ts';
 import { park } from '../replay/parking.ts';
+import { countUnseen } from '../replay/past.ts';
 import { startReopened } from '../replay/restore.ts';
+import { BranchScope } from '../scope.ts';
 import { type Branch, type Completion, type ForkFrame, HIDDEN, ROOT } from '../state/branch.ts';
+import { OutOfRoom } from '../state/variables.ts';
 
 type Fork = StepOf<'fork'>;
 
@@ -55,11 +61,20 @@ function startNew(context: Context, parent: Branch, frame: ForkFrame, step: Fork
     id,
     origin: { parent: parent.id, fork: path, index },
     item: key !== undefined && parent.item !== undefined ? `${parent.item}/${key}` : (key ?? parent.item),
-    entry: { id: frame.id + index, stage: stageOf(first ? context.step(first) : step), trail: [], attempts: 0 },
+    entry: {
+      id: idOf(context, parent, frame, index),
+      stage: stageOf(first ? context.step(first) : step),
+      trail: [],
+      attempts: 0,
+    },
     place,
     frames: [],
     cursor: { kind: 'join' },
   };
+  const row = frame.isRedone && context.journal?.item(branch.entry?.id ?? 0);
+  if (row && row.state !== 'pending')
+    Object.assign(branch, { isQuiet: true, held: heldOf(context, parent, frame, row) });
+  if (frame.isAdrift) branch.isAdrift = true;
   context.enter(branch, first);
   state.add(branch);
   state.enqueue(branch);
@@ -69,7 +84,7 @@ function startNew(context: Context, parent: Branch, frame: ForkFrame, step: Fork
 
 function judge(context: Context, branch: Branch, verdict: Verdict): void {
   if (branch.stop) return;
-  branch.verdict = verdict;
+  Object.assign(branch, { verdict, held: undefined, isQuiet: undefined });
   stopBranch(context, branch, 'cancel');
 }
 
@@ -86,6 +101,7 @@ export function judgeItems(context: Context, ids: readonly number[], verdict: Ve
         kind: 'item',
         id,
         state: verdict.state,
+        isGivenUp: true,
         failure: verdict.state === 'dead' ? failure : undefined,
       });
     }
@@ -104,22 +120,71 @@ function failureOf(
   return failureAt(step, { code: 'dead_letter', message: verdict.reason });
 }
 
+/** Keeps what a call or an inner fork gave, where the branch's own fork collects the last of those. */
+export function keepLastResult(context: Context, { id, origin }: Branch, value: Value): void {
+  const fork = origin && context.step(origin.fork, 'fork');
+  if (fork?.result !== undefined && !fork.yield)
+    context.state.variables.set(id, HIDDEN.lastResult, value, context.world.limits);
+}
+
+/** Computes the `yield` of a branch that has come to its end. Where that cannot be done, the branch fails. */
+export function keepYield(context: Context, branch: Branch, completion: Completion): boolean {
+  const step = context.step(branch.origin?.fork ?? '', 'fork');
+  if (!step.yield || (completion.kind !== 'normal' && completion.kind !== 'continue')) return true;
+  try {
+    const value = evaluate(step.yield, new BranchScope(context, branch));
+    context.state.variables.set(branch.id, HIDDEN.lastResult, value, context.world.limits);
+    return true;
+  } catch (error) {
+    if (!(error instanceof ValueError)) throw error;
+    setMark(branch, { kind: 'leave', completion });
+    const isRunWide = error instanceof OutOfRoom;
+    context.fail(branch, step, { code: error.code, message: `"yield": ${error.message}`, isRunWide });
+    return false;
+  }
+}
+
+/** Whether the branch stopped at a fork because items failed there. */
+function isDeadInside({ mark, verdict }: Branch): boolean {
+  const frame = mark?.cursor.kind === 'join' ? mark.frames.at(-1) : undefined;
+  return !verdict && frame?.kind === 'fork' && frame.hasDeadItems === true;
+}
+
+function reportEnd(context: Context, branch: Branch, completion: Completion, failure: StepFailure | undefined): void {
+  const { mark, entry, verdict, isQuiet } = branch;
+  const isCompleted = !failure && completion.kind !== 'interrupted';
+  if (isQuiet && isCompleted && context.journal?.item(entry?.id ?? 0)?.state === 'completed') return;
+  branch.isQuiet = undefined;
+  if (failure && isQuiet) context.noteFailure(branch, failure);
+  if (failure && entry && mark?.cursor.kind === 'enter') {
+    enterStage(branch, context.step(mark.cursor.path));
+    if (!verdict) entry.attempts ||= 1;
+  }
+  const isGivenUp = verdict !== undefined;
+  if (isCompleted) reportItem(context, branch, { state: 'completed', parkedJson: null });
+  else if (!failure)
+    reportItem(context, branch, { state: 'cancelled', isGivenUp, parkedJson: verdict ? null : park(context, branch) });
+  else {
+    const parkedJson = park(context, branch);
+    reportItem(context, branch, { state: 'dead', failure, isDeadInside: isDeadInside(branch), isGivenUp, parkedJson });
+  }
+}
+
 /** Records an ended branch in the ledger, hands its result or failure to its fork, and frees its slot. */
-export function endBranch(context: Context, branch: Branch, completion: Completion): void {
+export function endBranch(context: Context, branch: Branch, ended: Completion): void {
   const { state, world } = context;
   const { parent: parentId, fork, index } = branch.origin as NonNullable<Branch['origin']>;
   const [result = null, output = null] = [HIDDEN.lastResult, HIDDEN.output].map((name) =>
     state.variables.get(branch.id, name),
   );
-  const failure = failureOf(context, branch, completion);
-  const { mark, entry } = branch;
-  if (failure && entry && mark?.cursor.kind === 'enter') {
-    enterStage(branch, context.step(mark.cursor.path));
-    if (!branch.verdict) entry.attempts ||= 1;
-  }
-  if (failure) reportItem(context, branch, { state: 'dead', failure, parkedJson: park(context, branch) });
-  else if (completion.kind !== 'interrupted') reportItem(context, branch, { state: 'completed', parkedJson: null });
-  else reportItem(context, branch, { state: 'cancelled', parkedJson: branch.verdict ? null : park(context, branch) });
+  // A held branch that now gets to its end without an effect has completed, unless it was given up.
+  const isStopped = ended.kind === 'failure' || ended.kind === 'interrupted';
+  const held = isStopped || branch.held?.isGivenUp ? branch.held : undefined;
+  const completion: Completion = held?.isGivenUp ? { kind: 'interrupted' } : ended;
+  const failure = held?.isGivenUp ? undefined : (failureOf(context, branch, completion) ?? held?.failure);
+  if (!held) reportEnd(context, branch, completion, failure);
+  else if (branch.mark && branch.entry && (held.state === 'dead' || !held.isGivenUp))
+    context.command({ kind: 'repark', id: branch.entry.id, parkedJson: park(context, branch) });
 
   const parent = state.open(parentId);
   const frame = parent.frames.at(-1) as ForkFrame;
@@ -135,12 +200,18 @@ export function endBranch(context: Context, branch: Branch, completion: Completi
   if (branch.place)
     frame.place = frame.place === undefined || frame.place?.host === branch.place.host ? branch.place : null;
   state.enqueue(parent);
+  if (held?.isGivenUp && held.state === 'dead') frame.givenUp = (frame.givenUp ?? 0) + 1;
+  if (held && !held.isGivenUp && !failure) frame.heldExit ??= completion;
   if (failure) {
     frame.failed += 1;
+    if (step.over || isDeadInside(branch)) frame.hasDeadItems = true;
     frame.firstFailure ??= describeFailure(step.over ? (branch.item ?? '') : String(index), failure);
-    if ((step.onError === 'stop' && !step.plan) || failure.isRunWide)
-      stopFork(context, parent, frame, { kind: 'failure', failure });
+    const isStopping = (step.onError === 'stop' && !step.plan) || failure.isRunWide;
+    // An old failure must not cancel the items that the replay has chosen.
+    if (isStopping && held) frame.heldExit = { kind: 'failure', failure };
+    else if (isStopping) stopFork(context, parent, frame, { kind: 'failure', failure });
   }
+  if (frame.isPast && !failure && completion.kind !== 'interrupted') countUnseen(context, fork);
   if (frame.exit || failure) return;
 
   if (completion.kind === 'return' && !frame.isPast) {

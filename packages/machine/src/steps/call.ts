@@ -1,105 +1,159 @@
-import { bounded, describe, encode, evaluate, type Value, ValueError } from '@stepwell/expressions';
-import type { StepOf } from '@stepwell/language';
+import type { Value } from '@stepwell/expressions';
+import { CHILD_ACTION, type StepOf } from '@stepwell/language';
 import type { Context } from '../context.ts';
-import { computeOperands } from '../deferred.ts';
 import { failureAt, failureToValue } from '../failure.ts';
 import { throttleOf } from '../gates.ts';
-import { reportItem } from '../ledger.ts';
-import type { Outcome, Place } from '../protocol.ts';
+import { Draws, roundOf } from '../journal/draws.ts';
+import { halt } from '../journal/held.ts';
+import { findCall, findModel, recall } from '../journal/recall.ts';
+import type { Drawn, Facts } from '../journal/records.ts';
+import { applyResumed } from '../journal/resumed.ts';
+import { reportItem, wake } from '../ledger.ts';
+import type { Command, Outcome, Place, TaskId } from '../protocol.ts';
+import { acceptAnswer } from '../replay/approvals.ts';
+import { acceptAside, acceptChild, isOrdered } from '../replay/children.ts';
 import { markStep, noteEffect } from '../replay/mark.ts';
 import { retryDelayMs } from '../retry.ts';
 import { BranchScope } from '../scope.ts';
-import { type Branch, type Cursor, HIDDEN } from '../state/branch.ts';
+import { type Awaiting, type Branch, HIDDEN } from '../state/branch.ts';
+import { argumentsOf, readsKey } from './arguments.ts';
+import { keepLastResult } from './branches.ts';
 
-export function executeCall(context: Context, branch: Branch, step: StepOf<'call'>): void {
-  const { state, world } = context;
-  const { path, action, atMostOnce, policy } = step;
-  const keyTask = branch.reusedKey ?? state.header.counter + 1;
+type Call = StepOf<'call'>;
+
+export function executeCall(context: Context, branch: Branch, step: Call): void {
+  const { state, world, journal } = context;
+  const { path } = step;
+  const ownKey = branch.reusedKey ?? state.header.counter + 1;
+  const tryWith = ({ key = ownKey, drawn }: Facts): string =>
+    argumentsOf(context, branch, step, { keyTask: key, draws: new Draws(world, drawn), isTrial: true });
+  const model = journal && findModel(context, journal, branch, step, tryWith);
+  const draws = new Draws(world, model?.facts.drawn ?? branch.reusedDraws);
+  const argsJson = argumentsOf(context, branch, step, { keyTask: model?.facts.key ?? ownKey, draws });
+  const same = journal && findCall(context, journal, branch, path, argsJson, model);
+  if (journal && !same && applyResumed(context, journal, branch, step, true)) return;
+
+  const before = same ?? model;
+  const keyTask = before?.facts.key ?? ownKey;
+  // A child that the replay goes into gives its outcome anew.
+  const isOrderedChild = step.action === CHILD_ACTION && !branch.held && isOrdered(context, keyTask);
+  if (journal && same && !isOrderedChild) recall(context, journal, branch, path, same);
+  else if (branch.held) halt(context, branch, path);
+  else {
+    makeCall(context, branch, step, { argsJson, keyTask, drawn: draws.drawn });
+    if (before) journal?.use(before);
+    if (before) context.command({ kind: 'replaceAttempt', entry: before.entry });
+  }
+  if (branch.cursor.kind !== 'await') return;
   branch.reusedKey = undefined;
-  const idempotencyKey = world.idempotencyKey(keyTask);
-  const isShadowed = new BranchScope(context, branch).read('step') !== undefined;
-  const given = isShadowed ? undefined : new Map([['step', new Map([['idempotencyKey', idempotencyKey]])]]);
-  const scope = new BranchScope(context, branch, given);
-  const args = step.operands ? computeOperands(step.operands, scope) : evaluate(step.args, scope);
-  if (!(args instanceof Map)) throw new ValueError(`"args" must be a map, but is ${describe(args)}`);
-  const argsJson = encode(bounded(args, world.limits));
-  const throttle = throttleOf(context, branch, policy);
+  branch.reusedDraws = undefined;
+  noteEffect(branch);
+}
 
-  const task = state.newTask(branch);
-  const item = branch.item ?? null;
+function makeCall(
+  context: Context,
+  branch: Branch,
+  step: Call,
+  { argsJson, keyTask, drawn }: { argsJson: string; keyTask: TaskId; drawn: Drawn | undefined },
+): void {
+  const { path, action, atMostOnce, policy } = step;
+  const throttle = throttleOf(context, branch, policy);
   const label = step.label ?? context.program.label;
   const { place } = branch;
   // A step that asks for a label which the last worker lacked has to move.
   const host = step.usesHost && (label === undefined || place?.labels.includes(label)) ? place?.host : undefined;
-  context.command({
-    kind: 'call',
-    task,
-    path,
-    item,
-    entry: branch.entry?.id ?? null,
-    keyTask,
-    action,
-    argsJson,
-    timeoutMs: policy.timeoutMs,
-    atMostOnce,
-    label,
-    host,
-    throttle,
-  });
-  branch.cursor = { kind: 'await', path, task, attempt: 1, keyTask };
-  noteEffect(branch);
+  const key = action === CHILD_ACTION || readsKey(step) ? keyTask : undefined;
+  const facts = drawn || key !== undefined ? { key, drawn, round: roundOf(context, branch) } : undefined;
+  const { timeoutMs } = policy;
+  startCall(context, branch, { path, action, argsJson, timeoutMs, atMostOnce, label, host, throttle }, keyTask, facts);
+}
+
+/** Gives the branch a task for a worker. Without `keyTask`, the task has a key of its own. */
+export function startCall(
+  context: Context,
+  branch: Branch,
+  call: Omit<Extract<Command, { kind: 'call' }>, 'kind' | 'task' | 'item' | 'entry' | 'keyTask'>,
+  key: TaskId | undefined,
+  facts: Facts | undefined,
+): void {
+  wake(context, branch);
+  const task = context.state.newTask(branch);
+  const keyTask = key ?? task;
+  context.command({ kind: 'call', task, item: branch.item ?? null, entry: branch.entry?.id ?? null, keyTask, ...call });
+  branch.cursor = { kind: 'await', path: call.path, task, attempt: 1, keyTask, facts };
 }
 
 /** Takes an attempt's outcome. No variable that a step can read changes before the branch has its turn. */
 export function acceptOutcome(
   context: Context,
   branch: Branch,
-  cursor: Extract<Cursor, { kind: 'await' }>,
+  cursor: Awaiting,
   outcome: Outcome,
   place: Place | undefined,
 ): void {
+  if (branch.replay) {
+    if (cursor.recalls === undefined) context.result.facts = cursor.facts;
+    (cursor.facts?.purpose === 'aside' ? acceptAside : acceptAnswer)(context, branch, cursor, outcome);
+  } else if (!settle(context, branch, cursor, outcome, place)) return;
+  context.state.forgetTask(cursor.task);
+  context.state.enqueue(branch);
+}
+
+/** Says whether the call has ended; if not, it is tried again. */
+function settle(context: Context, branch: Branch, cursor: Awaiting, outcome: Outcome, place: Place | undefined) {
   const { state, world } = context;
   const step = context.step(cursor.path, 'call');
+  const isChild = step.action === CHILD_ACTION;
+  const isLive = cursor.recalls === undefined;
+  let facts = step.usesHost && place ? { ...cursor.facts, place } : cursor.facts;
   const receive = (value: Value): void => {
     state.variables.set(branch.id, HIDDEN.received, value);
     branch.cursor = { kind: 'receive', path: step.path };
   };
+  const keepKey = (): void => {
+    const isRejoin = (isChild && isLive && cursor.keyTask !== cursor.task) || undefined;
+    const drawn = isLive ? facts?.drawn : context.journal?.call(cursor.recalls as number).facts.drawn;
+    if (!branch.mark) Object.assign(markStep(branch, step.path), { keyTask: cursor.keyTask, drawn, isRejoin });
+  };
 
   if (branch.entry && !branch.mark && outcome.kind !== 'cancelled') branch.entry.attempts += 1;
-  if (outcome.kind === 'result') receive(outcome.value);
-  else if (outcome.kind === 'cancelled' || cursor.isCancelling) {
-    if (!branch.mark) markStep(branch, step.path).keyTask = cursor.keyTask;
+  if (isChild) acceptChild(context, branch, cursor, outcome);
+  if (outcome.kind === 'result') {
+    if (outcome.leaves) facts = { ...facts, leaves: outcome.leaves };
+    receive(outcome.value);
+  } else if (outcome.kind === 'cancelled' || cursor.isCancelling) {
+    const expired = state.lineageOf(branch).flatMap(({ frames }) => frames.find(({ isExpired }) => isExpired) ?? []);
+    facts = { ...facts, key: cursor.keyTask, round: roundOf(context, branch), expired: expired[0]?.path };
+    keepKey();
     context.leave(branch, { kind: 'interrupted' });
   } else {
     const failure = failureAt(step, outcome.failure);
-    const delayMs = retryDelayMs(context, branch, step.policy.retry, cursor.attempt, failure);
+    const delayMs = isLive ? retryDelayMs(context, branch, step.policy.retry, cursor.attempt, failure) : undefined;
     if (delayMs !== undefined) {
       cursor.attempt += 1;
       reportItem(context, branch, { state: delayMs > 0 ? 'retry_ready' : 'running', failure });
-      context.command({
-        kind: 'retry',
-        task: cursor.task,
-        dueAt: world.now + delayMs,
-        host: step.usesHost && place?.host,
-      });
-      return;
+      const host = step.usesHost && place?.host;
+      context.command({ kind: 'retry', task: cursor.task, dueAt: world.now + delayMs, host });
+      return false;
     }
+    if (failure.isPermanent) facts = { ...facts, isPermanent: true };
     if (outcome.fallback !== undefined || step.forgives?.includes(failure.code)) receive(outcome.fallback ?? null);
     else if (step.accepts?.includes(failure.code)) receive(failureToValue(failure));
-    else context.raise(branch, failure);
+    else {
+      if (isChild) keepKey();
+      context.raise(branch, failure);
+    }
   }
   if (step.usesHost && place) branch.place = place;
-  state.forgetTask(cursor.task);
-  state.enqueue(branch);
+  if (isLive) context.result.facts = facts;
+  return true;
 }
 
-export function receiveResult(context: Context, branch: Branch, step: StepOf<'call'>): void {
+export function receiveResult(context: Context, branch: Branch, step: Call): void {
   const { variables } = context.state;
   const value = variables.get(branch.id, HIDDEN.received) ?? null;
   variables.unset(branch.id, HIDDEN.received);
   if (step.result !== undefined) new BranchScope(context, branch).write(step.result, value);
-  if (branch.origin && context.step(branch.origin.fork, 'fork').result !== undefined) {
-    variables.set(branch.id, HIDDEN.lastResult, value, context.world.limits);
-  }
+  keepLastResult(context, branch, value);
   context.finish(branch, step);
 }

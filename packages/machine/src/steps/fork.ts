@@ -1,7 +1,8 @@
 import { checkLimit, encode, evaluate, formatCount, shorten, ValueError } from '@stepwell/expressions';
 import type { StepOf } from '@stepwell/language';
 import type { Context } from '../context.ts';
-import type { Failure } from '../failure.ts';
+import { type Failure, failureAt } from '../failure.ts';
+import { alignFork, digestsOf, idOf } from '../journal/align.ts';
 import { stageOf } from '../ledger.ts';
 import { closePlan, openPlan } from '../plan/plan.ts';
 import { setMark } from '../replay/mark.ts';
@@ -9,7 +10,7 @@ import { closeResults, keepPast } from '../replay/past.ts';
 import { continueReplay } from '../replay/restore.ts';
 import { BranchScope } from '../scope.ts';
 import { type Branch, type ForkFrame, HIDDEN, ROOT } from '../state/branch.ts';
-import { hasUnstarted, startBranch, stopForLimit } from './branches.ts';
+import { hasUnstarted, keepLastResult, startBranch, stopForLimit } from './branches.ts';
 import { evaluateList } from './loop.ts';
 
 type Fork = StepOf<'fork'>;
@@ -51,8 +52,10 @@ export function executeFork(context: Context, branch: Branch, step: Fork): void 
   } else openFork(context, branch, frame);
 }
 
-export function openFork(context: Context, branch: Branch, frame: ForkFrame): void {
-  if (context.step(frame.path, 'fork').result !== undefined) {
+export function openFork(context: Context, branch: Branch, fresh: ForkFrame): void {
+  const [step, { journal }] = [context.step(fresh.path, 'fork'), context];
+  const frame = journal ? alignFork(context, journal, branch, fresh, step) : fresh;
+  if (step.result !== undefined) {
     context.state.variables.set(
       branch.id,
       HIDDEN.results(frame),
@@ -94,23 +97,34 @@ function list(context: Context, parent: Branch, frame: ForkFrame, step: Fork): v
     frame.listed,
   );
   const [first] = step.bodies;
+  const digests = digestsOf(context, parent, frame, from, frame.listed);
+  const within = parent.item ?? null;
+  const changedId = (at: number): number | null => {
+    const id = idOf(context, parent, frame, from + at);
+    const row = context.journal?.item(id);
+    const isSame = row?.key === (keys?.[at] ?? String(from + at)) && row.within === within;
+    return isSame && (!row.digest || row.digest === digests?.[at]) ? null : id;
+  };
   context.command({
     kind: 'listItems',
     fork: frame.id,
     path: step.path,
     parent: parent.entry?.id ?? null,
-    within: parent.item ?? null,
+    within,
     isItem: step.over !== undefined,
     stage: stageOf(first ? context.step(first) : step),
     from,
     to: frame.listed,
     keys,
+    digests,
+    ids: frame.isRedone && Array.from({ length: frame.listed - from }, (_, at) => changedId(at)),
   });
   context.mustYield = frame.listed < frame.total;
 }
 
 function close(context: Context, parent: Branch, frame: ForkFrame, step: Fork): void {
   const { variables } = context.state;
+  if (frame.heldExit && !frame.exit) leaveHeld(parent, frame, step);
   if (frame.exit || frame.plan)
     context.command({ kind: 'moveItems', fork: frame.id, from: frame.id, was: 'pending', state: 'cancelled' });
   variables.unset(ROOT, HIDDEN.reopened(frame.id));
@@ -119,8 +133,9 @@ function close(context: Context, parent: Branch, frame: ForkFrame, step: Fork): 
     closePlan(context, parent, frame);
     return;
   }
-  if (frame.failed === 0 && !frame.exit) variables.unset(ROOT, HIDDEN.past(frame.id));
-  else if (frame.failed > 0 && !frame.isPast) keepPast(context, parent, frame, step);
+  const hasDead = frame.failed + (frame.givenUp ?? 0) > 0;
+  if (!hasDead && !frame.exit) variables.unset(ROOT, HIDDEN.past(frame.id));
+  else if (hasDead && !frame.isPast) keepPast(context, parent, frame, step);
   if (frame.isPast) {
     closeResults(context, parent, frame, step);
     continueReplay(context, parent);
@@ -139,9 +154,21 @@ function close(context: Context, parent: Branch, frame: ForkFrame, step: Fork): 
   const results = variables.get(parent.id, HIDDEN.results(frame));
   context.pop(parent);
   parent.cursor = { kind: 'execute', path: step.path };
-  if (step.result !== undefined) new BranchScope(context, parent).write(step.result, results ?? []);
+  if (step.result !== undefined) {
+    new BranchScope(context, parent).write(step.result, results ?? []);
+    keepLastResult(context, parent, results ?? []);
+  }
   if (hasFailed) context.fail(parent, step, itemsFailed(frame, step));
   else context.finish(parent, step);
+}
+
+/** Branches that were held are still to do, so the fork is left as if it had been stopped. */
+function leaveHeld(parent: Branch, frame: ForkFrame, step: Fork): void {
+  frame.exit = frame.heldExit;
+  if (frame.exit?.kind === 'failure') return;
+  const message = 'items that were cancelled have not been replayed';
+  if (parent.held) parent.stop ??= 'cancel';
+  else frame.exit = { kind: 'failure', failure: failureAt(step, { code: 'items_failed', message }) };
 }
 
 function itemsFailed({ failed, total, firstFailure }: ForkFrame, step: Fork): Failure {

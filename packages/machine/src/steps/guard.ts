@@ -1,6 +1,8 @@
+import type { Path } from '@stepwell/language';
 import type { Context } from '../context.ts';
 import { keyOf, requestLock, requestTurn } from '../gates.ts';
-import { clearMark } from '../replay/mark.ts';
+import { roundOf } from '../journal/draws.ts';
+import { clearMark, pathOfMark } from '../replay/mark.ts';
 import { retryDelayMs } from '../retry.ts';
 import type { Branch, Completion, FrameOf } from '../state/branch.ts';
 
@@ -18,11 +20,23 @@ export function admit(context: Context, branch: Branch, frame: FrameOf<'guard'>)
   const { path } = frame;
   const { lock, throttle } = context.step(path).guard ?? {};
   if (lock && !branch.locks?.some((held) => held.path === path)) {
-    requestLock(context, branch, path, keyOf(context, branch, lock.key, "a lock's"), lock.timeoutMs);
+    if (!recallRefusal(context, branch, path))
+      requestLock(context, branch, path, keyOf(context, branch, lock.key, "a lock's"), lock.timeoutMs);
   } else if (throttle && frame.throttle === undefined) {
     frame.throttle = keyOf(context, branch, throttle.key, "a throttle's");
-    requestTurn(context, branch, path, { key: frame.throttle, intervalMs: throttle.intervalMs });
+    if (context.journal) frame.owesTurn = true;
+    else requestTurn(context, branch, path, { key: frame.throttle, intervalMs: throttle.intervalMs });
   } else startWork(context, branch, frame);
+}
+
+/** A lock that was not had, and whose failure the run has handled, is not had in an onward pass either. */
+function recallRefusal(context: Context, branch: Branch, path: Path): boolean {
+  const note = context.journal?.note('refused', branch.entry?.id ?? null, path, () => roundOf(context, branch));
+  if (!note) return false;
+  context.journal?.use(note);
+  branch.isRecalling = true;
+  context.raise(branch, note.facts.failure);
+  return true;
 }
 
 /** The step's `timeout` leaves out what it waited for. */
@@ -42,8 +56,14 @@ export function resumeGuard(context: Context, branch: Branch, frame: FrameOf<'gu
     context.exit(branch, completion);
     return;
   }
-  if (branch.mark && branch.frames.length <= branch.mark.depth) clearMark(context, branch, 'superseded');
+  const { mark } = branch;
+  if (mark && branch.frames.length <= mark.depth) {
+    clearMark(context, branch, 'superseded');
+    if (mark.isRejoin && pathOfMark(mark) === frame.path)
+      [branch.reusedKey, branch.reusedDraws] = [mark.keyTask, mark.drawn];
+  }
   context.clearTimer(frame.timer);
   frame.timer = undefined;
-  branch.cursor = { kind: 'backOff', task: context.setTimer(branch, delayMs) };
+  if (branch.isRecalling) startAttempt(context, branch, frame);
+  else branch.cursor = { kind: 'backOff', task: context.setTimer(branch, delayMs) };
 }

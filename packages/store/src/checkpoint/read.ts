@@ -4,8 +4,10 @@ import { givenLater, Prepared, parametersOf } from '../queries/rows.ts';
 import { TASK_KEY, type TaskKey } from '../queries/tasks.ts';
 import type { ChangesRow, Db, Json, RunRow, TaskRow } from '../tables/index.ts';
 
+type ReplayColumn = 'key_task' | 'replayed_at' | 'replayed_with' | 'taken_over_by';
+
 /** A run as a checkpoint needs it. Its inputs come only until it has started, after which the state holds them. */
-export type OpenRun = Omit<RunRow, 'inputs' | 'output' | 'has_logs'> & {
+export type OpenRun = Omit<RunRow, 'inputs' | 'output' | 'has_logs' | ReplayColumn> & {
   inputs: Json | null;
   /** The transaction that last wrote its row. Every checkpoint that touches a run or its tasks writes that row. */
   revision: string;
@@ -15,7 +17,7 @@ export type OpenTask = Omit<TaskRow, 'args'>;
 
 const RUN_COLUMNS = sql`
   key, id, root, parent, parent_task, depth, queue, workflow, definition, status, is_cancelling, version, snapshot_bytes,
-  changes_bytes, last_entry, created_at, started_at, finished_at, options, progress, error,
+  changes_bytes, last_entry, created_at, started_at, finished_at, options, progress, error, unseen,
   case when version = 0 then inputs end as inputs, xmin as revision`;
 
 const LOCK_FAMILIES = new Prepared<OpenRun & { now: Date }>(sql`
@@ -40,7 +42,8 @@ export async function lockFamilies(db: Db, roots: readonly string[]): Promise<{ 
  */
 export async function allowLongWork(db: Db, processes: readonly string[]): Promise<void> {
   await sql`set local idle_in_transaction_session_timeout = '10min'`.execute(db);
-  await sql`select from stepwell.processes where id = any(${processes}::uuid[]) for key share`.execute(db);
+  if (processes.length > 0)
+    await sql`select from stepwell.processes where id = any(${processes}::uuid[]) for key share`.execute(db);
 }
 
 /** Runs of families that are already locked. */

@@ -9,6 +9,7 @@ import type {
   HistoryRow,
   KeptVariablesRow,
   LogRow,
+  NoteRow,
   RunRow,
   SlotRow,
   TaskRow,
@@ -18,7 +19,7 @@ import type { OpenRun, OpenTask } from './read.ts';
 export type NewRun = Pick<RunRow, keyof typeof NEW_RUN>;
 
 /** The attempt's input is copied from this task inside Postgres. */
-export type NewHistory = Omit<HistoryRow, 'input'> & { task: number | null };
+export type NewHistory = Omit<HistoryRow, 'input' | 'is_replayed'> & { task: number | null };
 
 /** All that one checkpoint changes. */
 export class Writes {
@@ -39,6 +40,7 @@ export class Writes {
   readonly newSlots: SlotRow[] = [];
   readonly history: NewHistory[] = [];
   readonly logs: LogRow[] = [];
+  readonly notes: NoteRow[] = [];
   readonly keptVariables: KeptVariablesRow[] = [];
   items: readonly ItemUpdate[] = [];
 }
@@ -72,6 +74,7 @@ const RUN = {
   started_at: 'timestamptz',
   finished_at: 'timestamptz',
   progress: 'json',
+  unseen: 'json',
   error: 'json',
   output: 'json',
 };
@@ -128,6 +131,17 @@ const HISTORY = {
   finished_at: 'timestamptz',
   error: 'json',
   output: 'json',
+  facts: 'json',
+};
+
+const NOTE = {
+  run: 'uuid',
+  entry: 'bigint',
+  kind: 'text',
+  item_id: 'bigint',
+  path: 'text',
+  is_applied: 'boolean',
+  facts: 'json',
 };
 
 type Statement = (source: RawBuilder<unknown>) => RawBuilder<unknown>;
@@ -176,6 +190,7 @@ export const PARTS: { readonly [Name in keyof Writes]: Part } = {
   items: { columns: ITEM_UPDATE, statement: itemUpdates },
   keptVariables: inserting('kept_variables', KEPT),
   logs: inserting('logs', LOG),
+  notes: inserting('notes', NOTE),
   history: {
     columns: { ...HISTORY, task: 'bigint' },
     statement: (source) => sql`

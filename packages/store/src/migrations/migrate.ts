@@ -14,6 +14,7 @@ import { TRACKING } from './010-tracking.ts';
 import { LAYERS } from './011-layers.ts';
 import { STEP_STARTS } from './012-step-starts.ts';
 import { RETENTION } from './013-retention.ts';
+import { REPLAY } from './014-replay.ts';
 
 /** Version N is the first N of these. A released migration never changes. */
 const MIGRATIONS: readonly string[] = [
@@ -30,6 +31,7 @@ const MIGRATIONS: readonly string[] = [
   LAYERS,
   STEP_STARTS,
   RETENTION,
+  REPLAY,
 ];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;

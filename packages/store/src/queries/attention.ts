@@ -31,12 +31,12 @@ export async function listAttention(
       ) group by run, path
       union all
       select 'dead_item', run, stage, cause, sum(count) from stepwell.item_totals
-      where state = 'dead' and count > 0 group by run, stage, cause
+      where state = 'dead' and cause is not null and count > 0 group by run, stage, cause
       union all
       select 'due_retry', run, path, null, count(*) from stepwell.tasks
       where kind = 'call' and attempt > 1 and ((state = 'waiting' and due_at <= now()) or state = 'ready') group by run, path
       union all
-      select 'failed_run', key, null, null, 1 from stepwell.runs where status = 'failed'
+      select 'failed_run', key, null, null, 1 from stepwell.runs where status = 'failed' and taken_over_by is null
         and (queue is null or exists (select from stepwell.queue_items where run = key and state = 'dead'))
     )
     select kind, run, workflow, at, cause, count::bigint, total::bigint from (

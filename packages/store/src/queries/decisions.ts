@@ -1,13 +1,23 @@
 import { sql } from 'kysely';
-import type { Db, DecisionRow, Json, TaskRow } from '../tables/index.ts';
+import type { Db, DecisionRow, Json, KeptVariablesRow, TaskRow } from '../tables/index.ts';
+
+export type NewDecision = Omit<DecisionRow, 'at'>;
 
 /** False where this decision has been recorded before, which makes asking for it again harmless. */
-export async function recordDecision(db: Db, decision: Omit<DecisionRow, 'at'>): Promise<boolean> {
+export async function recordDecision(db: Db, decision: NewDecision): Promise<boolean> {
   const inserted = db
     .insertInto('stepwell.decisions')
     .values(decision)
     .onConflict((conflict) => conflict.doNothing());
   return (await inserted.returning('id').execute()).length > 0;
+}
+
+export function findDecision(db: Db, run: string, id: string): Promise<DecisionRow | undefined> {
+  return db.selectFrom('stepwell.decisions').selectAll().where('run', '=', run).where('id', '=', id).executeTakeFirst();
+}
+
+export async function setDecisionDetails(db: Db, run: string, id: string, details: Json): Promise<void> {
+  await db.updateTable('stepwell.decisions').set({ details }).where('run', '=', run).where('id', '=', id).execute();
 }
 
 /** Newest first. */
@@ -25,6 +35,13 @@ export async function keepSignal(db: Db, run: string, name: string, payload: Jso
   await db.insertInto('stepwell.signals').values({ run, name, payload }).execute();
 }
 
+/** The signals that are stored and that no step has read, by name. */
+export async function countSignals(db: Db, run: string): Promise<{ name: string; count: number }[]> {
+  const { rows } = await sql<{ name: string; count: number }>`
+    select name, count(*) from stepwell.signals where run = ${run} group by name order by min(arrival)`.execute(db);
+  return rows;
+}
+
 /** Uses up the oldest signal of this name that came before anything waited for it. */
 export async function takeSignal(db: Db, run: string, name: string): Promise<Json | undefined> {
   const { rows } = await sql<{ payload: Json }>`
@@ -34,13 +51,13 @@ export async function takeSignal(db: Db, run: string, name: string): Promise<Jso
   return rows[0]?.payload;
 }
 
-export type Wait = Pick<TaskRow, 'run' | 'id' | 'path' | 'item' | 'wait'>;
+export type Wait = Pick<TaskRow, 'run' | 'id' | 'path' | 'item' | 'item_id' | 'wait'>;
 
 /** Oldest first. */
 export async function listWaits(db: Db, run: string, kind: 'signal' | 'approval', name?: string): Promise<Wait[]> {
   const waits = db
     .selectFrom('stepwell.tasks')
-    .select(['run', 'id', 'path', 'item', 'wait'])
+    .select(['run', 'id', 'path', 'item', 'item_id', 'wait'])
     .where('run', '=', run)
     .where('kind', '=', kind)
     .orderBy('id');
@@ -48,10 +65,10 @@ export async function listWaits(db: Db, run: string, kind: 'signal' | 'approval'
 }
 
 /** The variables that changed before each top-level step, oldest first. */
-export async function listKeptVariables(db: Db, run: string): Promise<{ path: string; variables: Json }[]> {
+export async function listKeptVariables(db: Db, run: string): Promise<Omit<KeptVariablesRow, 'run'>[]> {
   return db
     .selectFrom('stepwell.kept_variables')
-    .select(['path', 'variables'])
+    .select(['entry', 'path', 'variables'])
     .where('run', '=', run)
     .orderBy('entry')
     .execute();

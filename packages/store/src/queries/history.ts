@@ -4,6 +4,7 @@ import type { AttemptStatus, Db, HistoryRow, TaskRow } from '../tables/index.ts'
 export interface StepTotal {
   path: string;
   status: AttemptStatus;
+  is_replayed: boolean;
   count: number;
   first_entry: number;
   started_at: Date;
@@ -13,15 +14,25 @@ export interface StepTotal {
 /** A run's history, added up by step and status. */
 export async function totalHistory(db: Db, run: string): Promise<StepTotal[]> {
   const { rows } = await sql<StepTotal>`
-    select path, status, sum(count)::bigint as count, min(entry) as first_entry, min(started_at) as started_at,
+    select path, status, is_replayed, sum(count)::bigint as count, min(entry) as first_entry, min(started_at) as started_at,
       max(finished_at) as finished_at
-    from stepwell.history where run = ${run} group by path, status`.execute(db);
+    from stepwell.history where run = ${run} group by path, status, is_replayed`.execute(db);
   return rows;
 }
 
-export type Attempt = Omit<HistoryRow, 'input' | 'output' | 'run' | 'count' | 'item_id'>;
+export type Attempt = Omit<HistoryRow, 'input' | 'output' | 'run' | 'count' | 'item_id' | 'facts'>;
 
-const ATTEMPT = ['entry', 'path', 'item', 'status', 'attempt', 'started_at', 'finished_at', 'error'] as const;
+const ATTEMPT = [
+  'entry',
+  'path',
+  'item',
+  'status',
+  'attempt',
+  'started_at',
+  'finished_at',
+  'error',
+  'is_replayed',
+] as const;
 
 /** Every failure, and every other attempt outside fan-outs, between two entries. */
 export async function listNotableAttempts(db: Db, run: string, after: number, upTo: number): Promise<Attempt[]> {

@@ -1,30 +1,32 @@
-import { type SelectQueryBuilder, sql } from 'kysely';
-import type { Db, HistoryRow, ItemRow, ItemState, ItemTotal, Json, Tables } from '../tables/index.ts';
+import { type RawBuilder, type SelectQueryBuilder, sql } from 'kysely';
+import type { Db, HistoryRow, ItemRow, ItemState, ItemTotal, Tables } from '../tables/index.ts';
 import { matching } from './conditions.ts';
 
-export type ItemSummary = Omit<ItemRow, 'parked' | 'trail'> & { is_parked: boolean };
+export type ItemSummary = Omit<ItemRow, 'parked' | 'trail' | 'digest'> & { is_parked: boolean };
 
 export interface ItemFilter {
   readonly state?: ItemState;
   readonly stage?: string;
   readonly cause?: string;
+  /** The path of its `parallel` step. */
+  readonly fanOut?: string;
   readonly keys?: readonly string[];
   readonly ids?: readonly number[];
 }
 
+export function itemCondition({ state, stage, cause, fanOut, keys, ids }: ItemFilter): RawBuilder<boolean> {
+  return sql`${matching({ state, stage, cause, path: fanOut })}
+    and ${keys ? sql`key = any(${keys}::text[])` : sql`true`} and ${ids ? sql`id = any(${ids}::bigint[])` : sql`true`}`;
+}
+
 type ItemQuery = SelectQueryBuilder<Tables, 'stepwell.items', ItemSummary>;
 
-function selectItems(db: Db, { state, stage, cause, keys, ids }: ItemFilter): ItemQuery {
-  let query = db
+function selectItems(db: Db, filter: ItemFilter): ItemQuery {
+  return db
     .selectFrom('stepwell.items')
     .select(['run', 'id', 'fork', 'parent', 'is_item', 'path', 'within', 'key', 'state', 'stage', 'attempts', 'cause'])
-    .select(['error', 'updated_at', sql<boolean>`parked is not null`.as('is_parked')]);
-  if (state !== undefined) query = query.where('state', '=', state);
-  if (stage !== undefined) query = query.where('stage', '=', stage);
-  if (cause !== undefined) query = query.where('cause', '=', cause);
-  if (keys !== undefined) query = query.where(sql<boolean>`key = any(${keys}::text[])`);
-  if (ids !== undefined) query = query.where(sql<boolean>`id = any(${ids}::bigint[])`);
-  return query;
+    .select(['error', 'updated_at', 'is_given_up', sql<boolean>`parked is not null`.as('is_parked')])
+    .where(itemCondition(filter));
 }
 
 /** A page of a run's items, in the order in which they were listed. */
@@ -39,16 +41,45 @@ export async function listItems(
   return query.orderBy('id').limit(limit).execute();
 }
 
-/** The branches of a run, items or not, that a replay could choose from. */
-export async function listParked(db: Db, run: string, filter: ItemFilter): Promise<ItemSummary[]> {
-  const query = selectItems(db, filter).where('run', '=', run).where('state', 'in', ['dead', 'cancelled']);
-  return query.where('parked', 'is not', null).orderBy('id').execute();
+/** Which items a name is looked for among. */
+export type Among = 'parked' | 'unfinished' | 'all';
+
+const AMONG: Record<Among, RawBuilder<boolean>> = {
+  parked: sql`state in ('dead', 'cancelled') and parked is not null`,
+  unfinished: sql`state <> 'completed' and (state <> 'cancelled' or parked is not null)`,
+  all: sql`true`,
+};
+
+/** The item with this id, and up to `limit` each of those with this whole path and of those with this key. */
+export async function listNamedItems(
+  db: Db,
+  run: string,
+  { name, id }: { name?: string; id?: number },
+  filter: ItemFilter,
+  among: Among,
+  limit: number,
+): Promise<ItemSummary[]> {
+  const items = selectItems(db, filter).where('run', '=', run).where('is_item', '=', true).where(AMONG[among]);
+  const first = (condition: RawBuilder<boolean>) => items.where(condition).orderBy('id').limit(limit).execute();
+  const byId = id === undefined ? [] : await first(sql`id = ${id}`);
+  if (name === undefined) return byId;
+  // A key may hold slashes itself, so it can be any end of the path.
+  const ends = name.split('/').map((_, at, parts) => parts.slice(at).join('/'));
+  const byPath = await first(sql`key = any(${ends}::text[]) and concat(within || '/', key) = ${name}`);
+  return [...byId, ...byPath, ...(await first(sql`key = ${name}`))];
 }
 
-export async function readParked(db: Db, run: string, ids: readonly number[]): Promise<Map<number, Json>> {
-  const { rows } = await sql<{ id: number; parked: Json }>`
-    select id, parked from stepwell.items where run = ${run} and id = any(${ids}::bigint[])`.execute(db);
-  return new Map(rows.map(({ id, parked }) => [id, parked]));
+/** For each of these branches, the nearest item: itself, or the one that it is inside of. */
+export async function findItemsAround(db: Db, run: string | undefined, ids: readonly number[]) {
+  const { rows } = await sql<{ branch: number; id: number; key: string }>`
+    with recursive line as (
+      select id as branch, id, key, parent, is_item from stepwell.items where run = ${run} and id = any(${ids}::bigint[])
+      union all
+      select branch, items.id, items.key, items.parent, items.is_item from line
+      join stepwell.items on (items.run, items.id) = (${run}, line.parent) where not line.is_item
+    )
+    select branch, id, key from line where is_item`.execute(db);
+  return new Map(rows.map(({ branch, ...item }) => [branch, item]));
 }
 
 export type FoundItem = ItemSummary & { run_id: string; workflow: string };

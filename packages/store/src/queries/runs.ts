@@ -1,30 +1,33 @@
-import { sql } from 'kysely';
+import { type RawBuilder, sql } from 'kysely';
 import type { Db, Json, RunRow, RunStatus } from '../tables/index.ts';
+import { matching } from './conditions.ts';
 import { Prepared } from './rows.ts';
 
-export type RunSummary = Omit<RunRow, 'inputs' | 'output'> & { parent_id: string | null };
+type Unlisted = 'inputs' | 'output' | 'key_task' | 'replayed_at' | 'replayed_with';
+export type RunSummary = Omit<RunRow, Unlisted> & { parent_id: string | null; root_id: string | null };
 export type RunValues = { inputs: Json; output: Json | null };
 
-const SUMMARY = [
-  ...(['key', 'id', 'root', 'parent', 'parent_task', 'depth', 'queue', 'workflow', 'definition', 'status'] as const),
-  ...(['is_cancelling', 'version', 'snapshot_bytes', 'changes_bytes', 'last_entry', 'has_logs'] as const),
-  ...(['created_at', 'started_at', 'finished_at', 'options', 'progress', 'error'] as const),
-];
-const PARENT_ID = sql<string | null>`(select id from stepwell.runs where key = run.parent)`;
+/** An ended child counts as queued from when a replay is asked for it, although its parent reopens it a little later. */
+const IS_AWAITED = sql`case when run.replayed_with is null then false else exists (
+  select from stepwell.runs as top
+  where top.key = run.replayed_with and top.finished_at is null and top.replayed_at = run.replayed_at
+) end`;
 
-function selectRuns(db: Db) {
-  return db.selectFrom('stepwell.runs as run').select([...SUMMARY, PARENT_ID.as('parent_id')]);
-}
+const SUMMARY = sql`
+  key, id, root, parent, parent_task, depth, queue, workflow, definition, is_cancelling, version, snapshot_bytes,
+  changes_bytes, last_entry, has_logs, created_at, started_at, options, progress, unseen, taken_over_by,
+  case when ${IS_AWAITED} then 'queued' else status end as status,
+  case when not ${IS_AWAITED} then finished_at end as finished_at, case when not ${IS_AWAITED} then error end as error,
+  case when parent is not null then (select id from stepwell.runs where key = run.parent) end as parent_id,
+  case when parent is not null then (select id from stepwell.runs where key = run.root) end as root_id`;
 
 /** Spelt so that the planner finds each run by its id, whatever else is asked of it. */
 const NAMED = sql`
   unnest((select ${null}::text[])) as wanted, lateral (select * from stepwell.runs where id = wanted offset 0) as run`;
 
-const SUMMARIES = new Prepared<RunSummary>(
-  sql`select ${sql.raw(SUMMARY.join(', '))}, ${PARENT_ID} as parent_id from ${NAMED}`,
-);
+const SUMMARIES = new Prepared<RunSummary>(sql`select ${SUMMARY} from ${NAMED}`);
 const ENDED = new Prepared<{ id: string; has_ended: boolean }>(
-  sql`select id, finished_at is not null as has_ended from ${NAMED}`,
+  sql`select id, finished_at is not null and not ${IS_AWAITED} as has_ended from ${NAMED}`,
 );
 const SMALL_VALUES = new Prepared<RunValues & { id: string }>(sql`
   select id, inputs, output from ${NAMED}
@@ -38,6 +41,15 @@ export function findRunSummaries(db: Db, ids: readonly string[]): Promise<RunSum
 
 export async function findRunSummary(db: Db, id: string): Promise<RunSummary | undefined> {
   return (await findRunSummaries(db, [id]))[0];
+}
+
+export async function readRunSummaries(db: Db, keys: readonly string[]): Promise<RunSummary[]> {
+  return selectRuns(db, sql`key = any(${keys}::uuid[])`, sql`created_at`, keys.length);
+}
+
+async function selectRuns(db: Db, condition: RawBuilder<unknown>, order: RawBuilder<unknown>, limit: number) {
+  const query = sql<RunSummary>`select ${SUMMARY} from stepwell.runs as run where ${condition} order by ${order} limit ${limit}`;
+  return (await query.execute(db)).rows;
 }
 
 /** Says of each of these runs that exists whether it has ended. */
@@ -68,29 +80,30 @@ export interface RunFilter {
 }
 
 /** Newest first. The runs of a pool's script are listed only by their workflow's name. */
-export async function listRuns(db: Db, filter: RunFilter): Promise<RunSummary[]> {
-  let query = selectRuns(db).orderBy('created_at', 'desc').orderBy('key', 'desc').limit(filter.limit);
-  if (filter.workflow !== undefined) query = query.where('workflow', '=', filter.workflow);
-  else if (!filter.isUnfinishedRoot) query = query.where(sql<boolean>`(queue is null or workflow not like 'script:%')`);
-  if (filter.status !== undefined) query = query.where('status', '=', filter.status);
-  if (filter.hasItems) query = query.where(sql<boolean>`exists (select from stepwell.item_totals where run = key)`);
-  if (filter.isUnfinishedRoot) query = query.where('finished_at', 'is', null).where('parent', 'is', null);
-  if (filter.after !== undefined) {
-    query = query.where(
-      sql<boolean>`(created_at, key) < (select created_at, key from stepwell.runs where id = ${filter.after})`,
-    );
-  }
-  return query.execute();
+export function listRuns(db: Db, filter: RunFilter): Promise<RunSummary[]> {
+  const { workflow, status, hasItems, isUnfinishedRoot, after, limit } = filter;
+  const conditions = [
+    matching({ workflow, status }),
+    workflow === undefined && !isUnfinishedRoot && sql`(queue is null or workflow not like 'script:%')`,
+    hasItems && sql`exists (select from stepwell.item_totals where item_totals.run = key)`,
+    isUnfinishedRoot && sql`finished_at is null and parent is null`,
+    after !== undefined && sql`(created_at, key) < (select created_at, key from stepwell.runs where id = ${after})`,
+  ];
+  return selectRuns(db, sql.join(conditions.filter(Boolean), sql` and `), sql`created_at desc, key desc`, limit);
 }
 
-export async function listChildren(
+export function listChildren(
   db: Db,
   parent: string,
   limit: number,
   { isUnfinished = false } = {},
 ): Promise<RunSummary[]> {
-  const children = selectRuns(db).where('parent', '=', parent).orderBy('created_at').limit(limit);
-  return (isUnfinished ? children.where('finished_at', 'is', null) : children).execute();
+  return selectRuns(
+    db,
+    sql`parent = ${parent} and ${isUnfinished ? sql`finished_at is null` : sql`true`}`,
+    sql`created_at`,
+    limit,
+  );
 }
 
 /** Holds until the transaction ends, so that two submissions of one id make one run. Gives the ids that are taken, and Postgres's time. */

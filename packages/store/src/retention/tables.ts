@@ -1,6 +1,7 @@
 /** Tables whose rows go with the run in their column `run`. */
 export const OF_A_RUN = [
   'history',
+  'notes',
   'logs',
   'items',
   'item_totals',

@@ -17,7 +17,24 @@ export interface HistoryRow {
   finished_at: Date;
   error: Json | null;
   input: Json | null;
+  /** Of a failed attempt, the result that stands for it where no retry follows. */
   output: Json | null;
+  /** What an onward pass needs beside the input and the output. */
+  facts: Json | null;
+  /** A replay has gone on from this failure, or into this attempt's child. */
+  is_replayed: boolean;
+}
+
+/** What shaped a branch beside its attempts. The machine writes and reads `facts`. */
+export interface NoteRow {
+  run: string;
+  entry: number;
+  kind: string;
+  item_id: number | null;
+  path: string;
+  /** False for what a replay has asked of a pass, which has yet to do it. */
+  is_applied: boolean;
+  facts: Json;
 }
 
 export interface LogRow {
@@ -45,10 +62,13 @@ export interface DecisionRow {
   actor: string;
   action: string;
   details: Json;
+  /** Tells a repeat of the request from another one. */
+  fingerprint: string | null;
 }
 
 export interface HistoryTables {
   'stepwell.history': HistoryRow;
+  'stepwell.notes': NoteRow;
   'stepwell.logs': LogRow;
   'stepwell.kept_variables': KeptVariablesRow;
   'stepwell.decisions': Omit<DecisionRow, 'at'> & { at: Generated<Date> };

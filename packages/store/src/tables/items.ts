@@ -14,11 +14,16 @@ export interface ItemRow {
   path: string;
   within: string | null;
   key: string;
+  /** Tells it from its neighbours where an onward pass may move it. */
+  digest: string | null;
   state: ItemState;
   stage: string;
   /** The stages that it has reached, a line each. */
   trail: string;
   attempts: number;
+  /** A person has cancelled it or given it up as dead, so a replay takes it only by name. */
+  is_given_up: boolean;
+  /** Null for one that is dead only because items inside it are. */
   cause: string | null;
   error: Json | null;
   /** The position and the variables of one that failed or was cancelled. */

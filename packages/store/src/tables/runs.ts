@@ -12,6 +12,8 @@ interface RunsTable {
   root: string;
   parent: string | null;
   parent_task: number | null;
+  /** The key of the parent's call, once a replay has made another task wait for this run. */
+  key_task: number | null;
   depth: number;
   /** The queue whose item a pool started it for. */
   queue: string | null;
@@ -36,6 +38,13 @@ interface RunsTable {
   error: Json | null;
   inputs: Json;
   output: Json | null;
+  /** The steps that have not seen mended items. */
+  unseen: Json | null;
+  replayed_at: Date | null;
+  /** The run above it whose replay has yet to come to it. */
+  replayed_with: string | null;
+  /** The id of the fork that does the rest of its work. */
+  taken_over_by: string | null;
 }
 
 export type RunRow = Selectable<RunsTable>;

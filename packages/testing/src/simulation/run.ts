@@ -163,7 +163,8 @@ export class Run {
         this.#finish(command.ending);
         break;
       default:
-        command.kind satisfies 'keepVariables';
+        // A test has no replay, for which the rest are.
+        command.kind satisfies 'keepVariables' | 'note' | 'repark' | `${string}Attempt${string}`;
     }
   }
 

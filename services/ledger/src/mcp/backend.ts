@@ -5,7 +5,7 @@ import type { Workspace } from '@stepwell/workspace';
 
 type Reading = 'run' | 'values' | 'runs' | 'details' | 'why' | 'totals' | 'updates';
 
-export interface Ledger extends Pick<Client, Reading | 'replay'> {
+export interface Ledger extends Pick<Client, Reading | 'replay' | 'planReplay'> {
   readonly layers: Pick<Client['layers'], 'folders' | 'switchFolder' | 'tools'>;
   submit(...args: Parameters<Client['submit']>): Promise<unknown>;
   workflows(): Promise<WorkflowView[]>;

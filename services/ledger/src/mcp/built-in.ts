@@ -4,7 +4,8 @@ import { NotFound, runJson, summaryOf } from '@stepwell/ledger';
 import { RUN_STATUSES } from '@stepwell/store';
 import { checkWorkspace, readFolders, type Workspace } from '@stepwell/workspace';
 import { z } from 'zod';
-import { name, text } from '../schemas.ts';
+import { modeOf, replayModes } from '../replay-schemas.ts';
+import { itemName, name, text } from '../schemas.ts';
 import { asJson, MAX_WAIT_SECONDS, outcomeOf, type Reply, type Tool, tool } from './tool.ts';
 
 const run = name.describe("The run's id");
@@ -109,14 +110,19 @@ export const BUILT_IN: readonly Tool[] = [
     role: 'run',
     schema: z.strictObject({
       run,
-      items: z.array(text).optional().describe('Only the items with these keys'),
+      items: z.array(itemName).min(1).optional().describe('Only these items'),
       stage: text.optional().describe('Only the items that failed at this stage'),
+      fanOut: text.optional().describe('Only the items of this "parallel" step'),
+      ...replayModes,
+      dryRun: z.boolean().optional().describe('Give the plan, and change nothing'),
+      plan: z.string().optional().describe("A plan's id. The replay is refused if it would now run more"),
       waitSeconds,
     }),
-    async call(backend, { run: id, items: keys, stage, waitSeconds }, signal) {
-      const asker = backend.newAsker();
-      await backend.use((ledger) => ledger.replay(id, asker, { filter: { keys, stage } }));
-      return outcomeOf(backend, id, waitSeconds, signal);
+    async call(backend, { run: id, items, stage, fanOut, dryRun, plan, waitSeconds, ...modes }, signal) {
+      const [asker, request] = [backend.newAsker(), { filter: { items, stage, fanOut }, mode: modeOf(modes), plan }];
+      if (dryRun) return asJson(await backend.use((ledger) => ledger.planReplay(id, asker, request)));
+      const { reopened } = await backend.use((ledger) => ledger.replay(id, asker, request));
+      return outcomeOf(backend, reopened[0]?.id ?? id, waitSeconds, signal);
     },
   }),
   tool({

@@ -1,37 +1,9 @@
-import type { Definition } from '@stepwell/engine';
 import { encode } from '@stepwell/expressions';
-import { NotFound } from '@stepwell/ledger';
-import { Refusal } from '@stepwell/machine';
+import { parentsFirst } from '@stepwell/ledger';
 import { z } from 'zod';
-import { requireRole } from '../auth.ts';
-import { type Request, type Route, route } from '../route.ts';
+import { type Route, route } from '../route.ts';
 import * as schema from '../schemas.ts';
-import { answerRun, checkAdmitted, compiled, idFor } from '../starting.ts';
-
-const MAX_RUNS = 100;
-
-const replayFields = z.strictObject({
-  items: z.array(schema.text).min(1).max(1000).optional().describe('Only the items with these keys'),
-  stage: schema.text.optional().describe('Only the items that failed at this stage'),
-  cause: schema.text.optional().describe('Only the items that failed with this cause'),
-  rewind: schema.text.optional().describe('The step that failed items restart from'),
-  inPlace: z.boolean().optional().describe('Replay although an "except" or "finally" with effects has run'),
-  source: z.string().optional().describe('A corrected workflow file, which needs the role "admin"'),
-  file: schema.workflowText.file,
-});
-type Replaying = Request<unknown, unknown, z.output<typeof replayFields>>;
-
-async function corrected(request: Replaying): Promise<Definition | undefined> {
-  const { source, file } = request.body;
-  if (source === undefined) return undefined;
-  requireRole(request.role, 'admin', 'Giving workflow text');
-  return compiled(request, source, file);
-}
-
-function replay({ client, asker, body }: Replaying, id: string, definition: Definition | undefined): Promise<void> {
-  const { items, stage, cause, rewind, inPlace } = body;
-  return client.replay(id, asker, { filter: { keys: items, stage, cause }, definition, rewind, isInPlace: inPlace });
-}
+import { answerRun } from '../starting.ts';
 
 const common = { method: 'POST', role: 'run', params: schema.ofRun, answers: { 200: schema.run } } as const;
 
@@ -43,7 +15,7 @@ const answering = (verb: 'approve' | 'reject'): Route =>
     body: z.strictObject({
       feedback: schema.text.optional(),
       step: schema.text.optional(),
-      item: schema.text.optional(),
+      item: schema.itemName.optional(),
       all: z.boolean().optional(),
     }),
     async handle(request) {
@@ -80,56 +52,16 @@ export const DECISION_ROUTES: readonly Route[] = [
     },
   }),
   route({
-    ...common,
-    url: '/api/v1/runs/:id/replay',
-    summary: 'Reopen a run at what failed or, with "from", start a linked new run at that step',
-    query: schema.waiting,
-    body: replayFields
-      .extend({ from: schema.text.optional(), id: schema.name.optional().describe("The new run's id") })
-      .refine(
-        ({ from, items, stage, cause, rewind, inPlace }) =>
-          from === undefined || !(items ?? stage ?? cause ?? rewind ?? inPlace),
-        {
-          path: ['from'],
-          message:
-            'a new run does all from that step on, so it takes no "items", "stage", "cause", "rewind" or "inPlace"',
-        },
-      )
-      .refine(({ from, id }) => from !== undefined || id === undefined, {
-        path: ['id'],
-        message: 'only "from" starts a new run',
-      }),
-    answers: { 200: schema.run, 201: schema.run },
-    async handle(request) {
-      const { client, asker, params, query, body } = request;
-      const definition = await corrected(request);
-      if (body.from === undefined) {
-        await replay(request, params.id, definition);
-        return answerRun(request, params.id, query.wait);
-      }
-      const id = body.id ?? (await idFor(request, 'from', params.id));
-      await client.fork(params.id, asker, body.from, id, definition);
-      checkAdmitted(await client.run(id));
-      return answerRun(request, id, query.wait, 201);
-    },
-  }),
-  route({
     method: 'POST',
-    url: '/api/v1/replays',
-    summary: 'Replay many runs, with an outcome for each',
+    url: '/api/v1/cancellations',
+    summary: 'Cancel many runs, parents first, with an outcome for each',
     role: 'run',
-    body: replayFields.extend({ runs: z.array(schema.name).min(1).max(MAX_RUNS) }),
-    answers: { 200: z.object({ data: z.array(z.object({ id: z.string(), error: z.string().nullable() })) }) },
-    async handle(request) {
-      const definition = await corrected(request);
-      const refused = (error: unknown): string => {
-        if (error instanceof Refusal || error instanceof NotFound) return error.message;
-        throw error;
-      };
-      const data = [];
-      for (const id of request.body.runs)
-        data.push({ id, error: await replay(request, id, definition).then(() => null, refused) });
-      return { data };
+    body: z.strictObject({ runs: schema.selection }),
+    answers: { 200: schema.outcomes },
+    async handle({ client, asker, body }) {
+      const found = (await client.findAll(body.runs)).filter((run) => run !== undefined);
+      for (const { id } of parentsFirst(found)) await client.cancel(id, asker);
+      return schema.outcomesOf(body.runs, new Map(found.map(({ id }) => [id, null])));
     },
   }),
 ];

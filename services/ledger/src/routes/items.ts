@@ -1,10 +1,16 @@
 import { jsonWith, MAX_RECOVERED, RECOVERY_ACTIONS } from '@stepwell/ledger';
 import { ATTENTION_KINDS, ITEM_STATES } from '@stepwell/store';
 import { z } from 'zod';
+import { modeOf, replayModes } from '../replay-schemas.ts';
 import { encodedPage, page, type Route, route } from '../route.ts';
 import * as schema from '../schemas.ts';
 
-const filter = { state: z.enum(ITEM_STATES).optional(), stage: schema.text.optional(), cause: schema.text.optional() };
+const filter = {
+  state: z.enum(ITEM_STATES).optional(),
+  stage: schema.text.optional(),
+  cause: schema.text.optional(),
+  fanOut: schema.text.optional(),
+};
 
 export const ITEM_ROUTES: readonly Route[] = [
   route({
@@ -53,6 +59,16 @@ export const ITEM_ROUTES: readonly Route[] = [
     handle: ({ client, params }) => client.totals(params.id),
   }),
   route({
+    method: 'GET',
+    url: '/api/v1/runs/:id/dead',
+    summary:
+      "Count the dead items of a run's children, and those here or below that have died since its last replay began",
+    role: 'read',
+    params: schema.ofRun,
+    answers: { 200: z.object({ inChildren: z.int(), sinceReplay: z.int() }) },
+    handle: ({ client, params }) => client.deadCounts(params.id),
+  }),
+  route({
     method: 'POST',
     url: '/api/v1/runs/:id/items/recover',
     summary: `Retry, cancel or give up as many as ${MAX_RECOVERED} items, with an outcome for each`,
@@ -62,23 +78,26 @@ export const ITEM_ROUTES: readonly Route[] = [
       .strictObject({
         action: z.enum(RECOVERY_ACTIONS),
         ...filter,
-        items: z.array(schema.text).min(1).max(MAX_RECOVERED).optional().describe('Keys'),
+        items: z.array(schema.itemName).min(1).max(MAX_RECOVERED).optional(),
+        ...replayModes,
         reason: schema.text.optional(),
       })
       .refine(
-        ({ state, stage, cause, items }) => (state ?? stage ?? cause ?? items) !== undefined,
-        'choose items by "items", "state", "stage" or "cause"',
+        ({ state, stage, cause, fanOut, items }) => (state ?? stage ?? cause ?? fanOut ?? items) !== undefined,
+        'choose items by "items", "state", "stage", "cause" or "fanOut"',
       ),
     answers: {
       200: z.object({
         matched: z.int(),
         succeeded: z.int(),
         hasMore: z.boolean(),
-        items: z.array(z.object({ id: z.int().nullable(), key: z.string(), error: z.string().nullable() })),
+        items: z.array(
+          z.object({ id: z.int().nullable(), key: z.string(), name: z.string(), error: z.string().nullable() }),
+        ),
       }),
     },
-    handle: ({ client, params, asker, body: { action, reason, items, ...rest } }) =>
-      client.recover(params.id, asker, { action, reason, filter: { ...rest, keys: items } }),
+    handle: ({ client, params, asker, body: { action, reason, onward, itemsOnly, ...filter } }) =>
+      client.recover(params.id, asker, { action, reason, filter, mode: modeOf({ onward, itemsOnly }) }),
   }),
   route({
     method: 'GET',

@@ -112,6 +112,7 @@ export const RUN_ROUTES: readonly Route[] = [
         ),
         diagnostics: z.array(z.object({ path: z.string(), message: z.string() })),
         children: z.array(schema.runSummary),
+        unreadSignals: z.array(z.object({ name: z.string(), count: z.int() })),
       }),
     },
     handle: ({ client, params }) => client.details(params.id),

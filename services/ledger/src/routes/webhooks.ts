@@ -81,7 +81,8 @@ async function signal(delivery: Delivery, target: NonNullable<Webhook['signal']>
   );
   const asker = { ...request.asker, id: key ?? request.asker.id };
   try {
-    await client.signal(id, asker, name, encode(mapped.length > 0 ? new Map(mapped) : body));
+    // A sender's repeat is told by its id, and its body may have changed meanwhile.
+    await client.signal(id, asker, name, encode(mapped.length > 0 ? new Map(mapped) : body), { mayDiffer: true });
     return { id };
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;

@@ -2,16 +2,20 @@ import { causeOf, type Engine } from '@stepwell/engine';
 import { InputError } from '@stepwell/language';
 import { Refusal } from '@stepwell/machine';
 import * as store from '@stepwell/store';
-import type { Asker } from './actors.ts';
-import { decide } from './decide.ts';
-import { replayRun } from './replay.ts';
+import type { Asker } from '../actors.ts';
+import { decide } from '../decide.ts';
+import { findFanOut, findItem, type ItemName, nameOf } from '../item-names.ts';
+import { replayRuns } from './replay.ts';
+import type { ItemChoice, ReplayRequest } from './request.ts';
 
 export const RECOVERY_ACTIONS = ['retry', 'cancel', 'dead-letter'] as const;
 export const MAX_RECOVERED = 1000;
 
 export interface Recovery {
   readonly action: (typeof RECOVERY_ACTIONS)[number];
-  readonly filter: store.ItemFilter;
+  readonly filter: ItemChoice & Pick<store.ItemFilter, 'state'>;
+  /** For `retry`. */
+  readonly mode?: ReplayRequest['mode'];
   readonly reason?: string;
 }
 
@@ -21,7 +25,12 @@ export interface RecoveryReport {
   /** More items match than one request takes. */
   readonly hasMore: boolean;
   /** `error` is null for an item that the action was done to. */
-  readonly items: readonly { readonly id: number | null; readonly key: string; readonly error: string | null }[];
+  readonly items: readonly {
+    readonly id: number | null;
+    readonly key: string;
+    readonly name: string;
+    readonly error: string | null;
+  }[];
 }
 
 const isLive = ({ state }: store.ItemSummary): boolean =>
@@ -29,7 +38,8 @@ const isLive = ({ state }: store.ItemSummary): boolean =>
 
 function objection({ action }: Recovery, item: store.ItemSummary): string | null {
   if (isLive(item)) return action === 'retry' ? `it is ${item.state}, and has not failed` : null;
-  if (item.is_parked && !(action === 'dead-letter' && item.state === 'dead')) return null;
+  if (action === 'dead-letter' && item.is_given_up) return 'it has been given up already';
+  if (item.is_parked) return null;
   return item.state === 'cancelled' && action === 'retry'
     ? 'it never began or was cancelled for good, so it has no position to go on from'
     : `it is already ${item.state}`;
@@ -42,10 +52,27 @@ export async function recoverItems(
   asker: Asker,
   recovery: Recovery,
 ): Promise<RecoveryReport> {
-  const { action, filter, reason = '' } = recovery;
+  const { action, filter, mode, reason = '' } = recovery;
   if (action === 'dead-letter' && reason.trim() === '') throw new InputError('giving items up as dead needs a reason');
-  const look = (db: store.Db): Promise<store.ItemSummary[]> =>
-    store.listItems(db, run.key, filter, -1, MAX_RECOVERED + 1);
+  const { items: names, fanOut, ...rest } = filter;
+  const narrowing = {
+    ...rest,
+    fanOut: findFanOut((await engine.definitions.get(engine.db, run.definition)).program, fanOut),
+  };
+  let missing: ItemName[] = [];
+  const look = async (db: store.Db): Promise<store.ItemSummary[]> => {
+    if (!names) return store.listItems(db, run.key, narrowing, -1, MAX_RECOVERED + 1);
+    const found = new Map<number, store.ItemSummary>();
+    missing = [];
+    for (const name of names) {
+      const item =
+        (await findItem(db, run.key, name, narrowing, 'unfinished')) ??
+        (await findItem(db, run.key, name, narrowing, 'all'));
+      if (item) found.set(item.id, item);
+      else missing.push(name);
+    }
+    return [...found.values()];
+  };
   const eligibleOf = (items: store.ItemSummary[]): store.ItemSummary[] =>
     items.slice(0, MAX_RECOVERED).filter((item) => !objection(recovery, item));
   let matched = await look(engine.db);
@@ -63,7 +90,7 @@ export async function recoverItems(
       const ended = eligibleOf(matched).filter((item) => !isLive(item));
       await store.updateItems(
         db,
-        ended.map(({ id }) => ({ run: run.key, id, state, ...outcome })),
+        ended.map(({ id }) => ({ run: run.key, id, state, is_given_up: true, ...outcome })),
       );
       active?.feed({
         kind: 'judge',
@@ -74,19 +101,18 @@ export async function recoverItems(
       });
     });
   } else if (eligibleOf(matched).length > 0) {
-    await replayRun(engine, run, asker, { filter: { ids: eligibleOf(matched).map(({ id }) => id) } }).catch((error) => {
-      if (!(error instanceof Refusal)) throw error;
-      refusal = error.message;
-    });
+    await replayRuns(engine, [run], asker, { filter: { items: eligibleOf(matched).map(({ id }) => id) }, mode }).catch(
+      (error) => {
+        if (!(error instanceof Refusal)) throw error;
+        refusal = error.message;
+      },
+    );
   }
 
   const found = matched
     .slice(0, MAX_RECOVERED)
-    .map((item) => ({ id: item.id, key: item.key, error: objection(recovery, item) ?? refusal }));
-  const keys = new Set(matched.map(({ key }) => key));
-  const missing = (filter.keys ?? [])
-    .filter((key) => !keys.has(key))
-    .map((key) => ({ id: null, key, error: 'there is no such item' }));
+    .map((item) => ({ id: item.id, key: item.key, name: nameOf(item), error: objection(recovery, item) ?? refusal }));
+  const absent = missing.map(String).map((name) => ({ id: null, key: name, name, error: 'there is no such item' }));
   const succeeded = found.filter(({ error }) => error === null).length;
-  return { matched: found.length, succeeded, hasMore: matched.length > MAX_RECOVERED, items: [...found, ...missing] };
+  return { matched: found.length, succeeded, hasMore: matched.length > MAX_RECOVERED, items: [...found, ...absent] };
 }

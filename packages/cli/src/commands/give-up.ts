@@ -1,0 +1,39 @@
+import { formatCount } from '@stepwell/expressions';
+import type { Settings } from '@stepwell/workspace';
+import { newAsker } from '../connection/asker.ts';
+import { visitRun } from '../connection/visit.ts';
+import { UsageError } from '../errors.ts';
+import { type Ending, EXIT } from '../exit.ts';
+import { commandFor } from '../output/command-line.ts';
+import { say } from '../output/terminal.ts';
+
+interface GiveUpOptions {
+  readonly item: readonly string[];
+  readonly fanOut?: string;
+  readonly reason?: string;
+}
+
+export function giveUp(
+  settings: Settings,
+  id: string,
+  { item: items, fanOut, reason }: GiveUpOptions,
+): Promise<Ending> {
+  if (!items) throw new UsageError('Name the item to give up with --item.');
+  return visitRun(settings, id, async ({ client }) => {
+    const recovery = { action: 'dead-letter', filter: { items, fanOut }, reason: reason ?? 'given up' } as const;
+    const report = await client.recover(id, newAsker(settings), recovery);
+    const refused = report.items.filter(({ error }) => error !== null);
+    for (const { name, error } of refused) say(`${name}: ${error}.`);
+    const { succeeded } = report;
+    if (succeeded > 0)
+      say(
+        `${formatCount(succeeded)} ${succeeded === 1 ? 'item is' : 'items are'} given up, and will be replayed only by name.`,
+      );
+    if (refused.length > 0) return { code: EXIT.usage, next: [`To list its items: ${commandFor('items', id)}`] };
+    const isFailed = (await client.run(id)).status === 'failed';
+    return {
+      code: EXIT.completed,
+      next: isFailed ? [`To go on without what is given up: ${commandFor('replay', id)}`] : [],
+    };
+  });
+}

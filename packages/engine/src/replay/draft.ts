@@ -1,0 +1,120 @@
+import { decode, type ValueMap } from '@stepwell/expressions';
+import { CHILD_ACTION, type Path, type Program } from '@stepwell/language';
+import {
+  childAt,
+  EVERY_CHILD,
+  forksOf,
+  type Prepared,
+  pastChildrenOf,
+  prepareReplay,
+  Refusal,
+  type Replay,
+  type State,
+  stepsByPath,
+} from '@stepwell/machine';
+import * as store from '@stepwell/store';
+import { choose } from './choose.ts';
+import type { Manner, Order } from './order.ts';
+import { type Restarting, readRestart } from './restart.ts';
+
+/** An ended run, read under its family's lock or in one snapshot. */
+export interface Ended {
+  readonly row: store.OpenRun;
+  readonly state: State;
+  readonly original: Program;
+  /** The corrected one, or else the original. */
+  readonly program: Program;
+}
+
+/** One run's part of a replay, worked out and not yet begun. */
+export interface Draft {
+  readonly prepared: Prepared;
+  readonly manner: Manner;
+  readonly restart?: Restarting;
+  /** The children that its reopened branches stopped at. */
+  readonly children: readonly store.ChildRef[];
+  readonly left: readonly store.LeftInFork[];
+  readonly seen: ReadonlySet<Path>;
+}
+
+export function checkReplayable({
+  row,
+  original,
+  program,
+}: Pick<Ended, 'original' | 'program'> & { row: { workflow: string } }): void {
+  if (!original.isReplayAllowed || !program.isReplayAllowed) throw new Refusal(`${row.workflow} has "replay: never".`);
+}
+
+/** A workflow's own default holds for its children too. */
+export function mannerFor(manner: Manner, { replaysOnward }: Program): Manner {
+  return manner.mode === undefined && replaysOnward ? { ...manner, mode: 'onward' } : manner;
+}
+
+/** Changes nothing. It throws a Refusal where the order cannot be followed, and gives nothing where that has nothing to do. */
+export async function draftReplay(
+  db: store.Db,
+  run: Ended,
+  order: Order,
+  asked: Manner,
+  hasNewInputs = false,
+): Promise<Draft | undefined> {
+  const { row, state, program, original } = run;
+  const manner = mannerFor(asked, program);
+  const isItemsOnly = manner.mode === 'itemsOnly';
+  const { left, ...choice } = await choose(db, row.key, program, order, forksOf(state.stoppedAt));
+  const totals = await store.totalHistory(db, row.key);
+  // A child that failed may have had some of its effects.
+  const isChildCall = (path: Path): boolean => {
+    const step = stepsByPath(original).get(path);
+    return step?.kind === 'call' && step.action === CHILD_ACTION;
+  };
+  const seen = new Set(totals.flatMap(({ path, status }) => (status === 'completed' || isChildCall(path) ? path : [])));
+  const past = pastChildrenOf(state).filter(({ key, isUnseen }) => order.children?.[key] || (isUnseen && !isItemsOnly));
+  const { correction, rewind } = order;
+  const prepared = prepareReplay(program, state, {
+    ...choice,
+    children: past.map(({ key }) => key),
+    isRootChosen: Boolean(order.isWhole || order.isRootChosen),
+    rewind,
+    isInPlace: manner.isInPlace ?? false,
+    isItemsOnly,
+    hasNewInputs,
+    correction: correction && { item: correction.item, values: decode(correction.valuesJson) as ValueMap },
+    seen,
+    original,
+  });
+  if (!prepared) return undefined;
+  checkReplayable(run);
+
+  const marks = [prepared.resume, ...[...prepared.chosen, ...prepared.awaited].map(({ parked }) => parked.mark)];
+  const names = marks.flatMap((mark) => childAt(program, mark) ?? []);
+  const [keys, ids] = [names.flatMap(({ key }) => key ?? []), names.flatMap(({ id }) => id ?? [])];
+  const children = names.length > 0 ? await store.findChildren(db, row.key, { keys, ids }) : [];
+  const restart = prepared.onward && (await readRestart(db, row, program, prepared.onward, totals));
+  return { prepared, manner, restart, children, left, seen };
+}
+
+/** What the machine is given. `inputs` are a child's new ones. */
+export function toReplay({ row, program }: Ended, draft: Draft, order: Order, inputs?: ValueMap): Replay {
+  const { prepared, restart, children } = draft;
+  const isCorrected = draft.manner.isCorrected || Boolean(order.definition ?? order.correction ?? inputs);
+  const orders = new Map([
+    [EVERY_CHILD, JSON.stringify({ ...draft.manner, isCorrected })],
+    ...prepared.past.flatMap((id) => (id < 0 ? [[String(-id), '{}'] as const] : [])),
+    ...Object.entries(order.children ?? {}).map(([key, one]) => [key, JSON.stringify(one)] as const),
+  ]);
+  const defaults = program.inputs.flatMap(({ name, defaultJson }) =>
+    defaultJson ? [[name, decode(defaultJson)] as const] : [],
+  );
+  if (inputs) restart?.variables.set('args', inputs);
+  // The arguments of a run with masked inputs are not stored, so they cannot be compared.
+  const comparesArguments = !inputs || (draft.manner.mode === 'onward' && !JSON.parse(row.options).hasMaskedInputs);
+  return {
+    prepared,
+    restart: restart && { ...restart, until: row.last_entry, comparesArguments },
+    defaults: new Map(defaults),
+    orders,
+    childKeys: new Map(children.map(({ id, call_key }) => [id, call_key])),
+    asks: order.correction?.asks ?? [],
+  };
+}

@@ -1,0 +1,95 @@
+// A replayed `workflow.run` step goes on inside the child that it had.
+import { encode, type Limits, type ValueMap } from '@stepwell/expressions';
+import { checkInputs, InputError } from '@stepwell/language';
+import { type Ending, type Failure, leavesOf, Refusal, rejoinOf, State } from '@stepwell/machine';
+import * as store from '@stepwell/store';
+import type { Definitions } from '../definitions.ts';
+import { type Draft, draftReplay, type Ended } from './draft.ts';
+import type { Manner, Order } from './order.ts';
+
+export interface Reading {
+  readonly db: store.Db;
+  readonly definitions: Definitions;
+  readonly limits: Limits;
+}
+
+/** A run that completed with nothing to replay, or that never began, has no state that has ended. */
+export async function readEnded({ db, definitions }: Reading, row: store.OpenRun, corrected?: string): Promise<Ended> {
+  const stored = await store.readChanges(db, [{ run: row.key, version: 0 }]);
+  const state = new State().apply(stored.map(({ changes }) => changes));
+  const { program: original } = await definitions.get(db, row.definition);
+  const { program } = await definitions.get(db, corrected ?? row.definition);
+  return { row, state, original, program: corrected ? program : original };
+}
+
+export type Rejoin =
+  /** There is no child to go on in, so the step starts one. */
+  | { readonly kind: 'start' }
+  | { readonly kind: 'wait'; readonly row: store.OpenRun }
+  | { readonly kind: 'ended'; readonly row: store.OpenRun; readonly ending: Ending }
+  | { readonly kind: 'refused'; readonly failure: Failure }
+  | {
+      readonly kind: 'replay';
+      readonly run: Ended;
+      readonly draft: Draft;
+      readonly order: Order;
+      readonly inputs?: ValueMap;
+    };
+
+export function takenOver({ id, taken_over_by }: Pick<store.RunSummary, 'id' | 'taken_over_by'>): Refusal {
+  return new Refusal(
+    `Run ${id} has been taken over by its fork ${taken_over_by}, so replaying it could do that run's work again. Replay the fork, if it has failed.`,
+  );
+}
+
+/** Whether the run never had a first step, so that nothing is done twice if another is started in its place. */
+export const neverBegan = ({ started_at }: store.OpenRun): boolean => started_at === null;
+
+/** Decides what becomes of the child that a task's call has had before. It changes nothing. */
+export async function findRejoin(
+  reading: Reading,
+  parent: State,
+  task: store.OpenTask,
+  call: { readonly workflow: string; readonly inputs: ValueMap },
+): Promise<Rejoin> {
+  const { db } = reading;
+  const [child] = await store.findChildren(db, task.run, { keys: [task.key_task ?? task.id] });
+  const [row] = child ? await store.readOpenRuns(db, [child.key]) : [];
+  const { orderJson, commonJson = '{}', isAffected, isAside } = rejoinOf(parent, task.id);
+  if (!row || (!isAside && row.workflow !== call.workflow)) return { kind: 'start' };
+  if (!row.finished_at) return { kind: 'wait', row };
+  if (neverBegan(row)) return { kind: 'start' };
+
+  const manner: Manner = JSON.parse(commonJson);
+  const order: Order = orderJson ? JSON.parse(orderJson) : { isWhole: row.status !== 'completed' };
+  const run = await readEnded(reading, row, order.definition);
+  const values = (await store.readRunValues(db, row.id)) as store.RunValues;
+  try {
+    const mayDiffer = !isAside && (isAffected || manner.isCorrected);
+    const given = mayDiffer ? checkInputs(run.program, call.inputs, reading.limits) : undefined;
+    const had = JSON.parse(row.options).hasMaskedInputs ? encode(run.state.inputs ?? null) : values.inputs;
+    const inputs = given && encode(given) !== had ? given : undefined;
+    const canGoOn = run.state.header.ending !== undefined && run.program.isReplayAllowed;
+    // With other inputs it is another effect, and this one has nothing to go on from.
+    if (inputs && row.status === 'completed' && !canGoOn) return { kind: 'start' };
+    const [summary] = await store.readRunSummaries(db, [row.key]);
+    if (summary?.taken_over_by && (inputs || row.status !== 'completed')) throw takenOver(summary);
+
+    const draft = run.state.header.ending && (await draftReplay(db, run, order, manner, inputs !== undefined));
+    if (draft) return { kind: 'replay', run, draft, order, inputs };
+    if (row.status !== 'completed') throw new Refusal('It has no position to go on from.');
+    return {
+      kind: 'ended',
+      row,
+      ending: { status: 'completed', outputJson: values.output ?? 'null', leaves: leavesOf(run.state) },
+    };
+  } catch (error) {
+    if (!(error instanceof Refusal || error instanceof InputError)) throw error;
+    const code = error instanceof InputError ? 'invalid_arguments' : 'replay_refused';
+    const message = `the run ${row.id} of ${row.workflow} cannot go on: ${error.message}`;
+    return {
+      kind: 'refused',
+      failure: { code, message, isPermanent: true, detailsJson: JSON.stringify({ run: row.id }) },
+    };
+  }
+}

@@ -1,0 +1,65 @@
+// What an onward pass starts from, and whether a run from before the journal has stored enough for one.
+import { DRAWING_FUNCTIONS, decode, type ValueMap } from '@stepwell/expressions';
+import { CHILD_ACTION, type Path, type Program, type Step } from '@stepwell/language';
+import { type Prepared, Refusal, type Restart, readsKey, stepsByPath, stepsFrom } from '@stepwell/machine';
+import * as store from '@stepwell/store';
+
+const INSTEAD = 'Replay its items alone with --items-only, or start a new run at a step with --from.';
+
+export interface Restarting extends Omit<Restart, 'until' | 'comparesArguments'> {
+  /** The entry at which the variables were kept. */
+  readonly keptAt: number;
+}
+
+export async function readRestart(
+  db: store.Db,
+  { key, id }: store.OpenRun,
+  program: Program,
+  onward: NonNullable<Prepared['onward']>,
+  totals: readonly store.StepTotal[],
+): Promise<Restarting> {
+  const kept = await store.listKeptVariables(db, key);
+  const at = onward.from === undefined ? 0 : kept.findIndex(({ path }) => path === onward.from);
+  const { path: from = '', entry: keptAt = 0 } = kept[at] ?? {};
+  if (stepsByPath(program).get(from)?.parent !== null) {
+    throw new Refusal(
+      `Run ${id} would go on from its top-level step "${onward.from ?? from}", which the corrected file has moved or renamed. ${INSTEAD}`,
+    );
+  }
+  const gap = await store.readGap(db, key);
+  const lack =
+    gap && keptAt <= gap.until && findLack(stepsFrom(program, from), onward.affected, totals, gap.isReplayed);
+  if (lack) {
+    throw new Refusal(
+      `Run ${id} was stored by an earlier Stepwell, which did not record ${lack}. So its mended items cannot be carried on ` +
+        `without the risk of repeating an effect. ${INSTEAD}`,
+    );
+  }
+  const before = kept.slice(0, at + 1);
+  const variables: ValueMap = new Map(before.flatMap((row) => [...(decode(row.variables) as ValueMap)]));
+  if (!variables.has('args')) variables.set('args', decode((await store.readRunValues(db, id))?.inputs ?? '{}'));
+  return { from, variables, reached: before.map(({ path }) => path), keptAt };
+}
+
+function findLack(steps: Step[], affected: readonly Path[], totals: readonly store.StepTotal[], isReplayed: boolean) {
+  if (isReplayed) return 'what its earlier replays changed';
+  const has = (status: string, path?: Path): boolean =>
+    totals.some((total) => total.status === status && (path ?? total.path) === total.path);
+  const lackOf = (step: Step): string | false | undefined => {
+    const { path, guard } = step;
+    const text = JSON.stringify(step);
+    const draws = DRAWING_FUNCTIONS.some((name) => text.includes(`"kind":"call","name":"${name}"`));
+    if (step.kind !== 'call' || affected.includes(path)) {
+      if (draws) return `the time or the random values that step ${path} used`;
+      if (step.kind === 'call' && readsKey(step)) return `the idempotency key of step ${path}`;
+    }
+    if (guard?.timeoutMs !== undefined && has('cancelled')) return `whether step ${path} timed out`;
+    if (!has('failed', path) && !has('cancelled', path)) return undefined;
+    if (guard?.lock?.timeoutMs !== undefined) return `whether step ${path} got its lock`;
+    if (text.includes('"raiseForStatus"')) return `the responses with an error status at step ${path}`;
+    return (
+      step.kind === 'call' && step.action === CHILD_ACTION && affected.includes(path) && `the children of step ${path}`
+    );
+  };
+  return steps.map(lackOf).find(Boolean);
+}

@@ -1,0 +1,86 @@
+// Finds the approvals that a fork or a correction would otherwise get round.
+import type { Reading } from '@stepwell/engine';
+import { decode, encode, formatCount, toText, type ValueMap } from '@stepwell/expressions';
+import { APPROVE_ACTION, CHILD_ACTION, type Path, type Program } from '@stepwell/language';
+import { type Ask, Refusal, stepsByPath } from '@stepwell/machine';
+import * as store from '@stepwell/store';
+
+/** Stands for the step where an approval is asked again outside the workflow that first asked. */
+const ELSEWHERE = '(approval)';
+
+export interface Approval {
+  readonly run: string;
+  readonly path: Path;
+  readonly input: store.Json | null;
+  /** Its arguments read a secret, so only its own step can compute them. */
+  readonly isDeferred: boolean;
+}
+
+type Passed = Pick<store.Passed, 'entry' | 'path' | 'item'>;
+type Run = Pick<store.OpenRun, 'key' | 'definition'>;
+
+/** The approvals that were given in the run at the attempts that count, and all those in the children of such attempts but `except`. */
+export async function listApprovals(
+  reading: Reading,
+  run: Run,
+  counts: (row: Passed) => boolean,
+  except?: string,
+): Promise<Approval[]> {
+  const { db, definitions } = reading;
+  const { program } = await definitions.get(db, run.definition);
+  const pathsOf = (action: string): Path[] =>
+    program.steps.flatMap((step) => (step.kind === 'call' && step.action === action ? step.path : []));
+  const childPaths = pathsOf(CHILD_ACTION);
+  const all = await store.listApprovalsAndChildren(db, run.key, [...pathsOf(APPROVE_ACTION), ELSEWHERE], childPaths);
+  const rows = all.filter(counts);
+  const own = rows.flatMap(({ path, input }) => {
+    const step = stepsByPath(program).get(path);
+    const isDeferred = step?.kind === 'call' && step.operands !== undefined;
+    return childPaths.includes(path) ? [] : { run: run.key, path, input, isDeferred };
+  });
+
+  const calls = rows.filter(({ path }) => childPaths.includes(path));
+  const keys: (number | undefined)[] = calls.map(({ facts }) => JSON.parse(facts ?? '{}').key);
+  // An attempt from before the journal does not name its child, so every child counts.
+  const children = keys.includes(undefined)
+    ? await store.listChildKeys(db, run.key)
+    : (await store.findChildren(db, run.key, { keys: keys as number[] })).map(({ key }) => key);
+  for (const child of await store.readOpenRuns(
+    db,
+    children.filter((key) => key !== except),
+  ))
+    for (const approval of await listApprovals(reading, child, () => true)) own.push(approval);
+  return own;
+}
+
+/** Whether an attempt was made for this item, for one around or inside it, or outside all fan-outs. */
+export function concerns(name: string | undefined, { item }: Passed): boolean {
+  return item === null || (name !== undefined && (`${name}/`.startsWith(`${item}/`) || item.startsWith(`${name}/`)));
+}
+
+/** One question for each step and rule of who may decide, with the last message that was approved there. */
+export function toAsks(
+  { limits }: Reading,
+  approvals: readonly Approval[],
+  asking: { key: string; program: Program },
+  reason: string,
+): Ask[] {
+  const asks = new Map<string, Ask & { count: number }>();
+  for (const { run, path: given, input, isDeferred } of approvals) {
+    const step = stepsByPath(asking.program).get(given);
+    const isSameStep = step?.kind === 'call' && step.action === APPROVE_ACTION && isDeferred === Boolean(step.operands);
+    const path = run === asking.key && isSameStep ? given : ELSEWHERE;
+    if (input === null || (isDeferred && path === ELSEWHERE))
+      throw new Refusal(
+        `That would get round the approval at step ${given}, which cannot be asked for again. Start a new run.`,
+      );
+    const args = decode(input) as ValueMap;
+    const identity = isDeferred ? input : encode([given, args.get('approvers') ?? null, args.get('allowSelf') ?? null]);
+    const count = (asks.get(identity)?.count ?? 0) + 1;
+    const earlier = count > 1 ? `the last of ${formatCount(count)} approvals was` : 'the approval was';
+    const message = toText(args.get('message') ?? '', limits);
+    if (!isDeferred) args.set('message', message ? `${reason}; ${earlier} for: ${message}` : reason);
+    asks.set(identity, { path, argsJson: encode(args), count });
+  }
+  return Array.from(asks.values(), ({ path, argsJson }) => ({ path, argsJson }));
+}

@@ -1,0 +1,213 @@
+// One plan describes a replay everywhere: on the command line, over HTTP and in the console.
+import type { Draft, Ended } from '@stepwell/engine';
+import { formatCount } from '@stepwell/expressions';
+import type { Path, Program, Step } from '@stepwell/language';
+import { isInHandler, type Mark, pastChildrenOf, pathOfMark, stepsByPath } from '@stepwell/machine';
+import { PlanId } from './plan-id.ts';
+
+const LISTED = 100;
+
+/** Where branches go on. Outside a fan-out, the counts are of the step itself. */
+export interface PlannedStep {
+  readonly step: Path;
+  readonly fanOut: Path | null;
+  dead: number;
+  cancelled: number;
+  /** Items that never began. */
+  unstarted: number;
+}
+
+export interface PlannedRun {
+  readonly id: string;
+  readonly workflow: string;
+  readonly parent: string | null;
+  readonly steps: readonly PlannedStep[];
+  /** The effects after those steps. Whether each runs is known only once the steps before it have. */
+  readonly afterwards: readonly Path[];
+  /** Effects that the run has had or passed by, and that read mended items. Each runs only where it now differs or is new. */
+  readonly later: readonly Path[];
+  /** The run's steps without effects are decided again from this top-level step. */
+  readonly onwardFrom: Path | null;
+  /** The approvals that are asked for again first. */
+  readonly approvals: readonly Path[];
+}
+
+export interface ReplayPlan {
+  /** Give it to a replay as `plan`. */
+  readonly id: string;
+  /** Parents before their children. */
+  readonly runs: readonly PlannedRun[];
+  /** How many more runs it reopens than are listed. */
+  readonly moreRuns: number;
+  /** Of the items of all its runs. */
+  readonly items: Pick<PlannedStep, 'dead' | 'cancelled' | 'unstarted'>;
+  /** What it does not mend, a sentence each. */
+  readonly leftBehind: readonly string[];
+  /** Why it would be refused as it was asked for: later effects need a choice between onward and the items alone. */
+  readonly obstacle: string | null;
+}
+
+type Kind = 'dead' | 'cancelled' | 'unstarted';
+
+const counted = (count: number, thing: string): string => `${formatCount(count)} ${thing}${count === 1 ? '' : 's'}`;
+
+/** Collects a plan, one run at a time. */
+export class PlanBuilder {
+  readonly #id = new PlanId();
+  readonly #runs: (PlannedRun & { readonly depth: number })[] = [];
+  readonly #leftBehind: string[] = [];
+  #obstacle: string | null = null;
+
+  leave(sentence: string): void {
+    this.#leftBehind.push(sentence);
+  }
+
+  /** `deadLeaves` counts all the run's dead items that have a cause of their own. */
+  add(run: Ended, parent: string | null, draft: Draft, approvals: readonly Path[], deadLeaves: number): void {
+    const { row, program, state } = run;
+    const { id, workflow, depth } = row;
+    const { prepared, manner, restart } = draft;
+    const { steps, starts, heldBack } = this.#stepsOf(run, draft);
+    const later = prepared.onward?.later ?? [];
+    for (const path of later) this.#id.add([workflow, path, 'later'], id);
+    for (const { step, items } of state.header.unseen ?? [])
+      if (restart) this.#id.add([workflow, step, 'unseen'], id, items);
+    const afterwards = effectsAfter(program, starts).filter(
+      (path) => !later.includes(path) && !steps.some(({ step }) => step === path),
+    );
+    this.#runs.push({
+      id,
+      workflow,
+      parent,
+      depth,
+      steps,
+      afterwards,
+      later,
+      onwardFrom: restart?.from ?? null,
+      approvals,
+    });
+
+    if (later.length > 0 && manner.mode === undefined) {
+      this.#obstacle ??=
+        `In run ${id}, the ${later.length === 1 ? 'step' : 'steps'} ${later.join(', ')} went on without the failed items, so the replay needs a choice. ` +
+        'With --onward, the mended items are carried on, and each of those steps runs where its arguments now differ or it is new. ' +
+        'With --items-only, the items run and those steps stay as they are.';
+    }
+    const deadLeft = deadLeaves - steps.reduce((sum, step) => sum + (step.fanOut === null ? 0 : step.dead), 0);
+    if (deadLeft > 0)
+      this.leave(`In run ${id}, ${counted(deadLeft, 'dead item')} will stay dead: not chosen, or given up.`);
+    if (heldBack > 0) this.leave(`In run ${id}, ${counted(heldBack, 'cancelled item')} will not go on.`);
+    for (const { step, readers } of prepared.unseen ?? [])
+      if (readers.length > 0) this.leave(`In run ${id}, ${readers.join(', ')} will not see what is mended at ${step}.`);
+    const caught = pastChildrenOf(state).filter(({ key, isCaught }) => isCaught && !prepared.past.includes(-key));
+    if (caught.length > 0)
+      this.leave(
+        `Run ${id} caught the failure of ${counted(caught.length, 'child run')}. Such a child is replayed only by its own id.`,
+      );
+  }
+
+  /** A run that begins afresh. */
+  addFresh({ id, workflow, depth }: Pick<Ended['row'], 'id' | 'workflow' | 'depth'>, program: Program): this {
+    const afterwards = effectsAfter(program, new Map(program.first === null ? [] : [[program.first, true]]));
+    this.#runs.push({
+      id,
+      workflow,
+      parent: null,
+      depth,
+      steps: [],
+      afterwards,
+      later: [],
+      onwardFrom: null,
+      approvals: [],
+    });
+    return this;
+  }
+
+  #stepsOf({ row, program }: Ended, { prepared, left }: Draft) {
+    const { resume, chosen, awaited, stillDead, past, onward } = prepared;
+    const steps = new Map<Path, PlannedStep>();
+    // The steps that branches go on from, and whether they may run the steps inside those.
+    const starts = new Map<Path, boolean>();
+    let heldBack = 0;
+    const count = (step: Path, kind: Kind, member: number | null, many = 1): void => {
+      const line = steps.get(step) ?? { step, fanOut: fanOutOf(program, step), dead: 0, cancelled: 0, unstarted: 0 };
+      steps.set(step, line);
+      line[kind] += many;
+      this.#id.add([row.workflow, step, kind], `${row.id} ${member}`, many);
+    };
+    const isHeldBack = (fork: number, path: Path): boolean => {
+      const step = stepsByPath(program).get(path);
+      return step?.kind === 'fork' && step.onError === 'stop' && Boolean(stillDead.get(fork)?.count);
+    };
+    const reopened = new Set(onward ? past : []);
+    const addMark = (mark: Mark, path: Path | undefined, isDead: boolean, id: number | null): void => {
+      const frame = mark.frames.at(-1);
+      const loop = mark.frames.find(({ kind }) => kind === 'loop');
+      // The branches of a fork that goes on have marks of their own, but the later steps of a graph have none.
+      const isEntered = mark.cursor.kind !== 'join' || (frame?.kind === 'fork' && frame.plan !== undefined);
+      if (path !== undefined)
+        starts.set(loop?.path ?? path, loop !== undefined || isEntered || starts.get(path) === true);
+      if (mark.cursor.kind === 'join' && frame?.kind === 'fork') reopened.add(frame.id);
+      else if (path !== undefined) count(path, isDead ? 'dead' : 'cancelled', id);
+    };
+    if (resume) addMark(resume, pathOfMark(resume), resume.failure !== undefined, null);
+    for (const { fork, path, isDead, parked } of [...chosen, ...awaited]) {
+      if (!isDead && isHeldBack(fork, path)) heldBack += 1;
+      else addMark(parked.mark, pathOfMark(parked.mark) ?? path, isDead, parked.entry.id);
+    }
+    const forks = new Set([...reopened, ...past]);
+    for (const { fork, path, is_item, unstarted } of left) {
+      const step = stepsByPath(program).get(path);
+      if (!is_item || unstarted === 0 || step?.kind !== 'fork' || !forks.has(fork)) continue;
+      if (!reopened.has(fork) || isHeldBack(fork, path)) heldBack += unstarted;
+      else {
+        count(step.bodies[0] ?? path, 'unstarted', fork, unstarted);
+        starts.set(step.bodies[0] ?? path, true);
+      }
+    }
+    return { steps: program.steps.flatMap(({ path }) => steps.get(path) ?? []), starts, heldBack };
+  }
+
+  build(): ReplayPlan {
+    const runs = this.#runs.toSorted((a, b) => a.depth - b.depth).map(({ depth: _, ...run }) => run);
+    const ofItems = runs.flatMap(({ steps }) => steps.filter(({ fanOut }) => fanOut !== null));
+    const total = (kind: Kind): number => ofItems.reduce((sum, step) => sum + step[kind], 0);
+    const more = this.#leftBehind.length - LISTED;
+    return {
+      id: this.#id.toString(),
+      runs: runs.slice(0, LISTED),
+      moreRuns: Math.max(runs.length - LISTED, 0),
+      items: { dead: total('dead'), cancelled: total('cancelled'), unstarted: total('unstarted') },
+      leftBehind: [
+        ...this.#leftBehind.slice(0, LISTED),
+        ...(more > 0 ? [`There are ${formatCount(more)} more of these.`] : []),
+      ],
+      obstacle: this.#obstacle,
+    };
+  }
+}
+
+/** The step and those around it, innermost first. */
+function lineageOf(program: Program, path: Path | null | undefined): Step[] {
+  const step = stepsByPath(program).get(path ?? '');
+  return step ? [step, ...lineageOf(program, step.parent)] : [];
+}
+
+function fanOutOf(program: Program, path: Path): Path | null {
+  return lineageOf(program, path).find((step) => step.kind === 'fork' && step.over)?.path ?? null;
+}
+
+/** The calls that branches may come to from these steps on, each as far as its own branch goes. */
+function effectsAfter(program: Program, starts: ReadonlyMap<Path, boolean>): Path[] {
+  const found = new Set<Path>();
+  for (const [start, isEntered] of starts) {
+    const [first, ...outer] = lineageOf(program, start);
+    const fork = outer.find(({ kind }) => kind === 'fork');
+    for (const step of program.steps.slice(program.steps.indexOf(first as Step))) {
+      const around = lineageOf(program, step.path);
+      const isAhead = (isEntered || !around.includes(first as Step)) && (!fork || around.includes(fork));
+      if (step.kind === 'call' && isAhead && !isInHandler(program, step)) found.add(step.path);
+    }
+  }
+  return program.steps.flatMap(({ path }) => (found.has(path) ? path : []));
+}

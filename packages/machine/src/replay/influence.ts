@@ -1,0 +1,231 @@
+// Which steps can behave differently once failed items are mended. It follows variables forward through the Program, and
+// errs towards "can".
+import { type Expression, rootVariable, walk } from '@stepwell/expressions';
+import type { Path, Program, Step, StepOf } from '@stepwell/language';
+import { stepsByPath } from '../context.ts';
+
+export interface Sources {
+  /** Forks and child calls that will give other results, or other steps that are themselves different now. */
+  readonly steps: ReadonlySet<Path>;
+  /** Those of `steps` whose failure was caught, and may now not happen. */
+  readonly caught?: ReadonlySet<Path>;
+  readonly variables?: readonly string[];
+}
+
+export interface Influence {
+  /** The steps that read something that can differ. */
+  readonly readers: Set<Path>;
+  /** The steps that can run more or less often, because a switch or a list around them can differ. */
+  readonly steered: Set<Path>;
+  /** The steps that an earlier `return` or a caught failure may have kept from running. */
+  readonly gated: Set<Path>;
+}
+
+/** The variables that can differ, and these marks, which no expression can spell. */
+type Differing = Set<string>;
+const LAST_RESULT = '#last';
+/** A `return` may be decided differently, or a failure inside the `try` around here, or a jump. */
+const [RETURN, FAILURE, LOOP_JUMP, STEP_JUMP] = ['#return', '#failure', '#loop', '#jump'];
+
+interface Within {
+  readonly isSteered: boolean;
+  readonly isInTry: boolean;
+}
+
+export function traceInfluence(program: Program, sources: Sources): Influence {
+  return new Tracer(program, sources).trace();
+}
+
+class Tracer {
+  readonly #found: Influence = { readers: new Set(), steered: new Set(), gated: new Set() };
+  readonly #steps: ReadonlyMap<Path, Step>;
+  /** A jump can pass over an assignment, so in a file that has one, no assignment makes a variable sure again. */
+  readonly #hasJumps: boolean;
+  #readCount = 0;
+
+  constructor(
+    private readonly program: Program,
+    private readonly sources: Sources,
+  ) {
+    this.#steps = stepsByPath(program);
+    this.#hasJumps = program.steps.some(({ next }) => next && next.kind !== 'end');
+  }
+
+  trace(): Influence {
+    const { first, steps } = this.program;
+    const order = new Map(steps.map(({ path }, at) => [path, at]));
+    const goesBack = steps.some(({ next }, at) => next?.kind === 'step' && (order.get(next.path) ?? 0) <= at);
+    const run = (differing: Differing): void => this.#list(first, differing, { isSteered: false, isInTry: false });
+    const differing = new Set(this.sources.variables);
+    if (goesBack) repeat(differing, run);
+    else run(differing);
+    return this.#found;
+  }
+
+  #list(first: Path | null, differing: Differing, within: Within): void {
+    for (let step = this.#steps.get(first ?? ''); step; step = this.#steps.get(step.following ?? '')) {
+      const own = step;
+      const isRetried = step.guard?.retry !== undefined && step.kind !== 'call';
+      if (isRetried) repeat(differing, (again) => this.#step(own, again, { ...within, isInTry: true }));
+      else this.#step(own, differing, within);
+      if (isRetried && !within.isInTry) differing.delete(FAILURE);
+    }
+  }
+
+  #step(step: Step, differing: Differing, around: Within): void {
+    const isSteered = around.isSteered || differing.has(LOOP_JUMP) || differing.has(STEP_JUMP);
+    const isGated = differing.has(RETURN) || differing.has(FAILURE);
+    if (isSteered) this.#found.steered.add(step.path);
+    if (isGated) this.#found.gated.add(step.path);
+    const within = { ...around, isSteered };
+    const isUnsure = isSteered || isGated || this.sources.steps.has(step.path);
+    const reads = (...expressions: (Expression | undefined)[]): boolean =>
+      this.#reads(step, expressions, differing, within, isUnsure);
+    const write = (name: string | undefined, differs: boolean): void => {
+      if (name !== undefined && (differs || isUnsure)) differing.add(name);
+      else if (name !== undefined && !this.#hasJumps && !within.isInTry) differing.delete(name);
+    };
+
+    switch (step.kind) {
+      case 'assign':
+        for (const { target, value } of step.assignments) write(target, reads(value));
+        break;
+      case 'return':
+        reads(step.value);
+        if (isUnsure) differing.add(RETURN);
+        break;
+      case 'raise':
+        if ((reads(step.value) || isUnsure) && within.isInTry) differing.add(FAILURE);
+        break;
+      case 'call': {
+        const differs = reads(step.args, ...(step.operands ?? []));
+        write(step.result, differs);
+        write(LAST_RESULT, differs);
+        if (isSteered && within.isInTry) differing.add(FAILURE);
+        break;
+      }
+      case 'block':
+        this.#list(step.first, differing, within);
+        break;
+      case 'switch': {
+        const inside = { ...within, isSteered: reads(...step.cases.map(({ condition }) => condition)) || isUnsure };
+        const before = new Set(differing);
+        for (const { body } of step.cases) {
+          const own = new Set(before);
+          this.#list(body, own, inside);
+          for (const name of own) differing.add(name);
+        }
+        break;
+      }
+      case 'loop': {
+        const differs = reads(step.over.list) || this.sources.steps.has(step.path);
+        const wasJumping = differing.has(LOOP_JUMP);
+        repeat(differing, (own) => {
+          if (differs) for (const name of [step.over.as, step.over.index ?? step.over.as]) own.add(name);
+          this.#list(step.first, own, { ...within, isSteered: isSteered || differs });
+        });
+        if (!wasJumping) differing.delete(LOOP_JUMP);
+        break;
+      }
+      case 'try':
+        this.#try(step, differing, within);
+        break;
+      case 'fork':
+        write(step.result, this.#fork(step, differing, within, reads(step.over?.list, step.over?.key)));
+        if (step.result !== undefined) write(LAST_RESULT, differing.has(step.result));
+        break;
+      default:
+        step.kind satisfies 'nothing' | 'cancel';
+    }
+
+    if (this.sources.caught?.has(step.path)) differing.add(FAILURE);
+    if (step.next && isUnsure)
+      differing.add({ end: RETURN, step: STEP_JUMP, break: LOOP_JUMP, continue: LOOP_JUMP }[step.next.kind]);
+  }
+
+  /** Says whether the expressions read what can differ. What they then change in place can differ too. */
+  #reads(
+    step: Step,
+    expressions: readonly (Expression | undefined)[],
+    differing: Differing,
+    { isInTry }: Within,
+    isUnsure: boolean,
+  ): boolean {
+    let differs = false;
+    const changed: string[] = [];
+    const visit = (part: Expression): void => {
+      differs ||= part.kind === 'variable' && differing.has(part.name);
+      const name = part.kind === 'call' ? rootVariable(part) : undefined;
+      if (name !== undefined) changed.push(name);
+    };
+    for (const expression of expressions) if (expression) walk(expression, visit);
+    if (differs) this.#found.readers.add(step.path);
+    if (differs) this.#readCount += 1;
+    if (differs && isInTry) differing.add(FAILURE);
+    if (differs || isUnsure) for (const name of changed) differing.add(name);
+    return differs;
+  }
+
+  #try(step: StepOf<'try'>, differing: Differing, within: Within): void {
+    const wasFailing = differing.has(FAILURE);
+    // Even without `except`, a `finally` may start after any step of the body.
+    this.#list(step.body, differing, { ...within, isInTry: true });
+    if (step.except) {
+      if (step.except.as !== undefined && differing.has(FAILURE)) differing.add(step.except.as);
+      const own = new Set(differing);
+      this.#list(step.except.body, own, { ...within, isInTry: within.isInTry || step.finally !== undefined });
+      for (const name of own) differing.add(name);
+    }
+    if (!wasFailing && !within.isInTry) differing.delete(FAILURE);
+    if (step.finally !== undefined) this.#list(step.finally, differing, within);
+  }
+
+  /** Says whether its `result` can differ. */
+  #fork(step: StepOf<'fork'>, differing: Differing, within: Within, hasOtherItems: boolean): boolean {
+    const { over, shared, bodies, plan, path } = step;
+    const isSource = this.sources.steps.has(path);
+    let hasOtherResults = hasOtherItems || isSource;
+    repeat(differing, (outer) => {
+      // The steps of a graph pass their results on through the fork itself.
+      const isSteered = within.isSteered || hasOtherItems || (plan !== undefined && outer.size > 0);
+      if (plan && isSteered) for (const name of shared) outer.add(name);
+      for (const body of bodies) {
+        const own = new Set(outer);
+        for (const name of [LAST_RESULT, over?.as, over?.index]) own.delete(name ?? '');
+        if (hasOtherItems && over) own.add(over.as).add(over.index ?? over.as);
+        const inside = { isSteered, isInTry: within.isInTry && step.onError !== 'ignore' };
+        const readsBefore = this.#readCount;
+        this.#list(body, own, inside);
+        this.#reads(step, [step.yield], own, inside, false);
+        // A branch that reads what can differ may also fail, or cease to.
+        const mayFail = this.#readCount > readsBefore || (plan !== undefined && own.size > outer.size);
+        hasOtherResults ||= mayFail || own.has(LAST_RESULT) || own.has(LOOP_JUMP) || own.has(STEP_JUMP);
+        for (const name of [...shared, RETURN]) if (own.has(name)) outer.add(name);
+        if (inside.isInTry && own.has(FAILURE)) outer.add(FAILURE);
+        if (mayFail) for (const name of shared) outer.add(name);
+      }
+    });
+    if (isSource) for (const name of shared) differing.add(name);
+    if (isSource && this.#hasReturn(step)) {
+      differing.add(RETURN);
+      this.#found.readers.add(path);
+    }
+    return hasOtherResults;
+  }
+
+  #hasReturn({ path }: Step): boolean {
+    return this.program.steps.some(
+      (step) => (step.kind === 'return' || step.next?.kind === 'end') && step.path.startsWith(`${path}/`),
+    );
+  }
+}
+
+/** Goes through steps that can run any number of times, until they make nothing more differ. */
+function repeat(differing: Differing, once: (differing: Differing) => void): void {
+  for (let size = -1; size < differing.size; ) {
+    size = differing.size;
+    const own = new Set(differing);
+    once(own);
+    for (const name of own) differing.add(name);
+  }
+}

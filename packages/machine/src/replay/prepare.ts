@@ -1,0 +1,181 @@
+// Works out what a replay would do, and changes nothing. The plan that people see and the replay itself both come from it.
+import { decode, type Value, type ValueMap, withSuggestion } from '@stepwell/expressions';
+import type { Path, Program, Step } from '@stepwell/language';
+import { stepsByPath } from '../context.ts';
+import { checkDependencies } from '../plan/reopen.ts';
+import type { TaskId, Unseen } from '../protocol.ts';
+import { type Branch, type Header, type Mark, ROOT } from '../state/branch.ts';
+import type { State } from '../state/state.ts';
+import { checkPosition, checkStep, findStep, Refusal } from './checks.ts';
+import { pastChildrenOf } from './children.ts';
+import { forksOf, pathOfMark } from './mark.ts';
+import { findOnward, findUnseen, type Onward, onwardFromInputs, type Reach, reviseWith } from './onward.ts';
+import { type Chosen, type ParkedItem, unpark } from './parking.ts';
+import { pastOf } from './past.ts';
+import { stepsFrom } from './region.ts';
+import { type Rewound, rewindAll } from './rewind.ts';
+
+export interface ReplayRequest {
+  readonly items: readonly ParkedItem[];
+  /** For each fork, the dead branches that were not chosen. Those that were given up are not in `count`. */
+  readonly stillDead: ReadonlyMap<number, { readonly count: number; readonly givenUp: number; readonly first: string }>;
+  /** The keys of the chosen children that the run has gone past. */
+  readonly children: readonly TaskId[];
+  /** The run's own branch goes on from where it stopped. It does so anyway for a chosen item of the fork that it stopped at. */
+  readonly isRootChosen: boolean;
+  readonly rewind?: string;
+  readonly isInPlace: boolean;
+  /** Mended items are not carried on through the steps after their forks. */
+  readonly isItemsOnly: boolean;
+  /** It is a child, and its parent now gives it other inputs. */
+  readonly hasNewInputs?: boolean;
+  readonly correction?: { readonly item: number; readonly values: ValueMap };
+  readonly seen: Reach['seen'];
+  /** The Program that the run has had so far. */
+  readonly original: Program;
+}
+
+export interface Prepared extends Pick<ReplayRequest, 'stillDead' | 'correction'>, Pick<Rewound, 'rewound'> {
+  readonly chosen: readonly Chosen[];
+  /** Dead items that a pass which stopped on the way has yet to come to. */
+  readonly awaited: readonly Chosen[];
+  /** The forks and children that the run has gone past, as in HIDDEN.past. */
+  readonly past: readonly number[];
+  /** Where the run's own branch goes on, if it does. */
+  readonly resume?: Mark;
+  readonly target?: Path;
+  /** The values that the correction replaces. */
+  readonly replaced?: ValueMap;
+  readonly onward?: Onward;
+  readonly unseen?: Unseen[];
+  readonly revised?: Header['revised'];
+}
+
+type Run = { readonly program: Program; readonly state: State };
+
+/** Throws a Refusal where the replay cannot be done, and gives nothing where it has nothing to do. */
+export function prepareReplay(program: Program, state: State, request: ReplayRequest): Prepared | undefined {
+  const run = { program, state };
+  const root = state.peek(ROOT) as Branch;
+  const target = request.rewind === undefined ? undefined : findStep(program, request.rewind);
+  const asked = request.items.map(({ parkedJson, ...item }): Chosen => {
+    const { parked, variables } = unpark(decode(parkedJson));
+    return { ...item, parked, variables, stopped: parked.mark };
+  });
+  const { items, rootMark, rewound } = target
+    ? rewindAll(run, asked, root.mark, target)
+    : { items: asked, rootMark: root.mark, rewound: new Map() };
+
+  // A fan-out that a mark is still inside of goes on in place. The run has gone past any other.
+  const isOutdated = outdatedBy(run);
+  const current = items.filter((item) => !isOutdated(item));
+  const inPlace = new Set([...forksOf(rootMark), ...current.flatMap(({ parked }) => forksOf(parked.mark))]);
+  for (const { path } of items) checkStep(program, path, ['fork']);
+  const chosen = current.filter(({ fork }) => inPlace.has(fork) || pastOf(run, fork));
+  const awaited = items.filter((item) => item.isDead && isOutdated(item));
+  const forks = new Set(chosen.map(({ fork }) => fork));
+  const past = [...[...forks].filter((fork) => !inPlace.has(fork)), ...request.children.map((key) => -key)];
+  const isResumed = request.isRootChosen || awaited.length > 0 || forksOf(rootMark).some((fork) => forks.has(fork));
+  const resume = isResumed ? rootMark : undefined;
+
+  const reach = { program, seen: request.seen, stop: root.mark };
+  const revised = reviseWith(reach, request.original, state.header.revised);
+  const { onward, unseen } = carryOn(run, reach, request, past, revised);
+  if (!resume && past.length === 0 && !onward) return undefined;
+  if (target && rewound.size === 0)
+    throw new Refusal(`Nothing that failed can go back to "${target.path}"; a new run can start there with --from.`);
+  if (onward && root.stop && !resume)
+    throw new Refusal(
+      'The run was stopped on its way, so some of its items cannot be carried on alone. Replay all of it, or add --items-only.',
+    );
+  checkNotHeldBack(run, request, chosen);
+  checkMarks(run, request, resume, chosen, past);
+  const { stillDead, correction } = request;
+  const replaced = correction && findReplaced(program, [...chosen, ...awaited], correction);
+  const outcome = { onward, unseen, revised, stillDead, correction, replaced };
+  return { chosen, awaited, past, resume, rewound, target: target?.path, ...outcome };
+}
+
+/** A pass puts the positions of the items in its forks out of date, until it has come to each. */
+function outdatedBy({ program, state }: Run): (item: Chosen) => boolean {
+  const { pass } = state.header;
+  const region = new Set(pass && stepsFrom(program, pass.from).map(({ path }) => path));
+  return ({ parked, path }) => parked.pass !== pass?.number && region.has(path);
+}
+
+function carryOn(
+  run: Run,
+  reach: Reach,
+  { isItemsOnly, hasNewInputs }: ReplayRequest,
+  past: readonly number[],
+  revised: Header['revised'],
+): Pick<Prepared, 'onward' | 'unseen'> {
+  const { program, state } = run;
+  const { unseen = [] } = state.header;
+  const children = pastChildrenOf(state).filter(({ key, isCaught }) => isCaught && past.includes(-key));
+  const isCaught = (step: Step | undefined): boolean =>
+    step?.kind === 'fork' ? step.onError !== 'ignore' : children.some(({ path }) => path === step?.path);
+  const mendedAt = (paths: Path[]) => {
+    for (const path of paths) checkStep(program, path);
+    return new Map(paths.map((path) => [path, isCaught(stepsByPath(program).get(path))]));
+  };
+  const now = [...new Set(past.map((id) => String(pastOf(run, id)?.get('path'))))];
+  const earlier = unseen.flatMap(({ step, items }) => (items > 0 ? step : []));
+  if (hasNewInputs) return { onward: onwardFromInputs(reach, mendedAt([...now, ...earlier]), revised) };
+  if (isItemsOnly) return { unseen: findUnseen(reach, mendedAt(now), unseen) };
+  return now.length + earlier.length > 0 ? { onward: findOnward(reach, mendedAt([...now, ...earlier]), revised) } : {};
+}
+
+function checkNotHeldBack({ program }: Run, { stillDead }: ReplayRequest, chosen: readonly Chosen[]): void {
+  const withDead = new Set(chosen.filter(({ isDead }) => isDead).map(({ fork }) => fork));
+  const held = chosen.find(({ fork, path }) => {
+    const step = stepsByPath(program).get(path);
+    return stillDead.get(fork)?.count && !withDead.has(fork) && step?.kind === 'fork' && step.onError === 'stop';
+  });
+  if (held)
+    throw new Refusal(`"${held.path}" stops at a failure, so its cancelled items go on only with its dead ones.`);
+}
+
+function checkMarks(
+  run: Run,
+  { isInPlace }: ReplayRequest,
+  resume: Mark | undefined,
+  chosen: readonly Chosen[],
+  past: readonly number[],
+): void {
+  const marks = [...(resume ? [resume] : []), ...chosen.map(({ parked }) => parked.mark)];
+  for (const mark of marks) checkPosition(run.program, mark);
+  const [top] = resume?.frames ?? [];
+  if (top?.kind === 'fork' && top.plan) checkDependencies(run.program, run.state, top);
+  const isUndone =
+    marks.some(({ undoneFrom }) => undoneFrom !== undefined) || past.some((id) => pastOf(run, id)?.has('isUndone'));
+  if (isUndone && !isInPlace) {
+    throw new Refusal(
+      'An "except" or a "finally" with effects has run for this failure, and may have undone earlier work. ' +
+        'Start a new run at a step with --from STEP, or go on regardless with --in-place.',
+    );
+  }
+}
+
+function findReplaced(
+  program: Program,
+  chosen: readonly Chosen[],
+  { item, values }: NonNullable<ReplayRequest['correction']>,
+): ValueMap {
+  const { parked, variables } = chosen.find((one) => one.parked.entry.id === item) ?? {};
+  if (!parked || !variables) throw new Refusal('That item belongs to an attempt at its fan-out that was given up.');
+  const step = stepsByPath(program).get(pathOfMark(parked.mark) ?? '');
+  if (parked.mark.cursor.kind === 'join' && step?.kind === 'fork' && step.over) {
+    throw new Refusal(
+      `The item ${parked.item} stopped inside the fan-out "${step.path}". Correct the items that failed there, or add --rewind ${step.path}.`,
+    );
+  }
+  const own = [...variables.keys()].filter((name) => !name.startsWith('#'));
+  return new Map(
+    Array.from(values.keys(), (name): [string, Value] => {
+      if (own.includes(name)) return [name, variables.get(name) ?? null];
+      const lack = `The item ${parked.item} has no variable "${name}" of its own (it has ${own.join(', ')})`;
+      throw new Refusal(withSuggestion(lack, name, own));
+    }),
+  );
+}

@@ -1,0 +1,40 @@
+import { bounded, describe, type Expression, encode, evaluate, ValueError, walk } from '@stepwell/expressions';
+import type { StepOf } from '@stepwell/language';
+import type { Context } from '../context.ts';
+import { computeOperands } from '../deferred.ts';
+import type { Draws } from '../journal/draws.ts';
+import type { TaskId } from '../protocol.ts';
+import { BranchScope } from '../scope.ts';
+import type { Branch } from '../state/branch.ts';
+
+const keyReaders = new WeakMap<StepOf<'call'>, boolean>();
+
+/** Whether the call's arguments can hold its idempotency key. */
+export function readsKey(step: StepOf<'call'>): boolean {
+  let reads = keyReaders.get(step);
+  if (reads !== undefined) return reads;
+  reads = false;
+  const visit = (part: Expression): void => {
+    reads ||= part.kind === 'variable' && part.name === 'step';
+  };
+  for (const expression of step.operands ?? [step.args]) walk(expression, visit);
+  keyReaders.set(step, reads);
+  return reads;
+}
+
+/** A call's arguments as they are stored. A trial makes no change in place. */
+export function argumentsOf(
+  context: Context,
+  branch: Branch,
+  step: StepOf<'call'>,
+  { keyTask, draws, isTrial }: { keyTask: TaskId; draws: Draws; isTrial?: true },
+): string {
+  const { world } = context;
+  const isGiven = readsKey(step) && new BranchScope(context, branch).read('step') === undefined;
+  const given = isGiven ? new Map([['step', new Map([['idempotencyKey', world.idempotencyKey(keyTask)]])]]) : undefined;
+  const scope = new BranchScope(context, branch, given, draws);
+  if (isTrial) scope.edit = () => {};
+  const args = step.operands ? computeOperands(step.operands, scope) : evaluate(step.args, scope);
+  if (!(args instanceof Map)) throw new ValueError(`"args" must be a map, but is ${describe(args)}`);
+  return encode(bounded(args, world.limits));
+}

@@ -1,0 +1,83 @@
+import { sql } from 'kysely';
+import type { Db, Json } from '../tables/index.ts';
+
+/** A child is known to its parent by the key of the call that started it, whichever task waits for it now. */
+const CALL_KEY = sql`coalesce(key_task, parent_task)`;
+
+export interface ChildRef {
+  key: string;
+  id: string;
+  call_key: number;
+}
+
+/** The children that calls with these keys have last had, and those with these ids. */
+export async function findChildren(
+  db: Db,
+  parent: string,
+  { keys = [], ids = [] }: { keys?: readonly number[]; ids?: readonly string[] },
+): Promise<ChildRef[]> {
+  const { rows } = await sql<ChildRef>`
+    (
+      select distinct on (call_key) key, id, ${CALL_KEY} as call_key from stepwell.runs
+      where parent = ${parent} and ${CALL_KEY} = any(${keys}::bigint[]) order by call_key, created_at desc
+    )
+    union select key, id, ${CALL_KEY} from stepwell.runs where id = any(${ids}::text[]) and parent = ${parent}`.execute(
+    db,
+  );
+  return rows;
+}
+
+export async function listChildKeys(db: Db, parent: string): Promise<string[]> {
+  const children = await db.selectFrom('stepwell.runs').select('key').where('parent', '=', parent).execute();
+  return children.map(({ key }) => key);
+}
+
+/** Makes a child answer to another task of its parent. */
+export async function linkChild(db: Db, child: string, task: number, callKey: number): Promise<void> {
+  await db
+    .updateTable('stepwell.runs')
+    .set({ parent_task: task, key_task: callKey })
+    .where('key', '=', child)
+    .execute();
+}
+
+export async function noteReopened(db: Db, run: string, inputs: Json | undefined): Promise<void> {
+  await sql`
+    update stepwell.runs set replayed_at = now(), replayed_with = null, inputs = coalesce(${inputs ?? null}::json, inputs)
+    where key = ${run}`.execute(db);
+}
+
+/** These children count as queued until the replay of the run `top` has come to them, or has ended. */
+export async function noteAwaited(db: Db, children: readonly string[], top: string): Promise<void> {
+  await sql`
+    update stepwell.runs set replayed_at = now(), replayed_with = ${top} where key = any(${children}::uuid[])`.execute(
+    db,
+  );
+}
+
+export async function setTakenOver(db: Db, run: string, fork: string | null): Promise<void> {
+  await db.updateTable('stepwell.runs').set({ taken_over_by: fork }).where('key', '=', run).execute();
+}
+
+export interface DeadCounts {
+  /** In the runs below this one. */
+  inChildren: number;
+  /** Those, here or below, that have died since this run's last replay began. */
+  sinceReplay: number;
+}
+
+/** Counts the dead items that have a cause of their own, and that nobody has given up. */
+export async function countDeadInFamily(db: Db, run: string): Promise<DeadCounts> {
+  const { rows } = await sql<DeadCounts>`
+    with recursive family as (
+      select key, replayed_at from stepwell.runs where key = ${run}
+      union all select runs.key, family.replayed_at from family join stepwell.runs on runs.parent = family.key
+    )
+    select count(*) filter (where key <> ${run}) as "inChildren", count(*) filter (where updated_at >= replayed_at) as "sinceReplay"
+    from family, lateral (
+      select updated_at from stepwell.items
+      where run = family.key and state = 'dead' and is_item and cause is not null and not is_given_up offset 0
+    ) as dead
+    where key <> ${run} or replayed_at is not null`.execute(db);
+  return rows[0] as DeadCounts;
+}

@@ -1,0 +1,3 @@
+export * from './families.ts';
+export * from './journal.ts';
+export * from './parked.ts';

@@ -1,0 +1,114 @@
+// The branches that failed or were cancelled, as a replay chooses among them.
+import { type RawBuilder, sql } from 'kysely';
+import { type ItemFilter, itemCondition } from '../queries/items.ts';
+import { given } from '../queries/rows.ts';
+import type { Db, ItemRow, Json } from '../tables/index.ts';
+
+export type ParkedRow = Pick<ItemRow, 'id' | 'fork' | 'parent' | 'path' | 'state' | 'is_given_up'> & { parked: Json };
+
+const IS_PARKED = sql`state in ('dead', 'cancelled') and parked is not null`;
+
+async function selectParked(db: Db, run: string, condition: RawBuilder<unknown>): Promise<ParkedRow[]> {
+  const { rows } = await sql<ParkedRow>`
+    select id, fork, parent, path, state, is_given_up, parked from stepwell.items
+    where run = ${run} and ${IS_PARKED} and ${condition} order by id`.execute(db);
+  return rows;
+}
+
+/** All but those that were given up. */
+export function listParked(db: Db, run: string): Promise<ParkedRow[]> {
+  return selectParked(db, run, sql`not is_given_up`);
+}
+
+export function readParked(db: Db, run: string, ids: readonly number[]): Promise<ParkedRow[]> {
+  return selectParked(db, run, sql`id = any(${ids}::bigint[])`);
+}
+
+export function listCancelledIn(db: Db, run: string, forks: readonly number[]): Promise<ParkedRow[]> {
+  return selectParked(db, run, sql`state = 'cancelled' and fork = any(${forks}::bigint[])`);
+}
+
+/** Those whose stored text holds one of these. Without any, all. */
+export function listParkedWith(db: Db, run: string, texts: readonly string[] | undefined): Promise<ParkedRow[]> {
+  const holds = sql`exists (select from unnest(${texts}::text[]) as text where strpos(parked::text, text) > 0)`;
+  return selectParked(db, run, texts ? holds : sql`true`);
+}
+
+/** The ids of the parked branches, at any depth, inside these ones. */
+export async function listInside(
+  db: Db,
+  run: string,
+  ids: readonly number[],
+  paths: readonly string[],
+): Promise<number[]> {
+  const { rows } = await sql<{ id: number }>`
+    with recursive above (id, parent) as (
+      select id, parent from stepwell.items where run = ${run} and ${IS_PARKED} and path = any(${paths}::text[])
+      union all
+      select above.id, (select parent from stepwell.items where (run, id) = (${run}, above.parent)) from above
+      where above.parent is not null
+    )
+    select distinct id from above where parent = any(${ids}::bigint[])`.execute(db);
+  return rows.map(({ id }) => id);
+}
+
+/** The ids of the parked items that match. Those that were given up match only by name. */
+export async function listParkedIds(db: Db, run: string, filter: ItemFilter): Promise<number[]> {
+  const { rows } = await sql<{ id: number }>`
+    select id from stepwell.items where run = ${run} and ${IS_PARKED} and is_item and ${itemCondition(filter)}
+      and ${filter.ids ? sql`true` : sql`not is_given_up`}`.execute(db);
+  return rows.map(({ id }) => id);
+}
+
+export async function listGivenUp(db: Db, run: string): Promise<number[]> {
+  const { rows } = await sql<{ id: number }>`
+    select id from stepwell.items where run = ${run} and state in ('dead', 'cancelled') and is_given_up`.execute(db);
+  return rows.map(({ id }) => id);
+}
+
+export interface LeftInFork {
+  fork: number;
+  path: string;
+  is_item: boolean;
+  dead: number;
+  given_up: number;
+  unstarted: number;
+  /** Of the first dead one that is not given up. */
+  first_key: string | null;
+  first_error: Json | null;
+}
+
+/** What these forks hold beside the chosen branches. */
+export async function countLeft(
+  db: Db,
+  run: string,
+  forks: readonly number[],
+  chosen: readonly number[],
+): Promise<LeftInFork[]> {
+  const { rows } = await sql<LeftInFork>`
+    select counts.*, first.key as first_key, first.error as first_error from (
+      select fork, path, is_item,
+        count(*) filter (where state = 'dead' and not is_given_up) as dead,
+        count(*) filter (where state = 'dead' and is_given_up) as given_up,
+        count(*) filter (where state = 'cancelled' and parked is null and not is_given_up) as unstarted,
+        min(id) filter (where state = 'dead' and not is_given_up) as first_id
+      from stepwell.items
+      where run = ${run} and state in ('dead', 'cancelled') and fork in (select unnest(${forks}::bigint[]))
+        and not exists (select from unnest(${chosen}::bigint[]) as chosen where chosen = id)
+      group by fork, path, is_item
+    ) as counts left join stepwell.items as first on (first.run, first.id) = (${run}, first_id)`.execute(db);
+  return rows;
+}
+
+export interface Reparking {
+  readonly run: string;
+  readonly id: number;
+  readonly parked: Json;
+}
+
+export async function repark(db: Db, rows: readonly Reparking[]): Promise<void> {
+  if (rows.length === 0) return;
+  await sql`
+    update stepwell.items as item set parked = given.parked from ${given({ run: 'uuid', id: 'bigint', parked: 'json' }, rows)}
+    where (item.run, item.id) = (given.run, given.id)`.execute(db);
+}
