@@ -7,6 +7,7 @@ import { Table } from '../ui/table.tsx';
 import { count } from '../words.ts';
 
 interface Cause {
+  readonly fanOut?: string;
   readonly stage: string;
   readonly state: string;
   readonly cause: string;
@@ -16,14 +17,17 @@ interface Cause {
 /** Choosing a cause filters the page's items by it. */
 export function Causes<Row extends Cause>({
   rows,
+  hasFanOuts,
   replay,
 }: {
   rows: readonly Row[];
+  /** The rows are of a run with several fan-outs, whose stages may share names. */
+  hasFanOuts?: boolean;
   replay(row: Row): ReactNode;
 }): ReactNode {
   const [chosen] = useQueryParams();
-  const choosing = ({ stage, state, cause }: Row): ReactNode => (
-    <Choose to={{ stage, state, cause }} isBrief>
+  const choosing = ({ fanOut = '', stage, state, cause }: Row): ReactNode => (
+    <Choose to={{ fanOut: hasFanOuts ? fanOut : '', stage, state, cause }} isBrief>
       {cause}
     </Choose>
   );
@@ -34,9 +38,12 @@ export function Causes<Row extends Cause>({
           rows={rows}
           empty=""
           keyOf={(row) => JSON.stringify({ ...row, count: undefined })}
-          isChosen={({ cause, stage }) => cause === chosen.cause && stage === chosen.stage}
+          isChosen={({ fanOut, cause, stage }) =>
+            cause === chosen.cause && stage === chosen.stage && (!chosen.fanOut || fanOut === chosen.fanOut)
+          }
           columns={[
             { title: 'Items', look: 'number', cell: (row) => count(row.count) },
+            ...(hasFanOuts ? [{ title: 'Fan-out', cell: ({ fanOut }: Row) => fanOut }] : []),
             { title: 'Stage', cell: ({ stage }) => stage },
             { title: 'State', cell: ({ state }) => <Badge state={state} /> },
             { title: 'Cause', look: 'wide', cell: choosing },

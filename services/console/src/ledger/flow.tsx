@@ -30,7 +30,7 @@ export function Flow({
         type="button"
         className={`node ${stopped > 0 ? 'bad' : ''}`}
         aria-pressed={name === chosen}
-        onClick={() => change({ stage: name === chosen ? '' : name, cause: '' })}
+        onClick={() => change({ stage: name === chosen ? '' : name, cause: '', fanOut: '' })}
       >
         <strong title={name}>{name}</strong>
         <span className="faint">

@@ -1,9 +1,9 @@
 import type { AttemptRecord, ItemView, RunDetails, RunView, Totals } from '@stepwell/ledger';
 import type { ReactNode } from 'react';
 import { type Page, pathOf, useApi, usePages } from '../api.ts';
+import { Replay } from '../replay/dialog.tsx';
 import { Attempt } from '../run/attempt.tsx';
 import { usePart } from '../run/data.ts';
-import { Replay } from '../run/replay.tsx';
 import { useQueryParams } from '../ui/address.ts';
 import { Badge } from '../ui/badge.tsx';
 import { Choose } from '../ui/choose.tsx';
@@ -20,18 +20,29 @@ const STATES: readonly ItemView['state'][] = ['pending', 'running', 'retry_ready
 
 export const ITEM_COLUMNS: readonly Column<ItemView>[] = [
   { title: 'Stage', cell: ({ stage }) => stage },
-  { title: 'State', cell: ({ state }) => <Badge state={state} /> },
+  {
+    title: 'State',
+    cell: ({ state, isGivenUp }) => (
+      <span className="row tight">
+        <Badge state={state} />
+        {isGivenUp && <Badge state="given up" />}
+      </span>
+    ),
+  },
   { title: 'Attempts', look: 'number', cell: ({ attempts }) => attempts },
   { title: 'Error', look: 'wide', cell: ({ error }) => error && <Brief of={error.message} /> },
   { title: 'Updated', look: 'number', cell: ({ updatedAt }) => <Time at={updatedAt} /> },
 ];
 
+const FAN_OUT_COLUMN: Column<ItemView> = { title: 'Fan-out', cell: ({ fanOut }) => fanOut };
+
 /** One run's items: where they stopped, why, and each one's attempts. */
 export function RunItems({ run, totals }: { run: RunView; totals: Totals }): ReactNode {
-  const [{ stage, state, cause, key, item }] = useQueryParams();
-  const items = usePages<ItemView>(['runs', run.id, 'items'], { stage, state, cause, key }, !run.finishedAt);
+  const [{ fanOut, stage, state, cause, key, item }] = useQueryParams();
+  const items = usePages<ItemView>(['runs', run.id, 'items'], { fanOut, stage, state, cause, key }, !run.finishedAt);
   const steps = usePart<RunDetails>(run, 'steps').data?.steps.map(({ path }) => path) ?? [];
-  const stepsOf = (fanOut: string): string[] => steps.filter((path) => path.startsWith(`${fanOut}/`));
+  const stepsOf = (outer: string): string[] => steps.filter((path) => path.startsWith(`${outer}/`));
+  const hasFanOuts = totals.fanOuts.length > 1;
   // It is read by itself: it may be on a later page, or leave the filter while it is open.
   const cursor = Number(item) > 0 ? Number(item) - 1 : null;
   const alone = item ? pathOf(['runs', run.id, 'items'], { cursor, limit: 1 }) : null;
@@ -39,10 +50,10 @@ export function RunItems({ run, totals }: { run: RunView; totals: Totals }): Rea
   const chosen = found?.find(({ id }) => String(id) === item);
 
   const opening: Column<ItemView> = {
-    title: 'Key',
-    cell: ({ id, key: name, within }) => (
-      <Choose to={{ item: String(id) }} title={name} isBrief>
-        {within === null ? name : `${within}/${name}`}
+    title: 'Item',
+    cell: ({ id, name }) => (
+      <Choose to={{ item: String(id) }} title={`${name} (id:${id})`} isBrief>
+        {name}
       </Choose>
     ),
   };
@@ -58,17 +69,26 @@ export function RunItems({ run, totals }: { run: RunView; totals: Totals }): Rea
       ))}
       <Causes
         rows={totals.causes.map((one) => ({ ...one, state: 'dead' }))}
+        hasFanOuts={hasFanOuts}
         replay={(one) => (
           <Replay
             run={run}
             label="Replay these"
             question={`Replay ${plural(one.count, 'item')} that failed at ${one.stage}?`}
-            filter={{ stage: one.stage, cause: one.cause }}
+            filter={{ fanOut: one.fanOut, stage: one.stage, cause: one.cause }}
             steps={stepsOf(one.fanOut)}
           />
         )}
       />
       <div className="filters">
+        {hasFanOuts && (
+          <Choice
+            name="fanOut"
+            label="Fan-out"
+            clears={['stage', 'cause']}
+            options={totals.fanOuts.map(({ path }) => path)}
+          />
+        )}
         <Choice
           name="stage"
           label="Stage"
@@ -82,7 +102,7 @@ export function RunItems({ run, totals }: { run: RunView; totals: Totals }): Rea
       <Card>
         <PagedTable
           pages={items}
-          columns={[opening, ...ITEM_COLUMNS]}
+          columns={[opening, ...(hasFanOuts ? [FAN_OUT_COLUMN] : []), ...ITEM_COLUMNS]}
           keyOf={({ id }) => id}
           isChosen={(one) => one.id === chosen?.id}
           empty="No item matches."
@@ -99,13 +119,17 @@ function Item({ run, item, steps }: { run: RunView; item: ItemView; steps: reado
     <Replay
       run={run}
       label="Replay this item"
-      question={`Replay ${item.key}?`}
-      filter={{ items: [item.key], stage: item.stage }}
+      question={`Replay ${item.name}?`}
+      filter={{ items: [item.id] }}
       steps={steps}
     />
   );
   return (
-    <Drawer name="item" title={item.key} actions={replay}>
+    <Drawer name="item" title={item.name} actions={replay}>
+      <p className="padded faint">
+        It is id:{item.id}, in {item.fanOut}.
+        {item.isGivenUp && ' It has been given up, so only “Replay this item” runs it again.'}
+      </p>
       <Loaded from={events}>
         {(rows) =>
           rows.length === 0 ? (

@@ -80,6 +80,7 @@ function WithKey({ sought }: { sought: string }): ReactNode {
             cell: ({ run, id, key }) => <RunAt id={run} href={toItems(run, { key, item: id })} />,
           },
           { title: 'Workflow', cell: ({ workflow }) => workflow },
+          { title: 'Item', cell: ({ name }) => <Brief of={name} /> },
           ...ITEM_COLUMNS,
         ]}
       />

@@ -1,12 +1,13 @@
 import type { ReactNode } from 'react';
 import { pathOf, post } from '../api.ts';
+import { Replay } from '../replay/dialog.tsx';
 import { Action } from '../ui/action.tsx';
-import { plural } from '../words.ts';
-import type { Shown } from './data.ts';
-import { Replay } from './replay.tsx';
+import { type Shown, useDeadInChildren } from './data.ts';
 import { Signal } from './why.tsx';
 
-export function RunActions({ run, details, totals }: Shown): ReactNode {
+export function RunActions(shown: Shown): ReactNode {
+  const { run, details, totals } = shown;
+  const deadInChildren = useDeadInChildren(shown);
   if (!run.finishedAt) {
     const cancel = (): Promise<string> =>
       post(pathOf(['runs', run.id, 'cancel'])).then(() => 'The run is being cancelled.');
@@ -19,11 +20,8 @@ export function RunActions({ run, details, totals }: Shown): ReactNode {
       </>
     );
   }
-  const dead = totals.causes.reduce((sum, cause) => sum + cause.count, 0);
+  const isWhole = run.status === 'completed' && totals.dead + deadInChildren + run.unseen.length === 0;
   // A rejected run never began, so it has nothing to go on from.
-  if (run.status === 'rejected' || (run.status === 'completed' && dead === 0)) return null;
-  const cancelled = totals.fanOuts.reduce((sum, { states }) => sum + (states.cancelled ?? 0), 0);
-  const items = [dead > 0 && plural(dead, 'failed item'), cancelled > 0 && plural(cancelled, 'cancelled item')];
-  const question = `Replay ${items.filter(Boolean).join(' and ') || 'this run from where it stopped'}?`;
-  return <Replay run={run} label="Replay" question={question} steps={details.steps.map(({ path }) => path)} />;
+  if (run.status === 'rejected' || isWhole) return null;
+  return <Replay run={run} label="Replay" question="Replay this run?" steps={details.steps.map(({ path }) => path)} />;
 }

@@ -1,4 +1,4 @@
-import type { AttemptRecord } from '@stepwell/ledger';
+import type { AttemptRecord, StepView } from '@stepwell/ledger';
 import type { ReactNode } from 'react';
 import { pathOf, useApi } from '../api.ts';
 import { Badge } from '../ui/badge.tsx';
@@ -6,21 +6,24 @@ import { Disclosure } from '../ui/disclosure.tsx';
 import { Loaded } from '../ui/layout.tsx';
 import { Time, Value } from '../ui/values.tsx';
 import { duration } from '../words.ts';
+import { stateOf } from './standing.ts';
 
 /** Its input and output are read only once it is opened. */
 export function Attempt({
   run,
   attempt,
+  step,
   isFirst,
 }: {
   run: string;
   attempt: AttemptRecord;
+  step?: StepView;
   isFirst: boolean;
 }): ReactNode {
   const { status, item, path, durationMs, at, entry, error } = attempt;
   const summary = (
     <>
-      <Badge state={status} />
+      <Badge state={stateOf(attempt, step)} />
       <span className="brief">
         {[path.split('/').at(-1), item !== null && `[${item}]`, attempt.attempt && `attempt ${attempt.attempt}`]
           .filter(Boolean)

@@ -27,6 +27,12 @@ export function useRun(id: string): { data: Run | undefined; error: Error | null
   return { data, error };
 }
 
+/** Counting them reads the whole family, so it is done when the run has ended, and is not polled. */
+export function useDeadInChildren({ run, details }: Shown): number {
+  const isAsked = run.finishedAt !== null && details.children.length > 0;
+  return usePart<{ inChildren: number }>(isAsked ? run : undefined, 'dead', false).data?.inChildren ?? 0;
+}
+
 export function usePart<T>(
   run: RunView | undefined,
   part: string,

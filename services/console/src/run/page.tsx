@@ -5,14 +5,15 @@ import { pathOf } from '../api.ts';
 import { RunItems } from '../ledger/run-items.tsx';
 import { RUN_COLUMNS, Status } from '../runs/columns.tsx';
 import { useLastSegment, useQueryParams } from '../ui/address.ts';
-import { Card, Empty, Facts, Loaded, Notice, Page, Tabs } from '../ui/layout.tsx';
+import { Card, Empty, Facts, Loaded, Page, Tabs } from '../ui/layout.tsx';
 import { Table } from '../ui/table.tsx';
 import { Brief, RunLink, Source, Time, Value } from '../ui/values.tsx';
-import { between, plural } from '../words.ts';
+import { between } from '../words.ts';
 import { RunActions } from './actions.tsx';
 import { type Shown, usePart, useRun } from './data.ts';
 import { RunGraph } from './graph.tsx';
 import { Logs } from './logs.tsx';
+import { Notices } from './notices.tsx';
 import { StepPanel } from './step.tsx';
 import { Timeline } from './timeline.tsx';
 import { Why } from './why.tsx';
@@ -59,7 +60,7 @@ function Body(shown: Shown): ReactNode {
   return (
     <>
       {!run.finishedAt && <Why run={run} />}
-      <Problems {...shown} />
+      <Notices {...shown} />
       <Facts
         of={{
           Submitted: <Time at={run.createdAt} />,
@@ -124,38 +125,6 @@ function Body(shown: Shown): ReactNode {
           ),
         }}
       />
-    </>
-  );
-}
-
-function Problems({ run: { id, error }, details: { diagnostics }, totals }: Shown): ReactNode {
-  const dead = totals.fanOuts.reduce((sum, { states }) => sum + (states.dead ?? 0), 0);
-  const toDead = dead > 0 && (
-    <Link href={pathOf(['runs', id], { tab: 'items', state: 'dead' })}>See {plural(dead, 'failed item')}</Link>
-  );
-  return (
-    <>
-      {error ? (
-        <Notice tone="bad">
-          <span>
-            <strong>{error.line === null ? error.code : `${error.step} (line ${error.line})`}: </strong>
-            {error.message.slice(0, 1000)}
-          </span>
-          {toDead}
-        </Notice>
-      ) : (
-        toDead && <Notice tone="wait">{toDead}</Notice>
-      )}
-      {diagnostics.length > 0 && (
-        <details className="notice wait">
-          <summary>{plural(diagnostics.length, 'diagnostic')}</summary>
-          {diagnostics.map(({ path, message }) => (
-            <p key={path + message}>
-              <strong>{path}:</strong> {message}
-            </p>
-          ))}
-        </details>
-      )}
     </>
   );
 }

@@ -1,4 +1,4 @@
-import type { StepView } from '@stepwell/ledger';
+import type { AttemptView, StepView } from '@stepwell/ledger';
 import type { Counts } from '../ui/badge.tsx';
 import type { Shown } from './data.ts';
 
@@ -46,7 +46,17 @@ export function standingOf({ run, details, totals }: Shown, path: string): Stand
 }
 
 /** A step that holds others counts as completed once it has begun, so one that ran once takes its state from them. */
-export function countsOf(shown: Shown, { path, counts }: StepView): Counts {
+export function countsOf(shown: Shown, { path, counts: { replayed, ...counts } }: StepView): Counts {
   const isOnce = counts.completed === 1 && Object.keys(counts).length === 1;
-  return isOnce ? { [standingOf(shown, path).state ?? 'completed']: 1 } : counts;
+  const present = isOnce ? { [standingOf(shown, path).state ?? 'completed']: 1 } : counts;
+  return replayed ? { ...present, [beforeReplay('failed')]: replayed } : present;
+}
+
+/** No tone has such a state, so what is past is shown in grey. */
+const beforeReplay = (status: string): string => `${status} before a replay`;
+
+/** A mended fan-out's own failure is past too, though a replay went on from its items and not from it. */
+export function stateOf({ status, isReplayed }: AttemptView, step?: StepView): string {
+  const isMended = status === 'failed' && step?.counts.replayed && !step.counts.failed;
+  return isReplayed || isMended ? beforeReplay(status) : status;
 }

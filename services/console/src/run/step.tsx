@@ -20,12 +20,15 @@ export function StepPanel({ path, ...shown }: Shown & { path: string }): ReactNo
   const step = details.steps.find((one) => one.path === path);
   const line = step?.line ?? definition.diagram.nodes.find((node) => node.path === path)?.line;
   const inside = stepsInside(details.steps, path);
-  const failures = (step?.counts.failed ?? 0) + (step?.counts.retried ?? 0);
-  const isCrowded = failures > 0 && (step?.counts.completed ?? 0) > 1;
-  const [wantsAll, setWantsAll] = useState(false);
+  const { completed = 0, failed = 0, retried = 0, replayed = 0 } = step?.counts ?? {};
+  const failures = failed + retried + replayed;
+  const isCrowded = failures > 0 && completed > 1;
+  const [choice, setChoice] = useState<boolean>();
+  // A step that has been mended does not open on its old failures.
+  const wantsAll = choice ?? (replayed > 0 && failed === 0);
   const query = { path, limit: PAGE, failed: isCrowded && !wantsAll ? 1 : null };
   // In a busy step, each refresh would replace the attempt that is being read.
-  const isHeld = !run.finishedAt && failures + (step?.counts.completed ?? 0) > PAGE;
+  const isHeld = !run.finishedAt && failures + completed > PAGE;
   const attempts = usePages<AttemptRecord>(['runs', run.id, 'attempts'], query, !run.finishedAt && !isHeld);
   const hasItems = totals.fanOuts.some((fanOut) => [path, inside[0]?.path].includes(fanOut.path));
   return (
@@ -59,14 +62,16 @@ export function StepPanel({ path, ...shown }: Shown & { path: string }): ReactNo
       )}
       {!step && <Empty>The run has not reached this step.</Empty>}
       {isCrowded && (
-        <label className="row padded">
-          <input type="checkbox" checked={!wantsAll} onChange={() => setWantsAll(!wantsAll)} /> Only the{' '}
-          {plural(failures, 'attempt')} that failed
+        <label className="option padded">
+          <input type="checkbox" checked={!wantsAll} onChange={() => setChoice(!wantsAll)} /> Only the{' '}
+          {plural(failures, 'attempt')} that failed{replayed > 0 && ', before a replay or since'}
         </label>
       )}
       <Loaded from={attempts}>
         {(rows) =>
-          rows.map((attempt, at) => <Attempt key={attempt.entry} run={run.id} attempt={attempt} isFirst={at === 0} />)
+          rows.map((attempt, at) => (
+            <Attempt key={attempt.entry} run={run.id} attempt={attempt} step={step} isFirst={at === 0} />
+          ))
         }
       </Loaded>
       <More pages={attempts} />

@@ -6,7 +6,7 @@ import { Choose } from '../ui/choose.tsx';
 import { Table } from '../ui/table.tsx';
 import { between, duration } from '../words.ts';
 import type { Shown } from './data.ts';
-import { countsOf } from './standing.ts';
+import { countsOf, stateOf } from './standing.ts';
 
 const MAX_ATTEMPTS = 500;
 
@@ -31,19 +31,18 @@ export function Timeline({ chosen, ...shown }: Shown & { chosen?: string }): Rea
       !run.finishedAt &&
       Object.keys(counts).some((state) => ['busy', 'wait'].includes(toneOf(state)) && state !== 'retried');
     const [from, to] = [Date.parse(startedAt ?? ''), isOpen || !finishedAt ? end : Date.parse(finishedAt)];
-    const tone = isOpen ? 'busy' : own.length > 0 ? 'idle' : counts.failed ? 'bad' : counts.completed ? 'good' : 'idle';
+    // Where attempts are drawn they give the colour, unless all that they hold is failures from before a replay.
+    const isDrawn = own.some((attempt) => stateOf(attempt, step) === attempt.status);
+    const tone = isOpen ? 'busy' : isDrawn ? 'idle' : counts.failed ? 'bad' : counts.completed ? 'good' : 'idle';
     return (
       <span className="track">
         {startedAt && bar('all', from, to, tone, duration(to - from))}
-        {own.map(({ entry, at, durationMs, status, attempt }) =>
-          bar(
-            entry,
-            Date.parse(at) - durationMs,
-            Date.parse(at),
-            toneOf(status),
-            `Attempt ${attempt ?? 1}: ${status}, ${duration(durationMs)}`,
-          ),
-        )}
+        {own.map((one) => {
+          const { entry, at, durationMs, attempt } = one;
+          const state = stateOf(one, step);
+          const title = `Attempt ${attempt ?? 1}: ${state}, ${duration(durationMs)}`;
+          return bar(entry, Date.parse(at) - durationMs, Date.parse(at), toneOf(state), title);
+        })}
       </span>
     );
   };

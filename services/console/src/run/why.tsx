@@ -51,8 +51,8 @@ function Answer({ run, step, subject, wantsText, count = 1 }: Reason): ReactNode
       <p className="message">{subject}</p>
       {count > 1 && (
         <Field
-          label="Only the item with this key"
-          hint="Empty is all of them. The message above is the first one's; the others' may differ."
+          label="Only the item with this name"
+          hint="Its path as listed, such as south/0, or its id, such as id:17. Empty is all of them. The message above is the first one's; the others' may differ."
         >
           {(id) => <input id={id} name="item" />}
         </Field>

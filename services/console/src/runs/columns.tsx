@@ -9,9 +9,19 @@ export function Status({ run }: { run: RunView }): ReactNode {
   return <Badge state={run.isCancelling ? 'cancelling' : run.status} />;
 }
 
-function detailOf({ error, progress }: RunView): ReactNode {
+function Related({ how, id }: { how: string; id: string }): ReactNode {
+  return (
+    <span className="brief">
+      {how} <RunLink id={id} />
+    </span>
+  );
+}
+
+function detailOf({ error, progress, takenOverBy, unseen }: RunView): ReactNode {
   const part = progress.at(-1);
+  if (takenOverBy) return <Related how="taken over by" id={takenOverBy} />;
   if (error) return <Brief of={error.step ? `${error.step}: ${error.message}` : error.message} />;
+  if (unseen.length > 0) return <Brief of={unseen.map(({ message }) => message).join(' ')} />;
   if (!part) return null;
   const { done, failed, running, total } = part;
   return (
@@ -27,7 +37,10 @@ export const RUN_COLUMNS: readonly Column<RunView>[] = [
   { title: 'Status', cell: (run) => <Status run={run} /> },
   { title: 'Workflow', cell: ({ workflow }) => <Brief of={workflow} /> },
   { title: 'Progress or error', look: 'wide', cell: detailOf },
-  { title: 'Trigger', cell: ({ trigger, parent }) => trigger?.kind ?? (parent ? 'parent' : '') },
+  {
+    title: 'Trigger',
+    cell: ({ trigger, parent }) => (parent ? <Related how="child of" id={parent} /> : trigger?.kind),
+  },
   { title: 'Submitted', look: 'number', cell: ({ createdAt }) => <Time at={createdAt} /> },
   { title: 'Took', look: 'number', cell: ({ startedAt, finishedAt }) => between(startedAt, finishedAt) },
 ];

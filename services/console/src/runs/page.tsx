@@ -1,13 +1,14 @@
 import type { QueueView, RunView, WorkflowView } from '@stepwell/ledger';
 import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
-import { pathOf, post, useList, usePages } from '../api.ts';
+import { useList, usePages } from '../api.ts';
 import { Action } from '../ui/action.tsx';
 import { useQueryParams } from '../ui/address.ts';
 import { Choice } from '../ui/fields.tsx';
 import { Card, Page } from '../ui/layout.tsx';
 import { type Column, PagedTable } from '../ui/table.tsx';
 import { plural } from '../words.ts';
+import { sendAll } from './bulk.ts';
 import { RUN_COLUMNS } from './columns.tsx';
 
 const STATUSES: readonly RunView['status'][] = [
@@ -20,17 +21,6 @@ const STATUSES: readonly RunView['status'][] = [
   'rejected',
 ];
 
-/** Does it to each in turn. Those that are refused do not stop the rest. */
-async function toEach(runs: readonly RunView[], verb: 'cancel' | 'replay', done: string): Promise<string> {
-  const refusals: string[] = [];
-  for (const { id } of runs)
-    await post(pathOf(['runs', id, verb])).catch(({ message }) => refusals.push(`${id}: ${message}`));
-  const summary = `${done} ${plural(runs.length - refusals.length, 'run')}.`;
-  if (refusals.length > 0)
-    throw new Error([`${summary} ${refusals.length} could not be:`, ...refusals.slice(0, 5)].join('\n'));
-  return summary;
-}
-
 export function RunsPage(): ReactNode {
   const [{ workflow, status }] = useQueryParams();
   const pages = usePages<RunView>(['runs'], { workflow, status });
@@ -41,6 +31,8 @@ export function RunsPage(): ReactNode {
   const chosen = shown.filter(({ id }) => ids.includes(id));
   const unfinished = chosen.filter(({ finishedAt }) => !finishedAt);
   const stopped = chosen.filter((run) => run.status === 'failed' || run.status === 'cancelled');
+  const replayable = stopped.filter(({ takenOverBy }) => !takenOverBy);
+  const takenOver = stopped.length - replayable.length;
 
   const choosing: Column<RunView> = {
     look: 'narrow',
@@ -87,12 +79,16 @@ export function RunsPage(): ReactNode {
         <div className="row end">
           <Action
             label="Replay selected"
-            obstacle={stopped.length === 0 && 'Select failed or cancelled runs.'}
-            question={`Replay ${plural(stopped.length, 'run')}?`}
+            obstacle={replayable.length === 0 && 'Select failed or cancelled runs that no fork has taken over.'}
+            question={`Replay ${plural(replayable.length, 'run')}?`}
             confirm="Replay"
-            perform={() => toEach(stopped, 'replay', 'Replayed')}
+            perform={() => sendAll('/replays', replayable, 'Replayed')}
           >
-            <p>Each goes on from what failed. Steps that have finished do not run again.</p>
+            <p>
+              Each goes on from what failed, and a parent and its children go on together. Steps that have finished do
+              not run again.
+            </p>
+            {takenOver > 0 && <p>This leaves out {plural(takenOver, 'run')} that a fork has taken over.</p>}
           </Action>
           <Action
             label="Cancel selected"
@@ -100,7 +96,7 @@ export function RunsPage(): ReactNode {
             obstacle={unfinished.length === 0 && 'Select runs that have not ended.'}
             question={`Cancel ${plural(unfinished.length, 'run')}?`}
             confirm="Cancel them"
-            perform={() => toEach(unfinished, 'cancel', 'Cancelled')}
+            perform={() => sendAll('/cancellations', unfinished, 'Cancelled')}
           >
             <p>Their running steps and child runs are stopped. Their “finally” steps still run.</p>
           </Action>

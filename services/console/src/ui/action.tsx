@@ -18,6 +18,8 @@ interface ActionProps {
   readonly needs?: Role;
   /** Why it cannot be done now. */
   readonly obstacle?: string | null | false;
+  /** Until then, the dialog cannot be confirmed. */
+  readonly isReady?: boolean;
 }
 
 /** A button that changes something, after which all that is shown is read again. */
@@ -30,6 +32,7 @@ export function Action({
   look,
   needs = 'run',
   obstacle,
+  isReady = true,
 }: ActionProps): ReactNode {
   const [isAsking, setAsking] = useState(false);
   const reason = useMay(needs) ? obstacle : `This needs a token with the role "${needs}".`;
@@ -71,7 +74,7 @@ export function Action({
             <button type="button" onClick={() => setAsking(false)}>
               Go back
             </button>
-            <button type="submit" className={look ?? 'primary'} disabled={isPending}>
+            <button type="submit" className={look ?? 'primary'} disabled={isPending || !isReady}>
               {confirm}
             </button>
           </footer>

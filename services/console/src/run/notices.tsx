@@ -1,0 +1,79 @@
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import { pathOf } from '../api.ts';
+import { Replay } from '../replay/dialog.tsx';
+import { Notice } from '../ui/layout.tsx';
+import { RunLink } from '../ui/values.tsx';
+import { count, plural } from '../words.ts';
+import { type Shown, useDeadInChildren } from './data.ts';
+
+/** What has gone wrong in a run, and what it has left undone. */
+export function Notices(shown: Shown): ReactNode {
+  const { run, details, totals } = shown;
+  const { id, error, takenOverBy, unseen } = run;
+  const { diagnostics, unreadSignals, steps } = details;
+  const deadInChildren = useDeadInChildren(shown);
+  const toDead = totals.dead > 0 && (
+    <Link href={pathOf(['runs', id], { tab: 'items', state: 'dead' })}>See {plural(totals.dead, 'failed item')}</Link>
+  );
+  return (
+    <>
+      {takenOverBy && (
+        <Notice tone="wait">
+          <span>
+            The fork <RunLink id={takenOverBy} /> has taken this run over, and does the rest of its work.
+          </span>
+        </Notice>
+      )}
+      {error ? (
+        <Notice tone="bad">
+          <span>
+            <strong>{error.line === null ? error.code : `${error.step} (line ${error.line})`}: </strong>
+            {error.message.slice(0, 1000)}
+          </span>
+          {toDead}
+        </Notice>
+      ) : (
+        toDead && <Notice tone="wait">{toDead}</Notice>
+      )}
+      {deadInChildren > 0 && (
+        <Notice tone="wait">
+          <span>Its child runs have {plural(deadInChildren, 'failed item')}.</span>
+          <Link href={pathOf(['runs', id], { tab: 'children' })}>See the children</Link>
+        </Notice>
+      )}
+      {unseen.length > 0 && (
+        <Notice tone="wait">
+          <span>{unseen.map(({ message }) => message).join('\n')}</span>
+          <span className="row">
+            <Replay
+              run={run}
+              label="Replay onward"
+              question="Carry the mended items on?"
+              mode="onward"
+              steps={steps.map(({ path }) => path)}
+            />
+          </span>
+        </Notice>
+      )}
+      {unreadSignals.length > 0 && (
+        <Notice tone="wait">
+          Signals that no step read:{' '}
+          {unreadSignals
+            .map((one) => (one.count > 1 ? `${one.name} (${count(one.count)} times)` : one.name))
+            .join(', ')}
+        </Notice>
+      )}
+      {diagnostics.length > 0 && (
+        <details className="notice wait">
+          <summary>{plural(diagnostics.length, 'diagnostic')}</summary>
+          {diagnostics.map(({ path, message }) => (
+            <p key={path + message}>
+              <strong>{path}:</strong> {message}
+            </p>
+          ))}
+        </details>
+      )}
+    </>
+  );
+}
