@@ -20,6 +20,34 @@ steps:
         fetch: ${get('page${n}?fails=${n < 2 ? 1 : 0}', 'retry: 1')}
         save: ${get('saved')}
   done: {return: "\${args.size}"}`,
+  'workflows/tour.yaml': `steps:
+  regions:
+    parallel:
+      in: [north, south]
+      as: region
+      key: \${region}
+      onError: continue
+      steps:
+        shops:
+          parallel:
+            in: [closed]
+            as: shop
+            onError: continue
+            steps:
+              visit: ${get("${region}-${shop}?status=${shop == 'closed' ? 404 : 200}")}`,
+  'workflows/feed.yaml': `steps:
+  each:
+    parallel:
+      in: [0, 1, 2]
+      as: n
+      onError: ignore
+      steps:
+        read: ${get('${run.id}-row${n}?fails=${n == 1 ? 1 : 0}', 'retry: 1, result: row')}
+      yield: \${row.body}
+      result: rows
+  load: ${get("${run.id}-load-${list.contains(rows, null) ? 'part' : 'all'}")}`,
+  'workflows/parent.yaml':
+    'steps: {child: {call: workflow.run, args: {name: "${args.name}", inputs: "${args.inputs}"}}}',
   'workflows/ask.yaml': `steps:
   note: {call: sys.log, args: {message: "\${args.text}"}}
   ask: {call: human.approve, args: {message: "\${args.text}"}, result: answer}
@@ -50,6 +78,12 @@ describe.runIf(chromiumPath).sequential('the console', () => {
     await click('button', button, dialog);
     await dialog.waitFor({ state: 'hidden' });
   };
+  const ended = async (workflow, inputs, id) => {
+    await service.sdk.start(workflow, inputs, { id });
+    await service.sdk.waitAll([id]);
+  };
+  const counts = (...keys) => keys.map((key) => site.witness.count(key));
+  const canConfirm = () => page.getByRole('dialog').getByRole('button', { name: 'Replay', exact: true }).isEnabled();
 
   test('a run is started, fails, and completes once its failed items are replayed', async ({ expect }) => {
     await click('link', 'Workflows');
@@ -72,10 +106,106 @@ describe.runIf(chromiumPath).sequential('the console', () => {
     await seeStatus('completed');
     expect(['page0', 'page2', 'saved'].map((key) => site.witness.count(key))).toEqual([2, 1, 5]);
 
+    // The mended fan-out is completed, and its failures are past ones.
+    await click('button', 'Graph');
+    await page.locator('.node.good', { hasText: /^each.*· completed5 completed$/ }).waitFor();
     await click('button', 'Timeline');
+    await see('2 failed before a replay', row('fetch'));
+    const badges = (step) => row(step).first().locator('.badge').allTextContents();
+    expect(await badges('each')).toEqual(['1 completed', '1 failed before a replay']);
+    await click('button', 'fetch');
+    await card('each/fetch').locator('summary', { hasText: 'failed before a replay' }).first().waitFor();
+    expect(await page.locator('main .bad').count()).toBe(0);
+
     await click('button', 'done');
     await page.getByText('Variables', { exact: true }).click();
     await see('"size": 5');
+  });
+
+  test('one item among namesakes is corrected and replayed alone', async ({ expect }) => {
+    await ended('tour', {}, 'tour');
+    await page.goto('/console/runs/tour');
+    await click('link', 'See 2 failed items');
+    await click('button', 'south/0');
+    await click('button', 'Replay this item');
+    await see('regions/shops/visit runs for 1 failed item', card('Plan'));
+    await see('1 dead item will stay dead', card('Plan'));
+
+    await page.getByLabel('Correct a variable').fill('shoq');
+    await page.getByLabel('New value').fill('open');
+    await see('The value has to be JSON');
+    expect(await canConfirm()).toBe(false);
+    await page.getByLabel('New value').fill('"open"');
+    await see('did you mean "shop"?', card('Plan'));
+    expect(await canConfirm()).toBe(false);
+    await page.getByLabel('Correct a variable').fill('shop');
+    await confirm('Replay south/0?', 'Replay');
+    await service.sdk.waitAll(['tour']);
+    expect(counts('north-closed', 'north-open', 'south-closed', 'south-open')).toEqual([1, 0, 1, 1]);
+
+    await service.ok('runs/tour/items/recover', { action: 'dead-letter', reason: 'gone', items: ['north/0'] });
+    await page.goto('/console/runs/tour?tab=items');
+    await see('given up', row('north/0'));
+  });
+
+  test('later effects need a choice, and items that were replayed alone are then carried onward', async ({
+    expect,
+  }) => {
+    await ended('feed', {}, 'feed');
+    await page.goto('/console/runs/feed');
+    await click('button', 'Replay');
+    await see('each/read runs for 1 failed item', card('Plan'));
+    await see('load runs where its arguments now differ', card('Plan'));
+    expect(await canConfirm()).toBe(false);
+    await page.getByRole('radio', { name: /^Items only/ }).check();
+    await see('load will not see what is mended at each', card('Plan'));
+    await confirm('Replay this run?', 'Replay');
+    await see('Step load has not seen 1 mended item of each.');
+    expect(counts('feed-row1', 'feed-load-all')).toEqual([2, 0]);
+
+    await click('button', 'Replay onward');
+    await see('load runs where its arguments now differ', card('Plan'));
+    const sent = page.waitForRequest((request) => request.postData()?.includes('"plan"'));
+    await confirm('Carry the mended items on?', 'Replay');
+    expect((await sent).postDataJSON()).toEqual({ onward: true, plan: expect.stringMatching(/^plan-./) });
+    await page.getByText('has not seen').waitFor({ state: 'hidden' });
+    await seeStatus('completed');
+    expect(counts('feed-row0', 'feed-row1', 'feed-load-part', 'feed-load-all')).toEqual([1, 2, 1, 1]);
+  });
+
+  test("a completed run is replayed onward for its child's failed item", async ({ expect }) => {
+    await ended('parent', { name: 'feed', inputs: {} }, 'above');
+    const [{ id: child }] = (await service.ok('runs/above/steps')).children;
+    await page.goto('/console/runs/above');
+    await see('Its child runs have 1 failed item.');
+    await click('button', 'Replay');
+    await see('of feed, a child of above', card('Plan'));
+    await page.getByRole('radio', { name: /^Onward/ }).check();
+    await confirm('Replay this run?', 'Replay');
+    await page.getByText('Its child runs have').waitFor({ state: 'hidden' });
+    await service.sdk.waitAll(['above']);
+    expect(counts(`${child}-row0`, `${child}-row1`, `${child}-load-all`)).toEqual([1, 2, 1]);
+  });
+
+  test('a selection is replayed as families, without the runs that forks have taken over', async ({ expect }) => {
+    site.witness.broken.add('page0');
+    await ended('parent', { name: 'pages', inputs: { size: 1 } }, 'family');
+    await ended('pages', { size: 1 }, 'forked');
+    site.witness.broken.clear();
+    await service.ok('runs/forked/replay?wait=30', { from: 'each', id: 'heir' });
+    await page.goto('/console/runs/forked');
+    await page.getByRole('link', { name: 'heir' }).waitFor();
+    expect(await page.getByRole('button', { name: 'Replay' }).count()).toBe(0);
+
+    const before = site.witness.count('page0');
+    await page.goto('/console/runs?status=failed');
+    for (const text of ['taken over by heir', 'child of family']) await row(text).getByRole('checkbox').check();
+    await page.getByLabel('Select family', { exact: true }).check();
+    await click('button', 'Replay selected');
+    await see('This leaves out 1 run that a fork has taken over.');
+    await confirm('Replay 2 runs?', 'Replay');
+    expect(await service.sdk.waitAll(['family'])).toMatchObject([{ status: 'completed' }]);
+    expect(site.witness.count('page0') - before).toBe(1);
   });
 
   test('a waiting run is approved from the keyboard, and its text stays text', async ({ expect }) => {
@@ -137,10 +267,15 @@ describe.runIf(chromiumPath).sequential('the console', () => {
     expect(await row('nap').count()).toBe(2);
   });
 
-  test('a fan-out is not completed while its items wait, and a rejected run offers no replay', async ({ expect }) => {
+  test('a fan-out is not completed while its items wait, an unread signal shows, and a rejected run offers no replay', async ({
+    expect,
+  }) => {
     await service.sdk.start('gate', {}, { id: 'open' });
     await page.goto('/console/runs/open?tab=timeline');
     await see('waiting', row('each'));
+    await service.ok('runs/open/signals/stray', {});
+    await service.ok('runs/open/cancel', {});
+    await see('Signals that no step read: stray');
     await service.api('workflows/gate/runs', { body: { id: 'refused' } });
     await page.goto('/console/runs/refused');
     await see('its bucket of 1 is empty');
