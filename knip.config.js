@@ -12,6 +12,7 @@ export default {
         'test/bench/*.mjs',
         'test/chaos/workspace/actions/*.mjs',
         'test/fixtures/dump/{make,workspace/actions/*}.mjs',
+        'test/fixtures/replay/make.mjs',
         'test/support/preload/*.mjs',
       ],
       // The benchmark's peers are a package of their own, which only the benchmark installs.

@@ -49,7 +49,7 @@ describe.concurrent('approvers', () => {
   test('a fork and a replay count both starters', async ({ expect }) => {
     const { run } = await waiting(await as.ann.start('ask', { allowSelf: false }));
     await as.cy.reject(run);
-    for (const how of [{ from: 'a' }, {}]) {
+    for (const how of [{}, { from: 'a' }]) {
       const again = await waiting(await as.bob.replay(run, how));
       for (const sdk of [as.ann, as.bob]) await expect(sdk.approve(again.run)).rejects.toMatchObject(FORBIDDEN);
       await as.cy.approve(again.run);

@@ -207,9 +207,10 @@ describe('graph files', () => {
     await asked(id, 'to answer "Name it"');
     await service.ok(`runs/${id}/approve`, { feedback: 'Tides' });
     expect((await ended(id)).output).toBe('Tides: draft 1 shorter (2)');
-    expect(await service.sdk.result((await service.sdk.replay(id, { from: 'done' })).id)).toBe(
-      'Tides: draft 1 shorter (2)',
-    );
+    const fork = await service.sdk.replay(id, { from: 'done' });
+    await asked(fork.id, 'Is draft 1 shorter');
+    await service.ok(`runs/${fork.id}/approve`, {});
+    expect(await service.sdk.result(fork.id)).toBe('Tides: draft 1 shorter (2)');
   });
 
   test('fail without waiting for a person, and replay only the failed step', async ({ expect }) => {

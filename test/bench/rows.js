@@ -4,6 +4,7 @@ import { until } from '../support/until.js';
 import { bullmq, dbos, stepwell } from './contenders.js';
 import { median, printRatio, printSamples, turnAbout, undisturbed } from './figures.js';
 import { range } from './peers/serve.js';
+import { replay } from './replay.js';
 import { startUp } from './start-up.js';
 import { fanOut, latency, manyRuns } from './work.js';
 
@@ -141,6 +142,8 @@ export const ROWS = {
     printSamples('1,000 runs of 10 steps without Redis, in steps a second', samples);
     printRatio('Stepwell to BullMQ alone', samples.Stepwell, samples['BullMQ alone'], { least: 0.7 });
   },
+
+  replay,
 
   'start-up': startUp,
 };

@@ -79,7 +79,7 @@ describe.each(MODES.filter(canRun))('on %s', (mode) => {
         expect(mended).toMatchObject({
           status: 'completed',
           error: null,
-          output: id === 'ignore' ? run.output : bodies(id, 100),
+          output: bodies(id, 100),
         });
         const events = (await service.ok(`runs/${id}/items/${dead[2].id}/events`)).data;
         expect(events.map(({ path, status }) => `${path} ${status}`)).toEqual([
@@ -203,12 +203,17 @@ describe.each(MODES.filter(canRun))('on %s', (mode) => {
       const file = (a) =>
         `steps: {t: {try: {parallel: {in: [0, 1, 2], as: n, concurrencyLimit: 1, onError: continue, steps: {a: ${a}}}}, except: {as: e}}}`;
       await fail('undone', file('{raise: down}'), []);
-      await service.sdk.replay('undone', { source: file('{call: sys.sleep, args: {seconds: 1h}}') });
+      await service.sdk.replay('undone', { source: file('{call: sys.sleep, args: {seconds: 1h}}'), itemsOnly: true });
       expect(await refusal('undone', { source: file('{assign: {x: 1}}') })).toMatch(/^409 .*has not ended/);
       await service.sdk.cancel('undone');
       await service.sdk.result('undone');
       expect(await states('undone')).toEqual([{ cancelled: 1, dead: 2 }]);
-      await replay('undone', { source: file('{assign: {x: 1}}') });
+      await service.sdk.replay('undone', { source: file('{call: sys.sleep, args: {seconds: 1h}}'), onward: true });
+      await until(async () => (await states('undone'))[0].running);
+      await service.sdk.cancel('undone');
+      expect((await service.ok('runs/undone?wait=80')).status).toBe('cancelled');
+      expect(await states('undone')).toEqual([{ cancelled: 1, dead: 2 }]);
+      expect((await replay('undone', { source: file('{assign: {x: 1}}') })).status).toBe('completed');
       expect(await states('undone')).toEqual([{ completed: 3 }]);
     });
 

@@ -234,3 +234,8 @@ interface Placement extends Position {
 
 export type Step = Placement & Operation;
 export type StepOf<Kind extends Step['kind']> = Extract<Step, { kind: Kind }>;
+
+/** The paths of the steps that call this action. */
+export function callsOf({ steps }: Program, action: string): Path[] {
+  return steps.flatMap((step) => (step.kind === 'call' && step.action === action ? step.path : []));
+}

@@ -86,7 +86,7 @@ export function buildTimeline(
   };
   const note = (path: string, what: Count, count: number, from: Date | null, to: Date | null): void => {
     for (const view of lineage(path).map(viewOf)) {
-      if (view.path === path) view.counts[what] = (view.counts[what] ?? 0) + count;
+      if (view.path === path && count > 0) view.counts[what] = (view.counts[what] ?? 0) + count;
       if (from) view.startedAt = earliest(view.startedAt, from.toISOString());
       if (to) view.finishedAt = latest(view.finishedAt, to.toISOString());
     }
@@ -94,15 +94,14 @@ export function buildTimeline(
 
   for (const { path, status, is_replayed, count, started_at, finished_at } of history) {
     const isPast = status === 'failed' && (is_replayed || mended.has(path));
-    if (isPast || !is_replayed) note(path, isPast ? 'replayed' : status, count, started_at, finished_at);
+    // What a replay has done again is counted once, and still says when the step began.
+    note(path, isPast ? 'replayed' : status, isPast || !is_replayed ? count : 0, started_at, finished_at);
   }
   // Any step but a call or a graph's node is recorded as completed when it begins, also if it then fails.
   for (const { path, counts } of views.values()) {
     const [step, parent] = lineage(path);
     if (step?.kind === 'call' || (parent?.kind === 'fork' && parent.plan)) continue;
-    // A fork that a replay goes on inside does not begin again.
-    const { completed: begun = 0, failed = 0, replayed = 0 } = counts;
-    const completed = begun - failed - (step?.kind === 'fork' ? 0 : replayed);
+    const completed = (counts.completed ?? 0) - (counts.failed ?? 0);
     if (completed > 0) counts.completed = completed;
     else delete counts.completed;
   }

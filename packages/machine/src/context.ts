@@ -95,8 +95,8 @@ export class Context {
     this.raise(branch, failure);
   }
 
-  noteFailure({ item, entry, isQuiet }: Branch, failure: StepFailure): void {
-    if (!isQuiet) this.result.failures.push({ failure, item: item ?? null, entry: entry?.id ?? null });
+  noteFailure({ item, entry }: Branch, failure: StepFailure): void {
+    this.result.failures.push({ failure, item: item ?? null, entry: entry?.id ?? null });
   }
 
   raise(branch: Branch, failure: StepFailure): void {

@@ -133,8 +133,11 @@ function begin(context: Context, branch: Branch, step: Step, isEntering: boolean
   }
   state.header.steps += 1;
   passStep(context, branch, step);
+  if (branch.mark && (step.kind === 'assign' || step.kind === 'loop' || step.kind === 'fork'))
+    branch.mark.isAltered = true;
   const isNode = step.parent === branch.origin?.fork && context.step(step.parent, 'fork').plan !== undefined;
-  const isCounted = branch.isQuiet || (!branch.origin && journal?.visited.has(step.path));
+  const isCounted = branch.isRevisiting;
+  branch.isRevisiting = undefined;
   if (step.kind !== 'call' && !isNode && !isCounted)
     result.visits.set(step.path, (result.visits.get(step.path) ?? 0) + 1);
   (EXECUTE[step.kind] as Execute<Step>)(context, branch, step);

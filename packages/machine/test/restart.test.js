@@ -65,7 +65,14 @@ function steps(depth, repeats) {
     shared: fc.constant(SHARED),
     concurrencyLimit: fc.constantFrom(1, 2, 9),
     onError: fc.constantFrom('stop', 'continue', 'ignore'),
-    result: maybe(fc.constant('list')),
+    result: fc.constant('list'),
+    yield: maybe(fc.constantFrom('${n}', '${list[9].x}')),
+  };
+  // Only `yield` or a call can fill a `result`.
+  const fillable = (parallel) => {
+    const bodies = parallel.branches ?? [parallel.steps];
+    const hasCall = bodies.some((body) => Object.values(body).some((step) => step?.call));
+    return parallel.yield || hasCall ? parallel : { ...parallel, result: undefined };
   };
   const items = small(3).map((count) => `\${array.range(${count})}`);
   return list(
@@ -73,17 +80,22 @@ function steps(depth, repeats) {
       leaf,
       fc.record({ for: fc.record({ in: items, as: fc.constant('n'), steps: inner('loop') }), retry, timeout }),
       fc.record({
-        parallel: fc.record({
-          ...fork,
-          in: items,
-          as: fc.constant('own'),
-          index: fc.constant('i'),
-          key: maybe(fc.constant('k${i}')),
-          steps: inner('fan-out'),
-        }),
+        parallel: fc
+          .record({
+            ...fork,
+            in: items,
+            as: fc.constant('own'),
+            index: fc.constant('i'),
+            key: maybe(fc.constant('k${i}')),
+            steps: inner('fan-out'),
+          })
+          .map(fillable),
         timeout,
       }),
-      fc.record({ parallel: fc.record({ ...fork, branches: fc.array(inner(undefined), { maxLength: 3 }) }), retry }),
+      fc.record({
+        parallel: fc.record({ ...fork, branches: fc.array(inner(undefined), { maxLength: 3 }) }).map(fillable),
+        retry,
+      }),
       fc.record({
         try: block,
         except: maybe(block.map((body) => ({ as: 'map', ...body }))),

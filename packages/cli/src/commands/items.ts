@@ -34,11 +34,11 @@ export function items(settings: Settings, id: string, options: ItemsOptions): Pr
 
 function itemsTable(rows: readonly ItemView[]): string {
   const cells = rows.map(({ id, name, stage, state, isGivenUp, attempts, error }) =>
-    [name, `id:${id}`, stage, isGivenUp ? `${state}, given up` : state, String(attempts), error?.message ?? ''].map(
+    [name, stage, isGivenUp ? `${state}, given up` : state, String(attempts), `id:${id}`, error?.message ?? ''].map(
       oneLine,
     ),
   );
-  return section(['Item', 'Id', 'Stage', 'State', 'Attempts', 'Error'], cells);
+  return section(['Item', 'Stage', 'State', 'Attempts', 'Id', 'Error'], cells);
 }
 
 function totalsTables({ fanOuts, causes }: Totals): string {

@@ -2,8 +2,8 @@ import { encode, type ValueMap } from '@stepwell/expressions';
 import { Refusal, type State } from '@stepwell/machine';
 import {
   allowLongWork,
+  clearForPass,
   type Db,
-  dropKeptVariables,
   linkChild,
   lockFamilies,
   lockTasks,
@@ -185,7 +185,7 @@ export class Checkpoint {
     // A cached state may be from before the run's end.
     surroundings.cache.take(row.key);
     await noteReopened(db, row.key, inputs && encode(shownInputs(program, inputs)));
-    if (draft.restart) await dropKeptVariables(db, row.key, draft.restart.keptAt);
+    if (draft.restart) await clearForPass(db, row.key, draft.restart.keptAt, draft.restart.paths);
     Object.assign(row, {
       definition: order.definition ?? row.definition,
       finished_at: null,

@@ -1,5 +1,5 @@
 import { decode, type ValueMap } from '@stepwell/expressions';
-import { CHILD_ACTION, type Path, type Program } from '@stepwell/language';
+import { CHILD_ACTION, callsOf, type Path, type Program } from '@stepwell/language';
 import {
   childAt,
   EVERY_CHILD,
@@ -10,7 +10,6 @@ import {
   Refusal,
   type Replay,
   type State,
-  stepsByPath,
 } from '@stepwell/machine';
 import * as store from '@stepwell/store';
 import { choose } from './choose.ts';
@@ -64,11 +63,10 @@ export async function draftReplay(
   const { left, ...choice } = await choose(db, row.key, program, order, forksOf(state.stoppedAt));
   const totals = await store.totalHistory(db, row.key);
   // A child that failed may have had some of its effects.
-  const isChildCall = (path: Path): boolean => {
-    const step = stepsByPath(original).get(path);
-    return step?.kind === 'call' && step.action === CHILD_ACTION;
-  };
-  const seen = new Set(totals.flatMap(({ path, status }) => (status === 'completed' || isChildCall(path) ? path : [])));
+  const childCalls = callsOf(original, CHILD_ACTION);
+  const seen = new Set(
+    totals.flatMap(({ path, status }) => (status === 'completed' || childCalls.includes(path) ? path : [])),
+  );
   const past = pastChildrenOf(state).filter(({ key, isUnseen }) => order.children?.[key] || (isUnseen && !isItemsOnly));
   const { correction, rewind } = order;
   const prepared = prepareReplay(program, state, {

@@ -1,6 +1,6 @@
 // Gives a run that is in an onward pass its journal, from Postgres.
 import { decode, encode, type ValueMap } from '@stepwell/expressions';
-import type { Program } from '@stepwell/language';
+import { CHILD_ACTION, callsOf, type Program } from '@stepwell/language';
 import {
   type Facts,
   Journal,
@@ -51,11 +51,13 @@ export async function loadJournal(
 
 async function readJournal(db: store.Db, scope: store.JournalScope, program: Program, state: State): Promise<Journal> {
   const paths = new Set(scope.paths);
-  const calls = (await store.listJournalCalls(db, scope)).map(({ item_id, facts, ...call }) => ({
-    ...call,
-    item: item_id,
-    facts: facts === null ? NO_FACTS : (JSON.parse(facts) as Facts),
-  }));
+  const calls = (await store.listJournalCalls(db, scope, callsOf(program, CHILD_ACTION))).map(
+    ({ item_id, facts, ...call }) => ({
+      ...call,
+      item: item_id,
+      facts: facts === null ? NO_FACTS : (JSON.parse(facts) as Facts),
+    }),
+  );
   const notes = (await store.listJournalNotes(db, scope)).map(
     ({ entry, kind, item_id, path, facts }) =>
       ({ entry, kind, item: item_id, path, facts: JSON.parse(facts) }) as NoteOf<Note['kind']>,
@@ -64,7 +66,6 @@ async function readJournal(db: store.Db, scope: store.JournalScope, program: Pro
     calls: calls.filter(({ path, facts: { purpose } }) => (purpose ? purpose === 'ask' : paths.has(path))),
     notes,
     items: (await store.listJournalItems(db, scope)).map(toPastItem),
-    visited: new Set((await store.totalHistory(db, scope.run)).map(({ path }) => path)),
   });
 }
 

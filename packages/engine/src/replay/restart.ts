@@ -9,6 +9,8 @@ const INSTEAD = 'Replay its items alone with --items-only, or start a new run at
 export interface Restarting extends Omit<Restart, 'until' | 'comparesArguments'> {
   /** The entry at which the variables were kept. */
   readonly keptAt: number;
+  /** The steps that the pass can come to. */
+  readonly paths: readonly Path[];
 }
 
 export async function readRestart(
@@ -26,9 +28,9 @@ export async function readRestart(
       `Run ${id} would go on from its top-level step "${onward.from ?? from}", which the corrected file has moved or renamed. ${INSTEAD}`,
     );
   }
+  const steps = stepsFrom(program, from);
   const gap = await store.readGap(db, key);
-  const lack =
-    gap && keptAt <= gap.until && findLack(stepsFrom(program, from), onward.affected, totals, gap.isReplayed);
+  const lack = gap && keptAt <= gap.until && findLack(steps, onward.affected, totals, gap.isReplayed);
   if (lack) {
     throw new Refusal(
       `Run ${id} was stored by an earlier Stepwell, which did not record ${lack}. So its mended items cannot be carried on ` +
@@ -38,7 +40,7 @@ export async function readRestart(
   const before = kept.slice(0, at + 1);
   const variables: ValueMap = new Map(before.flatMap((row) => [...(decode(row.variables) as ValueMap)]));
   if (!variables.has('args')) variables.set('args', decode((await store.readRunValues(db, id))?.inputs ?? '{}'));
-  return { from, variables, reached: before.map(({ path }) => path), keptAt };
+  return { from, variables, reached: before.map(({ path }) => path), keptAt, paths: steps.map(({ path }) => path) };
 }
 
 function findLack(steps: Step[], affected: readonly Path[], totals: readonly store.StepTotal[], isReplayed: boolean) {

@@ -1,7 +1,7 @@
 // Finds the approvals that a fork or a correction would otherwise get round.
 import type { Reading } from '@stepwell/engine';
 import { decode, encode, formatCount, toText, type ValueMap } from '@stepwell/expressions';
-import { APPROVE_ACTION, CHILD_ACTION, type Path, type Program } from '@stepwell/language';
+import { APPROVE_ACTION, CHILD_ACTION, callsOf, type Path, type Program } from '@stepwell/language';
 import { type Ask, Refusal, stepsByPath } from '@stepwell/machine';
 import * as store from '@stepwell/store';
 
@@ -28,10 +28,13 @@ export async function listApprovals(
 ): Promise<Approval[]> {
   const { db, definitions } = reading;
   const { program } = await definitions.get(db, run.definition);
-  const pathsOf = (action: string): Path[] =>
-    program.steps.flatMap((step) => (step.kind === 'call' && step.action === action ? step.path : []));
-  const childPaths = pathsOf(CHILD_ACTION);
-  const all = await store.listApprovalsAndChildren(db, run.key, [...pathsOf(APPROVE_ACTION), ELSEWHERE], childPaths);
+  const childPaths = callsOf(program, CHILD_ACTION);
+  const all = await store.listApprovalsAndChildren(
+    db,
+    run.key,
+    [...callsOf(program, APPROVE_ACTION), ELSEWHERE],
+    childPaths,
+  );
   const rows = all.filter(counts);
   const own = rows.flatMap(({ path, input }) => {
     const step = stepsByPath(program).get(path);

@@ -24,7 +24,8 @@ export function heldOf(context: Context, parent: Branch, frame: ForkFrame, row: 
   if (!parkedJson) return { state, isGivenUp, stopsAt: row.hasBegun ? undefined : {} };
   const { parked, variables } = unpark(decode(parkedJson));
   const round = roundAt(parked.mark.frames, (name) => variables.get(name));
-  return { state, isGivenUp, stopsAt: { path: pathOfMark(parked.mark), round } };
+  const { failure: first, keyTask: key } = parked.mark;
+  return { state, isGivenUp, failure: first, stopsAt: { path: pathOfMark(parked.mark), round, key } };
 }
 
 /** An item that was given up ends where it stood then, even if that step would now succeed. */
@@ -32,8 +33,10 @@ export function haltIfGivenUp(context: Context, branch: Branch, path: Path): boo
   const { stopsAt } = branch.held ?? {};
   if (!stopsAt || branch.stop) return false;
   const isThere = stopsAt.path === undefined || (stopsAt.path === path && stopsAt.round === roundOf(context, branch));
-  if (isThere) halt(context, branch, path);
-  return isThere;
+  if (!isThere) return false;
+  branch.reusedKey = stopsAt.key;
+  halt(context, branch, path);
+  return true;
 }
 
 export function halt(context: Context, branch: Branch, path: Path): void {

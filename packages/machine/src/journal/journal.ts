@@ -14,8 +14,6 @@ export interface JournalContents {
   readonly calls: readonly PastCall[];
   readonly notes: readonly NoteOf<Note['kind']>[];
   readonly items: readonly PastItem[];
-  /** The steps without an effect that the run's history already counts. */
-  readonly visited: ReadonlySet<Path>;
 }
 
 const BITS = 30;
@@ -38,7 +36,6 @@ function group<Key, One>(map: Map<Key, One[]>, key: Key, one: One): void {
 export class Journal {
   /** By entry. The driver adds those that the state waits for, and may drop any. */
   readonly outcomes = new Map<number, () => Outcome>();
-  readonly visited: ReadonlySet<Path>;
   readonly version: number | undefined;
   readonly #calls = new Map<number, PastCall>();
   readonly #rowsByItem = new Map<number | null, Row[]>();
@@ -51,9 +48,8 @@ export class Journal {
   constructor(
     private readonly program: Program,
     private readonly state: State,
-    { calls, notes, items, visited }: JournalContents,
+    { calls, notes, items }: JournalContents,
   ) {
-    this.visited = visited;
     this.version = state.header.pass?.version;
     for (const call of calls) this.#calls.set(call.entry, call);
     for (const row of [...calls, ...notes]) group(this.#rowsByItem, row.item, row);

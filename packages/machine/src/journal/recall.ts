@@ -46,7 +46,7 @@ export function findModel(
   const isHandled = branch.frames.some(
     (frame) => frame.kind === 'try' || (frame.kind === 'guard' && context.step(frame.path).guard?.retry),
   );
-  return candidates.find(({ status }) => status === 'completed' || !isHandled);
+  return candidates.find(({ status }) => status !== 'failed' || !isHandled);
 }
 
 export function findCall(

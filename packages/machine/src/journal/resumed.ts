@@ -44,6 +44,8 @@ export function applyResumed(context: Context, journal: Journal, branch: Branch,
   const [earlier] = isLastChance ? [] : journal.calls(item, path, {});
   if (earlier && earlier.entry < note.entry && earlier.status !== 'cancelled') return false;
   journal.use(note);
+  // A rewind leaves the call that was cut off here, and its child with it.
+  if (earlier && earlier.entry < note.entry && note.facts.rewind !== undefined) journal.use(earlier);
 
   const { key, drawn, place, rewind, forks = [], correctionJson } = note.facts;
   // A call whose arguments may have changed must not pass for the one that was cut off.

@@ -57,13 +57,18 @@ function laterEffects(reach: Reach, { readers, steered, gated }: Influence): Pat
   return program.steps.filter((step) => step.kind === 'call' && isLater(step)).map(({ path }) => path);
 }
 
-/** Gives nothing where no step can tell the difference. */
-export function findOnward(reach: Reach, mended: Mended, revised: Header['revised']): Onward | undefined {
+/** Gives nothing where no step can tell the difference. `altered` are steps whose handlers have set variables for a failure. */
+export function findOnward(
+  reach: Reach,
+  mended: Mended,
+  altered: readonly Path[],
+  revised: Header['revised'],
+): Onward | undefined {
   const { program } = reach;
   const influence = trace(program, mended);
   const isNeeded = [...mended].some(([path, isCaught]) => isCaught || stepsByPath(program).get(path)?.kind === 'call');
-  if (influence.readers.size === 0 && !isNeeded) return undefined;
-  const from = firstAround(program, mended.keys());
+  if (influence.readers.size + altered.length === 0 && !isNeeded) return undefined;
+  const from = firstAround(program, [...mended.keys(), ...altered]);
   const later = new Set([...laterEffects(reach, influence), ...revisedEffects(reach, from, revised)]);
   return { from, affected: [...influence.readers], later: [...later] };
 }

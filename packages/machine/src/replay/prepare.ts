@@ -80,11 +80,15 @@ export function prepareReplay(program: Program, state: State, request: ReplayReq
 
   const reach = { program, seen: request.seen, stop: root.mark };
   const revised = reviseWith(reach, request.original, state.header.revised);
-  const { onward, unseen } = carryOn(run, reach, request, past, revised);
+  const altered = [
+    { mark: resume, path: resume?.frames[0]?.path },
+    ...chosen.map(({ stopped: mark, path }) => ({ mark, path })),
+  ].flatMap(({ mark, path }) => (mark?.isAltered && mark.undoneFrom === undefined && path !== undefined ? path : []));
+  const { onward, unseen } = carryOn(run, reach, request, { past, altered: [...new Set(altered)] }, revised);
   if (!resume && past.length === 0 && !onward) return undefined;
   if (target && rewound.size === 0)
     throw new Refusal(`Nothing that failed can go back to "${target.path}"; a new run can start there with --from.`);
-  if (onward && root.stop && !resume)
+  if (onward && wasStopped(state.header) && !resume)
     throw new Refusal(
       'The run was stopped on its way, so some of its items cannot be carried on alone. Replay all of it, or add --items-only.',
     );
@@ -94,6 +98,11 @@ export function prepareReplay(program: Program, state: State, request: ReplayReq
   const replaced = correction && findReplaced(program, [...chosen, ...awaited], correction);
   const outcome = { onward, unseen, revised, stillDead, correction, replaced };
   return { chosen, awaited, past, resume, rewound, target: target?.path, ...outcome };
+}
+
+/** By a cancel, or by a failure of the run as a whole, such as its timeout. */
+function wasStopped({ ending }: Header): boolean {
+  return ending?.status === 'cancelled' || (ending?.status === 'failed' && ending.failure.path === undefined);
 }
 
 /** A pass puts the positions of the items in its forks out of date, until it has come to each. */
@@ -107,7 +116,7 @@ function carryOn(
   run: Run,
   reach: Reach,
   { isItemsOnly, hasNewInputs }: ReplayRequest,
-  past: readonly number[],
+  { past, altered }: { past: readonly number[]; altered: readonly Path[] },
   revised: Header['revised'],
 ): Pick<Prepared, 'onward' | 'unseen'> {
   const { program, state } = run;
@@ -123,7 +132,8 @@ function carryOn(
   const earlier = unseen.flatMap(({ step, items }) => (items > 0 ? step : []));
   if (hasNewInputs) return { onward: onwardFromInputs(reach, mendedAt([...now, ...earlier]), revised) };
   if (isItemsOnly) return { unseen: findUnseen(reach, mendedAt(now), unseen) };
-  return now.length + earlier.length > 0 ? { onward: findOnward(reach, mendedAt([...now, ...earlier]), revised) } : {};
+  if (now.length + earlier.length + altered.length === 0) return {};
+  return { onward: findOnward(reach, mendedAt([...now, ...earlier]), altered, revised) };
 }
 
 function checkNotHeldBack({ program }: Run, { stillDead }: ReplayRequest, chosen: readonly Chosen[]): void {

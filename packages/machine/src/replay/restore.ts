@@ -38,6 +38,7 @@ function restore(context: Context, branch: Branch, mark: Mark): void {
   branch.cursor = cursor.kind === 'execute' || cursor.kind === 'admit' ? { kind: 'enter', path: cursor.path } : cursor;
   branch.reusedKey = mark.keyTask;
   branch.reusedDraws = mark.drawn;
+  branch.isRevisiting = (cursor.kind === 'enter' && mark.failure?.path === cursor.path) || undefined;
   branch.assigned = mark.assigned;
   const frame = branch.frames.at(-1);
   if (frame?.kind === 'fork' && cursor.kind === 'join') reopenFork(context, branch, frame);

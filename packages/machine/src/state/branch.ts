@@ -152,6 +152,8 @@ export interface Mark {
   isCaught?: true;
   /** The index of the outermost frame whose handler has had an effect since. */
   undoneFrom?: number;
+  /** A handler has set variables since, which only a pass can take back. */
+  isAltered?: true;
   /** A call that was cancelled, and did not fail, keeps its idempotency key. So does any that has a child run. */
   keyTask?: TaskId;
   /** What the arguments of that call drew. */
@@ -184,7 +186,7 @@ export interface Held {
   readonly failure?: StepFailure;
   readonly isGivenUp?: true;
   /** Without a path, it had not begun. */
-  readonly stopsAt?: { readonly path?: Path; readonly round?: string };
+  readonly stopsAt?: { readonly path?: Path; readonly round?: string; readonly key?: TaskId };
 }
 
 /** One line of control: the run's own, or one of a fork's. Plain JSON of bounded size; values live in variables. */
@@ -202,6 +204,8 @@ export interface Branch {
   assigned?: Assigned;
   /** The fan-outs and children that it had gone past and a replay has yet to take, its old mark, and where it goes on after them. */
   replay?: { readonly past: number[]; readonly mark?: Mark; readonly resume?: Mark };
+  /** It goes on at a step that failed, whose beginning the history counts already. */
+  isRevisiting?: true;
   verdict?: Verdict;
   held?: Held;
   /** An onward pass has started no effect for it, so its row in the ledger stays as it is. */

@@ -155,7 +155,6 @@ function reportEnd(context: Context, branch: Branch, completion: Completion, fai
   const isCompleted = !failure && completion.kind !== 'interrupted';
   if (isQuiet && isCompleted && context.journal?.item(entry?.id ?? 0)?.state === 'completed') return;
   branch.isQuiet = undefined;
-  if (failure && isQuiet) context.noteFailure(branch, failure);
   if (failure && entry && mark?.cursor.kind === 'enter') {
     enterStage(branch, context.step(mark.cursor.path));
     if (!verdict) entry.attempts ||= 1;

@@ -18,13 +18,21 @@ export type JournalCall = Pick<HistoryRow, 'entry' | 'item_id' | 'path' | 'facts
   digest: string | null;
 };
 
-/** The digest is the machine's: the start of a SHA-256, in Base64 for URLs. Rows with facts may be approvals of other steps. */
-export async function listJournalCalls(db: Db, { run, paths, until }: JournalScope): Promise<JournalCall[]> {
+/**
+ * The digest is the machine's: the start of a SHA-256, in Base64 for URLs. Rows with facts may be approvals of other steps.
+ * A replayed failure at one of `childPaths` counts as cut off, because it still names the child to go on in.
+ */
+export async function listJournalCalls(
+  db: Db,
+  { run, paths, until }: JournalScope,
+  childPaths: readonly string[],
+): Promise<JournalCall[]> {
   const { rows } = await sql<JournalCall>`
-    select entry, item_id, path, status, facts,
+    select entry, item_id, path, case when is_replayed then 'cancelled' else status end as status, facts,
       translate(left(encode(sha256(convert_to(input::text, 'UTF8')), 'base64'), 22), '+/', '-_') as digest
     from stepwell.history
-    where run = ${run} and entry <= ${until} and ${IS_LAST_ATTEMPT} and (path = any(${paths}::text[]) or facts is not null)
+    where run = ${run} and entry <= ${until} and (path = any(${paths}::text[]) or facts is not null)
+      and (${IS_LAST_ATTEMPT} or status = 'failed' and facts is not null and path = any(${childPaths}::text[]))
     order by entry`.execute(db);
   return rows;
 }
@@ -127,9 +135,12 @@ export async function changeAttempts(db: Db, changes: readonly AttemptChange[]):
     where (stored.run, stored.entry) = (given.run, given.entry)`.execute(db);
 }
 
-/** A pass keeps the variables anew at the steps that it comes to. */
-export async function dropKeptVariables(db: Db, run: string, after: number): Promise<void> {
-  await db.deleteFrom('stepwell.kept_variables').where('run', '=', run).where('entry', '>', after).execute();
+/** A pass keeps the variables anew at the steps that it comes to, and counts these steps anew where they have no effect. */
+export async function clearForPass(db: Db, run: string, keptAt: number, paths: readonly string[]): Promise<void> {
+  await db.deleteFrom('stepwell.kept_variables').where('run', '=', run).where('entry', '>', keptAt).execute();
+  await sql`
+    update stepwell.history set is_replayed = true
+    where run = ${run} and attempt is null and not is_replayed and path = any(${paths}::text[])`.execute(db);
 }
 
 export type Passed = Pick<HistoryRow, 'entry' | 'path' | 'item' | 'input' | 'facts'>;

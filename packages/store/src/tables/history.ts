@@ -21,7 +21,7 @@ export interface HistoryRow {
   output: Json | null;
   /** What an onward pass needs beside the input and the output. */
   facts: Json | null;
-  /** A replay has gone on from this failure, or into this attempt's child. */
+  /** A replay has gone on from this failure, or into this attempt's child, or has decided the step again. */
   is_replayed: boolean;
 }
 

@@ -1,0 +1,60 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { Family } from './family.js';
+import { compileOrThrow } from './simulator.js';
+import { isDeclined, nameOf, resultOf, shapes, toFiles } from './workflows.js';
+
+const INPUTS = { at: '', sum: 0 };
+
+/** Runs the files while the effects at the places in `broken` fail. `settled` are those that succeeded or were declined. */
+function play(programs, main, broken, options) {
+  const settled = [];
+  const perform = (args) => {
+    if (broken.has(args.at)) return { kind: 'failure', failure: { code: 'boom', message: 'it is down' } };
+    settled.push(args);
+    if (isDeclined(args)) return { kind: 'failure', failure: { code: 'declined', message: 'no' } };
+    return { kind: 'result', value: resultOf(args) };
+  };
+  const family = new Family(programs, perform, options);
+  return { family, settled, run: family.run(main, INPUTS) };
+}
+
+const scenario = fc.record({
+  shape: shapes(3),
+  /** Each fails until a replay of its own. */
+  picks: fc.array(fc.nat(), { minLength: 1, maxLength: 4 }),
+  restartEvery: fc.constantFrom(undefined, 7, 23),
+  yieldEvery: fc.constantFrom(undefined, 5, 41),
+});
+
+test('a run that is replayed onward ends as one without failures, and repeats no effect that succeeded', () => {
+  const met = { passes: 0, rejoins: 0, changedEffects: 0 };
+  const property = fc.property(scenario, ({ shape, picks, ...options }) => {
+    const { main, files } = toFiles(shape);
+    const programs = Object.fromEntries(Object.entries(files).map(([name, text]) => [name, compileOrThrow(text)]));
+    const clean = play(programs, main, new Set());
+    const places = clean.settled.filter((args) => !isDeclined(args)).map(({ at }) => at);
+    fc.pre(places.length > 0 && places.length < 120);
+    expect(clean.run.ending.status).toBe('completed');
+
+    const broken = new Set(picks.map((pick) => places[pick % places.length]));
+    const { family, run, settled } = play(programs, main, broken, options);
+    for (const place of broken) {
+      broken.delete(place);
+      run.replay();
+      family.settle();
+    }
+    expect(run.ending).toEqual(clean.run.ending);
+    const names = settled.map(nameOf);
+    expect(names.filter((name, at) => names.indexOf(name) < at)).toEqual([]);
+    expect(clean.settled.map(nameOf).filter((name) => !names.includes(name))).toEqual([]);
+    expect([...run.items.values()].filter(({ state }) => !/completed|cancelled/.test(state))).toEqual([]);
+    expect(run.replay()).toBe(false);
+
+    met.passes += run.state.header.pass?.number ?? 0;
+    met.rejoins += family.runs.filter((one) => one.parent && one.history.some(({ isReplayed }) => isReplayed)).length;
+    met.changedEffects += names.length - clean.settled.length;
+  });
+  fc.assert(property, { seed: Number(process.env.SEED ?? 16), numRuns: Number(process.env.RUNS ?? 300) });
+  for (const count of Object.values(met)) expect(count).toBeGreaterThan(50);
+});

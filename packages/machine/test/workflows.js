@@ -1,0 +1,108 @@
+// Random workflows whose output follows from every effect in them. An effect is `t.do`, which is told by `at` and `data`.
+import fc from 'fast-check';
+
+export const nameOf = ({ at, data }) => `${at}=${data}`;
+export const resultOf = (args) => [...nameOf(args)].reduce((sum, letter) => (sum * 31 + letter.charCodeAt(0)) % 997, 1);
+/** These fail every time, and their workflow handles that. */
+export const isDeclined = ({ at }) => at.endsWith('!');
+
+const list = (shape) => fc.array(shape, { minLength: 1, maxLength: 3 });
+const call = fc.record({
+  kind: fc.constantFrom('call', 'call', 'call', 'declined', 'guard'),
+  readsSum: fc.boolean(),
+  extra: fc.constantFrom(undefined, undefined, '${uuid.v4()}', '${id}', '${text.toUpper(step.idempotencyKey)}'),
+  ms: fc.nat(9),
+});
+
+export function shapes(depth) {
+  if (depth === 0) return list(call);
+  const nesting = fc.record({
+    kind: fc.constantFrom('for', 'fan-out', 'fan-out', 'fan-out', 'branches', 'child', 'finally', 'caught', 'switch'),
+    body: shapes(depth - 1),
+    onError: fc.constantFrom('stop', 'continue', 'ignore', 'ignore'),
+    concurrencyLimit: fc.constantFrom(1, 2, 9),
+    isKeyed: fc.boolean(),
+    isShared: fc.boolean(),
+    readsSum: fc.boolean(),
+    takesRows: fc.boolean(),
+  });
+  return list(fc.oneof(call, { weight: 2, arbitrary: nesting }));
+}
+
+const ROWS = ['a', 'b', 'c'];
+const BEGIN = { assign: { sum0: '${args.sum}', rows0: ROWS, id: '${uuid.v7()}' } };
+
+/** Gives the files by name; `main` is the one to run. `prefix` keeps the names of children apart. */
+export function toFiles(shape, prefix = 'w') {
+  const files = {};
+  const toFile = (name, body) => {
+    const steps = { begin: BEGIN, ...toSteps(body, '${args.at}', 0), end: { return: '${sum0}' } };
+    files[name] = JSON.stringify({ name, steps });
+    return name;
+  };
+  let children = 0;
+
+  /** Each branch has a sum and rows of its own: the elements of the items that its last fan-out completed. */
+  function toSteps(body, place, depth) {
+    const [sum, rows] = [`sum${depth}`, `rows${depth}`];
+    const add = (amount) => ({ assign: { [sum]: `\${${sum} + ${amount}}` } });
+    const entries = body.flatMap((one, at) => {
+      const [name, here, element] = [`s${at}`, `${place}/${at}`, `e${place.split('/').length}`];
+      const { kind, readsSum, extra, ms, takesRows } = one;
+      const data = readsSum ? `\${${sum}}` : 0;
+      const over = { in: takesRows ? `\${${rows}}` : ROWS, as: element };
+      const args = { at: here, data, ms, extra };
+      const got = `got${depth}`;
+      const steps = {
+        call: () => [{ call: 't.do', args, result: got }, add(got)],
+        declined: () => [{ try: { call: 't.do', args: { ...args, at: `${here}!` } }, except: add(5) }],
+        guard: () => [{ switch: [{ condition: `\${${rows}.length < 3}`, raise: 'too few rows' }] }],
+        for: () => [{ for: { ...over, steps: toSteps(one.body, `${here}-\${${element}}`, depth) } }],
+        switch: () => [{ switch: [{ condition: `\${${sum} % 3 > 0}`, steps: toSteps(one.body, here, depth) }] }],
+        finally: () => [{ try: { steps: toSteps(one.body, here, depth) }, finally: add(1) }],
+        caught: () => [{ try: { steps: named(fork({ ...one, kind: 'fan-out' })) }, except: add(1000) }],
+        child() {
+          const inputs = { at: here, sum: data };
+          return [
+            { call: 'workflow.run', args: { name: toFile(`${prefix}-${++children}`, one.body), inputs }, result: got },
+            add(got),
+          ];
+        },
+      };
+      const named = (parts) => Object.fromEntries(parts.map((step, part) => [`${name}-${part}`, step]));
+
+      function fork({ kind: form, onError, concurrencyLimit, isKeyed, isShared }) {
+        const [inner, all, each] = [`sum${depth + 1}`, `all${depth}`, `each${depth}`];
+        const branch = (suffix) => ({
+          begin: { assign: { [inner]: isShared ? 0 : data, [`rows${depth + 1}`]: ROWS } },
+          ...toSteps(one.body, `${here}-${suffix}`, depth + 1),
+          ...(isShared && { share: add(inner) }),
+        });
+        const parts =
+          form === 'branches'
+            ? { branches: [branch('x'), branch('y')] }
+            : { ...over, key: isKeyed ? `\${${element}}` : undefined, steps: branch(`\${${element}}`) };
+        const gives = [form === 'branches' ? 'x' : `\${${element}}`, `\${${inner}}`];
+        const policy = { onError, concurrencyLimit, shared: isShared ? [sum] : [], result: all, yield: gives };
+        const keep = {
+          ...add(`${each}[1]`).assign,
+          ...(form !== 'branches' && { _: `\${array.push(${rows}, ${each}[0])}` }),
+        };
+        return [
+          { parallel: { ...parts, ...policy } },
+          ...(form === 'branches' ? [] : [{ assign: { [rows]: [] } }]),
+          {
+            for: {
+              in: `\${${all}}`,
+              as: each,
+              steps: { keep: { switch: [{ condition: `\${${each} != null}`, assign: keep }] } },
+            },
+          },
+        ];
+      }
+      return Object.entries(named(steps[kind]?.() ?? fork(one)));
+    });
+    return Object.fromEntries(entries);
+  }
+  return { main: toFile(prefix, shape), files };
+}

@@ -1,0 +1,40 @@
+// Runs that the version with schema 13 stored replay exactly, or are refused with the reason.
+import { callsAt } from '../fixtures/dump/runs.js';
+import { addWorkspace, DUMP } from '../fixtures/replay/workspace.js';
+import { canRun, test } from '../support/fixtures.js';
+import { startService } from '../support/service.js';
+
+test('runs from before the journal', async ({ open, expect }) => {
+  const site = addWorkspace(await open(canRun('postgres') ? 'postgres' : 'embedded'));
+  expect(await site.cli('import', DUMP)).toMatchObject({ exitCode: 0 });
+  const { ok, api } = await startService(site);
+  const replay = (id, body = {}) => ok(`runs/${id}/replay?wait=80`, body);
+  const refusal = async (id, body = {}) => (await api(`runs/${id}/replay`, { body })).json.detail;
+  const childOf = async (id) => (await ok(`runs/${id}/steps`)).children[0].id;
+  const callsOf = (id) =>
+    callsAt(site)
+      .flatMap(([name]) => (name.startsWith(`${id}-`) ? name.slice(id.length + 1) : []))
+      .sort();
+
+  expect(await refusal('rows')).toContain('save/put went on without');
+  expect((await replay('rows', { onward: true })).output).toEqual(['rows-get-a', 'rows-get-b']);
+  expect(callsOf('rows')).toEqual(['get-b', 'put-rows-get-b']);
+
+  expect(await refusal('random', { onward: true })).toContain(
+    'did not record the time or the random values that step save/put used',
+  );
+  expect(await refusal('replayed', { onward: true })).toContain('did not record what its earlier replays changed');
+  expect((await replay('random', { itemsOnly: true })).unseen).toMatchObject([{ items: 1 }]);
+  expect([callsOf('random'), callsOf('replayed')]).toEqual([['get-b'], []]);
+
+  await replay(await childOf('parent'));
+  expect([(await ok('runs/parent')).output, callsOf('parent')]).toEqual(['shipped', ['ship']]);
+  expect([(await replay('stopped')).status, callsOf('stopped')]).toEqual(['completed', ['bad', 'ship']]);
+  expect(await refusal('forked')).toContain('taken over by its fork fork');
+  expect(await refusal(await childOf('passing'), { onward: true })).toContain(
+    'its parent passing has gone on without it',
+  );
+
+  expect((await ok('runs/nested/totals')).dead).toBe(2);
+  expect([(await replay('nested')).status, callsOf('nested')]).toEqual(['completed', ['x']]);
+});
