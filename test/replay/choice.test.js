@@ -29,6 +29,12 @@ describe.each(['embedded', 'redis'].filter(canRun))('on %s', (mode) => {
       expect([(await replay('names', { items: ['id:2'] })).status, since()]).toEqual(['completed', ['northx']]);
     });
 
+    test("is refused where its key is another item's id", async ({ expect }) => {
+      const source = `steps: {each: ${fanOut('[a, "id:0"]', 'n', `get: ${call('get')}`, 'key: "${n}", onError: continue')}}`;
+      await fail('odd', source, ['get']);
+      expect(await refusal('odd', { items: ['id:0'] })).toContain('fits several items: a (id:0, in each), id:0 (id:1');
+    });
+
     test('is told from its namesakes in other rounds and other fan-outs', async ({ expect }) => {
       const each = (name) => fanOut('[a]', 'n', `get: ${call(name)}`, 'key: "${n}", onError: ignore');
       const source = `steps: {loop: {for: {in: [0, 1], as: i, steps: {inner: ${each('round${i}')}}}}, other: ${each('other')}}`;

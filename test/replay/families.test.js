@@ -148,6 +148,33 @@ describe.each(['embedded', 'redis'].filter(canRun))('on %s', (mode) => {
       expect(since()).toEqual([]);
     });
 
+    test('is done by its last fork alone', async ({ expect }) => {
+      const { since, mend } = await fail('twice', `steps: {a: ${call('a')}, b: ${call('b')}}`, ['b']);
+      await replay('twice', { from: 'b', id: 'twice-1' });
+      mend();
+      await replay('twice', { from: 'b', id: 'twice-2' });
+      since();
+      await replay('twice', { from: 'b', id: 'twice-1' });
+      expect([await refusal('twice-1'), since()]).toEqual([expect.stringContaining('by its fork twice-2'), []]);
+      expect((await ended('twice-2')).takenOverBy).toBe(null);
+    });
+
+    test('is not forked past dead items that nobody has given up', async ({ expect }) => {
+      const source = `steps: {each: ${each('[a]', `get: ${call('get')}`, 'onError: ignore')}, last: ${call('last')}}`;
+      const { since } = await fail('stranded', source, ['get']);
+      expect(await refusal('stranded', { from: 'last' })).toContain('has dead items at "each"');
+      await ok('runs/stranded/items/recover', { action: 'dead-letter', items: ['a'], reason: 'gone' });
+      expect([(await replay('stranded', { from: 'last' })).status, since()]).toEqual(['completed', ['last']]);
+    });
+
+    test('leaves the child of a given-up item out of a bulk replay', async ({ expect }) => {
+      const { since, mend } = await fail('given', ORDERS('continue'), ['shipaa', 'shipbb']);
+      mend();
+      await ok('runs/given/items/recover', { action: 'dead-letter', items: ['a'], reason: 'gone' });
+      await ok('replays', { runs: await failedChildren('given') });
+      expect([(await ended('given')).output, since()]).toEqual([[null, 'b', 'c'], ['shipbb']]);
+    });
+
     test('is cancelled from the top, so that no parent sees a failure', async ({ expect }) => {
       const source = `steps: {t: {try: ${child('sleeper')}, except: ${call('handler')}}}`;
       const { calls } = await fail('cancel', source, [], { wait: 0 });

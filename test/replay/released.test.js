@@ -31,9 +31,8 @@ test('runs from before the journal', async ({ open, expect }) => {
   expect([(await ok('runs/parent')).output, callsOf('parent')]).toEqual(['shipped', ['ship']]);
   expect([(await replay('stopped')).status, callsOf('stopped')]).toEqual(['completed', ['bad', 'ship']]);
   expect(await refusal('forked')).toContain('taken over by its fork fork');
-  expect(await refusal(await childOf('passing'), { onward: true })).toContain(
-    'its parent passing has gone on without it',
-  );
+  for (const id of ['passing', await childOf('passing')])
+    expect(await refusal(id, { onward: true })).toContain('which kept too little to carry a completed child on');
 
   expect((await ok('runs/nested/totals')).dead).toBe(2);
   expect([(await replay('nested')).status, callsOf('nested')]).toEqual(['completed', ['x']]);

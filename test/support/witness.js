@@ -4,6 +4,7 @@ import http from 'node:http';
 /**
  * The world outside the engine: a server that records what steps really did.
  *   /KEY             answers KEY
+ *   ?numbered=1      answers KEY and how many requests for it came before
  *   ?fails=N         answers 503 to the first N requests for that key
  *   ?status=N        answers with that status
  *   ?retryAfter=N    adds that header to a failure
@@ -32,8 +33,9 @@ export async function startWitness() {
   const server = http.createServer((incoming, response) => {
     const url = new URL(incoming.url, 'http://witness');
     const key = decodeURIComponent(url.pathname.slice(1));
-    const { fails = 0, status = 200, hold, retryAfter } = Object.fromEntries(url.searchParams);
+    const { fails = 0, status = 200, hold, retryAfter, numbered } = Object.fromEntries(url.searchParams);
     const isFailing = witness.count(key) < Number(fails) || witness.broken.has(key);
+    const text = numbered ? `${key}${witness.count(key)}` : key;
     const end = () => {
       if (request.isOpen) inFlight -= 1;
       request.isOpen = false;
@@ -46,7 +48,7 @@ export async function startWitness() {
       authorization: incoming.headers.authorization,
       traceparent: incoming.headers.traceparent,
       isOpen: true,
-      answer(body = key, code = isFailing ? 503 : Number(status)) {
+      answer(body = text, code = isFailing ? 503 : Number(status)) {
         end();
         response.writeHead(code, retryAfter && code >= 400 ? { 'retry-after': retryAfter } : {}).end(body);
       },

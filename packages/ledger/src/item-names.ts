@@ -28,12 +28,12 @@ function idIn(written: ItemName): number | undefined {
 export function pickItem<Item extends Named>(written: ItemName, items: readonly Item[]): Item | undefined {
   const byId = items.filter(({ id }) => id === idIn(written));
   const byText = [items.filter(({ name }) => name === written), items.filter(({ key }) => key === written)];
-  const readings = String(written).startsWith('id:') ? [byId, ...byText] : [...byText, byId];
+  const readings = String(written).startsWith('id:') ? [[...byId, ...byText.flat()]] : [...byText, byId];
   const fitting = [...new Map(readings.find(({ length }) => length > 0)?.map((item) => [item.id, item])).values()];
   if (fitting.length < 2) return fitting[0];
   const names = fitting.slice(0, LISTED).map(({ id, name, path }) => `${name} (id:${id}, in ${path})`);
   throw new Refusal(
-    `"${written}" fits several items: ${names.join(', ')}${fitting.length > LISTED ? ' and more' : ''}. Name one by its whole path or its id.`,
+    `"${written}" fits several items: ${names.join(', ')}${fitting.length > LISTED ? ' and more' : ''}. Name one by its ${new Set(fitting.map(({ name }) => name)).size > 1 ? 'whole path or its id' : 'id'}.`,
   );
 }
 

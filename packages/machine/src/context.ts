@@ -4,18 +4,12 @@ import { type Failure, failureAt, type StepFailure } from './failure.ts';
 import type { MoveDraws } from './journal/draws.ts';
 import type { Journal } from './journal/journal.ts';
 import type { Note } from './journal/records.ts';
+import { countLap } from './journal/rounds.ts';
+import { orderOf, stepsByPath } from './program.ts';
 import type { Command, TaskId, Transition, World } from './protocol.ts';
 import { clearMark, dropVariables, markStep } from './replay/mark.ts';
 import { type Branch, type Completion, type Frame, HIDDEN, type Lock, ROOT } from './state/branch.ts';
 import type { State } from './state/state.ts';
-
-const indexes = new WeakMap<Program, ReadonlyMap<Path, Step>>();
-
-export function stepsByPath(program: Program): ReadonlyMap<Path, Step> {
-  const index = indexes.get(program) ?? new Map(program.steps.map((step) => [step.path, step]));
-  indexes.set(program, index);
-  return index;
-}
 
 /** One transition in progress, with the moves that all kinds of step share. */
 export class Context {
@@ -111,8 +105,10 @@ export class Context {
     if (step.guard) this.pop(branch);
     const { next } = step;
     if (!next) this.enter(branch, step.following);
-    else if (next.kind === 'step') this.leave(branch, { kind: 'jump', path: next.path });
-    else if (next.kind !== 'end') this.leave(branch, { kind: next.kind });
+    else if (next.kind === 'step') {
+      if (orderOf(this.program, next.path) <= orderOf(this.program, step.path)) countLap(this, branch, next.path);
+      this.leave(branch, { kind: 'jump', path: next.path });
+    } else if (next.kind !== 'end') this.leave(branch, { kind: next.kind });
     else {
       this.state.variables.unset(branch.id, HIDDEN.output);
       this.leave(branch, { kind: 'return' });

@@ -1,16 +1,19 @@
 import { encode, nameLimit } from '@stepwell/expressions';
 import { formatDuration } from '@stepwell/language';
 import type { Context } from './context.ts';
+import { isChosen } from './journal/held.ts';
 import type { Ending } from './protocol.ts';
-import { leavesOf } from './replay/children.ts';
+import { dropChild, leavesOf, pastChildrenOf } from './replay/children.ts';
 import { supersede } from './replay/mark.ts';
 import { type Branch, type Completion, type Header, HIDDEN, ROOT } from './state/branch.ts';
 
 export function endRun(context: Context, root: Branch, completion: Completion): void {
   context.state.header.ending = endingOf(context, root, completion);
-  // Failed items of forks that the mended run no longer comes to need nobody's attention.
-  if (context.state.header.ending?.status === 'completed')
-    for (const fork of context.journal?.unusedForks ?? []) supersede(context, fork);
+  // Failed items of forks and children that the mended run no longer comes to need nobody's attention.
+  if (context.state.header.ending?.status === 'completed') {
+    for (const fork of context.journal?.unusedForks((id) => isChosen(context, id)) ?? []) supersede(context, fork);
+    for (const { key, isAhead } of pastChildrenOf(context.state)) if (isAhead) dropChild(context, key);
+  }
   if (completion.kind !== 'return') context.state.variables.unset(ROOT, HIDDEN.output);
   conclude(context, root);
 }

@@ -1,10 +1,10 @@
-export { stepsByPath } from './context.ts';
 export { computeDeferred } from './deferred.ts';
 export { describeFailure, type Failure, failureAt, failureToValue, type StepFailure } from './failure.ts';
 export { locksAround } from './gates.ts';
 export { Journal } from './journal/journal.ts';
 export type { Facts, Note, NoteOf, PastItem } from './journal/records.ts';
 export { isBeforeStart } from './plan/reopen.ts';
+export { lineageOfStep, stepsByPath } from './program.ts';
 export { type Progress, progressOf } from './progress.ts';
 export type {
   Ask,
@@ -29,7 +29,7 @@ export {
   unseenOf,
 } from './replay/children.ts';
 export { forksOf, pathOfMark } from './replay/mark.ts';
-export { isInHandler } from './replay/onward.ts';
+export { isInHandler, mayDraw } from './replay/onward.ts';
 export { markOfParked } from './replay/parking.ts';
 export { type Prepared, prepareReplay, type ReplayRequest } from './replay/prepare.ts';
 export { stepsFrom } from './replay/region.ts';

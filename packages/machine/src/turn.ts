@@ -5,7 +5,7 @@ import { conclude, endRun } from './ending.ts';
 import { stopBranch, unwindFrame, unwindTarget } from './interrupt.ts';
 import { endMove } from './journal/draws.ts';
 import { haltIfGivenUp } from './journal/held.ts';
-import { applyResumed } from './journal/resumed.ts';
+import { applyResumed, applyResumedAfter } from './journal/resumed.ts';
 import { passStep } from './ledger.ts';
 import { completeNode } from './plan/plan.ts';
 import { setMark } from './replay/mark.ts';
@@ -144,6 +144,8 @@ function begin(context: Context, branch: Branch, step: Step, isEntering: boolean
 }
 
 function leave(context: Context, branch: Branch, frame: Frame | undefined, completion: Completion): boolean {
+  const { journal } = context;
+  if (journal && applyResumedAfter(context, journal, branch)) return true;
   if (completion.kind === 'jump' && (!frame || frame.path === context.step(completion.path).parent)) {
     context.enter(branch, completion.path);
   } else if (frame) (RESUME[frame.kind] as Resume<Frame>)(context, branch, frame, completion);

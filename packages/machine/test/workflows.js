@@ -17,7 +17,10 @@ const call = fc.record({
 export function shapes(depth) {
   if (depth === 0) return list(call);
   const nesting = fc.record({
-    kind: fc.constantFrom('for', 'fan-out', 'fan-out', 'fan-out', 'branches', 'child', 'finally', 'caught', 'switch'),
+    kind: fc.constantFrom(
+      ...['for', 'fan-out', 'fan-out', 'fan-out', 'fan-out', 'branches', 'child', 'child', 'finally', 'caught'],
+      ...['switch', 'filter', 'count', 'jump'],
+    ),
     body: shapes(depth - 1),
     onError: fc.constantFrom('stop', 'continue', 'ignore', 'ignore'),
     concurrencyLimit: fc.constantFrom(1, 2, 9),
@@ -53,12 +56,39 @@ export function toFiles(shape, prefix = 'w') {
       const over = { in: takesRows ? `\${${rows}}` : ROWS, as: element };
       const args = { at: here, data, ms, extra };
       const got = `got${depth}`;
+      const [own, index] = [`${element}rows`, `${element}at`];
+      const keepRows = { assign: { [own]: `\${${rows}}` } };
+      const inRound = () => toSteps(one.body, `${here}-\${${element}}`, depth);
       const steps = {
         call: () => [{ call: 't.do', args, result: got }, add(got)],
         declined: () => [{ try: { call: 't.do', args: { ...args, at: `${here}!` } }, except: add(5) }],
         guard: () => [{ switch: [{ condition: `\${${rows}.length < 3}`, raise: 'too few rows' }] }],
-        for: () => [{ for: { ...over, steps: toSteps(one.body, `${here}-\${${element}}`, depth) } }],
+        for: () => [{ for: { ...over, steps: inRound() } }],
         switch: () => [{ switch: [{ condition: `\${${sum} % 3 > 0}`, steps: toSteps(one.body, here, depth) }] }],
+        filter() {
+          const condition = `\${list.contains(${own}, ${element})}`;
+          return [
+            keepRows,
+            { for: { in: ROWS, as: element, steps: { if: { switch: [{ condition, steps: inRound() }] } } } },
+          ];
+        },
+        count() {
+          // A child in such a loop is known by its inputs alone.
+          if (JSON.stringify(one.body).includes('"child"')) return steps.filter();
+          const body = { pick: { assign: { [element]: `\${${own}[${index}]}` } }, ...inRound() };
+          return [keepRows, { for: { in: `\${array.range(${own}.length)}`, as: index, steps: body } }];
+        },
+        jump: () => [
+          { assign: { [index]: 0 } },
+          {
+            assign: {
+              [element]: `\${${JSON.stringify(ROWS).replaceAll('"', "'")}[${index}]}`,
+              [index]: `\${${index} + 1}`,
+            },
+          },
+          { steps: inRound() },
+          { switch: [{ condition: `\${${index} < 3}`, next: `${name}-1` }] },
+        ],
         finally: () => [{ try: { steps: toSteps(one.body, here, depth) }, finally: add(1) }],
         caught: () => [{ try: { steps: named(fork({ ...one, kind: 'fan-out' })) }, except: add(1000) }],
         child() {

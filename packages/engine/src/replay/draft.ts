@@ -85,10 +85,10 @@ export async function draftReplay(
   checkReplayable(run);
 
   const marks = [prepared.resume, ...[...prepared.chosen, ...prepared.awaited].map(({ parked }) => parked.mark)];
-  const names = marks.flatMap((mark) => childAt(program, mark) ?? []);
+  const names = marks.flatMap((mark) => (mark?.isHandling && prepared.onward ? [] : (childAt(program, mark) ?? [])));
   const [keys, ids] = [names.flatMap(({ key }) => key ?? []), names.flatMap(({ id }) => id ?? [])];
   const children = names.length > 0 ? await store.findChildren(db, row.key, { keys, ids }) : [];
-  const restart = prepared.onward && (await readRestart(db, row, program, prepared.onward, totals));
+  const restart = prepared.onward && (await readRestart(db, row, program, prepared.onward, totals, hasNewInputs));
   return { prepared, manner, restart, children, left, seen };
 }
 

@@ -36,9 +36,11 @@ export type Rejoin =
       readonly inputs?: ValueMap;
     };
 
-export function takenOver({ id, taken_over_by }: Pick<store.RunSummary, 'id' | 'taken_over_by'>): Refusal {
+export function takenOver({ id, parent_id, taken_over_by }: store.RunSummary): Refusal {
+  const above = `Its parent ${parent_id} can do without it where its item is given up, or start a new child with --rewind.`;
   return new Refusal(
-    `Run ${id} has been taken over by its fork ${taken_over_by}, so replaying it could do that run's work again. Replay the fork, if it has failed.`,
+    `Run ${id} has been taken over by its fork ${taken_over_by}, so replaying it could do that run's work again. ` +
+      (parent_id === null ? 'Replay the fork, if it has failed.' : above),
   );
 }
 

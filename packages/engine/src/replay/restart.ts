@@ -1,7 +1,7 @@
 // What an onward pass starts from, and whether a run from before the journal has stored enough for one.
-import { DRAWING_FUNCTIONS, decode, type ValueMap } from '@stepwell/expressions';
+import { decode, type ValueMap } from '@stepwell/expressions';
 import { CHILD_ACTION, type Path, type Program, type Step } from '@stepwell/language';
-import { type Prepared, Refusal, type Restart, readsKey, stepsByPath, stepsFrom } from '@stepwell/machine';
+import { mayDraw, type Prepared, Refusal, type Restart, readsKey, stepsByPath, stepsFrom } from '@stepwell/machine';
 import * as store from '@stepwell/store';
 
 const INSTEAD = 'Replay its items alone with --items-only, or start a new run at a step with --from.';
@@ -19,6 +19,7 @@ export async function readRestart(
   program: Program,
   onward: NonNullable<Prepared['onward']>,
   totals: readonly store.StepTotal[],
+  hasNewInputs: boolean,
 ): Promise<Restarting> {
   const kept = await store.listKeptVariables(db, key);
   const at = onward.from === undefined ? 0 : kept.findIndex(({ path }) => path === onward.from);
@@ -30,7 +31,9 @@ export async function readRestart(
   }
   const steps = stepsFrom(program, from);
   const gap = await store.readGap(db, key);
-  const lack = gap && keptAt <= gap.until && findLack(steps, onward.affected, totals, gap.isReplayed);
+  const moved = totals.find(({ path, status }) => status === 'completed' && onward.steered.includes(path));
+  const rounds = hasNewInputs && moved && `which element step ${moved.path} ran for`;
+  const lack = gap && keptAt <= gap.until && (findLack(steps, onward.affected, totals, gap.isReplayed) || rounds);
   if (lack) {
     throw new Refusal(
       `Run ${id} was stored by an earlier Stepwell, which did not record ${lack}. So its mended items cannot be carried on ` +
@@ -50,9 +53,8 @@ function findLack(steps: Step[], affected: readonly Path[], totals: readonly sto
   const lackOf = (step: Step): string | false | undefined => {
     const { path, guard } = step;
     const text = JSON.stringify(step);
-    const draws = DRAWING_FUNCTIONS.some((name) => text.includes(`"kind":"call","name":"${name}"`));
     if (step.kind !== 'call' || affected.includes(path)) {
-      if (draws) return `the time or the random values that step ${path} used`;
+      if (mayDraw(step)) return `the time or the random values that step ${path} used`;
       if (step.kind === 'call' && readsKey(step)) return `the idempotency key of step ${path}`;
     }
     if (guard?.timeoutMs !== undefined && has('cancelled')) return `whether step ${path} timed out`;

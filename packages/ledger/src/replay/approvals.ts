@@ -1,8 +1,8 @@
 // Finds the approvals that a fork or a correction would otherwise get round.
 import type { Reading } from '@stepwell/engine';
 import { decode, encode, formatCount, toText, type ValueMap } from '@stepwell/expressions';
-import { APPROVE_ACTION, CHILD_ACTION, callsOf, type Path, type Program } from '@stepwell/language';
-import { type Ask, Refusal, stepsByPath } from '@stepwell/machine';
+import { APPROVE_ACTION, CHILD_ACTION, callsOf, type Path, type Program, type Step } from '@stepwell/language';
+import { type Ask, lineageOfStep, Refusal, stepsByPath } from '@stepwell/machine';
 import * as store from '@stepwell/store';
 
 /** Stands for the step where an approval is asked again outside the workflow that first asked. */
@@ -11,6 +11,7 @@ const ELSEWHERE = '(approval)';
 export interface Approval {
   readonly run: string;
   readonly path: Path;
+  readonly item: string | null;
   readonly input: store.Json | null;
   /** Its arguments read a secret, so only its own step can compute them. */
   readonly isDeferred: boolean;
@@ -36,10 +37,10 @@ export async function listApprovals(
     childPaths,
   );
   const rows = all.filter(counts);
-  const own = rows.flatMap(({ path, input }) => {
+  const own = rows.flatMap(({ path, item, input }) => {
     const step = stepsByPath(program).get(path);
     const isDeferred = step?.kind === 'call' && step.operands !== undefined;
-    return childPaths.includes(path) ? [] : { run: run.key, path, input, isDeferred };
+    return childPaths.includes(path) ? [] : { run: run.key, path, item, input, isDeferred };
   });
 
   const calls = rows.filter(({ path }) => childPaths.includes(path));
@@ -56,9 +57,26 @@ export async function listApprovals(
   return own;
 }
 
-/** Whether an attempt was made for this item, for one around or inside it, or outside all fan-outs. */
-export function concerns(name: string | undefined, { item }: Passed): boolean {
+/** An item by its name, and the fan-out that it is of or a step inside that. */
+export interface ItemAt {
+  readonly name: string | undefined;
+  readonly path: Path;
+}
+
+/** Whether an attempt was made for an item of this name, for one around or inside it, or outside all fan-outs. */
+export function isNamesake({ name }: ItemAt, { item }: Pick<Passed, 'item'>): boolean {
   return item === null || (name !== undefined && (`${name}/`.startsWith(`${item}/`) || item.startsWith(`${name}/`)));
+}
+
+/** Whether an attempt may have been about this item. Another fan-out can have the same row under any name. */
+export function concerns(program: Program, item: ItemAt, attempt: Passed): boolean {
+  const fanOutsOf = (path: Path): Step[] =>
+    lineageOfStep(program, path).filter((step) => step.kind === 'fork' && step.over);
+  const [own, its] = [fanOutsOf(item.path), fanOutsOf(attempt.path)];
+  const shared = own.filter((step) => its.includes(step)).length;
+  if (shared === its.length || (shared > 0 && shared === own.length)) return isNamesake(item, attempt);
+  const outer = (name?: string | null): string | undefined => name?.split('/').slice(0, shared).join('/') ?? '';
+  return outer(item.name) === outer(attempt.item);
 }
 
 /** One question for each step and rule of who may decide, with the last message that was approved there. */

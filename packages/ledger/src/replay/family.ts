@@ -1,12 +1,14 @@
 // Reduces chosen runs of one family to what is to be asked of each, from the top down, so that no work is done twice.
 import { type Ended, type Reading, readEnded } from '@stepwell/engine';
-import { childAt, type Mark, markOfParked, pastChildrenOf } from '@stepwell/machine';
+import { childAt, type Mark, markOfParked, pastChildrenOf, pathOfMark } from '@stepwell/machine';
 import * as store from '@stepwell/store';
+import type { ItemAt } from './approvals.ts';
+import { STORED_EARLIER } from './nothing-left.ts';
 
 /** How a parent stands to a child. */
 type Link =
   /** A branch stopped at the child: one of a fork's, or with null the run's own. */
-  | { readonly kind: 'stopped'; readonly item: number | null; readonly name?: string }
+  | ({ readonly kind: 'stopped'; readonly item: number | null; readonly isGivenUp: boolean } & ItemAt)
   | { readonly kind: 'passed' | 'caught' };
 
 export interface Member {
@@ -73,8 +75,12 @@ async function linkChildren(
     const callKey = callKeys.get(child.run.key) as number;
     const link = latest.has(child.run.key) ? links.get(callKey) : undefined;
     if (!row.finished_at) child.detachment = `its parent ${id} has not ended`;
+    else if (!link && child.run.status === 'completed' && (await store.readGap(db, child.run.key)))
+      child.detachment = `its parent ${id} ${STORED_EARLIER}`;
     else if (!link) child.detachment = `its parent ${id} has gone on without it, or has started another in its place`;
     else if (link.kind === 'caught' && isBulk) child.detachment = `its parent ${id} has caught its failure`;
+    else if (link.kind === 'stopped' && link.isGivenUp && isBulk)
+      child.detachment = `its item ${link.name} in run ${id} has been given up`;
     else if (link.kind === 'stopped' && status === 'cancelled' && !isWholeAsked)
       child.detachment = `its parent ${id} was cancelled, and goes on only if that is replayed itself`;
     else parent.children.set(callKey, Object.assign(child, { link }));
@@ -86,10 +92,17 @@ async function findLinks(db: store.Db, { row, state, program }: Ended, refs: rea
     pastChildrenOf(state).map(({ key, isCaught }) => [key, { kind: isCaught ? 'caught' : 'passed' }]),
   );
   const keysById = new Map(refs.map(({ id, call_key }) => [id, call_key]));
+  const given = await store.listGivenUp(db, row.key);
+  const forks = program.steps.flatMap(({ kind, path }) => (kind === 'fork' ? path : []));
+  const givenUp = new Set<number | null>([
+    ...given,
+    ...(given.length > 0 ? await store.listInside(db, row.key, given, forks) : []),
+  ]);
   const add = (mark: Mark | undefined, item: number | null, name?: string): void => {
     const child = childAt(program, mark);
     const key = child?.key ?? keysById.get(child?.id ?? '');
-    if (key !== undefined) links.set(key, { kind: 'stopped', item, name });
+    const path = (mark && pathOfMark(mark)) ?? '';
+    if (key !== undefined) links.set(key, { kind: 'stopped', item, name, path, isGivenUp: givenUp.has(item) });
   };
   add(state.stoppedAt, null);
   const texts = refs.flatMap(({ id, call_key }) => [id, `"keyTask":${call_key}`]);

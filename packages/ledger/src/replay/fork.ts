@@ -7,8 +7,8 @@ import {
   type RunOptions,
 } from '@stepwell/engine';
 import { decode, type ValueMap } from '@stepwell/expressions';
-import type { Program } from '@stepwell/language';
-import { findStep, isBeforeStart, Refusal, stepsByPath } from '@stepwell/machine';
+import type { Path, Program } from '@stepwell/language';
+import { findStep, isBeforeStart, Refusal, stepsByPath, stepsFrom } from '@stepwell/machine';
 import * as store from '@stepwell/store';
 import { type Asker, actorOf } from '../actors.ts';
 import { startersOf } from '../approvers.ts';
@@ -37,6 +37,10 @@ export async function forkRun(
   const { origin }: RunOptions = JSON.parse(known?.options ?? '{}');
   if (known && (origin?.run !== run.id || origin.step !== from))
     throw new Refusal(`There is another run "${newId}" already.`);
+  if (known) return;
+  const isSkipped = isBeforeStart(program, from);
+  const ahead = new Set(stepsFrom(program, from).map(({ path }) => path));
+  await checkNothingStranded(db, run, from, (path) => isSkipped(path) && !ahead.has(path));
 
   const { ref, debug, cwd }: RunOptions = JSON.parse(run.options);
   const readInputs = async () => decode(((await store.readRunValues(db, run.id)) ?? noSuchRun(run.id)).inputs);
@@ -45,21 +49,42 @@ export async function forkRun(
   const starters = new Set(await startersOf(db, run)).add(await actorOf(db, asker));
   const lineage = { ...lineageOf(run.options), starters: [...starters] };
   const reading = { db, definitions: engine.definitions, limits: engine.limits };
-  const isSkipped = isBeforeStart(program, from);
   const approvals = await listApprovals(reading, run, ({ entry, path }) => entry < keptAt && isSkipped(path));
   const asks = toAsks(reading, approvals, { key: run.key, program }, `A fork of run ${run.id} starts at step ${from}`);
   const start = { id: newId, inputs, ref, debug, cwd, origin: { run: run.id, step: from }, variables, lineage };
 
   // The mark comes first, so that no replay can do the fork's work beside it, also after a crash.
-  await decide(engine, run, asker, 'fork', { from, run: newId }, ({ db: locked }) =>
-    store.setTakenOver(locked, run.key, newId),
-  );
+  let earlier: string[] = [];
+  await decide(engine, run, asker, 'fork', { from, run: newId }, async ({ db: locked }) => {
+    const [{ taken_over_by: first }] = (await store.readRunSummaries(locked, [run.key])) as [store.RunSummary];
+    earlier = first === null ? [] : await store.takeOverForks(locked, first, newId);
+    await store.setTakenOver(locked, run.key, newId);
+  });
   try {
     await submitRuns(engine, definition, [{ ...start, asks: asks.length > 0 ? asks : undefined }]);
   } finally {
     const fork = isRunId(newId) ? await store.findRunSummary(db, newId) : undefined;
-    await store.setTakenOver(db, run.key, fork && fork.status !== 'rejected' ? newId : run.taken_over_by);
+    if (!fork || fork.status === 'rejected') {
+      await store.setTakenOver(db, run.key, run.taken_over_by);
+      for (const key of earlier) await store.setTakenOver(db, key, null);
+    }
   }
+}
+
+/** Neither the fork nor the run that it takes over could replay these. */
+async function checkNothingStranded(
+  db: store.Db,
+  run: store.RunSummary,
+  from: Path,
+  isSkipped: (path: Path) => boolean,
+) {
+  if (run.taken_over_by !== null) return;
+  const fanOut = (await store.listFanOutsWithDead(db, run.key)).find(isSkipped);
+  if (fanOut === undefined) return;
+  throw new Refusal(
+    `Run ${run.id} has dead items at "${fanOut}", which a new run from "${from}" would leave behind for good. ` +
+      'Replay them or give them up first, or start at that step.',
+  );
 }
 
 /** The top-level step, or the step of a graph, that `written` names, and the run's variables as they were when it first got there. */

@@ -2,7 +2,7 @@
 import type { Draft, Ended } from '@stepwell/engine';
 import { formatCount } from '@stepwell/expressions';
 import type { Path, Program, Step } from '@stepwell/language';
-import { isInHandler, type Mark, pastChildrenOf, pathOfMark, stepsByPath } from '@stepwell/machine';
+import { isInHandler, lineageOfStep, type Mark, pastChildrenOf, pathOfMark, stepsByPath } from '@stepwell/machine';
 import { PlanId } from './plan-id.ts';
 
 const LISTED = 100;
@@ -58,6 +58,10 @@ export class PlanBuilder {
   readonly #leftBehind: string[] = [];
   #obstacle: string | null = null;
 
+  has(id: string): boolean {
+    return this.#runs.some((run) => run.id === id);
+  }
+
   leave(sentence: string): void {
     this.#leftBehind.push(sentence);
   }
@@ -72,8 +76,16 @@ export class PlanBuilder {
     for (const path of later) this.#id.add([workflow, path, 'later'], id);
     for (const { step, items } of state.header.unseen ?? [])
       if (restart) this.#id.add([workflow, step, 'unseen'], id, items);
+    // A pass comes to the step that the run failed at, and goes on if that now succeeds or is passed by.
+    const stop = restart && !prepared.resume && state.stoppedAt && pathOfMark(state.stoppedAt);
+    if (stop) starts.set(stop, starts.get(stop) ?? state.stoppedAt?.cursor.kind !== 'join');
+    if (stop) this.#id.add([workflow, stop, 'reached'], id);
+    const isDone = (path: Path): boolean =>
+      draft.seen.has(path) &&
+      !prepared.target &&
+      lineageOfStep(program, path).some((step) => 'plan' in step && step.plan);
     const afterwards = effectsAfter(program, starts).filter(
-      (path) => !later.includes(path) && !steps.some(({ step }) => step === path),
+      (path) => !later.includes(path) && !steps.some(({ step }) => step === path) && !isDone(path),
     );
     this.#runs.push({
       id,
@@ -99,6 +111,8 @@ export class PlanBuilder {
     if (heldBack > 0) this.leave(`In run ${id}, ${counted(heldBack, 'cancelled item')} will not go on.`);
     for (const { step, readers } of prepared.unseen ?? [])
       if (readers.length > 0) this.leave(`In run ${id}, ${readers.join(', ')} will not see what is mended at ${step}.`);
+    for (const step of prepared.altered ?? [])
+      this.leave(`In run ${id}, what a handler in ${step} set for the failure stays until an onward replay.`);
     const caught = pastChildrenOf(state).filter(({ key, isCaught }) => isCaught && !prepared.past.includes(-key));
     if (caught.length > 0)
       this.leave(
@@ -143,9 +157,10 @@ export class PlanBuilder {
     const addMark = (mark: Mark, path: Path | undefined, isDead: boolean, id: number | null): void => {
       const frame = mark.frames.at(-1);
       const loop = mark.frames.find(({ kind }) => kind === 'loop');
+      const hasEnded = mark.cursor.kind === 'leave' && frame === undefined;
       // The branches of a fork that goes on have marks of their own, but the later steps of a graph have none.
       const isEntered = mark.cursor.kind !== 'join' || (frame?.kind === 'fork' && frame.plan !== undefined);
-      if (path !== undefined)
+      if (path !== undefined && !hasEnded)
         starts.set(loop?.path ?? path, loop !== undefined || isEntered || starts.get(path) === true);
       if (mark.cursor.kind === 'join' && frame?.kind === 'fork') reopened.add(frame.id);
       else if (path !== undefined) count(path, isDead ? 'dead' : 'cancelled', id);
@@ -187,24 +202,18 @@ export class PlanBuilder {
   }
 }
 
-/** The step and those around it, innermost first. */
-function lineageOf(program: Program, path: Path | null | undefined): Step[] {
-  const step = stepsByPath(program).get(path ?? '');
-  return step ? [step, ...lineageOf(program, step.parent)] : [];
-}
-
 function fanOutOf(program: Program, path: Path): Path | null {
-  return lineageOf(program, path).find((step) => step.kind === 'fork' && step.over)?.path ?? null;
+  return lineageOfStep(program, path).find((step) => step.kind === 'fork' && step.over)?.path ?? null;
 }
 
 /** The calls that branches may come to from these steps on, each as far as its own branch goes. */
 function effectsAfter(program: Program, starts: ReadonlyMap<Path, boolean>): Path[] {
   const found = new Set<Path>();
   for (const [start, isEntered] of starts) {
-    const [first, ...outer] = lineageOf(program, start);
+    const [first, ...outer] = lineageOfStep(program, start);
     const fork = outer.find(({ kind }) => kind === 'fork');
     for (const step of program.steps.slice(program.steps.indexOf(first as Step))) {
-      const around = lineageOf(program, step.path);
+      const around = lineageOfStep(program, step.path);
       const isAhead = (isEntered || !around.includes(first as Step)) && (!fork || around.includes(fork));
       if (step.kind === 'call' && isAhead && !isInHandler(program, step)) found.add(step.path);
     }

@@ -14,13 +14,14 @@ import {
   takenOver,
   toDefinitionRow,
 } from '@stepwell/engine';
-import { decode, encode, shorten, type ValueMap } from '@stepwell/expressions';
+import type { ValueMap } from '@stepwell/expressions';
 import { InputError } from '@stepwell/language';
-import { type Ask, pastChildrenOf, Refusal } from '@stepwell/machine';
+import { pastChildrenOf, Refusal } from '@stepwell/machine';
 import * as store from '@stepwell/store';
-import { findFanOut, findItem, nameOf } from '../item-names.ts';
-import { concerns, listApprovals, toAsks } from './approvals.ts';
+import { findFanOut, findItem } from '../item-names.ts';
+import { planCorrection } from './correction.ts';
 import { hasTargetAbove, type Member, reduceFamily } from './family.ts';
+import { describeStranded, nothingIn } from './nothing-left.ts';
 import { PlanBuilder, type ReplayPlan } from './plan.ts';
 import { filterOf, type ItemChoice, type ReplayRequest } from './request.ts';
 
@@ -81,13 +82,15 @@ export class Planner {
       }
       const [row] = (await store.readOpenRuns(this.reading.db, [run.key])) as [store.OpenRun];
       const top = await this.#planRun(row, run.parent_id, member, { mode, isInPlace });
-      if (!top) throw nothingIn(row);
+      if (!top) throw await nothingIn(this.reading.db, row);
       if (isRefused) {
         throw new Refusal(
           `Run ${run.id} is a child, and ${detachment}, so nothing would use its new outcome. To replay it by itself all the same, add --items-only.`,
         );
       }
       if (detachment) this.#plan.leave(`Run ${run.id} is replayed by itself: ${detachment}.`);
+      const stranded = await store.listStrandedChildren(this.reading.db, run.key);
+      for (const id of stranded) if (!this.#plan.has(id)) this.#plan.leave(describeStranded(id));
       tops.push({ ...top, awaited: targetsBelow(member) });
     }
     return { plan: this.#plan.build(), tops, changed: this.#changed };
@@ -103,7 +106,7 @@ export class Planner {
     const run = { ...stored, program: corrected?.program ?? stored.program };
     if (!run.state.header.ending) {
       if (row.status === 'completed') return undefined;
-      throw nothingIn(row);
+      throw await nothingIn(this.reading.db, row);
     }
 
     const manner = mannerFor(asked, run.program);
@@ -135,7 +138,12 @@ export class Planner {
         children[child.callKey] = planned.order;
     }
 
-    const asks = member && order.correction ? await this.#correct(run, draft, member, order.correction) : [];
+    const { asks = [], changed = this.#changed } =
+      (member &&
+        order.correction &&
+        (await planCorrection(this.reading, run, draft, member, order.correction, this.actor))) ??
+      {};
+    this.#changed = changed;
     const totals = run.program.steps.some(({ kind }) => kind === 'fork') ? await store.listItemTotals(db, row.key) : [];
     const deadLeaves = totals.reduce((sum, { cause, count }) => sum + (cause === null ? 0 : count), 0);
     this.#plan.add(
@@ -148,11 +156,13 @@ export class Planner {
     return { run, draft, order: { ...order, correction: order.correction && { ...order.correction, asks } } };
   }
 
-  async #planChild(row: store.OpenRun, parent: string, member: Member | undefined, manner: Manner) {
+  /** A child that is neither a member nor taken whole has only its mended items to carry on. */
+  async #planChild(row: store.OpenRun, parent: string, member: Member | undefined, manner: Manner, isWhole = true) {
     const [summary] = await store.readRunSummaries(this.reading.db, [row.key]);
     if (summary?.taken_over_by && (member || row.status !== 'completed')) throw takenOver(summary);
     if (summary?.taken_over_by) return undefined;
-    return this.#planRun(row, parent, member, manner);
+    const bystander = summary && !isWhole ? { run: summary, isTarget: false, children: new Map() } : undefined;
+    return this.#planRun(row, parent, member ?? bystander, manner);
   }
 
   async #readChildren(refs: readonly store.ChildRef[]): Promise<{ row: store.OpenRun; callKey: number }[]> {
@@ -179,10 +189,9 @@ export class Planner {
     const orders: Record<number, Order> = {};
     for (const { row: child, callKey } of await this.#readChildren(refs)) {
       const own = member?.children.get(callKey);
-      // A child that is not chosen has only its mended items to carry on.
-      const part = own ?? (isWhole ? undefined : ({ isTarget: false, children: new Map() } as Member));
-      const planned = await this.#planChild(child, row.id, part, manner);
-      if (own?.isTarget && !planned && !hasTargetAbove(own) && !isUnseen.has(callKey)) throw nothingIn(child);
+      const planned = await this.#planChild(child, row.id, own, manner, isWhole);
+      if (own?.isTarget && !planned && !hasTargetAbove(own) && !isUnseen.has(callKey))
+        throw await nothingIn(this.reading.db, child);
       const hasNewOutput =
         isUnseen.has(callKey) || (!planned && !(await readEnded(this.reading, child)).state.hasPastFailures);
       if (planned || (hasNewOutput && isOnward)) orders[callKey] = planned?.order ?? {};
@@ -205,46 +214,6 @@ export class Planner {
     if (ids.length === 0) throw new Refusal(`No failed or cancelled item of run ${row.id} matches that.`);
     return ids;
   }
-
-  /** Notes what a correction changes, and gives the approvals that it has to get again. */
-  async #correct(
-    run: Ended,
-    { prepared }: Draft,
-    member: Member,
-    correction: NonNullable<Order['correction']>,
-  ): Promise<Ask[]> {
-    const { reading } = this;
-    const { row, program } = run;
-    const values = decode(correction.valuesJson) as ValueMap;
-    const pairs = Array.from(values, ([name, after]) => ({
-      name,
-      before: prepared.replaced?.get(name) ?? null,
-      after,
-    }));
-    this.#changed = new Map(pairs.map(({ name, ...both }) => [name, new Map(Object.entries(both))]));
-
-    const [item] = (await store.listItems(reading.db, row.key, { ids: [correction.item] }, -1, 1)) as [
-      store.ItemSummary,
-    ];
-    const name = nameOf(item);
-    const last = (await store.lastEntryOfItem(reading.db, row.key, item.id)) ?? row.last_entry;
-    const approvals = await listApprovals(reading, row, (attempt) => attempt.entry <= last && concerns(name, attempt));
-    for (let child = member; child.parent; child = child.parent) {
-      const link = [...child.parent.children.values()].find((one) => one === child)?.link;
-      const caller = link?.kind === 'stopped' ? link : undefined;
-      const counts = (attempt: Parameters<typeof concerns>[1]): boolean => !caller || concerns(caller.name, attempt);
-      approvals.push(...(await listApprovals(reading, child.parent.run, counts, child.run.key)));
-    }
-    const changes = pairs.map(
-      (pair) => `${pair.name} from ${shorten(encode(pair.before), 500)} to ${shorten(encode(pair.after), 500)}`,
-    );
-    return toAsks(
-      reading,
-      approvals,
-      { key: row.key, program },
-      `For the item ${name}, ${this.actor} changes ${changes.join(', and ')}`,
-    );
-  }
 }
 
 /** A run between a chosen child and a run above that is replayed whole. */
@@ -254,14 +223,4 @@ function isTakenWhole(member: Member, request: ReplayRequest): boolean {
 
 function targetsBelow({ children }: Member): store.RunSummary[] {
   return [...children.values()].flatMap((child) => [...(child.isTarget ? [child.run] : []), ...targetsBelow(child)]);
-}
-
-function nothingIn({ id, status, version }: store.OpenRun): Refusal {
-  const reason =
-    status === 'completed'
-      ? 'nothing in it is left to replay'
-      : version === 0
-        ? 'it never began'
-        : 'it has no position to go on from';
-  return new Refusal(`Run ${id} is ${status}, and ${reason}. A new run can start at one of its steps with --from.`);
 }

@@ -4,11 +4,11 @@ import type { StepOf } from '@stepwell/language';
 import type { Context } from '../context.ts';
 import { digest } from '../replay/digest.ts';
 import { type Branch, type ForkFrame, HIDDEN } from '../state/branch.ts';
-import { roundOf } from './draws.ts';
 import { isChosen } from './held.ts';
 import type { Journal } from './journal.ts';
-import { isAffected } from './recall.ts';
+import { isAffected, isLoose } from './match.ts';
 import type { PastItem } from './records.ts';
+import { mayBePositions, roundOf } from './rounds.ts';
 
 type Fork = StepOf<'fork'>;
 
@@ -20,10 +20,10 @@ export function idOf({ state }: Context, owner: Readonly<Branch>, frame: ForkFra
 
 /**
  * What tells an item from its neighbours where mended items may yet be put between them: its round, and without a key its
- * element. Until the run has passed over a failure, no list can change and nothing is kept.
+ * element. Until the run has passed over a failure, only a parent can change its lists.
  */
 export function digestsOf(context: Context, owner: Branch, frame: ForkFrame, from: number, to: number) {
-  if (!context.state.header.mayChange) return undefined;
+  if (!context.state.header.mayChange && !context.world.isChild) return undefined;
   const { over } = context.step(frame.path, 'fork');
   const round = roundOf(context, owner) ?? '';
   const elements = over && !over.key && (context.state.variables.get(owner.id, HIDDEN.items(frame)) as Value[]);
@@ -35,15 +35,13 @@ export function digestsOf(context: Context, owner: Branch, frame: ForkFrame, fro
 /** Gives the frame the rows that its branches had. It is called once their keys are known. */
 export function alignFork(context: Context, journal: Journal, owner: Branch, frame: ForkFrame, step: Fork): ForkFrame {
   const { variables } = context.state;
-  const isLoopAffected = owner.frames.some(({ kind, path }) => kind === 'loop' && isAffected(context, path));
-  const isAdrift = owner.isAdrift || isLoopAffected || undefined;
   const fork = journal.fork(owner.entry?.id ?? null, step.path, roundOf(context, owner));
-  if (fork === undefined || frame.total === 0) return Object.assign(frame, { isAdrift });
+  if (fork === undefined || frame.total === 0) return frame;
   journal.useFork(fork);
 
   const rows = journal.itemsOf(fork);
-  const { matched, isExact } = match(context, owner, frame, step, rows);
-  const aligned: ForkFrame = { ...frame, id: fork, isRedone: true, isAdrift: isAdrift || !isExact || undefined };
+  const { matched, loose, isAdrift } = match(context, owner, frame, step, rows);
+  const aligned: ForkFrame = { ...frame, id: fork, isRedone: true, isAdrift: isAdrift || undefined };
   for (const name of [HIDDEN.items, HIDDEN.keys, HIDDEN.plan]) {
     const value = variables.get(owner.id, name(frame));
     variables.unset(owner.id, name(frame));
@@ -51,34 +49,41 @@ export function alignFork(context: Context, journal: Journal, owner: Branch, fra
   }
   const ids = matched.map((row, index) => row?.id ?? frame.id + index);
   if (ids.some((id, index) => id !== fork + index)) variables.set(owner.id, HIDDEN.ids(aligned), ids);
+  if (loose.length > 0)
+    variables.set(owner.id, HIDDEN.loose(aligned), new Map(loose.map(({ id }) => [String(id), true])));
 
   const kept = new Set(matched);
   for (const { id, state } of rows.filter((row) => !kept.has(row))) {
     if (state === 'dead') context.command({ kind: 'item', id, state: 'cancelled', parkedJson: null });
   }
-  const isLeftDead = (row?: PastItem): boolean => row?.state === 'dead' && !row.isGivenUp && !isChosen(context, row.id);
+  const isLeftDead = (row?: PastItem): boolean =>
+    row?.state === 'dead' && !row.isGivenUp && !isChosen(context, row.id) && !isLoose(context, owner, aligned, row.id);
   aligned.holdsCancelled = (step.onError === 'stop' && !step.plan && matched.some(isLeftDead)) || undefined;
   owner.frames[owner.frames.length - 1] = aligned;
   owner.isRecalling = true;
   return aligned;
 }
 
+const elementOf = (digest: string | null | undefined): string => digest?.split(':')[1] ?? '';
+
 /** For each new branch its old row: by its key, or else by its element, and what is left by its position. */
-function match(context: Context, owner: Branch, frame: ForkFrame, { over }: Fork, rows: readonly PastItem[]) {
+function match(context: Context, owner: Branch, frame: ForkFrame, step: Fork, rows: readonly PastItem[]) {
+  const list = context.state.variables.get(owner.id, HIDDEN.items(frame)) as Value[] | undefined;
   const keys = context.state.variables.get(owner.id, HIDDEN.keys(frame)) as string[] | undefined;
-  const mayHaveMoved = over !== undefined && !keys && isAffected(context, frame.path);
+  const mayHaveMoved = list !== undefined && !keys && isAffected(context, frame.path);
   const digests = mayHaveMoved && rows[0]?.digest ? digestsOf(context, owner, frame, 0, frame.total) : undefined;
   const left = new Map<string, PastItem[]>();
   const inOrder = digests ? rows.toSorted((a, b) => Number(b.key) - Number(a.key)) : rows;
   for (const row of inOrder) {
-    const name = (digests ? row.digest : row.key) ?? '';
+    const name = digests ? elementOf(row.digest) : row.key;
     left.set(name, left.get(name) ?? []);
     left.get(name)?.push(row);
   }
   const matched = Array.from({ length: frame.total }, (_, index) =>
-    left.get((digests ?? keys)?.[index] ?? String(index))?.pop(),
+    left.get(digests ? elementOf(digests[index]) : (keys?.[index] ?? String(index)))?.pop(),
   );
-  if (!digests) return { matched, isExact: !mayHaveMoved };
-  const unmatched = new Map([...left.values()].flat().map((row) => [row.key, row]));
-  return { matched: matched.map((row, index) => row ?? unmatched.get(String(index))), isExact: unmatched.size === 0 };
+  const isAdrift = (mayHaveMoved && !digests) || (list && !keys && mayBePositions(step, list));
+  const loose = [...left.values()].flat();
+  const byPosition = new Map(digests && loose.map((row) => [row.key, row]));
+  return { matched: matched.map((row, index) => row ?? byPosition.get(String(index))), loose, isAdrift };
 }

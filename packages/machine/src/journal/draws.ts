@@ -1,12 +1,11 @@
 // The clock and randomness as expressions see them. An onward pass gets what the run got, or each new UUID or timestamp
 // would make a finished effect look like another one.
-import { encode, type Value } from '@stepwell/expressions';
-import { CHILD_ACTION, type Path, type Program } from '@stepwell/language';
+import type { Path } from '@stepwell/language';
 import type { Context } from '../context.ts';
 import type { World } from '../protocol.ts';
-import { digest } from '../replay/digest.ts';
-import { type Branch, currentPath, type Frame, HIDDEN } from '../state/branch.ts';
+import { type Branch, currentPath } from '../state/branch.ts';
 import type { Drawn } from './records.ts';
+import { isJournaled, roundOf } from './rounds.ts';
 
 /** Gives what was drawn before for as long as that lasts, and keeps all that it gives. */
 export class Draws {
@@ -41,38 +40,10 @@ export interface MoveDraws {
   readonly isNoted: boolean;
 }
 
-/** Tells one round of the loops that these frames are in from the others, also after elements were added before it. */
-export function roundAt(frames: readonly Frame[], read: (name: string) => Value | undefined): string | undefined {
-  const elements = frames.flatMap((frame) =>
-    frame.kind === 'loop' ? [(read(HIDDEN.items(frame)) as Value[])[frame.index] ?? null] : [],
-  );
-  return elements.length > 0 ? digest(encode(elements)) : undefined;
-}
-
-export function roundOf({ state }: Context, { id, frames }: Readonly<Branch>): string | undefined {
-  return roundAt(frames, (name) => state.variables.get(id, name));
-}
-
-const mayPassFailures = new WeakMap<Program, boolean>();
-
-/** A run that can go past no failure never has an onward pass, unless its parent gives it other inputs. */
-function isJournaled({ program, world }: Context): boolean {
-  const mayPass =
-    mayPassFailures.get(program) ??
-    program.steps.some(
-      (step) =>
-        step.kind === 'try' ||
-        (step.kind === 'fork' && step.onError === 'ignore') ||
-        (step.kind === 'call' && step.action === CHILD_ACTION),
-    );
-  mayPassFailures.set(program, mayPass);
-  return mayPass || world.isChild === true;
-}
-
 export function drawsOfMove(context: Context, branch: Readonly<Branch>): Draws {
   if (!context.moveDraws) {
     const path = currentPath(branch) ?? '';
-    const round = isJournaled(context) ? roundOf(context, branch) : undefined;
+    const round = roundOf(context, branch);
     const note = context.journal?.note('drawn', branch.entry?.id ?? null, path, () => round);
     if (note) context.journal?.use(note);
     const draws = new Draws(context.world, note?.facts.drawn);

@@ -6,8 +6,9 @@ import type { Context } from '../context.ts';
 import { markStep, pathOfMark } from '../replay/mark.ts';
 import { unpark } from '../replay/parking.ts';
 import { type Branch, type ForkFrame, type Held, HIDDEN, ROOT } from '../state/branch.ts';
-import { roundAt, roundOf } from './draws.ts';
+import { isLoose } from './match.ts';
 import type { PastItem } from './records.ts';
+import { roundAt, roundOf } from './rounds.ts';
 
 export function isChosen({ state }: Context, id: number): boolean {
   return (state.variables.get(ROOT, HIDDEN.chosen) as ValueMap | undefined)?.has(String(id)) ?? false;
@@ -18,12 +19,13 @@ export function heldOf(context: Context, parent: Branch, frame: ForkFrame, row: 
   if (state !== 'dead' && state !== 'cancelled') return undefined;
   if (state === 'dead' && isChosen(context, row.id)) return undefined;
   if (!isGivenUp) {
+    if (isLoose(context, parent, frame, row.id)) return undefined;
     const isParentStopped = parent.held && (parent.held.isGivenUp || parent.held.state === 'cancelled');
     return state === 'dead' || frame.holdsCancelled || isParentStopped ? { state, failure } : undefined;
   }
   if (!parkedJson) return { state, isGivenUp, stopsAt: row.hasBegun ? undefined : {} };
   const { parked, variables } = unpark(decode(parkedJson));
-  const round = roundAt(parked.mark.frames, (name) => variables.get(name));
+  const round = roundAt(context.program, pathOfMark(parked.mark), parked.mark.frames, (name) => variables.get(name));
   const { failure: first, keyTask: key } = parked.mark;
   return { state, isGivenUp, failure: first, stopsAt: { path: pathOfMark(parked.mark), round, key } };
 }

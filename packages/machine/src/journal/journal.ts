@@ -1,6 +1,6 @@
 import type { ValueMap } from '@stepwell/expressions';
 import type { Path, Program } from '@stepwell/language';
-import { stepsByPath } from '../context.ts';
+import { stepsByPath } from '../program.ts';
 import type { Outcome } from '../protocol.ts';
 import { HIDDEN, ROOT } from '../state/branch.ts';
 import type { State } from '../state/state.ts';
@@ -23,6 +23,8 @@ const INDEXED_ITEMS = 20_000;
 /** Stands for the path of the approvals that a replay asked for again. */
 export const ASKS = '';
 
+const identityOf = ({ facts, digest }: PastCall): string | null => facts.identity ?? digest;
+
 function group<Key, One>(map: Map<Key, One[]>, key: Key, one: One): void {
   const list = map.get(key);
   if (list) list.push(one);
@@ -43,6 +45,7 @@ export class Journal {
   readonly #items = new Map<number, PastItem>();
   readonly #itemsByFork = new Map<number, PastItem[]>();
   readonly #forks = new Shelves<number>();
+  readonly #volatile = new Set<Path>();
   #pool: Shelves<PastCall> | undefined;
 
   constructor(
@@ -52,6 +55,7 @@ export class Journal {
   ) {
     this.version = state.header.pass?.version;
     for (const call of calls) this.#calls.set(call.entry, call);
+    for (const { path, facts } of calls) if (facts.identity) this.#volatile.add(path);
     for (const row of [...calls, ...notes]) group(this.#rowsByItem, row.item, row);
     for (const item of items) {
       const { id, fork, parent, path, digest } = item;
@@ -65,17 +69,22 @@ export class Journal {
     return this.#calls.get(entry) as PastCall;
   }
 
-  item(id: number): PastItem | undefined {
-    return this.#items.get(id);
+  item(id: number | null): PastItem | undefined {
+    return id === null ? undefined : this.#items.get(id);
+  }
+
+  /** Whether arguments at this step have depended on a call's key or draws. */
+  isVolatile(path: Path): boolean {
+    return this.#volatile.has(path);
   }
 
   itemsOf(fork: number): readonly PastItem[] {
     return this.#itemsByFork.get(fork) ?? [];
   }
 
-  /** A branch's calls at a step: all, those with these arguments, or those of this round that have a key or drew. */
-  calls(item: number | null, path: Path, only: { digest?: string; round?: string }, count = 1): PastCall[] {
-    const filter = 'round' in only ? `round ${only.round}` : (only.digest ?? 'all');
+  /** A branch's calls at a step: all, those with these arguments, or those of this round. */
+  calls(item: number | null, path: Path, only: { identity?: string; round?: string }, count = 1): PastCall[] {
+    const filter = 'round' in only ? `round ${only.round}` : 'identity' in only ? only.identity : 'all';
     return this.#own(item, `call ${filter} ${path}`, count) as PastCall[];
   }
 
@@ -84,14 +93,14 @@ export class Journal {
     return this.#own(item, `${kind} ${round()} ${path}`, 1)[0] as NoteOf<Kind> | undefined;
   }
 
-  /** A call with these arguments by any branch that has these keys. Positions in lists do not count as keys. */
-  sharedCall(keys: readonly string[], path: Path, digest: string): PastCall | undefined {
+  /** The calls with these arguments by any branch that has these keys. Positions in lists do not count as keys. */
+  sharedCalls(keys: readonly string[], path: Path, identity: string | undefined, count: number): PastCall[] {
     if (!this.#pool) {
       this.#pool = new Shelves();
       for (const call of this.#calls.values())
-        this.#pool.add(JSON.stringify([this.#keysOf(call.item), call.path, call.digest]), call);
+        this.#pool.add(JSON.stringify([this.#keysOf(call.item), call.path, identityOf(call)]), call);
     }
-    return this.#pool.unused(JSON.stringify([keys, path, digest]), this.#isUsed)[0];
+    return this.#pool.unused(JSON.stringify([keys, path, identity ?? '']), this.#isUsed, count);
   }
 
   /** The next fork that this branch ran at this step. A fork from before any failure was passed over has no round. */
@@ -101,10 +110,15 @@ export class Journal {
     return first('') ?? first(round ?? '');
   }
 
-  /** The forks with failed items that this pass has not come to. */
-  get unusedForks(): number[] {
-    const unused = [...this.#itemsByFork].filter(([fork]) => !this.#has(HIDDEN.usedForks, fork));
-    return unused.flatMap(([fork, items]) => (items.some(({ state }) => state === 'dead') ? fork : []));
+  /** The forks with failed items that this pass has not come to, but for those inside an item that it has left dead. */
+  unusedForks(isChosen: (id: number) => boolean): number[] {
+    const isUsed = (fork: number): boolean => this.#has(HIDDEN.usedForks, fork);
+    const isInHeld = (item: PastItem | undefined): boolean =>
+      item !== undefined &&
+      ((item.state === 'dead' && isUsed(item.fork) && !isChosen(item.id)) || isInHeld(this.item(item.parent)));
+    return [...this.#itemsByFork].flatMap(([fork, items]) =>
+      !isUsed(fork) && items.some(({ state }) => state === 'dead') && !isInHeld(items[0]) ? fork : [],
+    );
   }
 
   use({ entry }: Row): void {
@@ -130,9 +144,9 @@ export class Journal {
         for (const key of [row.kind, `${row.kind} ${row.facts.round}`]) index.add(`${key} ${row.path}`, row);
         continue;
       }
-      const { purpose, key, drawn, round } = row.facts;
-      const filters = ['all', row.digest, (key !== undefined || drawn) && `round ${round}`];
-      for (const filter of filters) if (filter) index.add(`call ${filter} ${purpose ? ASKS : row.path}`, row);
+      const { purpose, round } = row.facts;
+      for (const filter of ['all', identityOf(row), `round ${round}`])
+        if (filter) index.add(`call ${filter} ${purpose ? ASKS : row.path}`, row);
     }
     if (this.#indexes.size >= INDEXED_ITEMS) this.#indexes.clear();
     this.#indexes.set(item, index);
@@ -140,7 +154,7 @@ export class Journal {
   }
 
   #keysOf(id: number | null): string[] {
-    const item = id === null ? undefined : this.#items.get(id);
+    const item = this.item(id);
     if (!item) return [];
     const step = stepsByPath(this.program).get(item.path);
     return [...this.#keysOf(item.parent), ...(step?.kind === 'fork' && step.over?.key ? [item.key] : [])];

@@ -2,6 +2,7 @@
 import type { Path } from '@stepwell/language';
 import type { StepFailure } from '../failure.ts';
 import type { ItemState, Place, TaskId, Unseen } from '../protocol.ts';
+import type { Assigned } from '../state/branch.ts';
 
 /** What the expressions of one step took from the clock and from randomness. */
 export interface Drawn {
@@ -14,7 +15,9 @@ export interface Facts {
   /** The task whose idempotency key it had. That of a `workflow.run` step also names its child. */
   readonly key?: TaskId;
   readonly drawn?: Drawn;
-  /** A digest of the elements that the loops around it were at. */
+  /** A digest of its arguments under a neutral key and neutral draws, where they depend on either. */
+  readonly identity?: string;
+  /** Where the loops around it were. */
   readonly round?: string;
   readonly place?: Place;
   readonly isPermanent?: boolean;
@@ -32,16 +35,21 @@ export interface Resumed extends Pick<Facts, 'key' | 'drawn' | 'round' | 'place'
   /** The forks that the rewind left, and that started anew. */
   readonly forks?: readonly number[];
   readonly correctionJson?: string;
+  /** The entries of its `assign` that had taken effect. */
+  readonly assigned?: Assigned;
 }
 
-/** Something that shaped a branch and is no attempt. `refused` is a lock that was not had. */
+/**
+ * Something that shaped a branch and is no attempt. `refused` is a lock that was not had. A branch that is `resumedAfter` had
+ * come to the end of the steps inside that one.
+ */
 export type Note = { readonly item: number | null; readonly path: Path } & (
   | { readonly kind: 'drawn'; readonly facts: Pick<Facts, 'drawn' | 'round'> }
   | { readonly kind: 'refused'; readonly facts: Pick<Facts, 'round'> & { readonly failure: StepFailure } }
-  | { readonly kind: 'resumed'; readonly facts: Resumed }
+  | { readonly kind: 'resumed' | 'resumedAfter'; readonly facts: Resumed }
 );
 
-export type NoteOf<Kind extends Note['kind']> = Extract<Note, { kind: Kind }> & { readonly entry: number };
+export type NoteOf<Kind extends Note['kind']> = Note & { readonly kind: Kind } & { readonly entry: number };
 
 /** The last attempt at a call. */
 export interface PastCall {

@@ -1,6 +1,7 @@
 import { fromPlain, toPlain, type Value, type ValueMap } from '@stepwell/expressions';
 import type { Plan, StepOf } from '@stepwell/language';
-import { type Context, stepsByPath } from '../context.ts';
+import type { Context } from '../context.ts';
+import { stepsByPath } from '../program.ts';
 import type { Place } from '../protocol.ts';
 import { type Branch, type ForkFrame, HIDDEN, type PlanFrame } from '../state/branch.ts';
 import { followersOf } from './reach.ts';

@@ -1,5 +1,6 @@
 import type { Path, Plan, Program, Step, StepOf } from '@stepwell/language';
-import { type Context, stepsByPath } from '../context.ts';
+import type { Context } from '../context.ts';
+import { stepsByPath } from '../program.ts';
 import { Refusal } from '../replay/checks.ts';
 import { stepsFrom, topOf } from '../replay/region.ts';
 import { type Branch, type ForkFrame, ROOT } from '../state/branch.ts';

@@ -1,10 +1,11 @@
 // A fork past an approval, and a correction to an item that was approved, ask again before the branch goes on.
 import { fromPlain, toPlain, type Value, type ValueMap } from '@stepwell/expressions';
 import { APPROVE_ACTION } from '@stepwell/language';
-import { type Context, stepsByPath } from '../context.ts';
+import type { Context } from '../context.ts';
 import { failureAt } from '../failure.ts';
 import { ASKS } from '../journal/journal.ts';
 import { recall } from '../journal/recall.ts';
+import { stepsByPath } from '../program.ts';
 import type { Ask, Outcome } from '../protocol.ts';
 import { type Awaiting, type Branch, HIDDEN, type Mark } from '../state/branch.ts';
 import { startCall } from '../steps/call.ts';
@@ -36,7 +37,7 @@ export function askOrCorrect(context: Context, branch: Branch): boolean {
     return false;
   }
   context.unlock(branch, () => true);
-  const [asked] = journal?.calls(branch.entry?.id ?? null, ASKS, { digest: digest(ask.argsJson) }) ?? [];
+  const [asked] = journal?.calls(branch.entry?.id ?? null, ASKS, { identity: digest(ask.argsJson) }) ?? [];
   if (journal && asked) recall(context, journal, branch, ask.path, asked);
   else if (branch.held) Object.assign(branch, { stop: 'cancel', cursor: { kind: 'resume' } });
   else {

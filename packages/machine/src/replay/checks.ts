@@ -1,6 +1,6 @@
 import { withSuggestion } from '@stepwell/expressions';
 import type { Path, Program, Step, StepOf } from '@stepwell/language';
-import { stepsByPath } from '../context.ts';
+import { stepsByPath } from '../program.ts';
 import type { ForkFrame, Frame, Mark } from '../state/branch.ts';
 import { digestOfEntries, digestOfLock, digestOfNodes } from './digest.ts';
 

@@ -1,8 +1,9 @@
 // A replay goes on inside a child run. The step's call has the key that it had, and the driver finds the child by that.
 import { encode, fromPlain, type Value, type ValueMap } from '@stepwell/expressions';
 import { CHILD_ACTION, type Path, type Program } from '@stepwell/language';
-import { type Context, stepsByPath } from '../context.ts';
+import type { Context } from '../context.ts';
 import { locksAround } from '../gates.ts';
+import { stepsByPath } from '../program.ts';
 import type { Outcome, TaskId, Unseen } from '../protocol.ts';
 import { type Awaiting, type Branch, HIDDEN, type Mark, ROOT } from '../state/branch.ts';
 import type { State } from '../state/state.ts';
@@ -30,13 +31,16 @@ export interface PastChild {
   readonly isCaught: boolean;
   /** It has been mended, and the run has not used its new output. */
   readonly isUnseen: boolean;
+  /** The pass under way has yet to come to it. */
+  readonly isAhead: boolean;
 }
 
 export function pastChildrenOf(state: State): PastChild[] {
   return listPast({ state }).flatMap((id) => {
     const past = pastOf({ state }, id) as ValueMap;
     const path = String(past.get('path'));
-    return id < 0 ? { key: -id, path, isCaught: past.has('isCaught'), isUnseen: past.has('isUnseen') } : [];
+    const [isCaught, isUnseen, isAhead] = [past.has('isCaught'), past.has('isUnseen'), past.has('isAhead')];
+    return id < 0 ? { key: -id, path, isCaught, isUnseen, isAhead } : [];
   });
 }
 
@@ -46,6 +50,10 @@ function keepChild(context: Context, branch: Branch, key: TaskId, path: Path, mo
   const record = { path, owners, locks: fromPlain(locksAround(state, branch)), ...more };
   state.variables.set(ROOT, HIDDEN.past(-key), new Map<string, Value>(Object.entries(record)));
   state.header.mayChange = true;
+}
+
+export function dropChild({ state }: Context, key: TaskId): void {
+  state.variables.unset(ROOT, HIDDEN.past(-key));
 }
 
 export function keepCaughtChild(context: Context, branch: Branch, mark: Mark): void {
@@ -59,6 +67,7 @@ export function keepCaughtChild(context: Context, branch: Branch, mark: Mark): v
 
 export function acceptChild(context: Context, branch: Branch, { keyTask, path }: Awaiting, outcome: Outcome): void {
   if (outcome.kind !== 'cancelled') dropOrder(context, keyTask);
+  if (context.state.header.pass) dropChild(context, keyTask);
   if (outcome.kind === 'result' && outcome.leaves)
     keepChild(context, branch, keyTask, path, { leavesJson: JSON.stringify(outcome.leaves) });
 }

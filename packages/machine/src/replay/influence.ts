@@ -2,7 +2,8 @@
 // errs towards "can".
 import { type Expression, rootVariable, walk } from '@stepwell/expressions';
 import type { Path, Program, Step, StepOf } from '@stepwell/language';
-import { stepsByPath } from '../context.ts';
+import { stepsByPath } from '../program.ts';
+import { cyclesAround } from './cycles.ts';
 
 export interface Sources {
   /** Forks and child calls that will give other results, or other steps that are themselves different now. */
@@ -19,6 +20,8 @@ export interface Influence {
   readonly steered: Set<Path>;
   /** The steps that an earlier `return` or a caught failure may have kept from running. */
   readonly gated: Set<Path>;
+  /** The steps of each `except` that a `raise` which can differ leads to. */
+  readonly provoked: Set<Path>;
 }
 
 /** The variables that can differ, and these marks, which no expression can spell. */
@@ -26,18 +29,27 @@ type Differing = Set<string>;
 const LAST_RESULT = '#last';
 /** A `return` may be decided differently, or a failure inside the `try` around here, or a jump. */
 const [RETURN, FAILURE, LOOP_JUMP, STEP_JUMP] = ['#return', '#failure', '#loop', '#jump'];
+/** That failure may be a `raise`. */
+const RAISE = '#raise';
 
 interface Within {
   readonly isSteered: boolean;
   readonly isInTry: boolean;
+  /** The branch can come to the step more than once. */
+  readonly isRepeated: boolean;
+  /** By something before the innermost step that repeats. */
+  readonly isGated: boolean;
+  readonly isProvoked: boolean;
 }
+
+const TOP: Within = { isSteered: false, isInTry: false, isRepeated: false, isGated: false, isProvoked: false };
 
 export function traceInfluence(program: Program, sources: Sources): Influence {
   return new Tracer(program, sources).trace();
 }
 
 class Tracer {
-  readonly #found: Influence = { readers: new Set(), steered: new Set(), gated: new Set() };
+  readonly #found: Influence = { readers: new Set(), steered: new Set(), gated: new Set(), provoked: new Set() };
   readonly #steps: ReadonlyMap<Path, Step>;
   /** A jump can pass over an assignment, so in a file that has one, no assignment makes a variable sure again. */
   readonly #hasJumps: boolean;
@@ -53,9 +65,8 @@ class Tracer {
 
   trace(): Influence {
     const { first, steps } = this.program;
-    const order = new Map(steps.map(({ path }, at) => [path, at]));
-    const goesBack = steps.some(({ next }, at) => next?.kind === 'step' && (order.get(next.path) ?? 0) <= at);
-    const run = (differing: Differing): void => this.#list(first, differing, { isSteered: false, isInTry: false });
+    const goesBack = steps.some(({ path }) => cyclesAround(this.program, path).length > 0);
+    const run = (differing: Differing): void => this.#list(first, differing, TOP);
     const differing = new Set(this.sources.variables);
     if (goesBack) repeat(differing, run);
     else run(differing);
@@ -66,15 +77,20 @@ class Tracer {
     for (let step = this.#steps.get(first ?? ''); step; step = this.#steps.get(step.following ?? '')) {
       const own = step;
       const isRetried = step.guard?.retry !== undefined && step.kind !== 'call';
-      if (isRetried) repeat(differing, (again) => this.#step(own, again, { ...within, isInTry: true }));
+      if (isRetried)
+        repeatInside(differing, within, (again, inside) => this.#step(own, again, { ...inside, isInTry: true }));
       else this.#step(own, differing, within);
-      if (isRetried && !within.isInTry) differing.delete(FAILURE);
+      if (isRetried && !within.isInTry) for (const mark of [FAILURE, RAISE]) differing.delete(mark);
     }
   }
 
   #step(step: Step, differing: Differing, around: Within): void {
-    const isSteered = around.isSteered || differing.has(LOOP_JUMP) || differing.has(STEP_JUMP);
-    const isGated = differing.has(RETURN) || differing.has(FAILURE);
+    const mayBeCutOff = differing.has(RETURN) || differing.has(FAILURE);
+    const isRepeated = around.isRepeated || cyclesAround(this.program, step.path).length > 0;
+    const isSteered =
+      around.isSteered || differing.has(LOOP_JUMP) || differing.has(STEP_JUMP) || (isRepeated && mayBeCutOff);
+    const isGated = around.isGated || mayBeCutOff;
+    if (around.isProvoked) this.#found.provoked.add(step.path);
     if (isSteered) this.#found.steered.add(step.path);
     if (isGated) this.#found.gated.add(step.path);
     const within = { ...around, isSteered };
@@ -95,7 +111,7 @@ class Tracer {
         if (isUnsure) differing.add(RETURN);
         break;
       case 'raise':
-        if ((reads(step.value) || isUnsure) && within.isInTry) differing.add(FAILURE);
+        if ((reads(step.value) || isUnsure) && within.isInTry) differing.add(FAILURE).add(RAISE);
         break;
       case 'call': {
         const differs = reads(step.args, ...(step.operands ?? []));
@@ -120,9 +136,9 @@ class Tracer {
       case 'loop': {
         const differs = reads(step.over.list) || this.sources.steps.has(step.path);
         const wasJumping = differing.has(LOOP_JUMP);
-        repeat(differing, (own) => {
+        repeatInside(differing, within, (own, inside) => {
           if (differs) for (const name of [step.over.as, step.over.index ?? step.over.as]) own.add(name);
-          this.#list(step.first, own, { ...within, isSteered: isSteered || differs });
+          this.#list(step.first, own, { ...inside, isSteered: isSteered || differs });
         });
         if (!wasJumping) differing.delete(LOOP_JUMP);
         break;
@@ -168,15 +184,22 @@ class Tracer {
 
   #try(step: StepOf<'try'>, differing: Differing, within: Within): void {
     const wasFailing = differing.has(FAILURE);
+    const wasRaising = differing.delete(RAISE);
     // Even without `except`, a `finally` may start after any step of the body.
     this.#list(step.body, differing, { ...within, isInTry: true });
     if (step.except) {
       if (step.except.as !== undefined && differing.has(FAILURE)) differing.add(step.except.as);
+      const isProvoked = differing.delete(RAISE) || within.isProvoked;
       const own = new Set(differing);
-      this.#list(step.except.body, own, { ...within, isInTry: within.isInTry || step.finally !== undefined });
+      this.#list(step.except.body, own, {
+        ...within,
+        isProvoked,
+        isInTry: within.isInTry || step.finally !== undefined,
+      });
       for (const name of own) differing.add(name);
     }
-    if (!wasFailing && !within.isInTry) differing.delete(FAILURE);
+    if (wasRaising) differing.add(RAISE);
+    if (!wasFailing && !within.isInTry) for (const mark of [FAILURE, RAISE]) differing.delete(mark);
     if (step.finally !== undefined) this.#list(step.finally, differing, within);
   }
 
@@ -185,7 +208,8 @@ class Tracer {
     const { over, shared, bodies, plan, path } = step;
     const isSource = this.sources.steps.has(path);
     let hasOtherResults = hasOtherItems || isSource;
-    repeat(differing, (outer) => {
+    if (isSource && this.#usesShared(step)) for (const name of shared) differing.add(name);
+    repeatInside(differing, within, (outer, around) => {
       // The steps of a graph pass their results on through the fork itself.
       const isSteered = within.isSteered || hasOtherItems || (plan !== undefined && outer.size > 0);
       if (plan && isSteered) for (const name of shared) outer.add(name);
@@ -193,7 +217,8 @@ class Tracer {
         const own = new Set(outer);
         for (const name of [LAST_RESULT, over?.as, over?.index]) own.delete(name ?? '');
         if (hasOtherItems && over) own.add(over.as).add(over.index ?? over.as);
-        const inside = { isSteered, isInTry: within.isInTry && step.onError !== 'ignore' };
+        const isInTry = within.isInTry && step.onError !== 'ignore';
+        const inside = { ...around, isSteered, isInTry, isRepeated: within.isRepeated || over !== undefined };
         const readsBefore = this.#readCount;
         this.#list(body, own, inside);
         this.#reads(step, [step.yield], own, inside, false);
@@ -201,7 +226,7 @@ class Tracer {
         const mayFail = this.#readCount > readsBefore || (plan !== undefined && own.size > outer.size);
         hasOtherResults ||= mayFail || own.has(LAST_RESULT) || own.has(LOOP_JUMP) || own.has(STEP_JUMP);
         for (const name of [...shared, RETURN]) if (own.has(name)) outer.add(name);
-        if (inside.isInTry && own.has(FAILURE)) outer.add(FAILURE);
+        for (const mark of [FAILURE, RAISE]) if (isInTry && own.has(mark)) outer.add(mark);
         if (mayFail) for (const name of shared) outer.add(name);
       }
     });
@@ -211,6 +236,14 @@ class Tracer {
       this.#found.readers.add(path);
     }
     return hasOtherResults;
+  }
+
+  /** Whether the fork's branches do more with their shared variables than add to them. */
+  #usesShared(step: StepOf<'fork'>): boolean {
+    if (step.plan) return false;
+    const probe = new Tracer(this.program, { steps: new Set() });
+    probe.#fork(step, new Set(step.shared), TOP, false);
+    return [...probe.#found.readers].some((path) => this.#steps.get(path)?.kind !== 'assign');
   }
 
   #hasReturn({ path }: Step): boolean {
@@ -228,4 +261,15 @@ function repeat(differing: Differing, once: (differing: Differing) => void): voi
     once(own);
     for (const name of own) differing.add(name);
   }
+}
+
+/** The same for the inside of a step. What may cut the whole step off does not steer its rounds. */
+function repeatInside(
+  differing: Differing,
+  within: Within,
+  once: (differing: Differing, inside: Within) => void,
+): void {
+  const outer = [RETURN, FAILURE].filter((mark) => differing.delete(mark));
+  repeat(differing, (own) => once(own, { ...within, isRepeated: true, isGated: within.isGated || outer.length > 0 }));
+  for (const mark of outer) differing.add(mark);
 }

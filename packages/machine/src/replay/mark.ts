@@ -58,7 +58,7 @@ export function clearMark(context: Context, branch: Branch, how: 'caught' | 'sup
 export function dropVariables({ state }: Context, branch: Branch, frame: Frame): void {
   if (frame.kind !== 'loop' && frame.kind !== 'fork') return;
   if (branch.mark?.frames.some(({ path }) => path === frame.path)) return;
-  for (const name of [HIDDEN.items, HIDDEN.keys, HIDDEN.results, HIDDEN.plan, HIDDEN.ids])
+  for (const name of [HIDDEN.items, HIDDEN.keys, HIDDEN.results, HIDDEN.plan, HIDDEN.ids, HIDDEN.loose])
     state.variables.unset(branch.id, name(frame));
 }
 

@@ -1,13 +1,16 @@
 // Whether mended items have to be carried on through the steps after them, and which effects that could run.
+
+import { DRAWING_FUNCTIONS } from '@stepwell/expressions';
 import type { Path, Program, Step } from '@stepwell/language';
-import { stepsByPath } from '../context.ts';
+import { isOverRange } from '../journal/match.ts';
+import { lineageOfStep, orderOf, stepsByPath } from '../program.ts';
 import type { Unseen } from '../protocol.ts';
 import type { Header, Mark } from '../state/branch.ts';
 import { Refusal } from './checks.ts';
+import { cyclesAround, steeredCycles } from './cycles.ts';
 import { type Influence, traceInfluence } from './influence.ts';
 import { pathOfMark } from './mark.ts';
 import { firstAround, stepsFrom } from './region.ts';
-import { orderOf } from './rewind.ts';
 
 /** How far the run has come. */
 export interface Reach {
@@ -25,6 +28,7 @@ export interface Onward {
   /** Undefined for the step that the run began at. */
   readonly from: Path | undefined;
   readonly affected: readonly Path[];
+  readonly steered: readonly Path[];
   /** The effects that the run has had or passed by, and that the pass runs if they now differ or are new. */
   readonly later: readonly Path[];
 }
@@ -34,9 +38,22 @@ function trace(program: Program, mended: Mended, variables?: string[]): Influenc
   return traceInfluence(program, { steps: new Set(mended.keys()), caught, variables });
 }
 
+function pathsOf({ readers, steered }: Influence): Pick<Onward, 'affected' | 'steered'> {
+  return { affected: [...readers], steered: [...steered] };
+}
+
 function isPassed({ program, stop }: Reach, path: Path): boolean {
   const at = stop && (pathOfMark(stop) ?? stop.frames.at(-1)?.path);
-  return at === undefined || orderOf(program, path) < orderOf(program, at);
+  if (at === undefined || orderOf(program, path) < orderOf(program, at)) return true;
+  // An earlier round may have gone by it.
+  const loopsAround = (one: Path): Path[] => [
+    ...cyclesAround(program, one),
+    ...lineageOfStep(program, one).flatMap((step) => (step.kind === 'loop' ? step.path : [])),
+  ];
+  const rounds = loopsAround(at).filter((loop) =>
+    stop?.frames.every((frame) => frame.path !== loop || !('index' in frame) || frame.index > 0),
+  );
+  return loopsAround(path).some((loop) => rounds.includes(loop));
 }
 
 /** An `except` that has not run would run only for a new failure, which is no reason to hold a replay up. */
@@ -46,18 +63,18 @@ export function isInHandler(program: Program, { path, parent }: Step): boolean {
   return (around.kind === 'try' && around.except?.body === path) || isInHandler(program, around);
 }
 
-function laterEffects(reach: Reach, { readers, steered, gated }: Influence): Path[] {
+function laterEffects(reach: Reach, { readers, steered, gated, provoked }: Influence): Path[] {
   const { program, seen } = reach;
   const isLater = (step: Step): boolean => {
     const { path } = step;
     if (seen.has(path)) return readers.has(path) || steered.has(path);
     const isInfluenced = readers.has(path) || steered.has(path) || gated.has(path);
-    return isInfluenced && isPassed(reach, path) && !isInHandler(program, step);
+    return isInfluenced && isPassed(reach, path) && (provoked.has(path) || !isInHandler(program, step));
   };
   return program.steps.filter((step) => step.kind === 'call' && isLater(step)).map(({ path }) => path);
 }
 
-/** Gives nothing where no step can tell the difference. `altered` are steps whose handlers have set variables for a failure. */
+/** Gives nothing where no step can tell the difference. The pass has to go through the steps in `altered` in any case. */
 export function findOnward(
   reach: Reach,
   mended: Mended,
@@ -70,30 +87,66 @@ export function findOnward(
   if (influence.readers.size + altered.length === 0 && !isNeeded) return undefined;
   const from = firstAround(program, [...mended.keys(), ...altered]);
   const later = new Set([...laterEffects(reach, influence), ...revisedEffects(reach, from, revised)]);
-  return { from, affected: [...influence.readers], later: [...later] };
+  checkDraws(reach, influence, later);
+  return { from, ...pathsOf(influence), later: [...later] };
+}
+
+/** Whether one of the step's own expressions reads the clock or randomness. */
+export function mayDraw(step: Step): boolean {
+  const text = JSON.stringify(step);
+  return DRAWING_FUNCTIONS.some((name) => text.includes(`"kind":"call","name":"${name}"`));
+}
+
+/** Where a loop counts through mended data, nothing says which of its rounds a drawn value was for. */
+function checkDraws({ program, seen }: Reach, { readers, steered }: Influence, later: ReadonlySet<Path>): void {
+  const countersOf = (path: Path): Path[] => [
+    ...steeredCycles(program, path, (jump) => steered.has(jump)),
+    ...lineageOfStep(program, path).flatMap((step) => (readers.has(step.path) && isOverRange(step) ? step.path : [])),
+  ];
+  for (const step of program.steps) {
+    const counters = step.kind === 'assign' && seen.has(step.path) ? countersOf(step.path) : [];
+    if (counters.length === 0 || !mayDraw(step)) continue;
+    const users = traceInfluence(program, { steps: new Set([step.path]) }).readers;
+    const isInside = (path: Path): boolean => countersOf(path).some((counter) => counters.includes(counter));
+    const effect = [...later].find((path) => users.has(path) && seen.has(path) && isInside(path));
+    if (effect === undefined) continue;
+    throw new Refusal(
+      `The step "${step.path}" takes the time or a random value in a loop that counts through the mended data, so "${effect}" ` +
+        'could run again with another. Replay the items alone with --items-only, or start a new run at a step with --from.',
+    );
+  }
 }
 
 /** A child that its parent gives other inputs goes through all its steps again. */
 export function onwardFromInputs(reach: Reach, mended: Mended, revised: Header['revised']): Onward {
-  revisedEffects(reach, undefined, revised);
-  return { from: undefined, affected: [...trace(reach.program, mended, ['args']).readers], later: [] };
+  checkNotRenamed(reach, undefined, revised);
+  return { from: undefined, ...pathsOf(trace(reach.program, mended, ['args'])), later: [] };
+}
+
+/** The steps of a pass that a corrected file has changed, and the calls that it has added, where the run has been. */
+function revisedSteps(reach: Reach, from: Path | undefined, revised: Header['revised']) {
+  const region = stepsFrom(reach.program, from).filter(({ path }) => isPassed(reach, path) || reach.seen.has(path));
+  const changed = region.filter(({ path }) => revised?.changed.includes(path));
+  const added = changed.filter(({ kind, path }) => kind === 'call' && !reach.seen.has(path)).map(({ path }) => path);
+  return { region, changed, added };
+}
+
+function checkNotRenamed(reach: Reach, from: Path | undefined, revised: Header['revised']): void {
+  const [[added], [removed]] = [revisedSteps(reach, from, revised).added, revised?.removed ?? []];
+  if (added === undefined || removed === undefined) return;
+  throw new Refusal(
+    `The corrected file lacks the step "${removed}" and has a new one, "${added}". If that is the same effect, ` +
+      'carrying the items on would repeat it. Keep its name, or replay the items alone with --items-only.',
+  );
 }
 
 /** The effects that a corrected file gives to finished items, which a pass takes through that file's steps. */
 function revisedEffects(reach: Reach, from: Path | undefined, revised: Header['revised']): Path[] {
   if (!revised) return [];
-  const { program } = reach;
-  const region = stepsFrom(program, from).filter(({ path }) => isPassed(reach, path) || reach.seen.has(path));
-  const changed = region.filter(({ path }) => revised.changed.includes(path));
-  const added = changed.filter(({ kind, path }) => kind === 'call' && !reach.seen.has(path)).map(({ path }) => path);
-  if (added.length > 0 && revised.removed.length > 0) {
-    throw new Refusal(
-      `The corrected file lacks the step "${revised.removed[0]}" and has a new one, "${added[0]}". If that is the same effect, ` +
-        'carrying the items on would repeat it. Keep its name, or replay the items alone with --items-only.',
-    );
-  }
+  checkNotRenamed(reach, from, revised);
+  const { region, changed, added } = revisedSteps(reach, from, revised);
   const deciding = new Set(changed.filter(({ kind }) => kind !== 'call').map(({ path }) => path));
-  const influence = { ...traceInfluence(program, { steps: deciding }), readers: new Set<Path>() };
+  const influence = { ...traceInfluence(reach.program, { steps: deciding }), readers: new Set<Path>() };
   const steered = laterEffects(reach, influence).filter((path) => region.some((step) => step.path === path));
   return [...added, ...steered];
 }

@@ -1,8 +1,8 @@
 // Works out what a replay would do, and changes nothing. The plan that people see and the replay itself both come from it.
 import { decode, type Value, type ValueMap, withSuggestion } from '@stepwell/expressions';
 import type { Path, Program, Step } from '@stepwell/language';
-import { stepsByPath } from '../context.ts';
 import { checkDependencies } from '../plan/reopen.ts';
+import { stepsByPath } from '../program.ts';
 import type { TaskId, Unseen } from '../protocol.ts';
 import { type Branch, type Header, type Mark, ROOT } from '../state/branch.ts';
 import type { State } from '../state/state.ts';
@@ -48,6 +48,7 @@ export interface Prepared extends Pick<ReplayRequest, 'stillDead' | 'correction'
   readonly replaced?: ValueMap;
   readonly onward?: Onward;
   readonly unseen?: Unseen[];
+  readonly altered?: Header['altered'];
   readonly revised?: Header['revised'];
 }
 
@@ -76,15 +77,23 @@ export function prepareReplay(program: Program, state: State, request: ReplayReq
   const forks = new Set(chosen.map(({ fork }) => fork));
   const past = [...[...forks].filter((fork) => !inPlace.has(fork)), ...request.children.map((key) => -key)];
   const isResumed = request.isRootChosen || awaited.length > 0 || forksOf(rootMark).some((fork) => forks.has(fork));
-  const resume = isResumed ? rootMark : undefined;
+  // A guard that is not decided again would only raise once more, with a message that is made from the mended data.
+  const isAtRaise =
+    stepsByPath(program).get(rootMark?.failure?.path ?? '')?.kind === 'raise' && rootMark?.cursor.kind === 'enter';
+  const staysFailed = request.isItemsOnly && isAtRaise && past.length > 0 && !target && program === request.original;
+  const resume = isResumed && !staysFailed ? rootMark : undefined;
 
   const reach = { program, seen: request.seen, stop: root.mark };
   const revised = reviseWith(reach, request.original, state.header.revised);
   const altered = [
     { mark: resume, path: resume?.frames[0]?.path },
     ...chosen.map(({ stopped: mark, path }) => ({ mark, path })),
-  ].flatMap(({ mark, path }) => (mark?.isAltered && mark.undoneFrom === undefined && path !== undefined ? path : []));
-  const { onward, unseen } = carryOn(run, reach, request, { past, altered: [...new Set(altered)] }, revised);
+  ].flatMap(({ mark, path }) => (needsPass(mark) && path !== undefined ? path : []));
+  const ahead = [...new Set(awaited.map(({ path }) => path))];
+  const changes = { past, ahead, altered: [...new Set([...(state.header.altered ?? []), ...altered])] };
+  const carried = carryOn(run, reach, request, changes, revised);
+  const { onward } = carried;
+  if (program !== request.original) checkPinned(run);
   if (!resume && past.length === 0 && !onward) return undefined;
   if (target && rewound.size === 0)
     throw new Refusal(`Nothing that failed can go back to "${target.path}"; a new run can start there with --from.`);
@@ -96,8 +105,13 @@ export function prepareReplay(program: Program, state: State, request: ReplayReq
   checkMarks(run, request, resume, chosen, past);
   const { stillDead, correction } = request;
   const replaced = correction && findReplaced(program, [...chosen, ...awaited], correction);
-  const outcome = { onward, unseen, revised, stillDead, correction, replaced };
+  const outcome = { ...carried, revised, stillDead, correction, replaced };
   return { chosen, awaited, past, resume, rewound, target: target?.path, ...outcome };
+}
+
+/** A handler's effects cannot be taken back, so with those a replay is refused, or goes on in place as it was told to. */
+function needsPass(mark: Mark | undefined): boolean {
+  return Boolean(mark?.isHandling || (mark?.isAltered && mark.undoneFrom === undefined));
 }
 
 /** By a cancel, or by a failure of the run as a whole, such as its timeout. */
@@ -112,13 +126,29 @@ function outdatedBy({ program, state }: Run): (item: Chosen) => boolean {
   return ({ parked, path }) => parked.pass !== pass?.number && region.has(path);
 }
 
+interface Changes {
+  readonly past: readonly number[];
+  /** The forks of dead items that a pass which stopped on the way has yet to come to. */
+  readonly ahead: readonly Path[];
+  /** The steps whose handlers have set variables for a failure. */
+  readonly altered: readonly Path[];
+}
+
+function checkPinned({ program, state }: Run): void {
+  const lacking = state.header.pinned?.find((path) => !stepsByPath(program).has(path));
+  if (lacking !== undefined)
+    throw new Refusal(
+      `An earlier replay corrected or rewound the run at "${lacking}", so this file has to keep that step.`,
+    );
+}
+
 function carryOn(
   run: Run,
   reach: Reach,
   { isItemsOnly, hasNewInputs }: ReplayRequest,
-  { past, altered }: { past: readonly number[]; altered: readonly Path[] },
+  { past, ahead, altered }: Changes,
   revised: Header['revised'],
-): Pick<Prepared, 'onward' | 'unseen'> {
+): Pick<Prepared, 'onward' | 'unseen' | 'altered'> {
   const { program, state } = run;
   const { unseen = [] } = state.header;
   const children = pastChildrenOf(state).filter(({ key, isCaught }) => isCaught && past.includes(-key));
@@ -128,12 +158,18 @@ function carryOn(
     for (const path of paths) checkStep(program, path);
     return new Map(paths.map((path) => [path, isCaught(stepsByPath(program).get(path))]));
   };
-  const now = [...new Set(past.map((id) => String(pastOf(run, id)?.get('path'))))];
+  const now = [...new Set([...past.map((id) => String(pastOf(run, id)?.get('path'))), ...ahead])];
   const earlier = unseen.flatMap(({ step, items }) => (items > 0 ? step : []));
   if (hasNewInputs) return { onward: onwardFromInputs(reach, mendedAt([...now, ...earlier]), revised) };
-  if (isItemsOnly) return { unseen: findUnseen(reach, mendedAt(now), unseen) };
+  const isAhead = ahead.length > 0 || pastChildrenOf(state).some(({ key, isAhead }) => isAhead && past.includes(-key));
+  if (isItemsOnly && now.length + earlier.length > 0) {
+    if (isAhead) throw new Refusal('An onward replay has stopped before it came to these items. Go on with --onward.');
+    return { unseen: findUnseen(reach, mendedAt(now), unseen), altered: altered.length > 0 ? altered : undefined };
+  }
   if (now.length + earlier.length + altered.length === 0) return {};
-  return { onward: findOnward(reach, mendedAt([...now, ...earlier]), altered, revised) };
+  // The run has no variables for a step that the last pass did not come to.
+  const starts = [...altered, ...(isAhead && state.header.pass ? [state.header.pass.from] : [])];
+  return { onward: findOnward(reach, mendedAt([...now, ...earlier]), starts, revised) };
 }
 
 function checkNotHeldBack({ program }: Run, { stillDead }: ReplayRequest, chosen: readonly Chosen[]): void {
@@ -148,7 +184,7 @@ function checkNotHeldBack({ program }: Run, { stillDead }: ReplayRequest, chosen
 
 function checkMarks(
   run: Run,
-  { isInPlace }: ReplayRequest,
+  { isInPlace, isItemsOnly, rewind, correction }: ReplayRequest,
   resume: Mark | undefined,
   chosen: readonly Chosen[],
   past: readonly number[],
@@ -157,8 +193,10 @@ function checkMarks(
   for (const mark of marks) checkPosition(run.program, mark);
   const [top] = resume?.frames ?? [];
   if (top?.kind === 'fork' && top.plan) checkDependencies(run.program, run.state, top);
-  const isUndone =
-    marks.some(({ undoneFrom }) => undoneFrom !== undefined) || past.some((id) => pastOf(run, id)?.has('isUndone'));
+  const finishesHandlers = !isItemsOnly && !rewind && !correction;
+  const isUndoing = ({ undoneFrom, isHandling }: Mark): boolean =>
+    undoneFrom !== undefined && !(isHandling && finishesHandlers);
+  const isUndone = marks.some(isUndoing) || past.some((id) => pastOf(run, id)?.has('isUndone'));
   if (isUndone && !isInPlace) {
     throw new Refusal(
       'An "except" or a "finally" with effects has run for this failure, and may have undone earlier work. ' +

@@ -1,6 +1,6 @@
 // Where an onward pass begins, and which steps it can come to.
 import type { Path, Program, Step } from '@stepwell/language';
-import { stepsByPath } from '../context.ts';
+import { stepsByPath } from '../program.ts';
 
 export function topOf(program: Program, path: Path): Step | undefined {
   const step = stepsByPath(program).get(path);

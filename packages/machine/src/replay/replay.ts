@@ -1,8 +1,9 @@
 import { encode, fromPlain, type Value, type ValueMap } from '@stepwell/expressions';
 import { CHILD_ACTION, type Path } from '@stepwell/language';
 import { startClock } from '../clock.ts';
-import { type Context, stepsByPath } from '../context.ts';
+import type { Context } from '../context.ts';
 import { noteResumed } from '../journal/resumed.ts';
+import { stepsByPath } from '../program.ts';
 import type { Ask, TaskId } from '../protocol.ts';
 import { type Branch, HIDDEN, type Mark, ROOT } from '../state/branch.ts';
 import { correctionOf } from './approvals.ts';
@@ -55,7 +56,7 @@ export function replay(context: Context, request: Replay): void {
   else {
     const ownPast = handOut(context, prepared.past, chosen);
     storeChosen(context, prepared);
-    Object.assign(state.header, { unseen: prepared.unseen, revised: prepared.revised });
+    Object.assign(state.header, { unseen: prepared.unseen, altered: prepared.altered, revised: prepared.revised });
     Object.assign(root, { cursor: { kind: 'resume' }, replay: { past: ownPast, mark: root.mark, resume } });
   }
   const ahead = [...(restart ? chosen : []), ...awaited].map(({ parked }) => [String(parked.entry.id), true] as const);
@@ -91,7 +92,7 @@ function reopenRoot(context: Context, request: Replay, root: Branch, resume: Mar
 function reopenItem(
   context: Context,
   request: Replay,
-  { parked, stopped, variables }: Chosen,
+  { parked, stopped, variables, path: fork }: Chosen,
   isApplied: boolean,
 ): void {
   const { rewound, target, correction } = request.prepared;
@@ -112,7 +113,7 @@ function reopenItem(
     forks: rewound.get(id),
     correctionJson,
   };
-  noteResumed(context, { item: id, mark: stopped, read: (name) => variables.get(name), changes }, isApplied);
+  noteResumed(context, { item: id, fork, mark: stopped, read: (name) => variables.get(name), changes }, isApplied);
 }
 
 /** Puts the run back to where it was at a top-level step. What it has done since is in the journal. */
@@ -121,15 +122,20 @@ function beginPass(context: Context, { onward }: Prepared, restart: Restart, roo
   const { variables, header } = state;
   const { from, until } = restart;
   const region = new Set(stepsFrom(program, from).map(({ path }) => path));
-  const before = listPast(context).filter((id) => !region.has(String(pastOf(context, id)?.get('path'))));
-  const kept = new Set(before.map((id) => HIDDEN.past(id)));
+  const isAhead = (id: number): boolean => region.has(String(pastOf(context, id)?.get('path')));
+  // A fork's failed items are in the ledger. Nothing else would tell of a child's, if the pass stopped before it.
+  const past = listPast(context).filter((id) => id < 0 || !isAhead(id));
+  for (const id of past.filter(isAhead)) variables.edit(ROOT, HIDDEN.past(id), [], [['set', true, 'isAhead']]);
+  const kept = new Set(past.map((id) => HIDDEN.past(id)));
   for (const name of variables.of(ROOT).keys()) if (!kept.has(name)) variables.unset(ROOT, name);
   for (const [name, value] of restart.variables) variables.set(ROOT, name, value);
   for (const path of restart.reached) variables.set(ROOT, HIDDEN.reached(path), true);
   for (const name of [HIDDEN.usedEntries, HIDDEN.usedForks]) variables.set(ROOT, name, new Map());
 
   // An earlier pass may have stopped before it came to the steps that it affected.
-  const affected = new Set([...(header.pass?.affected ?? []), ...(onward?.affected ?? [])]);
+  const join = (list: 'affected' | 'steered'): Path[] => [
+    ...new Set([...(header.pass?.[list] ?? []), ...(onward?.[list] ?? [])]),
+  ];
   const isCompared = (path: Path): boolean => restart.comparesArguments || !isEffect(context, path);
   const number = (header.pass?.number ?? 0) + 1;
   header.pass = {
@@ -138,9 +144,10 @@ function beginPass(context: Context, { onward }: Prepared, restart: Restart, roo
     from,
     until,
     entries: header.entries,
-    affected: [...affected].filter(isCompared),
+    affected: join('affected').filter(isCompared),
+    steered: join('steered'),
   };
-  Object.assign(header, { changed: [], unseen: undefined, revised: undefined, mayChange: true });
+  Object.assign(header, { changed: [], unseen: undefined, altered: undefined, revised: undefined, mayChange: true });
   Object.assign(root, { replay: undefined, assigned: undefined, reusedKey: undefined, reusedDraws: undefined });
   root.frames.length = 0;
   context.enter(root, from);

@@ -1,7 +1,8 @@
 import { evaluate, toPlain, type Value, ValueError, type ValueMap } from '@stepwell/expressions';
-import { type Context, stepsByPath } from '../context.ts';
+import type { Context } from '../context.ts';
 import { locksAround, requestLock } from '../gates.ts';
 import { reopenPlan } from '../plan/reopen.ts';
+import { stepsByPath } from '../program.ts';
 import { BranchScope } from '../scope.ts';
 import { type Branch, type ForkFrame, HIDDEN, type Lock, type Mark, ROOT } from '../state/branch.ts';
 import { startWork } from '../steps/guard.ts';
@@ -99,7 +100,6 @@ export function startReopened(context: Context, parent: Branch, frame: ForkFrame
     frames: [],
     cursor: mark.cursor,
     replay: { past, mark, resume: mark },
-    isAdrift: frame.isAdrift,
   };
   for (const [name, value] of [...(frame.isPast ? surroundingsOf(context, parent, frame.id) : []), ...variables])
     state.variables.set(branch.id, name, value);

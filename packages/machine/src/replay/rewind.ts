@@ -1,19 +1,11 @@
 // `--rewind`: moves the marks of what failed back to an earlier step.
 import type { Path, Program, Step } from '@stepwell/language';
 import type { Context } from '../context.ts';
+import { orderOf } from '../program.ts';
 import type { Frame, Mark } from '../state/branch.ts';
 import { forksOf } from './mark.ts';
 import type { Chosen } from './parking.ts';
 import { ownersOf } from './past.ts';
-
-const orders = new WeakMap<Program, ReadonlyMap<Path | undefined, number>>();
-
-/** A step's place in its file; -1 where the file lacks it. */
-export function orderOf(program: Program, path: Path | undefined): number {
-  const order = orders.get(program) ?? new Map(program.steps.map((step, at) => [step.path, at]));
-  orders.set(program, order);
-  return order.get(path) ?? -1;
-}
 
 /** The mark moved back to `target`, if this branch has got that far and is still inside of what surrounds it. */
 function rewind(program: Program, mark: Mark, fork: Path | null, target: Step): Mark | undefined {

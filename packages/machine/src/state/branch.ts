@@ -154,6 +154,8 @@ export interface Mark {
   undoneFrom?: number;
   /** A handler has set variables since, which only a pass can take back. */
   isAltered?: true;
+  /** The branch was cancelled before an `except` had dealt with this failure. A pass goes on there, and leaves the failure as it is. */
+  isHandling?: true;
   /** A call that was cancelled, and did not fail, keeps its idempotency key. So does any that has a child run. */
   keyTask?: TaskId;
   /** What the arguments of that call drew. */
@@ -212,8 +214,8 @@ export interface Branch {
   isQuiet?: true;
   /** Its last call was answered from the journal, so it has no back-off to wait for. */
   isRecalling?: true;
-  /** As for its fork. */
-  isAdrift?: true;
+  /** It has the row of an item with another element, so none of that item's calls is its own by place. */
+  isReplaced?: true;
   /** Outermost first. */
   locks?: readonly Lock[];
   /** Its place in the queue of branches that can go on. */
@@ -235,6 +237,8 @@ export interface Pass {
   readonly entries: number;
   /** The steps that read mended data. */
   readonly affected: readonly Path[];
+  /** The steps that it can make run more or less often. */
+  readonly steered: readonly Path[];
 }
 
 export interface Header {
@@ -253,8 +257,12 @@ export interface Header {
   /** Its parent may give it other inputs, so it keeps its state when it completes. */
   isKept?: true;
   pass?: Pass;
+  /** The steps at which replays have corrected or rewound a branch. A pass does the same there, so a file must keep them. */
+  pinned?: Path[];
   /** What replays have mended without carrying it on. */
   unseen?: Unseen[];
+  /** The steps whose handlers set variables for failures that such replays have mended. */
+  altered?: readonly Path[];
   /** The steps that corrected files have added or changed since the last pass, and the finished calls that they lack. */
   revised?: { readonly changed: readonly Path[]; readonly removed: readonly Path[] };
   ending?: Exclude<Ending, { status: 'completed' }> | { readonly status: 'completed' };
@@ -279,6 +287,10 @@ export const HIDDEN = {
   results: (frame: Frame) => `#results ${ownerOf(frame)}`,
   plan: (frame: Frame) => `#plan ${ownerOf(frame)}`,
   ids: (frame: Frame) => `#ids ${ownerOf(frame)}`,
+  /** The ids of a fork's old rows whose elements or keys it no longer has. */
+  loose: (frame: Frame) => `#loose ${ownerOf(frame)}`,
+  /** By its target, how often the branch has taken each jump back. */
+  laps: '#laps',
   /** What `--set` gives the branch, once the approvals that it lists have been given again. */
   correction: '#correction',
   // These belong to the run's own branch.

@@ -62,7 +62,7 @@ export class State {
 
   /** Whether a completed run has failures that it went past, or mended items that it has not carried on. */
   get hasPastFailures(): boolean {
-    if (this.header.unseen?.some(({ items }) => items > 0)) return true;
+    if (this.header.altered || this.header.unseen?.some(({ items }) => items > 0)) return true;
     return [...this.variables.of(ROOT).keys()].some((name) => name.startsWith(HIDDEN.past('')));
   }
 

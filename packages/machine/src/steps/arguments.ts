@@ -2,8 +2,10 @@ import { bounded, describe, type Expression, encode, evaluate, ValueError, walk 
 import type { StepOf } from '@stepwell/language';
 import type { Context } from '../context.ts';
 import { computeOperands } from '../deferred.ts';
-import type { Draws } from '../journal/draws.ts';
+import { Draws } from '../journal/draws.ts';
+import type { Facts } from '../journal/records.ts';
 import type { TaskId } from '../protocol.ts';
+import { digest } from '../replay/digest.ts';
 import { BranchScope } from '../scope.ts';
 import type { Branch } from '../state/branch.ts';
 
@@ -37,4 +39,15 @@ export function argumentsOf(
   const args = step.operands ? computeOperands(step.operands, scope) : evaluate(step.args, scope);
   if (!(args instanceof Map)) throw new ValueError(`"args" must be a map, but is ${describe(args)}`);
   return encode(bounded(args, world.limits));
+}
+
+/** The digest that a call's arguments would have under this key and these draws, if they can be computed. */
+export function tryArguments(context: Context, branch: Branch, step: StepOf<'call'>, { key = 0, drawn }: Facts) {
+  try {
+    const draws = new Draws(context.world, drawn);
+    return digest(argumentsOf(context, branch, step, { keyTask: key, draws, isTrial: true }));
+  } catch (error) {
+    if (error instanceof ValueError) return undefined;
+    throw error;
+  }
 }

@@ -5,6 +5,7 @@ import { describeFailure, failureAt, type StepFailure } from '../failure.ts';
 import { stopBranch, stopFork } from '../interrupt.ts';
 import { idOf } from '../journal/align.ts';
 import { heldOf } from '../journal/held.ts';
+import { isLoose } from '../journal/match.ts';
 import { enterStage, reportItem, stageOf } from '../ledger.ts';
 import { endNode, takeNode } from '../plan/plan.ts';
 import type { Verdict } from '../protocol.ts';
@@ -74,7 +75,7 @@ function startNew(context: Context, parent: Branch, frame: ForkFrame, step: Fork
   const row = frame.isRedone && context.journal?.item(branch.entry?.id ?? 0);
   if (row && row.state !== 'pending')
     Object.assign(branch, { isQuiet: true, held: heldOf(context, parent, frame, row) });
-  if (frame.isAdrift) branch.isAdrift = true;
+  if (parent.isReplaced || (row && isLoose(context, parent, frame, row.id))) branch.isReplaced = true;
   context.enter(branch, first);
   state.add(branch);
   state.enqueue(branch);

@@ -3,44 +3,55 @@ import { CHILD_ACTION, type StepOf } from '@stepwell/language';
 import type { Context } from '../context.ts';
 import { failureAt, failureToValue } from '../failure.ts';
 import { throttleOf } from '../gates.ts';
-import { Draws, roundOf } from '../journal/draws.ts';
+import { Draws } from '../journal/draws.ts';
 import { halt } from '../journal/held.ts';
-import { findCall, findModel, recall } from '../journal/recall.ts';
+import { matchCall, NEUTRAL } from '../journal/match.ts';
+import { recall } from '../journal/recall.ts';
 import type { Drawn, Facts } from '../journal/records.ts';
 import { applyResumed } from '../journal/resumed.ts';
+import { isJournaled, roundOf } from '../journal/rounds.ts';
 import { reportItem, wake } from '../ledger.ts';
 import type { Command, Outcome, Place, TaskId } from '../protocol.ts';
 import { acceptAnswer } from '../replay/approvals.ts';
 import { acceptAside, acceptChild, isOrdered } from '../replay/children.ts';
+import { digest } from '../replay/digest.ts';
 import { markStep, noteEffect } from '../replay/mark.ts';
 import { retryDelayMs } from '../retry.ts';
 import { BranchScope } from '../scope.ts';
 import { type Awaiting, type Branch, HIDDEN } from '../state/branch.ts';
-import { argumentsOf, readsKey } from './arguments.ts';
+import { argumentsOf, readsKey, tryArguments } from './arguments.ts';
 import { keepLastResult } from './branches.ts';
 
 type Call = StepOf<'call'>;
 
+interface Computed {
+  readonly argsJson: string;
+  readonly drawn: Drawn | undefined;
+}
+
 export function executeCall(context: Context, branch: Branch, step: Call): void {
   const { state, world, journal } = context;
-  const { path } = step;
   const ownKey = branch.reusedKey ?? state.header.counter + 1;
-  const tryWith = ({ key = ownKey, drawn }: Facts): string =>
-    argumentsOf(context, branch, step, { keyTask: key, draws: new Draws(world, drawn), isTrial: true });
-  const model = journal && findModel(context, journal, branch, step, tryWith);
-  const draws = new Draws(world, model?.facts.drawn ?? branch.reusedDraws);
-  const argsJson = argumentsOf(context, branch, step, { keyTask: model?.facts.key ?? ownKey, draws });
-  const same = journal && findCall(context, journal, branch, path, argsJson, model);
+  const compute = ({ key = ownKey, drawn = branch.reusedDraws }: Facts = {}): Computed => {
+    const draws = new Draws(world, drawn);
+    return { argsJson: argumentsOf(context, branch, step, { keyTask: key, draws }), drawn: draws.drawn };
+  };
+  // Arguments that depend on a key or on draws are computed only once it is known whose those are.
+  const fixed = journal && (readsKey(step) || journal.isVolatile(step.path)) ? undefined : compute();
+  const fixedDigest = journal && fixed && digest(fixed.argsJson);
+  const digestWith = (facts: Facts) => fixedDigest ?? tryArguments(context, branch, step, { key: ownKey, ...facts });
+  const { call: before, isRenewed } = (journal && matchCall(context, journal, branch, step, digestWith)) ?? {};
+  const computed = fixed ?? compute(before?.facts);
+  const same = isRenewed ? undefined : before;
   if (journal && !same && applyResumed(context, journal, branch, step, true)) return;
 
-  const before = same ?? model;
   const keyTask = before?.facts.key ?? ownKey;
   // A child that the replay goes into gives its outcome anew.
   const isOrderedChild = step.action === CHILD_ACTION && !branch.held && isOrdered(context, keyTask);
-  if (journal && same && !isOrderedChild) recall(context, journal, branch, path, same);
-  else if (branch.held) halt(context, branch, path);
+  if (journal && same && !isOrderedChild) recall(context, journal, branch, step.path, same);
+  else if (branch.held) halt(context, branch, step.path);
   else {
-    makeCall(context, branch, step, { argsJson, keyTask, drawn: draws.drawn });
+    makeCall(context, branch, step, computed, keyTask);
     if (before) journal?.use(before);
     if (before) context.command({ kind: 'replaceAttempt', entry: before.entry });
   }
@@ -50,12 +61,7 @@ export function executeCall(context: Context, branch: Branch, step: Call): void 
   noteEffect(branch);
 }
 
-function makeCall(
-  context: Context,
-  branch: Branch,
-  step: Call,
-  { argsJson, keyTask, drawn }: { argsJson: string; keyTask: TaskId; drawn: Drawn | undefined },
-): void {
+function makeCall(context: Context, branch: Branch, step: Call, { argsJson, drawn }: Computed, keyTask: TaskId): void {
   const { path, action, atMostOnce, policy } = step;
   const throttle = throttleOf(context, branch, policy);
   const label = step.label ?? context.program.label;
@@ -63,7 +69,10 @@ function makeCall(
   // A step that asks for a label which the last worker lacked has to move.
   const host = step.usesHost && (label === undefined || place?.labels.includes(label)) ? place?.host : undefined;
   const key = action === CHILD_ACTION || readsKey(step) ? keyTask : undefined;
-  const facts = drawn || key !== undefined ? { key, drawn, round: roundOf(context, branch) } : undefined;
+  const isVolatile = (drawn || readsKey(step)) && isJournaled(context);
+  const identity = isVolatile ? (tryArguments(context, branch, step, NEUTRAL) ?? digest(argsJson)) : undefined;
+  const round = roundOf(context, branch);
+  const facts = (drawn ?? key ?? round) === undefined ? undefined : { key, drawn, identity, round };
   const { timeoutMs } = policy;
   startCall(context, branch, { path, action, argsJson, timeoutMs, atMostOnce, label, host, throttle }, keyTask, facts);
 }

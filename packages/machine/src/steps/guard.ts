@@ -1,7 +1,7 @@
 import type { Path } from '@stepwell/language';
 import type { Context } from '../context.ts';
 import { keyOf, requestLock, requestTurn } from '../gates.ts';
-import { roundOf } from '../journal/draws.ts';
+import { roundOf } from '../journal/rounds.ts';
 import { clearMark, pathOfMark } from '../replay/mark.ts';
 import { retryDelayMs } from '../retry.ts';
 import type { Branch, Completion, FrameOf } from '../state/branch.ts';

@@ -1,6 +1,7 @@
 import { describe, evaluate, type Value, ValueError } from '@stepwell/expressions';
 import type { Iteration, StepOf } from '@stepwell/language';
 import type { Context } from '../context.ts';
+import { resetLaps } from '../journal/rounds.ts';
 import { BranchScope } from '../scope.ts';
 import { type Branch, type Completion, type FrameOf, HIDDEN } from '../state/branch.ts';
 
@@ -27,6 +28,7 @@ export function resumeLoop(context: Context, branch: Branch, frame: FrameOf<'loo
   }
   const { over, first } = context.step(frame.path, 'loop');
   frame.index += 1;
+  resetLaps(context, branch, frame.path);
   const element = (context.state.variables.get(branch.id, HIDDEN.items(frame)) as Value[])[frame.index];
   if (element === undefined) {
     context.exit(branch, { kind: 'normal' });

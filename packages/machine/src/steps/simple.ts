@@ -9,11 +9,17 @@ import { BranchScope } from '../scope.ts';
 import { type Branch, HIDDEN, ROOT } from '../state/branch.ts';
 
 export function executeAssign(context: Context, branch: Branch, step: StepOf<'assign'>): void {
+  assignEntries(context, branch, step, step.assignments.length);
+  context.finish(branch, step);
+}
+
+/** Goes on from the entry that the branch had come to. */
+export function assignEntries(context: Context, branch: Branch, step: StepOf<'assign'>, until: number): void {
   const scope = new BranchScope(context, branch);
   let count = branch.assigned?.count ?? 0;
   branch.assigned = undefined;
   try {
-    for (const { target, value, suffix } of step.assignments.slice(count)) {
+    for (const { target, value, suffix } of step.assignments.slice(count, until)) {
       if (target === undefined) evaluate(value, scope);
       else if (suffix && typeof scope.read(target) === 'string') {
         const parts = suffix.map((part) => evaluate(part, scope));
@@ -27,7 +33,6 @@ export function executeAssign(context: Context, branch: Branch, step: StepOf<'as
       markStep(branch, step.path).assigned = { count, digest: digestOfEntries(step, count) };
     throw error;
   }
-  context.finish(branch, step);
 }
 
 export function executeReturn(context: Context, branch: Branch, step: StepOf<'return'>): void {

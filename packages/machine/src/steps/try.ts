@@ -14,6 +14,11 @@ export function resumeTry(context: Context, branch: Branch, frame: FrameOf<'try'
   const { variables } = context.state;
   // A `return` inside `finally` that is itself given up must not replace the one that is pending.
   const held = HIDDEN.heldOutput(branch.frames.length - 1);
+  const { mark, stop } = branch;
+  const isCutOff = step.except && frame.phase !== 'finally' && completion.kind === 'interrupted' && stop;
+  const isInside =
+    mark?.failure && mark.frames.some((one) => one.path === frame.path && 'phase' in one && one.phase === 'body');
+  if (isCutOff && isInside && mark.cursor.kind !== 'join') Object.assign(mark, { isCaught: true, isHandling: true });
   if (frame.phase === 'finally') {
     if (completion.kind === 'normal' && frame.pending?.kind === 'return') {
       variables.set(branch.id, HIDDEN.output, variables.get(branch.id, held) ?? null);

@@ -25,6 +25,7 @@ create table stepwell.notes (
 insert into stepwell.notes
 select key, -1, 'gap', null, '', true, json_build_object(
   'until', last_entry,
+  'isEnded', status = 'completed',
   'isReplayed', exists (select from stepwell.decisions where run = key and action = 'replay')
 ) from stepwell.runs where exists (select from stepwell.run_changes where run = key);
 
@@ -47,4 +48,9 @@ update stepwell.runs set taken_over_by = latest.id from (
   join stepwell.runs as fork on fork.id = forks.details ->> 'run' and fork.status <> 'rejected'
   order by forks.run, forks.at desc
 ) as latest where key = latest.run;
+
+with forks as materialized (select run, details ->> 'run' as id from stepwell.decisions where action = 'fork')
+update stepwell.runs as earlier set taken_over_by = origin.taken_over_by
+from forks join stepwell.runs as origin on origin.key = forks.run
+where earlier.id = forks.id and earlier.id <> origin.taken_over_by and earlier.taken_over_by is null;
 `;

@@ -81,3 +81,31 @@ export async function countDeadInFamily(db: Db, run: string): Promise<DeadCounts
     where key <> ${run} or replayed_at is not null`.execute(db);
   return rows[0] as DeadCounts;
 }
+
+/** The completed runs below this one with dead items, whose parents got their outputs before the journal and know nothing of those. */
+export async function listStrandedChildren(db: Db, run: string): Promise<string[]> {
+  const { rows } = await sql<{ id: string }>`
+    with recursive family as (
+      select key, id, status, finished_at from stepwell.runs where parent = ${run}
+      union all select runs.key, runs.id, runs.status, runs.finished_at from family join stepwell.runs on runs.parent = family.key
+    )
+    select id from family, lateral (
+      select from stepwell.notes where (run, entry) = (family.key, -1) and facts ->> 'isEnded' = 'true' offset 0
+    ) as gap
+    where status = 'completed' and exists (
+      select from stepwell.items where run = family.key and state = 'dead' and not is_given_up offset 0
+    ) order by id`.execute(db);
+  return rows.map(({ id }) => id);
+}
+
+/** Marks the forks that had taken a run over, one from another, as taken over by a new fork of it. */
+export async function takeOverForks(db: Db, first: string, fork: string): Promise<string[]> {
+  const { rows } = await sql<{ key: string }>`
+    with recursive forks (id, next) as (
+      select id, taken_over_by from stepwell.runs where id = ${first}
+      union select runs.id, runs.taken_over_by from forks join stepwell.runs on runs.id = forks.next
+    )
+    update stepwell.runs set taken_over_by = ${fork}
+    where id in (select id from forks where next is null and id <> ${fork}) returning key`.execute(db);
+  return rows.map(({ key }) => key);
+}

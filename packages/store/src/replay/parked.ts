@@ -66,6 +66,14 @@ export async function listGivenUp(db: Db, run: string): Promise<number[]> {
   return rows.map(({ id }) => id);
 }
 
+/** The steps of the run's own branch that have dead items which nobody has given up. */
+export async function listFanOutsWithDead(db: Db, run: string): Promise<string[]> {
+  const { rows } = await sql<{ path: string }>`
+    select distinct path from stepwell.items
+    where run = ${run} and state = 'dead' and is_item and parent is null and not is_given_up order by path`.execute(db);
+  return rows.map(({ path }) => path);
+}
+
 export interface LeftInFork {
   fork: number;
   path: string;

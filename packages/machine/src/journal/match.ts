@@ -1,0 +1,127 @@
+// Which of the run's earlier calls a call in an onward pass is.
+import { type Value, walk } from '@stepwell/expressions';
+import { CHILD_ACTION, type Path, type Step, type StepOf } from '@stepwell/language';
+import type { Context } from '../context.ts';
+import { steeredCycles } from '../replay/cycles.ts';
+import { type Branch, type ForkFrame, HIDDEN } from '../state/branch.ts';
+import type { Journal } from './journal.ts';
+import type { Facts, PastCall } from './records.ts';
+import { isAhead, roundOf } from './rounds.ts';
+
+/** How many calls that may be the wanted one are looked at. Each earlier pass may have left one. */
+const TRIED_CALLS = 64;
+
+/** Arguments that are computed with this key and these draws do not depend on either. */
+export const NEUTRAL: Facts = { key: 0, drawn: { now: 0, random: new Array(256).fill(0.5) } };
+
+/** Whether the step reads mended data, so that a call with other arguments is another effect. */
+export function isAffected({ state }: Context, path: Path): boolean {
+  return state.header.pass?.affected.includes(path) ?? false;
+}
+
+const isSteered = ({ state }: Context, path: Path): boolean => state.header.pass?.steered.includes(path) ?? false;
+
+export interface Match {
+  readonly call: PastCall;
+  /** It is a child that is to go on with other inputs. Otherwise its outcome stands. */
+  readonly isRenewed?: true;
+}
+
+/**
+ * A call with the same arguments comes first, unless its own round or item is yet to ask for it. Failing that, a call that
+ * mended data does not reach is known by its place. `digestWith` gives the arguments' digest under a call's key and draws.
+ */
+export function matchCall(
+  context: Context,
+  journal: Journal,
+  branch: Branch,
+  step: StepOf<'call'>,
+  digestWith: (facts: Facts) => string | undefined,
+): Match | undefined {
+  const [item, { path }, round] = [branch.entry?.id ?? null, step, roundOf(context, branch)];
+  const identity = digestWith(NEUTRAL);
+  const own = (only: { round?: string; identity?: string }) => journal.calls(item, path, only, TRIED_CALLS);
+  const isSame = ({ facts, digest }: PastCall): boolean => digestWith(facts) === digest;
+  const inRound = own({ round });
+  const same =
+    inRound.find(isSame) ??
+    own({ identity }).find((call) => !isAhead(context, branch, call.facts.round) && isSame(call));
+  if (same) return { call: same };
+
+  if (!isAffected(context, path) && !branch.isReplaced) {
+    if (inRound[0]) return { call: inRound[0] };
+    if (!isSteered(context, path)) {
+      // A corrected file may have changed the elements, and an earlier Stepwell stored no rounds.
+      const [call] = journal.calls(item, path, {});
+      return call && !isAhead(context, branch, call.facts.round) ? { call } : undefined;
+    }
+  }
+  const others = item === null ? [] : journal.sharedCalls(keysOf(context, branch), path, identity, TRIED_CALLS);
+  const moved = others.find((call) => !isClaimed(context, journal, branch, call) && isSame(call));
+  if (moved) context.command({ kind: 'moveAttempt', entry: moved.entry, item });
+  if (moved) return { call: moved };
+  const child = isAffected(context, path) ? findChild(context, branch, step, inRound) : undefined;
+  return child && { call: child, isRenewed: true };
+}
+
+/** A child takes its new inputs onward itself, unless its failure was handled: that may have undone its work. */
+function findChild(context: Context, branch: Branch, step: StepOf<'call'>, inRound: readonly PastCall[]) {
+  if (step.action !== CHILD_ACTION || branch.reusedKey !== undefined) return undefined;
+  if (inRound.length === 0 || isCountedThrough(context, branch, step.path)) return undefined;
+  const isHandled = branch.frames.some(
+    (frame) => frame.kind === 'try' || (frame.kind === 'guard' && context.step(frame.path).guard?.retry),
+  );
+  return inRound.find(({ status }) => status !== 'failed' || !isHandled);
+}
+
+/** Whether a loop's or a fan-out's list is written as a range of numbers. */
+export function isOverRange(step: Step): boolean {
+  let isRange = false;
+  if (step.kind !== 'loop' && step.kind !== 'fork') return false;
+  if (step.over && (step.kind === 'loop' || !step.over.key))
+    walk(step.over.list, (part) => {
+      isRange ||= part.kind === 'call' && part.name === 'array.range';
+    });
+  return isRange;
+}
+
+/** A loop that counts through mended data gives its rounds other work than they had. */
+function isCountedThrough(context: Context, branch: Branch, path: Path): boolean {
+  if (steeredCycles(context.program, path, (jump) => isSteered(context, jump)).length > 0) return true;
+  return context.state.lineageOf(branch).some(({ id, frames }) =>
+    frames.some((frame) => {
+      const list = context.state.variables.get(id, HIDDEN.items(frame)) as Value[] | undefined;
+      return list && isAffected(context, frame.path) && (list[0] === 0 || isOverRange(context.step(frame.path)));
+    }),
+  );
+}
+
+/** Whether the item that made a call is still there to ask for it. */
+function isClaimed(context: Context, journal: Journal, branch: Branch, call: PastCall): boolean {
+  const lineage = context.state.lineageOf(branch);
+  for (let row = journal.item(call.item); row; row = journal.item(row.parent)) {
+    if (lineage.some(({ entry }) => entry?.id === row.id)) return true;
+    const owner = lineage.find(({ entry }) => (entry?.id ?? null) === row.parent);
+    if (!owner) continue;
+    const frame = owner.frames.at(-1) as ForkFrame;
+    if (frame.id !== row.fork) return isAhead(context, owner, row.digest?.split(':')[0]);
+    return !frame.isAdrift && !isLoose(context, owner, frame, row.id);
+  }
+  return false;
+}
+
+/** Whether the element that this row had is no longer in the fork's list. */
+export function isLoose({ state }: Context, owner: Readonly<Branch>, frame: ForkFrame, id: number): boolean {
+  return (
+    (state.variables.get(owner.id, HIDDEN.loose(frame)) as Map<string, Value> | undefined)?.has(String(id)) ?? false
+  );
+}
+
+function keysOf(context: Context, branch: Branch): string[] {
+  const lineage = context.state.lineageOf(branch).reverse();
+  return lineage.flatMap(({ origin, item = '' }, at) => {
+    const outer = lineage[at - 1]?.item;
+    const isKeyed = origin && context.step(origin.fork, 'fork').over?.key;
+    return isKeyed ? item.slice(outer === undefined ? 0 : outer.length + 1) : [];
+  });
+}

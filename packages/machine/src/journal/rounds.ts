@@ -1,0 +1,101 @@
+// A round tells one go through the loops around a step from the others, also after mended items have added rounds before it.
+// A `for` is known by its element, and a loop that is made with `next` by how often the branch has jumped back.
+import { encode, type Value, type ValueMap } from '@stepwell/expressions';
+import { CHILD_ACTION, type Path, type Program, type Step } from '@stepwell/language';
+import type { Context } from '../context.ts';
+import { orderOf } from '../program.ts';
+import { cyclesAround } from '../replay/cycles.ts';
+import { digest } from '../replay/digest.ts';
+import { type Branch, currentPath, type Frame, HIDDEN } from '../state/branch.ts';
+
+type Read = (name: string) => Value | undefined;
+
+const mayPassFailures = new WeakMap<Program, boolean>();
+
+/** A run that can go past no failure never has an onward pass, unless its parent gives it other inputs. */
+export function isJournaled({ program, world }: Context): boolean {
+  const mayPass =
+    mayPassFailures.get(program) ??
+    program.steps.some(
+      (step) =>
+        step.kind === 'try' ||
+        (step.kind === 'fork' && step.onError === 'ignore') ||
+        (step.kind === 'call' && step.action === CHILD_ACTION),
+    );
+  mayPassFailures.set(program, mayPass);
+  return mayPass || world.isChild === true;
+}
+
+/** The names of a list's elements as far as they have been needed. Equal elements are numbered. */
+interface Names {
+  readonly inOrder: string[];
+  readonly places: Map<string, number>;
+  readonly counts: Map<string, number>;
+}
+
+const namesByList = new WeakMap<Value[], Names>();
+
+function namesOf(list: Value[], count: number): Names {
+  const names: Names = namesByList.get(list) ?? { inOrder: [], places: new Map(), counts: new Map() };
+  namesByList.set(list, names);
+  for (let at = names.inOrder.length; at < Math.min(count, list.length); at += 1) {
+    const element = digest(encode(list[at] ?? null));
+    const before = names.counts.get(element) ?? 0;
+    const name = before > 0 ? `${element}~${before}` : element;
+    names.counts.set(element, before + 1);
+    names.places.set(name, at);
+    names.inOrder.push(name);
+  }
+  return names;
+}
+
+const loopsIn = (frames: readonly Frame[]) => frames.filter((frame) => frame.kind === 'loop');
+
+/** One part for each `for`, outermost first, and then one for each jump that leads back over the step. */
+export function roundAt(program: Program, path: Path | undefined, frames: readonly Frame[], read: Read) {
+  const elements = loopsIn(frames).map(
+    (frame) => namesOf(read(HIDDEN.items(frame)) as Value[], frame.index + 1).inOrder[frame.index] ?? '',
+  );
+  const laps = cyclesAround(program, path).map((start) => (read(HIDDEN.laps) as ValueMap | undefined)?.get(start) ?? 0);
+  return elements.length + laps.length > 0 ? [...elements, ...laps].join('.') : undefined;
+}
+
+export function roundOf(context: Context, branch: Readonly<Branch>): string | undefined {
+  if (!isJournaled(context)) return undefined;
+  const read: Read = (name) => context.state.variables.get(branch.id, name);
+  return roundAt(context.program, currentPath(branch), branch.frames, read);
+}
+
+/** Whether steps may use a list's elements as positions in other data, so that an element does not say what its round is about. */
+export function mayBePositions(step: Step, list: readonly Value[]): boolean {
+  return typeof list[0] === 'number' || ('over' in step && step.over?.index !== undefined);
+}
+
+/** Whether the branch has yet to come to this round, whose calls must then be kept for it. */
+export function isAhead(context: Context, branch: Readonly<Branch>, round: string | undefined): boolean {
+  const parts = round?.split('.') ?? [];
+  for (const [depth, frame] of loopsIn(branch.frames).entries()) {
+    const list = context.state.variables.get(branch.id, HIDDEN.items(frame)) as Value[];
+    const place = namesOf(list, list.length).places.get(parts[depth] ?? '') ?? -1;
+    if (place !== frame.index) return place > frame.index && !mayBePositions(context.step(frame.path), list);
+  }
+  return false;
+}
+
+/** Counts a jump back to `start`. */
+export function countLap(context: Context, branch: Branch, start: Path): void {
+  if (!isJournaled(context)) return;
+  const laps = lapsUpTo(context, branch, start);
+  context.state.variables.set(branch.id, HIDDEN.laps, laps.set(start, Number(laps.get(start) ?? 0) + 1));
+}
+
+/** Each round of a loop counts the jumps inside it anew. */
+export function resetLaps(context: Context, branch: Branch, loop: Path): void {
+  const { variables } = context.state;
+  if (variables.get(branch.id, HIDDEN.laps)) variables.set(branch.id, HIDDEN.laps, lapsUpTo(context, branch, loop));
+}
+
+function lapsUpTo({ program, state }: Context, branch: Branch, path: Path): ValueMap {
+  const laps = (state.variables.get(branch.id, HIDDEN.laps) as ValueMap | undefined) ?? [];
+  return new Map([...laps].filter(([start]) => orderOf(program, start) <= orderOf(program, path)));
+}
