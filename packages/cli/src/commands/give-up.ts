@@ -6,6 +6,7 @@ import { UsageError } from '../errors.ts';
 import { type Ending, EXIT } from '../exit.ts';
 import { commandFor } from '../output/command-line.ts';
 import { say } from '../output/terminal.ts';
+import { offerFork, offerReplay, tryPlan } from '../run/replay-hints.ts';
 
 interface GiveUpOptions {
   readonly item: readonly string[];
@@ -30,10 +31,9 @@ export function giveUp(
         `${formatCount(succeeded)} ${succeeded === 1 ? 'item is' : 'items are'} given up, and will be replayed only by name.`,
       );
     if (refused.length > 0) return { code: EXIT.usage, next: [`To list its items: ${commandFor('items', id)}`] };
-    const isFailed = (await client.run(id)).status === 'failed';
-    return {
-      code: EXIT.completed,
-      next: isFailed ? [`To go on without what is given up: ${commandFor('replay', id)}`] : [],
-    };
+    const { status, takenOverBy } = await client.run(id);
+    if (takenOverBy) return { code: EXIT.completed, next: [offerFork(takenOverBy)] };
+    const plan = status === 'failed' ? await tryPlan(client, settings, id) : undefined;
+    return { code: EXIT.completed, next: offerReplay(id, plan, 'To go on without what is given up') };
   });
 }

@@ -1,38 +1,24 @@
 import { randomUUID } from 'node:crypto';
-import { byFamily, type ReplayRequest, type RunView } from '@stepwell/ledger';
+import type { ReplayPlan, ReplayRequest } from '@stepwell/ledger';
 import { type Settings, Workspace } from '@stepwell/workspace';
 import { newAsker } from '../connection/asker.ts';
 import type { RunClient } from '../connection/client.ts';
-import { collect, runPages } from '../connection/pages.ts';
-import { hasDatabase, visit, visitRun } from '../connection/visit.ts';
-import { isUsersMistake, UsageError, unknownRun, withNext } from '../errors.ts';
+import { hasDatabase, visitRun } from '../connection/visit.ts';
+import { isUsersMistake, kindOf, UsageError, unknownRun, withNext } from '../errors.ts';
 import { type Ending, EXIT } from '../exit.ts';
-import { readAssignments } from '../options.ts';
-import { again, commandFor } from '../output/command-line.ts';
+import { commandFor } from '../output/command-line.ts';
 import { renderPlan } from '../output/plan.ts';
 import { print, say } from '../output/terminal.ts';
-import { type FollowOptions, finish } from '../run/finish.ts';
-import { loadDefinition } from '../run/request.ts';
-
-interface ReplayOptions extends FollowOptions {
-  readonly item?: readonly string[];
-  readonly stage?: string;
-  readonly cause?: string;
-  readonly fanOut?: string;
-  readonly set?: readonly string[];
-  readonly with?: string;
-  readonly rewind?: string;
-  readonly inPlace?: boolean;
-  readonly onward?: boolean;
-  readonly itemsOnly?: boolean;
-  readonly dryRun?: boolean;
-  readonly plan?: string;
-  readonly from?: string;
-  readonly workflow?: string;
-}
+import { finish } from '../run/finish.ts';
+import { tryPlan } from '../run/replay-hints.ts';
+import { type ReplayOptions, replayAgain, toRequest } from './replay-options.ts';
+import { checkWorkflow, chooseFamilies } from './replay-selection.ts';
 
 /** Every run of a bulk replay's family was left out, so there is none to follow. */
 class LeftOut extends Error {}
+
+/** Later effects need a choice between onward and the items alone. */
+class NeedsChoice extends UsageError {}
 
 const DONE: Ending = { code: EXIT.completed, next: [] };
 
@@ -43,7 +29,10 @@ export async function replay(settings: Settings, given: readonly string[], optio
   const workspace = new Workspace(settings);
   const request = await toRequest(workspace, options);
   const families = await chooseFamilies(settings, given, options);
-  if (families.length === 0) say(`${workflow} has no failed run to replay.`);
+  if (workflow !== undefined && families.length === 0) {
+    await checkWorkflow(workspace, workflow);
+    say(`${workflow} has no failed run to replay.`);
+  }
   if (families.length > 1 && (options.set ?? options.plan))
     throw new UsageError(`${options.set ? '--set' : '--plan'} is for one run, with its parents and children.`);
 
@@ -51,66 +40,22 @@ export async function replay(settings: Settings, given: readonly string[], optio
   const endings: Ending[] = [];
   for (const [id = '', ...others] of families) {
     if (!hasDatabase(settings)) unknownRun(id);
+    const family = families.length > 1 && workflow === undefined ? [id, ...others] : undefined;
     const act = options.dryRun ? showPlan : options.from === undefined ? reopen : fork;
-    const ending = await act(workspace, id, { ...request, others }, options).catch((error): Ending => {
+    const ending = await act(workspace, id, { ...request, others }, options, family).catch((error): Ending => {
       if (error instanceof LeftOut) return DONE;
-      if (families.length === 1 || !isUsersMistake(error)) throw withPlanAsNext(error);
+      if (error instanceof NeedsChoice)
+        withNext(error, 'To see what that would run', replayAgain(options, ['--onward', '--dry-run'], family));
+      if (families.length === 1 || !isUsersMistake(error)) throw error;
       say(`${id}: ${error.message}`);
-      return { code: EXIT.usage, next: [`To see how it stands: ${commandFor('show', id)}`] };
+      return { code: EXIT.usage, next: [error.next ?? `To see how it stands: ${commandFor('show', id)}`] };
     });
     endings.push(ending);
     if (ending.isInterrupted) break;
   }
   const { code = EXIT.completed } = endings.find((ending) => ending.code !== EXIT.completed) ?? {};
-  return { code, next: endings.flatMap(({ next }) => (families.length === 1 ? next : next.slice(0, 1))) };
-}
-
-function withPlanAsNext(error: Error): Error {
-  const offersOnward = isUsersMistake(error) && error.message.includes('With --onward');
-  return offersOnward
-    ? withNext(error, 'To see what that would run', again({ adding: ['--onward', '--dry-run'] }))
-    : error;
-}
-
-async function toRequest(workspace: Workspace, options: ReplayOptions): Promise<ReplayRequest> {
-  const { item: items, stage, cause, fanOut, set, rewind, inPlace: isInPlace, onward, itemsOnly, plan } = options;
-  if (set && items?.length !== 1) throw new UsageError('--set corrects one item: name it with --item.');
-  return {
-    filter: { items, stage, cause, fanOut },
-    setJson: set && readAssignments(set),
-    definition: options.with === undefined ? undefined : await loadDefinition(workspace, options.with),
-    mode: onward ? 'onward' : itemsOnly ? 'itemsOnly' : undefined,
-    isBulk: options.workflow !== undefined || undefined,
-    rewind,
-    isInPlace,
-    plan,
-  };
-}
-
-/** The ids of the chosen runs, those of one family together. A fork is of one run alone. */
-async function chooseFamilies(
-  settings: Settings,
-  given: readonly string[],
-  options: ReplayOptions,
-): Promise<string[][]> {
-  const { workflow, from } = options;
-  const ids = [...new Set(given)];
-  if (!hasDatabase(settings) || ids.length === 1) return ids.map((id) => [id]);
-  return visit(settings, async ({ client }) => {
-    const found =
-      workflow === undefined ? await Promise.all(ids.map((id) => client.find(id))) : await failedRuns(client, workflow);
-    const runs = found.filter((run) => run !== undefined);
-    const forked = runs.filter(({ parent }) => workflow === undefined || parent === null).map((run) => [run]);
-    const unknown = ids.filter((_, at) => !found[at]).map((id) => [id]);
-    return [...unknown, ...(from === undefined ? byFamily(runs) : forked).map((family) => family.map(({ id }) => id))];
-  });
-}
-
-async function failedRuns(client: RunClient, workflow: string): Promise<RunView[]> {
-  const failed = (await collect(runPages(client, { workflow, status: 'failed' }))).reverse();
-  for (const { id, takenOverBy } of failed)
-    if (takenOverBy) say(`Run ${id} is left out: its fork ${takenOverBy} has taken it over.`);
-  return failed.filter(({ takenOverBy }) => !takenOverBy);
+  const next = endings.flatMap((ending) => (families.length === 1 ? ending.next : ending.next.slice(0, 1)));
+  return { code, next: [...new Set(next)] };
 }
 
 function showPlan(
@@ -118,14 +63,13 @@ function showPlan(
   id: string,
   request: ReplayRequest,
   options: ReplayOptions,
+  family?: readonly string[],
 ): Promise<Ending> {
   return visitRun(settings, id, async ({ client }) => {
     const plan = await client.planReplay(id, newAsker(settings), request);
     await print(options.json ? `${JSON.stringify(plan)}\n` : renderPlan(plan));
-    if (plan.obstacle) throw new UsageError(plan.obstacle);
-    const tied =
-      options.workflow === undefined &&
-      again({ without: ['plan'], dropping: ['--dry-run'], adding: ['--plan', plan.id] });
+    if (plan.obstacle) throw new NeedsChoice(plan.obstacle);
+    const tied = options.workflow === undefined && replayAgain(options, ['--plan', plan.id], family);
     return { ...DONE, next: tied ? [`To run this, and no more: ${tied}`] : [] };
   });
 }
@@ -151,19 +95,28 @@ async function reopen(
   request: ReplayRequest,
   options: ReplayOptions,
 ): Promise<Ending> {
-  const asker = newAsker(workspace.settings);
+  const { settings } = workspace;
+  const asker = newAsker(settings);
+  const chosen = [id, ...(request.others ?? [])];
+  let plan: ReplayPlan | null = null;
   const reopenedAt = new Date().toISOString();
   const begun = async (client: RunClient, top: { id: string; cursor: number | null }) => {
     const { run, cursor } = await client.updates(top.id, null, 0);
-    const reason = top.id === id ? '' : `, for its child ${id}`;
+    const child = childBehind(top.id, chosen, plan);
+    const reason = child === undefined ? '' : `, for its child ${child}`;
     const headline = `Replaying run ${top.id} of ${run.workflow}${reason}`;
     return { id: top.id, cursor: top.cursor ?? cursor, reopenedAt, isNotable: true, headline };
   };
   const further: Parameters<typeof begun>[1][] = [];
   let ending = await finish(workspace, id, options, async (client) => {
-    const { reopened, plan } = await client.replay(id, asker, { ...request, ageMs: performance.now() });
+    const replayed = await client.replay(id, asker, { ...request, ageMs: performance.now() }).catch(async (error) => {
+      const mayNeedChoice = kindOf(error) === 'refused' && request.mode === undefined;
+      const obstacle = mayNeedChoice && (await tryPlan(client, settings, id, request))?.obstacle;
+      throw obstacle ? new NeedsChoice(obstacle) : error;
+    });
+    plan = replayed.plan;
     for (const sentence of plan?.leftBehind ?? []) say(sentence);
-    const [first, ...rest] = reopened;
+    const [first, ...rest] = replayed.reopened;
     if (!first) throw new LeftOut();
     further.push(...rest);
     return begun(client, first);
@@ -174,4 +127,13 @@ async function reopen(
     if (ending.code === EXIT.completed) ending = next;
   }
   return ending;
+}
+
+/** A chosen run for whose sake `top` goes on, where that was not chosen itself. One that is left out is not in the plan. */
+function childBehind(top: string, chosen: readonly string[], plan: ReplayPlan | null): string | undefined {
+  if (chosen.includes(top)) return undefined;
+  if (chosen.length === 1) return chosen[0];
+  const below = new Set([top]);
+  for (const { id, parent } of plan?.runs ?? []) if (parent !== null && below.has(parent)) below.add(id);
+  return chosen.find((id) => below.has(id));
 }

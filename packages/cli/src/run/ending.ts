@@ -1,21 +1,27 @@
 import fs from 'node:fs';
 import { formatCount } from '@stepwell/expressions';
 import type { RunView } from '@stepwell/ledger';
-import { isYaml } from '@stepwell/workspace';
+import { isYaml, type Settings } from '@stepwell/workspace';
 import type { RunClient } from '../connection/client.ts';
 import { type Ending, EXIT } from '../exit.ts';
 import { commandFor } from '../output/command-line.ts';
 import { paint, say } from '../output/terminal.ts';
 import { describeError, elapsed, STATUS_STYLES } from '../output/words.ts';
+import { offerFork, offerReplay, tryPlan } from './replay-hints.ts';
 
 const deadItems = (count: number): string => `${formatCount(count)} dead ${count === 1 ? 'item' : 'items'}`;
 
 /** Says how a run ended, and gives the exit code and the commands that follow from that. */
-export async function tellEnding(client: RunClient, run: RunView, isReplay = false): Promise<Ending> {
+export async function tellEnding(
+  client: RunClient,
+  settings: Settings,
+  run: RunView,
+  isReplay = false,
+): Promise<Ending> {
   const { id, workflow, status, startedAt, finishedAt, error, unseen } = run;
   const isCompleted = status === 'completed';
   const { inChildren = 0, sinceReplay = 0 } = isCompleted ? await client.deadCounts(id) : {};
-  const next = await nextAfter(client, run, inChildren);
+  const next = await nextAfter(client, settings, run, inChildren);
   const how = status === 'cancelled' || status === 'rejected' ? `was ${status}` : status;
   const took = startedAt ? ` ${isCompleted ? 'in' : 'after'} ${elapsed(startedAt, finishedAt)}` : '';
   say(
@@ -25,26 +31,35 @@ export async function tellEnding(client: RunClient, run: RunView, isReplay = fal
   const isUnmended = isReplay && sinceReplay > 0;
   if (isUnmended) say(`The replay has left ${deadItems(sinceReplay)} of those that it ran.`, paint('red', '✗'));
   for (const { message } of unseen) say(message, paint('yellow', '!'));
-  if (unseen.length > 0) next.push(`To carry them on: ${commandFor('replay', id, '--onward')}`);
+  if (unseen.length > 0 && (await tryPlan(client, settings, id, { mode: 'onward' })))
+    next.push(`To carry them on: ${commandFor('replay', id, '--onward')}`);
   return {
     code: isCompleted && !isUnmended ? EXIT.completed : status === 'rejected' ? EXIT.rejected : EXIT.failed,
     next,
   };
 }
 
-async function nextAfter(client: RunClient, { id, status }: RunView, deadInChildren: number): Promise<string[]> {
+async function nextAfter(
+  client: RunClient,
+  settings: Settings,
+  { id, status, takenOverBy }: RunView,
+  deadInChildren: number,
+): Promise<string[]> {
   if (status === 'cancelled' || status === 'rejected') return [`To see the run: ${commandFor('show', id)}`];
+  if (takenOverBy) return [offerFork(takenOverBy)];
   const { dead } = await client.totals(id);
-  const seen = deadInChildren > 0 ? `the ${deadItems(deadInChildren)} of its children` : 'its steps';
+  if (status === 'completed' && dead + deadInChildren === 0) return [];
+  const seen = deadInChildren > 0 ? `its children, which have ${deadItems(deadInChildren)}` : 'its steps';
   const look =
     dead > 0
       ? `To list its ${deadItems(dead)}: ${commandFor('items', id, '--state', 'dead')}`
-      : `To see ${seen}: ${deadInChildren > 0 ? commandFor('replay', id, '--dry-run') : commandFor('show', id)}`;
-  const replay = `To run again only what failed: ${commandFor('replay', id)}`;
-  if (status === 'completed') return dead + deadInChildren > 0 ? [look, replay] : [];
+      : `To see ${seen}: ${commandFor('show', id)}`;
+  const plan = await tryPlan(client, settings, id);
+  const replay = offerReplay(id, plan, 'To run again only what failed');
+  if (status === 'completed' || !plan || plan.obstacle) return [look, ...replay];
 
   // A run keeps the definition that it started with, which surprises whoever has just corrected the file.
   const { file } = await client.details(id);
   const corrected = `To go on with a corrected file: ${commandFor('replay', id, '--with', file)}`;
-  return isYaml(file) && fs.existsSync(file) ? [look, corrected, replay] : [look, replay];
+  return isYaml(file) && fs.existsSync(file) ? [look, corrected, ...replay] : [look, ...replay];
 }

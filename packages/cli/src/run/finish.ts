@@ -30,7 +30,7 @@ function detach({ settings }: Workspace, follower: Follower): Promise<Ending> {
     const { id, asJson } = follower;
     const stored = await client.run(id);
     await print(`${asJson ? await runJson(client, stored) : id}\n`);
-    if (stored.status === 'rejected') return tellEnding(client, stored);
+    if (stored.status === 'rejected') return tellEnding(client, settings, stored);
     const isServed = !isEmbedded(settings) || (await askHolder(new DataFolder(settings.dataDir)))?.kind === 'serve';
     if (!stored.finishedAt && !isServed)
       say(`The run is stored. It starts with "stepwell serve", or: ${commandFor('resume', id)}`);

@@ -136,6 +136,7 @@ export class Follower {
     const reopenedAt = this.#begun?.reopenedAt;
     const ending = await tellEnding(
       client,
+      this.settings,
       { ...run, startedAt: reopenedAt ?? run.startedAt },
       reopenedAt !== undefined,
     );

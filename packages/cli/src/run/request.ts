@@ -37,12 +37,15 @@ async function findFile(workspace: Workspace, file: string): Promise<Loaded> {
   throw notFound(meant ? `${loaded.report}; did you mean "${meant}"?` : loaded.report, file, meant, nearby.size > 0);
 }
 
+export function workflowNameOf({ definition, file }: Loaded): string {
+  return definition?.program.name ?? path.parse(file).name;
+}
+
 async function findByName(workspace: Workspace, name: string): Promise<Loaded> {
   const all = await workspace.loadWorkflows();
-  const nameOf = ({ definition, file }: Loaded): string => definition?.program.name ?? path.parse(file).name;
-  const found = all.find((loaded) => nameOf(loaded) === name);
+  const found = all.find((loaded) => workflowNameOf(loaded) === name);
   if (found) return found;
-  const known = [...all.map(nameOf), ...listYamlFiles('.').filter((file) => path.parse(file).name === name)];
+  const known = [...all.map(workflowNameOf), ...listYamlFiles('.').filter((file) => path.parse(file).name === name)];
   const meant = known.find((one) => path.parse(one).name === name) ?? closest(name, known);
   const message = `There is no file "${name}", and no workflow of that name in ${workspace.workflowsFolder}`;
   throw notFound(withSuggestion(message, meant ?? name, known), name, meant, known.length > 0);

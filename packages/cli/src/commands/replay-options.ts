@@ -1,0 +1,56 @@
+// What `replay` is told, as a request to the ledger and as a command line again.
+import type { ReplayRequest } from '@stepwell/ledger';
+import type { Workspace } from '@stepwell/workspace';
+import { UsageError } from '../errors.ts';
+import { readAssignments } from '../options.ts';
+import { again, commandFor } from '../output/command-line.ts';
+import type { FollowOptions } from '../run/finish.ts';
+import { loadDefinition } from '../run/request.ts';
+
+export interface ReplayOptions extends FollowOptions {
+  readonly item?: readonly string[];
+  readonly stage?: string;
+  readonly cause?: string;
+  readonly fanOut?: string;
+  readonly set?: readonly string[];
+  readonly with?: string;
+  readonly rewind?: string;
+  readonly inPlace?: boolean;
+  readonly onward?: boolean;
+  readonly itemsOnly?: boolean;
+  readonly dryRun?: boolean;
+  readonly plan?: string;
+  readonly from?: string;
+  readonly workflow?: string;
+  readonly label?: readonly string[];
+}
+
+export async function toRequest(workspace: Workspace, options: ReplayOptions): Promise<ReplayRequest> {
+  const { item: items, stage, cause, fanOut, set, rewind, inPlace: isInPlace, onward, itemsOnly, plan } = options;
+  if (set && items?.length !== 1) throw new UsageError('--set corrects one item: name it with --item.');
+  return {
+    filter: { items, stage, cause, fanOut },
+    setJson: set && readAssignments(set),
+    definition: options.with === undefined ? undefined : await loadDefinition(workspace, options.with),
+    mode: onward ? 'onward' : itemsOnly ? 'itemsOnly' : undefined,
+    isBulk: options.workflow !== undefined || undefined,
+    rewind,
+    isInPlace,
+    plan,
+  };
+}
+
+/** This command with other options for a dry run and a plan. With `family`, it is for those of its runs alone. */
+export function replayAgain(options: ReplayOptions, adding: string[], family?: readonly string[]): string | undefined {
+  if (!family) return again({ without: ['plan'], dropping: ['--dry-run'], adding });
+  const { item, stage, cause, fanOut, rewind, label, onward, itemsOnly, inPlace, detach, json } = options;
+  const values = { item, stage, cause, 'fan-out': fanOut, with: options.with, rewind, label };
+  const flags = { onward, 'items-only': itemsOnly, 'in-place': inPlace, detach, json };
+  return commandFor(
+    'replay',
+    family,
+    ...Object.entries(values).flatMap(([name, given = []]) => [given].flat().flatMap((value) => [`--${name}`, value])),
+    ...Object.entries(flags).flatMap(([name, isGiven]) => (isGiven ? `--${name}` : [])),
+    ...adding,
+  );
+}

@@ -1,0 +1,57 @@
+// The runs that `replay` takes.
+import { closest, withSuggestion } from '@stepwell/expressions';
+import { byFamily, type RunView } from '@stepwell/ledger';
+import type { Settings, Workspace } from '@stepwell/workspace';
+import type { RunClient } from '../connection/client.ts';
+import { collect, runPages } from '../connection/pages.ts';
+import { hasDatabase, visit } from '../connection/visit.ts';
+import { UsageError, withNext } from '../errors.ts';
+import { again, commandFor } from '../output/command-line.ts';
+import { say } from '../output/terminal.ts';
+import { workflowNameOf } from '../run/request.ts';
+import type { ReplayOptions } from './replay-options.ts';
+
+/** The ids of the chosen runs, those of one family together. A fork is of one run alone. */
+export async function chooseFamilies(
+  settings: Settings,
+  given: readonly string[],
+  options: ReplayOptions,
+): Promise<string[][]> {
+  const { workflow, from } = options;
+  const ids = [...new Set(given)];
+  if (!hasDatabase(settings) || ids.length === 1) return ids.map((id) => [id]);
+  return visit(settings, async ({ client }) => {
+    const found =
+      workflow === undefined ? await Promise.all(ids.map((id) => client.find(id))) : await failedRuns(client, workflow);
+    const runs = found.filter((run) => run !== undefined);
+    const forked = runs.filter(({ parent }) => workflow === undefined || parent === null).map((run) => [run]);
+    const unknown = ids.filter((_, at) => !found[at]).map((id) => [id]);
+    return [...unknown, ...(from === undefined ? byFamily(runs) : forked).map((family) => family.map(({ id }) => id))];
+  });
+}
+
+async function failedRuns(client: RunClient, workflow: string): Promise<RunView[]> {
+  const failed = (await collect(runPages(client, { workflow, status: 'failed' }))).reverse();
+  for (const { id, takenOverBy } of failed)
+    if (takenOverBy) say(`Run ${id} is left out: its fork ${takenOverBy} has taken it over.`);
+  return failed.filter(({ takenOverBy }) => !takenOverBy);
+}
+
+/** Refuses a name that no workflow has, in the workspace or published, and that no run has either. */
+export async function checkWorkflow(workspace: Workspace, workflow: string): Promise<void> {
+  const { settings } = workspace;
+  const stored = hasDatabase(settings)
+    ? await visit(settings, async ({ client }) => [
+        ...(await client.runs({ workflow, limit: 1 })).map((run) => run.workflow),
+        ...(await client.workflows()).map(({ name }) => name),
+      ])
+    : [];
+  if (stored.includes(workflow)) return;
+  const known = [...stored, ...(await workspace.loadWorkflows()).map(workflowNameOf)];
+  if (known.includes(workflow)) return;
+  const error = new UsageError(withSuggestion(`There is no workflow "${workflow}"`, workflow, known));
+  const meant = closest(workflow, known);
+  throw meant === undefined
+    ? withNext(error, 'To list the failed runs', commandFor('runs', [], '--status', 'failed'))
+    : withNext(error, 'With that one', again({ without: ['workflow'], adding: ['--workflow', meant] }));
+}

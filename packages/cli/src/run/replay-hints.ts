@@ -1,0 +1,28 @@
+// A replay is offered only where its plan says that it would be taken.
+import type { ReplayPlan, ReplayRequest } from '@stepwell/ledger';
+import type { Settings } from '@stepwell/workspace';
+import { newAsker } from '../connection/asker.ts';
+import type { RunClient } from '../connection/client.ts';
+import { commandFor } from '../output/command-line.ts';
+
+/** Gives nothing where the replay would be refused. Nor does another failure to plan hide how the command went. */
+export function tryPlan(
+  client: RunClient,
+  settings: Settings,
+  id: string,
+  request: ReplayRequest = {},
+): Promise<ReplayPlan | undefined> {
+  return client.planReplay(id, newAsker(settings), request).catch(() => undefined);
+}
+
+/** The line that offers a plain replay with this plan, or the dry run of an onward one where it needs a choice. */
+export function offerReplay(id: string, plan: ReplayPlan | undefined, purpose: string): string[] {
+  if (!plan) return [];
+  return plan.obstacle
+    ? [`To see what a replay would run: ${commandFor('replay', id, '--onward', '--dry-run')}`]
+    : [`${purpose}: ${commandFor('replay', id)}`];
+}
+
+export function offerFork(fork: string): string {
+  return `To see the fork that has taken it over: ${commandFor('show', fork)}`;
+}
