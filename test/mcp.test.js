@@ -16,6 +16,8 @@ const FILES = {
     'function main({ name }) { if (name === "nobody") throw new Error("who?"); return `Hello, ${name}`; }',
   'workflows/flaky.yaml': `args: {n: {type: integer, required: true}}
 steps: {a: ${get('flaky?fails=1', 'retry: 1')}, b: {return: "\${args.n + 1}"}}`,
+  'workflows/rows.yaml': `steps:
+  each: {parallel: {in: [1], as: n, onError: ignore, steps: {a: ${get('row?fails=2', 'retry: 1')}}}}`,
   'workflows/ask.yaml': 'steps: {a: {call: human.approve, args: {message: Ship it?}}}',
   'workflows/sums/tools.json': tools({ name: 'greet', workflow: 'loud' }, { name: 'sum', script: 'scripts/sum.lua' }),
   'workflows/sums/loud.yaml': 'steps: {a: {return: {said: "${args.name}!"}}}',
@@ -83,6 +85,18 @@ describe.runIf(canRun('postgres')).sequential('MCP beside a service', () => {
     expect(await json('list_runs', { status: 'failed' })).toMatchObject([{ id }]);
     expect(await json('replay', { run: id })).toMatchObject({ id, status: 'completed', output: 2 });
     expect((await json('start', { workflow: 'ask' })).why.answer).toContain('Ship it?');
+  });
+
+  test('a replay is an error while an item that it ran is still dead', async ({ expect }) => {
+    const { json, call } = await overHttp(service.token);
+    const { id } = await json('start', { workflow: 'rows' });
+    const replay = async () => {
+      const { isError, text } = await call('stepwell_replay', { run: id });
+      const { status, stillDead, warning } = JSON.parse(text);
+      return [isError, status, stillDead, warning];
+    };
+    expect(await replay()).toEqual([true, 'completed', 1, 'The replay has left 1 dead item of those that it ran.']);
+    expect(await replay()).toEqual([false, 'completed', undefined, undefined]);
   });
 
   test('files are validated', async ({ expect }) => {

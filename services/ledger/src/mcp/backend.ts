@@ -3,7 +3,7 @@ import type { Asker, Client, Submission, WorkflowView } from '@stepwell/ledger';
 import type { TokenRole } from '@stepwell/store';
 import type { Workspace } from '@stepwell/workspace';
 
-type Reading = 'run' | 'values' | 'runs' | 'details' | 'why' | 'totals' | 'updates';
+type Reading = 'run' | 'values' | 'runs' | 'details' | 'why' | 'totals' | 'deadCounts' | 'updates';
 
 export interface Ledger extends Pick<Client, Reading | 'replay' | 'planReplay'> {
   readonly layers: Pick<Client['layers'], 'folders' | 'switchFolder' | 'tools'>;

@@ -106,7 +106,8 @@ export const BUILT_IN: readonly Tool[] = [
   }),
   tool({
     name: 'stepwell_replay',
-    description: 'Runs again only what failed in a run. Finished steps and items are not repeated.',
+    description:
+      'Runs again only what failed in a run. Finished steps and items are not repeated. "stillDead" counts the items that it ran and that died again.',
     role: 'run',
     schema: z.strictObject({
       run,
@@ -122,7 +123,7 @@ export const BUILT_IN: readonly Tool[] = [
       const [asker, request] = [backend.newAsker(), { filter: { items, stage, fanOut }, mode: modeOf(modes), plan }];
       if (dryRun) return asJson(await backend.use((ledger) => ledger.planReplay(id, asker, request)));
       const { reopened } = await backend.use((ledger) => ledger.replay(id, asker, request));
-      return outcomeOf(backend, reopened[0]?.id ?? id, waitSeconds, signal);
+      return outcomeOf(backend, reopened[0]?.id ?? id, waitSeconds, signal, { isReplay: true });
     },
   }),
   tool({

@@ -1,4 +1,5 @@
 import type { StandardSchemaWithJSON } from '@modelcontextprotocol/server';
+import { formatCount } from '@stepwell/expressions';
 import { runJson } from '@stepwell/ledger';
 import type { TokenRole } from '@stepwell/store';
 import type { Backend } from './backend.ts';
@@ -31,8 +32,17 @@ export interface Outcome extends Reply {
   readonly output: string | null;
 }
 
-/** Follows a run for a while, and gives it as it then is, with the reason if it has not ended. */
-export async function outcomeOf(backend: Backend, id: string, seconds: number, signal: AbortSignal): Promise<Outcome> {
+/**
+ * Follows a run for a while, and gives it as it then is, with the reason if it has not ended. A replay that completes has
+ * still failed where an item that it ran is dead again.
+ */
+export async function outcomeOf(
+  backend: Backend,
+  id: string,
+  seconds: number,
+  signal: AbortSignal,
+  { isReplay = false } = {},
+): Promise<Outcome> {
   const patience = new AbortController();
   const timer = setTimeout(() => patience.abort(), seconds * 1000);
   await backend.follow(id, AbortSignal.any([signal, patience.signal])).finally(() => clearTimeout(timer));
@@ -40,9 +50,12 @@ export async function outcomeOf(backend: Backend, id: string, seconds: number, s
     const run = await ledger.run(id);
     const values = await ledger.values(id);
     const isCompleted = run.status === 'completed';
+    const stillDead = isReplay && isCompleted ? (await ledger.deadCounts(id)).sinceReplay : 0;
+    const items = `${formatCount(stillDead)} dead ${stillDead === 1 ? 'item' : 'items'}`;
+    const unmended = stillDead > 0 ? { stillDead, warning: `The replay has left ${items} of those that it ran.` } : {};
     return {
-      text: runJson(run, values, run.finishedAt ? {} : { why: await ledger.why(id) }),
-      isError: run.finishedAt !== null && !isCompleted,
+      text: runJson(run, values, run.finishedAt ? unmended : { why: await ledger.why(id) }),
+      isError: (run.finishedAt !== null && !isCompleted) || stillDead > 0,
       output: isCompleted ? values.output : null,
     };
   });
