@@ -48,6 +48,8 @@ steps:
   load: ${get("${run.id}-load-${list.contains(rows, null) ? 'part' : 'all'}")}`,
   'workflows/parent.yaml':
     'steps: {child: {call: workflow.run, args: {name: "${args.name}", inputs: "${args.inputs}"}}}',
+  'workflows/patient.yaml':
+    'steps: {child: {call: workflow.run, args: {name: feed}}, rest: {call: sys.sleep, args: {seconds: 1h}}}',
   'workflows/ask.yaml': `steps:
   note: {call: sys.log, args: {message: "\${args.text}"}}
   ask: {call: human.approve, args: {message: "\${args.text}"}, result: answer}
@@ -171,6 +173,33 @@ describe.runIf(chromiumPath).sequential('the console', () => {
     await page.getByText('has not seen').waitFor({ state: 'hidden' });
     await seeStatus('completed');
     expect(counts('feed-row0', 'feed-row1', 'feed-load-part', 'feed-load-all')).toEqual([1, 2, 1, 1]);
+  });
+
+  test('an item that is given up is offered a replay only by itself', async () => {
+    await ended('feed', {}, 'spared');
+    await service.ok('runs/spared/items/recover', { action: 'dead-letter', reason: 'gone', items: ['1'] });
+    await page.goto('/console/runs/spared?tab=items');
+    await see('given up', row('given up'));
+    await card('Failures by cause').waitFor();
+    await page.getByRole('button', { name: 'Replay', exact: true }).waitFor({ state: 'hidden' });
+    await page.getByRole('button', { name: 'Replay these' }).waitFor({ state: 'hidden' });
+    await click('button', '1', row('given up'));
+    await page.getByRole('button', { name: 'Replay this item' }).waitFor();
+  });
+
+  test('a child whose parent has not ended is offered a replay of its items only', async ({ expect }) => {
+    await service.sdk.start('patient', {}, { id: 'patient' });
+    const { id } = await until(async () =>
+      (await service.ok('runs/patient/steps')).children.find(({ status }) => status === 'completed'),
+    );
+    await page.goto(`/console/runs/${encodeURIComponent(id)}`);
+    await click('button', 'Replay');
+    await see('its parent patient has not ended', card('Plan'));
+    await page.getByRole('radio', { name: /^Items only/ }).check();
+    await confirm('Replay this run?', 'Replay');
+    await see('Step load has not seen 1 mended item of each.');
+    expect(counts(`${id}-row1`)).toEqual([2]);
+    await service.ok('runs/patient/cancel', {});
   });
 
   test("a completed run is replayed onward for its child's failed item", async ({ expect }) => {

@@ -15,6 +15,7 @@ import { Brief, Time } from '../ui/values.tsx';
 import { plural } from '../words.ts';
 import { Causes } from './causes.tsx';
 import { Flow } from './flow.tsx';
+import { useNotGivenUp } from './given-up.ts';
 
 const STATES: readonly ItemView['state'][] = ['pending', 'running', 'retry_ready', 'completed', 'dead', 'cancelled'];
 
@@ -43,6 +44,9 @@ export function RunItems({ run, totals }: { run: RunView; totals: Totals }): Rea
   const steps = usePart<RunDetails>(run, 'steps').data?.steps.map(({ path }) => path) ?? [];
   const stepsOf = (outer: string): string[] => steps.filter((path) => path.startsWith(`${outer}/`));
   const hasFanOuts = totals.fanOuts.length > 1;
+  const left = useNotGivenUp({ run, totals })?.all;
+  const isReplayable = (one: Totals['causes'][number]): boolean =>
+    left?.some((dead) => dead.fanOut === one.fanOut && dead.stage === one.stage && dead.cause === one.cause) ?? true;
   // It is read by itself: it may be on a later page, or leave the filter while it is open.
   const cursor = Number(item) > 0 ? Number(item) - 1 : null;
   const alone = item ? pathOf(['runs', run.id, 'items'], { cursor, limit: 1 }) : null;
@@ -70,15 +74,17 @@ export function RunItems({ run, totals }: { run: RunView; totals: Totals }): Rea
       <Causes
         rows={totals.causes.map((one) => ({ ...one, state: 'dead' }))}
         hasFanOuts={hasFanOuts}
-        replay={(one) => (
-          <Replay
-            run={run}
-            label="Replay these"
-            question={`Replay ${plural(one.count, 'item')} that failed at ${one.stage}?`}
-            filter={{ fanOut: one.fanOut, stage: one.stage, cause: one.cause }}
-            steps={stepsOf(one.fanOut)}
-          />
-        )}
+        replay={(one) =>
+          isReplayable(one) && (
+            <Replay
+              run={run}
+              label="Replay these"
+              question={`Replay ${plural(one.count, 'item')} that failed at ${one.stage}?`}
+              filter={{ fanOut: one.fanOut, stage: one.stage, cause: one.cause }}
+              steps={stepsOf(one.fanOut)}
+            />
+          )
+        }
       />
       <div className="filters">
         {hasFanOuts && (

@@ -1,6 +1,6 @@
 import type { RunView } from '@stepwell/ledger';
 import { type ReactNode, useEffect, useState } from 'react';
-import { pathOf, post } from '../api.ts';
+import { ApiError, pathOf, post } from '../api.ts';
 import { Action } from '../ui/action.tsx';
 import { Field } from '../ui/fields.tsx';
 import { Loaded } from '../ui/layout.tsx';
@@ -43,6 +43,8 @@ function Form({ run, filter, steps, mode, onPlanned }: Subject & { onPlanned(bod
   const change = (part: Partial<Options>): void => setOptions({ ...options, ...part });
   const fault = faultOf(options);
   const { plan, error, isCurrent } = usePlan(run.id, fault ? null : bodyOf(filter, options, { dryRun: true }));
+  const isRefused = isCurrent && !options.mode && error instanceof ApiError && error.status === 409;
+  const alone = usePlan(run.id, isRefused ? bodyOf(filter, { ...options, mode: 'itemsOnly' }, { dryRun: true }) : null);
   const body = isCurrent && plan && !plan.obstacle ? bodyOf(filter, options, { plan: plan.id }) : undefined;
   useEffect(() => {
     onPlanned(body);
@@ -54,7 +56,12 @@ function Form({ run, filter, steps, mode, onPlanned }: Subject & { onPlanned(bod
       <section className="plan" aria-label="Plan" aria-busy={!isCurrent}>
         <Loaded from={{ data: plan, error }}>{(shown) => <Plan plan={shown} />}</Loaded>
       </section>
-      <ModeChoice plan={plan} refusal={error?.message} options={options} change={change} />
+      <ModeChoice
+        plan={plan}
+        isForItemsOnly={alone.isCurrent && alone.plan !== undefined}
+        options={options}
+        change={change}
+      />
       {filter?.items?.length === 1 && <Correction fault={fault} options={options} change={change} />}
       <Field label="Start again at">
         {(id) => (

@@ -21,21 +21,21 @@ const MODES: readonly { mode: Mode; name: string; meaning: string }[] = [
   },
 ];
 
-/** Shown where later steps make it matter, and where a refusal names it as the way on. */
+/** Shown where later steps make it matter, and where the items alone are the way past a refusal. */
 export function ModeChoice({
   plan,
-  refusal,
+  isForItemsOnly,
   options,
   change,
-}: Choosing & { plan: ReplayPlan | undefined; refusal: string | undefined }): ReactNode {
+}: Choosing & { plan: ReplayPlan | undefined; isForItemsOnly: boolean }): ReactNode {
   const hasLater = plan?.runs.some(({ later }) => later.length > 0);
-  if (!options.mode && !hasLater && !plan?.obstacle && !refusal?.includes('--items-only')) return null;
+  if (!options.mode && !hasLater && !plan?.obstacle && !isForItemsOnly) return null;
   // Later steps are no obstacle where the workflow's header says `replay: onward`.
   const chosen = options.mode ?? (hasLater && !plan?.obstacle ? 'onward' : undefined);
   return (
     <fieldset className="stack">
       <legend>
-        {refusal ? 'How far should it go?' : 'Later steps went on without these items. Choose how far to go.'}
+        {plan ? 'Later steps went on without these items. Choose how far to go.' : 'How far should it go?'}
       </legend>
       {MODES.map(({ mode, name, meaning }) => (
         <label key={mode} className="option">

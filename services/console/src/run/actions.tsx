@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { pathOf, post } from '../api.ts';
+import { useNotGivenUp } from '../ledger/given-up.ts';
 import { Replay } from '../replay/dialog.tsx';
 import { Action } from '../ui/action.tsx';
 import { type Shown, useDeadInChildren } from './data.ts';
@@ -8,6 +9,7 @@ import { Signal } from './why.tsx';
 export function RunActions(shown: Shown): ReactNode {
   const { run, details, totals } = shown;
   const deadInChildren = useDeadInChildren(shown);
+  const dead = useNotGivenUp(shown)?.replayed.length ?? totals.dead;
   if (!run.finishedAt) {
     const cancel = (): Promise<string> =>
       post(pathOf(['runs', run.id, 'cancel'])).then(() => 'The run is being cancelled.');
@@ -20,7 +22,7 @@ export function RunActions(shown: Shown): ReactNode {
       </>
     );
   }
-  const isWhole = run.status === 'completed' && totals.dead + deadInChildren + run.unseen.length === 0;
+  const isWhole = run.status === 'completed' && dead + deadInChildren + run.unseen.length === 0;
   // A rejected run never began, so it has nothing to go on from.
   if (run.status === 'rejected' || isWhole) return null;
   return <Replay run={run} label="Replay" question="Replay this run?" steps={details.steps.map(({ path }) => path)} />;
