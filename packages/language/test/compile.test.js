@@ -250,3 +250,33 @@ steps: {a: {}}`);
     expect(read).toEqual([1.5, 'many', '007', [1]]);
   });
 });
+
+describe("what a parallel's branches give", () => {
+  const ASSIGN = '{a: {assign: {x: 1}}}';
+  const CALL = '{a: {call: my.job}}';
+  const fanOut = (steps, more = '') =>
+    `steps:\n  each:\n    parallel:\n      ${more}\n      in: [1]\n      as: n\n      steps: ${steps}`;
+  const inner = (more = '') => `{inner: {parallel: {in: [1], as: m, steps: ${CALL}, ${more}}}}`;
+  const UNFILLED =
+    '4:7 nothing can fill this "result": its branches have no call, and no parallel with a "result" / add "yield: ${…}" to say what each branch gives';
+
+  test('a yield needs a result, and knows only the variables of its branch', () => {
+    expect(faults(fanOut(CALL, 'yield: ${n}'))).toEqual([
+      '4:7 "yield" has no list to fill / add "result: NAME" beside it',
+    ]);
+    expect(faults(fanOut(CALL, 'yield: ${nothing}\n      result: all'))).toEqual([
+      expect.stringMatching(/^4:16 unknown variable "nothing"/),
+    ]);
+  });
+
+  test('a result that nothing can fill is a fault', () => {
+    expect(faults(fanOut(ASSIGN, 'result: all'))).toEqual([UNFILLED]);
+    expect(faults(fanOut(inner(), 'result: all'))).toEqual([UNFILLED]);
+  });
+
+  test("a call, a yield or an inner parallel's result fills it", () => {
+    expect(faults(fanOut(CALL, 'result: all'))).toEqual([]);
+    expect(faults(fanOut(ASSIGN, 'result: all\n      yield: ${x}'))).toEqual([]);
+    expect(faults(fanOut(inner('result: some'), 'result: all'))).toEqual([]);
+  });
+});
