@@ -171,7 +171,8 @@ describe.each(['embedded', 'redis'].filter(canRun))('on %s', (mode) => {
       const { since, mend } = await fail('given', ORDERS('continue'), ['shipaa', 'shipbb']);
       mend();
       await ok('runs/given/items/recover', { action: 'dead-letter', items: ['a'], reason: 'gone' });
-      await ok('replays', { runs: await failedChildren('given') });
+      const [first, ...others] = await failedChildren('given');
+      await replay(first, { others, bulk: true });
       expect([(await ended('given')).output, since()]).toEqual([[null, 'b', 'c'], ['shipbb']]);
     });
 

@@ -168,6 +168,11 @@ describe('a replay', () => {
     expect([after.status, after.output]).toEqual(['completed', [2, 6]]);
   });
 
+  test('of a failed finally gives the output that was waiting for it', async ({ expect }) => {
+    const source = `steps: {t: {try: {return: 7}, finally: ${call('tidy')}}}`;
+    expect((await onward('tidy', source, ['tidy'], {})).after.output).toBe(7);
+  });
+
   test('refuses a file that lacks the step of an earlier rewind', async ({ expect }) => {
     const steps = (name) => `${name}: {assign: {v: "\${n}"}}, get: ${call('get${v}')}`;
     const file = (name) => `steps: {e: ${fanOut('[a, b]', steps(name))}}`;

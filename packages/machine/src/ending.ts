@@ -14,7 +14,8 @@ export function endRun(context: Context, root: Branch, completion: Completion): 
     for (const fork of context.journal?.unusedForks((id) => isChosen(context, id)) ?? []) supersede(context, fork);
     for (const { key, isAhead } of pastChildrenOf(context.state)) if (isAhead) dropChild(context, key);
   }
-  if (completion.kind !== 'return') context.state.variables.unset(ROOT, HIDDEN.output);
+  // A run that was stopped after its `return` needs that output when it is replayed.
+  if (completion.kind === 'normal') context.state.variables.unset(ROOT, HIDDEN.output);
   conclude(context, root);
 }
 

@@ -27,6 +27,40 @@ const scenario = fc.record({
   yieldEvery: fc.constantFrom(undefined, 5, 41),
 });
 
+const declined = { kind: 'declined', ms: 0 };
+const fanOut = (onError, concurrencyLimit, body, more) => ({
+  kind: 'fan-out',
+  onError,
+  concurrencyLimit,
+  body,
+  ...more,
+});
+
+/** A sibling's failure cancels items between a call's failure and its `except`, and again while a pass recalls that failure. */
+const CANCELLED_WHILE_HANDLING = {
+  shape: [
+    fanOut('stop', 9, [
+      { kind: 'for', body: [fanOut('ignore', 1, [declined, { kind: 'call', ms: 0 }], { takesRows: true })] },
+      { kind: 'guard' },
+    ]),
+  ],
+  picks: [3085, 0],
+  yieldEvery: 5,
+};
+
+/** Mended data comes round to an earlier step of an item. */
+const JUMPS_IN_AN_ITEM = {
+  shape: [
+    fanOut('stop', 1, [
+      {
+        kind: 'jump',
+        body: [{ ...fanOut('stop', 1, [{ kind: 'call', readsSum: true }], { readsSum: true }), kind: 'caught' }],
+      },
+    ]),
+  ],
+  picks: [0],
+};
+
 test('a run that is replayed onward ends as one without failures, and repeats no effect that succeeded', () => {
   const met = { passes: 0, rejoins: 0, changedEffects: 0 };
   const property = fc.property(scenario, ({ shape, picks, ...options }) => {
@@ -55,6 +89,22 @@ test('a run that is replayed onward ends as one without failures, and repeats no
     met.rejoins += family.runs.filter((one) => one.parent && one.history.some(({ isReplayed }) => isReplayed)).length;
     met.changedEffects += names.length - clean.settled.length;
   });
-  fc.assert(property, { seed: Number(process.env.SEED ?? 16), numRuns: Number(process.env.RUNS ?? 300) });
+  const [seed, numRuns] = [Number(process.env.SEED ?? 16), Number(process.env.RUNS ?? 300)];
+  fc.assert(property, { seed, numRuns, examples: [[CANCELLED_WHILE_HANDLING], [JUMPS_IN_AN_ITEM]] });
   for (const count of Object.values(met)) expect(count).toBeGreaterThan(50);
+});
+
+test('a run that is cancelled anywhere around its return gives that output when it is replayed', () => {
+  const programoves = { main: compileOrThrow('steps: {outer: {steps: {inner: {steps: {end: {return: 7}}}}}}') };
+  for (let moves = 0; moves < 5; moves += 1) {
+    const family = new Family(programoves, undefined, { yieldEvery: 1 });
+    const run = family.start('main', new Map());
+    const cancel = (left) => (left > 0 ? family.plan(0, () => cancel(left - 1)) : run.feed({ kind: 'cancel' }));
+    cancel(moves);
+    family.settle();
+    expect(run.ending.status).toBe('cancelled');
+    run.replay();
+    family.settle();
+    expect(run.ending.outputJson).toBe('7');
+  }
 });

@@ -9,6 +9,9 @@ import { paint, say } from '../output/terminal.ts';
 import { describeError, elapsed, STATUS_STYLES } from '../output/words.ts';
 import { offerFork, offerReplay, tryPlan } from './replay-hints.ts';
 
+/** A plan reads every dead item, which a hint is not worth beyond this many. */
+const PLANNED_FOR_A_HINT = 5000;
+
 const deadItems = (count: number): string => `${formatCount(count)} dead ${count === 1 ? 'item' : 'items'}`;
 
 /** Says how a run ended, and gives the exit code and the commands that follow from that. */
@@ -54,6 +57,8 @@ async function nextAfter(
     dead > 0
       ? `To list its ${deadItems(dead)}: ${commandFor('items', id, '--state', 'dead')}`
       : `To see ${seen}: ${commandFor('show', id)}`;
+  if (dead + deadInChildren > PLANNED_FOR_A_HINT)
+    return [look, `To see what a replay would run: ${commandFor('replay', id, '--dry-run')}`];
   const plan = await tryPlan(client, settings, id);
   const replay = offerReplay(id, plan, 'To run again only what failed');
   if (status === 'completed' || !plan || plan.obstacle) return [look, ...replay];

@@ -1,8 +1,7 @@
 // Which of the run's earlier calls a call in an onward pass is.
-import { type Value, walk } from '@stepwell/expressions';
-import { CHILD_ACTION, type Path, type Step, type StepOf } from '@stepwell/language';
+import type { Value } from '@stepwell/expressions';
+import { CHILD_ACTION, type Path, type StepOf } from '@stepwell/language';
 import type { Context } from '../context.ts';
-import { steeredCycles } from '../replay/cycles.ts';
 import { type Branch, type ForkFrame, HIDDEN } from '../state/branch.ts';
 import type { Journal } from './journal.ts';
 import type { Facts, PastCall } from './records.ts';
@@ -67,33 +66,11 @@ export function matchCall(
 /** A child takes its new inputs onward itself, unless its failure was handled: that may have undone its work. */
 function findChild(context: Context, branch: Branch, step: StepOf<'call'>, inRound: readonly PastCall[]) {
   if (step.action !== CHILD_ACTION || branch.reusedKey !== undefined) return undefined;
-  if (inRound.length === 0 || isCountedThrough(context, branch, step.path)) return undefined;
+  if (context.state.header.pass?.counted.includes(step.path)) return undefined;
   const isHandled = branch.frames.some(
     (frame) => frame.kind === 'try' || (frame.kind === 'guard' && context.step(frame.path).guard?.retry),
   );
   return inRound.find(({ status }) => status !== 'failed' || !isHandled);
-}
-
-/** Whether a loop's or a fan-out's list is written as a range of numbers. */
-export function isOverRange(step: Step): boolean {
-  let isRange = false;
-  if (step.kind !== 'loop' && step.kind !== 'fork') return false;
-  if (step.over && (step.kind === 'loop' || !step.over.key))
-    walk(step.over.list, (part) => {
-      isRange ||= part.kind === 'call' && part.name === 'array.range';
-    });
-  return isRange;
-}
-
-/** A loop that counts through mended data gives its rounds other work than they had. */
-function isCountedThrough(context: Context, branch: Branch, path: Path): boolean {
-  if (steeredCycles(context.program, path, (jump) => isSteered(context, jump)).length > 0) return true;
-  return context.state.lineageOf(branch).some(({ id, frames }) =>
-    frames.some((frame) => {
-      const list = context.state.variables.get(id, HIDDEN.items(frame)) as Value[] | undefined;
-      return list && isAffected(context, frame.path) && (list[0] === 0 || isOverRange(context.step(frame.path)));
-    }),
-  );
 }
 
 /** Whether the item that made a call is still there to ask for it. */

@@ -26,10 +26,3 @@ export function cyclesAround(program: Program, path: Path | undefined): readonly
   cyclesByProgram.set(program, cycles);
   return cycles.get(path ?? '') ?? [];
 }
-
-/** Those of them that a branch may now jump to more or less often. */
-export function steeredCycles(program: Program, path: Path, isSteered: (path: Path) => boolean): Path[] {
-  return cyclesAround(program, path).filter((start) =>
-    program.steps.some(({ path, next }) => next?.kind === 'step' && next.path === start && isSteered(path)),
-  );
-}

@@ -3,6 +3,7 @@
 import { type Expression, rootVariable, walk } from '@stepwell/expressions';
 import type { Path, Program, Step, StepOf } from '@stepwell/language';
 import { stepsByPath } from '../program.ts';
+import { pickedFrom } from './counting.ts';
 import { cyclesAround } from './cycles.ts';
 
 export interface Sources {
@@ -22,6 +23,8 @@ export interface Influence {
   readonly gated: Set<Path>;
   /** The steps of each `except` that a `raise` which can differ leads to. */
   readonly provoked: Set<Path>;
+  /** The steps that take a part of something that can differ, by a position that they compute. */
+  readonly picking: Set<Path>;
 }
 
 /** The variables that can differ, and these marks, which no expression can spell. */
@@ -49,7 +52,13 @@ export function traceInfluence(program: Program, sources: Sources): Influence {
 }
 
 class Tracer {
-  readonly #found: Influence = { readers: new Set(), steered: new Set(), gated: new Set(), provoked: new Set() };
+  readonly #found: Influence = {
+    readers: new Set(),
+    steered: new Set(),
+    gated: new Set(),
+    provoked: new Set(),
+    picking: new Set(),
+  };
   readonly #steps: ReadonlyMap<Path, Step>;
   /** A jump can pass over an assignment, so in a file that has one, no assignment makes a variable sure again. */
   readonly #hasJumps: boolean;
@@ -64,22 +73,27 @@ class Tracer {
   }
 
   trace(): Influence {
-    const { first, steps } = this.program;
-    const goesBack = steps.some(({ path }) => cyclesAround(this.program, path).length > 0);
-    const run = (differing: Differing): void => this.#list(first, differing, TOP);
-    const differing = new Set(this.sources.variables);
-    if (goesBack) repeat(differing, run);
-    else run(differing);
+    this.#list(this.program.first, new Set(this.sources.variables), TOP);
     return this.#found;
   }
 
   #list(first: Path | null, differing: Differing, within: Within): void {
-    for (let step = this.#steps.get(first ?? ''); step; step = this.#steps.get(step.following ?? '')) {
-      const own = step;
+    const steps: Step[] = [];
+    for (let step = this.#steps.get(first ?? ''); step; step = this.#steps.get(step.following ?? '')) steps.push(step);
+    const isInCycle = ({ path }: Step): boolean =>
+      cyclesAround(this.program, path).some((start) => steps.some((step) => step.path === start));
+    const [from, to] = [steps.findIndex(isInCycle), steps.findLastIndex(isInCycle) + 1];
+    this.#inOrder(steps.slice(0, Math.max(from, 0)), differing, within);
+    if (to > 0) repeat(differing, (own) => this.#inOrder(steps.slice(from, to), own, within));
+    this.#inOrder(steps.slice(to), differing, within);
+  }
+
+  #inOrder(steps: readonly Step[], differing: Differing, within: Within): void {
+    for (const step of steps) {
       const isRetried = step.guard?.retry !== undefined && step.kind !== 'call';
       if (isRetried)
-        repeatInside(differing, within, (again, inside) => this.#step(own, again, { ...inside, isInTry: true }));
-      else this.#step(own, differing, within);
+        repeatInside(differing, within, (again, inside) => this.#step(step, again, { ...inside, isInTry: true }));
+      else this.#step(step, differing, within);
       if (isRetried && !within.isInTry) for (const mark of [FAILURE, RAISE]) differing.delete(mark);
     }
   }
@@ -171,6 +185,7 @@ class Tracer {
     const changed: string[] = [];
     const visit = (part: Expression): void => {
       differs ||= part.kind === 'variable' && differing.has(part.name);
+      if (differing.has(pickedFrom(part) ?? '')) this.#found.picking.add(step.path);
       const name = part.kind === 'call' ? rootVariable(part) : undefined;
       if (name !== undefined) changed.push(name);
     };

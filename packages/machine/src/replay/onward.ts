@@ -2,12 +2,12 @@
 
 import { DRAWING_FUNCTIONS } from '@stepwell/expressions';
 import type { Path, Program, Step } from '@stepwell/language';
-import { isOverRange } from '../journal/match.ts';
 import { lineageOfStep, orderOf, stepsByPath } from '../program.ts';
 import type { Unseen } from '../protocol.ts';
 import type { Header, Mark } from '../state/branch.ts';
 import { Refusal } from './checks.ts';
-import { cyclesAround, steeredCycles } from './cycles.ts';
+import { findCounters } from './counting.ts';
+import { cyclesAround } from './cycles.ts';
 import { type Influence, traceInfluence } from './influence.ts';
 import { pathOfMark } from './mark.ts';
 import { firstAround, stepsFrom } from './region.ts';
@@ -29,6 +29,7 @@ export interface Onward {
   readonly from: Path | undefined;
   readonly affected: readonly Path[];
   readonly steered: readonly Path[];
+  readonly counted: readonly Path[];
   /** The effects that the run has had or passed by, and that the pass runs if they now differ or are new. */
   readonly later: readonly Path[];
 }
@@ -38,8 +39,12 @@ function trace(program: Program, mended: Mended, variables?: string[]): Influenc
   return traceInfluence(program, { steps: new Set(mended.keys()), caught, variables });
 }
 
-function pathsOf({ readers, steered }: Influence): Pick<Onward, 'affected' | 'steered'> {
-  return { affected: [...readers], steered: [...steered] };
+function pathsOf(program: Program, influence: Influence): Pick<Onward, 'affected' | 'steered' | 'counted'> {
+  const countersOf = findCounters(program, influence);
+  const counted = program.steps.flatMap(({ kind, path }) =>
+    kind === 'call' && countersOf(path).length > 0 ? path : [],
+  );
+  return { affected: [...influence.readers], steered: [...influence.steered], counted };
 }
 
 function isPassed({ program, stop }: Reach, path: Path): boolean {
@@ -88,7 +93,7 @@ export function findOnward(
   const from = firstAround(program, [...mended.keys(), ...altered]);
   const later = new Set([...laterEffects(reach, influence), ...revisedEffects(reach, from, revised)]);
   checkDraws(reach, influence, later);
-  return { from, ...pathsOf(influence), later: [...later] };
+  return { from, ...pathsOf(program, influence), later: [...later] };
 }
 
 /** Whether one of the step's own expressions reads the clock or randomness. */
@@ -98,11 +103,8 @@ export function mayDraw(step: Step): boolean {
 }
 
 /** Where a loop counts through mended data, nothing says which of its rounds a drawn value was for. */
-function checkDraws({ program, seen }: Reach, { readers, steered }: Influence, later: ReadonlySet<Path>): void {
-  const countersOf = (path: Path): Path[] => [
-    ...steeredCycles(program, path, (jump) => steered.has(jump)),
-    ...lineageOfStep(program, path).flatMap((step) => (readers.has(step.path) && isOverRange(step) ? step.path : [])),
-  ];
+function checkDraws({ program, seen }: Reach, influence: Influence, later: ReadonlySet<Path>): void {
+  const countersOf = findCounters(program, influence);
   for (const step of program.steps) {
     const counters = step.kind === 'assign' && seen.has(step.path) ? countersOf(step.path) : [];
     if (counters.length === 0 || !mayDraw(step)) continue;
@@ -120,7 +122,7 @@ function checkDraws({ program, seen }: Reach, { readers, steered }: Influence, l
 /** A child that its parent gives other inputs goes through all its steps again. */
 export function onwardFromInputs(reach: Reach, mended: Mended, revised: Header['revised']): Onward {
   checkNotRenamed(reach, undefined, revised);
-  return { from: undefined, ...pathsOf(trace(reach.program, mended, ['args'])), later: [] };
+  return { from: undefined, ...pathsOf(reach.program, trace(reach.program, mended, ['args'])), later: [] };
 }
 
 /** The steps of a pass that a corrected file has changed, and the calls that it has added, where the run has been. */

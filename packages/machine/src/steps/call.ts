@@ -114,6 +114,8 @@ function settle(context: Context, branch: Branch, cursor: Awaiting, outcome: Out
   const step = context.step(cursor.path, 'call');
   const isChild = step.action === CHILD_ACTION;
   const isLive = cursor.recalls === undefined;
+  // A stored failure has happened, whatever cancels the branch now.
+  const isCutOff = cursor.isCancelling && (isLive || context.journal?.call(cursor.recalls as number).facts.expired);
   let facts = step.usesHost && place ? { ...cursor.facts, place } : cursor.facts;
   const receive = (value: Value): void => {
     state.variables.set(branch.id, HIDDEN.received, value);
@@ -130,7 +132,7 @@ function settle(context: Context, branch: Branch, cursor: Awaiting, outcome: Out
   if (outcome.kind === 'result') {
     if (outcome.leaves) facts = { ...facts, leaves: outcome.leaves };
     receive(outcome.value);
-  } else if (outcome.kind === 'cancelled' || cursor.isCancelling) {
+  } else if (outcome.kind === 'cancelled' || isCutOff) {
     const expired = state.lineageOf(branch).flatMap(({ frames }) => frames.find(({ isExpired }) => isExpired) ?? []);
     facts = { ...facts, key: cursor.keyTask, round: roundOf(context, branch), expired: expired[0]?.path };
     keepKey();

@@ -23,7 +23,8 @@ export function resumeTry(context: Context, branch: Branch, frame: FrameOf<'try'
     if (completion.kind === 'normal' && frame.pending?.kind === 'return') {
       variables.set(branch.id, HIDDEN.output, variables.get(branch.id, held) ?? null);
     }
-    variables.unset(branch.id, held);
+    // A replay may come back into a `finally` that has not ended.
+    if (completion.kind !== 'failure' && completion.kind !== 'interrupted') variables.unset(branch.id, held);
     context.exit(branch, completion.kind === 'normal' ? (frame.pending ?? completion) : completion);
   } else if (frame.phase === 'body' && completion.kind === 'failure' && step.except) {
     frame.phase = 'except';

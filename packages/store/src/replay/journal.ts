@@ -160,9 +160,3 @@ export async function listApprovalsAndChildren(
   );
   return rows;
 }
-
-export async function lastEntryOfItem(db: Db, run: string, item: number): Promise<number | null> {
-  const { rows } = await sql<{ entry: number | null }>`
-    select max(entry) as entry from stepwell.history where run = ${run} and item_id = ${item}`.execute(db);
-  return rows[0]?.entry ?? null;
-}
