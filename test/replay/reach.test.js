@@ -7,14 +7,8 @@ describe('a replay', () => {
   const rig = useReplaying('embedded', {
     lossy: `steps: {each: ${fanOut('[x, y]', `put: ${call('put${n}')}`, 'onError: ignore, result: all, yield: "${n}"')}, end: {return: "\${all}"}}`,
   });
-  const { fail, replay, plan, refusal, items, ok, asked } = rig;
+  const { fail, onward, replay, plan, refusal, items, ok, asked } = rig;
   const ended = (id) => ok(`runs/${id}?wait=80`);
-  const onward = async (id, source, broken = ['getb'], body = { onward: true }) => {
-    const { since, mend } = await fail(id, source, broken);
-    mend();
-    const after = await replay(id, body);
-    return { fresh: since(), after };
-  };
 
   const PROVOKED = `t: {try: {steps: {check: {switch: [{condition: "\${good.length > 2}", raise: many}]}}}, except: ${call('refund')}}`;
   const CUT_SHORT = `each: ${each('[x, y]', 'm', `pay: ${call('pay${m}')}, stop: {switch: [{condition: "\${good.length < 3}", return: few}]}`)}`;
@@ -171,6 +165,38 @@ describe('a replay', () => {
   test('of a failed finally gives the output that was waiting for it', async ({ expect }) => {
     const source = `steps: {t: {try: {return: 7}, finally: ${call('tidy')}}}`;
     expect((await onward('tidy', source, ['tidy'], {})).after.output).toBe(7);
+  });
+
+  test('names an effect that finished items of the failed fan-out passed by', async ({ expect }) => {
+    const steps = `if: ${when('good.length == 3', `bonus: ${call('bonus${n}')}`)}, ship: ${call('ship${n}')}`;
+    const source = `steps: {${fetch()}, second: ${fanOut('[x, y]', steps, 'key: "${n}", onError: continue')}}`;
+    const { mend } = await fail('passed', source, ['getb', 'shipy']);
+    mend();
+    const planned = await plan('passed');
+    expect(planned.runs[0].later).toEqual(['second/if/0/bonus']);
+  });
+
+  test('needs no choice for the step that a jump leads to', async ({ expect }) => {
+    const source = `steps: {${fetch()}, note: {assign: {said: none}}, check: {switch: [{condition: "\${good.length == 0}", next: done}]},
+      word: {assign: {said: some}}, done: ${call('done')}, end: {return: "\${said}"}}`;
+    const { mend } = await fail('jump', source, ['getb']);
+    mend();
+    expect((await plan('jump')).obstacle).toBe(null);
+  });
+
+  test('needs no choice for an unrelated step of the same try', async ({ expect }) => {
+    const source = `steps: {t: {try: {steps: {${fetch()}, tell: ${each('[x, y]', 'm', `ping: ${call('ping${m}')}`)}}}, except: ${call('alarm')}}, end: {return: ${GOOD}}}`;
+    const { mend } = await fail('tried', source, ['getb']);
+    mend();
+    expect((await plan('tried')).obstacle).toBe(null);
+  });
+
+  test('needs no choice for a cap on a shared count', async ({ expect }) => {
+    const steps = `get: ${call('get${n}')}, inc: {assign: {count: "\${count + 1}"}}, cap: {switch: [{condition: "\${count > 99}", raise: many}]}`;
+    const source = `steps: {zero: {assign: {count: 0}}, e: ${fanOut('[a, b]', steps, 'onError: ignore, shared: [count]')}, end: {return: "\${count}"}}`;
+    const { mend } = await fail('cap', source, ['getb']);
+    mend();
+    expect((await plan('cap')).obstacle).toBe(null);
   });
 
   test('refuses a file that lacks the step of an earlier rewind', async ({ expect }) => {

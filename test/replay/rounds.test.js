@@ -4,18 +4,12 @@ import { call, child, useReplaying } from '../support/replaying.js';
 import { each, fanOut, fetch, GOOD, when } from './shapes.js';
 
 describe('an onward pass', () => {
-  const { fail, replay, refusal, ok, asked } = useReplaying('embedded', {
+  const { fail, onward, replay, refusal, ok, asked } = useReplaying('embedded', {
     order: `steps: {charge: ${call('charge${args.n}')}, end: {return: "\${args.n}"}}`,
     rows: `steps: {each: ${each('"${args.rows}"', 'r', `put: ${call('put${r}')}`)}}`,
     wide: `steps: {each: ${fanOut('"${args.rows}"', `put: ${call('put${n}')}`, 'onError: continue')}}`,
   });
   const ended = (id) => ok(`runs/${id}?wait=80`);
-  const onward = async (id, source, broken = ['getb'], body = { onward: true }) => {
-    const { since, mend } = await fail(id, source, broken);
-    mend();
-    const after = await replay(id, body);
-    return { fresh: since(), after };
-  };
 
   test('runs a round that a condition had passed over', async ({ expect }) => {
     const source = `steps: {${fetch()}, each: ${each('[a, b, c]', 'm', `if: ${when('list.contains(good, m)', `pay: ${call('pay${m}')}`)}`)}}`;
@@ -106,6 +100,62 @@ describe('an onward pass', () => {
   ])('leaves a later row the result of a call that looks like a new one, in a %s', async ([id, around], { expect }) => {
     const steps = `open: ${call('open${n.length}?numbered=1', 'result: ticket')}, link: ${call('link${n}?at=${ticket.body}')}`;
     expect((await onward(id, `steps: {${fetch()}, each: ${around(steps)}}`)).fresh).toEqual(['getb', 'linkb', 'open1']);
+  });
+
+  const TICKET = `open: ${call('open?numbered=1', 'result: ticket')}, link: ${call('link${n}?at=${ticket.body}')}`;
+  const ASK = 'ask: {call: human.approve, args: {message: Pay?}}';
+  test.for([
+    ['text', '[x1, x2, x3]', 'x2', each(GOOD, 'n', TICKET)],
+    ['numbers', '[101, 102, 103]', '102', each(GOOD, 'n', TICKET)],
+    ['numbersfan', '[101, 102, 103]', '102', fanOut(GOOD, TICKET, 'concurrencyLimit: 1')],
+    ['numbered', '[a, b, c]', 'b', `{for: {in: ${GOOD}, as: n, index: i, steps: {${TICKET}}}}`],
+  ])('leaves a later row its own ticket, with %s', async ([id, list, late, loop], { expect }) => {
+    const { fresh } = await onward(id, `steps: {${fetch(list)}, each: ${loop}}`, [`get${late}`]);
+    expect(fresh).toEqual([`get${late}`, `link${late}`, 'open']);
+  });
+
+  test("does not pay a late row on another row's approval", async ({ expect }) => {
+    const source = `steps: {${fetch('[101, 102]')}, each: ${each(GOOD, 'n', `${ASK}, pay: ${call('pay${n}')}`)}}`;
+    const { since, mend } = await fail('stolen', source, ['get101'], { wait: 0 });
+    await asked('stolen');
+    await ok('runs/stolen/approve', {});
+    await ended('stolen');
+    since();
+    mend();
+    await ok('runs/stolen/replay', { onward: true });
+    await asked('stolen');
+    expect(since()).toEqual(['get101']);
+  });
+
+  test('leaves a later page of a next loop its own ticket', async ({ expect }) => {
+    const source = `steps: {zero: {assign: {page: 0, pages: [[b], [c]]}}, ${fetch('"${pages[page]}"')},
+      each: ${each(GOOD, 'm', `x: {assign: {n: "\${m}"}}`)}, if: ${when('good.length > 0', TICKET)},
+      inc: {assign: {page: "\${page + 1}"}}, more: {switch: [{condition: "\${page < 2}", next: fetch}]}}`;
+    expect((await onward('laps', source)).fresh).toEqual(['getb', 'linkb', 'open']);
+  });
+
+  test('finds a child that has moved on a round', async ({ expect }) => {
+    const source = `steps: {${fetch('[a, b, c]')}, each: ${each('"${array.range(2)}"', 'i', `order: ${child('order', 'n: "${good[i]}"')}`)}}`;
+    expect((await onward('top', source, ['geta'])).fresh).toEqual(['chargea', 'geta']);
+  });
+
+  test.for([
+    ['children', `load: ${child('wide', 'rows: "${batch}"')}`, 'the children of "save/load" could repeat'],
+    [
+      'draws',
+      `rows: ${each('"${batch}"', 'n', `id: {assign: {id: "\${uuid.v4()}"}}, put: ${call('put${n}?id=${id}')}`)}`,
+      '"save/rows/put" could run again',
+    ],
+  ])('over batches with %s runs only if it is told to go on regardless', async ([id, steps, reason], { expect }) => {
+    const { mend, since } = await fail(
+      id,
+      `steps: {${fetch()}, save: ${each('"${list.chunk(good, 2)}"', 'batch', steps)}}`,
+      ['getb'],
+    );
+    mend();
+    expect([await refusal(id, { onward: true }), since()]).toEqual([expect.stringContaining(reason), []]);
+    await replay(id, { onward: true, inPlace: true });
+    expect(since()).toEqual(['getb', 'puta', 'putb', 'putc']);
   });
 
   test('is refused where a loop by index draws values for its effects', async ({ expect }) => {

@@ -52,5 +52,13 @@ export function useReplaying(mode, workflows = {}) {
       const mend = (...keys) => (keys.length > 0 ? keys : broken).map((key) => witness.broken.delete(`${id}-${key}`));
       return { run, calls, since, mend };
     },
+
+    /** Fails a run, mends its calls and replays it. `fresh` are the calls that the replay made. */
+    async onward(id, source, broken = ['getb'], body = { onward: true }) {
+      const { since, mend } = await rig.fail(id, source, broken);
+      mend();
+      const after = await rig.replay(id, body);
+      return { fresh: since(), after };
+    },
   });
 }

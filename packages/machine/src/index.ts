@@ -28,8 +28,9 @@ export {
   rejoinOf,
   unseenOf,
 } from './replay/children.ts';
+export { mayDraw } from './replay/counting.ts';
 export { forksOf, pathOfMark } from './replay/mark.ts';
-export { isInHandler, mayDraw } from './replay/onward.ts';
+export { isInHandler } from './replay/onward.ts';
 export { markOfParked } from './replay/parking.ts';
 export { type Prepared, prepareReplay, type ReplayRequest } from './replay/prepare.ts';
 export { stepsFrom } from './replay/region.ts';

@@ -61,7 +61,8 @@ export async function recoverItems(
   };
   let missing: ItemName[] = [];
   const look = async (db: store.Db): Promise<store.ItemSummary[]> => {
-    if (!names) return store.listItems(db, run.key, narrowing, -1, MAX_RECOVERED + 1);
+    const isGivenUp = action === 'cancel' ? undefined : false;
+    if (!names) return store.listItems(db, run.key, { ...narrowing, isGivenUp }, -1, MAX_RECOVERED + 1);
     const found = new Map<number, store.ItemSummary>();
     missing = [];
     for (const name of names) {

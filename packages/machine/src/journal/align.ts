@@ -8,7 +8,7 @@ import { isChosen } from './held.ts';
 import type { Journal } from './journal.ts';
 import { isAffected, isLoose } from './match.ts';
 import type { PastItem } from './records.ts';
-import { mayBePositions, roundOf } from './rounds.ts';
+import { roundOf } from './rounds.ts';
 
 type Fork = StepOf<'fork'>;
 
@@ -40,7 +40,7 @@ export function alignFork(context: Context, journal: Journal, owner: Branch, fra
   journal.useFork(fork);
 
   const rows = journal.itemsOf(fork);
-  const { matched, loose, isAdrift } = match(context, owner, frame, step, rows);
+  const { matched, loose, isAdrift } = match(context, owner, frame, rows);
   const aligned: ForkFrame = { ...frame, id: fork, isRedone: true, isAdrift: isAdrift || undefined };
   for (const name of [HIDDEN.items, HIDDEN.keys, HIDDEN.plan]) {
     const value = variables.get(owner.id, name(frame));
@@ -64,10 +64,10 @@ export function alignFork(context: Context, journal: Journal, owner: Branch, fra
   return aligned;
 }
 
-const elementOf = (digest: string | null | undefined): string => digest?.split(':')[1] ?? '';
+const elementOf = (digests: string | null | undefined): string => digests?.split(':')[1] ?? '';
 
 /** For each new branch its old row: by its key, or else by its element, and what is left by its position. */
-function match(context: Context, owner: Branch, frame: ForkFrame, step: Fork, rows: readonly PastItem[]) {
+function match(context: Context, owner: Branch, frame: ForkFrame, rows: readonly PastItem[]) {
   const list = context.state.variables.get(owner.id, HIDDEN.items(frame)) as Value[] | undefined;
   const keys = context.state.variables.get(owner.id, HIDDEN.keys(frame)) as string[] | undefined;
   const mayHaveMoved = list !== undefined && !keys && isAffected(context, frame.path);
@@ -82,7 +82,7 @@ function match(context: Context, owner: Branch, frame: ForkFrame, step: Fork, ro
   const matched = Array.from({ length: frame.total }, (_, index) =>
     left.get(digests ? elementOf(digests[index]) : (keys?.[index] ?? String(index)))?.pop(),
   );
-  const isAdrift = (mayHaveMoved && !digests) || (list && !keys && mayBePositions(step, list));
+  const isAdrift = (mayHaveMoved && !digests) || context.state.header.pass?.counters.includes(frame.path);
   const loose = [...left.values()].flat();
   const byPosition = new Map(digests && loose.map((row) => [row.key, row]));
   return { matched: matched.map((row, index) => row ?? byPosition.get(String(index))), loose, isAdrift };

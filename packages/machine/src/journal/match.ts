@@ -1,7 +1,8 @@
 // Which of the run's earlier calls a call in an onward pass is.
 import type { Value } from '@stepwell/expressions';
-import { CHILD_ACTION, type Path, type StepOf } from '@stepwell/language';
+import { APPROVE_ACTION, CHILD_ACTION, type Path, type StepOf } from '@stepwell/language';
 import type { Context } from '../context.ts';
+import { isCounted } from '../replay/counting.ts';
 import { type Branch, type ForkFrame, HIDDEN } from '../state/branch.ts';
 import type { Journal } from './journal.ts';
 import type { Facts, PastCall } from './records.ts';
@@ -38,13 +39,19 @@ export function matchCall(
   digestWith: (facts: Facts) => string | undefined,
 ): Match | undefined {
   const [item, { path }, round] = [branch.entry?.id ?? null, step, roundOf(context, branch)];
+  const isInCounter = isCounted(context.program, context.state.header.pass?.counters ?? [], path);
+  // An approval that does not say what it is for holds only for the round or the item that got it.
+  const isApproval = step.action === APPROVE_ACTION;
+  if (isApproval && !isAffected(context, path) && (isInCounter || branch.isReplaced)) return undefined;
+  const mayMove = ({ facts }: PastCall): boolean =>
+    !isApproval || isInCounter || (facts.round === undefined && round !== undefined);
   const identity = digestWith(NEUTRAL);
   const own = (only: { round?: string; identity?: string }) => journal.calls(item, path, only, TRIED_CALLS);
   const isSame = ({ facts, digest }: PastCall): boolean => digestWith(facts) === digest;
   const inRound = own({ round });
   const same =
     inRound.find(isSame) ??
-    own({ identity }).find((call) => !isAhead(context, branch, call.facts.round) && isSame(call));
+    own({ identity }).find((call) => mayMove(call) && !isAhead(context, branch, call.facts.round) && isSame(call));
   if (same) return { call: same };
 
   if (!isAffected(context, path) && !branch.isReplaced) {
@@ -56,17 +63,18 @@ export function matchCall(
     }
   }
   const others = item === null ? [] : journal.sharedCalls(keysOf(context, branch), path, identity, TRIED_CALLS);
-  const moved = others.find((call) => !isClaimed(context, journal, branch, call) && isSame(call));
+  const moved = others.find(
+    (call) => (!isApproval || isInCounter) && !isClaimed(context, journal, branch, call) && isSame(call),
+  );
   if (moved) context.command({ kind: 'moveAttempt', entry: moved.entry, item });
   if (moved) return { call: moved };
-  const child = isAffected(context, path) ? findChild(context, branch, step, inRound) : undefined;
+  const child = isAffected(context, path) && !isInCounter ? findChild(context, branch, step, inRound) : undefined;
   return child && { call: child, isRenewed: true };
 }
 
 /** A child takes its new inputs onward itself, unless its failure was handled: that may have undone its work. */
 function findChild(context: Context, branch: Branch, step: StepOf<'call'>, inRound: readonly PastCall[]) {
   if (step.action !== CHILD_ACTION || branch.reusedKey !== undefined) return undefined;
-  if (context.state.header.pass?.counted.includes(step.path)) return undefined;
   const isHandled = branch.frames.some(
     (frame) => frame.kind === 'try' || (frame.kind === 'guard' && context.step(frame.path).guard?.retry),
   );

@@ -1,7 +1,7 @@
 // A round tells one go through the loops around a step from the others, also after mended items have added rounds before it.
 // A `for` is known by its element, and a loop that is made with `next` by how often the branch has jumped back.
 import { encode, type Value, type ValueMap } from '@stepwell/expressions';
-import { CHILD_ACTION, type Path, type Program, type Step } from '@stepwell/language';
+import { CHILD_ACTION, type Path, type Program } from '@stepwell/language';
 import type { Context } from '../context.ts';
 import { orderOf } from '../program.ts';
 import { cyclesAround } from '../replay/cycles.ts';
@@ -66,20 +66,20 @@ export function roundOf(context: Context, branch: Readonly<Branch>): string | un
   return roundAt(context.program, currentPath(branch), branch.frames, read);
 }
 
-/** Whether steps may use a list's elements as positions in other data, so that an element does not say what its round is about. */
-export function mayBePositions(step: Step, list: readonly Value[]): boolean {
-  return typeof list[0] === 'number' || ('over' in step && step.over?.index !== undefined);
-}
-
 /** Whether the branch has yet to come to this round, whose calls must then be kept for it. */
 export function isAhead(context: Context, branch: Readonly<Branch>, round: string | undefined): boolean {
-  const parts = round?.split('.') ?? [];
-  for (const [depth, frame] of loopsIn(branch.frames).entries()) {
-    const list = context.state.variables.get(branch.id, HIDDEN.items(frame)) as Value[];
-    const place = namesOf(list, list.length).places.get(parts[depth] ?? '') ?? -1;
-    if (place !== frame.index) return place > frame.index && !mayBePositions(context.step(frame.path), list);
-  }
-  return false;
+  const { program, state } = context;
+  const [parts = [], own = []] = [round?.split('.'), roundOf(context, branch)?.split('.')];
+  const [loops, cycles] = [loopsIn(branch.frames), cyclesAround(program, currentPath(branch))];
+  const outermostFirst = [...loops.map(({ path }) => path), ...cycles]
+    .map((path, at) => ({ path, at }))
+    .sort((a, b) => orderOf(program, a.path) - orderOf(program, b.path) || b.at - a.at);
+  const { path, at = 0 } = outermostFirst.find((one) => parts[one.at] !== own[one.at]) ?? {};
+  if (path === undefined || state.header.pass?.counters.includes(path)) return false;
+  const loop = loops[at];
+  if (!loop) return Number(parts[at]) > Number(own[at]);
+  const list = state.variables.get(branch.id, HIDDEN.items(loop)) as Value[];
+  return (namesOf(list, list.length).places.get(parts[at] ?? '') ?? -1) > loop.index;
 }
 
 /** Counts a jump back to `start`. */

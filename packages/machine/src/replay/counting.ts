@@ -1,23 +1,13 @@
-// A loop that counts through mended data, as with `rows[i]`, gives its rounds other work than they had.
-import { type Expression, walk } from '@stepwell/expressions';
-import type { Path, Program, Step } from '@stepwell/language';
-import { lineageOfStep } from '../program.ts';
+// A loop that counts through mended data, as with `rows[i]`, or takes it in batches, gives its rounds other work than they had.
+import { DRAWING_FUNCTIONS, type Expression, walk } from '@stepwell/expressions';
+import { CHILD_ACTION, callsOf, type Path, type Program, type Step } from '@stepwell/language';
+import { lineageOfStep, stepsByPath } from '../program.ts';
+import { Refusal } from './checks.ts';
 import { cyclesAround } from './cycles.ts';
-import type { Influence } from './influence.ts';
+import { type Influence, traceInfluence } from './influence.ts';
 
-/** The variable that the expression takes a part of, at a position that it computes. */
-export function pickedFrom(part: Expression): string | undefined {
-  if (part.kind === 'call') return ['list.slice', 'map.get'].includes(part.name) ? rootOf(part.args[0]) : undefined;
-  return part.kind === 'access' && part.keys.some(({ key }) => key.kind !== 'literal') ? rootOf(part) : undefined;
-}
-
-function rootOf(part: Expression | undefined): string | undefined {
-  if (part?.kind === 'access') return rootOf(part.base);
-  return part?.kind === 'variable' ? part.name : undefined;
-}
-
-/** Whether the expression, or what a step assigns to a variable in it, makes a range of numbers. */
-function isRange(program: Program, list: Expression): boolean {
+/** Whether the list, or what a step assigns to it, has a part like this. */
+function isMadeWith(program: Program, list: Expression, isPart: (part: Expression) => boolean): boolean {
   const assigned = program.steps.flatMap((step) => (step.kind === 'assign' ? step.assignments : []));
   const values = assigned.flatMap(({ target, value }) =>
     list.kind === 'variable' && target === list.name ? value : [],
@@ -25,23 +15,90 @@ function isRange(program: Program, list: Expression): boolean {
   let found = false;
   for (const expression of [list, ...values])
     walk(expression, (part) => {
-      found ||= part.kind === 'call' && part.name === 'array.range';
+      found ||= isPart(part);
     });
   return found;
 }
 
-/** For each step, the loops and fan-outs around it that count through mended data. A loop with `next` goes by its first step. */
-export function findCounters(program: Program, { readers, steered, picking }: Influence): (path: Path) => Path[] {
-  const counts = (step: Step): boolean => {
-    const over = step.kind === 'loop' || (step.kind === 'fork' && !step.over?.key) ? step.over : undefined;
-    return over !== undefined && readers.has(step.path) && isRange(program, over.list);
-  };
-  const mayLapMore = (start: Path): boolean =>
-    program.steps.some(({ path, next }) => next?.kind === 'step' && next.path === start && steered.has(path));
-  const around = (path: Path): Path[] => [
-    ...cyclesAround(program, path).filter(mayLapMore),
-    ...lineageOfStep(program, path).flatMap((step) => (counts(step) ? step.path : [])),
+const isCallOf = (name: string) => (part: Expression) => part.kind === 'call' && part.name === name;
+
+const isNumbers = (part: Expression): boolean =>
+  isCallOf('array.range')(part) ||
+  (part.kind === 'list' && part.elements.some((one) => one.kind === 'literal' && typeof one.value === 'number'));
+
+const iterationOf = (step: Step) => (step.kind === 'loop' || step.kind === 'fork' ? step.over : undefined);
+
+/** The step's own loop or fan-out, those around it, and the first steps of the loops that `next` makes around it. */
+function repeatersOf(program: Program, path: Path): Path[] {
+  return [
+    ...cyclesAround(program, path),
+    ...lineageOfStep(program, path).flatMap((step) => (iterationOf(step) ? step.path : [])),
   ];
-  const counters = new Set([...picking].flatMap(around));
-  return (path) => (counters.size > 0 ? around(path).filter((one) => counters.has(one)) : []);
+}
+
+/** The loops and fan-outs over batches of mended data. */
+function findBatchers(program: Program, { readers }: Influence): Path[] {
+  return program.steps.flatMap((step) => {
+    const list = readers.has(step.path) && iterationOf(step)?.list;
+    return list && isMadeWith(program, list, isCallOf('list.chunk')) ? step.path : [];
+  });
+}
+
+/** The loops and fan-outs whose rounds mended data can give other rows than they had. */
+export function findCounters(program: Program, influence: Influence): Path[] {
+  // A fan-out's results keep their places for as long as its list does.
+  const steady = program.steps.flatMap(
+    (step) => (step.kind === 'fork' && !influence.readers.has(step.path) && step.result) || [],
+  );
+  const pickers = [...influence.picks].flatMap(([path, names]) =>
+    [...names].some((name) => !steady.includes(name)) ? path : [],
+  );
+  const counts = (path: Path): boolean => {
+    const step = stepsByPath(program).get(path) as Step;
+    const over = iterationOf(step);
+    if (cyclesAround(program, path).includes(path) || !over) return true;
+    return !('key' in over && over.key) && (over.index !== undefined || isMadeWith(program, over.list, isNumbers));
+  };
+  const around = new Set(pickers.flatMap((path) => repeatersOf(program, path)));
+  return [...[...around].filter(counts), ...findBatchers(program, influence)];
+}
+
+export function isCounted(program: Program, counters: readonly Path[], path: Path): boolean {
+  return counters.length > 0 && repeatersOf(program, path).some((one) => counters.includes(one));
+}
+
+/** Whether one of the step's own expressions reads the clock or randomness. */
+export function mayDraw(step: Step): boolean {
+  let found = false;
+  JSON.stringify(step, (_, part: { kind?: unknown; name?: unknown } | null) => {
+    found ||= part?.kind === 'call' && DRAWING_FUNCTIONS.some((name) => name === part.name);
+    return part;
+  });
+  return found;
+}
+
+/** Refuses a pass that could not tell these effects of a row from those that it had in another round. */
+export function checkCounters(program: Program, influence: Influence, effects: readonly Path[]): void {
+  const refuse = (reason: string): never => {
+    throw new Refusal(`${reason}. Replay the items alone with --items-only, or go on regardless with --in-place.`);
+  };
+  const batchers = findBatchers(program, influence);
+  const child = callsOf(program, CHILD_ACTION).find(
+    (path) => effects.includes(path) && isCounted(program, batchers, path),
+  );
+  if (child !== undefined)
+    refuse(`Late rows move others to another batch, so the children of "${child}" could repeat the effects of those`);
+  for (const counter of findCounters(program, influence)) {
+    const isInside = (path: Path): boolean => isCounted(program, [counter], path);
+    for (const { path } of program.steps.filter(
+      (step) => step.kind === 'assign' && isInside(step.path) && mayDraw(step),
+    )) {
+      const users = traceInfluence(program, { steps: new Set([path]) }).readers;
+      const effect = effects.find((one) => users.has(one) && isInside(one));
+      if (effect !== undefined)
+        refuse(
+          `The step "${path}" takes the time or a random value in a loop whose rows move, so "${effect}" could run again with another`,
+        );
+    }
+  }
 }

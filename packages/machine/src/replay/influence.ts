@@ -2,8 +2,7 @@
 // errs towards "can".
 import { type Expression, rootVariable, walk } from '@stepwell/expressions';
 import type { Path, Program, Step, StepOf } from '@stepwell/language';
-import { stepsByPath } from '../program.ts';
-import { pickedFrom } from './counting.ts';
+import { orderOf, stepsByPath } from '../program.ts';
 import { cyclesAround } from './cycles.ts';
 
 export interface Sources {
@@ -23,15 +22,19 @@ export interface Influence {
   readonly gated: Set<Path>;
   /** The steps of each `except` that a `raise` which can differ leads to. */
   readonly provoked: Set<Path>;
-  /** The steps that take a part of something that can differ, by a position that they compute. */
-  readonly picking: Set<Path>;
+  /** By step, the variables that can differ and that it takes a part of, at a position that it computes. */
+  readonly picks: Map<Path, Set<string>>;
 }
 
 /** The variables that can differ, and these marks, which no expression can spell. */
 type Differing = Set<string>;
 const LAST_RESULT = '#last';
 /** A `return` may be decided differently, or a failure inside the `try` around here, or a jump. */
-const [RETURN, FAILURE, LOOP_JUMP, STEP_JUMP] = ['#return', '#failure', '#loop', '#jump'];
+const [RETURN, FAILURE, LOOP_JUMP] = ['#return', '#failure', '#loop'];
+/** With its target. It steers the steps up to there, or those that it leads back over. */
+const [JUMP_ON, JUMP_BACK] = ['#jump on ', '#jump back '];
+const hasJump = (differing: Differing): boolean =>
+  [...differing].some((name) => name === LOOP_JUMP || name.startsWith(JUMP_ON) || name.startsWith(JUMP_BACK));
 /** That failure may be a `raise`. */
 const RAISE = '#raise';
 
@@ -57,7 +60,7 @@ class Tracer {
     steered: new Set(),
     gated: new Set(),
     provoked: new Set(),
-    picking: new Set(),
+    picks: new Map(),
   };
   readonly #steps: ReadonlyMap<Path, Step>;
   /** A jump can pass over an assignment, so in a file that has one, no assignment makes a variable sure again. */
@@ -85,7 +88,9 @@ class Tracer {
     const [from, to] = [steps.findIndex(isInCycle), steps.findLastIndex(isInCycle) + 1];
     this.#inOrder(steps.slice(0, Math.max(from, 0)), differing, within);
     if (to > 0) repeat(differing, (own) => this.#inOrder(steps.slice(from, to), own, within));
+    for (const { path } of steps) differing.delete(JUMP_BACK + path);
     this.#inOrder(steps.slice(to), differing, within);
+    for (const { path } of steps) differing.delete(JUMP_ON + path);
   }
 
   #inOrder(steps: readonly Step[], differing: Differing, within: Within): void {
@@ -99,10 +104,10 @@ class Tracer {
   }
 
   #step(step: Step, differing: Differing, around: Within): void {
+    differing.delete(JUMP_ON + step.path);
     const mayBeCutOff = differing.has(RETURN) || differing.has(FAILURE);
     const isRepeated = around.isRepeated || cyclesAround(this.program, step.path).length > 0;
-    const isSteered =
-      around.isSteered || differing.has(LOOP_JUMP) || differing.has(STEP_JUMP) || (isRepeated && mayBeCutOff);
+    const isSteered = around.isSteered || hasJump(differing) || (isRepeated && mayBeCutOff);
     const isGated = around.isGated || mayBeCutOff;
     if (around.isProvoked) this.#found.provoked.add(step.path);
     if (isSteered) this.#found.steered.add(step.path);
@@ -169,8 +174,11 @@ class Tracer {
     }
 
     if (this.sources.caught?.has(step.path)) differing.add(FAILURE);
-    if (step.next && isUnsure)
-      differing.add({ end: RETURN, step: STEP_JUMP, break: LOOP_JUMP, continue: LOOP_JUMP }[step.next.kind]);
+    const { next } = step;
+    if (!next || !isUnsure) return;
+    if (next.kind !== 'step') differing.add(next.kind === 'end' ? RETURN : LOOP_JUMP);
+    else if (orderOf(this.program, next.path) > orderOf(this.program, step.path)) differing.add(JUMP_ON + next.path);
+    else differing.add(JUMP_BACK + next.path);
   }
 
   /** Says whether the expressions read what can differ. What they then change in place can differ too. */
@@ -185,7 +193,8 @@ class Tracer {
     const changed: string[] = [];
     const visit = (part: Expression): void => {
       differs ||= part.kind === 'variable' && differing.has(part.name);
-      if (differing.has(pickedFrom(part) ?? '')) this.#found.picking.add(step.path);
+      const [{ picks }, picked = ''] = [this.#found, pickedFrom(part)];
+      if (differing.has(picked)) picks.set(step.path, (picks.get(step.path) ?? new Set<string>()).add(picked));
       const name = part.kind === 'call' ? rootVariable(part) : undefined;
       if (name !== undefined) changed.push(name);
     };
@@ -239,7 +248,7 @@ class Tracer {
         this.#reads(step, [step.yield], own, inside, false);
         // A branch that reads what can differ may also fail, or cease to.
         const mayFail = this.#readCount > readsBefore || (plan !== undefined && own.size > outer.size);
-        hasOtherResults ||= mayFail || own.has(LAST_RESULT) || own.has(LOOP_JUMP) || own.has(STEP_JUMP);
+        hasOtherResults ||= mayFail || own.has(LAST_RESULT) || hasJump(own);
         for (const name of [...shared, RETURN]) if (own.has(name)) outer.add(name);
         for (const mark of [FAILURE, RAISE]) if (isInTry && own.has(mark)) outer.add(mark);
         if (mayFail) for (const name of shared) outer.add(name);
@@ -266,6 +275,17 @@ class Tracer {
       (step) => (step.kind === 'return' || step.next?.kind === 'end') && step.path.startsWith(`${path}/`),
     );
   }
+}
+
+/** The variable that the expression takes a part of, at a position that it computes. */
+function pickedFrom(part: Expression): string | undefined {
+  if (part.kind === 'call') return ['list.slice', 'map.get'].includes(part.name) ? rootOf(part.args[0]) : undefined;
+  return part.kind === 'access' && part.keys.some(({ key }) => key.kind !== 'literal') ? rootOf(part) : undefined;
+}
+
+function rootOf(part: Expression | undefined): string | undefined {
+  if (part?.kind === 'access') return rootOf(part.base);
+  return part?.kind === 'variable' ? part.name : undefined;
 }
 
 /** Goes through steps that can run any number of times, until they make nothing more differ. */

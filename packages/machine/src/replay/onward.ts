@@ -1,12 +1,11 @@
 // Whether mended items have to be carried on through the steps after them, and which effects that could run.
 
-import { DRAWING_FUNCTIONS } from '@stepwell/expressions';
 import type { Path, Program, Step } from '@stepwell/language';
 import { lineageOfStep, orderOf, stepsByPath } from '../program.ts';
 import type { Unseen } from '../protocol.ts';
 import type { Header, Mark } from '../state/branch.ts';
 import { Refusal } from './checks.ts';
-import { findCounters } from './counting.ts';
+import { checkCounters, findCounters } from './counting.ts';
 import { cyclesAround } from './cycles.ts';
 import { type Influence, traceInfluence } from './influence.ts';
 import { pathOfMark } from './mark.ts';
@@ -19,6 +18,8 @@ export interface Reach {
   readonly seen: ReadonlySet<Path>;
   /** Where the run stopped, unless it completed. */
   readonly stop: Mark | undefined;
+  /** It is to go on even where that may repeat an effect. */
+  readonly isRegardless: boolean;
 }
 
 /** By path, the forks and child calls with mended items, and whether their failure was caught. */
@@ -29,7 +30,7 @@ export interface Onward {
   readonly from: Path | undefined;
   readonly affected: readonly Path[];
   readonly steered: readonly Path[];
-  readonly counted: readonly Path[];
+  readonly counters: readonly Path[];
   /** The effects that the run has had or passed by, and that the pass runs if they now differ or are new. */
   readonly later: readonly Path[];
 }
@@ -39,17 +40,23 @@ function trace(program: Program, mended: Mended, variables?: string[]): Influenc
   return traceInfluence(program, { steps: new Set(mended.keys()), caught, variables });
 }
 
-function pathsOf(program: Program, influence: Influence): Pick<Onward, 'affected' | 'steered' | 'counted'> {
-  const countersOf = findCounters(program, influence);
-  const counted = program.steps.flatMap(({ kind, path }) =>
-    kind === 'call' && countersOf(path).length > 0 ? path : [],
-  );
-  return { affected: [...influence.readers], steered: [...influence.steered], counted };
+function pathsOf(program: Program, influence: Influence): Pick<Onward, 'affected' | 'steered' | 'counters'> {
+  return {
+    affected: [...influence.readers],
+    steered: [...influence.steered],
+    counters: findCounters(program, influence),
+  };
 }
 
-function isPassed({ program, stop }: Reach, path: Path): boolean {
+function isPassed({ program, stop, seen }: Reach, path: Path): boolean {
   const at = stop && (pathOfMark(stop) ?? stop.frames.at(-1)?.path);
   if (at === undefined || orderOf(program, path) < orderOf(program, at)) return true;
+  // Items of the fork that it stopped at may have decided against the step.
+  const around = lineageOfStep(program, path).slice(1);
+  const depth = around.findIndex((step) => step.path === at && step.kind === 'fork' && !step.plan);
+  const decides = ({ kind, path }: Step): boolean =>
+    (kind === 'switch' || kind === 'loop' || kind === 'fork') && seen.has(path);
+  if (depth > 0 && around.slice(0, depth).some(decides)) return true;
   // An earlier round may have gone by it.
   const loopsAround = (one: Path): Path[] => [
     ...cyclesAround(program, one),
@@ -92,31 +99,13 @@ export function findOnward(
   if (influence.readers.size + altered.length === 0 && !isNeeded) return undefined;
   const from = firstAround(program, [...mended.keys(), ...altered]);
   const later = new Set([...laterEffects(reach, influence), ...revisedEffects(reach, from, revised)]);
-  checkDraws(reach, influence, later);
-  return { from, ...pathsOf(program, influence), later: [...later] };
-}
-
-/** Whether one of the step's own expressions reads the clock or randomness. */
-export function mayDraw(step: Step): boolean {
-  const text = JSON.stringify(step);
-  return DRAWING_FUNCTIONS.some((name) => text.includes(`"kind":"call","name":"${name}"`));
-}
-
-/** Where a loop counts through mended data, nothing says which of its rounds a drawn value was for. */
-function checkDraws({ program, seen }: Reach, influence: Influence, later: ReadonlySet<Path>): void {
-  const countersOf = findCounters(program, influence);
-  for (const step of program.steps) {
-    const counters = step.kind === 'assign' && seen.has(step.path) ? countersOf(step.path) : [];
-    if (counters.length === 0 || !mayDraw(step)) continue;
-    const users = traceInfluence(program, { steps: new Set([step.path]) }).readers;
-    const isInside = (path: Path): boolean => countersOf(path).some((counter) => counters.includes(counter));
-    const effect = [...later].find((path) => users.has(path) && seen.has(path) && isInside(path));
-    if (effect === undefined) continue;
-    throw new Refusal(
-      `The step "${step.path}" takes the time or a random value in a loop that counts through the mended data, so "${effect}" ` +
-        'could run again with another. Replay the items alone with --items-only, or start a new run at a step with --from.',
+  if (!reach.isRegardless)
+    checkCounters(
+      program,
+      influence,
+      [...later].filter((path) => reach.seen.has(path)),
     );
-  }
+  return { from, ...pathsOf(program, influence), later: [...later] };
 }
 
 /** A child that its parent gives other inputs goes through all its steps again. */

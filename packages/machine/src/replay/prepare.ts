@@ -83,7 +83,7 @@ export function prepareReplay(program: Program, state: State, request: ReplayReq
   const staysFailed = request.isItemsOnly && isAtRaise && past.length > 0 && !target && program === request.original;
   const resume = isResumed && !staysFailed ? rootMark : undefined;
 
-  const reach = { program, seen: request.seen, stop: root.mark };
+  const reach = { program, seen: request.seen, stop: root.mark, isRegardless: request.isInPlace };
   const revised = reviseWith(reach, request.original, state.header.revised);
   const altered = [
     { mark: resume, path: resume?.frames[0]?.path },

@@ -133,7 +133,7 @@ function beginPass(context: Context, { onward }: Prepared, restart: Restart, roo
   for (const name of [HIDDEN.usedEntries, HIDDEN.usedForks]) variables.set(ROOT, name, new Map());
 
   // An earlier pass may have stopped before it came to the steps that it affected.
-  const join = (list: 'affected' | 'steered' | 'counted'): Path[] => [
+  const join = (list: 'affected' | 'steered' | 'counters'): Path[] => [
     ...new Set([...(header.pass?.[list] ?? []), ...(onward?.[list] ?? [])]),
   ];
   const isCompared = (path: Path): boolean => restart.comparesArguments || !isEffect(context, path);
@@ -146,7 +146,7 @@ function beginPass(context: Context, { onward }: Prepared, restart: Restart, roo
     entries: header.entries,
     affected: join('affected').filter(isCompared),
     steered: join('steered'),
-    counted: join('counted'),
+    counters: join('counters'),
   };
   Object.assign(header, { changed: [], unseen: undefined, altered: undefined, revised: undefined, mayChange: true });
   Object.assign(root, { replay: undefined, assigned: undefined, reusedKey: undefined, reusedDraws: undefined });

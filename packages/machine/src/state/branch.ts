@@ -239,8 +239,8 @@ export interface Pass {
   readonly affected: readonly Path[];
   /** The steps that it can make run more or less often. */
   readonly steered: readonly Path[];
-  /** The calls in loops that count through it, whose rounds do not say what they are about. */
-  readonly counted: readonly Path[];
+  /** The loops and fan-outs that count through it, whose rounds do not say what they are about. */
+  readonly counters: readonly Path[];
 }
 
 export interface Header {

@@ -1,7 +1,7 @@
 import { type RawBuilder, sql } from 'kysely';
 
 /** Each of these columns has its value, unless that is undefined. */
-export function matching(values: Readonly<Record<string, string | undefined>>): RawBuilder<boolean> {
+export function matching(values: Readonly<Record<string, string | boolean | undefined>>): RawBuilder<boolean> {
   const tests = Object.entries(values).flatMap(([column, value]) =>
     value === undefined ? [] : [sql`${sql.ref(column)} = ${value}`],
   );

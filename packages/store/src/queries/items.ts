@@ -10,12 +10,13 @@ export interface ItemFilter {
   readonly cause?: string;
   /** The path of its `parallel` step. */
   readonly fanOut?: string;
+  readonly isGivenUp?: boolean;
   readonly keys?: readonly string[];
   readonly ids?: readonly number[];
 }
 
-export function itemCondition({ state, stage, cause, fanOut, keys, ids }: ItemFilter): RawBuilder<boolean> {
-  return sql`${matching({ state, stage, cause, path: fanOut })}
+export function itemCondition({ state, stage, cause, fanOut, isGivenUp, keys, ids }: ItemFilter): RawBuilder<boolean> {
+  return sql`${matching({ state, stage, cause, path: fanOut, is_given_up: isGivenUp })}
     and ${keys ? sql`key = any(${keys}::text[])` : sql`true`} and ${ids ? sql`id = any(${ids}::bigint[])` : sql`true`}`;
 }
 

@@ -66,11 +66,17 @@ export async function listGivenUp(db: Db, run: string): Promise<number[]> {
   return rows.map(({ id }) => id);
 }
 
-/** The steps of the run's own branch that have dead items which nobody has given up. */
+/** The fan-outs with dead items that nobody has given up, by themselves or with an item around them. */
 export async function listFanOutsWithDead(db: Db, run: string): Promise<string[]> {
   const { rows } = await sql<{ path: string }>`
-    select distinct path from stepwell.items
-    where run = ${run} and state = 'dead' and is_item and parent is null and not is_given_up order by path`.execute(db);
+    with recursive dropped as (
+      select id from stepwell.items where run = ${run} and state in ('dead', 'cancelled') and is_given_up
+      union select items.id from dropped join stepwell.items on (items.run, items.parent) = (${run}, dropped.id)
+    ), dead as (
+      select id from stepwell.items where run = ${run} and state = 'dead' and is_item and cause is not null
+      except select id from dropped
+    )
+    select distinct path from dead join stepwell.items using (id) where run = ${run} order by path`.execute(db);
   return rows.map(({ path }) => path);
 }
 
