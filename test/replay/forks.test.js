@@ -22,6 +22,32 @@ describe('a fork', () => {
     expect([(await asked('heir')).subject, since()]).toEqual([expect.stringContaining('Pay?'), []]);
   });
 
+  test("of an item's child quotes that item's approval", async ({ expect }) => {
+    const steps = `ask: {call: human.approve, args: {message: "Pay \${n}?"}}, go: ${child('payer')}`;
+    await fail('sibling', `steps: {e: ${fanOut('[a, b]', steps, 'key: "${n}", concurrencyLimit: 1')}}`, [], {
+      wait: 0,
+    });
+    for (const row of ['a', 'b']) {
+      await expect.poll(async () => (await asked('sibling')).subject, { timeout: 30_000 }).toBe(`Pay ${row}?`);
+      await ok('runs/sibling/approve', {});
+    }
+    await ended('sibling');
+    const subjects = [];
+    for (const { id } of await children('sibling')) {
+      await ok(`runs/${id}/replay`, { from: 'pay', id: `${id}-heir` });
+      subjects.push((await asked(`${id}-heir`)).subject.split('; ')[1]);
+    }
+    expect(subjects.sort()).toEqual(['the approval was for: Pay a?', 'the approval was for: Pay b?']);
+  });
+
+  test('is taken past a child whose dead items were given up', async ({ expect }) => {
+    await fail('two', `steps: {one: ${child('lossy')}, two: ${child('lossy')}}`, ['puty']);
+    const runs = await Promise.all((await children('two')).map(({ id }) => ok(`runs/${id}`)));
+    const [first] = runs.sort((a, b) => a.createdAt.localeCompare(b.createdAt));
+    await ok(`runs/${first.id}/items/recover`, { action: 'dead-letter', items: ['y'], reason: 'gone' });
+    expect((await replay('two', { from: 'two' })).status).toBe('completed');
+  });
+
   test('has the mended rows once they are carried on, and is refused before', async ({ expect }) => {
     const { since, mend } = await fail('mended', `steps: {${fetch()}, save: ${call(`save${JOINED}`)}}`, ['getb']);
     mend();

@@ -199,6 +199,20 @@ describe('a replay', () => {
     expect((await plan('cap')).obstacle).toBe(null);
   });
 
+  test('needs a choice for a step that a switch with its own next had passed by', async ({ expect }) => {
+    const source = `steps: {${fetch()}, check: {switch: [{condition: "\${good.length == 3}", next: publish}], next: done},
+      publish: ${call('publish')}, done: {return: 1}}`;
+    const { mend, since } = await fail('jumpa', source, ['getb']);
+    mend();
+    expect([await refusal('jumpa'), since()]).toEqual([expect.stringContaining('publish'), []]);
+  });
+
+  test('follows what such a step assigns', async ({ expect }) => {
+    const source = `steps: {${fetch()}, init: {assign: {status: partial}}, check: {switch: [{condition: "\${good.length == 3}", next: full}], next: report},
+      full: {assign: {status: complete}}, report: ${call('report${status}')}}`;
+    expect((await onward('jumpb', source)).fresh).toEqual(['getb', 'reportcomplete']);
+  });
+
   test('refuses a file that lacks the step of an earlier rewind', async ({ expect }) => {
     const steps = (name) => `${name}: {assign: {v: "\${n}"}}, get: ${call('get${v}')}`;
     const file = (name) => `steps: {e: ${fanOut('[a, b]', steps(name))}}`;

@@ -7,6 +7,7 @@ describe('an onward pass', () => {
   const { fail, onward, replay, refusal, ok, asked } = useReplaying('embedded', {
     order: `steps: {charge: ${call('charge${args.n}')}, end: {return: "\${args.n}"}}`,
     rows: `steps: {each: ${each('"${args.rows}"', 'r', `put: ${call('put${r}')}`)}}`,
+    batcher: `steps: {save: ${each('"${list.chunk(args.rows, 2)}"', 'batch', `load: ${child('rows', 'rows: "${batch}"')}`)}}`,
     wide: `steps: {each: ${fanOut('"${args.rows}"', `put: ${call('put${n}')}`, 'onError: continue')}}`,
   });
   const ended = (id) => ok(`runs/${id}?wait=80`);
@@ -156,6 +157,54 @@ describe('an onward pass', () => {
     expect([await refusal(id, { onward: true }), since()]).toEqual([expect.stringContaining(reason), []]);
     await replay(id, { onward: true, inPlace: true });
     expect(since()).toEqual(['getb', 'puta', 'putb', 'putc']);
+  });
+
+  test('keeps the child of a page that looks at its last row', async ({ expect }) => {
+    const source = `steps: {zero: {assign: {page: 0, pages: [[a, b, c], [d]]}}, ${fetch('"${pages[page]}"')},
+      load: ${child('rows', 'rows: "${good}"')}, last: {assign: {last: "\${good[good.length - 1]}"}},
+      inc: {assign: {page: "\${page + 1}"}}, more: {switch: [{condition: "\${page < 2}", next: fetch}]}}`;
+    expect((await onward('paged', source)).fresh).toEqual(['getb', 'putb']);
+  });
+
+  test('keeps the child of a round that reads a map by its number', async ({ expect }) => {
+    const source = `steps: {${fetch()}, by: {assign: {by: {y2024: "\${good}"}}},
+      each: ${each('[2024]', 'y', `load: ${child('rows', `rows: "\${by['y' + y]}"`)}`)}}`;
+    expect((await onward('years', source)).fresh).toEqual(['getb', 'putb']);
+  });
+
+  test('does not take an approval by row number for another row', async ({ expect }) => {
+    const source = `steps: {${fetch('[a, b]')}, each: ${each('"${array.range(good.length)}"', 'i', `ask: {call: human.approve, args: {message: "Pay row \${i}?"}}, pay: ${call('pay${good[i]}')}`)}}`;
+    const { since, mend } = await fail('rowno', source, ['geta'], { wait: 0 });
+    await asked('rowno');
+    await ok('runs/rowno/approve', {});
+    await ended('rowno');
+    since();
+    mend();
+    await ok('runs/rowno/replay', { onward: true });
+    await asked('rowno');
+    expect(since()).toEqual(['geta']);
+  });
+
+  test('names an approval that it would ask for again', async ({ expect }) => {
+    const source = `steps: {${fetch()}, each: ${each('[0]', 'i', `ask: {call: human.approve, args: {message: Go?}}, x: {assign: {x: "\${good[i]}"}}`)}, end: {return: "\${good}"}}`;
+    const { mend } = await fail('silent', source, ['getb'], { wait: 0 });
+    await asked('silent');
+    await ok('runs/silent/approve', {});
+    await ended('silent');
+    mend();
+    expect(await refusal('silent')).toContain('the step each/ask went on without');
+  });
+
+  test('stops at a child that would start a child for each batch, and goes on if it is told to', async ({ expect }) => {
+    const { since, mend } = await fail('inchild', `steps: {${fetch()}, go: ${child('batcher', 'rows: "${good}"')}}`, [
+      'getb',
+    ]);
+    mend();
+    expect([(await replay('inchild', { onward: true })).error.code, since()]).toEqual(['replay_refused', ['getb']]);
+    expect([(await replay('inchild', { inPlace: true })).status, since()]).toEqual([
+      'completed',
+      ['puta', 'putb', 'putc'],
+    ]);
   });
 
   test('is refused where a loop by index draws values for its effects', async ({ expect }) => {

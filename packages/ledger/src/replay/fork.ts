@@ -4,13 +4,11 @@ import {
   type Engine,
   itemRunRefusal,
   lineageOf,
-  type Reading,
   type RunOptions,
-  readEnded,
 } from '@stepwell/engine';
 import { decode, type ValueMap } from '@stepwell/expressions';
-import { CHILD_ACTION, callsOf, type Path, type Program } from '@stepwell/language';
-import { findStep, isBeforeStart, pastChildrenOf, Refusal, stepsByPath, stepsFrom } from '@stepwell/machine';
+import type { Program } from '@stepwell/language';
+import { findStep, isBeforeStart, Refusal, stepsByPath, stepsFrom } from '@stepwell/machine';
 import * as store from '@stepwell/store';
 import { type Asker, actorOf } from '../actors.ts';
 import { startersOf } from '../approvers.ts';
@@ -18,7 +16,8 @@ import { decide } from '../decide.ts';
 import { readKeptVariables } from '../kept-variables.ts';
 import { noSuchRun } from '../not-found.ts';
 import { isRunId, submitRuns } from '../submit.ts';
-import { type Approval, listApprovals, toAsks } from './approvals.ts';
+import { listApprovals, toAsks } from './approvals.ts';
+import { checkNothingStranded, listApprovalsAbove } from './fork-checks.ts';
 import { correctedFor } from './planner.ts';
 
 /** Starts the run `newId` at a step, with the inputs and the variables that `run` had there. */
@@ -72,48 +71,6 @@ export async function forkRun(
       for (const key of earlier) await store.setTakenOver(db, key, null);
     }
   }
-}
-
-/** Neither the fork nor the run that it takes over could replay these items, or carry them on. */
-async function checkNothingStranded(
-  reading: Reading,
-  run: store.RunSummary,
-  from: Path,
-  isSkipped: (path: Path) => boolean,
-) {
-  const { db } = reading;
-  if (run.taken_over_by !== null) return;
-  const [row] = (await store.readOpenRuns(db, [run.key])) as [store.OpenRun];
-  const state = row.finished_at ? (await readEnded(reading, row)).state : undefined;
-  const children = (state ? pastChildrenOf(state) : []).filter(({ path, isCaught }) => !isCaught && isSkipped(path));
-  const hasDeadChildren = children.length > 0 && (await store.countDeadInFamily(db, run.key)).inChildren > 0;
-  const dead =
-    (await store.listFanOutsWithDead(db, run.key)).find(isSkipped) ?? (hasDeadChildren ? children[0]?.path : undefined);
-  const lost = `which a new run from "${from}" would leave behind for good`;
-  if (dead !== undefined)
-    throw new Refusal(
-      `Run ${run.id} has dead items at "${dead}", ${lost}. Replay them or give them up first, or start at that step.`,
-    );
-  const mended = state?.header.unseen?.find(({ step, items }) => items > 0 && isSkipped(step))?.step;
-  const unseen = mended ?? children.find(({ isUnseen }) => isUnseen)?.path;
-  if (unseen !== undefined)
-    throw new Refusal(
-      `Run ${run.id} has mended items at "${unseen}", ${lost}. Carry them on with --onward first, or start at that step.`,
-    );
-}
-
-/** A child may have been started on an approval in a run above it. The children of other items are left out. */
-async function listApprovalsAbove(reading: Reading, child: store.RunSummary): Promise<Approval[]> {
-  const [parent] = child.parent === null ? [] : await store.readRunSummaries(reading.db, [child.parent]);
-  if (!parent) return [];
-  const calls = callsOf((await reading.definitions.get(reading.db, parent.definition)).program, CHILD_ACTION);
-  const own = await listApprovals(
-    reading,
-    parent,
-    ({ path, item }) => item === null || !calls.includes(path),
-    child.key,
-  );
-  return [...(await listApprovalsAbove(reading, parent)), ...own];
 }
 
 /** The top-level step, or the step of a graph, that `written` names, and the run's variables as they were when it first got there. */

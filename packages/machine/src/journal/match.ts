@@ -40,11 +40,10 @@ export function matchCall(
 ): Match | undefined {
   const [item, { path }, round] = [branch.entry?.id ?? null, step, roundOf(context, branch)];
   const isInCounter = isCounted(context.program, context.state.header.pass?.counters ?? [], path);
-  // An approval that does not say what it is for holds only for the round or the item that got it.
+  // An approval holds only for the round or the item that got it, and only while that is about the same row.
   const isApproval = step.action === APPROVE_ACTION;
-  if (isApproval && !isAffected(context, path) && (isInCounter || branch.isReplaced)) return undefined;
-  const mayMove = ({ facts }: PastCall): boolean =>
-    !isApproval || isInCounter || (facts.round === undefined && round !== undefined);
+  if (isApproval && (isInCounter || (branch.isReplaced && !isAffected(context, path)))) return undefined;
+  const mayMove = ({ facts }: PastCall): boolean => !isApproval || (facts.round === undefined && round !== undefined);
   const identity = digestWith(NEUTRAL);
   const own = (only: { round?: string; identity?: string }) => journal.calls(item, path, only, TRIED_CALLS);
   const isSame = ({ facts, digest }: PastCall): boolean => digestWith(facts) === digest;
@@ -62,10 +61,9 @@ export function matchCall(
       return call && !isAhead(context, branch, call.facts.round) ? { call } : undefined;
     }
   }
-  const others = item === null ? [] : journal.sharedCalls(keysOf(context, branch), path, identity, TRIED_CALLS);
-  const moved = others.find(
-    (call) => (!isApproval || isInCounter) && !isClaimed(context, journal, branch, call) && isSame(call),
-  );
+  const others =
+    item === null || isApproval ? [] : journal.sharedCalls(keysOf(context, branch), path, identity, TRIED_CALLS);
+  const moved = others.find((call) => !isClaimed(context, journal, branch, call) && isSame(call));
   if (moved) context.command({ kind: 'moveAttempt', entry: moved.entry, item });
   if (moved) return { call: moved };
   const child = isAffected(context, path) && !isInCounter ? findChild(context, branch, step, inRound) : undefined;

@@ -5,6 +5,7 @@ import { lineageOfStep, stepsByPath } from '../program.ts';
 import { Refusal } from './checks.ts';
 import { cyclesAround } from './cycles.ts';
 import { type Influence, traceInfluence } from './influence.ts';
+import { variablesIn } from './picks.ts';
 
 /** Whether the list, or what a step assigns to it, has a part like this. */
 function isMadeWith(program: Program, list: Expression, isPart: (part: Expression) => boolean): boolean {
@@ -44,23 +45,35 @@ function findBatchers(program: Program, { readers }: Influence): Path[] {
   });
 }
 
+/** The variables that count the rounds of a loop or a fan-out, and those that are computed from them. */
+function positionsOf(program: Program, path: Path): Set<string> {
+  const over = iterationOf(stepsByPath(program).get(path) as Step);
+  const inside = program.steps.filter((step) => repeatersOf(program, step.path).includes(path));
+  const assigned = inside.flatMap((step) => (step.kind === 'assign' ? step.assignments : []));
+  const positions = new Set(
+    assigned.flatMap(({ target = '', value }) => (variablesIn(value).includes(target) ? target : [])),
+  );
+  if (over && !('key' in over && over.key)) {
+    if (over.index !== undefined) positions.add(over.index);
+    if (isMadeWith(program, over.list, isNumbers)) positions.add(over.as);
+  }
+  for (const { target, value } of assigned)
+    if (target !== undefined && variablesIn(value).some((name) => positions.has(name))) positions.add(target);
+  return positions;
+}
+
 /** The loops and fan-outs whose rounds mended data can give other rows than they had. */
 export function findCounters(program: Program, influence: Influence): Path[] {
   // A fan-out's results keep their places for as long as its list does.
   const steady = program.steps.flatMap(
     (step) => (step.kind === 'fork' && !influence.readers.has(step.path) && step.result) || [],
   );
-  const pickers = [...influence.picks].flatMap(([path, names]) =>
-    [...names].some((name) => !steady.includes(name)) ? path : [],
+  const counters = [...influence.picks.values()].flatMap(({ path, from, by }) =>
+    steady.includes(from)
+      ? []
+      : repeatersOf(program, path).filter((one) => by.some((name) => positionsOf(program, one).has(name))),
   );
-  const counts = (path: Path): boolean => {
-    const step = stepsByPath(program).get(path) as Step;
-    const over = iterationOf(step);
-    if (cyclesAround(program, path).includes(path) || !over) return true;
-    return !('key' in over && over.key) && (over.index !== undefined || isMadeWith(program, over.list, isNumbers));
-  };
-  const around = new Set(pickers.flatMap((path) => repeatersOf(program, path)));
-  return [...[...around].filter(counts), ...findBatchers(program, influence)];
+  return [...new Set([...counters, ...findBatchers(program, influence)])];
 }
 
 export function isCounted(program: Program, counters: readonly Path[], path: Path): boolean {

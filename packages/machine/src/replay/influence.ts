@@ -4,6 +4,7 @@ import { type Expression, rootVariable, walk } from '@stepwell/expressions';
 import type { Path, Program, Step, StepOf } from '@stepwell/language';
 import { orderOf, stepsByPath } from '../program.ts';
 import { cyclesAround } from './cycles.ts';
+import { type Picking, pickOf } from './picks.ts';
 
 export interface Sources {
   /** Forks and child calls that will give other results, or other steps that are themselves different now. */
@@ -22,8 +23,8 @@ export interface Influence {
   readonly gated: Set<Path>;
   /** The steps of each `except` that a `raise` which can differ leads to. */
   readonly provoked: Set<Path>;
-  /** By step, the variables that can differ and that it takes a part of, at a position that it computes. */
-  readonly picks: Map<Path, Set<string>>;
+  /** Where steps take a part of something that can differ. */
+  readonly picks: Map<Expression, Picking & { readonly path: Path }>;
 }
 
 /** The variables that can differ, and these marks, which no expression can spell. */
@@ -175,7 +176,8 @@ class Tracer {
 
     if (this.sources.caught?.has(step.path)) differing.add(FAILURE);
     const { next } = step;
-    if (!next || !isUnsure) return;
+    // A jump from inside the step passes over its own `next`.
+    if (!next || !(isUnsure || hasJump(differing))) return;
     if (next.kind !== 'step') differing.add(next.kind === 'end' ? RETURN : LOOP_JUMP);
     else if (orderOf(this.program, next.path) > orderOf(this.program, step.path)) differing.add(JUMP_ON + next.path);
     else differing.add(JUMP_BACK + next.path);
@@ -193,8 +195,8 @@ class Tracer {
     const changed: string[] = [];
     const visit = (part: Expression): void => {
       differs ||= part.kind === 'variable' && differing.has(part.name);
-      const [{ picks }, picked = ''] = [this.#found, pickedFrom(part)];
-      if (differing.has(picked)) picks.set(step.path, (picks.get(step.path) ?? new Set<string>()).add(picked));
+      const pick = pickOf(part);
+      if (pick && differing.has(pick.from)) this.#found.picks.set(part, { ...pick, path: step.path });
       const name = part.kind === 'call' ? rootVariable(part) : undefined;
       if (name !== undefined) changed.push(name);
     };
@@ -275,17 +277,6 @@ class Tracer {
       (step) => (step.kind === 'return' || step.next?.kind === 'end') && step.path.startsWith(`${path}/`),
     );
   }
-}
-
-/** The variable that the expression takes a part of, at a position that it computes. */
-function pickedFrom(part: Expression): string | undefined {
-  if (part.kind === 'call') return ['list.slice', 'map.get'].includes(part.name) ? rootOf(part.args[0]) : undefined;
-  return part.kind === 'access' && part.keys.some(({ key }) => key.kind !== 'literal') ? rootOf(part) : undefined;
-}
-
-function rootOf(part: Expression | undefined): string | undefined {
-  if (part?.kind === 'access') return rootOf(part.base);
-  return part?.kind === 'variable' ? part.name : undefined;
 }
 
 /** Goes through steps that can run any number of times, until they make nothing more differ. */

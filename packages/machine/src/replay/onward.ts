@@ -1,11 +1,11 @@
 // Whether mended items have to be carried on through the steps after them, and which effects that could run.
 
-import type { Path, Program, Step } from '@stepwell/language';
+import { APPROVE_ACTION, callsOf, type Path, type Program, type Step } from '@stepwell/language';
 import { lineageOfStep, orderOf, stepsByPath } from '../program.ts';
 import type { Unseen } from '../protocol.ts';
 import type { Header, Mark } from '../state/branch.ts';
 import { Refusal } from './checks.ts';
-import { checkCounters, findCounters } from './counting.ts';
+import { checkCounters, findCounters, isCounted } from './counting.ts';
 import { cyclesAround } from './cycles.ts';
 import { type Influence, traceInfluence } from './influence.ts';
 import { pathOfMark } from './mark.ts';
@@ -75,11 +75,14 @@ export function isInHandler(program: Program, { path, parent }: Step): boolean {
   return (around.kind === 'try' && around.except?.body === path) || isInHandler(program, around);
 }
 
-function laterEffects(reach: Reach, { readers, steered, gated, provoked }: Influence): Path[] {
+function laterEffects(reach: Reach, influence: Influence): Path[] {
   const { program, seen } = reach;
+  const { readers, steered, gated, provoked } = influence;
+  const counters = findCounters(program, influence);
+  const askedAgain = callsOf(program, APPROVE_ACTION).filter((path) => isCounted(program, counters, path));
   const isLater = (step: Step): boolean => {
     const { path } = step;
-    if (seen.has(path)) return readers.has(path) || steered.has(path);
+    if (seen.has(path)) return readers.has(path) || steered.has(path) || askedAgain.includes(path);
     const isInfluenced = readers.has(path) || steered.has(path) || gated.has(path);
     return isInfluenced && isPassed(reach, path) && (provoked.has(path) || !isInHandler(program, step));
   };
@@ -99,19 +102,21 @@ export function findOnward(
   if (influence.readers.size + altered.length === 0 && !isNeeded) return undefined;
   const from = firstAround(program, [...mended.keys(), ...altered]);
   const later = new Set([...laterEffects(reach, influence), ...revisedEffects(reach, from, revised)]);
-  if (!reach.isRegardless)
-    checkCounters(
-      program,
-      influence,
-      [...later].filter((path) => reach.seen.has(path)),
-    );
+  checkNoRepeat(reach, influence, [...later]);
   return { from, ...pathsOf(program, influence), later: [...later] };
+}
+
+function checkNoRepeat({ program, seen, isRegardless }: Reach, influence: Influence, later: readonly Path[]): void {
+  const finished = later.filter((path) => seen.has(path));
+  if (!isRegardless) checkCounters(program, influence, finished);
 }
 
 /** A child that its parent gives other inputs goes through all its steps again. */
 export function onwardFromInputs(reach: Reach, mended: Mended, revised: Header['revised']): Onward {
   checkNotRenamed(reach, undefined, revised);
-  return { from: undefined, ...pathsOf(reach.program, trace(reach.program, mended, ['args'])), later: [] };
+  const influence = trace(reach.program, mended, ['args']);
+  checkNoRepeat(reach, influence, laterEffects(reach, influence));
+  return { from: undefined, ...pathsOf(reach.program, influence), later: [] };
 }
 
 /** The steps of a pass that a corrected file has changed, and the calls that it has added, where the run has been. */
