@@ -316,7 +316,8 @@ describe.each(MODES.filter(canRun))('on %s', (mode) => {
       expect(await states('bulk')).toEqual([{ completed: 1, dead: 1, cancelled: 1 }]);
 
       site.witness.open('bulk');
-      expect(await recover({ action: 'retry', state: 'dead' })).toEqual([['p0', null]]);
+      expect(await recover({ action: 'retry', state: 'dead' })).toEqual([]);
+      expect(await recover({ action: 'retry', items: ['p0'] })).toEqual([['p0', null]]);
       expect((await service.ok('runs/bulk?wait=80')).status).toBe('completed');
       expect(site.witness.count('bulk-parse1')).toBe(1);
       const { decisions } = await service.ok('runs/bulk/steps');
