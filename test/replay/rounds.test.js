@@ -207,6 +207,46 @@ describe('an onward pass', () => {
     ]);
   });
 
+  const order = (row) => `order: ${child('order', `n: "\${${row}}"`)}`;
+  test.for([
+    [
+      'cursor',
+      'at',
+      `to: {assign: {stop: "\${at + 1}"}}, ${order('list.slice(good, at, stop)[0]')}, on: {assign: {at: "\${stop}"}}`,
+    ],
+    ['field', 'state.i', `to: {assign: {x: 1}}, ${order('good[state.i]')}, on: {assign: {state.i: "\${state.i + 1}"}}`],
+    [
+      'length',
+      'done.length',
+      `to: {assign: {x: 1}}, ${order('good[done.length]')}, on: {assign: {_: "\${array.push(done, 1)}"}}`,
+    ],
+  ])('finds the children of a next loop that counts by a %s', async ([id, position, steps], { expect }) => {
+    const more = `more: {switch: [{condition: "\${${position} < good.length}", next: to}]}`;
+    const source = `steps: {${fetch()}, zero: {assign: {at: 0, state: {i: 0}, done: []}}, ${steps}, ${more}}`;
+    expect((await onward(id, source)).fresh).toEqual(['chargeb', 'getb']);
+  });
+
+  test('keeps the child of a round that renames its element', async ({ expect }) => {
+    const steps = `low: {assign: {r: "\${text.toLower(r)}"}}, load: ${child('rows', 'rows: "${by[r]}"')}`;
+    const source = `steps: {${fetch()}, by: {assign: {by: {eu: ${GOOD}}}}, each: ${each('[EU]', 'r', steps)}}`;
+    expect((await onward('lower', source)).fresh).toEqual(['getb', 'putb']);
+  });
+
+  test('goes on in a child whose batches are as they were', async ({ expect }) => {
+    const source = `steps: {${fetch()}, go: ${child('batcher', 'rows: [x, y, z], count: "${good.length}"')}}`;
+    const { after, fresh } = await onward('steady', source);
+    expect([after.status, fresh]).toEqual(['completed', ['getb']]);
+  });
+
+  const BATCHES = child('batcher', 'rows: "${good}"');
+  test.for([
+    ['except', `{try: ${BATCHES}, except: ${call('refund')}}`],
+    ['ignore', fanOut('[x]', `go: ${BATCHES}`)],
+  ])("does not give a child's refusal to an %s", async ([id, step], { expect }) => {
+    const { after, fresh } = await onward(id, `steps: {${fetch()}, go: ${step}}`);
+    expect([after.error?.code, fresh]).toEqual(['replay_refused', ['getb']]);
+  });
+
   test('is refused where a loop by index draws values for its effects', async ({ expect }) => {
     const steps = `id: {assign: {id: "\${uuid.v4()}"}}, pay: ${call('pay${good[i]}?id=${id}')}`;
     const source = `steps: {${fetch()}, each: ${each('"${array.range(good.length)}"', 'i', steps)}}`;

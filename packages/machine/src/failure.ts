@@ -54,3 +54,6 @@ export function raisedFailure(value: Value, limits: Limits): Failure {
 export function describeFailure(item: string, { step, message }: Pick<StepFailure, 'step' | 'message'>): string {
   return `${item}, at ${step}: ${shorten(message, 1000)}`;
 }
+
+/** A child that cannot go on has not failed at its work, so no `except` and no `onError` deals with it. */
+export const REPLAY_REFUSED = 'replay_refused';

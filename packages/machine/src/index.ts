@@ -1,5 +1,12 @@
 export { computeDeferred } from './deferred.ts';
-export { describeFailure, type Failure, failureAt, failureToValue, type StepFailure } from './failure.ts';
+export {
+  describeFailure,
+  type Failure,
+  failureAt,
+  failureToValue,
+  REPLAY_REFUSED,
+  type StepFailure,
+} from './failure.ts';
 export { locksAround } from './gates.ts';
 export { Journal } from './journal/journal.ts';
 export type { Facts, Note, NoteOf, PastItem } from './journal/records.ts';

@@ -1,4 +1,4 @@
-import { decode, type ValueMap } from '@stepwell/expressions';
+import { decode, encode, type Value, type ValueMap } from '@stepwell/expressions';
 import { CHILD_ACTION, callsOf, type Path, type Program } from '@stepwell/language';
 import {
   childAt,
@@ -55,10 +55,13 @@ export async function draftReplay(
   run: Ended,
   order: Order,
   asked: Manner,
-  hasNewInputs = false,
+  inputs?: ValueMap,
 ): Promise<Draft | undefined> {
   const { row, state, program, original } = run;
   const manner = mannerFor(asked, program);
+  const [hasNewInputs, had] = [inputs !== undefined, state.inputs];
+  const isSame = ([name, value]: [string, Value]): boolean =>
+    had instanceof Map && had.has(name) && encode(had.get(name) ?? null) === encode(value);
   const isItemsOnly = manner.mode === 'itemsOnly';
   const { left, ...choice } = await choose(db, row.key, program, order, forksOf(state.stoppedAt));
   const totals = await store.totalHistory(db, row.key);
@@ -77,6 +80,7 @@ export async function draftReplay(
     isInPlace: manner.isInPlace ?? false,
     isItemsOnly,
     hasNewInputs,
+    sameInputs: [...(inputs ?? [])].filter(isSame).map(([name]) => name),
     correction: correction && { item: correction.item, values: decode(correction.valuesJson) as ValueMap },
     seen,
     original,

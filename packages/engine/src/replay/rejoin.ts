@@ -1,7 +1,7 @@
 // A replayed `workflow.run` step goes on inside the child that it had.
 import { encode, type Limits, type ValueMap } from '@stepwell/expressions';
 import { checkInputs, InputError } from '@stepwell/language';
-import { type Ending, type Failure, leavesOf, Refusal, rejoinOf, State } from '@stepwell/machine';
+import { type Ending, type Failure, leavesOf, REPLAY_REFUSED, Refusal, rejoinOf, State } from '@stepwell/machine';
 import * as store from '@stepwell/store';
 import type { Definitions } from '../definitions.ts';
 import { type Draft, draftReplay, type Ended } from './draft.ts';
@@ -77,7 +77,7 @@ export async function findRejoin(
     const [summary] = await store.readRunSummaries(db, [row.key]);
     if (summary?.taken_over_by && (inputs || row.status !== 'completed')) throw takenOver(summary);
 
-    const draft = run.state.header.ending && (await draftReplay(db, run, order, manner, inputs !== undefined));
+    const draft = run.state.header.ending && (await draftReplay(db, run, order, manner, inputs));
     if (draft) return { kind: 'replay', run, draft, order, inputs };
     if (row.status !== 'completed') throw new Refusal('It has no position to go on from.');
     return {
@@ -87,7 +87,7 @@ export async function findRejoin(
     };
   } catch (error) {
     if (!(error instanceof Refusal || error instanceof InputError)) throw error;
-    const code = error instanceof InputError ? 'invalid_arguments' : 'replay_refused';
+    const code = error instanceof InputError ? 'invalid_arguments' : REPLAY_REFUSED;
     const message = `the run ${row.id} of ${row.workflow} cannot go on: ${error.message}`;
     return {
       kind: 'refused',

@@ -1,6 +1,6 @@
 // A loop that counts through mended data, as with `rows[i]`, or takes it in batches, gives its rounds other work than they had.
-import { DRAWING_FUNCTIONS, type Expression, walk } from '@stepwell/expressions';
-import { CHILD_ACTION, callsOf, type Path, type Program, type Step } from '@stepwell/language';
+import { DRAWING_FUNCTIONS, type Expression, rootVariable, walk } from '@stepwell/expressions';
+import { CHILD_ACTION, callsOf, type Path, type Program, type Step, type StepOf } from '@stepwell/language';
 import { lineageOfStep, stepsByPath } from '../program.ts';
 import { Refusal } from './checks.ts';
 import { cyclesAround } from './cycles.ts';
@@ -45,14 +45,25 @@ function findBatchers(program: Program, { readers }: Influence): Path[] {
   });
 }
 
+/** The variables that these assignments change, and read before they do. */
+function carriedOver(assigned: StepOf<'assign'>['assignments']): string[] {
+  const [written, readFirst] = [new Set<string | undefined>(), new Set<string>()];
+  for (const { target, value } of assigned) {
+    for (const name of variablesIn(value)) if (!written.has(name)) readFirst.add(name);
+    walk(value, (part) => {
+      if (part.kind === 'call') written.add(rootVariable(part));
+    });
+    written.add(target);
+  }
+  return [...readFirst].filter((name) => written.has(name));
+}
+
 /** The variables that count the rounds of a loop or a fan-out, and those that are computed from them. */
 function positionsOf(program: Program, path: Path): Set<string> {
   const over = iterationOf(stepsByPath(program).get(path) as Step);
   const inside = program.steps.filter((step) => repeatersOf(program, step.path).includes(path));
   const assigned = inside.flatMap((step) => (step.kind === 'assign' ? step.assignments : []));
-  const positions = new Set(
-    assigned.flatMap(({ target = '', value }) => (variablesIn(value).includes(target) ? target : [])),
-  );
+  const positions = new Set(carriedOver(assigned).filter((name) => name !== over?.as));
   if (over && !('key' in over && over.key)) {
     if (over.index !== undefined) positions.add(over.index);
     if (isMadeWith(program, over.list, isNumbers)) positions.add(over.as);

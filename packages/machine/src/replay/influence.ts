@@ -12,6 +12,8 @@ export interface Sources {
   /** Those of `steps` whose failure was caught, and may now not happen. */
   readonly caught?: ReadonlySet<Path>;
   readonly variables?: readonly string[];
+  /** Where `args` is among those, the inputs that are as they were. */
+  readonly sameInputs?: readonly string[];
 }
 
 export interface Influence {
@@ -66,6 +68,8 @@ class Tracer {
   readonly #steps: ReadonlyMap<Path, Step>;
   /** A jump can pass over an assignment, so in a file that has one, no assignment makes a variable sure again. */
   readonly #hasJumps: boolean;
+  /** A step has changed `args`. */
+  #writesInputs = false;
   #readCount = 0;
 
   constructor(
@@ -118,6 +122,7 @@ class Tracer {
     const reads = (...expressions: (Expression | undefined)[]): boolean =>
       this.#reads(step, expressions, differing, within, isUnsure);
     const write = (name: string | undefined, differs: boolean): void => {
+      this.#writesInputs ||= name === 'args';
       if (name !== undefined && (differs || isUnsure)) differing.add(name);
       else if (name !== undefined && !this.#hasJumps && !within.isInTry) differing.delete(name);
     };
@@ -193,7 +198,10 @@ class Tracer {
   ): boolean {
     let differs = false;
     const changed: string[] = [];
+    const same = new Set<Expression>();
     const visit = (part: Expression): void => {
+      if (part.kind === 'access' && this.#isSameInput(part)) same.add(part).add(part.base);
+      if (same.has(part)) return;
       differs ||= part.kind === 'variable' && differing.has(part.name);
       const pick = pickOf(part);
       if (pick && differing.has(pick.from)) this.#found.picks.set(part, { ...pick, path: step.path });
@@ -205,7 +213,14 @@ class Tracer {
     if (differs) this.#readCount += 1;
     if (differs && isInTry) differing.add(FAILURE);
     if (differs || isUnsure) for (const name of changed) differing.add(name);
+    this.#writesInputs ||= changed.includes('args');
     return differs;
+  }
+
+  #isSameInput({ base, keys }: Extract<Expression, { kind: 'access' }>): boolean {
+    const key = keys[0]?.key;
+    const isInput = base.kind === 'variable' && base.name === 'args' && key?.kind === 'literal';
+    return isInput && !this.#writesInputs && (this.sources.sameInputs?.includes(String(key.value)) ?? false);
   }
 
   #try(step: StepOf<'try'>, differing: Differing, within: Within): void {

@@ -7,7 +7,7 @@ import type { Header, Mark } from '../state/branch.ts';
 import { Refusal } from './checks.ts';
 import { checkCounters, findCounters, isCounted } from './counting.ts';
 import { cyclesAround } from './cycles.ts';
-import { type Influence, traceInfluence } from './influence.ts';
+import { type Influence, type Sources, traceInfluence } from './influence.ts';
 import { pathOfMark } from './mark.ts';
 import { firstAround, stepsFrom } from './region.ts';
 
@@ -35,9 +35,9 @@ export interface Onward {
   readonly later: readonly Path[];
 }
 
-function trace(program: Program, mended: Mended, variables?: string[]): Influence {
+function trace(program: Program, mended: Mended, inputs?: Pick<Sources, 'variables' | 'sameInputs'>): Influence {
   const caught = new Set([...mended].flatMap(([path, isCaught]) => (isCaught ? path : [])));
-  return traceInfluence(program, { steps: new Set(mended.keys()), caught, variables });
+  return traceInfluence(program, { steps: new Set(mended.keys()), caught, ...inputs });
 }
 
 function pathsOf(program: Program, influence: Influence): Pick<Onward, 'affected' | 'steered' | 'counters'> {
@@ -112,9 +112,14 @@ function checkNoRepeat({ program, seen, isRegardless }: Reach, influence: Influe
 }
 
 /** A child that its parent gives other inputs goes through all its steps again. */
-export function onwardFromInputs(reach: Reach, mended: Mended, revised: Header['revised']): Onward {
+export function onwardFromInputs(
+  reach: Reach,
+  mended: Mended,
+  revised: Header['revised'],
+  sameInputs?: readonly string[],
+): Onward {
   checkNotRenamed(reach, undefined, revised);
-  const influence = trace(reach.program, mended, ['args']);
+  const influence = trace(reach.program, mended, { variables: ['args'], sameInputs });
   checkNoRepeat(reach, influence, laterEffects(reach, influence));
   return { from: undefined, ...pathsOf(reach.program, influence), later: [] };
 }

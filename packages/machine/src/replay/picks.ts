@@ -1,4 +1,4 @@
-import { type Expression, walk } from '@stepwell/expressions';
+import { type Expression, rootVariable, walk } from '@stepwell/expressions';
 
 /** An expression takes a part of the variable `from`, at a position that it computes from the variables `by`. */
 export interface Picking {
@@ -14,11 +14,6 @@ export function variablesIn(expression: Expression): string[] {
   return names;
 }
 
-function rootOf(part: Expression | undefined): string | undefined {
-  if (part?.kind === 'access') return rootOf(part.base);
-  return part?.kind === 'variable' ? part.name : undefined;
-}
-
 /** Text is a map's key, which stays with its value. */
 function isText(key: Expression): boolean {
   if (key.kind === 'chain') return isText(key.first);
@@ -32,7 +27,7 @@ export function pickOf(part: Expression): Picking | undefined {
       : part.kind === 'call' && part.name === 'list.slice'
         ? part.args
         : [];
-  const from = rootOf(list);
+  const from = list && rootVariable(list);
   const by = positions
     .flatMap((position) => (isText(position) ? [] : variablesIn(position)))
     .filter((name) => name !== from);

@@ -29,6 +29,8 @@ export interface ReplayRequest {
   readonly isItemsOnly: boolean;
   /** It is a child, and its parent now gives it other inputs. */
   readonly hasNewInputs?: boolean;
+  /** The names of those that have not changed. */
+  readonly sameInputs?: readonly string[];
   readonly correction?: { readonly item: number; readonly values: ValueMap };
   readonly seen: Reach['seen'];
   /** The Program that the run has had so far. */
@@ -145,7 +147,7 @@ function checkPinned({ program, state }: Run): void {
 function carryOn(
   run: Run,
   reach: Reach,
-  { isItemsOnly, hasNewInputs }: ReplayRequest,
+  { isItemsOnly, hasNewInputs, sameInputs }: ReplayRequest,
   { past, ahead, altered }: Changes,
   revised: Header['revised'],
 ): Pick<Prepared, 'onward' | 'unseen' | 'altered'> {
@@ -160,7 +162,7 @@ function carryOn(
   };
   const now = [...new Set([...past.map((id) => String(pastOf(run, id)?.get('path'))), ...ahead])];
   const earlier = unseen.flatMap(({ step, items }) => (items > 0 ? step : []));
-  if (hasNewInputs) return { onward: onwardFromInputs(reach, mendedAt([...now, ...earlier]), revised) };
+  if (hasNewInputs) return { onward: onwardFromInputs(reach, mendedAt([...now, ...earlier]), revised, sameInputs) };
   const isAhead = ahead.length > 0 || pastChildrenOf(state).some(({ key, isAhead }) => isAhead && past.includes(-key));
   if (isItemsOnly && now.length + earlier.length > 0) {
     if (isAhead) throw new Refusal('An onward replay has stopped before it came to these items. Go on with --onward.');

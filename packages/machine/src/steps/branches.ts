@@ -1,7 +1,7 @@
 import { evaluate, type Value, ValueError } from '@stepwell/expressions';
 import type { StepOf } from '@stepwell/language';
 import type { Context } from '../context.ts';
-import { describeFailure, failureAt, type StepFailure } from '../failure.ts';
+import { describeFailure, failureAt, REPLAY_REFUSED, type StepFailure } from '../failure.ts';
 import { stopBranch, stopFork } from '../interrupt.ts';
 import { idOf } from '../journal/align.ts';
 import { heldOf } from '../journal/held.ts';
@@ -206,7 +206,7 @@ export function endBranch(context: Context, branch: Branch, ended: Completion): 
     frame.failed += 1;
     if (step.over || isDeadInside(branch)) frame.hasDeadItems = true;
     frame.firstFailure ??= describeFailure(step.over ? (branch.item ?? '') : String(index), failure);
-    const isStopping = (step.onError === 'stop' && !step.plan) || failure.isRunWide;
+    const isStopping = (step.onError === 'stop' && !step.plan) || failure.isRunWide || failure.code === REPLAY_REFUSED;
     // An old failure must not cancel the items that the replay has chosen.
     if (isStopping && held) frame.heldExit = { kind: 'failure', failure };
     else if (isStopping) stopFork(context, parent, frame, { kind: 'failure', failure });

@@ -1,6 +1,6 @@
 import type { StepOf } from '@stepwell/language';
 import type { Context } from '../context.ts';
-import { failureToValue } from '../failure.ts';
+import { failureToValue, REPLAY_REFUSED } from '../failure.ts';
 import { BranchScope } from '../scope.ts';
 import { type Branch, type Completion, type FrameOf, HIDDEN } from '../state/branch.ts';
 
@@ -26,7 +26,12 @@ export function resumeTry(context: Context, branch: Branch, frame: FrameOf<'try'
     // A replay may come back into a `finally` that has not ended.
     if (completion.kind !== 'failure' && completion.kind !== 'interrupted') variables.unset(branch.id, held);
     context.exit(branch, completion.kind === 'normal' ? (frame.pending ?? completion) : completion);
-  } else if (frame.phase === 'body' && completion.kind === 'failure' && step.except) {
+  } else if (
+    frame.phase === 'body' &&
+    completion.kind === 'failure' &&
+    step.except &&
+    completion.failure.code !== REPLAY_REFUSED
+  ) {
     frame.phase = 'except';
     if (branch.mark) branch.mark.isCaught = true;
     const { as, body } = step.except;
