@@ -64,7 +64,7 @@ export interface ItemAt {
 }
 
 /** Whether an attempt was made for an item of this name, for one around or inside it, or outside all fan-outs. */
-export function isNamesake({ name }: ItemAt, { item }: Pick<Passed, 'item'>): boolean {
+function isNamesake({ name }: ItemAt, { item }: Pick<Passed, 'item'>): boolean {
   return item === null || (name !== undefined && (`${name}/`.startsWith(`${item}/`) || item.startsWith(`${name}/`)));
 }
 
@@ -77,6 +77,11 @@ export function concerns(program: Program, item: ItemAt, attempt: Passed): boole
   if (shared === its.length || (shared > 0 && shared === own.length)) return isNamesake(item, attempt);
   const outer = (name?: string | null): string | undefined => name?.split('/').slice(0, shared).join('/') ?? '';
   return outer(item.name) === outer(attempt.item);
+}
+
+/** A question quotes the last approval, which should be this item's own. */
+export function withOwnLast(item: ItemAt, approvals: readonly Approval[]): Approval[] {
+  return approvals.toSorted((a, b) => Number(isNamesake(item, a)) - Number(isNamesake(item, b)));
 }
 
 /** One question for each step and rule of who may decide, with the last message that was approved there. */

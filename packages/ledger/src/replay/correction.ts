@@ -4,7 +4,7 @@ import { decode, encode, shorten, type ValueMap } from '@stepwell/expressions';
 import type { Ask } from '@stepwell/machine';
 import * as store from '@stepwell/store';
 import { nameOf } from '../item-names.ts';
-import { concerns, isNamesake, listApprovals, toAsks } from './approvals.ts';
+import { concerns, listApprovals, toAsks, withOwnLast } from './approvals.ts';
 import type { Member } from './family.ts';
 
 const SHOWN = 500;
@@ -33,9 +33,7 @@ export async function planCorrection(
     store.ItemSummary,
   ];
   const item = { name: nameOf(stored), path: stored.path };
-  const approvals = await listApprovals(reading, row, (attempt) => concerns(program, item, attempt));
-  // The question quotes the last approval, which should be this item's own.
-  approvals.sort((a, b) => Number(isNamesake(item, a)) - Number(isNamesake(item, b)));
+  const approvals = withOwnLast(item, await listApprovals(reading, row, (attempt) => concerns(program, item, attempt)));
   for (let child = member; child.parent; child = child.parent) {
     const { run, children } = child.parent;
     const link = [...children.values()].find((one) => one === child)?.link;

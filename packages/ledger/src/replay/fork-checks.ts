@@ -3,7 +3,7 @@ import { type Reading, readEnded } from '@stepwell/engine';
 import { CHILD_ACTION, callsOf, type Path } from '@stepwell/language';
 import { pastChildrenOf, Refusal } from '@stepwell/machine';
 import * as store from '@stepwell/store';
-import { type Approval, concerns, isNamesake, listApprovals } from './approvals.ts';
+import { type Approval, concerns, listApprovals, withOwnLast } from './approvals.ts';
 
 async function findChildWithDead(db: store.Db, run: string, children: readonly { key: number; path: Path }[]) {
   const paths = new Map(children.map(({ key, path }) => [key, path]));
@@ -58,6 +58,5 @@ export async function listApprovalsAbove(reading: Reading, child: store.RunSumma
     (attempt) => !caller || concerns(program, caller, attempt),
     child.key,
   );
-  if (caller) own.sort((a, b) => Number(isNamesake(caller, a)) - Number(isNamesake(caller, b)));
-  return [...(await listApprovalsAbove(reading, parent)), ...own];
+  return [...(await listApprovalsAbove(reading, parent)), ...(caller ? withOwnLast(caller, own) : own)];
 }

@@ -7,7 +7,7 @@ import { type Branch, type ForkFrame, HIDDEN } from '../state/branch.ts';
 import { isChosen } from './held.ts';
 import type { Journal } from './journal.ts';
 import { isAffected, isLoose } from './match.ts';
-import type { PastItem } from './records.ts';
+import { joinDigest, type PastItem, splitDigest } from './records.ts';
 import { roundOf } from './rounds.ts';
 
 type Fork = StepOf<'fork'>;
@@ -29,7 +29,7 @@ export function digestsOf(context: Context, owner: Branch, frame: ForkFrame, fro
   const elements = over && !over.key && (context.state.variables.get(owner.id, HIDDEN.items(frame)) as Value[]);
   if (!elements && round === '') return undefined;
   const elementAt = (index: number): string => (elements ? digest(encode(elements[index] ?? null)) : '');
-  return Array.from({ length: to - from }, (_, at) => `${round}:${elementAt(from + at)}`);
+  return Array.from({ length: to - from }, (_, at) => joinDigest(round, elementAt(from + at)));
 }
 
 /** Gives the frame the rows that its branches had. It is called once their keys are known. */
@@ -64,8 +64,6 @@ export function alignFork(context: Context, journal: Journal, owner: Branch, fra
   return aligned;
 }
 
-const elementOf = (digests: string | null | undefined): string => digests?.split(':')[1] ?? '';
-
 /** For each new branch its old row: by its key, or else by its element, and what is left by its position. */
 function match(context: Context, owner: Branch, frame: ForkFrame, rows: readonly PastItem[]) {
   const list = context.state.variables.get(owner.id, HIDDEN.items(frame)) as Value[] | undefined;
@@ -75,12 +73,12 @@ function match(context: Context, owner: Branch, frame: ForkFrame, rows: readonly
   const left = new Map<string, PastItem[]>();
   const inOrder = digests ? rows.toSorted((a, b) => Number(b.key) - Number(a.key)) : rows;
   for (const row of inOrder) {
-    const name = digests ? elementOf(row.digest) : row.key;
+    const name = digests ? splitDigest(row.digest).element : row.key;
     left.set(name, left.get(name) ?? []);
     left.get(name)?.push(row);
   }
   const matched = Array.from({ length: frame.total }, (_, index) =>
-    left.get(digests ? elementOf(digests[index]) : (keys?.[index] ?? String(index)))?.pop(),
+    left.get(digests ? splitDigest(digests[index]).element : (keys?.[index] ?? String(index)))?.pop(),
   );
   const isAdrift = (mayHaveMoved && !digests) || context.state.header.pass?.counters.includes(frame.path);
   const loose = [...left.values()].flat();

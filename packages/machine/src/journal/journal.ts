@@ -4,7 +4,7 @@ import { stepsByPath } from '../program.ts';
 import type { Outcome } from '../protocol.ts';
 import { HIDDEN, ROOT } from '../state/branch.ts';
 import type { State } from '../state/state.ts';
-import type { Note, NoteOf, PastCall, PastItem } from './records.ts';
+import { type Note, type NoteOf, type PastCall, type PastItem, splitDigest } from './records.ts';
 import { Shelves } from './shelves.ts';
 
 type Row = PastCall | NoteOf<Note['kind']>;
@@ -59,7 +59,7 @@ export class Journal {
     for (const row of [...calls, ...notes]) group(this.#rowsByItem, row.item, row);
     for (const item of items) {
       const { id, fork, parent, path, digest } = item;
-      if (!this.#itemsByFork.has(fork)) this.#forks.add(`${parent} ${digest?.split(':')[0] ?? ''} ${path}`, fork);
+      if (!this.#itemsByFork.has(fork)) this.#forks.add(`${parent} ${splitDigest(digest).round} ${path}`, fork);
       this.#items.set(id, item);
       group(this.#itemsByFork, fork, item);
     }

@@ -5,7 +5,7 @@ import type { Context } from '../context.ts';
 import { isCounted } from '../replay/counting.ts';
 import { type Branch, type ForkFrame, HIDDEN } from '../state/branch.ts';
 import type { Journal } from './journal.ts';
-import type { Facts, PastCall } from './records.ts';
+import { type Facts, type PastCall, splitDigest } from './records.ts';
 import { isAhead, roundOf } from './rounds.ts';
 
 /** How many calls that may be the wanted one are looked at. Each earlier pass may have left one. */
@@ -44,13 +44,15 @@ export function matchCall(
   const isApproval = step.action === APPROVE_ACTION;
   if (isApproval && (isInCounter || (branch.isReplaced && !isAffected(context, path)))) return undefined;
   const mayMove = ({ facts }: PastCall): boolean => !isApproval || (facts.round === undefined && round !== undefined);
-  const identity = digestWith(NEUTRAL);
   const own = (only: { round?: string; identity?: string }) => journal.calls(item, path, only, TRIED_CALLS);
   const isSame = ({ facts, digest }: PastCall): boolean => digestWith(facts) === digest;
   const inRound = own({ round });
-  const same =
-    inRound.find(isSame) ??
-    own({ identity }).find((call) => mayMove(call) && !isAhead(context, branch, call.facts.round) && isSame(call));
+  const here = inRound.find(isSame);
+  if (here) return { call: here };
+  const identity = digestWith(NEUTRAL);
+  const same = own({ identity }).find(
+    (call) => mayMove(call) && !isAhead(context, branch, call.facts.round) && isSame(call),
+  );
   if (same) return { call: same };
 
   if (!isAffected(context, path) && !branch.isReplaced) {
@@ -87,7 +89,7 @@ function isClaimed(context: Context, journal: Journal, branch: Branch, call: Pas
     const owner = lineage.find(({ entry }) => (entry?.id ?? null) === row.parent);
     if (!owner) continue;
     const frame = owner.frames.at(-1) as ForkFrame;
-    if (frame.id !== row.fork) return isAhead(context, owner, row.digest?.split(':')[0]);
+    if (frame.id !== row.fork) return isAhead(context, owner, splitDigest(row.digest).round);
     return !frame.isAdrift && !isLoose(context, owner, frame, row.id);
   }
   return false;

@@ -62,6 +62,15 @@ export interface PastCall {
   readonly facts: Facts;
 }
 
+export function joinDigest(round: string, element: string): string {
+  return `${round}:${element}`;
+}
+
+export function splitDigest(digest: PastItem['digest'] | undefined): { round: string; element: string } {
+  const [round = '', element = ''] = digest?.split(':') ?? [];
+  return { round, element };
+}
+
 /** A branch of a fork, as the ledger has it. */
 export interface PastItem {
   readonly id: number;

@@ -1,10 +1,9 @@
 // Where an onward pass begins, and which steps it can come to.
 import type { Path, Program, Step } from '@stepwell/language';
-import { stepsByPath } from '../program.ts';
+import { lineageOfStep, stepsByPath } from '../program.ts';
 
 export function topOf(program: Program, path: Path): Step | undefined {
-  const step = stepsByPath(program).get(path);
-  return step?.parent ? topOf(program, step.parent) : step;
+  return lineageOfStep(program, path).at(-1);
 }
 
 /** The top-level steps from one on, in the order of the file. Without one, or where the file lacks it, all of them. */
