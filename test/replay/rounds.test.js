@@ -3,6 +3,9 @@ import { describe, test } from 'vitest';
 import { call, child, useReplaying } from '../support/replaying.js';
 import { each, fanOut, fetch, GOOD, when } from './shapes.js';
 
+/** Children in a loop that counts are found by their inputs, which a replay relies on only when it is told to. */
+const REGARDLESS = { onward: true, inPlace: true };
+
 describe('an onward pass', () => {
   const { fail, onward, replay, refusal, ok, asked } = useReplaying('embedded', {
     order: `steps: {charge: ${call('charge${args.n}')}, end: {return: "\${args.n}"}}`,
@@ -58,7 +61,7 @@ describe('an onward pass', () => {
 
   test('finds the children of a loop by index again', async ({ expect }) => {
     const source = `steps: {${fetch()}, each: ${each('"${array.range(good.length)}"', 'i', `order: ${child('order', 'n: "${good[i]}"')}`)}}`;
-    expect((await onward('indexed', source)).fresh).toEqual(['chargeb', 'getb']);
+    expect((await onward('indexed', source, ['getb'], REGARDLESS)).fresh).toEqual(['chargeb', 'getb']);
   });
 
   test('finds a call that names its key in another round', async ({ expect }) => {
@@ -137,7 +140,7 @@ describe('an onward pass', () => {
 
   test('finds a child that has moved on a round', async ({ expect }) => {
     const source = `steps: {${fetch('[a, b, c]')}, each: ${each('"${array.range(2)}"', 'i', `order: ${child('order', 'n: "${good[i]}"')}`)}}`;
-    expect((await onward('top', source, ['geta'])).fresh).toEqual(['chargea', 'geta']);
+    expect((await onward('top', source, ['geta'], REGARDLESS)).fresh).toEqual(['chargea', 'geta']);
   });
 
   test.for([
@@ -223,7 +226,7 @@ describe('an onward pass', () => {
   ])('finds the children of a next loop that counts by a %s', async ([id, position, steps], { expect }) => {
     const more = `more: {switch: [{condition: "\${${position} < good.length}", next: to}]}`;
     const source = `steps: {${fetch()}, zero: {assign: {at: 0, state: {i: 0}, done: []}}, ${steps}, ${more}}`;
-    expect((await onward(id, source)).fresh).toEqual(['chargeb', 'getb']);
+    expect((await onward(id, source, ['getb'], REGARDLESS)).fresh).toEqual(['chargeb', 'getb']);
   });
 
   test('keeps the child of a round that renames its element', async ({ expect }) => {

@@ -35,13 +35,14 @@ export {
   rejoinOf,
   unseenOf,
 } from './replay/children.ts';
-export { mayDraw } from './replay/counting.ts';
+export { cyclesAround } from './replay/cycles.ts';
 export { forksOf, pathOfMark } from './replay/mark.ts';
 export { isInHandler } from './replay/onward.ts';
 export { markOfParked } from './replay/parking.ts';
 export { type Prepared, prepareReplay, type ReplayRequest } from './replay/prepare.ts';
 export { stepsFrom } from './replay/region.ts';
 export type { Replay, Restart } from './replay/replay.ts';
+export { mayDraw } from './replay/row-bound.ts';
 export { isRetryableStatus } from './retry.ts';
 export type { Mark } from './state/branch.ts';
 export { State } from './state/state.ts';

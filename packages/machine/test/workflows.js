@@ -19,7 +19,7 @@ export function shapes(depth) {
   const nesting = fc.record({
     kind: fc.constantFrom(
       ...['for', 'fan-out', 'fan-out', 'fan-out', 'fan-out', 'branches', 'child', 'child', 'finally', 'caught'],
-      ...['switch', 'filter', 'count', 'jump'],
+      ...['switch', 'filter', 'count', 'jump', 'totals'],
     ),
     body: shapes(depth - 1),
     onError: fc.constantFrom('stop', 'continue', 'ignore', 'ignore'),
@@ -73,10 +73,15 @@ export function toFiles(shape, prefix = 'w') {
           ];
         },
         count() {
-          // A child in such a loop is known by its inputs alone.
+          // A replay is refused for a child in such a loop.
           if (JSON.stringify(one.body).includes('"child"')) return steps.filter();
           const body = { pick: { assign: { [element]: `\${${own}[${index}]}` } }, ...inRound() };
           return [keepRows, { for: { in: `\${array.range(${own}.length)}`, as: index, steps: body } }];
+        },
+        totals() {
+          const pick = { assign: { [element]: `\${${own}.name}` } };
+          const list = ROWS.map((row) => ({ name: row, total: `\${${sum}}` }));
+          return [{ for: { in: list, as: own, steps: { pick, ...inRound() } } }];
         },
         jump: () => [
           { assign: { [index]: 0 } },

@@ -109,11 +109,12 @@ export function toReplay({ row, program }: Ended, draft: Draft, order: Order, in
     defaultJson ? [[name, decode(defaultJson)] as const] : [],
   );
   if (inputs) restart?.variables.set('args', inputs);
+  const isOnward = draft.manner.mode === 'onward';
   // The arguments of a run with masked inputs are not stored, so they cannot be compared.
-  const comparesArguments = !inputs || (draft.manner.mode === 'onward' && !JSON.parse(row.options).hasMaskedInputs);
+  const comparesArguments = !inputs || (isOnward && !JSON.parse(row.options).hasMaskedInputs);
   return {
     prepared,
-    restart: restart && { ...restart, until: row.last_entry, comparesArguments },
+    restart: restart && { ...restart, until: row.last_entry, comparesArguments, isOnward },
     defaults: new Map(defaults),
     orders,
     childKeys: new Map(children.map(({ id, call_key }) => [id, call_key])),

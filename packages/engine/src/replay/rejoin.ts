@@ -3,6 +3,7 @@ import { encode, type Limits, type ValueMap } from '@stepwell/expressions';
 import { checkInputs, InputError } from '@stepwell/language';
 import { type Ending, type Failure, leavesOf, REPLAY_REFUSED, Refusal, rejoinOf, State } from '@stepwell/machine';
 import * as store from '@stepwell/store';
+import type { RunOptions } from '../admission/new-run.ts';
 import type { Definitions } from '../definitions.ts';
 import { type Draft, draftReplay, type Ended } from './draft.ts';
 import type { Manner, Order } from './order.ts';
@@ -57,23 +58,34 @@ export async function findRejoin(
   const { db } = reading;
   const [child] = await store.findChildren(db, task.run, { keys: [task.key_task ?? task.id] });
   const [row] = child ? await store.readOpenRuns(db, [child.key]) : [];
-  const { orderJson, commonJson = '{}', isAffected, isAside } = rejoinOf(parent, task.id);
+  const { orderJson, commonJson = '{}', isAffected, isOnward, isAside } = rejoinOf(parent, task.id);
   if (!row || (!isAside && row.workflow !== call.workflow)) return { kind: 'start' };
   if (!row.finished_at) return { kind: 'wait', row };
   if (neverBegan(row)) return { kind: 'start' };
 
-  const manner: Manner = JSON.parse(commonJson);
+  const asked: Manner = JSON.parse(commonJson);
   const order: Order = orderJson ? JSON.parse(orderJson) : { isWhole: row.status !== 'completed' };
   const run = await readEnded(reading, row, order.definition);
   const values = (await store.readRunValues(db, row.id)) as store.RunValues;
   try {
-    const mayDiffer = !isAside && (isAffected || manner.isCorrected);
+    const mayDiffer = !isAside && (isAffected || asked.isCorrected);
     const given = mayDiffer ? checkInputs(run.program, call.inputs, reading.limits) : undefined;
-    const had = JSON.parse(row.options).hasMaskedInputs ? encode(run.state.inputs ?? null) : values.inputs;
+    const { hasMaskedInputs }: RunOptions = JSON.parse(row.options);
+    const had = hasMaskedInputs ? encode(run.state.inputs ?? null) : values.inputs;
     const inputs = given && encode(given) !== had ? given : undefined;
+    // A plain replay that goes on with a stopped onward one carries the rest on too. A correction alone repeats nothing.
+    const isCarried = inputs && isOnward && isAffected && (row.status === 'completed' || !asked.isCorrected);
+    const manner: Manner = isCarried ? { ...asked, mode: 'onward' } : asked;
     const canGoOn = run.state.header.ending !== undefined && run.program.isReplayAllowed;
     // With other inputs it is another effect, and this one has nothing to go on from.
     if (inputs && row.status === 'completed' && !canGoOn) return { kind: 'start' };
+    if (isCarried && hasMaskedInputs) {
+      if (manner.isInPlace) return { kind: 'start' };
+      throw new Refusal(
+        'It has masked inputs, so the arguments of its steps were not stored and cannot be compared. ' +
+          'To run all of it again with its new inputs, go on with --in-place.',
+      );
+    }
     const [summary] = await store.readRunSummaries(db, [row.key]);
     if (summary?.taken_over_by && (inputs || row.status !== 'completed')) throw takenOver(summary);
 

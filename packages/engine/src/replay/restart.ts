@@ -1,12 +1,22 @@
 // What an onward pass starts from, and whether a run from before the journal has stored enough for one.
 import { decode, type ValueMap } from '@stepwell/expressions';
 import { CHILD_ACTION, type Path, type Program, type Step } from '@stepwell/language';
-import { mayDraw, type Prepared, Refusal, type Restart, readsKey, stepsByPath, stepsFrom } from '@stepwell/machine';
+import {
+  cyclesAround,
+  lineageOfStep,
+  mayDraw,
+  type Prepared,
+  Refusal,
+  type Restart,
+  readsKey,
+  stepsByPath,
+  stepsFrom,
+} from '@stepwell/machine';
 import * as store from '@stepwell/store';
 
 const INSTEAD = 'Replay its items alone with --items-only, or start a new run at a step with --from.';
 
-export interface Restarting extends Omit<Restart, 'until' | 'comparesArguments'> {
+export interface Restarting extends Omit<Restart, 'until' | 'comparesArguments' | 'isOnward'> {
   /** The entry at which the variables were kept. */
   readonly keptAt: number;
   /** The steps that the pass can come to. */
@@ -33,7 +43,8 @@ export async function readRestart(
   const gap = await store.readGap(db, key);
   const moved = totals.find(({ path, status }) => status === 'completed' && onward.steered.includes(path));
   const rounds = hasNewInputs && moved && `which element step ${moved.path} ran for`;
-  const lack = gap && keptAt <= gap.until && (findLack(steps, onward.affected, totals, gap.isReplayed) || rounds);
+  const lack =
+    gap && keptAt <= gap.until && (findLack(program, steps, onward.affected, totals, gap.isReplayed) || rounds);
   if (lack) {
     throw new Refusal(
       `Run ${id} was stored by an earlier Stepwell, which did not record ${lack}. So its mended items cannot be carried on ` +
@@ -46,7 +57,20 @@ export async function readRestart(
   return { from, variables, reached: before.map(({ path }) => path), keptAt, paths: steps.map(({ path }) => path) };
 }
 
-function findLack(steps: Step[], affected: readonly Path[], totals: readonly store.StepTotal[], isReplayed: boolean) {
+/** Whether the step is in a loop, or in a fan-out whose items have no keys and may be others now. */
+function mayMove(program: Program, path: Path, affected: readonly Path[]): boolean {
+  const isUnnamed = (step: Step): boolean =>
+    step.kind === 'loop' || (step.kind === 'fork' && !step.over?.key && affected.includes(step.path));
+  return cyclesAround(program, path).length > 0 || lineageOfStep(program, path).some(isUnnamed);
+}
+
+function findLack(
+  program: Program,
+  steps: Step[],
+  affected: readonly Path[],
+  totals: readonly store.StepTotal[],
+  isReplayed: boolean,
+) {
   if (isReplayed) return 'what its earlier replays changed';
   const has = (status: string, path?: Path): boolean =>
     totals.some((total) => total.status === status && (path ?? total.path) === total.path);
@@ -57,13 +81,14 @@ function findLack(steps: Step[], affected: readonly Path[], totals: readonly sto
       if (mayDraw(step)) return `the time or the random values that step ${path} used`;
       if (step.kind === 'call' && readsKey(step)) return `the idempotency key of step ${path}`;
     }
+    const isChild = step.kind === 'call' && step.action === CHILD_ACTION && affected.includes(path);
+    if (isChild && has('completed', path) && mayMove(program, path, affected))
+      return `which element each child of step ${path} ran for`;
     if (guard?.timeoutMs !== undefined && has('cancelled')) return `whether step ${path} timed out`;
     if (!has('failed', path) && !has('cancelled', path)) return undefined;
     if (guard?.lock?.timeoutMs !== undefined) return `whether step ${path} got its lock`;
     if (text.includes('"raiseForStatus"')) return `the responses with an error status at step ${path}`;
-    return (
-      step.kind === 'call' && step.action === CHILD_ACTION && affected.includes(path) && `the children of step ${path}`
-    );
+    return isChild && `the children of step ${path}`;
   };
   return steps.map(lackOf).find(Boolean);
 }

@@ -2,8 +2,11 @@
 import { encode, type Value } from '@stepwell/expressions';
 import type { StepOf } from '@stepwell/language';
 import type { Context } from '../context.ts';
+import type { Failure } from '../failure.ts';
+import { isCounted } from '../replay/counting.ts';
 import { digest } from '../replay/digest.ts';
 import { type Branch, type ForkFrame, HIDDEN } from '../state/branch.ts';
+import { findDoubt, pairElements } from './elements.ts';
 import { isChosen } from './held.ts';
 import type { Journal } from './journal.ts';
 import { isAffected, isLoose } from './match.ts';
@@ -32,15 +35,22 @@ export function digestsOf(context: Context, owner: Branch, frame: ForkFrame, fro
   return Array.from({ length: to - from }, (_, at) => joinDigest(round, elementAt(from + at)));
 }
 
-/** Gives the frame the rows that its branches had. It is called once their keys are known. */
-export function alignFork(context: Context, journal: Journal, owner: Branch, frame: ForkFrame, step: Fork): ForkFrame {
+/** Gives the frame the rows that its branches had, or else the failure that stops the pass. Their keys must be known. */
+export function alignFork(
+  context: Context,
+  journal: Journal,
+  owner: Branch,
+  frame: ForkFrame,
+  step: Fork,
+): ForkFrame | Failure {
   const { variables } = context.state;
   const fork = journal.fork(owner.entry?.id ?? null, step.path, roundOf(context, owner));
   if (fork === undefined || frame.total === 0) return frame;
-  journal.useFork(fork);
 
   const rows = journal.itemsOf(fork);
-  const { matched, loose, isAdrift } = match(context, owner, frame, rows);
+  const { matched, loose, isAdrift, doubt } = match(context, owner, frame, step, rows);
+  if (doubt) return doubt;
+  journal.useFork(fork);
   const aligned: ForkFrame = { ...frame, id: fork, isRedone: true, isAdrift: isAdrift || undefined };
   for (const name of [HIDDEN.items, HIDDEN.keys, HIDDEN.plan]) {
     const value = variables.get(owner.id, name(frame));
@@ -56,6 +66,12 @@ export function alignFork(context: Context, journal: Journal, owner: Branch, fra
   for (const { id, state } of rows.filter((row) => !kept.has(row))) {
     if (state === 'dead') context.command({ kind: 'item', id, state: 'cancelled', parkedJson: null });
   }
+  // An approval that does not name its row must not pass to the row's heir, in a later pass either.
+  const inherited = loose.flatMap((row) => (kept.has(row) ? journal.approvalsUnder(row.id) : []));
+  for (const call of inherited.filter(({ path }) => !isAffected(context, path))) {
+    journal.use(call);
+    context.command({ kind: 'replaceAttempt', entry: call.entry });
+  }
   const isLeftDead = (row?: PastItem): boolean =>
     row?.state === 'dead' && !row.isGivenUp && !isChosen(context, row.id) && !isLoose(context, owner, aligned, row.id);
   aligned.holdsCancelled = (step.onError === 'stop' && !step.plan && matched.some(isLeftDead)) || undefined;
@@ -64,24 +80,37 @@ export function alignFork(context: Context, journal: Journal, owner: Branch, fra
   return aligned;
 }
 
-/** For each new branch its old row: by its key, or else by its element, and what is left by its position. */
-function match(context: Context, owner: Branch, frame: ForkFrame, rows: readonly PastItem[]) {
-  const list = context.state.variables.get(owner.id, HIDDEN.items(frame)) as Value[] | undefined;
+interface Matching {
+  /** For each new branch, its old row. */
+  readonly matched: readonly (PastItem | undefined)[];
+  readonly loose: readonly PastItem[];
+  readonly isAdrift?: boolean;
+  readonly doubt?: Failure;
+}
+
+/** Rows are found by their keys, or else by their elements, and what is left by its position. */
+function match(context: Context, owner: Branch, frame: ForkFrame, step: Fork, rows: readonly PastItem[]): Matching {
   const keys = context.state.variables.get(owner.id, HIDDEN.keys(frame)) as string[] | undefined;
-  const mayHaveMoved = list !== undefined && !keys && isAffected(context, frame.path);
+  const mayHaveMoved = step.over !== undefined && !keys && isAffected(context, frame.path);
   const digests = mayHaveMoved && rows[0]?.digest ? digestsOf(context, owner, frame, 0, frame.total) : undefined;
-  const left = new Map<string, PastItem[]>();
-  const inOrder = digests ? rows.toSorted((a, b) => Number(b.key) - Number(a.key)) : rows;
-  for (const row of inOrder) {
-    const name = digests ? splitDigest(row.digest).element : row.key;
-    left.set(name, left.get(name) ?? []);
-    left.get(name)?.push(row);
+  const counters = context.state.header.pass?.counters ?? [];
+  const isAdrift = (mayHaveMoved && !digests) || counters.includes(frame.path);
+  if (!digests) {
+    const byKey = new Map(rows.map((row) => [row.key, row]));
+    const matched = Array.from({ length: frame.total }, (_, index) => byKey.get(keys?.[index] ?? String(index)));
+    const kept = new Set(matched);
+    return { matched, loose: rows.filter((row) => !kept.has(row)), isAdrift };
   }
-  const matched = Array.from({ length: frame.total }, (_, index) =>
-    left.get(digests ? splitDigest(digests[index]).element : (keys?.[index] ?? String(index)))?.pop(),
+  const pairing = pairElements(
+    rows.map((row) => ({ row, element: splitDigest(row.digest).element, place: Number(row.key) })),
+    digests.map((one) => splitDigest(one).element),
   );
-  const isAdrift = (mayHaveMoved && !digests) || context.state.header.pass?.counters.includes(frame.path);
-  const loose = [...left.values()].flat();
-  const byPosition = new Map(digests && loose.map((row) => [row.key, row]));
-  return { matched: matched.map((row, index) => row ?? byPosition.get(String(index))), loose, isAdrift };
+  const byPlace = new Map(pairing.gone.map(({ place, row }) => [place, row]));
+  const begun = { ...pairing, gone: pairing.gone.filter(({ row }) => row.hasBegun) };
+  return {
+    matched: pairing.same.map((old, place) => old?.row ?? byPlace.get(place)),
+    loose: pairing.gone.map(({ row }) => row),
+    isAdrift,
+    doubt: isCounted(context.program, counters, frame.path) ? undefined : findDoubt(context, step, begun),
+  };
 }

@@ -1,5 +1,5 @@
 import type { ValueMap } from '@stepwell/expressions';
-import type { Path, Program } from '@stepwell/language';
+import { APPROVE_ACTION, callsOf, type Path, type Program } from '@stepwell/language';
 import { stepsByPath } from '../program.ts';
 import type { Outcome } from '../protocol.ts';
 import { HIDDEN, ROOT } from '../state/branch.ts';
@@ -47,6 +47,7 @@ export class Journal {
   readonly #forks = new Shelves<number>();
   readonly #volatile = new Set<Path>();
   #pool: Shelves<PastCall> | undefined;
+  #approvals: Map<number, PastCall[]> | undefined;
 
   constructor(
     private readonly program: Program,
@@ -91,6 +92,24 @@ export class Journal {
   note<Kind extends Note['kind']>(kind: Kind, item: number | null, path: Path, round: () => string | undefined) {
     if (this.#own(item, `${kind} ${path}`, 1).length === 0) return undefined;
     return this.#own(item, `${kind} ${round()} ${path}`, 1)[0] as NoteOf<Kind> | undefined;
+  }
+
+  /** It is never used up, since a step that is tried again finds the same. */
+  lastNote<Kind extends Note['kind']>(kind: Kind, item: number | null, path: Path, round: string | undefined) {
+    return this.#own(item, `${kind} ${round} ${path}`, Infinity).at(-1) as NoteOf<Kind> | undefined;
+  }
+
+  /** The approvals of this item and of those inside it. */
+  approvalsUnder(id: number): readonly PastCall[] {
+    if (!this.#approvals) {
+      this.#approvals = new Map();
+      const paths = callsOf(this.program, APPROVE_ACTION);
+      for (const call of this.#calls.values()) {
+        if (!paths.includes(call.path)) continue;
+        for (let row = this.item(call.item); row; row = this.item(row.parent)) group(this.#approvals, row.id, call);
+      }
+    }
+    return this.#approvals.get(id) ?? [];
   }
 
   /** The calls with these arguments by any branch that has these keys. Positions in lists do not count as keys. */

@@ -6,7 +6,7 @@ import { isCounted } from '../replay/counting.ts';
 import { type Branch, type ForkFrame, HIDDEN } from '../state/branch.ts';
 import type { Journal } from './journal.ts';
 import { type Facts, type PastCall, splitDigest } from './records.ts';
-import { isAhead, roundOf } from './rounds.ts';
+import { isAhead, isReplaced, roundOf } from './rounds.ts';
 
 /** How many calls that may be the wanted one are looked at. Each earlier pass may have left one. */
 const TRIED_CALLS = 64;
@@ -42,7 +42,7 @@ export function matchCall(
   const isInCounter = isCounted(context.program, context.state.header.pass?.counters ?? [], path);
   // An approval holds only for the round or the item that got it, and only while that is about the same row.
   const isApproval = step.action === APPROVE_ACTION;
-  if (isApproval && (isInCounter || (branch.isReplaced && !isAffected(context, path)))) return undefined;
+  if (isApproval && (isInCounter || (isReplaced(context, branch) && !isAffected(context, path)))) return undefined;
   const mayMove = ({ facts }: PastCall): boolean => !isApproval || (facts.round === undefined && round !== undefined);
   const own = (only: { round?: string; identity?: string }) => journal.calls(item, path, only, TRIED_CALLS);
   const isSame = ({ facts, digest }: PastCall): boolean => digestWith(facts) === digest;
@@ -55,7 +55,7 @@ export function matchCall(
   );
   if (same) return { call: same };
 
-  if (!isAffected(context, path) && !branch.isReplaced) {
+  if (!isAffected(context, path) && !isReplaced(context, branch)) {
     if (inRound[0]) return { call: inRound[0] };
     if (!isSteered(context, path)) {
       // A corrected file may have changed the elements, and an earlier Stepwell stored no rounds.

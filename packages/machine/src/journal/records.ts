@@ -39,12 +39,19 @@ export interface Resumed extends Pick<Facts, 'key' | 'drawn' | 'round' | 'place'
   readonly assigned?: Assigned;
 }
 
+/** The digests of a loop's elements, and the names of its rounds where those do not follow from them. */
+export interface Elements extends Pick<Facts, 'round'> {
+  readonly elements: readonly string[];
+  readonly names?: readonly string[];
+}
+
 /**
  * Something that shaped a branch and is no attempt. `refused` is a lock that was not had. A branch that is `resumedAfter` had
  * come to the end of the steps inside that one.
  */
 export type Note = { readonly item: number | null; readonly path: Path } & (
   | { readonly kind: 'drawn'; readonly facts: Pick<Facts, 'drawn' | 'round'> }
+  | { readonly kind: 'elements'; readonly facts: Elements }
   | { readonly kind: 'refused'; readonly facts: Pick<Facts, 'round'> & { readonly failure: StepFailure } }
   | { readonly kind: 'resumed' | 'resumedAfter'; readonly facts: Resumed }
 );

@@ -6,7 +6,7 @@ import type { Context } from '../context.ts';
 import { orderOf } from '../program.ts';
 import { cyclesAround } from '../replay/cycles.ts';
 import { digest } from '../replay/digest.ts';
-import { type Branch, currentPath, type Frame, HIDDEN } from '../state/branch.ts';
+import { type Branch, currentPath, type Frame, type FrameOf, HIDDEN } from '../state/branch.ts';
 
 type Read = (name: string) => Value | undefined;
 
@@ -35,27 +35,42 @@ interface Names {
 
 const namesByList = new WeakMap<Value[], Names>();
 
-function namesOf(list: Value[], count: number): Names {
-  const names: Names = namesByList.get(list) ?? { inOrder: [], places: new Map(), counts: new Map() };
+const noNames = (): Names => ({ inOrder: [], places: new Map(), counts: new Map() });
+
+function addName(names: Names, element: string): void {
+  const before = names.counts.get(element) ?? 0;
+  const name = before > 0 ? `${element}~${before}` : element;
+  names.counts.set(element, before + 1);
+  names.places.set(name, names.inOrder.length);
+  names.inOrder.push(name);
+}
+
+/** The names of the rounds for elements with these digests. */
+export function nameElements(digests: readonly string[]): string[] {
+  const names = noNames();
+  for (const element of digests) addName(names, element);
+  return names.inOrder;
+}
+
+function namesOf(list: Value[], count: number, nameOf = (element: Value): string => digest(encode(element))): Names {
+  const names = namesByList.get(list) ?? noNames();
   namesByList.set(list, names);
-  for (let at = names.inOrder.length; at < Math.min(count, list.length); at += 1) {
-    const element = digest(encode(list[at] ?? null));
-    const before = names.counts.get(element) ?? 0;
-    const name = before > 0 ? `${element}~${before}` : element;
-    names.counts.set(element, before + 1);
-    names.places.set(name, at);
-    names.inOrder.push(name);
-  }
+  for (let at = names.inOrder.length; at < Math.min(count, list.length); at += 1)
+    addName(names, nameOf(list[at] ?? null));
   return names;
+}
+
+/** A round whose element has changed keeps its name. */
+function roundsOf(frame: Frame, read: Read, count: number): Names {
+  const kept = read(HIDDEN.rounds(frame)) as Value[] | undefined;
+  return kept ? namesOf(kept, count, String) : namesOf(read(HIDDEN.items(frame)) as Value[], count);
 }
 
 const loopsIn = (frames: readonly Frame[]) => frames.filter((frame) => frame.kind === 'loop');
 
 /** One part for each `for`, outermost first, and then one for each jump that leads back over the step. */
 export function roundAt(program: Program, path: Path | undefined, frames: readonly Frame[], read: Read) {
-  const elements = loopsIn(frames).map(
-    (frame) => namesOf(read(HIDDEN.items(frame)) as Value[], frame.index + 1).inOrder[frame.index] ?? '',
-  );
+  const elements = loopsIn(frames).map((frame) => roundsOf(frame, read, frame.index + 1).inOrder[frame.index] ?? '');
   const laps = cyclesAround(program, path).map((start) => (read(HIDDEN.laps) as ValueMap | undefined)?.get(start) ?? 0);
   return elements.length + laps.length > 0 ? [...elements, ...laps].join('.') : undefined;
 }
@@ -78,8 +93,19 @@ export function isAhead(context: Context, branch: Readonly<Branch>, round: strin
   if (path === undefined || state.header.pass?.counters.includes(path)) return false;
   const loop = loops[at];
   if (!loop) return Number(parts[at]) > Number(own[at]);
-  const list = state.variables.get(branch.id, HIDDEN.items(loop)) as Value[];
-  return (namesOf(list, list.length).places.get(parts[at] ?? '') ?? -1) > loop.index;
+  const { places } = roundsOf(loop, (name) => state.variables.get(branch.id, name), Infinity);
+  return (places.get(parts[at] ?? '') ?? -1) > loop.index;
+}
+
+/** Whether the branch is in an item or a round that had another element, so that no call there is its own by place. */
+export function isReplaced({ state }: Context, branch: Readonly<Branch>): boolean {
+  const isRenamed = (frame: FrameOf<'loop'>): boolean => {
+    const name = (state.variables.get(branch.id, HIDDEN.rounds(frame)) as string[] | undefined)?.[frame.index];
+    const list = state.variables.get(branch.id, HIDDEN.items(frame)) as Value[];
+    const elementOf = (one = ''): string | undefined => one.split(/[~+]/)[0];
+    return name !== undefined && elementOf(name) !== elementOf(namesOf(list, frame.index + 1).inOrder[frame.index]);
+  };
+  return branch.isReplaced ?? loopsIn(branch.frames).some(isRenamed);
 }
 
 /** Counts a jump back to `start`. */

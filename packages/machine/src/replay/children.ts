@@ -111,6 +111,7 @@ export function rejoinOf(state: State, task: TaskId) {
     orderJson: ordersOf(state)?.get(String(keyTask)),
     commonJson: ordersOf(state)?.get(EVERY_CHILD),
     isAffected: state.header.pass?.affected.includes(path) ?? false,
+    isOnward: state.header.pass?.isOnward ?? false,
     isAside: facts?.purpose === 'aside',
   };
 }

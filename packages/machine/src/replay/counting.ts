@@ -1,16 +1,16 @@
 // A loop that counts through mended data, as with `rows[i]`, or takes it in batches, gives its rounds other work than they had.
-import { DRAWING_FUNCTIONS, type Expression, rootVariable, walk } from '@stepwell/expressions';
-import { CHILD_ACTION, callsOf, type Path, type Program, type Step, type StepOf } from '@stepwell/language';
+import { type Expression, rootVariable, walk } from '@stepwell/expressions';
+import type { Path, Program, Step, StepOf } from '@stepwell/language';
 import { lineageOfStep, stepsByPath } from '../program.ts';
 import { Refusal } from './checks.ts';
 import { cyclesAround } from './cycles.ts';
-import { type Influence, traceInfluence } from './influence.ts';
-import { variablesIn } from './picks.ts';
+import type { Influence } from './influence.ts';
+import { pickOf, variablesIn } from './picks.ts';
+import { describeRisk, findRowBound } from './row-bound.ts';
 
 /** Whether the list, or what a step assigns to it, has a part like this. */
 function isMadeWith(program: Program, list: Expression, isPart: (part: Expression) => boolean): boolean {
-  const assigned = program.steps.flatMap((step) => (step.kind === 'assign' ? step.assignments : []));
-  const values = assigned.flatMap(({ target, value }) =>
+  const values = assignmentsOf(program.steps).flatMap(({ target, value }) =>
     list.kind === 'variable' && target === list.name ? value : [],
   );
   let found = false;
@@ -37,16 +37,36 @@ function repeatersOf(program: Program, path: Path): Path[] {
   ];
 }
 
-/** The loops and fan-outs over batches of mended data. */
+type Assignments = StepOf<'assign'>['assignments'];
+
+const assignmentsOf = (steps: readonly Step[]): Assignments =>
+  steps.flatMap((step) => (step.kind === 'assign' ? step.assignments : []));
+
+const stepsIn = (program: Program, repeater: Path): Step[] =>
+  program.steps.filter(({ path }) => repeatersOf(program, path).includes(repeater));
+
+/** Whether the loop adds to a list that this switch empties, as it does once a batch is full. */
+function isFlushedBy(program: Program, loop: Path, { path }: Step): boolean {
+  const isInSwitch = (step: Step): boolean => lineageOfStep(program, step.path).some((one) => one.path === path);
+  const steps = stepsIn(program, loop);
+  const kept = carriedOver(assignmentsOf(steps.filter((step) => !isInSwitch(step))));
+  return assignmentsOf(steps.filter(isInSwitch)).some(
+    ({ target = '', value }) => value.kind === 'list' && kept.includes(target),
+  );
+}
+
+/** The loops and fan-outs over batches of mended data, and those that fill such batches. */
 function findBatchers(program: Program, { readers }: Influence): Path[] {
   return program.steps.flatMap((step) => {
+    if (step.kind === 'switch' && readers.has(step.path))
+      return repeatersOf(program, step.path).filter((loop) => isFlushedBy(program, loop, step));
     const list = readers.has(step.path) && iterationOf(step)?.list;
     return list && isMadeWith(program, list, isCallOf('list.chunk')) ? step.path : [];
   });
 }
 
 /** The variables that these assignments change, and read before they do. */
-function carriedOver(assigned: StepOf<'assign'>['assignments']): string[] {
+function carriedOver(assigned: Assignments): string[] {
   const [written, readFirst] = [new Set<string | undefined>(), new Set<string>()];
   for (const { target, value } of assigned) {
     for (const name of variablesIn(value)) if (!written.has(name)) readFirst.add(name);
@@ -58,11 +78,17 @@ function carriedOver(assigned: StepOf<'assign'>['assignments']): string[] {
   return [...readFirst].filter((name) => written.has(name));
 }
 
+/** Whether each round takes a part off the list, as `queue: ${list.slice(queue, 1)}` does. */
+function usesUp(program: Program, path: Path, list: string): boolean {
+  const assigned = assignmentsOf(stepsIn(program, path));
+  const isRest = (value: Expression): boolean => value.kind === 'call' && pickOf(value)?.from === list;
+  return carriedOver(assigned).includes(list) && assigned.some(({ value }) => isRest(value));
+}
+
 /** The variables that count the rounds of a loop or a fan-out, and those that are computed from them. */
 function positionsOf(program: Program, path: Path): Set<string> {
   const over = iterationOf(stepsByPath(program).get(path) as Step);
-  const inside = program.steps.filter((step) => repeatersOf(program, step.path).includes(path));
-  const assigned = inside.flatMap((step) => (step.kind === 'assign' ? step.assignments : []));
+  const assigned = assignmentsOf(stepsIn(program, path));
   const positions = new Set(carriedOver(assigned).filter((name) => name !== over?.as));
   if (over && !('key' in over && over.key)) {
     if (over.index !== undefined) positions.add(over.index);
@@ -79,11 +105,11 @@ export function findCounters(program: Program, influence: Influence): Path[] {
   const steady = program.steps.flatMap(
     (step) => (step.kind === 'fork' && !influence.readers.has(step.path) && step.result) || [],
   );
-  const counters = [...influence.picks.values()].flatMap(({ path, from, by }) =>
-    steady.includes(from)
-      ? []
-      : repeatersOf(program, path).filter((one) => by.some((name) => positionsOf(program, one).has(name))),
-  );
+  const counters = [...influence.picks.values()].flatMap(({ path, from, by }) => {
+    const counts = (one: Path): boolean =>
+      by.some((name) => positionsOf(program, one).has(name)) || usesUp(program, one, from);
+    return steady.includes(from) ? [] : repeatersOf(program, path).filter(counts);
+  });
   return [...new Set([...counters, ...findBatchers(program, influence)])];
 }
 
@@ -91,38 +117,13 @@ export function isCounted(program: Program, counters: readonly Path[], path: Pat
   return counters.length > 0 && repeatersOf(program, path).some((one) => counters.includes(one));
 }
 
-/** Whether one of the step's own expressions reads the clock or randomness. */
-export function mayDraw(step: Step): boolean {
-  let found = false;
-  JSON.stringify(step, (_, part: { kind?: unknown; name?: unknown } | null) => {
-    found ||= part?.kind === 'call' && DRAWING_FUNCTIONS.some((name) => name === part.name);
-    return part;
-  });
-  return found;
-}
-
 /** Refuses a pass that could not tell these effects of a row from those that it had in another round. */
-export function checkCounters(program: Program, influence: Influence, effects: readonly Path[]): void {
-  const refuse = (reason: string): never => {
-    throw new Refusal(`${reason}. Replay the items alone with --items-only, or go on regardless with --in-place.`);
-  };
-  const batchers = findBatchers(program, influence);
-  const child = callsOf(program, CHILD_ACTION).find(
-    (path) => effects.includes(path) && isCounted(program, batchers, path),
-  );
-  if (child !== undefined)
-    refuse(`Late rows move others to another batch, so the children of "${child}" could repeat the effects of those`);
-  for (const counter of findCounters(program, influence)) {
-    const isInside = (path: Path): boolean => isCounted(program, [counter], path);
-    for (const { path } of program.steps.filter(
-      (step) => step.kind === 'assign' && isInside(step.path) && mayDraw(step),
-    )) {
-      const users = traceInfluence(program, { steps: new Set([path]) }).readers;
-      const effect = effects.find((one) => users.has(one) && isInside(one));
-      if (effect !== undefined)
-        refuse(
-          `The step "${path}" takes the time or a random value in a loop whose rows move, so "${effect}" could run again with another`,
-        );
-    }
-  }
+export function checkCounters(program: Program, counters: readonly Path[], effects: readonly Path[]): void {
+  const inside = program.steps.filter(({ path }) => isCounted(program, counters, path));
+  const bound = findRowBound(program, inside, effects);
+  if (bound)
+    throw new Refusal(
+      `Late rows move others to another round of a loop, so ${describeRisk(bound)}. ` +
+        'Replay the items alone with --items-only, or go on regardless with --in-place.',
+    );
 }

@@ -58,8 +58,8 @@ export function clearMark(context: Context, branch: Branch, how: 'caught' | 'sup
 export function dropVariables({ state }: Context, branch: Branch, frame: Frame): void {
   if (frame.kind !== 'loop' && frame.kind !== 'fork') return;
   if (branch.mark?.frames.some(({ path }) => path === frame.path)) return;
-  for (const name of [HIDDEN.items, HIDDEN.keys, HIDDEN.results, HIDDEN.plan, HIDDEN.ids, HIDDEN.loose])
-    state.variables.unset(branch.id, name(frame));
+  const { items, keys, results, plan, ids, loose, rounds } = HIDDEN;
+  for (const name of [items, keys, results, plan, ids, loose, rounds]) state.variables.unset(branch.id, name(frame));
 }
 
 /** The fan-out starts anew, so its old failures need nobody's attention. */

@@ -108,7 +108,7 @@ export function findOnward(
 
 function checkNoRepeat({ program, seen, isRegardless }: Reach, influence: Influence, later: readonly Path[]): void {
   const finished = later.filter((path) => seen.has(path));
-  if (!isRegardless) checkCounters(program, influence, finished);
+  if (!isRegardless) checkCounters(program, findCounters(program, influence), finished);
 }
 
 /** A child that its parent gives other inputs goes through all its steps again. */

@@ -31,5 +31,5 @@ export function pickOf(part: Expression): Picking | undefined {
   const by = positions
     .flatMap((position) => (isText(position) ? [] : variablesIn(position)))
     .filter((name) => name !== from);
-  return from !== undefined && by.length > 0 ? { from, by } : undefined;
+  return from !== undefined && (by.length > 0 || part.kind === 'call') ? { from, by } : undefined;
 }

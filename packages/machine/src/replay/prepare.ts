@@ -37,7 +37,9 @@ export interface ReplayRequest {
   readonly original: Program;
 }
 
-export interface Prepared extends Pick<ReplayRequest, 'stillDead' | 'correction'>, Pick<Rewound, 'rewound'> {
+export interface Prepared
+  extends Pick<ReplayRequest, 'stillDead' | 'correction' | 'isInPlace'>,
+    Pick<Rewound, 'rewound'> {
   readonly chosen: readonly Chosen[];
   /** Dead items that a pass which stopped on the way has yet to come to. */
   readonly awaited: readonly Chosen[];
@@ -105,9 +107,9 @@ export function prepareReplay(program: Program, state: State, request: ReplayReq
     );
   checkNotHeldBack(run, request, chosen);
   checkMarks(run, request, resume, chosen, past);
-  const { stillDead, correction } = request;
+  const { stillDead, correction, isInPlace } = request;
   const replaced = correction && findReplaced(program, [...chosen, ...awaited], correction);
-  const outcome = { ...carried, revised, stillDead, correction, replaced };
+  const outcome = { ...carried, revised, stillDead, correction, isInPlace, replaced };
   return { chosen, awaited, past, resume, rewound, target: target?.path, ...outcome };
 }
 

@@ -25,6 +25,7 @@ export interface Restart {
   readonly until: number;
   /** Whether a finished effect runs again where its arguments differ. */
   readonly comparesArguments: boolean;
+  readonly isOnward: boolean;
 }
 
 export interface Replay {
@@ -70,7 +71,8 @@ export function replay(context: Context, request: Replay): void {
     [],
     added.map(([name, value]) => ['set', value, name]),
   );
-  if (state.header.pass) state.header.pass.version = state.nextNumber();
+  const { pass } = state.header;
+  if (pass) Object.assign(pass, { version: state.nextNumber(), isRegardless: prepared.isInPlace });
   Object.assign(state.header, { steps: 0, yieldTask: undefined });
   Object.assign(root, { stop: undefined, mark: undefined });
   state.enqueue(root);
@@ -147,6 +149,7 @@ function beginPass(context: Context, { onward }: Prepared, restart: Restart, roo
     affected: join('affected').filter(isCompared),
     steered: join('steered'),
     counters: join('counters'),
+    isOnward: restart.isOnward || header.pass?.isOnward,
   };
   Object.assign(header, { changed: [], unseen: undefined, altered: undefined, revised: undefined, mayChange: true });
   Object.assign(root, { replay: undefined, assigned: undefined, reusedKey: undefined, reusedDraws: undefined });

@@ -241,6 +241,10 @@ export interface Pass {
   readonly steered: readonly Path[];
   /** The loops and fan-outs that count through it, whose rounds do not say what they are about. */
   readonly counters: readonly Path[];
+  /** It was asked to carry mended items through later effects, which holds until it has come to them all. */
+  readonly isOnward?: boolean;
+  /** The last replay was told to go on even where that may repeat an effect. */
+  isRegardless?: boolean;
 }
 
 export interface Header {
@@ -291,6 +295,8 @@ export const HIDDEN = {
   ids: (frame: Frame) => `#ids ${ownerOf(frame)}`,
   /** The ids of a fork's old rows whose elements or keys it no longer has. */
   loose: (frame: Frame) => `#loose ${ownerOf(frame)}`,
+  /** The names of a loop's rounds, where its elements have changed. */
+  rounds: (frame: Frame) => `#rounds ${ownerOf(frame)}`,
   /** By its target, how often the branch has taken each jump back. */
   laps: '#laps',
   /** What `--set` gives the branch, once the approvals that it lists have been given again. */

@@ -6,6 +6,7 @@ import { stopBranch, stopFork } from '../interrupt.ts';
 import { idOf } from '../journal/align.ts';
 import { heldOf } from '../journal/held.ts';
 import { isLoose } from '../journal/match.ts';
+import { isReplaced } from '../journal/rounds.ts';
 import { enterStage, reportItem, stageOf } from '../ledger.ts';
 import { endNode, takeNode } from '../plan/plan.ts';
 import type { Verdict } from '../protocol.ts';
@@ -75,7 +76,8 @@ function startNew(context: Context, parent: Branch, frame: ForkFrame, step: Fork
   const row = frame.isRedone && context.journal?.item(branch.entry?.id ?? 0);
   if (row && row.state !== 'pending')
     Object.assign(branch, { isQuiet: true, held: heldOf(context, parent, frame, row) });
-  if (parent.isReplaced || (row && isLoose(context, parent, frame, row.id))) branch.isReplaced = true;
+  if ((state.header.pass && isReplaced(context, parent)) || (row && isLoose(context, parent, frame, row.id)))
+    branch.isReplaced = true;
   context.enter(branch, first);
   state.add(branch);
   state.enqueue(branch);

@@ -55,6 +55,12 @@ export function executeFork(context: Context, branch: Branch, step: Fork): void 
 export function openFork(context: Context, branch: Branch, fresh: ForkFrame): void {
   const [step, { journal }] = [context.step(fresh.path, 'fork'), context];
   const frame = journal ? alignFork(context, journal, branch, fresh, step) : fresh;
+  if ('code' in frame) {
+    context.pop(branch);
+    branch.cursor = { kind: 'execute', path: step.path };
+    context.fail(branch, step, frame);
+    return;
+  }
   if (step.result !== undefined) {
     context.state.variables.set(
       branch.id,

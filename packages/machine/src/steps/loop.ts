@@ -1,6 +1,7 @@
 import { describe, evaluate, type Value, ValueError } from '@stepwell/expressions';
 import type { Iteration, StepOf } from '@stepwell/language';
 import type { Context } from '../context.ts';
+import { nameRounds } from '../journal/loops.ts';
 import { resetLaps } from '../journal/rounds.ts';
 import { BranchScope } from '../scope.ts';
 import { type Branch, type Completion, type FrameOf, HIDDEN } from '../state/branch.ts';
@@ -16,6 +17,11 @@ export function evaluateList(context: Context, branch: Branch, { list }: Iterati
 export function executeLoop(context: Context, branch: Branch, step: StepOf<'loop'>): void {
   const list = evaluateList(context, branch, step.over);
   const frame = { kind: 'loop', path: step.path, index: -1 } as const;
+  const doubt = nameRounds(context, branch, step, frame, list);
+  if (doubt) {
+    context.fail(branch, step, doubt);
+    return;
+  }
   context.state.variables.set(branch.id, HIDDEN.items(frame), list, context.world.limits);
   branch.frames.push(frame);
   context.leave(branch, { kind: 'normal' });

@@ -1,0 +1,77 @@
+// Which element of a loop or an unkeyed fan-out is which, after mended data has changed its list.
+import type { Path, Program, StepOf } from '@stepwell/language';
+import type { Context } from '../context.ts';
+import { type Failure, REPLAY_REFUSED } from '../failure.ts';
+import { lineageOfStep } from '../program.ts';
+import { digest } from '../replay/digest.ts';
+import { describeRisk, findRowBound, keepsPlaces, type RowBound } from '../replay/row-bound.ts';
+
+/** An element of the list as it was. */
+export interface Former {
+  /** Its digest. */
+  readonly element: string;
+  readonly place: number;
+}
+
+export interface Pairing<Old> {
+  /** By place in the new list, the same element in the old one. */
+  readonly same: (Old | undefined)[];
+  /** The old elements that the new list lacks. */
+  readonly gone: Old[];
+  readonly hasSameLength: boolean;
+}
+
+const NULL = digest('null');
+
+export const isNull = ({ element }: Former): boolean => element === NULL;
+
+/** Equal elements keep their places where the list has kept its length, and otherwise their order. */
+export function pairElements<Old extends Former>(before: readonly Old[], now: readonly string[]): Pairing<Old> {
+  const hasSameLength = before.length === now.length;
+  const same = new Array<Old | undefined>(now.length).fill(undefined);
+  const left = new Map<string, Old[]>();
+  for (const old of before.toSorted((a, b) => b.place - a.place)) {
+    if (hasSameLength && now[old.place] === old.element && !same[old.place]) same[old.place] = old;
+    else if (left.has(old.element)) left.get(old.element)?.push(old);
+    else left.set(old.element, [old]);
+  }
+  for (const [place, element] of now.entries()) same[place] ??= left.get(element)?.pop();
+  return { same, gone: [...left.values()].flat(), hasSameLength };
+}
+
+const boundsByProgram = new WeakMap<Program, Map<Path, RowBound | undefined>>();
+
+/** What a round of this loop or fan-out has that no other round can find. */
+export function rowBoundIn(program: Program, path: Path): RowBound | undefined {
+  const bounds = boundsByProgram.get(program) ?? new Map<Path, RowBound | undefined>();
+  boundsByProgram.set(program, bounds);
+  if (!bounds.has(path)) {
+    const inside = program.steps.filter(({ parent }) =>
+      lineageOfStep(program, parent).some((one) => one.path === path),
+    );
+    const effects = program.steps.flatMap((step) => (step.kind === 'call' ? step.path : []));
+    bounds.set(path, findRowBound(program, inside, effects));
+  }
+  return bounds.get(path);
+}
+
+/**
+ * An element that is gone and one that is new may be one row that has changed, or two rows. Either guess could repeat or
+ * lose an effect, so the pass stops, unless the list's places say which.
+ */
+export function findDoubt(
+  { program, state }: Context,
+  { path, name, over }: StepOf<'loop' | 'fork'>,
+  { same, gone, hasSameLength }: Pairing<Former>,
+): Failure | undefined {
+  const { pass } = state.header;
+  const rows = gone.filter((old) => !isNull(old));
+  if (!over || !pass?.affected.includes(path) || pass.isRegardless) return undefined;
+  const bound = rows.length > 0 && same.includes(undefined) && rowBoundIn(program, path);
+  const isInPlace = hasSameLength && rows.every(({ place }) => !same[place]);
+  if (!bound || (isInPlace && keepsPlaces(program, over.list))) return undefined;
+  const message =
+    `elements of the list of "${name}" have changed, and nothing says which is which, so ${describeRisk(bound)}. ` +
+    'If each changed element stands where it stood, or those effects are safe to repeat, go on with --in-place';
+  return { code: REPLAY_REFUSED, message, isPermanent: true };
+}
