@@ -2,7 +2,7 @@ import { parseTime, toText, type Value } from '@stepwell/expressions';
 import { CHILD_ACTION } from '@stepwell/language';
 import { z } from 'zod';
 import { type Action, builtIn, LOG_LEVELS } from './action.ts';
-import { anyValue, DURATION, durationMs, means, readWith } from './schemas.ts';
+import { anyValue, DURATION, durationMs, means, number, readWith } from './schemas.ts';
 
 const LAST_TIME = Date.parse('9999-12-31');
 
@@ -15,7 +15,7 @@ function readTime(date: string | number): number | undefined {
   }
 }
 
-const date = readWith(z.union([z.string(), z.number()]), readTime).describe(
+const date = readWith(z.union([z.string(), number]), readTime).describe(
   'a time with an offset, such as 2026-01-31T09:00:00Z, or seconds since 1970',
 );
 

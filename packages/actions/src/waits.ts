@@ -2,7 +2,7 @@ import { shorten, toText } from '@stepwell/expressions';
 import { APPROVE_ACTION, isPrintable } from '@stepwell/language';
 import { z } from 'zod';
 import { type Action, builtIn, invalidArguments } from './action.ts';
-import { anyValue, DURATION, durationMs, means } from './schemas.ts';
+import { anyValue, DURATION, durationMs, means, text } from './schemas.ts';
 
 const MAX_NAME_LENGTH = 200;
 const MAX_MESSAGE_LENGTH = 4000;
@@ -54,10 +54,7 @@ export const WAITING_ACTIONS: Readonly<Record<string, Action>> = {
   'signal.wait': builtIn(
     'Waits for a signal, and gives its payload',
     {
-      name: means(
-        "The signal's name",
-        z.union([z.string(), z.number()]).transform(String).refine(isSignalName).describe(SIGNAL_NAME),
-      ),
+      name: means("The signal's name", text.refine(isSignalName).describe(SIGNAL_NAME)),
       timeout,
     },
     (args) => ({ kind: 'signal', text: args.name, timeoutMs: args.timeout }),

@@ -1,10 +1,12 @@
 import { ValueError } from './errors.ts';
 import type { Key } from './values/edit.ts';
+import { Numeral } from './values/numeral.ts';
 import { shorten } from './values/text.ts';
 import { describe, type Value } from './values/value.ts';
 
 export function toKey(key: Value): Key {
   if (typeof key === 'string' || typeof key === 'number') return key;
+  if (key instanceof Numeral) return key.text;
   throw new ValueError(`a key is text or a number, not ${describe(key)}`);
 }
 

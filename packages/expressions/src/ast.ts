@@ -1,4 +1,5 @@
 import type { Form } from './graph/form.ts';
+import { Numeral } from './values/numeral.ts';
 import type { Scalar } from './values/value.ts';
 
 export const UNARY_OPERATORS = ['!', '-', '+'] as const;
@@ -52,7 +53,11 @@ export interface Link {
   readonly operand: Expression;
 }
 
-export function literal(value: Scalar): Expression {
+/** The function that gives a numeral, which a Program's JSON could not hold. No expression can spell this name. */
+export const NUMERAL = 'a numeral';
+
+export function literal(value: Scalar | Numeral): Expression {
+  if (value instanceof Numeral) return { kind: 'call', name: NUMERAL, args: [literal(value.text)] };
   return { kind: 'literal', value };
 }
 

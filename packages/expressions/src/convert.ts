@@ -4,6 +4,8 @@ import { ParseError, wrongCountMessage } from './errors.ts';
 import { FUNCTIONS } from './functions/index.ts';
 import type { Node } from './parser.ts';
 import { suggest } from './suggest.ts';
+import { DECIMAL } from './values/decimal.ts';
+import { exactNumber } from './values/numeral.ts';
 
 const MAX_DEPTH = 128;
 
@@ -86,15 +88,8 @@ function known<Operator extends string>(operators: readonly Operator[], written:
 
 function toLiteral({ value, raw }: jsep.Literal, offset: number): Expression {
   if (typeof value !== 'number') return literal(value instanceof RegExp ? raw : value);
-  const isRounded = /^[1-9]\d{15,}$/.test(raw) && String(value) !== raw;
-  if (isRounded || !Number.isFinite(value)) {
-    throw new ParseError(
-      `the number ${raw} is too large to keep exactly`,
-      offset,
-      'put it in quotes to keep it as text',
-    );
-  }
-  return literal(value);
+  if (!Number.isFinite(value) && /[.e]/i.test(raw)) throw new ParseError(`the number ${raw} is too large`, offset);
+  return literal(DECIMAL.test(raw) ? exactNumber(raw) : value);
 }
 
 /** Functions are found by their written name, apart from variables, so no value can ever be called. */

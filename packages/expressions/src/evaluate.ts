@@ -1,7 +1,7 @@
 import { member, toKey } from './access.ts';
 import { type Expression, type ExpressionOf, rootVariable } from './ast.ts';
 import { ValueError } from './errors.ts';
-import { checkArguments, type EditingFunction, type Environment } from './functions/define.ts';
+import { type EditingFunction, type Environment, readArguments } from './functions/define.ts';
 import { FUNCTIONS } from './functions/index.ts';
 import { evaluateGraph } from './graph/evaluate.ts';
 import { BINARY, UNARY } from './operators.ts';
@@ -89,8 +89,7 @@ function call(expression: ExpressionOf<'call'>, scope: Scope): Value {
   const { name } = expression;
   const definition = FUNCTIONS.get(name);
   if (!definition) throw new ValueError(`there is no function "${name}"`);
-  const args = evaluateAll(expression.args, scope);
-  checkArguments(name, definition, args);
+  const args = readArguments(name, definition, evaluateAll(expression.args, scope));
   if ('compute' in definition) return definition.compute(args, scope);
 
   const original = args[0] as Value[] | ValueMap;
@@ -110,8 +109,7 @@ function locate(expression: Expression, scope: Scope): Place {
   const definition = FUNCTIONS.get(name) as EditingFunction;
   const place = locate(args[0] as Expression, scope);
   const others = evaluateAll(args.slice(1), scope);
-  const values = [readPlace(place, scope), ...others];
-  checkArguments(name, definition, values);
+  const values = readArguments(name, definition, [readPlace(place, scope), ...others]);
   scope.edit(place, definition.edits(values, scope));
   return place;
 }

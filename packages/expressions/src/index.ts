@@ -16,10 +16,18 @@ export { checkLimit, DEFAULT_LIMITS, formatCount, LIMITS, type Limits, nameLimit
 export { nameLookalike } from './lookalikes.ts';
 export { closest, suggest, withSuggestion } from './suggest.ts';
 export { parseTemplate } from './template.ts';
-export { decode, encode, largeNumber, parseJson, tryParseJson, withoutNumerals } from './values/codec.ts';
+export { decode, encode, parseJson, tryParseJson, withoutWholeFloats } from './values/codec.ts';
 export { applyEdit, type Edit, type Key } from './values/edit.ts';
-export { Numeral, numeralOf } from './values/numeral.ts';
+export {
+  type AnyNumber,
+  compareNumbers,
+  exactNumber,
+  isNumber,
+  isWhole,
+  Numeral,
+  numeralOf,
+} from './values/numeral.ts';
 export { fromPlain, toPlain } from './values/plain.ts';
 export { bounded, checkLists, sizeOf, tooLarge } from './values/size.ts';
 export { joinText, percentEncode, shorten, toText } from './values/text.ts';
-export { copy, describe, type Scalar, type Value, type ValueMap } from './values/value.ts';
+export { copy, describe, equals, type Scalar, type Value, type ValueMap } from './values/value.ts';

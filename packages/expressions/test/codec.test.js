@@ -10,7 +10,7 @@ import {
   shorten,
   sizeOf,
   toPlain,
-  withoutNumerals,
+  withoutWholeFloats,
 } from '../src/index.ts';
 
 const text = fc.oneof(
@@ -58,7 +58,7 @@ test("an action's result follows JSON, but loses nothing silently", () => {
   expect(encode(fromPlain(plain))).toBe('{"when":"1970-01-01T00:00:00.000Z","list":[null],"set":[1],"map":{"2":"b"}}');
   const cycle = {};
   cycle.self = cycle;
-  for (const bad of [Number.NaN, 1n, () => {}, [Promise.resolve()], cycle]) {
+  for (const bad of [Number.NaN, Symbol(), () => {}, [Promise.resolve()], cycle]) {
     expect(() => fromPlain(bad)).toThrow(/finite|cannot be stored|nested/);
   }
 });
@@ -69,11 +69,11 @@ test('shortening never cuts an emoji in half', () => {
 
 test('a numeral stands only for what a double would blur', () => {
   const json = '[2.0,1e+16,-0.0,9007199254740993,2,2.5,1e+21,100000000000000000000]';
-  const kept = parseJson(json, { keepsNumerals: true });
+  const kept = parseJson(json, { keepsWholeFloats: true });
   expect(kept.map((one) => one instanceof Numeral)).toEqual([true, true, true, true, false, false, false, false]);
   expect(encode(kept)).toBe(json);
   expect(decode(json)).toStrictEqual(kept);
   expect(sizeOf(kept)).toBe(json.length + 1);
-  expect(encode(withoutNumerals(kept))).toBe(encode(parseJson(json)));
+  expect(encode(withoutWholeFloats(kept))).toBe(encode(parseJson(json)));
   expect(encode(['2.50e1', '+0012345678901234567891', '5.'].map(numeralOf))).toBe('[25.0,12345678901234567891,5.0]');
 });

@@ -117,7 +117,7 @@ describe('functions', () => {
     ['[math.max(1, 2), math.min(1, 2), math.sum(list), math.randint(1, 3)]', '[2,1,6,2]'],
     ['[math.round(2.5), math.round(1.005, 2), math.round(1234, -2), math.round(5, 400)]', '[3,1.01,1200,5]'],
     ['json.encode({名: "東京", 1: [null]})', '"{\\"名\\":\\"東京\\",\\"1\\":[null]}"'],
-    [`json.decode('{"b":1,"1":9007199254740993,"c":1e21}')`, '{"b":1,"1":"9007199254740993","c":1e+21}'],
+    [`json.decode('{"b":1,"1":9007199254740993,"c":1e21}')`, '{"b":1,"1":9007199254740993,"c":1e+21}'],
     ['[base64.encode(s), base64.decode("aMOpbGxv")]', '["aMOpbGxv","héllo"]'],
     ['text.decode(text.encode(s), "UTF-8")', '"héllo"'],
     ['text.from(1.5)', '"1.5"'],
@@ -227,7 +227,7 @@ describe('syntax errors', () => {
     ['a | b', 2],
     ['“a”', 2],
     ['math.abs()', 2],
-    ['12345678901234567890', 2],
+    ['1e999', 2],
   ])('${%s} is refused at offset %i', (source, offset) => {
     expect(() => parseTemplate(`\${${source}}`, DEFAULT_LIMITS)).toThrow(expect.objectContaining({ offset }));
   });

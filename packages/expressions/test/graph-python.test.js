@@ -96,7 +96,7 @@ test.each([
 });
 
 test('a value prints as Python or as spaced JSON', () => {
-  const value = parseJson('{"é": [3.0, 1e-7, null, true, "a\\n\'b"]}', { keepsNumerals: true });
+  const value = parseJson('{"é": [3.0, 1e-7, null, true, "a\\n\'b"]}', { keepsWholeFloats: true });
   expect(pythonJson(value, DEFAULT_LIMITS)).toBe('{"é": [3.0, 1e-07, null, true, "a\\n\'b"]}');
   expect(pythonText(value, DEFAULT_LIMITS)).toBe(`{'é': [3.0, 1e-07, None, True, "a\\n'b"]}`);
 });

@@ -5,7 +5,7 @@ const NAMESPACES = ['inputs', 'trigger', 'env', 'loop', 'rejection', 'for_each']
 
 /** A stand-in for the graph compiler and a run: each key of the JSON object is a root name. */
 export function world(json, limits = DEFAULT_LIMITS) {
-  const roots = parseJson(json, { keepsNumerals: true });
+  const roots = parseJson(json, { keepsWholeFloats: true });
   const [notes, reads, uses] = [[], [], []];
   const resolve = (written, use) => {
     uses.push({ name: written, ...use });

@@ -1,17 +1,20 @@
 import {
   checkLimit,
   checkLists,
+  compareNumbers,
   compilePattern,
   decode,
   describe,
   encode,
+  isNumber,
+  isWhole,
   type Limits,
   parseJson,
   shorten,
   type Value,
   ValueError,
   type ValueMap,
-  withoutNumerals,
+  withoutWholeFloats,
   withSuggestion,
 } from '@stepwell/expressions';
 import type { Input, InputType, Program } from './program.ts';
@@ -23,8 +26,8 @@ export class InputError extends Error {
 
 const TYPES: Record<InputType, { name: string; admits(value: Value): boolean }> = {
   string: { name: 'text', admits: (value) => typeof value === 'string' },
-  number: { name: 'a number', admits: (value) => typeof value === 'number' },
-  integer: { name: 'a whole number', admits: Number.isInteger },
+  number: { name: 'a number', admits: isNumber },
+  integer: { name: 'a whole number', admits: isWhole },
   boolean: { name: 'true or false', admits: (value) => typeof value === 'boolean' },
   object: { name: 'a JSON object', admits: (value) => value instanceof Map },
   array: { name: 'a JSON array', admits: Array.isArray },
@@ -37,14 +40,18 @@ export function faultOfInput(
   value: Value,
   isMasked = false,
 ): string | undefined {
-  const found = (): string => (typeof value === 'object' || isMasked ? describe(value) : shorten(encode(value), 60));
+  const found = (): string =>
+    (typeof value === 'object' && !isNumber(value)) || isMasked ? describe(value) : shorten(encode(value), 60);
   if (type && !TYPES[type].admits(value)) return `must be ${TYPES[type].name}, but is ${found()}`;
   if (enumJson && !enumJson.includes(encode(value))) return `must be one of ${enumJson.join(', ')}, but is ${found()}`;
   if (pattern !== undefined && !compilePattern(pattern).test(String(value)))
     return `must match ${pattern}, but is ${found()}`;
-  const [size, unit] = typeof value === 'string' ? [Buffer.byteLength(value), ' bytes long'] : [Number(value), ''];
-  if (min !== undefined && size < min) return `must be at least ${min}${unit}, but is ${size}`;
-  if (max !== undefined && size > max) return `must be at most ${max}${unit}, but is ${size}`;
+  const [size, unit] =
+    typeof value === 'string'
+      ? [Buffer.byteLength(value), ' bytes long']
+      : [isNumber(value) ? value : Number(value), ''];
+  if (min !== undefined && compareNumbers(size, min) < 0) return `must be at least ${min}${unit}, but is ${size}`;
+  if (max !== undefined && compareNumbers(size, max) > 0) return `must be at most ${max}${unit}, but is ${size}`;
   return undefined;
 }
 
@@ -53,7 +60,7 @@ export function readInput(program: Program, name: string, text: string): Value {
   const { type = 'string' } = program.inputs.find((input) => input.name === name) ?? {};
   if (type === 'string') return text;
   try {
-    return parseJson(type === 'boolean' ? text.toLowerCase() : text, { keepsNumerals: program.hasLooseInputs });
+    return parseJson(type === 'boolean' ? text.toLowerCase() : text, { keepsWholeFloats: program.hasLooseInputs });
   } catch (error) {
     if (!(error instanceof ValueError)) throw error;
     return text;
@@ -63,7 +70,7 @@ export function readInput(program: Program, name: string, text: string): Value {
 /** Gives the inputs that a run starts with: those given, checked, and the defaults of the rest. */
 export function checkInputs(program: Program, offered: ValueMap, limits: Limits): ValueMap {
   const { hasLooseInputs, obstacles = [] } = program;
-  const given = hasLooseInputs ? offered : (withoutNumerals(offered) as ValueMap);
+  const given = hasLooseInputs ? offered : (withoutWholeFloats(offered) as ValueMap);
   const declared = program.inputs.map(({ name }) => name);
   const faults = [...obstacles];
   for (const [name, value] of given) {

@@ -90,7 +90,7 @@ describe('a graph file', () => {
     const inputs =
       'inputs: [{name: must, type: number}, {name: a, default: yes}, {name: b, default: "yes"}, {name: c, default: [2.0, 2]}]';
     const { program } = load(`${inputs}\n${graph(sh('a'))}`);
-    const start = (json) => encode(checkInputs(program, parseJson(json, { keepsNumerals: true }), DEFAULT_LIMITS));
+    const start = (json) => encode(checkInputs(program, parseJson(json, { keepsWholeFloats: true }), DEFAULT_LIMITS));
     expect(start('{"must": "x", "other": 1.0}')).toBe('{"must":"x","other":1.0,"a":true,"b":"yes","c":[2.0,2]}');
     expect(() => start('{}')).toThrow(/"must" is required/);
     expect(encode(readInput(program, 'must', '3.0'))).toBe('3.0');
@@ -99,5 +99,5 @@ describe('a graph file', () => {
 
 test("a flow file's inputs do not tell 2.0 from 2", () => {
   const { program } = load('args: {n: {type: integer}}\nsteps: {a: {return: 1}}');
-  expect(checkInputs(program, parseJson('{"n": 2.0}', { keepsNumerals: true }), DEFAULT_LIMITS).get('n')).toBe(2);
+  expect(checkInputs(program, parseJson('{"n": 2.0}', { keepsWholeFloats: true }), DEFAULT_LIMITS).get('n')).toBe(2);
 });

@@ -1,3 +1,4 @@
+import { parseExact } from '@stepwell/sdk/json';
 import type { ItemState, ItemSummary, ItemTotal } from '@stepwell/store';
 import { nameOf } from './item-names.ts';
 import type { ErrorView } from './views.ts';
@@ -47,7 +48,7 @@ export function toItemView({
     state,
     attempts,
     isGivenUp: is_given_up,
-    error: JSON.parse(error ?? 'null'),
+    error: parseExact(error ?? 'null'),
     cause,
     updatedAt: updated_at.toISOString(),
   };

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Engine } from '@stepwell/engine';
 import type { QueueView } from '@stepwell/language';
+import { parseExact } from '@stepwell/sdk/json';
 import type { QueueItemState } from '@stepwell/store';
 import { type QueueItemView, readQueuePage } from './queue-items.ts';
 
@@ -22,7 +23,7 @@ function valueAt(item: unknown, path: string): unknown {
 
 function toRows({ filter = '', columns }: QueueView, items: readonly QueueItemView[]): ViewRow[] {
   return items.flatMap(({ dataJson, ...rest }) => {
-    const item = { ...rest, groupKey: rest.group, data: JSON.parse(dataJson) };
+    const item = { ...rest, groupKey: rest.group, data: parseExact<unknown>(dataJson) };
     const isShown =
       typeof filter === 'string'
         ? dataJson.includes(JSON.stringify(filter).slice(1, -1))

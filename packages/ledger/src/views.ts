@@ -1,6 +1,7 @@
 import { type Cause, type RunOptions, traceOf } from '@stepwell/engine';
 import { formatCount } from '@stepwell/expressions';
 import type { Progress, Unseen } from '@stepwell/machine';
+import { parseExact, stringifyExact } from '@stepwell/sdk/json';
 import type {
   Attempt,
   AttemptStatus,
@@ -116,7 +117,7 @@ export function toRunView(run: RunSummary, traceUrl: string | undefined): RunVie
     fingerprint,
     hasLogs: run.has_logs,
     isCancelling: run.is_cancelling && !run.finished_at,
-    error: JSON.parse(run.error ?? 'null'),
+    error: parseExact(run.error ?? 'null'),
     progress: JSON.parse(run.progress ?? '[]'),
     createdAt: run.created_at.toISOString(),
     startedAt: run.started_at?.toISOString() ?? null,
@@ -138,7 +139,7 @@ function toUnseenView(id: string, { run = id, step, items, readers }: Unseen): U
 
 export function toAttemptView({ started_at, finished_at, error, is_replayed, ...attempt }: Attempt): AttemptView {
   const durationMs = finished_at.getTime() - started_at.getTime();
-  return { ...attempt, durationMs, isReplayed: is_replayed, error: JSON.parse(error ?? 'null') };
+  return { ...attempt, durationMs, isReplayed: is_replayed, error: parseExact(error ?? 'null') };
 }
 
 export function toLogView({ entry, at, path, item, level, message }: LogRow): LogView {
@@ -154,7 +155,7 @@ export function summaryOf({ fingerprint: _, ...run }: RunView): RunView {
 export function runJson(run: RunView, { inputs, output }: RunValues, more: object = {}): string {
   const { id, workflow, status, ...rest } = summaryOf(run);
   const head = JSON.stringify({ id, workflow, status }).slice(0, -1);
-  const tail = JSON.stringify({ ...rest, ...more }).slice(1);
+  const tail = stringifyExact({ ...rest, ...more }).slice(1);
   return `${head},"inputs":${inputs},"output":${status === 'completed' ? output : null},${tail}`;
 }
 
@@ -185,5 +186,5 @@ export interface DecisionView {
 }
 
 export function toDecisionView({ at, actor, action, details }: DecisionRow): DecisionView {
-  return { at: at.toISOString(), by: actor, action, details: JSON.parse(details) };
+  return { at: at.toISOString(), by: actor, action, details: parseExact(details) };
 }

@@ -1,11 +1,11 @@
-import { describe, shorten, type Value, ValueError } from '@stepwell/expressions';
+import { describe, isNumber, shorten, type Value, ValueError } from '@stepwell/expressions';
 import { isPrintable } from '@stepwell/language';
 
 const MAX_KEY_BYTES = 2048;
 
 /** A key stands in lists, indexes and terminals, so it is short and printable. `owner` is as in "an item's". */
 export function toKey(value: Value, owner: string): string {
-  if (typeof value !== 'string' && typeof value !== 'number') {
+  if (typeof value !== 'string' && !isNumber(value)) {
     throw new ValueError(`${owner} "key" must be text or a number, but is ${describe(value)}`);
   }
   const key = String(value);

@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { ActionError } from '@stepwell/actions';
 import type { Failure } from '@stepwell/machine';
+import { parseExact, stringifyExact } from '@stepwell/sdk/json';
 import { HOST_CALLS } from './api/index.ts';
 import type { Host } from './host.ts';
 import type { Serve, Thread } from './script-thread.ts';
@@ -18,7 +19,7 @@ async function answerCall(name: string, argsJson: string, host: Host): Promise<A
   const { signal, secrets } = host.context;
   try {
     signal.throwIfAborted();
-    return { json: JSON.stringify(await HOST_CALLS[name]?.run(JSON.parse(argsJson), host)) };
+    return { json: stringifyExact(await HOST_CALLS[name]?.run(parseExact(argsJson), host)) };
   } catch (error) {
     const failure = failureOf(error);
     return { failure: { ...failure, message: secrets.masker.text(`g.${name}: ${failure.message}`) } };

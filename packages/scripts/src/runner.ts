@@ -1,7 +1,8 @@
 import { ActionError, type RunScript, withTimeout } from '@stepwell/actions';
 import type { Engine } from '@stepwell/engine';
-import { fromPlain, nameLimit, toPlain } from '@stepwell/expressions';
+import { encode, nameLimit, parseJson } from '@stepwell/expressions';
 import { formatDuration } from '@stepwell/language';
+import { parseExact } from '@stepwell/sdk/json';
 import { readActiveLayer } from '@stepwell/store';
 import type { Workspace } from '@stepwell/workspace';
 import { HOST_CALLS } from './api/index.ts';
@@ -27,16 +28,16 @@ export function scriptRunner(engine: Engine, workspace: Workspace): RunScript {
 
   return async (request, context) => {
     const script = readScript(workspace.settings, request.path);
-    const input = toPlain(request.input ?? new Map());
-    const trigger = toPlain(request.trigger ?? new Map()) as Host['trigger'];
+    const [inputJson, triggerJson] = [encode(request.input ?? new Map()), encode(request.trigger ?? new Map())];
+    const [input, trigger] = [parseExact(inputJson), parseExact<Host['trigger']>(triggerJson)];
     const host: Host = { engine, workspace, context, script: script.path, input, trigger };
     const job: Job = {
       root: workspace.settings.workspace,
       path: script.path,
       source: script.source,
       libraries: await librariesOf(script, engine),
-      inputJson: JSON.stringify(input),
-      triggerJson: JSON.stringify(trigger),
+      inputJson,
+      triggerJson,
       calls,
       memoryBytes: MEMORY_MIB * 2 ** 20,
       limit: { bytes: context.limits.valueBytes, words: nameLimit(context.limits, 'valueBytes') },
@@ -50,6 +51,6 @@ export function scriptRunner(engine: Engine, workspace: Workspace): RunScript {
       withTimeout(context.signal, timeoutMs, expired, (signal) => execute(thread, job, host, signal)),
     );
     if (failure) throw new ActionError(failure);
-    return fromPlain(JSON.parse(json));
+    return parseJson(json);
   };
 }

@@ -1,4 +1,5 @@
 import { RunFailed } from './errors.ts';
+import { parseExact, stringifyExact } from './json.ts';
 import { type Call, type Connection, request } from './transport.ts';
 import type {
   AnswerOptions,
@@ -93,8 +94,8 @@ export class Stepwell {
       ];
       yield* entries.sort((a, b) => a.entry - b.entry);
       cursor = next.cursor;
-      if (hasMore || told === JSON.stringify(run)) continue;
-      told = JSON.stringify(run);
+      if (hasMore || told === stringifyExact(run)) continue;
+      told = stringifyExact(run);
       yield { type: run.finishedAt ? 'end' : 'run', run };
       if (run.finishedAt) return;
     }
@@ -117,7 +118,7 @@ export class Stepwell {
 
   /** A signal that comes before its `signal.wait` is kept. */
   async signal(id: string, name: string, payload: unknown = null, options: CallOptions = {}): Promise<Run> {
-    return this.#send('POST', ['runs', id, 'signals', name], { ...options, json: JSON.stringify(payload) });
+    return this.#send('POST', ['runs', id, 'signals', name], { ...options, json: stringifyExact(payload) });
   }
 
   /** Resolves once the event is stored. It starts the workflows that have a trigger for its name. */
@@ -149,7 +150,7 @@ export class Stepwell {
   }
 
   async #send<Answer>(method: 'GET' | 'POST', path: string[], call: Call): Promise<Answer> {
-    return JSON.parse(await request(this.#connection, method, path, call));
+    return parseExact(await request(this.#connection, method, path, call));
   }
 
   #get<Answer>(path: string[], call: Call): Promise<Answer> {
@@ -164,6 +165,6 @@ export class Stepwell {
       ...body
     }: CallOptions & { inputs?: object; runs?: object; name?: string; data?: unknown; dryRun?: true },
   ): Promise<Answer> {
-    return this.#send('POST', path, { signal, idempotencyKey, json: JSON.stringify(body) });
+    return this.#send('POST', path, { signal, idempotencyKey, json: stringifyExact(body) });
   }
 }

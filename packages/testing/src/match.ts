@@ -1,4 +1,4 @@
-import { compilePattern, Numeral, type Value, withoutNumerals } from '@stepwell/expressions';
+import { compilePattern, equals, isNumber, type Value } from '@stepwell/expressions';
 
 export const MATCHERS = ['$contains', '$matches'];
 
@@ -18,7 +18,7 @@ export function matches(pattern: Value, actual: Value, extent: Extent): boolean 
     if (!Array.isArray(actual) || actual.length !== pattern.length) return false;
     return pattern.every((one, index) => matches(one, actual[index] ?? null, extent));
   }
-  if (!(pattern instanceof Map)) return pattern === (actual instanceof Numeral ? withoutNumerals(actual) : actual);
+  if (!(pattern instanceof Map)) return equals(pattern, actual);
   if (!(actual instanceof Map) || (extent === 'whole' && actual.size !== pattern.size)) return false;
   return [...pattern].every(
     ([key, one]) => (extent === 'part' || actual.has(key)) && matches(one, actual.get(key) ?? null, extent),
@@ -26,7 +26,7 @@ export function matches(pattern: Value, actual: Value, extent: Extent): boolean 
 }
 
 function contains(actual: Value, part: Value): boolean {
-  if (typeof actual === 'string') return typeof part !== 'object' && actual.includes(String(part));
+  if (typeof actual === 'string') return (typeof part !== 'object' || isNumber(part)) && actual.includes(String(part));
   if (Array.isArray(actual)) return actual.some((element) => matches(part, element, 'part'));
   return actual instanceof Map && matches(part, actual, 'part');
 }

@@ -1,4 +1,4 @@
-import { shorten, toPlain, type Value, type ValueMap } from '@stepwell/expressions';
+import { encode, isNumber, shorten, type Value, type ValueMap } from '@stepwell/expressions';
 import type { Program, Step } from '@stepwell/language';
 import type { Selector } from './file/schema.ts';
 import { matches } from './match.ts';
@@ -21,7 +21,7 @@ export interface Call extends Spot {
 
 /** Keys are text, though YAML reads `item: 3` as a number. */
 export function keyPattern(item: Value): Value {
-  return typeof item === 'number' ? String(item) : item;
+  return isNumber(item) ? String(item) : item;
 }
 
 export function isAt({ step, workflow, item }: Selector, spot: Spot): boolean {
@@ -43,7 +43,7 @@ export function describeSpot({ program, isRoot, step, item }: Spot): string {
 }
 
 export function inline(value: Value): string {
-  return shorten(JSON.stringify(toPlain(value)), 200);
+  return shorten(encode(value), 200);
 }
 
 export function describeSelector({ call, step, workflow, item, args }: Selector): string {

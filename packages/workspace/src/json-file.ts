@@ -1,6 +1,15 @@
 import { type Limits, nameLookalike } from '@stepwell/expressions';
 import { Diagnostics, formatDiagnostics } from '@stepwell/language';
-import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode, visit } from 'jsonc-parser';
+import { readNumber } from '@stepwell/sdk/json';
+import {
+  getNodePath,
+  getNodeValue,
+  type Node,
+  type ParseError,
+  parseTree,
+  printParseErrorCode,
+  visit,
+} from 'jsonc-parser';
 import { z } from 'zod';
 import { readText, WorkspaceError } from './files.ts';
 
@@ -30,6 +39,7 @@ export function readJsonFile<T>(file: string, schema: z.ZodType<T>, limits: Limi
 function parseJsonFile<T>(file: string, text: string, schema: z.ZodType<T>): JsonFile<T> {
   const faults = new Diagnostics(text);
   const root = readTree(faults);
+  if (root) keepDigits(root, text, false);
   const result = root && schema.safeParse(getNodeValue(root), { error: sayMissing });
   for (const issue of result?.error?.issues.slice(0, MAX_FAULTS) ?? []) {
     const at = (...more: string[]): number => locate(root as Node, [...issue.path, ...more]).offset;
@@ -38,6 +48,18 @@ function parseJsonFile<T>(file: string, text: string, schema: z.ZodType<T>): Jso
     else for (const key of issue.keys.slice(0, MAX_FAULTS)) faults.error(at(key), `${where}unknown key "${key}"`);
   }
   return { value: result?.data, report: formatDiagnostics(file, faults.text, faults.list()) };
+}
+
+/** The `input` of an entry in a list, such as a trigger's, is the user's own data, so its numbers keep their digits. */
+function keepDigits(node: Node, text: string, isData: boolean): void {
+  const { type, offset, length, parent, children = [] } = node;
+  if (type === 'number' && isData) Object.assign(node, { value: readNumber(text.slice(offset, offset + length)) });
+  const isInput =
+    type === 'property' &&
+    parent?.parent?.type === 'array' &&
+    children[0]?.value === 'input' &&
+    getNodePath(parent).length <= 2;
+  for (const child of children) keepDigits(child, text, isData || isInput);
 }
 
 /** An object whose keys may be written in any case. */

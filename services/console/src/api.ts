@@ -1,3 +1,4 @@
+import { parseExact } from '@stepwell/sdk/json';
 import { keepPreviousData, QueryClient, type UseQueryResult, useInfiniteQuery, useQuery } from '@tanstack/react-query';
 import { useRef } from 'react';
 
@@ -33,8 +34,11 @@ export async function send<T>(method: string, url: string, json?: string): Promi
   const response = await fetch(url, { method, body: json, headers: { 'x-stepwell-console': '1' } }).catch(() => {
     throw new ApiError(0, 'Stepwell does not answer. Is "stepwell serve" still running?');
   });
-  const body = await response.json().catch(() => undefined);
-  if (response.ok) return body;
+  const body = await response
+    .text()
+    .then(parseExact<T & { detail?: string }>)
+    .catch(() => undefined);
+  if (response.ok) return body as T;
   if (response.status === 401 && !url.endsWith('/me')) void queries.invalidateQueries({ queryKey: ['/me'] });
   throw new ApiError(response.status, body?.detail ?? `Stepwell answered ${response.status}.`);
 }

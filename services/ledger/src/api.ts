@@ -3,6 +3,7 @@ import { Readable } from 'node:stream';
 import swagger from '@fastify/swagger';
 import type { Engine } from '@stepwell/engine';
 import { Client, Operations } from '@stepwell/ledger';
+import { stringifyExact } from '@stepwell/sdk/json';
 import type { Workspace } from '@stepwell/workspace';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
@@ -93,7 +94,7 @@ export async function addApi(
       asker: { actor: caller.name, id: idempotencyKey ?? randomUUID() },
       signal: leaving.signal,
     });
-    const { status, body, headers: more } = result instanceof Answer ? result : new Answer(200, JSON.stringify(result));
+    const { status, body, headers: more } = result instanceof Answer ? result : new Answer(200, stringifyExact(result));
     const isWhole = typeof body === 'string' || Buffer.isBuffer(body);
     // A connection that was kept alive would hold up a service that is stopping.
     if (leaving.signal.aborted || !isWhole) reply.header('connection', 'close');

@@ -1,4 +1,4 @@
-import { parseJson, type Value, withoutNumerals } from '@stepwell/expressions';
+import { parseJson, type Value, withoutWholeFloats } from '@stepwell/expressions';
 import type { z } from 'zod';
 import { badRequest } from './problem.ts';
 import { anyJson } from './schemas.ts';
@@ -12,13 +12,13 @@ const INPUTS = ['inputs', 'args', 'params'];
 
 function toFields(value: Value): unknown {
   if (Array.isArray(value)) return value.map(toFields);
-  if (!(value instanceof Map)) return withoutNumerals(value);
+  if (!(value instanceof Map)) return withoutWholeFloats(value);
   // A null field counts as one that was left out.
   const given = Array.from(value).filter(([, field]) => field !== null);
   return Object.fromEntries(
     given.map(([key, field]) => [
       key,
-      INPUTS.includes(key) ? field : OPAQUE.includes(key) ? withoutNumerals(field) : toFields(field),
+      INPUTS.includes(key) ? field : OPAQUE.includes(key) ? withoutWholeFloats(field) : toFields(field),
     ]),
   );
 }
@@ -26,7 +26,7 @@ function toFields(value: Value): unknown {
 function readJson(bytes: Buffer): Value {
   try {
     const text = new TextDecoder('utf-8', { fatal: true }).decode(bytes);
-    return text.trim() === '' ? null : parseJson(text, { keepsNumerals: true });
+    return text.trim() === '' ? null : parseJson(text, { keepsWholeFloats: true });
   } catch (error) {
     throw badRequest([{ field: 'body', detail: (error as Error).message }]);
   }
@@ -36,7 +36,7 @@ function readJson(bytes: Buffer): Value {
 export function parseBody(schema: z.ZodType | undefined, bytes: Buffer): unknown {
   if (!schema) return undefined;
   const value = readJson(bytes);
-  return schema === anyJson ? withoutNumerals(value) : parsePart('body', schema, toFields(value) ?? {});
+  return schema === anyJson ? withoutWholeFloats(value) : parsePart('body', schema, toFields(value) ?? {});
 }
 
 export function parsePart(part: string, schema: z.ZodType | undefined, given: unknown): unknown {

@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { readReplyFields, type Value, type ValueMap, withoutNumerals } from '@stepwell/expressions';
+import { readReplyFields, type Value, type ValueMap, withoutWholeFloats } from '@stepwell/expressions';
 import {
   type Action,
   type ActionContext,
@@ -44,7 +44,7 @@ const SHAPE = {
   ),
   token: means('Given to a command as `REVKA_AUTH_TOKEN`, and masked', optional(line)),
   qualityCheck: means('Scores the reply', optional(qualityCheck)),
-  keepsNumerals: means('Keeps `2.0` and very large integers in `data` as written, as graph files need', optional(flag)),
+  keepsNumerals: means('Keeps `2.0` in `data` apart from `2`, as graph files need', optional(flag)),
 };
 
 export function agentRun(options: AgentOptions, watchdog: Watchdog): Action {
@@ -94,7 +94,7 @@ async function runAgent(
   }
   const result = {
     text: reply,
-    data: args.keepsNumerals ? data : withoutNumerals(data),
+    data: args.keepsNumerals ? data : withoutWholeFloats(data),
     files,
     id: stepUuid(context, 'agent'),
     agent,

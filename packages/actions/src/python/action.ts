@@ -59,7 +59,7 @@ function findCode(args: ValueMap, cwd: string): { file?: string; code?: string }
 }
 
 function toData(stdout: string): ValueMap {
-  const value = tryParseJson(stdout, { keepsNumerals: true });
+  const value = tryParseJson(stdout, { keepsWholeFloats: true });
   if (value instanceof Map) return value;
   return new Map<string, Value>(value === undefined ? [] : [['result', value]]);
 }

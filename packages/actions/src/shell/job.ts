@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { checkLimit, type Limits, toText, type Value, type ValueMap } from '@stepwell/expressions';
+import { checkLimit, exactNumber, type Limits, toText, type Value, type ValueMap } from '@stepwell/expressions';
 import type { ActionContext } from '../action.ts';
 import { AGENT_PREFIX } from '../secrets/secrets.ts';
 
@@ -72,10 +72,14 @@ function readPairs(file: string, limits: Limits): Map<Value, string> {
   );
 }
 
+/** What `parseFloat` reads. */
+const LEADING_NUMBER = /^\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)/i;
+
 /** What cannot be converted stays text, and a key that was never written is empty text. */
 function convert(text: string | undefined, type: Value | undefined): Value {
   if (text === undefined) return '';
-  if (type === 'number') return Number.isFinite(Number.parseFloat(text)) ? Number.parseFloat(text) || 0 : text;
+  if (type === 'number')
+    return Number.isFinite(Number.parseFloat(text)) ? exactNumber(LEADING_NUMBER.exec(text)?.[1] ?? '') : text;
   if (type === 'boolean' && /^(true|1|yes|false|0|no|)$/i.test(text.trim())) return /^(true|1|yes)$/i.test(text.trim());
   return text;
 }

@@ -1,4 +1,4 @@
-import { encode, Numeral, parseJson, type Value } from '@stepwell/expressions';
+import { encode, exactNumber, Numeral, parseJson, type Value } from '@stepwell/expressions';
 import pg from 'pg';
 
 const { builtins } = pg.types;
@@ -40,7 +40,8 @@ export function fromColumn(text: string | null, type: number): Value {
       return Number.isFinite(Number(text)) ? Number(text) : text;
     case builtins.INT8:
     case builtins.NUMERIC:
-      return exactNumber(text);
+      // A numeric can also be NaN or infinite.
+      return /\d$/.test(text) ? exactNumber(text) : text;
     case builtins.JSON:
     case builtins.JSONB:
       return parseJson(text);
@@ -53,12 +54,6 @@ export function fromColumn(text: string | null, type: number): Value {
     default:
       return text;
   }
-}
-
-function exactNumber(text: string): Value {
-  const number = Number(text);
-  const digits = text.includes('.') ? text.replace(/\.?0*$/, '') : text;
-  return Math.abs(number) <= Number.MAX_SAFE_INTEGER && String(number) === digits ? number : text;
 }
 
 /** Keeps the microseconds, which a cursor on a time needs. */

@@ -1,8 +1,9 @@
 import fs from 'node:fs';
 import { pathToFileURL } from 'node:url';
 import { format, inspect } from 'node:util';
-import { fromPlain, toPlain, ValueError } from '@stepwell/expressions';
+import { encode, fromPlain, ValueError } from '@stepwell/expressions';
 import type { Failure } from '@stepwell/machine';
+import { parseExact } from '@stepwell/sdk/json';
 import { type Action, type ActionContext, ActionError } from '../action.ts';
 import type { ActionFile } from './folder.ts';
 
@@ -32,7 +33,7 @@ export function userAction(code: (args: unknown, context: object) => unknown): A
       const log = (...parts: unknown[]): void => context.log(format(...parts));
       let result: unknown;
       try {
-        result = await code(toPlain(args), { signal, idempotencyKey, attempt, run, log });
+        result = await code(parseExact(encode(args)), { signal, idempotencyKey, attempt, run, log });
       } catch (error) {
         throw new ActionError(toFailure(error, context));
       }

@@ -1,3 +1,4 @@
+import { stringifyExact } from '@stepwell/sdk/json';
 import type { Settings } from '@stepwell/workspace';
 import { visitRun } from '../connection/visit.ts';
 import { EXIT } from '../exit.ts';
@@ -24,7 +25,7 @@ export async function show(settings: Settings, id: string, { json }: { json?: bo
 export async function why(settings: Settings, id: string, { json }: { json?: boolean }): Promise<number> {
   const found = await visitRun(settings, id, ({ client }) => client.why(id));
   const sentences = new Set([found.answer, ...found.reasons.map(({ message }) => message)]);
-  await print(`${json ? JSON.stringify(found) : [...sentences].map(printable).join('\n')}\n`);
+  await print(`${json ? stringifyExact(found) : [...sentences].map(printable).join('\n')}\n`);
   return EXIT.completed;
 }
 

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { OperationReader } from '@stepwell/ledger';
+import { stringifyExact } from '@stepwell/sdk/json';
 import { type Settings, Workspace } from '@stepwell/workspace';
 import { hasDatabase, visit } from '../connection/visit.ts';
 import { type Ending, EXIT } from '../exit.ts';
@@ -19,12 +20,12 @@ export async function operations(
 ): Promise<number> {
   if (id !== undefined) {
     const view = await read(settings, (reader) => reader.get(id, run ?? null));
-    await print(json ? `${JSON.stringify(view)}\n` : operationReport(view));
+    await print(json ? `${stringifyExact(view)}\n` : operationReport(view));
     for (const fault of view.faults) say(fault);
     return EXIT.completed;
   }
   const list = await read(settings, (reader) => reader.list());
-  await print(json ? `${JSON.stringify(list.data)}\n` : operationsTable(list));
+  await print(json ? `${stringifyExact(list.data)}\n` : operationsTable(list));
   for (const fault of list.faults) say(fault);
   if (!json && list.data.length + list.faults.length === 0)
     say('There are no operations: workflows/workflow-operations.json declares them.');

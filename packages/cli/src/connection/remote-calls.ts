@@ -1,4 +1,5 @@
 import type { StepwellError } from '@stepwell/sdk';
+import { parseExact } from '@stepwell/sdk/json';
 import { type Call, requestBytes } from '@stepwell/sdk/transport';
 import { UsageError, withNext } from '../errors.ts';
 import { again, commandFor } from '../output/command-line.ts';
@@ -17,7 +18,7 @@ export function callsTo(url: string, token: string | undefined) {
       throw advise(error, url);
     });
   const call = async (...request: Request): Promise<string> => new TextDecoder().decode(await bytes(...request));
-  const ask: Ask = async (...request) => JSON.parse(await call(...request));
+  const ask: Ask = async (...request) => parseExact(await call(...request));
   return { bytes, call, ask };
 }
 

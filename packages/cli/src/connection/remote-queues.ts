@@ -1,4 +1,5 @@
 import type { QueueItemView, QueueView } from '@stepwell/ledger';
+import { stringifyExact } from '@stepwell/sdk/json';
 import type { RunClient } from './client.ts';
 import type { Ask } from './remote-calls.ts';
 
@@ -13,7 +14,7 @@ export function remoteQueues(ask: Ask): RunClient['queues'] {
     async items(name, state, cursor, limit) {
       const query = { state, cursor, limit };
       const { data, next } = await ask<Page<SentItem>>('GET', ['queues', name, 'items'], { query });
-      return { data: data.map(({ data, ...item }) => ({ ...item, dataJson: JSON.stringify(data) })), next };
+      return { data: data.map(({ data, ...item }) => ({ ...item, dataJson: stringifyExact(data) })), next };
     },
     pause: (name) => ask('POST', [...oneOrAll(name), 'pause']),
     resume: (name) => ask('POST', [...oneOrAll(name), 'resume']),

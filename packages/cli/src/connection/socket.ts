@@ -3,7 +3,8 @@ import fs from 'node:fs';
 import http from 'node:http';
 import os from 'node:os';
 import path from 'node:path';
-import { json } from 'node:stream/consumers';
+import { json, text } from 'node:stream/consumers';
+import { parseExact, stringifyExact } from '@stepwell/sdk/json';
 import { say } from '../output/terminal.ts';
 import type { Call } from './client.ts';
 
@@ -26,7 +27,7 @@ export async function serveSocket(holderDir: string, call: Call): Promise<() => 
         (result) => ({ result }),
         (error) => ({ error: { message: error.message, name: error.name } }),
       );
-    response.end(JSON.stringify(reply));
+    response.end(stringifyExact(reply));
   });
   fs.rmSync(path.join(holderDir, SOCKET), { force: true });
   await withSocketPath(holderDir, (socketPath) => once(server.listen(socketPath), 'listening'));
@@ -45,7 +46,7 @@ export function callSocket(holderDir: string): Call {
         const request = http.request({ socketPath, path: `/${method}`, method: 'POST', agent: false });
         // An error after the response has begun reaches the reading of its body.
         const [response] = await once(request.on('error', () => {}).end(JSON.stringify(args)), 'response');
-        return (await json(response)) as Reply;
+        return parseExact<Reply>(await text(response));
       } catch (cause) {
         throw new HolderGone('the process that held the data folder has gone', { cause });
       } finally {

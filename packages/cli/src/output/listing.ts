@@ -1,3 +1,4 @@
+import { stringifyExact } from '@stepwell/sdk/json';
 import { UsageError } from '../errors.ts';
 import { print, say } from './terminal.ts';
 
@@ -20,7 +21,7 @@ export function readLimit({ limit, json }: ListOptions): number {
 /** Prints the elements as they come, so that a list of any length takes little memory. */
 export async function printArray<Row>(
   pages: AsyncIterable<Row[]> | Row[][],
-  toJson: (row: Row) => string | Promise<string> = (row) => JSON.stringify(row),
+  toJson: (row: Row) => string | Promise<string> = (row) => stringifyExact(row),
 ): Promise<void> {
   let [text, separator] = ['[', ''];
   for await (const page of pages) {

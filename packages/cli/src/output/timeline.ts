@@ -1,5 +1,6 @@
 import { formatCount } from '@stepwell/expressions';
 import type { RunDetails, RunView, StepView, Why } from '@stepwell/ledger';
+import { stringifyExact } from '@stepwell/sdk/json';
 import type { RunValues } from '@stepwell/store';
 import { describeProgress } from './progress.ts';
 import { section, table } from './table.ts';
@@ -72,7 +73,7 @@ export function renderRun(
   const childRows = children.map(({ id, workflow, status }) => [id, workflow, styled(STATUS_STYLES[status], status)]);
 
   const decisionRows = decisions.map(({ at, by, action, details }) =>
-    [localTime(at), by, action, JSON.stringify(details).replace(/^{}$/, '')].map(oneLine),
+    [localTime(at), by, action, stringifyExact(details).replace(/^{}$/, '')].map(oneLine),
   );
 
   return [

@@ -7,7 +7,7 @@ import {
   shorten,
   ValueError,
   type ValueMap,
-  withoutNumerals,
+  withoutWholeFloats,
 } from '@stepwell/expressions';
 import { checkInputs, faultOfInput, type Input, InputError, type Program, readInput } from '@stepwell/language';
 import { readText } from '@stepwell/workspace';
@@ -50,7 +50,7 @@ export function againWithInputs(
   }
 
   const input = [...pairs].map((pair) => pair.join('='));
-  const given = withoutNumerals(readGiven(program, { ...options, input }, limits)) as ValueMap;
+  const given = withoutWholeFloats(readGiven(program, { ...options, input }, limits)) as ValueMap;
   const hidesJson = maskedInputs.some((name) => given.has(name)) && options.inputs?.startsWith('@') === false;
   for (const one of declared) {
     const value = given.get(one.name) ?? null;
@@ -86,7 +86,7 @@ function readInputsJson(option: string, limits: Limits): ValueMap {
   const file = option.startsWith('@') ? option.slice(1) : undefined;
   try {
     const value = parseJson(file === undefined ? option : readText(file, limits, 'variablesBytes'), {
-      keepsNumerals: true,
+      keepsWholeFloats: true,
     });
     if (value instanceof Map) return value;
     throw new ValueError('the inputs must be one JSON object');

@@ -5,7 +5,7 @@ import {
   type Limits,
   ValueError,
   type ValueMap,
-  withoutNumerals,
+  withoutWholeFloats,
   withSuggestion,
 } from '@stepwell/expressions';
 import { InputError } from '@stepwell/language';
@@ -87,7 +87,7 @@ export function childOutcome(
   try {
     checkLimit(limits, 'valueBytes', Buffer.byteLength(ending.outputJson), `the output of ${child.workflow}`);
     const leaves = ending.leaves?.map((unseen) => ({ run: child.id, ...unseen }));
-    return { kind: 'result', value: withoutNumerals(decode(ending.outputJson)), leaves };
+    return { kind: 'result', value: withoutWholeFloats(decode(ending.outputJson)), leaves };
   } catch (error) {
     return { kind: 'failure', failure: { code: 'limit', message: (error as ValueError).message, detailsJson } };
   }

@@ -1,6 +1,5 @@
-import { isDeepStrictEqual } from 'node:util';
 import { ActionError, type Operations } from '@stepwell/actions';
-import { decode, encode, shorten, type Value, withoutNumerals } from '@stepwell/expressions';
+import { decode, encode, equals, shorten, type Value, withoutWholeFloats } from '@stepwell/expressions';
 import {
   type Db,
   type DocumentKey,
@@ -12,7 +11,6 @@ import {
 import type { Handler } from './handler.ts';
 
 const show = (value: Value): string => shorten(encode(value), 100);
-const isSame = (a: Value, b: Value): boolean => isDeepStrictEqual(withoutNumerals(a), withoutNumerals(b));
 
 async function read(db: Db, address: DocumentKey): Promise<Value | undefined> {
   const row = await findDocument(db, address);
@@ -22,7 +20,7 @@ async function read(db: Db, address: DocumentKey): Promise<Value | undefined> {
 export const get: Handler<Operations['store.get']> = {
   async plan(args, { db }) {
     const stored = await read(db, args);
-    return { value: stored === undefined ? args.default : stored };
+    return { value: stored === undefined ? args.default : withoutWholeFloats(stored) };
   },
 };
 
@@ -42,7 +40,7 @@ export const remove: Handler<Operations['store.delete']> = {
 };
 
 function compare(args: Operations['store.set'], expected: Value, stored: Value | undefined): void {
-  if (stored === undefined ? expected === null || isSame(args.default, expected) : isSame(stored, expected)) return;
+  if (stored === undefined ? expected === null || equals(args.default, expected) : equals(stored, expected)) return;
   const wanted = show(expected);
   const message =
     stored === undefined

@@ -1,6 +1,8 @@
+import { finite } from '../arithmetic.ts';
 import { ValueError } from '../errors.ts';
 import type { Limits } from '../limits.ts';
 import type { Edit, Key } from '../values/edit.ts';
+import { type AnyNumber, isNumber, isWhole, Numeral } from '../values/numeral.ts';
 import { describe, isContainer, type Value, type ValueMap } from '../values/value.ts';
 
 /** The clock and the randomness are given, so that evaluating is deterministic. */
@@ -14,7 +16,9 @@ export interface Environment {
 
 interface Types {
   any: Value;
+  /** A numeral comes as the nearest double. */
   number: number;
+  exact: AnyNumber;
   integer: number;
   text: string;
   key: Key;
@@ -23,12 +27,17 @@ interface Types {
   container: Value[] | ValueMap;
 }
 
-const TYPES: Record<keyof Types, { name: string; admits(value: Value): boolean }> = {
+const TYPES: Record<keyof Types, { name: string; admits(value: Value): boolean; fromNumeral?(text: string): Value }> = {
   any: { name: 'a value', admits: () => true },
-  number: { name: 'a number', admits: (value) => typeof value === 'number' },
-  integer: { name: 'a whole number', admits: Number.isInteger },
+  number: { name: 'a number', admits: isNumber, fromNumeral: (text) => finite(Number(text)) },
+  exact: { name: 'a number', admits: isNumber },
+  integer: { name: 'a whole number', admits: isWhole, fromNumeral: (text) => finite(Number(text)) },
   text: { name: 'text', admits: (value) => typeof value === 'string' },
-  key: { name: 'text or a number', admits: (value) => typeof value === 'string' || typeof value === 'number' },
+  key: {
+    name: 'text or a number',
+    admits: (value) => typeof value === 'string' || isNumber(value),
+    fromNumeral: String,
+  },
   list: { name: 'a list', admits: Array.isArray },
   map: { name: 'a map', admits: (value) => value instanceof Map },
   container: { name: 'a list or a map', admits: isContainer },
@@ -90,11 +99,12 @@ export function editing<const P extends readonly ['list' | 'map' | 'container', 
   return { parameters, edits: edits as Body<unknown, Edit[]>, alwaysInPlace };
 }
 
-export function checkArguments(name: string, { parameters }: FunctionDefinition, args: readonly Value[]): void {
-  args.forEach((value, index) => {
+/** Gives the arguments as the function takes them. */
+export function readArguments(name: string, { parameters }: FunctionDefinition, args: readonly Value[]): Value[] {
+  return args.map((value, index) => {
     const type = typeOf(parameters[index]);
-    if (type.admits(value)) return;
-    const found = typeof value === 'number' ? value : describe(value);
+    if (type.admits(value)) return value instanceof Numeral ? (type.fromNumeral?.(value.text) ?? value) : value;
+    const found = isNumber(value) ? value : describe(value);
     throw new ValueError(`${name} needs ${type.name} as argument ${index + 1}, but got ${found}`);
   });
 }

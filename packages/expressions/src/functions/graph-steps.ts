@@ -2,14 +2,12 @@ import { ValueError } from '../errors.ts';
 import { pythonJson, pythonText } from '../graph/python/render.ts';
 import { formatCount, type Limits } from '../limits.ts';
 import type { Edit } from '../values/edit.ts';
-import { numeralOf } from '../values/numeral.ts';
 import { joinText, shorten } from '../values/text.ts';
 import type { Value, ValueMap } from '../values/value.ts';
 import { computing, editing, type Library } from './define.ts';
 
 /** What the steps of graph files compile to. No expression can spell these names. */
 export const GRAPH_FUNCTIONS = {
-  numeral: 'a numeral',
   text: 'as Python text',
   json: 'as Python JSON',
   trigger: 'the flat trigger',
@@ -106,7 +104,6 @@ function joinMappers(splits: readonly Value[], replies: readonly Value[], limits
 }
 
 export const GRAPH_STEP_FUNCTIONS: Library = {
-  [GRAPH_FUNCTIONS.numeral]: computing(['text'], ([text]) => numeralOf(text)),
   [GRAPH_FUNCTIONS.text]: computing(['any'], ([value], { limits }) => pythonText(value, limits)),
   [GRAPH_FUNCTIONS.json]: computing(['any'], ([value], { limits }) => pythonJson(value, limits)),
   [GRAPH_FUNCTIONS.trigger]: computing(['map'], ([trigger], { limits }) => flatten(trigger, limits)),

@@ -1,4 +1,6 @@
-import { editing, type FunctionDefinition } from './define.ts';
+import { NUMERAL } from '../ast.ts';
+import { numeralOf } from '../values/numeral.ts';
+import { computing, editing, type FunctionDefinition } from './define.ts';
 import { GRAPH_STEP_FUNCTIONS } from './graph-steps.ts';
 import { LIST_FUNCTIONS, setElement } from './lists.ts';
 import { MAP_FUNCTIONS } from './maps.ts';
@@ -19,6 +21,7 @@ export const FUNCTIONS: ReadonlyMap<string, FunctionDefinition> = new Map(
     ...PATTERN_FUNCTIONS,
     ...TIME_FUNCTIONS,
     ...GRAPH_STEP_FUNCTIONS,
+    [NUMERAL]: computing(['text'], ([text]) => numeralOf(text)),
     [SET_MEMBER]: editing(['container', 'key', 'any'], ([container, key, value]) =>
       Array.isArray(container) ? setElement(container, key, value) : [['set', value, String(key)]],
     ),

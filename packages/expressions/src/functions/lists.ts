@@ -3,10 +3,13 @@ import { ValueError } from '../errors.ts';
 import type { Limits } from '../limits.ts';
 import { BINARY } from '../operators.ts';
 import { encode } from '../values/codec.ts';
+import { decimalOf } from '../values/decimal.ts';
 import type { Edit } from '../values/edit.ts';
+import { type AnyNumber, isNumber } from '../values/numeral.ts';
 import { bounded, checkListLength } from '../values/size.ts';
 import { equals, type Value } from '../values/value.ts';
 import { computing, described, editing, type PublicLibrary } from './define.ts';
+import { checkCountable } from './math.ts';
 
 function grow(operation: 'push' | 'prepend', list: Value[], value: Value, limits: Limits): Edit[] {
   checkListLength(list.length + 1, limits);
@@ -21,6 +24,7 @@ export function setElement(list: Value[], index: Value, value: Value): Edit[] {
 }
 
 function range(start: number, stop: number, step: number, limits: Limits): Value[] {
+  checkCountable('array.range', start, stop);
   if (step === 0) throw new ValueError('array.range cannot count in steps of 0');
   const length = Math.max(0, Math.ceil((stop - start) / step));
   checkListLength(length, limits);
@@ -33,9 +37,16 @@ function sort(list: Value[], key: string | undefined, limits: Limits): Value[] {
   return list.toSorted((left, right) => isBefore(right, left) - isBefore(left, right));
 }
 
+function canonicalNumber(number: AnyNumber): string {
+  const { isNegative, digits, point } = decimalOf(String(number));
+  const isShortWhole = point >= digits.length && point <= 16;
+  return `${isNegative ? '-' : ''}${isShortWhole ? digits.padEnd(point, '0') || 0 : `.${digits}e${point}`}`;
+}
+
 /** The same text for values that are equal, whatever the order of their keys. */
 function canonical(value: Value): string {
   if (Array.isArray(value)) return `[${value.map(canonical)}]`;
+  if (isNumber(value) && !Number.isSafeInteger(value)) return canonicalNumber(value);
   if (!(value instanceof Map)) return encode(value);
   return `{${Array.from(value, ([key, element]) => `${encode(key)}:${canonical(element)}`).sort()}}`;
 }

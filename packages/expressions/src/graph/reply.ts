@@ -17,7 +17,7 @@ function jsonObject(text: string, limits: Limits): ValueMap | undefined {
   const json = text.trim();
   if (!json.startsWith('{') || !json.endsWith('}')) return undefined;
   try {
-    return checkLists(parseJson(json, { keepsNumerals: true }) as ValueMap, limits);
+    return checkLists(parseJson(json, { keepsWholeFloats: true }) as ValueMap, limits);
   } catch (error) {
     if (error instanceof ValueError) return undefined;
     throw error;

@@ -1,7 +1,7 @@
 import { printParseErrorCode, visit } from 'jsonc-parser';
 import { ValueError } from '../errors.ts';
 import { nameLookalike } from '../lookalikes.ts';
-import { Numeral, numeralOf } from './numeral.ts';
+import { exactNumber, Numeral, numeralOf } from './numeral.ts';
 import { checkDepth } from './size.ts';
 import type { Scalar, Value, ValueMap } from './value.ts';
 
@@ -22,12 +22,9 @@ export function decode(json: string): Value {
   return read(json, false, storedNumber);
 }
 
-/**
- * Reads JSON from outside. It is bounded in depth, and a whole number that a double would round (a 64-bit id, say)
- * arrives as text with all its digits. With `keepsNumerals` it arrives as a numeral, and so does a whole float.
- */
-export function parseJson(json: string, { keepsNumerals = false } = {}): Value {
-  return read(json, true, keepsNumerals ? writtenNumber : plainNumber);
+/** Reads JSON from outside. It is bounded in depth, and numbers keep their digits. With `keepsWholeFloats`, `2.0` is not `2`. */
+export function parseJson(json: string, { keepsWholeFloats = false } = {}): Value {
+  return read(json, true, keepsWholeFloats ? writtenNumber : plainNumber);
 }
 
 /** Undefined where `parseJson` would refuse the text. */
@@ -40,25 +37,28 @@ export function tryParseJson(...args: Parameters<typeof parseJson>): Value | und
   }
 }
 
-/** The value as `parseJson` gives it without `keepsNumerals`, which is how flow expressions take it. */
-export function withoutNumerals(value: Value): Value {
-  if (value instanceof Numeral) return value.isInteger ? value.text : Number(value.text) || 0;
-  if (Array.isArray(value)) return value.map(withoutNumerals);
-  return value instanceof Map ? new Map(Array.from(value, ([key, one]) => [key, withoutNumerals(one)])) : value;
+/** The value as `parseJson` gives it without `keepsWholeFloats`, which is how flow expressions take it. */
+export function withoutWholeFloats(value: Value): Value {
+  if (value instanceof Numeral) return exactNumber(value.text);
+  if (Array.isArray(value)) return value.map(withoutWholeFloats);
+  return value instanceof Map ? new Map(Array.from(value, ([key, one]) => [key, withoutWholeFloats(one)])) : value;
 }
 
 type NumberReader = (value: number, json: string, start: number, end: number) => Value;
 
-const isLarge = (value: number): boolean => Math.abs(value) > Number.MAX_SAFE_INTEGER;
+/** A double holds any 15 digits, away from the ends of its range, so most numbers cost no second reading. */
+const isShort = (value: number, length: number): boolean =>
+  length === 1 || (length < 16 && Math.abs(value) > 1e-300 && Math.abs(value) < 1e15);
 
 const plainNumber: NumberReader = (value, json, start, end) =>
-  isLarge(value) ? largeNumber(value, json.slice(start, end)) : value;
+  isShort(value, end - start) ? value : exactNumber(json.slice(start, end));
 
 const writtenNumber: NumberReader = (_value, json, start, end) => numeralOf(json.slice(start, end));
 
-/** A numeral that `encode` wrote is large or ends in `.0`, so other numbers cost no second reading. */
 const storedNumber: NumberReader = (value, json, start, end) =>
-  isLarge(value) || (json[end - 2] === '.' && json[end - 1] === '0') ? numeralOf(json.slice(start, end)) : value;
+  isShort(value, end - start) && !(json[end - 2] === '.' && json[end - 1] === '0')
+    ? value
+    : numeralOf(json.slice(start, end));
 
 function read(json: string, foreign: boolean, readNumber: NumberReader): Value {
   const top: Value[] = [];
@@ -107,11 +107,4 @@ function read(json: string, foreign: boolean, readNumber: NumberReader): Value {
     { disallowComments: true },
   );
   return top[0] ?? null;
-}
-
-/** The number, or its digits as text where the number would print differently. */
-export function largeNumber(value: number, written: string): number | string {
-  if (/^-?\d+$/.test(written)) return String(value) === written ? value : written;
-  if (!Number.isFinite(value)) throw new ValueError(`the number ${written} is too large`);
-  return value;
 }

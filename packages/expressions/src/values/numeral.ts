@@ -1,11 +1,15 @@
 import { ValueError } from '../errors.ts';
+import { compareDecimals, DECIMAL, decimalOf, isWholeDecimal } from './decimal.ts';
 
 const INTEGER = /^[-+]?\d+$/;
 
+/** Python's own bound on printing an integer, which keeps every operation quick. A longer number can still be passed on. */
+export const MAX_DIGITS = 4300;
+
 /**
- * A number that a double would blur, as its JSON text: a whole float (`2.0`, `1e+16`) or a large integer. There is one
- * only where no double prints as that text, so the text alone tells the two apart: a double that prints as digits
- * stands for that integer, and any other for a float. `numeralOf` keeps to this.
+ * A number that a double would blur, as its JSON text: one with too many digits or, in a graph file, a whole float such as
+ * `2.0`. There is one only where no double prints as that text, so the text alone tells the two apart: a double that prints
+ * as digits stands for that integer, and any other for a float. `exactNumber` and `numeralOf` keep to this.
  */
 export class Numeral {
   constructor(readonly text: string) {
@@ -34,14 +38,37 @@ export function floatValue(float: number): number | Numeral {
   return Number.isInteger(float) && Math.abs(float) < 1e21 ? new Numeral(floatText(float)) : float;
 }
 
-/** The number that decimal text spells: an integer if it is all digits, and otherwise a float. */
-export function numeralOf(written: string): number | Numeral {
+export type AnyNumber = number | Numeral;
+
+export function isNumber(value: unknown): value is AnyNumber {
+  return typeof value === 'number' || value instanceof Numeral;
+}
+
+export function isWhole(value: unknown): value is AnyNumber {
+  return value instanceof Numeral ? isWholeDecimal(decimalOf(value.text)) : Number.isInteger(value);
+}
+
+/** Negative, zero or positive, by all their digits. */
+export function compareNumbers(left: AnyNumber, right: AnyNumber): number {
+  if (typeof left === 'number' && typeof right === 'number') return left - right;
+  return compareDecimals(decimalOf(String(left)), decimalOf(String(right)));
+}
+
+/** The number that decimal text spells: a double where that has the same value, and otherwise its digits. */
+export function exactNumber(written: string): AnyNumber {
   const number = Number(written);
-  if (!INTEGER.test(written)) {
-    if (!Number.isFinite(number)) throw new ValueError(`${written.slice(0, 40)} is not a finite number`);
-    return floatValue(number);
-  }
-  if (Number.isSafeInteger(number)) return number || 0;
-  const digits = written.replace(/^(?:\+|(-))?0*/, '$1');
-  return String(number) === digits ? number : new Numeral(digits);
+  if (String(number) === written && Number.isFinite(number)) return number;
+  const [, sign, whole = '', fraction, exponent] = DECIMAL.exec(written) ?? [];
+  const start = `${sign === '-' ? sign : ''}${whole.replace(/^0+/, '') || 0}`;
+  if (INTEGER.test(written))
+    return Number.isSafeInteger(number) || String(number) === start ? number || 0 : new Numeral(start);
+  if (!Number.isFinite(number)) throw new ValueError(`the number ${written.slice(0, 40)} is too large`);
+  if (compareDecimals(decimalOf(written), decimalOf(String(number))) === 0) return number || 0;
+  return new Numeral(`${start}${fraction ? `.${fraction}` : ''}${exponent ? `e${exponent}` : ''}`);
+}
+
+/** As `exactNumber`, but a whole number that is not written as digits alone stays a float. */
+export function numeralOf(written: string): AnyNumber {
+  const exact = exactNumber(written);
+  return exact instanceof Numeral || INTEGER.test(written) ? exact : floatValue(Number(written));
 }

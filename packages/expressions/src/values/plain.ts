@@ -1,9 +1,9 @@
 import { ValueError } from '../errors.ts';
-import { Numeral } from './numeral.ts';
+import { exactNumber, Numeral } from './numeral.ts';
 import { checkDepth } from './size.ts';
 import type { Value, ValueMap } from './value.ts';
 
-/** A value as ordinary JavaScript code expects it: maps become objects, and numerals the nearest double. */
+/** For Stepwell's own records: maps become objects, and numerals the nearest double. */
 export function toPlain(value: Value): unknown {
   if (value === null || typeof value !== 'object') return value;
   if (value instanceof Numeral) return Number.isFinite(Number(value.text)) ? Number(value.text) || 0 : value.text;
@@ -11,7 +11,7 @@ export function toPlain(value: Value): unknown {
   return Object.fromEntries(Array.from(value, ([key, element]) => [key, toPlain(element)]));
 }
 
-/** Follows `JSON.stringify`, but keeps a `Map` or a `Set` whole and refuses what that would silently lose. */
+/** Follows `JSON.stringify`, but keeps a `Map`, a `Set` or a `BigInt` whole and refuses what that would silently lose. */
 export function fromPlain(plain: unknown, depth = 0): Value {
   if (plain === null || plain === undefined) return null;
   if (typeof plain === 'string' || typeof plain === 'boolean') return plain;
@@ -19,6 +19,8 @@ export function fromPlain(plain: unknown, depth = 0): Value {
     if (!Number.isFinite(plain)) throw new ValueError(`${plain} is not a finite number`);
     return plain || 0;
   }
+  // A Number object prints all the digits that it was read with.
+  if (typeof plain === 'bigint' || plain instanceof Number) return exactNumber(String(plain));
   if (typeof plain !== 'object') throw new ValueError(`a ${typeof plain} cannot be stored as JSON`);
   if (plain instanceof Numeral) return plain;
   if (plain instanceof Promise) throw new ValueError('a promise cannot be stored as JSON; await it first');

@@ -1,11 +1,11 @@
-import { Numeral } from './numeral.ts';
+import { compareNumbers, isNumber, Numeral } from './numeral.ts';
 
 export type Scalar = null | boolean | number | string;
 
 /** A `Map` keeps the order of integer-like keys and has no prototype for an expression to reach. */
 export type ValueMap = Map<string, Value>;
 
-/** What a workflow computes with: JSON, with finite numbers and ordered maps. Only graph files have numerals. */
+/** What a workflow computes with: JSON, with finite numbers and ordered maps. */
 export type Value = Scalar | Numeral | Value[] | ValueMap;
 
 export function isContainer(value: Value): value is Value[] | ValueMap {
@@ -23,8 +23,7 @@ export function describe(value: Value): string {
 /** Compares by content. The order of a map's keys does not count. */
 export function equals(left: Value, right: Value): boolean {
   if (left === right) return true;
-  if (left instanceof Numeral) return numeralEquals(left, right);
-  if (right instanceof Numeral) return numeralEquals(right, left);
+  if (isNumber(left) && isNumber(right)) return compareNumbers(left, right) === 0;
   if (Array.isArray(left) && Array.isArray(right)) {
     return left.length === right.length && left.every((element, index) => equals(element, right[index] ?? null));
   }
@@ -34,11 +33,6 @@ export function equals(left: Value, right: Value): boolean {
     if (other === undefined || !equals(element, other)) return false;
   }
   return true;
-}
-
-function numeralEquals(numeral: Numeral, other: Value): boolean {
-  if (other instanceof Numeral) return numeral.text === other.text;
-  return !numeral.isInteger && Number(numeral.text) === other;
 }
 
 /** A deep copy, so that an in-place change to one variable never shows in another. */

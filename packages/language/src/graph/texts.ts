@@ -1,18 +1,17 @@
 import {
   type Expression,
-  encode,
-  GRAPH_FUNCTIONS,
   type GraphMode,
   type GraphProblem,
   type Limits,
   literal,
-  Numeral,
+  type Numeral,
   numeralOf,
   parseGraphText,
+  type Scalar,
   splitGraphTemplate,
   type Value,
 } from '@stepwell/expressions';
-import { apply, listOf } from '../build.ts';
+import { listOf } from '../build.ts';
 import type { Diagnostics } from '../source/diagnostics.ts';
 import type { Fields } from '../source/fields.ts';
 import { locator, type Node, type ScalarNode } from '../source/tree.ts';
@@ -85,8 +84,7 @@ export class Texts {
         entries: Array.from(node.entries, ([key, entry]) => [literal(key), this.value(entry.node, mode)]),
       };
     const scalar = scalarOf(this.diagnostics.text, node);
-    if (scalar instanceof Numeral) return apply(GRAPH_FUNCTIONS.numeral, literal(encode(scalar)));
-    return typeof scalar === 'string' ? this.read(node, mode) : literal(scalar as number | boolean | null);
+    return typeof scalar === 'string' ? this.read(node, mode) : literal(scalar as Scalar | Numeral);
   }
 
   /** A text in its parts, each reference on its own. */

@@ -1,4 +1,4 @@
-import type { Scalar, Value } from '@stepwell/expressions';
+import type { Numeral, Scalar, Value } from '@stepwell/expressions';
 
 /** A YAML value with its place in the file, after aliases and merge keys. */
 export type Node = ScalarNode | ListNode | MapNode;
@@ -7,7 +7,7 @@ export interface ScalarNode {
   readonly kind: 'scalar';
   readonly offset: number;
   readonly end: number;
-  readonly value: Scalar;
+  readonly value: Scalar | Numeral;
   /** The value as it was typed, so that `1.10` can be read where text is meant. */
   readonly written: string;
   /** Written with `|` or `>`, which add a line end of their own. */

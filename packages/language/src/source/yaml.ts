@@ -1,4 +1,4 @@
-import { type Limits, largeNumber, nameLimit, nameLookalike } from '@stepwell/expressions';
+import { exactNumber, type Limits, nameLimit, nameLookalike } from '@stepwell/expressions';
 import {
   isAlias,
   isMap,
@@ -136,11 +136,11 @@ class TreeBuilder {
     if (stray) this.diagnostics.warn(offset, `YAML reads ${stray} as part of this value`, KEEP_STRAY);
     if (value === null || typeof value === 'string' || typeof value === 'boolean') return { ...node, value };
     if (typeof value !== 'number') return { ...node, value: written };
-    if (!Number.isFinite(value)) {
+    if (!Number.isFinite(value) && !/^[-+]?\d+$/.test(written)) {
       this.diagnostics.error(offset, `${written} is not a finite number`, `write "${written}" if it is text`);
       return node;
     }
-    return { ...node, value: Math.abs(value) > Number.MAX_SAFE_INTEGER ? largeNumber(value, written) : value || 0 };
+    return { ...node, value: exactNumber(/^0[xo]/.test(written) ? String(BigInt(written)) : written) };
   }
 
   #map(source: YAMLMap.Parsed, depth: number): MapNode {

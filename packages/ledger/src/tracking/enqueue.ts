@@ -1,3 +1,4 @@
+import { parseExact, stringifyExact } from '@stepwell/sdk/json';
 import * as store from '@stepwell/store';
 import { addEvent, type NewEvent, type Row } from './change.ts';
 import { type NewItem, writeItem } from './items.ts';
@@ -21,7 +22,7 @@ async function deliver(db: store.Db, row: Row, queueName: string, { payload = nu
   const { id, workflowName, itemKey, itemType, runId, stage, state, priority, attemptCount, maxAttempts } = toItem(row);
   const identity = { itemId: id, workflowName, itemKey, itemType, runId };
   const envelope = { version: 1, ...identity, stage, state, priority, attemptCount, maxAttempts, payload };
-  await store.enqueueItem(db, { ...queue, queue: queueName, id, dataJson: JSON.stringify(envelope) });
+  await store.enqueueItem(db, { ...queue, queue: queueName, id, dataJson: stringifyExact(envelope) });
 }
 
 /** The item, its queue entry and its event are stored together or not at all. */
@@ -34,7 +35,7 @@ export async function enqueueTracked(
     const now = await store.readClock(transaction);
     const item = await writeItem(transaction, rulesOf(ledger), given, now, queueName);
     await deliver(transaction, item, queueName, delivery);
-    await store.saveDelivery(transaction, item.id, JSON.stringify(delivery));
+    await store.saveDelivery(transaction, item.id, stringifyExact(delivery));
     const told = {
       eventType: event?.eventType ?? 'enqueued',
       idempotencyKey: event?.idempotencyKey ?? `workflow.enqueue:${queueName}:${item.id}`,
@@ -49,5 +50,5 @@ export async function enqueueTracked(
 
 /** Puts an item back in the queue that it came through, with its last payload. */
 export async function redeliver(db: store.Db, item: Row): Promise<void> {
-  if (item.queue !== null) await deliver(db, item, item.queue, JSON.parse(await store.readDelivery(db, item.id)));
+  if (item.queue !== null) await deliver(db, item, item.queue, parseExact(await store.readDelivery(db, item.id)));
 }

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Engine } from '@stepwell/engine';
 import { shorten } from '@stepwell/expressions';
+import { stringifyExact } from '@stepwell/sdk/json';
 import type { Json } from '@stepwell/store';
 import type { Workspace } from '@stepwell/workspace';
 import { NotFound } from '../not-found.ts';
@@ -40,7 +41,7 @@ const MAX_TEXT_LENGTH = 8000;
 
 export const newId = (): string => randomUUID().replaceAll('-', '');
 
-export const toJson = (value: unknown): Json | null => (value === undefined ? null : JSON.stringify(value));
+export const toJson = (value: unknown): Json | null => (value === undefined ? null : stringifyExact(value));
 
 /** A long message is cut rather than refused, so that a failure can always be recorded. */
 export const textToJson = (text?: string): Json | null => toJson(text && shorten(text, MAX_TEXT_LENGTH));

@@ -1,7 +1,8 @@
+import { parseExact } from '@stepwell/sdk/json';
 import type { Json, TrackedArtifactRow, TrackedEventRow, TrackedItemRow, TrackedRunRow } from '@stepwell/store';
 
 export const textOf = (json: Json | null): string | null => JSON.parse(json ?? 'null');
-const dataOf = (json: Json | null): unknown => JSON.parse(json ?? 'null');
+const dataOf = (json: Json | null): unknown => parseExact(json ?? 'null');
 const timeOf = (time: Date | null): string | null => time?.toISOString() ?? null;
 
 export function toRun(run: TrackedRunRow) {

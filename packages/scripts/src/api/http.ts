@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { STATUS_CODES } from 'node:http';
 import { ActionError } from '@stepwell/actions';
 import { toPlain } from '@stepwell/expressions';
+import { stringifyExact } from '@stepwell/sdk/json';
 import { z } from 'zod';
 import { type Host, type HostCall, type HostCalls, hostCall } from '../host.ts';
 
@@ -18,7 +19,9 @@ const secretHeader = z.strictObject({
 });
 const options = z
   .strictObject({
-    headers: z.record(z.string(), z.union([z.string(), z.number(), z.boolean(), z.null()])).nullish(),
+    headers: z
+      .record(z.string(), z.union([z.string(), z.number(), z.bigint().transform(String), z.boolean(), z.null()]))
+      .nullish(),
     body: z.unknown().optional(),
     contentType: z.string().nullish(),
     secretHeaders: z.array(secretHeader).nullish(),
@@ -41,7 +44,7 @@ const COUNTS = new WeakMap<Host, Map<string, number>>();
  */
 function idempotencyKeyOf(request: Request, host: Host): string {
   const counts = COUNTS.get(host) ?? new Map<string, number>();
-  const digest = createHash('sha256').update(JSON.stringify(request)).digest('hex').slice(0, 24);
+  const digest = createHash('sha256').update(stringifyExact(request)).digest('hex').slice(0, 24);
   COUNTS.set(host, counts.set(digest, (counts.get(digest) ?? 0) + 1));
   return `${host.context.idempotencyKey}-${digest}-${counts.get(digest)}`;
 }
@@ -62,7 +65,7 @@ async function send(request: Request, host: Host): Promise<object> {
     headers.set(headerName.toLowerCase(), (valuePrefix ?? '') + secret);
   }
 
-  const text = body === null ? undefined : typeof body === 'string' ? body : JSON.stringify(body);
+  const text = body === null ? undefined : typeof body === 'string' ? body : stringifyExact(body);
   const response = await host.workspace.registry
     .sendHttp(
       { method: request.method, url: new URL(request.url), headers, body: text, timeout, raiseForStatus: false },

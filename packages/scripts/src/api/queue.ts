@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { itemValue } from '@stepwell/engine';
-import { encode, fromPlain, nameLimit, shorten, toPlain } from '@stepwell/expressions';
+import { encode, fromPlain, nameLimit, shorten } from '@stepwell/expressions';
 import { Queues } from '@stepwell/ledger';
+import { parseExact, stringifyExact } from '@stepwell/sdk/json';
 import * as store from '@stepwell/store';
 import { z } from 'zod';
 import { type Host, type HostCalls, hostCall, refusal } from '../host.ts';
@@ -14,7 +15,7 @@ export const strategy = z.enum(store.STRATEGIES).default('fifo');
 
 const name = queueName;
 const paging = z.object({ limit: z.int().min(0).default(100), offset: z.int().min(0).default(0) }).prefault({});
-const toItem = (row: store.QueueItemRow | undefined): unknown => (row ? toPlain(itemValue(row)) : null);
+const toItem = (row: store.QueueItemRow | undefined): unknown => (row ? parseExact(encode(itemValue(row))) : null);
 
 /** The checkout belongs to this attempt, whose end puts it back if it is still open. */
 function checkOut({ engine, context }: Host, queue: string, order: store.Strategy): Promise<unknown> {
@@ -89,7 +90,7 @@ export const QUEUE_CALLS: HostCalls = {
   'queue.abort': hostCall(
     { checkoutId: name, error: z.unknown().optional() },
     async ({ checkoutId, error = null }, { engine, context }) => {
-      const text = typeof error === 'string' ? error : JSON.stringify(error);
+      const text = typeof error === 'string' ? error : stringifyExact(error);
       const message = error === null ? undefined : shorten(context.secrets.masker.text(text), MAX_ERROR_LENGTH);
       const state = (await store.abortCheckout(engine.db, checkoutId, message)) ?? noSuch('open checkout', checkoutId);
       await engine.notices.send(['queues']);

@@ -1,5 +1,6 @@
 import { isStoreName, STORE_NAME } from '@stepwell/actions';
 import { checkLimit, encode, fromPlain } from '@stepwell/expressions';
+import { parseExact } from '@stepwell/sdk/json';
 import * as store from '@stepwell/store';
 import { z } from 'zod';
 import { type Host, type HostCalls, hostCall } from '../host.ts';
@@ -8,7 +9,7 @@ const SORTS = { key: 'key', createdAt: 'created_at', updatedAt: 'updated_at' } a
 
 /** A collection, a key or an id. A number counts as its digits. */
 export const name = z
-  .union([z.string(), z.number()], 'must be text')
+  .union([z.string(), z.number(), z.bigint()], 'must be text')
   .transform(String)
   .refine(isStoreName, `must be ${STORE_NAME}`);
 const address = { collection: name, key: name };
@@ -19,7 +20,7 @@ const ordering = {
 };
 
 function toDocument({ key, data, created_at, updated_at }: store.DocumentRow): Record<string, unknown> {
-  return { key, data: JSON.parse(data), createdAt: created_at, updatedAt: updated_at };
+  return { key, data: parseExact(data), createdAt: created_at, updatedAt: updated_at };
 }
 
 function holds(data: unknown, text: string): boolean {

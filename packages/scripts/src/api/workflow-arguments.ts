@@ -2,6 +2,7 @@ import { ActionError } from '@stepwell/actions';
 import { ValueError } from '@stepwell/expressions';
 import { isPrintable } from '@stepwell/language';
 import { NotFound, tracking } from '@stepwell/ledger';
+import { stringifyExact } from '@stepwell/sdk/json';
 import { DatabaseUnavailable, QueueError } from '@stepwell/store';
 import { z } from 'zod';
 import { type Host, type HostCall, refusal } from '../host.ts';
@@ -12,12 +13,15 @@ const MAX_COUNT = 1_000_000_000;
 
 /** The limits keep every row of an index within what Postgres takes. */
 const text = (bytes: number) =>
-  z
-    .string()
-    .trim()
-    .min(1, 'must not be blank')
-    .refine(isPrintable, 'must be printable')
-    .refine((given) => Buffer.byteLength(given) <= bytes, `must be at most ${bytes} bytes`);
+  z.preprocess(
+    (given) => (typeof given === 'bigint' ? String(given) : given),
+    z
+      .string()
+      .trim()
+      .min(1, 'must not be blank')
+      .refine(isPrintable, 'must be printable')
+      .refine((given) => Buffer.byteLength(given) <= bytes, `must be at most ${bytes} bytes`),
+  );
 
 export const name = text(200);
 export const key = text(2000);
@@ -32,7 +36,7 @@ export const take = (usual: number) =>
 export const metadata = z
   .unknown()
   .refine(
-    (given) => Buffer.byteLength(JSON.stringify(given) ?? '') <= MAX_METADATA_BYTES,
+    (given) => Buffer.byteLength(stringifyExact(given) ?? '') <= MAX_METADATA_BYTES,
     `must be at most ${MAX_METADATA_BYTES} bytes as JSON`,
   )
   .optional();

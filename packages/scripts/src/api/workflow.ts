@@ -1,5 +1,6 @@
 import { checkLimit } from '@stepwell/expressions';
 import { tracking } from '@stepwell/ledger';
+import { stringifyExact } from '@stepwell/sdk/json';
 import * as store from '@stepwell/store';
 import { z } from 'zod';
 import type { Host, HostCalls } from '../host.ts';
@@ -108,7 +109,7 @@ const ITEM_CALLS: HostCalls = {
     checkLimit(
       host.engine.limits,
       'valueBytes',
-      Buffer.byteLength(JSON.stringify(request.payload ?? null)),
+      Buffer.byteLength(stringifyExact(request.payload ?? null)),
       'the payload',
     );
     return tracking.enqueueTracked(host, request);

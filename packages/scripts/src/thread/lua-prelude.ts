@@ -5,6 +5,27 @@ _G.host = nil
 local ARRAY, NULL = {}, setmetatable({}, { __tostring = function() return 'null' end })
 local function array(items) return setmetatable(items or {}, ARRAY) end
 
+local LONG = { __tostring = function(long) return long.digits end }
+local function long(digits) return setmetatable({ digits = digits }, LONG) end
+local function nearest(value)
+  if getmetatable(value) ~= LONG then return value end
+  if not value.digits:find('[.eE]') then error(value.digits .. ' is beyond the integers that Lua computes with', 3) end
+  return tonumber(value.digits)
+end
+for name, sign in pairs { add = '+', sub = '-', mul = '*', div = '/', idiv = '//', mod = '%', pow = '^', lt = '<', le = '<=' } do
+  LONG['__' .. name] = load('local n = ... return function(a, b) return n(a)' .. sign .. 'n(b) end')(nearest)
+end
+function LONG.__unm(a) return long((('-' .. a.digits):gsub('^%-%-', ''))) end
+function LONG.__eq(a, b) return a.digits == b.digits end
+function LONG.__concat(a, b) return tostring(a) .. tostring(b) end
+
+local function shortest(float)
+  for digits = 15, 17 do
+    local text = ('%.' .. digits .. 'g'):format(float)
+    if digits == 17 or tonumber(text) == float then return text end
+  end
+end
+
 local function quote(text)
   if not utf8.len(text) then error('text that is not UTF-8 cannot be passed on', 0) end
   return '"' .. text:gsub('[\0-\31"\\]', function(mark) return ('\\u%04x'):format(mark:byte()) end) .. '"'
@@ -15,7 +36,8 @@ local function encode(value, depth)
   if value == nil or value == NULL then return 'null' end
   if kind == 'string' then return quote(value) end
   if kind == 'boolean' or math.type(value) == 'integer' then return tostring(value) end
-  if kind == 'number' then return value - value == 0 and ('%.17g'):format(value) or 'null' end
+  if kind == 'number' then return value - value == 0 and shortest(value) or 'null' end
+  if getmetatable(value) == LONG then return value.digits end
   if kind ~= 'table' then error('a ' .. kind .. ' cannot be passed on as JSON', 0) end
   if depth > 100 then error('a table holds itself, or is nested more than 100 deep', 0) end
   local keys, parts, isList = {}, {}, true
@@ -31,7 +53,7 @@ local function encode(value, depth)
 end
 
 local function ask(kind, value, name)
-  return assert(load('return ' .. host(kind, encode(value, 0), name or ''), '=data', 't', { A = array, N = NULL }))()
+  return assert(load('return ' .. host(kind, encode(value, 0), name or ''), '=data', 't', { A = array, N = NULL, X = long }))()
 end
 
 local job = ask('job')

@@ -1,14 +1,22 @@
-import { shorten, type Value, withoutNumerals } from '@stepwell/expressions';
+import { Numeral, shorten, type Value, withoutWholeFloats } from '@stepwell/expressions';
 import { structuredPatch } from 'diff';
-import { stringify } from 'yaml';
+import { type ScalarTag, stringify } from 'yaml';
 import { align, type Extent } from '../match.ts';
 
 const MAX_LINES = 60;
 /** Past this many changed lines, finding the shortest diff takes long and helps nobody. */
 const MAX_EDITS = 1000;
 
+const NUMERAL: ScalarTag = {
+  tag: 'numeral',
+  default: true,
+  identify: (value) => value instanceof Numeral,
+  stringify: ({ value }) => String(value),
+  resolve: (text) => text,
+};
+
 const toYaml = (value: Value): string =>
-  stringify(withoutNumerals(value), { lineWidth: 0, aliasDuplicateObjects: false });
+  stringify(withoutWholeFloats(value), { lineWidth: 0, aliasDuplicateObjects: false, customTags: [NUMERAL] });
 
 /** How a value differs from a pattern, both as YAML. */
 export function diff(pattern: Value, actual: Value, extent: Extent): string[] {

@@ -1,5 +1,5 @@
 import { ActionError } from '@stepwell/actions';
-import { checkLimit, decode, type ValueMap, withoutNumerals } from '@stepwell/expressions';
+import { checkLimit, decode, type ValueMap, withoutWholeFloats } from '@stepwell/expressions';
 import { checkInputs, InputError, type Program } from '@stepwell/language';
 import type { Ending, Outcome } from '@stepwell/machine';
 import { failing, resulting, type Task } from './task.ts';
@@ -19,7 +19,7 @@ export function startChild(task: Task, workflow: string, given: ValueMap): void 
 
 /** A child's end, as the outcome of the step that started it. */
 export function childOutcome(ending: Ending, id: string, workflow: string): Outcome {
-  if (ending.status === 'completed') return resulting(withoutNumerals(decode(ending.outputJson)));
+  if (ending.status === 'completed') return resulting(withoutWholeFloats(decode(ending.outputJson)));
   const detailsJson = JSON.stringify({ run: id });
   if (ending.status === 'cancelled') {
     const message = `the run ${id} of ${workflow} was cancelled`;

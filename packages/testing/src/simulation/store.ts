@@ -1,9 +1,7 @@
-import { isDeepStrictEqual } from 'node:util';
 import { ActionError, type Operation } from '@stepwell/actions';
-import { copy, encode, shorten, type Value, type ValueMap, withoutNumerals } from '@stepwell/expressions';
+import { copy, encode, equals, shorten, type Value, type ValueMap } from '@stepwell/expressions';
 
 const show = (value: Value): string => shorten(encode(value), 100);
-const isSame = (a: Value, b: Value): boolean => isDeepStrictEqual(withoutNumerals(a), withoutNumerals(b));
 
 /** Does an operation on a store in memory, whose keys are `KEY`, or `COLLECTION/KEY` outside the default collection. */
 export function operate(store: ValueMap, { name, args }: Operation): Value {
@@ -14,7 +12,7 @@ export function operate(store: ValueMap, { name, args }: Operation): Value {
   if (name !== 'store.set') return store.delete(key);
   const { ifEquals, value } = args;
   const isExpected = (expected: Value): boolean =>
-    stored === undefined ? expected === null || isSame(args.default, expected) : isSame(stored, expected);
+    stored === undefined ? expected === null || equals(args.default, expected) : equals(stored, expected);
   if (ifEquals !== undefined && !isExpected(ifEquals)) {
     const found = stored === undefined ? 'has no value' : `is ${show(stored)}`;
     const message = `"${args.key}" ${found}, and "ifEquals" is ${show(ifEquals)}`;

@@ -14,6 +14,7 @@ import {
   type Target,
   toSpacePrefix,
 } from '@stepwell/language';
+import { stringifyExact } from '@stepwell/sdk/json';
 import type { z } from 'zod';
 import { readJsonFile } from '../json-file.ts';
 import { scriptWorkflow } from '../script-workflow.ts';
@@ -60,7 +61,7 @@ function faultOfTarget(around: Surroundings, level: string, entry: WrittenTarget
 }
 
 function toRule(trigger: WrittenTrigger): Rule {
-  const inputs = { inputMap: [], inputJson: JSON.stringify(trigger.input ?? {}) };
+  const inputs = { inputMap: [], inputJson: stringifyExact(trigger.input ?? {}) };
   if (trigger.type === 'event') return { ...inputs, filter: { kind: 'event', topic: trigger.event } };
   if (trigger.type === 'url-match') {
     const { pattern } = trigger;

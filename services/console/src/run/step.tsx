@@ -1,4 +1,5 @@
 import type { AttemptRecord, VariablesView } from '@stepwell/ledger';
+import { parseExact } from '@stepwell/sdk/json';
 import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
 import { pathOf, useApi, usePages } from '../api.ts';
@@ -96,7 +97,7 @@ function Variables({ run, path }: { run: string; path: string }): ReactNode {
               {json === null ? (
                 <p className="faint">{count(bytes)} bytes, too large to show.</p>
               ) : (
-                <Value of={JSON.parse(json)} />
+                <Value of={parseExact(json)} />
               )}
             </div>
           ))}

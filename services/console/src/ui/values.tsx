@@ -1,3 +1,4 @@
+import { stringifyExact } from '@stepwell/sdk/json';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { Link } from 'wouter';
 import { pathOf } from '../api.ts';
@@ -29,7 +30,7 @@ export function RunLink({ id }: { id: string | null | undefined }): ReactNode {
 /** Text as it is, and any other value as JSON. */
 export function Value({ of }: { of: unknown }): ReactNode {
   const [isWhole, setWhole] = useState(false);
-  const text = typeof of === 'string' ? of || '""' : JSON.stringify(of ?? null, null, 2);
+  const text = typeof of === 'string' ? of || '""' : stringifyExact(of ?? null, undefined, 2);
   const isCut = !isWhole && text.length > SHOWN_LENGTH;
   return (
     <>
@@ -45,7 +46,7 @@ export function Value({ of }: { of: unknown }): ReactNode {
 
 /** A value on one line of a table. */
 export function Brief({ of }: { of: unknown }): ReactNode {
-  const text = (typeof of === 'string' ? of : (JSON.stringify(of) ?? '')).slice(0, 500);
+  const text = (typeof of === 'string' ? of : (stringifyExact(of) ?? '')).slice(0, 500);
   return (
     <span className="brief" title={text}>
       {text}

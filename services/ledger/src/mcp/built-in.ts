@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { withSuggestion } from '@stepwell/expressions';
+import { encode, member, parseJson, withSuggestion } from '@stepwell/expressions';
 import { NotFound, runJson, summaryOf } from '@stepwell/ledger';
 import { RUN_STATUSES } from '@stepwell/store';
 import { checkWorkspace, readFolders, type Workspace } from '@stepwell/workspace';
@@ -67,14 +67,15 @@ export const BUILT_IN: readonly Tool[] = [
       ref: text.optional().describe('A branch, tag or version'),
       waitSeconds,
     }),
-    async call(backend, { workflow, inputs, id = randomUUID(), ref, waitSeconds }, signal) {
+    async call(backend, { workflow, id = randomUUID(), ref, waitSeconds }, signal, json) {
+      const inputsJson = encode(member(parseJson(json), 'inputs') ?? new Map());
       await backend.use(async (ledger) => {
         const definition = await ledger.workflow(workflow);
         if (!definition) {
           const names = (await ledger.workflows()).map((one) => one.name);
           throw new NotFound(withSuggestion(`There is no workflow "${workflow}"`, workflow, names));
         }
-        await ledger.submit(definition, [{ id, ref, inputsJson: JSON.stringify(inputs) }], backend.newAsker());
+        await ledger.submit(definition, [{ id, ref, inputsJson }], backend.newAsker());
       });
       return outcomeOf(backend, id, waitSeconds, signal);
     },

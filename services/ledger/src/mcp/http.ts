@@ -8,6 +8,7 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { Caller } from '../auth.ts';
 import { toProblem } from '../problem.ts';
 import { type Backend, followRun } from './backend.ts';
+import { withExactArguments } from './exact.ts';
 import { createMcpServer } from './server.ts';
 import { watchTools } from './watch.ts';
 
@@ -45,8 +46,10 @@ export class McpEndpoint {
     reply.raw.once('close', () => leaving.abort());
     const request = new Request('http://stepwell/mcp', {
       method,
-      headers: headers as Record<string, string>,
-      body: body as Buffer<ArrayBuffer> | undefined,
+      headers: Object.entries(headers).flatMap(([name, value]) =>
+        name === 'content-length' ? [] : [[name, String(value)]],
+      ),
+      body: body === undefined ? undefined : withExactArguments(String(body)),
       signal: leaving.signal,
     });
     const authInfo = { token: '', clientId: caller.name, scopes: [caller.role], extra: { caller } };

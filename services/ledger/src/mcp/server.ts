@@ -14,6 +14,7 @@ import { version } from '../../../../package.json';
 import { hasRole } from '../auth.ts';
 import type { Backend } from './backend.ts';
 import { BUILT_IN } from './built-in.ts';
+import { argumentsJsonOf } from './exact.ts';
 import { MAX_WAIT_SECONDS, outcomeOf, type Reply, type Tool } from './tool.ts';
 
 const INSTRUCTIONS =
@@ -47,8 +48,8 @@ function declared(view: ToolView): Tool {
     get schema() {
       return schemaOf(view);
     },
-    async call(backend, args, signal) {
-      const submission = { id: randomUUID(), inputsJson: JSON.stringify(args) };
+    async call(backend, _, signal, inputsJson) {
+      const submission = { id: randomUUID(), inputsJson };
       await backend.use((ledger) => ledger.startTool(name, submission, backend.newAsker()));
       const { output, ...run } = await outcomeOf(backend, submission.id, MAX_WAIT_SECONDS, signal);
       return output === null ? run : { text: output.startsWith('"') ? JSON.parse(output) : output };
@@ -86,13 +87,13 @@ async function findTool(backend: Backend, wanted: string): Promise<Tool> {
   );
 }
 
-async function callTool(backend: Backend, tool: Tool, args: unknown, signal: AbortSignal): Promise<Reply> {
+async function callTool(backend: Backend, tool: Tool, json: string, signal: AbortSignal): Promise<Reply> {
   const refuse = (text: string): Reply => ({ text, isError: true });
   if (!hasRole(backend.role, tool.role))
     return refuse(`${tool.name} needs a token with the role "${tool.role}", and this one has "${backend.role}".`);
   try {
-    const checked = await tool.schema['~standard'].validate(args);
-    if (!checked.issues) return await tool.call(backend, checked.value, signal);
+    const checked = await tool.schema['~standard'].validate(JSON.parse(json));
+    if (!checked.issues) return await tool.call(backend, checked.value, signal, json);
     return refuse(
       checked.issues.map(({ path, message }) => (path?.length ? `${path.join('.')}: ${message}` : message)).join('\n'),
     );
@@ -109,7 +110,7 @@ export function createMcpServer(backend: Backend): McpServer {
   server.setRequestHandler('tools/list', async () => ({ tools: await listTools(backend) }));
   server.setRequestHandler('tools/call', async ({ params }, { mcpReq }) => {
     const tool = await findTool(backend, params.name);
-    const { text, isError = false } = await callTool(backend, tool, params.arguments ?? {}, mcpReq.signal);
+    const { text, isError = false } = await callTool(backend, tool, argumentsJsonOf(params), mcpReq.signal);
     return { content: [{ type: 'text', text }], isError };
   });
   return mcp;

@@ -1,7 +1,10 @@
 import { once } from 'node:events';
+import { createInterface } from 'node:readline';
+import { PassThrough } from 'node:stream';
 import type { McpServer } from '@modelcontextprotocol/server';
-import { serveStdio } from '@modelcontextprotocol/server/stdio';
+import { StdioServerTransport, serveStdio } from '@modelcontextprotocol/server/stdio';
 import type { Backend } from './backend.ts';
+import { withExactArguments } from './exact.ts';
 import { createMcpServer } from './server.ts';
 import { type ReadTools, watchTools } from './watch.ts';
 
@@ -12,10 +15,15 @@ export async function serveOverStdio(backend: Backend, readTools: ReadTools): Pr
   const closing = new AbortController();
   let mcp: McpServer | undefined;
   await watchTools(readTools, () => mcp?.sendToolListChanged(), closing.signal);
-  const handle = serveStdio(() => {
+  const messages = new PassThrough();
+  createInterface({ input: process.stdin })
+    .on('line', (line) => messages.write(`${withExactArguments(line)}\n`))
+    .on('close', () => messages.end());
+  const create = (): McpServer => {
     mcp = createMcpServer(backend);
     return mcp;
-  });
+  };
+  const handle = serveStdio(create, { transport: new StdioServerTransport(messages) });
   await once(process.stdin, 'end');
   closing.abort();
   await handle.close();

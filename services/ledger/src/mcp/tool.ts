@@ -1,6 +1,7 @@
 import type { StandardSchemaWithJSON } from '@modelcontextprotocol/server';
 import { formatCount } from '@stepwell/expressions';
 import { runJson } from '@stepwell/ledger';
+import { stringifyExact } from '@stepwell/sdk/json';
 import type { TokenRole } from '@stepwell/store';
 import type { Backend } from './backend.ts';
 
@@ -18,14 +19,15 @@ export interface Tool<Args = unknown> {
   /** The weakest role that may call it. */
   readonly role: TokenRole;
   readonly schema: StandardSchemaWithJSON<unknown, Args>;
-  call(backend: Backend, args: Args, signal: AbortSignal): Promise<Reply>;
+  /** `json` is the arguments as they came, with all the digits of their numbers. */
+  call(backend: Backend, args: Args, signal: AbortSignal, json: string): Promise<Reply>;
 }
 
 export function tool<Args>(definition: Tool<Args>): Tool {
   return definition;
 }
 
-export const asJson = (value: unknown): Reply => ({ text: JSON.stringify(value) });
+export const asJson = (value: unknown): Reply => ({ text: stringifyExact(value) });
 
 export interface Outcome extends Reply {
   /** Of a completed run, as JSON. */

@@ -1,4 +1,5 @@
 import { type LogView, summaryOf } from '@stepwell/ledger';
+import { stringifyExact } from '@stepwell/sdk/json';
 import { RUN_STATUSES } from '@stepwell/store';
 import { z } from 'zod';
 import { parsePart } from '../parse.ts';
@@ -18,9 +19,9 @@ async function* events({ client, params, signal }: Request<{ id: string }>, from
     const { run, attempts, logs, hasMore, ...next } = await client.updates(params.id, cursor, waitMs);
     const entries = [...attempts, ...logs].sort((a, b) => a.entry - b.entry);
     const parts = entries.map(
-      (one) => `id: ${one.entry}\nevent: ${'level' in one ? 'log' : 'attempt'}\ndata: ${JSON.stringify(one)}\n\n`,
+      (one) => `id: ${one.entry}\nevent: ${'level' in one ? 'log' : 'attempt'}\ndata: ${stringifyExact(one)}\n\n`,
     );
-    const [summary, isOver] = [JSON.stringify(summaryOf(run)), run.finishedAt !== null && !hasMore];
+    const [summary, isOver] = [stringifyExact(summaryOf(run)), run.finishedAt !== null && !hasMore];
     if (!hasMore && summary !== told)
       parts.push(`id: ${next.cursor}\nevent: ${isOver ? 'end' : 'run'}\ndata: ${summary}\n\n`);
     if (!hasMore) told = summary;

@@ -1,4 +1,5 @@
-import { floatValue, Numeral, numeralOf } from '../../values/numeral.ts';
+import { DECIMAL } from '../../values/decimal.ts';
+import { floatValue, MAX_DIGITS, Numeral, numeralOf } from '../../values/numeral.ts';
 import type { Value } from '../../values/value.ts';
 import { power, ratio } from './fractions.ts';
 import { fail, typeName } from './types.ts';
@@ -6,10 +7,7 @@ import { fail, typeName } from './types.ts';
 /** While it is computed with, an integer is a bigint and a float is a number. */
 export type Numeric = bigint | number;
 
-/** Python's own bound on printing an integer, which keeps every operation quick. */
-const MAX_DIGITS = 4300;
 const MAX_POWER_OPERAND = 1000;
-const DECIMAL = /^[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?$/i;
 
 const tooLong = (): never => fail(`an integer has more than ${MAX_DIGITS} digits`);
 
