@@ -2,6 +2,7 @@ import { type Limits, type Value, type ValueMap, withSuggestion } from '@stepwel
 import type { Parameter, Signature } from '@stepwell/language';
 import type { Failure } from '@stepwell/machine';
 import type { z } from 'zod';
+import type { FileStore } from './files/store.ts';
 import { toJsonSchema } from './json-schema.ts';
 import type { Operation } from './operations.ts';
 import { meaningOf } from './schemas.ts';
@@ -27,6 +28,7 @@ export interface ActionContext {
   /** The step's own `timeout`. */
   readonly timeoutMs?: number;
   readonly limits: Limits;
+  readonly files: FileStore;
   /** Whatever the action logs, gives or throws is masked with these. */
   readonly secrets: Secrets;
   /** The step's own work has ended in time: tidying up after it cannot time it out. */
@@ -58,6 +60,10 @@ interface About {
 
 export interface Action extends Signature {
   readonly about?: About;
+  /** The arguments that only sign in to a server, so that a secret in them cannot come back in the result. */
+  readonly signsInWith?: readonly string[];
+  /** It sends its arguments to a place that is no HTTP origin. */
+  readonly isOutward?: true;
   run(args: ValueMap, context: ActionContext): Promise<ActionResult>;
 }
 

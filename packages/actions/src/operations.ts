@@ -1,6 +1,7 @@
 import { bounded, checkLimit, checkLists, sizeOf, type Value, type ValueMap } from '@stepwell/expressions';
 import type { Address, Glob } from '@stepwell/language';
 import { type Action, type ActionContext, type ArgumentsOf, builtIn, type Shape } from './action.ts';
+import { withOwnSeals } from './secrets/unseal.ts';
 
 export type Metadata = ReadonlyMap<string, string>;
 
@@ -67,7 +68,7 @@ export function operation<S extends Shape>(
       const { limits, secrets } = context;
       const args: ValueMap = new Map();
       for (const [key, value] of checkLists(bounded(given, limits), limits)) {
-        const masked = secrets.masker.value(value);
+        const masked = withOwnSeals(secrets.results.hide(value), secrets);
         checkLimit(limits, 'valueBytes', sizeOf(masked), `"${key}"`);
         args.set(key, masked);
       }

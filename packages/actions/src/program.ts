@@ -1,5 +1,7 @@
+import { isUtf8 } from 'node:buffer';
 import { checkLimit } from '@stepwell/expressions';
 import { type ActionContext, ActionError } from './action.ts';
+import { notUtf8 } from './shell/capture.ts';
 import { buildEnvironment } from './shell/environment.ts';
 import { describeExit } from './shell/exit.ts';
 import { runInGroup } from './shell/process-group.ts';
@@ -24,12 +26,12 @@ export async function readProgram(invocation: Invocation, watchdog: Watchdog, co
   const env = { ...buildEnvironment(new Map(), undefined, cwd, context), ...invocation.env, PWD: cwd };
   const log = new StreamLog('summary', context);
   const overflow = new AbortController();
-  const pieces: string[] = [];
+  const pieces: Buffer[] = [];
   let bytes = 0;
-  const onStdout = (text: string): void => {
-    bytes += Buffer.byteLength(text);
+  const onStdout = (piece: Buffer): void => {
+    bytes += piece.length;
     if (bytes > context.limits.valueBytes) overflow.abort();
-    else pieces.push(text);
+    else pieces.push(piece);
   };
 
   const command = { argv, cwd, env, stdin, onStdout, onStderr: (text: string) => log.push(text), onExit() {} };
@@ -42,7 +44,9 @@ export async function readProgram(invocation: Invocation, watchdog: Watchdog, co
     .finally(() => log.end());
   context.signal.throwIfAborted();
   checkLimit(context.limits, 'valueBytes', bytes, `what ${label} has printed so far`);
-  const stdout = pieces.join('');
+  const printed = Buffer.concat(pieces);
+  const stdout = printed.toString();
+  if (exit.code === 0 && !isUtf8(printed)) throw notUtf8(`what ${label} has printed`);
   if (exit.code === 0) return stdout;
 
   // Some programs tell of a failure, such as a missing sign-in, on stdout.

@@ -6,6 +6,7 @@ import { type AgentOptions, agentRun } from './agent/action.ts';
 import { type EmailOptions, emailSend } from './email/action.ts';
 import { entityActions } from './entities/actions.ts';
 import { feedParse } from './feed.ts';
+import { fileActions } from './files/actions.ts';
 import { type HttpOptions, httpActions, httpSender, type SendHttp } from './http/actions.ts';
 import { type NotifyOptions, notifySend } from './notify/action.ts';
 import { QUEUE_ENQUEUE } from './queue.ts';
@@ -28,6 +29,8 @@ export type RegistryOptions = HttpOptions & ShellOptions & AgentOptions & EmailO
 
 /** Serves a step whose only effect is to read the worker's environment, which computing its argument has done. */
 const evaluateOnWorker: Action = { run: async (args) => ({ kind: 'result', value: args.get('value') ?? null }) };
+
+const outward = (action: Action, ...signsInWith: string[]): Action => ({ ...action, isOutward: true, signsInWith });
 
 export class UnknownAction extends ActionError {}
 
@@ -57,13 +60,14 @@ export class Registry {
     this.#builtIn = new Map(
       Object.entries({
         ...httpActions(sendHttp),
+        ...fileActions(options.workspace),
         'feed.parse': feedParse,
-        'agent.run': agentRun(options, watchdog),
-        'a2a.send': a2aSend(options.workspace, sendHttp, watchdog),
-        'email.send': emailSend(options),
-        'notify.send': notifySend(options, sendHttp),
+        'agent.run': outward(agentRun(options, watchdog)),
+        'a2a.send': outward(a2aSend(options.workspace, sendHttp, watchdog)),
+        'email.send': outward(emailSend(options), 'smtp'),
+        'notify.send': outward(notifySend(options, sendHttp)),
         ...entityActions(options),
-        'sql.query': sqlQuery(options),
+        'sql.query': outward(sqlQuery(options), 'url'),
         'script.run': scriptRun((request, context) => this.runScript(request, context)),
         ...STORE_ACTIONS,
         'queue.enqueue': QUEUE_ENQUEUE,

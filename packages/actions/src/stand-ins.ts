@@ -46,7 +46,7 @@ export interface Response {
   readonly status: number;
   /** With names in lower case. */
   readonly headers: Readonly<Record<string, string>>;
-  readonly body: string;
+  readonly body: Buffer;
   readonly takesMs: number;
 }
 
@@ -59,7 +59,7 @@ export async function http(name: string, args: ValueMap, response: Response, con
     const request = async (): Promise<object> => {
       if (takesMs >= timeoutMs) throw new GaveUp(`${sent.method} ${sent.url.origin}${sent.url.pathname}`, timeoutMs);
       const statusText = STATUS_CODES[status] ?? '';
-      return { statusCode: status, statusText, headers, body: Readable.from(Buffer.from(body)) };
+      return { statusCode: status, statusText, headers, body: Readable.from([body]) };
     };
     const client = new HttpClient(undefined, { request } as unknown as Dispatcher);
     return client.send({ ...sent, followsRedirects: false }, context);
@@ -68,7 +68,7 @@ export async function http(name: string, args: ValueMap, response: Response, con
 }
 
 export interface Printed {
-  readonly stdout: string;
+  readonly stdout: Buffer;
   readonly stderr: string;
   readonly exitCode: number;
   /** What a job's step writes to `$DEPLITE_OUTPUT`. */

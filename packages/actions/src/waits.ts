@@ -40,7 +40,7 @@ const askPerson = builtIn(
   (args, { limits, secrets }, given) => {
     // An expression that finds nobody must not open the approval to everybody.
     if (given.get('approvers') === null) throw invalidArguments(`"approvers" must be ${APPROVERS}`);
-    const approvers = args.approvers?.map((name) => secrets.masker.text(name)) ?? null;
+    const approvers = args.approvers?.map((name) => secrets.results.text(name)) ?? null;
     const allowSelf = args.allowSelf ?? !approvers;
     const deciders = approvers || !allowSelf ? { approvers, allowSelf } : undefined;
     const message = secrets.masker.text(toText(args.message ?? '', limits));

@@ -6,7 +6,9 @@ import path from 'node:path';
 import { json } from 'node:stream/consumers';
 import { DEFAULT_LIMITS, fromPlain, toPlain } from '@stepwell/expressions';
 import { afterAll } from 'vitest';
-import { Registry, Secrets } from '../src/index.ts';
+import { MemoryStore, Registry, Secrets } from '../src/index.ts';
+
+export const FILES = new MemoryStore();
 
 /** What a worker gives an action. `secret` is masked, and `more` replaces any of the rest. */
 export function contextFor(registry, { secret, ...more } = {}) {
@@ -19,6 +21,7 @@ export function contextFor(registry, { secret, ...more } = {}) {
     run: { id: 'run-1', workflow: 'flow' },
     limits: DEFAULT_LIMITS,
     secrets,
+    files: FILES,
     stopClock() {},
     log() {},
     ...more,
@@ -48,7 +51,7 @@ export function workbench() {
     const { secrets } = context;
     try {
       const { value } = await (await registry.find(name)).run(fromPlain(args), context);
-      return { value, result: toPlain(secrets.masker.value(value)), logs };
+      return { value, result: toPlain(secrets.results.hide(value)), logs };
     } catch (error) {
       return { error: { code: error.code, ...error.failure, message: secrets.masker.text(error.message) }, logs };
     }

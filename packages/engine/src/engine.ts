@@ -1,10 +1,12 @@
 import { setMaxListeners } from 'node:events';
+import type { FileStore } from '@stepwell/actions';
 import type { Limits } from '@stepwell/expressions';
 import type { Database, Db } from '@stepwell/store';
 import { Checkpointer } from './checkpoint/checkpointer.ts';
 import { StateCache } from './checkpoint/state-cache.ts';
 import { DatabaseClock } from './clock.ts';
 import { Definitions } from './definitions.ts';
+import { PostgresFiles } from './files/postgres-files.ts';
 import { type Log, messageOf, withoutRepeats } from './log.ts';
 import { Notices } from './notices.ts';
 import type { Committed, Observer, Tracing } from './observer.ts';
@@ -43,6 +45,7 @@ export class Engine {
   readonly queue: TaskQueue;
   readonly notices: Notices;
   readonly checkpointer: Checkpointer;
+  readonly files: FileStore;
   /** Embedded, the key of the one root run that this process works for; unset, it works for all. */
   family: string | undefined;
   readonly heartbeats = new Set<{ readonly id: string }>();
@@ -57,6 +60,7 @@ export class Engine {
     this.db = database.db;
     this.limits = limits;
     this.log = withoutRepeats(log);
+    this.files = new PostgresFiles(this.db, this.log);
     this.cache = new StateCache(limits);
     this.checkpointer = new Checkpointer(this);
     this.queue = new TaskQueue(database, redisUrl, this.log);

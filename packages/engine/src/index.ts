@@ -32,6 +32,7 @@ export { keepRetention } from './retention/watch.ts';
 export { recoverTasks } from './scheduler/reconcile.ts';
 export { Scheduler } from './scheduler/scheduler.ts';
 export { forgetFormerHolder, takeOver } from './scheduler/take-over.ts';
+export { handSealsOver } from './seals.ts';
 export { matchesPattern } from './triggers/endings.ts';
 export { namedEvent } from './triggers/events.ts';
 export { fillTemplate, lookUp, mapInputs } from './triggers/inputs.ts';

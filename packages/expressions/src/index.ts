@@ -18,6 +18,7 @@ export { closest, suggest, withSuggestion } from './suggest.ts';
 export { parseTemplate } from './template.ts';
 export { decode, encode, parseJson, tryParseJson, withoutWholeFloats } from './values/codec.ts';
 export { applyEdit, type Edit, type Key } from './values/edit.ts';
+export { FILE_ID, type FileHandle, fileOf, filesIn, fileValue } from './values/file.ts';
 export {
   type AnyNumber,
   compareNumbers,
@@ -30,4 +31,4 @@ export {
 export { fromPlain, toPlain } from './values/plain.ts';
 export { bounded, checkLists, sizeOf, tooLarge } from './values/size.ts';
 export { joinText, percentEncode, shorten, toText } from './values/text.ts';
-export { copy, describe, equals, type Scalar, type Value, type ValueMap } from './values/value.ts';
+export { copy, describe, equals, isContainer, type Scalar, type Value, type ValueMap } from './values/value.ts';

@@ -2,6 +2,7 @@ import { ValueError } from './errors.ts';
 
 const KIB = 1024;
 const MIB = 1024 * KIB;
+const GIB = 1024 * MIB;
 
 /** Every limit, under the name that its setting has. */
 export const LIMITS = {
@@ -9,6 +10,7 @@ export const LIMITS = {
   fileDepth: { default: 64, of: 'nesting in a workflow file' },
   expressionBytes: { default: 8 * KIB, of: 'one expression' },
   valueBytes: { default: 16 * MIB, of: 'one input or step result' },
+  fileValueBytes: { default: 4 * GIB, of: 'one stored file' },
   variablesBytes: { default: 256 * MIB, of: "a run's variables" },
   fanOutItems: { default: 1_000_000, of: 'items in a fan-out' },
   listElements: { default: 10_000_000, of: 'elements of a list' },
@@ -31,6 +33,7 @@ export function formatCount(count: number): string {
 }
 
 function formatBytes(bytes: number): string {
+  if (bytes % GIB === 0) return `${bytes / GIB} GiB`;
   if (bytes % MIB === 0) return `${bytes / MIB} MiB`;
   return bytes % KIB === 0 ? `${bytes / KIB} KiB` : `${formatCount(bytes)} bytes`;
 }

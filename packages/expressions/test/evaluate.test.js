@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { NUMERAL } from '../src/ast.ts';
 import {
   applyEdit,
   DEFAULT_LIMITS,
@@ -151,7 +152,7 @@ describe('functions', () => {
 
   test('each has a case above', () => {
     const untested = [...FUNCTIONS.keys()].filter((name) => !CASES.some(([source]) => source.includes(`${name}(`)));
-    expect(untested).toEqual([...Object.values(GRAPH_FUNCTIONS), SET_MEMBER]);
+    expect(untested).toEqual([...Object.values(GRAPH_FUNCTIONS), NUMERAL, SET_MEMBER]);
   });
 
   test('array.push and array.set change their variable, and no other function does', () => {

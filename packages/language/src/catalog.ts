@@ -7,6 +7,8 @@ export interface Signature {
   readonly parameters?: ReadonlyMap<string, Parameter>;
   /** The action leaves its worker and waits in Postgres, so the machine keeps its timeout. */
   readonly waits?: boolean;
+  /** It works with the worker's disk, as a shell step does. */
+  readonly usesHost?: true;
   /** The workspace lacks it, and it is only taken to be on the workers. */
   readonly isAssumed?: true;
 }

@@ -6,6 +6,7 @@ import {
   decode,
   describe,
   encode,
+  fileOf,
   isNumber,
   isWhole,
   type Limits,
@@ -31,6 +32,7 @@ const TYPES: Record<InputType, { name: string; admits(value: Value): boolean }> 
   boolean: { name: 'true or false', admits: (value) => typeof value === 'boolean' },
   object: { name: 'a JSON object', admits: (value) => value instanceof Map },
   array: { name: 'a JSON array', admits: Array.isArray },
+  file: { name: 'a file', admits: (value) => fileOf(value) !== undefined },
   null: { name: 'null', admits: (value) => value === null },
 };
 
@@ -58,7 +60,7 @@ export function faultOfInput(
 /** Reads `--input name=text` as the declared type. Text that is not of that type stays text, for `checkInputs`. */
 export function readInput(program: Program, name: string, text: string): Value {
   const { type = 'string' } = program.inputs.find((input) => input.name === name) ?? {};
-  if (type === 'string') return text;
+  if (type === 'string' || type === 'file') return text;
   try {
     return parseJson(type === 'boolean' ? text.toLowerCase() : text, { keepsWholeFloats: program.hasLooseInputs });
   } catch (error) {

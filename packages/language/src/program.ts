@@ -42,7 +42,7 @@ export interface Program extends Triggers {
 /** The names from the top of the file down to a step, joined by `/`. */
 export type Path = string;
 
-export const INPUT_TYPES = ['string', 'number', 'integer', 'boolean', 'object', 'array', 'null'] as const;
+export const INPUT_TYPES = ['string', 'number', 'integer', 'boolean', 'object', 'array', 'file', 'null'] as const;
 export type InputType = (typeof INPUT_TYPES)[number];
 
 export interface Input {

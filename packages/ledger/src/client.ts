@@ -7,6 +7,7 @@ import { withDeciders } from './approvers.ts';
 import { type Approval, answerApproval, decide, sendSignal } from './decide.ts';
 import { awaitEnds } from './endings.ts';
 import { Entities } from './entities.ts';
+import { Files } from './files.ts';
 import { Inspection } from './inspection.ts';
 import { type ItemView, summarise, type Totals, toItemView } from './items.ts';
 import { Layers } from './layers.ts';
@@ -61,6 +62,7 @@ export interface RunDetails {
 /** Starts, reads and changes runs; its parts do the rest. Every argument and result is plain JSON, and every call is safe to repeat. */
 export class Client {
   readonly entities: Entities;
+  readonly files: Files;
   readonly layers: Layers;
   readonly queues: Queues;
   readonly shared: SharedData;
@@ -71,6 +73,7 @@ export class Client {
   constructor(engine: Engine) {
     this.#engine = engine;
     this.entities = new Entities(engine.db);
+    this.files = new Files(engine);
     this.layers = new Layers(engine);
     this.queues = new Queues(engine);
     this.shared = new SharedData(engine);

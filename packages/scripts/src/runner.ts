@@ -27,6 +27,7 @@ export function scriptRunner(engine: Engine, workspace: Workspace): RunScript {
   const calls = Object.entries(HOST_CALLS).map(([name, { isAsync }]) => ({ name, isAsync }));
 
   return async (request, context) => {
+    context.secrets.results.expectAny();
     const script = readScript(workspace.settings, request.path);
     const [inputJson, triggerJson] = [encode(request.input ?? new Map()), encode(request.trigger ?? new Map())];
     const [input, trigger] = [parseExact(inputJson), parseExact<Host['trigger']>(triggerJson)];

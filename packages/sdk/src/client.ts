@@ -1,4 +1,5 @@
 import { RunFailed } from './errors.ts';
+import { downloadFile, uploadFile } from './files.ts';
 import { parseExact, stringifyExact } from './json.ts';
 import { type Call, type Connection, request } from './transport.ts';
 import type {
@@ -12,6 +13,7 @@ import type {
   RunEvent,
   RunSummary,
   StartOptions,
+  StoredFile,
 } from './types.ts';
 
 const WAIT_SECONDS = 30;
@@ -147,6 +149,22 @@ export class Stepwell {
   /** Gives the reopened run or, with `from`, the new one. */
   replay(id: string, options: ReplayOptions & CallOptions = {}): Promise<Run> {
     return this.#post(['runs', id, 'replay'], options);
+  }
+
+  /** Stores a file, and gives the handle to put in a run's inputs. A Blob from `fs.openAsBlob` is read only as it is sent. */
+  upload(
+    content: Blob | Uint8Array<ArrayBuffer> | string,
+    options: Parameters<typeof uploadFile>[2] = {},
+  ): Promise<StoredFile> {
+    return uploadFile(this.#connection, content, options);
+  }
+
+  /** Takes a file's handle, or its SHA-256. */
+  download(
+    file: Pick<StoredFile, 'sha256'> | string,
+    options: Pick<CallOptions, 'signal'> = {},
+  ): Promise<ReadableStream<Uint8Array>> {
+    return downloadFile(this.#connection, file, options);
   }
 
   async #send<Answer>(method: 'GET' | 'POST', path: string[], call: Call): Promise<Answer> {

@@ -1,3 +1,16 @@
+import type { StoredFile } from './types.ts';
+
+export interface ActionFiles {
+  /** A Node stream, which holds little of the file in memory. */
+  stream(file: StoredFile): AsyncIterable<Uint8Array>;
+  bytes(file: StoredFile): Promise<Uint8Array>;
+  text(file: StoredFile, charset?: string): Promise<string>;
+  create(
+    content: string | Uint8Array | ArrayBuffer | Blob | AsyncIterable<Uint8Array | string>,
+    options?: { readonly name?: string; readonly type?: string },
+  ): Promise<StoredFile>;
+}
+
 export interface ActionContext {
   /** Aborted on a timeout, a cancel, and a shutdown that cannot wait. */
   readonly signal: AbortSignal;
@@ -6,6 +19,7 @@ export interface ActionContext {
   /** Counts from 1. */
   readonly attempt: number;
   readonly run: { readonly id: string; readonly workflow: string };
+  readonly files: ActionFiles;
   log(...parts: unknown[]): void;
 }
 

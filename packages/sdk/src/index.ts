@@ -1,5 +1,5 @@
 export { Stepwell } from './client.ts';
-export { type ActionContext, defineAction } from './define-action.ts';
+export { type ActionContext, type ActionFiles, defineAction } from './define-action.ts';
 export { RunFailed, StepwellError } from './errors.ts';
 export { parseExact, stringifyExact } from './json.ts';
 export type * from './types.ts';

@@ -12,6 +12,9 @@ export interface Connection {
 export interface Call extends CallOptions {
   readonly query?: object;
   readonly json?: string;
+  readonly bytes?: Blob;
+  /** An attempt may take any time. */
+  readonly isUnlimited?: boolean;
 }
 
 const FIRST_PAUSE_MS = 100;
@@ -20,12 +23,21 @@ const LONGEST_PAUSE_MS = 2000;
 const ATTEMPT_TIMEOUT_MS = 120_000;
 const AWAY = [0, 502, 503, 504];
 
-async function attempt(url: URL, init: RequestInit): Promise<ArrayBuffer | StepwellError> {
+type Read<Answer> = (response: Response) => Promise<Answer>;
+
+async function attempt<Answer>(
+  url: URL,
+  init: RequestInit,
+  { isUnlimited }: Call,
+  read: Read<Answer>,
+): Promise<Answer | StepwellError> {
   try {
-    const signal = AbortSignal.any([AbortSignal.timeout(ATTEMPT_TIMEOUT_MS), ...(init.signal ? [init.signal] : [])]);
+    const signal = AbortSignal.any(
+      [isUnlimited ? [] : AbortSignal.timeout(ATTEMPT_TIMEOUT_MS), init.signal ?? []].flat(),
+    );
     const response = await fetch(url, { ...init, signal });
     const { ok, status, headers } = response;
-    if (ok) return await response.arrayBuffer();
+    if (ok) return await read(response);
     const text = await response.text();
     const problem = headers.get('content-type')?.startsWith('application/problem+json') ? JSON.parse(text) : {};
     const retryAfterMs = headers.has('retry-after') ? Number(headers.get('retry-after')) * 1000 : undefined;
@@ -47,14 +59,24 @@ export async function request(...call: Parameters<typeof requestBytes>): Promise
   return new TextDecoder().decode(await requestBytes(...call));
 }
 
-/** Calls a path below /api/v1. Every try of a call has one idempotency key, so a retry changes nothing twice. */
-export async function requestBytes(
-  { url, token, retryForMs = 30_000 }: Connection,
+export function requestBytes(
+  connection: Connection,
   method: string,
   path: readonly (string | number)[],
   call: Call = {},
 ): Promise<ArrayBuffer> {
-  const { query = {}, json, signal, idempotencyKey = crypto.randomUUID() } = call;
+  return respond(connection, method, path, call, (response) => response.arrayBuffer());
+}
+
+/** Calls a path below /api/v1. Every try of a call has one idempotency key, so a retry changes nothing twice. */
+export async function respond<Answer>(
+  { url, token, retryForMs = 30_000 }: Connection,
+  method: string,
+  path: readonly (string | number)[],
+  call: Call,
+  read: Read<Answer>,
+): Promise<Answer> {
+  const { query = {}, json, bytes, signal, idempotencyKey = crypto.randomUUID() } = call;
   const target = new URL(`${url.replace(/\/+$/, '')}/api/v1/${path.map(encodeURIComponent).join('/')}`);
   for (const [name, value] of Object.entries(query))
     if (value !== undefined && value !== null) target.searchParams.set(name, String(value));
@@ -68,7 +90,9 @@ export async function requestBytes(
     ;
     pauseMs = Math.min(pauseMs * 2, LONGEST_PAUSE_MS)
   ) {
-    const outcome = await attempt(target, { method, headers, body: json, signal, redirect: 'manual' });
+    // Unless a redirect is an error, fetch keeps a copy of the whole body.
+    const redirect = bytes ? 'error' : 'manual';
+    const outcome = await attempt(target, { method, headers, body: bytes ?? json, signal, redirect }, call, read);
     if (!(outcome instanceof StepwellError)) return outcome;
     giveUpAt ??= performance.now() + retryForMs;
     if (!AWAY.includes(outcome.status) || performance.now() >= giveUpAt) throw outcome;

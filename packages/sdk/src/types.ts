@@ -153,3 +153,12 @@ export interface AnswerOptions {
   readonly item?: string | number;
   readonly all?: boolean;
 }
+
+/** The handle of a file. Pass it on whole. */
+export interface StoredFile {
+  readonly name: string;
+  readonly type: string;
+  readonly size: number;
+  readonly sha256: string;
+  readonly $file: string;
+}

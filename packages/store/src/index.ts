@@ -1,3 +1,4 @@
+export * from './blobs/index.ts';
 export * from './checkpoint/index.ts';
 export type { Database } from './connection/database.ts';
 export { DatabaseUnavailable, isTakenRunId } from './connection/errors.ts';

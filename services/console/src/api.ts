@@ -30,8 +30,8 @@ export function pathOf(segments: readonly (string | number)[], query: Query = {}
 }
 
 /** The service takes the cookie for a change only beside this header, which no other site can make a browser send. */
-export async function send<T>(method: string, url: string, json?: string): Promise<T> {
-  const response = await fetch(url, { method, body: json, headers: { 'x-stepwell-console': '1' } }).catch(() => {
+export async function send<T>(method: string, url: string, content?: string | Blob): Promise<T> {
+  const response = await fetch(url, { method, body: content, headers: { 'x-stepwell-console': '1' } }).catch(() => {
     throw new ApiError(0, 'Stepwell does not answer. Is "stepwell serve" still running?');
   });
   const body = await response

@@ -5,7 +5,7 @@ import type { Engine } from '@stepwell/engine';
 import { Client, Operations } from '@stepwell/ledger';
 import { stringifyExact } from '@stepwell/sdk/json';
 import type { Workspace } from '@stepwell/workspace';
-import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import type { FastifyInstance, FastifyReply, FastifyRequest, RouteOptions } from 'fastify';
 import { z } from 'zod';
 import { type Caller, identify, requireRole, SENDER, tokenOf, verifyDelivery } from './auth.ts';
 import { addConsole } from './console.ts';
@@ -17,6 +17,7 @@ import { DATA_ROUTES } from './routes/data.ts';
 import { DECISION_ROUTES } from './routes/decisions.ts';
 import { ENTITY_ROUTES } from './routes/entities.ts';
 import { EVENT_ROUTES } from './routes/events.ts';
+import { FILE_ROUTES } from './routes/files.ts';
 import { INSPECTION_ROUTES } from './routes/inspection.ts';
 import { ITEM_ROUTES } from './routes/items.ts';
 import { LAYER_ROUTES } from './routes/layers.ts';
@@ -42,6 +43,12 @@ const NO_QUERY = z.strictObject({});
 function webhookJson(bytes: Buffer): Buffer {
   const isForm = bytes.subarray(0, 8).toString() === 'payload=';
   return isForm ? Buffer.from(new URLSearchParams(bytes.toString()).get('payload') ?? '') : bytes;
+}
+
+function leaveBodiesUnread(scope: FastifyInstance): FastifyInstance {
+  scope.removeAllContentTypeParsers();
+  scope.addContentTypeParser('*', (_request, _body, done) => done(null));
+  return scope;
 }
 
 /** Adds every route that needs a token. A caller is known, and has the role, before its body is read. */
@@ -90,6 +97,8 @@ export async function addApi(
         request.query,
       ),
       body: parseBody(route.body, route.isWebhook ? webhookJson(bytes) : bytes),
+      // A refusal half way must leave the connection open for its answer.
+      ...(route.takesBytes && { body: request.raw.iterator({ destroyOnReturn: false }) }),
       role: caller.role,
       asker: { actor: caller.name, id: idempotencyKey ?? randomUUID() },
       signal: leaving.signal,
@@ -134,6 +143,7 @@ export async function addApi(
     ...ENTITY_ROUTES,
     ...SHARED_DATA_ROUTES,
     ...EVENT_ROUTES,
+    ...FILE_ROUTES,
     ...QUEUE_ROUTES,
     ...TRACKING_ROUTES,
     ...TRACKED_ITEM_ROUTES,
@@ -144,13 +154,16 @@ export async function addApi(
     ...CALLER_ROUTES,
     description,
   ]) {
-    app.route({
-      method: route.method,
-      url: route.url,
-      config: { swaggerTransform: ({ url }) => ({ url, schema: describeRoute(route) }) },
+    const { method, url, takesBytes } = route;
+    const options: RouteOptions = {
+      method,
+      url,
+      config: { takesBytes, swaggerTransform: (given) => ({ url: given.url, schema: describeRoute(route) }) },
       onRequest: (request) => admit(route, request),
       handler: (request, reply) => answer(route, request, reply),
-    });
+    };
+    if (!takesBytes) app.route(options);
+    else await app.register(async (scope) => void leaveBodiesUnread(scope).route(options));
   }
 
   addMcp(app, engine, workspace, ownToken);

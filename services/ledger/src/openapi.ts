@@ -9,7 +9,8 @@ function toJsonSchema(schema: z.ZodType): object {
 }
 
 /** What @fastify/swagger reads of a route. */
-export function describeRoute({ summary, role, params, query, body, answers }: Route): FastifySchema {
+export function describeRoute({ summary, role, params, query, answers, takesBytes, ...route }: Route): FastifySchema {
+  const body = takesBytes ? z.string().meta({ format: 'binary' }) : route.body;
   const parts = Object.entries({ params, querystring: query, body }).flatMap(([part, schema]) =>
     schema ? [[part, toJsonSchema(schema)]] : [],
   );
@@ -20,5 +21,5 @@ export function describeRoute({ summary, role, params, query, body, answers }: R
     description: 'A problem',
     content: { 'application/problem+json': { schema: toJsonSchema(problem) } },
   };
-  return { summary, 'x-role': role, ...Object.fromEntries(parts), response };
+  return { summary, 'x-role': role, ...(takesBytes && { consumes: ['*/*'] }), ...Object.fromEntries(parts), response };
 }

@@ -29,7 +29,7 @@ export interface Request<Params = unknown, Query = unknown, Body = unknown> {
 export class Answer {
   constructor(
     readonly status: number,
-    readonly body: string | Buffer | AsyncIterable<string>,
+    readonly body: string | Buffer | AsyncIterable<string | Buffer>,
     readonly headers: Readonly<Record<string, string>> = {},
   ) {}
 }
@@ -43,6 +43,8 @@ export interface Route<Params = unknown, Query = unknown, Body = unknown> {
   readonly role: TokenRole;
   /** A webhook's signature may stand for a token. */
   readonly isWebhook?: true;
+  /** Its `body` is the request's bytes as they arrive, with no limit on their size or time. */
+  readonly takesBytes?: true;
   readonly params?: z.ZodType<Params>;
   readonly query?: z.ZodType<Query>;
   readonly body?: z.ZodType<Body>;

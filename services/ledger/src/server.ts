@@ -1,8 +1,27 @@
+import type { IncomingMessage } from 'node:http';
 import { type Engine, type Service, whyUnreachable } from '@stepwell/engine';
 import fastify, { type FastifyInstance, type FastifyReply } from 'fastify';
 import { Problem, toProblem } from './problem.ts';
 
 const REQUEST_TIMEOUT_MS = 60_000;
+
+declare module 'fastify' {
+  interface FastifyContextConfig {
+    takesBytes?: boolean;
+  }
+}
+
+/** Node's own limit is for all routes alike. A file may take any time, as long as it keeps coming. */
+function limitTime(request: IncomingMessage, takesBytes = false): void {
+  if (!('content-length' in request.headers || 'transfer-encoding' in request.headers)) return;
+  let received = 0;
+  const timer = setInterval(() => {
+    const isMoving = takesBytes && request.socket.bytesRead > received;
+    received = request.socket.bytesRead;
+    if (!request.complete && !isMoving) request.destroy();
+  }, REQUEST_TIMEOUT_MS).unref();
+  request.once('close', () => clearInterval(timer));
+}
 
 /** A server that answers the health checks, and gives every failure as a problem document. */
 export function createServer(engine: Engine, services: readonly Service[]): FastifyInstance {
@@ -19,7 +38,6 @@ export function createServer(engine: Engine, services: readonly Service[]): Fast
   };
   const app = fastify({
     bodyLimit,
-    requestTimeout: REQUEST_TIMEOUT_MS,
     exposeHeadRoutes: false,
     routerOptions: { maxParamLength: 4096 },
     frameworkErrors: refuse,
@@ -27,7 +45,8 @@ export function createServer(engine: Engine, services: readonly Service[]): Fast
   app.removeAllContentTypeParsers();
   app.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, body, done) => done(null, body));
   app.setErrorHandler(refuse);
-  app.addHook('onRequest', async ({ is404, method, url }, reply) => {
+  app.addHook('onRequest', async ({ is404, method, url, raw, routeOptions }, reply) => {
+    limitTime(raw, routeOptions.config.takesBytes);
     reply.headers({ 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' });
     if (is404) throw new Problem(404, 'not_found', `There is no route ${method} ${url.split('?')[0]}.`);
   });

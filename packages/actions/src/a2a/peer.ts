@@ -42,7 +42,7 @@ export class Peer {
     // Under one key, a gateway would answer each later call with the first one's answer.
     headers.set('idempotency-key', hasEffect ? stepUuid(this.context, method) : null);
     const body = fromPlain({ jsonrpc: '2.0', id: this.#id, method, params });
-    const response = await this.sendHttp({ method: 'POST', url: this.url, headers, body }, this.context);
+    const response = await this.sendHttp({ method: 'POST', url: this.url, headers, body, as: 'text' }, this.context);
     const parsed = tryParseJson(String((response as ValueMap).get('body')));
     const answer = parsed instanceof Map ? parsed : undefined;
     const result = answer?.get('result');

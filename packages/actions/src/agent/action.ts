@@ -76,7 +76,7 @@ async function runAgent(
   const reply = (await backend.ask({ ...question, prompt: wrapped })).trim();
   if (reply === '') throw new ActionError({ code: 'empty_reply', message: "the agent's reply is empty" });
   const replyFile = `${cwd}.md`;
-  await fs.promises.writeFile(replyFile, context.secrets.masker.text(reply), { mode: 0o600 });
+  await fs.promises.writeFile(replyFile, context.secrets.results.text(reply), { mode: 0o600 });
 
   const data: ValueMap = readReplyFields(reply, context.limits) ?? new Map();
   const missing = fields.filter((field) => !data.has(field));

@@ -1,5 +1,7 @@
 import { fromPlain } from '@stepwell/expressions';
+import { z } from 'zod';
 import { type Action, type ActionContext, type ArgumentsOf, builtIn } from '../action.ts';
+import { file, readWhole } from '../files/files.ts';
 import type { HttpOptions } from '../http/actions.ts';
 import { stepUuid } from '../ids.ts';
 import { flag, httpUrl, mapWith, means, optional, text, texts } from '../schemas.ts';
@@ -26,6 +28,10 @@ const SHAPE = {
   subject: means('The subject', text),
   text: means('The plain body', optional(text)),
   html: means('The HTML body', optional(text)),
+  attachments: means(
+    'Each goes under its own name and type',
+    optional(z.preprocess((given) => [given].flat(), z.array(file)).describe('a file, or a list of files')),
+  ),
   dryRun: means('Builds the message, and needs no server', optional(flag)),
   smtp: means("The step's own server or sign-in", optional(smtp)),
   track: means(
@@ -46,13 +52,30 @@ async function send(args: EmailArguments, options: EmailOptions, context: Action
   const { to, cc = [], bcc = [], replyTo = [], dryRun, smtp: given } = args;
   const from = args.from ?? options.emailFrom ?? (given?.username?.includes('@') ? given.username : LAST_RESORT_SENDER);
   // A dry run's message is stored, and once it is encoded a secret in it can no longer be found.
-  const shown = (part: string): string => (dryRun ? context.secrets.masker.text(part) : part);
+  const shown = (part: string): string => (dryRun ? context.secrets.results.text(part) : part);
   const written = { text: args.text && shown(args.text), html: args.html && shown(args.html) };
   const { body, tracking } = withTracking(written, args.track, context);
 
   const { compose } = await import('./compose.ts');
   const id = stepUuid(context, 'email');
-  const mail = await compose({ from: [from], to, cc, bcc, replyTo, subject: shown(args.subject), ...body, id });
+  const { attachments: files = [] } = args;
+  const contents = await readWhole(files, 'the size of the attachments', context);
+  const attachments = files.map(({ name, type }, at) => ({
+    filename: name,
+    contentType: type,
+    content: contents[at] as Buffer,
+  }));
+  const mail = await compose({
+    from: [from],
+    to,
+    cc,
+    bcc,
+    replyTo,
+    subject: shown(args.subject),
+    ...body,
+    attachments,
+    id,
+  });
   const { subject } = args;
   const summary = {
     to,

@@ -12,6 +12,11 @@ export interface Draft extends Record<(typeof ADDRESS_FIELDS)[number], readonly 
   readonly subject: string;
   readonly text?: string;
   readonly html?: string;
+  readonly attachments?: readonly {
+    readonly filename: string;
+    readonly contentType: string;
+    readonly content: Buffer;
+  }[];
   /** Unique to the message; the sender's domain completes it to a Message-ID. */
   readonly id: string;
 }
@@ -40,6 +45,12 @@ export async function compose(draft: Draft): Promise<Mail> {
   const parts = { from, to, cc, bcc, replyTo, subject, text, html, messageId };
   const message = new MailComposer({
     ...parts,
+    // Any other encoding would change the line ends of a text file.
+    attachments: draft.attachments?.map((one) => ({
+      ...one,
+      contentTransferEncoding: 'base64',
+      contentDisposition: 'attachment',
+    })),
     newline: 'windows',
     disableFileAccess: true,
     disableUrlAccess: true,

@@ -20,8 +20,8 @@ export async function readAttachment(
   if (!stats.isFile()) refuse('it is not a file');
   checkLimit(limits, 'valueBytes', stats.size, file);
   const bytes = await fs.readFile(file, { signal }).catch(explain);
-  const text = bytes.toString();
-  const masked = secrets.masker.text(text);
-  if (isUtf8(bytes)) return { file, content: masked };
-  return masked === text ? { file, content: bytes } : refuse('it holds a secret, and is not text that could be masked');
+  secrets.results.expectAny();
+  if (isUtf8(bytes)) return { file, content: secrets.results.text(bytes.toString()) };
+  if (secrets.results.scanner()?.(bytes)) refuse('it holds a secret, and is not text that could be masked');
+  return { file, content: bytes };
 }

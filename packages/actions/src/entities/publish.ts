@@ -60,7 +60,7 @@ export function publishAction(workspace: string): Action {
         step_id: step,
         content_preview: shorten(readable, PREVIEW_LENGTH),
         content_length: String(content.length),
-        ...(attached && { artifact_path: context.secrets.masker.text(attached.file) }),
+        ...(attached && { artifact_path: context.secrets.results.text(attached.file) }),
       }),
       artifact: at('artifact', { summary: shorten(readable.trim(), SUMMARY_LENGTH), summary_source: 'extract' }),
     };

@@ -1,13 +1,16 @@
+import { Readable } from 'node:stream';
 import { fromPlain, shorten, type Value, ValueError } from '@stepwell/expressions';
 import { formatDuration } from '@stepwell/language';
 import { isRetryableStatus } from '@stepwell/machine';
 import { Agent, type Dispatcher, errors } from 'undici';
 import { ActionError, invalidArguments } from '../action.ts';
+import { checkCharset } from '../files/charset.ts';
+import type { FileStore } from '../files/store.ts';
 import { withTimeout } from '../timeout.ts';
 import type { HttpArguments, HttpContext } from './actions.ts';
 import { guardedConnector, isLinkLocal, reasonOf } from './addresses.ts';
 import { type HttpRequest, redirected, toRequest } from './request.ts';
-import { readBody, retryAfterMs } from './response.ts';
+import { readBody, readExcerpt, retryAfterMs } from './response.ts';
 
 export const DEFAULT_TIMEOUT_MS = 60_000;
 const MAX_REDIRECTS = 10;
@@ -28,43 +31,77 @@ export class HttpClient {
       new ActionError({ code: 'timeout', message: `${label} timed out after ${formatDuration(timeoutMs ?? 0)}` });
     try {
       return await withTimeout(context.signal, timeoutMs, expired, (signal) =>
-        this.#exchange(args, context, signal, label),
+        this.#exchange(args, { ...context, signal }, label),
       );
     } catch (error) {
       throw explain(error, label);
     }
   }
 
-  async #exchange(args: HttpArguments, context: HttpContext, signal: AbortSignal, label: string): Promise<Value> {
-    const request = toRequest(args, context);
-    const response = await (args.followsRedirects === false
-      ? this.#dispatcher.request({ ...request, signal })
-      : this.#follow(request, signal));
+  async #exchange(args: HttpArguments, context: HttpContext, label: string): Promise<Value> {
+    const charset = args.charset && checkCharset(args.charset);
+    const { request, response } = await this.#follow(toRequest(args, context), args, context);
     const { statusCode: status, statusText, headers } = response;
-    const body = await readBody(response, context.limits);
-
-    const result = fromPlain({ status, statusCode: status, headers, body });
-    const raises = args.raiseForStatus ?? true;
-    if (status < 400 || !(raises || isRetryableStatus(status))) return result;
-    const excerpt = shorten(shorten(body, 2000).replace(/\s+/g, ' ').trim(), 200);
-    const message = `${label} answered ${`${status} ${statusText}`.trim()}${excerpt && `: ${excerpt}`}`;
-    throw new ActionError(
-      { code: 'http', message, status, retryAfterMs: retryAfterMs(headers['retry-after']) },
-      raises ? undefined : result,
-    );
+    context.onAnswer?.(request.origin);
+    const failure = (said: string, fallback?: Value): ActionError => {
+      const excerpt = shorten(shorten(said, 2000).replace(/\s+/g, ' ').trim(), 200);
+      const message = `${label} answered ${`${status} ${statusText}`.trim()}${excerpt && `: ${excerpt}`}`;
+      return new ActionError(
+        { code: 'http', message, status, retryAfterMs: retryAfterMs(headers['retry-after']) },
+        fallback,
+      );
+    };
+    try {
+      if (status >= 400 && (args.raiseForStatus ?? true)) throw failure(await readExcerpt(response));
+      const isRetried = isRetryableStatus(status);
+      const body = await readBody(response, { ...args, charset }, request.path, context).catch((error) => {
+        throw isRetried && !context.signal.aborted ? failure('') : error;
+      });
+      const result = fromPlain({ status, statusCode: status, headers, body });
+      if (isRetried) throw failure(typeof body === 'string' ? body : '', result);
+      return result;
+    } finally {
+      discard(response);
+    }
   }
 
   /** undici's own redirects take a POST that leads back to its page for a loop, and pass API keys on to other hosts. */
-  async #follow(first: HttpRequest, signal: AbortSignal): Promise<Dispatcher.ResponseData> {
+  async #follow(first: HttpRequest, { followsRedirects = true, isSealed }: HttpArguments, context: HttpContext) {
     for (let request = first, count = 0; count <= MAX_REDIRECTS; count += 1) {
-      const response = await this.#dispatcher.request({ ...request, signal });
-      const next = redirected(request, response.statusCode, response.headers.location);
-      if (!next) return response;
+      const response = await this.#dispatcher.request({
+        ...(await withBytes(request, context)),
+        signal: context.signal,
+      });
+      const next = followsRedirects ? redirected(request, response.statusCode, response.headers.location) : undefined;
+      if (!next) return { request, response };
       await response.body.dump();
+      if (isSealed && next.body && next.origin !== first.origin) {
+        const message = `the request was redirected to ${next.origin}, and holds a secret that only ${first.origin} may get`;
+        throw new ActionError({ code: 'refused_address', message, isPermanent: true });
+      }
       request = next;
     }
     throw new Error(`it was redirected more than ${MAX_REDIRECTS} times`);
   }
+}
+
+/** Ends a response that has not been read to its end. */
+function discard({ body }: Dispatcher.ResponseData): void {
+  if (!body.readableEnded) body.on('error', () => {}).destroy();
+}
+
+/** A file that is not stored is found out before anything is sent. */
+async function withBytes({ body, ...request }: HttpRequest, { files, signal }: HttpContext) {
+  const parts = body?.parts ?? [];
+  if (!files || parts.every((part) => part instanceof Uint8Array))
+    return { ...request, body: body && Buffer.concat(parts as Uint8Array[]) };
+  for (const part of parts) if (!(part instanceof Uint8Array)) for await (const _ of files.read(part, signal)) break;
+  const length = parts.reduce((sum, part) => sum + (part instanceof Uint8Array ? part.length : part.size), 0);
+  async function* bytes(store: FileStore): AsyncGenerator<Uint8Array> {
+    for (const part of parts) yield* part instanceof Uint8Array ? [part] : store.read(part, signal);
+  }
+  const headers = { ...request.headers, 'content-length': String(length) };
+  return { ...request, headers, body: Readable.from(bytes(files), { objectMode: false }) };
 }
 
 function explain(error: unknown, label: string): unknown {

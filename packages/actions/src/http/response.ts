@@ -1,50 +1,121 @@
-import { promisify } from 'node:util';
+import { pipeline } from 'node:stream';
 import zlib from 'node:zlib';
-import { checkLimit, type Limits, nameLimit, ValueError } from '@stepwell/expressions';
+import { nameLimit, type Value, ValueError } from '@stepwell/expressions';
+import contentDisposition from 'content-disposition';
 import type { Dispatcher } from 'undici';
 import { ActionError } from '../action.ts';
+import { decodeText } from '../files/charset.ts';
+import { checkFileSize, createFile, type FileContext } from '../files/files.ts';
+import { readMediaType } from '../files/media-type.ts';
+import { needText } from '../files/text.ts';
+import type { HttpArguments, HttpContext } from './actions.ts';
 
-/** Names that servers use and the Encoding Standard lacks. */
-const LABELS = new Map<string | undefined, string>([
-  ['binary', 'utf-8'],
-  ['utf8mb4', 'utf-8'],
-  ['cp932', 'shift_jis'],
-  ['cp949', 'euc-kr'],
-]);
+type Response = Dispatcher.ResponseData;
 
-const DECOMPRESSORS = new Map([
-  ['gzip', promisify(zlib.unzip)],
-  ['deflate', promisify(zlib.unzip)],
-  ['br', promisify(zlib.brotliDecompress)],
-]);
+const EXCERPT_BYTES = 8192;
+const WITHOUT_BODY = [204, 205, 304];
 
-/** The body as text. Reading stops at the limit for a result. */
-export async function readBody({ body, headers }: Dispatcher.ResponseData, limits: Limits): Promise<string> {
-  const chunks: Buffer[] = [];
+const lastOf = (header: string | string[] | undefined): string | undefined => [header].flat().at(-1);
+
+/** Reads until it has over `most` bytes. `all` gives those again, and then the rest. */
+async function readStart(bytes: AsyncIterable<Buffer>, most: number) {
+  const iterator = bytes[Symbol.asyncIterator]();
+  const pieces: Buffer[] = [];
   let size = 0;
-  for await (const chunk of body) {
-    size += chunk.length;
-    checkLimit(limits, 'valueBytes', size, 'the response so far');
-    chunks.push(chunk);
+  while (size <= most) {
+    const { done, value } = await iterator.next();
+    if (done) break;
+    pieces.push(value);
+    size += value.length;
   }
-  if (size === 0) return '';
+  async function* all(): AsyncGenerator<Buffer> {
+    yield* pieces.splice(0);
+    yield* { [Symbol.asyncIterator]: () => iterator };
+  }
+  return { start: () => Buffer.concat(pieces), isWhole: size <= most, all };
+}
 
-  const decompress = DECOMPRESSORS.get(String(headers['content-encoding']).toLowerCase());
-  const charset = /;\s*charset="?([\w.:-]+)/i.exec(String(headers['content-type']))?.[1];
+async function* unpack(bytes: AsyncIterable<Buffer>, coding: string): AsyncGenerator<Buffer> {
+  const { start, all } = await readStart(bytes, 1);
+  const head = start();
+  if (head.length === 0) return;
+  // Servers send deflate with zlib's header, with gzip's, and with none.
+  const isRaw = coding === 'deflate' && head[0] !== 0x1f && ((head[0] ?? 0) & 0x0f) !== 8;
+  const stream = coding === 'br' ? zlib.createBrotliDecompress() : isRaw ? zlib.createInflateRaw() : zlib.createUnzip();
   try {
-    const bytes = await (decompress?.(Buffer.concat(chunks), { maxOutputLength: limits.valueBytes }) ??
-      Buffer.concat(chunks));
-    return new TextDecoder(LABELS.get(charset?.toLowerCase()) ?? charset).decode(bytes);
+    yield* pipeline(all(), stream, () => {});
   } catch (error) {
-    const { code, message } = error as NodeJS.ErrnoException;
-    if (code === 'ERR_BUFFER_TOO_LARGE')
-      throw new ValueError(`unpacked, the response is over ${nameLimit(limits, 'valueBytes')}`, 'limit');
+    const { errno, syscall, message } = error as NodeJS.ErrnoException;
+    if (errno === undefined || syscall) throw error;
     // The request has had its effect, and would get the same answer again.
     throw new ActionError({
       code: 'invalid_response',
-      message: `the response cannot be read as text: ${message}`,
+      message: `the response cannot be unpacked: ${message}`,
       isPermanent: true,
     });
+  }
+}
+
+function contentOf({ body, headers }: Response): AsyncIterable<Buffer> {
+  const codings =
+    String(headers['content-encoding'])
+      .toLowerCase()
+      .match(/\b(gzip|deflate|br)\b/g) ?? [];
+  if (codings.length > 5) throw new Error('its response is packed more than five times over');
+  return codings.reduceRight<AsyncIterable<Buffer>>(unpack, body);
+}
+
+function nameOf({ headers }: Response, path: string): string {
+  const last = path.replace(/\?.*/s, '').split('/').at(-1) ?? '';
+  try {
+    return (
+      contentDisposition.parse(lastOf(headers['content-disposition']) ?? 'inline').parameters.filename ??
+      decodeURIComponent(last)
+    );
+  } catch {
+    return last;
+  }
+}
+
+/** Text where its type and its bytes say so, and otherwise a file. `path` is that of the last request. */
+export async function readBody(
+  response: Response,
+  args: HttpArguments,
+  path: string,
+  context: HttpContext,
+): Promise<Value> {
+  const { statusCode, headers } = response;
+  const { limits } = context;
+  if (args.as === 'none' || args.method === 'HEAD' || WITHOUT_BODY.includes(statusCode)) return '';
+  const declared = lastOf(headers['content-type']);
+  const type = readMediaType(declared);
+  const isText = args.as === 'text' || !context.files;
+  const asFile = (bytes: AsyncIterable<Buffer> | Buffer[]): Promise<Value> =>
+    createFile(bytes, { name: nameOf(response, path), type: declared }, context as FileContext);
+  const length = Number(headers['content-length'] ?? 0);
+  if (!isText) checkFileSize(limits, length, 'the response');
+  if (args.as === 'file' || (type.kind === 'bytes' && !isText && !args.charset)) return asFile(contentOf(response));
+
+  const { start, isWhole, all } = await readStart(contentOf(response), limits.valueBytes);
+  if (!isWhole && type.kind === 'unknown' && !isText && !args.charset) return asFile(all());
+  if (!isWhole)
+    throw new ValueError(
+      `the response is over ${nameLimit(limits, 'valueBytes')}; "as: file" takes a larger one`,
+      'limit',
+    );
+  const bytes = start();
+  if (isText) return needText(bytes, type, args.charset, 'the response');
+  return decodeText(bytes, type, args.charset).text ?? asFile([bytes]);
+}
+
+/** The start of a body, for a message. It never fails, so that the status alone decides what becomes of the step. */
+export async function readExcerpt(response: Response): Promise<string> {
+  try {
+    const bytes = (await readStart(contentOf(response), EXCERPT_BYTES)).start();
+    const type = readMediaType(lastOf(response.headers['content-type']));
+    return type.kind === 'bytes' ? '' : (decodeText(bytes, type).text ?? bytes.toString());
+  } catch {
+    return '';
   }
 }
 

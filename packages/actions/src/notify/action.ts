@@ -58,6 +58,7 @@ async function post(
     method: 'POST',
     // A redirect would drop the body.
     followsRedirects: false,
+    as: 'none' as const,
     url: new URL(webhook),
     headers: new Map([['idempotency-key', stepUuid(context, `notify:${channel}`)]]),
     body: fromPlain(toPayload(notice, channel, context.run)),

@@ -3,7 +3,7 @@ import { encode, tryParseJson, type Value, type ValueMap } from '@stepwell/expre
 import type { Action, ActionContext } from '../action.ts';
 import { findProgram, isFile } from '../paths.ts';
 import { ATTACHMENT_FD } from '../shell/attachment.ts';
-import { Tail, WholeText } from '../shell/capture.ts';
+import { Tail, WholeOutput } from '../shell/capture.ts';
 import { buildEnvironment, isInScope } from '../shell/environment.ts';
 import { cannotStart, findFolder, runStep, type Step } from '../shell/step.ts';
 import type { Watchdog } from '../shell/watchdog.ts';
@@ -32,7 +32,7 @@ export function pythonStep(args: ValueMap, workspace: string, context: ActionCon
     throw cannotStart(`there is no Python interpreter "${name}"; install it, or name another with the key "python"`);
 
   const { file, code } = findCode(args, cwd);
-  const [stdout, stderr] = [new WholeText(context.limits), new Tail(context.secrets.masker)];
+  const [stdout, stderr] = [new WholeOutput(context.limits), new Tail(context.secrets)];
   return {
     argv: file ? [python, file] : [python, '-c', RUN_ATTACHMENT],
     cwd,
@@ -41,8 +41,8 @@ export function pythonStep(args: ValueMap, workspace: string, context: ActionCon
     attachment: code,
     stdout: [stdout],
     stderr: [stderr],
-    result(exitCode) {
-      const text = stdout.read();
+    result(exitCode, files) {
+      const text = stdout.read(files);
       return { stdout: text, stderr: stderr.read(), exitCode, data: toData(text) };
     },
   };
@@ -58,8 +58,8 @@ function findCode(args: ValueMap, cwd: string): { file?: string; code?: string }
   return { code };
 }
 
-function toData(stdout: string): ValueMap {
-  const value = tryParseJson(stdout, { keepsWholeFloats: true });
+function toData(stdout: Value): ValueMap {
+  const value = typeof stdout === 'string' ? tryParseJson(stdout, { keepsWholeFloats: true }) : undefined;
   if (value instanceof Map) return value;
   return new Map<string, Value>(value === undefined ? [] : [['result', value]]);
 }

@@ -5,6 +5,7 @@ import { percentEncode } from '@stepwell/expressions';
 const MIN_PART_LENGTH = 8;
 /** A shorter piece of a URL's path or query is a word and not a token. */
 const MIN_TOKEN_LENGTH = 16;
+const MIN_TELLING_LENGTH = 12;
 
 /** What may stand inside a printed secret without hiding it: line ends, as `base64` adds them, and colour codes. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes start with ESC
@@ -64,6 +65,11 @@ function partsOf(secret: string): string[] {
     // Most secrets are not JSON.
   }
   return texts;
+}
+
+/** Whether text like this is in data only where it was put on purpose. A short word or number may be there by chance. */
+export function isTelling(form: string): boolean {
+  return form.length >= MIN_TELLING_LENGTH || (form.length >= MIN_PART_LENGTH && !/^(\p{L}+|\d+)$/u.test(form));
 }
 
 /** The ways in which a program is likely to print a secret, without their interruptions. */

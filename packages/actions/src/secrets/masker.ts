@@ -1,45 +1,65 @@
-import { Numeral, type Value } from '@stepwell/expressions';
-import { formsOf, INTERRUPTIONS } from './forms.ts';
+import { fileOf, isNumber, type Value } from '@stepwell/expressions';
+import { formsOf, INTERRUPTIONS, isTelling } from './forms.ts';
 
 export const MASK = '***';
 /** A shorter start of a secret before a `…`, or a shorter secret inside a number, is taken for chance. */
-const MIN_TELLING_LENGTH = 4;
+const MIN_CUT_LENGTH = 4;
 
 export type Range = [start: number, end: number];
+/** Gives what stands for this text, which is a secret. */
+type Replace = (found: string) => string;
+
+/** Whether a short number stands at this place only as some digits of a longer one. */
+const isAmongDigits = (text: string, at: number, form: string): boolean =>
+  /^\d+$/.test(form) && !isTelling(form) && /\d/.test(text.charAt(at - 1) + text.charAt(at + form.length));
 
 /** Finds secrets in text, in any of their forms. */
 export class Masker {
-  readonly #forms: readonly string[];
+  readonly forms: readonly string[];
   readonly longestForm: number;
+  readonly #isForData: boolean;
 
-  constructor(secrets: readonly string[]) {
-    this.#forms = [...new Set(secrets.flatMap(formsOf))];
-    this.longestForm = Math.max(0, ...this.#forms.map(({ length }) => length));
+  /** A masker for data passes over what only resembles a secret, and of `others` it knows only the telling forms. */
+  constructor(secrets: readonly string[], forData?: { readonly others: readonly string[] }) {
+    const others = forData?.others.flatMap(formsOf).filter(isTelling) ?? [];
+    this.forms = [...new Set([...secrets.flatMap(formsOf), ...others])];
+    this.longestForm = Math.max(0, ...this.forms.map(({ length }) => length));
+    this.#isForData = forData !== undefined;
   }
 
-  text(text: string): string {
-    return this.longestForm === 0 ? text : hide(text, 0, text.length, this.find(text).ranges);
+  text(text: string, replace?: Replace): string {
+    return this.longestForm === 0 ? text : hide(text, 0, text.length, this.find(text).ranges, replace);
   }
 
-  value(value: Value): Value {
+  value(value: Value, replace?: Replace): Value {
     if (this.longestForm === 0) return value;
-    if (typeof value === 'string') return this.text(value);
-    if (Array.isArray(value)) return value.map((element) => this.value(element));
-    if (value instanceof Map) return new Map(Array.from(value, ([key, one]) => [this.text(key), this.value(one)]));
-    const holdsOne = (form: string): boolean => form.length >= MIN_TELLING_LENGTH && String(value).includes(form);
-    return (typeof value === 'number' || value instanceof Numeral) && this.#forms.some(holdsOne) ? MASK : value;
+    const inner = (part: Value): Value => this.value(part, replace);
+    if (typeof value === 'string') return this.text(value, replace);
+    if (Array.isArray(value)) return value.map(inner);
+    if (value instanceof Map) {
+      const file = fileOf(value);
+      // The rest of a file's handle is Stepwell's own.
+      if (file)
+        return new Map(Array.from(value, ([key, one]) => [key, /^(size|sha256|\$file)$/.test(key) ? one : inner(one)]));
+      return new Map(Array.from(value, ([key, one]) => [this.text(key, replace), inner(one)]));
+    }
+    const digits = isNumber(value) ? String(value) : '';
+    const holdsOne =
+      digits.length >= MIN_CUT_LENGTH && this.find(digits).ranges.some(([start, end]) => end - start >= MIN_CUT_LENGTH);
+    return holdsOne ? this.text(digits, replace) : value;
   }
 
   /** Where the secrets are, in order, and where one may be starting that the end of the text cuts off. */
   find(text: string): { ranges: Range[]; open: { at: number; length: number } } {
     const flat = text.replace(INTERRUPTIONS, '');
     const found: Range[] = [];
-    for (const form of this.#forms) {
-      for (let at = flat.indexOf(form); at >= 0; at = flat.indexOf(form, at + 1)) found.push([at, at + form.length]);
+    for (const form of this.forms) {
+      for (let at = flat.indexOf(form); at >= 0; at = flat.indexOf(form, at + 1))
+        if (!this.#isForData || !isAmongDigits(flat, at, form)) found.push([at, at + form.length]);
     }
     // Messages shorten what they quote, which may cut a secret.
-    for (const form of flat.includes('…') ? this.#forms : []) {
-      const head = form.slice(0, MIN_TELLING_LENGTH);
+    for (const form of flat.includes('…') && !this.#isForData ? this.forms : []) {
+      const head = form.slice(0, MIN_CUT_LENGTH);
       for (let at = flat.indexOf(head); at >= 0; at = flat.indexOf(head, at + 1)) {
         let length = head.length;
         while (length < form.length && flat[at + length] === form[length]) length += 1;
@@ -58,7 +78,7 @@ export class Masker {
   /** Where the longest unfinished form starts that runs up to `end`; `end` itself without one. */
   #startOfPrefix(flat: string, end: number): number {
     let earliest = end;
-    for (const form of this.#forms) {
+    for (const form of this.forms) {
       for (let at = Math.max(0, end - form.length + 1); at < earliest; at += 1) {
         if (flat[at] === form[0] && form.startsWith(flat.slice(at, end))) earliest = at;
       }
@@ -68,11 +88,11 @@ export class Masker {
 }
 
 /** The text between two offsets, with the ranges masked. */
-export function hide(text: string, from: number, to: number, ranges: readonly Range[]): string {
+export function hide(text: string, from: number, to: number, ranges: readonly Range[], replace?: Replace): string {
   let [result, at] = ['', from];
   for (const [start, end] of ranges) {
     if (end <= from || start >= to) continue;
-    result += text.slice(at, Math.max(at, start)) + MASK;
+    result += text.slice(at, Math.max(at, start)) + (replace?.(text.slice(start, end)) ?? MASK);
     at = end;
   }
   return result + text.slice(at, Math.max(at, to));

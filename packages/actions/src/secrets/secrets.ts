@@ -2,6 +2,8 @@ import { fillReferences, type Program, type Secret } from '@stepwell/language';
 import { ActionError } from '../action.ts';
 import type { Masker } from './masker.ts';
 import { type Client, formEncode } from './oauth2.ts';
+import { type Known, ResultMask } from './results.ts';
+import type { Sealing } from './seals.ts';
 import type { TokenSource } from './tokens.ts';
 import type { Vault } from './vault.ts';
 
@@ -30,26 +32,70 @@ function clientOf(settings: NonNullable<Secret['oauth2']>, read: (name: string) 
   };
 }
 
+export interface SecretsOptions {
+  readonly sealing?: Sealing;
+  /** Adds a diagnostic to the attempt. */
+  note?(message: string): void;
+}
+
 /** One attempt's view of its workflow's secrets, which are read from the worker's environment or fetched. */
 export class Secrets {
+  /** For logs and errors. */
   masker: Masker;
+  readonly results: ResultMask;
+  readonly sealing: Sealing | undefined;
   readonly #values: string[];
+  readonly #declared: Known[] = [];
   readonly #tokens = new Map<string, { token: string; source: TokenSource; wasCached: boolean }>();
+  /** A script can ask for a variable that no file lists. */
+  readonly #asked = new Set<string>();
+  readonly #noted = new Set<string>();
 
   constructor(
     readonly program: Pick<Program, 'secrets' | 'maskedInputs'>,
     private readonly vault: Vault,
+    private readonly options: SecretsOptions = {},
   ) {
-    this.#values = program.secrets.flatMap(({ name }) =>
-      [process.env[name] || [], process.env[AGENT_PREFIX + name] || []].flat(),
-    );
-    for (const { oauth2 } of program.secrets) {
-      if (!oauth2) continue;
-      const client = clientOf(oauth2, (name) => findVariable(name) ?? '');
-      if (client.clientSecret)
-        this.#values.push(client.clientSecret, formEncode(client.clientSecret), ...vault.tokens.of(client).issued);
+    for (const { name, oauth2 } of program.secrets) {
+      this.#declared.push({ name, values: [process.env[name] || [], process.env[AGENT_PREFIX + name] || []].flat() });
+      const client = oauth2 && clientOf(oauth2, (variable) => findVariable(variable) ?? '');
+      if (!client?.clientSecret) continue;
+      const { clientSecret } = client;
+      this.#declared.push(
+        { values: [clientSecret, formEncode(clientSecret)] },
+        { name, values: vault.tokens.of(client).issued },
+      );
     }
+    this.#values = this.#declared.flatMap(({ values }) => values);
     this.masker = vault.masker(this.#values);
+    this.sealing = options.sealing;
+    this.results = new ResultMask(
+      () => this.#declared,
+      vault,
+      this.sealing,
+      (message) => this.noteOnce(message),
+    );
+  }
+
+  protected declare(secret: Known): void {
+    this.#declared.push(secret);
+    this.maskInLogs(secret.values);
+  }
+
+  names(): string[] {
+    return [...this.program.secrets.map(({ name }) => name), ...this.#asked];
+  }
+
+  /** The step has this secret, so its result may hold it. */
+  give(name: string): void {
+    const values = [this.find(name) ?? [], this.#tokens.get(name)?.source.issued ?? []].flat();
+    this.#asked.add(name);
+    this.results.give({ name, values });
+    this.maskInLogs(values);
+  }
+
+  noteOnce(message: string): void {
+    if (this.#noted.size < this.#noted.add(message).size) this.options.note?.(message);
   }
 
   /** A token is found only once it has been fetched. */
@@ -75,7 +121,7 @@ export class Secrets {
       const cached: string | undefined = source.cached;
       const token = cached ?? (await source.renew().catch((error) => failWithoutToken(name, error)));
       this.#tokens.set(name, { token, source, wasCached: cached !== undefined });
-      this.alsoMask(source.issued);
+      this.maskInLogs(source.issued);
     }
   }
 
@@ -89,8 +135,16 @@ export class Secrets {
     return cached.length > 0;
   }
 
+  /** For values that the step has, and that are as good as secrets. */
   alsoMask(values: readonly string[]): void {
-    this.#values.push(...values.filter((value) => value !== '' && !this.#values.includes(value)));
+    this.results.give({ values });
+    this.maskInLogs(values);
+  }
+
+  private maskInLogs(values: readonly string[]): void {
+    const added = values.filter((value) => value !== '' && !this.#values.includes(value));
+    if (added.length === 0) return;
+    this.#values.push(...added);
     this.masker = this.vault.masker(this.#values);
   }
 }

@@ -9,6 +9,7 @@ const UNFINISHED_CODE = /\x1b(\[[\d;]{0,32})?$/;
 
 /** Masks text that comes in pieces, by holding back whatever could be the start of a secret. */
 export class MaskingStream {
+  hasMasked = false;
   #buffer = '';
   /** The buffer up to here has been passed on, and is kept only to recognise what follows it. */
   #passed = 0;
@@ -21,6 +22,7 @@ export class MaskingStream {
     this.#buffer += piece;
     const codeLength = UNFINISHED_CODE.exec(this.#buffer.slice(-40))?.[0].length ?? 0;
     const { ranges, open } = this.masker.find(this.#buffer.slice(0, this.#buffer.length - codeLength));
+    this.hasMasked ||= ranges.length > 0;
     const keepFrom = Math.max(open.at, this.#buffer.length - this.masker.longestForm - SLACK);
     const text = hide(this.#buffer, this.#passed, keepFrom, ranges);
     const lastMasked = ranges.findLast(([start]) => start < keepFrom)?.[1] ?? 0;

@@ -10,12 +10,21 @@ const QUIET_MS = 500;
 export class Vault {
   readonly #maskers = new LRUCache<string, Masker>({ max: MAX_MASKERS });
 
+  readonly #resultMaskers = new LRUCache<string, Masker>({ max: MAX_MASKERS });
+
   constructor(readonly tokens: Tokens) {}
 
   masker(secrets: readonly string[]): Masker {
     const key = JSON.stringify(secrets);
     const masker = this.#maskers.get(key) ?? new Masker(secrets);
     this.#maskers.set(key, masker);
+    return masker;
+  }
+
+  resultMasker(given: readonly string[], others: readonly string[]): Masker {
+    const key = JSON.stringify([given, others]);
+    const masker = this.#resultMaskers.get(key) ?? new Masker(given, { others });
+    this.#resultMaskers.set(key, masker);
     return masker;
   }
 

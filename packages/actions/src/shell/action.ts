@@ -3,7 +3,7 @@ import type { ValueMap } from '@stepwell/expressions';
 import { PYTHON_ACTION, SHELL_ACTION } from '@stepwell/language';
 import type { Action, ActionContext } from '../action.ts';
 import { pythonAction } from '../python/action.ts';
-import { JsonLine, Tail, WholeText } from './capture.ts';
+import { JsonLine, Tail, WholeOutput } from './capture.ts';
 import { buildEnvironment, isInScope } from './environment.ts';
 import { Job } from './job.ts';
 import { findFolder, runStep, type Step } from './step.ts';
@@ -42,8 +42,8 @@ export function shellStep(args: ValueMap, job: Job | undefined, workspace: strin
   // First, since it adds to what is masked.
   const env = buildEnvironment(args, job, workspace, context);
   const values = packValues(args, context);
-  const stdout = args.get('keepsStdout') ? new WholeText(context.limits) : undefined;
-  const stderr = args.get('keepsStderr') ? new Tail(context.secrets.masker) : undefined;
+  const stdout = args.get('keepsStdout') ? new WholeOutput(context.limits) : undefined;
+  const stderr = args.get('keepsStderr') ? new Tail(context.secrets) : undefined;
   const output = args.get('keepsOutput') ? new JsonLine(context.limits) : undefined;
   return {
     argv: toArgv(String(args.get('shell') ?? 'bash'), (values ? READ_VALUES : '') + String(args.get('command'))),
@@ -52,8 +52,8 @@ export function shellStep(args: ValueMap, job: Job | undefined, workspace: strin
     attachment: values,
     stdout: [stdout, output],
     stderr: [stderr],
-    result: (exitCode) => ({
-      stdout: stdout?.read(),
+    result: (exitCode, files) => ({
+      stdout: stdout?.read(files),
       stderr: stderr?.read(),
       exitCode,
       output: output?.read(),

@@ -1,27 +1,37 @@
+import { isUtf8 } from 'node:buffer';
 import { checkLimit, type Limits, nameLimit, tryParseJson, type Value, ValueError } from '@stepwell/expressions';
-import type { Masker } from '../secrets/masker.ts';
+import { ActionError } from '../action.ts';
+import type { PendingFiles } from '../files/files.ts';
+import type { Secrets } from '../secrets/secrets.ts';
 import { MaskingStream } from '../secrets/stream.ts';
 import { Lines } from './lines.ts';
 
 const TAIL_CHARACTERS = 2000;
 
 /** Keeps all of a command's stdout, as long as it fits in a result. */
-export class WholeText {
-  #pieces: string[] = [];
+export class WholeOutput {
+  #pieces: Buffer[] = [];
   #bytes = 0;
 
   constructor(private readonly limits: Limits) {}
 
-  push(text: string): void {
-    this.#bytes += Buffer.byteLength(text);
-    if (this.#bytes <= this.limits.valueBytes) this.#pieces.push(text);
+  push(bytes: Buffer): void {
+    this.#bytes += bytes.length;
+    if (this.#bytes <= this.limits.valueBytes) this.#pieces.push(bytes);
     else this.#pieces = [];
   }
 
-  read(): string {
+  /** It is a file unless it is UTF-8. */
+  read(files: PendingFiles): Value {
     checkLimit(this.limits, 'valueBytes', this.#bytes, "the command's stdout, which the file reads,");
-    return this.#pieces.join('');
+    const bytes = Buffer.concat(this.#pieces);
+    return isUtf8(bytes) ? bytes.toString() : files.add(bytes, { name: 'stdout' });
   }
+}
+
+export function notUtf8(subject: string): ActionError {
+  const message = `${subject} is not UTF-8 text; have the command convert it, as with iconv`;
+  return new ActionError({ code: 'invalid_text', message, isPermanent: true });
 }
 
 /** Keeps the end of a stream. Secrets are masked first, so that the cut cannot split one. */
@@ -29,8 +39,8 @@ export class Tail {
   readonly #masking: MaskingStream;
   #text = '';
 
-  constructor(masker: Masker) {
-    this.#masking = new MaskingStream(masker);
+  constructor(private readonly secrets: Secrets) {
+    this.#masking = new MaskingStream(secrets.masker);
   }
 
   push(text: string): void {
@@ -39,6 +49,7 @@ export class Tail {
   }
 
   read(): string {
+    if (this.#masking.hasMasked) this.secrets.results.tell();
     return Array.from(this.#text + this.#masking.end())
       .slice(-TAIL_CHARACTERS)
       .join('');
@@ -48,33 +59,41 @@ export class Tail {
 /** Finds a command's output: its last line if that is JSON, and otherwise the last one that is a JSON object or array. */
 export class JsonLine {
   readonly #lines: Lines;
-  #last = '';
-  #structured: Value | undefined;
+  #last = Buffer.alloc(0);
+  #structured: Buffer | undefined;
   #isTooLong = false;
 
   constructor(private readonly limits: Limits) {
     this.#lines = new Lines(limits.valueBytes, (piece, { isFirst, isLast }) => isFirst && this.#take(piece, isLast));
   }
 
-  push(text: string): void {
-    this.#lines.push(text);
+  /** Lines are cut with one character for each byte, so that each can be judged by its own bytes. */
+  push(bytes: Buffer): void {
+    this.#lines.push(bytes.toString('latin1'));
   }
 
   read(): Value {
     this.#lines.end();
     if (this.#isTooLong)
       throw new ValueError(`the command's line of JSON is over ${nameLimit(this.limits, 'valueBytes')}`, 'limit');
-    return tryParseJson(this.#last) ?? this.#structured ?? null;
+    for (const line of [this.#last, this.#structured]) {
+      const value = line && tryParseJson(line.toString());
+      if (line && value !== undefined && !isUtf8(line)) throw notUtf8("the command's line of JSON");
+      if (value !== undefined && value !== null) return value;
+    }
+    return null;
   }
 
-  #take(line: string, isWhole: boolean): void {
+  #take(piece: string, isWhole: boolean): void {
+    const bytes = Buffer.from(piece, 'latin1');
+    const line = bytes.toString();
     if (line.trim() === '') return;
-    this.#last = isWhole ? line : '';
+    this.#last = isWhole ? bytes : Buffer.alloc(0);
     if (!isWhole) this.#isTooLong ||= /^(\{\s*"|\[\s*["{[])/.test(line);
     // An indented line is part of some larger JSON.
     const value = isWhole && /^[{[]/.test(line) && /[}\]]$/.test(line.trimEnd()) ? tryParseJson(line) : undefined;
     if (value === undefined) return;
-    this.#structured = value;
+    this.#structured = bytes;
     this.#isTooLong = false;
   }
 }

@@ -42,8 +42,14 @@ export function buildEnvironment(
   }
   Object.assign(env, layer('env'));
 
+  secrets.results.expectAny();
   secrets.alsoMask(declared.flatMap(({ name }) => env[name] ?? []));
   const withNul = Object.keys(env).find((name) => env[name]?.includes('\0'));
   if (withNul) throw invalidArguments(`${withNul} holds a NUL, which an environment variable cannot`);
+  const broken = Object.keys(env).find((name) => env[name]?.isWellFormed() === false);
+  if (broken)
+    throw invalidArguments(
+      `${broken} holds half of a character (a lone surrogate), which an environment variable cannot`,
+    );
   return env;
 }

@@ -1,9 +1,11 @@
+import { isUtf8 } from 'node:buffer';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { checkLimit, exactNumber, type Limits, toText, type Value, type ValueMap } from '@stepwell/expressions';
 import type { ActionContext } from '../action.ts';
 import { AGENT_PREFIX } from '../secrets/secrets.ts';
+import { notUtf8 } from './capture.ts';
 
 /** Variables that come from a job's own run or not at all, whatever the worker's environment has. */
 export const JOB_VARIABLE = /^(REF|DEBUG|DEPLITE_OUTPUT|(PARAMS|DEPLITE_PARAM)_.*)$/;
@@ -64,7 +66,9 @@ export class Job {
 function readPairs(file: string, limits: Limits): Map<Value, string> {
   const stats = fs.statSync(file, { throwIfNoEntry: false });
   checkLimit(limits, 'valueBytes', stats?.size ?? 0, '$DEPLITE_OUTPUT');
-  const lines = stats?.isFile() ? fs.readFileSync(file, 'utf8').split(/\r?\n/) : [];
+  const bytes = stats?.isFile() ? fs.readFileSync(file) : Buffer.alloc(0);
+  if (!isUtf8(bytes)) throw notUtf8('$DEPLITE_OUTPUT');
+  const lines = bytes.toString().split(/\r?\n/);
   return new Map(
     lines
       .filter((line) => line.includes('='))

@@ -25,7 +25,7 @@ export interface Command {
   readonly stdin?: string;
   /** Text of any length, which the command finds in a file that is open as `ATTACHMENT_FD`. */
   readonly attachment?: string;
-  onStdout(text: string): void;
+  onStdout(bytes: Buffer): void;
   onStderr(text: string): void;
   /** The command itself has ended; what it left behind has not yet. */
   onExit(): void;
@@ -58,7 +58,7 @@ export async function runInGroup(command: Command, watchdog: Watchdog, abort: Ab
   watchdog.watch(group);
 
   const streams = [child.stdout, child.stderr] as [Readable, Readable];
-  streams[0].setEncoding('utf8').on('data', command.onStdout);
+  streams[0].on('data', command.onStdout);
   streams[1].setEncoding('utf8').on('data', command.onStderr);
 
   await Promise.race([exited, new Promise((resolve) => abort.addEventListener('abort', resolve))]);

@@ -5,6 +5,8 @@ import { encode, fromPlain, ValueError } from '@stepwell/expressions';
 import type { Failure } from '@stepwell/machine';
 import { parseExact } from '@stepwell/sdk/json';
 import { type Action, type ActionContext, ActionError } from '../action.ts';
+import { PendingFiles } from '../files/files.ts';
+import { userFiles } from './files.ts';
 import type { ActionFile } from './folder.ts';
 
 export type Module = Readonly<Record<string, unknown>>;
@@ -31,14 +33,25 @@ export function userAction(code: (args: unknown, context: object) => unknown): A
     async run(args, context) {
       const { signal, idempotencyKey, attempt, run } = context;
       const log = (...parts: unknown[]): void => context.log(format(...parts));
+      context.secrets.results.expectAny();
       let result: unknown;
       try {
-        result = await code(parseExact(encode(args)), { signal, idempotencyKey, attempt, run, log });
+        result = await code(parseExact(encode(args)), {
+          signal,
+          idempotencyKey,
+          attempt,
+          run,
+          log,
+          files: userFiles(context),
+        });
       } catch (error) {
-        throw new ActionError(toFailure(error, context));
+        throw error instanceof ActionError ? error : new ActionError(toFailure(error, context));
       }
       try {
-        return { kind: 'result', value: fromPlain(result) };
+        const files = new PendingFiles();
+        const value = fromPlain(result, (bytes) => files.add(bytes, { name: '' }));
+        await files.store(context);
+        return { kind: 'result', value };
       } catch (error) {
         if (!(error instanceof ValueError) || error.code === 'limit') throw error;
         throw new ActionError({

@@ -6,6 +6,7 @@ import type { RunClient } from '../connection/client.ts';
 import { hasDatabase } from '../connection/visit.ts';
 import { unknownRun } from '../errors.ts';
 import { type Ending, EXIT } from '../exit.ts';
+import { storeFiles } from '../run/file-inputs.ts';
 import { type FollowOptions, finish } from '../run/finish.ts';
 import type { Begun } from '../run/follower.ts';
 import { againWithInputs, type InputOptions, readInputs } from '../run/inputs.ts';
@@ -32,7 +33,7 @@ export async function run(settings: Settings, target: string, options: RunOption
     if (options.id !== undefined && (await client.find(id)))
       return rejoin(client, id, 'already exists, so no other is started');
     submitted = local ?? (await client.workflow(target)) ?? (await loadDefinition(workspace, target));
-    const inputsJson = early ?? inputsOf(submitted);
+    const inputsJson = await storeFiles(submitted.program, early ?? inputsOf(submitted), client);
     await client.submit(submitted, [{ id, ref, debug, force, inputsJson }], newAsker(settings));
     return { headline: `Run ${id} of ${submitted.program.name}` };
   });

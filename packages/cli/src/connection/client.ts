@@ -7,6 +7,7 @@ type Deciding = 'cancel' | 'signal' | 'answer' | 'replay' | 'planReplay' | 'fork
 /** What commands use of the ledger: in this process, in the one that holds the data folder, or over HTTP. */
 export interface RunClient extends Pick<Client, Reading | Deciding | 'workflows' | 'startTool'> {
   readonly entities: Pick<Client['entities'], 'list' | 'get' | 'revisions' | 'artifact'>;
+  readonly files: Pick<Client['files'], 'upload' | 'download'>;
   readonly layers: Pick<Client['layers'], 'folders' | 'switchFolder' | 'tools'>;
   readonly tokens: Pick<Client['tokens'], 'list' | 'create' | 'revoke'>;
   readonly queues: Pick<Client['queues'], 'list' | 'get' | 'items' | 'pause' | 'resume' | 'retry'>;

@@ -1,8 +1,13 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { saveWhole } from '@stepwell/actions';
 import type { StepwellError } from '@stepwell/sdk';
+import { downloadFile, uploadFile } from '@stepwell/sdk/files';
 import { parseExact } from '@stepwell/sdk/json';
 import { type Call, requestBytes } from '@stepwell/sdk/transport';
 import { UsageError, withNext } from '../errors.ts';
 import { again, commandFor } from '../output/command-line.ts';
+import type { RunClient } from './client.ts';
 
 const RETRY_FOR_MS = 5000;
 
@@ -19,7 +24,16 @@ export function callsTo(url: string, token: string | undefined) {
     });
   const call = async (...request: Request): Promise<string> => new TextDecoder().decode(await bytes(...request));
   const ask: Ask = async (...request) => parseExact(await call(...request));
-  return { bytes, call, ask };
+  const connection = { url, token, retryForMs: RETRY_FOR_MS };
+  const explain = (error: StepwellError): Promise<never> => Promise.reject(advise(error, url));
+  const files: RunClient['files'] = {
+    upload: async (file) =>
+      JSON.stringify(
+        await uploadFile(connection, await fs.openAsBlob(file), { name: path.basename(file) }).catch(explain),
+      ),
+    download: async (name, file) => saveWhole(file, await downloadFile(connection, name, {}).catch(explain)),
+  };
+  return { bytes, call, ask, files };
 }
 
 /** Adds what a command's user can do about a failed call. */

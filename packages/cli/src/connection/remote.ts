@@ -27,7 +27,7 @@ function absent(error: unknown): undefined {
 
 /** The commands' client, over the HTTP API. */
 export function remoteClient(settings: Settings, url: string): RunClient {
-  const { bytes, call, ask } = callsTo(url, settings.token);
+  const { bytes, call, ask, files } = callsTo(url, settings.token);
   const get = <T>(path: string[], query?: object): Promise<T> => ask('GET', path, { query });
   const list = async <T>(path: string[], query?: object): Promise<T[]> => (await get<{ data: T[] }>(path, query)).data;
   const post = <T>(path: string[], body: object): Promise<T> => ask('POST', path, { json: JSON.stringify(body) });
@@ -130,6 +130,7 @@ export function remoteClient(settings: Settings, url: string): RunClient {
       export: needsDatabase,
       import: needsDatabase,
     },
+    files,
     queues: remoteQueues(ask),
     operations: remoteOperations(ask),
     layers: {

@@ -8,6 +8,14 @@ export const KEEPING: Group = {
   title: 'Look after the data',
   commands: [
     {
+      usage: 'download <run-or-sha256>',
+      description: "save the files in a run's output, or one stored file",
+      examples: [['download report-7 --to reports/', 'Save the files that a run gave']],
+      options: [new Option('--to <path>', 'the folder, or for one file its name (default: this folder)')],
+      act: async (settings, command) =>
+        (await import('../commands/download.ts')).download(settings, command.processedArgs[0], command.opts()),
+    },
+    {
       usage: 'prune',
       description: 'count what ended long ago, and with --yes delete it',
       examples: [

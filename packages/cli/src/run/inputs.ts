@@ -1,4 +1,5 @@
 // A run's inputs, as the command line gives them.
+
 import {
   closest,
   encode,
@@ -13,6 +14,7 @@ import { checkInputs, faultOfInput, type Input, InputError, type Program, readIn
 import { readText } from '@stepwell/workspace';
 import { UsageError, withNext } from '../errors.ts';
 import { again, type Change } from '../output/command-line.ts';
+import { standInForFiles } from './file-inputs.ts';
 
 export interface InputOptions {
   readonly input?: readonly string[];
@@ -67,7 +69,7 @@ export function againWithInputs(
 }
 
 function placeholderOf({ type = 'string' }: Input): string {
-  return type === 'string' ? 'TEXT' : type.toUpperCase();
+  return type === 'string' ? 'TEXT' : type === 'file' ? 'PATH' : type.toUpperCase();
 }
 
 function splitPair(pair: string): [name: string, text: string] {
@@ -79,7 +81,7 @@ function splitPair(pair: string): [name: string, text: string] {
 function readGiven(program: Program, { input = [], inputs }: InputOptions, limits: Limits): ValueMap {
   const given = inputs === undefined ? new Map() : readInputsJson(inputs, limits);
   for (const [name, text] of input.map(splitPair)) given.set(name, readInput(program, name, text));
-  return given;
+  return standInForFiles(program, given, limits);
 }
 
 function readInputsJson(option: string, limits: Limits): ValueMap {

@@ -1,33 +1,28 @@
 import { ActionError, type Operations } from '@stepwell/actions';
 import { decode, encode, equals, shorten, type Value, withoutWholeFloats } from '@stepwell/expressions';
-import {
-  type Db,
-  type DocumentKey,
-  deleteDocument,
-  findDocument,
-  documentLock as lock,
-  putDocument,
-} from '@stepwell/store';
-import type { Handler } from './handler.ts';
+import { type DocumentKey, deleteDocument, findDocument, documentLock as lock, putDocument } from '@stepwell/store';
+import { handSealsOver } from '../seals.ts';
+import type { Handler, Occasion } from './handler.ts';
 
 const show = (value: Value): string => shorten(encode(value), 100);
 
-async function read(db: Db, address: DocumentKey): Promise<Value | undefined> {
+async function read({ db, run }: Occasion, address: DocumentKey): Promise<Value | undefined> {
   const row = await findDocument(db, address);
-  return row && decode(row.data);
+  return row && decode(await handSealsOver(db, row.data, run.root));
 }
 
 export const get: Handler<Operations['store.get']> = {
-  async plan(args, { db }) {
-    const stored = await read(db, args);
+  async plan(args, occasion) {
+    const stored = await read(occasion, args);
     return { value: stored === undefined ? args.default : withoutWholeFloats(stored) };
   },
 };
 
 export const set: Handler<Operations['store.set']> = {
   lock,
-  async plan(args, { db, now }) {
-    if (args.ifEquals !== undefined) compare(args, args.ifEquals, await read(db, args));
+  async plan(args, occasion) {
+    const { db, now } = occasion;
+    if (args.ifEquals !== undefined) compare(args, args.ifEquals, await read(occasion, args));
     return { value: args.value, write: () => putDocument(db, args, encode(args.value), now) };
   },
 };

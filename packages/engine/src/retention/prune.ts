@@ -8,6 +8,7 @@ export const PRUNED_KINDS = {
   history: 'Step records',
   logs: 'Log lines',
   items: 'Items',
+  files: 'Files',
   trackedRuns: "Runs in the scripts' ledger",
   trackedItems: "Items in the scripts' ledger",
   receipts: 'Event receipts',
@@ -30,6 +31,7 @@ export async function* previewPrune(engine: Engine, dataDir: string, scope: stor
   for await (const roots of store.listOldRoots(db, scope))
     yield* Object.entries(await store.countFamilies(db, await store.choosePrunable(db, scope, roots)));
   yield* Object.entries(await store.countOldTracked(db, scope));
+  yield ['files', await store.countOldBlobs(db, scope)];
   if (scope.workflow === undefined) yield* Object.entries(await store.countOldShared(db, scope));
   for await (const _ of listOrphanedFolders(engine, dataDir, scope, true)) yield ['folders', 1];
 }
@@ -37,6 +39,7 @@ export async function* previewPrune(engine: Engine, dataDir: string, scope: stor
 /** Any number of processes can do this at once. */
 export async function* prune(engine: Engine, dataDir: string, scope: store.PruneScope): Batches {
   const { db } = engine;
+  await store.markUsedBlobs(db);
   yield* store.sweepPruned(db);
   for await (const roots of store.listOldRoots(db, scope)) {
     // Asked first without a lock, so that no run at work is held up.
@@ -46,6 +49,7 @@ export async function* prune(engine: Engine, dataDir: string, scope: store.Prune
     yield* store.sweepPruned(db);
   }
   yield* store.pruneTracked(db, scope);
+  yield* store.pruneBlobs(db, scope);
   if (scope.workflow === undefined) yield* store.pruneShared(db, scope);
   yield* pruneFolders(engine, dataDir, scope);
 }

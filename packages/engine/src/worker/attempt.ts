@@ -2,27 +2,19 @@ import {
   type ActionContext,
   ActionError,
   type ActionResult,
-  type Masker,
+  argumentsFor,
+  keepFailure,
+  keepResult,
   type Registry,
+  type Seals,
   Secrets,
+  secretsRead,
   UnknownAction,
   withTimeout,
 } from '@stepwell/actions';
-import {
-  bounded,
-  checkLimit,
-  checkLists,
-  decode,
-  describe,
-  encode,
-  fromPlain,
-  type Limits,
-  type Value,
-  ValueError,
-  type ValueMap,
-} from '@stepwell/expressions';
-import { formatDuration, type Program, secretName, WORKER_ENV } from '@stepwell/language';
-import { computeDeferred, stepsByPath } from '@stepwell/machine';
+import { decode, type Limits, ValueError } from '@stepwell/expressions';
+import { formatDuration, type Program } from '@stepwell/language';
+import { stepsByPath } from '@stepwell/machine';
 import type { ClaimedTask } from '@stepwell/store';
 import { idempotencyKey } from '../checkpoint/active-run.ts';
 import type { Report } from '../checkpoint/inputs.ts';
@@ -30,7 +22,7 @@ import { messageOf } from '../log.ts';
 import { random } from '../random.ts';
 import { settlesWithin } from '../waiting.ts';
 import type { Throttle } from './throttle.ts';
-import { namesRead, withFreshTokens } from './tokens.ts';
+import { withFreshTokens } from './tokens.ts';
 
 /** How long an aborted action has to stop before its step goes on without it. */
 export const ABORT_GRACE_MS = 2000;
@@ -38,10 +30,11 @@ export const ABORT_GRACE_MS = 2000;
 /** How long the call that follows a 401 may wait on its worker for its throttle. */
 const REPEAT_WITHIN_MS = 60_000;
 
-export interface AttemptOptions extends Pick<ActionContext, 'signal' | 'limits' | 'log' | 'traceparent'> {
+export interface AttemptOptions extends Pick<ActionContext, 'signal' | 'limits' | 'files' | 'log' | 'traceparent'> {
   readonly program: Program;
   readonly registry: Registry;
   readonly throttle: Throttle;
+  readonly seals: Seals;
   /** Other workers may have an action that this one lacks. */
   readonly isOneOfMany: boolean;
   /** Aborts `signal` if the claim has lapsed unnoticed. */
@@ -60,20 +53,27 @@ export async function perform(task: ClaimedTask, options: AttemptOptions): Promi
   // The work of a start or a yield is its checkpoint.
   if (task.kind !== 'call' && task.kind !== 'throttle') return done();
   const { program, registry, limits, throttle } = options;
-  const secrets = new Secrets(program, registry.vault);
+  const note = (message: string): void => options.log(secrets.masker.text(message), 'note');
+  const secrets: Secrets = new Secrets(program, registry.vault, {
+    sealing: { seals: options.seals, scope: task.root },
+    note,
+  });
   const timeoutMs = task.timeout_ms ?? undefined;
   const expired = () =>
     new ActionError({ code: 'timeout', message: `the step timed out after ${formatDuration(timeoutMs ?? 0)}` });
+  const step = stepsByPath(program).get(task.path ?? '');
   const fetchTokens = (): Promise<unknown> => {
-    const reads = namesRead(task, program);
-    return secrets.fetchTokens(({ name }) => reads.has(secretName(name)) || reads.has(WORKER_ENV));
+    const reads = secretsRead(step, secrets);
+    return secrets.fetchTokens(({ name }) => reads.includes(name));
   };
   const call = async (signal: AbortSignal, stopClock: () => void): Promise<ActionResult> => {
     const action = await registry.find(task.action ?? '');
     await fetchTokens();
     options.checkClaim();
     signal.throwIfAborted();
-    return action.run(argumentsOf(task, options, secrets), {
+    const args = argumentsFor(action, step, task.args ?? '{}', secrets, { limits, now: Date.now(), random, note });
+    return action.run(args, {
+      files: options.files,
       signal,
       limits,
       secrets,
@@ -106,32 +106,14 @@ export async function perform(task: ClaimedTask, options: AttemptOptions): Promi
       ),
     );
     if (report.kind !== 'result') return { report, bytes: 0 };
-    const { value, bytes } = toStore(report.value, secrets.masker, limits);
+    const { value, bytes } = keepResult(report.value, secrets, limits);
     return { report: { kind: 'result', value }, bytes };
   } catch (error) {
     if (options.isOneOfMany && error instanceof UnknownAction) return { report: { kind: 'declined' }, bytes: 0 };
     return options.signal.aborted
       ? { report: { kind: 'lost', isCrash: false }, bytes: 0 }
-      : toFailure(error, secrets.masker, limits);
+      : toFailure(error, secrets, limits);
   }
-}
-
-function argumentsOf(task: ClaimedTask, { program, limits, log }: AttemptOptions, secrets: Secrets): ValueMap {
-  const stored = decode(task.args ?? '{}') as ValueMap;
-  const step = stepsByPath(program).get(task.path ?? '');
-  if (step?.kind !== 'call' || !step.operands) return stored;
-  const names = new Map(program.secrets.map(({ name }) => [secretName(name), name]));
-  const environment = {
-    limits,
-    now: Date.now(),
-    random,
-    note: (message: string) => log(secrets.masker.text(message), 'note'),
-  };
-  const read = (name: string): Value =>
-    name === WORKER_ENV ? fromPlain(secrets.environment()) : secrets.read(names.get(name) ?? name);
-  const args = computeDeferred(step.args, stored, environment, read);
-  if (args instanceof Map) return args;
-  throw new ValueError(`"args" must be a map, but is ${describe(args)}`);
 }
 
 /** Whatever an action gives after its signal is dropped: it may be half a result. */
@@ -145,22 +127,9 @@ function untilAborted<T>(signal: AbortSignal, work: Promise<T>): Promise<T> {
   });
 }
 
-function toStore(result: Value, masker: Masker, limits: Limits): { value: Value; bytes: number } {
-  const value = masker.value(checkLists(bounded(result, limits), limits));
-  const bytes = Buffer.byteLength(encode(value));
-  checkLimit(limits, 'valueBytes', bytes, 'the result');
-  return { value, bytes };
-}
-
-function toFailure(error: unknown, masker: Masker, limits: Limits): Performed {
-  const code = error instanceof ValueError ? error.code : 'action';
-  const { failure, fallback } =
-    error instanceof ActionError ? error : new ActionError({ code, message: messageOf(error) });
-  try {
-    const { value, bytes = 0 } = fallback === undefined ? {} : toStore(fallback, masker, limits);
-    const masked = { ...failure, code: masker.text(failure.code), message: masker.text(failure.message) };
-    return { report: { kind: 'failure', failure: masked, fallback: value }, bytes };
-  } catch (tooLarge) {
-    return toFailure(tooLarge, masker, limits);
-  }
+function toFailure(error: unknown, secrets: Secrets, limits: Limits): Performed {
+  const isKnown = error instanceof ActionError || error instanceof ValueError;
+  const known = isKnown ? error : new ActionError({ code: 'action', message: messageOf(error) });
+  const { bytes, ...kept } = keepFailure(known, secrets, limits);
+  return { report: { kind: 'failure', ...kept }, bytes };
 }

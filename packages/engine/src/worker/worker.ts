@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Registry } from '@stepwell/actions';
+import { type Registry, Seals } from '@stepwell/actions';
 import type { Place } from '@stepwell/machine';
-import { type ClaimedTask, DatabaseUnavailable, listClaims } from '@stepwell/store';
+import { type ClaimedTask, DatabaseUnavailable, listClaims, readSealKey } from '@stepwell/store';
 import { v4 as uuid } from 'uuid';
 import type { LogLine } from '../checkpoint/inputs.ts';
 import type { Engine } from '../engine.ts';
@@ -53,6 +53,7 @@ export class Worker {
   private constructor(
     private readonly engine: Engine,
     private readonly options: WorkerOptions,
+    private readonly seals: Seals,
   ) {
     this.#heartbeat = new Heartbeat(engine, 'worker', queuesOf(options.place), () => this.#abortAll());
     this.#claims = new Claims(engine, options.place, this.#heartbeat, this.#attempts);
@@ -60,7 +61,11 @@ export class Worker {
   }
 
   static async start(engine: Engine, options: WorkerOptions): Promise<Worker> {
-    const worker = new Worker(engine, options);
+    const worker = new Worker(
+      engine,
+      options,
+      new Seals(await persist(engine.log, engine.closing, () => readSealKey(engine.db))),
+    );
     const queues = queuesOf(options.place);
     if (engine.database.isEmbedded) {
       // The jobs of former holders may be for other runs than this worker's, and are quicker to make anew than to wait out.
@@ -143,6 +148,8 @@ export class Worker {
       perform(task, {
         traceparent,
         throttle,
+        seals: this.seals,
+        files: this.engine.files,
         program,
         registry: this.options.registry,
         isOneOfMany: !this.engine.database.isEmbedded,

@@ -11,8 +11,11 @@ export function toPlain(value: Value): unknown {
   return Object.fromEntries(Array.from(value, ([key, element]) => [key, toPlain(element)]));
 }
 
-/** Follows `JSON.stringify`, but keeps a `Map`, a `Set` or a `BigInt` whole and refuses what that would silently lose. */
-export function fromPlain(plain: unknown, depth = 0): Value {
+/**
+ * Follows `JSON.stringify`, but keeps a `Map`, a `Set` or a `BigInt` whole and refuses what that would silently lose. Bytes are
+ * refused too, unless `fromBytes` gives a value for them.
+ */
+export function fromPlain(plain: unknown, fromBytes?: (bytes: Uint8Array) => Value, depth = 0): Value {
   if (plain === null || plain === undefined) return null;
   if (typeof plain === 'string' || typeof plain === 'boolean') return plain;
   if (typeof plain === 'number') {
@@ -23,13 +26,18 @@ export function fromPlain(plain: unknown, depth = 0): Value {
   if (typeof plain === 'bigint' || plain instanceof Number) return exactNumber(String(plain));
   if (typeof plain !== 'object') throw new ValueError(`a ${typeof plain} cannot be stored as JSON`);
   if (plain instanceof Numeral) return plain;
-  if (plain instanceof Promise) throw new ValueError('a promise cannot be stored as JSON; await it first');
   checkDepth(depth + 1);
-  if (Array.isArray(plain) || plain instanceof Set) return Array.from(plain, (one) => fromPlain(one, depth + 1));
-  if ('toJSON' in plain && typeof plain.toJSON === 'function') return fromPlain(plain.toJSON(), depth + 1);
+  const inner = (part: unknown): Value => fromPlain(part, fromBytes, depth + 1);
+  if (Array.isArray(plain) || plain instanceof Set) return Array.from(plain, inner);
+  if (plain instanceof Promise) throw new ValueError('a promise cannot be stored as JSON; await it first');
+  const isBytes = plain instanceof Uint8Array || plain instanceof ArrayBuffer;
+  if (isBytes && fromBytes) return fromBytes(new Uint8Array(plain));
+  if (isBytes || Symbol.asyncIterator in plain || typeof Reflect.get(plain, 'arrayBuffer') === 'function')
+    throw new ValueError('bytes, a Blob or a stream cannot be stored as JSON; make a file of it with files.create');
+  if ('toJSON' in plain && typeof plain.toJSON === 'function') return inner(plain.toJSON());
   const result: ValueMap = new Map();
   for (const [key, element] of plain instanceof Map ? plain : Object.entries(plain)) {
-    if (element !== undefined) result.set(String(key), fromPlain(element, depth + 1));
+    if (element !== undefined) result.set(String(key), inner(element));
   }
   return result;
 }

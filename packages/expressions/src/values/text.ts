@@ -1,10 +1,12 @@
 import type { Limits } from '../limits.ts';
 import { encode } from './codec.ts';
+import { checkNotFile } from './file.ts';
 import { bounded, tooLarge } from './size.ts';
 import { isContainer, type Value } from './value.ts';
 
 /** A value where text is wanted. Lists and maps read as JSON. */
 export function toText(value: Value, limits: Limits): string {
+  checkNotFile(value);
   return isContainer(value) ? encode(bounded(value, limits)) : String(value);
 }
 

@@ -1,3 +1,4 @@
+import { fileOf } from './file.ts';
 import { compareNumbers, isNumber, Numeral } from './numeral.ts';
 
 export type Scalar = null | boolean | number | string;
@@ -16,6 +17,7 @@ export function isContainer(value: Value): value is Value[] | ValueMap {
 export function describe(value: Value): string {
   if (value === null) return 'null';
   if (value instanceof Numeral) return 'a number';
+  if (fileOf(value)) return 'a file';
   if (typeof value === 'object') return Array.isArray(value) ? 'a list' : 'a map';
   return typeof value === 'string' ? 'text' : `a ${typeof value}`;
 }

@@ -21,6 +21,7 @@ export function compileCall(site: Site, step: Fields): Operation {
     args: readArguments(site, step, action, signature),
     result: readTarget(site, step, 'result'),
     policy: {},
+    usesHost: signature?.usesHost,
     ...readTask(step),
   };
 }

@@ -2,14 +2,16 @@ import {
   checkReplayable,
   type Definition,
   type Engine,
+  handSealsOver,
   itemRunRefusal,
   lineageOf,
   type RunOptions,
 } from '@stepwell/engine';
-import { decode, type ValueMap } from '@stepwell/expressions';
+import { decode, encode, type ValueMap } from '@stepwell/expressions';
 import type { Program } from '@stepwell/language';
 import { findStep, isBeforeStart, Refusal, stepsByPath, stepsFrom } from '@stepwell/machine';
 import * as store from '@stepwell/store';
+import { v7 as uuid } from 'uuid';
 import { type Asker, actorOf } from '../actors.ts';
 import { startersOf } from '../approvers.ts';
 import { decide } from '../decide.ts';
@@ -53,7 +55,11 @@ export async function forkRun(
   const approvals = await listApprovals(reading, run, ({ entry, path }) => entry < keptAt && isSkipped(path));
   approvals.unshift(...(await listApprovalsAbove(reading, run)));
   const asks = toAsks(reading, approvals, { key: run.key, program }, `A fork of run ${run.id} starts at step ${from}`);
-  const start = { id: newId, inputs, ref, debug, cwd, origin: { run: run.id, step: from }, variables, lineage };
+  const key = uuid();
+  const handOver = async (values: ValueMap) =>
+    decode(await handSealsOver(db, encode(values), key, run.root)) as ValueMap;
+  const carried = { inputs: await handOver(inputs), variables: await handOver(variables) };
+  const start = { key, id: newId, ...carried, ref, debug, cwd, origin: { run: run.id, step: from }, lineage };
 
   // The mark comes first, so that no replay can do the fork's work beside it, also after a crash.
   let earlier: string[] = [];

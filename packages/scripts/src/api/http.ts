@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { STATUS_CODES } from 'node:http';
-import { ActionError } from '@stepwell/actions';
-import { toPlain } from '@stepwell/expressions';
+import { ActionError, unseal } from '@stepwell/actions';
+import { fileOf, fromPlain, toPlain, type ValueMap } from '@stepwell/expressions';
 import { stringifyExact } from '@stepwell/sdk/json';
 import { z } from 'zod';
 import { type Host, type HostCall, type HostCalls, hostCall } from '../host.ts';
@@ -50,35 +50,47 @@ function idempotencyKeyOf(request: Request, host: Host): string {
 }
 
 async function send(request: Request, host: Host): Promise<object> {
-  const { signal, limits, secrets, traceparent } = host.context;
+  const { signal, limits, files, secrets, traceparent } = host.context;
   const { body = null, contentType, secretHeaders, timeout } = request.options;
   const headers = new Map<string, string | number | boolean | null>([
     ['idempotency-key', ['GET', 'HEAD', 'OPTIONS'].includes(request.method) ? null : idempotencyKeyOf(request, host)],
-    ['content-type', contentType ?? (body === null ? null : 'application/json')],
+    ['content-type', contentType ?? (body === null ? null : (fileOf(fromPlain(body))?.type ?? 'application/json'))],
   ]);
   for (const [name, value] of Object.entries(request.options.headers ?? {})) headers.set(name.toLowerCase(), value);
   for (const { headerName, secretName, valuePrefix, replaceExisting } of secretHeaders ?? []) {
     if (replaceExisting === false && headers.get(headerName.toLowerCase())) continue;
     await secrets.fetchTokens(({ name }) => name === secretName);
-    const secret = secrets.read(secretName);
-    secrets.alsoMask([secret]);
-    headers.set(headerName.toLowerCase(), (valuePrefix ?? '') + secret);
+    secrets.give(secretName);
+    headers.set(headerName.toLowerCase(), (valuePrefix ?? '') + secrets.read(secretName));
   }
 
-  const text = body === null ? undefined : typeof body === 'string' ? body : stringifyExact(body);
+  const given = fromPlain({ url: request.url, headers, body });
+  const { args, isFilled } = await unseal(given as ValueMap, secrets);
+  let origin: string | undefined;
+  const onAnswer = (from: string): void => {
+    origin = from;
+  };
   const response = await host.workspace.registry
     .sendHttp(
-      { method: request.method, url: new URL(request.url), headers, body: text, timeout, raiseForStatus: false },
-      { signal, limits, idempotencyKey: '', traceparent },
+      {
+        method: request.method,
+        url: new URL(String(args.get('url'))),
+        headers: args.get('headers') as typeof headers,
+        body: args.get('body') ?? undefined,
+        timeout,
+        raiseForStatus: false,
+        isSealed: isFilled,
+      },
+      { signal, limits, files, secrets, idempotencyKey: '', traceparent, onAnswer },
     )
     .catch((error) => {
       if (error instanceof ActionError && error.fallback !== undefined) return error.fallback;
       throw error;
     });
   // A server may echo a secret, and a script may store what it is given.
-  const { status, ...rest } = toPlain(secrets.masker.value(response)) as {
+  const { status, ...rest } = toPlain(secrets.results.hide(response, origin)) as {
     status: number;
-    body: string;
+    body: unknown;
     headers: object;
   };
   const ok = status >= 200 && status < 300;

@@ -66,13 +66,13 @@ export const QUEUE_CALLS: HostCalls = {
         .default({}),
     },
     async ({ name, data = null, options: { priority, maxRetries, group } }, { engine, context }) => {
-      const { masker } = context.secrets;
+      const { results } = context.secrets;
       await new Queues(engine).enqueue({
         queue: name,
-        dataJson: encode(masker.value(fromPlain(data))),
+        dataJson: encode(results.hide(fromPlain(data))),
         priority: priority ?? undefined,
         maxRetries: maxRetries ?? undefined,
-        group: masker.text(group ?? ''),
+        group: results.text(group ?? ''),
       });
     },
   ),

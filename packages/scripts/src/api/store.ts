@@ -1,4 +1,4 @@
-import { isStoreName, STORE_NAME } from '@stepwell/actions';
+import { isStoreName, STORE_NAME, withOwnSeals } from '@stepwell/actions';
 import { checkLimit, encode, fromPlain } from '@stepwell/expressions';
 import { parseExact } from '@stepwell/sdk/json';
 import * as store from '@stepwell/store';
@@ -45,7 +45,7 @@ export const STORE_CALLS: HostCalls = {
     { ...address, data: z.unknown().refine((data) => data !== undefined, 'is missing') },
     (args, host) => {
       // A flow must be able to read it.
-      const json = encode(fromPlain(args.data));
+      const json = encode(withOwnSeals(fromPlain(args.data), host.context.secrets));
       return change(host, args, async (db) => store.putDocument(db, args, json, await store.readClock(db)));
     },
   ),

@@ -1,4 +1,5 @@
 import { sql } from 'kysely';
+import { usesIn } from '../blobs/uses.ts';
 import { givenLater, Prepared, parametersOf } from '../queries/rows.ts';
 import type { Db } from '../tables/index.ts';
 import { HOLDS, PREMISE, type Premise, premiseParameters } from './premise.ts';
@@ -28,6 +29,7 @@ function statementFor(parts: readonly (keyof Writes)[], hasPremise: boolean): Pr
  * revision of the runs that it has written, and writes nothing where a premise does not hold.
  */
 export async function write(db: Db, writes: Writes, premise?: Premise): Promise<string | undefined> {
+  writes.blobUses = usesIn(writes);
   const parts = PART_NAMES.filter((name) => writes[name].length > 0);
   if (parts.length === 0) return undefined;
   const parameters = premise ? premiseParameters(premise) : [];

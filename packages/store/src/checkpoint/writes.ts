@@ -4,6 +4,7 @@ import { ITEM_UPDATE, type ItemUpdate, itemUpdates } from '../queries/item-write
 import { type Columns, insertFrom, names, updateFrom } from '../queries/rows.ts';
 import { TASK_KEY, type TaskKey } from '../queries/tasks.ts';
 import type {
+  BlobUse,
   ChangesRow,
   DefinitionRow,
   HistoryRow,
@@ -43,6 +44,8 @@ export class Writes {
   readonly notes: NoteRow[] = [];
   readonly keptVariables: KeptVariablesRow[] = [];
   items: readonly ItemUpdate[] = [];
+  /** `write` finds these in the others. */
+  blobUses: readonly BlobUse[] = [];
 }
 
 const NEW_RUN = {
@@ -119,6 +122,7 @@ const CHANGES = { run: 'uuid', version: 'integer', is_snapshot: 'boolean', chang
 const SLOT = { run: 'uuid', root: 'uuid', key: 'text', capacity: 'integer', priority: 'integer' };
 const ENTRY = { run: 'uuid', entry: 'bigint', path: 'text', item: 'text' };
 const KEPT = { run: 'uuid', entry: 'bigint', path: 'text', variables: 'json' };
+const BLOB_USE = { run: 'uuid', blob: 'uuid' };
 const LOG = { ...ENTRY, at: 'timestamptz', level: 'text', message: 'json' };
 
 const HISTORY = {
@@ -188,6 +192,11 @@ export const PARTS: { readonly [Name in keyof Writes]: Part } = {
   endedRuns: emptying('tasks', 'id'),
   newSlots: inserting('slots', SLOT),
   items: { columns: ITEM_UPDATE, statement: itemUpdates },
+  blobUses: {
+    columns: BLOB_USE,
+    statement: (source) =>
+      sql`${insertFrom('stepwell.blob_uses', BLOB_USE, source)} on conflict (run, blob) do update set at = now()`,
+  },
   keptVariables: inserting('kept_variables', KEPT),
   logs: inserting('logs', LOG),
   notes: inserting('notes', NOTE),

@@ -15,6 +15,7 @@ import { LAYERS } from './011-layers.ts';
 import { STEP_STARTS } from './012-step-starts.ts';
 import { RETENTION } from './013-retention.ts';
 import { REPLAY } from './014-replay.ts';
+import { VALUES } from './015-values.ts';
 
 /** Version N is the first N of these. A released migration never changes. */
 const MIGRATIONS: readonly string[] = [
@@ -32,6 +33,7 @@ const MIGRATIONS: readonly string[] = [
   STEP_STARTS,
   RETENTION,
   REPLAY,
+  VALUES,
 ];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;

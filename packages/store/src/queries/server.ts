@@ -23,3 +23,7 @@ export async function notify(db: Db, messages: readonly string[]): Promise<void>
 export async function readInstallationId(db: Db): Promise<string> {
   return (await db.selectFrom('stepwell.installation').select('id').executeTakeFirstOrThrow()).id;
 }
+
+export async function readSealKey(db: Db): Promise<string> {
+  return (await db.selectFrom('stepwell.seal_key').select('key').executeTakeFirstOrThrow()).key;
+}

@@ -13,6 +13,7 @@ export const OF_A_RUN = [
   'tasks',
   'slots',
   'locks',
+  'blob_uses',
 ] as const;
 
 /** Every table is either here or in `KEPT_TABLES`, which a test checks. */
@@ -22,6 +23,9 @@ export const PRUNED_TABLES: readonly string[] = [
   'rejected_starts',
   'pruned_runs',
   'definitions',
+  'blobs',
+  'blob_drafts',
+  'blob_chunks',
   'event_receipts',
   'tracked_runs',
   'tracked_items',
@@ -39,5 +43,5 @@ export const KEPT_TABLES: Readonly<Record<string, readonly string[]>> = {
   'the scheduler drops its old rows': ['held_events', 'chains', 'throttles', 'processes', 'queue_counts'],
   'replaced by each publishing': ['workflows', 'triggers', 'pools', 'files', 'folders'],
   'a row for each name': ['rate_limits', 'queues', 'tokens'],
-  'of fixed size': ['installation', 'active_layer', 'migrations'],
+  'of fixed size': ['installation', 'seal_key', 'active_layer', 'migrations'],
 };

@@ -1,4 +1,5 @@
 import type { Kysely } from 'kysely';
+import type { BlobTables } from './blobs.ts';
 import type { EntityTables } from './entities.ts';
 import type { HistoryTables } from './history.ts';
 import type { InstallationTables } from './installation.ts';
@@ -8,6 +9,7 @@ import type { TaskTables } from './tasks.ts';
 import type { TrackingTables } from './tracking.ts';
 import type { TriggerTables } from './triggers.ts';
 
+export * from './blobs.ts';
 export * from './entities.ts';
 export * from './history.ts';
 export * from './installation.ts';
@@ -19,7 +21,8 @@ export * from './tracking.ts';
 export * from './triggers.ts';
 
 export interface Tables
-  extends EntityTables,
+  extends BlobTables,
+    EntityTables,
     HistoryTables,
     InstallationTables,
     ItemTables,

@@ -42,6 +42,7 @@ export interface DocumentRow {
 
 export interface InstallationTables {
   'stepwell.installation': { id: string };
+  'stepwell.seal_key': { key: string };
   'stepwell.definitions': DefinitionRow;
   'stepwell.workflows': { name: string; definition: string; layer: string | null };
   'stepwell.tokens': Omit<TokenRow, 'created_at'> & { created_at: Generated<Date> };

@@ -1,3 +1,4 @@
+import type { FileStore } from '@stepwell/actions';
 import { compilePattern, type Limits, suggest, type ValueError } from '@stepwell/expressions';
 import { checkInputs, checkRef, type Fields, InputError, type Node, type Program, type Step } from '@stepwell/language';
 import { Refusal } from '@stepwell/machine';
@@ -10,6 +11,8 @@ import { ANSWER_KEYS, type Answer, type Mock, type Selector, type Test, type Tes
 /** What a test file is held against. */
 export interface Subject {
   readonly program: Program;
+  /** Holds the files that the tests name. */
+  readonly files: FileStore;
   /** The workflows that it can start, by name. */
   readonly children: ReadonlyMap<string, Program>;
   readonly actions: readonly string[];

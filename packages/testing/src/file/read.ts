@@ -1,6 +1,11 @@
-import { suggest } from '@stepwell/expressions';
+import { suggest, type Value } from '@stepwell/expressions';
 import { type Diagnostics, Fields, type Node, toValue } from '@stepwell/language';
 import { z } from 'zod';
+
+interface Reading {
+  readonly diagnostics: Diagnostics;
+  readData(node: Node): Value;
+}
 
 const sources = new WeakMap<object, Fields>();
 
@@ -15,16 +20,17 @@ export function sourceOf(read: object): Fields {
  * Reads a tree as a schema describes it, reporting each fault at its place and leaving that part out. Where the schema
  * takes anything, the result is a workflow's value, whose maps keep their order.
  */
-export function readAs<T>(schema: z.ZodType<T>, node: Node, diagnostics: Diagnostics): T | undefined {
-  return read(schema, node, 'the file', diagnostics) as T | undefined;
+export function readAs<T>(schema: z.ZodType<T>, node: Node, reading: Reading): T | undefined {
+  return read(schema, node, 'the file', reading) as T | undefined;
 }
 
-function read(schema: z.core.$ZodType, node: Node, what: string, diagnostics: Diagnostics): unknown {
-  const inner = (part: z.core.$ZodType, child = node, name = what): unknown => read(part, child, name, diagnostics);
+function read(schema: z.core.$ZodType, node: Node, what: string, reading: Reading): unknown {
+  const { diagnostics } = reading;
+  const inner = (part: z.core.$ZodType, child = node, name = what): unknown => read(part, child, name, reading);
   if (schema instanceof z.ZodOptional) return inner(schema.unwrap());
   if (schema instanceof z.ZodNullable) return toValue(node) === null ? null : inner(schema.unwrap());
-  if (schema instanceof z.ZodUnknown) return toValue(node);
-  if (schema instanceof z.ZodObject) return readObject(schema, node, diagnostics);
+  if (schema instanceof z.ZodUnknown) return reading.readData(node);
+  if (schema instanceof z.ZodObject) return readObject(schema, node, reading);
   if (schema instanceof z.ZodUnion) {
     const [scalar = schema, map = schema] = schema.options;
     return inner(node.kind === 'map' ? map : scalar);
@@ -41,14 +47,15 @@ function read(schema: z.core.$ZodType, node: Node, what: string, diagnostics: Di
   return node.items.map((item) => inner(schema.element, item, `each of ${what}`)).filter((one) => one !== undefined);
 }
 
-function readObject(schema: z.ZodObject, node: Node, diagnostics: Diagnostics): object | undefined {
+function readObject(schema: z.ZodObject, node: Node, reading: Reading): object | undefined {
+  const { diagnostics } = reading;
   const keys = Object.keys(schema.shape);
   const required = keys.filter((key) => !(schema.shape[key] instanceof z.ZodOptional));
   const fields = new Fields(diagnostics, node, schema.meta()?.title ?? 'this').only({ names: keys, required });
   const object: Record<string, unknown> = {};
   for (const key of keys) {
     const child = fields.node(key);
-    const part = child && read(schema.shape[key], child, `"${key}"`, diagnostics);
+    const part = child && read(schema.shape[key], child, `"${key}"`, reading);
     if (part !== undefined) object[key] = part;
   }
   sources.set(object, fields);

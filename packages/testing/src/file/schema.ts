@@ -60,7 +60,7 @@ const ERROR = map('an error', {
 const ANSWER = {
   status: httpStatus.optional().describe("HTTP: the response's status. Default: 200."),
   headers: z.record(z.string(), text).optional().describe("HTTP: the response's headers."),
-  body: value.optional().describe("HTTP: the response's body. Anything but text is sent as JSON."),
+  body: value.optional().describe("HTTP: the response's body. Anything but text or a file is sent as JSON."),
   stdout: value.optional().describe('Shell and Python: what it prints. Anything but text is one line of JSON.'),
   stderr: text.optional().describe('Shell and Python: what it prints to stderr.'),
   exitCode: whole(0, 255).optional().describe('Shell and Python: its exit code. Default: 0.'),

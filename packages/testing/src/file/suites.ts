@@ -1,8 +1,10 @@
 import path from 'node:path';
+import { MemoryStore } from '@stepwell/actions';
 import { suggest } from '@stepwell/expressions';
 import { Diagnostics, formatDiagnostics, type Program, readYaml } from '@stepwell/language';
 import { isYaml, type Loaded, readText, type Workspace, WorkspaceError } from '@stepwell/workspace';
 import { checkFile, type Subject } from './check.ts';
+import { dataReader } from './fixtures.ts';
 import { readAs, sourceOf } from './read.ts';
 import { TEST_FILE, type TestFile } from './schema.ts';
 
@@ -53,11 +55,17 @@ export class Suites {
     return read;
   }
 
-  async #readOne(file: string, named: readonly Loaded[], surroundings: Omit<Subject, 'program'>): Promise<ReadFile> {
+  async #readOne(
+    file: string,
+    named: readonly Loaded[],
+    surroundings: Omit<Subject, 'program' | 'files'>,
+  ): Promise<ReadFile> {
     const diagnostics = new Diagnostics(readText(file, surroundings.limits));
     const report = (): string => formatDiagnostics(file, diagnostics.text, diagnostics.list());
     const tree = readYaml(diagnostics, surroundings.limits);
-    const tests = tree && readAs(TEST_FILE, tree, diagnostics);
+    const files = new MemoryStore();
+    const readData = dataReader(path.dirname(file), files, surroundings.limits, diagnostics);
+    const tests = tree && readAs(TEST_FILE, tree, { diagnostics, readData });
     if (!tests) return { file, report: report() };
 
     const { workflow } = tests;
@@ -80,7 +88,7 @@ export class Suites {
       );
       return { file, report: report(), workflowReport: loaded.report };
     }
-    const subject = { ...surroundings, program: loaded.definition.program };
+    const subject = { ...surroundings, files, program: loaded.definition.program };
     checkFile(tests, subject);
     const suite = diagnostics.hasErrors ? undefined : { tests, subject, workflowFile: loaded.file };
     return { file, suite, report: report() };

@@ -1,5 +1,5 @@
 import { type ActionContext, ActionError, type Operation, type Registry, standIns } from '@stepwell/actions';
-import { copy, encode, fromPlain, type Value, type ValueMap } from '@stepwell/expressions';
+import { copy, encode, fileOf, fromPlain, type Value, type ValueMap } from '@stepwell/expressions';
 import { formatKref } from '@stepwell/language';
 import type { Answer } from '../file/schema.ts';
 import { kindOf } from '../kinds.ts';
@@ -16,6 +16,11 @@ export interface Question {
 const asText = (value: Value | undefined = '', end = ''): string =>
   typeof value === 'string' ? value : encode(value) + end;
 
+async function asBytes(value: Value | undefined, { files, signal }: ActionContext, end = ''): Promise<Buffer> {
+  const file = fileOf(value);
+  return file ? Buffer.concat(await files.readAll([file], signal)) : Buffer.from(asText(value, end));
+}
+
 /** What the action gives, or throws, when the world answers as the mock says. */
 export async function resultOf(answer: Answer, question: Question): Promise<Value> {
   const { action, args, context, workspace } = question;
@@ -28,14 +33,14 @@ export async function resultOf(answer: Answer, question: Question): Promise<Valu
   if (kind === 'http') {
     const { status = 200, body = '', takes: takesMs = 0 } = answer;
     const given = Object.entries(answer.headers ?? {}).map(([name, value]) => [name.toLowerCase(), value]);
-    const type = typeof body === 'string' ? [] : [['content-type', 'application/json']];
+    const type = typeof body === 'string' ? [] : [['content-type', fileOf(body)?.type ?? 'application/json']];
     const headers = Object.fromEntries([...type, ...given]);
-    return standIns.http(action, args, { status, headers, body: asText(body), takesMs }, context);
+    return standIns.http(action, args, { status, headers, body: await asBytes(body, context), takesMs }, context);
   }
   if (kind === 'command') {
     const { stdout, stderr = '', exitCode = 0 } = answer;
     const outputs = Object.entries(answer.outputs ?? {}).map(([key, value]) => `${key}=${value}\n`);
-    const printed = { stdout: asText(stdout, '\n'), stderr, exitCode, outputs: outputs.join('') };
+    const printed = { stdout: await asBytes(stdout, context, '\n'), stderr, exitCode, outputs: outputs.join('') };
     return standIns.command(action, args, printed, workspace, context);
   }
   if (kind === 'agent') {
@@ -58,6 +63,7 @@ async function usualResult({ action, args, context, registry }: Question, given:
     return { rows, rowCount: Array.isArray(rows) ? rows.length : 0 };
   }
   if (action === 'notify.send') return { channels: channelsOf(args), delivered: channelsOf(args) };
+  if (action === 'file.write') return { path: args.get('path') };
   if (action === 'queue.enqueue') return context.idempotencyKey;
   if (action === 'email.send') {
     const composed = await run({ dryRun: true });

@@ -1,27 +1,18 @@
 import { once } from 'node:events';
-import { type ActionContext, ActionError, type ActionResult, standIns, withTimeout } from '@stepwell/actions';
 import {
-  bounded,
-  checkLimit,
-  decode,
-  describe,
-  encode,
-  fromPlain,
-  member,
-  type Value,
-  ValueError,
-  type ValueMap,
-  withSuggestion,
-} from '@stepwell/expressions';
-import {
-  EVALUATE_ACTION,
-  formatDuration,
-  PYTHON_ACTION,
-  type Signature,
-  secretName,
-  WORKER_ENV,
-} from '@stepwell/language';
-import { type Command, computeDeferred, type Outcome } from '@stepwell/machine';
+  type ActionContext,
+  ActionError,
+  type ActionResult,
+  argumentsFor,
+  keepFailure,
+  keepResult,
+  Seals,
+  standIns,
+  withTimeout,
+} from '@stepwell/actions';
+import { fromPlain, member, type Value, ValueError, type ValueMap, withSuggestion } from '@stepwell/expressions';
+import { EVALUATE_ACTION, formatDuration, PYTHON_ACTION, type Signature } from '@stepwell/language';
+import type { Command, Outcome } from '@stepwell/machine';
 import { HARMLESS, kindOf } from '../kinds.ts';
 import { Halt } from '../problem.ts';
 import { type Call, describeSpot, type Spot } from '../selector.ts';
@@ -33,6 +24,7 @@ import { resulting, type Task } from './task.ts';
 
 /** A real action's time cannot be skipped. */
 const REAL_TIMEOUT_MS = 10_000;
+const SEALING = { seals: new Seals('test'), scope: 'test' };
 
 export type CallCommand = Extract<Command, { kind: 'call' }>;
 
@@ -48,7 +40,11 @@ export class Attempt {
     attempt: number,
   ) {
     const { id, program, simulation } = task.run;
-    const secrets = new TestSecrets(program, simulation.test, simulation.registry);
+    const log = (message: string): void => void simulation.logs.push({ spot, text: secrets.masker.text(message) });
+    const secrets: TestSecrets = new TestSecrets(program, simulation.test, simulation.registry, {
+      sealing: SEALING,
+      note: log,
+    });
     this.#context = {
       signal: new AbortController().signal,
       idempotencyKey: task.run.idempotencyKey(command.keyTask),
@@ -59,7 +55,8 @@ export class Attempt {
       limits: simulation.limits,
       secrets,
       stopClock() {},
-      log: (message) => void simulation.logs.push({ spot, text: secrets.masker.text(message) }),
+      log,
+      files: simulation.files,
     };
   }
 
@@ -76,13 +73,17 @@ export class Attempt {
     const { simulation } = this.task.run;
     const { registry, mocks, workspace } = simulation;
     const { action } = this.command;
-    const args = this.#arguments();
+    // The workspace's own code is not even loaded, unless a mock asks for it.
+    const builtIn = registry.isBuiltIn(action) ? await registry.find(action) : undefined;
+    const { secrets, log: note } = this.#context;
+    const args = argumentsFor(builtIn, this.spot.step, this.command.argsJson, secrets, {
+      ...simulation.environment(),
+      note,
+    });
     if (action === EVALUATE_ACTION) return { kind: 'result', value: args.get('value') ?? null };
     const call = { ...this.spot, action, args: kindOf(action) === 'command' ? this.#commandArguments(args) : args };
     simulation.calls.push(call);
 
-    // The workspace's own code is not even loaded, unless a mock asks for it.
-    const builtIn = registry.isBuiltIn(action) ? await registry.find(action) : undefined;
     checkArguments(builtIn?.parameters, args);
     const answer = mocks.take(call);
     this.#takesMs = answer?.takes ?? 0;
@@ -97,19 +98,6 @@ export class Attempt {
     const result = await builtIn.run(args, this.#context);
     if (result.kind !== 'child' || simulation.children.has(result.workflow)) return result;
     throw mocks.lacking(call, `is not mocked, and the workspace has no valid workflow "${result.workflow}"`);
-  }
-
-  #arguments(): ValueMap {
-    const { step, program } = this.spot;
-    const { secrets, log } = this.#context;
-    const stored = decode(this.command.argsJson) as ValueMap;
-    if (step.kind !== 'call' || !step.operands) return stored;
-    const names = new Map(program.secrets.map(({ name }) => [secretName(name), name]));
-    const read = (name: string): Value =>
-      name === WORKER_ENV ? fromPlain(secrets.environment()) : secrets.read(names.get(name) ?? name);
-    const args = computeDeferred(step.args, stored, { ...this.task.run.simulation.environment(), note: log }, read);
-    if (args instanceof Map) return args;
-    throw new ValueError(`"args" must be a map, but is ${describe(args)}`);
   }
 
   /** A command's arguments as its author thinks of them, and not as the compiler wrote them. */
@@ -144,19 +132,13 @@ export class Attempt {
   }
 
   #kept(result: Value): Value {
-    const { secrets, limits } = this.#context;
-    const value = secrets.masker.value(bounded(result, limits));
-    checkLimit(limits, 'valueBytes', Buffer.byteLength(encode(value)), 'the result');
-    return value;
+    return keepResult(result, this.#context.secrets, this.#context.limits).value;
   }
 
   #failure(error: unknown): Outcome {
     if (!(error instanceof ActionError || error instanceof ValueError)) throw error;
-    const { masker } = this.#context.secrets;
-    const { failure, fallback } =
-      error instanceof ActionError ? error : new ActionError({ code: error.code, message: error.message });
-    const masked = { ...failure, code: masker.text(failure.code), message: masker.text(failure.message) };
-    return { kind: 'failure', failure: masked, fallback: fallback && masker.value(fallback) };
+    const { failure, fallback } = keepFailure(error, this.#context.secrets, this.#context.limits);
+    return { kind: 'failure', failure, fallback };
   }
 
   #end(outcome: Outcome): void {

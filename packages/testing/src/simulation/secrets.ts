@@ -1,4 +1,4 @@
-import { type Registry, Secrets } from '@stepwell/actions';
+import { type Registry, Secrets, type SecretsOptions } from '@stepwell/actions';
 import type { Program } from '@stepwell/language';
 import type { Test } from '../file/schema.ts';
 
@@ -7,12 +7,17 @@ export class TestSecrets extends Secrets {
   override readonly program: Secrets['program'];
   readonly #variables: Map<string, string | null>;
 
-  constructor({ secrets, maskedInputs }: Program, { env = {}, secrets: given = {} }: Test, { vault }: Registry) {
-    super({ secrets: [] }, vault);
+  constructor(
+    { secrets, maskedInputs }: Program,
+    { env = {}, secrets: given = {} }: Test,
+    { vault }: Registry,
+    options: SecretsOptions,
+  ) {
+    super({ secrets: [] }, vault, options);
     this.program = { secrets: secrets.map(({ oauth2: _, ...secret }) => secret), maskedInputs };
     const madeUp = secrets.map(({ name }) => [name, `secret-${name}`] as const);
     this.#variables = new Map([...madeUp, ...Object.entries(env), ...Object.entries(given)]);
-    this.alsoMask(secrets.flatMap(({ name }) => this.find(name) ?? []));
+    for (const { name } of secrets) this.declare({ name, values: [this.find(name) ?? []].flat() });
   }
 
   override find(name: string): string | undefined {

@@ -32,6 +32,7 @@ export class Simulation {
   readonly workspace: string;
   readonly publicUrl: string;
   readonly children: Subject['children'];
+  readonly files: Subject['files'];
   readonly root: Run;
 
   readonly runs: Run[] = [];
@@ -45,12 +46,13 @@ export class Simulation {
   /** `test` has the file's mocks and settings merged in. */
   constructor(
     readonly test: Test,
-    { program, children }: Subject,
+    { program, children, files }: Subject,
     { registry, settings }: Workspace,
   ) {
     ({ limits: this.limits, workspace: this.workspace, publicUrl: this.publicUrl } = settings);
     this.registry = registry;
     this.children = children;
+    this.files = files;
     this.agenda = new Agenda(test.now ?? START);
     this.gates = new Gates(this.agenda);
     this.mocks = new Mocks(test.mocks ?? []);

@@ -4,6 +4,7 @@ import { Link } from 'wouter';
 import { pathOf } from '../api.ts';
 import { count, duration, shortId } from '../words.ts';
 
+const LINKED_FILES = 20;
 const SHOWN_LENGTH = 20_000;
 
 export function Time({ at }: { at: string | null | undefined }): ReactNode {
@@ -35,6 +36,13 @@ export function Value({ of }: { of: unknown }): ReactNode {
   return (
     <>
       <pre className="value">{isCut ? text.slice(0, SHOWN_LENGTH) : text}</pre>
+      {filesIn(of)
+        .slice(0, LINKED_FILES)
+        .map(({ name, sha256 }, at) => (
+          <a key={String(at)} className="more" href={`/api/v1${pathOf(['files', sha256], { name })}`}>
+            Download {name}
+          </a>
+        ))}
       {isCut && (
         <button type="button" className="more" onClick={() => setWhole(true)}>
           Show all {count(text.length)} characters
@@ -80,4 +88,11 @@ export function Source({ text, line, around }: { text: string; line?: number; ar
       ))}
     </pre>
   );
+}
+
+function filesIn(value: unknown): { name: string; sha256: string }[] {
+  if (typeof value !== 'object' || value === null) return [];
+  const { $file, name, sha256 } = value as Record<string, unknown>;
+  const isFile = typeof $file === 'string' && typeof name === 'string' && typeof sha256 === 'string';
+  return isFile ? [{ name, sha256 }] : Object.values(value).flatMap(filesIn);
 }

@@ -2,7 +2,7 @@ import type { Input } from '@stepwell/language';
 import type { RunView } from '@stepwell/ledger';
 import type { ReactNode } from 'react';
 import { useLocation } from 'wouter';
-import { pathOf, post } from '../api.ts';
+import { pathOf, post, send } from '../api.ts';
 import { Action, textOf } from '../ui/action.tsx';
 import { Field } from '../ui/fields.tsx';
 
@@ -17,12 +17,24 @@ function jsonOf({ name, type = 'string', enumJson }: Input, typed: string): stri
   }
 }
 
+/** Undefined where the field was left empty. A file is stored first. */
+async function entryOf(form: FormData, input: Input): Promise<string | undefined> {
+  const file = form.get(`input ${input.name}`);
+  if (file instanceof File)
+    return file.name === ''
+      ? undefined
+      : JSON.stringify(await send('POST', `/api/v1${pathOf(['files'], { name: file.name })}`, file));
+  const typed = textOf(form, `input ${input.name}`);
+  return typed === undefined ? undefined : jsonOf(input, typed);
+}
+
 function Control({ id, input }: { id: string; input: Input }): ReactNode {
   const { type = 'string', defaultJson, enumJson } = input;
   const common = { id, name: `input ${input.name}`, required: input.required && defaultJson === undefined };
   const shown = (json: string): string => (json.startsWith('"') ? JSON.parse(json) : json);
   const options = enumJson ?? (type === 'boolean' ? ['true', 'false'] : undefined);
   const placeholder = defaultJson && shown(defaultJson);
+  if (type === 'file') return <input {...common} type="file" />;
   if (options) {
     return (
       <select {...common} defaultValue={defaultJson}>
@@ -52,10 +64,11 @@ export function Start({
 }): ReactNode {
   const [, go] = useLocation();
   const perform = async (form: FormData): Promise<undefined> => {
-    const given = inputs.flatMap((input) => {
-      const typed = textOf(form, `input ${input.name}`);
-      return typed === undefined ? [] : `${JSON.stringify(input.name)}:${jsonOf(input, typed)}`;
-    });
+    const given: string[] = [];
+    for (const input of inputs) {
+      const json = await entryOf(form, input);
+      if (json !== undefined) given.push(`${JSON.stringify(input.name)}:${json}`);
+    }
     const [all, ref] = [textOf(form, 'all'), textOf(form, 'ref')];
     const json =
       all === undefined ? `{${given.join(',')}}` : jsonOf({ name: 'The inputs', type: 'object', required: false }, all);

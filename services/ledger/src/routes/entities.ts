@@ -1,5 +1,6 @@
 import type { EntityView, RevisionView } from '@stepwell/ledger';
 import { z } from 'zod';
+import { asDownload } from '../download.ts';
 import { Answer, page, type Route, route } from '../route.ts';
 import * as schema from '../schemas.ts';
 
@@ -26,16 +27,6 @@ const revision = z.object({
   createdAt: schema.time,
   artifact: z.object({ kref: z.string(), name: z.string(), bytes: z.int() }),
 }) satisfies z.ZodType<RevisionView>;
-
-/** A workflow wrote the bytes, so a browser must neither show nor run them with the console's cookie. */
-function asDownload(name: string): Record<string, string> {
-  const encoded = encodeURIComponent(name).replace(/['()*]/g, (mark) => `%${mark.charCodeAt(0).toString(16)}`);
-  return {
-    'content-type': 'application/octet-stream',
-    'content-disposition': `attachment; filename*=UTF-8''${encoded}`,
-    'content-security-policy': "sandbox; default-src 'none'",
-  };
-}
 
 export const ENTITY_ROUTES: readonly Route[] = [
   route({

@@ -1,4 +1,5 @@
 import type { Limits } from '../../limits.ts';
+import { checkNotFile } from '../../values/file.ts';
 import { floatText } from '../../values/numeral.ts';
 import { bounded } from '../../values/size.ts';
 import { isContainer, type Value, type ValueMap } from '../../values/value.ts';
@@ -8,6 +9,7 @@ const ESCAPES: Record<string, string> = { '\n': '\\n', '\r': '\\r', '\t': '\\t',
 
 /** Python's `str`, which is what `${…}` renders. */
 export function pythonText(value: Value, limits: Limits): string {
+  checkNotFile(value);
   return typeof value === 'string' ? value : pythonRepr(value, limits);
 }
 
@@ -23,6 +25,7 @@ export function pythonJson(value: Value, limits: Limits): string {
 /** What `${{ }}` renders within text. */
 export function embeddedText(value: Value, limits: Limits): string {
   if (value === null) return '';
+  checkNotFile(value);
   return value instanceof Map || shapeOf(value) === 'list' ? pythonJson(value, limits) : pythonText(value, limits);
 }
 

@@ -1,0 +1,80 @@
+// What every attempt does before and after its action, on a worker and in `stepwell test` alike.
+import {
+  bounded,
+  checkLimit,
+  checkLists,
+  decode,
+  describe,
+  type Expression,
+  encode,
+  fromPlain,
+  type Limits,
+  type Scope,
+  type Value,
+  ValueError,
+  type ValueMap,
+  walk,
+} from '@stepwell/expressions';
+import { type Step, secretName, WORKER_ENV } from '@stepwell/language';
+import { computeDeferred, type Failure } from '@stepwell/machine';
+import { type Action, ActionError } from './action.ts';
+import { mayHoldSeal } from './secrets/seals.ts';
+import type { Secrets } from './secrets/secrets.ts';
+import { withoutSeals } from './secrets/unseal.ts';
+
+/** The declared secrets that a step's arguments read on the worker, but for the arguments in `except`. */
+export function secretsRead(step: Step | undefined, { program }: Secrets, except: readonly string[] = []): string[] {
+  if (step?.kind !== 'call' || !step.operands) return [];
+  const isLeftOut = (key: Expression): boolean => key.kind === 'literal' && except.includes(String(key.value));
+  const parts = step.args.kind === 'map' ? step.args.entries.filter(([key]) => !isLeftOut(key)).flat() : [step.args];
+  const variables = new Set<string>();
+  for (const part of parts) walk(part, (one) => one.kind === 'variable' && variables.add(one.name));
+  const names = program.secrets.map(({ name }) => name);
+  return names.filter((name) => variables.has(secretName(name)) || variables.has(WORKER_ENV));
+}
+
+/** Completes the stored arguments with the secrets and the environment that they read. */
+export function argumentsFor(
+  action: Pick<Action, 'signsInWith' | 'isOutward'> | undefined,
+  step: Step | undefined,
+  storedJson: string,
+  secrets: Secrets,
+  environment: Omit<Scope, 'read' | 'edit'>,
+): ValueMap {
+  const decoded = decode(storedJson) as ValueMap;
+  const stored = action?.isOutward && mayHoldSeal(storedJson) ? withoutSeals(decoded, secrets) : decoded;
+  if (step?.kind !== 'call' || !step.operands) return stored;
+  for (const name of secretsRead(step, secrets, action?.signsInWith)) secrets.give(name);
+  const names = new Map(secrets.program.secrets.map(({ name }) => [secretName(name), name]));
+  const read = (name: string): Value =>
+    name === WORKER_ENV ? fromPlain(secrets.environment()) : secrets.read(names.get(name) ?? name);
+  const args = computeDeferred(step.args, stored, environment, read);
+  if (args instanceof Map) return args;
+  throw new ValueError(`"args" must be a map, but is ${describe(args)}`);
+}
+
+/** A result as it may be stored, and its size. */
+export function keepResult(result: Value, secrets: Secrets, limits: Limits): { value: Value; bytes: number } {
+  const value = secrets.results.hide(checkLists(bounded(result, limits), limits));
+  const bytes = Buffer.byteLength(encode(value));
+  checkLimit(limits, 'valueBytes', bytes, 'the result');
+  return { value, bytes };
+}
+
+/** The same for what an action threw. */
+export function keepFailure(
+  error: ActionError | ValueError,
+  secrets: Secrets,
+  limits: Limits,
+): { failure: Failure; fallback?: Value; bytes: number } {
+  const { failure, fallback } =
+    error instanceof ActionError ? error : new ActionError({ code: error.code, message: error.message });
+  const { masker } = secrets;
+  try {
+    const { value, bytes = 0 } = fallback === undefined ? {} : keepResult(fallback, secrets, limits);
+    const masked = { ...failure, code: masker.text(failure.code), message: masker.text(failure.message) };
+    return { failure: masked, fallback: value, bytes };
+  } catch (tooLarge) {
+    return keepFailure(tooLarge as ValueError, secrets, limits);
+  }
+}

@@ -1,0 +1,104 @@
+// A result is data, so it is searched only for the secrets that could be in it. Logs and errors are searched for all.
+import type { Value } from '@stepwell/expressions';
+import { formsOf, isTelling } from './forms.ts';
+import { MASK, type Masker } from './masker.ts';
+import { escapingOf, type Sealing } from './seals.ts';
+import type { Vault } from './vault.ts';
+
+/** The values that a secret has had on this worker, under its name if it has one. */
+export interface Known {
+  readonly name?: string;
+  readonly values: readonly string[];
+}
+
+/** What one attempt's results are masked with. */
+export class ResultMask {
+  /** Where the response that is the result came from. A secret in it is then sealed, and not only masked. */
+  origin: string | undefined;
+  readonly #given: Known[] = [];
+  #expectsAny = false;
+  #hasTold = false;
+
+  constructor(
+    private readonly declared: () => readonly Known[],
+    private readonly vault: Vault,
+    private readonly sealing: Sealing | undefined,
+    private readonly note: (message: string) => void,
+  ) {}
+
+  give(secret: Known): void {
+    const isNew = (value: string): boolean =>
+      value !== '' && !this.#given.some(({ name, values }) => (name || !secret.name) && values.includes(value));
+    const values = secret.values.filter(isNew);
+    if (values.length > 0) this.#given.push({ ...secret, values });
+  }
+
+  /**
+   * For code that can read the worker's environment, and what such code has left on its disk. It may hold any declared
+   * secret, so those that could not be there by chance are searched for too.
+   */
+  expectAny(): void {
+    this.#expectsAny = true;
+  }
+
+  /** The attempt's log says so if this changes the value. */
+  hide(value: Value, origin = this.origin): Value {
+    const masker = this.#masker();
+    if (!masker) return value;
+    const found = new Map<string, { name?: string; standIn: string }>();
+    const masked = masker.value(value, (text) => {
+      const one = found.get(text) ?? this.#identify(text, origin);
+      found.set(text, one);
+      return one.standIn;
+    });
+    if (found.size > 0) this.tell([...found.values()].flatMap(({ name }) => name ?? []));
+    return masked;
+  }
+
+  text(text: string): string {
+    return String(this.hide(text));
+  }
+
+  /** Says once that masking has changed the result. */
+  tell(names: readonly string[] = []): void {
+    if (this.#hasTold) return;
+    this.#hasTold = true;
+    const which = names.length > 0 ? `the secret ${[...new Set(names)].join(' and ')}` : 'a secret';
+    this.note(`masking has changed the result, which held ${which}`);
+  }
+
+  /** Gives a function that takes a file's bytes piece by piece, and says when they have held a secret. */
+  scanner(): ((bytes: Uint8Array) => boolean) | undefined {
+    const forms = this.#masker()?.forms.filter(isTelling) ?? [];
+    if (forms.length === 0) return undefined;
+    const needles = forms.map((form) => Buffer.from(form));
+    const overlap = Math.max(...needles.map(({ length }) => length));
+    let before = Buffer.alloc(0);
+    return (bytes) => {
+      const window = Buffer.concat([before, bytes]);
+      before = window.subarray(-overlap);
+      return needles.some((needle) => window.includes(needle));
+    };
+  }
+
+  #masker(): Masker | undefined {
+    const valuesOf = (secrets: readonly Known[]): string[] => secrets.flatMap(({ values }) => values);
+    const [given, others] = [valuesOf(this.#given), this.#expectsAny ? valuesOf(this.declared()) : []];
+    return given.length + others.length > 0 ? this.vault.resultMasker(given, others) : undefined;
+  }
+
+  #identify(text: string, origin: string | undefined): { name?: string; standIn: string } {
+    const { sealing } = this;
+    for (const { name, values } of [...this.#given, ...this.declared()]) {
+      for (const value of name === undefined ? [] : values) {
+        const form = formsOf(value).indexOf(text);
+        if (form < 0) continue;
+        if (!sealing || origin === undefined || name === undefined) return { name, standIn: MASK };
+        const { seals, scope } = sealing;
+        const seal = { scope: seals.tag(scope), origin: seals.tag(origin), name: seals.tag(name), form };
+        return { name, standIn: seals.write(seal, escapingOf(text, value)) };
+      }
+    }
+    return { standIn: MASK };
+  }
+}

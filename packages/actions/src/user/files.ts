@@ -1,0 +1,49 @@
+// Files as the user's own code reads and makes them.
+import { Readable } from 'node:stream';
+import { type FileHandle, fileOf, fromPlain, toPlain } from '@stepwell/expressions';
+import { type ActionContext, ActionError } from '../action.ts';
+import { createFile, type Naming, readWhole } from '../files/files.ts';
+
+type Source = string | Uint8Array | ArrayBuffer | Blob | AsyncIterable<Uint8Array | string>;
+
+const refuse = (message: string): never => {
+  throw new ActionError({ code: 'invalid_arguments', message, isPermanent: true });
+};
+
+const handleOf = (given: unknown): FileHandle => fileOf(fromPlain(given)) ?? refuse('that value is not a file');
+
+async function* bytesOf(source: Source): AsyncGenerator<Uint8Array> {
+  const { encodeText } = await import('../files/charset.ts');
+  const isWhole = typeof source === 'string' || source instanceof Uint8Array;
+  const stream = source instanceof Blob ? (source.stream() as unknown as AsyncIterable<Uint8Array>) : source;
+  for await (const piece of isWhole
+    ? [source]
+    : source instanceof ArrayBuffer
+      ? [new Uint8Array(source)]
+      : (stream as AsyncIterable<unknown>)) {
+    if (typeof piece === 'string') yield encodeText(piece, 'the text of a file');
+    else
+      yield piece instanceof Uint8Array
+        ? piece
+        : refuse('a file is made from text, bytes, a Blob or a stream of bytes');
+  }
+}
+
+export function userFiles(context: ActionContext): object {
+  return {
+    stream: (file: unknown): Readable =>
+      Readable.from(context.files.read(handleOf(file), context.signal), { objectMode: false }),
+    async bytes(given: unknown): Promise<Buffer | undefined> {
+      const file = handleOf(given);
+      return (await readWhole([file], `read whole, the file ${file.name}`, context))[0];
+    },
+    async text(file: unknown, charset?: string): Promise<string> {
+      return (await import('../files/text.ts')).readText({ file: handleOf(file), charset }, context);
+    },
+    async create(source: Source, { name, type }: Partial<Naming> = {}): Promise<unknown> {
+      const own = source instanceof Blob ? (source as Blob & { name?: string }) : undefined;
+      const naming = { name: String(name ?? own?.name ?? ''), type: type ?? (own?.type || undefined) };
+      return toPlain(await createFile(bytesOf(source), naming, context));
+    },
+  };
+}

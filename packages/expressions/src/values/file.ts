@@ -1,0 +1,62 @@
+// A file is a map that names bytes which are stored apart. Being a map, it passes through JSON, inputs and variables as it is.
+import { ValueError } from '../errors.ts';
+import type { Value, ValueMap } from './value.ts';
+
+/** Its value cannot be guessed, so outside data cannot name a stored file that it was not given. */
+const FILE_KEY = '$file';
+
+export interface FileHandle {
+  readonly name: string;
+  /** A media type. */
+  readonly type: string;
+  readonly size: number;
+  readonly sha256: string;
+  readonly id: string;
+}
+
+export const FILE_ID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/;
+
+const MAX_NAME_BYTES = 255;
+const UNKNOWN_TYPE = 'application/octet-stream';
+
+/** A name comes from outside and often goes into a path, so it is never a path itself. */
+function safeName(given: string): string {
+  const last = given.toWellFormed().split(/[/\\]/).at(-1) ?? '';
+  const printable = last.replace(/\p{Cc}/gu, '_');
+  const name = printable.slice(0, new TextEncoder().encodeInto(printable, new Uint8Array(MAX_NAME_BYTES)).read);
+  return ['', '.', '..'].includes(name) ? 'file' : name;
+}
+
+/** A type goes into headers. */
+const safeType = (given: string): string => (/^[ -~]{3,255}$/.test(given) ? given : UNKNOWN_TYPE);
+
+export function fileValue({ name, type, size, sha256, id }: FileHandle): ValueMap {
+  const fields = { name: safeName(name), type: safeType(type), size, sha256, [FILE_KEY]: id };
+  return new Map<string, Value>(Object.entries(fields));
+}
+
+/** Undefined for any other value. */
+export function fileOf(value: unknown): FileHandle | undefined {
+  const id: unknown = value instanceof Map ? value.get(FILE_KEY) : undefined;
+  if (typeof id !== 'string' || !FILE_ID.test(id)) return undefined;
+  const [name, type, size, sha256] = ['name', 'type', 'size', 'sha256'].map((key) => (value as ValueMap).get(key));
+  if (typeof name !== 'string' || typeof type !== 'string' || typeof size !== 'number' || typeof sha256 !== 'string')
+    return undefined;
+  return { name: safeName(name), type: safeType(type), size, sha256, id };
+}
+
+/** A file's handle must not pass for its content. */
+export function checkNotFile(value: Value): void {
+  const { name } = fileOf(value) ?? {};
+  if (name !== undefined)
+    throw new ValueError(
+      `the file ${name} is bytes, where text is wanted; file.text reads it, in a charset that you can name`,
+    );
+}
+
+/** The files anywhere in a value, in their order. */
+export function filesIn(value: Value): FileHandle[] {
+  const file = fileOf(value);
+  if (file) return [file];
+  return Array.isArray(value) || value instanceof Map ? [...value.values()].flatMap(filesIn) : [];
+}

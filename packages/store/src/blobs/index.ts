@@ -1,0 +1,2 @@
+export { countOldBlobs, markUsedBlobs, pruneBlobs } from './prune.ts';
+export * from './queries.ts';

@@ -1,0 +1,83 @@
+import { type RawBuilder, sql } from 'kysely';
+import { isPrunable } from '../retention/runs.ts';
+import { countRows, type PruneScope } from '../retention/scope.ts';
+import type { Db } from '../tables/index.ts';
+import { discardDraft } from './queries.ts';
+import { HANDLE } from './uses.ts';
+
+const BLOBS_AT_ONCE = 1000;
+/** How long an upload has to be given to a run, and a write that has gone silent to go on. */
+const GRACE = sql`now() - interval '1 day'`;
+
+/** The columns that can hold a file for a run that has yet to read it. */
+const HOLDERS = {
+  documents: 'data',
+  queue_items: 'data',
+  events: 'facts',
+  held_events: 'facts',
+  signals: 'payload',
+  decisions: 'details',
+  tracked_runs: 'metadata',
+  tracked_items: 'metadata',
+  tracked_events: 'metadata',
+  tracked_artifacts: 'metadata',
+  tracked_deliveries: 'delivery',
+};
+
+const HELD = sql.join(
+  Object.entries(HOLDERS).map(([table, name]) => {
+    const json = sql`${sql.id(name)}::text`;
+    return sql`select (regexp_matches(${json}, ${HANDLE}, 'g'))[1]::uuid from ${sql.id('stepwell', table)}
+      where strpos(${json}, '"$file"') > 0`;
+  }),
+  sql` union `,
+);
+
+const WAS_USED = sql`exists (select from stepwell.blob_uses where blob = id and at >= stored_at)`;
+
+/** One that no run has used is kept for its age and the grace. With `--workflow`, it belongs to none. */
+const isOld = ({ before, workflow }: PruneScope, wasUsed: RawBuilder<unknown>): RawBuilder<boolean> =>
+  sql`(${wasUsed} or ${workflow === undefined} and stored_at < least(${before}, ${GRACE}))`;
+
+/** Call it before runs are deleted, since their uses go with them. */
+export async function markUsedBlobs(db: Db): Promise<void> {
+  await sql`
+    update stepwell.blobs set was_used = true
+    where id in (select id from stepwell.blobs where not was_used and ${WAS_USED} for update skip locked)`.execute(db);
+}
+
+/** Those that nothing needs once the old runs have gone. */
+export function countOldBlobs(db: Db, scope: PruneScope): Promise<number> {
+  return countRows(
+    db,
+    sql`stepwell.blobs where ${isOld(scope, sql`was_used or ${WAS_USED}`)} and not exists (
+      select from stepwell.blob_uses join stepwell.runs as member on member.key = run
+        join stepwell.runs as head on head.key = member.root
+      where blob = blobs.id and not (${isPrunable(scope)})
+    ) and id not in (${HELD})`,
+  );
+}
+
+/** A blob first becomes a draft again, which takes it out of sight at once. What is cut off, the next call finishes. */
+export async function* pruneBlobs(db: Db, scope: PruneScope): AsyncGenerator<['files', number]> {
+  for (let count = BLOBS_AT_ONCE; count === BLOBS_AT_ONCE; ) {
+    const { rows } = await sql<{ id: string }>`
+      with gone as (
+        delete from stepwell.blobs where id in (
+          select id from stepwell.blobs
+          where ${isOld(scope, sql`was_used`)} and not exists (select from stepwell.blob_uses where blob = id)
+            and id not in (${HELD})
+          limit ${BLOBS_AT_ONCE} for update skip locked
+        ) returning id, size
+      ), small as (
+        delete from stepwell.blob_chunks where blob in (select id from gone where size < 65536)
+      ), large as (
+        insert into stepwell.blob_drafts select id, '-infinity' from gone where size >= 65536
+      )
+      select id from gone`.execute(db);
+    count = rows.length;
+    yield ['files', count];
+  }
+  const stale = db.selectFrom('stepwell.blob_drafts').select('id').where('written_at', '<', sql<Date>`${GRACE}`);
+  for (const { id } of await stale.execute()) await discardDraft(db, id);
+}

@@ -1,0 +1,20 @@
+import type { Writes } from '../checkpoint/writes.ts';
+import type { BlobUse, Json } from '../tables/index.ts';
+
+/** How a file's id stands in stored JSON. JavaScript and Postgres read the pattern alike. */
+export const HANDLE = '"\\$file":"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})"';
+const HANDLES = new RegExp(HANDLE, 'g');
+
+/** A file comes into a run in its inputs or a result, or in a step's arguments after a correction or a fork. */
+export function usesIn({ newRuns, startedRuns, newTasks, history, keptVariables }: Writes): BlobUse[] {
+  const uses = new Map<string, BlobUse>();
+  const scan = (run: string, json: Json | null): void => {
+    if (!json?.includes('"$file"')) return;
+    for (const [, blob = ''] of json.matchAll(HANDLES)) uses.set(run + blob, { run, blob });
+  };
+  for (const { key, inputs } of [...newRuns, ...startedRuns]) scan(key, inputs);
+  for (const { run, args } of newTasks) scan(run, args);
+  for (const { run, output } of history) scan(run, output);
+  for (const { run, variables } of keptVariables) scan(run, variables);
+  return [...uses.values()];
+}
