@@ -86,12 +86,12 @@ steps:
       expect(steps[0]).toMatchObject({ path: 'a', does: 'http.get', counts: { retried: 2, completed: 1 } });
     });
 
-    test('fails on an error status unless the file reads it, and retries only what may pass', async ({ expect }) => {
+    test('fails on an error status unless the file tests it, and retries only what may pass', async ({ expect }) => {
       const retry = 'retry: {attempts: 2, delay: 0}';
       const { error, status } = await run(`
 steps:
   a: ${get('busy?status=503', `result: r, ${retry}`)}
-  b: ${get('${r.status}-gone?status=404', retry)}`);
+  b: ${get('${r.status >= 500 ? r.status : 0}-gone?status=404', retry)}`);
       expect([witness.count('busy'), witness.count('503-gone'), status]).toEqual([2, 1, 'failed']);
       expect(error).toMatchObject({ code: 'http', status: 404, step: 'b', line: 4 });
     });

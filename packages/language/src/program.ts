@@ -192,6 +192,8 @@ export type Operation =
       readonly forgives?: readonly string[];
       /** Codes of failures whose error stands as the result. */
       readonly accepts?: readonly string[];
+      /** Added to the message of a failure with this code, when the call raises it. */
+      readonly advice?: { readonly code: string; readonly text: string };
     }
   | {
       readonly kind: 'fork';

@@ -66,6 +66,7 @@ describe('a fault is named', () => {
     ['steps:\n  a: {return: ${args}}', /needs quotes \/ write "\$\{args\}"/],
     ['steps:\n  a:\n    return: ${"no. #1"}', /start of a comment/],
     ['steps: {a: {return: 0100001}}', /leading zero/],
+    ['triggers:\n  - cron: @daily\nsteps: {a: {}}', /needs quotes \/ write "@daily"/],
     ['steps: {a: {return: .inf}}', /not a finite number/],
     ['steps: {a: {return: 1, raise: 2}}', /both "return" and "raise"/],
     ['steps: {a: {assign: {x: 1}, result: y}}', /it goes beside "call"/],
@@ -165,9 +166,10 @@ describe('an error status is left to the file', () => {
     [`a: ${get('r')}, b: {assign: {last: {page: "\${r}"}}}, z: {return: "\${(last.page ?? {}).status}"}`, ['a']],
     [`a: ${get('r')}, b: {assign: {data: "\${json.decode(r.body)}"}}, z: {return: "\${data.status}"}`, []],
     [
-      'a: {try: {call: http.get, args: {url: u}, result: r, next: z}, finally: {assign: {s: "${r.status}"}}}, z: {}',
+      'a: {try: {call: http.get, args: {url: u}, result: r, next: z}, finally: {assign: {s: "${r.status}"}}}, z: {return: "${s}"}',
       ['a'],
     ],
+    [`a: ${get('r')}, z: {assign: {s: "\${r.status}"}}`, []],
     [`a: ${get('r')}, b: ${get('r')}, z: {return: "\${r.status}"}`, ['b']],
     [`a: ${get('r')}, b: {assign: {s: "\${r}"}}, z: {return: "\${s.status}"}`, ['a']],
     [

@@ -8,12 +8,22 @@ import type { Fields } from '../source/fields.ts';
 import { isEmpty } from '../source/tree.ts';
 import { readArgs, readDescription } from './args.ts';
 import type { File } from './context.ts';
-import { Liveness } from './liveness.ts';
+import { ControlFlow } from './control-flow.ts';
+import { Liveness, READS } from './liveness.ts';
 import { deferSecrets } from './secrets.ts';
+import { Statuses } from './statuses.ts';
 import { compileList } from './steps.ts';
 import { VariableScope } from './variables.ts';
 
 const RAISE_FOR_STATUS = 'raiseForStatus';
+const STATUS_ADVICE = {
+  code: 'http',
+  text: 'its status reaches no condition and no output; to go on anyway, add "raiseForStatus: false" to its "args"',
+};
+const EXIT_ADVICE = {
+  code: 'exit',
+  text: 'its exit code reaches no condition and no output; to go on anyway, add "continue-on-error: true" to the step',
+};
 
 /** Compiles a file whose steps are a map. */
 export function compileFlow(file: File, root: Fields, header: Header): Program {
@@ -25,15 +35,17 @@ export function compileFlow(file: File, root: Fields, header: Header): Program {
 
   const scope = new VariableScope(file.expressions.variableOffsets).bind('args', 'run', 'trigger');
   const first = compileList({ file, path: '', name: '', parent: null, scope }, node);
-  const liveness = new Liveness(file.steps, first);
-  scope.check(file.diagnostics, (fork, name) => liveness.isReadAfter(fork, name));
+  const flow = new ControlFlow(file.steps, first);
+  const liveness = new Liveness(flow, READS);
+  const statuses = new Statuses(flow);
+  scope.check(file.diagnostics, (fork, name) => liveness.neededAfter(fork, name).length > 0);
   file.expressions.warnOfUndeclared(inputs.map(({ name }) => name));
 
   const reads = file.expressions.reads();
   const byPath = new Map(file.steps.map((step) => [step.path, step]));
   const steps = file.steps
     .map((step) => dropUnreadCopies(step, reads))
-    .map((step) => keepErrorStatus(step, file, liveness))
+    .map((step) => keepErrorStatus(step, file, statuses))
     .map((step) => keepStdout(step, reads, byPath))
     .map((step) => (scope.isSetAnywhere('secrets') ? step : deferSecrets(file, header.secrets, step)))
     .sort((a, b) => a.line - b.line || a.column - b.column);
@@ -63,11 +75,16 @@ function preset(step: Step & { kind: 'call' }, presets: Record<string, Expressio
   return { ...step, args: { kind: 'call', name: 'map.merge', args: [mapOf(presets), step.args] } };
 }
 
-/** An error status, or an exit code, raises unless the file looks at it. */
-function keepErrorStatus(step: Step, { catalog }: File, liveness: Liveness): Step {
-  if (step.kind !== 'call' || !liveness.isStatusRead(step)) return step;
-  const hasStatus = step.action === SHELL_ACTION || catalog.find(step.action)?.parameters?.has(RAISE_FOR_STATUS);
-  return hasStatus ? preset(step, { [RAISE_FOR_STATUS]: literal(false) }) : step;
+/** An error status, or an exit code, raises unless the file handles it. One that is only read raises with advice. */
+function keepErrorStatus(step: Step, { catalog }: File, statuses: Statuses): Step {
+  if (step.kind !== 'call') return step;
+  const isShell = step.action === SHELL_ACTION;
+  if (!isShell && !catalog.find(step.action)?.parameters?.has(RAISE_FOR_STATUS)) return step;
+  if (statuses.isHandled(step)) return preset(step, { [RAISE_FOR_STATUS]: literal(false) });
+  const isChosen =
+    step.args.kind === 'map' &&
+    step.args.entries.some(([key]) => key.kind === 'literal' && key.value === RAISE_FOR_STATUS);
+  return !isChosen && statuses.isRead(step) ? { ...step, advice: isShell ? EXIT_ADVICE : STATUS_ADVICE } : step;
 }
 
 /** A command may print any amount, unless the file can read its stdout as a value. */

@@ -31,6 +31,8 @@ export function explainYamlError(error: YAMLError, line: string, limits: Limits)
   if (inBraces && /[^$]\{|\[/.test(short)) {
     return ['inside [ ] or { } an expression needs quotes', `write ${quote(inBraces)}`];
   }
+  const nickname = /\bcron: +(@\w+)/.exec(short)?.[1];
+  if (nickname) return ['a value that starts with @ needs quotes', `write ${quote(nickname)}`];
   if (error.code === 'BLOCK_AS_IMPLICIT_KEY') {
     // Any other value is not repeated, because in the settings it may hold a password.
     return hasColon

@@ -1,7 +1,7 @@
 import type { Value } from '@stepwell/expressions';
 import { CHILD_ACTION, type StepOf } from '@stepwell/language';
 import type { Context } from '../context.ts';
-import { failureAt, failureToValue } from '../failure.ts';
+import { failureAt, failureToValue, type StepFailure } from '../failure.ts';
 import { throttleOf } from '../gates.ts';
 import { Draws } from '../journal/draws.ts';
 import { halt } from '../journal/held.ts';
@@ -152,12 +152,16 @@ function settle(context: Context, branch: Branch, cursor: Awaiting, outcome: Out
     else if (step.accepts?.includes(failure.code)) receive(failureToValue(failure));
     else {
       if (isChild) keepKey();
-      context.raise(branch, failure);
+      context.raise(branch, withAdvice(step, failure));
     }
   }
   if (step.usesHost && place) branch.place = place;
   if (isLive) context.result.facts = facts;
   return true;
+}
+
+function withAdvice({ advice }: Call, failure: StepFailure): StepFailure {
+  return advice?.code === failure.code ? { ...failure, message: `${failure.message} (${advice.text})` } : failure;
 }
 
 export function receiveResult(context: Context, branch: Branch, step: Call): void {
