@@ -9,6 +9,7 @@ const WAITS = `steps:
   a: {call: signal.wait, args: {name: paid}, result: first}
   b: {call: signal.wait, args: {name: paid}, result: second}
   c: {return: "\${[first, second]}"}`;
+const ECHO = 'steps: {a: {return: "${args}"}}';
 const FILES = {
   'workflows/order.yaml': `triggers:
   - webhook: {secret: HOOK}
@@ -24,6 +25,18 @@ const FILES = {
   'workflows/start.yaml': `triggers: [{webhook: {secret: HOOK}, dedupe: "\${body.n}", input_map: {to: "\${body.to.city}"}}]
 args: {to: {}, n: {}}
 steps: {a: {return: "\${args}"}}`,
+  'workflows/any.yaml': `triggers: [{webhook: {secret: HOOK}}]\n${ECHO}`,
+  'workflows/typed.yaml': `triggers: [{webhook: {secret: HOOK}}]
+args: {to: {type: string}, n: {type: integer}, size: {type: number, default: 7}, tags: {type: array}}\n${ECHO}`,
+  'workflows/plain.yaml': `triggers: [{webhook: {secret: HOOK}}]\nargs: {to: {}}\n${ECHO}`,
+  'workflows/batch.yaml': `triggers:
+  - webhook: {secret: HOOK}
+    when: {"[0].kind": open}
+    dedupe: \${body[0].id}
+    input_map: {events: "\${body}"}\n${ECHO}`,
+  'workflows/told.yaml': `triggers:
+  - {webhook: {secret: HOOK}, when: {kind: paid}, signal: {run: "\${body.run}", name: paid}}
+  - {webhook: {secret: HOOK}, signal: {run: "\${body[0].run}", name: paid}}\n${WAITS}`,
 };
 
 let site;
@@ -88,4 +101,62 @@ describe.concurrent('a webhook', () => {
     ]);
     expect(answers.map(({ status }) => status)).toEqual(Array(6).fill(401));
   });
+});
+
+describe.concurrent.each(['signed', 'sent with a token'])('a delivery that is %s', (how) => {
+  const FORM = 'application/x-www-form-urlencoded';
+  function post(name, body, type = FORM) {
+    const signature = { 'x-hub-signature-256': `sha256=${createHmac('sha256', SECRET).update(body).digest('hex')}` };
+    const sender = how === 'signed' ? { as: null, headers: signature } : {};
+    return service.api(`/hooks/${name}`, { ...sender, body, headers: { ...sender.headers, 'content-type': type } });
+  }
+  const list = (name, value) => post(name, JSON.stringify(value), 'application/json');
+  const inputsOf = async (answer) => service.sdk.result((await answer).json.id);
+
+  test('may be a form, whose fields are read as their inputs', async ({ expect }) => {
+    const form = 'to=%2B15550100&text=K%C3%A4se+%26+tea&n=007&tags=a&tags=b';
+    expect(await inputsOf(post('any', form))).toEqual({
+      to: '+15550100',
+      text: 'Käse & tea',
+      n: '007',
+      tags: ['a', 'b'],
+    });
+    expect(await inputsOf(post('typed', 'to=1&n=2&size=&tags=a&x=1'))).toEqual({ to: '1', n: 2, size: 7, tags: ['a'] });
+    expect((await post('any', 'text=K%E4se')).json.detail).toContain('not in UTF-8');
+  });
+
+  test('may be JSON that is called a form, or that is in one', async ({ expect }) => {
+    expect(await inputsOf(post('any', '{"a": "b=c"}'))).toEqual({ a: 'b=c' });
+    expect(await inputsOf(post('any', 'payload=%7B%22a%22%3A1%7D'))).toEqual({ a: 1 });
+    expect(await inputsOf(post('any', 'payload=hello'))).toEqual({ payload: 'hello' });
+    expect(await inputsOf(post('any', 'payload=%7B%7D&more=1'))).toEqual({ payload: '{}', more: '1' });
+  });
+
+  test('may be a list, which is one input', async ({ expect }) => {
+    expect(await inputsOf(list('any', [1, 2]))).toEqual({ body: [1, 2] });
+    expect(await inputsOf(list('typed', [1, 2]))).toEqual({ tags: [1, 2], size: 7 });
+    expect((await list('plain', [1])).json.detail).toContain('needs an input named "body"');
+
+    const events = [{ id: how, kind: 'open' }, { id: 2 }];
+    const first = await list('batch', events);
+    expect(await inputsOf(first)).toEqual({ events });
+    expect((await list('batch', [events[0]])).json).toEqual(first.json);
+    expect((await list('batch', [{ id: 3, kind: 'click' }])).json.ignored).toContain('no "when"');
+  });
+
+  test('signals with a form or a list', async ({ expect }) => {
+    const { id } = await service.sdk.start('told');
+    await post('told', `kind=paid&run=${id}`);
+    await list('told', [{ run: id }]);
+    expect(await service.sdk.result(id)).toEqual([{ kind: 'paid', run: id }, [{ run: id }]]);
+  });
+});
+
+test("what Stripe has signed does not pass for a form with GitHub's signature", async ({ expect }) => {
+  const body = `${secondsAgo(900)}.{"note": "&to=x&"}`;
+  const headers = {
+    'content-type': 'application/x-www-form-urlencoded',
+    'x-hub-signature-256': `sha256=${createHmac('sha256', SECRET).update(body).digest('hex')}`,
+  };
+  expect((await service.api('/hooks/any', { as: null, body, headers })).status).toBe(401);
 });

@@ -9,6 +9,7 @@ import type { FastifyInstance, FastifyReply, FastifyRequest, RouteOptions } from
 import { z } from 'zod';
 import { type Caller, identify, requireRole, SENDER, tokenOf, verifyDelivery } from './auth.ts';
 import { addConsole } from './console.ts';
+import { readDeliveryBody } from './delivery-body.ts';
 import { describeRoute } from './openapi.ts';
 import { parseBody, parsePart } from './parse.ts';
 import { Answer, type Route } from './route.ts';
@@ -38,12 +39,6 @@ import { addSession } from './session.ts';
 import { isSigned } from './signatures.ts';
 
 const NO_QUERY = z.strictObject({});
-
-/** GitHub's default is to send its JSON as the form field "payload". */
-function webhookJson(bytes: Buffer): Buffer {
-  const isForm = bytes.subarray(0, 8).toString() === 'payload=';
-  return isForm ? Buffer.from(new URLSearchParams(bytes.toString()).get('payload') ?? '') : bytes;
-}
 
 function leaveBodiesUnread(scope: FastifyInstance): FastifyInstance {
   scope.removeAllContentTypeParsers();
@@ -96,7 +91,7 @@ export async function addApi(
         route.query ?? (route.url.startsWith('/api/v1/') ? NO_QUERY : undefined),
         request.query,
       ),
-      body: parseBody(route.body, route.isWebhook ? webhookJson(bytes) : bytes),
+      ...(route.isWebhook ? readDeliveryBody(bytes, headers['content-type']) : { body: parseBody(route.body, bytes) }),
       // A refusal half way must leave the connection open for its answer.
       ...(route.takesBytes && { body: request.raw.iterator({ destroyOnReturn: false }) }),
       role: caller.role,

@@ -14,6 +14,8 @@ export interface Request<Params = unknown, Query = unknown, Body = unknown> {
   readonly params: Params;
   readonly query: Query;
   readonly body: Body;
+  /** A webhook's body was a form, whose fields are all text. */
+  readonly isForm?: boolean;
   readonly headers: IncomingHttpHeaders;
   readonly role: TokenRole;
   /** Where a signature stands for the token. */

@@ -5,6 +5,7 @@ import type { InputTemplate, Webhook, WebhookScheme } from '@stepwell/language';
 /** How far a signed time may be from ours, either way. */
 const TOLERANCE_SECONDS = 300;
 const BASE64 = /^[A-Za-z\d+/]{2,}={0,2}$/;
+const STARTS_WITH_TIME = /^\d{10,}\./;
 
 interface Scheme {
   readonly header: string;
@@ -27,14 +28,16 @@ const isRecent = (time: string): boolean =>
   /^\d+$/.test(time) && Math.abs(Date.now() / 1000 - Number(time)) <= TOLERANCE_SECONDS;
 
 /**
- * A signature of one scheme cannot pass for another's, so a webhook need not name its own: what Stripe signs is no JSON
- * object, and Standard Webhooks has another key.
+ * A signature of one scheme cannot pass for another's, so a webhook need not name its own: what Stripe signs starts
+ * with a time, which is refused as GitHub's body, and Standard Webhooks has another key.
  */
 export const SCHEMES: Readonly<Record<WebhookScheme, Scheme>> = {
   github: {
     header: 'x-hub-signature-256',
     deliveryId: [{ path: 'headers.x-github-delivery' }],
-    verify: (signature, secret, body) => isAmong(`sha256=${sign(secret, '', body, 'hex')}`, [signature]),
+    verify: (signature, secret, body) =>
+      !STARTS_WITH_TIME.test(body.toString('latin1', 0, 32)) &&
+      isAmong(`sha256=${sign(secret, '', body, 'hex')}`, [signature]),
   },
   stripe: {
     header: 'stripe-signature',

@@ -25,7 +25,10 @@ const ROOTED = /^(body$|body\.|headers\.)/;
 
 /** `a[0]` and `a["b"]` are `a.0` and `a.b`. */
 function toPath(written: string): string {
-  const path = written.trim().replace(/\[["']?([^[\]"']+)["']?\]/g, '.$1');
+  const path = written
+    .trim()
+    .replace(/\[["']?([^[\]"']+)["']?\]/g, '.$1')
+    .replace(/^\./, '');
   return path.startsWith('headers.') ? path.toLowerCase() : path;
 }
 

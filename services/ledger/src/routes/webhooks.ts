@@ -5,6 +5,7 @@ import type { InputTemplate, Webhook } from '@stepwell/language';
 import { Refusal } from '@stepwell/machine';
 import { z } from 'zod';
 import type { Admitted } from '../auth.ts';
+import { inputsOfForm, inputsOfList } from '../delivery-inputs.ts';
 import { badRequest, Problem } from '../problem.ts';
 import { Answer, type Request, type Route, route } from '../route.ts';
 import * as schema from '../schemas.ts';
@@ -18,7 +19,7 @@ interface Delivery {
   readonly request: Request;
   readonly definition: Definition;
   readonly webhook: Webhook;
-  readonly body: ValueMap;
+  readonly body: ValueMap | Value[];
   readonly facts: ValueMap;
   /** The same for a repeat of it. */
   readonly key: string | undefined;
@@ -43,15 +44,19 @@ function keyOf(workflow: string, { webhook, scheme }: Admitted, facts: ValueMap)
   return undefined;
 }
 
-async function start({ request, definition, webhook: { inputMap }, body, facts, key }: Delivery): Promise<Answer> {
-  const { program } = definition;
+function inputsOf({ request, definition: { program }, webhook: { inputMap }, body, facts }: Delivery): ValueMap {
+  const offered = request.isForm && body instanceof Map ? inputsOfForm(program, body) : body;
+  if (inputMap.length > 0) return mapInputs(program, inputMap, facts, offered, request.workspace.settings.limits);
+  if (Array.isArray(offered)) return inputsOfList(program, offered);
   const declared = program.inputs.map(({ name }) => name);
   // A sender's payload has many more fields than a workflow declares.
-  const inputs =
-    inputMap.length > 0
-      ? mapInputs(program, inputMap, facts, body, request.workspace.settings.limits)
-      : new Map([...body].filter(([name]) => declared.length === 0 || declared.includes(name)));
-  const ref = body.get('ref');
+  return new Map([...offered].filter(([name]) => declared.length === 0 || declared.includes(name)));
+}
+
+async function start(delivery: Delivery): Promise<Answer> {
+  const { request, definition, body, key } = delivery;
+  const inputs = inputsOf(delivery);
+  const ref = lookUp(body, 'ref');
   const { run, isNew } = await startRun({ ...request, idempotencyKey: key ?? request.idempotencyKey }, definition, {
     inputs,
     ref: typeof ref === 'string' ? ref : undefined,
@@ -115,7 +120,8 @@ export const WEBHOOK_ROUTE: Route = route({
     const folder = await request.client.layers.inactiveFolderOf(params.name);
     if (folder)
       throw new Problem(404, 'not_callable', `${params.name} is in the folder ${folder}, which is not active.`);
-    if (!(body instanceof Map)) throw badRequest([{ field: 'body', detail: 'must be a JSON object' }]);
+    if (!(body instanceof Map || Array.isArray(body)))
+      throw badRequest([{ field: 'body', detail: 'must be a JSON object, a JSON list or a form' }]);
     if (headers['x-github-event'] === 'ping') return { id: null };
 
     const shown = Object.entries(headers).filter(([name]) => !CREDENTIALS.includes(name));
