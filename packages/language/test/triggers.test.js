@@ -79,18 +79,66 @@ describe('daylight saving', () => {
 
 test.each([
   ['0 0 13 * fri', '2026-01-02 2026-01-09 2026-01-13'],
-  ['0 0 0 13 * 6', '2026-02-13 2026-03-13 2026-11-13'],
+  ['0 0 0 13 * fri', '2026-02-13 2026-03-13 2026-11-13'],
   ['0 0 */2 * 1', '2026-01-05 2026-01-19 2026-02-09'],
   ['0 0 * * 5-7', '2026-01-02 2026-01-03 2026-01-04'],
   ['0 0 * * 0,7,Sunday', '2026-01-04 2026-01-11 2026-01-18'],
-  ['0 0 0 ? * 1', '2026-01-04 2026-01-11 2026-01-18'],
-  ['0 0 0 * * 2/2', '2026-01-02 2026-01-05 2026-01-07'],
+  ['0 0 0 ? * sun', '2026-01-04 2026-01-11 2026-01-18'],
+  ['0 0 0 * * mon/2', '2026-01-02 2026-01-05 2026-01-07'],
+  ['0 0 0 * * */2', '2026-01-03 2026-01-04 2026-01-06'],
+  ['0 0 0 * * sat-sun', '2026-01-03 2026-01-04 2026-01-10'],
   ['0 0 0 29 FEB ? 2030/5', '2040-02-29 2060-02-29 2080-02-29'],
   ['0 0 0 29 2 mon', '2044-02-29 2072-02-29 2112-02-29'],
   ['0 0 30 2 1', '2026-02-02 2026-02-09 2026-02-16'],
   ['0 0 0 1 1 * 2020', ''],
 ])('%s fires on %s', (cron, expected) => {
   expect(dates(cron)).toBe(expected);
+});
+
+test.each([
+  ['@hourly', '2026-01-01T13:00 2026-01-01T14:00'],
+  ['@daily', '2026-01-02T00:00 2026-01-03T00:00'],
+  ['@weekly', '2026-01-04T00:00 2026-01-11T00:00'],
+  ['@monthly', '2026-02-01T00:00 2026-03-01T00:00'],
+  ['@yearly', '2027-01-01T00:00 2028-01-01T00:00'],
+])('%s fires at %s', (cron, expected) => {
+  const times = ticks(cron, 'UTC', '2026-01-01T12:00Z', 2).map((time) => time.slice(0, 16));
+  expect(times.join(' ')).toBe(expected);
+});
+
+describe('a weekday number in six or seven fields', () => {
+  test.each([
+    ['1', ['mon', 'sun']],
+    ['1-5 2030', ['mon-fri 2030', 'sun-thu 2030']],
+    ['2/2,sat', ['tue/2,sat', 'mon/2,sat']],
+    ['6-7', ['sat-sun', 'fri-sat']],
+    ['0', ['sun']],
+    ['0-7', ['sun-sat']],
+  ])('is refused as %s, with the names to write', (weekday, names) => {
+    const { program, diagnostics } = load(`triggers: [{cron: "0 0 9 * * ${weekday}"}]`);
+    expect(program).toBeUndefined();
+    const offered = Array.from(diagnostics[0].hint.matchAll(/"(.*?)"/g), ([, cron]) => cron);
+    expect(offered).toEqual(names.map((name) => `0 0 9 * * ${name}`));
+    expect(offered.flatMap((cron) => faults(`triggers: [{cron: "${cron}"}]`))).toEqual([]);
+  });
+
+  const inStyle = (steps, weekday) =>
+    compile(`triggers: [{cron: "0 0 9 * * ${weekday}"}]\nsteps: [${steps}]`, {
+      defaultName: 'w',
+      catalog: { names: [], find: () => ({}) },
+      limits: DEFAULT_LIMITS,
+    });
+  const GRAPH = '{id: a, type: shell, shell: {command: x}}';
+
+  test('is refused in a job file', () => {
+    expect(inStyle('{name: a, run: x}', '1').diagnostics[0].message).toContain('a weekday must be a name');
+  });
+
+  test('counts from Sunday in a graph file', () => {
+    const weekdays = ['1', '6', '2/2'].map((one) => inStyle(GRAPH, one).program.schedules[0].cron.weekdays);
+    expect(weekdays).toEqual([[0], [5], [1, 3, 5]]);
+    expect(inStyle(GRAPH, '0').diagnostics[0].message).toContain('a weekday is from 1 to 7');
+  });
 });
 
 test('a range of weekdays can end on Sunday', () => {
@@ -102,9 +150,10 @@ test('a range of weekdays can end on Sunday', () => {
 test.each([
   ['0 0 30 2 *', 'can never fire'],
   ['0 0 0 29 2 * 2027', 'can never fire'],
-  ['@daily', 'needs 5, 6 or 7 fields'],
+  ['0 9 * *', 'needs 5, 6 or 7 fields'],
+  ['@reboot', 'is not one of @hourly, @daily'],
   ['60 * * * *', 'a minute is from 0 to 59'],
-  ['0 0 0 * * 0', 'a weekday is from 1 to 7'],
+  ['0 0 0 * * 8', 'a weekday is from 1 to 7'],
   ['0 0 L * *', 'cannot be "L"'],
   ['*/0 * * * *', '"*/0" is not a minute'],
   ['*/90 * * * *', 'a step for a minute is at most 60'],

@@ -322,3 +322,8 @@ test('the schema becomes JSON Schema, with a description for every key', () => {
   expect(descriptions.length).toBeGreaterThan(100);
   expect(descriptions).not.toContain(undefined);
 });
+
+test('text that YAML takes for a number is a fault in a test file', async () => {
+  const { faults } = await run('steps: {a: {return: "${args.to}"}}', '\n- {name: t, inputs: {to: +15550100}}');
+  expect(faults).toContain('YAML would drop the plus sign of +15550100');
+});

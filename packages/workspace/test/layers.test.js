@@ -32,6 +32,7 @@ test.each([
   ['properties.a: must be a JSON Schema', ...tool({ properties: { a: 'string' } })],
   ['properties.a.items.type: must be one of', ...tool({ properties: { a: { items: { type: 'text' } } } })],
   ['can never fire', ...trigger({ type: 'cron', cron: '0 0 30 2 *' })],
+  ['write "0 0 9 * * mon"', ...trigger({ type: 'cron', cron: '0 0 9 * * 1' })],
   ['unknown key "patern"', ...trigger({ type: 'url-match', patern: '*' })],
   ['url-match', ...trigger({ type: 'page' })],
   ['this key is required', 'views/v.json', { title: 'V', columns: [] }],

@@ -28,6 +28,13 @@ interface Field {
 
 const MONTHS = 'january february march april may june july august september october november december'.split(' ');
 const WEEKDAYS = 'sunday monday tuesday wednesday thursday friday saturday'.split(' ');
+const NICKNAMES: ReadonlyMap<string, string> = new Map([
+  ['@hourly', '0 * * * *'],
+  ['@daily', '0 0 * * *'],
+  ['@weekly', '0 0 * * sun'],
+  ['@monthly', '0 0 1 * *'],
+  ['@yearly', '0 0 1 1 *'],
+]);
 const PART = /^(?:\*|(\w+)(?:-(\w+))?)(?:\/([1-9]\d*))?$/;
 
 function readValue(written: string, { what, least, most, names = [] }: Field): number {
@@ -44,8 +51,8 @@ function readField(written: string, field: Field): number[] {
     if (!whole) throw new CronError(`"${shorten(part, 40)}" is not ${field.what}, a range, or a range with a step`);
     const first = from ? readValue(from, field) : field.least;
     const end = to ? readValue(to, field) : from && !step ? first : field.most;
-    // In five fields Sunday is both 0 and 7, so a range can end on it.
-    const last = field.names === WEEKDAYS && end === 0 && first > 0 ? field.most : end;
+    // A range can end on Sunday, which is then the day after Saturday.
+    const last = field.names === WEEKDAYS && end === field.least && first > end ? end + 7 : end;
     const span = field.most - field.least + 1;
     if (Number(step) > span)
       throw new CronError(`a step for ${field.what} is at most ${span}, and cannot be ${shorten(step ?? '', 40)}`);
@@ -55,9 +62,35 @@ function readField(written: string, field: Field): number[] {
   return [...values].sort((a, b) => a - b);
 }
 
+function fieldsOf(expression: string): string[] {
+  const written = expression.trim();
+  const spelt = written.startsWith('@') ? NICKNAMES.get(written.toLowerCase()) : written;
+  if (spelt === undefined)
+    throw new CronError(`"${shorten(written, 40)}" is not one of ${[...NICKNAMES.keys()].join(', ')}`);
+  return spelt.split(/\s+/);
+}
+
+/**
+ * A schedule of six or seven fields with names for its weekday numbers, counted from this number for Sunday. Undefined
+ * where it has no such numbers, or one that this count lacks.
+ */
+export function withWeekdayNames(expression: string, sunday: 0 | 1): string | undefined {
+  const fields = expression.trim().split(/\s+/);
+  const weekday = fields.length <= 7 ? fields[5] : undefined;
+  // The number after a slash is a step, which means the same in both counts.
+  const numbers = /(?<![/\w])\d+\b/g;
+  const found = weekday?.match(numbers);
+  if (!weekday || !found || found.some((number) => +number < sunday || +number > 7)) return undefined;
+  const named = weekday
+    // A range from Sunday to Sunday would be read as one day.
+    .replace(/\b0-7\b/g, '0-6')
+    .replace(numbers, (number) => WEEKDAYS[(+number - sunday) % 7]?.slice(0, 3) ?? number);
+  return fields.with(5, named).join(' ');
+}
+
 /** Five fields are crontab's. Six start with seconds, count weekdays from 1, and may be followed by a year. */
 export function parseCron(expression: string): Cron {
-  const fields = expression.trim().split(/\s+/);
+  const fields = fieldsOf(expression);
   if (fields.length < 5 || fields.length > 7)
     throw new CronError(`it needs 5, 6 or 7 fields, and has ${fields.length}`);
   const isCrontab = fields.length === 5;

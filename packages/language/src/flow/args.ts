@@ -3,6 +3,7 @@ import { faultOfInput } from '../inputs.ts';
 import { ARG } from '../keys/flow.ts';
 import { INPUT_TYPES, type Input, type InputType } from '../program.ts';
 import { Fields } from '../source/fields.ts';
+import { checkNumbers } from '../source/numbers.ts';
 import { isConstant, isEmpty, type Node, toValue } from '../source/tree.ts';
 
 /** Reads the inputs that a flow file declares under `args`. */
@@ -32,6 +33,8 @@ export function readDefault(fields: Fields, input: Input): string | undefined {
 
 function toJson({ diagnostics }: Fields, node: Node, input: Input, what: string): string {
   const value: Value = input.type === 'string' && node.kind === 'scalar' ? node.written : toValue(node);
+  // A declared type says whether text or a number is meant.
+  if (input.type === undefined || node.kind !== 'scalar') checkNumbers(diagnostics, node);
   const fault = faultOfInput(input, value);
   if (fault) diagnostics.error(node.offset, `${what} of "${input.name}" ${fault}`);
   return encode(value);

@@ -1,6 +1,7 @@
 import { CASE, EXCEPT, LOOP } from '../keys/flow.ts';
 import type { Iteration, Operation } from '../program.ts';
 import { Fields } from '../source/fields.ts';
+import { textOf } from '../source/tree.ts';
 import { type Nested, readCondition, readNonText, readTarget, type Site } from './context.ts';
 
 export function compileSwitch(site: Site, step: Fields, nested: Nested): Operation {
@@ -22,9 +23,25 @@ export function readList(site: Site, fields: Fields): Iteration['list'] {
   return readNonText(site, fields, 'in');
 }
 
+/** The site of a loop's or a fan-out's steps. Warns where it takes a name that one around it has. */
+export function enterLoop(site: Site, fields: Fields, repeats: Site['repeats']): Site {
+  const loopVariables = new Map(site.loopVariables);
+  for (const key of ['as', 'index']) {
+    const name = textOf(fields.node(key)).trim();
+    const outer = site.loopVariables?.get(name);
+    if (outer !== undefined) {
+      const message = `the loop "${outer}" around this one already uses "${name}", and its value is ${repeats === 'loop' ? 'overwritten' : 'hidden'} here`;
+      fields.diagnostics.warn(fields.node(key)?.offset ?? fields.offset, message, `give this "${key}" another name`);
+    }
+    // By convention, nothing reads `_`.
+    if (name !== '' && name !== '_') loopVariables.set(name, site.name);
+  }
+  return { ...site, repeats, loopVariables };
+}
+
 export function compileLoop(site: Site, step: Fields, nested: Nested): Operation {
   const loop = step.map('for')?.only(LOOP) ?? step;
-  const inside: Site = { ...site, repeats: 'loop' };
+  const inside = enterLoop(site, loop, 'loop');
   return {
     kind: 'loop',
     over: {

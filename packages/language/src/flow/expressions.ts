@@ -9,6 +9,7 @@ import {
   walk,
 } from '@stepwell/expressions';
 import type { Diagnostics } from '../source/diagnostics.ts';
+import { checkNumber, quotingHint } from '../source/numbers.ts';
 import { locator, type Node, type ScalarNode } from '../source/tree.ts';
 
 /** Compiles YAML values, with `${…}` anywhere inside them, and remembers where each variable is read. */
@@ -32,13 +33,9 @@ export class ExpressionReader {
       return { kind: 'map', entries };
     }
     if (typeof node.value === 'string') return this.#text(node, node.value);
-    if (typeof node.value === 'number') {
-      const { offset, written, value } = node;
-      const hint = `write "${written}" for text, or ${value} for the number`;
-      if (/^[+-]?0\d+$/.test(written))
-        this.diagnostics.error(offset, `YAML would drop the leading zero of ${written}`, hint);
-      else if (/\.\d*0$/.test(written)) this.diagnostics.warn(offset, `YAML drops the last zero of ${written}`, hint);
-    }
+    const { offset, written, value } = node;
+    if (checkNumber(this.diagnostics, node) && typeof value === 'number' && /\.\d*0$/.test(written))
+      this.diagnostics.warn(offset, `YAML drops the last zero of ${written}`, quotingHint(written, value));
     return literal(node.value);
   }
 

@@ -12,7 +12,7 @@ import {
   readVariableName,
   type Site,
 } from './context.ts';
-import { readList } from './control.ts';
+import { enterLoop, readList } from './control.ts';
 import type { VariableScope } from './variables.ts';
 
 const DEFAULT_CONCURRENCY = 20;
@@ -102,7 +102,9 @@ function readFanOut(site: Site, fields: Fields, shared: string[], nested: Nested
   return {
     over,
     bodies: [
-      nested.list({ ...site, scope, repeats: 'fan-out', stage: undefined }, fields.node('steps'), { isBranch: true }),
+      nested.list({ ...enterLoop(site, fields, 'fan-out'), scope, stage: undefined }, fields.node('steps'), {
+        isBranch: true,
+      }),
     ],
     yield: readYield(site, fields, [scope]),
   };

@@ -1,6 +1,6 @@
-import { type Expression, encode, literal } from '@stepwell/expressions';
+import { type Expression, encode, literal, suggest } from '@stepwell/expressions';
 import { readDescription } from '../flow/args.ts';
-import { GRAPH_INPUT, GRAPH_OUTPUT } from '../keys/graph.ts';
+import { GRAPH_INPUT, GRAPH_INPUT_TYPES, GRAPH_OUTPUT } from '../keys/graph.ts';
 import type { Table } from '../keys/table.ts';
 import type { Input, InputType } from '../program.ts';
 import { Fields } from '../source/fields.ts';
@@ -8,14 +8,13 @@ import type { Node } from '../source/tree.ts';
 import type { Outline } from './outline.ts';
 import { dataOf, type Texts } from './texts.ts';
 
-const TYPES: ReadonlyMap<string | undefined, InputType> = new Map([
-  ['number', 'number'],
-  ['integer', 'integer'],
-  ['boolean', 'boolean'],
-  ['list', 'array'],
-  ['array', 'array'],
-  ['object', 'object'],
-]);
+function readInputType(fields: Fields): InputType | undefined {
+  const written = fields.text('type') ?? 'string';
+  const type = GRAPH_INPUT_TYPES.find((known) => known === written);
+  if (type) return type === 'list' ? 'array' : type;
+  const hint = suggest(written, GRAPH_INPUT_TYPES) ?? `the types are ${GRAPH_INPUT_TYPES.join(', ')}`;
+  return fields.diagnostics.error(fields.node('type')?.offset ?? fields.offset, `unknown type "${written}"`, hint);
+}
 
 /** The entries of a list of maps with a `name`. */
 function readNamed(root: Fields, key: string, keys: Table): [name: string, Fields][] {
@@ -36,10 +35,10 @@ export function readInputs(root: Fields): Input[] {
     const preset = fields.node('default');
     return {
       name,
-      type: TYPES.get(fields.text('type')) ?? 'string',
+      type: readInputType(fields),
       description: readDescription(fields),
       required: (fields.boolean('required') ?? true) && !preset,
-      defaultJson: preset && encode(dataOf(root.diagnostics.text, preset)),
+      defaultJson: preset && encode(dataOf(root.diagnostics, preset)),
     };
   });
 }

@@ -14,6 +14,7 @@ import {
 import { listOf } from '../build.ts';
 import type { Diagnostics } from '../source/diagnostics.ts';
 import type { Fields } from '../source/fields.ts';
+import { checkNumber, quotingHint } from '../source/numbers.ts';
 import { locator, type Node, type ScalarNode } from '../source/tree.ts';
 import type { Names, Reader } from './names.ts';
 import { namesIn } from './outline.ts';
@@ -26,11 +27,20 @@ function scalarOf(source: string, { offset, value, written, isBlock }: ScalarNod
   return value !== null && /^[-+]?(\d+|\d+\.\d*|\.\d+)$/.test(written) ? numeralOf(written) : value;
 }
 
+function checkedScalarOf(diagnostics: Diagnostics, node: ScalarNode): Value {
+  const value = scalarOf(diagnostics.text, node);
+  const { offset, written } = node;
+  if (typeof value === 'number' && /^0[0-7]+$/.test(written))
+    diagnostics.error(offset, `YAML would read ${written} as an octal number`, quotingHint(written, value));
+  else checkNumber(diagnostics, node, value);
+  return value;
+}
+
 /** A node as data, with nothing in it interpolated. */
-export function dataOf(source: string, node: Node): Value {
-  if (node.kind === 'scalar') return scalarOf(source, node);
-  if (node.kind === 'list') return node.items.map((item) => dataOf(source, item));
-  return new Map(Array.from(node.entries, ([key, entry]) => [key, dataOf(source, entry.node)]));
+export function dataOf(diagnostics: Diagnostics, node: Node): Value {
+  if (node.kind === 'scalar') return checkedScalarOf(diagnostics, node);
+  if (node.kind === 'list') return node.items.map((item) => dataOf(diagnostics, item));
+  return new Map(Array.from(node.entries, ([key, entry]) => [key, dataOf(diagnostics, entry.node)]));
 }
 
 /** Compiles the values that stand in one place of a graph file. */
@@ -83,7 +93,7 @@ export class Texts {
         kind: 'map',
         entries: Array.from(node.entries, ([key, entry]) => [literal(key), this.value(entry.node, mode)]),
       };
-    const scalar = scalarOf(this.diagnostics.text, node);
+    const scalar = checkedScalarOf(this.diagnostics, node);
     return typeof scalar === 'string' ? this.read(node, mode) : literal(scalar as Scalar | Numeral);
   }
 

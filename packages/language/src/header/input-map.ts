@@ -1,5 +1,6 @@
 import { encode, suggest } from '@stepwell/expressions';
 import type { Fields } from '../source/fields.ts';
+import { checkNumbers } from '../source/numbers.ts';
 import { isEmpty, type Node, toValue } from '../source/tree.ts';
 
 /** Text as it stands, and the paths into `trigger` whose values go between. */
@@ -15,6 +16,8 @@ export function writtenOf(node: Node): string {
 
 export function readInputMap(trigger: Fields, read: (node: Node) => InputTemplate): InputMap {
   const entries = [...(trigger.map('input_map')?.entries ?? [])].filter(([, { node }]) => !isEmpty(node));
+  // A scalar is taken as it was typed, and a list or a map as data.
+  for (const [, { node }] of entries) if (node.kind !== 'scalar') checkNumbers(trigger.diagnostics, node);
   return entries.map(([input, { node }]) => [input, read(node)]);
 }
 

@@ -1,4 +1,4 @@
-import { CronError, parseCron } from '../cron/parse.ts';
+import { CronError, parseCron, withWeekdayNames } from '../cron/parse.ts';
 import { isPossible, type Timetable } from '../cron/ticks.ts';
 import { isZone } from '../cron/zone.ts';
 import { TRIGGER } from '../keys/triggers.ts';
@@ -25,12 +25,27 @@ export function readSchedule(fields: Fields, inputMap: InputMap): Schedule | und
   const expression = fields.text('cron')?.replace(/\s+/g, ' ');
   if (expression === undefined) return undefined;
 
-  const fault = faultOfCron(expression);
+  const fault = faultOfCron(expression, { takesWeekdayNumbers: diagnostics.isLenient });
   if (fault) return diagnostics.error(fields.node('cron')?.offset ?? fields.offset, ...fault);
   return { expression, cron: parseCron(expression), zone: zone ?? 'UTC', catchup, overlap, inputMap };
 }
 
-export function faultOfCron(expression: string): [message: string, hint?: string] | undefined {
+type Fault = [message: string, hint?: string];
+
+/** Schedulers with six fields disagree on whether 1 is Sunday or Monday, so either reading would be a guess. */
+function faultOfWeekday(expression: string): Fault | undefined {
+  const [fromZero, fromOne] = [withWeekdayNames(expression, 0), withWeekdayNames(expression, 1)];
+  if (fromZero === undefined) return undefined;
+  return [
+    'with six or seven fields, a weekday must be a name: some schedulers count Monday as 1, and others Sunday',
+    `write "${fromZero}"${fromOne ? ` if 1 is Monday, as in crontab, or "${fromOne}" if 1 is Sunday` : ''}`,
+  ];
+}
+
+/** `takesWeekdayNumbers` is for graph files, whose own system has settled that 1 is Sunday in six or seven fields. */
+export function faultOfCron(expression: string, { takesWeekdayNumbers = false } = {}): Fault | undefined {
+  const ambiguity = takesWeekdayNumbers ? undefined : faultOfWeekday(expression);
+  if (ambiguity) return ambiguity;
   try {
     return isPossible(parseCron(expression)) ? undefined : ['this schedule can never fire: there is no such date'];
   } catch (error) {

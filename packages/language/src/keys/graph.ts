@@ -62,11 +62,13 @@ export const GRAPH_STEP = new Table(
   ['id'],
 );
 
+export const GRAPH_INPUT_TYPES = ['string', 'number', 'integer', 'boolean', 'list', 'array', 'object'] as const;
+
 export const GRAPH_INPUT = new Table(
   {
     name: [text, 'It is read as ${inputs.NAME}'],
     description: DESCRIPTION,
-    type: [text, 'How --input reads it: string, number, boolean or list. It is not checked'],
+    type: [oneOf(GRAPH_INPUT_TYPES), 'How --input reads it. A value is not checked against it. Default: string'],
     required: [boolean, 'Whether a run is refused without it. Default: true, unless it has a default'],
     default: [anything, 'Its value where none is given'],
   },

@@ -46,7 +46,7 @@ export const RUN_ENDING = new Table({
 });
 
 export const TRIGGER = new Table({
-  cron: [text, 'Starts a run on a schedule: [second] minute hour day month weekday [year]'],
+  cron: [text, 'Starts a run on a schedule: [second] minute hour day month weekday [year], or a word such as @daily'],
   timezone: [text, "The schedule's IANA time zone, such as Europe/Rome. Default: UTC"],
   tz: [text, 'The same as timezone'],
   catchup: [oneOf(CATCHUPS), 'Which of the missed ticks still fire. Default: last'],

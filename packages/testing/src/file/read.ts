@@ -1,5 +1,5 @@
 import { suggest, type Value } from '@stepwell/expressions';
-import { type Diagnostics, Fields, type Node, toValue } from '@stepwell/language';
+import { checkNumbers, type Diagnostics, Fields, type Node, toValue } from '@stepwell/language';
 import { z } from 'zod';
 
 interface Reading {
@@ -29,7 +29,10 @@ function read(schema: z.core.$ZodType, node: Node, what: string, reading: Readin
   const inner = (part: z.core.$ZodType, child = node, name = what): unknown => read(part, child, name, reading);
   if (schema instanceof z.ZodOptional) return inner(schema.unwrap());
   if (schema instanceof z.ZodNullable) return toValue(node) === null ? null : inner(schema.unwrap());
-  if (schema instanceof z.ZodUnknown) return reading.readData(node);
+  if (schema instanceof z.ZodUnknown) {
+    checkNumbers(diagnostics, node);
+    return reading.readData(node);
+  }
   if (schema instanceof z.ZodObject) return readObject(schema, node, reading);
   if (schema instanceof z.ZodUnion) {
     const [scalar = schema, map = schema] = schema.options;

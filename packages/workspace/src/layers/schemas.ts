@@ -31,8 +31,8 @@ const queue = z
   .refine((text) => text === text.trim(), 'must not begin or end with a space');
 
 const cron = z.string().superRefine((expression, context) => {
-  const [message] = faultOfCron(expression) ?? [];
-  if (message) context.addIssue(message);
+  const fault = faultOfCron(expression);
+  if (fault) context.addIssue(fault.join('; '));
 });
 
 const TARGET = {
@@ -70,7 +70,7 @@ const trigger = z.discriminatedUnion('type', [
   }),
   z.strictObject({
     type: z.literal('cron').describe('Fires on a schedule'),
-    cron: cron.describe('[second] minute hour day month weekday [year]'),
+    cron: cron.describe('[second] minute hour day month weekday [year], or a word such as @daily'),
     timezone: z
       .string()
       .refine(isZone, 'must be an IANA time zone, such as Europe/Rome')

@@ -1,11 +1,13 @@
 import { type Expression, GRAPH_FUNCTIONS, literal } from '@stepwell/expressions';
 import { apply, assign, code, entryOf, listOf, mapOf, textsOf, variable } from '../../build.ts';
 import { FOR_EACH, PARALLEL } from '../../keys/graph-steps.ts';
-import type { Node } from '../../source/tree.ts';
+import { type Node, textOf } from '../../source/tree.ts';
 import { loopsAround } from '../names.ts';
 import { descendantsOf, type GraphStep } from '../outline.ts';
 import type { Compile } from '../site.ts';
 import { resultsBefore, resultsIn, VARIABLES } from '../variables.ts';
+
+const DEFAULT_VARIABLE = 'item';
 
 function warnOfPolicy({ fields, type }: GraphStep): void {
   for (const key of ['timeout', 'retry'].filter((one) => fields.has(one) && fields.text(one) !== '0'))
@@ -29,6 +31,15 @@ export const compileParallel: Compile = ({ step, file, body }) => {
 };
 
 /** Its iterations are the items of a fan-out that takes one at a time, so the ledger has them and replays the failed. */
+function warnOfHiding(step: GraphStep, name: string): void {
+  const outer = loopsAround(step).find(
+    ({ block }) => (textOf(block.node('variable')).trim() || DEFAULT_VARIABLE) === name,
+  );
+  if (!outer) return;
+  const message = `the loop "${outer.id}" around this one already uses "${name}", and its value is hidden here`;
+  step.block.diagnostics.warn(step.block.keyOffset('variable'), message, 'give this one another "variable"');
+}
+
 export const compileForEach: Compile = (site) => {
   const { step, file, texts, body } = site;
   const { block, id } = step;
@@ -48,7 +59,8 @@ export const compileForEach: Compile = (site) => {
     listOf((items?.kind === 'list' ? items.items : items ? [items] : []).map(read)),
     literal(FOR_EACH.read(block, 'max_iterations') ?? 20),
   );
-  const [name, before] = [site.word('variable') ?? 'item', resultsBefore(id)];
+  const [name, before] = [site.word('variable') ?? DEFAULT_VARIABLE, resultsBefore(id)];
+  warnOfHiding(step, name);
   body.add('values', assign({ values: body.settle(values), [before]: mapOf({}) }));
 
   // A loop around it may have left the results of more iterations than it has now.
