@@ -1,6 +1,8 @@
 // Mended data changes the elements of a later list. A row keeps its child and its random values, or the replay says why not.
+
 import { describe, test } from 'vitest';
 import { call, child, useReplaying } from '../support/replaying.js';
+import { until } from '../support/until.js';
 import { each, fanOut, fetch, GOOD, when } from './shapes.js';
 
 const REGION = `open: ${call('open${args.r.name}')}, total: ${call('total${args.r.name}${args.r.count}')}`;
@@ -16,11 +18,13 @@ const OVER = {
 };
 
 describe('an onward pass', () => {
-  const { fail, onward, replay, refusal, ok, asked, children } = useReplaying('embedded', {
+  const { fail, onward, replay, refusal, ok, asked, children, fill } = useReplaying('embedded', {
     region: `steps: {${REGION}}`,
     order: `steps: {charge: ${call('charge${args.n}')}}`,
     keyed:
       '{params: [{name: id, type: string}, {name: key, type: string, mask: true}, {name: count, type: number}], steps: [{name: go, run: "true"}]}',
+    account: `steps: {open: ${call('open${args.name}')}, data: ${call('data${args.name}${args.ok}')}}`,
+    pay: `steps: {ask: {call: human.approve, args: {message: Pay?}}, pay: ${call('pay${args.n}')}}`,
     regions: `steps: {each: ${each('"${args.list}"', 'n', report('n'))}}`,
   });
 
@@ -70,6 +74,42 @@ describe('an onward pass', () => {
       ]);
     });
 
+    test('gives a mended row the child that its null had', async ({ expect }) => {
+      const go = `go: ${child('account', 'name: "${i}", ok: "${n != null}"')}`;
+      const source = `steps: {${fetch()}, each: ${over('"${got}"', go).replace('as: n', 'as: n, index: i')}}`;
+      expect((await onward(`${kind}null`, source)).fresh).toEqual(['data1true', 'getb']);
+    });
+
+    test("stops where another row has taken a row's place, and asks its child's approver again", async ({ expect }) => {
+      const id = `${kind}top`;
+      const top = fanOut(
+        '"${list.slice(good, 0, 1)}"',
+        `see: ${call('see')}`,
+        'key: "${n}", result: top, yield: "${n}"',
+      );
+      const source = `steps: {${fetch('[a, b]')}, top: ${top}, each: ${over('"${top}"', `go: ${child('pay', 'n: "${n}"')}`)}}`;
+      const { since, mend } = await fail(id, source, ['geta'], { wait: 0 });
+      const { id: paying } = await until(async () => (await children(id))[0]);
+      await asked(paying);
+      await ok(`runs/${paying}/approve`, {});
+      await ok(`runs/${id}?wait=80`);
+      since();
+      mend();
+      expect((await replay(id, { onward: true })).error.code).toBe('replay_refused');
+      await ok(`runs/${id}/replay`, { inPlace: true });
+      await asked(paying);
+      expect(since()).toEqual(['geta', 'see']);
+    });
+
+    test("does not hand a row's cart to another", async ({ expect }) => {
+      const steps = `open: ${call('cart?numbered=1', 'result: cart')}, add: ${call('add${n.name}?to=${cart.body}')}`;
+      const { after, fresh } = await onward(
+        `${kind}cart`,
+        `steps: {${fetch()}, ${counted(GOOD)}, each: ${over('"${list}"', steps)}}`,
+      );
+      expect([after.error?.code, fresh]).toEqual(['replay_refused', ['getb']]);
+    });
+
     test('lets no approval pass to a changed element', async ({ expect }) => {
       const id = `${kind}approved`;
       const steps = `check: ${call('check${n.count}')}, ask: {call: human.approve, args: {message: Pay?}}, ${report('n')}`;
@@ -86,6 +126,42 @@ describe('an onward pass', () => {
     });
   });
 
+  test('leaves a finally until the replay has gone on', async ({ expect }) => {
+    const loop = each('"${list}"', 'n', `${report('n')}, count: {assign: {sent: "\${sent + 1}"}}`);
+    const source = `steps: {${fetch()}, ${counted('[north]')}, zero: {assign: {sent: 0}}, all: {try: ${loop}, finally: ${call('sum${sent}')}}}`;
+    const { since, mend } = await fail('finally', source, ['getb']);
+    mend();
+    expect([(await replay('finally', { onward: true })).error.code, since()]).toEqual(['replay_refused', ['getb']]);
+    expect([(await replay('finally', { inPlace: true })).status, since()]).toEqual(['completed', ['totalnorth3']]);
+  });
+
+  test('does not take --in-place for an answer to what nobody has been told', async ({ expect }) => {
+    const source = `steps: {${fetch()}, ${counted(GOOD)}, each: ${each('"${list}"', 'n', report('n'))}}`;
+    const { after, fresh } = await onward('untold', source, ['getb'], { onward: true, inPlace: true });
+    expect([after.error?.code, fresh]).toEqual(['replay_refused', ['getb']]);
+  });
+
+  test('repeats nothing for elements that a corrected file has changed', async ({ expect }) => {
+    const sourceOf = (list) =>
+      `steps: {${fetch()}, each: ${each(list, 'n', `mail: ${call('mail${n}')}, go: ${child('order', 'n: "${n}"')}`)}, end: ${call('end${good.length}')}}`;
+    const { fresh } = await onward('with', sourceOf('[x, y]'), ['getb'], {
+      onward: true,
+      source: fill(sourceOf('[x, z]')),
+    });
+    expect(fresh).toEqual(['end3', 'getb']);
+  });
+
+  test('finds the calls of a fan-out whose keys are only places', async ({ expect }) => {
+    const source = `steps: {${fetch()}, each: ${fanOut(GOOD, `pay: ${call('pay${n}')}`, 'index: i, key: "row-${i}"')}}`;
+    expect((await onward('places', source)).fresh).toEqual(['getb', 'payb']);
+  });
+
+  test('is not held up by a time that only a log line reads', async ({ expect }) => {
+    const steps = `at: {assign: {at: "\${time.now()}"}}, put: ${call("put${text.join(n, '')}")}, tell: {call: sys.log, args: {message: "\${at}"}}`;
+    const source = `steps: {${fetch()}, each: ${each('"${list.chunk(good, 2)}"', 'n', steps)}}`;
+    expect((await onward('logged', source)).fresh).toEqual(['getb', 'putab', 'putc']);
+  });
+
   test('stops in a child whose elements have changed, and goes on there if it is told to', async ({ expect }) => {
     const source = `steps: {${fetch()}, ${counted('[north]')}, go: {try: ${child('regions', 'list: "${list}"')}, except: ${call('undo')}}}`;
     const { since, mend } = await fail('inchild', source, ['getb']);
@@ -100,6 +176,7 @@ describe('an onward pass', () => {
     mend('getb');
     expect([(await replay('resumed', { onward: true })).status, since()]).toEqual(['failed', ['getb', 'note3']]);
     mend();
+    expect(await refusal('resumed', { itemsOnly: true })).toContain('Leave out --items-only');
     await replay('resumed');
     expect(since()).toEqual(['note3', 'totalnorth3', 'totalsouth3']);
   });
@@ -116,6 +193,7 @@ describe('an onward pass', () => {
   const order = (row) => `order: ${child('order', `n: "\${${row}}"`)}`;
   test.for([
     ['index', `each: ${each('"${array.range(good.length)}"', 'i', order('good[i] + good.length'))}`],
+    ['key', `each: ${fanOut(GOOD, order('n'), 'index: i, key: "row-${i}"')}`],
     [
       'queue',
       `${order('good[0]')}, rest: {assign: {good: "\${list.slice(good, 1)}"}},

@@ -7,6 +7,7 @@ import {
   type Prepared,
   pastChildrenOf,
   prepareReplay,
+  REPLAY_REFUSED,
   Refusal,
   type Replay,
   type State,
@@ -58,7 +59,9 @@ export async function draftReplay(
   inputs?: ValueMap,
 ): Promise<Draft | undefined> {
   const { row, state, program, original } = run;
-  const manner = mannerFor(asked, program);
+  const { ending } = state.header;
+  const wasRefused = ending?.status === 'failed' && ending.failure.code === REPLAY_REFUSED;
+  const manner = { ...mannerFor(asked, program), isRegardless: asked.isRegardless || (asked.isInPlace && wasRefused) };
   const [hasNewInputs, had] = [inputs !== undefined, state.inputs];
   const isSame = ([name, value]: [string, Value]): boolean =>
     had instanceof Map && had.has(name) && encode(had.get(name) ?? null) === encode(value);
@@ -78,6 +81,7 @@ export async function draftReplay(
     isRootChosen: Boolean(order.isWhole || order.isRootChosen),
     rewind,
     isInPlace: manner.isInPlace ?? false,
+    isRegardless: manner.isRegardless,
     isItemsOnly,
     hasNewInputs,
     sameInputs: [...(inputs ?? [])].filter(isSame).map(([name]) => name),
@@ -114,7 +118,13 @@ export function toReplay({ row, program }: Ended, draft: Draft, order: Order, in
   const comparesArguments = !inputs || (isOnward && !JSON.parse(row.options).hasMaskedInputs);
   return {
     prepared,
-    restart: restart && { ...restart, until: row.last_entry, comparesArguments, isOnward },
+    restart: restart && {
+      ...restart,
+      until: row.last_entry,
+      comparesArguments,
+      isOnward,
+      isReplaced: order.isReplaced,
+    },
     defaults: new Map(defaults),
     orders,
     childKeys: new Map(children.map(({ id, call_key }) => [id, call_key])),

@@ -9,6 +9,8 @@ export interface Order {
   /** The run's own branch goes on from where it stopped. */
   readonly isRootChosen?: boolean;
   readonly rewind?: string;
+  /** It is a child whose new inputs are those of another element, so its approvals do not stand. */
+  readonly isReplaced?: boolean;
   /** The hash of a corrected file. */
   readonly definition?: string;
   readonly correction?: { readonly item: number; readonly valuesJson: string; readonly asks: readonly Ask[] };
@@ -21,6 +23,8 @@ export interface Manner {
   /** Without one, mended items are carried on only where that can run no later effect. */
   readonly mode?: 'onward' | 'itemsOnly';
   readonly isInPlace?: boolean;
+  /** `isInPlace` was given to a run that had stopped with `replay_refused`, so its user knows what that passes over. */
+  readonly isRegardless?: boolean;
   /** A correction may have changed the inputs that children are given. */
   readonly isCorrected?: boolean;
 }

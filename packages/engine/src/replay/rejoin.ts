@@ -58,7 +58,7 @@ export async function findRejoin(
   const { db } = reading;
   const [child] = await store.findChildren(db, task.run, { keys: [task.key_task ?? task.id] });
   const [row] = child ? await store.readOpenRuns(db, [child.key]) : [];
-  const { orderJson, commonJson = '{}', isAffected, isOnward, isAside } = rejoinOf(parent, task.id);
+  const { orderJson, commonJson = '{}', isAffected, isOnward, isReplaced, isAside } = rejoinOf(parent, task.id);
   if (!row || (!isAside && row.workflow !== call.workflow)) return { kind: 'start' };
   if (!row.finished_at) return { kind: 'wait', row };
   if (neverBegan(row)) return { kind: 'start' };
@@ -80,7 +80,7 @@ export async function findRejoin(
     // With other inputs it is another effect, and this one has nothing to go on from.
     if (inputs && row.status === 'completed' && !canGoOn) return { kind: 'start' };
     if (isCarried && hasMaskedInputs) {
-      if (manner.isInPlace) return { kind: 'start' };
+      if (manner.isRegardless) return { kind: 'start' };
       throw new Refusal(
         'It has masked inputs, so the arguments of its steps were not stored and cannot be compared. ' +
           'To run all of it again with its new inputs, go on with --in-place.',
@@ -90,7 +90,7 @@ export async function findRejoin(
     if (summary?.taken_over_by && (inputs || row.status !== 'completed')) throw takenOver(summary);
 
     const draft = run.state.header.ending && (await draftReplay(db, run, order, manner, inputs));
-    if (draft) return { kind: 'replay', run, draft, order, inputs };
+    if (draft) return { kind: 'replay', run, draft, order: { ...order, isReplaced: inputs && isReplaced }, inputs };
     if (row.status !== 'completed') throw new Refusal('It has no position to go on from.');
     return {
       kind: 'ended',

@@ -16,7 +16,7 @@ import * as store from '@stepwell/store';
 
 const INSTEAD = 'Replay its items alone with --items-only, or start a new run at a step with --from.';
 
-export interface Restarting extends Omit<Restart, 'until' | 'comparesArguments' | 'isOnward'> {
+export interface Restarting extends Omit<Restart, 'until' | 'comparesArguments' | 'isOnward' | 'isReplaced'> {
   /** The entry at which the variables were kept. */
   readonly keptAt: number;
   /** The steps that the pass can come to. */

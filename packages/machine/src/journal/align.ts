@@ -9,7 +9,7 @@ import { type Branch, type ForkFrame, HIDDEN } from '../state/branch.ts';
 import { findDoubt, pairElements } from './elements.ts';
 import { isChosen } from './held.ts';
 import type { Journal } from './journal.ts';
-import { isAffected, isLoose } from './match.ts';
+import { isAffected, isLoose, withdraw } from './match.ts';
 import { joinDigest, type PastItem, splitDigest } from './records.ts';
 import { roundOf } from './rounds.ts';
 
@@ -68,10 +68,11 @@ export function alignFork(
   }
   // An approval that does not name its row must not pass to the row's heir, in a later pass either.
   const inherited = loose.flatMap((row) => (kept.has(row) ? journal.approvalsUnder(row.id) : []));
-  for (const call of inherited.filter(({ path }) => !isAffected(context, path))) {
-    journal.use(call);
-    context.command({ kind: 'replaceAttempt', entry: call.entry });
-  }
+  withdraw(
+    context,
+    journal,
+    inherited.filter(({ path }) => !isAffected(context, path)),
+  );
   const isLeftDead = (row?: PastItem): boolean =>
     row?.state === 'dead' && !row.isGivenUp && !isChosen(context, row.id) && !isLoose(context, owner, aligned, row.id);
   aligned.holdsCancelled = (step.onError === 'stop' && !step.plan && matched.some(isLeftDead)) || undefined;

@@ -23,7 +23,7 @@ export interface Pairing<Old> {
 
 const NULL = digest('null');
 
-export const isNull = ({ element }: Former): boolean => element === NULL;
+const isNull = ({ element }: Former): boolean => element === NULL;
 
 /** Equal elements keep their places where the list has kept its length, and otherwise their order. */
 export function pairElements<Old extends Former>(before: readonly Old[], now: readonly string[]): Pairing<Old> {
@@ -39,20 +39,18 @@ export function pairElements<Old extends Former>(before: readonly Old[], now: re
   return { same, gone: [...left.values()].flat(), hasSameLength };
 }
 
-const boundsByProgram = new WeakMap<Program, Map<Path, RowBound | undefined>>();
+const bounds = new WeakMap<object, Map<Path, RowBound | undefined>>();
 
-/** What a round of this loop or fan-out has that no other round can find. */
-export function rowBoundIn(program: Program, path: Path): RowBound | undefined {
-  const bounds = boundsByProgram.get(program) ?? new Map<Path, RowBound | undefined>();
-  boundsByProgram.set(program, bounds);
-  if (!bounds.has(path)) {
-    const inside = program.steps.filter(({ parent }) =>
-      lineageOfStep(program, parent).some((one) => one.path === path),
-    );
+/** What a round of this loop or fan-out has that no other round can find. Without a pass's `affected`, all that it may have. */
+export function rowBoundIn(program: Program, path: Path, affected?: readonly Path[]): RowBound | undefined {
+  const known = bounds.get(affected ?? program) ?? new Map<Path, RowBound | undefined>();
+  bounds.set(affected ?? program, known);
+  if (!known.has(path)) {
+    const inside = program.steps.filter((step) => lineageOfStep(program, step.path).some((one) => one.path === path));
     const effects = program.steps.flatMap((step) => (step.kind === 'call' ? step.path : []));
-    bounds.set(path, findRowBound(program, inside, effects));
+    known.set(path, findRowBound(program, inside, effects, affected ?? []));
   }
-  return bounds.get(path);
+  return known.get(path);
 }
 
 /**
@@ -67,9 +65,9 @@ export function findDoubt(
   const { pass } = state.header;
   const rows = gone.filter((old) => !isNull(old));
   if (!over || !pass?.affected.includes(path) || pass.isRegardless) return undefined;
-  const bound = rows.length > 0 && same.includes(undefined) && rowBoundIn(program, path);
+  const bound = rows.length > 0 && same.includes(undefined) && rowBoundIn(program, path, pass.affected);
   const isInPlace = hasSameLength && rows.every(({ place }) => !same[place]);
-  if (!bound || (isInPlace && keepsPlaces(program, over.list))) return undefined;
+  if (!bound || (isInPlace && keepsPlaces(program, over.list, pass.relisted))) return undefined;
   const message =
     `elements of the list of "${name}" have changed, and nothing says which is which, so ${describeRisk(bound)}. ` +
     'If each changed element stands where it stood, or those effects are safe to repeat, go on with --in-place';

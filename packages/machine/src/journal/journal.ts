@@ -2,6 +2,7 @@ import type { ValueMap } from '@stepwell/expressions';
 import { APPROVE_ACTION, callsOf, type Path, type Program } from '@stepwell/language';
 import { stepsByPath } from '../program.ts';
 import type { Outcome } from '../protocol.ts';
+import { hasRowKeys } from '../replay/picks.ts';
 import { HIDDEN, ROOT } from '../state/branch.ts';
 import type { State } from '../state/state.ts';
 import { type Note, type NoteOf, type PastCall, type PastItem, splitDigest } from './records.ts';
@@ -176,7 +177,7 @@ export class Journal {
     const item = this.item(id);
     if (!item) return [];
     const step = stepsByPath(this.program).get(item.path);
-    return [...this.#keysOf(item.parent), ...(step?.kind === 'fork' && step.over?.key ? [item.key] : [])];
+    return [...this.#keysOf(item.parent), ...(hasRowKeys(step) ? [item.key] : [])];
   }
 
   #word(name: string, at: number): number {

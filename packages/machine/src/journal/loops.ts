@@ -1,4 +1,4 @@
-// A `for` whose rounds start children or draw values notes its elements, so that an onward pass can tell a round whose
+// A `for` whose rounds may have something of their own, such as a child, notes its elements, so that an onward pass can tell a round whose
 // element has changed from a new one.
 import { encode, type Value } from '@stepwell/expressions';
 import type { StepOf } from '@stepwell/language';
@@ -7,7 +7,7 @@ import type { Failure } from '../failure.ts';
 import { isCounted } from '../replay/counting.ts';
 import { digest } from '../replay/digest.ts';
 import { type Branch, type FrameOf, HIDDEN } from '../state/branch.ts';
-import { findDoubt, isNull, pairElements, rowBoundIn } from './elements.ts';
+import { findDoubt, pairElements, rowBoundIn } from './elements.ts';
 import type { Elements } from './records.ts';
 import { nameElements, roundOf } from './rounds.ts';
 
@@ -50,7 +50,7 @@ function rename(
   const doubt = findDoubt(context, step, pairing);
   if (doubt) return doubt;
 
-  const changed = new Set(pairing.gone.flatMap((old) => (isNull(old) ? [] : old.place)));
+  const changed = new Set(pairing.gone.map(({ place }) => place));
   const [taken, own] = [new Set(had), nameElements(elements)];
   const names = own.map((name, place) => {
     const old = pairing.same[place]?.place ?? (changed.has(place) ? place : undefined);

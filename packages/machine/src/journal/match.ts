@@ -1,12 +1,14 @@
 // Which of the run's earlier calls a call in an onward pass is.
+
 import type { Value } from '@stepwell/expressions';
 import { APPROVE_ACTION, CHILD_ACTION, type Path, type StepOf } from '@stepwell/language';
 import type { Context } from '../context.ts';
 import { isCounted } from '../replay/counting.ts';
+import { hasRowKeys } from '../replay/picks.ts';
 import { type Branch, type ForkFrame, HIDDEN } from '../state/branch.ts';
 import type { Journal } from './journal.ts';
 import { type Facts, type PastCall, splitDigest } from './records.ts';
-import { isAhead, isReplaced, roundOf } from './rounds.ts';
+import { isAhead, isReplaced, roundOfCall } from './rounds.ts';
 
 /** How many calls that may be the wanted one are looked at. Each earlier pass may have left one. */
 const TRIED_CALLS = 64;
@@ -38,11 +40,13 @@ export function matchCall(
   step: StepOf<'call'>,
   digestWith: (facts: Facts) => string | undefined,
 ): Match | undefined {
-  const [item, { path }, round] = [branch.entry?.id ?? null, step, roundOf(context, branch)];
+  const [item, { path }, round] = [branch.entry?.id ?? null, step, roundOfCall(context, branch, step)];
   const isInCounter = isCounted(context.program, context.state.header.pass?.counters ?? [], path);
   // An approval holds only for the round or the item that got it, and only while that is about the same row.
   const isApproval = step.action === APPROVE_ACTION;
-  if (isApproval && (isInCounter || (isReplaced(context, branch) && !isAffected(context, path)))) return undefined;
+  if (isApproval && branch.isReplaced && !isAffected(context, path))
+    return void withdraw(context, journal, journal.calls(item, path, { round }, TRIED_CALLS));
+  if (isApproval && isInCounter) return undefined;
   const mayMove = ({ facts }: PastCall): boolean => !isApproval || (facts.round === undefined && round !== undefined);
   const own = (only: { round?: string; identity?: string }) => journal.calls(item, path, only, TRIED_CALLS);
   const isSame = ({ facts, digest }: PastCall): boolean => digestWith(facts) === digest;
@@ -70,6 +74,14 @@ export function matchCall(
   if (moved) return { call: moved };
   const child = isAffected(context, path) && !isInCounter ? findChild(context, branch, step, inRound) : undefined;
   return child && { call: child, isRenewed: true };
+}
+
+/** Takes approvals out of the journal, for later passes too. */
+export function withdraw(context: Context, journal: Journal, approvals: readonly PastCall[]): void {
+  for (const call of approvals) {
+    journal.use(call);
+    context.command({ kind: 'replaceAttempt', entry: call.entry });
+  }
 }
 
 /** A child takes its new inputs onward itself, unless its failure was handled: that may have undone its work. */
@@ -106,7 +118,7 @@ function keysOf(context: Context, branch: Branch): string[] {
   const lineage = context.state.lineageOf(branch).reverse();
   return lineage.flatMap(({ origin, item = '' }, at) => {
     const outer = lineage[at - 1]?.item;
-    const isKeyed = origin && context.step(origin.fork, 'fork').over?.key;
+    const isKeyed = origin && hasRowKeys(context.step(origin.fork));
     return isKeyed ? item.slice(outer === undefined ? 0 : outer.length + 1) : [];
   });
 }

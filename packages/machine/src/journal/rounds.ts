@@ -1,7 +1,7 @@
 // A round tells one go through the loops around a step from the others, also after mended items have added rounds before it.
 // A `for` is known by its element, and a loop that is made with `next` by how often the branch has jumped back.
 import { encode, type Value, type ValueMap } from '@stepwell/expressions';
-import { CHILD_ACTION, type Path, type Program } from '@stepwell/language';
+import { APPROVE_ACTION, CHILD_ACTION, type Path, type Program, type StepOf } from '@stepwell/language';
 import type { Context } from '../context.ts';
 import { orderOf } from '../program.ts';
 import { cyclesAround } from '../replay/cycles.ts';
@@ -75,10 +75,19 @@ export function roundAt(program: Program, path: Path | undefined, frames: readon
   return elements.length + laps.length > 0 ? [...elements, ...laps].join('.') : undefined;
 }
 
-export function roundOf(context: Context, branch: Readonly<Branch>): string | undefined {
+export function roundOf(
+  context: Context,
+  branch: Readonly<Branch>,
+  hidden: readonly string[] = [],
+): string | undefined {
   if (!isJournaled(context)) return undefined;
-  const read: Read = (name) => context.state.variables.get(branch.id, name);
+  const read: Read = (name) => (hidden.includes(name) ? undefined : context.state.variables.get(branch.id, name));
   return roundAt(context.program, currentPath(branch), branch.frames, read);
+}
+
+/** An approval is for the element itself, so it does not pass on with the name of its round. */
+export function roundOfCall(context: Context, branch: Readonly<Branch>, { action }: StepOf<'call'>) {
+  return roundOf(context, branch, action === APPROVE_ACTION ? loopsIn(branch.frames).map(HIDDEN.rounds) : undefined);
 }
 
 /** Whether the branch has yet to come to this round, whose calls must then be kept for it. */
@@ -98,8 +107,10 @@ export function isAhead(context: Context, branch: Readonly<Branch>, round: strin
 }
 
 /** Whether the branch is in an item or a round that had another element, so that no call there is its own by place. */
-export function isReplaced({ state }: Context, branch: Readonly<Branch>): boolean {
+export function isReplaced({ state }: Pick<Context, 'state'>, branch: Readonly<Branch>): boolean {
   const isRenamed = (frame: FrameOf<'loop'>): boolean => {
+    // A corrected file changes elements too, and repeats no effect by that.
+    if (!state.header.pass?.affected.includes(frame.path)) return false;
     const name = (state.variables.get(branch.id, HIDDEN.rounds(frame)) as string[] | undefined)?.[frame.index];
     const list = state.variables.get(branch.id, HIDDEN.items(frame)) as Value[];
     const elementOf = (one = ''): string | undefined => one.split(/[~+]/)[0];

@@ -1,8 +1,10 @@
 // A replay goes on inside a child run. The step's call has the key that it had, and the driver finds the child by that.
+
 import { encode, fromPlain, type Value, type ValueMap } from '@stepwell/expressions';
 import { CHILD_ACTION, type Path, type Program } from '@stepwell/language';
 import type { Context } from '../context.ts';
 import { locksAround } from '../gates.ts';
+import { isReplaced } from '../journal/rounds.ts';
 import { stepsByPath } from '../program.ts';
 import type { Outcome, TaskId, Unseen } from '../protocol.ts';
 import { type Awaiting, type Branch, HIDDEN, type Mark, ROOT } from '../state/branch.ts';
@@ -106,12 +108,14 @@ export const EVERY_CHILD = '';
 
 /** What the last replay asks of the child that a task goes into. */
 export function rejoinOf(state: State, task: TaskId) {
-  const { keyTask, path, facts } = (state.ownerOf(task) as Branch).cursor as Awaiting;
+  const branch = state.ownerOf(task) as Branch;
+  const { keyTask, path, facts } = branch.cursor as Awaiting;
   return {
     orderJson: ordersOf(state)?.get(String(keyTask)),
     commonJson: ordersOf(state)?.get(EVERY_CHILD),
     isAffected: state.header.pass?.affected.includes(path) ?? false,
     isOnward: state.header.pass?.isOnward ?? false,
+    isReplaced: isReplaced({ state }, branch),
     isAside: facts?.purpose === 'aside',
   };
 }

@@ -2,10 +2,9 @@
 import { type Expression, rootVariable, walk } from '@stepwell/expressions';
 import type { Path, Program, Step, StepOf } from '@stepwell/language';
 import { lineageOfStep, stepsByPath } from '../program.ts';
-import { Refusal } from './checks.ts';
 import { cyclesAround } from './cycles.ts';
 import type { Influence } from './influence.ts';
-import { pickOf, variablesIn } from './picks.ts';
+import { hasRowKeys, pickOf, variablesIn } from './picks.ts';
 import { describeRisk, findRowBound } from './row-bound.ts';
 
 /** Whether the list, or what a step assigns to it, has a part like this. */
@@ -87,10 +86,11 @@ function usesUp(program: Program, path: Path, list: string): boolean {
 
 /** The variables that count the rounds of a loop or a fan-out, and those that are computed from them. */
 function positionsOf(program: Program, path: Path): Set<string> {
-  const over = iterationOf(stepsByPath(program).get(path) as Step);
+  const step = stepsByPath(program).get(path) as Step;
+  const over = iterationOf(step);
   const assigned = assignmentsOf(stepsIn(program, path));
   const positions = new Set(carriedOver(assigned).filter((name) => name !== over?.as));
-  if (over && !('key' in over && over.key)) {
+  if (over && !hasRowKeys(step)) {
     if (over.index !== undefined) positions.add(over.index);
     if (isMadeWith(program, over.list, isNumbers)) positions.add(over.as);
   }
@@ -103,27 +103,27 @@ function positionsOf(program: Program, path: Path): Set<string> {
 export function findCounters(program: Program, influence: Influence): Path[] {
   // A fan-out's results keep their places for as long as its list does.
   const steady = program.steps.flatMap(
-    (step) => (step.kind === 'fork' && !influence.readers.has(step.path) && step.result) || [],
+    (step) => (step.kind === 'fork' && !influence.relisted.has(step.path) && step.result) || [],
   );
   const counters = [...influence.picks.values()].flatMap(({ path, from, by }) => {
     const counts = (one: Path): boolean =>
       by.some((name) => positionsOf(program, one).has(name)) || usesUp(program, one, from);
     return steady.includes(from) ? [] : repeatersOf(program, path).filter(counts);
   });
-  return [...new Set([...counters, ...findBatchers(program, influence)])];
+  const numbered = program.steps.flatMap((step) =>
+    step.kind === 'fork' && step.over?.key && !hasRowKeys(step) && influence.relisted.has(step.path) ? step.path : [],
+  );
+  return [...new Set([...counters, ...numbered, ...findBatchers(program, influence)])];
 }
 
 export function isCounted(program: Program, counters: readonly Path[], path: Path): boolean {
   return counters.length > 0 && repeatersOf(program, path).some((one) => counters.includes(one));
 }
 
-/** Refuses a pass that could not tell these effects of a row from those that it had in another round. */
-export function checkCounters(program: Program, counters: readonly Path[], effects: readonly Path[]): void {
+/** Says why a pass could not tell these effects of a row from those that it had in another round, if it could not. */
+export function findCountingRisk(program: Program, influence: Influence, effects: readonly Path[]): string | undefined {
+  const counters = findCounters(program, influence);
   const inside = program.steps.filter(({ path }) => isCounted(program, counters, path));
-  const bound = findRowBound(program, inside, effects);
-  if (bound)
-    throw new Refusal(
-      `Late rows move others to another round of a loop, so ${describeRisk(bound)}. ` +
-        'Replay the items alone with --items-only, or go on regardless with --in-place.',
-    );
+  const bound = findRowBound(program, inside, effects, [...influence.readers]);
+  return bound && `Late rows move others to another round of a loop, so ${describeRisk(bound)}.`;
 }

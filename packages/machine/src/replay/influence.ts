@@ -25,6 +25,8 @@ export interface Influence {
   readonly gated: Set<Path>;
   /** The steps of each `except` that a `raise` which can differ leads to. */
   readonly provoked: Set<Path>;
+  /** The fan-outs whose list can differ. */
+  readonly relisted: Set<Path>;
   /** Where steps take a part of something that can differ. */
   readonly picks: Map<Expression, Picking & { readonly path: Path }>;
 }
@@ -63,6 +65,7 @@ class Tracer {
     steered: new Set(),
     gated: new Set(),
     provoked: new Set(),
+    relisted: new Set(),
     picks: new Map(),
   };
   readonly #steps: ReadonlyMap<Path, Step>;
@@ -248,6 +251,7 @@ class Tracer {
   #fork(step: StepOf<'fork'>, differing: Differing, within: Within, hasOtherItems: boolean): boolean {
     const { over, shared, bodies, plan, path } = step;
     const isSource = this.sources.steps.has(path);
+    if (hasOtherItems) this.#found.relisted.add(path);
     let hasOtherResults = hasOtherItems || isSource;
     if (isSource && this.#usesShared(step)) for (const name of shared) differing.add(name);
     repeatInside(differing, within, (outer, around) => {

@@ -5,7 +5,7 @@ import { lineageOfStep, orderOf, stepsByPath } from '../program.ts';
 import type { Unseen } from '../protocol.ts';
 import type { Header, Mark } from '../state/branch.ts';
 import { Refusal } from './checks.ts';
-import { checkCounters, findCounters, isCounted } from './counting.ts';
+import { findCounters, findCountingRisk, isCounted } from './counting.ts';
 import { cyclesAround } from './cycles.ts';
 import { type Influence, type Sources, traceInfluence } from './influence.ts';
 import { pathOfMark } from './mark.ts';
@@ -18,8 +18,6 @@ export interface Reach {
   readonly seen: ReadonlySet<Path>;
   /** Where the run stopped, unless it completed. */
   readonly stop: Mark | undefined;
-  /** It is to go on even where that may repeat an effect. */
-  readonly isRegardless: boolean;
 }
 
 /** By path, the forks and child calls with mended items, and whether their failure was caught. */
@@ -31,6 +29,9 @@ export interface Onward {
   readonly affected: readonly Path[];
   readonly steered: readonly Path[];
   readonly counters: readonly Path[];
+  readonly relisted: readonly Path[];
+  /** Why it could repeat an effect. */
+  readonly risk?: string;
   /** The effects that the run has had or passed by, and that the pass runs if they now differ or are new. */
   readonly later: readonly Path[];
 }
@@ -40,11 +41,15 @@ function trace(program: Program, mended: Mended, inputs?: Pick<Sources, 'variabl
   return traceInfluence(program, { steps: new Set(mended.keys()), caught, ...inputs });
 }
 
-function pathsOf(program: Program, influence: Influence): Pick<Onward, 'affected' | 'steered' | 'counters'> {
+function pathsOf(
+  program: Program,
+  influence: Influence,
+): Pick<Onward, 'affected' | 'steered' | 'counters' | 'relisted'> {
   return {
     affected: [...influence.readers],
     steered: [...influence.steered],
     counters: findCounters(program, influence),
+    relisted: [...influence.relisted],
   };
 }
 
@@ -102,13 +107,15 @@ export function findOnward(
   if (influence.readers.size + altered.length === 0 && !isNeeded) return undefined;
   const from = firstAround(program, [...mended.keys(), ...altered]);
   const later = new Set([...laterEffects(reach, influence), ...revisedEffects(reach, from, revised)]);
-  checkNoRepeat(reach, influence, [...later]);
-  return { from, ...pathsOf(program, influence), later: [...later] };
+  return { from, ...pathsOf(program, influence), later: [...later], risk: riskOf(reach, influence, [...later]) };
 }
 
-function checkNoRepeat({ program, seen, isRegardless }: Reach, influence: Influence, later: readonly Path[]): void {
-  const finished = later.filter((path) => seen.has(path));
-  if (!isRegardless) checkCounters(program, findCounters(program, influence), finished);
+function riskOf({ program, seen }: Reach, influence: Influence, later: readonly Path[]): string | undefined {
+  return findCountingRisk(
+    program,
+    influence,
+    later.filter((path) => seen.has(path)),
+  );
 }
 
 /** A child that its parent gives other inputs goes through all its steps again. */
@@ -120,8 +127,8 @@ export function onwardFromInputs(
 ): Onward {
   checkNotRenamed(reach, undefined, revised);
   const influence = trace(reach.program, mended, { variables: ['args'], sameInputs });
-  checkNoRepeat(reach, influence, laterEffects(reach, influence));
-  return { from: undefined, ...pathsOf(reach.program, influence), later: [] };
+  const risk = riskOf(reach, influence, laterEffects(reach, influence));
+  return { from: undefined, ...pathsOf(reach.program, influence), later: [], risk };
 }
 
 /** The steps of a pass that a corrected file has changed, and the calls that it has added, where the run has been. */

@@ -24,7 +24,10 @@ export interface ReplayRequest {
   /** The run's own branch goes on from where it stopped. It does so anyway for a chosen item of the fork that it stopped at. */
   readonly isRootChosen: boolean;
   readonly rewind?: string;
+  /** It is to go on in spite of what it would be refused for beforehand. */
   readonly isInPlace: boolean;
+  /** And in spite of what a pass finds on its way. */
+  readonly isRegardless?: boolean;
   /** Mended items are not carried on through the steps after their forks. */
   readonly isItemsOnly: boolean;
   /** It is a child, and its parent now gives it other inputs. */
@@ -38,7 +41,7 @@ export interface ReplayRequest {
 }
 
 export interface Prepared
-  extends Pick<ReplayRequest, 'stillDead' | 'correction' | 'isInPlace'>,
+  extends Pick<ReplayRequest, 'stillDead' | 'correction' | 'isRegardless'>,
     Pick<Rewound, 'rewound'> {
   readonly chosen: readonly Chosen[];
   /** Dead items that a pass which stopped on the way has yet to come to. */
@@ -87,7 +90,7 @@ export function prepareReplay(program: Program, state: State, request: ReplayReq
   const staysFailed = request.isItemsOnly && isAtRaise && past.length > 0 && !target && program === request.original;
   const resume = isResumed && !staysFailed ? rootMark : undefined;
 
-  const reach = { program, seen: request.seen, stop: root.mark, isRegardless: request.isInPlace };
+  const reach = { program, seen: request.seen, stop: root.mark };
   const revised = reviseWith(reach, request.original, state.header.revised);
   const altered = [
     { mark: resume, path: resume?.frames[0]?.path },
@@ -106,10 +109,15 @@ export function prepareReplay(program: Program, state: State, request: ReplayReq
       'The run was stopped on its way, so some of its items cannot be carried on alone. Replay all of it, or add --items-only.',
     );
   checkNotHeldBack(run, request, chosen);
-  checkMarks(run, request, resume, chosen, past);
-  const { stillDead, correction, isInPlace } = request;
+  const isUndone = checkMarks(run, request, resume, chosen, past);
+  checkRisks(request, isUndone, onward?.risk);
+  if (request.isItemsOnly && resume && isCarrying(run, reach, resume))
+    throw new Refusal(
+      'An onward replay has stopped on its way, and going on would carry its items further. Leave out --items-only.',
+    );
+  const { stillDead, correction, isRegardless } = request;
   const replaced = correction && findReplaced(program, [...chosen, ...awaited], correction);
-  const outcome = { ...carried, revised, stillDead, correction, isInPlace, replaced };
+  const outcome = { ...carried, revised, stillDead, correction, isRegardless, replaced };
   return { chosen, awaited, past, resume, rewound, target: target?.path, ...outcome };
 }
 
@@ -186,13 +194,14 @@ function checkNotHeldBack({ program }: Run, { stillDead }: ReplayRequest, chosen
     throw new Refusal(`"${held.path}" stops at a failure, so its cancelled items go on only with its dead ones.`);
 }
 
+/** Says whether a handler may have undone earlier work. */
 function checkMarks(
   run: Run,
-  { isInPlace, isItemsOnly, rewind, correction }: ReplayRequest,
+  { isItemsOnly, rewind, correction }: ReplayRequest,
   resume: Mark | undefined,
   chosen: readonly Chosen[],
   past: readonly number[],
-): void {
+): boolean {
   const marks = [...(resume ? [resume] : []), ...chosen.map(({ parked }) => parked.mark)];
   for (const mark of marks) checkPosition(run.program, mark);
   const [top] = resume?.frames ?? [];
@@ -200,13 +209,27 @@ function checkMarks(
   const finishesHandlers = !isItemsOnly && !rewind && !correction;
   const isUndoing = ({ undoneFrom, isHandling }: Mark): boolean =>
     undoneFrom !== undefined && !(isHandling && finishesHandlers);
-  const isUndone = marks.some(isUndoing) || past.some((id) => pastOf(run, id)?.has('isUndone'));
-  if (isUndone && !isInPlace) {
-    throw new Refusal(
-      'An "except" or a "finally" with effects has run for this failure, and may have undone earlier work. ' +
-        'Start a new run at a step with --from STEP, or go on regardless with --in-place.',
-    );
-  }
+  return marks.some(isUndoing) || past.some((id) => pastOf(run, id)?.has('isUndone'));
+}
+
+/** One refusal names all that `--in-place` would pass over. A child's new inputs were in no plan, so their risk is found on the way. */
+function checkRisks({ isInPlace, isRegardless, hasNewInputs }: ReplayRequest, isUndone: boolean, risk?: string): void {
+  const reasons = [
+    isUndone &&
+      !isInPlace &&
+      'An "except" or a "finally" with effects has run for this failure, and may have undone earlier work.',
+    !(hasNewInputs ? isRegardless : isInPlace) && risk,
+  ].filter(Boolean);
+  if (reasons.length === 0) return;
+  const instead = isUndone ? 'Start a new run at a step with --from STEP' : 'Replay the items alone with --items-only';
+  throw new Refusal(`${reasons.join(' ')} ${instead}, or go on regardless with --in-place.`);
+}
+
+/** Whether an onward pass that stopped has finished effects ahead of it which it may run again. */
+function isCarrying({ program, state }: Run, { seen }: Reach, stop: Mark): boolean {
+  const { isOnward, affected = [] } = state.header.pass ?? {};
+  const ahead = isOnward ? stepsFrom(program, stop.frames[0]?.path ?? pathOfMark(stop)) : [];
+  return ahead.some(({ kind, path }) => kind === 'call' && affected.includes(path) && seen.has(path));
 }
 
 function findReplaced(

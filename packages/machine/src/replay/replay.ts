@@ -26,6 +26,8 @@ export interface Restart {
   /** Whether a finished effect runs again where its arguments differ. */
   readonly comparesArguments: boolean;
   readonly isOnward: boolean;
+  /** It is a child that another element has taken over. */
+  readonly isReplaced?: boolean;
 }
 
 export interface Replay {
@@ -72,7 +74,7 @@ export function replay(context: Context, request: Replay): void {
     added.map(([name, value]) => ['set', value, name]),
   );
   const { pass } = state.header;
-  if (pass) Object.assign(pass, { version: state.nextNumber(), isRegardless: prepared.isInPlace });
+  if (pass) Object.assign(pass, { version: state.nextNumber(), isRegardless: prepared.isRegardless });
   Object.assign(state.header, { steps: 0, yieldTask: undefined });
   Object.assign(root, { stop: undefined, mark: undefined });
   state.enqueue(root);
@@ -135,7 +137,7 @@ function beginPass(context: Context, { onward }: Prepared, restart: Restart, roo
   for (const name of [HIDDEN.usedEntries, HIDDEN.usedForks]) variables.set(ROOT, name, new Map());
 
   // An earlier pass may have stopped before it came to the steps that it affected.
-  const join = (list: 'affected' | 'steered' | 'counters'): Path[] => [
+  const join = (list: 'affected' | 'steered' | 'counters' | 'relisted'): Path[] => [
     ...new Set([...(header.pass?.[list] ?? []), ...(onward?.[list] ?? [])]),
   ];
   const isCompared = (path: Path): boolean => restart.comparesArguments || !isEffect(context, path);
@@ -149,10 +151,12 @@ function beginPass(context: Context, { onward }: Prepared, restart: Restart, roo
     affected: join('affected').filter(isCompared),
     steered: join('steered'),
     counters: join('counters'),
+    relisted: join('relisted'),
     isOnward: restart.isOnward || header.pass?.isOnward,
   };
   Object.assign(header, { changed: [], unseen: undefined, altered: undefined, revised: undefined, mayChange: true });
   Object.assign(root, { replay: undefined, assigned: undefined, reusedKey: undefined, reusedDraws: undefined });
+  root.isReplaced = restart.isReplaced || undefined;
   root.frames.length = 0;
   context.enter(root, from);
 }

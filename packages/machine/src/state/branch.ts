@@ -241,6 +241,8 @@ export interface Pass {
   readonly steered: readonly Path[];
   /** The loops and fan-outs that count through it, whose rounds do not say what they are about. */
   readonly counters: readonly Path[];
+  /** The fan-outs whose lists it can change. */
+  readonly relisted: readonly Path[];
   /** It was asked to carry mended items through later effects, which holds until it has come to them all. */
   readonly isOnward?: boolean;
   /** The last replay was told to go on even where that may repeat an effect. */

@@ -9,7 +9,7 @@ import { matchCall, NEUTRAL } from '../journal/match.ts';
 import { recall } from '../journal/recall.ts';
 import type { Drawn, Facts } from '../journal/records.ts';
 import { applyResumed } from '../journal/resumed.ts';
-import { isJournaled, roundOf } from '../journal/rounds.ts';
+import { isJournaled, roundOf, roundOfCall } from '../journal/rounds.ts';
 import { reportItem, wake } from '../ledger.ts';
 import type { Command, Outcome, Place, TaskId } from '../protocol.ts';
 import { acceptAnswer } from '../replay/approvals.ts';
@@ -71,7 +71,7 @@ function makeCall(context: Context, branch: Branch, step: Call, { argsJson, draw
   const key = action === CHILD_ACTION || readsKey(step) ? keyTask : undefined;
   const isVolatile = (drawn || readsKey(step)) && isJournaled(context);
   const identity = isVolatile ? (tryArguments(context, branch, step, NEUTRAL) ?? digest(argsJson)) : undefined;
-  const round = roundOf(context, branch);
+  const round = roundOfCall(context, branch, step);
   const facts = (drawn ?? key ?? round) === undefined ? undefined : { key, drawn, identity, round };
   const { timeoutMs } = policy;
   startCall(context, branch, { path, action, argsJson, timeoutMs, atMostOnce, label, host, throttle }, keyTask, facts);

@@ -26,12 +26,10 @@ export function resumeTry(context: Context, branch: Branch, frame: FrameOf<'try'
     // A replay may come back into a `finally` that has not ended.
     if (completion.kind !== 'failure' && completion.kind !== 'interrupted') variables.unset(branch.id, held);
     context.exit(branch, completion.kind === 'normal' ? (frame.pending ?? completion) : completion);
-  } else if (
-    frame.phase === 'body' &&
-    completion.kind === 'failure' &&
-    step.except &&
-    completion.failure.code !== REPLAY_REFUSED
-  ) {
+  } else if (completion.kind === 'failure' && completion.failure.code === REPLAY_REFUSED) {
+    // The replay only pauses here. Its handlers would see half of the work, and have their turn when it goes on.
+    context.exit(branch, completion);
+  } else if (frame.phase === 'body' && completion.kind === 'failure' && step.except) {
     frame.phase = 'except';
     if (branch.mark) branch.mark.isCaught = true;
     const { as, body } = step.except;
