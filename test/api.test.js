@@ -121,7 +121,7 @@ describe.concurrent('starting a run', () => {
       body: '\ufeff{"args":{"b":1,"2":12345678901234567890,"__proto__":"\\u0000"}}',
     });
     expect([status, headers.get('location')]).toEqual([201, `/api/v1/runs/${json.id}`]);
-    expect(text).toContain('"output":{"b":1,"2":"12345678901234567890","__proto__":"\\u0000"}');
+    expect(text).toContain('"output":{"b":1,"2":12345678901234567890,"__proto__":"\\u0000"}');
   });
 
   test('under one key gives one run, and refuses other content', async ({ expect }) => {

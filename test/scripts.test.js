@@ -161,7 +161,7 @@ describe('g', () => {
   test('http sends a secret that the script never sees', async () => {
     const source = `async function main(secretName) {
       const secretHeaders = [{headerName: 'Authorization', secretName, valuePrefix: 'Bearer '}];
-      return [...(await g.http.get('${url}', {secretHeaders})).body].join(' ');
+      return [...(await g.http.get('${url}', {secretHeaders})).body.split('~')[0]].join(' ');
     }`;
     expect(await result('a.js', source, { input: 'API_KEY' })).toBe([...'Bearer ***'].join(' '));
     expect(requests.at(-1).headers.authorization).toBe(`Bearer ${SECRET}`);

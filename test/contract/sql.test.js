@@ -1,7 +1,7 @@
 // sql.query, against a real server.
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
-import { Registry, Secrets } from '../../packages/actions/src/index.ts';
-import { DEFAULT_LIMITS, fromPlain, toPlain } from '../../packages/expressions/src/index.ts';
+import { MemoryStore, Registry, Secrets } from '../../packages/actions/src/index.ts';
+import { DEFAULT_LIMITS, encode, fromPlain, toPlain } from '../../packages/expressions/src/index.ts';
 import { servers } from '../support/fixtures.js';
 import { query } from '../support/servers.js';
 import { Site } from '../support/site.js';
@@ -10,16 +10,21 @@ import { until } from '../support/until.js';
 describe.runIf(servers)('sql.query', () => {
   let site;
   const registry = new Registry({ workspace: '.', dataDir: '.' });
+  const files = new MemoryStore();
   beforeAll(async () => {
     site = await Site.create('postgres', servers);
   });
   afterAll(() => site.close());
 
-  async function run(sql, params, { url = site.databaseUrl, signal = new AbortController().signal } = {}) {
+  async function run(
+    sql,
+    params,
+    { url = site.databaseUrl, signal = new AbortController().signal, read = toPlain } = {},
+  ) {
     const secrets = new Secrets({ secrets: [] }, registry.vault);
-    const context = { signal, secrets, limits: DEFAULT_LIMITS, log() {}, stopClock() {} };
+    const context = { signal, secrets, files, limits: DEFAULT_LIMITS, log() {}, stopClock() {} };
     return (await registry.find('sql.query')).run(fromPlain({ url, sql, params }), context).then(
-      ({ value }) => toPlain(value),
+      ({ value }) => read(value),
       (error) => ({ code: error.code, ...error.failure, ...JSON.parse(error.failure?.detailsJson ?? '{}') }),
     );
   }
@@ -38,16 +43,46 @@ describe.runIf(servers)('sql.query', () => {
   });
 
   test('gives exact values', async () => {
-    const { rows } = await run(
+    const json = await run(
       `select 9007199254740993 as big, 100::int8 as small, 1.50 as price, 0.12345678901234567890 as long,
-        '2026-03-01'::date as day, '2026-03-01 01:00:00.123456+02'::timestamptz as at, '\\x00ff'::bytea as bytes,
+        '2026-03-01'::date as day, '2026-03-01 01:00:00.123456+02'::timestamptz as at,
         array[1, null]::int8[] as list, $1::json as map`,
       [{ b: 1, a: [null] }],
+      { read: (value) => encode(value.get('rows')) },
     );
-    expect(JSON.stringify(rows)).toBe(
-      '[{"big":"9007199254740993","small":100,"price":1.5,"long":"0.12345678901234567890","day":"2026-03-01",' +
-        '"at":"2026-02-28T23:00:00.123456Z","bytes":"AP8=","list":[1,null],"map":{"b":1,"a":[null]}}]',
+    expect(json).toBe(
+      '[{"big":9007199254740993,"small":100,"price":1.5,"long":0.12345678901234567890,"day":"2026-03-01",' +
+        '"at":"2026-02-28T23:00:00.123456Z","list":[1,null],"map":{"b":1,"a":[null]}}]',
     );
+  });
+
+  test('gives a time in UTC whatever its year and the zone of the server', async () => {
+    const times = [
+      '0001-01-01T00:00:00Z',
+      '0001-12-31T23:59:59.5Z BC',
+      '1880-03-01T12:00:00Z',
+      '12345-02-28T23:30:00Z',
+    ];
+    for (const zone of ['Europe/Berlin', 'America/St_Johns']) {
+      const url = `${site.databaseUrl}?options=${encodeURIComponent(`-c TimeZone=${zone}`)}`;
+      expect((await run('select $1::timestamptz[] as times', [times], { url })).rows).toEqual([{ times }]);
+    }
+  });
+
+  test('takes and gives bytes as files', async () => {
+    const [{ one }] = (await run("select '\\x00ff'::bytea as one")).rows;
+    expect([one.name, await files.readAll([one])]).toEqual(['one', [Buffer.from([0, 255])]]);
+    const back = "select encode($1, 'hex') as a, encode(($2::bytea[])[1], 'hex') as b, $3::json ->> 'c' as c";
+    expect((await run(back, [one, [one], { c: one }])).rows).toEqual([{ a: '00ff', b: '00ff', c: '\\x00ff' }]);
+    expect((await run('select $1::text', [one])).message).toContain('only where the statement takes a bytea');
+  });
+
+  test('refuses two columns of one name before the statement runs', async () => {
+    await run('create table twice (id int)');
+    expect((await run('insert into twice values (1) returning id, id + 1 as id')).message).toContain(
+      'give each an alias',
+    );
+    expect((await run('select from twice')).rowCount).toBe(0);
   });
 
   test('runs one statement, and leaves nothing to the next', async () => {
@@ -62,7 +97,7 @@ describe.runIf(servers)('sql.query', () => {
     const raise = (state) => run(`do $$ begin raise sqlstate '${state}'; end $$`);
     expect(await raise('40P01')).toMatchObject({ sqlState: '40P01', isPermanent: false });
     expect(await raise('23505')).toMatchObject({ sqlState: '23505', isPermanent: true });
-    expect(await run('select $1::int, $2::int', [[1]])).toMatchObject({ code: 'sql', isPermanent: true });
+    expect(await run('select $1::int as a, $2::int as b', [[1]])).toMatchObject({ code: 'sql', isPermanent: true });
     expect(await run('select pg_terminate_backend(pg_backend_pid())')).toMatchObject({ isPermanent: false });
   });
 

@@ -15,7 +15,7 @@ import {
   type ValueMap,
   walk,
 } from '@stepwell/expressions';
-import { type Step, secretName, WORKER_ENV } from '@stepwell/language';
+import { type Program, type Step, secretName, WORKER_ENV } from '@stepwell/language';
 import { computeDeferred, type Failure } from '@stepwell/machine';
 import { type Action, ActionError } from './action.ts';
 import { mayHoldSeal } from './secrets/seals.ts';
@@ -33,14 +33,26 @@ export function secretsRead(step: Step | undefined, { program }: Secrets, except
   return names.filter((name) => variables.has(secretName(name)) || variables.has(WORKER_ENV));
 }
 
+const isHttp = (step: Step | undefined): boolean => step?.kind === 'call' && step.action.startsWith('http.');
+
+const sentByProgram = new WeakMap<Program, string[]>();
+
+/** A server that one step has sent a secret to may give it to another. */
+function sentOverHttp(program: Program, secrets: Secrets): string[] {
+  const sent = sentByProgram.get(program) ?? program.steps.filter(isHttp).flatMap((step) => secretsRead(step, secrets));
+  sentByProgram.set(program, sent);
+  return sent;
+}
+
 /** Completes the stored arguments with the secrets and the environment that they read. */
 export function argumentsFor(
   action: Pick<Action, 'signsInWith' | 'isOutward'> | undefined,
-  step: Step | undefined,
+  { program, step }: { readonly program: Program; readonly step: Step | undefined },
   storedJson: string,
   secrets: Secrets,
   environment: Omit<Scope, 'read' | 'edit'>,
 ): ValueMap {
+  if (isHttp(step) && program.secrets.length > 0) secrets.results.expect(sentOverHttp(program, secrets));
   const decoded = decode(storedJson) as ValueMap;
   const stored = action?.isOutward && mayHoldSeal(storedJson) ? withoutSeals(decoded, secrets) : decoded;
   if (step?.kind !== 'call' || !step.operands) return stored;

@@ -3,6 +3,7 @@ import { APPROVE_ACTION, isPrintable } from '@stepwell/language';
 import { z } from 'zod';
 import { type Action, builtIn, invalidArguments } from './action.ts';
 import { anyValue, DURATION, durationMs, means, text } from './schemas.ts';
+import { withoutTags } from './secrets/seals.ts';
 
 const MAX_NAME_LENGTH = 200;
 const MAX_MESSAGE_LENGTH = 4000;
@@ -43,7 +44,7 @@ const askPerson = builtIn(
     const approvers = args.approvers?.map((name) => secrets.results.text(name)) ?? null;
     const allowSelf = args.allowSelf ?? !approvers;
     const deciders = approvers || !allowSelf ? { approvers, allowSelf } : undefined;
-    const message = secrets.masker.text(toText(args.message ?? '', limits));
+    const message = withoutTags(secrets.masker.text(toText(args.message ?? '', limits)));
     const text = shorten(message, MAX_MESSAGE_LENGTH).toWellFormed().replaceAll('\0', '\ufffd');
     return { kind: 'approval', text, timeoutMs: args.timeout, deciders };
   },

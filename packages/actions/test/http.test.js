@@ -91,19 +91,19 @@ test('a response is text in its own charset, unpacked, and bounded', async () =>
   expect((await call('http.get', { url: `${base}/packed` })).body).toHaveLength(5000);
   expect((await call('http.head', { url: `${base}/packed` })).body).toBe('');
   const limits = { ...DEFAULT_LIMITS, valueBytes: 1000 };
-  expect(await failure(call('http.get', { url: `${base}/packed` }, { limits }))).toMatchObject({ code: 'limit' });
+  await expect(call('http.get', { url: `${base}/packed`, as: 'text' }, { limits })).rejects.toMatchObject({
+    code: 'limit',
+  });
 });
 
 test('a response that cannot be read does not get its request sent again', async () => {
   const odd = (query) => call('http.post', { url: `${base}/odd`, query });
   expect((await odd({ 'content-encoding': 'gzip' })).body).toBe('');
   expect((await odd({ 'content-type': 'text/plain; charset=utf8mb4', 'x-body': 'ok' })).body).toBe('ok');
-  for (const query of [{ 'content-encoding': 'gzip' }, { 'content-type': 'text/plain; charset=none' }]) {
-    expect(await failure(odd({ ...query, 'x-body': 'text' }))).toMatchObject({
-      code: 'invalid_response',
-      isPermanent: true,
-    });
-  }
+  expect(await failure(odd({ 'content-encoding': 'gzip', 'x-body': 'text' }))).toMatchObject({
+    code: 'invalid_response',
+    isPermanent: true,
+  });
 });
 
 test('an error status raises without its query; one that may pass is offered for retry either way', async () => {

@@ -4,6 +4,7 @@ import path from 'node:path';
 import { fromPlain, toPlain } from '@stepwell/expressions';
 import { afterAll, expect, test, vi } from 'vitest';
 import { Registry } from '../src/index.ts';
+import { contextFor } from './support.js';
 
 const workspace = fs.mkdtempSync(path.join(os.tmpdir(), 'stepwell-actions-'));
 const write = (name, text) => fs.writeFileSync(path.join(workspace, name), text);
@@ -17,7 +18,7 @@ write(
 afterAll(() => fs.rmSync(workspace, { recursive: true }));
 
 const registry = new Registry({ workspace, allowLinkLocal: false });
-const context = { signal: new AbortController().signal, log() {} };
+const context = contextFor(registry);
 const call = (name, args = {}) =>
   registry
     .find(name)

@@ -20,7 +20,6 @@ export { decode, encode, parseJson, tryParseJson, withoutWholeFloats } from './v
 export { applyEdit, type Edit, type Key } from './values/edit.ts';
 export { FILE_ID, type FileHandle, fileOf, filesIn, fileValue } from './values/file.ts';
 export {
-  type AnyNumber,
   compareNumbers,
   exactNumber,
   isNumber,

@@ -8,6 +8,10 @@ declare namespace Stepwell {
     contentType?: string;
     /** Headers whose values are variables of the worker's environment. The script never sees them. */
     secretHeaders?: { headerName: string; secretName: string; valuePrefix?: string; replaceExisting?: boolean }[];
+    /** What the response's body becomes. Default: what its type says. */
+    as?: 'text' | 'file';
+    /** What the response is read in, whatever it declares. */
+    charset?: string;
     /** In milliseconds. Default: 60,000. */
     timeout?: number;
   }
@@ -16,6 +20,7 @@ declare namespace Stepwell {
     status: number;
     statusText?: string;
     ok: boolean;
+    /** Of a response that is not text, it is a file's handle instead. */
     body: string;
     /** By names in lower case. */
     headers: Record<string, string | string[]>;

@@ -1,3 +1,4 @@
+import { withoutTags } from '@stepwell/actions';
 import { decode, fromPlain, type Value, type ValueMap } from '@stepwell/expressions';
 import { formatDuration } from '@stepwell/language';
 import { type Failure, failureToValue, type StepFailure } from '@stepwell/machine';
@@ -53,7 +54,8 @@ function checkStatus(expect: Expect, { root, runs, inbox }: Simulation): Problem
   const wanted = { completed: 'complete', failed: 'fail', cancelled: 'be cancelled', waiting: 'wait' }[status];
   const message = `the run should ${wanted}, but ${ending.status === 'cancelled' ? 'was cancelled' : ending.status}`;
   if (ending.status === 'cancelled') return { message };
-  if (ending.status === 'completed') return { message, details: [`its output: ${inline(decode(ending.outputJson))}`] };
+  if (ending.status === 'completed')
+    return { message, details: [`its output: ${inline(decode(withoutTags(ending.outputJson)))}`] };
   const { step, code, message: reason } = ending.failure;
   return { message, details: [`${step === undefined ? '' : `at ${step}, `}with the code ${code}: ${reason}`] };
 }
@@ -65,7 +67,9 @@ const checkValues: Check = (expect, { root: { ending }, store }) => {
       : [{ message: `the ${key} differs`, at: positionOf(expect, key), details: diff(pattern, actual, extent) }];
   const stored = new Map(Object.entries(expect.store ?? {}));
   return [
-    ...(ending?.status === 'completed' ? check('output', expect.output, decode(ending.outputJson), 'whole') : []),
+    ...(ending?.status === 'completed'
+      ? check('output', expect.output, decode(withoutTags(ending.outputJson)), 'whole')
+      : []),
     ...(ending?.status === 'failed' ? check('error', expect.error, errorOf(ending.failure), 'part') : []),
     ...check('store', stored, new Map(Array.from(stored.keys(), (key) => [key, store.get(key) ?? null])), 'whole'),
   ];

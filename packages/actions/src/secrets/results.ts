@@ -2,7 +2,7 @@
 import type { Value } from '@stepwell/expressions';
 import { formsOf, isTelling } from './forms.ts';
 import { MASK, type Masker } from './masker.ts';
-import { escapingOf, type Sealing } from './seals.ts';
+import { escapingOf, type Sealing, tagOfScope } from './seals.ts';
 import type { Vault } from './vault.ts';
 
 /** The values that a secret has had on this worker, under its name if it has one. */
@@ -16,7 +16,7 @@ export class ResultMask {
   /** Where the response that is the result came from. A secret in it is then sealed, and not only masked. */
   origin: string | undefined;
   readonly #given: Known[] = [];
-  #expectsAny = false;
+  #isExpected: ((secret: Known) => boolean) | undefined;
   #hasTold = false;
 
   constructor(
@@ -38,7 +38,12 @@ export class ResultMask {
    * secret, so those that could not be there by chance are searched for too.
    */
   expectAny(): void {
-    this.#expectsAny = true;
+    this.#isExpected = () => true;
+  }
+
+  /** The same for these alone. */
+  expect(names: readonly string[]): void {
+    this.#isExpected = ({ name = '' }) => names.includes(name);
   }
 
   /** The attempt's log says so if this changes the value. */
@@ -83,7 +88,10 @@ export class ResultMask {
 
   #masker(): Masker | undefined {
     const valuesOf = (secrets: readonly Known[]): string[] => secrets.flatMap(({ values }) => values);
-    const [given, others] = [valuesOf(this.#given), this.#expectsAny ? valuesOf(this.declared()) : []];
+    const [given, others] = [
+      valuesOf(this.#given),
+      this.#isExpected ? valuesOf(this.declared().filter(this.#isExpected)) : [],
+    ];
     return given.length + others.length > 0 ? this.vault.resultMasker(given, others) : undefined;
   }
 
@@ -95,7 +103,7 @@ export class ResultMask {
         if (form < 0) continue;
         if (!sealing || origin === undefined || name === undefined) return { name, standIn: MASK };
         const { seals, scope } = sealing;
-        const seal = { scope: seals.tag(scope), origin: seals.tag(origin), name: seals.tag(name), form };
+        const seal = { scope: tagOfScope(scope), origin: seals.tag(origin), name: seals.tag(name), form };
         return { name, standIn: seals.write(seal, escapingOf(text, value)) };
       }
     }

@@ -1,11 +1,11 @@
 // A seal stands where a response held a secret, as in `?key=***~Qm9…~`. It says which secret that was and in which form, the
 // origin that sent it and the run that got it, and it is signed. It holds nothing that is derived from the secret's value.
-import { createHmac } from 'node:crypto';
+import { createHash, createHmac } from 'node:crypto';
 import { percentEncode } from '@stepwell/expressions';
 import { MASK } from './masker.ts';
 
 interface Seal {
-  /** These three are tags, as `tag` makes them. */
+  /** These three are short digests. */
   readonly scope: string;
   readonly origin: string;
   readonly name: string;
@@ -22,6 +22,8 @@ const ENDS: Record<Escaping, string> = { none: '~', json: '\\u007e', url: '%7E' 
 
 const [TAG, FORM, SIGNATURE] = [8, 3, 16];
 const SEAL = /(\*\*\*|%2A%2A%2A)~([\w-]{43})(~|\\u007e|%7E|%257E)/g;
+/** The same in text that has been escaped any number of times. */
+const TAGGED = /(\*\*\*|%2A%2A%2A)~([\w-]{43})(?:~|\\+u007e|%(?:25)*7E)/g;
 const BODY = /(?<=\*~|%2A~)[\w-]{43}/g;
 
 /** `scope` is the key of the run's root. */
@@ -39,6 +41,18 @@ export interface Found extends Seal {
 
 export function mayHoldSeal(text: string): boolean {
   return text.includes('***~') || text.includes('%2A~');
+}
+
+/** It needs no key, so that a run's own seals can be told anywhere. */
+export function tagOfScope(scope: string): string {
+  return createHash('sha256').update(scope).digest('base64url').slice(0, TAG);
+}
+
+/** For what is shown to people, and is never sent again. With a scope, only that run's seals lose their tags. */
+export function withoutTags(text: string, scope?: string): string {
+  if (!mayHoldSeal(text)) return text;
+  const own = scope === undefined ? '' : tagOfScope(scope);
+  return text.replace(TAGGED, (written, start: string, body: string) => (body.startsWith(own) ? start : written));
 }
 
 /** Makes and reads the seals of one installation. */
@@ -71,8 +85,8 @@ export class Seals {
   handOver(json: string, to: string, from?: string): string {
     return json.replace(BODY, (body) => {
       const seal = this.#read(body);
-      const isHanded = seal && (from === undefined || seal.scope === this.tag(from));
-      return isHanded ? this.#body({ ...seal, scope: this.tag(to) }) : body;
+      const isHanded = seal && (from === undefined || seal.scope === tagOfScope(from));
+      return isHanded ? this.#body({ ...seal, scope: tagOfScope(to) }) : body;
     });
   }
 

@@ -3,7 +3,7 @@ import type { Value, ValueMap } from '@stepwell/expressions';
 import { ActionError } from '../action.ts';
 import { formsOf } from './forms.ts';
 import { MASK } from './masker.ts';
-import { escapingOf, type Found, type Sealing } from './seals.ts';
+import { escapingOf, type Found, type Sealing, tagOfScope } from './seals.ts';
 import type { Secrets } from './secrets.ts';
 
 function replaceIn(value: Value, { seals }: Sealing, replace: (seal: Found) => string): Value {
@@ -32,7 +32,7 @@ export function withoutSeals(args: ValueMap, secrets: Secrets): ValueMap {
 export function withOwnSeals(value: Value, secrets: Secrets): Value {
   const { sealing } = secrets;
   if (!sealing) return value;
-  const isOwn = ({ scope }: Found): boolean => scope === sealing.seals.tag(sealing.scope);
+  const isOwn = ({ scope }: Found): boolean => scope === tagOfScope(sealing.scope);
   return replaceIn(value, sealing, (seal) => (isOwn(seal) ? seal.written : MASK));
 }
 
@@ -58,7 +58,7 @@ export async function unseal(args: ValueMap, secrets: Secrets): Promise<{ args: 
   let isFilled = false;
   const filled = replaceIn(args, sealing, (seal) => {
     if (seal.origin !== seals.tag(origin)) return withheld(secrets, seal);
-    if (seal.scope !== seals.tag(scope)) refuse('was masked in another run. Pass such text on through the store');
+    if (seal.scope !== tagOfScope(scope)) refuse('was masked in another run. Pass such text on through the store');
     const secret = secretOf(seal) ?? refuse('this workflow does not list under "secrets", or that is not set');
     secrets.give(names.get(seal.name) as string);
     isFilled = true;

@@ -1,3 +1,4 @@
+import { withoutTags } from '@stepwell/actions';
 import { decode, type ValueMap } from '@stepwell/expressions';
 import type { Program } from '@stepwell/language';
 import {
@@ -123,13 +124,15 @@ export class ActiveRun {
   /** Adds the run's row and its state's changes to the checkpoint. */
   flush(): void {
     const { row, ending, work } = this;
-    const output = ending?.status === 'completed' ? ending.outputJson : null;
+    const given = ending?.status === 'completed' ? ending.outputJson : null;
+    // A parent may yet send a child's output to the origin of its seals.
+    const output = given !== null && row.parent === null ? withoutTags(given, row.key) : given;
     // A run that completed has no more use for its state, unless a replay may yet change it.
     if (output !== null && !this.state.hasPastFailures && !this.state.header.isKept)
       work.writes.outdated.push({ run: row.key });
     else if (this.#hasMoved) this.#storeState();
     if (row.started_at) row.status = this.state.isWaiting ? 'waiting' : 'running';
-    if (ending?.status === 'failed') row.error = errorJson(this.program, ending.failure);
+    if (ending?.status === 'failed') row.error = withoutTags(errorJson(this.program, ending.failure));
     if (ending) {
       row.status = ending.status;
       row.finished_at = work.now;

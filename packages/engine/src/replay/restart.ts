@@ -43,8 +43,11 @@ export async function readRestart(
   const gap = await store.readGap(db, key);
   const moved = totals.find(({ path, status }) => status === 'completed' && onward.steered.includes(path));
   const rounds = hasNewInputs && moved && `which element step ${moved.path} ran for`;
-  const lack =
-    gap && keptAt <= gap.until && (findLack(program, steps, onward.affected, totals, gap.isReplayed) || rounds);
+  const isInGap = gap && keptAt <= gap.until;
+  // It rounded a long number or made it text, so the same arguments would now look like others.
+  const rounded = isInGap && (await store.findLongNumber(db, key, onward.affected, gap.until));
+  const digits = rounded && `the long numbers at step ${rounded} as they were`;
+  const lack = isInGap && (findLack(program, steps, onward.affected, totals, gap.isReplayed) || rounds || digits);
   if (lack) {
     throw new Refusal(
       `Run ${id} was stored by an earlier Stepwell, which did not record ${lack}. So its mended items cannot be carried on ` +

@@ -1,4 +1,4 @@
-import type { LogLevel } from '@stepwell/actions';
+import { type LogLevel, withoutTags } from '@stepwell/actions';
 import { type Limits, nameLimit } from '@stepwell/expressions';
 import type { LogLine } from '../checkpoint/inputs.ts';
 
@@ -20,9 +20,9 @@ export class AttemptLog {
     this.#bytesLeft = limits.logBytes;
   }
 
-  add(text: string, level: LogLevel = 'info'): void {
+  add(line: string, level: LogLevel = 'info'): void {
     if (this.#isClosed) return;
-    const at = new Date();
+    const [at, text] = [new Date(), withoutTags(line)];
     const bytes = Buffer.byteLength(text);
     if (bytes <= this.#bytesLeft) this.#lines.push({ at, level, message: text });
     else {

@@ -71,7 +71,12 @@ export async function perform(task: ClaimedTask, options: AttemptOptions): Promi
     await fetchTokens();
     options.checkClaim();
     signal.throwIfAborted();
-    const args = argumentsFor(action, step, task.args ?? '{}', secrets, { limits, now: Date.now(), random, note });
+    const args = argumentsFor(action, { program, step }, task.args ?? '{}', secrets, {
+      limits,
+      now: Date.now(),
+      random,
+      note,
+    });
     return action.run(args, {
       files: options.files,
       signal,

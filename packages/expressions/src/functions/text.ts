@@ -43,7 +43,7 @@ function base64Decode(text: string): string {
   }
 }
 
-/** The language has no type for bytes: text stands for its own UTF-8. */
+/** An expression cannot reach a file's bytes, so text stands for its own UTF-8. */
 const asUtf8 = computing(['text', 'text?'], ([text, charset = 'utf-8']) => {
   if (!/^utf-?8$/i.test(charset)) throw new ValueError(`the only charset is UTF-8, not "${charset}"`);
   return text;
@@ -77,7 +77,7 @@ export const TEXT_FUNCTIONS: PublicLibrary = {
   ),
   'text.encode': described(
     'text, charset',
-    'The text itself: there is no type for bytes, and UTF-8 is the only charset',
+    'The text itself, which stands for its UTF-8. There is no other charset',
     asUtf8,
   ),
   'text.decode': described('text, charset', 'The text itself, as for `text.encode`', asUtf8),

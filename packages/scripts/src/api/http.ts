@@ -25,6 +25,8 @@ const options = z
     body: z.unknown().optional(),
     contentType: z.string().nullish(),
     secretHeaders: z.array(secretHeader).nullish(),
+    as: z.enum(['text', 'file']).optional(),
+    charset: z.string().optional(),
     timeout: z.number().positive().optional(),
   })
   .prefault({});
@@ -51,7 +53,7 @@ function idempotencyKeyOf(request: Request, host: Host): string {
 
 async function send(request: Request, host: Host): Promise<object> {
   const { signal, limits, files, secrets, traceparent } = host.context;
-  const { body = null, contentType, secretHeaders, timeout } = request.options;
+  const { body = null, contentType, secretHeaders, as, charset, timeout } = request.options;
   const headers = new Map<string, string | number | boolean | null>([
     ['idempotency-key', ['GET', 'HEAD', 'OPTIONS'].includes(request.method) ? null : idempotencyKeyOf(request, host)],
     ['content-type', contentType ?? (body === null ? null : (fileOf(fromPlain(body))?.type ?? 'application/json'))],
@@ -77,6 +79,8 @@ async function send(request: Request, host: Host): Promise<object> {
         url: new URL(String(args.get('url'))),
         headers: args.get('headers') as typeof headers,
         body: args.get('body') ?? undefined,
+        as,
+        charset,
         timeout,
         raiseForStatus: false,
         isSealed: isFilled,

@@ -160,3 +160,18 @@ export async function listApprovalsAndChildren(
   );
   return rows;
 }
+
+/** The first of these steps that has been given 16 digits in a row, up to that entry. */
+export async function findLongNumber(
+  db: Db,
+  run: string,
+  paths: readonly string[],
+  until: number,
+): Promise<string | undefined> {
+  const { rows } = await sql<{ path: string }>`
+    select path from stepwell.history
+    where run = ${run} and entry <= ${until} and path = any(${paths}::text[]) and input::text ~ '[0-9][0-9.]{15}' limit 1`.execute(
+    db,
+  );
+  return rows[0]?.path;
+}

@@ -76,7 +76,7 @@ export class Attempt {
     // The workspace's own code is not even loaded, unless a mock asks for it.
     const builtIn = registry.isBuiltIn(action) ? await registry.find(action) : undefined;
     const { secrets, log: note } = this.#context;
-    const args = argumentsFor(builtIn, this.spot.step, this.command.argsJson, secrets, {
+    const args = argumentsFor(builtIn, this.spot, this.command.argsJson, secrets, {
       ...simulation.environment(),
       note,
     });

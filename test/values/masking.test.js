@@ -1,0 +1,132 @@
+// Masking leaves data alone, and a secret that came from an origin goes back only there.
+import fs from 'node:fs';
+import { afterAll, beforeAll, describe, test } from 'vitest';
+import { servers } from '../support/fixtures.js';
+import { startMirror } from '../support/mirror.js';
+import { startService } from '../support/service.js';
+import { Site } from '../support/site.js';
+
+const KEY = 'made/up+key "0123456789"';
+const PLAIN = 'made-up-token-0123456789';
+
+describe('masking', () => {
+  let site, service, home, other;
+  beforeAll(async () => {
+    [site, home, other] = await Promise.all([Site.create('embedded'), startMirror(), startMirror()]);
+    const database = servers?.postgresUrl.replace('@', ':postgres@') ?? '';
+    Object.assign(site.env, { KEY, PLAIN, PIN: '1234', DB: database });
+    site.write({
+      'actions/own.mjs': 'export const env = () => `learn postgres 1234 ${process.env.PLAIN}`;',
+      'workflows/follow.yaml': 'secrets: [KEY]\nsteps: {get: {call: http.get, args: {url: "${args.url}"}}}',
+      'pager.js': `export async function main({ url }) {
+        const first = await g.http.post(url + '/echo', { body: g.input.seal });
+        return first.body;
+      }`,
+    });
+    service = await startService(site);
+  });
+  afterAll(() => Promise.all([site.close(), home.close(), other.close()]));
+
+  const run = (steps, inputs = {}, id = undefined) =>
+    service.ok('runs?wait=60', { id, inputs, source: `secrets: [KEY, PLAIN, PIN, DB]\nsteps: {${steps}}` });
+  const first = (secret = 'KEY') =>
+    `first: {call: http.get, args: {url: "${home.url}/page", query: {key: "\${secrets.${secret}}"}}, result: got},
+     read: {assign: {page: "\${json.decode(got.body)}"}}`;
+  const post = (to, body) => `post: {call: http.post, args: {url: "${to}", body: "\${${body}}"}, result: sent}`;
+  const notes = async ({ id }) => (await service.ok(`runs/${id}/steps`)).diagnostics.map(({ message }) => message);
+
+  test('passes over secrets that the step did not have, and over digits among others', async ({ expect }) => {
+    const without = await run(`${post(`${home.url}/echo`, `'1234 ${PLAIN}'`)}, end: {return: "\${sent.body}"}`);
+    expect([without.output, await notes(without)]).toEqual([`1234 ${PLAIN}`, []]);
+    const given = await run(
+      `${post(`${home.url}/echo`, "'order 81234, PIN ' + secrets.PIN")}, end: {return: "\${sent.body}"}`,
+    );
+    expect(given.output).toBe('order 81234, PIN ***');
+    expect(await notes(given)).toEqual(['masking has changed the result, which held the secret PIN']);
+  });
+
+  test('finds a secret that a server has kept from another step', async ({ expect }) => {
+    const { output } = await run(
+      `${first('PLAIN')}, ${post(`${home.url}/echo`, `'kept ${PLAIN}'`)}, end: {return: "\${sent.body}"}`,
+    );
+    expect(output).toBe('kept ***');
+  });
+
+  test.runIf(servers)(
+    "leaves a connection's password in rows, but not a secret in the parameters",
+    async ({ expect }) => {
+      const args =
+        '{url: "${secrets.DB}", sql: "select $1::text as a, $2::text as b", params: [learn postgres, "${secrets.PLAIN}"]}';
+      const { output } = await run(`q: {call: sql.query, args: ${args}, result: got}, end: {return: "\${got.rows}"}`);
+      expect(output).toEqual([{ a: 'learn postgres', b: '***' }]);
+    },
+  );
+
+  test("finds what the user's code took from the environment, unless chance could have put it there", async ({
+    expect,
+  }) => {
+    const { output } = await run('own: {call: own.env, result: got}, end: {return: "${got}"}');
+    expect(output).toBe('learn postgres 1234 ***');
+  });
+
+  test('gives the origin its secret again, in whatever form the text has by then', async ({ expect }) => {
+    const steps = `${first()}, next: {call: http.get, args: {url: "\${page.next}"}},
+      query: {call: http.get, args: {url: "${home.url}/page", query: {key: "\${page.key}"}}},
+      glued: {call: http.get, args: {url: "${home.url}/page?key=\${text.urlEncode(page.key)}"}},
+      ${post(`${home.url}/echo`, 'got.body')}, end: {return: "\${page}"}`;
+    const ended = await run(steps);
+    const [next, query, glued, whole] = home.requests.slice(-4);
+    expect([next.query, query.query.key, glued.query.key, JSON.parse(whole.body).key]).toEqual([
+      { key: KEY, more: '1' },
+      KEY,
+      KEY,
+      KEY,
+    ]);
+    await site.cli('export', 'all.ndjson');
+    expect(fs.readFileSync(`${site.dir}/all.ndjson`, 'utf8')).not.toContain('0123456789%22');
+    expect(JSON.stringify(ended)).not.toContain('0123456789');
+  });
+
+  test('gives it to no other place, also not by a redirect', async ({ expect }) => {
+    const elsewhere = await run(`${first('PLAIN')}, ${post(`${other.url}/echo`, 'page.key')}`);
+    expect([String(other.requests.at(-1).body), (await notes(elsewhere)).length]).toEqual(['***', 2]);
+    const before = other.requests.length;
+    const { error } = await run(`${first('PLAIN')}, ${post(`${home.url}/away?to=${other.url}/echo`, 'page.key')}`);
+    expect([error.code, other.requests.length]).toEqual(['refused_address', before]);
+  });
+
+  test('takes no seal from outside', async ({ expect }) => {
+    const { output } = await run(`${first('PLAIN')}, end: {return: "\${base64.encode(page.key)}"}`);
+    const seal = atob(output);
+    const send = post(`${home.url}/echo`, 'args.text');
+    const before = home.requests.length;
+    expect([(await run(send, { text: seal })).error.code, home.requests.length]).toEqual(['missing_secret', before]);
+    const forged = `${seal.slice(0, 4)}${seal[4] === 'A' ? 'B' : 'A'}${seal.slice(5)}`;
+    for (const text of [forged, '***']) {
+      await run(send, { text });
+      expect(String(home.requests.at(-1).body)).toBe(text);
+    }
+    const laundered = `keep: {call: store.set, args: {key: k, value: "\${args.text}"}}, take: {call: store.get, args: {key: k}, result: text}`;
+    await run(`${laundered}, ${post(`${home.url}/echo`, 'text')}`, { text: seal });
+    expect(String(home.requests.at(-1).body)).toBe('***');
+  });
+
+  test('keeps a link good for a child, a script, a fork, and a later run that takes it from the store', async ({
+    expect,
+  }) => {
+    const keys = (count) => home.requests.slice(-count).map(({ query, body }) => query.key ?? String(body));
+    const steps = `${first()}, keep: {call: store.set, args: {key: next, value: "\${page.next}"}},
+      child: {call: workflow.run, args: {name: follow, inputs: {url: "\${page.next}"}}},
+      script: {call: script.run, args: {path: pager.js, input: {url: "${home.url}", seal: "\${page.key}"}}}`;
+    expect([(await run(steps, {}, 'carried')).error, keys(3)]).toEqual([null, [KEY, KEY, KEY]]);
+    const before = home.requests.length;
+    await service.ok('runs/carried/replay?wait=60', { from: 'child' });
+    await run('take: {call: store.get, args: {key: next}, result: url}, get: {call: http.get, args: {url: "${url}"}}');
+    expect([home.requests.length - before, keys(3)]).toEqual([3, [KEY, KEY, KEY]]);
+  });
+
+  test('stores no file that holds a secret', async ({ expect }) => {
+    const args = `{url: "${home.url}/page", query: {key: "\${secrets.PLAIN}"}, as: file}`;
+    expect((await run(`get: {call: http.get, args: ${args}}`)).error.code).toBe('secret_in_file');
+  });
+});
