@@ -25,6 +25,8 @@ describe('an onward pass', () => {
       '{params: [{name: id, type: string}, {name: key, type: string, mask: true}, {name: count, type: number}], steps: [{name: go, run: "true"}]}',
     account: `steps: {open: ${call('open${args.name}')}, data: ${call('data${args.name}${args.ok}')}}`,
     pay: `steps: {ask: {call: human.approve, args: {message: Pay?}}, pay: ${call('pay${args.n}')}}`,
+    quoted: `steps: {look: ${fanOut('[1]', `look: ${call('look${args.n}')}`, 'result: seen, onError: ignore')},
+      quote: ${call('quote${args.n}?of=${seen.length}')}, ask: {call: human.approve, args: {message: Pay?}}, pay: ${call('pay${args.n}')}}`,
     regions: `steps: {each: ${each('"${args.list}"', 'n', report('n'))}}`,
   });
 
@@ -102,17 +104,46 @@ describe('an onward pass', () => {
     });
 
     test("does not hand a row's cart to another", async ({ expect }) => {
-      const steps = `open: ${call('cart?numbered=1', 'result: cart')}, add: ${call('add${n.name}?to=${cart.body}')}`;
+      const login = `guard: ${when('good.length == 0', 'stop: {return: nothing}')}, login: ${call('login', 'result: token')}`;
+      const steps = `open: ${call('cart?numbered=1&as=${token.body}', 'result: cart')}, add: ${call('add${n.name}?to=${cart.body}')}`;
       const { after, fresh } = await onward(
         `${kind}cart`,
-        `steps: {${fetch()}, ${counted(GOOD)}, each: ${over('"${list}"', steps)}}`,
+        `steps: {${fetch()}, ${login}, ${counted(GOOD)}, each: ${over('"${list}"', steps)}}`,
       );
       expect([after.error?.code, fresh]).toEqual(['replay_refused', ['getb']]);
     });
 
+    test('finds the calls of changed rows that have swapped places', async ({ expect }) => {
+      const names = `"\${good.length == 2 ? ['north', 'south'] : ['south', 'north']}"`;
+      const steps = `open: ${call('open${n.name}?numbered=1', 'result: r')}, mail: ${call('mail${n.name}?r=${r.body}')}`;
+      const { after, fresh } = await onward(
+        `${kind}swapped`,
+        `steps: {${fetch()}, ${counted(names)}, each: ${over('"${list}"', steps)}}`,
+      );
+      expect([after.status, fresh]).toEqual(['completed', ['getb']]);
+    });
+
+    test('asks again in a child that another row took over some replays ago', async ({ expect }) => {
+      const id = `${kind}later`;
+      const source = `steps: {${fetch('[a, b]')}, each: ${over('"${list.slice(good, 0, 1)}"', `go: ${child('quoted', 'n: "${n}"')}`)}}`;
+      const { since, mend } = await fail(id, source, ['geta', 'looka', 'quotea'], { wait: 0 });
+      const { id: paying } = await until(async () => (await children(id))[0]);
+      await asked(paying);
+      await ok(`runs/${paying}/approve`, {});
+      await ok(`runs/${id}?wait=80`);
+      mend('geta');
+      await replay(id, { onward: true });
+      await replay(id, { inPlace: true });
+      since();
+      mend();
+      await ok(`runs/${id}/replay`, { onward: true });
+      await asked(paying);
+      expect(since()).toEqual(['looka', 'quotea']);
+    });
+
     test('lets no approval pass to a changed element', async ({ expect }) => {
       const id = `${kind}approved`;
-      const steps = `check: ${call('check${n.count}')}, ask: {call: human.approve, args: {message: Pay?}}, ${report('n')}`;
+      const steps = `check: ${call('check${n.count}')}, ask: {call: human.approve, args: {message: "Pay \${n.name}?"}}, ${report('n')}`;
       const source = `steps: {${fetch('[a, b]')}, each: ${over('[{name: north, count: "${good.length}"}]', steps)}}`;
       const { since, mend } = await fail(id, source, ['getb'], { wait: 0 });
       await asked(id);
@@ -156,6 +187,41 @@ describe('an onward pass', () => {
     expect((await onward('places', source)).fresh).toEqual(['getb', 'payb']);
   });
 
+  test('gives a late row neither the child nor the fate of the row that had its numbered key', async ({ expect }) => {
+    const go = `go: ${child('order', 'n: "${n}"')}`;
+    const source = `steps: {${fetch('[a, b, c, d]')}, each: ${fanOut(GOOD, go, 'index: i, key: "row-${i}", onError: ignore')}}`;
+    const { since, mend } = await fail('numbered', source, ['getb', 'chargec']);
+    await ok('runs/numbered/items/recover', { action: 'dead-letter', items: ['row-1'], reason: 'closed' });
+    mend();
+    expect([(await replay('numbered', { onward: true })).status, since()]).toEqual(['completed', ['chargeb', 'getb']]);
+  });
+
+  test("does not send an item to its finally for another's refusal", async ({ expect }) => {
+    const work = `nap: {call: sys.sleep, args: {seconds: "\${n == 'x' ? good.length - 2 : 0}"}}, each: ${each('"${list}"', 'm', report('m'))}, done: {assign: {sent: 1}}`;
+    const steps = `zero: {assign: {sent: 0}}, all: {try: {steps: {${work}}}, finally: ${call('sum${n}${sent}')}}`;
+    const { after, fresh } = await onward(
+      'sibling',
+      `steps: {${fetch()}, ${counted('[north]')}, each: ${fanOut('[x, y]', steps, 'key: "${n}"')}}`,
+    );
+    expect([after.error?.code, fresh]).toEqual(['replay_refused', ['getb']]);
+    expect((await replay('sibling', { inPlace: true })).status).toBe('completed');
+  });
+
+  test('takes --in-place for the step that it stopped at, and not for the next', async ({ expect }) => {
+    const loop = each('"${list}"', 'n', report('n'));
+    const { since, mend } = await fail(
+      'next',
+      `steps: {${fetch()}, ${counted('[north]')}, one: ${loop}, two: ${loop}}`,
+      ['getb'],
+    );
+    mend();
+    const stops = [await replay('next', { onward: true }), await replay('next', { inPlace: true })];
+    expect([stops.map(({ error }) => error.step), since()]).toEqual([
+      ['one', 'two'],
+      ['getb', 'totalnorth3'],
+    ]);
+  });
+
   test('is not held up by a time that only a log line reads', async ({ expect }) => {
     const steps = `at: {assign: {at: "\${time.now()}"}}, put: ${call("put${text.join(n, '')}")}, tell: {call: sys.log, args: {message: "\${at}"}}`;
     const source = `steps: {${fetch()}, each: ${each('"${list.chunk(good, 2)}"', 'n', steps)}}`;
@@ -193,7 +259,6 @@ describe('an onward pass', () => {
   const order = (row) => `order: ${child('order', `n: "\${${row}}"`)}`;
   test.for([
     ['index', `each: ${each('"${array.range(good.length)}"', 'i', order('good[i] + good.length'))}`],
-    ['key', `each: ${fanOut(GOOD, order('n'), 'index: i, key: "row-${i}"')}`],
     [
       'queue',
       `${order('good[0]')}, rest: {assign: {good: "\${list.slice(good, 1)}"}},

@@ -17,6 +17,13 @@ test('runs from before the journal', async ({ open, expect }) => {
       .sort();
 
   expect(await refusal('rows')).toContain('save/put went on without');
+  if (site.databaseUrl) {
+    const change = (from, to) =>
+      site.sql('update stepwell.history set input = replace(input::text, $1, $2)::json', [from, to]);
+    await change('rows-put-', '9007199254740993');
+    expect(await refusal('rows', { onward: true })).toContain('the long numbers at step save/put');
+    await change('9007199254740993', 'rows-put-');
+  }
   expect((await replay('rows', { onward: true })).output).toEqual(['rows-get-a', 'rows-get-b']);
   expect(callsOf('rows')).toEqual(['get-b', 'put-rows-get-b']);
 

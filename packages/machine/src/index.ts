@@ -5,6 +5,7 @@ export {
   failureAt,
   failureToValue,
   REPLAY_REFUSED,
+  refusedAt,
   type StepFailure,
 } from './failure.ts';
 export { locksAround } from './gates.ts';

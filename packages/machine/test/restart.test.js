@@ -147,7 +147,7 @@ test('storing and reloading the state between any two events changes nothing', (
   });
   fc.assert(property, { seed: 20_261_231, numRuns: 300 });
   // The generated programs reach every kind of ending and of command.
-  expect([statuses.size, kinds.size]).toEqual([3, 12]);
+  expect([statuses.size, kinds.size]).toEqual([3, 11]);
 });
 
 test('where a run yields changes nothing, and a finished run leaves no branch, task or timer behind', () => {

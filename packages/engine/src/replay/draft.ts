@@ -7,9 +7,9 @@ import {
   type Prepared,
   pastChildrenOf,
   prepareReplay,
-  REPLAY_REFUSED,
   Refusal,
   type Replay,
+  refusedAt,
   type State,
 } from '@stepwell/machine';
 import * as store from '@stepwell/store';
@@ -50,6 +50,13 @@ export function mannerFor(manner: Manner, { replaysOnward }: Program): Manner {
   return manner.mode === undefined && replaysOnward ? { ...manner, mode: 'onward' } : manner;
 }
 
+/** What was waived holds until the run completes. */
+function waivedBy({ waived = [], isInPlace }: Manner, { header: { ending, pass } }: State): string[] {
+  const earlier = ending?.status === 'completed' ? [] : (pass?.waived ?? []);
+  const refused = isInPlace && ending?.status === 'failed' ? refusedAt(ending.failure) : undefined;
+  return [...new Set([...waived, ...earlier, ...(refused === undefined ? [] : [refused])])];
+}
+
 /** Changes nothing. It throws a Refusal where the order cannot be followed, and gives nothing where that has nothing to do. */
 export async function draftReplay(
   db: store.Db,
@@ -59,9 +66,7 @@ export async function draftReplay(
   inputs?: ValueMap,
 ): Promise<Draft | undefined> {
   const { row, state, program, original } = run;
-  const { ending } = state.header;
-  const wasRefused = ending?.status === 'failed' && ending.failure.code === REPLAY_REFUSED;
-  const manner = { ...mannerFor(asked, program), isRegardless: asked.isRegardless || (asked.isInPlace && wasRefused) };
+  const manner = { ...mannerFor(asked, program), waived: waivedBy(asked, state) };
   const [hasNewInputs, had] = [inputs !== undefined, state.inputs];
   const isSame = ([name, value]: [string, Value]): boolean =>
     had instanceof Map && had.has(name) && encode(had.get(name) ?? null) === encode(value);
@@ -81,7 +86,7 @@ export async function draftReplay(
     isRootChosen: Boolean(order.isWhole || order.isRootChosen),
     rewind,
     isInPlace: manner.isInPlace ?? false,
-    isRegardless: manner.isRegardless,
+    waived: manner.waived,
     isItemsOnly,
     hasNewInputs,
     sameInputs: [...(inputs ?? [])].filter(isSame).map(([name]) => name),

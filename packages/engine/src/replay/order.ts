@@ -23,8 +23,8 @@ export interface Manner {
   /** Without one, mended items are carried on only where that can run no later effect. */
   readonly mode?: 'onward' | 'itemsOnly';
   readonly isInPlace?: boolean;
-  /** `isInPlace` was given to a run that had stopped with `replay_refused`, so its user knows what that passes over. */
-  readonly isRegardless?: boolean;
+  /** The refusals that a run had stopped with when it was given `isInPlace`, so that its user knew of them. */
+  readonly waived?: readonly string[];
   /** A correction may have changed the inputs that children are given. */
   readonly isCorrected?: boolean;
 }

@@ -80,7 +80,7 @@ export async function findRejoin(
     // With other inputs it is another effect, and this one has nothing to go on from.
     if (inputs && row.status === 'completed' && !canGoOn) return { kind: 'start' };
     if (isCarried && hasMaskedInputs) {
-      if (manner.isRegardless) return { kind: 'start' };
+      if (manner.waived?.includes(row.workflow)) return { kind: 'start' };
       throw new Refusal(
         'It has masked inputs, so the arguments of its steps were not stored and cannot be compared. ' +
           'To run all of it again with its new inputs, go on with --in-place.',
@@ -103,7 +103,12 @@ export async function findRejoin(
     const message = `the run ${row.id} of ${row.workflow} cannot go on: ${error.message}`;
     return {
       kind: 'refused',
-      failure: { code, message, isPermanent: true, detailsJson: JSON.stringify({ run: row.id }) },
+      failure: {
+        code,
+        message,
+        isPermanent: true,
+        detailsJson: JSON.stringify({ run: row.id, refusedAt: error instanceof Refusal ? row.workflow : undefined }),
+      },
     };
   }
 }

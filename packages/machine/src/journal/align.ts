@@ -1,10 +1,12 @@
 // In an onward pass, a fork that the run has been through before keeps its rows in the ledger.
+
 import { encode, type Value } from '@stepwell/expressions';
 import type { StepOf } from '@stepwell/language';
 import type { Context } from '../context.ts';
 import type { Failure } from '../failure.ts';
 import { isCounted } from '../replay/counting.ts';
 import { digest } from '../replay/digest.ts';
+import { hasRowKeys } from '../replay/picks.ts';
 import { type Branch, type ForkFrame, HIDDEN } from '../state/branch.ts';
 import { findDoubt, pairElements } from './elements.ts';
 import { isChosen } from './held.ts';
@@ -22,14 +24,15 @@ export function idOf({ state }: Context, owner: Readonly<Branch>, frame: ForkFra
 }
 
 /**
- * What tells an item from its neighbours where mended items may yet be put between them: its round, and without a key its
- * element. Until the run has passed over a failure, only a parent can change its lists.
+ * What tells an item from its neighbours where mended items may yet be put between them: its round, and its
+ * element unless a key names that. Until the run has passed over a failure, only a parent can change its lists.
  */
 export function digestsOf(context: Context, owner: Branch, frame: ForkFrame, from: number, to: number) {
   if (!context.state.header.mayChange && !context.world.isChild) return undefined;
-  const { over } = context.step(frame.path, 'fork');
+  const step = context.step(frame.path, 'fork');
   const round = roundOf(context, owner) ?? '';
-  const elements = over && !over.key && (context.state.variables.get(owner.id, HIDDEN.items(frame)) as Value[]);
+  const elements =
+    step.over && !hasRowKeys(step) && (context.state.variables.get(owner.id, HIDDEN.items(frame)) as Value[]);
   if (!elements && round === '') return undefined;
   const elementAt = (index: number): string => (elements ? digest(encode(elements[index] ?? null)) : '');
   return Array.from({ length: to - from }, (_, at) => joinDigest(round, elementAt(from + at)));
@@ -66,13 +69,9 @@ export function alignFork(
   for (const { id, state } of rows.filter((row) => !kept.has(row))) {
     if (state === 'dead') context.command({ kind: 'item', id, state: 'cancelled', parkedJson: null });
   }
-  // An approval that does not name its row must not pass to the row's heir, in a later pass either.
+  // An approval must not pass to the row's heir, in a later pass either.
   const inherited = loose.flatMap((row) => (kept.has(row) ? journal.approvalsUnder(row.id) : []));
-  withdraw(
-    context,
-    journal,
-    inherited.filter(({ path }) => !isAffected(context, path)),
-  );
+  withdraw(context, journal, inherited);
   const isLeftDead = (row?: PastItem): boolean =>
     row?.state === 'dead' && !row.isGivenUp && !isChosen(context, row.id) && !isLoose(context, owner, aligned, row.id);
   aligned.holdsCancelled = (step.onError === 'stop' && !step.plan && matched.some(isLeftDead)) || undefined;
@@ -92,8 +91,9 @@ interface Matching {
 /** Rows are found by their keys, or else by their elements, and what is left by its position. */
 function match(context: Context, owner: Branch, frame: ForkFrame, step: Fork, rows: readonly PastItem[]): Matching {
   const keys = context.state.variables.get(owner.id, HIDDEN.keys(frame)) as string[] | undefined;
-  const mayHaveMoved = step.over !== undefined && !keys && isAffected(context, frame.path);
-  const digests = mayHaveMoved && rows[0]?.digest ? digestsOf(context, owner, frame, 0, frame.total) : undefined;
+  const mayHaveMoved = step.over !== undefined && !hasRowKeys(step) && isAffected(context, frame.path);
+  const digests =
+    mayHaveMoved && splitDigest(rows[0]?.digest).element ? digestsOf(context, owner, frame, 0, frame.total) : undefined;
   const counters = context.state.header.pass?.counters ?? [];
   const isAdrift = (mayHaveMoved && !digests) || counters.includes(frame.path);
   if (!digests) {
@@ -102,8 +102,10 @@ function match(context: Context, owner: Branch, frame: ForkFrame, step: Fork, ro
     const kept = new Set(matched);
     return { matched, loose: rows.filter((row) => !kept.has(row)), isAdrift };
   }
+  const places = keys && new Map(keys.map((key, place) => [key, place]));
+  const placeOf = ({ key }: PastItem): number => (places ? (places.get(key) ?? frame.total) : Number(key));
   const pairing = pairElements(
-    rows.map((row) => ({ row, element: splitDigest(row.digest).element, place: Number(row.key) })),
+    rows.map((row) => ({ row, element: splitDigest(row.digest).element, place: placeOf(row) })),
     digests.map((one) => splitDigest(one).element),
   );
   const byPlace = new Map(pairing.gone.map(({ place, row }) => [place, row]));

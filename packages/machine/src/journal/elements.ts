@@ -1,5 +1,5 @@
 // Which element of a loop or an unkeyed fan-out is which, after mended data has changed its list.
-import type { Path, Program, StepOf } from '@stepwell/language';
+import type { Program, StepOf } from '@stepwell/language';
 import type { Context } from '../context.ts';
 import { type Failure, REPLAY_REFUSED } from '../failure.ts';
 import { lineageOfStep } from '../program.ts';
@@ -39,18 +39,16 @@ export function pairElements<Old extends Former>(before: readonly Old[], now: re
   return { same, gone: [...left.values()].flat(), hasSameLength };
 }
 
-const bounds = new WeakMap<object, Map<Path, RowBound | undefined>>();
+const bounds = new WeakMap<StepOf<'loop' | 'fork'>, RowBound | undefined>();
 
-/** What a round of this loop or fan-out has that no other round can find. Without a pass's `affected`, all that it may have. */
-export function rowBoundIn(program: Program, path: Path, affected?: readonly Path[]): RowBound | undefined {
-  const known = bounds.get(affected ?? program) ?? new Map<Path, RowBound | undefined>();
-  bounds.set(affected ?? program, known);
-  if (!known.has(path)) {
-    const inside = program.steps.filter((step) => lineageOfStep(program, step.path).some((one) => one.path === path));
-    const effects = program.steps.flatMap((step) => (step.kind === 'call' ? step.path : []));
-    known.set(path, findRowBound(program, inside, effects, affected ?? []));
+/** What a round of this loop or fan-out has that no other round can find. */
+export function rowBoundIn(program: Program, step: StepOf<'loop' | 'fork'>): RowBound | undefined {
+  if (!bounds.has(step)) {
+    const inside = program.steps.filter(({ path }) => lineageOfStep(program, path).includes(step));
+    const effects = program.steps.flatMap(({ kind, path }) => (kind === 'call' ? path : []));
+    bounds.set(step, findRowBound(program, inside, effects, step.over ? [step.over.as] : []));
   }
-  return known.get(path);
+  return bounds.get(step);
 }
 
 /**
@@ -59,17 +57,18 @@ export function rowBoundIn(program: Program, path: Path, affected?: readonly Pat
  */
 export function findDoubt(
   { program, state }: Context,
-  { path, name, over }: StepOf<'loop' | 'fork'>,
+  step: StepOf<'loop' | 'fork'>,
   { same, gone, hasSameLength }: Pairing<Former>,
 ): Failure | undefined {
-  const { pass } = state.header;
+  const [{ pass }, { path, name, over }] = [state.header, step];
+  const refusedAt = `${program.name}/${path}`;
   const rows = gone.filter((old) => !isNull(old));
-  if (!over || !pass?.affected.includes(path) || pass.isRegardless) return undefined;
-  const bound = rows.length > 0 && same.includes(undefined) && rowBoundIn(program, path, pass.affected);
+  if (!over || !pass?.affected.includes(path) || pass.waived?.includes(refusedAt)) return undefined;
+  const bound = rows.length > 0 && same.includes(undefined) && rowBoundIn(program, step);
   const isInPlace = hasSameLength && rows.every(({ place }) => !same[place]);
   if (!bound || (isInPlace && keepsPlaces(program, over.list, pass.relisted))) return undefined;
   const message =
     `elements of the list of "${name}" have changed, and nothing says which is which, so ${describeRisk(bound)}. ` +
     'If each changed element stands where it stood, or those effects are safe to repeat, go on with --in-place';
-  return { code: REPLAY_REFUSED, message, isPermanent: true };
+  return { code: REPLAY_REFUSED, message, isPermanent: true, detailsJson: JSON.stringify({ refusedAt }) };
 }

@@ -21,7 +21,7 @@ export function nameRounds(
 ): Failure | undefined {
   const { program, state, world, journal } = context;
   const { path } = step;
-  if (!(state.header.mayChange || world.isChild) || !rowBoundIn(program, path)) return undefined;
+  if (!(state.header.mayChange || world.isChild) || !rowBoundIn(program, step)) return undefined;
   const [item, round] = [branch.entry?.id ?? null, roundOf(context, branch)];
   const elements = list.map((element) => digest(encode(element)));
   const isMoving = isCounted(program, state.header.pass?.counters ?? [], path);

@@ -44,11 +44,13 @@ export function matchCall(
   const isInCounter = isCounted(context.program, context.state.header.pass?.counters ?? [], path);
   // An approval holds only for the round or the item that got it, and only while that is about the same row.
   const isApproval = step.action === APPROVE_ACTION;
-  if (isApproval && branch.isReplaced && !isAffected(context, path))
+  if (isApproval && branch.isReplaced)
     return void withdraw(context, journal, journal.calls(item, path, { round }, TRIED_CALLS));
   if (isApproval && isInCounter) return undefined;
   const mayMove = ({ facts }: PastCall): boolean => !isApproval || (facts.round === undefined && round !== undefined);
-  const own = (only: { round?: string; identity?: string }) => journal.calls(item, path, only, TRIED_CALLS);
+  const oldest = isApproval ? (context.state.header.replacedAt ?? -1) : -1;
+  const own = (only: { round?: string; identity?: string }) =>
+    journal.calls(item, path, only, TRIED_CALLS).filter(({ entry }) => entry > oldest);
   const isSame = ({ facts, digest }: PastCall): boolean => digestWith(facts) === digest;
   const inRound = own({ round });
   const here = inRound.find(isSame);
@@ -63,7 +65,7 @@ export function matchCall(
     if (inRound[0]) return { call: inRound[0] };
     if (!isSteered(context, path)) {
       // A corrected file may have changed the elements, and an earlier Stepwell stored no rounds.
-      const [call] = journal.calls(item, path, {});
+      const [call] = own({});
       return call && !isAhead(context, branch, call.facts.round) ? { call } : undefined;
     }
   }

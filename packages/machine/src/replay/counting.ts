@@ -110,10 +110,7 @@ export function findCounters(program: Program, influence: Influence): Path[] {
       by.some((name) => positionsOf(program, one).has(name)) || usesUp(program, one, from);
     return steady.includes(from) ? [] : repeatersOf(program, path).filter(counts);
   });
-  const numbered = program.steps.flatMap((step) =>
-    step.kind === 'fork' && step.over?.key && !hasRowKeys(step) && influence.relisted.has(step.path) ? step.path : [],
-  );
-  return [...new Set([...counters, ...numbered, ...findBatchers(program, influence)])];
+  return [...new Set([...counters, ...findBatchers(program, influence)])];
 }
 
 export function isCounted(program: Program, counters: readonly Path[], path: Path): boolean {
@@ -124,6 +121,11 @@ export function isCounted(program: Program, counters: readonly Path[], path: Pat
 export function findCountingRisk(program: Program, influence: Influence, effects: readonly Path[]): string | undefined {
   const counters = findCounters(program, influence);
   const inside = program.steps.filter(({ path }) => isCounted(program, counters, path));
-  const bound = findRowBound(program, inside, effects, [...influence.readers]);
+  const elements = counters.flatMap((path) => {
+    const name = iterationOf(stepsByPath(program).get(path) as Step)?.as;
+    return name === undefined || positionsOf(program, path).has(name) ? [] : name;
+  });
+  const rows = [...elements, ...Array.from(influence.picks.values(), ({ from }) => from)];
+  const bound = findRowBound(program, inside, effects, rows);
   return bound && `Late rows move others to another round of a loop, so ${describeRisk(bound)}.`;
 }

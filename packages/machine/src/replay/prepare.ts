@@ -26,8 +26,8 @@ export interface ReplayRequest {
   readonly rewind?: string;
   /** It is to go on in spite of what it would be refused for beforehand. */
   readonly isInPlace: boolean;
-  /** And in spite of what a pass finds on its way. */
-  readonly isRegardless?: boolean;
+  /** And in spite of what a pass has found on its way, at these steps or in the children of these workflows. */
+  readonly waived?: readonly string[];
   /** Mended items are not carried on through the steps after their forks. */
   readonly isItemsOnly: boolean;
   /** It is a child, and its parent now gives it other inputs. */
@@ -40,9 +40,7 @@ export interface ReplayRequest {
   readonly original: Program;
 }
 
-export interface Prepared
-  extends Pick<ReplayRequest, 'stillDead' | 'correction' | 'isRegardless'>,
-    Pick<Rewound, 'rewound'> {
+export interface Prepared extends Pick<ReplayRequest, 'stillDead' | 'correction' | 'waived'>, Pick<Rewound, 'rewound'> {
   readonly chosen: readonly Chosen[];
   /** Dead items that a pass which stopped on the way has yet to come to. */
   readonly awaited: readonly Chosen[];
@@ -115,9 +113,9 @@ export function prepareReplay(program: Program, state: State, request: ReplayReq
     throw new Refusal(
       'An onward replay has stopped on its way, and going on would carry its items further. Leave out --items-only.',
     );
-  const { stillDead, correction, isRegardless } = request;
+  const { stillDead, correction, waived } = request;
   const replaced = correction && findReplaced(program, [...chosen, ...awaited], correction);
-  const outcome = { ...carried, revised, stillDead, correction, isRegardless, replaced };
+  const outcome = { ...carried, revised, stillDead, correction, waived, replaced };
   return { chosen, awaited, past, resume, rewound, target: target?.path, ...outcome };
 }
 
@@ -213,12 +211,16 @@ function checkMarks(
 }
 
 /** One refusal names all that `--in-place` would pass over. A child's new inputs were in no plan, so their risk is found on the way. */
-function checkRisks({ isInPlace, isRegardless, hasNewInputs }: ReplayRequest, isUndone: boolean, risk?: string): void {
+function checkRisks(
+  { isInPlace, waived, hasNewInputs, original }: ReplayRequest,
+  isUndone: boolean,
+  risk?: string,
+): void {
   const reasons = [
     isUndone &&
       !isInPlace &&
       'An "except" or a "finally" with effects has run for this failure, and may have undone earlier work.',
-    !(hasNewInputs ? isRegardless : isInPlace) && risk,
+    !(hasNewInputs ? waived?.includes(original.name) : isInPlace) && risk,
   ].filter(Boolean);
   if (reasons.length === 0) return;
   const instead = isUndone ? 'Start a new run at a step with --from STEP' : 'Replay the items alone with --items-only';

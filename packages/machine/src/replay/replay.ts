@@ -74,7 +74,7 @@ export function replay(context: Context, request: Replay): void {
     added.map(([name, value]) => ['set', value, name]),
   );
   const { pass } = state.header;
-  if (pass) Object.assign(pass, { version: state.nextNumber(), isRegardless: prepared.isRegardless });
+  if (pass) Object.assign(pass, { version: state.nextNumber(), waived: prepared.waived });
   Object.assign(state.header, { steps: 0, yieldTask: undefined });
   Object.assign(root, { stop: undefined, mark: undefined });
   state.enqueue(root);
@@ -156,6 +156,7 @@ function beginPass(context: Context, { onward }: Prepared, restart: Restart, roo
   };
   Object.assign(header, { changed: [], unseen: undefined, altered: undefined, revised: undefined, mayChange: true });
   Object.assign(root, { replay: undefined, assigned: undefined, reusedKey: undefined, reusedDraws: undefined });
+  if (restart.isReplaced) header.replacedAt = until;
   root.isReplaced = restart.isReplaced || undefined;
   root.frames.length = 0;
   context.enter(root, from);

@@ -245,8 +245,8 @@ export interface Pass {
   readonly relisted: readonly Path[];
   /** It was asked to carry mended items through later effects, which holds until it has come to them all. */
   readonly isOnward?: boolean;
-  /** The last replay was told to go on even where that may repeat an effect. */
-  isRegardless?: boolean;
+  /** Where it has been refused, and was then told to go on regardless. */
+  waived?: readonly string[];
 }
 
 export interface Header {
@@ -258,6 +258,8 @@ export interface Header {
   /** The run's timeout: ticking, or standing still. */
   clock?: { readonly task: TaskId; readonly dueAt: number } | { readonly leftMs: number };
   yieldTask?: TaskId;
+  /** Of a child that another element has taken over: the last entry from before, up to which no approval stands. */
+  replacedAt?: number;
   /** The run's own variables that have changed since it last reached a new top-level step. */
   changed: string[];
   /** The run has gone past a failure, or its parent had when it began, so an onward pass may change what follows. */

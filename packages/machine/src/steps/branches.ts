@@ -208,9 +208,9 @@ export function endBranch(context: Context, branch: Branch, ended: Completion): 
     frame.failed += 1;
     if (step.over || isDeadInside(branch)) frame.hasDeadItems = true;
     frame.firstFailure ??= describeFailure(step.over ? (branch.item ?? '') : String(index), failure);
-    const isStopping = (step.onError === 'stop' && !step.plan) || failure.isRunWide || failure.code === REPLAY_REFUSED;
-    // An old failure must not cancel the items that the replay has chosen.
-    if (isStopping && held) frame.heldExit = { kind: 'failure', failure };
+    const isStopping = (step.onError === 'stop' && !step.plan) || failure.isRunWide;
+    // An old failure must not cancel the items that the replay has chosen, nor a refusal send them to their handlers half done.
+    if (failure.code === REPLAY_REFUSED || (isStopping && held)) frame.heldExit = { kind: 'failure', failure };
     else if (isStopping) stopFork(context, parent, frame, { kind: 'failure', failure });
   }
   if (frame.isPast && !failure && completion.kind !== 'interrupted') countUnseen(context, fork);
