@@ -51,7 +51,7 @@ describe.runIf(servers)('sql.query', () => {
       { read: (value) => encode(value.get('rows')) },
     );
     expect(json).toBe(
-      '[{"big":9007199254740993,"small":100,"price":1.5,"long":0.12345678901234567890,"day":"2026-03-01",' +
+      '[{"big":9007199254740993,"small":100,"price":1.5,"long":0.1234567890123456789,"day":"2026-03-01",' +
         '"at":"2026-02-28T23:00:00.123456Z","list":[1,null],"map":{"b":1,"a":[null]}}]',
     );
   });

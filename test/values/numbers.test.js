@@ -19,6 +19,13 @@ describe('numbers', () => {
         g.store.put('c', data.id, data);
         return [g.store.get('c', String(data.id)).data, data instanceof Object];
       }`,
+      'older.js': `export function main(data) {
+        g.store.put('d', 'k', { text: 'x'.repeat(12e6) + ' 550e8400', id: data.id });
+        g.queue.enqueue('q', 1, { group: data.id });
+        return [JSON.stringify(data), g.store.search('d', String(data.id)).length];
+      }`,
+      'float.lua':
+        "return { math.floor(g.input.rate), string.format('%.2f', g.input.rate), tonumber(g.input.rate) > 1 }",
       'pass.lua': 'return { g.input, g.input.id + 1, g.input.rate * 2, tostring(g.input.huge) }',
     });
     site.env.HOOK = 'made-up';
@@ -61,6 +68,21 @@ describe('numbers', () => {
       '[{"huge":123456789012345678901234567890,"id":9123456789012345678,"rate":1.123456789012345678,"tenth":0.1},' +
         '9123456789012345679,2.2469135780246914,"123456789012345678901234567890"]',
     );
+  });
+
+  test('in scripts that treat them as text or as floats', async ({ expect }) => {
+    expect(await through('call: script.run, args: {path: older.js, input: "${args}"}')).toContain(
+      JSON.stringify([DATA, 1]),
+    );
+    expect(await through('call: script.run, args: {path: float.lua, input: "${args}"}')).toContain('[1,"1.12",true]');
+  });
+
+  test('in an input that is text, and at the limit of a param', async ({ expect }) => {
+    const id = '{"id":9007199254740993}';
+    expect(await outputOf(`args: {id: {type: string}}\n${ECHO}`, id)).toContain('{"id":"9007199254740993"}');
+    const job = (max) => `params: [{name: id, type: number, max: ${max}}]\nsteps: [{name: a, run: echo 71}]`;
+    expect(await outputOf(job('9007199254740993'), id)).toMatch(/^71/);
+    expect(await outputOf(job('9007199254740992'), id)).toContain('must be at most');
   });
 
   test('through the SDK, a webhook and MCP', async ({ expect }) => {

@@ -146,12 +146,17 @@ test('a body is written as its Content-Type says', async () => {
   expect(String(await sent('application/x-www-form-urlencoded', { a: 'b c', n: [1, 2] }))).toBe('a=b+c&n=1&n=2');
   expect(String(await sent('multipart/form-data', { a: 'b' }))).toContain('name="a"\r\n\r\nb\r\n');
   expect(await sent('text/plain; charset=windows-1252', '€ä')).toEqual(bytes([0x80, 0xe4]));
+  expect(String(await sent('application/x-www-form-urlencoded; charset=shift_jis', { a: '東 1' }))).toBe('a=%93%8C+1');
+  expect(await sent('text/plain; charset=utf-16', 'ä')).toEqual(bytes([0xff, 0xfe, 0xe4, 0]));
 });
 
 test.each([
   [{ body: { image: fileWith(PNG, 'a.png') } }, 'JSON cannot hold the bytes'],
   [{ body: 'half \ud83d' }, 'lone surrogate'],
-  [{ body: '東', headers: { 'content-type': 'text/plain; charset=latin1' } }, 'lacks'],
+  ...Object.entries({ latin1: '€', 'us-ascii': 'ä', ibm850: 'ä', shift_jis: '¥' }).map(([charset, body]) => [
+    { body, headers: { 'content-type': `text/plain; charset=${charset}` } },
+    'cannot be written',
+  ]),
   [{ body: { a: { b: 1 } }, headers: { 'content-type': 'application/x-www-form-urlencoded' } }, 'cannot be a map'],
   [{ body: { ...fileWith(PNG, 'a.png'), size: 3 } }, 'is stored under that handle'],
 ])('what cannot be sent unchanged is refused before the request: %#', async (args, message) => {

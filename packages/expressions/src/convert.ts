@@ -88,7 +88,7 @@ function known<Operator extends string>(operators: readonly Operator[], written:
 
 function toLiteral({ value, raw }: jsep.Literal, offset: number): Expression {
   if (typeof value !== 'number') return literal(value instanceof RegExp ? raw : value);
-  if (!Number.isFinite(value) && /[.e]/i.test(raw)) throw new ParseError(`the number ${raw} is too large`, offset);
+  if (!Number.isFinite(value) && /e/i.test(raw)) throw new ParseError(`the number ${raw} is too large`, offset);
   return literal(DECIMAL.test(raw) ? exactNumber(raw) : value);
 }
 

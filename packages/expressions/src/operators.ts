@@ -11,7 +11,7 @@ import { describe, equals, isContainer, type Value } from './values/value.ts';
 function convert(value: Value): AnyNumber {
   if (isNumber(value)) return value;
   const written = typeof value === 'string' ? value.trim() : '';
-  return DECIMAL.test(written) && (Number.isFinite(Number(written)) || !/[.e]/i.test(written))
+  return DECIMAL.test(written) && (Number.isFinite(Number(written)) || !/e/i.test(written))
     ? exactNumber(written)
     : Number(value);
 }

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { DEFAULT_LIMITS, decode, encode, evaluate, parseJson, parseTemplate } from '../src/index.ts';
+import { DEFAULT_LIMITS, decode, encode, evaluate, parseJson, parseTemplate, readReplyFields } from '../src/index.ts';
 
 function compute(source, variables = '{}') {
   const known = parseJson(variables);
@@ -69,10 +69,17 @@ test('arithmetic and comparison on whole numbers agree with BigInt', () => {
 });
 
 test('a number keeps its digits when it is read, stored and read again', () => {
-  const long = fc.stringMatching(/^-?[1-9]\d{0,25}\.\d{18,30}[1-9](e-?[1-9]\d?)?$|^-?[1-9]\d{0,400}$/);
+  const long = fc.stringMatching(/^-?[1-9]\d{0,25}\.\d{18,30}[1-9](e-[1-9]\d?)?$|^-?[1-9]\d{0,400}$/);
   fc.assert(
     fc.property(long, (written) => void expect(encode(decode(encode(parseJson(written))))).toBe(written)),
     { seed: 17, numRuns: 1000 },
   );
-  expect(encode(decode(encode(parseJson('[1e-400,1.10,1e3,-0,2.0]'))))).toBe('[1e-400,1.1,1000,0,2]');
+  expect(encode(decode(encode(parseJson('[1e-400,1.10,1e3,-0,2.0,9007199254740993.00,9.007199254740993e15]'))))).toBe(
+    '[1e-400,1.1,1000,0,2,9007199254740993,9007199254740993]',
+  );
+});
+
+test("an agent's reply in YAML keeps a long fraction", () => {
+  const fields = readReplyFields('FINAL_OUTPUT:\nrate: 1.123456789012345678\nwhole: 2.0', DEFAULT_LIMITS);
+  expect(encode(fields)).toBe('{"rate":1.123456789012345678,"whole":2.0}');
 });

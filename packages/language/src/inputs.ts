@@ -6,10 +6,12 @@ import {
   decode,
   describe,
   encode,
+  exactNumber,
   fileOf,
   isNumber,
   isWhole,
   type Limits,
+  Numeral,
   parseJson,
   shorten,
   type Value,
@@ -52,8 +54,10 @@ export function faultOfInput(
     typeof value === 'string'
       ? [Buffer.byteLength(value), ' bytes long']
       : [isNumber(value) ? value : Number(value), ''];
-  if (min !== undefined && compareNumbers(size, min) < 0) return `must be at least ${min}${unit}, but is ${size}`;
-  if (max !== undefined && compareNumbers(size, max) > 0) return `must be at most ${max}${unit}, but is ${size}`;
+  if (min !== undefined && compareNumbers(size, exactNumber(String(min))) < 0)
+    return `must be at least ${min}${unit}, but is ${size}`;
+  if (max !== undefined && compareNumbers(size, exactNumber(String(max))) > 0)
+    return `must be at most ${max}${unit}, but is ${size}`;
   return undefined;
 }
 
@@ -88,7 +92,10 @@ export function checkInputs(program: Program, offered: ValueMap, limits: Limits)
 
   const inputs = new Map(given);
   for (const input of program.inputs) {
-    const written = given.get(input.name);
+    const sent = given.get(input.name);
+    // A sender cannot be made to put quotes around an id that the workflow wants as text.
+    const written =
+      input.type === 'string' && !hasLooseInputs && sent instanceof Numeral && sent.isInteger ? sent.text : sent;
     const read =
       input.takesNumericText && typeof written === 'string' ? readInput(program, input.name, written) : written;
     const value = read ?? (input.defaultJson === undefined ? null : decode(input.defaultJson));

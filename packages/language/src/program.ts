@@ -54,9 +54,9 @@ export interface Input {
   readonly enumJson?: readonly string[];
   /** RE2, unanchored. */
   readonly pattern?: string;
-  /** Of a number's value, or of a text's length in bytes. */
-  readonly min?: number;
-  readonly max?: number;
+  /** Of a number's value, or of a text's length in bytes. One that a double would round is its digits. */
+  readonly min?: number | string;
+  readonly max?: number | string;
   readonly takesNumericText?: true;
 }
 

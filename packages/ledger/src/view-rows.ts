@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Engine } from '@stepwell/engine';
 import type { QueueView } from '@stepwell/language';
-import { parseExact } from '@stepwell/sdk/json';
+import { isLongNumber, parseExact } from '@stepwell/sdk/json';
 import type { QueueItemState } from '@stepwell/store';
 import { type QueueItemView, readQueuePage } from './queue-items.ts';
 
@@ -21,13 +21,16 @@ function valueAt(item: unknown, path: string): unknown {
     .reduce((value, key) => (Object.hasOwn(Object(value), key) ? Reflect.get(Object(value), key) : null), item);
 }
 
+/** A filter holds a long number as text. */
+const withDigits = (value: unknown): unknown => (isLongNumber(value) ? String(value) : value);
+
 function toRows({ filter = '', columns }: QueueView, items: readonly QueueItemView[]): ViewRow[] {
   return items.flatMap(({ dataJson, ...rest }) => {
     const item = { ...rest, groupKey: rest.group, data: parseExact<unknown>(dataJson) };
     const isShown =
       typeof filter === 'string'
         ? dataJson.includes(JSON.stringify(filter).slice(1, -1))
-        : Object.entries(filter).every(([path, wanted]) => isDeepStrictEqual(valueAt(item, path), wanted));
+        : Object.entries(filter).every(([path, wanted]) => isDeepStrictEqual(withDigits(valueAt(item, path)), wanted));
     return isShown ? [{ id: item.id, cells: columns.map(({ path }) => valueAt(item, path)) }] : [];
   });
 }

@@ -1,5 +1,6 @@
 import { type ActionContext, ActionError } from '@stepwell/actions';
 import type { Engine } from '@stepwell/engine';
+import { isLongNumber } from '@stepwell/sdk/json';
 import type { Workspace } from '@stepwell/workspace';
 import { z } from 'zod';
 
@@ -26,6 +27,10 @@ export interface HostCall {
 
 /** By dotted name: `store.get` is `g.store.get`. */
 export type HostCalls = Readonly<Record<string, HostCall>>;
+
+/** A long number stands for its digits wherever text is wanted, as a 64-bit id does. */
+export const orDigits = <Schema extends z.ZodType>(schema: Schema) =>
+  z.preprocess((given) => (isLongNumber(given) ? String(given) : given), schema);
 
 export function refusal(code: string, message: string): ActionError {
   return new ActionError({ code, message, isPermanent: true });

@@ -1,43 +1,76 @@
 // JSON for JavaScript code, in which every number keeps its digits. A whole number beyond the safe integers is a BigInt, and
-// any other that a double would round is a Number object that prints all of them.
-import { compareNumber, isInteger, parse } from 'lossless-json';
+// any other that a double would round is a Number object that prints all of them. Both pass through the built-in JSON as text
+// with a random mark, which no other text can have.
 
 /** Text without this holds no such number. */
 const MAY_BE_LONG = /\d[\d.]{15}|\de[-+]?\d{3}/i;
 
+const newMark = (): string => `${crypto.getRandomValues(new Uint32Array(4)).join('_')}:`;
+
+const digitsOf = (written: string): string =>
+  /[1-9](?:[\d.]*[1-9])?/.exec(written.split(/e/i)[0] ?? '')?.[0].replace('.', '') ?? '';
+
 export function readNumber(written: string): unknown {
   const nearest = Number(written);
-  if (isInteger(written)) return Number.isSafeInteger(nearest) ? nearest : BigInt(written);
-  if (Number.isFinite(nearest) && compareNumber(written, String(nearest)) === 0) return nearest;
+  const [, whole] = /^(-?\d+)(?:\.0+)?$/.exec(written) ?? [];
+  if (whole !== undefined) return Number.isSafeInteger(nearest) ? nearest : BigInt(whole);
+  if (digitsOf(written) === digitsOf(String(nearest))) return nearest;
   return Object.defineProperty(Object(nearest), 'toString', { value: () => written });
 }
 
-export function hasLongNumbers(json: string): boolean {
-  return MAY_BE_LONG.test(json);
+/** The place after the string that starts at `start`. */
+function endOfString(json: string, start: number): number {
+  for (let end = json.indexOf('"', start + 1); end > 0; end = json.indexOf('"', end + 1)) {
+    let escapes = 0;
+    while (json[end - 1 - escapes] === '\\') escapes += 1;
+    if (escapes % 2 === 0) return end + 1;
+  }
+  return json.length;
 }
 
-export function parseExact<T = unknown>(json: string): T {
-  if (!hasLongNumbers(json)) return JSON.parse(json);
-  return parse(json, null, { parseNumber: readNumber, onDuplicateKey: ({ newValue }) => newValue }) as T;
+/** Each long number in the JSON, with its place. */
+export function* findLongNumbers(json: string): Generator<{ written: string; at: number }> {
+  if (!MAY_BE_LONG.test(json)) return;
+  const tokens = /"|-?\d+(?:\.\d+)?(?:e[-+]?\d+)?/gi;
+  for (let token = tokens.exec(json); token; token = tokens.exec(json)) {
+    const [written] = token;
+    if (written === '"') tokens.lastIndex = endOfString(json, token.index);
+    else if (MAY_BE_LONG.test(written) && typeof readNumber(written) !== 'number') yield { written, at: token.index };
+  }
+}
+
+/** As `JSON.parse`, or as another realm's. */
+export function parseExact<T = unknown>(json: string, parse = JSON.parse): T {
+  const long = [...findLongNumbers(json)];
+  if (long.length === 0) return parse(json);
+  const mark = newMark();
+  let [marked, from] = ['', 0];
+  for (const { written, at } of long)
+    [marked, from] = [`${marked}${json.slice(from, at)}"${mark}${written}"`, at + written.length];
+  return parse(marked + json.slice(from), (_, part: unknown) =>
+    typeof part === 'string' && part.startsWith(mark) ? readNumber(part.slice(mark.length)) : part,
+  );
 }
 
 /** It holds for a Number object of any realm. */
 export function isLongNumber(value: unknown): boolean {
   if (typeof value !== 'object') return typeof value === 'bigint';
-  return Object.prototype.toString.call(value) === '[object Number]' && Number.isFinite(Number(value));
+  return Object.prototype.toString.call(value) === '[object Number]' && /\d$/.test(String(value));
 }
 
-/** As `JSON.stringify`. Each long number goes through it as text with a random mark, which no other text can have. */
-export function stringifyExact(value: unknown, replace = (part: unknown): unknown => part, indent?: number): string {
+type Replacer = (this: unknown, key: string, part: unknown) => unknown;
+
+/** As `JSON.stringify`. */
+export function stringifyExact(value: unknown, replace?: Replacer | null, indent?: number | string): string {
   let mark: string | undefined;
-  const json = JSON.stringify(
-    value,
-    (_, part: unknown) => {
-      if (!isLongNumber(part)) return replace(part);
-      mark ??= crypto.getRandomValues(new Uint32Array(4)).join('_');
-      return `${mark}:${part}`;
-    },
-    indent,
-  );
-  return mark === undefined ? json : json.replace(new RegExp(`"${mark}:([^"]+)"`, 'g'), '$1');
+  function withMarks(this: Record<string, unknown>, key: string, given: unknown): unknown {
+    // Any code in the process may have given BigInt a `toJSON`.
+    const own = typeof given === 'string' && typeof this[key] === 'bigint' ? this[key] : given;
+    const part = replace ? replace.call(this, key, own) : own;
+    if (!isLongNumber(part)) return part;
+    mark ??= newMark();
+    return `${mark}${part}`;
+  }
+  const json = JSON.stringify(value, withMarks, indent);
+  return mark === undefined ? json : json.replace(new RegExp(`"${mark}([^"]+)"`, 'g'), '$1');
 }

@@ -1,15 +1,7 @@
 import { type Limits, nameLookalike } from '@stepwell/expressions';
 import { Diagnostics, formatDiagnostics } from '@stepwell/language';
-import { readNumber } from '@stepwell/sdk/json';
-import {
-  getNodePath,
-  getNodeValue,
-  type Node,
-  type ParseError,
-  parseTree,
-  printParseErrorCode,
-  visit,
-} from 'jsonc-parser';
+import { isLongNumber, readNumber } from '@stepwell/sdk/json';
+import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode, visit } from 'jsonc-parser';
 import { z } from 'zod';
 import { readText, WorkspaceError } from './files.ts';
 
@@ -39,7 +31,7 @@ export function readJsonFile<T>(file: string, schema: z.ZodType<T>, limits: Limi
 function parseJsonFile<T>(file: string, text: string, schema: z.ZodType<T>): JsonFile<T> {
   const faults = new Diagnostics(text);
   const root = readTree(faults);
-  if (root) keepDigits(root, text, false);
+  if (root) keepDigits(root, text);
   const result = root && schema.safeParse(getNodeValue(root), { error: sayMissing });
   for (const issue of result?.error?.issues.slice(0, MAX_FAULTS) ?? []) {
     const at = (...more: string[]): number => locate(root as Node, [...issue.path, ...more]).offset;
@@ -50,16 +42,15 @@ function parseJsonFile<T>(file: string, text: string, schema: z.ZodType<T>): Jso
   return { value: result?.data, report: formatDiagnostics(file, faults.text, faults.list()) };
 }
 
-/** The `input` of an entry in a list, such as a trigger's, is the user's own data, so its numbers keep their digits. */
-function keepDigits(node: Node, text: string, isData: boolean): void {
+/** A trigger's `input` is the user's own data, so its numbers keep their digits. A view's `filter` has long ones as text. */
+function keepDigits(node: Node, text: string, within?: unknown): void {
   const { type, offset, length, parent, children = [] } = node;
-  if (type === 'number' && isData) Object.assign(node, { value: readNumber(text.slice(offset, offset + length)) });
-  const isInput =
-    type === 'property' &&
-    parent?.parent?.type === 'array' &&
-    children[0]?.value === 'input' &&
-    getNodePath(parent).length <= 2;
-  for (const child of children) keepDigits(child, text, isData || isInput);
+  if (type === 'number' && (within === 'input' || within === 'filter')) {
+    const number = readNumber(text.slice(offset, offset + length));
+    Object.assign(node, { value: within === 'filter' && isLongNumber(number) ? String(number) : number });
+  }
+  const isEntryKey = within === undefined && type === 'property' && parent?.parent?.type === 'array';
+  for (const child of children) keepDigits(child, text, isEntryKey ? children[0]?.value : within);
 }
 
 /** An object whose keys may be written in any case. */

@@ -8,6 +8,7 @@ import type { MediaType } from './media-type.ts';
 
 /** Names that servers use and the standard lacks. */
 const LABELS = new Map([
+  ['utf8mb4', 'utf-8'],
   ['cp932', 'shift_jis'],
   ['cp949', 'euc-kr'],
 ]);
@@ -50,15 +51,30 @@ export function checkWellFormed(text: string, subject: string): string {
   throw invalidArguments(`${subject} holds half of a character (a lone surrogate), which cannot be sent as text`);
 }
 
-export function encodeText(text: string, subject: string, charset = 'utf-8'): Uint8Array {
-  const encoding = encodingOf(charset) ?? 'utf-8';
-  const units = checkWellFormed(text, subject);
-  if (encoding === 'utf-8') return Buffer.from(units);
-  if (encoding === 'utf-16le') return Buffer.from(units, 'utf16le');
-  if (encoding === 'utf-16be') return Buffer.from(units, 'utf16le').swap16();
+/** The standard reads these as windows-1252, but a receiver may go by what they really hold. */
+const NARROW: readonly [label: RegExp, lacks: RegExp][] = [
+  [/^(us-)?ascii$/i, /[^\0-\x7f]/],
+  [/^(iso[-_]?8859-?1|latin1|l1)$/i, /[^\0-\xff]/],
+];
+
+/** Undefined where the charset lacks one of the characters, or would give another for it. */
+function tryEncode(text: string, charset: string): Uint8Array | undefined {
+  const encoding = encodingOf(charset);
+  if (encoding === 'utf-8') return Buffer.from(text);
+  const [, lacks] = NARROW.find(([label]) => label.test(encoding ? charset : 'ascii')) ?? [];
+  if (lacks || !encoding) return lacks?.test(text) ? undefined : Buffer.from(text, 'latin1');
+  if (encoding === 'utf-16be') return Buffer.from(text, 'utf16le').swap16();
+  if (encoding === 'utf-16le') return Buffer.from(/le$/i.test(charset) ? text : `\ufeff${text}`, 'utf16le');
   try {
-    return (MULTI_BYTE.includes(encoding) ? createMultibyteEncoder : createSinglebyteEncoder)(encoding)(units);
+    const bytes = (MULTI_BYTE.includes(encoding) ? createMultibyteEncoder : createSinglebyteEncoder)(encoding)(text);
+    return new TextDecoder(encoding).decode(bytes) === text ? bytes : undefined;
   } catch {
-    throw invalidArguments(`${subject} holds a character that the charset ${charset} lacks`);
+    return undefined;
   }
+}
+
+export function encodeText(text: string, subject: string, charset = 'utf-8'): Uint8Array {
+  const bytes = tryEncode(checkWellFormed(text, subject), charset);
+  if (bytes) return bytes;
+  throw invalidArguments(`${subject} holds a character that cannot be written in the charset ${charset}`);
 }

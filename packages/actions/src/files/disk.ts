@@ -49,7 +49,8 @@ export async function writeToDisk(
 ): Promise<Value> {
   const { content, charset, overwrite = true } = args;
   const given = resolvePath(workspace, args.path);
-  const text = typeof content === 'string' && encodeText(content, '"content"', charset && checkCharset(charset));
+  if (charset) checkCharset(charset);
+  const text = typeof content === 'string' && encodeText(content, '"content"', charset);
   const { size, sha256 } = text
     ? { size: text.length, sha256: createHash('sha256').update(text).digest('hex') }
     : (content as FileHandle);

@@ -37,6 +37,20 @@ export function toPairs(map: ReadonlyMap<string, Value> | undefined): [string, s
   });
 }
 
+function toForm(fields: ReadonlyMap<string, Value>, charset: string | undefined): Buffer {
+  const escaped = (text: string, name: string): string =>
+    Buffer.from(encodeText(text, `"${name}"`, charset))
+      .toString('latin1')
+      .replace(/[^\w*.-]/g, (byte) =>
+        byte === ' ' ? '+' : `%${Buffer.from(byte, 'latin1').toString('hex').toUpperCase()}`,
+      );
+  return Buffer.from(
+    toPairs(fields)
+      .map(([name, value]) => `${escaped(name, name)}=${escaped(value, name)}`)
+      .join('&'),
+  );
+}
+
 function toJson(value: Value): Buffer {
   const [file] = filesIn(value);
   if (!file) return Buffer.from(encode(value));
@@ -79,7 +93,7 @@ export function toBody({ body, form, multipart }: HttpArguments, declared: strin
     throw invalidArguments(`under the type ${essence}, "body" must be a map or text, but is ${describe(body)}`);
   const fields = multipart ?? form ?? (isForm ? (body as ValueMap | undefined) : undefined);
   if (fields && (multipart || essence === MULTIPART)) return toMultipart(fields);
-  if (fields) return { type: declared ?? FORM, parts: [Buffer.from(String(new URLSearchParams(toPairs(fields))))] };
+  if (fields) return { type: declared ?? FORM, parts: [toForm(fields, charset)] };
   if (body === undefined) return undefined;
   const json = toJson(body);
   return {

@@ -99,8 +99,7 @@ export async function runStatement(
             fromColumn(texts[index], dataTypeID, toFile(name)),
           ]),
         );
-        const size = sizeOf(row);
-        bytes += size;
+        bytes += sizeOf(row);
         checkLimit(limits, 'valueBytes', bytes, 'the result so far');
         rows.push(row);
       }),

@@ -1,6 +1,7 @@
 import { Composer, isAlias, isMap, isScalar, isSeq, Lexer, Parser, type Scalar, type Tags } from 'yaml';
 import { ValueError } from '../errors.ts';
 import type { Limits } from '../limits.ts';
+import { DECIMAL } from '../values/decimal.ts';
 import { floatValue, numeralOf } from '../values/numeral.ts';
 import { checkDepth, sizeOf } from '../values/size.ts';
 import { copy, isContainer, type Value, type ValueMap } from '../values/value.ts';
@@ -97,5 +98,7 @@ function scalar({ value, source = '' }: Scalar): Value {
   if (typeof value === 'boolean') return source.length > 1 ? value : source;
   if (typeof value === 'bigint') return /^[-+]?0\d*[89]/.test(source) ? source : numeralOf(String(value));
   const isFloat = typeof value === 'number' && Number.isFinite(value) && source.includes('.') && !/e\d/i.test(source);
-  return isFloat ? floatValue(value) : source;
+  if (!isFloat) return source;
+  const written = source.replaceAll('_', '');
+  return DECIMAL.test(written) ? numeralOf(written) : floatValue(value);
 }

@@ -10,7 +10,7 @@ export interface Decimal {
 export const DECIMAL = /^([-+]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:e([-+]?\d+))?$/i;
 
 /** A regular expression would take quadratic time over a long run of zeros in the middle. */
-function withoutLastZeros(digits: string): string {
+export function withoutLastZeros(digits: string): string {
   let end = digits.length;
   while (digits[end - 1] === '0') end -= 1;
   return digits.slice(0, end);

@@ -1,5 +1,5 @@
 import { ValueError } from '../errors.ts';
-import { compareDecimals, DECIMAL, decimalOf, isWholeDecimal } from './decimal.ts';
+import { compareDecimals, DECIMAL, decimalOf, isWholeDecimal, withoutLastZeros } from './decimal.ts';
 
 const INTEGER = /^[-+]?\d+$/;
 
@@ -58,13 +58,19 @@ export function compareNumbers(left: AnyNumber, right: AnyNumber): number {
 export function exactNumber(written: string): AnyNumber {
   const number = Number(written);
   if (String(number) === written && Number.isFinite(number)) return number;
-  const [, sign, whole = '', fraction, exponent] = DECIMAL.exec(written) ?? [];
-  const start = `${sign === '-' ? sign : ''}${whole.replace(/^0+/, '') || 0}`;
-  if (INTEGER.test(written))
-    return Number.isSafeInteger(number) || String(number) === start ? number || 0 : new Numeral(start);
-  if (!Number.isFinite(number)) throw new ValueError(`the number ${written.slice(0, 40)} is too large`);
-  if (compareDecimals(decimalOf(written), decimalOf(String(number))) === 0) return number || 0;
-  return new Numeral(`${start}${fraction ? `.${fraction}` : ''}${exponent ? `e${exponent}` : ''}`);
+  const [, sign, whole = '', fraction = '', exponent] = DECIMAL.exec(written) ?? [];
+  if (exponent !== undefined && !Number.isFinite(number))
+    throw new ValueError(`the number ${written.slice(0, 40)} is too large`);
+  const decimal = decimalOf(written);
+  const isHeld = Number.isFinite(number) && compareDecimals(decimal, decimalOf(String(number))) === 0;
+  // From 1e21 on, a double would print an integer with an exponent.
+  if (isHeld && (Math.abs(number) < 1e21 || exponent !== undefined)) return number || 0;
+  const minus = sign === '-' ? sign : '';
+  if (isWholeDecimal(decimal)) return new Numeral(minus + decimal.digits.padEnd(decimal.point, '0'));
+  const decimals = withoutLastZeros(fraction);
+  return new Numeral(
+    `${minus}${whole.replace(/^0+/, '') || 0}${decimals && `.${decimals}`}${exponent ? `e${exponent}` : ''}`,
+  );
 }
 
 /** As `exactNumber`, but a whole number that is not written as digits alone stays a float. */

@@ -78,7 +78,7 @@ export function withWeekdayNames(expression: string, sunday: 0 | 1): string | un
   const fields = expression.trim().split(/\s+/);
   const weekday = fields.length <= 7 ? fields[5] : undefined;
   // The number after a slash is a step, which means the same in both counts.
-  const numbers = /(?<![/\w])\d+\b/g;
+  const numbers = /(?<![/#\w])\d+\b/g;
   const found = weekday?.match(numbers);
   if (!weekday || !found || found.some((number) => +number < sunday || +number > 7)) return undefined;
   const named = weekday

@@ -7,6 +7,8 @@ export interface Point {
   readonly evaluates: readonly Expression[];
   /** What it evaluates are conditions, or the run's output. */
   readonly isDecisive: boolean;
+  /** What it evaluates is only logged. */
+  readonly isLogLine?: boolean;
   /** The variables that it overwrites, each with its value where the file computes that. */
   readonly sets: ReadonlyMap<string, Expression | undefined>;
   /** Where present, no other variable's value passes this point. */
@@ -123,7 +125,10 @@ export class ControlFlow {
         );
       case 'call':
         this.#ends.set(step.path, after);
-        return this.#evaluation([step.args], [after], exits, { sets: setting([step.result], [LAST_RESULT]) });
+        return this.#evaluation([step.args], [after], exits, {
+          sets: setting([step.result], [LAST_RESULT]),
+          isLogLine: step.action === 'sys.log',
+        });
       case 'switch': {
         const bodies = step.cases.map(({ body }) => this.#link(body, exits));
         const conditions = step.cases.map(({ condition }) => condition);

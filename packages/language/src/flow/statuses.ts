@@ -35,7 +35,8 @@ function isNeeded(liveness: Liveness, { path, result = LAST_RESULT }: StepOf<'ca
   );
 }
 
-function decisiveNeeds({ evaluates, isDecisive }: Point): Need[] {
+function decisiveNeeds({ evaluates, isDecisive, isLogLine }: Point): Need[] {
+  if (isLogLine) return [];
   return [...(isDecisive ? evaluates : []), ...partsOf(evaluates).flatMap(conditionsIn)].flatMap((one) => needsOf(one));
 }
 

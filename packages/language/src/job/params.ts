@@ -1,4 +1,4 @@
-import { compilePattern, encode, ValueError } from '@stepwell/expressions';
+import { compilePattern, encode, Numeral, ValueError } from '@stepwell/expressions';
 import { readDefault, readDescription } from '../flow/args.ts';
 import { PARAM, PARAM_OF_TYPE } from '../keys/job.ts';
 import type { Input, Program } from '../program.ts';
@@ -20,8 +20,13 @@ function readParam(fields: Fields, names: Set<string>): Input {
   const type = PARAM.read(fields, 'type');
   fields.only(type ? PARAM_OF_TYPE[type] : PARAM);
 
-  const number = (key: string): number | undefined =>
-    fields.parsed(key, 'a number', (written) => (Number.isFinite(Number(written)) ? Number(written) : undefined));
+  const number = (key: string): number | string | undefined => {
+    const node = fields.node(key);
+    if (node?.kind === 'scalar' && node.value instanceof Numeral) return node.value.text;
+    return fields.parsed(key, 'a number', (written) =>
+      Number.isFinite(Number(written)) ? Number(written) : undefined,
+    );
+  };
   const input: Input = {
     name: readIdentifier(fields, 'name', names) ?? '',
     type: type === 'enum' ? 'string' : type,

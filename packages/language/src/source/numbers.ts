@@ -8,7 +8,7 @@ const LOOKALIKES: readonly (readonly [RegExp, (written: string) => string])[] = 
   [/^\+/, (written) => `drop the plus sign of ${written}`],
   // `1e3` is a number as people write one, and so is anything with a point or a signed exponent.
   [/^(?![1-9]e[1-9]?\d$)\d+e\d+$/i, (written) => `read the "e" of ${written} as a power of ten`],
-  [/^0x/, (written) => `turn ${written} into a decimal number`],
+  [/^0[xo]/, (written) => `turn ${written} into a decimal number`],
 ];
 
 export const quotingHint = (written: string, value: Value): string =>

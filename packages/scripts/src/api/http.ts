@@ -4,7 +4,7 @@ import { ActionError, unseal } from '@stepwell/actions';
 import { fileOf, fromPlain, toPlain, type ValueMap } from '@stepwell/expressions';
 import { stringifyExact } from '@stepwell/sdk/json';
 import { z } from 'zod';
-import { type Host, type HostCall, type HostCalls, hostCall } from '../host.ts';
+import { type Host, type HostCall, type HostCalls, hostCall, orDigits } from '../host.ts';
 
 const method = z
   .string()
@@ -19,9 +19,7 @@ const secretHeader = z.strictObject({
 });
 const options = z
   .strictObject({
-    headers: z
-      .record(z.string(), z.union([z.string(), z.number(), z.bigint().transform(String), z.boolean(), z.null()]))
-      .nullish(),
+    headers: z.record(z.string(), orDigits(z.union([z.string(), z.number(), z.boolean(), z.null()]))).nullish(),
     body: z.unknown().optional(),
     contentType: z.string().nullish(),
     secretHeaders: z.array(secretHeader).nullish(),

@@ -5,7 +5,7 @@ import { Queues } from '@stepwell/ledger';
 import { parseExact, stringifyExact } from '@stepwell/sdk/json';
 import * as store from '@stepwell/store';
 import { z } from 'zod';
-import { type Host, type HostCalls, hostCall, refusal } from '../host.ts';
+import { type Host, type HostCalls, hostCall, orDigits, refusal } from '../host.ts';
 
 const POLL_MS = 500;
 const MAX_ERROR_LENGTH = 10_000;
@@ -62,7 +62,11 @@ export const QUEUE_CALLS: HostCalls = {
       name,
       data: z.unknown().optional(),
       options: z
-        .object({ priority: z.number().nullish(), maxRetries: z.number().nullish(), group: z.string().nullish() })
+        .object({
+          priority: z.number().nullish(),
+          maxRetries: z.number().nullish(),
+          group: orDigits(z.string().nullish()).optional(),
+        })
         .default({}),
     },
     async ({ name, data = null, options: { priority, maxRetries, group } }, { engine, context }) => {

@@ -3,7 +3,7 @@ import { checkLimit, encode, fromPlain } from '@stepwell/expressions';
 import { parseExact } from '@stepwell/sdk/json';
 import * as store from '@stepwell/store';
 import { z } from 'zod';
-import { type Host, type HostCalls, hostCall } from '../host.ts';
+import { type Host, type HostCalls, hostCall, orDigits } from '../host.ts';
 
 const SORTS = { key: 'key', createdAt: 'created_at', updatedAt: 'updated_at' } as const;
 
@@ -24,7 +24,7 @@ function toDocument({ key, data, created_at, updated_at }: store.DocumentRow): R
 }
 
 function holds(data: unknown, text: string): boolean {
-  if (typeof data === 'string') return data.toLowerCase().includes(text);
+  if (typeof data === 'string' || typeof data === 'bigint') return String(data).toLowerCase().includes(text);
   return typeof data === 'object' && data !== null && Object.values(data).some((one) => holds(one, text));
 }
 
@@ -70,7 +70,7 @@ export const STORE_CALLS: HostCalls = {
   ),
   // Postgres cannot look into JSON that holds NUL, and what it takes for lower case depends on its locale.
   'store.search': hostCall(
-    { collection: name, text: z.string().toLowerCase(), options: z.strictObject(paging).prefault({}) },
+    { collection: name, text: orDigits(z.string().toLowerCase()), options: z.strictObject(paging).prefault({}) },
     async ({ collection, text, options: { limit, offset } }, host) => {
       const found = [];
       let [matches, bytes] = [0, 0];

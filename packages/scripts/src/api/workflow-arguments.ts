@@ -5,7 +5,7 @@ import { NotFound, tracking } from '@stepwell/ledger';
 import { stringifyExact } from '@stepwell/sdk/json';
 import { DatabaseUnavailable, QueueError } from '@stepwell/store';
 import { z } from 'zod';
-import { type Host, type HostCall, refusal } from '../host.ts';
+import { type Host, type HostCall, orDigits, refusal } from '../host.ts';
 
 const MAX_TAKE = 1000;
 const MAX_METADATA_BYTES = 256 * 1024;
@@ -13,8 +13,7 @@ const MAX_COUNT = 1_000_000_000;
 
 /** The limits keep every row of an index within what Postgres takes. */
 const text = (bytes: number) =>
-  z.preprocess(
-    (given) => (typeof given === 'bigint' ? String(given) : given),
+  orDigits(
     z
       .string()
       .trim()

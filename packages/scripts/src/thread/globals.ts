@@ -1,15 +1,15 @@
 import { format, types } from 'node:util';
 import vm from 'node:vm';
-import { hasLongNumbers, isLongNumber, parseExact, stringifyExact } from '@stepwell/sdk/json';
+import { parseExact, stringifyExact } from '@stepwell/sdk/json';
 import type { Line } from './line.ts';
 import type { Answer } from './protocol.ts';
 
-type Realm = Pick<typeof globalThis, 'Error' | 'Promise' | 'JSON' | 'Array' | 'Object'>;
+type Realm = Pick<typeof globalThis, 'Error' | 'Promise' | 'JSON'>;
 type Members = Record<string, unknown>;
 
 /** Follows `JSON.stringify`, but does not let a collection or a promise pass for an empty object. */
 export function toJson(value: unknown): string | undefined {
-  return stringifyExact(value, (part) => {
+  return stringifyExact(value, (_, part) => {
     if (typeof part !== 'object') return part;
     if (types.isPromise(part)) throw new TypeError('a promise cannot be passed on as JSON; await it first');
     if (types.isNativeError(part)) return { ...part, name: part.name, message: part.message };
@@ -18,17 +18,11 @@ export function toJson(value: unknown): string | undefined {
   });
 }
 
-function adopt(value: unknown, realm: Realm): unknown {
-  if (typeof value !== 'object' || value === null || isLongNumber(value)) return value;
-  if (Array.isArray(value)) return realm.Array.from(value, (one) => adopt(one, realm));
-  return realm.Object.fromEntries(Object.entries(value).map(([key, one]) => [key, adopt(one, realm)]));
-}
-
 /** Values and errors are made in the script's own realm, so that `instanceof` holds for them. */
 function buildG(line: Line, realm: Realm): Members {
   const { Error: OwnError, Promise: OwnPromise } = realm;
-  const parse = (json: string): unknown =>
-    hasLongNumbers(json) ? adopt(parseExact(json), realm) : realm.JSON.parse(json);
+  const { parse: ownParse } = realm.JSON;
+  const parse = (json: string): unknown => parseExact(json, ownParse);
   const open = ({ json, failure }: Answer, error?: Error): unknown => {
     if (!failure) return json === undefined ? undefined : parse(json);
     const { code, message, isPermanent } = failure;
@@ -70,8 +64,15 @@ export function createGlobals(line: Line, timers: Set<NodeJS.Timeout>): vm.Conte
       timers.add(timer);
       return timer;
     };
+  const realm: Realm = vm.runInContext('({ Error, Promise, JSON })', context);
+  const { stringify } = realm.JSON;
+  // A script has no other way to write a long number that it was given.
+  realm.JSON.stringify = (value: unknown, replace?: unknown, indent?: number | string): string =>
+    Array.isArray(replace)
+      ? stringify(value, replace, indent)
+      : stringifyExact(value, typeof replace === 'function' ? (replace as () => unknown) : null, indent);
   return Object.assign(context, {
-    g: buildG(line, vm.runInContext('({ Error, Promise, JSON, Array, Object })', context)),
+    g: buildG(line, realm),
     console: Object.fromEntries(logs),
     btoa: (text: unknown) => Buffer.from(String(text)).toString('base64'),
     atob: (base64: unknown) => Buffer.from(atob(String(base64)), 'latin1').toString(),

@@ -6,7 +6,6 @@ local ARRAY, NULL = {}, setmetatable({}, { __tostring = function() return 'null'
 local function array(items) return setmetatable(items or {}, ARRAY) end
 
 local LONG = { __tostring = function(long) return long.digits end }
-local function long(digits) return setmetatable({ digits = digits }, LONG) end
 local function nearest(value)
   if getmetatable(value) ~= LONG then return value end
   if not value.digits:find('[.eE]') then error(value.digits .. ' is beyond the integers that Lua computes with', 3) end
@@ -14,6 +13,31 @@ local function nearest(value)
 end
 for name, sign in pairs { add = '+', sub = '-', mul = '*', div = '/', idiv = '//', mod = '%', pow = '^', lt = '<', le = '<=' } do
   LONG['__' .. name] = load('local n = ... return function(a, b) return n(a)' .. sign .. 'n(b) end')(nearest)
+end
+-- Lua's own functions take a long fraction for the nearest float, and a long integer for its digits.
+local function plain(value)
+  if getmetatable(value) ~= LONG then return value end
+  return value.digits:find('[.eE]') and tonumber(value.digits) or value.digits
+end
+local function takingLong(own)
+  return function(...)
+    local args = table.pack(...)
+    for at = 1, args.n do args[at] = plain(args[at]) end
+    return own(table.unpack(args, 1, args.n))
+  end
+end
+local isAdapted = false
+local function adapt()
+  if isAdapted then return end
+  isAdapted = true
+  for name, own in pairs(math) do
+    if type(own) == 'function' then math[name] = takingLong(own) end
+  end
+  string.format, tonumber = takingLong(string.format), takingLong(tonumber)
+end
+local function long(digits)
+  adapt()
+  return setmetatable({ digits = digits }, LONG)
 end
 function LONG.__unm(a) return long((('-' .. a.digits):gsub('^%-%-', ''))) end
 function LONG.__eq(a, b) return a.digits == b.digits end

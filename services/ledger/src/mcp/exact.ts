@@ -1,6 +1,6 @@
 // The MCP library reads a message with JSON.parse, which rounds long numbers. So a call carries its arguments past that as text.
 import { encode, tryParseJson, type Value } from '@stepwell/expressions';
-import { hasLongNumbers } from '@stepwell/sdk/json';
+import { findLongNumbers } from '@stepwell/sdk/json';
 
 const KEY = 'stepwell/arguments';
 
@@ -13,7 +13,7 @@ function addText(message: Value): void {
 
 /** Takes one message or a batch. What is not JSON is left for the library to refuse. */
 export function withExactArguments(json: string): string {
-  const messages = hasLongNumbers(json) ? tryParseJson(json) : undefined;
+  const messages = findLongNumbers(json).next().done ? undefined : tryParseJson(json);
   if (messages === undefined) return json;
   for (const message of [messages].flat()) addText(message);
   return encode(messages);

@@ -1,6 +1,5 @@
 import { once } from 'node:events';
-import { createInterface } from 'node:readline';
-import { PassThrough } from 'node:stream';
+import { Readable } from 'node:stream';
 import type { McpServer } from '@modelcontextprotocol/server';
 import { StdioServerTransport, serveStdio } from '@modelcontextprotocol/server/stdio';
 import type { Backend } from './backend.ts';
@@ -10,15 +9,23 @@ import { type ReadTools, watchTools } from './watch.ts';
 
 export { type Backend, followRun, type Ledger } from './backend.ts';
 
+/** Only a line feed ends a message. `readline` would also cut one at U+2028, which JSON may hold. */
+async function* readMessages(input: AsyncIterable<string>): AsyncGenerator<string> {
+  let open = '';
+  for await (const piece of input) {
+    const [first = '', ...others] = piece.split('\n');
+    const lines = [open + first, ...others];
+    open = lines.pop() ?? '';
+    for (const line of lines) yield `${withExactArguments(line)}\n`;
+  }
+}
+
 /** Serves MCP until standard input ends. `readTools` is asked again and again, and may pass where that would be costly. */
 export async function serveOverStdio(backend: Backend, readTools: ReadTools): Promise<void> {
   const closing = new AbortController();
   let mcp: McpServer | undefined;
   await watchTools(readTools, () => mcp?.sendToolListChanged(), closing.signal);
-  const messages = new PassThrough();
-  createInterface({ input: process.stdin })
-    .on('line', (line) => messages.write(`${withExactArguments(line)}\n`))
-    .on('close', () => messages.end());
+  const messages = Readable.from(readMessages(process.stdin.setEncoding('utf8')), { objectMode: false });
   const create = (): McpServer => {
     mcp = createMcpServer(backend);
     return mcp;
