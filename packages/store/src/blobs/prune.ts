@@ -5,7 +5,7 @@ import type { Db } from '../tables/index.ts';
 import { discardDraft } from './queries.ts';
 import { HANDLE } from './uses.ts';
 
-const BLOBS_AT_ONCE = 1000;
+const [FOUND_AT_ONCE, BLOBS_AT_ONCE] = [200_000, 1000];
 /** How long an upload has to be given to a run, and a write that has gone silent to go on. */
 const GRACE = sql`now() - interval '1 day'`;
 
@@ -24,6 +24,7 @@ const HOLDERS = {
   tracked_deliveries: 'delivery',
 };
 
+/** It goes with `except`, since `not in` takes quadratic time once the set outgrows `work_mem`. */
 const HELD = sql.join(
   Object.entries(HOLDERS).map(([table, name]) => {
     const json = sql`${sql.id(name)}::text`;
@@ -50,33 +51,37 @@ export async function markUsedBlobs(db: Db): Promise<void> {
 export function countOldBlobs(db: Db, scope: PruneScope): Promise<number> {
   return countRows(
     db,
-    sql`stepwell.blobs where ${isOld(scope, sql`was_used or ${WAS_USED}`)} and not exists (
+    sql`(select id from stepwell.blobs where ${isOld(scope, sql`was_used or ${WAS_USED}`)} and not exists (
       select from stepwell.blob_uses join stepwell.runs as member on member.key = run
         join stepwell.runs as head on head.key = member.root
       where blob = blobs.id and not (${isPrunable(scope)})
-    ) and id not in (${HELD})`,
+    ) except (${HELD})) as old`,
   );
 }
 
 /** A blob first becomes a draft again, which takes it out of sight at once. What is cut off, the next call finishes. */
 export async function* pruneBlobs(db: Db, scope: PruneScope): AsyncGenerator<['files', number]> {
-  for (let count = BLOBS_AT_ONCE; count === BLOBS_AT_ONCE; ) {
-    const { rows } = await sql<{ id: string }>`
-      with gone as (
-        delete from stepwell.blobs where id in (
-          select id from stepwell.blobs
-          where ${isOld(scope, sql`was_used`)} and not exists (select from stepwell.blob_uses where blob = id)
-            and id not in (${HELD})
-          limit ${BLOBS_AT_ONCE} for update skip locked
-        ) returning id, size
-      ), small as (
-        delete from stepwell.blob_chunks where blob in (select id from gone where size < 65536)
-      ), large as (
-        insert into stepwell.blob_drafts select id, '-infinity' from gone where size >= 65536
-      )
-      select id from gone`.execute(db);
-    count = rows.length;
-    yield ['files', count];
+  const isUnused = sql`${isOld(scope, sql`was_used`)} and not exists (select from stepwell.blob_uses where blob = id)`;
+  for (let after: string | null | undefined = null; after !== undefined; ) {
+    const { rows }: { rows: { id: string }[] } = await sql<{ id: string }>`
+      select id from stepwell.blobs where ${isUnused} and (${after}::uuid is null or id > ${after}::uuid)
+      except (${HELD}) order by id limit ${FOUND_AT_ONCE}`.execute(db);
+    for (let at = 0; at < rows.length; at += BLOBS_AT_ONCE) {
+      const ids = rows.slice(at, at + BLOBS_AT_ONCE).map(({ id }) => id);
+      const gone = await sql`
+        with gone as (
+          delete from stepwell.blobs where id in (
+            select id from stepwell.blobs where id = any(${ids}::uuid[]) and ${isUnused} for update skip locked
+          ) returning id, size
+        ), small as (
+          delete from stepwell.blob_chunks where blob in (select id from gone where size < 65536)
+        ), large as (
+          insert into stepwell.blob_drafts select id, '-infinity' from gone where size >= 65536
+        )
+        select id from gone`.execute(db);
+      yield ['files', gone.rows.length];
+    }
+    after = rows[FOUND_AT_ONCE - 1]?.id;
   }
   const stale = db.selectFrom('stepwell.blob_drafts').select('id').where('written_at', '<', sql<Date>`${GRACE}`);
   for (const { id } of await stale.execute()) await discardDraft(db, id);
