@@ -1,12 +1,15 @@
 // Files on their ways in and out of Stepwell, and how long they are kept.
-import { createHash, randomBytes } from 'node:crypto';
+import { createHash, randomBytes, randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
+import { PassThrough, Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { describe } from 'vitest';
+import { saveWhole } from '../../packages/actions/src/files/save.ts';
 import { canRun, MODES, servers, test } from '../support/fixtures.js';
 import { startMirror } from '../support/mirror.js';
 import { startService } from '../support/service.js';
+import { until } from '../support/until.js';
 
 const sha256Of = (bytes) => createHash('sha256').update(bytes).digest('hex');
 /** Of several chunks, the last one short. */
@@ -60,6 +63,70 @@ test('an upload over the limit is refused', async ({ open, expect }) => {
   expect([exitCode, stderr]).toEqual([2, expect.stringContaining('limits.fileValueBytes')]);
   const { sdk } = await startService(site);
   await expect(sdk.upload(PHOTO)).rejects.toMatchObject({ status: 413 });
+});
+
+test('a job and a graph take a file, and text takes none', async ({ open, expect }) => {
+  const site = (await open('embedded')).write({
+    'a.png': PHOTO,
+    'job.yaml': `params: [{name: photo, type: file}]
+outputs: [{name: sum, type: string, from: a.sum}]
+steps: [{name: a, id: a, run: 'echo sum=$(sha256sum < "$PARAMS_PHOTO") $(basename "$PARAMS_PHOTO") > "$DEPLITE_OUTPUT"'}]`,
+    'graph.yaml': `inputs: [{name: photo, type: file}]
+outputs: {photo: "\${{ inputs.photo }}"}
+steps: [{id: a, type: shell, shell: {command: "true"}}]`,
+  });
+  const outputOf = async (file) => JSON.parse((await site.cli('run', file, '--input', 'photo=a.png')).stdout);
+  expect(await outputOf('job.yaml')).toEqual({ sum: `${sha256Of(PHOTO)} - a.png` });
+  const { photo } = await outputOf('graph.yaml');
+  expect(photo.sha256).toBe(sha256Of(PHOTO));
+
+  const { ok, sdk } = await startService(site);
+  const errorOf = async (step) =>
+    (await ok('runs?wait=60', { inputs: { photo }, source: `steps: {a: ${step}}` })).error;
+  for (const text of ['is ${[args.photo]}', '${json.encode(args.photo)}', '${text.from(args)}'])
+    expect((await errorOf(`{return: "${text}"}`)).message).toContain('the file a.png is bytes');
+  expect(await errorOf('{call: sys.log, args: {message: "${args}"}}')).toBeNull();
+  for (const name of ['constructor', 'a.constructor', 'doc'])
+    expect((await sdk.upload('x', { name })).type).toBe('application/octet-stream');
+  await expect(sdk.upload(Readable.from(['x']))).rejects.toThrow('openAsBlob');
+});
+
+test("a stream that breaks in the user's action fails its step, and not the worker", async ({ open, expect }) => {
+  const site = (await open('embedded')).write({
+    'actions/own.mjs': `import fs from 'node:fs'; import zlib from 'node:zlib';
+      export const missing = (_, { files }) => files.create(fs.createReadStream('nothing.bin'));
+      export const composed = ({ file }, { files }) => files.create(files.stream(file).compose(zlib.createGzip()));
+      export const piped = ({ file }, { files }) => files.create(files.stream(file).pipe(zlib.createGzip()));
+      export const handled = ({ file }, { files }) => files.stream(file).toArray().catch(() => 'none');`,
+  });
+  const { ok, sdk } = await startService(site);
+  const file = { ...(await sdk.upload('x')), $file: randomUUID() };
+  const codes = [];
+  for (const name of ['composed', 'missing', 'piped', 'handled']) {
+    const source = `steps: {a: {call: own.${name}, args: "\${args}"}}`;
+    codes.push((await ok('runs?wait=60', { source, inputs: { file } })).error?.code);
+  }
+  expect(codes).toEqual(['not_found', 'ENOENT', 'not_found', undefined]);
+});
+
+test('a write keeps the mode of the file that it replaces, and clears away a draft that a kill has left', async ({
+  open,
+  expect,
+}) => {
+  const { dir } = (await open('embedded')).write({ 'out/a.txt': 'old' });
+  const file = path.join(dir, 'out/a.txt');
+  const stalled = new PassThrough();
+  const first = saveWhole(file, stalled, { overwrite: true }).catch(({ code }) => code);
+  await until(() => stalled.listenerCount('readable') > 0);
+  expect(fs.readdirSync(path.dirname(file))).toHaveLength(2);
+  await saveWhole(file, [Buffer.from('new')], { overwrite: true, mode: 0o666 });
+  expect([fs.readdirSync(path.dirname(file)), fs.readFileSync(file, 'utf8'), fs.statSync(file).mode & 0o777]).toEqual([
+    ['a.txt'],
+    'new',
+    0o666,
+  ]);
+  stalled.end('late');
+  expect([await first, fs.readFileSync(file, 'utf8')]).toEqual(['ENOENT', 'new']);
 });
 
 test.runIf(servers)('a file is stored once, and pruned when nothing has it any more', async ({ open, own, expect }) => {

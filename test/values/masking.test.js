@@ -14,9 +14,11 @@ describe('masking', () => {
   beforeAll(async () => {
     [site, home, other] = await Promise.all([Site.create('embedded'), startMirror(), startMirror()]);
     const database = servers?.postgresUrl.replace('@', ':postgres@') ?? '';
-    Object.assign(site.env, { KEY, PLAIN, PIN: '1234', DB: database });
+    Object.assign(site.env, { KEY, PLAIN, PIN: '1234', WORD: 'sesame', CODE: '905127', DB: database });
     site.write({
-      'actions/own.mjs': 'export const env = () => `learn postgres 1234 ${process.env.PLAIN}`;',
+      'actions/own.mjs':
+        'export const env = () => `learn postgres 1234 ${process.env.PLAIN}`; export const length = ({ text }) => text.length;',
+      'taker.js': `export const main = async () => void (await g.http.get((await g.store.get('default', 'next')).data));`,
       'workflows/follow.yaml': 'secrets: [KEY]\nsteps: {get: {call: http.get, args: {url: "${args.url}"}}}',
       'pager.js': `export async function main({ url }) {
         const first = await g.http.post(url + '/echo', { body: g.input.seal });
@@ -28,7 +30,7 @@ describe('masking', () => {
   afterAll(() => Promise.all([site.close(), home.close(), other.close()]));
 
   const run = (steps, inputs = {}, id = undefined) =>
-    service.ok('runs?wait=60', { id, inputs, source: `secrets: [KEY, PLAIN, PIN, DB]\nsteps: {${steps}}` });
+    service.ok('runs?wait=60', { id, inputs, source: `secrets: [KEY, PLAIN, PIN, WORD, CODE, DB]\nsteps: {${steps}}` });
   const first = (secret = 'KEY') =>
     `first: {call: http.get, args: {url: "${home.url}/page", query: {key: "\${secrets.${secret}}"}}, result: got},
      read: {assign: {page: "\${json.decode(got.body)}"}}`;
@@ -96,8 +98,8 @@ describe('masking', () => {
   });
 
   test('takes no seal from outside', async ({ expect }) => {
-    const { output } = await run(`${first('PLAIN')}, end: {return: "\${base64.encode(page.key)}"}`);
-    const seal = atob(output);
+    const { output } = await run(`${first('PLAIN')}, end: {return: "\${text.split(page.key, '')}"}`);
+    const seal = output.join('');
     const send = post(`${home.url}/echo`, 'args.text');
     const before = home.requests.length;
     expect([(await run(send, { text: seal })).error.code, home.requests.length]).toEqual(['missing_secret', before]);
@@ -109,6 +111,36 @@ describe('masking', () => {
     const laundered = `keep: {call: store.set, args: {key: k, value: "\${args.text}"}}, take: {call: store.get, args: {key: k}, result: text}`;
     await run(`${laundered}, ${post(`${home.url}/echo`, 'text')}`, { text: seal });
     expect(String(home.requests.at(-1).body)).toBe('***');
+    const respelt = { text: `"${seal.slice(0, -1)}\\u007E"` };
+    const { error } = await run(`${laundered}, ${post(`${home.url}/echo`, 'json.decode(text)')}`, respelt);
+    expect(error.code).toBe('missing_secret');
+  });
+
+  test('lets a link be the same in every run, as a key and in a comparison', async ({ expect }) => {
+    const once = `${first()}, seen: {call: store.get, args: {key: "\${page.next}", default: false}, result: seen},
+      mark: {call: store.set, args: {key: "\${page.next}", value: true}}, end: {return: "\${[seen, page.next, base64.encode(page.next)]}"}`;
+    const [a, b] = [(await run(once)).output, (await run(once)).output];
+    expect([a[0], b]).toEqual([false, [true, a[1], btoa(a[1])]]);
+    const tests =
+      'page.next == args.link, list.contains([args.link], page.next), map.has(known, page.next), known[page.next], text.contains(args.link, page.next)';
+    const known = `know: {assign: {known: "\${map.put({}, args.link, true)}"}}`;
+    const { output } = await run(`${first()}, ${known}, end: {return: "\${[${tests}]}"}`, { link: a[1] });
+    expect(output).toEqual([true, true, true, true, true]);
+    const each = `each: {parallel: {in: "\${[page.next]}", as: link, key: "\${link}", steps: {a: {call: sys.log}}}}`;
+    const { id } = await run(`${first()}, ${each}`);
+    expect((await service.ok(`runs/${id}/items`)).data.map(({ key }) => key)).toEqual([a[1]]);
+  });
+
+  test("gives a command and the user's action no tag, and says so", async ({ expect }) => {
+    const ended = await run(`${first()}, own: {call: own.length, args: {text: "\${page.key}"}, result: own},
+      sh: {run: 'printf %s "$V" | wc -c', env: {V: "\${page.key}"}, result: sh}, end: {return: "\${[own, sh.stdout]}"}`);
+    expect([ended.output.map(Number), (await notes(ended)).length]).toEqual([[3, 3], 3]);
+  });
+
+  test('escapes the secret where the text has been made JSON again', async ({ expect }) => {
+    await run(`${first()}, ${post(`${home.url}/echo`, 'json.encode([page.key, json.encode(page.key), got.body])')}`);
+    const [once, twice, whole] = JSON.parse(home.requests.at(-1).body);
+    expect([once, JSON.parse(twice), JSON.parse(whole).key]).toEqual([KEY, KEY, KEY]);
   });
 
   test('keeps a link good for a child, a script, a fork, and a later run that takes it from the store', async ({
@@ -122,11 +154,37 @@ describe('masking', () => {
     const before = home.requests.length;
     await service.ok('runs/carried/replay?wait=60', { from: 'child' });
     await run('take: {call: store.get, args: {key: next}, result: url}, get: {call: http.get, args: {url: "${url}"}}');
-    expect([home.requests.length - before, keys(3)]).toEqual([3, [KEY, KEY, KEY]]);
+    await run('take: {call: script.run, args: {path: taker.js}}');
+    expect([home.requests.length - before, keys(4)]).toEqual([4, [KEY, KEY, KEY, KEY]]);
+  });
+
+  test('a test sees the secret in a link that goes back to its origin', async ({ expect }) => {
+    site.write({
+      'pages.yaml': `secrets: [KEY]
+steps:
+  first: {call: http.get, args: {url: "https://a.example/?key=\${secrets.KEY}"}, result: got}
+  second: {call: http.get, args: {url: "\${got.body}"}}`,
+      'pages.test.yaml': `workflow: ./pages.yaml
+tests:
+  - name: follows
+    mocks:
+      - {step: first, body: "https://a.example/2?key=secret-KEY"}
+      - {step: second, args: {url: "https://a.example/2?key=secret-KEY"}}`,
+    });
+    expect(await site.cli('test', 'pages.test.yaml')).toMatchObject({ exitCode: 0 });
   });
 
   test('stores no file that holds a secret', async ({ expect }) => {
     const args = `{url: "${home.url}/page", query: {key: "\${secrets.PLAIN}"}, as: file}`;
     expect((await run(`get: {call: http.get, args: ${args}}`)).error.code).toBe('secret_in_file');
+    const printed = async (command) =>
+      (await run(`sh: {run: '${command}', result: sh}, end: {return: "\${sh.stdout}"}`)).error?.code;
+    expect([
+      await printed('printf "K\\344se %s" "$WORD"'),
+      await printed('printf %s "$PLAIN" | iconv -t utf-16'),
+      await printed('printf "\\376\\377"; printf %s "$PLAIN" | iconv -t utf-16be'),
+      await printed('printf "\\344 %s" "$CODE"'),
+      await printed('printf "\\344 8%s9" "$CODE"'),
+    ]).toEqual([...Array(4).fill('secret_in_file'), undefined]);
   });
 });

@@ -26,6 +26,8 @@ describe('numbers', () => {
       }`,
       'float.lua':
         "return { math.floor(g.input.rate), string.format('%.2f', g.input.rate), tonumber(g.input.rate) > 1 }",
+      'views/one.json':
+        '{"title": "One", "queue": "ids", "filter": {"data.id": 9123456789012345678}, "columns": [{"title": "N", "path": "data.n"}]}',
       'pass.lua': 'return { g.input, g.input.id + 1, g.input.rate * 2, tostring(g.input.huge) }',
     });
     site.env.HOOK = 'made-up';
@@ -57,6 +59,12 @@ describe('numbers', () => {
     const source =
       'steps: {one: {run: echo "$DATA", env: {DATA: "${args}"}, result: got}, end: {return: "${got.output}"}}';
     expect(await outputOf(source)).toContain(DATA);
+  });
+
+  test("in a view's filter", async ({ expect }) => {
+    const add = (n) => `s${n}: {call: queue.enqueue, args: {queue: ids, data: {id: 912345678901234567${n}, n: ${n}}}}`;
+    await service.ok('runs?wait=60', { source: `steps: {${[7, 8, 9].map(add)}}` });
+    expect((await service.ok('views/one/rows')).data.map(({ cells }) => cells)).toEqual([[8]]);
   });
 
   test("through the user's code", async ({ expect }) => {

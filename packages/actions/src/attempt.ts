@@ -9,6 +9,7 @@ import {
   encode,
   fromPlain,
   type Limits,
+  mayHoldTag,
   type Scope,
   type Value,
   ValueError,
@@ -18,7 +19,6 @@ import {
 import { type Program, type Step, secretName, WORKER_ENV } from '@stepwell/language';
 import { computeDeferred, type Failure } from '@stepwell/machine';
 import { type Action, ActionError } from './action.ts';
-import { mayHoldSeal } from './secrets/seals.ts';
 import type { Secrets } from './secrets/secrets.ts';
 import { withoutSeals } from './secrets/unseal.ts';
 
@@ -54,7 +54,7 @@ export function argumentsFor(
 ): ValueMap {
   if (isHttp(step) && program.secrets.length > 0) secrets.results.expect(sentOverHttp(program, secrets));
   const decoded = decode(storedJson) as ValueMap;
-  const stored = action?.isOutward && mayHoldSeal(storedJson) ? withoutSeals(decoded, secrets) : decoded;
+  const stored = action?.isOutward && mayHoldTag(storedJson) ? withoutSeals(decoded, secrets) : decoded;
   if (step?.kind !== 'call' || !step.operands) return stored;
   for (const name of secretsRead(step, secrets, action?.signsInWith)) secrets.give(name);
   const names = new Map(secrets.program.secrets.map(({ name }) => [secretName(name), name]));

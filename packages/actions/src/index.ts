@@ -11,7 +11,7 @@ export type { Operation, Operations } from './operations.ts';
 export { Registry, UnknownAction } from './registry.ts';
 export { faultOfScriptPath, type RunScript } from './script.ts';
 export { MASK } from './secrets/masker.ts';
-export { mayHoldSeal, Seals, withoutTags } from './secrets/seals.ts';
+export { Seals, withoutOwnSeals } from './secrets/seals.ts';
 export { Secrets, type SecretsOptions } from './secrets/secrets.ts';
 export { unseal, withOwnSeals } from './secrets/unseal.ts';
 export * as standIns from './stand-ins.ts';

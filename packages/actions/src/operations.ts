@@ -1,7 +1,7 @@
 import { bounded, checkLimit, checkLists, sizeOf, type Value, type ValueMap } from '@stepwell/expressions';
 import type { Address, Glob } from '@stepwell/language';
 import { type Action, type ActionContext, type ArgumentsOf, builtIn, type Shape } from './action.ts';
-import { withOwnSeals } from './secrets/unseal.ts';
+import { withNoSeals, withOwnSeals } from './secrets/unseal.ts';
 
 export type Metadata = ReadonlyMap<string, string>;
 
@@ -52,6 +52,9 @@ export type Operation<Name extends keyof Operations = keyof Operations> = {
   [One in Name]: { readonly name: One; readonly args: Operations[One] };
 }[Name];
 
+/** The arguments that a run may read back and send on. */
+const PASSED_ON = ['value', 'ifEquals', 'default', 'data'];
+
 /** An action whose effect the checkpoint has. `describe` sees its arguments only once they are masked. */
 export function operation<S extends Shape>(
   does: string,
@@ -68,7 +71,7 @@ export function operation<S extends Shape>(
       const { limits, secrets } = context;
       const args: ValueMap = new Map();
       for (const [key, value] of checkLists(bounded(given, limits), limits)) {
-        const masked = withOwnSeals(secrets.results.hide(value), secrets);
+        const masked = (PASSED_ON.includes(key) ? withOwnSeals : withNoSeals)(secrets.results.hide(value), secrets);
         checkLimit(limits, 'valueBytes', sizeOf(masked), `"${key}"`);
         args.set(key, masked);
       }

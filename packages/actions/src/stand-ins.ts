@@ -54,7 +54,7 @@ export interface Response {
 export async function http(name: string, args: ValueMap, response: Response, context: ActionContext): Promise<Value> {
   const { HttpClient, DEFAULT_TIMEOUT_MS } = await import('./http/client.ts');
   const { status, headers, body, takesMs } = response;
-  const send: SendHttp = (sent) => {
+  const send: SendHttp = (sent, sending) => {
     const timeoutMs = sent.timeout ?? (context.timeoutMs === undefined ? DEFAULT_TIMEOUT_MS : Number.POSITIVE_INFINITY);
     const request = async (): Promise<object> => {
       if (takesMs >= timeoutMs) throw new GaveUp(`${sent.method} ${sent.url.origin}${sent.url.pathname}`, timeoutMs);
@@ -62,7 +62,7 @@ export async function http(name: string, args: ValueMap, response: Response, con
       return { statusCode: status, statusText, headers, body: Readable.from([body]) };
     };
     const client = new HttpClient(undefined, { request } as unknown as Dispatcher);
-    return client.send({ ...sent, followsRedirects: false }, context);
+    return client.send({ ...sent, followsRedirects: false }, sending);
   };
   return resultOf(httpActions(send)[name], args, context);
 }

@@ -1,4 +1,4 @@
-import { encode, fileOf, parseTime, toText, type Value } from '@stepwell/expressions';
+import { parseTime, toShownText, type Value } from '@stepwell/expressions';
 import { CHILD_ACTION } from '@stepwell/language';
 import { z } from 'zod';
 import { type Action, builtIn, LOG_LEVELS } from './action.ts';
@@ -47,7 +47,7 @@ export const SYSTEM_ACTIONS: Readonly<Record<string, Action>> = {
       ),
     },
     ({ message = null, level }, context) => {
-      context.log(fileOf(message) ? encode(message) : toText(message, context.limits), level);
+      context.log(toShownText(message, context.limits), level);
       return { kind: 'result', value: null };
     },
   ),

@@ -1,9 +1,8 @@
-import { shorten, toText } from '@stepwell/expressions';
+import { shorten, toShownText, withoutTags } from '@stepwell/expressions';
 import { APPROVE_ACTION, isPrintable } from '@stepwell/language';
 import { z } from 'zod';
 import { type Action, builtIn, invalidArguments } from './action.ts';
 import { anyValue, DURATION, durationMs, means, text } from './schemas.ts';
-import { withoutTags } from './secrets/seals.ts';
 
 const MAX_NAME_LENGTH = 200;
 const MAX_MESSAGE_LENGTH = 4000;
@@ -44,7 +43,7 @@ const askPerson = builtIn(
     const approvers = args.approvers?.map((name) => secrets.results.text(name)) ?? null;
     const allowSelf = args.allowSelf ?? !approvers;
     const deciders = approvers || !allowSelf ? { approvers, allowSelf } : undefined;
-    const message = withoutTags(secrets.masker.text(toText(args.message ?? '', limits)));
+    const message = withoutTags(secrets.masker.text(toShownText(args.message ?? '', limits)));
     const text = shorten(message, MAX_MESSAGE_LENGTH).toWellFormed().replaceAll('\0', '\ufffd');
     return { kind: 'approval', text, timeoutMs: args.timeout, deciders };
   },
@@ -58,7 +57,7 @@ export const WAITING_ACTIONS: Readonly<Record<string, Action>> = {
       name: means("The signal's name", text.refine(isSignalName).describe(SIGNAL_NAME)),
       timeout,
     },
-    (args) => ({ kind: 'signal', text: args.name, timeoutMs: args.timeout }),
+    (args) => ({ kind: 'signal', text: withoutTags(args.name), timeoutMs: args.timeout }),
     { waits: true },
   ),
   [APPROVE_ACTION]: askPerson,

@@ -29,5 +29,6 @@ export {
 } from './values/numeral.ts';
 export { fromPlain, toPlain } from './values/plain.ts';
 export { bounded, checkLists, sizeOf, tooLarge } from './values/size.ts';
-export { joinText, percentEncode, shorten, toText } from './values/text.ts';
+export { mayHoldTag, replaceTags, withoutTags } from './values/tags.ts';
+export { joinText, percentEncode, shorten, toShownText, toText } from './values/text.ts';
 export { copy, describe, equals, isContainer, type Scalar, type Value, type ValueMap } from './values/value.ts';

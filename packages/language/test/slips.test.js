@@ -28,6 +28,7 @@ describe('text that YAML takes for a number', () => {
     ['1234e5', 'read the "e" of 1234e5 as a power of ten', '123400000'],
     ['1e00002', 'read the "e" of 1e00002 as a power of ten', '100'],
     ['01.02', 'drop the leading zero of 01.02', '1.02'],
+    ['0o17', 'turn 0o17 into a decimal number', '15'],
     ['0x1F', 'turn 0x1F into a decimal number', '31'],
   ])('is a fault wherever %s would be passed on', (written, change, number) => {
     const fault = `error: YAML would ${change} / write "${written}" for text, or ${number} for the number`;

@@ -1,4 +1,4 @@
-import { decode, encode, type Limits, shorten, toText, type Value, type ValueMap } from '@stepwell/expressions';
+import { decode, encode, type Limits, shorten, toShownText, type Value, type ValueMap } from '@stepwell/expressions';
 import type { Path, Step } from '@stepwell/language';
 
 const MAX_MESSAGE_LENGTH = 32_768;
@@ -44,8 +44,8 @@ export function raisedFailure(value: Value, limits: Limits): Failure {
   const details: ValueMap = value instanceof Map ? value : new Map([['value', value]]);
   const status = details.get('status');
   return {
-    code: shorten(toText(details.get('code') ?? 'raised', limits), 200),
-    message: toText(details.get('message') ?? value, limits),
+    code: shorten(toShownText(details.get('code') ?? 'raised', limits), 200),
+    message: toShownText(details.get('message') ?? value, limits),
     status: typeof status === 'number' ? status : undefined,
     detailsJson: encode(details),
   };

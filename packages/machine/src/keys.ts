@@ -1,4 +1,4 @@
-import { describe, isNumber, shorten, type Value, ValueError } from '@stepwell/expressions';
+import { describe, isNumber, shorten, type Value, ValueError, withoutTags } from '@stepwell/expressions';
 import { isPrintable } from '@stepwell/language';
 
 const MAX_KEY_BYTES = 2048;
@@ -8,7 +8,7 @@ export function toKey(value: Value, owner: string): string {
   if (typeof value !== 'string' && !isNumber(value)) {
     throw new ValueError(`${owner} "key" must be text or a number, but is ${describe(value)}`);
   }
-  const key = String(value);
+  const key = withoutTags(String(value));
   if (key !== '' && Buffer.byteLength(key) <= MAX_KEY_BYTES && isPrintable(key)) return key;
   const found = JSON.stringify(shorten(key, 60));
   throw new ValueError(`${owner} "key" is 1 to ${MAX_KEY_BYTES} bytes of printable text, which ${found} is not`);

@@ -7,6 +7,8 @@ export async function uploadFile(
   content: Blob | Uint8Array<ArrayBuffer> | string,
   { name, type, signal }: { readonly name?: string; readonly type?: string } & Pick<CallOptions, 'signal'>,
 ): Promise<StoredFile> {
+  if (typeof content !== 'string' && !(content instanceof Blob) && !ArrayBuffer.isView(content))
+    throw new TypeError('upload takes text, bytes or a Blob; for a file on disk, use fs.openAsBlob');
   const own = content instanceof Blob ? (content as Blob & { name?: string }) : undefined;
   const bytes = new Blob([content], { type: type ?? own?.type });
   const call = { signal, bytes, query: { name: name ?? own?.name ?? 'file' }, isUnlimited: true };

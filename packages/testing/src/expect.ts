@@ -1,5 +1,4 @@
-import { withoutTags } from '@stepwell/actions';
-import { decode, fromPlain, type Value, type ValueMap } from '@stepwell/expressions';
+import { decode, fromPlain, type Value, type ValueMap, withoutTags } from '@stepwell/expressions';
 import { formatDuration } from '@stepwell/language';
 import { type Failure, failureToValue, type StepFailure } from '@stepwell/machine';
 import type { Expect, Selector, Test } from './file/schema.ts';

@@ -62,6 +62,7 @@ describe('a status is handled where it reaches', () => {
 describe('a status raises, with advice, where it reaches only', () => {
   test.each([
     ['a log line', [GET, log('saved: ${r.status}'), give("'saved'")]],
+    ['a choice of words in a log line', [GET, log("${r.status == 200 ? 'saved' : 'lost'}")]],
     ['a log line through variables', [GET, assign('a', 'r.status'), assign('b', 'a'), log('${b}')]],
     ['a variable that is overwritten', [GET, assign('a', 'r.status'), 'again: {assign: {a: 1}}', give('a')]],
     ['another key of the map', [GET, assign('a', '{code: r.status, text: r.body}'), give('a.text')]],

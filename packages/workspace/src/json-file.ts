@@ -49,8 +49,9 @@ function keepDigits(node: Node, text: string, within?: unknown): void {
     const number = readNumber(text.slice(offset, offset + length));
     Object.assign(node, { value: within === 'filter' && isLongNumber(number) ? String(number) : number });
   }
-  const isEntryKey = within === undefined && type === 'property' && parent?.parent?.type === 'array';
-  for (const child of children) keepDigits(child, text, isEntryKey ? children[0]?.value : within);
+  const [key, around] = [type === 'property' ? children[0]?.value : undefined, parent?.parent];
+  const isOwnKey = around ? around.type === 'array' && key === 'input' : key === 'filter';
+  for (const child of children) keepDigits(child, text, within ?? (isOwnKey ? key : undefined));
 }
 
 /** An object whose keys may be written in any case. */

@@ -45,7 +45,7 @@ async function digestOf(file: string): Promise<string> {
 export async function writeToDisk(
   workspace: string,
   args: { path: string; content: string | FileHandle; charset?: string; overwrite?: boolean },
-  { files, signal }: ActionContext,
+  { files, signal, idempotencyKey }: ActionContext,
 ): Promise<Value> {
   const { content, charset, overwrite = true } = args;
   const given = resolvePath(workspace, args.path);
@@ -61,7 +61,11 @@ export async function writeToDisk(
     // An attempt that is repeated after a crash finds its own work.
     if (stats && !overwrite && (await digestOf(file)) === sha256) return;
     await fs.mkdir(path.dirname(file), { recursive: true });
-    await saveWhole(file, text ? [text] : files.read(content as FileHandle, signal), { overwrite, mode: stats?.mode });
+    await saveWhole(file, text ? [text] : files.read(content as FileHandle, signal), {
+      overwrite,
+      mode: stats?.mode,
+      writer: idempotencyKey,
+    });
   };
   await write().catch((error) => {
     if (error.code === 'EEXIST' && error.syscall === 'link')

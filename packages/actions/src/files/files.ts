@@ -1,4 +1,5 @@
 // How actions make and read files: within the limits, and without storing a secret.
+import path from 'node:path';
 import { checkLimit, type FileHandle, fileOf, fileValue, type Limits, type ValueMap } from '@stepwell/expressions';
 import { lookup } from 'mrmime';
 import { z } from 'zod';
@@ -16,7 +17,12 @@ export interface Naming {
 
 export const file = readWith(z.unknown(), fileOf).describe('a file');
 
-export function toFile(content: Content, { name, type = lookup(name) ?? '' }: Naming): ValueMap {
+function typeOfName(name: string): string {
+  const type: unknown = lookup(path.extname(name));
+  return typeof type === 'string' ? type : '';
+}
+
+export function toFile(content: Content, { name, type = typeOfName(name) }: Naming): ValueMap {
   return fileValue({ ...content, name, type });
 }
 

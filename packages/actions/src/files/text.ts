@@ -18,6 +18,7 @@ export async function readText(
   context: FileContext,
 ): Promise<string> {
   const subject = `the file ${file.name}`;
+  context.secrets?.results.expectAny();
   const [bytes] = await readWhole([file], subject, context);
   return needText(bytes as Buffer, readMediaType(file.type), charset && checkCharset(charset), subject);
 }

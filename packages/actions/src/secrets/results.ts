@@ -1,7 +1,9 @@
 // A result is data, so it is searched only for the secrets that could be in it. Logs and errors are searched for all.
+
 import type { Value } from '@stepwell/expressions';
-import { formsOf, isTelling } from './forms.ts';
+import { formsOf } from './forms.ts';
 import { MASK, type Masker } from './masker.ts';
+import { type Scanner, scannerFor } from './scanner.ts';
 import { escapingOf, type Sealing, tagOfScope } from './seals.ts';
 import type { Vault } from './vault.ts';
 
@@ -72,18 +74,9 @@ export class ResultMask {
     this.note(`masking has changed the result, which held ${which}`);
   }
 
-  /** Gives a function that takes a file's bytes piece by piece, and says when they have held a secret. */
-  scanner(): ((bytes: Uint8Array) => boolean) | undefined {
-    const forms = this.#masker()?.forms.filter(isTelling) ?? [];
-    if (forms.length === 0) return undefined;
-    const needles = forms.map((form) => Buffer.from(form));
-    const overlap = Math.max(...needles.map(({ length }) => length));
-    let before = Buffer.alloc(0);
-    return (bytes) => {
-      const window = Buffer.concat([before, bytes]);
-      before = window.subarray(-overlap);
-      return needles.some((needle) => window.includes(needle));
-    };
+  scanner(): Scanner | undefined {
+    const values = [...this.#given, ...this.declared()].flatMap(({ values }) => values);
+    return scannerFor(this.#masker()?.forms ?? [], values);
   }
 
   #masker(): Masker | undefined {

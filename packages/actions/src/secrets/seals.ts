@@ -1,7 +1,7 @@
 // A seal stands where a response held a secret, as in `?key=***~Qm9…~`. It says which secret that was and in which form, the
 // origin that sent it and the run that got it, and it is signed. It holds nothing that is derived from the secret's value.
 import { createHash, createHmac } from 'node:crypto';
-import { percentEncode } from '@stepwell/expressions';
+import { percentEncode, replaceTags } from '@stepwell/expressions';
 import { MASK } from './masker.ts';
 
 interface Seal {
@@ -21,10 +21,6 @@ type Escaping = 'none' | 'json' | 'url';
 const ENDS: Record<Escaping, string> = { none: '~', json: '\\u007e', url: '%7E' };
 
 const [TAG, FORM, SIGNATURE] = [8, 3, 16];
-const SEAL = /(\*\*\*|%2A%2A%2A)~([\w-]{43})(~|\\u007e|%7E|%257E)/g;
-/** The same in text that has been escaped any number of times. */
-const TAGGED = /(\*\*\*|%2A%2A%2A)~([\w-]{43})(?:~|\\+u007e|%(?:25)*7E)/g;
-const BODY = /(?<=\*~|%2A~)[\w-]{43}/g;
 
 /** `scope` is the key of the run's root. */
 export interface Sealing {
@@ -33,14 +29,8 @@ export interface Sealing {
 }
 
 export interface Found extends Seal {
-  /** The seal as it stands in the text. */
-  readonly written: string;
   /** The secret's form, as it has to stand there. */
   fill(form: string, escaping: Escaping): string;
-}
-
-export function mayHoldSeal(text: string): boolean {
-  return text.includes('***~') || text.includes('%2A~');
 }
 
 /** It needs no key, so that a run's own seals can be told anywhere. */
@@ -48,11 +38,9 @@ export function tagOfScope(scope: string): string {
   return createHash('sha256').update(scope).digest('base64url').slice(0, TAG);
 }
 
-/** For what is shown to people, and is never sent again. With a scope, only that run's seals lose their tags. */
-export function withoutTags(text: string, scope?: string): string {
-  if (!mayHoldSeal(text)) return text;
-  const own = scope === undefined ? '' : tagOfScope(scope);
-  return text.replace(TAGGED, (written, start: string, body: string) => (body.startsWith(own) ? start : written));
+/** For a run's output, which is never sent again. Seals that came from outside are its data, and stay. */
+export function withoutOwnSeals(text: string, scope: string): string {
+  return replaceTags(text, (mask, body) => (body.startsWith(tagOfScope(scope)) ? mask : undefined));
 }
 
 /** Makes and reads the seals of one installation. */
@@ -67,26 +55,24 @@ export class Seals {
     return `${MASK}~${this.#body(seal)}${ENDS[escaping]}`;
   }
 
-  /** Text that only looks like a seal stays as it is. */
-  replace(text: string, replace: (seal: Found) => string): string {
-    if (!mayHoldSeal(text)) return text;
-    return text.replace(SEAL, (written, start: string, body: string, end: string) => {
+  /** Text that only looks like a seal stays as it is, and so does a seal that `replace` gives nothing for. */
+  replace(text: string, replace: (seal: Found) => string | undefined): string {
+    return replaceTags(text, (mask, body, end) => {
       const seal = this.#read(body);
-      if (!seal) return written;
       const fill = (form: string, escaping: Escaping): string => {
-        const now = end === '~' ? decode(form, escaping) : form;
-        return start === MASK ? now : percentEncode(now);
+        const now = escapeLike(end, form, escaping);
+        return mask === MASK ? now : percentEncode(now);
       };
-      return replace({ ...seal, written, fill });
+      return seal && replace({ ...seal, fill });
     });
   }
 
   /** Hands the seals in stored JSON to another run. With `from`, only those of that run. */
   handOver(json: string, to: string, from?: string): string {
-    return json.replace(BODY, (body) => {
+    return replaceTags(json, (mask, body, end) => {
       const seal = this.#read(body);
       const isHanded = seal && (from === undefined || seal.scope === tagOfScope(from));
-      return isHanded ? this.#body({ ...seal, scope: tagOfScope(to) }) : body;
+      return isHanded ? `${mask}~${this.#body({ ...seal, scope: tagOfScope(to) })}${end}` : undefined;
     });
   }
 
@@ -109,6 +95,16 @@ export class Seals {
 function decode(form: string, escaping: Escaping): string {
   if (escaping === 'json') return JSON.parse(`"${form}"`);
   return escaping === 'url' ? decodeURIComponent(form.replaceAll('+', ' ')) : form;
+}
+
+/** A form as it has to stand before this end of a seal. Each level of JSON doubles the end's backslashes. */
+function escapeLike(end: string, form: string, escaping: Escaping): string {
+  if (end.endsWith('7E')) return form;
+  const backslashes = end.match(/\\|%5C/g)?.length ?? 0;
+  const isEscapedOnce = backslashes > 0 && escaping === 'json';
+  let text = isEscapedOnce ? form : decode(form, escaping);
+  for (let count = isEscapedOnce ? 2 : 1; count <= backslashes; count *= 2) text = JSON.stringify(text).slice(1, -1);
+  return text;
 }
 
 export function escapingOf(form: string, secret: string): Escaping {

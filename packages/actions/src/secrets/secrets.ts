@@ -47,7 +47,7 @@ export class Secrets {
   readonly #values: string[];
   readonly #declared: Known[] = [];
   readonly #tokens = new Map<string, { token: string; source: TokenSource; wasCached: boolean }>();
-  /** A script can ask for a variable that no file lists. */
+  /** The secrets that the step was given. A script can ask for one that no file lists. */
   readonly #asked = new Set<string>();
   readonly #noted = new Set<string>();
 
@@ -83,7 +83,7 @@ export class Secrets {
   }
 
   names(): string[] {
-    return [...this.program.secrets.map(({ name }) => name), ...this.#asked];
+    return [...new Set([...this.program.secrets.map(({ name }) => name), ...this.#asked])];
   }
 
   /** The step has this secret, so its result may hold it. */

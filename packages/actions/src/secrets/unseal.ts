@@ -6,7 +6,7 @@ import { MASK } from './masker.ts';
 import { escapingOf, type Found, type Sealing, tagOfScope } from './seals.ts';
 import type { Secrets } from './secrets.ts';
 
-function replaceIn(value: Value, { seals }: Sealing, replace: (seal: Found) => string): Value {
+function replaceIn(value: Value, { seals }: Sealing, replace: (seal: Found) => string | undefined): Value {
   const walk = (part: Value): Value => {
     if (typeof part === 'string') return seals.replace(part, replace);
     if (Array.isArray(part)) return part.map(walk);
@@ -33,7 +33,12 @@ export function withOwnSeals(value: Value, secrets: Secrets): Value {
   const { sealing } = secrets;
   if (!sealing) return value;
   const isOwn = ({ scope }: Found): boolean => scope === tagOfScope(sealing.scope);
-  return replaceIn(value, sealing, (seal) => (isOwn(seal) ? seal.written : MASK));
+  return replaceIn(value, sealing, (seal) => (isOwn(seal) ? undefined : MASK));
+}
+
+/** For a name, and for what is stored outside any run. */
+export function withNoSeals(value: Value, { sealing }: Secrets): Value {
+  return sealing ? replaceIn(value, sealing, (seal) => seal.fill(MASK, 'none')) : value;
 }
 
 const originOf = (url: Value | undefined): string => (URL.canParse(String(url)) ? new URL(String(url)).origin : '');
@@ -42,7 +47,7 @@ const originOf = (url: Value | undefined): string => (URL.canParse(String(url)) 
 export async function unseal(args: ValueMap, secrets: Secrets): Promise<{ args: ValueMap; isFilled: boolean }> {
   const { sealing } = secrets;
   const found: Found[] = [];
-  if (sealing) replaceIn(args, sealing, (seal) => found.push(seal).toString());
+  if (sealing) replaceIn(args, sealing, (seal) => void found.push(seal));
   if (!sealing || found.length === 0) return { args, isFilled: false };
 
   const { seals, scope } = sealing;

@@ -19,15 +19,20 @@ export interface ShellOptions {
 
 /** The actions that run a file's own code. Only a compiler writes their arguments, so no `call` can name them. */
 export function commandActions({ workspace }: ShellOptions, watchdog: Watchdog): Record<string, Action> {
-  return { [SHELL_ACTION]: shellAction(workspace, watchdog), [PYTHON_ACTION]: pythonAction(workspace, watchdog) };
+  return {
+    [SHELL_ACTION]: shellAction(workspace, watchdog),
+    [PYTHON_ACTION]: { ...pythonAction(workspace, watchdog), isOutward: true },
+  };
 }
 
 function shellAction(workspace: string, watchdog: Watchdog): Action {
   return {
+    isOutward: true,
     async run(args, context) {
       const job = args.has('job') ? new Job(args.get('job') as ValueMap, context) : undefined;
       try {
         await context.secrets.fetchTokens((secret) => isInScope(secret, job));
+        await job?.saveFiles();
         context.signal.throwIfAborted();
         const step = shellStep(args, job, workspace, context);
         return { kind: 'result', value: await runStep(step, args, watchdog, context) };

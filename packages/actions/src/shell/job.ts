@@ -2,7 +2,16 @@ import { isUtf8 } from 'node:buffer';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { checkLimit, exactNumber, type Limits, toText, type Value, type ValueMap } from '@stepwell/expressions';
+import {
+  checkLimit,
+  exactNumber,
+  type FileHandle,
+  fileOf,
+  type Limits,
+  toText,
+  type Value,
+  type ValueMap,
+} from '@stepwell/expressions';
 import type { ActionContext } from '../action.ts';
 import { AGENT_PREFIX } from '../secrets/secrets.ts';
 import { notUtf8 } from './capture.ts';
@@ -13,19 +22,37 @@ export const JOB_VARIABLE = /^(REF|DEBUG|DEPLITE_OUTPUT|(PARAMS|DEPLITE_PARAM)_.
 /** What a job file's step has beyond any other shell step: injected variables, and a file for its outputs. */
 export class Job {
   readonly stepId: string | undefined;
-  readonly #folder: string | undefined;
+  #folder: string | undefined;
 
   constructor(
     private readonly job: ValueMap,
     private readonly context: ActionContext,
   ) {
     this.stepId = (job.get('stepId') as string | null) ?? undefined;
-    this.#folder = this.stepId === undefined ? undefined : fs.mkdtempSync(path.join(os.tmpdir(), 'stepwell-output-'));
     if (this.#outputFile) fs.writeFileSync(this.#outputFile, '');
   }
 
   get #outputFile(): string | undefined {
-    return this.#folder && path.join(this.#folder, 'output');
+    return this.stepId === undefined ? undefined : this.#pathOf('output');
+  }
+
+  #pathOf(...names: string[]): string {
+    this.#folder ??= fs.mkdtempSync(path.join(os.tmpdir(), 'stepwell-output-'));
+    return path.join(this.#folder, ...names);
+  }
+
+  #pathOfFile({ id, name }: FileHandle): string {
+    return this.#pathOf(id, name);
+  }
+
+  /** A param that is a file reaches the step as the path of a copy. */
+  async saveFiles(): Promise<void> {
+    const { files, signal } = this.context;
+    for (const file of Array.from((this.job.get('params') as ValueMap).values()).flatMap((one) => fileOf(one) ?? [])) {
+      const copy = this.#pathOfFile(file);
+      await fs.promises.mkdir(path.dirname(copy), { recursive: true });
+      await fs.promises.writeFile(copy, files.read(file, signal));
+    }
   }
 
   variables(workspace: string): NodeJS.ProcessEnv {
@@ -37,7 +64,8 @@ export class Job {
     if (this.#outputFile) env.DEPLITE_OUTPUT = this.#outputFile;
     for (const [name, value] of this.job.get('params') as ValueMap) {
       if (value === null) continue;
-      const [key, text] = [name.toUpperCase().replace(/\W/g, '_'), toText(value, limits)];
+      const [key, file] = [name.toUpperCase().replace(/\W/g, '_'), fileOf(value)];
+      const text = file ? this.#pathOfFile(file) : toText(value, limits);
       env[`PARAMS_${key}`] = env[`DEPLITE_PARAM_${key}`] = text;
       if (secrets.program.maskedInputs?.includes(name)) secrets.alsoMask([text]);
     }

@@ -30,19 +30,16 @@ export async function loadModule({ path, stamp }: ActionFile): Promise<Module> {
 /** Adapts one of the user's functions, which takes and gives ordinary JavaScript values. */
 export function userAction(code: (args: unknown, context: object) => unknown): Action {
   return {
+    isOutward: true,
     async run(args, context) {
       const { signal, idempotencyKey, attempt, run } = context;
       const log = (...parts: unknown[]): void => context.log(format(...parts));
       context.secrets.results.expectAny();
       let result: unknown;
       try {
-        result = await code(parseExact(encode(args)), {
-          signal,
-          idempotencyKey,
-          attempt,
-          run,
-          log,
-          files: userFiles(context),
+        result = await new Promise((resolve, reject) => {
+          const given = { signal, idempotencyKey, attempt, run, log, files: userFiles(context, reject) };
+          Promise.resolve(code(parseExact(encode(args)), given)).then(resolve, reject);
         });
       } catch (error) {
         throw error instanceof ActionError ? error : new ActionError(toFailure(error, context));

@@ -29,10 +29,13 @@ async function* bytesOf(source: Source): AsyncGenerator<Uint8Array> {
   }
 }
 
-export function userFiles(context: ActionContext): object {
+/** A stream's error that nobody listens to would end the worker, so it goes to `fail`. */
+export function userFiles(context: ActionContext, fail: (error: unknown) => void): object {
   return {
-    stream: (file: unknown): Readable =>
-      Readable.from(context.files.read(handleOf(file), context.signal), { objectMode: false }),
+    stream(file: unknown): Readable {
+      const stream = Readable.from(context.files.read(handleOf(file), context.signal), { objectMode: false });
+      return stream.on('error', (error) => stream.listenerCount('error') === 1 && fail(error));
+    },
     async bytes(given: unknown): Promise<Buffer | undefined> {
       const file = handleOf(given);
       return (await readWhole([file], `read whole, the file ${file.name}`, context))[0];
@@ -41,6 +44,8 @@ export function userFiles(context: ActionContext): object {
       return (await import('../files/text.ts')).readText({ file: handleOf(file), charset }, context);
     },
     async create(source: Source, { name, type }: Partial<Naming> = {}): Promise<unknown> {
+      // An early error is thrown by the first read. What `compose` gives listens to its parts only once it is read.
+      if (source instanceof Readable) source.on('error', () => {}).read(0);
       const own = source instanceof Blob ? (source as Blob & { name?: string }) : undefined;
       const naming = { name: String(name ?? own?.name ?? ''), type: type ?? (own?.type || undefined) };
       return toPlain(await createFile(bytesOf(source), naming, context));

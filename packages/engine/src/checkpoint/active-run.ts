@@ -1,5 +1,5 @@
-import { withoutTags } from '@stepwell/actions';
-import { decode, type ValueMap } from '@stepwell/expressions';
+import { withoutOwnSeals } from '@stepwell/actions';
+import { decode, type ValueMap, withoutTags } from '@stepwell/expressions';
 import type { Program } from '@stepwell/language';
 import {
   type Command,
@@ -126,7 +126,7 @@ export class ActiveRun {
     const { row, ending, work } = this;
     const given = ending?.status === 'completed' ? ending.outputJson : null;
     // A parent may yet send a child's output to the origin of its seals.
-    const output = given !== null && row.parent === null ? withoutTags(given, row.key) : given;
+    const output = given !== null && row.parent === null ? withoutOwnSeals(given, row.key) : given;
     // A run that completed has no more use for its state, unless a replay may yet change it.
     if (output !== null && !this.state.hasPastFailures && !this.state.header.isKept)
       work.writes.outdated.push({ run: row.key });

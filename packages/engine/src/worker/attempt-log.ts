@@ -1,5 +1,5 @@
-import { type LogLevel, withoutTags } from '@stepwell/actions';
-import { type Limits, nameLimit } from '@stepwell/expressions';
+import type { LogLevel } from '@stepwell/actions';
+import { type Limits, nameLimit, withoutTags } from '@stepwell/expressions';
 import type { LogLine } from '../checkpoint/inputs.ts';
 
 const FLUSH_MS = 500;

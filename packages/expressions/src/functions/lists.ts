@@ -7,6 +7,7 @@ import { decimalOf } from '../values/decimal.ts';
 import type { Edit } from '../values/edit.ts';
 import { type AnyNumber, isNumber } from '../values/numeral.ts';
 import { bounded, checkListLength } from '../values/size.ts';
+import { withoutTags } from '../values/tags.ts';
 import { equals, type Value } from '../values/value.ts';
 import { computing, described, editing, type PublicLibrary } from './define.ts';
 import { checkCountable } from './math.ts';
@@ -47,7 +48,7 @@ function canonicalNumber(number: AnyNumber): string {
 function canonical(value: Value): string {
   if (Array.isArray(value)) return `[${value.map(canonical)}]`;
   if (isNumber(value) && !Number.isSafeInteger(value)) return canonicalNumber(value);
-  if (!(value instanceof Map)) return encode(value);
+  if (!(value instanceof Map)) return withoutTags(encode(value));
   return `{${Array.from(value, ([key, element]) => `${encode(key)}:${canonical(element)}`).sort()}}`;
 }
 

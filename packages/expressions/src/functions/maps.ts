@@ -1,3 +1,4 @@
+import { lookUpKey, member } from '../access.ts';
 import type { Edit } from '../values/edit.ts';
 import type { Value, ValueMap } from '../values/value.ts';
 import { computing, described, editing, type PublicLibrary } from './define.ts';
@@ -14,13 +15,13 @@ export const MAP_FUNCTIONS: PublicLibrary = {
     'map, key, otherwise',
     'The value, or else `otherwise`, which is `null` by default',
     computing(['map', 'key', 'any?'], ([map, key, absent = null]) =>
-      map.has(String(key)) ? (map.get(String(key)) ?? null) : absent,
+      lookUpKey(map, String(key)) === undefined ? absent : member(map, String(key)),
     ),
   ),
   'map.has': described(
     'map, key',
     'Whether the key is there',
-    computing(['map', 'key'], ([map, key]) => map.has(String(key))),
+    computing(['map', 'key'], ([map, key]) => lookUpKey(map, String(key)) !== undefined),
   ),
   'map.keys': described(
     'map',

@@ -1,8 +1,9 @@
 import { ValueError } from '../errors.ts';
 import type { Limits } from '../limits.ts';
-import { encode, parseJson } from '../values/codec.ts';
-import { bounded, checkListLength, checkLists } from '../values/size.ts';
-import { checkTextLength, joinText, percentEncode, toText } from '../values/text.ts';
+import { parseJson } from '../values/codec.ts';
+import { checkListLength, checkLists } from '../values/size.ts';
+import { withoutTags } from '../values/tags.ts';
+import { checkTextLength, joinText, percentEncode, toJson, toText } from '../values/text.ts';
 import { computing, described, type PublicLibrary } from './define.ts';
 
 function split(text: string, separator: string, limits: Limits): string[] {
@@ -63,12 +64,12 @@ export const TEXT_FUNCTIONS: PublicLibrary = {
   'json.encode': described(
     'value',
     'Compact JSON',
-    computing(['any'], ([value], { limits }) => encode(bounded(value, limits))),
+    computing(['any'], ([value], { limits }) => toJson(value, limits)),
   ),
   'base64.encode': described(
     'text',
     "Base64 of the text's UTF-8",
-    computing(['text'], ([text]) => Buffer.from(text).toString('base64')),
+    computing(['text'], ([text]) => Buffer.from(withoutTags(text)).toString('base64')),
   ),
   'base64.decode': described(
     'base64',
@@ -89,7 +90,7 @@ export const TEXT_FUNCTIONS: PublicLibrary = {
   'text.contains': described(
     'text, part',
     'Whether the part is anywhere in it',
-    computing(['text', 'text'], ([text, part]) => text.includes(part)),
+    computing(['text', 'text'], ([text, part]) => text.includes(part) || withoutTags(text).includes(withoutTags(part))),
   ),
   'text.startsWith': described(
     'text, part',

@@ -45,13 +45,12 @@ export function fileOf(value: unknown): FileHandle | undefined {
   return { name: safeName(name), type: safeType(type), size, sha256, id };
 }
 
-/** A file's handle must not pass for its content. */
-export function checkNotFile(value: Value): void {
-  const { name } = fileOf(value) ?? {};
-  if (name !== undefined)
-    throw new ValueError(
-      `the file ${name} is bytes, where text is wanted; file.text reads it, in a charset that you can name`,
-    );
+/** Gives `text`, which the value has been written as, unless a file's handle would pass for its content there. */
+export function checkNoFile(value: Value, text: string): string {
+  const [file] = text.includes(FILE_KEY) ? filesIn(value) : [];
+  if (!file) return text;
+  const remedy = "file.text reads it in a flow file, and a command's output can go through iconv or base64";
+  throw new ValueError(`the file ${file.name} is bytes, where text is wanted; ${remedy}`);
 }
 
 /** The files anywhere in a value, in their order. */

@@ -1,12 +1,21 @@
 import type { Limits } from '../limits.ts';
 import { encode } from './codec.ts';
-import { checkNotFile } from './file.ts';
+import { checkNoFile } from './file.ts';
 import { bounded, tooLarge } from './size.ts';
+import { escapeTags } from './tags.ts';
 import { isContainer, type Value } from './value.ts';
+
+export function toJson(value: Value, limits: Limits): string {
+  return escapeTags(checkNoFile(value, encode(bounded(value, limits))));
+}
 
 /** A value where text is wanted. Lists and maps read as JSON. */
 export function toText(value: Value, limits: Limits): string {
-  checkNotFile(value);
+  return isContainer(value) ? toJson(value, limits) : String(value);
+}
+
+/** The same for a message to people, where a file shows as its handle. */
+export function toShownText(value: Value, limits: Limits): string {
   return isContainer(value) ? encode(bounded(value, limits)) : String(value);
 }
 

@@ -1,5 +1,6 @@
 import { fileOf } from './file.ts';
 import { compareNumbers, isNumber, Numeral } from './numeral.ts';
+import { withoutTags } from './tags.ts';
 
 export type Scalar = null | boolean | number | string;
 
@@ -25,6 +26,7 @@ export function describe(value: Value): string {
 /** Compares by content. The order of a map's keys does not count. */
 export function equals(left: Value, right: Value): boolean {
   if (left === right) return true;
+  if (typeof left === 'string' && typeof right === 'string') return withoutTags(left) === withoutTags(right);
   if (isNumber(left) && isNumber(right)) return compareNumbers(left, right) === 0;
   if (Array.isArray(left) && Array.isArray(right)) {
     return left.length === right.length && left.every((element, index) => equals(element, right[index] ?? null));

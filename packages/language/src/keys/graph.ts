@@ -62,7 +62,7 @@ export const GRAPH_STEP = new Table(
   ['id'],
 );
 
-export const GRAPH_INPUT_TYPES = ['string', 'number', 'integer', 'boolean', 'list', 'array', 'object'] as const;
+export const GRAPH_INPUT_TYPES = ['string', 'number', 'integer', 'boolean', 'list', 'array', 'object', 'file'] as const;
 
 export const GRAPH_INPUT = new Table(
   {

@@ -35,7 +35,7 @@ export const JOB_RETRY = new Table(
 export const PARAM = new Table(
   {
     name: [matching(IDENTIFIER), 'Steps get it as $PARAMS_NAME'],
-    type: [oneOf(['string', 'number', 'boolean', 'enum']), 'An input of another type is refused'],
+    type: [oneOf(['string', 'number', 'boolean', 'enum', 'file']), 'An input of another type is refused'],
     required: [boolean, 'Whether a run is refused without it. Default: false'],
     description: DESCRIPTION,
     default: [anything, 'Its value where none is given'],
@@ -54,6 +54,7 @@ export const PARAM_OF_TYPE = {
   string: PARAM.pick([...ANY_PARAM, 'pattern', 'min', 'max']),
   number: PARAM.pick([...ANY_PARAM, 'min', 'max']),
   boolean: PARAM.pick(ANY_PARAM),
+  file: PARAM.pick(['name', 'type', 'required', 'description']),
   enum: PARAM.pick([...ANY_PARAM, 'options'], [...PARAM.required, 'options']),
 };
 

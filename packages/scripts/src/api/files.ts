@@ -1,6 +1,6 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
-import { checkLimit } from '@stepwell/expressions';
+import { checkLimit, withoutTags } from '@stepwell/expressions';
 import type { Settings } from '@stepwell/workspace';
 import { z } from 'zod';
 import { type Host, type HostCalls, hostCall, refusal } from '../host.ts';
@@ -75,7 +75,7 @@ export const FILE_CALLS: HostCalls = {
       at(given, host, async (file) => {
         await sizeOfFile(given, file);
         if (options.createDirectories) await fs.mkdir(path.dirname(file), { recursive: true });
-        await fs.writeFile(file, text, { flag: options.overwrite ? 'w' : 'wx' });
+        await fs.writeFile(file, withoutTags(text), { flag: options.overwrite ? 'w' : 'wx' });
       }),
   ),
 };

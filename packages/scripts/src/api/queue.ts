@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { itemValue } from '@stepwell/engine';
-import { encode, fromPlain, nameLimit, shorten } from '@stepwell/expressions';
+import { encode, fromPlain, nameLimit, shorten, withoutTags } from '@stepwell/expressions';
 import { Queues } from '@stepwell/ledger';
 import { parseExact, stringifyExact } from '@stepwell/sdk/json';
 import * as store from '@stepwell/store';
@@ -76,7 +76,7 @@ export const QUEUE_CALLS: HostCalls = {
         dataJson: encode(results.hide(fromPlain(data))),
         priority: priority ?? undefined,
         maxRetries: maxRetries ?? undefined,
-        group: results.text(group ?? ''),
+        group: withoutTags(results.text(group ?? '')),
       });
     },
   ),

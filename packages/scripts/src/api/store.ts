@@ -1,5 +1,5 @@
 import { isStoreName, STORE_NAME, withOwnSeals } from '@stepwell/actions';
-import { checkLimit, encode, fromPlain } from '@stepwell/expressions';
+import { checkLimit, encode, fromPlain, withoutTags } from '@stepwell/expressions';
 import { parseExact } from '@stepwell/sdk/json';
 import * as store from '@stepwell/store';
 import { z } from 'zod';
@@ -10,7 +10,7 @@ const SORTS = { key: 'key', createdAt: 'created_at', updatedAt: 'updated_at' } a
 /** A collection, a key or an id. A number counts as its digits. */
 export const name = z
   .union([z.string(), z.number(), z.bigint()], 'must be text')
-  .transform(String)
+  .transform((given) => withoutTags(String(given)))
   .refine(isStoreName, `must be ${STORE_NAME}`);
 const address = { collection: name, key: name };
 const paging = { limit: z.int().min(0).default(Number.MAX_SAFE_INTEGER), offset: z.int().min(0).default(0) };
@@ -19,8 +19,17 @@ const ordering = {
   order: z.enum(['asc', 'desc']).default('asc'),
 };
 
-function toDocument({ key, data, created_at, updated_at }: store.DocumentRow): Record<string, unknown> {
-  return { key, data: parseExact(data), createdAt: created_at, updatedAt: updated_at };
+function toDocument(
+  { context }: Host,
+  { key, data, created_at, updated_at }: store.DocumentRow,
+): Record<string, unknown> {
+  const { sealing } = context.secrets;
+  return {
+    key,
+    data: parseExact(sealing?.seals.handOver(data, sealing.scope) ?? data),
+    createdAt: created_at,
+    updatedAt: updated_at,
+  };
 }
 
 function holds(data: unknown, text: string): boolean {
@@ -49,9 +58,9 @@ export const STORE_CALLS: HostCalls = {
       return change(host, args, async (db) => store.putDocument(db, args, json, await store.readClock(db)));
     },
   ),
-  'store.get': hostCall(address, async (key, { engine }) => {
-    const row = await store.findDocument(engine.db, key);
-    return row ? toDocument(row) : null;
+  'store.get': hostCall(address, async (key, host) => {
+    const row = await store.findDocument(host.engine.db, key);
+    return row ? toDocument(host, row) : null;
   }),
   'store.delete': hostCall(address, (key, host) =>
     change(host, key, async (db) => {
@@ -65,7 +74,7 @@ export const STORE_CALLS: HostCalls = {
     async ({ collection, options }, host) => {
       const page = { ...options, sort: SORTS[options.sort] };
       checkSize(host, await store.weighDocuments(host.engine.db, collection, page));
-      return (await store.listDocuments(host.engine.db, collection, page)).map(toDocument);
+      return (await store.listDocuments(host.engine.db, collection, page)).map((row) => toDocument(host, row));
     },
   ),
   // Postgres cannot look into JSON that holds NUL, and what it takes for lower case depends on its locale.
@@ -77,7 +86,7 @@ export const STORE_CALLS: HostCalls = {
       for await (const row of store.scanDocuments(host.engine.db, collection)) {
         host.context.signal.throwIfAborted();
         if (found.length === limit) break;
-        const document = toDocument(row);
+        const document = toDocument(host, row);
         if (!holds(document.data, text) || ++matches <= offset) continue;
         bytes += Buffer.byteLength(row.data);
         checkSize(host, bytes);

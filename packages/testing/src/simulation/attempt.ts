@@ -8,6 +8,7 @@ import {
   keepResult,
   Seals,
   standIns,
+  unseal,
   withTimeout,
 } from '@stepwell/actions';
 import { fromPlain, member, type Value, ValueError, type ValueMap, withSuggestion } from '@stepwell/expressions';
@@ -76,11 +77,12 @@ export class Attempt {
     // The workspace's own code is not even loaded, unless a mock asks for it.
     const builtIn = registry.isBuiltIn(action) ? await registry.find(action) : undefined;
     const { secrets, log: note } = this.#context;
-    const args = argumentsFor(builtIn, this.spot, this.command.argsJson, secrets, {
+    const given = argumentsFor(builtIn ?? { isOutward: true }, this.spot, this.command.argsJson, secrets, {
       ...simulation.environment(),
       note,
     });
-    if (action === EVALUATE_ACTION) return { kind: 'result', value: args.get('value') ?? null };
+    if (action === EVALUATE_ACTION) return { kind: 'result', value: given.get('value') ?? null };
+    const { args } = action.startsWith('http.') ? await unseal(given, secrets) : { args: given };
     const call = { ...this.spot, action, args: kindOf(action) === 'command' ? this.#commandArguments(args) : args };
     simulation.calls.push(call);
 

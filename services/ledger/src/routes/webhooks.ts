@@ -46,7 +46,10 @@ function keyOf(workflow: string, { webhook, scheme }: Admitted, facts: ValueMap)
 
 function inputsOf({ request, definition: { program }, webhook: { inputMap }, body, facts }: Delivery): ValueMap {
   const offered = request.isForm && body instanceof Map ? inputsOfForm(program, body) : body;
-  if (inputMap.length > 0) return mapInputs(program, inputMap, facts, offered, request.workspace.settings.limits);
+  if (inputMap.length > 0) {
+    const mapped = mapInputs(program, inputMap, facts, offered, request.workspace.settings.limits);
+    return request.isForm ? inputsOfForm(program, mapped) : mapped;
+  }
   if (Array.isArray(offered)) return inputsOfList(program, offered);
   const declared = program.inputs.map(({ name }) => name);
   // A sender's payload has many more fields than a workflow declares.

@@ -1,5 +1,5 @@
 import type { Limits } from '../../limits.ts';
-import { checkNotFile } from '../../values/file.ts';
+import { checkNoFile } from '../../values/file.ts';
 import { floatText } from '../../values/numeral.ts';
 import { bounded } from '../../values/size.ts';
 import { isContainer, type Value, type ValueMap } from '../../values/value.ts';
@@ -9,12 +9,11 @@ const ESCAPES: Record<string, string> = { '\n': '\\n', '\r': '\\r', '\t': '\\t',
 
 /** Python's `str`, which is what `${…}` renders. */
 export function pythonText(value: Value, limits: Limits): string {
-  checkNotFile(value);
   return typeof value === 'string' ? value : pythonRepr(value, limits);
 }
 
 export function pythonRepr(value: Value, limits: Limits): string {
-  return repr(bounded(value, limits));
+  return checkNoFile(value, repr(bounded(value, limits)));
 }
 
 /** JSON with a space after each comma and colon. */
@@ -25,8 +24,9 @@ export function pythonJson(value: Value, limits: Limits): string {
 /** What `${{ }}` renders within text. */
 export function embeddedText(value: Value, limits: Limits): string {
   if (value === null) return '';
-  checkNotFile(value);
-  return value instanceof Map || shapeOf(value) === 'list' ? pythonJson(value, limits) : pythonText(value, limits);
+  return value instanceof Map || shapeOf(value) === 'list'
+    ? checkNoFile(value, pythonJson(value, limits))
+    : pythonText(value, limits);
 }
 
 function json(value: Value): string {
