@@ -207,6 +207,67 @@ describe('an onward pass', () => {
     expect((await replay('sibling', { inPlace: true })).status).toBe('completed');
   });
 
+  const inX = `if: ${when("n == 'x'", `each: ${each('"${list}"', 'm', report('m'))}`)}`;
+  const count = 'count: {assign: {no: "${no + 1}"}}';
+  const nap = 'nap: {call: sys.sleep, args: {seconds: "${n == \'y\' ? (good.length - 2) / 2 : 0}"}}';
+  test.for([
+    ['waits', `${inX}, ${count}, bill: ${call('bill${n}${no}')}`, ', concurrencyLimit: 1', ['sum23']],
+    ['runs', `${nap}, ${inX}, ${count}, bill: ${call('bill${n}${good.length}')}`, '', ['billx3', 'billy3', 'sum23']],
+    [
+      'returns',
+      `${inX}, ${count}, out: ${when("n == 'y'", 'end: {return: done}')}`,
+      ', concurrencyLimit: 1',
+      ['sum23'],
+    ],
+  ])('pauses a sibling that %s at a refusal, and goes on with both', async ([id, steps, more, later], { expect }) => {
+    const all = fanOut('[x, y]', steps, `key: "\${n}", onError: stop, shared: [no]${more}`);
+    const source = `steps: {${fetch()}, ${counted('[north]')}, zero: {assign: {no: 0}}, all: {try: ${all}, finally: ${call('sum${no}${good.length}')}}}`;
+    const { since, mend } = await fail(id, source, ['getb']);
+    mend();
+    expect([(await replay(id, { onward: true })).error?.code, since()]).toEqual(['replay_refused', ['getb']]);
+    expect([(await replay(id, { inPlace: true })).status, since()]).toEqual(['completed', [...later, 'totalnorth3']]);
+  });
+
+  test('gives a paused item its own child, and not the refused one', async ({ expect }) => {
+    const go = (name, list) => when(`n == '${name}'`, `${nap}, go: ${child('regions', `list: ${list}`)}`);
+    const steps = `x: ${go('x', '"${list}"')}, y: ${go('y', '[{name: west, count: 0}]')}`;
+    const { since, mend } = await fail(
+      'paused',
+      `steps: {${fetch()}, ${counted('[north]')}, all: ${fanOut('[x, y]', steps, 'key: "${n}"')}}`,
+      ['getb'],
+    );
+    mend();
+    expect([(await replay('paused', { onward: true })).error.code, since()]).toEqual(['replay_refused', ['getb']]);
+    expect([(await replay('paused', { inPlace: true })).status, since()]).toEqual(['completed', ['totalnorth3']]);
+  });
+
+  test('lets no waiver hold for rows that are mended later', async ({ expect }) => {
+    const names = `"\${good.length == 4 ? ['south', 'north'] : ['north', 'south']}"`;
+    const source = `steps: {${fetch('[a, b, c, d]')}, ${counted(names)}, each: ${each('"${list}"', 'n', report('n'))}, end: ${call('end')}}`;
+    const { since, mend } = await fail('lapsed', source, ['geta', 'getb', 'end']);
+    mend('geta');
+    await replay('lapsed', { onward: true, items: ['a'] });
+    expect((await replay('lapsed', { onward: true, inPlace: true })).error.step).toBe('end');
+    since();
+    mend();
+    expect([(await replay('lapsed', { onward: true })).error.code, since()]).toEqual(['replay_refused', ['getb']]);
+  });
+
+  test('takes --in-place for one call of a workflow, and not for the next', async ({ expect }) => {
+    const go = child('keyed', 'key: hunter2, count: "${good.length}"');
+    const { after } = await onward('calls', `steps: {${fetch()}, one: ${go}, two: ${go}}`);
+    expect([after.error.step, (await replay('calls', { inPlace: true })).error.step]).toEqual(['one', 'two']);
+  });
+
+  test('does not take a part of a row, which other rows may share, for the row', async ({ expect }) => {
+    const steps = `open: ${call('cart?numbered=1&for=${n.count > 0}', 'result: cart')}, add: ${call('add${n.name}?to=${cart.body}')}`;
+    const { after, fresh } = await onward(
+      'part',
+      `steps: {${fetch()}, ${counted(GOOD)}, each: ${each('"${list}"', 'n', steps)}}`,
+    );
+    expect([after.error?.code, fresh]).toEqual(['replay_refused', ['getb']]);
+  });
+
   test('takes --in-place for the step that it stopped at, and not for the next', async ({ expect }) => {
     const loop = each('"${list}"', 'n', report('n'));
     const { since, mend } = await fail(

@@ -2,6 +2,7 @@ import { ValueError } from '@stepwell/expressions';
 import type { Step, StepOf } from '@stepwell/language';
 import type { Context } from './context.ts';
 import { conclude, endRun } from './ending.ts';
+import { failureAt } from './failure.ts';
 import { stopBranch, unwindFrame, unwindTarget } from './interrupt.ts';
 import { endMove } from './journal/draws.ts';
 import { haltIfGivenUp } from './journal/held.ts';
@@ -115,6 +116,12 @@ function begin(context: Context, branch: Branch, step: Step, isEntering: boolean
   const { state, world, result } = context;
   if (step.parent === null) keepVariables(context, step);
   const { journal } = context;
+  const { refusal } = state.header;
+  if (refusal && isEntering && !branch.held && !branch.stop) {
+    const message = `the replay has paused, because "${refusal.path}" was refused`;
+    context.raise(branch, failureAt(step, { code: refusal.code, message, isPermanent: true }));
+    return;
+  }
   if (
     journal &&
     isEntering &&

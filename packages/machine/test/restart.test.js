@@ -146,7 +146,7 @@ test('storing and reloading the state between any two events changes nothing', (
     for (const { kind } of plain.commands) kinds.add(kind);
   });
   fc.assert(property, { seed: 20_261_231, numRuns: 300 });
-  // The generated programs reach every kind of ending and of command.
+  // The generated programs reach every kind of ending, and of command that a run without a replay or a gate gives.
   expect([statuses.size, kinds.size]).toEqual([3, 11]);
 });
 

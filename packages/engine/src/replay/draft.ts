@@ -50,11 +50,10 @@ export function mannerFor(manner: Manner, { replaysOnward }: Program): Manner {
   return manner.mode === undefined && replaysOnward ? { ...manner, mode: 'onward' } : manner;
 }
 
-/** What was waived holds until the run completes. */
-function waivedBy({ waived = [], isInPlace }: Manner, { header: { ending, pass } }: State): string[] {
-  const earlier = ending?.status === 'completed' ? [] : (pass?.waived ?? []);
+/** Only the refusal that the user has been shown: where a parent stopped with one, its children's others stand. */
+function waivedBy({ waived = [], isInPlace }: Manner, { header: { ending } }: State): readonly string[] {
   const refused = isInPlace && ending?.status === 'failed' ? refusedAt(ending.failure) : undefined;
-  return [...new Set([...waived, ...earlier, ...(refused === undefined ? [] : [refused])])];
+  return waived.length > 0 || refused === undefined ? waived : [refused];
 }
 
 /** Changes nothing. It throws a Refusal where the order cannot be followed, and gives nothing where that has nothing to do. */
@@ -87,6 +86,7 @@ export async function draftReplay(
     rewind,
     isInPlace: manner.isInPlace ?? false,
     waived: manner.waived,
+    isRegardless: order.isRegardless,
     isItemsOnly,
     hasNewInputs,
     sameInputs: [...(inputs ?? [])].filter(isSame).map(([name]) => name),
@@ -102,7 +102,7 @@ export async function draftReplay(
   const [keys, ids] = [names.flatMap(({ key }) => key ?? []), names.flatMap(({ id }) => id ?? [])];
   const children = names.length > 0 ? await store.findChildren(db, row.key, { keys, ids }) : [];
   const restart = prepared.onward && (await readRestart(db, row, program, prepared.onward, totals, hasNewInputs));
-  return { prepared, manner, restart, children, left, seen };
+  return { prepared, manner: { ...manner, waived: prepared.waived }, restart, children, left, seen };
 }
 
 /** What the machine is given. `inputs` are a child's new ones. */

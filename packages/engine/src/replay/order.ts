@@ -11,6 +11,8 @@ export interface Order {
   readonly rewind?: string;
   /** It is a child whose new inputs are those of another element, so its approvals do not stand. */
   readonly isReplaced?: boolean;
+  /** It is a child that was refused for its new inputs, and has been told to go on. */
+  readonly isRegardless?: boolean;
   /** The hash of a corrected file. */
   readonly definition?: string;
   readonly correction?: { readonly item: number; readonly valuesJson: string; readonly asks: readonly Ask[] };

@@ -58,13 +58,18 @@ export async function findRejoin(
   const { db } = reading;
   const [child] = await store.findChildren(db, task.run, { keys: [task.key_task ?? task.id] });
   const [row] = child ? await store.readOpenRuns(db, [child.key]) : [];
-  const { orderJson, commonJson = '{}', isAffected, isOnward, isReplaced, isAside } = rejoinOf(parent, task.id);
+  const { orderJson, commonJson = '{}', isAffected, isOnward, isReplaced, isAside, path } = rejoinOf(parent, task.id);
   if (!row || (!isAside && row.workflow !== call.workflow)) return { kind: 'start' };
   if (!row.finished_at) return { kind: 'wait', row };
   if (neverBegan(row)) return { kind: 'start' };
 
   const asked: Manner = JSON.parse(commonJson);
-  const order: Order = orderJson ? JSON.parse(orderJson) : { isWhole: row.status !== 'completed' };
+  const refusedAt = `${path} > ${row.workflow}`;
+  const isRegardless = asked.waived?.includes(refusedAt);
+  const order: Order = {
+    ...(orderJson ? JSON.parse(orderJson) : { isWhole: row.status !== 'completed' }),
+    isRegardless,
+  };
   const run = await readEnded(reading, row, order.definition);
   const values = (await store.readRunValues(db, row.id)) as store.RunValues;
   try {
@@ -80,7 +85,7 @@ export async function findRejoin(
     // With other inputs it is another effect, and this one has nothing to go on from.
     if (inputs && row.status === 'completed' && !canGoOn) return { kind: 'start' };
     if (isCarried && hasMaskedInputs) {
-      if (manner.waived?.includes(row.workflow)) return { kind: 'start' };
+      if (isRegardless) return { kind: 'start' };
       throw new Refusal(
         'It has masked inputs, so the arguments of its steps were not stored and cannot be compared. ' +
           'To run all of it again with its new inputs, go on with --in-place.',
@@ -107,7 +112,7 @@ export async function findRejoin(
         code,
         message,
         isPermanent: true,
-        detailsJson: JSON.stringify({ run: row.id, refusedAt: error instanceof Refusal ? row.workflow : undefined }),
+        detailsJson: JSON.stringify({ run: row.id, refusedAt: error instanceof Refusal ? refusedAt : undefined }),
       },
     };
   }

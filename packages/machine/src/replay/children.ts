@@ -111,6 +111,7 @@ export function rejoinOf(state: State, task: TaskId) {
   const branch = state.ownerOf(task) as Branch;
   const { keyTask, path, facts } = branch.cursor as Awaiting;
   return {
+    path,
     orderJson: ordersOf(state)?.get(String(keyTask)),
     commonJson: ordersOf(state)?.get(EVERY_CHILD),
     isAffected: state.header.pass?.affected.includes(path) ?? false,

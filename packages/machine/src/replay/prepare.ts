@@ -26,8 +26,10 @@ export interface ReplayRequest {
   readonly rewind?: string;
   /** It is to go on in spite of what it would be refused for beforehand. */
   readonly isInPlace: boolean;
-  /** And in spite of what a pass has found on its way, at these steps or in the children of these workflows. */
+  /** And in spite of what a pass has found on its way at these steps. */
   readonly waived?: readonly string[];
+  /** And, in a child, in spite of the risk that its new inputs bring. */
+  readonly isRegardless?: boolean;
   /** Mended items are not carried on through the steps after their forks. */
   readonly isItemsOnly: boolean;
   /** It is a child, and its parent now gives it other inputs. */
@@ -113,7 +115,10 @@ export function prepareReplay(program: Program, state: State, request: ReplayReq
     throw new Refusal(
       'An onward replay has stopped on its way, and going on would carry its items further. Leave out --items-only.',
     );
-  const { stillDead, correction, waived } = request;
+  const { stillDead, correction } = request;
+  // A waiver is for the data of its own pass.
+  const earlier = onward || state.header.ending?.status === 'completed' ? [] : (state.header.pass?.waived ?? []);
+  const waived = [...new Set([...earlier, ...(request.waived ?? [])])];
   const replaced = correction && findReplaced(program, [...chosen, ...awaited], correction);
   const outcome = { ...carried, revised, stillDead, correction, waived, replaced };
   return { chosen, awaited, past, resume, rewound, target: target?.path, ...outcome };
@@ -211,16 +216,12 @@ function checkMarks(
 }
 
 /** One refusal names all that `--in-place` would pass over. A child's new inputs were in no plan, so their risk is found on the way. */
-function checkRisks(
-  { isInPlace, waived, hasNewInputs, original }: ReplayRequest,
-  isUndone: boolean,
-  risk?: string,
-): void {
+function checkRisks({ isInPlace, isRegardless, hasNewInputs }: ReplayRequest, isUndone: boolean, risk?: string): void {
   const reasons = [
     isUndone &&
       !isInPlace &&
       'An "except" or a "finally" with effects has run for this failure, and may have undone earlier work.',
-    !(hasNewInputs ? waived?.includes(original.name) : isInPlace) && risk,
+    !(hasNewInputs ? isRegardless : isInPlace) && risk,
   ].filter(Boolean);
   if (reasons.length === 0) return;
   const instead = isUndone ? 'Start a new run at a step with --from STEP' : 'Replay the items alone with --items-only';

@@ -4,7 +4,8 @@ import { DRAWING_FUNCTIONS, type Expression, rootVariable } from '@stepwell/expr
 import { CHILD_ACTION, type Path, type Program, type Step } from '@stepwell/language';
 import { stepsByPath } from '../program.ts';
 import { traceInfluence } from './influence.ts';
-import { picksByPosition, variablesIn } from './picks.ts';
+import { picksByPosition } from './picks.ts';
+import { toldOfRows } from './row-parts.ts';
 
 /** A child, or a call that uses what the step `source` drew or gave. */
 export interface RowBound {
@@ -32,25 +33,6 @@ export function mayDraw(step: Step): boolean {
 /** These change nothing outside the run. */
 const isHarmless = (step: Step | undefined): boolean => step?.kind === 'call' && step.action.startsWith('sys.');
 
-/** The calls whose arguments come from these variables, directly or through the steps `inside`. */
-function callsToldOf(inside: readonly Step[], rows: readonly string[]): Set<Path> {
-  const [known, told] = [new Set<string | undefined>(rows), new Set<Path>()];
-  const reads = (...parts: Expression[]): boolean => parts.flatMap(variablesIn).some((name) => known.has(name));
-  for (let size = -1; size < known.size + told.size; ) {
-    size = known.size + told.size;
-    for (const step of inside) {
-      if (step.kind === 'call' && reads(step.args, ...(step.operands ?? []))) {
-        told.add(step.path);
-        known.add(step.result);
-      }
-      if ('over' in step && step.over && reads(step.over.list)) known.add(step.over.as);
-      for (const { target, value } of step.kind === 'assign' ? step.assignments : [])
-        if (reads(value)) known.add(target ?? rootVariable(value));
-    }
-  }
-  return told;
-}
-
 /** The first of these effects that belongs to a round of the steps `inside`. `rows` are the variables that hold a round's row. */
 export function findRowBound(
   program: Program,
@@ -58,15 +40,15 @@ export function findRowBound(
   effects: readonly Path[],
   rows: readonly string[],
 ): RowBound | undefined {
-  const told = callsToldOf(inside, rows);
+  const isToldAll = toldOfRows(inside, rows);
   const harmful = effects.filter((path) => !isHarmless(stepsByPath(program).get(path)));
   for (const step of inside) {
     const { kind, path } = step;
     if (kind === 'call' && step.action === CHILD_ACTION && effects.includes(path)) return { effect: path };
-    // A call that is not told its row, such as one that opens a cart, gives a result that is as good as drawn.
-    if (kind === 'call' ? step.result === undefined || told.has(path) : !mayDraw(step)) continue;
+    if (kind === 'call' ? step.result === undefined : !mayDraw(step)) continue;
     const { readers } = traceInfluence(program, { steps: new Set([path]) });
-    const effect = harmful.find((one) => readers.has(one));
+    // A call that is not told its row, such as one that opens a cart, gives a result that is as good as drawn.
+    const effect = harmful.find((one) => readers.has(one) && !(kind === 'call' && isToldAll(path, one)));
     if (effect !== undefined) return { effect, source: path };
   }
   return undefined;

@@ -92,7 +92,7 @@ export interface ForkFrame extends FrameBase {
   readonly isAdrift?: true;
   /** It stops at a failure and keeps one in this pass, so its cancelled branches stay so. */
   holdsCancelled?: true;
-  /** How it is left for its held branches' sake, once the others have ended. */
+  /** How it is left for its held or refused branches' sake, once the others have ended. */
   heldExit?: Completion;
   plan?: PlanFrame;
 }
@@ -258,6 +258,8 @@ export interface Header {
   /** The run's timeout: ticking, or standing still. */
   clock?: { readonly task: TaskId; readonly dueAt: number } | { readonly leftMs: number };
   yieldTask?: TaskId;
+  /** An item has been refused in a pass, so every other branch stops with this before its next step. */
+  refusal?: StepFailure;
   /** Of a child that another element has taken over: the last entry from before, up to which no approval stands. */
   replacedAt?: number;
   /** The run's own variables that have changed since it last reached a new top-level step. */

@@ -209,8 +209,10 @@ export function endBranch(context: Context, branch: Branch, ended: Completion): 
     if (step.over || isDeadInside(branch)) frame.hasDeadItems = true;
     frame.firstFailure ??= describeFailure(step.over ? (branch.item ?? '') : String(index), failure);
     const isStopping = (step.onError === 'stop' && !step.plan) || failure.isRunWide;
+    const isRefused = failure.code === REPLAY_REFUSED;
+    if (isRefused && frame.isRedone) state.header.refusal ??= failure;
     // An old failure must not cancel the items that the replay has chosen, nor a refusal send them to their handlers half done.
-    if (failure.code === REPLAY_REFUSED || (isStopping && held)) frame.heldExit = { kind: 'failure', failure };
+    if (isRefused || (isStopping && held)) frame.heldExit = { kind: 'failure', failure };
     else if (isStopping) stopFork(context, parent, frame, { kind: 'failure', failure });
   }
   if (frame.isPast && !failure && completion.kind !== 'interrupted') countUnseen(context, fork);

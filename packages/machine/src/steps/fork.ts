@@ -79,7 +79,8 @@ export function join(context: Context, parent: Branch, frame: ForkFrame): boolea
     list(context, parent, frame, step);
     return true;
   }
-  const hasWork = (): boolean => !frame.exit && hasUnstarted(frame) && frame.running < frame.limit;
+  const hasWork = (): boolean =>
+    !frame.exit && !context.state.header.refusal && hasUnstarted(frame) && frame.running < frame.limit;
   try {
     for (let count = 0; count < STARTS_PER_TURN && hasWork(); count += 1) startBranch(context, parent, frame, step);
   } catch (error) {
@@ -129,7 +130,9 @@ function list(context: Context, parent: Branch, frame: ForkFrame, step: Fork): v
 }
 
 function close(context: Context, parent: Branch, frame: ForkFrame, step: Fork): void {
-  const { variables } = context.state;
+  const { variables, header } = context.state;
+  if (header.refusal && !frame.isPast && frame.exit?.kind !== 'return')
+    frame.exit = { kind: 'failure', failure: header.refusal };
   if (frame.heldExit && !frame.exit) leaveHeld(parent, frame, step);
   if (frame.exit || frame.plan)
     context.command({ kind: 'moveItems', fork: frame.id, from: frame.id, was: 'pending', state: 'cancelled' });

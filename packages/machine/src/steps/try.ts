@@ -2,11 +2,17 @@ import type { StepOf } from '@stepwell/language';
 import type { Context } from '../context.ts';
 import { failureToValue, REPLAY_REFUSED } from '../failure.ts';
 import { BranchScope } from '../scope.ts';
-import { type Branch, type Completion, type FrameOf, HIDDEN } from '../state/branch.ts';
+import { type Branch, type Completion, type FrameOf, HIDDEN, ROOT } from '../state/branch.ts';
 
 export function executeTry(context: Context, branch: Branch, step: StepOf<'try'>): void {
   branch.frames.push({ kind: 'try', path: step.path, phase: 'body' });
   context.enter(branch, step.body);
+}
+
+function isPaused({ state }: Context, completion: Completion): boolean {
+  if (completion.kind === 'failure' && completion.failure.code === REPLAY_REFUSED) return true;
+  const isStopped = completion.kind === 'failure' || completion.kind === 'interrupted';
+  return isStopped && state.header.refusal !== undefined && !state.peek(ROOT)?.stop;
 }
 
 export function resumeTry(context: Context, branch: Branch, frame: FrameOf<'try'>, completion: Completion): void {
@@ -26,7 +32,7 @@ export function resumeTry(context: Context, branch: Branch, frame: FrameOf<'try'
     // A replay may come back into a `finally` that has not ended.
     if (completion.kind !== 'failure' && completion.kind !== 'interrupted') variables.unset(branch.id, held);
     context.exit(branch, completion.kind === 'normal' ? (frame.pending ?? completion) : completion);
-  } else if (completion.kind === 'failure' && completion.failure.code === REPLAY_REFUSED) {
+  } else if (isPaused(context, completion)) {
     // The replay only pauses here. Its handlers would see half of the work, and have their turn when it goes on.
     context.exit(branch, completion);
   } else if (frame.phase === 'body' && completion.kind === 'failure' && step.except) {
