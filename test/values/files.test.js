@@ -91,22 +91,43 @@ steps: [{id: a, type: shell, shell: {command: "true"}}]`,
   await expect(sdk.upload(Readable.from(['x']))).rejects.toThrow('openAsBlob');
 });
 
+test.for(["'se' in a.output", "a.output contains 'se'", 'len(a.output) == 4', "'se' in '${a.output}'"])(
+  "a graph's condition %s fails on output that is not text",
+  async (condition, { open, expect }) => {
+    const site = (await open('embedded')).write({
+      'graph.yaml': `steps:
+  - {id: a, type: shell, shell: {command: "printf 'K\\\\344se'"}}
+  - {id: b, type: conditional, depends_on: [a], conditional: {branches: [{condition: "${condition}", goto: c}]}}
+  - {id: c, type: output, output: {template: found}}`,
+    });
+    expect(await site.cli('run', 'graph.yaml')).toMatchObject({
+      exitCode: 1,
+      stderr: expect.stringContaining('iconv'),
+    });
+  },
+);
+
 test("a stream that breaks in the user's action fails its step, and not the worker", async ({ open, expect }) => {
   const site = (await open('embedded')).write({
     'actions/own.mjs': `import fs from 'node:fs'; import zlib from 'node:zlib';
       export const missing = (_, { files }) => files.create(fs.createReadStream('nothing.bin'));
       export const composed = ({ file }, { files }) => files.create(files.stream(file).compose(zlib.createGzip()));
       export const piped = ({ file }, { files }) => files.create(files.stream(file).pipe(zlib.createGzip()));
+      export async function late({ file }, { files }) {
+        const stream = files.stream(file).compose(zlib.createGzip());
+        await new Promise((resolve) => setTimeout(resolve, 300));
+        return files.create(stream);
+      }
       export const handled = ({ file }, { files }) => files.stream(file).toArray().catch(() => 'none');`,
   });
   const { ok, sdk } = await startService(site);
   const file = { ...(await sdk.upload('x')), $file: randomUUID() };
   const codes = [];
-  for (const name of ['composed', 'missing', 'piped', 'handled']) {
+  for (const name of ['composed', 'missing', 'piped', 'late', 'handled']) {
     const source = `steps: {a: {call: own.${name}, args: "\${args}"}}`;
     codes.push((await ok('runs?wait=60', { source, inputs: { file } })).error?.code);
   }
-  expect(codes).toEqual(['not_found', 'ENOENT', 'not_found', undefined]);
+  expect(codes).toEqual(['not_found', 'ENOENT', 'not_found', 'not_found', undefined]);
 });
 
 test('a write keeps the mode of the file that it replaces, and clears away a draft that a kill has left', async ({

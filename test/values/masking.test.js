@@ -122,10 +122,11 @@ describe('masking', () => {
     const [a, b] = [(await run(once)).output, (await run(once)).output];
     expect([a[0], b]).toEqual([false, [true, a[1], btoa(a[1])]]);
     const tests =
-      'page.next == args.link, list.contains([args.link], page.next), map.has(known, page.next), known[page.next], text.contains(args.link, page.next)';
+      'page.next == args.link, list.contains([args.link], page.next), map.has(known, page.next), known[page.next], text.contains(args.link, page.next), ' +
+      'text.startsWith(page.next, args.link), map.delete(known, page.next) == {}, map.put(known, page.next, true) == known, map.has(map.put({}, page.next, 1), args.link)';
     const known = `know: {assign: {known: "\${map.put({}, args.link, true)}"}}`;
     const { output } = await run(`${first()}, ${known}, end: {return: "\${[${tests}]}"}`, { link: a[1] });
-    expect(output).toEqual([true, true, true, true, true]);
+    expect(output).toEqual(Array(9).fill(true));
     const each = `each: {parallel: {in: "\${[page.next]}", as: link, key: "\${link}", steps: {a: {call: sys.log}}}}`;
     const { id } = await run(`${first()}, ${each}`);
     expect((await service.ok(`runs/${id}/items`)).data.map(({ key }) => key)).toEqual([a[1]]);
@@ -138,9 +139,11 @@ describe('masking', () => {
   });
 
   test('escapes the secret where the text has been made JSON again', async ({ expect }) => {
-    await run(`${first()}, ${post(`${home.url}/echo`, 'json.encode([page.key, json.encode(page.key), got.body])')}`);
-    const [once, twice, whole] = JSON.parse(home.requests.at(-1).body);
-    expect([once, JSON.parse(twice), JSON.parse(whole).key]).toEqual([KEY, KEY, KEY]);
+    await run(
+      `${first()}, ${post(`${home.url}/echo`, 'json.encode([page.key, json.encode(page.key), got.body, text.urlEncode(page.key)])')}`,
+    );
+    const [once, twice, whole, forUrl] = JSON.parse(home.requests.at(-1).body);
+    expect([once, JSON.parse(twice), JSON.parse(whole).key, decodeURIComponent(forUrl)]).toEqual(Array(4).fill(KEY));
   });
 
   test('keeps a link good for a child, a script, a fork, and a later run that takes it from the store', async ({
@@ -184,7 +187,9 @@ tests:
       await printed('printf %s "$PLAIN" | iconv -t utf-16'),
       await printed('printf "\\376\\377"; printf %s "$PLAIN" | iconv -t utf-16be'),
       await printed('printf "\\344 %s" "$CODE"'),
+      await printed('printf %s "$CODE" | iconv -t utf-16'),
       await printed('printf "\\344 8%s9" "$CODE"'),
-    ]).toEqual([...Array(4).fill('secret_in_file'), undefined]);
+      await printed('printf "\\344 learn postgres"'),
+    ]).toEqual([...Array(5).fill('secret_in_file'), undefined, undefined]);
   });
 });

@@ -28,6 +28,12 @@ describe('numbers', () => {
         "return { math.floor(g.input.rate), string.format('%.2f', g.input.rate), tonumber(g.input.rate) > 1 }",
       'views/one.json':
         '{"title": "One", "queue": "ids", "filter": {"data.id": 9123456789012345678}, "columns": [{"title": "N", "path": "data.n"}]}',
+      'json.js': `export function main(data) {
+        const again = JSON.parse(JSON.stringify(data), (_, part) => part);
+        BigInt.prototype.toJSON = function () { return String(this); };
+        return [again, JSON.stringify([5n])];
+      }`,
+      'format.lua': "return string.format('%s %.1f%% %s', g.input.rate, g.input.rate, g.input.huge)",
       'pass.lua': 'return { g.input, g.input.id + 1, g.input.rate * 2, tostring(g.input.huge) }',
     });
     site.env.HOOK = 'made-up';
@@ -59,6 +65,18 @@ describe('numbers', () => {
     const source =
       'steps: {one: {run: echo "$DATA", env: {DATA: "${args}"}, result: got}, end: {return: "${got.output}"}}';
     expect(await outputOf(source)).toContain(DATA);
+  });
+
+  test("through a script's own JSON and formats", async ({ expect }) => {
+    const steps = ['json.js', 'format.lua'].map(
+      (path, at) => `s${at}: {call: script.run, args: {path: ${path}, input: ${DATA}}, result: r${at}}`,
+    );
+    const source = `steps: {${steps}, end: {return: "\${[json.encode(r0[0]), r0[1], r1]}"}}`;
+    expect((await service.ok('runs?wait=60', { source })).output).toEqual([
+      DATA,
+      '["5"]',
+      '1.123456789012345678 1.1% 123456789012345678901234567890',
+    ]);
   });
 
   test("in a view's filter", async ({ expect }) => {

@@ -1,9 +1,9 @@
 import { ValueError } from './errors.ts';
 import type { Key } from './values/edit.ts';
 import { Numeral } from './values/numeral.ts';
-import { withoutTags } from './values/tags.ts';
+import { keyIn } from './values/tags.ts';
 import { shorten } from './values/text.ts';
-import { describe, type Value, type ValueMap } from './values/value.ts';
+import { describe, type Value } from './values/value.ts';
 
 export function toKey(key: Value): Key {
   if (typeof key === 'string' || typeof key === 'number') return key;
@@ -11,15 +11,9 @@ export function toKey(key: Value): Key {
   throw new ValueError(`a key is text or a number, not ${describe(key)}`);
 }
 
-/** Undefined where the map lacks the key. */
-export function lookUpKey(map: ValueMap, key: Key): Value | undefined {
-  const found = map.get(String(key));
-  return found === undefined ? map.get(withoutTags(String(key))) : found;
-}
-
 /** `base[key]`. It reads only a value's own content, and gives null for a key or an index that is not there. */
 export function member(base: Value, key: Key): Value {
-  if (base instanceof Map) return lookUpKey(base, key) ?? null;
+  if (base instanceof Map) return base.get(keyIn(base, String(key))) ?? null;
   if (Array.isArray(base) || typeof base === 'string') {
     if (key === 'length') return base.length;
     if (typeof key === 'number' || /^\d+$/.test(key)) return base[Number(key)] ?? null;

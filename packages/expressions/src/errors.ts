@@ -8,6 +8,9 @@ export class ValueError extends Error {
   }
 }
 
+/** A file stands where text is wanted. Unlike other failures, this never counts as a false condition. */
+export class NotText extends ValueError {}
+
 /** An expression's text is not valid. `offset` counts from the start of the text that was parsed. */
 export class ParseError extends Error {
   constructor(

@@ -41,7 +41,11 @@ export function* findLongNumbers(json: string): Generator<{ written: string; at:
 
 /** As `JSON.parse`, or as another realm's. */
 export function parseExact<T = unknown>(json: string, parse = JSON.parse): T {
-  const long = [...findLongNumbers(json)];
+  // One with a leading zero, or in the place of a key, is left for `parse` to refuse.
+  const isValid = (written: string, after: string): boolean => !/^-?0\d/.test(written) && !/^\s*:/.test(after);
+  const long = [...findLongNumbers(json)].filter(({ written, at }) =>
+    isValid(written, json.slice(at + written.length)),
+  );
   if (long.length === 0) return parse(json);
   const mark = newMark();
   let [marked, from] = ['', 0];
@@ -60,17 +64,22 @@ export function isLongNumber(value: unknown): boolean {
 
 type Replacer = (this: unknown, key: string, part: unknown) => unknown;
 
-/** As `JSON.stringify`. */
-export function stringifyExact(value: unknown, replace?: Replacer | null, indent?: number | string): string {
+/** As `JSON.stringify`, or as another realm's. */
+export function stringifyExact(
+  value: unknown,
+  replace?: Replacer | null,
+  indent?: number | string,
+  stringify = JSON.stringify,
+): string {
   let mark: string | undefined;
   function withMarks(this: Record<string, unknown>, key: string, given: unknown): unknown {
     // Any code in the process may have given BigInt a `toJSON`.
-    const own = typeof given === 'string' && typeof this[key] === 'bigint' ? this[key] : given;
+    const own = 'toJSON' in BigInt.prototype && typeof this[key] === 'bigint' ? this[key] : given;
     const part = replace ? replace.call(this, key, own) : own;
     if (!isLongNumber(part)) return part;
     mark ??= newMark();
     return `${mark}${part}`;
   }
-  const json = JSON.stringify(value, withMarks, indent);
+  const json = stringify(value, withMarks, indent);
   return mark === undefined ? json : json.replace(new RegExp(`"${mark}([^"]+)"`, 'g'), '$1');
 }

@@ -23,7 +23,8 @@ export async function saveWhole(
   try {
     const handle = await fs.open(draft, 'wx', mode);
     try {
-      if (mode !== undefined) await handle.chmod(mode);
+      // The umask has narrowed it. Some file systems have no modes.
+      if (mode !== undefined) await handle.chmod(mode).catch(() => {});
       await fs.writeFile(handle, bytes);
       await handle.sync();
     } finally {

@@ -8,26 +8,28 @@ const MIN_BYTES = 6;
 
 const isDigit = (byte = 0): boolean => byte >= 0x30 && byte <= 0x39;
 
-/** `forms` are looked for in UTF-8, and those that are plain parts of the `secrets` in UTF-16 too. */
+/** A form that is not telling counts only where it is a whole secret. Plain parts of the `secrets` are looked for in UTF-16 too. */
 export function scannerFor(forms: readonly string[], secrets: readonly string[]): Scanner | undefined {
   const needles = forms
-    .filter((form) => Buffer.byteLength(form) >= MIN_BYTES)
+    .filter(
+      (form) => isTelling(form) || (Buffer.byteLength(form) >= MIN_BYTES && secrets.some((one) => one.trim() === form)),
+    )
     .flatMap((form) => {
       const isNumber = /^\d+$/.test(form) && !isTelling(form);
-      // Without its last byte, Latin text in one byte order is found in the other too.
-      const wide =
-        !isNumber && secrets.some((one) => one.includes(form)) ? [Buffer.from(form, 'utf16le').subarray(0, -1)] : [];
-      return [Buffer.from(form), ...wide].map((bytes) => ({ bytes, isNumber }));
+      const spelt = (bytes: Buffer, width: number, low = 0) => ({ bytes, isNumber, width, low });
+      const wide = (): Buffer => Buffer.from(form, 'utf16le');
+      const isPlain = secrets.some((one) => one.includes(form));
+      return [spelt(Buffer.from(form), 1), ...(isPlain ? [spelt(wide(), 2), spelt(wide().swap16(), 2, 1)] : [])];
     });
   if (needles.length === 0) return undefined;
-  const overlap = Math.max(...needles.map(({ bytes }) => bytes.length));
+  const overlap = Math.max(...needles.map(({ bytes }) => bytes.length)) + 1;
   let before = Buffer.alloc(0);
   return (piece) => {
     const [window, known] = [Buffer.concat([before, piece]), before.length];
     before = window.subarray(-overlap);
-    return needles.some(({ bytes, isNumber }) => {
+    return needles.some(({ bytes, isNumber, width, low }) => {
       let at = window.indexOf(bytes, Math.max(0, known - bytes.length + 1));
-      while (at >= 0 && isNumber && (isDigit(window[at - 1]) || isDigit(window[at + bytes.length])))
+      while (at >= 0 && isNumber && (isDigit(window[at + low - width]) || isDigit(window[at + low + bytes.length])))
         at = window.indexOf(bytes, at + 1);
       return at >= 0;
     });

@@ -1,5 +1,5 @@
 // Files as the user's own code reads and makes them.
-import { Readable } from 'node:stream';
+import { Readable, Transform } from 'node:stream';
 import { type FileHandle, fileOf, fromPlain, toPlain } from '@stepwell/expressions';
 import { type ActionContext, ActionError } from '../action.ts';
 import { createFile, type Naming, readWhole } from '../files/files.ts';
@@ -29,13 +29,27 @@ async function* bytesOf(source: Source): AsyncGenerator<Uint8Array> {
   }
 }
 
-/** A stream's error that nobody listens to would end the worker, so it goes to `fail`. */
+/** An error that nobody listens to would end the worker, so it goes to `fail`, also from the streams that this one leads to. */
+function guard<T>(stream: T, fail: (error: unknown) => void): T {
+  if (!(stream instanceof Readable)) return stream;
+  stream.on('error', (error) => stream.listenerCount('error') === 1 && fail(error));
+  const [pipe, compose] = [stream.pipe.bind(stream), stream.compose.bind(stream)];
+  return Object.assign(stream, {
+    // Any other end of a pipe, such as the worker's own output, may outlive the attempt.
+    pipe: (...args: Parameters<typeof pipe>) =>
+      args[0] instanceof Transform ? guard(pipe(...args), fail) : pipe(...args),
+    compose(...args: Parameters<typeof compose>) {
+      const composed = guard(compose(...args), fail);
+      if (composed instanceof Readable) composed.read(0);
+      return composed;
+    },
+  });
+}
+
 export function userFiles(context: ActionContext, fail: (error: unknown) => void): object {
   return {
-    stream(file: unknown): Readable {
-      const stream = Readable.from(context.files.read(handleOf(file), context.signal), { objectMode: false });
-      return stream.on('error', (error) => stream.listenerCount('error') === 1 && fail(error));
-    },
+    stream: (file: unknown): Readable =>
+      guard(Readable.from(context.files.read(handleOf(file), context.signal), { objectMode: false }), fail),
     async bytes(given: unknown): Promise<Buffer | undefined> {
       const file = handleOf(given);
       return (await readWhole([file], `read whole, the file ${file.name}`, context))[0];

@@ -1,5 +1,6 @@
-import { lookUpKey, member } from '../access.ts';
+import { member } from '../access.ts';
 import type { Edit } from '../values/edit.ts';
+import { keyIn } from '../values/tags.ts';
 import type { Value, ValueMap } from '../values/value.ts';
 import { computing, described, editing, type PublicLibrary } from './define.ts';
 
@@ -15,13 +16,13 @@ export const MAP_FUNCTIONS: PublicLibrary = {
     'map, key, otherwise',
     'The value, or else `otherwise`, which is `null` by default',
     computing(['map', 'key', 'any?'], ([map, key, absent = null]) =>
-      lookUpKey(map, String(key)) === undefined ? absent : member(map, String(key)),
+      map.has(keyIn(map, String(key))) ? member(map, String(key)) : absent,
     ),
   ),
   'map.has': described(
     'map, key',
     'Whether the key is there',
-    computing(['map', 'key'], ([map, key]) => lookUpKey(map, String(key)) !== undefined),
+    computing(['map', 'key'], ([map, key]) => map.has(keyIn(map, String(key)))),
   ),
   'map.keys': described(
     'map',

@@ -95,12 +95,12 @@ export const TEXT_FUNCTIONS: PublicLibrary = {
   'text.startsWith': described(
     'text, part',
     'Whether it starts with the part',
-    computing(['text', 'text'], ([text, part]) => text.startsWith(part)),
+    computing(['text', 'text'], ([text, part]) => withoutTags(text).startsWith(withoutTags(part))),
   ),
   'text.endsWith': described(
     'text, part',
     'Whether it ends with the part',
-    computing(['text', 'text'], ([text, part]) => text.endsWith(part)),
+    computing(['text', 'text'], ([text, part]) => withoutTags(text).endsWith(withoutTags(part))),
   ),
   'text.findAll': described(
     'text, part',

@@ -1,5 +1,5 @@
 import type { Expression, ExpressionOf } from '../ast.ts';
-import { ValueError } from '../errors.ts';
+import { NotText, ValueError } from '../errors.ts';
 import type { Scope } from '../evaluate.ts';
 import { bounded, sizeOf, tooLarge } from '../values/size.ts';
 import { copy, isContainer, type Value, type ValueMap } from '../values/value.ts';
@@ -22,12 +22,12 @@ export function evaluateGraph({ form, bindings }: Graph, scope: Scope, evaluate:
     embed: (part) => embeddedText(embedded(part), limits),
   });
 
-  /** A limit is no failure of the expression, and always goes to the caller. */
+  /** A limit and a file in place of text are no failures of the expression, and always go to the caller. */
   const attempt = (term: Term, recover: (reason: string) => Value): Value => {
     try {
       return new Interpreter(roots).value(term);
     } catch (error) {
-      if (!(error instanceof ValueError) || error.code === 'limit') throw error;
+      if (!(error instanceof ValueError) || error.code === 'limit' || error instanceof NotText) throw error;
       return recover(error.message);
     }
   };

@@ -1,3 +1,4 @@
+import { fileOf, refuseAsText } from '../values/file.ts';
 import { numeralOf } from '../values/numeral.ts';
 import { tooLarge } from '../values/size.ts';
 import type { Value } from '../values/value.ts';
@@ -90,6 +91,7 @@ export class Interpreter {
     let left = this.#operand(first);
     for (const [operator, operand] of rest) {
       const right = this.#operand(operand);
+      if (left !== null && right !== null && !Array.isArray(right)) [left, right].forEach(notFile);
       if (!relate(operator, left, right)) return false;
       left = right;
     }
@@ -101,7 +103,7 @@ export class Interpreter {
     let left = this.#side(first);
     for (const [operator, operand] of rest) {
       const right = this.#side(operand);
-      left = this.#made(applyBinary(operator, ...sidesOf(operator, left, right, limits), limits));
+      left = this.#made(applyBinary(operator, ...sidesOf(operator, notFile(left), notFile(right), limits), limits));
     }
     return left;
   }
@@ -114,13 +116,13 @@ export class Interpreter {
       return index === 0 && side instanceof Loose ? side.exact() : asText(side);
     });
     const callable = PYTHON_FUNCTIONS.get(name) ?? fail(`there is no function "${name}"`);
-    return invoke(name, callable, args, this.roots.limits, undefined);
+    return invoke(name, callable, name === 'bool' ? args : args.map(notFile), this.roots.limits, undefined);
   }
 
   #follow(operand: Operand, trailer: Trailer): Operand {
     const base = operand instanceof Loose ? operand.text : operand;
     if (trailer.type === 'key') return keyIn(base, trailer.name, `the key "${trailer.name}"`);
-    if (trailer.type === 'slice') return this.#made(slice(settle(base), this.#values(trailer.bounds)));
+    if (trailer.type === 'slice') return this.#made(slice(notFile(settle(base)), this.#values(trailer.bounds)));
     if (trailer.type === 'index') {
       const { index } = trailer;
       if (!(base instanceof View || base instanceof Map)) return elementAt(base, asNumber(this.#side(index)));
@@ -133,7 +135,12 @@ export class Interpreter {
       const value = base.visible(keyOf(args[0] ?? null));
       return value === undefined ? (args[1] ?? null) : value;
     }
-    const result = callMethod(settle(base), trailer.name, args, this.roots.limits);
+    const result = callMethod(
+      trailer.name === 'get' ? settle(base) : notFile(settle(base)),
+      trailer.name,
+      args,
+      this.roots.limits,
+    );
     return trailer.name === 'get' ? result : this.#made(result);
   }
 
@@ -149,6 +156,12 @@ export class Interpreter {
     if (this.#madeBytes > limits.variablesBytes) throw tooLarge(limits, 'what the expression makes');
     return value;
   }
+}
+
+/** A command's output that is not UTF-8 is a file, whose handle must not be searched or counted in its place. */
+function notFile<T>(value: T): T {
+  const file = fileOf(value);
+  return file ? refuseAsText(file) : value;
 }
 
 function keyIn(base: Value | View, key: string, named: string): Value | View {

@@ -1,5 +1,5 @@
 // A file is a map that names bytes which are stored apart. Being a map, it passes through JSON, inputs and variables as it is.
-import { ValueError } from '../errors.ts';
+import { NotText } from '../errors.ts';
 import type { Value, ValueMap } from './value.ts';
 
 /** Its value cannot be guessed, so outside data cannot name a stored file that it was not given. */
@@ -48,9 +48,12 @@ export function fileOf(value: unknown): FileHandle | undefined {
 /** Gives `text`, which the value has been written as, unless a file's handle would pass for its content there. */
 export function checkNoFile(value: Value, text: string): string {
   const [file] = text.includes(FILE_KEY) ? filesIn(value) : [];
-  if (!file) return text;
+  return file ? refuseAsText(file) : text;
+}
+
+export function refuseAsText(file: FileHandle): never {
   const remedy = "file.text reads it in a flow file, and a command's output can go through iconv or base64";
-  throw new ValueError(`the file ${file.name} is bytes, where text is wanted; ${remedy}`);
+  throw new NotText(`the file ${file.name} is bytes, where text is wanted; ${remedy}`);
 }
 
 /** The files anywhere in a value, in their order. */

@@ -21,7 +21,21 @@ export function withoutTags(text: string): string {
   return replaceTags(text, (mask) => mask);
 }
 
+/** The map's own spelling of a key that it has with other tags, or else the key as it is. */
+export function keyIn(map: ReadonlyMap<string, unknown>, key: string): string {
+  if (map.has(key) || !key.includes('***')) return key;
+  const plain = withoutTags(key);
+  if (plain !== key) return map.has(plain) ? plain : key;
+  for (const own of map.keys()) if (own.length > key.length && withoutTags(own) === key) return own;
+  return key;
+}
+
+/** The same for a key that is being written, which never searches the map. */
+export function keyToWrite(map: ReadonlyMap<string, unknown>, key: string): string {
+  return mayHoldTag(key) ? keyIn(map, key) : key;
+}
+
 /** Escapes the end of each tag, which tells the worker that the secret has to be escaped too. */
 export function escapeTags(json: string): string {
-  return replaceTags(json, (mask, tag, end) => (end === '~' ? `${mask}~${tag}\\u007e` : undefined));
+  return replaceTags(json, (mask, tag, end) => (mask === '***' && end === '~' ? `${mask}~${tag}\\u007e` : undefined));
 }

@@ -1,6 +1,6 @@
 import { fileOf } from './file.ts';
 import { compareNumbers, isNumber, Numeral } from './numeral.ts';
-import { withoutTags } from './tags.ts';
+import { keyIn, withoutTags } from './tags.ts';
 
 export type Scalar = null | boolean | number | string;
 
@@ -33,7 +33,7 @@ export function equals(left: Value, right: Value): boolean {
   }
   if (!(left instanceof Map && right instanceof Map) || left.size !== right.size) return false;
   for (const [key, element] of left) {
-    const other = right.get(key);
+    const other = right.get(keyIn(right, key));
     if (other === undefined || !equals(element, other)) return false;
   }
   return true;

@@ -65,14 +65,26 @@ export function createGlobals(line: Line, timers: Set<NodeJS.Timeout>): vm.Conte
       return timer;
     };
   const realm: Realm = vm.runInContext('({ Error, Promise, JSON })', context);
-  const { stringify } = realm.JSON;
-  // A script has no other way to write a long number that it was given.
+  const g = buildG(line, realm);
+  const { parse, stringify } = realm.JSON;
+  // A script has no other way to read and write a long number.
+  realm.JSON.parse = (json: unknown, revive?: Parameters<typeof parse>[1]): unknown =>
+    parseExact(String(json), (marked, exact) =>
+      parse(
+        marked,
+        exact && revive
+          ? function (key, part) {
+              return revive.call(this, key, exact(key, part));
+            }
+          : (exact ?? revive),
+      ),
+    );
   realm.JSON.stringify = (value: unknown, replace?: unknown, indent?: number | string): string =>
     Array.isArray(replace)
       ? stringify(value, replace, indent)
-      : stringifyExact(value, typeof replace === 'function' ? (replace as () => unknown) : null, indent);
+      : stringifyExact(value, typeof replace === 'function' ? (replace as () => unknown) : null, indent, stringify);
   return Object.assign(context, {
-    g: buildG(line, realm),
+    g,
     console: Object.fromEntries(logs),
     btoa: (text: unknown) => Buffer.from(String(text)).toString('base64'),
     atob: (base64: unknown) => Buffer.from(atob(String(base64)), 'latin1').toString(),

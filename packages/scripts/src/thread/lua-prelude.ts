@@ -14,26 +14,34 @@ end
 for name, sign in pairs { add = '+', sub = '-', mul = '*', div = '/', idiv = '//', mod = '%', pow = '^', lt = '<', le = '<=' } do
   LONG['__' .. name] = load('local n = ... return function(a, b) return n(a)' .. sign .. 'n(b) end')(nearest)
 end
--- Lua's own functions take a long fraction for the nearest float, and a long integer for its digits.
-local function plain(value)
-  if getmetatable(value) ~= LONG then return value end
-  return value.digits:find('[.eE]') and tonumber(value.digits) or value.digits
-end
+-- Lua's own functions take a long fraction for the nearest float.
 local function takingLong(own)
   return function(...)
     local args = table.pack(...)
-    for at = 1, args.n do args[at] = plain(args[at]) end
+    for at = 1, args.n do args[at] = nearest(args[at]) end
     return own(table.unpack(args, 1, args.n))
   end
+end
+local format, toNumber = string.format, tonumber
+local function digitsOf(value) if getmetatable(value) == LONG then return value.digits end return value end
+local function formatLong(pattern, ...)
+  local args, at = table.pack(...), 0
+  for kind in tostring(pattern):gmatch('%%[-+ #%d.]*(.)') do
+    if kind ~= '%' then
+      at = at + 1
+      args[at] = (kind:find('[sq]') and digitsOf or nearest)(args[at])
+    end
+  end
+  return format(pattern, table.unpack(args, 1, args.n))
 end
 local isAdapted = false
 local function adapt()
   if isAdapted then return end
   isAdapted = true
   for name, own in pairs(math) do
-    if type(own) == 'function' then math[name] = takingLong(own) end
+    if type(own) == 'function' and name ~= 'type' then math[name] = takingLong(own) end
   end
-  string.format, tonumber = takingLong(string.format), takingLong(tonumber)
+  string.format, tonumber = formatLong, function(value, ...) return toNumber(digitsOf(value), ...) end
 end
 local function long(digits)
   adapt()
