@@ -241,6 +241,42 @@ describe('an onward pass', () => {
     expect([(await replay('paused', { inPlace: true })).status, since()]).toEqual(['completed', ['totalnorth3']]);
   });
 
+  const beside = (steps) =>
+    `${fetch()}, ${counted('[north]')}, all: ${fanOut('[x, y]', `x: ${when("n == 'x'", `wait: {call: sys.sleep, args: {seconds: "\${(good.length - 2) / 2}"}}, ${inX}`)}, y: ${when("n == 'y'", steps)}`, 'key: "${n}"')}`;
+  const longNap = 'long: {call: sys.sleep, args: {seconds: "${(good.length - 2) * 2}"}}';
+
+  test('lets a sibling finish the handler that it is in at a refusal', async ({ expect }) => {
+    const steps = `t: {try: ${call('pay')}, except: {steps: {refund: ${call('refund')}, ${longNap}, tell: ${call('tell${good.length}')}}}}`;
+    const { since, mend } = await fail('handling', `steps: {${beside(steps)}}`, ['getb', 'pay']);
+    mend('getb');
+    const ends = [await replay('handling', { onward: true }), await replay('handling', { inPlace: true })];
+    expect([ends.map(({ status }) => status), since()]).toEqual([
+      ['failed', 'completed'],
+      ['getb', 'tell3', 'totalnorth3'],
+    ]);
+  });
+
+  test("holds a sibling's return back at a refusal", async ({ expect }) => {
+    const steps = `if: ${when('good.length == 3', `t: {try: {return: done}, finally: {steps: {${longNap}}}}`)}`;
+    const { after } = await onward('returning', `steps: {${beside(steps)}}`);
+    expect([after.error?.code, (await replay('returning', { inPlace: true })).output]).toEqual([
+      'replay_refused',
+      'done',
+    ]);
+  });
+
+  test('runs a whole finally where it is cancelled after a refusal', async ({ expect }) => {
+    const body = beside('long: {call: sys.sleep, args: {seconds: "${(good.length - 2) * 600}"}}');
+    const [first, all] = [body.slice(0, body.indexOf(', all: ')), body.slice(body.indexOf(', all: ') + 7)];
+    const source = `steps: {${first}, t: {try: ${all}, finally: ${fanOut('[p, q]', `clean: ${call('clean${n}${good.length}')}`)}}}`;
+    const { since, mend } = await fail('halted', source, ['getb']);
+    mend();
+    await ok('runs/halted/replay', { onward: true });
+    await until(async () => (await ok('runs/halted/items?state=dead')).data.some(({ key }) => key === 'x'));
+    await ok('runs/halted/cancel', {});
+    expect([(await ok('runs/halted?wait=80')).status, since()]).toEqual(['cancelled', ['cleanp3', 'cleanq3', 'getb']]);
+  });
+
   test('lets no waiver hold for rows that are mended later', async ({ expect }) => {
     const names = `"\${good.length == 4 ? ['south', 'north'] : ['north', 'south']}"`;
     const source = `steps: {${fetch('[a, b, c, d]')}, ${counted(names)}, each: ${each('"${list}"', 'n', report('n'))}, end: ${call('end')}}`;

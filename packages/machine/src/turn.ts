@@ -2,7 +2,6 @@ import { ValueError } from '@stepwell/expressions';
 import type { Step, StepOf } from '@stepwell/language';
 import type { Context } from './context.ts';
 import { conclude, endRun } from './ending.ts';
-import { failureAt } from './failure.ts';
 import { stopBranch, unwindFrame, unwindTarget } from './interrupt.ts';
 import { endMove } from './journal/draws.ts';
 import { haltIfGivenUp } from './journal/held.ts';
@@ -10,6 +9,7 @@ import { applyResumed, applyResumedAfter } from './journal/resumed.ts';
 import { passStep } from './ledger.ts';
 import { completeNode } from './plan/plan.ts';
 import { setMark } from './replay/mark.ts';
+import { mustPause, pause } from './replay/pause.ts';
 import { continueReplay } from './replay/restore.ts';
 import {
   type Branch,
@@ -116,10 +116,8 @@ function begin(context: Context, branch: Branch, step: Step, isEntering: boolean
   const { state, world, result } = context;
   if (step.parent === null) keepVariables(context, step);
   const { journal } = context;
-  const { refusal } = state.header;
-  if (refusal && isEntering && !branch.held && !branch.stop) {
-    const message = `the replay has paused, because "${refusal.path}" was refused`;
-    context.raise(branch, failureAt(step, { code: refusal.code, message, isPermanent: true }));
+  if (isEntering && !branch.held && mustPause(context, branch)) {
+    pause(context, branch, step);
     return;
   }
   if (

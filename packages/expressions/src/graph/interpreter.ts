@@ -15,6 +15,7 @@ import { settle, View } from './views.ts';
 
 /** The functions for which a `${…}` is text, whatever it spells. */
 const TAKE_TEXT = new Set(['lower', 'upper', 'len', 'list', 'tuple', 'set']);
+const EQUALITIES = new Set(['==', '!=', 'is', 'is not']);
 const BYTES_PER_ELEMENT = 8;
 
 /** Evaluates the terms of one expression. */
@@ -91,7 +92,7 @@ export class Interpreter {
     let left = this.#operand(first);
     for (const [operator, operand] of rest) {
       const right = this.#operand(operand);
-      if (left !== null && right !== null && !Array.isArray(right)) [left, right].forEach(notFile);
+      if (!EQUALITIES.has(operator) && !Array.isArray(right)) [left, right].forEach(notFile);
       if (!relate(operator, left, right)) return false;
       left = right;
     }
@@ -125,6 +126,7 @@ export class Interpreter {
     if (trailer.type === 'slice') return this.#made(slice(notFile(settle(base)), this.#values(trailer.bounds)));
     if (trailer.type === 'index') {
       const { index } = trailer;
+      if (index.type !== 'constant' || typeof index.value !== 'string') notFile(base);
       if (!(base instanceof View || base instanceof Map)) return elementAt(base, asNumber(this.#side(index)));
       // Only a key that is written out is named, since a computed one is a value.
       const named = index.type === 'constant' ? `the key "${index.value}"` : 'the computed key';
@@ -135,6 +137,7 @@ export class Interpreter {
       const value = base.visible(keyOf(args[0] ?? null));
       return value === undefined ? (args[1] ?? null) : value;
     }
+    if (trailer.name !== 'get') args.forEach(notFile);
     const result = callMethod(
       trailer.name === 'get' ? settle(base) : notFile(settle(base)),
       trailer.name,

@@ -1,12 +1,13 @@
 import { checkLimit, encode, evaluate, formatCount, shorten, ValueError } from '@stepwell/expressions';
 import type { StepOf } from '@stepwell/language';
 import type { Context } from '../context.ts';
-import { type Failure, failureAt } from '../failure.ts';
+import { type Failure, failureAt, REPLAY_REFUSED } from '../failure.ts';
 import { alignFork, digestsOf, idOf } from '../journal/align.ts';
 import { stageOf } from '../ledger.ts';
 import { closePlan, openPlan } from '../plan/plan.ts';
 import { setMark } from '../replay/mark.ts';
 import { closeResults, keepPast } from '../replay/past.ts';
+import { mustPause } from '../replay/pause.ts';
 import { continueReplay } from '../replay/restore.ts';
 import { BranchScope } from '../scope.ts';
 import { type Branch, type ForkFrame, HIDDEN, ROOT } from '../state/branch.ts';
@@ -72,6 +73,12 @@ export function openFork(context: Context, branch: Branch, fresh: ForkFrame): vo
   branch.cursor = { kind: 'join' };
 }
 
+function isPaused(context: Context, parent: Branch, { heldExit, isRedone }: ForkFrame): boolean {
+  const isRefused =
+    isRedone && !parent.stop && heldExit?.kind === 'failure' && heldExit.failure.code === REPLAY_REFUSED;
+  return isRefused || mustPause(context, parent);
+}
+
 /** Starts branches for the free slots, and leaves the fork once none is running or left. Says whether to go on. */
 export function join(context: Context, parent: Branch, frame: ForkFrame): boolean {
   const step = context.step(frame.path, 'fork');
@@ -80,7 +87,7 @@ export function join(context: Context, parent: Branch, frame: ForkFrame): boolea
     return true;
   }
   const hasWork = (): boolean =>
-    !frame.exit && !context.state.header.refusal && hasUnstarted(frame) && frame.running < frame.limit;
+    !frame.exit && !isPaused(context, parent, frame) && hasUnstarted(frame) && frame.running < frame.limit;
   try {
     for (let count = 0; count < STARTS_PER_TURN && hasWork(); count += 1) startBranch(context, parent, frame, step);
   } catch (error) {
@@ -131,7 +138,7 @@ function list(context: Context, parent: Branch, frame: ForkFrame, step: Fork): v
 
 function close(context: Context, parent: Branch, frame: ForkFrame, step: Fork): void {
   const { variables, header } = context.state;
-  if (header.refusal && !frame.isPast && frame.exit?.kind !== 'return')
+  if (header.refusal && isPaused(context, parent, frame) && !frame.isPast && frame.exit?.kind !== 'return')
     frame.exit = { kind: 'failure', failure: header.refusal };
   if (frame.heldExit && !frame.exit) leaveHeld(parent, frame, step);
   if (frame.exit || frame.plan)

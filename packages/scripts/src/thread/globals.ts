@@ -49,6 +49,16 @@ function buildG(line: Line, realm: Realm): Members {
   return g;
 }
 
+type Reviver = (this: unknown, key: string, part: unknown, context?: { source?: string }) => unknown;
+
+/** Gives a script's reviver a long number in its exact type, with its digits as the source. */
+function reviving(exact: Reviver, revive: Reviver): Reviver {
+  return function (key, marked, context) {
+    const part = exact(key, marked);
+    return revive.call(this, key, part, part === marked ? context : { source: String(part) });
+  };
+}
+
 /** Fresh globals for one execution. Its timers are added to `timers`. */
 export function createGlobals(line: Line, timers: Set<NodeJS.Timeout>): vm.Context {
   const context = vm.createContext();
@@ -68,15 +78,11 @@ export function createGlobals(line: Line, timers: Set<NodeJS.Timeout>): vm.Conte
   const g = buildG(line, realm);
   const { parse, stringify } = realm.JSON;
   // A script has no other way to read and write a long number.
-  realm.JSON.parse = (json: unknown, revive?: Parameters<typeof parse>[1]): unknown =>
+  realm.JSON.parse = (json: unknown, revive?: unknown): unknown =>
     parseExact(String(json), (marked, exact) =>
       parse(
         marked,
-        exact && revive
-          ? function (key, part) {
-              return revive.call(this, key, exact(key, part));
-            }
-          : (exact ?? revive),
+        exact && typeof revive === 'function' ? reviving(exact, revive as Reviver) : (exact ?? (revive as Reviver)),
       ),
     );
   realm.JSON.stringify = (value: unknown, replace?: unknown, indent?: number | string): string =>

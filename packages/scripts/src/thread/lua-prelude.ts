@@ -29,7 +29,7 @@ local function formatLong(pattern, ...)
   for kind in tostring(pattern):gmatch('%%[-+ #%d.]*(.)') do
     if kind ~= '%' then
       at = at + 1
-      args[at] = (kind:find('[sq]') and digitsOf or nearest)(args[at])
+      args[at] = (kind:find('[sqfeEgG]') and digitsOf or nearest)(args[at])
     end
   end
   return format(pattern, table.unpack(args, 1, args.n))
