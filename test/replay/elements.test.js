@@ -265,6 +265,23 @@ describe('an onward pass', () => {
     ]);
   });
 
+  const handler = (...steps) =>
+    `{try: ${call('pay')}, except: {steps: {${[longNap, `tell: ${call('tell${good.length}')}`, ...steps]}}}}`;
+  test.for([
+    ['inner', handler(`in: {try: ${call('mail${good.length}')}, except: {steps: {none: {}}}}`), ['mail3']],
+    ['outer', `{try: ${handler('again: {raise: no}')}, except: {steps: {none: {}}}}`, []],
+    ['leaving', handler(`if: ${when('good.length == 3', 'end: {return: early}')}`), []],
+  ])("repeats no sibling's handler after a refusal: %s", async ([id, step, more], { expect }) => {
+    const { since, mend } = await fail(id, `steps: {${beside(`t: ${step}`)}}`, ['getb', 'pay', 'mail3']);
+    mend('getb');
+    expect([(await replay(id, { onward: true })).error?.code, since()]).toEqual([
+      'replay_refused',
+      ['getb', ...more, 'tell3'],
+    ]);
+    expect((await replay(id, { inPlace: true })).status).toBe('completed');
+    expect(since().filter((one) => one !== 'totalnorth3')).toEqual([]);
+  });
+
   test('runs a whole finally where it is cancelled after a refusal', async ({ expect }) => {
     const body = beside('long: {call: sys.sleep, args: {seconds: "${(good.length - 2) * 600}"}}');
     const [first, all] = [body.slice(0, body.indexOf(', all: ')), body.slice(body.indexOf(', all: ') + 7)];

@@ -13,6 +13,7 @@ import type { Verdict } from '../protocol.ts';
 import { setMark } from '../replay/mark.ts';
 import { park } from '../replay/parking.ts';
 import { countUnseen } from '../replay/past.ts';
+import { mustPause, pause } from '../replay/pause.ts';
 import { startReopened } from '../replay/restore.ts';
 import { BranchScope } from '../scope.ts';
 import { type Branch, type Completion, type ForkFrame, HIDDEN, ROOT } from '../state/branch.ts';
@@ -130,9 +131,15 @@ export function keepLastResult(context: Context, { id, origin }: Branch, value: 
     context.state.variables.set(id, HIDDEN.lastResult, value, context.world.limits);
 }
 
-/** Computes the `yield` of a branch that has come to its end. Where that cannot be done, the branch fails. */
+/** Computes the `yield` of a branch that has come to its end. Where that cannot be done, or its `return` has to wait, the branch fails. */
 export function keepYield(context: Context, branch: Branch, completion: Completion): boolean {
   const step = context.step(branch.origin?.fork ?? '', 'fork');
+  if (completion.kind === 'return' && !branch.held && mustPause(context, branch)) {
+    // It would end the run without the refused item.
+    setMark(branch, { kind: 'leave', completion });
+    pause(context, branch, step);
+    return false;
+  }
   if (!step.yield || (completion.kind !== 'normal' && completion.kind !== 'continue')) return true;
   try {
     const value = evaluate(step.yield, new BranchScope(context, branch));

@@ -1,20 +1,12 @@
 import type { StepOf } from '@stepwell/language';
 import type { Context } from '../context.ts';
 import { failureToValue, REPLAY_REFUSED } from '../failure.ts';
-import { setMark } from '../replay/mark.ts';
-import { mustPause, pause } from '../replay/pause.ts';
 import { BranchScope } from '../scope.ts';
-import { type Branch, type Completion, type FrameOf, HIDDEN, ROOT } from '../state/branch.ts';
+import { type Branch, type Completion, type FrameOf, HIDDEN } from '../state/branch.ts';
 
 export function executeTry(context: Context, branch: Branch, step: StepOf<'try'>): void {
   branch.frames.push({ kind: 'try', path: step.path, phase: 'body' });
   context.enter(branch, step.body);
-}
-
-function isPaused({ state }: Context, { phase }: FrameOf<'try'>, completion: Completion): boolean {
-  if (completion.kind === 'failure' && completion.failure.code === REPLAY_REFUSED) return true;
-  const isStopped = completion.kind === 'failure' || completion.kind === 'interrupted';
-  return isStopped && phase === 'body' && state.header.refusal !== undefined && !state.peek(ROOT)?.stop;
 }
 
 export function resumeTry(context: Context, branch: Branch, frame: FrameOf<'try'>, completion: Completion): void {
@@ -27,19 +19,14 @@ export function resumeTry(context: Context, branch: Branch, frame: FrameOf<'try'
   const isInside =
     mark?.failure && mark.frames.some((one) => one.path === frame.path && 'phase' in one && one.phase === 'body');
   if (isCutOff && isInside && mark.cursor.kind !== 'join') Object.assign(mark, { isCaught: true, isHandling: true });
-  const isReturning = frame.phase === 'finally' && completion.kind === 'normal' && frame.pending?.kind === 'return';
-  if (isReturning && !branch.held && mustPause(context, branch)) {
-    // Its `return` would end the run without the refused item.
-    setMark(branch, { kind: 'leave', completion });
-    pause(context, branch, step);
-  } else if (frame.phase === 'finally') {
-    if (isReturning) {
+  if (frame.phase === 'finally') {
+    if (completion.kind === 'normal' && frame.pending?.kind === 'return') {
       variables.set(branch.id, HIDDEN.output, variables.get(branch.id, held) ?? null);
     }
     // A replay may come back into a `finally` that has not ended.
     if (completion.kind !== 'failure' && completion.kind !== 'interrupted') variables.unset(branch.id, held);
     context.exit(branch, completion.kind === 'normal' ? (frame.pending ?? completion) : completion);
-  } else if (isPaused(context, frame, completion)) {
+  } else if (completion.kind === 'failure' && completion.failure.code === REPLAY_REFUSED) {
     // The replay only pauses here. Its handlers would see half of the work, and have their turn when it goes on.
     context.exit(branch, completion);
   } else if (frame.phase === 'body' && completion.kind === 'failure' && step.except) {
