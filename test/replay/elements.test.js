@@ -282,6 +282,23 @@ describe('an onward pass', () => {
     expect(since().filter((one) => one !== 'totalnorth3')).toEqual([]);
   });
 
+  test('leaves the handlers of a failure that comes after a refusal until the replay goes on', async ({ expect }) => {
+    const late = '{call: sys.sleep, args: {seconds: "${(good.length - 2) * 600}"}, timeout: 3s}';
+    const steps = `t: {try: ${late}, except: ${call('undo')}, finally: ${call('fin${good.length}')}}`;
+    const { after, fresh } = await onward('late', `steps: {${beside(steps)}}`);
+    expect([after.error?.code, fresh]).toEqual(['replay_refused', ['getb']]);
+  });
+
+  test('holds a return back in a fan-out that is part of a handler', async ({ expect }) => {
+    const body = beside(`${longNap}, if: ${when('good.length == 3', 'end: {return: early}')}`);
+    const [first, all] = [body.slice(0, body.indexOf(', all: ')), body.slice(body.indexOf(', all: ') + 7)];
+    const { after } = await onward(
+      'within',
+      `steps: {${first}, t: {try: {raise: no}, except: {steps: {all: ${all}}}}}`,
+    );
+    expect(after.error?.code).toBe('replay_refused');
+  });
+
   test('runs a whole finally where it is cancelled after a refusal', async ({ expect }) => {
     const body = beside('long: {call: sys.sleep, args: {seconds: "${(good.length - 2) * 600}"}}');
     const [first, all] = [body.slice(0, body.indexOf(', all: ')), body.slice(body.indexOf(', all: ') + 7)];

@@ -1,7 +1,7 @@
 import { checkLimit, encode, evaluate, formatCount, shorten, ValueError } from '@stepwell/expressions';
 import type { StepOf } from '@stepwell/language';
 import type { Context } from '../context.ts';
-import { type Failure, failureAt, REPLAY_REFUSED } from '../failure.ts';
+import { type Failure, failureAt } from '../failure.ts';
 import { alignFork, digestsOf, idOf } from '../journal/align.ts';
 import { stageOf } from '../ledger.ts';
 import { closePlan, openPlan } from '../plan/plan.ts';
@@ -73,12 +73,6 @@ export function openFork(context: Context, branch: Branch, fresh: ForkFrame): vo
   branch.cursor = { kind: 'join' };
 }
 
-function isPaused(context: Context, parent: Branch, { heldExit, isRedone }: ForkFrame): boolean {
-  const isRefused =
-    isRedone && !parent.stop && heldExit?.kind === 'failure' && heldExit.failure.code === REPLAY_REFUSED;
-  return isRefused || mustPause(context, parent);
-}
-
 /** Starts branches for the free slots, and leaves the fork once none is running or left. Says whether to go on. */
 export function join(context: Context, parent: Branch, frame: ForkFrame): boolean {
   const step = context.step(frame.path, 'fork');
@@ -87,7 +81,7 @@ export function join(context: Context, parent: Branch, frame: ForkFrame): boolea
     return true;
   }
   const hasWork = (): boolean =>
-    !frame.exit && !isPaused(context, parent, frame) && hasUnstarted(frame) && frame.running < frame.limit;
+    !frame.exit && !mustPause(context, parent) && hasUnstarted(frame) && frame.running < frame.limit;
   try {
     for (let count = 0; count < STARTS_PER_TURN && hasWork(); count += 1) startBranch(context, parent, frame, step);
   } catch (error) {
@@ -138,7 +132,7 @@ function list(context: Context, parent: Branch, frame: ForkFrame, step: Fork): v
 
 function close(context: Context, parent: Branch, frame: ForkFrame, step: Fork): void {
   const { variables, header } = context.state;
-  if (header.refusal && isPaused(context, parent, frame) && !frame.isPast && frame.exit?.kind !== 'return')
+  if (header.refusal && mustPause(context, parent) && !frame.isPast && frame.exit?.kind !== 'return')
     frame.exit = { kind: 'failure', failure: header.refusal };
   if (frame.heldExit && !frame.exit) leaveHeld(parent, frame, step);
   if (frame.exit || frame.plan)
