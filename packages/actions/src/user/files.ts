@@ -1,26 +1,26 @@
 // Files as the user's own code reads and makes them.
 import { Readable, Transform } from 'node:stream';
 import { type FileHandle, fileOf, fromPlain, toPlain } from '@stepwell/expressions';
-import { type ActionContext, ActionError } from '../action.ts';
+import { type ActionContext, invalidArguments } from '../action.ts';
 import { createFile, type Naming, readWhole } from '../files/files.ts';
 
 type Source = string | Uint8Array | ArrayBuffer | Blob | AsyncIterable<Uint8Array | string>;
 
 const refuse = (message: string): never => {
-  throw new ActionError({ code: 'invalid_arguments', message, isPermanent: true });
+  throw invalidArguments(message);
 };
 
 const handleOf = (given: unknown): FileHandle => fileOf(fromPlain(given)) ?? refuse('that value is not a file');
 
+function piecesOf(source: Source): Iterable<unknown> | AsyncIterable<unknown> {
+  if (typeof source === 'string' || source instanceof Uint8Array) return [source];
+  if (source instanceof ArrayBuffer) return [new Uint8Array(source)];
+  return source instanceof Blob ? (source.stream() as unknown as AsyncIterable<Uint8Array>) : source;
+}
+
 async function* bytesOf(source: Source): AsyncGenerator<Uint8Array> {
   const { encodeText } = await import('../files/charset.ts');
-  const isWhole = typeof source === 'string' || source instanceof Uint8Array;
-  const stream = source instanceof Blob ? (source.stream() as unknown as AsyncIterable<Uint8Array>) : source;
-  for await (const piece of isWhole
-    ? [source]
-    : source instanceof ArrayBuffer
-      ? [new Uint8Array(source)]
-      : (stream as AsyncIterable<unknown>)) {
+  for await (const piece of piecesOf(source)) {
     if (typeof piece === 'string') yield encodeText(piece, 'the text of a file');
     else
       yield piece instanceof Uint8Array
