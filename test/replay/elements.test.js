@@ -3,15 +3,9 @@
 import { describe, test } from 'vitest';
 import { call, child, useReplaying } from '../support/replaying.js';
 import { until } from '../support/until.js';
-import { each, fanOut, fetch, GOOD, when } from './shapes.js';
+import { counted, each, fanOut, fetch, GOOD, REGIONS, report, when } from './shapes.js';
 
-const REGION = `open: ${call('open${args.r.name}')}, total: ${call('total${args.r.name}${args.r.count}')}`;
-const report = (r) => `report: ${child('region', `r: "\${${r}}"`)}`;
 const LISTED = '[{name: north, count: "${good.length}"}, {name: south, count: "${good.length}"}]';
-/** Makes `list` from these names, each with the number of good rows. */
-const counted = (names) =>
-  `empty: {assign: {list: []}},
-   count: ${each(names, 'name', `add: {assign: {one: {name: "\${name}", count: "\${good.length}"}, _: "\${array.push(list, one)}"}}`)}`;
 const OVER = {
   loop: (list, steps) => each(list, 'n', steps),
   fan: (list, steps) => fanOut(list, steps, 'onError: stop'),
@@ -19,7 +13,7 @@ const OVER = {
 
 describe('an onward pass', () => {
   const { fail, onward, replay, refusal, ok, asked, children, fill } = useReplaying('embedded', {
-    region: `steps: {${REGION}}`,
+    ...REGIONS,
     order: `steps: {charge: ${call('charge${args.n}')}}`,
     keyed:
       '{params: [{name: id, type: string}, {name: key, type: string, mask: true}, {name: count, type: number}], steps: [{name: go, run: "true"}]}',
@@ -27,7 +21,6 @@ describe('an onward pass', () => {
     pay: `steps: {ask: {call: human.approve, args: {message: Pay?}}, pay: ${call('pay${args.n}')}}`,
     quoted: `steps: {look: ${fanOut('[1]', `look: ${call('look${args.n}')}`, 'result: seen, onError: ignore')},
       quote: ${call('quote${args.n}?of=${seen.length}')}, ask: {call: human.approve, args: {message: Pay?}}, pay: ${call('pay${args.n}')}}`,
-    regions: `steps: {each: ${each('"${args.list}"', 'n', report('n'))}}`,
   });
 
   describe.for(Object.entries(OVER))('in a %s', ([kind, over]) => {
@@ -69,7 +62,7 @@ describe('an onward pass', () => {
       const { since, mend } = await fail(id, source, ['getb']);
       mend();
       expect([(await replay(id, { onward: true })).error.code, since()]).toEqual(['replay_refused', ['getb']]);
-      expect([(await replay(id)).error.code, since()]).toEqual(['replay_refused', []]);
+      expect(await refusal(id)).toMatch(/^409 .* has paused at "each": .*which is which/);
       expect([(await replay(id, { inPlace: true })).status, since()]).toEqual([
         'completed',
         ['totalnorth3', 'totalsouth3'],
@@ -196,121 +189,6 @@ describe('an onward pass', () => {
     expect([(await replay('numbered', { onward: true })).status, since()]).toEqual(['completed', ['chargeb', 'getb']]);
   });
 
-  test("does not send an item to its finally for another's refusal", async ({ expect }) => {
-    const work = `nap: {call: sys.sleep, args: {seconds: "\${n == 'x' ? good.length - 2 : 0}"}}, each: ${each('"${list}"', 'm', report('m'))}, done: {assign: {sent: 1}}`;
-    const steps = `zero: {assign: {sent: 0}}, all: {try: {steps: {${work}}}, finally: ${call('sum${n}${sent}')}}`;
-    const { after, fresh } = await onward(
-      'sibling',
-      `steps: {${fetch()}, ${counted('[north]')}, each: ${fanOut('[x, y]', steps, 'key: "${n}"')}}`,
-    );
-    expect([after.error?.code, fresh]).toEqual(['replay_refused', ['getb']]);
-    expect((await replay('sibling', { inPlace: true })).status).toBe('completed');
-  });
-
-  const inX = `if: ${when("n == 'x'", `each: ${each('"${list}"', 'm', report('m'))}`)}`;
-  const count = 'count: {assign: {no: "${no + 1}"}}';
-  const nap = 'nap: {call: sys.sleep, args: {seconds: "${n == \'y\' ? (good.length - 2) / 2 : 0}"}}';
-  test.for([
-    ['waits', `${inX}, ${count}, bill: ${call('bill${n}${no}')}`, ', concurrencyLimit: 1', ['sum23']],
-    ['runs', `${nap}, ${inX}, ${count}, bill: ${call('bill${n}${good.length}')}`, '', ['billx3', 'billy3', 'sum23']],
-    [
-      'returns',
-      `${inX}, ${count}, out: ${when("n == 'y'", 'end: {return: done}')}`,
-      ', concurrencyLimit: 1',
-      ['sum23'],
-    ],
-  ])('pauses a sibling that %s at a refusal, and goes on with both', async ([id, steps, more, later], { expect }) => {
-    const all = fanOut('[x, y]', steps, `key: "\${n}", onError: stop, shared: [no]${more}`);
-    const source = `steps: {${fetch()}, ${counted('[north]')}, zero: {assign: {no: 0}}, all: {try: ${all}, finally: ${call('sum${no}${good.length}')}}}`;
-    const { since, mend } = await fail(id, source, ['getb']);
-    mend();
-    expect([(await replay(id, { onward: true })).error?.code, since()]).toEqual(['replay_refused', ['getb']]);
-    expect([(await replay(id, { inPlace: true })).status, since()]).toEqual(['completed', [...later, 'totalnorth3']]);
-  });
-
-  test('gives a paused item its own child, and not the refused one', async ({ expect }) => {
-    const go = (name, list) => when(`n == '${name}'`, `${nap}, go: ${child('regions', `list: ${list}`)}`);
-    const steps = `x: ${go('x', '"${list}"')}, y: ${go('y', '[{name: west, count: 0}]')}`;
-    const { since, mend } = await fail(
-      'paused',
-      `steps: {${fetch()}, ${counted('[north]')}, all: ${fanOut('[x, y]', steps, 'key: "${n}"')}}`,
-      ['getb'],
-    );
-    mend();
-    expect([(await replay('paused', { onward: true })).error.code, since()]).toEqual(['replay_refused', ['getb']]);
-    expect([(await replay('paused', { inPlace: true })).status, since()]).toEqual(['completed', ['totalnorth3']]);
-  });
-
-  const beside = (steps) =>
-    `${fetch()}, ${counted('[north]')}, all: ${fanOut('[x, y]', `x: ${when("n == 'x'", `wait: {call: sys.sleep, args: {seconds: "\${(good.length - 2) / 2}"}}, ${inX}`)}, y: ${when("n == 'y'", steps)}`, 'key: "${n}"')}`;
-  const longNap = 'long: {call: sys.sleep, args: {seconds: "${(good.length - 2) * 2}"}}';
-
-  test('lets a sibling finish the handler that it is in at a refusal', async ({ expect }) => {
-    const steps = `t: {try: ${call('pay')}, except: {steps: {refund: ${call('refund')}, ${longNap}, tell: ${call('tell${good.length}')}}}}`;
-    const { since, mend } = await fail('handling', `steps: {${beside(steps)}}`, ['getb', 'pay']);
-    mend('getb');
-    const ends = [await replay('handling', { onward: true }), await replay('handling', { inPlace: true })];
-    expect([ends.map(({ status }) => status), since()]).toEqual([
-      ['failed', 'completed'],
-      ['getb', 'tell3', 'totalnorth3'],
-    ]);
-  });
-
-  test("holds a sibling's return back at a refusal", async ({ expect }) => {
-    const steps = `if: ${when('good.length == 3', `t: {try: {return: done}, finally: {steps: {${longNap}}}}`)}`;
-    const { after } = await onward('returning', `steps: {${beside(steps)}}`);
-    expect([after.error?.code, (await replay('returning', { inPlace: true })).output]).toEqual([
-      'replay_refused',
-      'done',
-    ]);
-  });
-
-  const handler = (...steps) =>
-    `{try: ${call('pay')}, except: {steps: {${[longNap, `tell: ${call('tell${good.length}')}`, ...steps]}}}}`;
-  test.for([
-    ['inner', handler(`in: {try: ${call('mail${good.length}')}, except: {steps: {none: {}}}}`), ['mail3']],
-    ['outer', `{try: ${handler('again: {raise: no}')}, except: {steps: {none: {}}}}`, []],
-    ['leaving', handler(`if: ${when('good.length == 3', 'end: {return: early}')}`), []],
-  ])("repeats no sibling's handler after a refusal: %s", async ([id, step, more], { expect }) => {
-    const { since, mend } = await fail(id, `steps: {${beside(`t: ${step}`)}}`, ['getb', 'pay', 'mail3']);
-    mend('getb');
-    expect([(await replay(id, { onward: true })).error?.code, since()]).toEqual([
-      'replay_refused',
-      ['getb', ...more, 'tell3'],
-    ]);
-    expect((await replay(id, { inPlace: true })).status).toBe('completed');
-    expect(since().filter((one) => one !== 'totalnorth3')).toEqual([]);
-  });
-
-  test('leaves the handlers of a failure that comes after a refusal until the replay goes on', async ({ expect }) => {
-    const late = '{call: sys.sleep, args: {seconds: "${(good.length - 2) * 600}"}, timeout: 3s}';
-    const steps = `t: {try: ${late}, except: ${call('undo')}, finally: ${call('fin${good.length}')}}`;
-    const { after, fresh } = await onward('late', `steps: {${beside(steps)}}`);
-    expect([after.error?.code, fresh]).toEqual(['replay_refused', ['getb']]);
-  });
-
-  test('holds a return back in a fan-out that is part of a handler', async ({ expect }) => {
-    const body = beside(`${longNap}, if: ${when('good.length == 3', 'end: {return: early}')}`);
-    const [first, all] = [body.slice(0, body.indexOf(', all: ')), body.slice(body.indexOf(', all: ') + 7)];
-    const { after } = await onward(
-      'within',
-      `steps: {${first}, t: {try: {raise: no}, except: {steps: {all: ${all}}}}}`,
-    );
-    expect(after.error?.code).toBe('replay_refused');
-  });
-
-  test('runs a whole finally where it is cancelled after a refusal', async ({ expect }) => {
-    const body = beside('long: {call: sys.sleep, args: {seconds: "${(good.length - 2) * 600}"}}');
-    const [first, all] = [body.slice(0, body.indexOf(', all: ')), body.slice(body.indexOf(', all: ') + 7)];
-    const source = `steps: {${first}, t: {try: ${all}, finally: ${fanOut('[p, q]', `clean: ${call('clean${n}${good.length}')}`)}}}`;
-    const { since, mend } = await fail('halted', source, ['getb']);
-    mend();
-    await ok('runs/halted/replay', { onward: true });
-    await until(async () => (await ok('runs/halted/items?state=dead')).data.some(({ key }) => key === 'x'));
-    await ok('runs/halted/cancel', {});
-    expect([(await ok('runs/halted?wait=80')).status, since()]).toEqual(['cancelled', ['cleanp3', 'cleanq3', 'getb']]);
-  });
-
   test('lets no waiver hold for rows that are mended later', async ({ expect }) => {
     const names = `"\${good.length == 4 ? ['south', 'north'] : ['north', 'south']}"`;
     const source = `steps: {${fetch('[a, b, c, d]')}, ${counted(names)}, each: ${each('"${list}"', 'n', report('n'))}, end: ${call('end')}}`;
@@ -376,6 +254,17 @@ describe('an onward pass', () => {
     expect(await refusal('resumed', { itemsOnly: true })).toContain('Leave out --items-only');
     await replay('resumed');
     expect(since()).toEqual(['note3', 'totalnorth3', 'totalsouth3']);
+  });
+
+  test('asks before it reopens an undone item that a stopped replay had not come to', async ({ expect }) => {
+    const pay = `t: {try: ${call('pay')}, except: {steps: {refund: ${call('refund')}, no: {raise: no}}}}`;
+    const source = `steps: {${fetch()}, note: ${call('note${good.length}')}, all: ${fanOut('[x]', pay)}}`;
+    const { since, mend } = await fail('undone', source, ['getb', 'note3', 'pay']);
+    mend('getb');
+    expect((await replay('undone', { onward: true, items: ['b'] })).error.step).toBe('note');
+    since();
+    mend();
+    expect([await refusal('undone'), since()]).toEqual([expect.stringContaining('may have undone earlier work'), []]);
   });
 
   test('stops at a child with masked inputs, whose steps it cannot compare', async ({ expect }) => {

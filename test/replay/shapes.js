@@ -1,5 +1,5 @@
 // Pieces of workflows, as YAML on one line.
-import { call } from '../support/replaying.js';
+import { call, child } from '../support/replaying.js';
 
 export const fanOut = (list, steps, more = 'key: "${n}", onError: ignore') =>
   `{parallel: {in: ${list}, as: n, ${more}, steps: {${steps}}}}`;
@@ -16,3 +16,14 @@ export const fetch = (list = '[a, b, c]') =>
 
 export const GOOD = '"${good}"';
 export const JOINED = "${text.join(good, '')}";
+
+export const report = (r) => `report: ${child('region', `r: "\${${r}}"`)}`;
+/** A region is opened once, and is given its total again when that changes. */
+export const REGIONS = {
+  region: `steps: {open: ${call('open${args.r.name}')}, total: ${call('total${args.r.name}${args.r.count}')}}`,
+  regions: `steps: {each: ${each('"${args.list}"', 'n', report('n'))}}`,
+};
+/** Makes `list` from these names, each with the number of good rows. */
+export const counted = (names) =>
+  `empty: {assign: {list: []}},
+   count: ${each(names, 'name', `add: {assign: {one: {name: "\${name}", count: "\${good.length}"}, _: "\${array.push(list, one)}"}}`)}`;

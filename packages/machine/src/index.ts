@@ -27,9 +27,10 @@ export type {
   Unseen,
   World,
 } from './protocol.ts';
-export { findStep, Refusal } from './replay/checks.ts';
+export { findStep, Refusal, Risk } from './replay/checks.ts';
 export {
   childAt,
+  commonOrderOf,
   EVERY_CHILD,
   leavesOf,
   pastChildrenOf,
@@ -40,6 +41,7 @@ export { cyclesAround } from './replay/cycles.ts';
 export { forksOf, pathOfMark } from './replay/mark.ts';
 export { isInHandler } from './replay/onward.ts';
 export { markOfParked } from './replay/parking.ts';
+export { refusalsOf } from './replay/pause.ts';
 export { type Prepared, prepareReplay, type ReplayRequest } from './replay/prepare.ts';
 export { stepsFrom } from './replay/region.ts';
 export type { Replay, Restart } from './replay/replay.ts';

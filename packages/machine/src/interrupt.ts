@@ -6,7 +6,7 @@ import type { Branch, Completion, ForkFrame, Frame } from './state/branch.ts';
 import { resumeTry } from './steps/try.ts';
 
 /** What a `finally` with no `timeout` of its own may take once something is waiting to end it. */
-const CLEAN_UP_MS = 10 * 60_000;
+export const CLEAN_UP_MS = 10 * 60_000;
 
 const WHOLE_BRANCH = -1;
 const INTERRUPTED: Completion = { kind: 'interrupted' };

@@ -63,8 +63,9 @@ export type Event =
   /** A task has begun, or ceased, to wait for a person or a signal. */
   | { readonly kind: 'waiting'; readonly task: TaskId; readonly isWaiting: boolean }
   | { readonly kind: 'judge'; readonly items: readonly number[]; readonly verdict: Verdict }
-  /** The one event that may follow `finish`. */
+  /** These two may follow `finish`. The second is for a paused replay, and its `commonJson` is what holds for every child. */
   | ({ readonly kind: 'replay' } & Replay)
+  | { readonly kind: 'unpause'; readonly waived: readonly string[]; readonly commonJson: string }
   | { readonly kind: 'outcome'; readonly task: TaskId; readonly outcome: Outcome; readonly place?: Place }
   | { readonly kind: 'cancel' };
 

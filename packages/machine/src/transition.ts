@@ -9,6 +9,7 @@ import { stopWaiting } from './plan/plan.ts';
 import { startInGraph } from './plan/reopen.ts';
 import type { Event, Outcome, Transition, World } from './protocol.ts';
 import { askFirst } from './replay/approvals.ts';
+import { endRetaking, settlePause, unpause } from './replay/pause.ts';
 import { replay } from './replay/replay.ts';
 import { continueReplay } from './replay/restore.ts';
 import { type Branch, type Cursor, currentPath, type FrameOf, ROOT } from './state/branch.ts';
@@ -20,19 +21,20 @@ import { move } from './turn.ts';
 
 /**
  * Takes a run one event further: it changes `state` and says what has to be done outside. It does no I/O, and the
- * same arguments give the same result. Only `replay` may follow the `finish` command.
+ * same arguments give the same result. Only `replay` and `unpause` may follow the `finish` command.
  */
 export function transition(program: Program, state: State, event: Event, world: World): Transition {
   const context = new Context(program, state, world);
   if (event.kind === 'start') start(context, event);
   else if (!state.peek(ROOT)) endUnstarted(context, event);
   else if (event.kind === 'replay') replay(context, event);
+  else if (event.kind === 'unpause') unpause(context, event);
   else if (event.kind === 'judge') judgeItems(context, event.items, event.verdict);
   else if (event.kind === 'waiting') noteWaiting(context, event);
-  else if (event.kind === 'cancel') stopBranch(context, state.open(ROOT), 'cancel');
+  else if (event.kind === 'cancel') stopRun(context, 'cancel');
   else deliver(context, event);
   takeTurns(context);
-  while (stopWaiting(context)) takeTurns(context);
+  while (!state.header.pause && stopWaiting(context)) takeTurns(context);
   adjustClock(context);
   return context.result;
 }
@@ -52,6 +54,17 @@ function start(context: Context, event: Extract<Event, { kind: 'start' }>): void
   startClock(context, program.timeoutMs);
 }
 
+/** A run that is about to pause unwinds like any other. One that is getting its locks back pauses again instead. */
+function stopRun(context: Context, reason: 'cancel' | 'runTimeout'): void {
+  const { state } = context;
+  const { pause } = state.header;
+  if (pause?.isOver) endRetaking(context, pause, false);
+  else {
+    if (pause) pause.isOver = true;
+    stopBranch(context, state.open(ROOT), reason);
+  }
+}
+
 function noteWaiting({ state }: Context, { task, isWaiting }: Extract<Event, { kind: 'waiting' }>): void {
   const branch = state.ownerOf(task);
   if (branch?.cursor.kind !== 'await') return;
@@ -66,10 +79,14 @@ function endUnstarted(context: Context, event: Event): void {
 
 function deliver(context: Context, { task, outcome, place }: Extract<Event, { kind: 'outcome' }>): void {
   const { state } = context;
-  const { clock } = state.header;
+  const { clock, pause } = state.header;
   if (clock && 'task' in clock && task === clock.task) {
     state.header.clock = undefined;
-    stopBranch(context, state.open(ROOT), 'runTimeout');
+    stopRun(context, 'runTimeout');
+    return;
+  }
+  if (pause && task === pause.gate) {
+    endRetaking(context, pause, outcome.kind === 'result');
     return;
   }
   if (task === state.header.yieldTask) {
@@ -138,7 +155,9 @@ function failCurrentTurn(context: Context, failure: Failure): void {
  * effects atomic for shared variables.
  */
 function takeTurns(context: Context): void {
+  if (!settlePause(context)) return;
   if (!takeAllTurns(context)) requestYield(context);
+  else settlePause(context);
 }
 
 /** Says whether nothing is left to do before the next outcome. */
@@ -151,6 +170,7 @@ function takeAllTurns(context: Context): boolean {
     for (const id of state.queue) {
       const branch = state.open(id);
       do {
+        if (state.header.pause) return true;
         if (mustYield()) return false;
         hasMoved = true;
       } while (move(context, branch));

@@ -8,12 +8,12 @@ import { haltIfGivenUp } from './journal/held.ts';
 import { applyResumed, applyResumedAfter } from './journal/resumed.ts';
 import { passStep } from './ledger.ts';
 import { completeNode } from './plan/plan.ts';
-import { setMark } from './replay/mark.ts';
-import { mustPause, pause } from './replay/pause.ts';
+import { markStep, setMark } from './replay/mark.ts';
 import { continueReplay } from './replay/restore.ts';
 import {
   type Branch,
   type Completion,
+  type Cursor,
   currentPath,
   type ForkFrame,
   type Frame,
@@ -23,11 +23,11 @@ import {
 } from './state/branch.ts';
 import { OutOfRoom } from './state/variables.ts';
 import { endBranch, keepYield } from './steps/branches.ts';
-import { executeCall, receiveResult } from './steps/call.ts';
-import { executeFork, join } from './steps/fork.ts';
+import { callAgain, executeCall, receiveResult } from './steps/call.ts';
+import { executeFork, join, openFork } from './steps/fork.ts';
 import { admit, resumeGuard, startAttempt } from './steps/guard.ts';
 import { nameNextItem } from './steps/item-key.ts';
-import { executeLoop, resumeLoop } from './steps/loop.ts';
+import { executeLoop, openLoop, resumeLoop } from './steps/loop.ts';
 import {
   executeAssign,
   executeBlock,
@@ -101,12 +101,14 @@ function moveOrThrow(context: Context, branch: Branch): boolean {
   else if (cursor.kind === 'join') return join(context, branch, frame as ForkFrame);
   else {
     const target = unwindTarget(branch);
-    if (target !== undefined) setMark(branch, cursor);
+    if (target !== undefined && cursor.kind === 'refused') markStep(branch, cursor.path);
+    else if (target !== undefined) setMark(branch, cursor);
     if (target !== undefined && frame) unwindFrame(context, branch, frame, target);
     else if (target !== undefined) return end(context, branch, { kind: 'interrupted' });
     else if (cursor.kind === 'leave') return leave(context, branch, frame, cursor.completion);
     else if (cursor.kind === 'nameItems') nameNextItem(context, branch, frame as ForkFrame);
     else if (cursor.kind === 'admit') admit(context, branch, frame as FrameOf<'guard'>);
+    else if (cursor.kind === 'refused') tryRefused(context, branch, cursor);
     else begin(context, branch, context.step(cursor.path), cursor.kind === 'enter');
   }
   return true;
@@ -116,10 +118,6 @@ function begin(context: Context, branch: Branch, step: Step, isEntering: boolean
   const { state, world, result } = context;
   if (step.parent === null) keepVariables(context, step);
   const { journal } = context;
-  if (isEntering && !branch.held && mustPause(context, branch)) {
-    pause(context, branch, step);
-    return;
-  }
   if (
     journal &&
     isEntering &&
@@ -146,6 +144,15 @@ function begin(context: Context, branch: Branch, step: Step, isEntering: boolean
   if (step.kind !== 'call' && !isNode && !isCounted)
     result.visits.set(step.path, (result.visits.get(step.path) ?? 0) + 1);
   (EXECUTE[step.kind] as Execute<Step>)(context, branch, step);
+}
+
+/** The step goes on with the list or the arguments that it had. */
+function tryRefused(context: Context, branch: Branch, { path, facts }: Extract<Cursor, { kind: 'refused' }>): void {
+  const step = context.step(path);
+  context.command({ kind: 'replayAttempts', item: branch.entry?.id ?? null, paths: [path] });
+  if (step.kind === 'loop') openLoop(context, branch, step);
+  else if (step.kind === 'fork') openFork(context, branch, branch.frames.at(-1) as ForkFrame);
+  else callAgain(context, branch, facts);
 }
 
 function leave(context: Context, branch: Branch, frame: Frame | undefined, completion: Completion): boolean {

@@ -1,6 +1,7 @@
 // Drives a run with its children on the machine alone. It keeps in memory what the engine keeps in Postgres for a replay.
 import { DEFAULT_LIMITS, decode, encode, fromPlain } from '@stepwell/expressions';
 import {
+  commonOrderOf,
   EVERY_CHILD,
   Journal,
   leavesOf,
@@ -13,6 +14,7 @@ import {
 } from '../src/index.ts';
 import { digest } from '../src/replay/digest.ts';
 
+const REFUSED = { code: 'replay_refused', message: 'no', isPermanent: true, detailsJson: '{"refusedAt":"here"}' };
 const NULL = { kind: 'result', value: null };
 
 export class Family {
@@ -21,10 +23,14 @@ export class Family {
   #now = 0;
   #moves = 0;
   #random = 1;
+  rejoins = 0;
 
-  /** `perform` gives an effect's outcome and how long it takes. Every `restartEvery` events, a run is read back from its stored form. */
-  constructor(programs, perform, { restartEvery, yieldEvery } = {}) {
-    Object.assign(this, { programs, perform, restartEvery, yieldEvery });
+  /**
+   * `perform` gives an effect's outcome and how long it takes. Every `restartEvery` events, a run is read back from its
+   * stored form. Every `refuseEvery` times that a replay goes into a child, it is refused there.
+   */
+  constructor(programs, perform, { restartEvery, yieldEvery, refuseEvery } = {}) {
+    Object.assign(this, { programs, perform, restartEvery, yieldEvery, refuseEvery });
   }
 
   /** Gives the run once nothing in the family is left to do. */
@@ -87,6 +93,11 @@ class Run {
   /** Replays all that failed here and below, onward. Says whether there was anything to do. */
   replay(inputs) {
     const { program, state } = this;
+    if (state.header.pause) {
+      this.ending = undefined;
+      this.feed({ kind: 'unpause', waived: [], commonJson: commonOrderOf(state) });
+      return true;
+    }
     const parked = [...this.items.values()].filter((item) => item.parkedJson && /dead|cancelled/.test(item.state));
     const children = pastChildrenOf(state).flatMap(({ key, isCaught }) => (isCaught ? [] : key));
     const prepared = prepareReplay(program, state, {
@@ -132,12 +143,13 @@ class Run {
 
   feed(event, attempt) {
     const { family } = this;
-    if (event.kind !== 'replay' && ++this.#events % family.restartEvery === 0) {
+    const isReopening = event.kind === 'replay' || event.kind === 'unpause';
+    if (!isReopening && ++this.#events % family.restartEvery === 0) {
       this.state = new State().apply([this.state.takeSnapshot()]);
       this.#journal = undefined;
     }
     const { pass } = this.state.header;
-    if (pass && event.kind !== 'replay' && this.#journal?.version !== pass.version) this.#journal = this.#readJournal();
+    if (pass && !isReopening && this.#journal?.version !== pass.version) this.#journal = this.#readJournal();
     const { commands, facts, failures } = transition(this.program, this.state, event, {
       ...family.world,
       run: () => new Map(),
@@ -202,6 +214,8 @@ class Run {
   #enterChild({ task, keyTask }, { name, inputs: given }) {
     const [parent, inputs] = [{ run: this, task }, fromPlain(given)];
     const before = this.children.get(keyTask);
+    if (before && !before.state.header.pause && ++this.family.rejoins % this.family.refuseEvery === 0)
+      return this.answer(task, { kind: 'failure', failure: REFUSED });
     const isChanged = before && rejoinOf(this.state, task).isAffected && encode(inputs) !== encode(before.inputs);
     const waiting = this.#tasks.get(task);
     if (before) before.parent = parent;

@@ -25,6 +25,7 @@ const scenario = fc.record({
   picks: fc.array(fc.nat(), { minLength: 1, maxLength: 4 }),
   restartEvery: fc.constantFrom(undefined, 7, 23),
   yieldEvery: fc.constantFrom(undefined, 5, 41),
+  refuseEvery: fc.constantFrom(undefined, 2, 3),
 });
 
 const declined = { kind: 'declined', ms: 0 };
@@ -62,7 +63,7 @@ const JUMPS_IN_AN_ITEM = {
 };
 
 test('a run that is replayed onward ends as one without failures, and repeats no effect that succeeded', () => {
-  const met = { passes: 0, rejoins: 0, changedEffects: 0 };
+  const met = { passes: 0, rejoins: 0, pauses: 0, changedEffects: 0 };
   const property = fc.property(scenario, ({ shape, picks, ...options }) => {
     const { main, files } = toFiles(shape);
     const programs = Object.fromEntries(Object.entries(files).map(([name, text]) => [name, compileOrThrow(text)]));
@@ -75,8 +76,11 @@ test('a run that is replayed onward ends as one without failures, and repeats no
     const { family, run, settled } = play(programs, main, broken, options);
     for (const place of broken) {
       broken.delete(place);
-      run.replay();
-      family.settle();
+      do {
+        met.pauses += Number(run.state.header.pause !== undefined);
+        run.replay();
+        family.settle();
+      } while (run.state.header.pause);
     }
     expect(run.ending).toEqual(clean.run.ending);
     const names = settled.map(nameOf);

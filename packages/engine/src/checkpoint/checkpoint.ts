@@ -19,6 +19,7 @@ import { lockOperations, performOperation } from '../operations/operations.ts';
 import { type Draft, type Ended, toReplay } from '../replay/draft.ts';
 import { loadJournal } from '../replay/journals.ts';
 import type { Order } from '../replay/order.ts';
+import type { Unpause } from '../replay/paused.ts';
 import { findRejoin } from '../replay/rejoin.ts';
 import { ActiveRun } from './active-run.ts';
 import { Children, childOutcome } from './children.ts';
@@ -177,15 +178,17 @@ export class Checkpoint {
   }
 
   /** The run takes a concurrency slot again, and its tasks wait until it has one. `inputs` are a child's new ones. */
-  async #replay(ended: Ended, draft: Draft, order: Order, inputs?: ValueMap): Promise<void> {
+  async #replay(ended: Ended, draft: Draft | Unpause, order: Order, inputs?: ValueMap): Promise<void> {
     const { db } = this;
     const { row, state, program } = ended;
     const { surroundings, queues, runs, slotKeys, limits, now } = this.#work;
     queues.reopen(row.parent === null ? row : (this.#rows.get(row.root) as OpenRun));
     // A cached state may be from before the run's end.
     surroundings.cache.take(row.key);
-    await noteReopened(db, row.key, inputs && encode(shownInputs(program, inputs)));
-    if (draft.restart) await clearForPass(db, row.key, draft.restart.keptAt, draft.restart.paths);
+    if ('prepared' in draft) {
+      await noteReopened(db, row.key, inputs && encode(shownInputs(program, inputs)));
+      if (draft.restart) await clearForPass(db, row.key, draft.restart.keptAt, draft.restart.paths);
+    }
     Object.assign(row, {
       definition: order.definition ?? row.definition,
       finished_at: null,
@@ -198,7 +201,7 @@ export class Checkpoint {
     const slot = slotOf(program, { run: row.key, root: row.root }, inputs ?? (state.inputs as ValueMap), limits, now);
     if (slot) this.#newRuns.newSlots.push(slot);
     if (slot) slotKeys.push(slot.key);
-    run.feed({ kind: 'replay', ...toReplay(ended, draft, order, inputs) });
+    run.feed('prepared' in draft ? { kind: 'replay', ...toReplay(ended, draft, order, inputs) } : draft);
   }
 
   /** Says whether the task's call had a child to go on with. */

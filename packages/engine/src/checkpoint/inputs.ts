@@ -3,6 +3,7 @@ import type { Ending, Failure, Outcome } from '@stepwell/machine';
 import type { Claim, ClaimedTask, Db, OpenRun, OpenTask, TaskKey } from '@stepwell/store';
 import type { Draft, Ended } from '../replay/draft.ts';
 import type { Order } from '../replay/order.ts';
+import type { Unpause } from '../replay/paused.ts';
 import type { ActiveRun } from './active-run.ts';
 
 export interface LogLine {
@@ -60,7 +61,7 @@ export interface Operating {
   lockTasks(keys: readonly TaskKey[]): Promise<OpenTask[]>;
   allowLongWork(): Promise<void>;
   /** Makes an ended run of the family unfinished again. */
-  replay(run: Ended, draft: Draft, order: Order): Promise<void>;
+  replay(run: Ended, draft: Draft | Unpause, order: Order): Promise<void>;
 }
 
 /** What one input leads to, within the same checkpoint. */

@@ -9,7 +9,6 @@ import {
   prepareReplay,
   Refusal,
   type Replay,
-  refusedAt,
   type State,
 } from '@stepwell/machine';
 import * as store from '@stepwell/store';
@@ -50,12 +49,6 @@ export function mannerFor(manner: Manner, { replaysOnward }: Program): Manner {
   return manner.mode === undefined && replaysOnward ? { ...manner, mode: 'onward' } : manner;
 }
 
-/** Only the refusal that the user has been shown: where a parent stopped with one, its children's others stand. */
-function waivedBy({ waived = [], isInPlace }: Manner, { header: { ending } }: State): readonly string[] {
-  const refused = isInPlace && ending?.status === 'failed' ? refusedAt(ending.failure) : undefined;
-  return waived.length > 0 || refused === undefined ? waived : [refused];
-}
-
 /** Changes nothing. It throws a Refusal where the order cannot be followed, and gives nothing where that has nothing to do. */
 export async function draftReplay(
   db: store.Db,
@@ -65,7 +58,7 @@ export async function draftReplay(
   inputs?: ValueMap,
 ): Promise<Draft | undefined> {
   const { row, state, program, original } = run;
-  const manner = { ...mannerFor(asked, program), waived: waivedBy(asked, state) };
+  const manner = mannerFor(asked, program);
   const [hasNewInputs, had] = [inputs !== undefined, state.inputs];
   const isSame = ([name, value]: [string, Value]): boolean =>
     had instanceof Map && had.has(name) && encode(had.get(name) ?? null) === encode(value);

@@ -9,6 +9,9 @@ export class Refusal extends Error {
   override readonly name = 'Refusal';
 }
 
+/** A refusal that `--in-place` passes over. */
+export class Risk extends Refusal {}
+
 /** The step that a user means by a path or a name. */
 export function findStep(program: Program, written: string): Step {
   const steps = stepsByPath(program);

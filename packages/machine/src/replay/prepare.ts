@@ -6,7 +6,7 @@ import { stepsByPath } from '../program.ts';
 import type { TaskId, Unseen } from '../protocol.ts';
 import { type Branch, type Header, type Mark, ROOT } from '../state/branch.ts';
 import type { State } from '../state/state.ts';
-import { checkPosition, checkStep, findStep, Refusal } from './checks.ts';
+import { checkPosition, checkStep, findStep, Refusal, Risk } from './checks.ts';
 import { pastChildrenOf } from './children.ts';
 import { forksOf, pathOfMark } from './mark.ts';
 import { findOnward, findUnseen, type Onward, onwardFromInputs, type Reach, reviseWith } from './onward.ts';
@@ -109,7 +109,7 @@ export function prepareReplay(program: Program, state: State, request: ReplayReq
       'The run was stopped on its way, so some of its items cannot be carried on alone. Replay all of it, or add --items-only.',
     );
   checkNotHeldBack(run, request, chosen);
-  const isUndone = checkMarks(run, request, resume, chosen, past);
+  const isUndone = checkMarks(run, request, resume, { chosen, awaited, past });
   checkRisks(request, isUndone, onward?.risk);
   if (request.isItemsOnly && resume && isCarrying(run, reach, resume))
     throw new Refusal(
@@ -202,8 +202,7 @@ function checkMarks(
   run: Run,
   { isItemsOnly, rewind, correction }: ReplayRequest,
   resume: Mark | undefined,
-  chosen: readonly Chosen[],
-  past: readonly number[],
+  { chosen, awaited, past }: Pick<Prepared, 'chosen' | 'awaited' | 'past'>,
 ): boolean {
   const marks = [...(resume ? [resume] : []), ...chosen.map(({ parked }) => parked.mark)];
   for (const mark of marks) checkPosition(run.program, mark);
@@ -212,20 +211,22 @@ function checkMarks(
   const finishesHandlers = !isItemsOnly && !rewind && !correction;
   const isUndoing = ({ undoneFrom, isHandling }: Mark): boolean =>
     undoneFrom !== undefined && !(isHandling && finishesHandlers);
-  return marks.some(isUndoing) || past.some((id) => pastOf(run, id)?.has('isUndone'));
+  const reopened = [...marks, ...awaited.map(({ parked }) => parked.mark)];
+  return reopened.some(isUndoing) || past.some((id) => pastOf(run, id)?.has('isUndone'));
 }
 
 /** One refusal names all that `--in-place` would pass over. A child's new inputs were in no plan, so their risk is found on the way. */
 function checkRisks({ isInPlace, isRegardless, hasNewInputs }: ReplayRequest, isUndone: boolean, risk?: string): void {
   const reasons = [
     isUndone &&
-      !isInPlace &&
+      !(isInPlace || isRegardless) &&
       'An "except" or a "finally" with effects has run for this failure, and may have undone earlier work.',
     !(hasNewInputs ? isRegardless : isInPlace) && risk,
   ].filter(Boolean);
   if (reasons.length === 0) return;
+  if (hasNewInputs) throw new Risk(`${reasons.join(' ')} To go on regardless, add --in-place.`);
   const instead = isUndone ? 'Start a new run at a step with --from STEP' : 'Replay the items alone with --items-only';
-  throw new Refusal(`${reasons.join(' ')} ${instead}, or go on regardless with --in-place.`);
+  throw new Risk(`${reasons.join(' ')} ${instead}, or go on regardless with --in-place.`);
 }
 
 /** Whether an onward pass that stopped has finished effects ahead of it which it may run again. */

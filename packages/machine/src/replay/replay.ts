@@ -75,7 +75,7 @@ export function replay(context: Context, request: Replay): void {
   );
   const { pass } = state.header;
   if (pass) Object.assign(pass, { version: state.nextNumber(), waived: prepared.waived });
-  Object.assign(state.header, { steps: 0, yieldTask: undefined, refusal: undefined });
+  Object.assign(state.header, { steps: 0, yieldTask: undefined });
   Object.assign(root, { stop: undefined, mark: undefined });
   state.enqueue(root);
   startClock(context, program.timeoutMs);

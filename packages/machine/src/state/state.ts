@@ -57,7 +57,9 @@ export class State {
 
   /** All that the run does is wait for a person or a signal. */
   get isWaiting(): boolean {
-    return this.#queue.size === 0 && this.#waiting.size > 0 && this.#waiting.size === this.#blocking.size;
+    if (this.#waiting.size === 0) return false;
+    if (this.header.pause) return this.#waiting.size + this.recalled.length === this.#blocking.size;
+    return this.#queue.size === 0 && this.#waiting.size === this.#blocking.size;
   }
 
   /** Whether a completed run has failures that it went past, or mended items that it has not carried on. */

@@ -13,7 +13,6 @@ import type { Verdict } from '../protocol.ts';
 import { setMark } from '../replay/mark.ts';
 import { park } from '../replay/parking.ts';
 import { countUnseen } from '../replay/past.ts';
-import { mustPause, pause } from '../replay/pause.ts';
 import { startReopened } from '../replay/restore.ts';
 import { BranchScope } from '../scope.ts';
 import { type Branch, type Completion, type ForkFrame, HIDDEN, ROOT } from '../state/branch.ts';
@@ -131,15 +130,9 @@ export function keepLastResult(context: Context, { id, origin }: Branch, value: 
     context.state.variables.set(id, HIDDEN.lastResult, value, context.world.limits);
 }
 
-/** Computes the `yield` of a branch that has come to its end. Where that cannot be done, or its `return` has to wait, the branch fails. */
+/** Computes the `yield` of a branch that has come to its end. Where that cannot be done, the branch fails. */
 export function keepYield(context: Context, branch: Branch, completion: Completion): boolean {
   const step = context.step(branch.origin?.fork ?? '', 'fork');
-  if (completion.kind === 'return' && !branch.held && mustPause(context, branch)) {
-    // It would end the run without the refused item.
-    setMark(branch, { kind: 'leave', completion });
-    pause(context, branch, step);
-    return false;
-  }
   if (!step.yield || (completion.kind !== 'normal' && completion.kind !== 'continue')) return true;
   try {
     const value = evaluate(step.yield, new BranchScope(context, branch));
@@ -217,7 +210,6 @@ export function endBranch(context: Context, branch: Branch, ended: Completion): 
     frame.firstFailure ??= describeFailure(step.over ? (branch.item ?? '') : String(index), failure);
     const isStopping = (step.onError === 'stop' && !step.plan) || failure.isRunWide;
     const isRefused = failure.code === REPLAY_REFUSED;
-    if (isRefused && frame.isRedone) state.header.refusal ??= failure;
     // An old failure must not cancel the items that the replay has chosen, nor a refusal send them to their handlers half done.
     if (isRefused || (isStopping && held)) frame.heldExit = { kind: 'failure', failure };
     else if (isStopping) stopFork(context, parent, frame, { kind: 'failure', failure });

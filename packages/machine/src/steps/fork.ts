@@ -7,7 +7,7 @@ import { stageOf } from '../ledger.ts';
 import { closePlan, openPlan } from '../plan/plan.ts';
 import { setMark } from '../replay/mark.ts';
 import { closeResults, keepPast } from '../replay/past.ts';
-import { mustPause } from '../replay/pause.ts';
+import { pause } from '../replay/pause.ts';
 import { continueReplay } from '../replay/restore.ts';
 import { BranchScope } from '../scope.ts';
 import { type Branch, type ForkFrame, HIDDEN, ROOT } from '../state/branch.ts';
@@ -57,9 +57,7 @@ export function openFork(context: Context, branch: Branch, fresh: ForkFrame): vo
   const [step, { journal }] = [context.step(fresh.path, 'fork'), context];
   const frame = journal ? alignFork(context, journal, branch, fresh, step) : fresh;
   if ('code' in frame) {
-    context.pop(branch);
-    branch.cursor = { kind: 'execute', path: step.path };
-    context.fail(branch, step, frame);
+    pause(context, branch, step, frame);
     return;
   }
   if (step.result !== undefined) {
@@ -80,8 +78,7 @@ export function join(context: Context, parent: Branch, frame: ForkFrame): boolea
     list(context, parent, frame, step);
     return true;
   }
-  const hasWork = (): boolean =>
-    !frame.exit && !mustPause(context, parent) && hasUnstarted(frame) && frame.running < frame.limit;
+  const hasWork = (): boolean => !frame.exit && hasUnstarted(frame) && frame.running < frame.limit;
   try {
     for (let count = 0; count < STARTS_PER_TURN && hasWork(); count += 1) startBranch(context, parent, frame, step);
   } catch (error) {
@@ -131,9 +128,7 @@ function list(context: Context, parent: Branch, frame: ForkFrame, step: Fork): v
 }
 
 function close(context: Context, parent: Branch, frame: ForkFrame, step: Fork): void {
-  const { variables, header } = context.state;
-  if (header.refusal && mustPause(context, parent) && !frame.isPast && frame.exit?.kind !== 'return')
-    frame.exit = { kind: 'failure', failure: header.refusal };
+  const { variables } = context.state;
   if (frame.heldExit && !frame.exit) leaveHeld(parent, frame, step);
   if (frame.exit || frame.plan)
     context.command({ kind: 'moveItems', fork: frame.id, from: frame.id, was: 'pending', state: 'cancelled' });

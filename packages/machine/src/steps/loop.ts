@@ -3,6 +3,7 @@ import type { Iteration, StepOf } from '@stepwell/language';
 import type { Context } from '../context.ts';
 import { nameRounds } from '../journal/loops.ts';
 import { resetLaps } from '../journal/rounds.ts';
+import { pause } from '../replay/pause.ts';
 import { BranchScope } from '../scope.ts';
 import { type Branch, type Completion, type FrameOf, HIDDEN } from '../state/branch.ts';
 
@@ -16,15 +17,21 @@ export function evaluateList(context: Context, branch: Branch, { list }: Iterati
 /** The loop keeps its own copy of the list, so that its steps may change the original. */
 export function executeLoop(context: Context, branch: Branch, step: StepOf<'loop'>): void {
   const list = evaluateList(context, branch, step.over);
-  const frame = { kind: 'loop', path: step.path, index: -1 } as const;
+  context.state.variables.set(branch.id, HIDDEN.items(frameOf(step)), list, context.world.limits);
+  openLoop(context, branch, step);
+}
+
+const frameOf = ({ path }: StepOf<'loop'>): FrameOf<'loop'> => ({ kind: 'loop', path, index: -1 });
+
+export function openLoop(context: Context, branch: Branch, step: StepOf<'loop'>): void {
+  const frame = frameOf(step);
+  const list = context.state.variables.get(branch.id, HIDDEN.items(frame)) as Value[];
   const doubt = nameRounds(context, branch, step, frame, list);
-  if (doubt) {
-    context.fail(branch, step, doubt);
-    return;
+  if (doubt) pause(context, branch, step, doubt);
+  else {
+    branch.frames.push(frame);
+    context.leave(branch, { kind: 'normal' });
   }
-  context.state.variables.set(branch.id, HIDDEN.items(frame), list, context.world.limits);
-  branch.frames.push(frame);
-  context.leave(branch, { kind: 'normal' });
 }
 
 export function resumeLoop(context: Context, branch: Branch, frame: FrameOf<'loop'>, completion: Completion): void {

@@ -1,7 +1,6 @@
 import type { StepOf } from '@stepwell/language';
 import type { Context } from '../context.ts';
 import { failureToValue, REPLAY_REFUSED } from '../failure.ts';
-import { mustLeaveUnhandled } from '../replay/pause.ts';
 import { BranchScope } from '../scope.ts';
 import { type Branch, type Completion, type FrameOf, HIDDEN } from '../state/branch.ts';
 
@@ -27,11 +26,8 @@ export function resumeTry(context: Context, branch: Branch, frame: FrameOf<'try'
     // A replay may come back into a `finally` that has not ended.
     if (completion.kind !== 'failure' && completion.kind !== 'interrupted') variables.unset(branch.id, held);
     context.exit(branch, completion.kind === 'normal' ? (frame.pending ?? completion) : completion);
-  } else if (
-    completion.kind === 'failure' &&
-    (completion.failure.code === REPLAY_REFUSED || mustLeaveUnhandled(context, branch))
-  ) {
-    // The replay only pauses here. Its handlers would see half of the work, and have their turn when it goes on.
+  } else if (completion.kind === 'failure' && completion.failure.code === REPLAY_REFUSED) {
+    // Its handlers would see half of the work, and have their turn in the replay that gets past the child.
     context.exit(branch, completion);
   } else if (frame.phase === 'body' && completion.kind === 'failure' && step.except) {
     frame.phase = 'except';
