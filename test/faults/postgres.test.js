@@ -36,11 +36,11 @@ describe.runIf(servers).concurrent('Postgres', () => {
       await site.submit('w.yaml', 'w');
       await until(() => witness.held().length === 200);
       await doomed.crash();
+      // The lock holds the recovery's checkpoint open until the crash.
+      await own(site.hold("select from stepwell.runs where id = 'w' for update"));
       await site.serve(['worker']);
       const follower = site.cli('resume', 'w');
       await until(() => follower.said.includes('goes on'));
-      // The lock holds the recovery's checkpoint open until the crash.
-      await own(site.hold('select from stepwell.runs for update'));
       await until(() => scheduler.said.includes('gone silent'));
       await postgres.crash();
       const back = new Date();
@@ -84,6 +84,27 @@ describe.runIf(servers).concurrent('Postgres', () => {
       2,
       false,
     ]);
+  });
+
+  test('has not let a worker renew for a while, and that worker starts no step which it would have to give up', async ({
+    own,
+    open,
+    expect,
+  }) => {
+    const site = (await open('redis')).write({ 'w.yaml': ONE });
+    await site.serve(['worker']);
+    const lock = await own(site.hold('select from stepwell.processes for no key update'));
+    const silentFor = (age) =>
+      until(
+        async () =>
+          (await site.sql('select from stepwell.processes where heartbeat_at < now() - $1::interval', [age])).length,
+      );
+    await silentFor('4500ms');
+    await site.submit('w.yaml', 'w');
+    await silentFor('9s');
+    await lock.close();
+    site.witness.open('go');
+    expect([(await site.finished('w')).output, site.witness.count('w')]).toEqual(['w', 1]);
   });
 
   test("ends a waiting client's listening connection, and the client still learns the result", async ({

@@ -27,9 +27,13 @@ export class Heartbeat {
     private readonly onLapse: () => void = () => {},
   ) {}
 
-  /** Whether new claims are safe to take. */
   get isCurrent(): boolean {
     return this.#isCurrent;
+  }
+
+  /** Whether new work is safe to begin. With less time left, the claims could lapse before the next renewal, and the work would be done twice. */
+  get isFresh(): boolean {
+    return this.#isCurrent && this.#lapsesAt - performance.now() > 2 * HEARTBEAT_MS;
   }
 
   /** Gives up now if that is overdue. A process that wakes from a freeze does other things before its timers. */

@@ -115,8 +115,12 @@ export class Worker {
     return handled;
   }
 
+  get #mustWait(): boolean {
+    return !this.#heartbeat.isFresh && !this.#isStopping;
+  }
+
   async #attempt({ run, id }: Job, isSuspect: boolean): Promise<void> {
-    while (!this.#heartbeat.isCurrent && !this.#isStopping) await sleep(100);
+    while (this.#mustWait) await sleep(100);
     if (this.#isStopping) return;
     const claim = uuid();
     const attempt = { abort: new AbortController(), isClaimed: false };
@@ -126,6 +130,8 @@ export class Worker {
       const task = await this.#claims.take({ run, id, claim, most_crashes });
       if (!task) return;
       attempt.isClaimed = true;
+      // The claim may have been on its way through an outage.
+      while (this.#mustWait && !attempt.abort.signal.aborted) await sleep(100);
       await this.#perform(task, attempt.abort.signal);
     } catch (error) {
       // The process is closing with the database away; the task is recovered like any other of a dead worker.
