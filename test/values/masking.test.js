@@ -19,6 +19,14 @@ describe('masking', () => {
       'actions/own.mjs':
         'export const env = () => `learn postgres 1234 ${process.env.PLAIN}`; export const length = ({ text }) => text.length;',
       'taker.js': `export const main = async () => void (await g.http.get((await g.store.get('default', 'next')).data));`,
+      'forms.js': `export async function main({ url, page }) {
+        const next = new URL(page.next);
+        next.searchParams.set('more', 2);
+        await g.http.get(next.href);
+        await g.http.get(url + '/page?key=' + encodeURIComponent(page.key));
+        await g.http.post(url + '/echo', { body: JSON.stringify([page.key, JSON.stringify(page.key)]) });
+        return btoa(page.key);
+      }`,
       'workflows/follow.yaml': 'secrets: [KEY]\nsteps: {get: {call: http.get, args: {url: "${args.url}"}}}',
       'pager.js': `export async function main({ url }) {
         const first = await g.http.post(url + '/echo', { body: g.input.seal });
@@ -144,6 +152,20 @@ describe('masking', () => {
     );
     const [once, twice, whole, forUrl] = JSON.parse(home.requests.at(-1).body);
     expect([once, JSON.parse(twice), JSON.parse(whole).key, decodeURIComponent(forUrl)]).toEqual(Array(4).fill(KEY));
+  });
+
+  test('escapes the secret where a script has made JSON, a query or a part of a URL', async ({ expect }) => {
+    const script = `go: {call: script.run, args: {path: forms.js, input: {url: "${home.url}", page: "\${page}"}}, result: r}`;
+    const { output } = await run(`${first()}, ${script}, end: {return: "\${r}"}`);
+    const [form, part, json] = home.requests.slice(-3);
+    const [once, twice] = JSON.parse(json.body);
+    expect([form.query.key, part.query.key, once, JSON.parse(twice), output]).toEqual([
+      KEY,
+      KEY,
+      KEY,
+      KEY,
+      btoa('***'),
+    ]);
   });
 
   test('keeps a link good for a child, a script, a fork, and a later run that takes it from the store', async ({

@@ -1,7 +1,7 @@
 import { ValueError } from './errors.ts';
 import type { Key } from './values/edit.ts';
+import { keyIn } from './values/keys.ts';
 import { Numeral } from './values/numeral.ts';
-import { keyIn } from './values/tags.ts';
 import { shorten } from './values/text.ts';
 import { describe, type Value } from './values/value.ts';
 

@@ -19,6 +19,7 @@ export { parseTemplate } from './template.ts';
 export { decode, encode, parseJson, tryParseJson, withoutWholeFloats } from './values/codec.ts';
 export { applyEdit, type Edit, type Key } from './values/edit.ts';
 export { FILE_ID, type FileHandle, fileOf, filesIn, fileValue } from './values/file.ts';
+export { keyIn } from './values/keys.ts';
 export {
   compareNumbers,
   exactNumber,

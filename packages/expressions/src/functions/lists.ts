@@ -49,7 +49,7 @@ function canonical(value: Value): string {
   if (Array.isArray(value)) return `[${value.map(canonical)}]`;
   if (isNumber(value) && !Number.isSafeInteger(value)) return canonicalNumber(value);
   if (!(value instanceof Map)) return withoutTags(encode(value));
-  return `{${Array.from(value, ([key, element]) => `${encode(key)}:${canonical(element)}`).sort()}}`;
+  return `{${Array.from(value, ([key, element]) => `${canonical(key)}:${canonical(element)}`).sort()}}`;
 }
 
 function unique(list: Value[]): Value[] {

@@ -1,13 +1,13 @@
 import { member } from '../access.ts';
 import type { Edit } from '../values/edit.ts';
-import { keyIn } from '../values/tags.ts';
+import { keyIn, setKey } from '../values/keys.ts';
 import type { Value, ValueMap } from '../values/value.ts';
 import { computing, described, editing, type PublicLibrary } from './define.ts';
 
-function mergeNested(left: Value | undefined, right: Value): Value {
+function mergeNested(left: Value, right: Value): Value {
   if (!(left instanceof Map && right instanceof Map)) return right;
   const merged: ValueMap = new Map(left);
-  for (const [key, value] of right) merged.set(key, mergeNested(left.get(key), value));
+  for (const [key, value] of right) setKey(merged, key, mergeNested(member(left, key), value));
   return merged;
 }
 

@@ -2,7 +2,7 @@ import { ValueError } from '../errors.ts';
 import type { Limits } from '../limits.ts';
 import { parseJson } from '../values/codec.ts';
 import { checkListLength, checkLists } from '../values/size.ts';
-import { withoutTags } from '../values/tags.ts';
+import { includes, withoutTags } from '../values/tags.ts';
 import { checkTextLength, joinText, percentEncode, toJson, toText } from '../values/text.ts';
 import { computing, described, type PublicLibrary } from './define.ts';
 
@@ -90,7 +90,7 @@ export const TEXT_FUNCTIONS: PublicLibrary = {
   'text.contains': described(
     'text, part',
     'Whether the part is anywhere in it',
-    computing(['text', 'text'], ([text, part]) => text.includes(part) || withoutTags(text).includes(withoutTags(part))),
+    computing(['text', 'text'], ([text, part]) => includes(text, part)),
   ),
   'text.startsWith': described(
     'text, part',

@@ -1,4 +1,5 @@
 import { fileOf, refuseAsText } from '../values/file.ts';
+import { keyIn, mapOf } from '../values/keys.ts';
 import { numeralOf } from '../values/numeral.ts';
 import { tooLarge } from '../values/size.ts';
 import type { Value } from '../values/value.ts';
@@ -58,7 +59,7 @@ export class Interpreter {
       case 'tuple':
         return shaped(term.type, this.#values(term.elements));
       case 'map':
-        return new Map(term.entries.map(([key, value]) => [keyOf(asText(this.#side(key))), this.value(value)]));
+        return mapOf(term.entries.map(([key, value]) => [keyOf(asText(this.#side(key))), this.value(value)]));
       case 'unary':
         return applyUnary(
           term.operator,
@@ -122,7 +123,7 @@ export class Interpreter {
 
   #follow(operand: Operand, trailer: Trailer): Operand {
     const base = operand instanceof Loose ? operand.text : operand;
-    if (trailer.type === 'key') return keyIn(base, trailer.name, `the key "${trailer.name}"`);
+    if (trailer.type === 'key') return readKey(base, trailer.name, `the key "${trailer.name}"`);
     if (trailer.type === 'slice') return this.#made(slice(notFile(settle(base)), this.#values(trailer.bounds)));
     if (trailer.type === 'index') {
       const { index } = trailer;
@@ -130,7 +131,7 @@ export class Interpreter {
       if (!(base instanceof View || base instanceof Map)) return elementAt(base, asNumber(this.#side(index)));
       // Only a key that is written out is named, since a computed one is a value.
       const named = index.type === 'constant' ? `the key "${index.value}"` : 'the computed key';
-      return keyIn(base, keyOf(asText(this.#side(index))), named);
+      return readKey(base, keyOf(asText(this.#side(index))), named);
     }
     const args = this.#values(trailer.args);
     if (base instanceof View && trailer.name === 'get' && (args.length === 1 || args.length === 2)) {
@@ -167,8 +168,8 @@ function notFile<T>(value: T): T {
   return file ? refuseAsText(file) : value;
 }
 
-function keyIn(base: Value | View, key: string, named: string): Value | View {
+function readKey(base: Value | View, key: string, named: string): Value | View {
   if (!(base instanceof View || base instanceof Map)) return fail(`cannot read ${named} of ${typeName(base)}`);
-  const value = base instanceof View ? base.visible(key) : base.get(key);
+  const value = base instanceof View ? base.visible(key) : base.get(keyIn(base, key));
   return value === undefined ? fail(`${named} is missing`) : value;
 }

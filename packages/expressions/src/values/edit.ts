@@ -1,4 +1,4 @@
-import { keyIn, keyToWrite } from './tags.ts';
+import { deleteKey, setKey } from './keys.ts';
 import type { Value, ValueMap } from './value.ts';
 
 export type Key = string | number;
@@ -15,6 +15,6 @@ export function applyEdit(container: Value[] | ValueMap, edit: Edit): void {
     if (edit[0] === 'set') container[Number(edit[2])] = edit[1];
     else if (edit[0] === 'push') container.push(edit[1]);
     else container.unshift(edit[1]);
-  } else if (edit[0] === 'set') container.set(keyToWrite(container, String(edit[2])), edit[1]);
-  else if (edit[0] === 'delete') container.delete(keyIn(container, edit[2]));
+  } else if (edit[0] === 'set') setKey(container, String(edit[2]), edit[1]);
+  else if (edit[0] === 'delete') deleteKey(container, edit[2]);
 }

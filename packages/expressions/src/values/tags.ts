@@ -3,36 +3,38 @@
 
 /** The mask, the tag and its end, as they are or escaped for a URL or for JSON. */
 const TAGGED = /(\*\*\*|%2A%2A%2A)~([\w-]{43})(~|(?:\\|%5C)+u007e|%(?:25)*7E)/g;
+/** A form, as `URLSearchParams` writes one, escapes `~` and not `*`. */
+const IN_FORM = /\*\*\*%7E([\w-]{43})(%7E|(?:%5C)+u007e|%(?:25)+7E)/g;
+
+export function mayHoldMask(text: string): boolean {
+  return text.includes('***') || text.includes('%2A%2A%2A');
+}
 
 export function mayHoldTag(text: string): boolean {
-  return text.includes('***~') || text.includes('%2A~');
+  return text.includes('***~') || text.includes('%2A~') || text.includes('***%7E');
 }
 
 export function replaceTags(
   text: string,
   replace: (mask: string, tag: string, end: string) => string | undefined,
 ): string {
-  return mayHoldTag(text)
-    ? text.replace(TAGGED, (written, mask, tag, end) => replace(mask, tag, end) ?? written)
-    : text;
+  if (!mayHoldTag(text)) return text;
+  return text
+    .replace(TAGGED, (written, mask, tag, end) => replace(mask, tag, end) ?? written)
+    .replace(IN_FORM, (written, tag, end) => replace('%2A%2A%2A', tag, end === '%7E' ? '~' : end) ?? written);
 }
 
 export function withoutTags(text: string): string {
   return replaceTags(text, (mask) => mask);
 }
 
-/** The map's own spelling of a key that it has with other tags, or else the key as it is. */
-export function keyIn(map: ReadonlyMap<string, unknown>, key: string): string {
-  if (map.has(key) || !key.includes('***')) return key;
-  const plain = withoutTags(key);
-  if (plain !== key) return map.has(plain) ? plain : key;
-  for (const own of map.keys()) if (own.length > key.length && withoutTags(own) === key) return own;
-  return key;
+export function includes(text: string, part: string): boolean {
+  return text.includes(part) || withoutTags(text).includes(withoutTags(part));
 }
 
-/** The same for a key that is being written, which never searches the map. */
-export function keyToWrite(map: ReadonlyMap<string, unknown>, key: string): string {
-  return mayHoldTag(key) ? keyIn(map, key) : key;
+/** For text that `encodeURIComponent` has escaped, which leaves a mask as it is. */
+export function escapeMasks(encoded: string): string {
+  return replaceTags(encoded, (_, tag, end) => `%2A%2A%2A~${tag}${end}`);
 }
 
 /** Escapes the end of each tag, which tells the worker that the secret has to be escaped too. */

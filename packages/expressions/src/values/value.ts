@@ -1,6 +1,7 @@
 import { fileOf } from './file.ts';
+import { keyIn } from './keys.ts';
 import { compareNumbers, isNumber, Numeral } from './numeral.ts';
-import { keyIn, withoutTags } from './tags.ts';
+import { withoutTags } from './tags.ts';
 
 export type Scalar = null | boolean | number | string;
 

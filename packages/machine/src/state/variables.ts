@@ -4,6 +4,7 @@ import {
   type Edit,
   encode,
   type Key,
+  keyIn,
   type Limits,
   member,
   sizeOf,
@@ -170,11 +171,11 @@ function entryOf<Entry>(maps: Map<BranchId, Map<string, Entry>>, branch: BranchI
 
 /** The bytes of an element's key and separators, as `sizeOf` counts them. */
 function bytesAround(container: Value[] | ValueMap, edit: Edit): number {
-  return Array.isArray(container) ? 1 : sizeOf(String(edit[2])) + 2;
+  return Array.isArray(container) ? 1 : sizeOf(keyIn(container, String(edit[2]))) + 2;
 }
 
 function bytesReplaced(container: Value[] | ValueMap, edit: Edit): number {
   if (edit[2] === undefined) return 0;
-  const old = Array.isArray(container) ? container[Number(edit[2])] : container.get(String(edit[2]));
+  const old = Array.isArray(container) ? container[Number(edit[2])] : container.get(keyIn(container, String(edit[2])));
   return old === undefined ? 0 : sizeOf(old) + bytesAround(container, edit);
 }

@@ -1,5 +1,6 @@
 import { format, types } from 'node:util';
 import vm from 'node:vm';
+import { escapeMasks, escapeTags, withoutTags } from '@stepwell/expressions/tags';
 import { parseExact, stringifyExact } from '@stepwell/sdk/json';
 import type { Line } from './line.ts';
 import type { Answer } from './protocol.ts';
@@ -85,14 +86,17 @@ export function createGlobals(line: Line, timers: Set<NodeJS.Timeout>): vm.Conte
         exact && typeof revive === 'function' ? reviving(exact, revive as Reviver) : (exact ?? (revive as Reviver)),
       ),
     );
-  realm.JSON.stringify = (value: unknown, replace?: unknown, indent?: number | string): string =>
-    Array.isArray(replace)
+  realm.JSON.stringify = (value: unknown, replace?: unknown, indent?: number | string): string => {
+    const json = Array.isArray(replace)
       ? stringify(value, replace, indent)
       : stringifyExact(value, typeof replace === 'function' ? (replace as () => unknown) : null, indent, stringify);
+    return json && escapeTags(json);
+  };
   return Object.assign(context, {
     g,
     console: Object.fromEntries(logs),
-    btoa: (text: unknown) => Buffer.from(String(text)).toString('base64'),
+    btoa: (text: unknown) => Buffer.from(withoutTags(String(text))).toString('base64'),
+    encodeURIComponent: (text: string) => escapeMasks(encodeURIComponent(text)),
     atob: (base64: unknown) => Buffer.from(atob(String(base64)), 'latin1').toString(),
     crypto: { randomUUID: () => crypto.randomUUID() },
     setTimeout: tracked(setTimeout),

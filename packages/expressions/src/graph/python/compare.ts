@@ -1,3 +1,6 @@
+import { member } from '../../access.ts';
+import { keyIn } from '../../values/keys.ts';
+import { includes, withoutTags } from '../../values/tags.ts';
 import type { Value } from '../../values/value.ts';
 import { numericOf } from './numbers.ts';
 import { keyOf } from './sequences.ts';
@@ -5,6 +8,7 @@ import { fail, needText, shaped, shapeOf, typeName } from './types.ts';
 
 export function isEqual(left: Value, right: Value): boolean {
   if (left === right) return true;
+  if (typeof left === 'string' && typeof right === 'string') return withoutTags(left) === withoutTags(right);
   if (Array.isArray(left) && Array.isArray(right)) {
     if (shapeOf(left) !== shapeOf(right) || left.length !== right.length) return false;
     if (shapeOf(left) === 'set') return setOf([...left, ...right]).length === left.length;
@@ -12,7 +16,7 @@ export function isEqual(left: Value, right: Value): boolean {
   }
   if (left instanceof Map && right instanceof Map) {
     if (left.size !== right.size) return false;
-    return [...left].every(([key, element]) => right.has(key) && isEqual(element, right.get(key) ?? null));
+    return [...left].every(([key, element]) => contains(right, key) && isEqual(element, member(right, key)));
   }
   const [first, second] = [numericOf(left), numericOf(right)];
   return first !== undefined && second !== undefined && first <= second && first >= second;
@@ -35,14 +39,14 @@ export function order(left: Value, right: Value): number {
 }
 
 export function contains(whole: Value, part: Value): boolean {
-  if (typeof whole === 'string') return whole.includes(needText(part, 'a search in text'));
+  if (typeof whole === 'string') return includes(whole, needText(part, 'a search in text'));
   if (Array.isArray(whole)) return whole.some((element) => isEqual(element, part));
-  return whole instanceof Map ? whole.has(keyOf(part)) : fail(`${typeName(whole)} has no elements`);
+  return whole instanceof Map ? whole.has(keyIn(whole, keyOf(part))) : fail(`${typeName(whole)} has no elements`);
 }
 
 /** Text that is the same for equal elements of a set. */
 export function identityOf(value: Value): string {
-  if (value === null || typeof value === 'string') return JSON.stringify(value);
+  if (value === null || typeof value === 'string') return JSON.stringify(value && withoutTags(value));
   if (Array.isArray(value) && shapeOf(value) === 'tuple') return `(${value.map(identityOf)})`;
   const numeric = numericOf(value) ?? fail(`${typeName(value)} cannot be in a set`);
   return String(Number.isInteger(numeric) ? BigInt(numeric) : numeric);

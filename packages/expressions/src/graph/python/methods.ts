@@ -1,6 +1,7 @@
+import { member } from '../../access.ts';
 import type { Limits } from '../../limits.ts';
 import type { Value, ValueMap } from '../../values/value.ts';
-import { isEqual } from './compare.ts';
+import { contains, isEqual } from './compare.ts';
 import { keyOf } from './sequences.ts';
 import { TEXT_METHODS } from './text-methods.ts';
 import { type Callable, fail, invoke, shaped, shapeOf, typeName } from './types.ts';
@@ -20,7 +21,7 @@ const LIST_METHODS = new Map(
 
 const MAP_METHODS = new Map(
   Object.entries<Callable<ValueMap>>({
-    get: [1, 2, ([key, absent = null], _, map) => (map.has(keyOf(key)) ? (map.get(keyOf(key)) ?? null) : absent)],
+    get: [1, 2, ([key, absent = null], _, map) => (contains(map, key ?? null) ? member(map, keyOf(key)) : absent)],
     keys: [0, 0, (_args, _, map) => [...map.keys()]],
     values: [0, 0, (_args, _, map) => [...map.values()]],
     items: [0, 0, (_args, _, map) => Array.from(map, (entry) => shaped('tuple', entry))],

@@ -2,6 +2,7 @@ import type { Limits } from '../../limits.ts';
 import { checkNoFile } from '../../values/file.ts';
 import { floatText } from '../../values/numeral.ts';
 import { bounded } from '../../values/size.ts';
+import { escapeTags } from '../../values/tags.ts';
 import { isContainer, type Value, type ValueMap } from '../../values/value.ts';
 import { shapeOf } from './types.ts';
 
@@ -18,7 +19,7 @@ export function pythonRepr(value: Value, limits: Limits): string {
 
 /** JSON with a space after each comma and colon. */
 export function pythonJson(value: Value, limits: Limits): string {
-  return json(bounded(value, limits));
+  return escapeTags(json(bounded(value, limits)));
 }
 
 /** What `${{ }}` renders within text. */

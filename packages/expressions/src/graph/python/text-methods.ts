@@ -1,4 +1,5 @@
 import type { Limits } from '../../limits.ts';
+import { withoutTags } from '../../values/tags.ts';
 import type { Value } from '../../values/value.ts';
 import { needInteger } from './numbers.ts';
 import { elementsOf, lengthOf, slice } from './sequences.ts';
@@ -48,7 +49,9 @@ const hasAffix = (test: 'startsWith' | 'endsWith'): Method => [
   ([affix, ...bounds], _, text) => {
     const range = searched(text, bounds);
     const affixes = shapeOf(affix) === 'tuple' ? (affix as Value[]) : [affix];
-    return affixes.some((one) => range?.within[test](needText(one, test.toLowerCase())));
+    return affixes.some(
+      (one) => range && withoutTags(range.within)[test](withoutTags(needText(one, test.toLowerCase()))),
+    );
   },
 ];
 
