@@ -17,11 +17,14 @@ describe('masking', () => {
     Object.assign(site.env, { KEY, PLAIN, PIN: '1234', WORD: 'sesame', CODE: '905127', DB: database });
     site.write({
       'actions/own.mjs':
-        'export const env = () => `learn postgres 1234 ${process.env.PLAIN}`; export const length = ({ text }) => text.length;',
+        'export const env = () => `learn postgres 1234 ${process.env.PLAIN}`; export const byKey = ({ keys }) => Object.fromEntries(keys.map((key, at) => [key, at])); export const length = ({ text }) => text.length;',
       'taker.js': `export const main = async () => void (await g.http.get((await g.store.get('default', 'next')).data));`,
       'forms.js': `export async function main({ url, page }) {
         const next = new URL(page.next);
         next.searchParams.set('more', 2);
+        const e = encodeURIComponent;
+        const twice = [e('/?key=' + e(page.key)), e(next.href), e(page.next), String(new URLSearchParams({ b: next.href })).slice(2)];
+        await g.http.get(url + '/page?' + twice.map((link, at) => at + '=' + link).join('&'));
         await g.http.get(next.href);
         await g.http.get(url + '/page?key=' + encodeURIComponent(page.key));
         await g.http.post(url + '/echo', { body: JSON.stringify([page.key, JSON.stringify(page.key)]) });
@@ -111,6 +114,8 @@ describe('masking', () => {
     const send = post(`${home.url}/echo`, 'args.text');
     const before = home.requests.length;
     expect([(await run(send, { text: seal })).error.code, home.requests.length]).toEqual(['missing_secret', before]);
+    const keep = 'keep: {call: store.set, args: {key: doubled, value: "${args.text}"}}';
+    expect((await run(keep, { text: seal + seal.slice(3) })).error.message).toContain("another run's secrets");
     const forged = `${seal.slice(0, 4)}${seal[4] === 'A' ? 'B' : 'A'}${seal.slice(5)}`;
     for (const text of [forged, '***']) {
       await run(send, { text });
@@ -140,6 +145,11 @@ describe('masking', () => {
     expect((await service.ok(`runs/${id}/items`)).data.map(({ key }) => key)).toEqual([a[1]]);
   });
 
+  test('fails a step whose result would lose a key to masking', async ({ expect }) => {
+    const usage = `get: {call: own.byKey, args: {keys: ["\${secrets.KEY}", "\${secrets.PLAIN}"]}, result: r}`;
+    expect((await run(usage)).error.message).toContain('two keys of a map differ only in secrets');
+  });
+
   test("gives a command and the user's action no tag, and says so", async ({ expect }) => {
     const ended = await run(`${first()}, own: {call: own.length, args: {text: "\${page.key}"}, result: own},
       sh: {run: 'printf %s "$V" | wc -c', env: {V: "\${page.key}"}, result: sh}, end: {return: "\${[own, sh.stdout]}"}`);
@@ -157,7 +167,9 @@ describe('masking', () => {
   test('escapes the secret where a script has made JSON, a query or a part of a URL', async ({ expect }) => {
     const script = `go: {call: script.run, args: {path: forms.js, input: {url: "${home.url}", page: "\${page}"}}, result: r}`;
     const { output } = await run(`${first()}, ${script}, end: {return: "\${r}"}`);
-    const [form, part, json] = home.requests.slice(-3);
+    const [links, form, part, json] = home.requests.slice(-4);
+    const inLinks = Object.values(links.query).map((link) => new URL(link, home.url).searchParams.get('key'));
+    expect(inLinks).toEqual(Array(4).fill(KEY));
     const [once, twice] = JSON.parse(json.body);
     expect([form.query.key, part.query.key, once, JSON.parse(twice), output]).toEqual([
       KEY,

@@ -30,6 +30,8 @@ describe('numbers', () => {
         '{"title": "One", "queue": "ids", "filter": {"data.id": 9123456789012345678}, "columns": [{"title": "N", "path": "data.n"}]}',
       'json.js': `export function main(data) {
         const again = JSON.parse(JSON.stringify(data), (_, part) => part);
+        if (JSON.stringify(data, ['rate', 'id']) !== '{"rate":' + data.rate.toString() + ',"id":' + data.id + '}') throw new Error('keys');
+        JSON.parse('{"a":1,"id":' + data.id + '}', function (key) { if (key === 'a' && this.id !== data.id) throw new Error('holder'); });
         again.id = [String(data.id)].map(JSON.parse)[0];
         again.huge = BigInt(JSON.parse(String(data.huge), (_, part, { source }) => source));
         BigInt.prototype.toJSON = function () { return String(this); };

@@ -8,8 +8,8 @@ import {
   type Expression,
   encode,
   fromPlain,
+  holdsMask,
   type Limits,
-  mayHoldTag,
   type Scope,
   type Value,
   ValueError,
@@ -54,7 +54,7 @@ export function argumentsFor(
 ): ValueMap {
   if (isHttp(step) && program.secrets.length > 0) secrets.results.expect(sentOverHttp(program, secrets));
   const decoded = decode(storedJson) as ValueMap;
-  const stored = action?.isOutward && mayHoldTag(storedJson) ? withoutSeals(decoded, secrets) : decoded;
+  const stored = action?.isOutward && holdsMask(storedJson) ? withoutSeals(decoded, secrets) : decoded;
   if (step?.kind !== 'call' || !step.operands) return stored;
   for (const name of secretsRead(step, secrets, action?.signsInWith)) secrets.give(name);
   const names = new Map(secrets.program.secrets.map(({ name }) => [secretName(name), name]));

@@ -1,6 +1,6 @@
 import { ValueError } from './errors.ts';
 import type { Key } from './values/edit.ts';
-import { keyIn } from './values/keys.ts';
+import { getKey } from './values/keys.ts';
 import { Numeral } from './values/numeral.ts';
 import { shorten } from './values/text.ts';
 import { describe, type Value } from './values/value.ts';
@@ -13,7 +13,7 @@ export function toKey(key: Value): Key {
 
 /** `base[key]`. It reads only a value's own content, and gives null for a key or an index that is not there. */
 export function member(base: Value, key: Key): Value {
-  if (base instanceof Map) return base.get(keyIn(base, String(key))) ?? null;
+  if (base instanceof Map) return getKey(base, String(key)) ?? null;
   if (Array.isArray(base) || typeof base === 'string') {
     if (key === 'length') return base.length;
     if (typeof key === 'number' || /^\d+$/.test(key)) return base[Number(key)] ?? null;

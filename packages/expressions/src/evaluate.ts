@@ -6,7 +6,7 @@ import { FUNCTIONS } from './functions/index.ts';
 import { evaluateGraph } from './graph/evaluate.ts';
 import { BINARY, UNARY } from './operators.ts';
 import { applyEdit, type Edit, type Key } from './values/edit.ts';
-import { mapOf } from './values/keys.ts';
+import { mapFrom } from './values/keys.ts';
 import { joinText } from './values/text.ts';
 import type { Value, ValueMap } from './values/value.ts';
 
@@ -35,7 +35,9 @@ export function evaluate(expression: Expression, scope: Scope): Value {
     case 'list':
       return evaluateAll(expression.elements, scope);
     case 'map':
-      return mapOf(expression.entries.map(([key, one]) => [String(toKey(evaluate(key, scope))), evaluate(one, scope)]));
+      return mapFrom(
+        expression.entries.map(([key, one]) => [String(toKey(evaluate(key, scope))), evaluate(one, scope)]),
+      );
     case 'template':
       return joinText(evaluateAll(expression.parts, scope), '', scope.limits);
     case 'access':

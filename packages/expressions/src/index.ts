@@ -19,7 +19,7 @@ export { parseTemplate } from './template.ts';
 export { decode, encode, parseJson, tryParseJson, withoutWholeFloats } from './values/codec.ts';
 export { applyEdit, type Edit, type Key } from './values/edit.ts';
 export { FILE_ID, type FileHandle, fileOf, filesIn, fileValue } from './values/file.ts';
-export { keyIn } from './values/keys.ts';
+export { addKey, keyIn } from './values/keys.ts';
 export {
   compareNumbers,
   exactNumber,
@@ -30,6 +30,6 @@ export {
 } from './values/numeral.ts';
 export { fromPlain, toPlain } from './values/plain.ts';
 export { bounded, checkLists, sizeOf, tooLarge } from './values/size.ts';
-export { mayHoldTag, replaceTags, withoutTags } from './values/tags.ts';
+export { holdsMask, replaceTags, type Tagged, withoutTags, writeTagged } from './values/tags.ts';
 export { joinText, percentEncode, shorten, toShownText, toText } from './values/text.ts';
 export { copy, describe, equals, isContainer, type Scalar, type Value, type ValueMap } from './values/value.ts';

@@ -4,6 +4,7 @@ import { ValueError } from './errors.ts';
 import type { Limits } from './limits.ts';
 import { DECIMAL } from './values/decimal.ts';
 import { type AnyNumber, compareNumbers, exactNumber, isNumber } from './values/numeral.ts';
+import { withoutTags } from './values/tags.ts';
 import { checkTextLength, shorten, toText } from './values/text.ts';
 import { describe, equals, isContainer, type Value } from './values/value.ts';
 
@@ -34,7 +35,10 @@ function looselyEquals(left: Value, right: Value): boolean {
 /** Negative, zero or positive; NaN, which fails every comparison, where text is not a number. */
 function order(left: Value, right: Value): number {
   if (typeof left === 'number' && typeof right === 'number') return left - right;
-  if (typeof left === 'string' && typeof right === 'string') return left < right ? -1 : Number(left > right);
+  if (typeof left === 'string' && typeof right === 'string') {
+    const [first, second] = [withoutTags(left), withoutTags(right)];
+    return first < second ? -1 : Number(first > second);
+  }
   const container = [left, right].find(isContainer);
   if (container) throw new ValueError(`${describe(container)} has no order to compare by`);
   const [first, second] = [convert(left), convert(right)];

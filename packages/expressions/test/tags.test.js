@@ -5,6 +5,7 @@ import {
   DEFAULT_LIMITS,
   evaluate,
   member,
+  parseJson,
   parseTemplate,
   pythonJson,
   toPlain,
@@ -23,8 +24,9 @@ test.each([
   ['map.values(map.mergeNested(map.put({}, a, {x: 1}), map.put({}, b, {y: 2})))', [{ x: 1, y: 2 }]],
   ['map.delete(map.put({}, a, 1), b)', {}],
   ['list.unique([map.put({}, a, 1), map.put({}, b, 1)]).length', 1],
+  ["[a <= b, a < b, text.contains(a, 'aa'), text.contains(a, b)]", [true, false, false, true]],
   ['map.has(map.put({}, text.urlEncode(a), 1), text.urlEncode(b))', true],
-])('%s takes keys with any tags for one', (source, value) => {
+])('%s takes no notice of tags', (source, value) => {
   const scope = { limits: DEFAULT_LIMITS, read: (name) => VARIABLES[name] };
   expect(toPlain(evaluate(parseTemplate(`\${${source}}`, DEFAULT_LIMITS).expression, scope))).toEqual(value);
 });
@@ -46,6 +48,10 @@ test('a map that is edited in place is like one whose keys have no tags', () => 
   fc.assert(property, { seed: 17, numRuns: 300 });
 });
 
+test('JSON in which two keys differ only in their tags is refused', () => {
+  expect(() => parseJson(JSON.stringify({ [VARIABLES.a]: 1, [VARIABLES.b]: 2 }))).toThrow('differ only in secrets');
+});
+
 test('adding masked keys to a map goes through its keys once', () => {
   const map = new Map();
   let scans = 0;
@@ -63,9 +69,16 @@ test.each([
   'inputs.a in [inputs.b]',
   'inputs.b.startswith(inputs.a)',
   'inputs.a in inputs.b',
+  "'aa' not in inputs.a and inputs.b <= inputs.a and inputs.a is inputs.b",
+  'inputs.b in step.output_data and step.output_data[inputs.plain] == 1',
   'len(set([inputs.a, inputs.b])) == 1',
   '{inputs.a: 1, inputs.plain: 2}[inputs.b] == 2',
   '(dict([(inputs.a, 1)]) | {inputs.b: 2}).get(inputs.a) == 2',
 ])('in a graph, %s', (source) => {
-  expect(world(JSON.stringify({ inputs: VARIABLES })).run(`\${{ ${source} }}`, 'template')).toBe('True');
+  expect(
+    world(JSON.stringify({ inputs: VARIABLES, step: { output_data: { [VARIABLES.a]: 1 } } })).run(
+      `\${{ ${source} }}`,
+      'template',
+    ),
+  ).toBe('True');
 });

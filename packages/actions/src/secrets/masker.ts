@@ -1,4 +1,4 @@
-import { fileOf, isNumber, type Value } from '@stepwell/expressions';
+import { addKey, fileOf, isNumber, type Value, type ValueMap } from '@stepwell/expressions';
 import { formsOf, INTERRUPTIONS, isTelling } from './forms.ts';
 
 export const MASK = '***';
@@ -41,7 +41,9 @@ export class Masker {
       // The rest of a file's handle is Stepwell's own.
       if (file)
         return new Map(Array.from(value, ([key, one]) => [key, /^(size|sha256|\$file)$/.test(key) ? one : inner(one)]));
-      return new Map(Array.from(value, ([key, one]) => [this.text(key, replace), inner(one)]));
+      const masked: ValueMap = new Map();
+      for (const [key, one] of value) addKey(masked, this.text(key, replace), inner(one));
+      return masked;
     }
     const digits = isNumber(value) ? String(value) : '';
     const holdsOne =

@@ -1,7 +1,7 @@
 // A seal stands where a response held a secret, as in `?key=***~Qm9…~`. It says which secret that was and in which form, the
 // origin that sent it and the run that got it, and it is signed. It holds nothing that is derived from the secret's value.
 import { createHash, createHmac } from 'node:crypto';
-import { percentEncode, replaceTags } from '@stepwell/expressions';
+import { percentEncode, replaceTags, type Tagged, writeTagged } from '@stepwell/expressions';
 import { MASK } from './masker.ts';
 
 interface Seal {
@@ -40,7 +40,7 @@ export function tagOfScope(scope: string): string {
 
 /** For a run's output, which is never sent again. Seals that came from outside are its data, and stay. */
 export function withoutOwnSeals(text: string, scope: string): string {
-  return replaceTags(text, (mask, body) => (body.startsWith(tagOfScope(scope)) ? mask : undefined));
+  return replaceTags(text, ({ mask, tag }) => (tag.startsWith(tagOfScope(scope)) ? mask : undefined));
 }
 
 /** Makes and reads the seals of one installation. */
@@ -57,22 +57,18 @@ export class Seals {
 
   /** Text that only looks like a seal stays as it is, and so does a seal that `replace` gives nothing for. */
   replace(text: string, replace: (seal: Found) => string | undefined): string {
-    return replaceTags(text, (mask, body, end) => {
-      const seal = this.#read(body);
-      const fill = (form: string, escaping: Escaping): string => {
-        const now = escapeLike(end, form, escaping);
-        return mask === MASK ? now : percentEncode(now);
-      };
-      return seal && replace({ ...seal, fill });
+    return replaceTags(text, (tagged) => {
+      const seal = this.#read(tagged.tag);
+      return seal && replace({ ...seal, fill: (form, escaping) => escapeLike(tagged, form, escaping) });
     });
   }
 
   /** Hands the seals in stored JSON to another run. With `from`, only those of that run. */
   handOver(json: string, to: string, from?: string): string {
-    return replaceTags(json, (mask, body, end) => {
-      const seal = this.#read(body);
+    return replaceTags(json, (tagged) => {
+      const seal = this.#read(tagged.tag);
       const isHanded = seal && (from === undefined || seal.scope === tagOfScope(from));
-      return isHanded ? `${mask}~${this.#body({ ...seal, scope: tagOfScope(to) })}${end}` : undefined;
+      return isHanded ? writeTagged({ ...tagged, tag: this.#body({ ...seal, scope: tagOfScope(to) }) }) : undefined;
     });
   }
 
@@ -97,13 +93,21 @@ function decode(form: string, escaping: Escaping): string {
   return escaping === 'url' ? decodeURIComponent(form.replaceAll('+', ' ')) : form;
 }
 
-/** A form as it has to stand before this end of a seal. Each level of JSON doubles the end's backslashes. */
-function escapeLike(end: string, form: string, escaping: Escaping): string {
-  if (end.endsWith('7E')) return form;
-  const backslashes = end.match(/\\|%5C/g)?.length ?? 0;
+/** How often the first character of a seal's mark has been escaped for a URL. */
+const depthOf = (mark: string): number => ((/^%(?:25)*/.exec(mark)?.[0].length ?? -1) + 1) / 2;
+
+/**
+ * A form as it has to stand in the place of a seal. Each level of JSON doubles the backslashes of the seal's end. Encoders for
+ * URLs escape `*` or `~`, so the mark that is escaped most often tells how many the text has been through.
+ */
+function escapeLike({ mask, open, end }: Tagged, form: string, escaping: Escaping): string {
+  const isUrlForm = end.endsWith('7E') && depthOf(end) > depthOf(open);
+  const backslashes = end.match(/\\|5C/g)?.length ?? 0;
   const isEscapedOnce = backslashes > 0 && escaping === 'json';
-  let text = isEscapedOnce ? form : decode(form, escaping);
+  let text = isUrlForm || isEscapedOnce ? form : decode(form, escaping);
   for (let count = isEscapedOnce ? 2 : 1; count <= backslashes; count *= 2) text = JSON.stringify(text).slice(1, -1);
+  const depth = Math.max(depthOf(mask), depthOf(open), depthOf(end) - Number(isUrlForm));
+  for (let count = 0; count < depth; count += 1) text = percentEncode(text);
   return text;
 }
 

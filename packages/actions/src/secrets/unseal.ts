@@ -1,6 +1,6 @@
 // What becomes of seals in a step's arguments: each turns into its secret for the origin that sent it, and into `***` for any other place.
 import type { Value, ValueMap } from '@stepwell/expressions';
-import { ActionError } from '../action.ts';
+import { ActionError, invalidArguments } from '../action.ts';
 import { formsOf } from './forms.ts';
 import { MASK } from './masker.ts';
 import { escapingOf, type Found, type Sealing, tagOfScope } from './seals.ts';
@@ -33,7 +33,12 @@ export function withOwnSeals(value: Value, secrets: Secrets): Value {
   const { sealing } = secrets;
   if (!sealing) return value;
   const isOwn = ({ scope }: Found): boolean => scope === tagOfScope(sealing.scope);
-  return replaceIn(value, sealing, (seal) => (isOwn(seal) ? undefined : MASK));
+  const kept = replaceIn(value, sealing, (seal) => (isOwn(seal) ? undefined : MASK));
+  // A second tag behind the first would now follow a mask itself.
+  return replaceIn(kept, sealing, (seal) => {
+    if (isOwn(seal)) return undefined;
+    throw invalidArguments("the value holds the tags of another run's secrets, which cannot be stored");
+  });
 }
 
 /** For a name, and for what is stored outside any run. */

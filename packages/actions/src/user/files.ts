@@ -15,7 +15,8 @@ const handleOf = (given: unknown): FileHandle => fileOf(fromPlain(given)) ?? ref
 function piecesOf(source: Source): Iterable<unknown> | AsyncIterable<unknown> {
   if (typeof source === 'string' || source instanceof Uint8Array) return [source];
   if (source instanceof ArrayBuffer) return [new Uint8Array(source)];
-  return source instanceof Blob ? (source.stream() as unknown as AsyncIterable<Uint8Array>) : source;
+  if (source instanceof Blob) return source.stream() as unknown as AsyncIterable<Uint8Array>;
+  return Symbol.iterator in Object(source) || Symbol.asyncIterator in Object(source) ? source : [source];
 }
 
 async function* bytesOf(source: Source): AsyncGenerator<Uint8Array> {

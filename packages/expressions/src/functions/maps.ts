@@ -1,6 +1,6 @@
 import { member } from '../access.ts';
 import type { Edit } from '../values/edit.ts';
-import { keyIn, setKey } from '../values/keys.ts';
+import { getKey, keyIn, setKey } from '../values/keys.ts';
 import type { Value, ValueMap } from '../values/value.ts';
 import { computing, described, editing, type PublicLibrary } from './define.ts';
 
@@ -15,9 +15,10 @@ export const MAP_FUNCTIONS: PublicLibrary = {
   'map.get': described(
     'map, key, otherwise',
     'The value, or else `otherwise`, which is `null` by default',
-    computing(['map', 'key', 'any?'], ([map, key, absent = null]) =>
-      map.has(keyIn(map, String(key))) ? member(map, String(key)) : absent,
-    ),
+    computing(['map', 'key', 'any?'], ([map, key, absent = null]) => {
+      const value = getKey(map, String(key));
+      return value === undefined ? absent : value;
+    }),
   ),
   'map.has': described(
     'map, key',

@@ -2,7 +2,7 @@ import { ValueError } from '../errors.ts';
 import type { Limits } from '../limits.ts';
 import { parseJson } from '../values/codec.ts';
 import { checkListLength, checkLists } from '../values/size.ts';
-import { includes, withoutTags } from '../values/tags.ts';
+import { withoutTags } from '../values/tags.ts';
 import { checkTextLength, joinText, percentEncode, toJson, toText } from '../values/text.ts';
 import { computing, described, type PublicLibrary } from './define.ts';
 
@@ -90,7 +90,7 @@ export const TEXT_FUNCTIONS: PublicLibrary = {
   'text.contains': described(
     'text, part',
     'Whether the part is anywhere in it',
-    computing(['text', 'text'], ([text, part]) => includes(text, part)),
+    computing(['text', 'text'], ([text, part]) => withoutTags(text).includes(withoutTags(part))),
   ),
   'text.startsWith': described(
     'text, part',

@@ -1,5 +1,5 @@
 import { fileOf, refuseAsText } from '../values/file.ts';
-import { keyIn, mapOf } from '../values/keys.ts';
+import { getKey, mapFrom } from '../values/keys.ts';
 import { numeralOf } from '../values/numeral.ts';
 import { tooLarge } from '../values/size.ts';
 import type { Value } from '../values/value.ts';
@@ -59,7 +59,7 @@ export class Interpreter {
       case 'tuple':
         return shaped(term.type, this.#values(term.elements));
       case 'map':
-        return mapOf(term.entries.map(([key, value]) => [keyOf(asText(this.#side(key))), this.value(value)]));
+        return mapFrom(term.entries.map(([key, value]) => [keyOf(asText(this.#side(key))), this.value(value)]));
       case 'unary':
         return applyUnary(
           term.operator,
@@ -170,6 +170,6 @@ function notFile<T>(value: T): T {
 
 function readKey(base: Value | View, key: string, named: string): Value | View {
   if (!(base instanceof View || base instanceof Map)) return fail(`cannot read ${named} of ${typeName(base)}`);
-  const value = base instanceof View ? base.visible(key) : base.get(keyIn(base, key));
+  const value = base instanceof View ? base.visible(key) : getKey(base, key);
   return value === undefined ? fail(`${named} is missing`) : value;
 }

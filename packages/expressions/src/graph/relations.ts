@@ -15,10 +15,13 @@ export function relate(operator: string, left: Operand, right: Operand): boolean
   if (operator === 'in' || operator === 'not in') return holds(right, opened(left)) === (operator === 'in');
   const [first, second] = [opened(left), opened(right)];
   if (operator === '==' || operator === '!=') return isEqual(...facing(first, second)) === (operator === '==');
-  if (operator === 'is' || operator === 'is not') return Object.is(...facing(first, second)) === (operator === 'is');
+  if (operator === 'is' || operator === 'is not') return isSame(...facing(first, second)) === (operator === 'is');
   const sign = order(...alike(first, second));
   return sign === 0 ? operator.endsWith('=') : sign < 0 === operator.startsWith('<');
 }
+
+const isSame = (left: Value, right: Value): boolean =>
+  typeof left === 'string' ? isEqual(left, right) : Object.is(left, right);
 
 function facing(left: Value | Loose, right: Value | Loose): [Value, Value] {
   return [left instanceof Loose ? left.against(right) : left, right instanceof Loose ? right.against(left) : right];

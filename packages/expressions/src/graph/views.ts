@@ -1,4 +1,5 @@
 import type { Limits } from '../limits.ts';
+import { getKey } from '../values/keys.ts';
 import type { Value, ValueMap } from '../values/value.ts';
 import type { RootKind } from './form.ts';
 import { readReplyFields } from './reply.ts';
@@ -22,8 +23,11 @@ export class View {
 
   get(key: string): Value | View | undefined {
     if (this.kind === 'step' && key === 'output_data') return new View('data', this.map, this.limits);
-    if (this.kind === 'data') return this.#data().has(key) ? this.#data().get(key) : this.#replyFields()?.get(key);
-    if (this.kind !== 'results') return this.map.get(key);
+    if (this.kind === 'data') {
+      const own = getKey(this.#data(), key);
+      return own === undefined ? getKey(this.#replyFields() ?? this.#data(), key) : own;
+    }
+    if (this.kind !== 'results') return getKey(this.map, key);
     const id = this.map.has(key) ? key : [...this.map.keys()].find((one) => one.replaceAll('-', '_') === key);
     const result = this.map.get(id ?? key);
     return result instanceof Map ? new View('step', result, this.limits) : undefined;

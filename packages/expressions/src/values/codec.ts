@@ -1,6 +1,7 @@
 import { printParseErrorCode, visit } from 'jsonc-parser';
 import { ValueError } from '../errors.ts';
 import { nameLookalike } from '../lookalikes.ts';
+import { addKey } from './keys.ts';
 import { exactNumber, Numeral, numeralOf } from './numeral.ts';
 import { checkDepth } from './size.ts';
 import type { Scalar, Value, ValueMap } from './value.ts';
@@ -68,6 +69,7 @@ function read(json: string, foreign: boolean, readNumber: NumberReader): Value {
 
   const add = (value: Value): void => {
     if (Array.isArray(current)) current.push(value);
+    else if (foreign) addKey(current, key, value);
     else current.set(key, value);
   };
   const open = (container: Value[] | ValueMap): void => {

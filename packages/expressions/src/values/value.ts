@@ -1,5 +1,5 @@
 import { fileOf } from './file.ts';
-import { keyIn } from './keys.ts';
+import { getKey } from './keys.ts';
 import { compareNumbers, isNumber, Numeral } from './numeral.ts';
 import { withoutTags } from './tags.ts';
 
@@ -34,7 +34,7 @@ export function equals(left: Value, right: Value): boolean {
   }
   if (!(left instanceof Map && right instanceof Map) || left.size !== right.size) return false;
   for (const [key, element] of left) {
-    const other = right.get(keyIn(right, key));
+    const other = getKey(right, key);
     if (other === undefined || !equals(element, other)) return false;
   }
   return true;

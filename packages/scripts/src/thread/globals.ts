@@ -1,11 +1,12 @@
 import { format, types } from 'node:util';
 import vm from 'node:vm';
-import { escapeMasks, escapeTags, withoutTags } from '@stepwell/expressions/tags';
+import { escapeMasks, withoutTags } from '@stepwell/expressions/tags';
 import { parseExact, stringifyExact } from '@stepwell/sdk/json';
+import { exactJson } from './json.ts';
 import type { Line } from './line.ts';
 import type { Answer } from './protocol.ts';
 
-type Realm = Pick<typeof globalThis, 'Error' | 'Promise' | 'JSON'>;
+type Realm = Pick<typeof globalThis, 'Error' | 'Promise' | 'JSON' | 'encodeURIComponent'>;
 type Members = Record<string, unknown>;
 
 /** Follows `JSON.stringify`, but does not let a collection or a promise pass for an empty object. */
@@ -50,16 +51,6 @@ function buildG(line: Line, realm: Realm): Members {
   return g;
 }
 
-type Reviver = (this: unknown, key: string, part: unknown, context?: { source?: string }) => unknown;
-
-/** Gives a script's reviver a long number in its exact type, with its digits as the source. */
-function reviving(exact: Reviver, revive: Reviver): Reviver {
-  return function (key, marked, context) {
-    const part = exact(key, marked);
-    return revive.call(this, key, part, part === marked ? context : { source: String(part) });
-  };
-}
-
 /** Fresh globals for one execution. Its timers are added to `timers`. */
 export function createGlobals(line: Line, timers: Set<NodeJS.Timeout>): vm.Context {
   const context = vm.createContext();
@@ -75,28 +66,15 @@ export function createGlobals(line: Line, timers: Set<NodeJS.Timeout>): vm.Conte
       timers.add(timer);
       return timer;
     };
-  const realm: Realm = vm.runInContext('({ Error, Promise, JSON })', context);
+  const realm: Realm = vm.runInContext('({ Error, Promise, JSON, encodeURIComponent })', context);
   const g = buildG(line, realm);
-  const { parse, stringify } = realm.JSON;
-  // A script has no other way to read and write a long number.
-  realm.JSON.parse = (json: unknown, revive?: unknown): unknown =>
-    parseExact(String(json), (marked, exact) =>
-      parse(
-        marked,
-        exact && typeof revive === 'function' ? reviving(exact, revive as Reviver) : (exact ?? (revive as Reviver)),
-      ),
-    );
-  realm.JSON.stringify = (value: unknown, replace?: unknown, indent?: number | string): string => {
-    const json = Array.isArray(replace)
-      ? stringify(value, replace, indent)
-      : stringifyExact(value, typeof replace === 'function' ? (replace as () => unknown) : null, indent, stringify);
-    return json && escapeTags(json);
-  };
+  Object.assign(realm.JSON, exactJson(realm.JSON));
+  const { encodeURIComponent: encodePart } = realm;
   return Object.assign(context, {
     g,
     console: Object.fromEntries(logs),
     btoa: (text: unknown) => Buffer.from(withoutTags(String(text))).toString('base64'),
-    encodeURIComponent: (text: string) => escapeMasks(encodeURIComponent(text)),
+    encodeURIComponent: (text: string) => escapeMasks(encodePart(text)),
     atob: (base64: unknown) => Buffer.from(atob(String(base64)), 'latin1').toString(),
     crypto: { randomUUID: () => crypto.randomUUID() },
     setTimeout: tracked(setTimeout),

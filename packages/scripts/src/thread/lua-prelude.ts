@@ -29,7 +29,7 @@ local function formatLong(pattern, ...)
   for kind in tostring(pattern):gmatch('%%[-+ #%d.]*(.)') do
     if kind ~= '%' then
       at = at + 1
-      args[at] = (kind:find('[sqfeEgG]') and digitsOf or nearest)(args[at])
+      args[at] = (kind:find('[sq]') and digitsOf or nearest)(args[at])
     end
   end
   return format(pattern, table.unpack(args, 1, args.n))
@@ -41,7 +41,7 @@ local function adapt()
   for name, own in pairs(math) do
     if type(own) == 'function' and name ~= 'type' then math[name] = takingLong(own) end
   end
-  string.format, tonumber = formatLong, function(value, ...) return toNumber(digitsOf(value), ...) end
+  string.format, tonumber = formatLong, function(value, ...) return toNumber(nearest(value), ...) end
 end
 local function long(digits)
   adapt()

@@ -1,6 +1,6 @@
 import { member } from '../../access.ts';
 import { keyIn } from '../../values/keys.ts';
-import { includes, withoutTags } from '../../values/tags.ts';
+import { withoutTags } from '../../values/tags.ts';
 import type { Value } from '../../values/value.ts';
 import { numericOf } from './numbers.ts';
 import { keyOf } from './sequences.ts';
@@ -25,9 +25,10 @@ export function isEqual(left: Value, right: Value): boolean {
 /** Negative, zero or positive. */
 export function order(left: Value, right: Value): number {
   if (typeof left === 'string' && typeof right === 'string') {
+    const [first, second] = [withoutTags(left), withoutTags(right)];
     let at = 0;
-    while (at < left.length && left[at] === right[at]) at += 1;
-    return (left.codePointAt(at) ?? -1) - (right.codePointAt(at) ?? -1);
+    while (at < first.length && first[at] === second[at]) at += 1;
+    return (first.codePointAt(at) ?? -1) - (second.codePointAt(at) ?? -1);
   }
   if (Array.isArray(left) && Array.isArray(right) && shapeOf(left) === shapeOf(right) && shapeOf(left) !== 'set') {
     const at = left.findIndex((element, index) => index < right.length && !isEqual(element, right[index] ?? null));
@@ -39,7 +40,7 @@ export function order(left: Value, right: Value): number {
 }
 
 export function contains(whole: Value, part: Value): boolean {
-  if (typeof whole === 'string') return includes(whole, needText(part, 'a search in text'));
+  if (typeof whole === 'string') return withoutTags(whole).includes(withoutTags(needText(part, 'a search in text')));
   if (Array.isArray(whole)) return whole.some((element) => isEqual(element, part));
   return whole instanceof Map ? whole.has(keyIn(whole, keyOf(part))) : fail(`${typeName(whole)} has no elements`);
 }

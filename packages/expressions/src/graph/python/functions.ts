@@ -1,5 +1,5 @@
 import { formatCount, type Limits } from '../../limits.ts';
-import { mapOf } from '../../values/keys.ts';
+import { mapFrom } from '../../values/keys.ts';
 import type { Value, ValueMap } from '../../values/value.ts';
 import { isEqual, setOf } from './compare.ts';
 import { format, MAX_WIDTH } from './format.ts';
@@ -52,7 +52,7 @@ function dict(source: Value, limits: Limits): ValueMap {
     const [key = null, value = null] = lengthOf(pair) === 2 ? elementsOf(pair, limits) : fail('dict needs pairs');
     return [keyOf(key), value];
   });
-  return mapOf(entries);
+  return mapFrom(entries);
 }
 
 export const PYTHON_FUNCTIONS: ReadonlyMap<string, Callable> = new Map(

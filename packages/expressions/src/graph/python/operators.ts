@@ -1,5 +1,5 @@
 import { checkLimit, formatCount, type Limits } from '../../limits.ts';
-import { mapOf } from '../../values/keys.ts';
+import { mapFrom } from '../../values/keys.ts';
 import { checkListLength, sizeOf } from '../../values/size.ts';
 import type { Value } from '../../values/value.ts';
 import { identityOf, setOf } from './compare.ts';
@@ -26,7 +26,7 @@ export function applyBinary(operator: string, left: Value, right: Value, limits:
   if (operator === '%' && typeof left === 'string') return formatPercent(left, right, limits);
   if (operator === '*' && isSequence(left) && second !== undefined) return repeat(left, right, limits);
   if (operator === '*' && isSequence(right) && first !== undefined) return repeat(right, left, limits);
-  if (operator === '|' && left instanceof Map && right instanceof Map) return mapOf([...left, ...right]);
+  if (operator === '|' && left instanceof Map && right instanceof Map) return mapFrom([...left, ...right]);
   if (operator === '+' && typeof left === 'string' && typeof right === 'string') {
     checkLength(left.length + right.length, limits);
     return left + right;
