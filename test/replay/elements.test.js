@@ -3,16 +3,17 @@
 import { describe, test } from 'vitest';
 import { call, child, useReplaying } from '../support/replaying.js';
 import { until } from '../support/until.js';
-import { counted, each, fanOut, fetch, GOOD, REGIONS, report, when } from './shapes.js';
+import { counted, each, fanOut, fetch, GOOD, PAUSED, REGIONS, report, when } from './shapes.js';
 
 const LISTED = '[{name: north, count: "${good.length}"}, {name: south, count: "${good.length}"}]';
+const stepOf = (answer) => /paused at step (\w+)/.exec(answer)?.[1];
 const OVER = {
   loop: (list, steps) => each(list, 'n', steps),
   fan: (list, steps) => fanOut(list, steps, 'onError: stop'),
 };
 
 describe('an onward pass', () => {
-  const { fail, onward, replay, refusal, ok, asked, children, fill } = useReplaying('embedded', {
+  const { fail, onward, onwardToPause, pause, replay, refusal, ok, asked, children, fill } = useReplaying('embedded', {
     ...REGIONS,
     order: `steps: {charge: ${call('charge${args.n}')}}`,
     keyed:
@@ -49,11 +50,8 @@ describe('an onward pass', () => {
 
     test('stops where changed elements may have moved', async ({ expect }) => {
       const source = `steps: {${fetch()}, ${counted(GOOD)}, each: {try: ${over('"${list}"', report('n'))}, except: ${call('undo')}}}`;
-      const { after, fresh } = await onward(`${kind}moved`, source);
-      expect([after.error, fresh]).toEqual([
-        expect.objectContaining({ code: 'replay_refused', message: expect.stringContaining('which is which') }),
-        ['getb'],
-      ]);
+      const { answer, fresh } = await onwardToPause(`${kind}moved`, source);
+      expect([answer, fresh]).toEqual([expect.stringContaining('which is which'), ['getb']]);
     });
 
     test('takes changed elements by their places once it is told to', async ({ expect }) => {
@@ -61,8 +59,8 @@ describe('an onward pass', () => {
       const source = `steps: {${fetch()}, ${counted('[north, south]')}, each: ${over('"${list}"', report('n'))}}`;
       const { since, mend } = await fail(id, source, ['getb']);
       mend();
-      expect([(await replay(id, { onward: true })).error.code, since()]).toEqual(['replay_refused', ['getb']]);
-      expect(await refusal(id)).toMatch(/^409 .* has paused at "each": .*which is which/);
+      expect([await pause(id), since()]).toEqual([PAUSED, ['getb']]);
+      expect(await refusal(id)).toMatch(/^409 .* has paused at step each: .*which is which/);
       expect([(await replay(id, { inPlace: true })).status, since()]).toEqual([
         'completed',
         ['totalnorth3', 'totalsouth3'],
@@ -90,7 +88,7 @@ describe('an onward pass', () => {
       await ok(`runs/${id}?wait=80`);
       since();
       mend();
-      expect((await replay(id, { onward: true })).error.code).toBe('replay_refused');
+      expect(await pause(id)).toEqual(PAUSED);
       await ok(`runs/${id}/replay`, { inPlace: true });
       await asked(paying);
       expect(since()).toEqual(['geta', 'see']);
@@ -99,11 +97,11 @@ describe('an onward pass', () => {
     test("does not hand a row's cart to another", async ({ expect }) => {
       const login = `guard: ${when('good.length == 0', 'stop: {return: nothing}')}, login: ${call('login', 'result: token')}`;
       const steps = `open: ${call('cart?numbered=1&as=${token.body}', 'result: cart')}, add: ${call('add${n.name}?to=${cart.body}')}`;
-      const { after, fresh } = await onward(
+      const { answer, fresh } = await onwardToPause(
         `${kind}cart`,
         `steps: {${fetch()}, ${login}, ${counted(GOOD)}, each: ${over('"${list}"', steps)}}`,
       );
-      expect([after.error?.code, fresh]).toEqual(['replay_refused', ['getb']]);
+      expect([answer, fresh]).toEqual([PAUSED, ['getb']]);
     });
 
     test('finds the calls of changed rows that have swapped places', async ({ expect }) => {
@@ -125,7 +123,7 @@ describe('an onward pass', () => {
       await ok(`runs/${paying}/approve`, {});
       await ok(`runs/${id}?wait=80`);
       mend('geta');
-      await replay(id, { onward: true });
+      await pause(id);
       await replay(id, { inPlace: true });
       since();
       mend();
@@ -155,14 +153,14 @@ describe('an onward pass', () => {
     const source = `steps: {${fetch()}, ${counted('[north]')}, zero: {assign: {sent: 0}}, all: {try: ${loop}, finally: ${call('sum${sent}')}}}`;
     const { since, mend } = await fail('finally', source, ['getb']);
     mend();
-    expect([(await replay('finally', { onward: true })).error.code, since()]).toEqual(['replay_refused', ['getb']]);
+    expect([await pause('finally'), since()]).toEqual([PAUSED, ['getb']]);
     expect([(await replay('finally', { inPlace: true })).status, since()]).toEqual(['completed', ['totalnorth3']]);
   });
 
   test('does not take --in-place for an answer to what nobody has been told', async ({ expect }) => {
     const source = `steps: {${fetch()}, ${counted(GOOD)}, each: ${each('"${list}"', 'n', report('n'))}}`;
-    const { after, fresh } = await onward('untold', source, ['getb'], { onward: true, inPlace: true });
-    expect([after.error?.code, fresh]).toEqual(['replay_refused', ['getb']]);
+    const { answer, fresh } = await onwardToPause('untold', source, { onward: true, inPlace: true });
+    expect([answer, fresh]).toEqual([PAUSED, ['getb']]);
   });
 
   test('repeats nothing for elements that a corrected file has changed', async ({ expect }) => {
@@ -194,26 +192,26 @@ describe('an onward pass', () => {
     const source = `steps: {${fetch('[a, b, c, d]')}, ${counted(names)}, each: ${each('"${list}"', 'n', report('n'))}, end: ${call('end')}}`;
     const { since, mend } = await fail('lapsed', source, ['geta', 'getb', 'end']);
     mend('geta');
-    await replay('lapsed', { onward: true, items: ['a'] });
+    await pause('lapsed', { onward: true, items: ['a'] });
     expect((await replay('lapsed', { onward: true, inPlace: true })).error.step).toBe('end');
     since();
     mend();
-    expect([(await replay('lapsed', { onward: true })).error.code, since()]).toEqual(['replay_refused', ['getb']]);
+    expect([await pause('lapsed'), since()]).toEqual([PAUSED, ['getb']]);
   });
 
   test('takes --in-place for one call of a workflow, and not for the next', async ({ expect }) => {
     const go = child('keyed', 'key: hunter2, count: "${good.length}"');
-    const { after } = await onward('calls', `steps: {${fetch()}, one: ${go}, two: ${go}}`);
-    expect([after.error.step, (await replay('calls', { inPlace: true })).error.step]).toEqual(['one', 'two']);
+    const { answer } = await onwardToPause('calls', `steps: {${fetch()}, one: ${go}, two: ${go}}`);
+    expect([answer, await pause('calls', { inPlace: true })].map(stepOf)).toEqual(['one', 'two']);
   });
 
   test('does not take a part of a row, which other rows may share, for the row', async ({ expect }) => {
     const steps = `open: ${call('cart?numbered=1&for=${n.count > 0}', 'result: cart')}, add: ${call('add${n.name}?to=${cart.body}')}`;
-    const { after, fresh } = await onward(
+    const { answer, fresh } = await onwardToPause(
       'part',
       `steps: {${fetch()}, ${counted(GOOD)}, each: ${each('"${list}"', 'n', steps)}}`,
     );
-    expect([after.error?.code, fresh]).toEqual(['replay_refused', ['getb']]);
+    expect([answer, fresh]).toEqual([PAUSED, ['getb']]);
   });
 
   test('takes --in-place for the step that it stopped at, and not for the next', async ({ expect }) => {
@@ -224,8 +222,8 @@ describe('an onward pass', () => {
       ['getb'],
     );
     mend();
-    const stops = [await replay('next', { onward: true }), await replay('next', { inPlace: true })];
-    expect([stops.map(({ error }) => error.step), since()]).toEqual([
+    const stops = [await pause('next'), await pause('next', { inPlace: true })];
+    expect([stops.map(stepOf), since()]).toEqual([
       ['one', 'two'],
       ['getb', 'totalnorth3'],
     ]);
@@ -241,7 +239,7 @@ describe('an onward pass', () => {
     const source = `steps: {${fetch()}, ${counted('[north]')}, go: {try: ${child('regions', 'list: "${list}"')}, except: ${call('undo')}}}`;
     const { since, mend } = await fail('inchild', source, ['getb']);
     mend();
-    expect([(await replay('inchild', { onward: true })).error.code, since()]).toEqual(['replay_refused', ['getb']]);
+    expect([await pause('inchild'), since()]).toEqual([PAUSED, ['getb']]);
     expect([(await replay('inchild', { inPlace: true })).status, since()]).toEqual(['completed', ['totalnorth3']]);
   });
 
@@ -269,8 +267,7 @@ describe('an onward pass', () => {
 
   test('stops at a child with masked inputs, whose steps it cannot compare', async ({ expect }) => {
     const source = `steps: {${fetch()}, go: ${child('keyed', 'key: hunter2, count: "${good.length}"')}}`;
-    const { after } = await onward('masked', source);
-    expect(after.error).toMatchObject({ code: 'replay_refused', message: expect.stringContaining('masked inputs') });
+    expect((await onwardToPause('masked', source)).answer).toContain('masked inputs');
     const [{ id }] = await children('masked');
     expect((await replay('masked', { inPlace: true })).status).toBe('completed');
     expect((await children('masked')).filter((one) => one.id !== id)).toHaveLength(1);

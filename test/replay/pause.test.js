@@ -1,12 +1,12 @@
-// A replay that is refused on its way pauses, and goes on as if that step had only been slow.
+// A replay that could repeat an effect pauses, and goes on as if that step had only been slow.
 import { describe, test } from 'vitest';
 import { servers } from '../support/fixtures.js';
 import { call, child, useReplaying } from '../support/replaying.js';
 import { until } from '../support/until.js';
-import { counted, each, fanOut, fetch, REGIONS, report, when } from './shapes.js';
+import { counted, each, fanOut, fetch, PAUSED, REGIONS, report, when } from './shapes.js';
 
 const START = `${fetch()}, ${counted('[north]')}, zero: {assign: {no: 0}}`;
-/** The replay is refused at this step. Told to go on, it calls `totalnorth3`. */
+/** The replay pauses at this step. Told to go on, it calls `totalnorth3`. */
 const DOUBTFUL = each('"${list}"', 'm', report('m'));
 const COUNT = 'count: {assign: {no: "${no + 1}"}}';
 /** In the replay, this call waits for the test. */
@@ -17,48 +17,48 @@ const X = `wait: ${held('x')}, each: ${DOUBTFUL}, ${COUNT}`;
 const SLOW = `slow: ${held('slow')}`;
 
 describe.for(['embedded', ...(servers ? ['redis'] : [])])('a paused replay (%s)', (mode) => {
-  const rig = useReplaying(mode, REGIONS);
-  const { fail, replay, refusal, plan, ok, items, children, asked } = rig;
+  const rig = useReplaying(mode, {
+    ...REGIONS,
+    tally: `steps: {in: {lock: "\${args.id}", steps: {read: {call: store.get, args: {key: "\${args.id}\${args.list[0].count}", default: 0}, result: sum},
+      each: ${each('"${args.list}"', 'm', report('m'))}, write: {call: store.set, args: {key: "\${args.id}\${args.list[0].count}", value: "\${sum + 1}"}}}}, end: {return: "\${sum}"}}`,
+    careful: `steps: {t: {try: ${each('"${args.list}"', 'm', report('m'))}, finally: ${call('release${args.list[0].count}')}}}`,
+  });
+  const { fail, replay, refusal, pause, ok, children, asked } = rig;
   const open = (id, ...gates) => gates.map((gate) => rig.site.witness.open(`${id}-${gate}`));
   const reached = (id, key) => until(() => rig.site.witness.count(`${id}-${key}`), key);
-  const refused = (id) =>
-    until(async () => {
-      const paths = (await ok(`runs/${id}/steps`)).steps.map(({ path }) => path);
-      const pages = await Promise.all(paths.map((path) => ok(`runs/${id}/attempts?failed=true&path=${path}`)));
-      return pages.some(({ data }) => data.some(({ error }) => error.code === 'replay_refused'));
-    });
+  const paused = (id) => until(async () => (await ok(`runs/${id}/why`)).reasons.find(({ kind }) => kind === 'pause'));
+  const waiting = (id) => until(async () => (await ok(`runs/${id}`)).status === 'waiting');
 
-  /** Starts an onward replay, and has the item x refused once y has made the call `slow3`. */
-  async function refuseBeside(id, steps, broken = []) {
+  /** Starts an onward replay, and has the item x pause it once y has made the call `slow3`. */
+  async function pauseBeside(id, steps, broken = []) {
     open(id, 'x2', 'slow2');
     const { since, mend } = await fail(id, `steps: {${START}, ${steps}}`, ['getb', ...broken]);
     mend('getb');
     await ok(`runs/${id}/replay`, { onward: true });
     await Promise.all([reached(id, 'slow3'), reached(id, 'x3')]);
     open(id, 'x3');
-    await refused(id);
+    await paused(id);
     since();
-    return { since, mend, drain: () => open(id, 'slow3') && ok(`runs/${id}?wait=80`) };
+    return { since, mend, drain: () => open(id, 'slow3') && waiting(id) };
   }
 
   async function pauseAlone(id, steps, broken = []) {
     const { since, mend } = await fail(id, `steps: {${START}, ${steps}}`, ['getb', ...broken]);
     mend('getb');
-    const { error } = await replay(id, { onward: true });
-    return { since, mend, paused: [error?.code, since()] };
+    return { since, stop: [await pause(id), since()] };
   }
 
   test.for([
     ['counts', `${COUNT}, bill: ${call('bill${n}${no}')}`],
     ['returns', `${COUNT}, out: ${when("n == 'y'", 'end: {return: done}')}`],
-  ])('keeps the slot of the refused item from one that %s', async ([id, steps], { expect }) => {
+  ])('keeps the slot of the paused item from one that %s', async ([id, steps], { expect }) => {
     const all = fanOut(
       '[x, y]',
       `if: ${when("n == 'x'", `each: ${DOUBTFUL}`)}, ${steps}`,
       'key: "${n}", shared: [no], concurrencyLimit: 1',
     );
-    const { since, paused } = await pauseAlone(id, `all: {try: ${all}, finally: ${call('sum${no}${good.length}')}}`);
-    expect(paused).toEqual(['replay_refused', ['getb']]);
+    const { since, stop } = await pauseAlone(id, `all: {try: ${all}, finally: ${call('sum${no}${good.length}')}}`);
+    expect(stop).toEqual([PAUSED, ['getb']]);
     expect([(await replay(id, { inPlace: true })).status, since()]).toEqual(['completed', ['sum23', 'totalnorth3']]);
   });
 
@@ -81,67 +81,53 @@ describe.for(['embedded', ...(servers ? ['redis'] : [])])('a paused replay (%s)'
     ['failing', `t: {try: {steps: {${SLOW}}}, except: {steps: {${tell}}}}`, ['tell3']],
   ])('lets a call end, and takes its item on from there: %s', async ([id, steps, later], { expect }) => {
     const broken = ['pay', 'mail3', ...(id === 'failing' ? ['slow3'] : [])];
-    const { since, drain } = await refuseBeside(id, `all: ${beside(X, steps, 'onError: ignore')}`, broken);
-    expect([(await drain()).error.code, since()]).toEqual(['replay_refused', []]);
+    const { since, drain } = await pauseBeside(id, `all: ${beside(X, steps, 'onError: ignore')}`, broken);
+    await drain();
+    expect(since()).toEqual([]);
     expect([(await replay(id, { inPlace: true })).status, since()]).toEqual(['completed', [...later, 'totalnorth3']]);
   });
 
-  test('does not reopen an item that had died before the refusal', async ({ expect }) => {
+  test('does not reopen an item that had died before the pause', async ({ expect }) => {
     const dying = `t: {try: ${call('pay${good.length}')}, except: {steps: {refund: ${call('refund')}, no: {raise: no}}}}`;
     const all = fanOut(
       '[y, x]',
       `y: ${when("n == 'y'", dying)}, x: ${when("n == 'x'", `each: ${DOUBTFUL}`)}`,
       'key: "${n}", onError: ignore, concurrencyLimit: 1',
     );
-    const { since, paused } = await pauseAlone('dead', `all: ${all}`, ['pay3']);
-    expect(paused).toEqual(['replay_refused', ['getb', 'pay3', 'refund']]);
+    const { since, stop } = await pauseAlone('dead', `all: ${all}`, ['pay3']);
+    expect(stop).toEqual([PAUSED, ['getb', 'pay3', 'refund']]);
     const { stderr, exitCode } = await rig.site.cli('replay', 'dead', '--in-place');
     expect([exitCode, stderr, since()]).toEqual([1, expect.stringContaining('has left 1 dead item'), ['totalnorth3']]);
   });
 
   test('goes on inside the handler that it paused in', async ({ expect }) => {
     const steps = `t: {try: ${call('pay')}, except: {steps: {refund: ${call('refund')}, each: ${DOUBTFUL}}}}`;
-    const { since, paused } = await pauseAlone('within', steps, ['pay']);
-    expect(paused).toEqual(['replay_refused', ['getb']]);
+    const { since, stop } = await pauseAlone('within', steps, ['pay']);
+    expect(stop).toEqual([PAUSED, ['getb']]);
     expect([(await replay('within', { inPlace: true })).status, since()]).toEqual(['completed', ['totalnorth3']]);
   });
 
   test('runs no item that the first replay did not choose', async ({ expect }) => {
     const { since, mend } = await fail('chosen', `steps: {${START}, each: ${DOUBTFUL}}`, ['geta', 'getb']);
     mend();
-    await replay('chosen', { onward: true, items: ['b'] });
+    await pause('chosen', { onward: true, items: ['b'] });
     await replay('chosen', { inPlace: true });
     expect(since()).toEqual(['getb', 'totalnorth2']);
   });
 
-  test('gives its locks up, and has them back before it goes on', async ({ expect }) => {
-    const x = `in: {lock: "\${args.id}", steps: {${X}}}`;
-    const y = `${SLOW}, in: {lock: "\${args.id}", steps: {${tell}}}`;
-    const { since, drain } = await refuseBeside('lock', `all: ${beside(x, y)}`);
-    const source = rig.fill(`steps: {in: {lock: lock, steps: {go: ${call('other?hold=lock-other')}}}}`);
-    await ok('runs', { id: 'locker', source, inputs: { id: 'lock' } });
-    await reached('lock', 'other');
-    expect((await drain()).error.code).toBe('replay_refused');
-
-    const goOn = async () => {
-      await ok('runs/lock/replay', { inPlace: true });
-      await until(async () => (await ok('runs/lock/why')).reasons.some(({ kind }) => kind === 'lock'));
-    };
-    await goOn();
-    await ok('runs/lock/cancel', {});
-    expect([(await ok('runs/lock?wait=80')).error.code, since()]).toEqual(['replay_refused', ['other']]);
-    await goOn();
-    open('lock', 'other');
-    expect((await ok('runs/lock?wait=80')).status).toBe('completed');
-    expect(rig.site.witness.keys().slice(-2)).toEqual(['lock-totalnorth3', 'lock-tell3']);
+  test('keeps its lock, so that no other child gets between its read and its write', async ({ expect }) => {
+    const all = fanOut('[x, y, z]', `go: ${child('tally', 'list: "${list}"')}`, 'key: "${n}", result: sums');
+    const { stop } = await pauseAlone('tally', `all: ${all}, end: {return: "\${list.sort(sums)}"}`);
+    expect(stop).toEqual([PAUSED, ['getb']]);
+    expect((await replay('tally', { inPlace: true })).output).toEqual([0, 1, 2]);
   });
 
-  test('stops the timeouts of the items that stand still, and starts them again', async ({ expect }) => {
+  test('lets nothing time out, and starts the timeouts again', async ({ expect }) => {
     const last = call('last${good.length}?hold=timed-last${good.length}');
-    const x = `wait: ${held('x')}, t: {try: {timeout: 2s, steps: {each: ${DOUBTFUL}, last: ${last}}}, except: ${call('late')}}`;
+    const steps = `t: {try: {timeout: 8s, steps: {all: ${beside(X, SLOW)}, last: ${last}}}, except: ${call('late')}}`;
     open('timed', 'last2');
-    const { since, drain } = await refuseBeside('timed', `all: ${beside(x, SLOW)}`);
-    await ok('runs?wait=80', { source: 'steps: {nap: {call: sys.sleep, args: {seconds: 2.5}}}' });
+    const { since, drain } = await pauseBeside('timed', steps);
+    await ok('runs?wait=80', { source: 'steps: {nap: {call: sys.sleep, args: {seconds: 8}}}' });
     await drain();
     expect([(await replay('timed', { inPlace: true })).status, since()]).toEqual([
       'completed',
@@ -149,7 +135,7 @@ describe.for(['embedded', ...(servers ? ['redis'] : [])])('a paused replay (%s)'
     ]);
   });
 
-  test('waits for an approval that has been asked for, and keeps the answer', async ({ expect }) => {
+  test('keeps the answer to an approval that comes meanwhile', async ({ expect }) => {
     const y = `if: ${when('good.length == 3', `ask: {call: human.approve, args: {message: Go?}}, ${tell}`)}`;
     open('asking', 'x2');
     const { since, mend } = await fail('asking', `steps: {${START}, all: ${beside(X, y)}}`, ['getb']);
@@ -157,49 +143,57 @@ describe.for(['embedded', ...(servers ? ['redis'] : [])])('a paused replay (%s)'
     await ok('runs/asking/replay', { onward: true });
     await asked('asking');
     open('asking', 'x3');
-    await refused('asking');
-    expect((await ok('runs/asking')).status).toBe('waiting');
+    await paused('asking');
     await ok('runs/asking/approve', {});
-    expect([(await ok('runs/asking?wait=80')).error.code, since()]).toEqual(['replay_refused', ['getb', 'x3']]);
+    expect([(await ok('runs/asking')).status, since()]).toEqual(['waiting', ['getb', 'x3']]);
     expect([(await replay('asking', { inPlace: true })).status, since()]).toEqual([
       'completed',
       ['tell3', 'totalnorth3'],
     ]);
   });
 
+  test('goes on while a call of another item has not ended', async ({ expect }) => {
+    const { since } = await pauseBeside('busy', `all: ${beside(`${X}, end: {return: early}`, SLOW)}`);
+    expect([(await replay('busy', { inPlace: true })).output, since()]).toEqual(['early', ['totalnorth3']]);
+  });
+
+  test('goes on without an item that is given up', async ({ expect }) => {
+    const { since, drain } = await pauseBeside('without', `all: ${beside(X, `${SLOW}, ${tell}`, 'onError: ignore')}`);
+    await drain();
+    await ok('runs/without/items/recover', { action: 'dead-letter', items: ['x'], reason: 'no' });
+    expect([(await ok('runs/without?wait=80')).status, since()]).toEqual(['completed', ['tell3']]);
+  });
+
+  test('is cancelled in a child too, and pauses there again in the next replay', async ({ expect }) => {
+    const { since } = await pauseAlone('below', `go: ${child('careful', 'list: "${list}"')}`);
+    await ok('runs/below/cancel', {});
+    expect([(await ok('runs/below?wait=80')).status, since()]).toEqual(['cancelled', ['release3']]);
+    expect([await pause('below', { inPlace: true }), since()]).toEqual([PAUSED, []]);
+  });
+
   test('unwinds like any run where it is cancelled while a call ends', async ({ expect }) => {
     const clean = fanOut('[p, q]', `clean: ${call('clean${n}${good.length}')}`);
-    const { since } = await refuseBeside('halted', `t: {try: ${beside(X, SLOW)}, finally: ${clean}}`);
+    const { since } = await pauseBeside('halted', `t: {try: ${beside(X, SLOW)}, finally: ${clean}}`);
     await ok('runs/halted/cancel', {});
     expect([(await ok('runs/halted?wait=80')).status, since()]).toEqual(['cancelled', ['cleanp3', 'cleanq3']]);
   });
 
-  test('takes nothing but --in-place, and shows its plan and its items', async ({ expect }) => {
-    const { drain } = await refuseBeside('only', `all: ${beside(X, SLOW)}, end: ${call('end')}`);
-    await drain();
-    for (const body of [
-      {},
-      { onward: true },
-      { inPlace: true, itemsOnly: true },
-      { inPlace: true, items: ['x'] },
-      { inPlace: true, rewind: 'zero' },
+  test('says on the command line what to type, and takes no other replay', async ({ expect }) => {
+    const { mend } = await fail('only', `steps: {${START}, each: ${DOUBTFUL}}`, ['getb']);
+    mend();
+    expect(await rig.site.cli('replay', 'only', '--onward')).toMatchObject({
+      exitCode: 4,
+      stderr: expect.stringMatching(/has paused at step each: .*stepwell replay only --in-place$/s),
+    });
+    for (const more of [
+      { itemsOnly: true },
+      { items: ['x'] },
+      { rewind: 'zero' },
+      { dryRun: true },
+      { inPlace: false },
     ])
-      expect(await refusal('only', body)).toMatch(/^409 The replay of run only has paused at "all\/x\/.*each": /);
-    const body = { action: 'dead-letter', items: ['x'], reason: 'no' };
-    expect((await rig.service.api('runs/only/items/recover', { body })).json.detail).toContain('has paused');
-    expect((await items('only', 'fanOut=all')).map(({ state }) => state)).toEqual(['pending', 'pending']);
-    const [{ steps, afterwards }] = (await plan('only', { inPlace: true })).runs;
-    expect([steps, afterwards]).toEqual([[expect.objectContaining({ dead: 1 })], expect.arrayContaining(['end'])]);
-    await replay('only', { inPlace: true });
-    expect((await items('only', 'fanOut=all')).map(({ state }) => state)).toEqual(['completed', 'completed']);
-  });
-
-  test('can be left for a fork', async ({ expect }) => {
-    const { since } = await pauseAlone('forked', `each: ${DOUBTFUL}`);
-    expect([(await replay('forked', { from: 'each' })).status, since()]).toEqual([
-      'completed',
-      ['opennorth', 'totalnorth3'],
-    ]);
+      expect(await refusal('only', { inPlace: true, ...more })).toMatch(/^409 The replay of run only has paused/);
+    expect((await rig.site.cli('replay', 'only', '--in-place')).exitCode).toBe(0);
   });
 
   test.for(['parent', 'child'])(
@@ -207,7 +201,7 @@ describe.for(['embedded', ...(servers ? ['redis'] : [])])('a paused replay (%s)'
     async (id, { expect }) => {
       const go = child('regions', 'list: "${list}", no: "${no}"');
       const all = beside(`wait: ${held('x')}, go: ${go}`, `${SLOW}, ${COUNT}`);
-      const { since, drain } = await refuseBeside(id, `all: ${all}`);
+      const { since, drain } = await pauseBeside(id, `all: ${all}`);
       await drain();
       const [below] = await children(id);
       await replay(id === 'child' ? below.id : id, { inPlace: true });
@@ -224,7 +218,7 @@ describe.for(['embedded', ...(servers ? ['redis'] : [])])('a paused replay (%s)'
     const steps = `early: ${early}, see: ${call('see${early[0] != null}')}, ${START}, go: ${child('regions', 'list: "${list}"')}`;
     const { since, mend } = await fail('again', `steps: {${steps}}`, ['getb', 'early']);
     mend('getb');
-    await replay('again', { onward: true, items: ['b'] });
+    await pause('again', { onward: true, items: ['b'] });
     await replay('again', { inPlace: true });
     since();
     mend();
@@ -235,7 +229,7 @@ describe.for(['embedded', ...(servers ? ['redis'] : [])])('a paused replay (%s)'
     const { since, mend } = await fail('taken', `steps: {${START}, ${report('list[0]')}}`, ['getb']);
     mend();
     await replay((await children('taken'))[0].id, { from: 'total' });
-    expect([(await replay('taken', { onward: true })).error.message, since()]).toEqual([
+    expect([await pause('taken'), since()]).toEqual([
       expect.stringMatching(/has taken it over. To run all of it again/),
       ['getb', 'totalnorth2'],
     ]);

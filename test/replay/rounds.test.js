@@ -1,13 +1,13 @@
 // Mended rows move the work of later loops and fan-outs, and each call is still told from its neighbours.
 import { describe, test } from 'vitest';
 import { call, child, useReplaying } from '../support/replaying.js';
-import { each, fanOut, fetch, GOOD, when } from './shapes.js';
+import { each, fanOut, fetch, GOOD, PAUSED, when } from './shapes.js';
 
 /** Children in a loop that counts are found by their inputs, which a replay relies on only when it is told to. */
 const REGARDLESS = { onward: true, inPlace: true };
 
 describe('an onward pass', () => {
-  const { fail, onward, replay, refusal, ok, asked } = useReplaying('embedded', {
+  const { fail, onward, onwardToPause, pause, replay, refusal, ok, asked } = useReplaying('embedded', {
     order: `steps: {charge: ${call('charge${args.n}')}, end: {return: "\${args.n}"}}`,
     rows: `steps: {each: ${each('"${args.rows}"', 'r', `put: ${call('put${r}')}`)}}`,
     batcher: `steps: {save: ${each('"${list.chunk(args.rows, 2)}"', 'batch', `load: ${child('rows', 'rows: "${batch}"')}`)}}`,
@@ -203,7 +203,7 @@ describe('an onward pass', () => {
       'getb',
     ]);
     mend();
-    expect([(await replay('inchild', { onward: true })).error.code, since()]).toEqual(['replay_refused', ['getb']]);
+    expect([await pause('inchild'), since()]).toEqual([PAUSED, ['getb']]);
     expect([(await replay('inchild', { inPlace: true })).status, since()]).toEqual([
       'completed',
       ['puta', 'putb', 'putc'],
@@ -246,8 +246,8 @@ describe('an onward pass', () => {
     ['except', `{try: ${BATCHES}, except: ${call('refund')}}`],
     ['ignore', fanOut('[x]', `go: ${BATCHES}`)],
   ])("does not give a child's refusal to an %s", async ([id, step], { expect }) => {
-    const { after, fresh } = await onward(id, `steps: {${fetch()}, go: ${step}}`);
-    expect([after.error?.code, fresh]).toEqual(['replay_refused', ['getb']]);
+    const { answer, fresh } = await onwardToPause(id, `steps: {${fetch()}, go: ${step}}`);
+    expect([answer, fresh]).toEqual([PAUSED, ['getb']]);
   });
 
   test('is refused where a loop by index draws values for its effects', async ({ expect }) => {

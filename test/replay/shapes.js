@@ -1,4 +1,5 @@
 // Pieces of workflows, as YAML on one line.
+import { expect } from 'vitest';
 import { call, child } from '../support/replaying.js';
 
 export const fanOut = (list, steps, more = 'key: "${n}", onError: ignore') =>
@@ -27,3 +28,5 @@ export const REGIONS = {
 export const counted = (names) =>
   `empty: {assign: {list: []}},
    count: ${each(names, 'name', `add: {assign: {one: {name: "\${name}", count: "\${good.length}"}, _: "\${array.push(list, one)}"}}`)}`;
+
+export const PAUSED = expect.stringMatching(/^The replay of run \S+ has paused at step /);

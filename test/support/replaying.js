@@ -37,6 +37,22 @@ export function useReplaying(mode, workflows = {}) {
     asked: (id) =>
       until(async () => (await rig.service.ok(`runs/${id}/why`)).reasons.find(({ kind }) => kind === 'approval')),
 
+    /** Replays a run until it has paused and no step is under way, and gives the reason. */
+    async pause(id, body = { onward: true }) {
+      await rig.ok(`runs/${id}/replay`, body);
+      return until(async () => {
+        const { reasons, answer } = await rig.ok(`runs/${id}/why`);
+        return reasons.find(({ kind, isStuck }) => (kind === 'pause' && isStuck) || kind === 'ended') && answer;
+      });
+    },
+
+    /** As `onward`, for a replay that pauses. */
+    async onwardToPause(id, source, body) {
+      const { since, mend } = await rig.fail(id, source, ['getb']);
+      mend();
+      return { answer: await rig.pause(id, body), fresh: since(), since };
+    },
+
     /** Runs a workflow while some of its calls fail. `since` gives the calls that were made after it was last asked. */
     async fail(id, source, broken, { wait = 80 } = {}) {
       const { witness } = rig.site;

@@ -26,7 +26,6 @@ export { itemValue, lastErrorOf } from './pools/item.ts';
 export { queuesOf, routeOf } from './queue/routes.ts';
 export { checkReplayable, type Draft, draftReplay, type Ended, mannerFor } from './replay/draft.ts';
 export type { Manner, Order } from './replay/order.ts';
-export { type Unpause, unpauseOf } from './replay/paused.ts';
 export { neverBegan, type Reading, readEnded, takenOver } from './replay/rejoin.ts';
 export { addUp, PRUNED_KINDS, type PruneCounts, previewPrune, prune, scopeOf } from './retention/prune.ts';
 export { keepRetention } from './retention/watch.ts';

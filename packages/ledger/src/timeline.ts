@@ -34,7 +34,7 @@ function activityOf({ kind, state, has_turn }: TaskTotal): Activity {
   if (state !== 'waiting') return state === 'running' ? 'running' : 'queued';
   if (kind === 'lock') return 'locked';
   if (has_turn) return 'throttled';
-  if (kind === 'signal' || kind === 'approval') return 'waiting';
+  if (kind === 'signal' || kind === 'approval' || kind === 'pause') return 'waiting';
   return kind === 'sleep' ? 'sleeping' : kind === 'child' ? 'awaitingChild' : 'backingOff';
 }
 

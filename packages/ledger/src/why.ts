@@ -2,6 +2,7 @@ import { type Engine, routeOf, SILENT_MS } from '@stepwell/engine';
 import { formatCount } from '@stepwell/expressions';
 import * as store from '@stepwell/store';
 import { explainItemRun } from './queue-status.ts';
+import { describePause } from './replay/paused.ts';
 import { toRunView } from './views.ts';
 
 export const REASON_KINDS = [
@@ -9,6 +10,7 @@ export const REASON_KINDS = [
     'no_worker',
     'no_action',
     'no_scheduler',
+    'pause',
     'approval',
     'signal',
     'slot',
@@ -33,7 +35,7 @@ export interface Reason {
   readonly subject?: string;
   /** The approval is a question, which its feedback answers. */
   readonly wantsText?: boolean;
-  /** Only another run can end the wait, and no process is executing that one. */
+  /** Only another run can end the wait, and no process is executing that one. Of a pause: no step of the family is under way. */
   readonly isStuck?: boolean;
   /** The names of the tokens that may decide an approval, and whether the run's starter may. */
   readonly approvers?: readonly string[];
@@ -60,7 +62,12 @@ export async function explain(engine: Engine, run: store.RunSummary): Promise<Wh
       run: run.id,
       message: [`It is not waiting: it is ${run.status}.`, ...notesOnEnd(run)].join(' '),
     });
-  else await Promise.all([addOwn(engine, run, found, FOLLOWED_CHILDREN), addAbsences(engine, run, found.reasons)]);
+  else
+    await Promise.all([
+      addOwn(engine, run, found, FOLLOWED_CHILDREN),
+      addAbsences(engine, run, found.reasons),
+      addPause(engine, run, found.reasons),
+    ]);
   const ofItem = run.queue === null ? undefined : await explainItemRun(engine, run);
   if (ofItem) found.reasons.push({ kind: 'pool', run: run.id, subject: run.queue ?? undefined, message: ofItem });
   const reasons = found.reasons.sort((a, b) => REASON_KINDS.indexOf(a.kind) - REASON_KINDS.indexOf(b.kind));
@@ -102,6 +109,20 @@ async function addOwn(
     await addOwn(engine, child, found, 1);
 }
 
+/** Only the oldest, which is the one that `--in-place` answers. */
+async function addPause({ db }: Engine, { root }: store.RunSummary, reasons: Reason[]): Promise<void> {
+  const [pause] = await store.listPauses(db, root);
+  if (!pause) return;
+  const isStuck = !(await store.listRunsWithTasks(db, root)).some(({ is_busy }) => is_busy);
+  reasons.push({
+    kind: 'pause',
+    run: pause.run_id,
+    step: pause.path ?? undefined,
+    message: describePause(pause),
+    isStuck,
+  });
+}
+
 async function withHolders({ db, family }: Engine, reason: Reason): Promise<Reason> {
   const holders = await store.listLockHolders(db, reason.subject ?? '');
   if (holders.length === 0) return reason;
@@ -114,7 +135,7 @@ function reasonOf(
   run: string,
   { kind, state, path, wait, action, count, due_at, throttle, has_turn }: store.TaskTotal,
 ): Reason | undefined {
-  if (kind === 'timer') return undefined;
+  if (kind === 'timer' || kind === 'pause') return undefined;
   const step = path ?? undefined;
   const who = path === null ? `Run ${run}` : `Step ${path}${count > 1 ? `, for ${formatCount(count)} items,` : ''}`;
   const until = state === 'waiting' ? due_at?.toISOString() : undefined;

@@ -10,13 +10,15 @@ export function startClock(context: Context, leftMs: number | undefined): void {
   context.command({ kind: 'setTimer', ...timer });
 }
 
-/** The run's clock stands still while all that it does is wait for a person or a signal. */
+/** The run's clock stands still while all that it does is wait for a person or a signal, and while a replay is paused. */
 export function adjustClock(context: Context): void {
   const { state, world } = context;
   const { clock } = state.header;
-  if (clock && 'leftMs' in clock) {
-    if (!state.isWaiting) startClock(context, clock.leftMs);
-  } else if (clock && state.isWaiting) {
+  if (!clock) return;
+  const isStill = state.header.pausedBy !== undefined || state.isWaiting;
+  if ('leftMs' in clock) {
+    if (!isStill) startClock(context, clock.leftMs);
+  } else if (isStill) {
     context.clearTimer(clock.task);
     state.header.clock = { leftMs: clock.dueAt - world.now };
   }

@@ -57,8 +57,3 @@ export function describeFailure(item: string, { step, message }: Pick<StepFailur
 
 /** A child that cannot go on has not failed at its work, so no `except` and no `onError` deals with it. */
 export const REPLAY_REFUSED = 'replay_refused';
-
-/** What a replay has paused at, and `--in-place` passes over: a workflow with one of its steps, or a step with the workflow that it calls. */
-export function refusedAt({ code, detailsJson = '{}' }: Failure): string | undefined {
-  return code === REPLAY_REFUSED ? JSON.parse(detailsJson).refusedAt : undefined;
-}

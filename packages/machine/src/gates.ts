@@ -22,18 +22,13 @@ export function locksAround(state: State, branch: Readonly<Branch> | undefined):
 }
 
 export function requestLock(context: Context, branch: Branch, path: Path, key: string, timeoutMs?: number): void {
-  const lock = { path, key, digest: digestOfLock(context.step(path)), task: wait(context, branch, path) };
-  askForLock(context, branch, lock, locksAround(context.state, branch), timeoutMs);
-}
-
-/** `held` are the locks that cannot be given up before this one is had. */
-export function askForLock(context: Context, branch: Branch, lock: Lock, held: Lock[], timeoutMs?: number): void {
-  const { path, key, task } = lock;
+  const { state, world } = context;
+  const holding = locksAround(state, branch).map(({ task }) => task);
+  const task = wait(context, branch, path);
   const limit = context.step(path).guard?.lock?.limit ?? 1;
-  const dueAt = timeoutMs === undefined ? undefined : context.world.now + timeoutMs;
-  const holding = held.map((one) => one.task);
+  const dueAt = timeoutMs === undefined ? undefined : world.now + timeoutMs;
   context.command({ kind: 'lock', task, path, item: branch.item ?? null, key, limit, dueAt, holding });
-  branch.locks = [...(branch.locks ?? []), lock];
+  branch.locks = [...(branch.locks ?? []), { path, key, digest: digestOfLock(context.step(path)), task }];
 }
 
 export function requestTurn(context: Context, branch: Branch, path: Path, throttle: Throttle): void {

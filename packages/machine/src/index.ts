@@ -5,7 +5,6 @@ export {
   failureAt,
   failureToValue,
   REPLAY_REFUSED,
-  refusedAt,
   type StepFailure,
 } from './failure.ts';
 export { locksAround } from './gates.ts';
@@ -17,6 +16,7 @@ export { type Progress, progressOf } from './progress.ts';
 export type {
   Ask,
   Command,
+  Doubt,
   Ending,
   Event,
   ItemChange,
@@ -30,7 +30,6 @@ export type {
 export { findStep, Refusal, Risk } from './replay/checks.ts';
 export {
   childAt,
-  commonOrderOf,
   EVERY_CHILD,
   leavesOf,
   pastChildrenOf,
@@ -41,7 +40,6 @@ export { cyclesAround } from './replay/cycles.ts';
 export { forksOf, pathOfMark } from './replay/mark.ts';
 export { isInHandler } from './replay/onward.ts';
 export { markOfParked } from './replay/parking.ts';
-export { refusalsOf } from './replay/pause.ts';
 export { type Prepared, prepareReplay, type ReplayRequest } from './replay/prepare.ts';
 export { stepsFrom } from './replay/region.ts';
 export type { Replay, Restart } from './replay/replay.ts';

@@ -1,12 +1,13 @@
 import { formatDuration } from '@stepwell/language';
 import type { Context } from './context.ts';
 import { markStep } from './replay/mark.ts';
+import { endPause } from './replay/pause.ts';
 import { continueReplay } from './replay/restore.ts';
 import type { Branch, Completion, ForkFrame, Frame } from './state/branch.ts';
 import { resumeTry } from './steps/try.ts';
 
 /** What a `finally` with no `timeout` of its own may take once something is waiting to end it. */
-export const CLEAN_UP_MS = 10 * 60_000;
+const CLEAN_UP_MS = 10 * 60_000;
 
 const WHOLE_BRANCH = -1;
 const INTERRUPTED: Completion = { kind: 'interrupted' };
@@ -40,6 +41,10 @@ export function interrupt(context: Context, branch: Branch): void {
     if (!cursor.isCancelling && cursor.recalls === undefined) context.command({ kind: 'cancel', task: cursor.task });
     cursor.isCancelling = true;
     return;
+  }
+  if (cursor.kind === 'paused') {
+    context.clearTimer(cursor.pause);
+    endPause(context, cursor.pause);
   }
   if (cursor.kind === 'backOff' || cursor.kind === 'gate') {
     context.clearTimer(cursor.task);

@@ -4,11 +4,7 @@ import type { ItemChange } from './protocol.ts';
 import type { Branch } from './state/branch.ts';
 
 /** Tells the ledger where a fork's branch stands. */
-export function reportItem(
-  context: Context,
-  { entry, isQuiet }: Readonly<Branch>,
-  change: Omit<ItemChange, 'id'>,
-): void {
+export function reportItem(context: Context, { entry, isQuiet }: Branch, change: Omit<ItemChange, 'id'>): void {
   if (entry && !isQuiet)
     context.command({
       kind: 'item',

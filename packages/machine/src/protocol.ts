@@ -17,6 +17,13 @@ export interface Unseen {
   readonly run?: string;
 }
 
+/** Why a replay could repeat an effect if it went on. */
+export interface Doubt {
+  /** Names the place for all runs of a family: a workflow with one of its steps, or a step with the workflow that it calls. */
+  readonly at: string;
+  readonly message: string;
+}
+
 /** An approval to ask for again. */
 export interface Ask {
   readonly path: Path;
@@ -63,9 +70,11 @@ export type Event =
   /** A task has begun, or ceased, to wait for a person or a signal. */
   | { readonly kind: 'waiting'; readonly task: TaskId; readonly isWaiting: boolean }
   | { readonly kind: 'judge'; readonly items: readonly number[]; readonly verdict: Verdict }
-  /** These two may follow `finish`. The second is for a paused replay, and its `commonJson` is what holds for every child. */
+  /** A task has begun, or ceased, to pause a replay. */
+  | { readonly kind: 'paused'; readonly task: TaskId; readonly isPaused: boolean }
+  | { readonly kind: 'waive'; readonly at: Doubt['at'] }
+  /** The one event that may follow `finish`. */
   | ({ readonly kind: 'replay' } & Replay)
-  | { readonly kind: 'unpause'; readonly waived: readonly string[]; readonly commonJson: string }
   | { readonly kind: 'outcome'; readonly task: TaskId; readonly outcome: Outcome; readonly place?: Place }
   | { readonly kind: 'cancel' };
 
@@ -115,6 +124,8 @@ export type Command =
       readonly dueAt?: number;
       readonly holding: readonly TaskId[];
     } & Waiter)
+  /** Wait for a person to waive the doubt, and then say with `paused` that this task is over. */
+  | ({ readonly kind: 'pause'; readonly doubt: Doubt } & Waiter)
   /** Give up the lock that this task has or waits for. */
   | { readonly kind: 'unlock'; readonly task: TaskId }
   /** Run the task whose outcome was just given once more. */

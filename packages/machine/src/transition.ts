@@ -9,7 +9,7 @@ import { stopWaiting } from './plan/plan.ts';
 import { startInGraph } from './plan/reopen.ts';
 import type { Event, Outcome, Transition, World } from './protocol.ts';
 import { askFirst } from './replay/approvals.ts';
-import { endRetaking, settlePause, unpause } from './replay/pause.ts';
+import { beginPause, endPause } from './replay/pause.ts';
 import { replay } from './replay/replay.ts';
 import { continueReplay } from './replay/restore.ts';
 import { type Branch, type Cursor, currentPath, type FrameOf, ROOT } from './state/branch.ts';
@@ -21,20 +21,21 @@ import { move } from './turn.ts';
 
 /**
  * Takes a run one event further: it changes `state` and says what has to be done outside. It does no I/O, and the
- * same arguments give the same result. Only `replay` and `unpause` may follow the `finish` command.
+ * same arguments give the same result. Only `replay` may follow the `finish` command.
  */
 export function transition(program: Program, state: State, event: Event, world: World): Transition {
   const context = new Context(program, state, world);
   if (event.kind === 'start') start(context, event);
   else if (!state.peek(ROOT)) endUnstarted(context, event);
   else if (event.kind === 'replay') replay(context, event);
-  else if (event.kind === 'unpause') unpause(context, event);
+  else if (event.kind === 'paused') (event.isPaused ? beginPause : endPause)(context, event.task);
+  else if (event.kind === 'waive') state.header.waived = [...(state.header.waived ?? []), event.at];
   else if (event.kind === 'judge') judgeItems(context, event.items, event.verdict);
   else if (event.kind === 'waiting') noteWaiting(context, event);
-  else if (event.kind === 'cancel') stopRun(context, 'cancel');
+  else if (event.kind === 'cancel') stopBranch(context, state.open(ROOT), 'cancel');
   else deliver(context, event);
   takeTurns(context);
-  while (!state.header.pause && stopWaiting(context)) takeTurns(context);
+  while (!state.header.pausedBy && stopWaiting(context)) takeTurns(context);
   adjustClock(context);
   return context.result;
 }
@@ -54,17 +55,6 @@ function start(context: Context, event: Extract<Event, { kind: 'start' }>): void
   startClock(context, program.timeoutMs);
 }
 
-/** A run that is about to pause unwinds like any other. One that is getting its locks back pauses again instead. */
-function stopRun(context: Context, reason: 'cancel' | 'runTimeout'): void {
-  const { state } = context;
-  const { pause } = state.header;
-  if (pause?.isOver) endRetaking(context, pause, false);
-  else {
-    if (pause) pause.isOver = true;
-    stopBranch(context, state.open(ROOT), reason);
-  }
-}
-
 function noteWaiting({ state }: Context, { task, isWaiting }: Extract<Event, { kind: 'waiting' }>): void {
   const branch = state.ownerOf(task);
   if (branch?.cursor.kind !== 'await') return;
@@ -79,14 +69,10 @@ function endUnstarted(context: Context, event: Event): void {
 
 function deliver(context: Context, { task, outcome, place }: Extract<Event, { kind: 'outcome' }>): void {
   const { state } = context;
-  const { clock, pause } = state.header;
+  const { clock } = state.header;
   if (clock && 'task' in clock && task === clock.task) {
     state.header.clock = undefined;
-    stopRun(context, 'runTimeout');
-    return;
-  }
-  if (pause && task === pause.gate) {
-    endRetaking(context, pause, outcome.kind === 'result');
+    stopBranch(context, state.open(ROOT), 'runTimeout');
     return;
   }
   if (task === state.header.yieldTask) {
@@ -94,6 +80,7 @@ function deliver(context: Context, { task, outcome, place }: Extract<Event, { ki
     if (outcome.kind === 'failure') failCurrentTurn(context, outcome.failure);
     return;
   }
+  endPause(context, task);
   const branch = state.ownerOf(task);
   if (!branch) return;
   const { cursor, frames } = branch;
@@ -107,6 +94,7 @@ function deliver(context: Context, { task, outcome, place }: Extract<Event, { ki
     return;
   }
   const expired = frames.find(({ timer }) => timer === task);
+  if (expired?.kind === 'guard' && state.header.pausedBy) return;
   if (expired) {
     expired.timer = undefined;
     expired.isExpired = true;
@@ -123,7 +111,10 @@ function passGate(
   { path, task }: Extract<Cursor, { kind: 'gate' }>,
   outcome: Outcome,
 ): void {
-  if (outcome.kind === 'failure') {
+  // The pause may be why the lock was not free in time, so the branch asks again when it goes on.
+  const isHeldUp = outcome.kind === 'failure' && outcome.failure.code === 'timeout' && context.state.header.pausedBy;
+  if (isHeldUp) context.unlock(branch, (lock) => lock.task === task);
+  if (outcome.kind === 'failure' && !isHeldUp) {
     if (!branch.replay) {
       const facts = { failure: failureAt(context.step(path), outcome.failure), round: roundOf(context, branch) };
       context.note({ kind: 'refused', item: branch.entry?.id ?? null, path, facts });
@@ -155,9 +146,7 @@ function failCurrentTurn(context: Context, failure: Failure): void {
  * effects atomic for shared variables.
  */
 function takeTurns(context: Context): void {
-  if (!settlePause(context)) return;
-  if (!takeAllTurns(context)) requestYield(context);
-  else settlePause(context);
+  if (!context.state.header.pausedBy && !takeAllTurns(context)) requestYield(context);
 }
 
 /** Says whether nothing is left to do before the next outcome. */
@@ -170,7 +159,7 @@ function takeAllTurns(context: Context): boolean {
     for (const id of state.queue) {
       const branch = state.open(id);
       do {
-        if (state.header.pause) return true;
+        if (state.header.pausedBy) return true;
         if (mustYield()) return false;
         hasMoved = true;
       } while (move(context, branch));

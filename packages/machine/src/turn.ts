@@ -13,7 +13,6 @@ import { continueReplay } from './replay/restore.ts';
 import {
   type Branch,
   type Completion,
-  type Cursor,
   currentPath,
   type ForkFrame,
   type Frame,
@@ -23,7 +22,7 @@ import {
 } from './state/branch.ts';
 import { OutOfRoom } from './state/variables.ts';
 import { endBranch, keepYield } from './steps/branches.ts';
-import { callAgain, executeCall, receiveResult } from './steps/call.ts';
+import { executeCall, receiveResult } from './steps/call.ts';
 import { executeFork, join, openFork } from './steps/fork.ts';
 import { admit, resumeGuard, startAttempt } from './steps/guard.ts';
 import { nameNextItem } from './steps/item-key.ts';
@@ -101,14 +100,14 @@ function moveOrThrow(context: Context, branch: Branch): boolean {
   else if (cursor.kind === 'join') return join(context, branch, frame as ForkFrame);
   else {
     const target = unwindTarget(branch);
-    if (target !== undefined && cursor.kind === 'refused') markStep(branch, cursor.path);
+    if (target !== undefined && cursor.kind === 'paused') markStep(branch, cursor.path);
     else if (target !== undefined) setMark(branch, cursor);
     if (target !== undefined && frame) unwindFrame(context, branch, frame, target);
     else if (target !== undefined) return end(context, branch, { kind: 'interrupted' });
     else if (cursor.kind === 'leave') return leave(context, branch, frame, cursor.completion);
     else if (cursor.kind === 'nameItems') nameNextItem(context, branch, frame as ForkFrame);
     else if (cursor.kind === 'admit') admit(context, branch, frame as FrameOf<'guard'>);
-    else if (cursor.kind === 'refused') tryRefused(context, branch, cursor);
+    else if (cursor.kind === 'paused') goOnAt(context, branch, context.step(cursor.path));
     else begin(context, branch, context.step(cursor.path), cursor.kind === 'enter');
   }
   return true;
@@ -146,13 +145,10 @@ function begin(context: Context, branch: Branch, step: Step, isEntering: boolean
   (EXECUTE[step.kind] as Execute<Step>)(context, branch, step);
 }
 
-/** The step goes on with the list or the arguments that it had. */
-function tryRefused(context: Context, branch: Branch, { path, facts }: Extract<Cursor, { kind: 'refused' }>): void {
-  const step = context.step(path);
-  context.command({ kind: 'replayAttempts', item: branch.entry?.id ?? null, paths: [path] });
+/** The step goes on with the list that it had. */
+function goOnAt(context: Context, branch: Branch, step: Step): void {
   if (step.kind === 'loop') openLoop(context, branch, step);
-  else if (step.kind === 'fork') openFork(context, branch, branch.frames.at(-1) as ForkFrame);
-  else callAgain(context, branch, facts);
+  else openFork(context, branch, branch.frames.at(-1) as ForkFrame);
 }
 
 function leave(context: Context, branch: Branch, frame: Frame | undefined, completion: Completion): boolean {

@@ -1,7 +1,6 @@
 // Drives a run with its children on the machine alone. It keeps in memory what the engine keeps in Postgres for a replay.
 import { DEFAULT_LIMITS, decode, encode, fromPlain } from '@stepwell/expressions';
 import {
-  commonOrderOf,
   EVERY_CHILD,
   Journal,
   leavesOf,
@@ -14,7 +13,6 @@ import {
 } from '../src/index.ts';
 import { digest } from '../src/replay/digest.ts';
 
-const REFUSED = { code: 'replay_refused', message: 'no', isPermanent: true, detailsJson: '{"refusedAt":"here"}' };
 const NULL = { kind: 'result', value: null };
 
 export class Family {
@@ -24,13 +22,14 @@ export class Family {
   #moves = 0;
   #random = 1;
   rejoins = 0;
+  pauses = 0;
 
   /**
    * `perform` gives an effect's outcome and how long it takes. Every `restartEvery` events, a run is read back from its
-   * stored form. Every `refuseEvery` times that a replay goes into a child, it is refused there.
+   * stored form. Every `pauseEvery` times that a replay goes into a child, it pauses there for a while.
    */
-  constructor(programs, perform, { restartEvery, yieldEvery, refuseEvery } = {}) {
-    Object.assign(this, { programs, perform, restartEvery, yieldEvery, refuseEvery });
+  constructor(programs, perform, { restartEvery, yieldEvery, pauseEvery } = {}) {
+    Object.assign(this, { programs, perform, restartEvery, yieldEvery, pauseEvery });
   }
 
   /** Gives the run once nothing in the family is left to do. */
@@ -93,11 +92,6 @@ class Run {
   /** Replays all that failed here and below, onward. Says whether there was anything to do. */
   replay(inputs) {
     const { program, state } = this;
-    if (state.header.pause) {
-      this.ending = undefined;
-      this.feed({ kind: 'unpause', waived: [], commonJson: commonOrderOf(state) });
-      return true;
-    }
     const parked = [...this.items.values()].filter((item) => item.parkedJson && /dead|cancelled/.test(item.state));
     const children = pastChildrenOf(state).flatMap(({ key, isCaught }) => (isCaught ? [] : key));
     const prepared = prepareReplay(program, state, {
@@ -143,13 +137,12 @@ class Run {
 
   feed(event, attempt) {
     const { family } = this;
-    const isReopening = event.kind === 'replay' || event.kind === 'unpause';
-    if (!isReopening && ++this.#events % family.restartEvery === 0) {
+    if (event.kind !== 'replay' && ++this.#events % family.restartEvery === 0) {
       this.state = new State().apply([this.state.takeSnapshot()]);
       this.#journal = undefined;
     }
     const { pass } = this.state.header;
-    if (pass && !isReopening && this.#journal?.version !== pass.version) this.#journal = this.#readJournal();
+    if (pass && event.kind !== 'replay' && this.#journal?.version !== pass.version) this.#journal = this.#readJournal();
     const { commands, facts, failures } = transition(this.program, this.state, event, {
       ...family.world,
       run: () => new Map(),
@@ -211,11 +204,19 @@ class Run {
     this.#await(task, args.ms ?? 0, act, call);
   }
 
-  #enterChild({ task, keyTask }, { name, inputs: given }) {
+  #enterChild(call, args) {
+    const [{ task, keyTask }, { name, inputs: given }] = [call, args];
     const [parent, inputs] = [{ run: this, task }, fromPlain(given)];
     const before = this.children.get(keyTask);
-    if (before && !before.state.header.pause && ++this.family.rejoins % this.family.refuseEvery === 0)
-      return this.answer(task, { kind: 'failure', failure: REFUSED });
+    if (before && ++this.family.rejoins % this.family.pauseEvery === 0) {
+      this.family.pauses += 1;
+      const goOn = () => {
+        this.#await(task, 0, () => this.#enterChild(call, args), call);
+        this.feed({ kind: 'paused', task, isPaused: false });
+      };
+      this.#await(task, 50, goOn, call);
+      return this.feed({ kind: 'paused', task, isPaused: true });
+    }
     const isChanged = before && rejoinOf(this.state, task).isAffected && encode(inputs) !== encode(before.inputs);
     const waiting = this.#tasks.get(task);
     if (before) before.parent = parent;

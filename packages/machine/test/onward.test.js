@@ -25,7 +25,7 @@ const scenario = fc.record({
   picks: fc.array(fc.nat(), { minLength: 1, maxLength: 4 }),
   restartEvery: fc.constantFrom(undefined, 7, 23),
   yieldEvery: fc.constantFrom(undefined, 5, 41),
-  refuseEvery: fc.constantFrom(undefined, 2, 3),
+  pauseEvery: fc.constantFrom(undefined, 2, 3),
 });
 
 const declined = { kind: 'declined', ms: 0 };
@@ -76,11 +76,8 @@ test('a run that is replayed onward ends as one without failures, and repeats no
     const { family, run, settled } = play(programs, main, broken, options);
     for (const place of broken) {
       broken.delete(place);
-      do {
-        met.pauses += Number(run.state.header.pause !== undefined);
-        run.replay();
-        family.settle();
-      } while (run.state.header.pause);
+      run.replay();
+      family.settle();
     }
     expect(run.ending).toEqual(clean.run.ending);
     const names = settled.map(nameOf);
@@ -89,6 +86,7 @@ test('a run that is replayed onward ends as one without failures, and repeats no
     expect([...run.items.values()].filter(({ state }) => !/completed|cancelled/.test(state))).toEqual([]);
     expect(run.replay()).toBe(false);
 
+    met.pauses += family.pauses;
     met.passes += run.state.header.pass?.number ?? 0;
     met.rejoins += family.runs.filter((one) => one.parent && one.history.some(({ isReplayed }) => isReplayed)).length;
     met.changedEffects += names.length - clean.settled.length;

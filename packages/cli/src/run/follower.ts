@@ -18,7 +18,7 @@ const OBSTACLES_MS = 2000;
 const OUTAGE_PAUSE_MS = 1000;
 
 type Kind = Why['reasons'][number]['kind'];
-const OBSTACLES: readonly Kind[] = ['no_worker', 'no_action', 'no_scheduler', 'lock'];
+const OBSTACLES: readonly Kind[] = ['no_worker', 'no_action', 'no_scheduler', 'pause', 'lock'];
 const UNDER_WAY: readonly Kind[] = ['running', 'queued', 'back_off', 'timer', 'throttle'];
 
 const isOutage = (error: unknown): error is Error =>
@@ -107,10 +107,11 @@ export class Follower {
   /** Where only a person or a signal can move the run, a terminal's user is asked. Unanswered, it gives what to type. */
   async #askOrTell(client: RunClient): Promise<string[] | undefined> {
     const { reasons, isDue } = await client.why(this.id);
-    const waits = reasons.filter(({ kind }) => kind === 'approval' || kind === 'signal');
+    const waits = reasons.filter(({ kind }) => kind === 'approval' || kind === 'signal' || kind === 'pause');
     if (!waits[0] || isDue || reasons.some(({ kind }) => UNDER_WAY.includes(kind))) return undefined;
     setStatus([]);
     say(waits[0].message, paint('yellow', '?'));
+    if (waits[0].kind === 'pause') return this.#howToGoOn();
     if (process.stdin.isTTY && process.stderr.isTTY && (await ask(client, newAsker(this.settings), waits[0])))
       return undefined;
     for (const { message } of waits.slice(1)) say(message, paint('yellow', '?'));
@@ -126,7 +127,15 @@ export class Follower {
     this.#obstacles = { told, at: performance.now() };
     if (!reasons.some(({ isStuck }) => isStuck) || reasons.some(({ kind }) => UNDER_WAY.includes(kind)))
       return undefined;
+    if (reasons.some(({ kind }) => kind === 'pause')) return this.#howToGoOn();
     return [`Finish or cancel that run first. To go on with this one: ${commandFor('resume', this.id)}`];
+  }
+
+  #howToGoOn(): string[] {
+    return [
+      `To stop the replay: ${commandFor('cancel', this.id)}`,
+      `To go on regardless: ${commandFor('replay', this.id, '--in-place')}`,
+    ];
   }
 
   async #conclude(client: RunClient, run: RunView): Promise<Ending> {

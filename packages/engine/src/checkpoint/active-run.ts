@@ -191,15 +191,16 @@ export class ActiveRun {
       journal: journalOf(this.state),
       shouldYield: () => performance.now() > yieldAt,
     };
-    const wasWaiting = this.state.isWaiting;
+    const [wasWaiting, wasPaused] = [this.state.isWaiting, this.state.header.pausedBy !== undefined];
     const result = transition(this.program, this.state, event, world);
     this.#hasMoved = true;
     this.history.addSteps(result);
     for (const command of result.commands) this.#obey(command);
-    const { isWaiting } = this.state;
-    if (isWaiting !== wasWaiting && row.parent !== null && row.parent_task !== null) {
-      work.followUps.push({ kind: 'childWaits', run: row.parent, id: row.parent_task, isWaiting });
-    }
+    if (row.parent === null || row.parent_task === null) return result;
+    const [isWaiting, isPaused] = [this.state.isWaiting, this.state.header.pausedBy !== undefined];
+    const call = { run: row.parent, id: row.parent_task };
+    if (isPaused !== wasPaused) work.followUps.push({ kind: 'childPaused', ...call, isPaused });
+    if (isWaiting !== wasWaiting) work.followUps.push({ kind: 'childWaits', ...call, isWaiting });
     return result;
   }
 
@@ -264,6 +265,11 @@ export class ActiveRun {
           capacity,
           holding: holding.length > 0 ? JSON.stringify(holding) : null,
         });
+        break;
+      }
+      case 'pause': {
+        const { path, item, doubt } = command;
+        Object.assign(add('pause', 'waiting', null), { path, item, wait: JSON.stringify(doubt), started_at: now });
         break;
       }
       case 'unlock':

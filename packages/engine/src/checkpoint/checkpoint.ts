@@ -19,14 +19,13 @@ import { lockOperations, performOperation } from '../operations/operations.ts';
 import { type Draft, type Ended, toReplay } from '../replay/draft.ts';
 import { loadJournal } from '../replay/journals.ts';
 import type { Order } from '../replay/order.ts';
-import type { Unpause } from '../replay/paused.ts';
 import { findRejoin } from '../replay/rejoin.ts';
 import { ActiveRun } from './active-run.ts';
 import { Children, childOutcome } from './children.ts';
 import type { FollowUp, Input, Operating, Report } from './inputs.ts';
 import { loadStates } from './load.ts';
 import { CANCELLED, cancelTask, NULL_RESULT, recover } from './outcomes.ts';
-import { beginWait, outcomeWhenDue } from './waits.ts';
+import { beginPause, beginWait, endPause, outcomeWhenDue } from './waits.ts';
 import { type Aftermath, type Surroundings, Work } from './work.ts';
 
 /** How soon a task whose action a worker lacked is offered again. */
@@ -127,6 +126,7 @@ export class Checkpoint {
     if (input.kind === 'operate') return input.apply(this.#operating(this.#rows.get(input.run) as OpenRun));
     if (!run || run.ending) return;
     if (input.kind === 'cancel') return run.cancel();
+    if (input.kind === 'waive') return void run.feed({ kind: 'waive', at: input.at });
     const task = tasks.get(input);
     if (!task) return;
 
@@ -147,6 +147,11 @@ export class Checkpoint {
       case 'childWaits':
         run.feed({ kind: 'waiting', task: task.id, isWaiting: input.isWaiting });
         return;
+      case 'childPaused':
+        run.feed({ kind: 'paused', task: task.id, isPaused: input.isPaused });
+        return;
+      case 'unpause':
+        return endPause(this.#work, run, task);
       case 'fail':
         return task.state === input.state ? run.settle(task, { kind: 'failure', failure: input.failure }) : undefined;
       case 'cancelTask':
@@ -172,23 +177,22 @@ export class Checkpoint {
         for (const task of locked) tasks.load(task);
         return locked;
       },
+      follow: (followUp) => this.#work.followUps.push(followUp),
       allowLongWork: () => this.#allowLongWork(),
       replay: (run, draft, order) => this.#replay(run, draft, order),
     };
   }
 
   /** The run takes a concurrency slot again, and its tasks wait until it has one. `inputs` are a child's new ones. */
-  async #replay(ended: Ended, draft: Draft | Unpause, order: Order, inputs?: ValueMap): Promise<void> {
+  async #replay(ended: Ended, draft: Draft, order: Order, inputs?: ValueMap): Promise<void> {
     const { db } = this;
     const { row, state, program } = ended;
     const { surroundings, queues, runs, slotKeys, limits, now } = this.#work;
     queues.reopen(row.parent === null ? row : (this.#rows.get(row.root) as OpenRun));
     // A cached state may be from before the run's end.
     surroundings.cache.take(row.key);
-    if ('prepared' in draft) {
-      await noteReopened(db, row.key, inputs && encode(shownInputs(program, inputs)));
-      if (draft.restart) await clearForPass(db, row.key, draft.restart.keptAt, draft.restart.paths);
-    }
+    await noteReopened(db, row.key, inputs && encode(shownInputs(program, inputs)));
+    if (draft.restart) await clearForPass(db, row.key, draft.restart.keptAt, draft.restart.paths);
     Object.assign(row, {
       definition: order.definition ?? row.definition,
       finished_at: null,
@@ -201,7 +205,7 @@ export class Checkpoint {
     const slot = slotOf(program, { run: row.key, root: row.root }, inputs ?? (state.inputs as ValueMap), limits, now);
     if (slot) this.#newRuns.newSlots.push(slot);
     if (slot) slotKeys.push(slot.key);
-    run.feed('prepared' in draft ? { kind: 'replay', ...toReplay(ended, draft, order, inputs) } : draft);
+    run.feed({ kind: 'replay', ...toReplay(ended, draft, order, inputs) });
   }
 
   /** Says whether the task's call had a child to go on with. */
@@ -212,6 +216,7 @@ export class Checkpoint {
     const found = await findRejoin({ db, limits, definitions: surroundings.definitions }, parent.state, task, call);
     if (found.kind === 'start') return false;
     if (found.kind === 'refused') parent.settle(task, { kind: 'failure', failure: found.failure });
+    else if (found.kind === 'pause') beginPause(this.#work, parent, task, found.doubt);
     else if (found.kind === 'ended')
       parent.settle(task, childOutcome({ ending: found.ending, child: found.row }, limits));
     else {

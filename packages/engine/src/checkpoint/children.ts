@@ -9,7 +9,7 @@ import {
   withSuggestion,
 } from '@stepwell/expressions';
 import { InputError } from '@stepwell/language';
-import { type Failure, type Outcome, refusedAt } from '@stepwell/machine';
+import type { Failure, Outcome } from '@stepwell/machine';
 import { type Db, findWorkflow, listWorkflows, type OpenTask } from '@stepwell/store';
 import { type PreparedRun, prepareRun } from '../admission/new-run.ts';
 import { applyRateLimits } from '../admission/rate-limits.ts';
@@ -81,11 +81,10 @@ export function childOutcome(
   }
   if (ending.status === 'failed') {
     const { code, message, status, isPermanent, step } = ending.failure;
-    const details = JSON.stringify({ run: child.id, refusedAt: refusedAt(ending.failure) });
     const where = `${child.workflow}${step === undefined ? '' : `, step ${step}`}`;
     return {
       kind: 'failure',
-      failure: { code, message: `${where}: ${message}`, status, detailsJson: details, isPermanent },
+      failure: { code, message: `${where}: ${message}`, status, detailsJson, isPermanent },
     };
   }
   try {

@@ -3,7 +3,6 @@ import type { Ending, Failure, Outcome } from '@stepwell/machine';
 import type { Claim, ClaimedTask, Db, OpenRun, OpenTask, TaskKey } from '@stepwell/store';
 import type { Draft, Ended } from '../replay/draft.ts';
 import type { Order } from '../replay/order.ts';
-import type { Unpause } from '../replay/paused.ts';
 import type { ActiveRun } from './active-run.ts';
 
 export interface LogLine {
@@ -60,14 +59,17 @@ export interface Operating {
   readonly active: ActiveRun | undefined;
   lockTasks(keys: readonly TaskKey[]): Promise<OpenTask[]>;
   allowLongWork(): Promise<void>;
+  follow(followUp: FollowUp): void;
   /** Makes an ended run of the family unfinished again. */
-  replay(run: Ended, draft: Draft | Unpause, order: Order): Promise<void>;
+  replay(run: Ended, draft: Draft, order: Order): Promise<void>;
 }
 
 /** What one input leads to, within the same checkpoint. */
 export type FollowUp =
-  | (TaskKey & { readonly kind: 'cancelTask' })
+  | (TaskKey & { readonly kind: 'cancelTask' | 'unpause' })
   | (TaskKey & { readonly kind: 'childWaits'; readonly isWaiting: boolean })
+  | (TaskKey & { readonly kind: 'childPaused'; readonly isPaused: boolean })
+  | { readonly kind: 'waive'; readonly run: string; readonly at: string }
   | (TaskKey & {
       readonly kind: 'childEnded';
       readonly ending: Ending;

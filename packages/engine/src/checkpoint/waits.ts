@@ -1,6 +1,6 @@
 import type { ActionResult } from '@stepwell/actions';
 import { decode } from '@stepwell/expressions';
-import type { Outcome } from '@stepwell/machine';
+import type { Doubt, Outcome } from '@stepwell/machine';
 import { type Db, type OpenTask, saveDeciders, takeSignal } from '@stepwell/store';
 import type { ActiveRun } from './active-run.ts';
 import type { Work } from './work.ts';
@@ -19,6 +19,21 @@ export async function beginWait(
   const dueAt = wait.timeoutMs === undefined ? null : new Date(now.getTime() + wait.timeoutMs);
   tasks.park(task, dueAt, { kind: wait.kind, wait: wait.text });
   run.feed({ kind: 'waiting', task: task.id, isWaiting: true });
+}
+
+/** Leaves the call of a child to wait until its doubt is waived. */
+export function beginPause({ tasks, now }: Work, run: ActiveRun, task: OpenTask, doubt: Doubt): void {
+  tasks.park(task, null, { kind: 'pause', wait: JSON.stringify(doubt), started_at: now });
+  run.feed({ kind: 'paused', task: task.id, isPaused: true });
+  run.feed({ kind: 'waiting', task: task.id, isWaiting: true });
+}
+
+/** The call of a child is made again. A task that the machine made for the pause has nothing else to do. */
+export function endPause({ tasks }: Work, run: ActiveRun, task: OpenTask): void {
+  if (task.action === null) tasks.remove(task);
+  else tasks.requeue(task, { kind: 'call', wait: null });
+  run.feed({ kind: 'waiting', task: task.id, isWaiting: false });
+  run.feed({ kind: 'paused', task: task.id, isPaused: false });
 }
 
 /** What it means for a waiting task that its time has come. */

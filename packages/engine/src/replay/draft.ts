@@ -95,7 +95,7 @@ export async function draftReplay(
   const [keys, ids] = [names.flatMap(({ key }) => key ?? []), names.flatMap(({ id }) => id ?? [])];
   const children = names.length > 0 ? await store.findChildren(db, row.key, { keys, ids }) : [];
   const restart = prepared.onward && (await readRestart(db, row, program, prepared.onward, totals, hasNewInputs));
-  return { prepared, manner: { ...manner, waived: prepared.waived }, restart, children, left, seen };
+  return { prepared, manner, restart, children, left, seen };
 }
 
 /** What the machine is given. `inputs` are a child's new ones. */

@@ -25,7 +25,7 @@ export interface Manner {
   /** Without one, mended items are carried on only where that can run no later effect. */
   readonly mode?: 'onward' | 'itemsOnly';
   readonly isInPlace?: boolean;
-  /** The refusals that a run had stopped with when it was given `isInPlace`, so that its user knew of them. */
+  /** The doubts that have paused this replay, and that its user has passed over. */
   readonly waived?: readonly string[];
   /** A correction may have changed the inputs that children are given. */
   readonly isCorrected?: boolean;

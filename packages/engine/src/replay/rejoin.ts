@@ -1,13 +1,22 @@
 // A replayed `workflow.run` step goes on inside the child that it had.
 import { encode, type Limits, type ValueMap } from '@stepwell/expressions';
 import { checkInputs, InputError } from '@stepwell/language';
-import { type Ending, type Failure, leavesOf, REPLAY_REFUSED, Refusal, Risk, rejoinOf, State } from '@stepwell/machine';
+import {
+  type Doubt,
+  type Ending,
+  type Failure,
+  leavesOf,
+  REPLAY_REFUSED,
+  Refusal,
+  Risk,
+  rejoinOf,
+  State,
+} from '@stepwell/machine';
 import * as store from '@stepwell/store';
 import type { RunOptions } from '../admission/new-run.ts';
 import type { Definitions } from '../definitions.ts';
 import { type Draft, draftReplay, type Ended } from './draft.ts';
 import type { Manner, Order } from './order.ts';
-import { type Unpause, unpauseOf } from './paused.ts';
 
 export interface Reading {
   readonly db: store.Db;
@@ -30,10 +39,11 @@ export type Rejoin =
   | { readonly kind: 'wait'; readonly row: store.OpenRun }
   | { readonly kind: 'ended'; readonly row: store.OpenRun; readonly ending: Ending }
   | { readonly kind: 'refused'; readonly failure: Failure }
+  | { readonly kind: 'pause'; readonly doubt: Doubt }
   | {
       readonly kind: 'replay';
       readonly run: Ended;
-      readonly draft: Draft | Unpause;
+      readonly draft: Draft;
       readonly order: Order;
       readonly inputs?: ValueMap;
     };
@@ -59,16 +69,25 @@ export async function findRejoin(
   const { db } = reading;
   const [child] = await store.findChildren(db, task.run, { keys: [task.key_task ?? task.id] });
   const [row] = child ? await store.readOpenRuns(db, [child.key]) : [];
-  const { orderJson, commonJson, isAffected, isOnward, isReplaced, isAside, path } = rejoinOf(parent, task.id);
+  const {
+    orderJson,
+    commonJson = '{}',
+    waived,
+    isAffected,
+    isOnward,
+    isReplaced,
+    isAside,
+    path,
+  } = rejoinOf(parent, task.id);
   if (!row || (!isAside && row.workflow !== call.workflow)) return { kind: 'start' };
   if (!row.finished_at) return { kind: 'wait', row };
   if (neverBegan(row)) return { kind: 'start' };
 
-  const asked: Manner = JSON.parse(commonJson);
+  const asked: Manner = { ...JSON.parse(commonJson), waived };
   const [inPlace, anew] = [`${path} > ${row.workflow}`, `${path} > another ${row.workflow}`];
   const order: Order = {
     ...(orderJson ? JSON.parse(orderJson) : { isWhole: row.status !== 'completed' }),
-    isRegardless: asked.waived?.includes(inPlace),
+    isRegardless: waived.includes(inPlace),
   };
   const run = await readEnded(reading, row, order.definition);
   const values = (await store.readRunValues(db, row.id)) as store.RunValues;
@@ -82,7 +101,7 @@ export async function findRejoin(
     // A plain replay that goes on with a stopped onward one carries the rest on too. A correction alone repeats nothing.
     const isCarried = inputs && isOnward && isAffected && (row.status === 'completed' || !asked.isCorrected);
     const manner: Manner = isCarried ? { ...asked, mode: 'onward' } : asked;
-    const { ending, pause } = run.state.header;
+    const { ending } = run.state.header;
     // With other inputs it is another effect, and this one has nothing to go on from.
     if (inputs && row.status === 'completed' && !(ending && run.program.isReplayAllowed)) return { kind: 'start' };
     if (isCarried && hasMaskedInputs)
@@ -90,8 +109,6 @@ export async function findRejoin(
     const [summary] = await store.readRunSummaries(db, [row.key]);
     if (summary?.taken_over_by && inputs) throw new Refusal(`Its fork ${summary.taken_over_by} has taken it over.`);
     if (summary?.taken_over_by && row.status !== 'completed') throw takenOver(summary);
-    if (pause && inputs) throw new Refusal('A replay with its old inputs has paused in it.');
-    if (pause) return { kind: 'replay', run, draft: unpauseOf(run.state, asked), order: {} };
 
     const draft = ending && (await draftReplay(db, run, order, manner, inputs));
     if (draft) return { kind: 'replay', run, draft, order: { ...order, isReplaced: inputs && isReplaced }, inputs };
@@ -103,18 +120,18 @@ export async function findRejoin(
     };
   } catch (error) {
     if (!(error instanceof Refusal || error instanceof InputError)) throw error;
-    if (!inputs) return refused(row, error);
-    // No plan knew its new inputs, so the replay pauses for the user's word.
-    if (error instanceof Risk) return refused(row, error, inPlace);
-    if (asked.waived?.includes(anew)) return { kind: 'start' };
+    const message = `the run ${row.id} of ${row.workflow} cannot go on: ${error.message}`;
+    if (!inputs) {
+      const code = error instanceof InputError ? 'invalid_arguments' : REPLAY_REFUSED;
+      return {
+        kind: 'refused',
+        failure: { code, message, isPermanent: true, detailsJson: JSON.stringify({ run: row.id }) },
+      };
+    }
+    // No plan knew its new inputs, so the replay waits for the user's word.
+    if (error instanceof Risk) return { kind: 'pause', doubt: { at: inPlace, message } };
+    if (waived.includes(anew)) return { kind: 'start' };
     const advice = 'To run all of it again with its new inputs, go on with --in-place.';
-    return refused(row, new Refusal(`${error.message} ${advice}`), anew);
+    return { kind: 'pause', doubt: { at: anew, message: `${message} ${advice}` } };
   }
-}
-
-function refused({ id, workflow }: store.OpenRun, error: Refusal | InputError, refusedAt?: string): Rejoin {
-  const code = error instanceof InputError ? 'invalid_arguments' : REPLAY_REFUSED;
-  const message = `the run ${id} of ${workflow} cannot go on: ${error.message}`;
-  const detailsJson = JSON.stringify({ run: id, refusedAt });
-  return { kind: 'refused', failure: { code, message, isPermanent: true, detailsJson } };
 }

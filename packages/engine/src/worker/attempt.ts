@@ -37,8 +37,8 @@ export interface AttemptOptions extends Pick<ActionContext, 'signal' | 'limits' 
   readonly seals: Seals;
   /** Other workers may have an action that this one lacks. */
   readonly isOneOfMany: boolean;
-  /** Aborts `signal` if the claim has lapsed unnoticed. */
-  checkClaim(): void;
+  /** Aborts `signal` if the claim has lapsed unnoticed, and waits for a renewal if it is about to. */
+  checkClaim(): Promise<void>;
 }
 
 export interface Performed {
@@ -69,7 +69,7 @@ export async function perform(task: ClaimedTask, options: AttemptOptions): Promi
   const call = async (signal: AbortSignal, stopClock: () => void): Promise<ActionResult> => {
     const action = await registry.find(task.action ?? '');
     await fetchTokens();
-    options.checkClaim();
+    await options.checkClaim();
     signal.throwIfAborted();
     const args = argumentsFor(action, { program, step }, task.args ?? '{}', secrets, {
       limits,

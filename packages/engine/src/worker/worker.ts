@@ -95,7 +95,7 @@ export class Worker {
     if (this.#isStopping) return 'The worker is draining.';
     const away = await whyUnreachable(this.engine, true);
     if (away) return away;
-    if (!this.#heartbeat.isCurrent) return 'The worker cannot renew its registration.';
+    if (!this.#heartbeat.isFresh) return 'The worker cannot renew its registration.';
     const { concurrency, place } = this.options;
     const isIdle = (): boolean => this.#handling.size < concurrency && performance.now() - this.#movedAt > STALL_MS;
     const isStalled = isIdle() && (await hasOverdueJob(this.engine, queuesOf(place))) && isIdle();
@@ -130,8 +130,6 @@ export class Worker {
       const task = await this.#claims.take({ run, id, claim, most_crashes });
       if (!task) return;
       attempt.isClaimed = true;
-      // The claim may have been on its way through an outage.
-      while (this.#mustWait && !attempt.abort.signal.aborted) await sleep(100);
       await this.#perform(task, attempt.abort.signal);
     } catch (error) {
       // The process is closing with the database away; the task is recovered like any other of a dead worker.
@@ -159,7 +157,10 @@ export class Worker {
         program,
         registry: this.options.registry,
         isOneOfMany: !this.engine.database.isEmbedded,
-        checkClaim: () => this.#heartbeat.checkClock(),
+        checkClaim: async () => {
+          this.#heartbeat.checkClock();
+          while (this.#mustWait && !signal.aborted) await sleep(100);
+        },
         signal,
         limits,
         log: (...line) => log.add(...line),

@@ -1,6 +1,6 @@
 // Reduces chosen runs of one family to what is to be asked of each, from the top down, so that no work is done twice.
 import { type Ended, type Reading, readEnded } from '@stepwell/engine';
-import { childAt, type Mark, markOfParked, pastChildrenOf, pathOfMark, refusalsOf } from '@stepwell/machine';
+import { childAt, type Mark, markOfParked, pastChildrenOf, pathOfMark } from '@stepwell/machine';
 import * as store from '@stepwell/store';
 import type { ItemAt } from './approvals.ts';
 import { STORED_EARLIER } from './nothing-left.ts';
@@ -105,8 +105,6 @@ async function findLinks(db: store.Db, { row, state, program }: Ended, refs: rea
     if (key !== undefined) links.set(key, { kind: 'stopped', item, name, path, isGivenUp: givenUp.has(item) });
   };
   add(state.stoppedAt, null);
-  for (const { child, item, path } of refusalsOf(state))
-    if (child !== undefined) links.set(child, { kind: 'stopped', item, name: undefined, path, isGivenUp: false });
   const texts = refs.flatMap(({ id, call_key }) => [id, `"keyTask":${call_key}`]);
   for (const { id, parked } of await store.listParkedWith(db, row.key, refs.length > SEARCHED ? undefined : texts))
     add(markOfParked(parked), id, JSON.parse(parked)[0].item);

@@ -20,7 +20,6 @@ import { noSuchRun } from '../not-found.ts';
 import { isRunId, submitRuns } from '../submit.ts';
 import { listApprovals, toAsks } from './approvals.ts';
 import { checkNothingStranded, listApprovalsAbove } from './fork-checks.ts';
-import { findPause } from './paused.ts';
 import { correctedFor } from './planner.ts';
 
 /** Starts the run `newId` at a step, with the inputs and the variables that `run` had there. */
@@ -94,7 +93,7 @@ async function variablesBefore(
   if (parent !== null && !isInGraph)
     throw new Refusal(`A new run starts at a top-level step, and "${from}" is inside "${from.split('/')[0]}".`);
   // A graph keeps its steps' results when it ends, and the machine drops those that the new run is to make again.
-  if (isInGraph && (!run.finished_at || (await findPause(engine, run.key))))
+  if (isInGraph && !run.finished_at)
     throw new Refusal(`Run ${run.id} has not ended, so its steps' results are not all known.`);
   const { reached, variables, keptAt } = await readKeptVariables(db, run.key, isInGraph ? undefined : from);
   if (reached < 0) throw new Refusal(`Run ${run.id} never reached "${from}", so its variables there are not known.`);

@@ -1,16 +1,35 @@
-import { type Reading, readEnded } from '@stepwell/engine';
-import { Refusal, type StepFailure } from '@stepwell/machine';
+// A paused replay waits for `--in-place`, which answers one doubt: the oldest, which `why` and every refusal show first.
+import type { Operating } from '@stepwell/engine';
+import { type Doubt, Refusal } from '@stepwell/machine';
 import * as store from '@stepwell/store';
+import { filterOf, type ReplayRequest } from './request.ts';
 
-/** The refusal at which the run's replay is paused, if it is. */
-export async function findPause(reading: Reading, key: string): Promise<StepFailure | undefined> {
-  const [row] = await store.readOpenRuns(reading.db, [key]);
-  return row?.status === 'failed' ? (await readEnded(reading, row)).state.header.pause?.failure : undefined;
+const doubtOf = ({ wait }: store.Pause): Doubt => JSON.parse(wait);
+
+export function describePause(pause: store.Pause): string {
+  const item = pause.item === null ? '' : `, for the item ${pause.item}`;
+  return `The replay of run ${pause.run_id} has paused at step ${pause.path}${item}: ${doubtOf(pause).message}`;
 }
 
-export function pausedRefusal(id: string, { path, message }: StepFailure): Refusal {
+/** Why a run that has not ended takes no replay. */
+export async function notEnded(db: store.Db, { id, root }: store.OpenRun): Promise<Refusal> {
+  const [pause] = await store.listPauses(db, root);
   return new Refusal(
-    `The replay of run ${id} has paused at "${path}": ${message.replace(/\.$/, '')}. Until it has gone on, ` +
-      'the run takes no other replay, and none of its items can be given up. A new run can start at a step with --from.',
+    pause
+      ? `${describePause(pause)} That takes no other option and has no plan of its own. For another replay, cancel this one first.`
+      : `Run ${id} has not ended, and can be replayed only once it has.`,
   );
+}
+
+/** Says whether the request is the answer to a pause. It then holds in every run of the family, also those that have yet to ask. */
+export async function answerPause({ db, row, now, follow }: Operating, request: ReplayRequest): Promise<boolean> {
+  const { isInPlace, isBulk, mode, rewind, definition, ageMs = 0 } = request;
+  if (!isInPlace || isBulk || mode === 'itemsOnly' || filterOf(request) || rewind || definition) return false;
+  const pauses = await store.listPauses(db, row.root);
+  // A command that was typed before the pause began is no answer to it.
+  if (row.finished_at || !pauses[0] || pauses[0].started_at.getTime() > now.getTime() - ageMs) return false;
+  const { at } = doubtOf(pauses[0]);
+  for (const { run } of await store.listRunsWithTasks(db, row.root)) follow({ kind: 'waive', run, at });
+  for (const { run, id } of pauses.filter((pause) => doubtOf(pause).at === at)) follow({ kind: 'unpause', run, id });
+  return true;
 }

@@ -2,15 +2,7 @@
 import type { Draft, Ended } from '@stepwell/engine';
 import { formatCount } from '@stepwell/expressions';
 import type { Path, Program, Step } from '@stepwell/language';
-import {
-  isInHandler,
-  lineageOfStep,
-  type Mark,
-  pastChildrenOf,
-  pathOfMark,
-  refusalsOf,
-  stepsByPath,
-} from '@stepwell/machine';
+import { isInHandler, lineageOfStep, type Mark, pastChildrenOf, pathOfMark, stepsByPath } from '@stepwell/machine';
 import { PlanId } from './plan-id.ts';
 
 const LISTED = 100;
@@ -56,8 +48,6 @@ export interface ReplayPlan {
 }
 
 type Kind = 'dead' | 'cancelled' | 'unstarted';
-
-type Named = Pick<Ended['row'], 'id' | 'workflow' | 'depth'>;
 
 const counted = (count: number, thing: string): string => `${formatCount(count)} ${thing}${count === 1 ? '' : 's'}`;
 
@@ -131,44 +121,20 @@ export class PlanBuilder {
   }
 
   /** A run that begins afresh. */
-  addFresh(row: Named, program: Program): this {
-    this.#addFrom(row, null, program, program.first, []);
+  addFresh({ id, workflow, depth }: Pick<Ended['row'], 'id' | 'workflow' | 'depth'>, program: Program): this {
+    const afterwards = effectsAfter(program, new Map(program.first === null ? [] : [[program.first, true]]));
+    this.#runs.push({
+      id,
+      workflow,
+      parent: null,
+      depth,
+      steps: [],
+      afterwards,
+      later: [],
+      onwardFrom: null,
+      approvals: [],
+    });
     return this;
-  }
-
-  /** Any effect from the top-level step that it paused in may follow, since its branches go on from where each stands. */
-  addPaused({ row, program, state }: Ended, parent: string | null): void {
-    const steps = new Map<Path, PlannedStep>();
-    for (const { path, item } of refusalsOf(state)) this.#count(steps, row, program, path, 'dead', item);
-    const top = lineageOfStep(program, state.header.pause?.failure.path ?? '').at(-1);
-    this.#addFrom(row, parent, program, top?.path ?? null, [...steps.values()]);
-  }
-
-  #addFrom(
-    { id, workflow, depth }: Named,
-    parent: string | null,
-    program: Program,
-    from: Path | null,
-    steps: PlannedStep[],
-  ) {
-    const effects = effectsAfter(program, new Map(from === null ? [] : [[from, true]]));
-    const afterwards = effects.filter((path) => !steps.some(({ step }) => step === path));
-    this.#runs.push({ id, workflow, parent, depth, steps, afterwards, later: [], onwardFrom: null, approvals: [] });
-  }
-
-  #count(
-    steps: Map<Path, PlannedStep>,
-    row: Named,
-    program: Program,
-    step: Path,
-    kind: Kind,
-    member: number | null,
-    many = 1,
-  ) {
-    const line = steps.get(step) ?? { step, fanOut: fanOutOf(program, step), dead: 0, cancelled: 0, unstarted: 0 };
-    steps.set(step, line);
-    line[kind] += many;
-    this.#id.add([row.workflow, step, kind], `${row.id} ${member}`, many);
   }
 
   #stepsOf({ row, program }: Ended, { prepared, left }: Draft) {
@@ -177,8 +143,12 @@ export class PlanBuilder {
     // The steps that branches go on from, and whether they may run the steps inside those.
     const starts = new Map<Path, boolean>();
     let heldBack = 0;
-    const count = (step: Path, kind: Kind, member: number | null, many = 1): void =>
-      this.#count(steps, row, program, step, kind, member, many);
+    const count = (step: Path, kind: Kind, member: number | null, many = 1): void => {
+      const line = steps.get(step) ?? { step, fanOut: fanOutOf(program, step), dead: 0, cancelled: 0, unstarted: 0 };
+      steps.set(step, line);
+      line[kind] += many;
+      this.#id.add([row.workflow, step, kind], `${row.id} ${member}`, many);
+    };
     const isHeldBack = (fork: number, path: Path): boolean => {
       const step = stepsByPath(program).get(path);
       return step?.kind === 'fork' && step.onError === 'stop' && Boolean(stillDead.get(fork)?.count);

@@ -13,25 +13,23 @@ import {
   readEnded,
   takenOver,
   toDefinitionRow,
-  type Unpause,
-  unpauseOf,
 } from '@stepwell/engine';
 import type { ValueMap } from '@stepwell/expressions';
 import { InputError } from '@stepwell/language';
-import { pastChildrenOf, Refusal, refusalsOf, type StepFailure } from '@stepwell/machine';
+import { pastChildrenOf, Refusal } from '@stepwell/machine';
 import * as store from '@stepwell/store';
 import { findFanOut, findItem } from '../item-names.ts';
 import { planCorrection } from './correction.ts';
 import { hasTargetAbove, type Member, reduceFamily } from './family.ts';
 import { describeStranded, nothingIn } from './nothing-left.ts';
-import { pausedRefusal } from './paused.ts';
+import { notEnded } from './paused.ts';
 import { PlanBuilder, type ReplayPlan } from './plan.ts';
 import { filterOf, type ItemChoice, type ReplayRequest } from './request.ts';
 
 /** A run that the replay reopens itself. It takes its children along as it comes to them. */
 export interface Top {
   readonly run: Ended;
-  readonly draft: Draft | Unpause;
+  readonly draft: Draft;
   readonly order: Order;
   /** The chosen runs below it. */
   readonly awaited: readonly store.RunSummary[];
@@ -94,20 +92,15 @@ export class Planner {
       if (detachment) this.#plan.leave(`Run ${run.id} is replayed by itself: ${detachment}.`);
       const stranded = await store.listStrandedChildren(this.reading.db, run.key);
       for (const id of stranded) if (!this.#plan.has(id)) this.#plan.leave(describeStranded(id));
-      tops.push({ ...top, awaited: 'prepared' in top.draft ? targetsBelow(member) : [] });
+      tops.push({ ...top, awaited: targetsBelow(member) });
     }
     return { plan: this.#plan.build(), tops, changed: this.#changed };
   }
 
   /** Without a member, the run is a child that is replayed whole. Gives nothing where the run has nothing to do. */
-  async #planRun(
-    row: store.OpenRun,
-    parent: string | null,
-    member: Member | undefined,
-    asked: Manner,
-  ): Promise<Omit<Top, 'awaited'> | undefined> {
+  async #planRun(row: store.OpenRun, parent: string | null, member: Member | undefined, asked: Manner) {
     const { db } = this.reading;
-    if (!row.finished_at) throw new Refusal(`Run ${row.id} has not ended, and can be replayed only once it has.`);
+    if (!row.finished_at) throw await notEnded(db, row);
     const given = member?.isTarget ? this.request : {};
     const corrected = given.definition && correctedFor(row, given.definition);
     const stored = await readEnded(this.reading, row);
@@ -116,8 +109,6 @@ export class Planner {
       if (row.status === 'completed') return undefined;
       throw await nothingIn(this.reading.db, row);
     }
-    const { pause } = run.state.header;
-    if (pause) return this.#planPaused(stored, pause.failure, parent, member);
 
     const manner = mannerFor(asked, run.program);
     const filter = filterOf(given);
@@ -164,32 +155,6 @@ export class Planner {
       deadLeaves,
     );
     return { run, draft, order: { ...order, correction: order.correction && { ...order.correction, asks } } };
-  }
-
-  /** A paused replay can only go on, in the run and in the children that it has paused in. */
-  async #planPaused(
-    run: Ended,
-    failure: StepFailure,
-    parent: string | null,
-    member: Member | undefined,
-  ): Promise<Omit<Top, 'awaited'>> {
-    const { row, state } = run;
-    const { isInPlace, isBulk, mode } = this.request;
-    const given = member?.isTarget ? this.request : {};
-    const chosen = new Set(isBulk ? [] : member?.children.keys());
-    const keys = refusalsOf(state).flatMap(({ child }) => child ?? []);
-    const refs = await store.findChildren(this.reading.db, row.key, { keys });
-    for (const { row: below, callKey } of await this.#readChildren(refs)) {
-      const child = await readEnded(this.reading, below);
-      const { pause } = child.state.header;
-      if (!pause) continue;
-      await this.#planPaused(child, pause.failure, row.id, member?.children.get(callKey));
-      chosen.delete(callKey);
-    }
-    const isOther = chosen.size > 0 || mode === 'itemsOnly' || filterOf(given) || given.rewind || given.definition;
-    if (isOther || !isInPlace) throw pausedRefusal(row.id, failure);
-    this.#plan.addPaused(run, parent);
-    return { run, draft: unpauseOf(state, { isInPlace }), order: {} };
   }
 
   /** A child that is neither a member nor taken whole has only its mended items to carry on. */

@@ -5,7 +5,6 @@ import * as store from '@stepwell/store';
 import type { Asker } from '../actors.ts';
 import { decide } from '../decide.ts';
 import { findFanOut, findItem, type ItemName, nameOf } from '../item-names.ts';
-import { findPause, pausedRefusal } from './paused.ts';
 import { replayRuns } from './replay.ts';
 import type { ItemChoice, ReplayRequest } from './request.ts';
 
@@ -82,8 +81,6 @@ export async function recoverItems(
 
   if (action !== 'retry') {
     await decide(engine, run, asker, `${action} items`, { filter, reason }, async ({ db, active }) => {
-      const pause = await findPause({ db, definitions: engine.definitions, limits: engine.limits }, run.key);
-      if (pause) throw pausedRefusal(run.id, pause);
       matched = await look(db);
       const state = action === 'cancel' ? 'cancelled' : 'dead';
       const failure = { code: 'dead_letter', message: reason };

@@ -6,6 +6,7 @@ import * as store from '@stepwell/store';
 import { type Asker, actorOf } from '../actors.ts';
 import { decide, sha256 } from '../decide.ts';
 import { jsonWith } from '../json.ts';
+import { answerPause } from './paused.ts';
 import { PlanBuilder, type ReplayPlan } from './plan.ts';
 import { hasGrown } from './plan-id.ts';
 import { correctedFor, Planner } from './planner.ts';
@@ -15,7 +16,7 @@ import { restartRejected } from './restart.ts';
 export interface Replayed {
   /** The runs to follow: the chosen one, or the highest run above it that goes on. `cursor` is where its updates resume. */
   readonly reopened: readonly { readonly id: string; readonly cursor: number | null }[];
-  /** Null where the same replay had been asked for already. */
+  /** Null where the same replay had been asked for already, or a paused one goes on. */
   readonly plan: ReplayPlan | null;
 }
 
@@ -91,6 +92,11 @@ export async function replayRuns(
 
   const work = async (operating: Operating, actor: string, decision: store.NewDecision): Promise<void> => {
     const { db } = operating;
+    if (await answerPause(operating, request)) {
+      const top = (await lineOf(db, run.key)).find(({ finished_at }) => !finished_at) as store.OpenRun;
+      replayed = { reopened: [{ id: top.id, cursor: top.last_entry }], plan: null };
+      return;
+    }
     if (await isUnderWay(operating, run, decision, ageMs)) throw NO_WORK;
     for (const workflow of new Set(targets.map((target) => target.workflow)))
       if (definition) await store.saveDefinition(db, toDefinitionRow(correctedFor({ workflow }, definition)));

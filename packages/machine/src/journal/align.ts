@@ -3,7 +3,7 @@
 import { encode, type Value } from '@stepwell/expressions';
 import type { StepOf } from '@stepwell/language';
 import type { Context } from '../context.ts';
-import type { Failure } from '../failure.ts';
+import type { Doubt } from '../protocol.ts';
 import { isCounted } from '../replay/counting.ts';
 import { digest } from '../replay/digest.ts';
 import { hasRowKeys } from '../replay/picks.ts';
@@ -38,14 +38,14 @@ export function digestsOf(context: Context, owner: Branch, frame: ForkFrame, fro
   return Array.from({ length: to - from }, (_, at) => joinDigest(round, elementAt(from + at)));
 }
 
-/** Gives the frame the rows that its branches had, or else the failure that stops the pass. Their keys must be known. */
+/** Gives the frame the rows that its branches had, or else the doubt that pauses the pass. Their keys must be known. */
 export function alignFork(
   context: Context,
   journal: Journal,
   owner: Branch,
   frame: ForkFrame,
   step: Fork,
-): ForkFrame | Failure {
+): ForkFrame | Doubt {
   const { variables } = context.state;
   const fork = journal.fork(owner.entry?.id ?? null, step.path, roundOf(context, owner));
   if (fork === undefined || frame.total === 0) return frame;
@@ -85,7 +85,7 @@ interface Matching {
   readonly matched: readonly (PastItem | undefined)[];
   readonly loose: readonly PastItem[];
   readonly isAdrift?: boolean;
-  readonly doubt?: Failure;
+  readonly doubt?: Doubt;
 }
 
 /** Rows are found by their keys, or else by their elements, and what is left by its position. */

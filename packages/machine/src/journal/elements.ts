@@ -1,8 +1,8 @@
 // Which element of a loop or an unkeyed fan-out is which, after mended data has changed its list.
 import type { Program, StepOf } from '@stepwell/language';
 import type { Context } from '../context.ts';
-import { type Failure, REPLAY_REFUSED } from '../failure.ts';
 import { lineageOfStep } from '../program.ts';
+import type { Doubt } from '../protocol.ts';
 import { digest } from '../replay/digest.ts';
 import { describeRisk, findRowBound, keepsPlaces, type RowBound } from '../replay/row-bound.ts';
 
@@ -53,22 +53,22 @@ export function rowBoundIn(program: Program, step: StepOf<'loop' | 'fork'>): Row
 
 /**
  * An element that is gone and one that is new may be one row that has changed, or two rows. Either guess could repeat or
- * lose an effect, so the pass stops, unless the list's places say which.
+ * lose an effect, so the pass pauses, unless the list's places say which.
  */
 export function findDoubt(
   { program, state }: Context,
   step: StepOf<'loop' | 'fork'>,
   { same, gone, hasSameLength }: Pairing<Former>,
-): Failure | undefined {
-  const [{ pass }, { path, name, over }] = [state.header, step];
-  const refusedAt = `${program.name}/${path}`;
+): Doubt | undefined {
+  const [{ pass, waived }, { path, name, over }] = [state.header, step];
+  const at = `${program.name}/${path}`;
   const rows = gone.filter((old) => !isNull(old));
-  if (!over || !pass?.affected.includes(path) || pass.waived?.includes(refusedAt)) return undefined;
+  if (!over || !pass?.affected.includes(path) || waived?.includes(at)) return undefined;
   const bound = rows.length > 0 && same.includes(undefined) && rowBoundIn(program, step);
   const isInPlace = hasSameLength && rows.every(({ place }) => !same[place]);
   if (!bound || (isInPlace && keepsPlaces(program, over.list, pass.relisted))) return undefined;
   const message =
     `elements of the list of "${name}" have changed, and nothing says which is which, so ${describeRisk(bound)}. ` +
-    'If each changed element stands where it stood, or those effects are safe to repeat, go on with --in-place';
-  return { code: REPLAY_REFUSED, message, isPermanent: true, detailsJson: JSON.stringify({ refusedAt }) };
+    'If each changed element stands where it stood, or those effects are safe to repeat, go on with --in-place.';
+  return { at, message };
 }

@@ -3,7 +3,7 @@
 import { encode, type Value } from '@stepwell/expressions';
 import type { StepOf } from '@stepwell/language';
 import type { Context } from '../context.ts';
-import type { Failure } from '../failure.ts';
+import type { Doubt } from '../protocol.ts';
 import { isCounted } from '../replay/counting.ts';
 import { digest } from '../replay/digest.ts';
 import { type Branch, type FrameOf, HIDDEN } from '../state/branch.ts';
@@ -11,14 +11,14 @@ import { findDoubt, pairElements, rowBoundIn } from './elements.ts';
 import type { Elements } from './records.ts';
 import { nameElements, roundOf } from './rounds.ts';
 
-/** Gives the loop's rounds the names that they had, or else the failure that stops the pass before the first. */
+/** Gives the loop's rounds the names that they had, or else the doubt that pauses the pass before the first. */
 export function nameRounds(
   context: Context,
   branch: Branch,
   step: StepOf<'loop'>,
   frame: FrameOf<'loop'>,
   list: Value[],
-): Failure | undefined {
+): Doubt | undefined {
   const { program, state, world, journal } = context;
   const { path } = step;
   if (!(state.header.mayChange || world.isChild) || !rowBoundIn(program, step)) return undefined;
@@ -29,7 +29,7 @@ export function nameRounds(
   const isAsBefore = before?.elements.join() === elements.join();
 
   const renamed = before && !isAsBefore ? rename(context, step, before, elements) : before;
-  if (renamed && 'code' in renamed) return renamed;
+  if (renamed && 'message' in renamed) return renamed;
   const names = renamed?.names;
   if (names) state.variables.set(branch.id, HIDDEN.rounds(frame), [...names], world.limits);
   if (!isAsBefore) context.note({ kind: 'elements', item, path, facts: { round, elements, names } });
@@ -41,7 +41,7 @@ function rename(
   step: StepOf<'loop'>,
   before: Elements,
   elements: readonly string[],
-): Pick<Elements, 'names'> | Failure {
+): Pick<Elements, 'names'> | Doubt {
   const had = before.names ?? nameElements(before.elements);
   const pairing = pairElements(
     before.elements.map((element, place) => ({ element, place })),

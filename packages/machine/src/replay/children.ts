@@ -106,8 +106,6 @@ function dropOrder(context: Context, key: TaskId): void {
 /** Stands for a key, among the orders, for what holds for every child. */
 export const EVERY_CHILD = '';
 
-export const commonOrderOf = (state: State): string => ordersOf(state)?.get(EVERY_CHILD) ?? '{}';
-
 /** What the last replay asks of the child that a task goes into. */
 export function rejoinOf(state: State, task: TaskId) {
   const branch = state.ownerOf(task) as Branch;
@@ -115,7 +113,8 @@ export function rejoinOf(state: State, task: TaskId) {
   return {
     path,
     orderJson: ordersOf(state)?.get(String(keyTask)),
-    commonJson: commonOrderOf(state),
+    commonJson: ordersOf(state)?.get(EVERY_CHILD),
+    waived: state.header.waived ?? [],
     isAffected: state.header.pass?.affected.includes(path) ?? false,
     isOnward: state.header.pass?.isOnward ?? false,
     isReplaced: isReplaced({ state }, branch),

@@ -117,7 +117,7 @@ export function prepareReplay(program: Program, state: State, request: ReplayReq
     );
   const { stillDead, correction } = request;
   // A waiver is for the data of its own pass.
-  const earlier = onward || state.header.ending?.status === 'completed' ? [] : (state.header.pass?.waived ?? []);
+  const earlier = onward || state.header.ending?.status === 'completed' ? [] : (state.header.waived ?? []);
   const waived = [...new Set([...earlier, ...(request.waived ?? [])])];
   const replaced = correction && findReplaced(program, [...chosen, ...awaited], correction);
   const outcome = { ...carried, revised, stillDead, correction, waived, replaced };

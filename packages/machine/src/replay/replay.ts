@@ -74,8 +74,8 @@ export function replay(context: Context, request: Replay): void {
     added.map(([name, value]) => ['set', value, name]),
   );
   const { pass } = state.header;
-  if (pass) Object.assign(pass, { version: state.nextNumber(), waived: prepared.waived });
-  Object.assign(state.header, { steps: 0, yieldTask: undefined });
+  if (pass) pass.version = state.nextNumber();
+  Object.assign(state.header, { waived: prepared.waived, steps: 0, yieldTask: undefined });
   Object.assign(root, { stop: undefined, mark: undefined });
   state.enqueue(root);
   startClock(context, program.timeoutMs);

@@ -43,8 +43,8 @@ export type Cursor =
   | { readonly kind: 'backOff'; readonly task: TaskId }
   /** Give the next item of the innermost frame, a fan-out, its key. */
   | { readonly kind: 'nameItems'; readonly path: Path }
-  /** Try the step again that a replay has paused at. `facts` are those of its call. */
-  | { readonly kind: 'refused'; readonly path: Path; readonly facts?: Facts }
+  /** Try the step again at which the task `pause` has paused a replay. */
+  | { readonly kind: 'paused'; readonly path: Path; readonly pause: TaskId }
   /** Start and wait for the branches of the innermost frame, a fork. */
   | { readonly kind: 'join' }
   /** Take the next part of the branch's `replay`. */
@@ -59,8 +59,6 @@ interface FrameBase {
   timer?: TaskId;
   /** The timer has fired: what is inside the frame is being unwound. */
   isExpired?: true;
-  /** Its timer starts afresh when a paused replay goes on. */
-  isPaused?: true;
 }
 
 export interface ForkFrame extends FrameBase {
@@ -222,8 +220,6 @@ export interface Branch {
   isReplaced?: true;
   /** Outermost first. */
   locks?: readonly Lock[];
-  /** Those that it has given up while a replay is paused. */
-  lapsedLocks?: readonly Lock[];
   /** Its place in the queue of branches that can go on. */
   turn?: number;
   /** Where its last shell step ran, or that of the branch that it comes from. */
@@ -251,19 +247,6 @@ export interface Pass {
   readonly relisted: readonly Path[];
   /** It was asked to carry mended items through later effects, which holds until it has come to them all. */
   readonly isOnward?: boolean;
-  /** Where it has been refused, and was then told to go on regardless. */
-  waived?: readonly string[];
-}
-
-/** A replay has been refused at a step on its way. */
-export interface Pause {
-  readonly failure: StepFailure;
-  /** How the run had ended before that replay. */
-  readonly ending?: Header['ending'];
-  /** The branches go on once they have their locks back. */
-  isOver?: true;
-  /** The task that waits for the next of those. */
-  gate?: TaskId;
 }
 
 export interface Header {
@@ -275,7 +258,10 @@ export interface Header {
   /** The run's timeout: ticking, or standing still. */
   clock?: { readonly task: TaskId; readonly dueAt: number } | { readonly leftMs: number };
   yieldTask?: TaskId;
-  pause?: Pause;
+  /** The tasks at which a replay has paused: the run's own, or calls of children that are paused. */
+  pausedBy?: TaskId[];
+  /** The doubts that the replay has been told to pass over. */
+  waived?: readonly string[];
   /** Of a child that another element has taken over: the last entry from before, up to which no approval stands. */
   replacedAt?: number;
   /** The run's own variables that have changed since it last reached a new top-level step. */
@@ -307,8 +293,6 @@ const ownerOf = (frame: Frame): number | Path => (frame.kind === 'fork' ? frame.
 /** Variables that the machine keeps for itself. No expression can spell these names. */
 export const HIDDEN = {
   received: '#received',
-  /** The call with which the branch goes on inside a child, to be made again if the replay pauses there. */
-  rejoin: '#rejoin',
   lastResult: '#last',
   output: '#output',
   heldOutput: (depth: number) => `#output${depth}`,

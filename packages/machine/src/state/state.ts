@@ -57,9 +57,11 @@ export class State {
 
   /** All that the run does is wait for a person or a signal. */
   get isWaiting(): boolean {
-    if (this.#waiting.size === 0) return false;
-    if (this.header.pause) return this.#waiting.size + this.recalled.length === this.#blocking.size;
-    return this.#queue.size === 0 && this.#waiting.size === this.#blocking.size;
+    if (!this.header.pausedBy)
+      return this.#queue.size === 0 && this.#waiting.size > 0 && this.#waiting.size === this.#blocking.size;
+    for (const { cursor } of this.#branches.values())
+      if (cursor.kind === 'await' && cursor.recalls === undefined && !cursor.isWaiting) return false;
+    return true;
   }
 
   /** Whether a completed run has failures that it went past, or mended items that it has not carried on. */

@@ -1,7 +1,7 @@
 import type { Value } from '@stepwell/expressions';
 import { CHILD_ACTION, type StepOf } from '@stepwell/language';
 import type { Context } from '../context.ts';
-import { failureAt, failureToValue, refusedAt, type StepFailure } from '../failure.ts';
+import { failureAt, failureToValue, type StepFailure } from '../failure.ts';
 import { throttleOf } from '../gates.ts';
 import { Draws } from '../journal/draws.ts';
 import { halt } from '../journal/held.ts';
@@ -16,7 +16,6 @@ import { acceptAnswer } from '../replay/approvals.ts';
 import { acceptAside, acceptChild, isOrdered } from '../replay/children.ts';
 import { digest } from '../replay/digest.ts';
 import { markStep, noteEffect } from '../replay/mark.ts';
-import { pause } from '../replay/pause.ts';
 import { retryDelayMs } from '../retry.ts';
 import { BranchScope } from '../scope.ts';
 import { type Awaiting, type Branch, HIDDEN } from '../state/branch.ts';
@@ -75,18 +74,7 @@ function makeCall(context: Context, branch: Branch, step: Call, { argsJson, draw
   const round = roundOfCall(context, branch, step);
   const facts = (drawn ?? key ?? round) === undefined ? undefined : { key, drawn, identity, round };
   const { timeoutMs } = policy;
-  const call = { path, action, argsJson, timeoutMs, atMostOnce, label, host, throttle };
-  startCall(context, branch, call, keyTask, facts);
-  const isRejoin = action === CHILD_ACTION && keyTask !== (branch.cursor as Awaiting).task;
-  if (isRejoin) context.state.variables.set(branch.id, HIDDEN.rejoin, JSON.stringify(call));
-}
-
-/** Makes the call at which the replay had paused. */
-export function callAgain(context: Context, branch: Branch, facts: Facts | undefined): void {
-  const call = JSON.parse(context.state.variables.get(branch.id, HIDDEN.rejoin) as string);
-  startCall(context, branch, call, branch.reusedKey, facts);
-  branch.reusedKey = undefined;
-  branch.reusedDraws = undefined;
+  startCall(context, branch, { path, action, argsJson, timeoutMs, atMostOnce, label, host, throttle }, keyTask, facts);
 }
 
 /** Gives the branch a task for a worker. Without `keyTask`, the task has a key of its own. */
@@ -139,11 +127,6 @@ function settle(context: Context, branch: Branch, cursor: Awaiting, outcome: Out
     if (!branch.mark) Object.assign(markStep(branch, step.path), { keyTask: cursor.keyTask, drawn, isRejoin });
   };
 
-  if (isChild && isLive && !isCutOff && outcome.kind === 'failure' && refusedAt(outcome.failure) !== undefined) {
-    context.result.facts = facts;
-    pause(context, branch, step, outcome.failure);
-    return true;
-  }
   if (branch.entry && !branch.mark && outcome.kind !== 'cancelled') branch.entry.attempts += 1;
   if (isChild) acceptChild(context, branch, cursor, outcome);
   if (outcome.kind === 'result') {
@@ -172,7 +155,6 @@ function settle(context: Context, branch: Branch, cursor: Awaiting, outcome: Out
       context.raise(branch, withAdvice(step, failure));
     }
   }
-  if (isChild) state.variables.unset(branch.id, HIDDEN.rejoin);
   if (step.usesHost && place) branch.place = place;
   if (isLive) context.result.facts = facts;
   return true;

@@ -7,7 +7,7 @@ import { stageOf } from '../ledger.ts';
 import { closePlan, openPlan } from '../plan/plan.ts';
 import { setMark } from '../replay/mark.ts';
 import { closeResults, keepPast } from '../replay/past.ts';
-import { pause } from '../replay/pause.ts';
+import { pauseAt } from '../replay/pause.ts';
 import { continueReplay } from '../replay/restore.ts';
 import { BranchScope } from '../scope.ts';
 import { type Branch, type ForkFrame, HIDDEN, ROOT } from '../state/branch.ts';
@@ -56,8 +56,8 @@ export function executeFork(context: Context, branch: Branch, step: Fork): void 
 export function openFork(context: Context, branch: Branch, fresh: ForkFrame): void {
   const [step, { journal }] = [context.step(fresh.path, 'fork'), context];
   const frame = journal ? alignFork(context, journal, branch, fresh, step) : fresh;
-  if ('code' in frame) {
-    pause(context, branch, step, frame);
+  if ('message' in frame) {
+    pauseAt(context, branch, step, frame);
     return;
   }
   if (step.result !== undefined) {

@@ -3,7 +3,7 @@ import type { Iteration, StepOf } from '@stepwell/language';
 import type { Context } from '../context.ts';
 import { nameRounds } from '../journal/loops.ts';
 import { resetLaps } from '../journal/rounds.ts';
-import { pause } from '../replay/pause.ts';
+import { pauseAt } from '../replay/pause.ts';
 import { BranchScope } from '../scope.ts';
 import { type Branch, type Completion, type FrameOf, HIDDEN } from '../state/branch.ts';
 
@@ -27,7 +27,7 @@ export function openLoop(context: Context, branch: Branch, step: StepOf<'loop'>)
   const frame = frameOf(step);
   const list = context.state.variables.get(branch.id, HIDDEN.items(frame)) as Value[];
   const doubt = nameRounds(context, branch, step, frame, list);
-  if (doubt) pause(context, branch, step, doubt);
+  if (doubt) pauseAt(context, branch, step, doubt);
   else {
     branch.frames.push(frame);
     context.leave(branch, { kind: 'normal' });

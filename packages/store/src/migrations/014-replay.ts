@@ -53,4 +53,6 @@ with forks as materialized (select run, details ->> 'run' as id from stepwell.de
 update stepwell.runs as earlier set taken_over_by = origin.taken_over_by
 from forks join stepwell.runs as origin on origin.key = forks.run
 where earlier.id = forks.id and earlier.id <> origin.taken_over_by and earlier.taken_over_by is null;
+
+create index on stepwell.tasks (root) where kind = 'pause';
 `;

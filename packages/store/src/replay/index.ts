@@ -1,3 +1,4 @@
 export * from './families.ts';
 export * from './journal.ts';
 export * from './parked.ts';
+export * from './pauses.ts';

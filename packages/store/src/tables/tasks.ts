@@ -4,8 +4,19 @@ export interface TaskRow {
   run: string;
   id: number;
   root: string;
-  /** A `call` that hands its wait to Postgres becomes one of the last four. */
-  kind: 'start' | 'yield' | 'timer' | 'lock' | 'throttle' | 'call' | 'sleep' | 'child' | 'signal' | 'approval';
+  /** A `call` that hands its wait to Postgres becomes one of the last five. */
+  kind:
+    | 'start'
+    | 'yield'
+    | 'timer'
+    | 'lock'
+    | 'throttle'
+    | 'call'
+    | 'sleep'
+    | 'child'
+    | 'signal'
+    | 'approval'
+    | 'pause';
   /** A `ready` task has a job in the queue, or is given one again. */
   state: 'waiting' | 'ready' | 'running';
   /** Says which workers may take it. */

@@ -164,7 +164,7 @@ export class Run {
         break;
       default:
         // A test has no replay, for which the rest are.
-        command.kind satisfies 'keepVariables' | 'note' | 'repark' | `${string}Attempt${string}`;
+        command.kind satisfies 'keepVariables' | 'note' | 'pause' | 'repark' | `${string}Attempt${string}`;
     }
   }
 

@@ -29,9 +29,22 @@ export function Why({ run }: { run: RunView }): ReactNode {
         {reason.message}
       </span>
       {reason.kind === 'signal' && <Signal run={reason.run} name={reason.subject} />}
+      {reason.kind === 'pause' && <GoOn {...reason} />}
       {reason.kind === 'approval' && <Answer {...reason} />}
     </Notice>
   ));
+}
+
+function GoOn({ run, message }: Reason): ReactNode {
+  const perform = async (): Promise<string> => {
+    await post(pathOf(['runs', run, 'replay']), { inPlace: true });
+    return 'The replay goes on.';
+  };
+  return (
+    <Action label="Go on in place" question="Go on, although this could repeat an effect?" perform={perform}>
+      <p className="message">{message}</p>
+    </Action>
+  );
 }
 
 function Answer({ run, step, subject, wantsText, count = 1 }: Reason): ReactNode {

@@ -26,7 +26,7 @@ export interface Backend {
 }
 
 const SLICE_MS = 500;
-const FOR_PEOPLE = ['approval', 'signal'];
+const FOR_PEOPLE = ['approval', 'signal', 'pause'];
 
 /** `Backend.follow`, where workers do the work. */
 export async function followRun(ledger: Ledger, id: string, signal: AbortSignal): Promise<void> {
