@@ -11,10 +11,11 @@ import { until } from './until.js';
 
 const DEBIAN_POSTGRES = '/usr/lib/postgresql';
 
-function findProgram(name) {
+export function findProgram(name) {
   const versions = fs.existsSync(DEBIAN_POSTGRES) ? fs.readdirSync(DEBIAN_POSTGRES).sort((a, b) => b - a) : [];
   const folders = [
     ...process.env.PATH.split(path.delimiter),
+    '/usr/sbin',
     ...versions.map((version) => `${DEBIAN_POSTGRES}/${version}/bin`),
   ];
   return folders.map((folder) => path.join(folder, name)).find((file) => fs.existsSync(file));
@@ -61,7 +62,7 @@ async function inContainer(image, innerPort, port, configure) {
 }
 
 /** `signal` ends the program without a clean shutdown. */
-function asProgram(folder, file, args, signal, options) {
+export function asProgram(folder, file, args, signal, options) {
   const launch = () => execa(file, args, { cwd: folder, reject: false, stdio: 'ignore', ...options });
   let child = launch();
   const kill = async () => {
@@ -81,7 +82,7 @@ function asProgram(folder, file, args, signal, options) {
 }
 
 /** `crash` ends the server without warning and starts it again on its data. */
-async function serve(url, answers, server) {
+export async function serve(url, answers, server) {
   const ready = () =>
     until(
       () =>
@@ -95,6 +96,15 @@ async function serve(url, answers, server) {
   return { url, stop: server.stop, crash: () => server.crash().then(ready) };
 }
 
+/** A folder for a server, with the user to run it as. Postgres and PgBouncer refuse to run as root. */
+export function privateFolder(name) {
+  const folder = fs.mkdtempSync(path.join(os.tmpdir(), `stepwell-${name}-`));
+  const id = (flag) => Number(execaSync('id', [flag, 'nobody']).stdout);
+  const user = process.getuid() === 0 ? { uid: id('-u'), gid: id('-g') } : {};
+  if (user.uid) fs.chownSync(folder, user.uid, user.gid);
+  return { folder, user };
+}
+
 export async function startPostgres(source) {
   const port = await freePort();
   const url = `postgres://stepwell@127.0.0.1:${port}/postgres`;
@@ -106,11 +116,7 @@ export async function startPostgres(source) {
     return serve(url, answers, await inContainer('postgres:17-alpine', 5432, port, configure));
   }
 
-  const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'stepwell-postgres-'));
-  // Postgres refuses to run as root.
-  const id = (flag) => Number(execaSync('id', [flag, 'nobody']).stdout);
-  const user = process.getuid() === 0 ? { uid: id('-u'), gid: id('-g') } : {};
-  if (user.uid) fs.chownSync(folder, user.uid, user.gid);
+  const { folder, user } = privateFolder('postgres');
   const initdb = fs.realpathSync(findProgram('initdb'));
   await execa(initdb, ['-D', folder, '-U', 'stepwell', '-A', 'trust', '-E', 'UTF8', '--locale=C', '--no-sync'], {
     cwd: folder,
