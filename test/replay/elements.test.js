@@ -193,7 +193,7 @@ describe('an onward pass', () => {
     const { since, mend } = await fail('lapsed', source, ['geta', 'getb', 'end']);
     mend('geta');
     await pause('lapsed', { onward: true, items: ['a'] });
-    expect((await replay('lapsed', { onward: true, inPlace: true })).error.step).toBe('end');
+    expect((await replay('lapsed', { inPlace: true })).error.step).toBe('end');
     since();
     mend();
     expect([await pause('lapsed'), since()]).toEqual([PAUSED, ['getb']]);

@@ -19,8 +19,9 @@ const SLOW = `slow: ${held('slow')}`;
 describe.for(['embedded', ...(servers ? ['redis'] : [])])('a paused replay (%s)', (mode) => {
   const rig = useReplaying(mode, {
     ...REGIONS,
-    tally: `steps: {in: {lock: "\${args.id}", steps: {read: {call: store.get, args: {key: "\${args.id}\${args.list[0].count}", default: 0}, result: sum},
+    tally: `steps: {in: {lock: {key: "\${args.id}", timeout: 1h}, steps: {read: {call: store.get, args: {key: "\${args.id}\${args.list[0].count}", default: 0}, result: sum},
       each: ${each('"${args.list}"', 'm', report('m'))}, write: {call: store.set, args: {key: "\${args.id}\${args.list[0].count}", value: "\${sum + 1}"}}}}, end: {return: "\${sum}"}}`,
+    sale: `steps: {charge: ${call('charge')}, ship: ${call('ship${args.count}')}}`,
     careful: `steps: {t: {try: ${each('"${args.list}"', 'm', report('m'))}, finally: ${call('release${args.list[0].count}')}}}`,
   });
   const { fail, replay, refusal, pause, ok, children, asked } = rig;
@@ -122,6 +123,15 @@ describe.for(['embedded', ...(servers ? ['redis'] : [])])('a paused replay (%s)'
     expect((await replay('tally', { inPlace: true })).output).toEqual([0, 1, 2]);
   });
 
+  test.skipIf(mode === 'embedded')('lets no other child give up waiting for its lock', async ({ expect }) => {
+    const go = child('tally', 'list: "${list}"');
+    await pauseAlone('patient', `all: ${fanOut('[x, y]', `go: ${go}`, 'key: "${n}"')}`);
+    const waits = "from stepwell.tasks where kind = 'lock' and wait = 'patient'";
+    await rig.site.sql(`update stepwell.tasks set due_at = now() where (run, id) in (select run, id ${waits})`);
+    await until(async () => (await rig.site.sql(`select ${waits} and due_at <= now()`)).length === 0);
+    expect((await replay('patient', { inPlace: true })).status).toBe('completed');
+  });
+
   test('lets nothing time out, and starts the timeouts again', async ({ expect }) => {
     const last = call('last${good.length}?hold=timed-last${good.length}');
     const steps = `t: {try: {timeout: 8s, steps: {all: ${beside(X, SLOW)}, last: ${last}}}, except: ${call('late')}}`;
@@ -158,8 +168,7 @@ describe.for(['embedded', ...(servers ? ['redis'] : [])])('a paused replay (%s)'
   });
 
   test('goes on without an item that is given up', async ({ expect }) => {
-    const { since, drain } = await pauseBeside('without', `all: ${beside(X, `${SLOW}, ${tell}`, 'onError: ignore')}`);
-    await drain();
+    const { since } = await pauseAlone('without', `all: ${beside(`each: ${DOUBTFUL}`, tell, 'onError: ignore')}`);
     await ok('runs/without/items/recover', { action: 'dead-letter', items: ['x'], reason: 'no' });
     expect([(await ok('runs/without?wait=80')).status, since()]).toEqual(['completed', ['tell3']]);
   });
@@ -181,19 +190,44 @@ describe.for(['embedded', ...(servers ? ['redis'] : [])])('a paused replay (%s)'
   test('says on the command line what to type, and takes no other replay', async ({ expect }) => {
     const { mend } = await fail('only', `steps: {${START}, each: ${DOUBTFUL}}`, ['getb']);
     mend();
-    expect(await rig.site.cli('replay', 'only', '--onward')).toMatchObject({
-      exitCode: 4,
-      stderr: expect.stringMatching(/has paused at step each: .*stepwell replay only --in-place$/s),
-    });
-    for (const more of [
-      { itemsOnly: true },
+    const { exitCode, stderr } = await rig.site.cli('replay', 'only', '--onward');
+    const answer = /has paused at step each: .*stepwell (replay only --in-place --plan \S+)$/s
+      .exec(stderr)[1]
+      .split(' ');
+    const others = [
+      { onward: true },
       { items: ['x'] },
       { rewind: 'zero' },
+      { plan: 'plan-' },
       { dryRun: true },
       { inPlace: false },
-    ])
+    ];
+    for (const more of [...others, { inPlace: undefined, from: 'each' }])
       expect(await refusal('only', { inPlace: true, ...more })).toMatch(/^409 The replay of run only has paused/);
-    expect((await rig.site.cli('replay', 'only', '--in-place')).exitCode).toBe(0);
+    const [first, again] = [await rig.site.cli(...answer), await rig.site.cli(...answer)];
+    expect([exitCode, first.exitCode, again.stderr]).toEqual([
+      4,
+      0,
+      expect.stringContaining('not waiting at that pause'),
+    ]);
+  });
+
+  test('is cancelled inside a finally', async ({ expect }) => {
+    await pauseAlone('cleaning', `t: {try: ${call('work')}, finally: ${fanOut('[x]', `each: ${DOUBTFUL}`)}}`);
+    await ok('runs/cleaning/cancel', {});
+    expect((await ok('runs/cleaning?wait=80')).status).toBe('cancelled');
+  });
+
+  test.for([
+    ['noted', '{assign: {no: 1}}', ['getb', 'ship3']],
+    ['refunded', call('refund'), ['charge', 'getb', 'ship3']],
+  ])('charges a caught child with new inputs again only on a word: %s', async ([id, handler, calls], { expect }) => {
+    const source = `steps: {${START}, t: {try: ${child('sale', 'count: "${good.length}"')}, except: ${handler}}}`;
+    const { since, mend } = await fail(id, source, ['getb', 'ship2']);
+    mend('getb');
+    if (id === 'refunded') expect(await pause(id)).toContain('may have undone its work');
+    const { status } = await replay(id, id === 'refunded' ? { inPlace: true } : { onward: true });
+    expect([status, since()]).toEqual(['completed', calls]);
   });
 
   test.for(['parent', 'child'])(

@@ -147,7 +147,7 @@ describe('masking', () => {
 
   test('fails a step whose result would lose a key to masking', async ({ expect }) => {
     const usage = `get: {call: own.byKey, args: {keys: ["\${secrets.KEY}", "\${secrets.PLAIN}"]}, result: r}`;
-    expect((await run(usage)).error.message).toContain('two keys of a map differ only in secrets');
+    expect((await run(usage)).error.message).toContain('the same but for what is masked');
   });
 
   test("gives a command and the user's action no tag, and says so", async ({ expect }) => {

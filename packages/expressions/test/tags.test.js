@@ -49,7 +49,9 @@ test('a map that is edited in place is like one whose keys have no tags', () => 
 });
 
 test('JSON in which two keys differ only in their tags is refused', () => {
-  expect(() => parseJson(JSON.stringify({ [VARIABLES.a]: 1, [VARIABLES.b]: 2 }))).toThrow('differ only in secrets');
+  expect(() => parseJson(JSON.stringify({ [VARIABLES.a]: 1, [VARIABLES.b]: 2 }))).toThrow(
+    'the same but for what is masked',
+  );
 });
 
 test('adding masked keys to a map goes through its keys once', () => {

@@ -2,7 +2,7 @@ import { type Engine, routeOf, SILENT_MS } from '@stepwell/engine';
 import { formatCount } from '@stepwell/expressions';
 import * as store from '@stepwell/store';
 import { explainItemRun } from './queue-status.ts';
-import { describePause } from './replay/paused.ts';
+import { describePause, idOfPause } from './replay/paused.ts';
 import { toRunView } from './views.ts';
 
 export const REASON_KINDS = [
@@ -31,7 +31,7 @@ export interface Reason {
   readonly step?: string;
   /** How many of the step's items wait so. */
   readonly count?: number;
-  /** A signal's name, an approval's message, a queue's name, or the key of a lock or a throttle. */
+  /** A signal's name, an approval's message, a queue's name, a pause's id, or the key of a lock or a throttle. */
   readonly subject?: string;
   /** The approval is a question, which its feedback answers. */
   readonly wantsText?: boolean;
@@ -118,6 +118,7 @@ async function addPause({ db }: Engine, { root }: store.RunSummary, reasons: Rea
     kind: 'pause',
     run: pause.run_id,
     step: pause.path ?? undefined,
+    subject: idOfPause(pause),
     message: describePause(pause),
     isStuck,
   });

@@ -84,6 +84,20 @@ function boundCleanUp(context: Context, branch: Branch): void {
   }
 }
 
+/** A `finally` in which a replay has paused would never end by itself, so it does not hold a cancel back. */
+export function endPausedCleanUps(context: Context): void {
+  const { state } = context;
+  const isPaused = ({ cursor }: Readonly<Branch>): boolean =>
+    cursor.kind === 'await'
+      ? !cursor.isCancelling && state.header.pausedBy?.includes(cursor.task) === true
+      : cursor.kind === 'paused' && state.header.pausedBy?.includes(cursor.pause) === true;
+  for (const { id } of [...state.branches].filter(isPaused).flatMap((branch) => state.lineageOf(branch))) {
+    const branch = state.open(id);
+    for (const frame of branch.frames.filter(isCleaningUp)) frame.isExpired = true;
+    interrupt(context, branch);
+  }
+}
+
 /** Takes one frame off an interrupted branch. `except` and `retry` are passed over; `finally` runs. */
 export function unwindFrame(context: Context, branch: Branch, frame: Frame, target: number): void {
   if (branch.frames.length - 1 === target) {

@@ -2,7 +2,7 @@ import type { Program } from '@stepwell/language';
 import { adjustClock, startClock } from './clock.ts';
 import { Context } from './context.ts';
 import { type Failure, failureAt } from './failure.ts';
-import { interrupt, stopBranch, stopFork } from './interrupt.ts';
+import { endPausedCleanUps, interrupt, stopBranch, stopFork } from './interrupt.ts';
 import { deliverRecalled } from './journal/recall.ts';
 import { roundOf } from './journal/rounds.ts';
 import { stopWaiting } from './plan/plan.ts';
@@ -32,7 +32,7 @@ export function transition(program: Program, state: State, event: Event, world: 
   else if (event.kind === 'waive') state.header.waived = [...(state.header.waived ?? []), event.at];
   else if (event.kind === 'judge') judgeItems(context, event.items, event.verdict);
   else if (event.kind === 'waiting') noteWaiting(context, event);
-  else if (event.kind === 'cancel') stopBranch(context, state.open(ROOT), 'cancel');
+  else if (event.kind === 'cancel') cancel(context);
   else deliver(context, event);
   takeTurns(context);
   while (!state.header.pausedBy && stopWaiting(context)) takeTurns(context);
@@ -53,6 +53,11 @@ function start(context: Context, event: Extract<Event, { kind: 'start' }>): void
   if (mayChange) Object.assign(state.header, { mayChange, isKept: true });
   if (asks.length > 0) askFirst(context, root, asks);
   startClock(context, program.timeoutMs);
+}
+
+function cancel(context: Context): void {
+  stopBranch(context, context.state.open(ROOT), 'cancel');
+  if (context.state.header.pausedBy) endPausedCleanUps(context);
 }
 
 function noteWaiting({ state }: Context, { task, isWaiting }: Extract<Event, { kind: 'waiting' }>): void {
@@ -111,10 +116,7 @@ function passGate(
   { path, task }: Extract<Cursor, { kind: 'gate' }>,
   outcome: Outcome,
 ): void {
-  // The pause may be why the lock was not free in time, so the branch asks again when it goes on.
-  const isHeldUp = outcome.kind === 'failure' && outcome.failure.code === 'timeout' && context.state.header.pausedBy;
-  if (isHeldUp) context.unlock(branch, (lock) => lock.task === task);
-  if (outcome.kind === 'failure' && !isHeldUp) {
+  if (outcome.kind === 'failure') {
     if (!branch.replay) {
       const facts = { failure: failureAt(context.step(path), outcome.failure), round: roundOf(context, branch) };
       context.note({ kind: 'refused', item: branch.entry?.id ?? null, path, facts });

@@ -145,9 +145,10 @@ function begin(context: Context, branch: Branch, step: Step, isEntering: boolean
   (EXECUTE[step.kind] as Execute<Step>)(context, branch, step);
 }
 
-/** The step goes on with the list that it had. */
+/** A loop or a fork goes on with the list that it had. */
 function goOnAt(context: Context, branch: Branch, step: Step): void {
   if (step.kind === 'loop') openLoop(context, branch, step);
+  else if (step.kind === 'call') executeCall(context, branch, step);
   else openFork(context, branch, branch.frames.at(-1) as ForkFrame);
 }
 

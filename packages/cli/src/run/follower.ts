@@ -111,7 +111,7 @@ export class Follower {
     if (!waits[0] || isDue || reasons.some(({ kind }) => UNDER_WAY.includes(kind))) return undefined;
     setStatus([]);
     say(waits[0].message, paint('yellow', '?'));
-    if (waits[0].kind === 'pause') return this.#howToGoOn();
+    if (waits[0].kind === 'pause') return this.#howToGoOn(waits[0]);
     if (process.stdin.isTTY && process.stderr.isTTY && (await ask(client, newAsker(this.settings), waits[0])))
       return undefined;
     for (const { message } of waits.slice(1)) say(message, paint('yellow', '?'));
@@ -127,14 +127,15 @@ export class Follower {
     this.#obstacles = { told, at: performance.now() };
     if (!reasons.some(({ isStuck }) => isStuck) || reasons.some(({ kind }) => UNDER_WAY.includes(kind)))
       return undefined;
-    if (reasons.some(({ kind }) => kind === 'pause')) return this.#howToGoOn();
+    const pause = reasons.find(({ kind }) => kind === 'pause');
+    if (pause) return this.#howToGoOn(pause);
     return [`Finish or cancel that run first. To go on with this one: ${commandFor('resume', this.id)}`];
   }
 
-  #howToGoOn(): string[] {
+  #howToGoOn({ subject = '' }: Why['reasons'][number]): string[] {
     return [
       `To stop the replay: ${commandFor('cancel', this.id)}`,
-      `To go on regardless: ${commandFor('replay', this.id, '--in-place')}`,
+      `To go on regardless: ${commandFor('replay', this.id, '--in-place', '--plan', subject)}`,
     ];
   }
 

@@ -257,7 +257,7 @@ export class ActiveRun {
         const { path, item, dueAt, limit: capacity } = command;
         const holding = this.#holding(command.holding);
         const task = add('lock', 'waiting', dueAt === undefined ? null : new Date(dueAt));
-        Object.assign(task, { path, item, wait: command.key });
+        Object.assign(task, { path, item, wait: command.key, timeout_ms: dueAt && Math.ceil(dueAt - now.getTime()) });
         locks.requests.push({
           ...key,
           root: task.root,

@@ -25,7 +25,7 @@ import { Children, childOutcome } from './children.ts';
 import type { FollowUp, Input, Operating, Report } from './inputs.ts';
 import { loadStates } from './load.ts';
 import { CANCELLED, cancelTask, NULL_RESULT, recover } from './outcomes.ts';
-import { beginPause, beginWait, endPause, outcomeWhenDue } from './waits.ts';
+import { beginPause, beginWait, endPause, outcomeWhenDue, outlastsPause } from './waits.ts';
 import { type Aftermath, type Surroundings, Work } from './work.ts';
 
 /** How soon a task whose action a worker lacked is offered again. */
@@ -138,6 +138,7 @@ export class Checkpoint {
         return input.report && this.#applyReport(run, task, input.report);
       case 'due':
         if (task.state !== 'waiting' || !task.due_at || task.due_at > now) return;
+        if (task.kind === 'lock' && (await outlastsPause(this.db, this.#work, task))) return;
         if (task.kind !== 'call' && task.kind !== 'throttle') return run.settle(task, outcomeWhenDue(task));
         if (task.item_id !== null)
           this.#work.items.change(task.run, run.program, { id: task.item_id, state: 'running' });

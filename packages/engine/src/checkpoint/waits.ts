@@ -1,7 +1,7 @@
 import type { ActionResult } from '@stepwell/actions';
 import { decode } from '@stepwell/expressions';
 import type { Doubt, Outcome } from '@stepwell/machine';
-import { type Db, type OpenTask, saveDeciders, takeSignal } from '@stepwell/store';
+import { type Db, listPauses, type OpenTask, saveDeciders, takeSignal } from '@stepwell/store';
 import type { ActiveRun } from './active-run.ts';
 import type { Work } from './work.ts';
 
@@ -34,6 +34,17 @@ export function endPause({ tasks }: Work, run: ActiveRun, task: OpenTask): void 
   else tasks.requeue(task, { kind: 'call', wait: null });
   run.feed({ kind: 'waiting', task: task.id, isWaiting: false });
   run.feed({ kind: 'paused', task: task.id, isPaused: false });
+}
+
+/**
+ * A paused replay may be what holds the lock, so a wait in its family does not time out then, and has its whole time
+ * once more afterwards. Says whether the wait goes on.
+ */
+export async function outlastsPause(db: Db, { tasks, now }: Work, task: OpenTask): Promise<boolean> {
+  const isPaused = (await listPauses(db, task.root)).length > 0;
+  if (!isPaused && task.attempt === 1) return false;
+  tasks.park(task, new Date(now.getTime() + Math.max(task.timeout_ms ?? 0, 1000)), { attempt: isPaused ? 2 : 1 });
+  return true;
 }
 
 /** What it means for a waiting task that its time has come. */

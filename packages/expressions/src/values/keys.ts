@@ -31,7 +31,8 @@ export function getKey<One>(map: ReadonlyMap<string, One>, key: string): One | u
 /** For a map that is being masked or read from text, where a masked key that is there already would lose its value. */
 export function addKey<One>(map: Map<string, One>, key: string, value: One): void {
   if (!holdsMask(key)) map.set(key, value);
-  else if (map.has(keyIn(map, key))) throw new ValueError('two keys of a map differ only in secrets, which are masked');
+  else if (map.has(keyIn(map, key)))
+    throw new ValueError('two keys of a map are the same but for what is masked as ***');
   else setKey(map, key, value);
 }
 

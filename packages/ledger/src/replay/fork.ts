@@ -20,6 +20,7 @@ import { noSuchRun } from '../not-found.ts';
 import { isRunId, submitRuns } from '../submit.ts';
 import { listApprovals, toAsks } from './approvals.ts';
 import { checkNothingStranded, listApprovalsAbove } from './fork-checks.ts';
+import { notEnded } from './paused.ts';
 import { correctedFor } from './planner.ts';
 
 /** Starts the run `newId` at a step, with the inputs and the variables that `run` had there. */
@@ -63,7 +64,8 @@ export async function forkRun(
 
   // The mark comes first, so that no replay can do the fork's work beside it, also after a crash.
   let earlier: string[] = [];
-  await decide(engine, run, asker, 'fork', { from, run: newId }, async ({ db: locked }) => {
+  await decide(engine, run, asker, 'fork', { from, run: newId }, async ({ db: locked, active }) => {
+    if (active && (await store.listPauses(locked, run.root)).length > 0) throw await notEnded(locked, run);
     const [{ taken_over_by: first }] = (await store.readRunSummaries(locked, [run.key])) as [store.RunSummary];
     earlier = first === null ? [] : await store.takeOverForks(locked, first, newId);
     await store.setTakenOver(locked, run.key, newId);

@@ -1,10 +1,17 @@
 // A paused replay waits for `--in-place`, which answers one doubt: the oldest, which `why` and every refusal show first.
+
 import type { Operating } from '@stepwell/engine';
 import { type Doubt, Refusal } from '@stepwell/machine';
 import * as store from '@stepwell/store';
+import { sha256 } from '../decide.ts';
 import { filterOf, type ReplayRequest } from './request.ts';
 
 const doubtOf = ({ wait }: store.Pause): Doubt => JSON.parse(wait);
+
+const PREFIX = 'pause-';
+
+/** Given as `plan`, it ties an answer to this pause. */
+export const idOfPause = ({ run, id }: store.Pause): string => PREFIX + sha256(`${run} ${id}`).slice(0, 8);
 
 export function describePause(pause: store.Pause): string {
   const item = pause.item === null ? '' : `, for the item ${pause.item}`;
@@ -12,22 +19,25 @@ export function describePause(pause: store.Pause): string {
 }
 
 /** Why a run that has not ended takes no replay. */
-export async function notEnded(db: store.Db, { id, root }: store.OpenRun): Promise<Refusal> {
+export async function notEnded(db: store.Db, { id, root }: Pick<store.OpenRun, 'id' | 'root'>): Promise<Refusal> {
   const [pause] = await store.listPauses(db, root);
   return new Refusal(
     pause
-      ? `${describePause(pause)} That takes no other option and has no plan of its own. For another replay, cancel this one first.`
+      ? `${describePause(pause)} That takes no other option. Until then the run takes no other replay and no fork, unless it is cancelled.`
       : `Run ${id} has not ended, and can be replayed only once it has.`,
   );
 }
 
 /** Says whether the request is the answer to a pause. It then holds in every run of the family, also those that have yet to ask. */
 export async function answerPause({ db, row, now, follow }: Operating, request: ReplayRequest): Promise<boolean> {
-  const { isInPlace, isBulk, mode, rewind, definition, ageMs = 0 } = request;
-  if (!isInPlace || isBulk || mode === 'itemsOnly' || filterOf(request) || rewind || definition) return false;
-  const pauses = await store.listPauses(db, row.root);
+  const { isInPlace, isBulk, mode, rewind, definition, setJson, plan, ageMs = 0 } = request;
+  const isBare = isInPlace && !(isBulk || mode || filterOf(request) || rewind || definition || setJson);
+  const pauses = isBare && !row.finished_at ? await store.listPauses(db, row.root) : [];
+  if (plan?.startsWith(PREFIX) && !(pauses[0] && plan === idOfPause(pauses[0])))
+    throw new Refusal(`Run ${row.id} is not waiting at that pause. Its answer is --in-place, with no other option.`);
+  if (!pauses[0] || (plan !== undefined && !plan.startsWith(PREFIX))) return false;
   // A command that was typed before the pause began is no answer to it.
-  if (row.finished_at || !pauses[0] || pauses[0].started_at.getTime() > now.getTime() - ageMs) return false;
+  if (pauses[0].started_at.getTime() > now.getTime() - ageMs) return false;
   const { at } = doubtOf(pauses[0]);
   for (const { run } of await store.listRunsWithTasks(db, row.root)) follow({ kind: 'waive', run, at });
   for (const { run, id } of pauses.filter((pause) => doubtOf(pause).at === at)) follow({ kind: 'unpause', run, id });

@@ -116,7 +116,7 @@ export class PlanBuilder {
     const caught = pastChildrenOf(state).filter(({ key, isCaught }) => isCaught && !prepared.past.includes(-key));
     if (caught.length > 0)
       this.leave(
-        `Run ${id} caught the failure of ${counted(caught.length, 'child run')}. Such a child is replayed only by its own id.`,
+        `Run ${id} caught the failure of ${counted(caught.length, 'child run')}. Such a child is replayed only by its own id, or where mended items change its inputs.`,
       );
   }
 

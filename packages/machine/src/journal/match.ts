@@ -3,7 +3,9 @@
 import type { Value } from '@stepwell/expressions';
 import { APPROVE_ACTION, CHILD_ACTION, type Path, type StepOf } from '@stepwell/language';
 import type { Context } from '../context.ts';
+import type { Doubt } from '../protocol.ts';
 import { isCounted } from '../replay/counting.ts';
+import { pastOf } from '../replay/past.ts';
 import { hasRowKeys } from '../replay/picks.ts';
 import { type Branch, type ForkFrame, HIDDEN } from '../state/branch.ts';
 import type { Journal } from './journal.ts';
@@ -24,7 +26,8 @@ export function isAffected({ state }: Context, path: Path): boolean {
 const isSteered = ({ state }: Context, path: Path): boolean => state.header.pass?.steered.includes(path) ?? false;
 
 export interface Match {
-  readonly call: PastCall;
+  readonly call?: PastCall;
+  readonly doubt?: Doubt;
   /** It is a child that is to go on with other inputs. Otherwise its outcome stands. */
   readonly isRenewed?: true;
 }
@@ -74,8 +77,7 @@ export function matchCall(
   const moved = others.find((call) => !isClaimed(context, journal, branch, call) && isSame(call));
   if (moved) context.command({ kind: 'moveAttempt', entry: moved.entry, item });
   if (moved) return { call: moved };
-  const child = isAffected(context, path) && !isInCounter ? findChild(context, branch, step, inRound) : undefined;
-  return child && { call: child, isRenewed: true };
+  return isAffected(context, path) && !isInCounter ? renewChild(context, branch, step, inRound) : undefined;
 }
 
 /** Takes approvals out of the journal, for later passes too. */
@@ -86,13 +88,22 @@ export function withdraw(context: Context, journal: Journal, approvals: readonly
   }
 }
 
-/** A child takes its new inputs onward itself, unless its failure was handled: that may have undone its work. */
-function findChild(context: Context, branch: Branch, step: StepOf<'call'>, inRound: readonly PastCall[]) {
+/** A child takes its new inputs onward itself. Where a handler with effects may have undone its work, a person has to ask for a new one. */
+function renewChild(
+  context: Context,
+  branch: Branch,
+  step: StepOf<'call'>,
+  inRound: readonly PastCall[],
+): Match | undefined {
   if (step.action !== CHILD_ACTION || branch.reusedKey !== undefined) return undefined;
-  const isHandled = branch.frames.some(
-    (frame) => frame.kind === 'try' || (frame.kind === 'guard' && context.step(frame.path).guard?.retry),
-  );
-  return inRound.find(({ status }) => status !== 'failed' || !isHandled);
+  const call = inRound.find(({ status }) => status !== 'failed') ?? inRound.at(-1);
+  if (!call) return undefined;
+  if (!pastOf(context, -(call.facts.key ?? 0))?.has('isUndone')) return { call, isRenewed: true };
+  const at = `${context.program.name}/${step.path}`;
+  const message =
+    'its child gets other inputs, but had failed, and an "except" or a "finally" with effects may have undone its work. ' +
+    'To run all of it again with its new inputs, go on with --in-place.';
+  return context.state.header.waived?.includes(at) ? undefined : { doubt: { at, message } };
 }
 
 /** Whether the item that made a call is still there to ask for it. */

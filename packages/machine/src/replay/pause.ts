@@ -1,12 +1,20 @@
 // A replay pauses where going on could repeat an effect, and waits for a person's word. Meanwhile no branch makes a move
-// and nothing times out. The run keeps its slots and its locks, so it goes on as if that step had only been slow.
+// and no block times out. The run keeps its slots and its locks, so it goes on as if that step had only been slow.
+
 import type { Step } from '@stepwell/language';
 import type { Context } from '../context.ts';
+import { halt } from '../journal/held.ts';
+import { wake } from '../ledger.ts';
 import type { Doubt, TaskId } from '../protocol.ts';
 import type { Branch } from '../state/branch.ts';
 
-/** The branch keeps its turn, and tries this step again once the pause is over. */
+/** The branch keeps its turn, and tries this step again once the pause is over. A held one starts no effect, and only stops. */
 export function pauseAt(context: Context, branch: Branch, { path }: Step, doubt: Doubt): void {
+  if (branch.held) {
+    halt(context, branch, path);
+    return;
+  }
+  for (const { id } of context.state.lineageOf(branch)) wake(context, context.state.open(id));
   const pause = context.state.nextNumber();
   context.command({ kind: 'pause', task: pause, path, item: branch.item ?? null, doubt });
   branch.cursor = { kind: 'paused', path, pause };

@@ -16,6 +16,7 @@ import { acceptAnswer } from '../replay/approvals.ts';
 import { acceptAside, acceptChild, isOrdered } from '../replay/children.ts';
 import { digest } from '../replay/digest.ts';
 import { markStep, noteEffect } from '../replay/mark.ts';
+import { pauseAt } from '../replay/pause.ts';
 import { retryDelayMs } from '../retry.ts';
 import { BranchScope } from '../scope.ts';
 import { type Awaiting, type Branch, HIDDEN } from '../state/branch.ts';
@@ -40,7 +41,11 @@ export function executeCall(context: Context, branch: Branch, step: Call): void 
   const fixed = journal && (readsKey(step) || journal.isVolatile(step.path)) ? undefined : compute();
   const fixedDigest = journal && fixed && digest(fixed.argsJson);
   const digestWith = (facts: Facts) => fixedDigest ?? tryArguments(context, branch, step, { key: ownKey, ...facts });
-  const { call: before, isRenewed } = (journal && matchCall(context, journal, branch, step, digestWith)) ?? {};
+  const { call: before, isRenewed, doubt } = (journal && matchCall(context, journal, branch, step, digestWith)) ?? {};
+  if (doubt) {
+    pauseAt(context, branch, step, doubt);
+    return;
+  }
   const computed = fixed ?? compute(before?.facts);
   const same = isRenewed ? undefined : before;
   if (journal && !same && applyResumed(context, journal, branch, step, true)) return;

@@ -35,9 +35,9 @@ export function Why({ run }: { run: RunView }): ReactNode {
   ));
 }
 
-function GoOn({ run, message }: Reason): ReactNode {
+function GoOn({ run, message, subject }: Reason): ReactNode {
   const perform = async (): Promise<string> => {
-    await post(pathOf(['runs', run, 'replay']), { inPlace: true });
+    await post(pathOf(['runs', run, 'replay']), { inPlace: true, plan: subject });
     return 'The replay goes on.';
   };
   return (
