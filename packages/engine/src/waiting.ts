@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { DatabaseUnavailable } from '@stepwell/store';
+import { DatabaseUnavailable, Superseded } from '@stepwell/store';
 import { type Log, messageOf } from './log.ts';
 
 const FIRST_PAUSE_MS = 50;
@@ -11,7 +11,7 @@ export async function persist<T>(log: Log, closing: AbortSignal, work: () => Pro
     try {
       return await work();
     } catch (error) {
-      if (!(error instanceof DatabaseUnavailable) || closing.aborted) throw error;
+      if (!(error instanceof DatabaseUnavailable) || error instanceof Superseded || closing.aborted) throw error;
       log('warn', error.message);
       await sleep(pauseMs);
     }

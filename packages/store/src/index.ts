@@ -1,7 +1,7 @@
 export * from './blobs/index.ts';
 export * from './checkpoint/index.ts';
-export type { Database } from './connection/database.ts';
-export { DatabaseUnavailable, isTakenRunId } from './connection/errors.ts';
+export { checkWritable, type Database } from './connection/database.ts';
+export { DatabaseUnavailable, isTakenRunId, Superseded } from './connection/errors.ts';
 export { openPostgres } from './connection/postgres.ts';
 export * from './queries/attention.ts';
 export * from './queries/deciders.ts';

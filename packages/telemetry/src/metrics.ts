@@ -42,5 +42,8 @@ export function addMetrics(meter: Meter, engine: Engine, seesFleet: boolean): vo
   meter
     .createObservableGauge('stepwell.process.memory_bytes', { description: 'Resident memory', unit: 'By' })
     .addCallback((result) => result.observe(process.memoryUsage.rss()));
+  meter
+    .createObservableCounter('stepwell.checkpoint.errors', { description: 'Unlocked checkpoints that failed' })
+    .addCallback((result) => result.observe(engine.checkpointer.unlockedErrors));
   if (seesFleet) addGauges(meter, engine);
 }

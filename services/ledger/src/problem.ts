@@ -48,7 +48,7 @@ export function toProblem(error: unknown, bodyLimit: number): Problem | undefine
   if (error instanceof Conflict) return new Problem(409, 'idempotency_conflict', error.message);
   if (error instanceof Refusal) return new Problem(409, 'refused', error.message);
   if (error instanceof DatabaseUnavailable)
-    return new Problem(503, 'unavailable', 'The database is away.', {}, { 'retry-after': '1' });
+    return new Problem(503, 'unavailable', error.summary, {}, { 'retry-after': '1' });
   const { statusCode = 500, message } = error as Error & { statusCode?: number };
   if (statusCode === 413)
     return new Problem(

@@ -50,7 +50,7 @@ export async function serve(settings: Settings, role: Role | 'ledger' | undefine
       `Ready as ${new Intl.ListFormat('en-GB').format(isLedger ? ['ledger', ...roles] : roles)}, on ${where}.`,
     );
 
-    await stopAsked;
+    await Promise.race([stopAsked, opened.engine.database.superseded.then((error) => Promise.reject(error))]);
     log('info', 'Stopping once the running steps have finished. A second signal stops at once.');
     void nextStopSignal().then(() => exit(EXIT.interrupted));
   } finally {

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { RunView, Why } from '@stepwell/ledger';
 import { StepwellError } from '@stepwell/sdk';
-import { DatabaseUnavailable } from '@stepwell/store';
+import { DatabaseUnavailable, Superseded } from '@stepwell/store';
 import type { Settings } from '@stepwell/workspace';
 import { newAsker } from '../connection/asker.ts';
 import type { RunClient } from '../connection/client.ts';
@@ -22,7 +22,7 @@ const OBSTACLES: readonly Kind[] = ['no_worker', 'no_action', 'no_scheduler', 'p
 const UNDER_WAY: readonly Kind[] = ['running', 'queued', 'back_off', 'timer', 'throttle'];
 
 const isOutage = (error: unknown): error is Error =>
-  error instanceof DatabaseUnavailable ||
+  (error instanceof DatabaseUnavailable && !(error instanceof Superseded)) ||
   (error instanceof StepwellError && (error.status === 0 || error.status > 500));
 
 export interface Begun {

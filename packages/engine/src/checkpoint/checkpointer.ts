@@ -44,6 +44,8 @@ const joined = (parts: readonly Enqueuing[]): Enqueuing => ({
 export class Checkpointer {
   readonly #lanes: Lanes<Enqueuing>;
   readonly #timers = new Map<string, NodeJS.Timeout>();
+  /** How many checkpoints without the lock have failed for another reason than a lost race. */
+  unlockedErrors = 0;
 
   constructor(private readonly engine: Engine) {
     this.#lanes = new Lanes(engine.cache, (inputs) => this.#commitBatch(inputs));
@@ -108,7 +110,12 @@ export class Checkpointer {
   /** Whatever goes wrong without the lock is tried again with it. */
   async #commitKnown(inputs: readonly Known[]): Promise<Enqueuing> {
     const beganAt = performance.now();
-    const aftermath = await checkpointKnown(this.engine, inputs, () => pass('written', inputs)).catch(() => undefined);
+    const aftermath = await checkpointKnown(this.engine, inputs, () => pass('written', inputs)).catch((error) => {
+      // A lost race is no error, and the next try says so if the database is away.
+      if (error instanceof DatabaseUnavailable) return;
+      this.unlockedErrors += 1;
+      this.engine.log('warn', `A checkpoint without the lock failed, and is tried again with it: ${messageOf(error)}`);
+    });
     return aftermath ? this.#follow(aftermath, inputs, beganAt) : this.#commitOrSplit(inputs);
   }
 

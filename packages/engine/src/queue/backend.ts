@@ -70,10 +70,18 @@ function answeringTogether(pool: PgPool): PgPool {
   return Object.create(pool, { query: { value: query }, connect: { value: () => pool.connect() } });
 }
 
+/** BullMQ's `create schema if not exists` needs the right to create schemas, which the owner of its one may lack. */
+async function withoutCreatingAgain<Client extends Pick<PgPool, 'query'>>(client: Client): Promise<Client> {
+  const { rows } = await client.query("select from pg_namespace where nspname = 'bullmq'");
+  const query = (text: string, values?: unknown[]) => client.query(/^CREATE SCHEMA/.test(text) ? '' : text, values);
+  return rows.length > 0 ? Object.create(client, { query: { value: query } }) : client;
+}
+
 export async function migrateQueue({ queuePool }: Database): Promise<void> {
   const client = await queuePool.connect();
   try {
-    if ((await assertSchemaCompatibility(client).catch(() => 0)) < LATEST_SCHEMA_VERSION) await runMigrations(client);
+    if ((await assertSchemaCompatibility(client).catch(() => 0)) < LATEST_SCHEMA_VERSION)
+      await runMigrations(await withoutCreatingAgain(client));
   } finally {
     client.release();
   }

@@ -75,6 +75,7 @@ export class Worker {
     await worker.#heartbeat.start();
     void repeat(engine.log, worker.#stopped.signal, HEARTBEAT_MS, () => worker.#audit());
     worker.#stopConsuming = await engine.queue.consume(queues, options.concurrency, (job) => worker.#handle(job));
+    void engine.database.superseded.then(() => worker.#quit());
     return worker;
   }
 
@@ -194,6 +195,12 @@ export class Worker {
       if (!attempt)
         checkpointer.record({ ...claim, kind: 'report', report: { kind: 'lost', isCrash: false } }).catch(() => {});
     }
+  }
+
+  /** No outcome could be stored any more. */
+  #quit(): void {
+    this.#isStopping = true;
+    this.#abortAll();
   }
 
   #abortAll(): void {

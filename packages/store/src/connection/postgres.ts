@@ -1,53 +1,71 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
-import { migrate } from '../migrations/migrate.ts';
+import { markConnection } from '../migrations/fence.ts';
+import { migrate, readVersion, SCHEMA_VERSION } from '../migrations/migrate.ts';
+import { readAddress } from './address.ts';
 import { CHANNEL, type Connection, createDb, type Database, TYPES } from './database.ts';
-import { StoreError } from './errors.ts';
+import { Superseded } from './errors.ts';
+import { checkSessions, isPooled } from './pooler.ts';
 import { Statements } from './prepared.ts';
+import { FOR_JOBS, FOR_RECORDS } from './settings.ts';
 
 const CONNECTIONS = 7;
 const CONNECT_TIMEOUT_MS = 5000;
 const QUERY_TIMEOUT_MS = 60_000;
-/** Postgres ends the transaction of a frozen or cut-off process after this, which frees the runs that it had locked. */
-const IDLE_TRANSACTION_MS = 12_000;
 const LISTEN_CHECK_MS = 2000;
-/** Postgres's own compression would take a tenth of a fan-out's checkpoint. Not every build has lz4. */
-const PREFER_LZ4 = `select set_config(name, 'lz4', false) from pg_settings
-  where name = 'default_toast_compression' and 'lz4' = any(enumvals)`;
 
 /** A broken connection also fails its next statement, which is where it is dealt with. */
 const ignore = (): void => {};
 
 /** Connects to a Postgres server and migrates it. `queues` is how many this process may take jobs from. */
 export async function openPostgres(url: string, queues: number): Promise<Database> {
-  if (!/^postgres(ql)?:\/\//.test(url)) throw new StoreError('The database URL must start with postgres://.');
+  const { connectionString, where } = readAddress(url);
   const config = {
-    connectionString: url,
+    connectionString,
     application_name: 'stepwell',
     connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
     query_timeout: QUERY_TIMEOUT_MS,
     keepAlive: true,
   };
-  const where = describeServer(config);
-  const pool = createPool({ ...config, types: TYPES, max: CONNECTIONS }, `set jit = off; ${PREFER_LZ4}`);
+  let isOpen = false;
+  let supersede = (_: Superseded): void => {};
+  /** Those that found an older schema. They serve the migration, and no statement after it. */
+  const unmarked = new WeakSet<pg.ClientBase>();
+  const pool = createPool({ ...config, types: TYPES, max: CONNECTIONS }, async (client) => {
+    if (!isOpen && (await isPooled(client))) await checkSessions(client, config, where);
+    await client.query(FOR_RECORDS);
+    const db = createDb(async () => ({ query: (text, values) => client.query(text, values), release: ignore }), where);
+    const isMarked = await markConnection(db, async (locked) => (await readVersion(locked)) === SCHEMA_VERSION).catch(
+      (error) => {
+        if (error instanceof Superseded) supersede(error);
+        throw error;
+      },
+    );
+    if (isMarked) return;
+    if (isOpen) throw new Error('its schema has gone back to an older version, which Stepwell migrates when it starts');
+    unmarked.add(client);
+  });
   // Each queue that a worker takes from keeps one more connection, to listen on.
-  const queuePool = createPool(
-    { ...config, max: CONNECTIONS + queues },
-    'set search_path = bullmq; set synchronous_commit = off',
-  );
+  const queuePool = createPool({ ...config, max: CONNECTIONS + queues }, (client) => client.query(FOR_JOBS));
   const closing = new AbortController();
   const connections = new WeakMap<pg.PoolClient, Statements>();
   const connect = async (): Promise<Connection> => {
     const client = await pool.connect();
     const statements = connections.get(client) ?? new Statements(client);
     connections.set(client, statements);
-    return { query: (text, values) => statements.query(text, values), release: client.release };
+    return {
+      query: (text, values) => statements.query(text, values),
+      release: (destroy) => client.release(destroy || unmarked.has(client)),
+    };
   };
 
   const database: Database = {
     db: createDb(connect, where),
     queuePool: queuePool as unknown as Database['queuePool'],
     isEmbedded: false,
+    superseded: new Promise((resolve) => {
+      supersede = resolve;
+    }),
     listen: (onMessage) => void keepListening(config, onMessage, closing.signal),
     async close() {
       closing.abort();
@@ -58,23 +76,12 @@ export async function openPostgres(url: string, queues: number): Promise<Databas
     await database.close();
     throw error;
   });
+  isOpen = true;
   return database;
 }
 
-function describeServer(config: pg.ClientConfig): string {
-  try {
-    const { host, port } = new pg.Client(config);
-    return `${host}:${port}`;
-  } catch {
-    throw new StoreError('The database URL is not valid; a password with special characters must be percent-encoded.');
-  }
-}
-
-function createPool(config: pg.PoolConfig, settings: string): pg.Pool {
-  const onConnect = async (client: pg.ClientBase): Promise<void> => {
-    client.on('error', ignore);
-    await client.query(`set idle_in_transaction_session_timeout = ${IDLE_TRANSACTION_MS}; ${settings}`);
-  };
+function createPool(config: pg.PoolConfig, prepare: (client: pg.ClientBase) => Promise<unknown>): pg.Pool {
+  const onConnect = async (client: pg.ClientBase): Promise<void> => void (await prepare(client.on('error', ignore)));
   return new pg.Pool({ ...config, onConnect }).on('error', ignore);
 }
 

@@ -118,6 +118,7 @@ async function connect(pglite: PGlite, where: string): Promise<Database> {
     db,
     queuePool,
     isEmbedded: true,
+    superseded: new Promise(() => {}),
     listen: () => {},
     async close() {
       clearInterval(timer);

@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import { StoreError } from '../connection/errors.ts';
+import { StoreError, Superseded } from '../connection/errors.ts';
 import type { Db } from '../tables/index.ts';
 import { ENGINE } from './001-engine.ts';
 import { LEDGER } from './002-ledger.ts';
@@ -16,6 +16,7 @@ import { STEP_STARTS } from './012-step-starts.ts';
 import { RETENTION } from './013-retention.ts';
 import { REPLAY } from './014-replay.ts';
 import { VALUES } from './015-values.ts';
+import { endMarkedConnections, lockMigrations } from './fence.ts';
 
 /** Version N is the first N of these. A released migration never changes. */
 const MIGRATIONS: readonly string[] = [
@@ -42,15 +43,18 @@ export const SCHEMA_VERSION = MIGRATIONS.length;
 export async function migrate(db: Db): Promise<void> {
   if ((await readVersion(db)) === MIGRATIONS.length) return;
   await db.transaction().execute(async (transaction) => {
-    await sql`select pg_advisory_xact_lock(hashtext('stepwell.migrations'))`.execute(transaction);
+    await lockMigrations(transaction);
+    if ((await readVersion(transaction)) === MIGRATIONS.length) return;
+    await endMarkedConnections(transaction);
     await applyMigrations(transaction);
   });
 }
 
 /** Call it inside a transaction that holds the migrations' lock. */
 export async function applyMigrations(db: Db, upTo = SCHEMA_VERSION): Promise<void> {
+  // `if not exists` would need the right to create schemas, which the owner of this one may lack.
   await sql`
-    create schema if not exists stepwell;
+    do $$ begin if to_regnamespace('stepwell') is null then create schema stepwell; end if; end $$;
     create table if not exists stepwell.migrations (version integer primary key, applied_at timestamptz default now())
   `.execute(db);
   const current = await readVersion(db);
@@ -73,7 +77,7 @@ export async function readVersion(db: Db): Promise<number> {
   }>`select max(version) as version from stepwell.migrations`.execute(db);
   const version = rows[0]?.version ?? 0;
   if (version <= MIGRATIONS.length) return version;
-  throw new StoreError(
+  throw new Superseded(
     `The database is at schema version ${version}, and this Stepwell knows only ${MIGRATIONS.length}: upgrade Stepwell.`,
   );
 }

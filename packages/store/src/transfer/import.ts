@@ -1,4 +1,5 @@
 import { sql } from 'kysely';
+import { lockMigrations } from '../migrations/fence.ts';
 import { applyMigrations, SCHEMA_VERSION } from '../migrations/migrate.ts';
 import { listLiveProcesses } from '../queries/processes.ts';
 import { readInstallationId } from '../queries/server.ts';
@@ -56,7 +57,7 @@ async function lockEmpty(db: Db, silentMs: number): Promise<void> {
   };
   // First without the locks, so that a mistake does not hold up a database that is at work.
   await check();
-  await sql`select pg_advisory_xact_lock(hashtext('stepwell.migrations'))`.execute(db);
+  await lockMigrations(db);
   await sql`lock table ${sql.join([...tables, 'processes'].map((name) => sql.id('stepwell', name)))}`.execute(db);
   await check();
 }

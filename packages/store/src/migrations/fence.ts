@@ -1,0 +1,30 @@
+// No process writes to a schema that it does not know. A connection checks the version once and holds a mark, and a
+// migration ends every connection that has the mark, so no statement pays for a check.
+import { sql } from 'kysely';
+import type { Db } from '../tables/index.ts';
+
+const [MIGRATING, MARK] = [sql`hashtext('stepwell.migrations')`, sql`hashtext('stepwell.sessions')`];
+
+/** Holds until the transaction ends. No connection gets its mark meanwhile. */
+export async function lockMigrations(db: Db): Promise<void> {
+  await sql`select pg_advisory_xact_lock(${MIGRATING})`.execute(db);
+}
+
+/** Waits for a migration that is under way, and then marks the connection if `isCurrent`. Says whether it did. */
+export function markConnection(db: Db, isCurrent: (db: Db) => Promise<boolean>): Promise<boolean> {
+  return db.transaction().execute(async (transaction) => {
+    await sql`select pg_advisory_xact_lock_shared(${MIGRATING})`.execute(transaction);
+    if (!(await isCurrent(transaction))) return false;
+    await sql`select pg_advisory_lock_shared(${MARK}, 0)`.execute(transaction);
+    return true;
+  });
+}
+
+/** Call it under `lockMigrations`. It returns once those connections are gone. */
+export async function endMarkedConnections(db: Db): Promise<void> {
+  await sql`
+    select pg_terminate_backend(pid) from pg_locks
+    where locktype = 'advisory' and (classid, objid, objsubid) = (${MARK}::oid, 0, 2)
+      and database = (select oid from pg_database where datname = current_database());
+    select pg_advisory_xact_lock(${MARK}, 0)`.execute(db);
+}
