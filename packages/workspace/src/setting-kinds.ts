@@ -1,4 +1,5 @@
 // How a setting's text is read, whether it comes from a flag, a variable or the file.
+import { readRedisUrl } from '@stepwell/engine/redis-url';
 import { isLabel, parseDurationMs, type Shape, shapes } from '@stepwell/language';
 
 export interface Kind<T> extends Shape {
@@ -59,8 +60,10 @@ export const url = (scheme: string): Kind<string> => ({
   read: (written) => (/^(\w+):\/\//.exec(written)?.[1]?.startsWith(scheme) ? written : undefined),
 });
 export const redisUrl: Kind<string> = {
-  ...url('redis'),
-  read: (written) => (URL.canParse(written) ? url('redis').read(written) : undefined),
+  ...startingWith('rediss?(\\+sentinel)?'),
+  wanted:
+    'a URL that starts with redis:// or rediss://, or one like redis+sentinel://HOST:PORT,HOST:PORT/NAME, with any password percent-encoded',
+  read: (written) => readRedisUrl(written) && written,
 };
 
 export const httpUrl: Kind<string> = {

@@ -79,7 +79,10 @@ function readChannels(given: Node | undefined, env: NodeJS.ProcessEnv): Map<stri
 
 /** A URL's password, and a webhook's path, are credentials. */
 function hideCredentials(source: string): string {
-  return source.replace(/(:\/\/)\S*@/g, '$1***@').replace(/(https?:\/\/[^\s/?]*[/?])[^\s"']+/g, '$1***');
+  return source
+    .replace(/(:\/\/)\S*@/g, '$1***@')
+    .replace(/(password=)\S+/gi, '$1***')
+    .replace(/(https?:\/\/[^\s/?]*[/?])[^\s"']+/g, '$1***');
 }
 
 /** Flags win over `STEPWELL_*` variables, and those over the workspace's settings file. */

@@ -38,6 +38,8 @@ export async function serve(settings: Settings, role: Role | 'ledger' | undefine
   const services: Service[] = [];
   let listening: Listening | undefined;
   try {
+    const refusal = await opened.engine.queue.whyUnfit();
+    if (refusal) throw new UsageError(refusal);
     for (const name of roles) services.push(await SERVICES[name](opened.engine, workspace));
     // Last, so that the workflows are published by the time that it answers.
     if (isLedger || settings.port !== undefined)

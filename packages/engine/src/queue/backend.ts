@@ -13,6 +13,7 @@ import {
   type WorkerOptions,
 } from 'bullmq';
 import { Batcher } from '../batcher.ts';
+import type { Log } from '../log.ts';
 import { Consumer } from './consumer.ts';
 import type { Job } from './queue.ts';
 
@@ -31,9 +32,6 @@ export interface Backend {
 }
 
 const nameOf = (queue: string): string => `stepwell${queue && `.${queue}`}`;
-/** Longer than a worker blocks on an empty queue, so silence for this long means that the connection is dead. */
-const REDIS_SILENCE_MS = 5000;
-const REDIS_RECONNECT_MS = 500;
 
 /** Whether a task runs again is decided in Postgres, so BullMQ keeps no finished job and fails none for stalling. */
 const WORKER_OPTIONS: Partial<WorkerOptions> = {
@@ -112,23 +110,44 @@ export async function postgresBackend(database: Database, onError: (error: Error
   };
 }
 
-export async function redisBackend(database: Database, url: string, onError: (error: Error) => void): Promise<Backend> {
-  const { BatchingRedis: Redis } = await import('./batching-redis.ts');
+export async function redisBackend(
+  database: Database,
+  url: string,
+  onError: (error: Error) => void,
+  log: Log,
+): Promise<Backend> {
+  const { connectRedis } = await import('./redis-connection.ts');
+  const { evictionWarning, whyUnfit } = await import('./redis-fitness.ts');
   // Several databases can share one Redis without taking each other's jobs.
   const prefix = `stepwell:${(await readInstallationId(database.db)).slice(0, 8)}`;
-  const clients: InstanceType<typeof Redis>[] = [];
-  const connect = (maxRetriesPerRequest: number | null): InstanceType<typeof Redis> => {
-    const options = { maxRetriesPerRequest, socketTimeout: REDIS_SILENCE_MS, retryStrategy: () => REDIS_RECONNECT_MS };
-    const client = new Redis(url, options).on('error', onError);
+  // BullMQ would ask for the version with INFO, which a user may lack.
+  const shared = { prefix, skipVersionCheck: true };
+  const clients: ReturnType<typeof connectRedis>[] = [];
+  const connect = (options: Parameters<typeof connectRedis>[1]): ReturnType<typeof connectRedis> => {
+    const client = connectRedis(url, options).on('error', onError);
     clients.push(client);
     return client;
   };
   // A job that cannot be added is dropped rather than kept in memory; the reconciler adds it later.
-  const producer = connect(0);
+  const producer = connect({ maxRetriesPerRequest: 0, enableOfflineQueue: false });
+  // Redis may have been away at start, or may be another server now.
+  producer.on('ready', async () => {
+    const [refusal, warning] = await Promise.all([whyUnfit(producer), evictionWarning(producer)]);
+    if (refusal) onError(new Error(refusal));
+    if (warning) log('warn', warning);
+  });
+  const emptyWrites = new Batcher<void, unknown>(() => producer.del(`${prefix}:nothing`));
+  /** A replica answers reads, even with jobs that the primary has lost. A write beside them shows it for what it is. */
+  class PrimaryQueue extends Queue<Job> {
+    override async getJobState(id: string): ReturnType<JobQueue['getJobState']> {
+      const [state] = await Promise.all([super.getJobState(id), emptyWrites.add()]);
+      return state;
+    }
+  }
   let lastAdded: Promise<unknown> = Promise.resolve();
   return {
     open: (queue) =>
-      new Queue<Job>(nameOf(queue), { ...QUEUE_OPTIONS, prefix, connection: producer }).on('error', onError),
+      new PrimaryQueue(nameOf(queue), { ...QUEUE_OPTIONS, ...shared, connection: producer }).on('error', onError),
     // Redis takes commands in the order of their arrival, so an acknowledgement need not wait a round trip for these.
     add(queue, jobs) {
       lastAdded = Promise.all(jobs.map(({ name, data, opts }) => queue.add(name, data, opts))).catch(onError);
@@ -140,9 +159,9 @@ export async function redisBackend(database: Database, url: string, onError: (er
         processor,
         {
           ...WORKER_OPTIONS,
-          prefix,
+          ...shared,
           concurrency,
-          connection: connect(null),
+          connection: connect({ maxRetriesPerRequest: null }),
         },
         createRedisBackend,
       ).on('error', onError),

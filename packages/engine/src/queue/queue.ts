@@ -3,6 +3,7 @@ import type { Database, Delivery, TaskKey } from '@stepwell/store';
 import { type Log, messageOf } from '../log.ts';
 import { settlesWithin } from '../waiting.ts';
 import type { Backend, JobQueue, NewJob } from './backend.ts';
+import { readRedisUrl } from './redis-url.ts';
 
 /** A job only points at its task. Whatever it says, the claim in Postgres decides whether anything runs. */
 export type Job = TaskKey & { readonly crashes: number };
@@ -66,6 +67,11 @@ export class TaskQueue {
     await (await this.#ready('')).getJobState('ping');
   }
 
+  /** Why the queue's store can never work, with the remedy. One that is only away gives no reason. */
+  async whyUnfit(): Promise<string | undefined> {
+    return this.redisUrl && (await import('./redis-fitness.ts')).whyUnfitAt(this.redisUrl);
+  }
+
   async clear(names: readonly string[]): Promise<void> {
     for (const name of names) await (await this.#ready(name)).obliterate({ force: true });
   }
@@ -96,7 +102,7 @@ export class TaskQueue {
     this.#backend ??= import('./backend.ts')
       .then(({ postgresBackend, redisBackend }) =>
         this.redisUrl
-          ? redisBackend(this.database, this.redisUrl, this.#complain)
+          ? redisBackend(this.database, this.redisUrl, this.#complain, this.log)
           : postgresBackend(this.database, this.#complain),
       )
       .catch((error) => {
@@ -122,7 +128,7 @@ export class TaskQueue {
   }
 
   readonly #complain = (error: unknown): void => {
-    const where = this.redisUrl ? `Redis at ${new URL(this.redisUrl).host}` : 'Postgres';
+    const where = this.redisUrl ? `Redis at ${readRedisUrl(this.redisUrl)?.label}` : 'Postgres';
     // An emptied queue fails each job in flight. Without their ids these are one message, which the log does not repeat.
     const cause = messageOf(error).replace(JOB_IN_MESSAGE, 'a job');
     if (!this.#isClosed) this.log('warn', `The queue in ${where} failed, which delays work but loses none: ${cause}`);
