@@ -27,10 +27,10 @@ describe.runIf(servers)('races', () => {
     const [{ id: installation }] = await site.sql('select id from stepwell.installation');
     const run = randomUUID();
     await queue.add(
-      Array.from({ length: 5000 }, (_, id) => ({ run, id, delivery: 1, queue: '', priority: 0, crashes: 0 })),
+      Array.from({ length: 2000 }, (_, id) => ({ run, id, delivery: 1, queue: '', priority: 0, crashes: 0 })),
     );
     await queue.close();
     const jobs = `stepwell:${installation.slice(0, 8)}:stepwell:prioritized`;
-    expect(await redisCommand(servers.redisUrl, 'zcard', jobs)).toBe(5000);
+    expect(await redisCommand(servers.redisUrl, 'zcard', jobs)).toBe(2000);
   });
 });

@@ -1,4 +1,5 @@
 import { inspect } from 'node:util';
+import { blameStray } from '@stepwell/engine';
 import type { Workspace } from '@stepwell/workspace';
 import { EXIT, exit, isExitMeant, tellNext } from './exit.ts';
 import { again } from './output/command-line.ts';
@@ -21,6 +22,8 @@ export function hostActions({ registry: { vault } }: Workspace, restart = again(
     );
   });
   process.on('uncaughtException', (error) => {
+    if (blameStray(error))
+      return console.error(`An error that nothing caught ends the step that it came from: ${inspect(error)}`);
     console.error(
       `An error that nothing caught ends this process; its unfinished steps will run again: ${inspect(error)}`,
     );

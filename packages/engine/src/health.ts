@@ -8,17 +8,27 @@ const ANSWER_WITHIN_MS = 2500;
 /** A worker with a free slot takes a job well within this. */
 export const STALL_MS = 10_000;
 
-function faultOf(check: Promise<void>, usual: string): Promise<string | undefined> {
+function faultOf(check: Promise<string | undefined>, usual: string): Promise<string | undefined> {
   const explain = (error: unknown): string => (error instanceof DatabaseUnavailable ? error.summary : usual);
-  return Promise.race([check.then(() => undefined, explain), sleep(ANSWER_WITHIN_MS, usual, { ref: false })]);
+  return Promise.race([check.catch(explain), sleep(ANSWER_WITHIN_MS, usual, { ref: false })]);
 }
 
 export async function whyUnreachable({ db, queue }: Engine, needsQueue: boolean): Promise<string | undefined> {
   const [ofDatabase, ofQueue] = await Promise.all([
-    faultOf(checkWritable(db), 'The database is away.'),
-    needsQueue ? faultOf(queue.ping(), 'The queue is away.') : undefined,
+    faultOf(
+      checkWritable(db).then(() => undefined),
+      'The database is away.',
+    ),
+    needsQueue ? whyNoQueue(queue) : undefined,
   ]);
   return ofDatabase ?? ofQueue;
+}
+
+export function whyNoQueue(queue: Engine['queue']): Promise<string | undefined> {
+  const checked = queue
+    .isFull()
+    .then(async (isFull) => (isFull ? 'The queue is out of memory.' : void (await queue.ping())));
+  return faultOf(checked, 'The queue is away.');
 }
 
 /** Whether an old job is next in one of these queues. A task whose job was lost is the scheduler's to mend. */

@@ -1,4 +1,4 @@
-import { type Engine, routeOf, SILENT_MS } from '@stepwell/engine';
+import { type Engine, routeOf, SILENT_MS, SUSPECT_AFTER_CRASHES, whyNoQueue } from '@stepwell/engine';
 import { formatCount } from '@stepwell/expressions';
 import * as store from '@stepwell/store';
 import { explainItemRun } from './queue-status.ts';
@@ -10,6 +10,7 @@ export const REASON_KINDS = [
     'no_worker',
     'no_action',
     'no_scheduler',
+    'no_queue',
     'pause',
     'approval',
     'signal',
@@ -68,6 +69,7 @@ export async function explain(engine: Engine, run: store.RunSummary): Promise<Wh
       addAbsences(engine, run, found.reasons),
       addPause(engine, run, found.reasons),
     ]);
+  if (found.reasons.some(({ kind }) => kind === 'queued')) await addQueueFault(engine, run, found.reasons);
   const ofItem = run.queue === null ? undefined : await explainItemRun(engine, run);
   if (ofItem) found.reasons.push({ kind: 'pool', run: run.id, subject: run.queue ?? undefined, message: ofItem });
   const reasons = found.reasons.sort((a, b) => REASON_KINDS.indexOf(a.kind) - REASON_KINDS.indexOf(b.kind));
@@ -109,6 +111,12 @@ async function addOwn(
     await addOwn(engine, child, found, 1);
 }
 
+async function addQueueFault({ queue }: Engine, { id: run }: store.RunSummary, reasons: Reason[]): Promise<void> {
+  const fault = queue.isInRedis && (await whyNoQueue(queue));
+  if (fault)
+    reasons.push({ kind: 'no_queue', run, message: `${fault} No worker gets a step until Redis works again.` });
+}
+
 /** Only the oldest, which is the one that `--in-place` answers. */
 async function addPause({ db }: Engine, { root }: store.RunSummary, reasons: Reason[]): Promise<void> {
   const [pause] = await store.listPauses(db, root);
@@ -134,7 +142,7 @@ async function withHolders({ db, family }: Engine, reason: Reason): Promise<Reas
 
 function reasonOf(
   run: string,
-  { kind, state, path, wait, action, count, due_at, throttle, has_turn }: store.TaskTotal,
+  { kind, state, path, wait, action, count, due_at, throttle, has_turn, crashes }: store.TaskTotal,
 ): Reason | undefined {
   if (kind === 'timer' || kind === 'pause') return undefined;
   const step = path ?? undefined;
@@ -164,7 +172,12 @@ function reasonOf(
   if (state === 'waiting' && has_turn)
     return reason('throttle', `waits for its turn under the throttle "${throttle}", at ${until}`, throttle ?? '');
   if (state === 'waiting') return reason('back_off', `has failed, and is tried again at ${until}`);
-  return state === 'running' ? reason('running', 'is running') : reason('queued', 'waits for a free worker');
+  if (state === 'running') return reason('running', 'is running');
+  if (crashes < SUSPECT_AFTER_CRASHES) return reason('queued', 'waits for a free worker');
+  return reason(
+    'queued',
+    `was present at ${crashes} crashes of a worker, and waits for its turn among the steps that may be their cause`,
+  );
 }
 
 async function addAbsences(

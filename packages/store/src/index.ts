@@ -17,6 +17,7 @@ export * from './queries/history.ts';
 export * from './queries/item-writes.ts';
 export * from './queries/items.ts';
 export * from './queries/layers.ts';
+export * from './queries/lines.ts';
 export * from './queries/locks.ts';
 export * from './queries/logs.ts';
 export * from './queries/processes.ts';

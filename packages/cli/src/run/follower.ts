@@ -18,7 +18,7 @@ const OBSTACLES_MS = 2000;
 const OUTAGE_PAUSE_MS = 1000;
 
 type Kind = Why['reasons'][number]['kind'];
-const OBSTACLES: readonly Kind[] = ['no_worker', 'no_action', 'no_scheduler', 'pause', 'lock'];
+const OBSTACLES: readonly Kind[] = ['no_worker', 'no_action', 'no_scheduler', 'no_queue', 'pause', 'lock'];
 const UNDER_WAY: readonly Kind[] = ['running', 'queued', 'back_off', 'timer', 'throttle'];
 
 const isOutage = (error: unknown): error is Error =>

@@ -152,6 +152,7 @@ function toRows(request: RunRequest, limits: Limits, now: Date): PreparedRun {
     run: key,
     id: 0,
     root,
+    workflow: program.name,
     kind: 'start',
     state,
     priority: taskPriority(priority, false),

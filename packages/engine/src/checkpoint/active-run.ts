@@ -222,7 +222,16 @@ export class ActiveRun {
     const key = { run: this.row.key, id: command.task };
     const add = (kind: TaskRow['kind'], state: TaskRow['state'], due_at: Date | null): TaskRow => {
       const priority = taskPriority(this.program.priority, false);
-      const task = newTask({ run: key.run, id: key.id, root: this.row.root, kind, state, priority, due_at });
+      const task = newTask({
+        run: key.run,
+        id: key.id,
+        root: this.row.root,
+        workflow: this.row.workflow,
+        kind,
+        state,
+        priority,
+        due_at,
+      });
       tasks.add(task);
       return task;
     };

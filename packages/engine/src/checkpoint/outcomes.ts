@@ -1,13 +1,14 @@
 import { nameLimit } from '@stepwell/expressions';
 import type { Failure, Outcome } from '@stepwell/machine';
 import type { OpenTask } from '@stepwell/store';
+import { wasAmongSuspects } from '../worker/suspects.ts';
 import type { ActiveRun } from './active-run.ts';
 import type { Work } from './work.ts';
 
 export const NULL_RESULT: Outcome = { kind: 'result', value: null };
 export const CANCELLED: Outcome = { kind: 'cancelled' };
 
-/** An attempt was cut off: its task gets another, unless it may run only once or has used up its crashes. */
+/** An attempt was cut off: its task gets another, unless it may run only once or has used up its crashes as the only suspect. */
 export function recover({ tasks, limits }: Work, run: ActiveRun, task: OpenTask, isCrash: boolean): void {
   const crashes = task.crashes + Number(isCrash);
   let failure: Failure | undefined;
@@ -16,7 +17,7 @@ export function recover({ tasks, limits }: Work, run: ActiveRun, task: OpenTask,
       code: 'interrupted',
       message: 'the step was cut off and may have had its effect; it has "interrupted: fail"',
     };
-  } else if (isCrash && crashes >= limits.stepCrashes) {
+  } else if (isCrash && crashes >= limits.stepCrashes && !wasAmongSuspects(task.claim)) {
     failure = {
       code: 'crashed',
       message: `its worker died during this step, which has reached ${nameLimit(limits, 'stepCrashes')}`,

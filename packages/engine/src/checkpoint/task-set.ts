@@ -10,13 +10,14 @@ interface Entry {
 
 const keyOf = ({ run, id }: TaskKey): string => `${run}.${id}`;
 
-type Essentials = Pick<TaskRow, 'run' | 'id' | 'root' | 'kind' | 'state' | 'priority' | 'due_at'>;
+type Essentials = Pick<TaskRow, 'run' | 'id' | 'root' | 'workflow' | 'kind' | 'state' | 'priority' | 'due_at'>;
 
-export function newTask({ run, id, root, kind, state, priority, due_at }: Essentials): TaskRow {
+export function newTask({ run, id, root, workflow, kind, state, priority, due_at }: Essentials): TaskRow {
   return {
     run,
     id,
     root,
+    workflow,
     kind,
     state,
     priority,

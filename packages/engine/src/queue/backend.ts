@@ -17,7 +17,10 @@ import type { Log } from '../log.ts';
 import { Consumer } from './consumer.ts';
 import type { Job } from './queue.ts';
 
-export type JobQueue = Pick<Queue<Job>, 'add' | 'addBulk' | 'getJobState' | 'obliterate' | 'waitUntilReady' | 'close'>;
+export type JobQueue = Pick<
+  Queue<Job>,
+  'add' | 'addBulk' | 'getJobState' | 'getCountsPerPriority' | 'drain' | 'obliterate' | 'waitUntilReady' | 'close'
+>;
 
 export type NewJob = Parameters<JobQueue['addBulk']>[0][number];
 
@@ -28,6 +31,8 @@ export interface Backend {
   consume(queue: string, processor: Processor<Job>, concurrency: number): Pick<Worker<Job>, 'run' | 'close'>;
   /** Resolves when the store has answered for the jobs that `add` did not wait for. */
   flush(): Promise<unknown>;
+  /** Rejects where the store is out of memory. */
+  checkRoom(): Promise<unknown>;
   disconnect(): void;
 }
 
@@ -106,6 +111,7 @@ export async function postgresBackend(database: Database, onError: (error: Error
         createPostgresBackend,
       ).on('error', onError),
     flush: async () => {},
+    checkRoom: async () => {},
     disconnect: () => {},
   };
 }
@@ -166,6 +172,7 @@ export async function redisBackend(
         createRedisBackend,
       ).on('error', onError),
     flush: () => lastAdded,
+    checkRoom: () => producer.hset(`${prefix}:room`, 'checked', 1),
     disconnect() {
       for (const client of clients) client.disconnect();
     },

@@ -4,6 +4,7 @@ import { type Log, messageOf } from '../log.ts';
 import { settlesWithin } from '../waiting.ts';
 import type { Backend, JobQueue, NewJob } from './backend.ts';
 import { readRedisUrl } from './redis-url.ts';
+import { Window } from './window.ts';
 
 /** A job only points at its task. Whatever it says, the claim in Postgres decides whether anything runs. */
 export type Job = TaskKey & { readonly crashes: number };
@@ -15,15 +16,34 @@ export function taskPriority(workflowPriority: number, isBulk: boolean): number 
   return workflowPriority * 2 - Number(isBulk);
 }
 
+/** Within one priority, the scheduler gives some tasks a second job ahead of the usual ones, so that workflows take turns. */
+const LANES = ['first', 'turn', 'usual'] as const;
+type Lane = (typeof LANES)[number];
+
+/** In BullMQ 1 goes first. */
+const rankOf = (priority: number, lane: Lane): number =>
+  1 + (taskPriority(MAX_PRIORITY, false) - priority) * LANES.length + LANES.indexOf(lane);
+
 /** A new delivery has a new id, so no job that BullMQ still remembers can swallow it. */
 const jobId = ({ run, id, delivery }: Delivery): string => `${run}.${id}.${delivery}`;
-const JOB_IN_MESSAGE = /job [\da-f-]{36}\.\d+\.\d+/gi;
+const JOB_IN_MESSAGE = /job [\da-f-]{36}\.\d+\.\d+\w*/gi;
+const OUT_OF_MEMORY = /\bOOM\b/;
 
-function toJob(delivery: Delivery): NewJob {
+function toJob(delivery: Delivery, lane: Lane): NewJob {
   const { run, id, crashes, priority } = delivery;
-  // In BullMQ 1 goes first.
-  const opts = { jobId: jobId(delivery), priority: 1 + taskPriority(MAX_PRIORITY, false) - priority };
+  const opts = { jobId: jobId(delivery) + (lane === 'usual' ? '' : lane), priority: rankOf(priority, lane) };
   return { name: 'task', data: { run, id, crashes }, opts };
+}
+
+/** Parts deliveries by their queues and priorities. */
+function levelsOf(deliveries: readonly Delivery[]): [Delivery, ...Delivery[]][] {
+  const levels: [Delivery, ...Delivery[]][] = [];
+  for (const one of deliveries) {
+    const level = levels.find(([{ queue, priority }]) => queue === one.queue && priority === one.priority);
+    if (level) level.push(one);
+    else levels.push([one]);
+  }
+  return levels;
 }
 
 /** Delivers tasks to workers through BullMQ. It may lose or repeat jobs: Postgres is the record. */
@@ -31,6 +51,7 @@ export class TaskQueue {
   #backend: Promise<Backend> | undefined;
   readonly #queues = new Map<string, { queue: JobQueue; isReady: boolean }>();
   #isClosed = false;
+  readonly window = new Window(async (queue, priority) => (await this.depth(queue, priority))?.usual ?? 0);
 
   constructor(
     private readonly database: Database,
@@ -38,15 +59,62 @@ export class TaskQueue {
     private readonly log: Log,
   ) {}
 
-  /** Never fails and never waits long: a job that was not added is added by the reconciler. */
-  async add(deliveries: readonly Delivery[]): Promise<void> {
-    const addTo = async (name: string): Promise<void> => {
-      const jobs = deliveries.filter(({ queue }) => queue === name).map(toJob);
-      const added = (await this.#open()).add(await this.#ready(name), jobs);
-      await settlesWithin(PATIENCE_MS, added.catch(this.#complain));
+  get isInRedis(): boolean {
+    return Boolean(this.redisUrl);
+  }
+
+  /** Adds as many jobs as the window has room for. It never fails and never waits long: the scheduler adds the rest. */
+  add(deliveries: readonly Delivery[]): Promise<unknown> {
+    return this.#send(deliveries, async (level) => {
+      const room = await this.window.take(level[0].queue, level[0].priority, level.length);
+      return level.slice(0, room).map((one) => toJob(one, 'usual'));
+    });
+  }
+
+  /** The same for the scheduler, which keeps its own bounds. */
+  feed(deliveries: readonly Delivery[], lane: Lane): Promise<unknown> {
+    return this.#send(deliveries, async (level) => level.map((one) => toJob(one, lane)));
+  }
+
+  /** How many jobs wait in each lane. Gives nothing where the queue does not answer. */
+  async depth(queue: string, priority: number): Promise<Record<Lane, number> | undefined> {
+    try {
+      const ranks = LANES.map((lane) => rankOf(priority, lane));
+      const counts = await (await this.#ready(queue)).getCountsPerPriority(ranks);
+      const [first = 0, turn = 0, usual = 0] = ranks.map((rank) => counts[rank]);
+      return { first, turn, usual };
+    } catch (error) {
+      return void this.#complain(error);
+    }
+  }
+
+  /** Where the store is out of memory, no worker can take a job either, so these queues lose those that wait. */
+  async makeRoom(names: readonly string[]): Promise<void> {
+    if (names.length === 0 || !(await this.isFull())) return;
+    for (const name of new Set(names)) await (await this.#ready(name)).drain();
+  }
+
+  async isFull(): Promise<boolean> {
+    try {
+      await (await this.#open()).checkRoom();
+      return false;
+    } catch (error) {
+      this.#complain(error);
+      return OUT_OF_MEMORY.test(messageOf(error));
+    }
+  }
+
+  #send(
+    deliveries: readonly Delivery[],
+    jobsOf: (level: [Delivery, ...Delivery[]]) => Promise<NewJob[]>,
+  ): Promise<unknown> {
+    const addLevel = async (level: [Delivery, ...Delivery[]]): Promise<unknown> => {
+      const [queue, jobs] = [await this.#ready(level[0].queue), await jobsOf(level)];
+      return jobs.length > 0 && (await this.#open()).add(queue, jobs);
     };
-    const names = new Set(deliveries.map(({ queue }) => queue));
-    await Promise.all(Array.from(names, (name) => addTo(name).catch(this.#complain)));
+    return Promise.all(
+      levelsOf(deliveries).map((level) => settlesWithin(PATIENCE_MS, addLevel(level).catch(this.#complain))),
+    );
   }
 
   /** Those of the deliveries whose job is not waiting in its queue. One that a worker took but never claimed counts. */
@@ -131,6 +199,7 @@ export class TaskQueue {
     const where = this.redisUrl ? `Redis at ${readRedisUrl(this.redisUrl)?.label}` : 'Postgres';
     // An emptied queue fails each job in flight. Without their ids these are one message, which the log does not repeat.
     const cause = messageOf(error).replace(JOB_IN_MESSAGE, 'a job');
+    if (OUT_OF_MEMORY.test(cause)) this.window.shrink();
     if (!this.#isClosed) this.log('warn', `The queue in ${where} failed, which delays work but loses none: ${cause}`);
   };
 }

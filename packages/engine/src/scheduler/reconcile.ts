@@ -1,5 +1,6 @@
 import {
   admit,
+  type Delivery,
   grantLocks,
   listAbandoned,
   listDue,
@@ -34,11 +35,18 @@ export async function wakeDueTasks({ db, checkpointer, family }: Engine): Promis
 export async function addLostJobs({ db, queue, family }: Engine, graceMs = JOB_GRACE_MS): Promise<void> {
   for (let size = FIRST_PAGE, added = 1; added > 0; size = Math.min(size * 4, PAGE)) {
     const ready = await listReady(db, graceMs, size, family);
-    const lost = ready.length > 0 ? await queue.lacking(ready) : [];
+    const lost = await withRoom(queue, ready.length > 0 ? await queue.lacking(ready) : []);
     const deliveries = lost.length > 0 ? await redeliver(db, lost) : [];
-    await queue.add(deliveries);
+    await queue.feed(deliveries, 'usual');
     added = ready.length < size ? 0 : deliveries.length;
   }
+}
+
+/** A task that lacks a job because its window is full keeps its place in the backlog. */
+async function withRoom(queue: Engine['queue'], lost: readonly Delivery[]): Promise<Delivery[]> {
+  const fitting: Delivery[] = [];
+  for (const one of lost) if (await queue.window.take(one.queue, one.priority, 1)) fitting.push(one);
+  return fitting;
 }
 
 /** Moves on the tasks of workers that are no longer registered. */

@@ -14,6 +14,7 @@ import { tidyQueues, watchPools } from '../pools/watch.ts';
 import { watchTriggers } from '../triggers/watch.ts';
 import { repeat, settlesWithin } from '../waiting.ts';
 import { breakDeadlock } from './deadlocks.ts';
+import { FEED_MS, Feeder } from './feeder.ts';
 import { HostWatch } from './hosts.ts';
 import { addLostJobs, fillLocks, fillSlots, recoverTasks, wakeDueTasks } from './reconcile.ts';
 
@@ -48,6 +49,8 @@ export class Scheduler {
       await wakeDueTasks(engine);
       scheduler.#wokeTimersAt = performance.now();
     });
+    const feeder = new Feeder(engine);
+    scheduler.every(FEED_MS, () => feeder.feed());
     scheduler.every(RECONCILE_MS, () => addLostJobs(engine));
     scheduler.every(SLOTS_MS, () =>
       Promise.all([fillSlots(engine), fillLocks(engine)]).then(() => breakDeadlock(engine)),

@@ -21,6 +21,7 @@ import type { Report } from '../checkpoint/inputs.ts';
 import { messageOf } from '../log.ts';
 import { random } from '../random.ts';
 import { settlesWithin } from '../waiting.ts';
+import { Stray } from './strays.ts';
 import type { Throttle } from './throttle.ts';
 import { withFreshTokens } from './tokens.ts';
 
@@ -115,6 +116,7 @@ export async function perform(task: ClaimedTask, options: AttemptOptions): Promi
     return { report: { kind: 'result', value }, bytes };
   } catch (error) {
     if (options.isOneOfMany && error instanceof UnknownAction) return { report: { kind: 'declined' }, bytes: 0 };
+    if (options.signal.reason instanceof Stray) return toFailure(options.signal.reason, secrets, limits);
     return options.signal.aborted
       ? { report: { kind: 'lost', isCrash: false }, bytes: 0 }
       : toFailure(error, secrets, limits);

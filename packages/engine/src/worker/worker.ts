@@ -1,8 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Registry, Seals } from '@stepwell/actions';
 import type { Place } from '@stepwell/machine';
-import { type ClaimedTask, DatabaseUnavailable, listClaims, readSealKey } from '@stepwell/store';
-import { v4 as uuid } from 'uuid';
+import { type ClaimedTask, countCrashes, DatabaseUnavailable, listClaims, readSealKey } from '@stepwell/store';
 import type { LogLine } from '../checkpoint/inputs.ts';
 import type { Engine } from '../engine.ts';
 import { hasOverdueJob, STALL_MS, whyUnreachable } from '../health.ts';
@@ -14,12 +13,11 @@ import { persist, repeat, settlesWithin } from '../waiting.ts';
 import { ABORT_GRACE_MS, type Performed, perform } from './attempt.ts';
 import { AttemptLog } from './attempt-log.ts';
 import { Claims } from './claims.ts';
-import { Gate } from './gate.ts';
+import { tracingStrays } from './strays.ts';
+import { newClaim, SUSPECT_AFTER_CRASHES, Suspects } from './suspects.ts';
 import { Throttle } from './throttle.ts';
+import { Turnstile } from './turnstile.ts';
 
-/** A task that was present at this many crashes may be their cause. */
-const SUSPECT_AFTER_CRASHES = 2;
-const ANY_CRASHES = 2 ** 31 - 1;
 /** How long a stopping worker waits for its last checkpoints. */
 const LAST_CHECKPOINTS_MS = ABORT_GRACE_MS + 3000;
 
@@ -38,7 +36,8 @@ interface Attempt {
 /** Takes jobs, claims their tasks, runs their actions and records the outcomes. */
 export class Worker {
   readonly #heartbeat: Heartbeat;
-  readonly #gate: Gate;
+  readonly #slots: Turnstile;
+  readonly #suspects: Suspects;
   readonly #claims: Claims;
   /** By claim token: from before the claim is sent until after its outcome is committed. */
   readonly #attempts = new Map<string, Attempt>();
@@ -57,7 +56,8 @@ export class Worker {
   ) {
     this.#heartbeat = new Heartbeat(engine, 'worker', queuesOf(options.place), () => this.#abortAll());
     this.#claims = new Claims(engine, options.place, this.#heartbeat, this.#attempts);
-    this.#gate = new Gate(options.concurrency);
+    this.#slots = new Turnstile(options.concurrency);
+    this.#suspects = new Suspects(() => countCrashes(engine.db, SUSPECT_AFTER_CRASHES, engine.family));
   }
 
   static async start(engine: Engine, options: WorkerOptions): Promise<Worker> {
@@ -105,13 +105,10 @@ export class Worker {
 
   #handle(job: Job): Promise<void> {
     this.#movedAt = performance.now();
-    const isSuspect = job.crashes >= SUSPECT_AFTER_CRASHES;
-    const handled = this.#gate
-      .through(isSuspect, () => this.#attempt(job, isSuspect))
-      .finally(() => {
-        this.#handling.delete(handled);
-        this.#movedAt = performance.now();
-      });
+    const handled = this.#admit(job).finally(() => {
+      this.#handling.delete(handled);
+      this.#movedAt = performance.now();
+    });
     this.#handling.add(handled);
     return handled;
   }
@@ -120,18 +117,27 @@ export class Worker {
     return !this.#heartbeat.isFresh && !this.#isStopping;
   }
 
-  async #attempt({ run, id }: Job, isSuspect: boolean): Promise<void> {
+  async #admit(job: Job): Promise<void> {
+    const inSlot = (isAmongSuspects: boolean): Promise<void> =>
+      this.#slots.through(() => this.#attempt(job, isAmongSuspects));
+    if (job.crashes >= SUSPECT_AFTER_CRASHES) return this.#suspects.through(job.crashes, inSlot);
+    await this.#suspects.standingBack;
+    return inSlot(false);
+  }
+
+  async #attempt({ run, id, crashes }: Job, isAmongSuspects: boolean): Promise<void> {
     while (this.#mustWait) await sleep(100);
     if (this.#isStopping) return;
-    const claim = uuid();
+    const claim = newClaim(isAmongSuspects);
     const attempt = { abort: new AbortController(), isClaimed: false };
     this.#attempts.set(claim, attempt);
     try {
-      const most_crashes = isSuspect ? ANY_CRASHES : SUSPECT_AFTER_CRASHES - 1;
+      const most_crashes = Math.max(crashes, SUSPECT_AFTER_CRASHES - 1);
       const task = await this.#claims.take({ run, id, claim, most_crashes });
       if (!task) return;
       attempt.isClaimed = true;
-      await this.#perform(task, attempt.abort.signal);
+      const work = (): Promise<void> => this.#perform(task, attempt.abort.signal);
+      await (task.crashes > 0 ? tracingStrays(attempt.abort, work) : work());
     } catch (error) {
       // The process is closing with the database away; the task is recovered like any other of a dead worker.
       if (!(error instanceof DatabaseUnavailable)) throw error;

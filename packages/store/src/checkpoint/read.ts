@@ -13,7 +13,7 @@ export type OpenRun = Omit<RunRow, 'inputs' | 'output' | 'has_logs' | ReplayColu
   revision: string;
 };
 
-export type OpenTask = Omit<TaskRow, 'args'>;
+export type OpenTask = Omit<TaskRow, 'args' | 'workflow'>;
 
 const RUN_COLUMNS = sql`
   key, id, root, parent, parent_task, depth, queue, workflow, definition, status, is_cancelling, version, snapshot_bytes,

@@ -103,6 +103,7 @@ const NEW_TASK = {
   ...TASK_KEY,
   ...TASK,
   root: 'uuid',
+  workflow: 'text',
   created_at: 'timestamptz',
   priority: 'integer',
   path: 'text',

@@ -103,48 +103,12 @@ export async function listDue(
   return rows;
 }
 
-/** The queues that have a ready task, found with one look into the index for each. */
-const BUSY_QUEUES = sql`
-  with recursive busy (queue) as (
-    select min(queue) from stepwell.tasks where state = 'ready'
-    union all
-    select (select min(queue) from stepwell.tasks where state = 'ready' and queue > busy.queue) from busy
-    where queue is not null
-  )`;
-
-/** The next `limit` tasks of each queue whose job was added at least `ageMs` ago. */
-export async function listReady(db: Db, ageMs: number, limit: number, family: string | undefined): Promise<Delivery[]> {
-  const { rows } = await sql<Delivery>`
-    ${BUSY_QUEUES}
-    select next.* from busy, lateral (
-      select run, id, delivery, queue, priority, crashes from stepwell.tasks as task
-      where state = 'ready' and queue = busy.queue and due_at <= now() - ${ageMs} * interval '1ms'
-        and ${inFamily(family)} and ${IS_ADMITTED}
-      order by priority desc, due_at limit ${limit}
-    ) as next`.execute(db);
-  return rows;
-}
-
-export type UnservedTask = TaskKey & Pick<TaskRow, 'root' | 'queue' | 'path'>;
-
-/** The first `limit` ready tasks of each queue that no live worker takes from. */
-export async function listUnserved(
-  db: Db,
-  silentMs: number,
-  limit: number,
-  family: string | undefined,
-): Promise<UnservedTask[]> {
-  const { rows } = await sql<UnservedTask>`
-    ${BUSY_QUEUES}
-    select next.* from busy, lateral (
-      select run, id, root, queue, path from stepwell.tasks
-      where state = 'ready' and queue = busy.queue and ${inFamily(family)} limit ${limit}
-    ) as next
-    where not exists (
-      select from stepwell.processes
-      where busy.queue = any(queues) and heartbeat_at >= now() - ${silentMs} * interval '1ms'
-    )`.execute(db);
-  return rows;
+/** How many ready or running tasks have been present at each number of crashes, from `least` on. */
+export async function countCrashes(db: Db, least: number, family: string | undefined): Promise<Map<number, number>> {
+  const { rows } = await sql<{ crashes: number; count: number }>`
+    select crashes, count(*) from stepwell.tasks
+    where crashes >= ${least} and state in ('ready', 'running') and ${inFamily(family)} group by crashes`.execute(db);
+  return new Map(rows.map(({ crashes, count }) => [crashes, count]));
 }
 
 /** Numbers a new job for each task that is still ready and has not been given one meanwhile. */

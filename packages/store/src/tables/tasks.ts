@@ -4,6 +4,8 @@ export interface TaskRow {
   run: string;
   id: number;
   root: string;
+  /** Its run's. Workflows take turns at the workers. */
+  workflow: string;
   /** A `call` that hands its wait to Postgres becomes one of the last five. */
   kind:
     | 'start'

@@ -1,0 +1,72 @@
+// Gives a backlog its jobs a window at a time, and makes workflows of one priority share the workers. A job that is in the
+// queue already is not added twice, so neither needs a record of which tasks have one.
+import { countRunning, listHeads, listLines, type WaitingLine } from '@stepwell/store';
+import type { Engine } from '../engine.ts';
+
+export const FEED_MS = 500;
+/** A younger task's job may be on its way to the queue, or have just left it. */
+const ON_ITS_WAY_MS = 250;
+/** Workflows take turns once a task has waited this long. */
+const CONTENDED_MS = 1000;
+const MOST_TURNS = 64;
+
+/** The lines of one queue and priority. */
+type Level = readonly [WaitingLine, ...WaitingLine[]];
+
+export class Feeder {
+  /** By level, how many times its share each workflow is given at once. It grows while quick steps use that up within a round. */
+  #turns = new Map<string, number>();
+
+  constructor(private readonly engine: Engine) {}
+
+  async feed(): Promise<void> {
+    const { db, queue, family } = this.engine;
+    const levels = new Map<string, Level>();
+    for (const line of await listLines(db, ON_ITS_WAY_MS, queue.window.size, family)) {
+      const key = `${line.priority} ${line.queue}`;
+      levels.set(key, [line, ...(levels.get(key) ?? [])]);
+    }
+    await queue.makeRoom([...levels.values()].map(([line]) => line.queue));
+    const turns = new Map<string, number>();
+    for (const [key, level] of levels) {
+      const depth = await queue.depth(level[0].queue, level[0].priority);
+      if (!depth) return;
+      await this.#refill(level, depth.usual);
+      if (level.length === 1 || level.every(({ waited_ms }) => waited_ms < CONTENDED_MS)) continue;
+      const before = this.#turns.get(key) ?? 0.5;
+      turns.set(key, depth.turn === 0 ? Math.min(before * 2, MOST_TURNS) : Math.max(before / 2, 1));
+      await this.#share(level, turns.get(key) as number);
+    }
+    this.#turns = turns;
+  }
+
+  /** It fills to twice the window, so that new tasks find that full and do not overtake the backlog. */
+  async #refill(level: Level, depth: number): Promise<void> {
+    const { db, queue, family } = this.engine;
+    if (depth >= queue.window.size || depth >= level.reduce((sum, { waiting }) => sum + waiting, 0)) return;
+    const count = 2 * queue.window.size;
+    await queue.feed(
+      await listHeads(
+        db,
+        level.map((line) => ({ ...line, count })),
+        count,
+        family,
+      ),
+      'usual',
+    );
+  }
+
+  /** A workflow that has no more than its share of the running tasks gets jobs ahead of the others, and one that has none ahead of those. */
+  async #share(level: Level, turns: number): Promise<void> {
+    const { db, queue, family } = this.engine;
+    const running = await countRunning(db);
+    const runningOf = ({ workflow }: WaitingLine): number => running.get(workflow) ?? 0;
+    const share = Math.max(Math.ceil(level.reduce((sum, line) => sum + runningOf(line), 0) / level.length), 1);
+    const heads = (most: number, count: number) => {
+      const lines = level.flatMap((line) => (runningOf(line) <= most ? { ...line, count } : []));
+      return lines.length > 0 ? listHeads(db, lines, queue.window.size, family) : [];
+    };
+    await queue.feed(await heads(0, 1), 'first');
+    await queue.feed(await heads(share, share * turns), 'turn');
+  }
+}
