@@ -143,6 +143,25 @@ describe.runIf(servers).concurrent('a Postgres', () => {
     expect([(await api('/readyz')).status, (await start()).status]).toEqual([200, 201]);
   });
 
+  test('with an idle transaction keeps a small queue, and the log names that connection', async ({
+    own,
+    open,
+    expect,
+  }) => {
+    const postgres = await own(startPostgres(servers.source));
+    const site = await open('postgres', { postgresUrl: postgres.url });
+    const { ok, child } = await startService(site);
+    await own(site.hold("set application_name = 'forgotten'; select pg_current_xact_id()"));
+    const file = async () => (await site.sql("select pg_relation_filenode('bullmq.job') as file"))[0].file;
+    const before = await file();
+    const source = 'steps: {each: {parallel: {in: "${array.range(4000)}", as: n, steps: {a: {call: sys.log}}}}}';
+    expect((await ok('runs?wait=120', { source })).status).toBe('completed');
+    await until(
+      async () => (await file()) !== before && child.said.includes('application "forgotten", idle in transaction'),
+    );
+    expect(child.said).not.toContain('The queue in Postgres failed');
+  });
+
   test('is migrated by a role that owns the two schemas and may create none', async ({ open, expect }) => {
     const site = (await open('postgres')).write({ 'w.yaml': ONE });
     const role = `owner_${nameOf(site)}`;

@@ -32,6 +32,7 @@ export * from './queries/tasks.ts';
 export * from './queries/throttles.ts';
 export * from './queries/tokens.ts';
 export * from './queries/triggers.ts';
+export * from './queries/vacuum.ts';
 export * from './queues/index.ts';
 export * from './replay/index.ts';
 export * from './retention/index.ts';

@@ -17,6 +17,7 @@ import { breakDeadlock } from './deadlocks.ts';
 import { FEED_MS, Feeder } from './feeder.ts';
 import { HostWatch } from './hosts.ts';
 import { addLostJobs, fillLocks, fillSlots, recoverTasks, wakeDueTasks } from './reconcile.ts';
+import { VACUUM_WATCH_MS, VacuumWatch } from './vacuum.ts';
 
 const TIMERS_MS = 500;
 const RECONCILE_MS = 1000;
@@ -62,6 +63,8 @@ export class Scheduler {
     if (!engine.database.isEmbedded) {
       const hosts = new HostWatch(engine, hostGraceMs);
       scheduler.every(RECONCILE_MS, () => scheduler.#judgeSilence(hosts));
+      const vacuum = new VacuumWatch(engine);
+      scheduler.every(VACUUM_WATCH_MS, () => vacuum.look());
       scheduler.every(RECONCILE_MS, () => recoverTasks(engine, undefined));
     }
     return scheduler;

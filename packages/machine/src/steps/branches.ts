@@ -123,11 +123,15 @@ function failureOf(
   return failureAt(step, { code: 'dead_letter', message: verdict.reason });
 }
 
-/** Keeps what a call or an inner fork gave, where the branch's own fork collects the last of those. */
-export function keepLastResult(context: Context, { id, origin }: Branch, value: Value): void {
+/** Whether the branch's fork takes what its last call or inner fork gave. */
+export function isCollecting(context: Context, { origin }: Branch): boolean {
   const fork = origin && context.step(origin.fork, 'fork');
-  if (fork?.result !== undefined && !fork.yield)
-    context.state.variables.set(id, HIDDEN.lastResult, value, context.world.limits);
+  return fork?.result !== undefined && !fork.yield;
+}
+
+export function keepLastResult(context: Context, branch: Branch, value: Value): void {
+  if (isCollecting(context, branch))
+    context.state.variables.set(branch.id, HIDDEN.lastResult, value, context.world.limits);
 }
 
 /** Computes the `yield` of a branch that has come to its end. Where that cannot be done, the branch fails. */

@@ -21,7 +21,7 @@ import { retryDelayMs } from '../retry.ts';
 import { BranchScope } from '../scope.ts';
 import { type Awaiting, type Branch, HIDDEN } from '../state/branch.ts';
 import { argumentsOf, readsKey, tryArguments } from './arguments.ts';
-import { keepLastResult } from './branches.ts';
+import { isCollecting, keepLastResult } from './branches.ts';
 
 type Call = StepOf<'call'>;
 
@@ -123,7 +123,9 @@ function settle(context: Context, branch: Branch, cursor: Awaiting, outcome: Out
   const isCutOff = cursor.isCancelling && (isLive || context.journal?.call(cursor.recalls as number).facts.expired);
   let facts = step.usesHost && place ? { ...cursor.facts, place } : cursor.facts;
   const receive = (value: Value): void => {
-    state.variables.set(branch.id, HIDDEN.received, value);
+    // A result that nothing takes stays out of the state, which may be stored before the branch has its turn.
+    if (step.result !== undefined || isCollecting(context, branch))
+      state.variables.set(branch.id, HIDDEN.received, value);
     branch.cursor = { kind: 'receive', path: step.path };
   };
   const keepKey = (): void => {

@@ -1,0 +1,41 @@
+import { formatCount } from '@stepwell/expressions';
+import { findVacuumHolder, measureJobs, rewriteJobs } from '@stepwell/store';
+import type { Engine } from '../engine.ts';
+
+export const VACUUM_WATCH_MS = 2000;
+/** In transactions. No ordinary statement lasts this long. */
+const HELD_FROM_AGE = 2000;
+const WARN_AFTER_MS = 10_000;
+const WARN_EVERY_MS = 10 * 60_000;
+/** About 2,000 steps leave this much behind. */
+const DEAD_BYTES = 1024 * 1024;
+
+/** Keeps the queue in Postgres quick while something holds vacuum back, and says what that is. */
+export class VacuumWatch {
+  #held: { readonly name: string; warnAt: number } | undefined;
+  #rewrittenBytes = 0;
+
+  constructor(private readonly engine: Engine) {}
+
+  async look(): Promise<void> {
+    const { db, log, queue } = this.engine;
+    const holder = await findVacuumHolder(db);
+    if (!holder || holder.age < HELD_FROM_AGE) {
+      this.#held = undefined;
+      return;
+    }
+    const now = performance.now();
+    if (this.#held?.name !== holder.name) this.#held = { name: holder.name, warnAt: now + WARN_AFTER_MS };
+    if (now >= this.#held.warnAt) {
+      this.#held.warnAt = now + WARN_EVERY_MS;
+      const since = `${formatCount(holder.age)} transactions`;
+      log(
+        'warn',
+        `Postgres has removed no dead row for ${since} because of ${holder.name}. Its tables grow until that ends.`,
+      );
+    }
+    if (queue.isInRedis || (await measureJobs(db)) < 2 * this.#rewrittenBytes + DEAD_BYTES) return;
+    await rewriteJobs(db);
+    this.#rewrittenBytes = await measureJobs(db);
+  }
+}
