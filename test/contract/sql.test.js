@@ -1,25 +1,37 @@
-// sql.query, against a real server.
+// sql.query, against a real server, directly and through PgBouncer.
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { MemoryStore, Registry, Secrets } from '../../packages/actions/src/index.ts';
 import { DEFAULT_LIMITS, encode, fromPlain, toPlain } from '../../packages/expressions/src/index.ts';
 import { servers } from '../support/fixtures.js';
+import { hasPooler, startPooler } from '../support/pooler.js';
 import { query } from '../support/servers.js';
 import { Site } from '../support/site.js';
 import { until } from '../support/until.js';
 
-describe.runIf(servers)('sql.query', () => {
+const WAYS = ['directly', ...(hasPooler ? ['session', 'transaction'] : [])];
+
+describe.runIf(servers).each(WAYS)('sql.query (%s)', (way) => {
   let site;
+  let pooler;
+  const through = (url) => pooler?.through(url) ?? url;
+  const withOptions = (options) => `${through(site.databaseUrl)}?options=${encodeURIComponent(options)}`;
   const registry = new Registry({ workspace: '.', dataDir: '.' });
   const files = new MemoryStore();
   beforeAll(async () => {
     site = await Site.create('postgres', servers);
+    // With one connection to lend, whatever a step leaves behind reaches the next client.
+    const settings = way === 'transaction' ? { default_pool_size: 1 } : {};
+    if (way !== 'directly') pooler = await startPooler(servers.postgresUrl, way, settings);
   });
-  afterAll(() => site.close());
+  afterAll(async () => {
+    await pooler?.stop();
+    await site.close();
+  });
 
   async function run(
     sql,
     params,
-    { url = site.databaseUrl, signal = new AbortController().signal, read = toPlain } = {},
+    { url = through(site.databaseUrl), signal = new AbortController().signal, read = toPlain } = {},
   ) {
     const secrets = new Secrets({ secrets: [] }, registry.vault);
     const context = { signal, secrets, files, limits: DEFAULT_LIMITS, log() {}, stopClock() {} };
@@ -64,7 +76,7 @@ describe.runIf(servers)('sql.query', () => {
       '12345-02-28T23:30:00Z',
     ];
     for (const zone of ['Europe/Berlin', 'America/St_Johns']) {
-      const url = `${site.databaseUrl}?options=${encodeURIComponent(`-c TimeZone=${zone}`)}`;
+      const url = withOptions(`-c TimeZone=${zone}`);
       expect((await run('select $1::timestamptz[] as times', [times], { url })).rows).toEqual([{ times }]);
     }
   });
@@ -93,6 +105,91 @@ describe.runIf(servers)('sql.query', () => {
     expect(rows).toEqual([{ pid, path: '"$user", public' }]);
   });
 
+  test("follows the URL's options", async () => {
+    const url = withOptions('-c search_path=a,\\ b -cTimeZone=Asia/Tokyo --lock-timeout=7s -c DateStyle=German');
+    const settings = `select current_setting('search_path') as path, current_setting('lock_timeout') as wait,
+      '2026-03-01 00:00Z'::timestamptz::timestamp as local`;
+    expect((await run(settings, [], { url })).rows).toEqual([
+      { path: 'a, b', wait: '7s', local: '2026-03-01T09:00:00' },
+    ]);
+    const under = (options, sql) => run(sql, [], { url: withOptions(options) });
+    expect(await under('-c statement_timeout=50', 'select pg_sleep(600)')).toMatchObject({ sqlState: '57014' });
+    expect(await under('-c default_transaction_read_only=on', 'create table no ()')).toMatchObject({
+      sqlState: '25006',
+    });
+    expect(await under('-c no_such=1', 'select 1')).toMatchObject({ sqlState: '42704', isPermanent: true });
+  });
+
+  test.runIf(way === 'directly')('sends at sign-in the options that count only then', async () => {
+    const url = withOptions('-c ignore_system_indexes=on -e');
+    const sql = `select current_setting('ignore_system_indexes') as ignores, current_setting('DateStyle') as style`;
+    expect((await run(sql, [], { url })).rows).toEqual([{ ignores: 'on', style: 'ISO, DMY' }]);
+  });
+
+  test("gives the same values at every step, whatever the database's style and encoding", async () => {
+    const name = `latin_${way}_${process.pid}`;
+    await site.sql(`create database ${name} encoding 'LATIN1' locale 'C' template template0`);
+    await site.sql(`alter database ${name} set DateStyle = 'SQL, DMY'`);
+    const url = through(site.databaseUrl.replace(/\w+$/, name));
+    const sql = `select '01/02/2026'::date as day, chr(233) as letter, length($1) as length,
+      current_setting('application_name') as name`;
+    const rows = [{ day: '2026-02-01', letter: 'é', length: 1, name: 'stepwell' }];
+    for (const _ of [1, 2]) expect(await run(sql, ['é'], { url })).toEqual({ rows, rowCount: 1 });
+  });
+
+  test('runs what a transaction block cannot hold, and reports a failure to commit', async () => {
+    await run('create table kept (id int unique deferrable initially deferred)');
+    for (const sql of ['vacuum kept', 'create index concurrently on kept (id)', '-- nothing', 'commit'])
+      expect(await run(sql)).toEqual({ rows: [], rowCount: 0 });
+    await run('do $$ begin insert into kept values (1); commit; insert into kept values (2); end $$');
+    expect(await run('insert into kept values (3), (3)')).toMatchObject({ sqlState: '23505' });
+    expect(await run('copy kept from stdin')).toMatchObject({ sqlState: '57014' });
+    expect(await site.sql('select id from kept order by id')).toEqual([{ id: 1 }, { id: 2 }]);
+  });
+
+  test.runIf(way === 'transaction')("leaves the pooler's connection as it was, however a step ends", async () => {
+    const look = () =>
+      query(
+        through(site.databaseUrl),
+        `select current_setting('search_path') as path, current_setting('work_mem') as memory, current_user as role,
+          current_setting('DateStyle') as style, current_setting('TimeZone') as zone, to_regclass('pg_temp.t') as t,
+          (select count(*) from pg_locks where locktype = 'advisory' and pid = pg_backend_pid()) as locks`,
+      );
+    const before = await look();
+    const url = withOptions('-c work_mem=77MB -c TimeZone=Asia/Tokyo');
+    const litter = `set search_path = x; create temp table t (); perform pg_advisory_lock(1); commit;`;
+    // The other client is already waiting when the step ends.
+    for (const ending of ['commit', 'error', 'cancel']) {
+      const gate = await site.hold('select pg_advisory_xact_lock(2)');
+      const sql = `do $$ begin ${litter} perform pg_advisory_lock(2); assert '${ending}' = 'commit'; end $$`;
+      const controller = new AbortController();
+      const step = run(sql, [], { url, signal: controller.signal });
+      await until(async () => (await site.sql(`select from pg_locks where objid = 2 and not granted`)).length > 0);
+      const after = look();
+      await until(async () =>
+        (await query(pooler.url.replace(/\w+$/, 'pgbouncer'), 'show pools')).some((pool) => pool.cl_waiting > 0),
+      );
+      if (ending === 'cancel') await Promise.all([step, controller.abort()]);
+      await gate.close();
+      expect(['rows' in (await step), await after]).toEqual([ending === 'commit', before]);
+    }
+
+    // As a pooler's connect_query would.
+    await query(through(site.databaseUrl), `set work_mem = '9MB'; set role pg_monitor`);
+    expect((await run('select 1', [], { url })).rowCount).toBe(1);
+    expect(await look()).toEqual([{ ...before[0], memory: '9MB', role: 'pg_monitor' }]);
+    await query(through(site.databaseUrl), 'discard all');
+  });
+
+  test.runIf(way === 'transaction')('retries when the pooler is full', async ({ onTestFinished }) => {
+    const full = await startPooler(servers.postgresUrl, way, { max_client_conn: 1 });
+    onTestFinished(() => full.stop());
+    const url = full.through(site.databaseUrl);
+    await until(async () => (await run('select 1', [], { url })).rows);
+    const refused = await run('select 1', [], { url: `${url}?application_name=second` });
+    expect(refused).toMatchObject({ message: expect.stringContaining('max_client_conn'), isPermanent: false });
+  });
+
   test('retries only what may pass', async () => {
     const raise = (state) => run(`do $$ begin raise sqlstate '${state}'; end $$`);
     expect(await raise('40P01')).toMatchObject({ sqlState: '40P01', isPermanent: false });
@@ -116,18 +213,24 @@ describe.runIf(servers)('sql.query', () => {
     vi.stubEnv('PGUSER', 'stepwell');
     const url = site.databaseUrl.replace('stepwell@', '');
     expect(await run('select 1', [], { url })).toMatchObject({ code: 'invalid_arguments' });
+    vi.stubEnv('PGOPTIONS', '-c search_path=x');
+    const fresh = `${through(site.databaseUrl)}?application_name=fresh`;
+    expect((await run('show search_path', [], { url: fresh })).rows).toEqual([{ search_path: '"$user", public' }]);
   });
 
-  test('refuses an expression in the statement, and warns of a written password', async () => {
-    site.write({
-      'bad.yaml': `
+  test.runIf(way === 'directly')(
+    'refuses an expression in the statement, and warns of a written password',
+    async () => {
+      site.write({
+        'bad.yaml': `
 steps:
   spliced: {call: sql.query, args: {url: "postgres://me:pw@localhost/db", sql: "select \${args.id}"}}
   whole: {call: sql.query, args: "\${args.all}"}`,
-    });
-    const { exitCode, stdout, stderr } = await site.cli('validate', 'bad.yaml');
-    expect(exitCode).not.toBe(0);
-    for (const part of ['cannot hold an expression', '"sql" written out', '$1', 'under "secrets"'])
-      expect(stdout + stderr).toContain(part);
-  });
+      });
+      const { exitCode, stdout, stderr } = await site.cli('validate', 'bad.yaml');
+      expect(exitCode).not.toBe(0);
+      for (const part of ['cannot hold an expression', '"sql" written out', '$1', 'under "secrets"'])
+        expect(stdout + stderr).toContain(part);
+    },
+  );
 });

@@ -1,4 +1,5 @@
 import { unescape as percentDecode } from 'node:querystring';
+import { readOptions } from './options.ts';
 
 const SSL_MODES = new Map<string, boolean | { rejectUnauthorized: false }>([
   ['disable', false],
@@ -20,8 +21,10 @@ export function readServer(written: string) {
   const ssl = SSL_MODES.get(searchParams.get('sslmode') ?? 'disable');
   const hasOthers = [...searchParams.keys()].some((name) => !SETTINGS.includes(name));
   if (!hostname || !username || ssl === undefined || hasOthers) return undefined;
+  const { settings, atSignIn } = readOptions(searchParams.get('options') ?? '');
   return {
     written,
+    settings,
     writtenPassword: `:${password}@`,
     password: percentDecode(password),
     config: {
@@ -32,7 +35,7 @@ export function readServer(written: string) {
       ssl,
       enableChannelBinding: searchParams.get('channel_binding') === 'require',
       application_name: searchParams.get('application_name') || 'stepwell',
-      options: `${searchParams.get('options') ?? ''} -c DateStyle=ISO`.trim(),
+      options: atSignIn,
     },
   };
 }
