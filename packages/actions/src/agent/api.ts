@@ -1,9 +1,10 @@
 import { nameLimit, shorten, ValueError } from '@stepwell/expressions';
 import OpenAI, { APIError, type ClientOptions } from 'openai';
-import { Agent, errors, fetch } from 'undici';
+import { errors, fetch } from 'undici';
 import { type ActionContext, ActionError, invalidArguments } from '../action.ts';
-import { guardedConnector, isLinkLocal, reasonOf } from '../http/addresses.ts';
+import { isLinkLocal, reasonOf } from '../http/addresses.ts';
 import { retryAfterMs } from '../http/response.ts';
+import { Router } from '../http/router.ts';
 import { LONGEST_TIMER_MS } from '../timeout.ts';
 import type { BackendOptions, Question } from './backend.ts';
 
@@ -16,11 +17,8 @@ export async function askApi(question: Question, options: BackendOptions, contex
   if (!model) throw invalidArguments('a model API needs a model: give "model", or set STEPWELL_AGENT_API_MODEL');
   context.secrets.alsoMask([agentApiKey ?? '']);
 
-  const dispatcher = new Agent({
-    connect: guardedConnector(allowLinkLocal ? () => false : isLinkLocal),
+  const dispatcher = new Router(allowLinkLocal ? () => false : isLinkLocal, {
     maxResponseSize: context.limits.valueBytes,
-    headersTimeout: 0,
-    bodyTimeout: 0,
   });
   // These replace the client's headers, into which it would put the user's own OPENAI_* values.
   const headers = {
@@ -52,7 +50,7 @@ export async function askApi(question: Question, options: BackendOptions, contex
   } catch (error) {
     throw explain(error as Error, context);
   } finally {
-    await dispatcher.destroy();
+    await dispatcher.end();
   }
 }
 
@@ -75,5 +73,7 @@ function explain(error: Error, context: ActionContext): Error {
     const message = `the model API's response is not a chat completion: ${error.message}`;
     return new ActionError({ code: 'invalid_response', message });
   }
-  return new ActionError({ code: 'network', message: `the model API failed: ${reasonOf(error)}` });
+  // `fetch` turns a 407 into an error without words.
+  const reason = reasonOf(error) || 'the proxy asks for a user and password that it accepts';
+  return new ActionError({ code: 'network', message: `the model API failed: ${reason}` });
 }

@@ -24,7 +24,7 @@ export function reasonOf(error: Error): string {
   return error instanceof AggregateError ? error.errors.map(({ message }) => message).join(', ') : error.message;
 }
 
-type IsRefused = (address: string) => boolean;
+export type IsRefused = (address: string) => boolean;
 
 /** A socket makes no look-up for a host that is an address, so `refusalOf` goes with this. */
 export function guardedLookup(isRefused: IsRefused): net.LookupFunction {

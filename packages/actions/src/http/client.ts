@@ -2,15 +2,16 @@ import { Readable } from 'node:stream';
 import { fromPlain, shorten, type Value, ValueError } from '@stepwell/expressions';
 import { formatDuration } from '@stepwell/language';
 import { isRetryableStatus } from '@stepwell/machine';
-import { Agent, type Dispatcher, errors } from 'undici';
+import { type Dispatcher, errors } from 'undici';
 import { ActionError, invalidArguments } from '../action.ts';
 import { checkCharset } from '../files/charset.ts';
 import type { FileStore } from '../files/store.ts';
 import { withTimeout } from '../timeout.ts';
 import type { HttpArguments, HttpContext } from './actions.ts';
-import { guardedConnector, isLinkLocal, reasonOf } from './addresses.ts';
+import { isLinkLocal, reasonOf } from './addresses.ts';
 import { type HttpRequest, redirected, toRequest } from './request.ts';
 import { readBody, readExcerpt, retryAfterMs } from './response.ts';
+import { Router } from './router.ts';
 
 export const DEFAULT_TIMEOUT_MS = 60_000;
 const MAX_REDIRECTS = 10;
@@ -19,8 +20,7 @@ export class HttpClient {
   readonly #dispatcher: Dispatcher;
 
   constructor(isRefused: (address: string) => boolean = isLinkLocal, dispatcher?: Dispatcher) {
-    this.#dispatcher =
-      dispatcher ?? new Agent({ connect: guardedConnector(isRefused), headersTimeout: 0, bodyTimeout: 0 });
+    this.#dispatcher = dispatcher ?? new Router(isRefused);
   }
 
   async send(args: HttpArguments, context: HttpContext): Promise<Value> {
@@ -68,10 +68,9 @@ export class HttpClient {
   /** undici's own redirects take a POST that leads back to its page for a loop, and pass API keys on to other hosts. */
   async #follow(first: HttpRequest, { followsRedirects = true, isSealed }: HttpArguments, context: HttpContext) {
     for (let request = first, count = 0; count <= MAX_REDIRECTS; count += 1) {
-      const response = await this.#dispatcher.request({
-        ...(await withBytes(request, context)),
-        signal: context.signal,
-      });
+      const { signal } = context;
+      const sent = this.#dispatcher.request({ ...(await withBytes(request, context)), signal });
+      const response = await unlessAborted(sent, signal);
       const next = followsRedirects ? redirected(request, response.statusCode, response.headers.location) : undefined;
       if (!next) return { request, response };
       await response.body.dump();
@@ -83,6 +82,16 @@ export class HttpClient {
     }
     throw new Error(`it was redirected more than ${MAX_REDIRECTS} times`);
   }
+}
+
+/** undici heeds a signal only once it has a connection, for which a proxy may keep it waiting. */
+function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const onAbort = (): void => reject(signal.reason);
+    if (signal.aborted) onAbort();
+    signal.addEventListener('abort', onAbort);
+    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', onAbort));
+  });
 }
 
 /** Ends a response that has not been read to its end. */

@@ -1,5 +1,6 @@
 import { fillReferences, type Program, type Secret } from '@stepwell/language';
 import { ActionError } from '../action.ts';
+import { proxyCredentials } from '../http/proxy-variables.ts';
 import type { Masker } from './masker.ts';
 import { type Client, formEncode } from './oauth2.ts';
 import { type Known, ResultMask } from './results.ts';
@@ -66,6 +67,9 @@ export class Secrets {
         { name, values: vault.tokens.of(client).issued },
       );
     }
+    // Commands inherit the proxy's URL, and a proxy's error page may quote the request.
+    const credentials = proxyCredentials();
+    if (credentials.length > 0) this.#declared.push({ values: credentials });
     this.#values = this.#declared.flatMap(({ values }) => values);
     this.masker = vault.masker(this.#values);
     this.sealing = options.sealing;
