@@ -18,11 +18,13 @@ export interface Invocation {
   readonly stdin?: string;
   /** Keeps stdout out of a failure's message too. */
   readonly printsSecret?: boolean;
+  /** As for a `Command`. */
+  readonly endsDescendants?: boolean;
 }
 
 /** Runs a program on an action's behalf, and gives its stdout, which is never logged. Its stderr is. */
 export async function readProgram(invocation: Invocation, watchdog: Watchdog, context: ActionContext): Promise<string> {
-  const { label, argv, cwd, stdin } = invocation;
+  const { label, argv, cwd, stdin, endsDescendants } = invocation;
   const env = { ...buildEnvironment(new Map(), undefined, cwd, context), ...invocation.env, PWD: cwd };
   const log = new StreamLog('summary', context);
   const overflow = new AbortController();
@@ -34,7 +36,16 @@ export async function readProgram(invocation: Invocation, watchdog: Watchdog, co
     else pieces.push(piece);
   };
 
-  const command = { argv, cwd, env, stdin, onStdout, onStderr: (text: string) => log.push(text), onExit() {} };
+  const command = {
+    argv,
+    cwd,
+    env,
+    stdin,
+    endsDescendants,
+    onStdout,
+    onStderr: (text: string) => log.push(text),
+    onExit() {},
+  };
   const exit = await runInGroup(command, watchdog, AbortSignal.any([context.signal, overflow.signal]))
     .catch((error) => {
       const isPermanent = error.code === 'E2BIG';

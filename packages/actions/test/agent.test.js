@@ -98,6 +98,30 @@ test("agents' own commands keep their checks, and take no value for a flag", asy
   expect(await reply({ agent: 'opencode', trusted: false }, { agentSkipPermissions: true })).not.toMatch(unchecked);
 });
 
+test.each([
+  ['1.19.5', 'run'],
+  ['opencode v2.2.5', 'run --standalone'],
+  ['opencode v10.0.1', 'run --standalone'],
+])('OpenCode %s works within the step', async (version, words) => {
+  write('versions/opencode', `#!${findOnPath('bash')}\n[ $1 = --version ] && echo '${version}' || echo "$@"`);
+  vi.stubEnv('PATH', [path.join(workspace, 'versions'), process.env.PATH].join(path.delimiter));
+  expect((await ask(undefined, { agent: 'opencode' })).result.text).toBe(words);
+});
+
+test.runIf(process.platform === 'linux')('a cancel ends what the agent runs in sessions of its own', async () => {
+  const controller = new AbortController();
+  let pid;
+  const log = (line) => {
+    pid ??= Number(line);
+    controller.abort();
+  };
+  const tool = `trap "" TERM; echo $$ >&2; exec sleep 100`;
+  await ask(`setsid bash -c '${tool}' & wait`, {}, { signal: controller.signal, log });
+  expect(pid).toBeGreaterThan(1);
+  const state = () => fs.promises.readFile(`/proc/${pid}/stat`, 'utf8').catch(() => 'gone');
+  await expect.poll(state, { timeout: 30_000 }).toMatch(/^gone$|\) Z /);
+});
+
 test("a file of the agent's name that cannot be run does not hide the command further along the PATH", async () => {
   write('tools/claude', `#!${findOnPath('bash')}\necho found`);
   write('notes/claude', 'Not a program.');
@@ -107,10 +131,19 @@ test("a file of the agent's name that cannot be run does not hide the command fu
   expect(await ask(undefined)).toMatchObject({ result: { text: 'found' } });
 });
 
+const PARTS = [
+  { type: 'thinking', thinking: [{ type: 'text', text: 'Let me see.' }] },
+  { type: 'reasoning', text: 'Perhaps two.' },
+  { type: 'text', text: '{"count": ' },
+  null,
+  { type: 'text', text: '3}' },
+  { type: 'refusal', refusal: 'no further' },
+];
 const api = await jsonServer(({ body: { model }, headers }) => {
   if (model === 'busy')
     return [429, { error: { message: `slow down, ${headers.authorization}` } }, { 'retry-after': '7' }];
   if (model === 'odd') return [200, {}];
+  if (model === 'parts') return [200, { choices: [{ message: { content: PARTS } }] }];
   return [200, { choices: [{ message: { content: model === 'long' ? 'x'.repeat(5000) : `{"by": "${model}"}` } }] }];
 });
 const settings = { agentApiUrl: `${api.url}/v1`, agentApiKey: 'sk-of-the-worker', agentApiModel: 'usual' };
@@ -134,4 +167,10 @@ test("a model API's failure is left to the step's retry, without the key", async
   expect(api.requests).toHaveLength(1);
   expect((await askApi({ model: 'long' })).error.code).toBe('limit');
   expect((await askApi({ model: 'odd' })).error.code).toBe('invalid_response');
+});
+
+test('a reply in parts is its text parts, without the thinking', async () => {
+  const { result, logs } = await askApi({ model: 'parts' });
+  expect([result?.text, result?.data]).toEqual(['{"count": 3}', { count: 3 }]);
+  expect(logs).toEqual(['warn: the model refused: no further']);
 });

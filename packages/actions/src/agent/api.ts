@@ -7,6 +7,7 @@ import { retryAfterMs } from '../http/response.ts';
 import { Router } from '../http/router.ts';
 import { LONGEST_TIMER_MS } from '../timeout.ts';
 import type { BackendOptions, Question } from './backend.ts';
+import { readContent } from './content.ts';
 
 const DEFAULT_TIMEOUT_MS = 600_000;
 
@@ -45,8 +46,10 @@ export async function askApi(question: Question, options: BackendOptions, contex
     const choice = completion?.choices?.[0];
     if (!choice?.message) throw new SyntaxError('it has no message');
     if (choice.finish_reason === 'length') context.log("the reply stops at the model's own limit on length", 'warn');
-    if (choice.message.refusal) context.log(`the model refused: ${choice.message.refusal}`, 'warn');
-    return typeof choice.message.content === 'string' ? choice.message.content : '';
+    const content = readContent(choice.message.content);
+    const refusal = choice.message.refusal || content.refusal;
+    if (refusal) context.log(`the model refused: ${refusal}`, 'warn');
+    return content.text;
   } catch (error) {
     throw explain(error as Error, context);
   } finally {

@@ -1,7 +1,7 @@
 import { type ActionContext, ActionError } from '../action.ts';
 import type { HttpOptions } from '../http/actions.ts';
 import { findOnPath } from '../paths.ts';
-import { readProgram } from '../program.ts';
+import { type Invocation, readProgram } from '../program.ts';
 import type { Watchdog } from '../shell/watchdog.ts';
 import { AGENT_COMMANDS } from './commands.ts';
 
@@ -53,8 +53,7 @@ export function chooseBackend(
   const invoke = agentCommand ? ownCommand(agentCommand) : knownCommand(agent, skipsChecks);
   return {
     hasFiles: true,
-    ask(question) {
-      const invocation = invoke(question);
+    async ask(question) {
       const env = {
         STEPWELL_AGENT_NAME: agent,
         STEPWELL_AGENT_ROLE: question.role,
@@ -62,27 +61,34 @@ export function chooseBackend(
         STEPWELL_AGENT_STEP: question.step,
         STEPWELL_AGENT_FOLDER: question.project,
         REVKA_AUTH_TOKEN: question.token,
-        ...invocation.env,
       };
-      return readProgram({ ...invocation, cwd: question.cwd, env }, watchdog, context);
+      const run: Run = (command) =>
+        readProgram(
+          { ...command, cwd: question.cwd, env: { ...env, ...command.env }, endsDescendants: true },
+          watchdog,
+          context,
+        );
+      return invoke(question, run);
     },
   };
 }
 
-type Invoke = (question: Question) => { label: string; argv: string[]; stdin?: string; env?: NodeJS.ProcessEnv };
+type Run = (command: Omit<Invocation, 'cwd'>) => Promise<string>;
+type Invoke = (question: Question, run: Run) => Promise<string>;
 
 /** Without `pipefail`: a command such as `cat | head -1` need not read the whole prompt. */
 function ownCommand(command: string): Invoke {
-  return ({ prompt }) => ({ label: 'the agent command', argv: ['bash', '-c', command], stdin: prompt });
+  return ({ prompt }, run) => run({ label: 'the agent command', argv: ['bash', '-c', command], stdin: prompt });
 }
 
 function knownCommand(agent: string, skipsChecks: boolean): Invoke {
   const describe = AGENT_COMMANDS.get(agent);
   const file = describe && findOnPath(agent);
   if (describe && file) {
-    return (question) => {
-      const { words, ...rest } = describe(question, skipsChecks);
-      return { label: agent, argv: [file, ...words], ...rest };
+    return async (question, run) => {
+      const readVersion = () => run({ label: agent, argv: [file, '--version'] });
+      const { words, ...rest } = await describe(question, skipsChecks, readVersion);
+      return run({ label: agent, argv: [file, ...words], ...rest });
     };
   }
   const first = describe

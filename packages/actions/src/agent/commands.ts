@@ -1,9 +1,17 @@
 import type { Question } from './backend.ts';
 
+interface CommandLine {
+  readonly words: string[];
+  readonly stdin?: string;
+  readonly env?: NodeJS.ProcessEnv;
+}
+
+/** `readVersion` gives what the command prints for `--version`. */
 type Describe = (
   question: Question,
   skipsChecks: boolean,
-) => { words: string[]; stdin?: string; env?: NodeJS.ProcessEnv };
+  readVersion: () => Promise<string>,
+) => CommandLine | Promise<CommandLine>;
 
 /** A value shares one word with its flag, so that no value can be taken for a flag. */
 const modelFlag = (model: string | undefined): string[] => (model ? [`--model=${model}`] : []);
@@ -31,14 +39,21 @@ const codex: Describe = ({ prompt, model }, skipsChecks) => ({
   stdin: prompt,
 });
 
-const opencode: Describe = ({ prompt, model, project }, skipsChecks) => ({
-  words: ['run', ...(skipsChecks ? ['--auto'] : []), ...modelFlag(model)],
-  stdin: prompt,
-  env: {
-    OPENCODE_PERMISSION:
-      process.env.OPENCODE_PERMISSION ?? JSON.stringify({ external_directory: { [`${project}/*`]: 'allow' } }),
-  },
-});
+/**
+ * From version 2 it hands its work to a shared service, which outlives the step and has another step's environment.
+ * `--standalone` prevents that, and version 1 refuses the flag. Only version 1 must be allowed to read the project.
+ */
+const opencode: Describe = async ({ prompt, model, project }, skipsChecks, readVersion) => {
+  const hasService = !/^\D*[01]\./.test(await readVersion());
+  return {
+    words: ['run', ...(hasService ? ['--standalone'] : []), ...(skipsChecks ? ['--auto'] : []), ...modelFlag(model)],
+    stdin: prompt,
+    env: {
+      OPENCODE_PERMISSION:
+        process.env.OPENCODE_PERMISSION ?? JSON.stringify({ external_directory: { [`${project}/*`]: 'allow' } }),
+    },
+  };
+};
 
 /** It takes its prompt only as an argument, and by itself gives up after five minutes. */
 const agy: Describe = ({ prompt, model, project }, skipsChecks) => ({

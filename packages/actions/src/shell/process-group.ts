@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { findOnPath } from '../paths.ts';
 import { withAttachment } from './attachment.ts';
 import type { Exit } from './exit.ts';
-import { groupsOfSession, signalGroup } from './processes.ts';
+import { groupsOfSessions, sessionsUnder, signalGroup } from './processes.ts';
 import type { Watchdog } from './watchdog.ts';
 
 /** What a step leaves behind has this long to finish by itself, as a `tee` does, or to leave the group, as a daemon does. */
@@ -25,6 +25,8 @@ export interface Command {
   readonly stdin?: string;
   /** Text of any length, which the command finds in a file that is open as `ATTACHMENT_FD`. */
   readonly attachment?: string;
+  /** An abort also ends the sessions that the command's descendants have started, as agents do for their tools. */
+  readonly endsDescendants?: boolean;
   onStdout(bytes: Buffer): void;
   onStderr(text: string): void;
   /** The command itself has ended; what it left behind has not yet. */
@@ -62,8 +64,11 @@ export async function runInGroup(command: Command, watchdog: Watchdog, abort: Ab
   streams[1].setEncoding('utf8').on('data', command.onStderr);
 
   await Promise.race([exited, new Promise((resolve) => abort.addEventListener('abort', resolve))]);
-  if (abort.aborted) await terminate(() => groupsOfSession(group));
-  else if (!(await becomes(() => !signalGroup(group, 0), SETTLE_MS))) await terminate(() => [group]);
+  if (abort.aborted) {
+    // Found before the first signal, since a process that has lost its parent is nobody's descendant.
+    const sessions = command.endsDescendants ? sessionsUnder(group) : [group];
+    await terminate(() => groupsOfSessions(sessions));
+  } else if (!(await becomes(() => !signalGroup(group, 0), SETTLE_MS))) await terminate(() => [group]);
   const [code, signal] = await exited;
   watchdog.forget(group);
 

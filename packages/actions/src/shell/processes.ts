@@ -9,17 +9,32 @@ export function signalGroup(group: number, signal: NodeJS.Signals | 0): boolean 
   }
 }
 
-/** A step's own group, and on Linux those that its commands started in its session, as `timeout` does. */
-export function groupsOfSession(session: number): number[] {
-  const groups = new Set([session]);
-  for (const pid of process.platform === 'linux' ? fs.readdirSync('/proc') : []) {
+/** The sessions' own groups, and on Linux those that commands started in them, as `timeout` does. */
+export function groupsOfSessions(sessions: readonly number[]): number[] {
+  const members = listProcesses().filter(({ session }) => sessions.includes(session));
+  return [...new Set([...sessions, ...members.map(({ group }) => group)])];
+}
+
+/** A session, and on Linux those of its processes' descendants. */
+export function sessionsUnder(first: number): number[] {
+  const processes = listProcesses();
+  const sessionOf = new Map(processes.map(({ pid, session }) => [pid, session]));
+  const found = new Set([first]);
+  for (const one of found)
+    for (const { parent, session } of processes) if (sessionOf.get(parent) === one) found.add(session);
+  return [...found];
+}
+
+function listProcesses(): { pid: number; parent: number; group: number; session: number }[] {
+  const pids = process.platform === 'linux' ? fs.readdirSync('/proc').filter((name) => /^\d/.test(name)) : [];
+  return pids.flatMap((pid) => {
     try {
-      const stat = /^\d/.test(pid) ? fs.readFileSync(`/proc/${pid}/stat`, 'latin1') : '';
-      const [, , group, own] = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-      if (Number(own) === session) groups.add(Number(group));
+      const stat = fs.readFileSync(`/proc/${pid}/stat`, 'latin1');
+      const [, parent, group, session] = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+      return { pid: Number(pid), parent: Number(parent), group: Number(group), session: Number(session) };
     } catch {
       // It has ended meanwhile.
+      return [];
     }
-  }
-  return [...groups];
+  });
 }
