@@ -20,7 +20,16 @@ const ANSWER = {
 async function startInternet(folder) {
   const [key, cert] = ['key.pem', 'cert.pem'].map((name) => path.join(folder, name));
   const kind = '-x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=api.test'.split(' ');
-  await execa('openssl', ['req', ...kind, '-addext', 'subjectAltName=DNS:api.test', '-keyout', key, '-out', cert]);
+  await execa(findProgram('openssl'), [
+    'req',
+    ...kind,
+    '-addext',
+    'subjectAltName=DNS:api.test',
+    '-keyout',
+    key,
+    '-out',
+    cert,
+  ]);
   const seen = [];
   const answer = ({ url, headers, socket }, response) => {
     seen.push(socket.encrypted ? `https://${socket.servername}${url}` : url);
