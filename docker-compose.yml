@@ -24,6 +24,12 @@ x-stepwell: &stepwell
   cap_drop: [ALL]
   # Longer than shutdownGrace, so that a worker hands its unfinished steps over before it is killed.
   stop_grace_period: 40s
+  # All three get the same settings, since they must agree on limits. A later file wins, and `environment` over all.
+  env_file:
+    - { path: .env, required: false }
+    - infra/withheld.env
+    # Otherwise Compose would take a "$" in a secret for a variable, and a " #" for a comment.
+    - { path: secrets.env, format: raw }
   environment: *settings
   volumes:
     - ./workspace:/workspace
@@ -35,7 +41,6 @@ services:
   ledger:
     <<: *stepwell
     command: [serve, ledger]
-    env_file: secrets.env
     environment:
       <<: *settings
       STEPWELL_TOKEN: ${STEPWELL_TOKEN:?run infra/up}
@@ -51,7 +56,6 @@ services:
   worker:
     <<: *stepwell
     command: [serve, worker]
-    env_file: secrets.env
     deploy: { replicas: 2 }
 
   postgres:

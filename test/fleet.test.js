@@ -32,7 +32,73 @@ async function bringUp(site) {
   return Object.fromEntries(lines.map((line) => line.split('=')));
 }
 
+/** Compose's `config` needs no engine. Version 1 does not know the file's long form of `env_file`. */
+async function findCompose() {
+  for (const [program, ...args] of [['docker', 'compose'], ['docker-compose']]) {
+    const { exitCode, stdout } = await execa(program, [...args, 'version'], { reject: false });
+    if (exitCode === 0 && stdout.startsWith('Docker Compose')) return [program, ...args];
+  }
+  return undefined;
+}
+const compose = await findCompose();
+
 describe('the fleet', () => {
+  test.runIf(compose)(
+    'gives each service the same settings, and secrets as they are written',
+    async ({ open, expect }) => {
+      const secrets = {
+        DOLLAR: 'pa$word',
+        BRACES: '${a b',
+        HASH: 'a #b',
+        QUOTE: `it's "so"\\n`,
+        REDIS_PASSWORD: 'theirs',
+      };
+      const given = { ...secrets, STEPWELL_LIMITS_RUN_STEPS: '7' };
+      const site = (await open('embedded')).write({
+        'docker-compose.yml': read('docker-compose.yml'),
+        'infra/withheld.env': read('infra/withheld.env'),
+        'secrets.env': Object.entries(given)
+          .map(([name, value]) => `${name}=${value}\n`)
+          .join(''),
+      });
+      const passwords = await bringUp(site);
+      fs.appendFileSync(path.join(site.dir, '.env'), 'STEPWELL_CONCURRENCY=9\nSTEPWELL_LIMITS_VALUE_BYTES=1MiB\n');
+      const [program, ...args] = compose;
+      const options = { cwd: site.dir, env: { PATH: process.env.PATH, HOME: process.env.HOME }, extendEnv: false };
+      const { stdout } = await execa(program, [...args, 'config', '--format', 'json'], options);
+      // What it prints is a Compose file again, in which a "$" is doubled.
+      const { services } = JSON.parse(stdout.replaceAll('$$', '$'));
+
+      for (const name of ['ledger', 'scheduler', 'worker']) {
+        const { environment } = services[name];
+        expect(environment, name).toMatchObject({
+          ...given,
+          STEPWELL_CONCURRENCY: '9',
+          STEPWELL_LIMITS_VALUE_BYTES: '1MiB',
+        });
+        const own = Object.values(passwords).filter((value) => /^[\da-f]{48}$/.test(value));
+        expect(
+          Object.keys(environment).filter((key) => own.includes(environment[key])),
+          name,
+        ).toEqual(name === 'ledger' ? ['STEPWELL_TOKEN'] : []);
+      }
+    },
+  );
+
+  test('is not brought up with a secret in quotes, which would become part of it', async ({ open, expect }) => {
+    const site = (await open('embedded')).write({ 'secrets.env': `A="one"\nB=t"w"o\nC='three'\n# D="four"\n` });
+    await expect(bringUp(site)).rejects.toMatchObject({ stderr: expect.stringMatching(/quotes around: A C$/) });
+    expect(fs.existsSync(path.join(site.dir, 'asked'))).toBe(false);
+  });
+
+  test('has one exact version of BullMQ, on whose internals the queue leans', ({ expect }) => {
+    const { version } = JSON.parse(read('node_modules/bullmq/package.json'));
+    const wanted = ['engine', 'store'].map(
+      (name) => JSON.parse(read(`packages/${name}/package.json`)).dependencies.bullmq,
+    );
+    expect(wanted).toEqual([version, version]);
+  });
+
   test('has no default password, publishes only on loopback, and mounts files that exist', async ({ open, expect }) => {
     expect(() => readCompose({})).toThrow('is missing');
     const site = await open('embedded');
