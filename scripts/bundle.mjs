@@ -53,6 +53,8 @@ execSync(
 
 // Users install the root package's dependencies, so each must be needed.
 const imported = Object.values(metafile.inputs).flatMap(({ imports }) => imports.map(({ path }) => path));
+// This one's addon is required by a computed path, which the bundler does not see.
+imported.push('fs-native-extensions');
 const unused = dependencies.filter((name) => !imported.some((path) => `${path}/`.startsWith(`${name}/`)));
 if (unused.length > 0) throw new Error(`Nothing imports these dependencies of package.json: ${unused.join(', ')}`);
 

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe } from 'vitest';
-import { test } from '../support/fixtures.js';
+import { servers, test } from '../support/fixtures.js';
 import { crash, get } from '../support/site.js';
 import { until } from '../support/until.js';
 
@@ -97,6 +97,30 @@ steps:
     expect(JSON.parse((await reader).stdout)).toMatchObject([{ status: 'running' }]);
     site.witness.open('w');
     expect([(await frozen).stdout, site.witness.count('w')]).toEqual(['"w"', 1]);
+  });
+
+  test('the lock holds on Alpine too', async ({ open, expect }) => {
+    const site = (await open('embedded')).write({ 'w.yaml': HELD });
+    const { child } = await site.serve([], { preload: 'alpine.mjs' });
+    const second = site.start(['serve'], { preload: 'alpine.mjs' });
+    await until(() => second.said.includes('\n'));
+    expect(second.said).toContain(`(process ${child.pid}) has this data folder`);
+  });
+
+  test.runIf(servers)('where the lock cannot be loaded it says so, and a server works', async ({ open, expect }) => {
+    const run = async (mode) =>
+      (await open(mode))
+        .write({ 'w.yaml': 'steps: {a: {return: 1}}' })
+        .start(['run', 'w.yaml', '--detach'], { preload: 'no-addons.mjs' });
+    expect(await Promise.all([run('embedded'), run('postgres')])).toMatchObject([
+      {
+        exitCode: 2,
+        stderr: expect.stringMatching(
+          /^The embedded database needs a file lock.*Exec format error.*STEPWELL_DATABASE_URL/,
+        ),
+      },
+      { exitCode: 0 },
+    ]);
   });
 
   test('a killed run blocks no new one, is mentioned, and is left to resume or serve', async ({ open, expect }) => {

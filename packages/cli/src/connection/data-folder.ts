@@ -2,9 +2,9 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { inDataDir } from '@stepwell/workspace';
-import { tryLock } from 'fs-native-extensions';
 import { withNext } from '../errors.ts';
 import { again } from '../output/command-line.ts';
+import { tryLock } from './file-lock.ts';
 
 /** The folder of an embedded database, which one process at a time may hold. */
 export class DataFolder {
