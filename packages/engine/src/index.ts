@@ -20,7 +20,7 @@ export { whyNoQueue, whyUnreachable } from './health.ts';
 export { SILENT_MS } from './heartbeat.ts';
 export { entriesOf, fromFileRow } from './layers/files.ts';
 export { Edition, LAYERS_LOCK } from './layers/publish.ts';
-export type { Log } from './log.ts';
+export { type Log, withoutRepeats } from './log.ts';
 export type { AttemptEnded, Committed, Observer } from './observer.ts';
 export { itemValue, lastErrorOf } from './pools/item.ts';
 export { queuesOf, routeOf } from './queue/routes.ts';

@@ -8,11 +8,22 @@ export function inDataDir<T>(dataDir: string, use: () => T): T {
   try {
     fs.mkdirSync(dataDir, { recursive: true, mode: 0o700 });
     // A folder that holds the user's own files is theirs to ignore or not.
-    if (fs.readdirSync(dataDir).length === 0) fs.writeFileSync(path.join(dataDir, '.gitignore'), '*\n');
+    if (fs.readdirSync(dataDir).length === 0) ignoreAll(path.join(dataDir, '.gitignore'));
     return use();
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
-    throw new WorkspaceError(`The data folder ${dataDir} cannot be used (${code}). STEPWELL_DATA_DIR names another.`);
+    const reason = code === 'ENOSPC' ? 'its disk is full' : code;
+    throw new WorkspaceError(`The data folder ${dataDir} cannot be used (${reason}). STEPWELL_DATA_DIR names another.`);
+  }
+}
+
+/** A full disk would leave the file empty, and it would never be written again. */
+function ignoreAll(file: string): void {
+  try {
+    fs.writeFileSync(file, '*\n');
+  } catch (error) {
+    fs.rmSync(file, { force: true });
+    throw error;
   }
 }
 

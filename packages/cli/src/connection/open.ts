@@ -1,8 +1,10 @@
 import { fileURLToPath } from 'node:url';
-import { Engine, forgetFormerHolder, type Log, queuesOf } from '@stepwell/engine';
+import { Engine, forgetFormerHolder, type Log, queuesOf, withoutRepeats } from '@stepwell/engine';
 import { Client, Data, Operations } from '@stepwell/ledger';
 import { openPostgres } from '@stepwell/store';
 import { type Settings, Workspace } from '@stepwell/workspace';
+import { EXIT, exit, tellNext } from '../exit.ts';
+import { again, commandFor } from '../output/command-line.ts';
 import { callOn } from './client.ts';
 import type { DataFolder } from './data-folder.ts';
 import { callSocket, HolderGone, serveSocket } from './socket.ts';
@@ -46,9 +48,19 @@ export async function tryHold(
   if (!unlock) return undefined;
   const { openEmbedded } = await import('@stepwell/store/embedded');
   const template = fileURLToPath(new URL('database-template.tar.gz', import.meta.url));
-  const database = await openEmbedded({ dataDir: folder.dir, template });
+  let restart = again();
+  const onCrash = ({ message }: Error): never => {
+    log('error', message);
+    return exit(tellNext({ code: EXIT.failed, next: [`Once it can be used: ${restart ?? commandFor('runs')}`] }));
+  };
+  // A visit's own error says it. A service would only answer that the database is away.
+  const logOnce = withoutRepeats(log);
+  const onDiskFull = purpose.kind === 'visit' ? undefined : (message: string) => logOnce('error', message);
+  const database = await openEmbedded({ dataDir: folder.dir, template, onCrash, onDiskFull });
   const engine = new Engine({ ...engineOptions(settings), database, log });
   await forgetFormerHolder(engine);
+  // From here on the run may be stored, and the same command would start a second one.
+  if (purpose.kind === 'run') restart = commandFor('resume', purpose.runId);
 
   const client = clientOf(engine, settings);
   const holder: Holder = { ...purpose, pid: process.pid };

@@ -44,13 +44,15 @@ export class Session {
     });
   }
 
-  static async open(pglite: PGlite): Promise<Session> {
+  /** `onError` hears of every error that Postgres reports, whoever sent the statement. */
+  static async open(pglite: PGlite, onError: (error: pg.DatabaseError) => void): Promise<Session> {
     const client = new pg.Client({
       stream: () => new Wire(pglite),
       user: 'postgres',
       database: 'postgres',
       ssl: false,
     });
+    client.connection.on('errorMessage', onError);
     await client.connect();
     await client.query('set search_path = bullmq');
     return new Session(client);

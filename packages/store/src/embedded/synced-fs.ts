@@ -13,6 +13,14 @@ interface NodeFileSystem {
 
 /** PGlite's own file system ignores `fsync`, so a power cut could lose a commit that was acknowledged. */
 export class SyncedFileSystem extends NodeFS {
+  /** `onAbort` is Emscripten's, and a file system is PGlite's only way to set it. */
+  constructor(
+    folder: string,
+    private readonly onAbort: () => void,
+  ) {
+    super(folder);
+  }
+
   override async init(...args: Parameters<NodeFS['init']>): ReturnType<NodeFS['init']> {
     const { emscriptenOpts } = await super.init(...args);
     const addSync = (module: object): void => {
@@ -22,7 +30,8 @@ export class SyncedFileSystem extends NodeFS {
         return 0;
       };
     };
-    return { emscriptenOpts: { ...emscriptenOpts, preRun: [...(emscriptenOpts.preRun ?? []), addSync] } };
+    const preRun = [...(emscriptenOpts.preRun ?? []), addSync];
+    return { emscriptenOpts: { ...emscriptenOpts, preRun, onAbort: this.onAbort } };
   }
 }
 
