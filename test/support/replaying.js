@@ -28,6 +28,10 @@ export function useReplaying(mode, workflows = {}) {
   const ask = async (id, body) => rig.service.api(`runs/${id}/replay?wait=80`, { body });
   return Object.assign(rig, {
     fill,
+    async restart() {
+      await rig.service.crash();
+      rig.service = await startService(rig.site);
+    },
     ok: (path, body) => rig.service.ok(path, body),
     replay: (id, body = {}) => rig.service.ok(`runs/${id}/replay?wait=80`, body),
     plan: (id, body = {}) => rig.service.ok(`runs/${id}/replay`, { ...body, dryRun: true }),

@@ -210,7 +210,10 @@ export class Client {
     const attempts = upTo > from ? await store.listNotableAttempts(db, run.key, from, upTo) : [];
     const logs = upTo > from ? await store.listLogs(db, run.key, from, upTo) : [];
     const page = { attempts: attempts.map(views.toAttemptView), logs: logs.map(views.toLogView) };
-    return { run: this.#view(run), ...page, cursor: upTo, hasMore: upTo < run.last_entry };
+    // Trimming can leave millions of entries empty, which nobody should have to page through.
+    const next = upTo < run.last_entry ? await store.findNextEntry(db, run.key, upTo) : undefined;
+    const reached = next === undefined ? upTo : Math.min(next - 1, run.last_entry);
+    return { run: this.#view(run), ...page, cursor: reached, hasMore: reached < run.last_entry };
   }
 
   async logs(id: string, after: number, limit: number): Promise<views.LogView[]> {

@@ -27,6 +27,7 @@ export type {
   Unseen,
   World,
 } from './protocol.ts';
+export { ASKED_ELSEWHERE } from './replay/approvals.ts';
 export { findStep, Refusal, Risk } from './replay/checks.ts';
 export {
   childAt,

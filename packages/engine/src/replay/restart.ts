@@ -1,4 +1,4 @@
-// What an onward pass starts from, and whether a run from before the journal has stored enough for one.
+// What an onward pass starts from, and whether a run that was trimmed, or is from before the journal, has enough for one.
 import { decode, type ValueMap } from '@stepwell/expressions';
 import { CHILD_ACTION, type Path, type Program, type Step } from '@stepwell/language';
 import {
@@ -40,6 +40,14 @@ export async function readRestart(
     );
   }
   const steps = stepsFrom(program, from);
+  const trimmed = new Set(await store.listTrimmedPaths(db, key));
+  const forgotten = steps.find(({ path }) => trimmed.has(path));
+  if (forgotten) {
+    throw new Refusal(
+      `The old history of run ${id} has been trimmed, with records of step ${forgotten.path}. So it cannot go through its steps ` +
+        `again without the risk of repeating an effect. ${INSTEAD}`,
+    );
+  }
   const gap = await store.readGap(db, key);
   const moved = totals.find(({ path, status }) => status === 'completed' && onward.steered.includes(path));
   const rounds = hasNewInputs && moved && `which element step ${moved.path} ran for`;

@@ -1,6 +1,7 @@
 import * as store from '@stepwell/store';
 import type { Engine } from '../engine.ts';
 import { listOrphanedFolders, pruneFolders } from './folders.ts';
+import { previewTrim, trim } from './trim.ts';
 
 /** What pruning counts, and what people call each. */
 export const PRUNED_KINDS = {
@@ -19,7 +20,7 @@ export const PRUNED_KINDS = {
 export type PruneCounts = Record<keyof typeof PRUNED_KINDS, number>;
 
 /** Each step is one bounded batch, and tells what it counted. Stopping between two leaves nothing broken. */
-export type Batches = AsyncGenerator<[kind: string, count: number]>;
+export type Batches = AsyncGenerator<[kind: string, count: number] | Partial<PruneCounts>>;
 
 /** By the database's clock, which is the one that runs end by. */
 export async function scopeOf({ db }: Engine, olderThanMs: number, workflow?: string): Promise<store.PruneScope> {
@@ -30,6 +31,7 @@ export async function* previewPrune(engine: Engine, dataDir: string, scope: stor
   const { db } = engine;
   for await (const roots of store.listOldRoots(db, scope))
     yield* Object.entries(await store.countFamilies(db, await store.choosePrunable(db, scope, roots)));
+  yield* previewTrim(engine, scope);
   yield* Object.entries(await store.countOldTracked(db, scope));
   yield ['files', await store.countOldBlobs(db, scope)];
   if (scope.workflow === undefined) yield* Object.entries(await store.countOldShared(db, scope));
@@ -48,6 +50,7 @@ export async function* prune(engine: Engine, dataDir: string, scope: store.Prune
     yield ['runs', await store.pruneRoots(db, scope, chosen)];
     yield* store.sweepPruned(db);
   }
+  yield* trim(engine, scope);
   yield* store.pruneTracked(db, scope);
   yield* store.pruneBlobs(db, scope);
   if (scope.workflow === undefined) yield* store.pruneShared(db, scope);
@@ -60,9 +63,10 @@ export async function addUp(
   shouldStop = (): boolean => false,
 ): Promise<{ counts: PruneCounts; hasMore: boolean }> {
   const counts = Object.fromEntries(Object.keys(PRUNED_KINDS).map((kind) => [kind, 0])) as PruneCounts;
-  for await (const [kind, count] of batches) {
-    if (kind in counts) counts[kind as keyof PruneCounts] += count;
-    if (count > 0 && shouldStop()) return { counts, hasMore: true };
+  for await (const batch of batches) {
+    const counted = Array.isArray(batch) ? [batch] : Object.entries(batch);
+    for (const [kind, count] of counted) if (kind in counts) counts[kind as keyof PruneCounts] += count;
+    if (counted.some(([, count]) => count > 0) && shouldStop()) return { counts, hasMore: true };
   }
   return { counts, hasMore: false };
 }

@@ -2,11 +2,8 @@
 import type { Reading } from '@stepwell/engine';
 import { decode, encode, formatCount, toText, type ValueMap } from '@stepwell/expressions';
 import { APPROVE_ACTION, CHILD_ACTION, callsOf, type Path, type Program, type Step } from '@stepwell/language';
-import { type Ask, lineageOfStep, Refusal, stepsByPath } from '@stepwell/machine';
+import { ASKED_ELSEWHERE, type Ask, lineageOfStep, Refusal, stepsByPath } from '@stepwell/machine';
 import * as store from '@stepwell/store';
-
-/** Stands for the step where an approval is asked again outside the workflow that first asked. */
-const ELSEWHERE = '(approval)';
 
 export interface Approval {
   readonly run: string;
@@ -33,7 +30,7 @@ export async function listApprovals(
   const all = await store.listApprovalsAndChildren(
     db,
     run.key,
-    [...callsOf(program, APPROVE_ACTION), ELSEWHERE],
+    [...callsOf(program, APPROVE_ACTION), ASKED_ELSEWHERE],
     childPaths,
   );
   const rows = all.filter(counts);
@@ -95,8 +92,8 @@ export function toAsks(
   for (const { run, path: given, input, isDeferred } of approvals) {
     const step = stepsByPath(asking.program).get(given);
     const isSameStep = step?.kind === 'call' && step.action === APPROVE_ACTION && isDeferred === Boolean(step.operands);
-    const path = run === asking.key && isSameStep ? given : ELSEWHERE;
-    if (input === null || (isDeferred && path === ELSEWHERE))
+    const path = run === asking.key && isSameStep ? given : ASKED_ELSEWHERE;
+    if (input === null || (isDeferred && path === ASKED_ELSEWHERE))
       throw new Refusal(
         `That would get round the approval at step ${given}, which cannot be asked for again. Start a new run.`,
       );

@@ -11,6 +11,9 @@ import { type Awaiting, type Branch, HIDDEN, type Mark } from '../state/branch.t
 import { startCall } from '../steps/call.ts';
 import { digest } from './digest.ts';
 
+/** Stands for the step where an approval is asked again outside the workflow that first asked. */
+export const ASKED_ELSEWHERE = '(approval)';
+
 /** The values take effect only once every approval is given, and until then each replay asks. */
 export function correctionOf(values: ValueMap, asks: readonly Ask[]): ValueMap {
   return new Map<string, Value>(Object.entries({ values, asks: fromPlain(asks) }));

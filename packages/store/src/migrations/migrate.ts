@@ -16,7 +16,8 @@ import { STEP_STARTS } from './012-step-starts.ts';
 import { RETENTION } from './013-retention.ts';
 import { REPLAY } from './014-replay.ts';
 import { VALUES } from './015-values.ts';
-import { LINES } from './016-lines.ts';
+import { TRIMMING } from './016-trimming.ts';
+import { LINES } from './017-lines.ts';
 import { endMarkedConnections, lockMigrations } from './fence.ts';
 
 /** Version N is the first N of these. A released migration never changes. */
@@ -36,6 +37,7 @@ const MIGRATIONS: readonly string[] = [
   RETENTION,
   REPLAY,
   VALUES,
+  TRIMMING,
   LINES,
 ];
 

@@ -11,13 +11,27 @@ export interface StepTotal {
   finished_at: Date;
 }
 
-/** A run's history, added up by step and status. */
+/** A run's history, added up by step and status. What has been trimmed counts too. */
 export async function totalHistory(db: Db, run: string): Promise<StepTotal[]> {
   const { rows } = await sql<StepTotal>`
-    select path, status, is_replayed, sum(count)::bigint as count, min(entry) as first_entry, min(started_at) as started_at,
+    select path, status, is_replayed, sum(count)::bigint as count, min(first_entry) as first_entry, min(started_at) as started_at,
       max(finished_at) as finished_at
-    from stepwell.history where run = ${run} group by path, status, is_replayed`.execute(db);
+    from (
+      select path, status, is_replayed, count, entry as first_entry, started_at, finished_at from stepwell.history where run = ${run}
+      union all
+      select path, status, is_replayed, count, first_entry, started_at, finished_at from stepwell.trimmed_totals where run = ${run}
+    ) as every group by path, status, is_replayed`.execute(db);
   return rows;
+}
+
+/** The first entry after this one that the history or the log still has. */
+export async function findNextEntry(db: Db, run: string, after: number): Promise<number | undefined> {
+  const { rows } = await sql<{ entry: number | null }>`
+    select least(
+      (select min(entry) from stepwell.history where run = ${run} and entry > ${after}),
+      (select min(entry) from stepwell.logs where run = ${run} and entry > ${after})
+    ) as entry`.execute(db);
+  return rows[0]?.entry ?? undefined;
 }
 
 export type Attempt = Omit<HistoryRow, 'input' | 'output' | 'run' | 'count' | 'item_id' | 'facts'>;

@@ -88,6 +88,12 @@ export async function readGap(db: Db, run: string): Promise<{ until: number; isR
   return facts === undefined ? undefined : JSON.parse(facts);
 }
 
+/** The steps that have lost attempts or notes to trimming. */
+export async function listTrimmedPaths(db: Db, run: string): Promise<string[]> {
+  const { rows } = await sql<{ paths: string[] }>`select paths from stepwell.trims where run = ${run}`.execute(db);
+  return rows[0]?.paths ?? [];
+}
+
 export interface AttemptsAt {
   readonly run: string;
   readonly item: number | null;
@@ -135,8 +141,14 @@ export async function changeAttempts(db: Db, changes: readonly AttemptChange[]):
     where (stored.run, stored.entry) = (given.run, given.entry)`.execute(db);
 }
 
-/** A pass keeps the variables anew at the steps that it comes to, and counts these steps anew where they have no effect. */
+/**
+ * A pass keeps the variables anew at the steps that it comes to, and counts these steps anew where they have no effect.
+ * The history so far is its journal, which it reads for as long as the run lasts, so that is never trimmed.
+ */
 export async function clearForPass(db: Db, run: string, keptAt: number, paths: readonly string[]): Promise<void> {
+  await sql`
+    insert into stepwell.trims (run, journal_until) select key, last_entry from stepwell.runs where key = ${run}
+    on conflict (run) do update set journal_until = excluded.journal_until`.execute(db);
   await db.deleteFrom('stepwell.kept_variables').where('run', '=', run).where('entry', '>', keptAt).execute();
   await sql`
     update stepwell.history set is_replayed = true

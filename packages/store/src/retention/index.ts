@@ -2,3 +2,4 @@ export { choosePrunable, countFamilies, listOldRoots, listRunNames, pruneRoots, 
 export type { PruneScope } from './scope.ts';
 export { countOldShared, pruneShared } from './shared.ts';
 export { countOldTracked, pruneTracked } from './tracking.ts';
+export { countTrimmable, type LongRun, listLongRuns, type TrimCounts, trimSome } from './trim.ts';

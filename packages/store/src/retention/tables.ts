@@ -3,6 +3,8 @@ export const OF_A_RUN = [
   'history',
   'notes',
   'logs',
+  'trims',
+  'trimmed_totals',
   'items',
   'item_totals',
   'run_changes',
