@@ -25,6 +25,7 @@ export default {
     'packages/scripts': { entry: ['src/thread/main.ts', 'types/*.d.ts'] },
     'packages/workspace': { entry: ['templates/**/scripts/*.js'] },
   },
+  ignoreBinaries: ['unshare'],
   includeEntryExports: true,
   ignoreExportsUsedInFile: { interface: true, type: true },
   // Workflows, the build and users reach these by name.
