@@ -8,11 +8,12 @@ import type { Workspace } from '@stepwell/workspace';
 import type { FastifyInstance, FastifyReply, FastifyRequest, RouteOptions } from 'fastify';
 import { z } from 'zod';
 import { type Caller, identify, requireRole, SENDER, tokenOf, verifyDelivery } from './auth.ts';
+import { releaseBody } from './bodies/budget.ts';
 import { addConsole } from './console.ts';
 import { readDeliveryBody } from './delivery-body.ts';
 import { describeRoute } from './openapi.ts';
 import { parseBody, parsePart } from './parse.ts';
-import { Answer, type Route } from './route.ts';
+import { Answer, type Request, type Route } from './route.ts';
 import { CALLER_ROUTES } from './routes/callers.ts';
 import { DATA_ROUTES } from './routes/data.ts';
 import { DECISION_ROUTES } from './routes/decisions.ts';
@@ -46,6 +47,17 @@ function leaveBodiesUnread(scope: FastifyInstance): FastifyInstance {
   return scope;
 }
 
+const bytesOf = ({ body }: FastifyRequest): Buffer => (body as Buffer | undefined) ?? Buffer.alloc(0);
+
+/** It awaits nothing, so that `given` alone keeps the body in memory. */
+function handleWithBody(route: Route, request: FastifyRequest, given: Request): Promise<unknown> {
+  // A refusal half way must leave the connection open for its answer.
+  if (route.takesBytes) Object.assign(given, { body: request.raw.iterator({ destroyOnReturn: false }) });
+  else if (route.isWebhook) Object.assign(given, readDeliveryBody(bytesOf(request), request.headers['content-type']));
+  else Object.assign(given, { body: parseBody(route.body, bytesOf(request)) });
+  return route.handle(given);
+}
+
 /** Adds every route that needs a token. A caller is known, and has the role, before its body is read. */
 export async function addApi(
   app: FastifyInstance,
@@ -66,14 +78,16 @@ export async function addApi(
     const caller = await identify(engine.db, ownToken, tokenOf(request.method, request.headers));
     requireRole(caller.role, route.role);
     callers.set(request, caller);
+    request.hasToken = true;
   };
 
   const answer = async (route: Route, request: FastifyRequest, reply: FastifyReply): Promise<FastifyReply> => {
     const { headers } = request;
-    const bytes = (request.body as Buffer | undefined) ?? Buffer.alloc(0);
     const params = parsePart('path', route.params, request.params);
     const holder = callers.get(request);
-    const signed = holder ? undefined : await verifyDelivery(client, (params as { name: string }).name, headers, bytes);
+    const signed = holder
+      ? undefined
+      : await verifyDelivery(client, (params as { name: string }).name, headers, bytesOf(request));
     const caller = holder ?? SENDER;
     const idempotencyKey = parsePart('Idempotency-Key', name.optional(), headers['idempotency-key']) as
       | string
@@ -84,20 +98,23 @@ export async function addApi(
       underWay.delete(leaving);
       leaving.abort();
     });
-    const result = await route.handle({
+    const given = {
       ...{ client, engine, operations, workspace, headers, params, idempotencyKey, signed },
       query: parsePart(
         'query',
         route.query ?? (route.url.startsWith('/api/v1/') ? NO_QUERY : undefined),
         request.query,
       ),
-      ...(route.isWebhook ? readDeliveryBody(bytes, headers['content-type']) : { body: parseBody(route.body, bytes) }),
-      // A refusal half way must leave the connection open for its answer.
-      ...(route.takesBytes && { body: request.raw.iterator({ destroyOnReturn: false }) }),
+      body: undefined as unknown,
       role: caller.role,
       asker: { actor: caller.name, id: idempotencyKey ?? randomUUID() },
       signal: leaving.signal,
-    });
+      releaseBody(): void {
+        given.body = undefined;
+        releaseBody(request);
+      },
+    };
+    const result = await handleWithBody(route, request, given);
     const { status, body, headers: more } = result instanceof Answer ? result : new Answer(200, stringifyExact(result));
     const isWhole = typeof body === 'string' || Buffer.isBuffer(body);
     // A connection that was kept alive would hold up a service that is stopping.

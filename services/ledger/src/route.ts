@@ -25,6 +25,8 @@ export interface Request<Params = unknown, Query = unknown, Body = unknown> {
   readonly idempotencyKey: string | undefined;
   /** Aborted when the caller has left, or the service is stopping. */
   readonly signal: AbortSignal;
+  /** Drops `body` before a long wait, so that other requests can have its memory. */
+  releaseBody(): void;
 }
 
 /** An answer that is more than a value to send as JSON with status 200. Text is sent as it is. */

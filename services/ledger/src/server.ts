@@ -1,6 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { type Engine, type Service, whyUnreachable } from '@stepwell/engine';
 import fastify, { type FastifyInstance, type FastifyReply } from 'fastify';
+import { limitBodies } from './bodies/budget.ts';
 import { Problem, toProblem } from './problem.ts';
 
 const REQUEST_TIMEOUT_MS = 60_000;
@@ -44,6 +45,7 @@ export function createServer(engine: Engine, services: readonly Service[]): Fast
   });
   app.removeAllContentTypeParsers();
   app.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, body, done) => done(null, body));
+  limitBodies(app, engine.limits.requestBytes, bodyLimit);
   app.setErrorHandler(refuse);
   app.addHook('onRequest', async ({ is404, method, url, raw, routeOptions }, reply) => {
     limitTime(raw, routeOptions.config.takesBytes);

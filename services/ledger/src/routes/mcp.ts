@@ -15,6 +15,7 @@ export function addMcp(app: FastifyInstance, engine: Engine, workspace: Workspac
     schema: { hide: true },
     async onRequest(request) {
       callers.set(request, await identify(engine.db, ownToken, bearerOf(request.headers)));
+      request.hasToken = true;
     },
     async handler(request, reply) {
       endpoint ??= import('../mcp/http.ts').then((http) => new http.McpEndpoint(engine, workspace));
