@@ -3,6 +3,7 @@ export {
   addRun,
   type Cause,
   checkOptions,
+  draftRun,
   prepareRun,
   type RunOptions,
   type RunRequest,

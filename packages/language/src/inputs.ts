@@ -1,6 +1,6 @@
 import {
   checkLimit,
-  checkLists,
+  checkListLengths,
   compareNumbers,
   compilePattern,
   decode,
@@ -14,6 +14,7 @@ import {
   Numeral,
   parseJson,
   shorten,
+  TooManyContainers,
   type Value,
   ValueError,
   type ValueMap,
@@ -68,7 +69,8 @@ export function readInput(program: Program, name: string, text: string): Value {
   try {
     return parseJson(type === 'boolean' ? text.toLowerCase() : text, { keepsWholeFloats: program.hasLooseInputs });
   } catch (error) {
-    if (!(error instanceof ValueError)) throw error;
+    const isOverLimit = error instanceof TooManyContainers && (type === 'array' || type === 'object');
+    if (isOverLimit || !(error instanceof ValueError)) throw error;
     return text;
   }
 }
@@ -84,7 +86,12 @@ export function checkInputs(program: Program, offered: ValueMap, limits: Limits)
       faults.push(withSuggestion(`${program.name} has no input "${name}"`, name, declared));
     }
     try {
-      checkLimit(limits, 'valueBytes', Buffer.byteLength(encode(checkLists(value, limits))), `the input "${name}"`);
+      checkLimit(
+        limits,
+        'valueBytes',
+        Buffer.byteLength(encode(checkListLengths(value, limits))),
+        `the input "${name}"`,
+      );
     } catch (error) {
       faults.push((error as ValueError).message);
     }

@@ -19,7 +19,7 @@ import { type Recovery, type RecoveryReport, recoverItems } from './replay/recov
 import { planReplay, type Replayed, replayRuns } from './replay/replay.ts';
 import type { ReplayRequest } from './replay/request.ts';
 import { SharedData } from './shared-data.ts';
-import { isRunId, submitRuns } from './submit.ts';
+import { isRunId, type Start, submitRuns } from './submit.ts';
 import { buildTimeline, mendedFanOuts, type StepView } from './timeline.ts';
 import { Tokens } from './tokens.ts';
 import * as views from './views.ts';
@@ -82,13 +82,21 @@ export class Client {
 
   /** Resolves once the runs are in Postgres, if only as rejected ones, and says of each whether it is new. */
   async submit(definition: Definition, submissions: readonly Submission[], asker?: Asker): Promise<boolean[]> {
-    const lineage = asker && { starters: [await actorOf(this.#engine.db, asker)] };
     const starts = submissions.map(({ inputsJson, ...start }) => ({
       ...start,
-      lineage,
       inputs: decode(inputsJson) as ValueMap,
     }));
-    return submitRuns(this.#engine, definition, starts);
+    return this.submitValues(definition, starts, asker);
+  }
+
+  /** `submit` for a caller in this process that has the inputs as values, so that they are not held twice. */
+  async submitValues(definition: Definition, starts: readonly Start[], asker?: Asker): Promise<boolean[]> {
+    const lineage = asker && { starters: [await actorOf(this.#engine.db, asker)] };
+    return submitRuns(
+      this.#engine,
+      definition,
+      starts.map((start) => ({ ...start, lineage })),
+    );
   }
 
   async startTool(name: string, submission: Submission, asker: Asker): Promise<void> {

@@ -2,13 +2,13 @@ import {
   addRun,
   applyRateLimits,
   type Definition,
+  draftRun,
   type Engine,
-  prepareRun,
   type RunRequest,
   SILENT_MS,
   toDefinitionRow,
 } from '@stepwell/engine';
-import { sizeOf } from '@stepwell/expressions';
+import { type Limits, sizeOf } from '@stepwell/expressions';
 import { InputError, isPrintable } from '@stepwell/language';
 import * as store from '@stepwell/store';
 
@@ -41,7 +41,7 @@ export async function submitRuns(engine: Engine, definition: Definition, starts:
 }
 
 const isPlain = ({ force, inputs, variables = new Map() }: Start): boolean =>
-  force === undefined && sizeOf(inputs) + sizeOf(variables, MAX_STARTED_BYTES) <= MAX_STARTED_BYTES;
+  force === undefined && sizeOf(inputs, MAX_STARTED_BYTES) + sizeOf(variables, MAX_STARTED_BYTES) <= MAX_STARTED_BYTES;
 
 /** Says whether it has stored the runs. Whatever is wrong with them, queueing finds again or deals with. */
 async function startAtOnce(
@@ -56,11 +56,23 @@ async function startAtOnce(
   });
 }
 
+/** A known id starts nothing whatever its inputs are, so a refusal waits until the run proves to be new. */
+function draftOf(request: RunRequest, limits: Limits): ReturnType<typeof draftRun> {
+  try {
+    return draftRun(request, limits);
+  } catch (error) {
+    return () => {
+      throw error;
+    };
+  }
+}
+
 async function queueRuns(engine: Engine, definition: Definition, starts: readonly Start[]): Promise<boolean[]> {
   const { db, database, limits, queue, family } = engine;
   const { program } = definition;
   const row = toDefinitionRow(definition);
   const isNew: boolean[] = [];
+  const drafts = starts.map((start) => [start, draftOf({ ...start, definition: row.hash, program }, limits)] as const);
 
   const deliveries = await db.transaction().execute(async (transaction) => {
     const { now, known } = await store.lockRunIds(
@@ -71,14 +83,13 @@ async function queueRuns(engine: Engine, definition: Definition, starts: readonl
     await store.saveDefinition(transaction, row);
     const [ready, slots]: [store.Delivery[], string[]] = [[], []];
     let writes = new store.Writes();
-    for (const start of starts) {
+    for (const [start, draft] of drafts) {
       isNew.push(!known.has(start.id));
       if (known.size === known.add(start.id).size) continue;
-      const draft = prepareRun({ ...start, definition: row.hash, program }, limits, now);
       const prepared = await applyRateLimits(
         transaction,
         program,
-        draft,
+        draft(now),
         { isForced: start.force !== undefined, areOthersDead },
         now,
       );

@@ -55,6 +55,26 @@ test('a run with large variables is left to a job', async () => {
   expect(await submit({ id: 'forked', variables })).toMatchObject([{ status: 'queued' }]);
 });
 
+test('inputs are read before the transaction, which Postgres would end if that took long', async () => {
+  const transaction = vi.spyOn(engine.db, 'transaction');
+  const seen = new Set();
+  const rows = new Proxy(['x'.repeat(100_000)], {
+    get(list, key) {
+      seen.add(transaction.mock.calls.length);
+      return list[key];
+    },
+  });
+  expect(await submit({ id: 'large', inputs: new Map([['rows', rows]]) })).toMatchObject([{ status: 'queued' }]);
+  expect([...seen, transaction.mock.calls.length]).toEqual([0, 1]);
+});
+
+test('a known id starts nothing, even with inputs that a new run would be refused for', async () => {
+  const inputs = new Map([['text', 'x'.repeat(DEFAULT_LIMITS.valueBytes)]]);
+  await submit({ id: 'known' });
+  expect(await submitRuns(engine, definition, [{ id: 'known', inputs }])).toEqual([false]);
+  await expect(submit({ id: 'unknown', inputs })).rejects.toThrow('limits.valueBytes');
+});
+
 test('a batch whose first steps are slow is left to jobs, all of it', async () => {
   const now = performance.now.bind(performance);
   let spentMs = 0;

@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { ActionError } from '@stepwell/actions';
+import { checkContainers } from '@stepwell/expressions';
 import type { Failure } from '@stepwell/machine';
 import { parseExact, stringifyExact } from '@stepwell/sdk/json';
 import { HOST_CALLS } from './api/index.ts';
@@ -19,6 +20,7 @@ async function answerCall(name: string, argsJson: string, host: Host): Promise<A
   const { signal, secrets } = host.context;
   try {
     signal.throwIfAborted();
+    checkContainers(argsJson);
     return { json: stringifyExact(await HOST_CALLS[name]?.run(parseExact(argsJson), host)) };
   } catch (error) {
     const failure = failureOf(error);

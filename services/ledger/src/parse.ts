@@ -1,4 +1,4 @@
-import { parseJson, type Value, withoutWholeFloats } from '@stepwell/expressions';
+import { parseJson, TooManyContainers, type Value, withoutWholeFloats } from '@stepwell/expressions';
 import type { z } from 'zod';
 import { badRequest } from './problem.ts';
 import { anyJson } from './schemas.ts';
@@ -28,6 +28,7 @@ function readJson(bytes: Buffer): Value {
     const text = new TextDecoder('utf-8', { fatal: true }).decode(bytes);
     return text.trim() === '' ? null : parseJson(text, { keepsWholeFloats: true });
   } catch (error) {
+    if (error instanceof TooManyContainers) throw error;
     throw badRequest([{ field: 'body', detail: (error as Error).message }]);
   }
 }

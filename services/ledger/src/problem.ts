@@ -1,4 +1,5 @@
 import { STATUS_CODES } from 'node:http';
+import { TooManyContainers } from '@stepwell/expressions';
 import { InputError } from '@stepwell/language';
 import { Conflict, Forbidden, NotFound } from '@stepwell/ledger';
 import { Refusal } from '@stepwell/machine';
@@ -43,6 +44,7 @@ export function toProblem(error: unknown, bodyLimit: number): Problem | undefine
   if (error instanceof Problem) return error;
   if (error instanceof InputError || error instanceof QueueError)
     return new Problem(400, 'invalid_params', error.message);
+  if (error instanceof TooManyContainers) return new Problem(413, 'too_large', error.message);
   if (error instanceof NotFound) return new Problem(404, 'not_found', error.message);
   if (error instanceof Forbidden) return new Problem(403, 'not_an_approver', error.message);
   if (error instanceof Conflict) return new Problem(409, 'idempotency_conflict', error.message);

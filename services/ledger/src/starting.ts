@@ -74,19 +74,16 @@ export async function startRuns(
   const traceparent = TRACEPARENT.exec(String(headers.traceparent))?.[0];
   const unnamed = starts.flatMap(({ id }, at) => (id === undefined ? [[workflow, at]] : []));
   const madeIds = await idsFor(request, unnamed);
-  const submissions = starts.map(({ id, inputs = new Map(), ref, debug = false, cwd, force, fingerprint }) => {
-    const inputsJson = encode(inputs);
-    return {
-      id: id ?? (madeIds.shift() as string),
-      inputsJson,
-      ref,
-      debug,
-      cwd,
-      force,
-      traceparent,
-      fingerprint: fingerprint ?? digest(inputsJson, ref, debug, force, cwd),
-    };
-  });
+  const submissions = starts.map(({ id, inputs = new Map(), ref, debug = false, cwd, force, fingerprint }) => ({
+    id: id ?? (madeIds.shift() as string),
+    inputs,
+    ref,
+    debug,
+    cwd,
+    force,
+    traceparent,
+    fingerprint: fingerprint ?? digest(encode(inputs), ref, debug, force, cwd),
+  }));
   const findChecked = async (): Promise<(RunView | undefined)[]> => {
     const runs = await client.findAll(submissions.map(({ id }) => id));
     for (const [at, { fingerprint }] of submissions.entries()) checkSame(runs[at], workflow, fingerprint);
@@ -94,7 +91,7 @@ export async function startRuns(
   };
   // A batch with a conflict stores nothing. A lone run with a known id stores nothing anyway.
   if (starts.length > 1) await findChecked();
-  const areNew = await client.submit(definition, submissions, request.signed ? undefined : request.asker);
+  const areNew = await client.submitValues(definition, submissions, request.signed ? undefined : request.asker);
   return (await findChecked()).map((run, at) => ({ run: run as RunView, isNew: areNew[at] === true }));
 }
 
@@ -122,12 +119,14 @@ export function checkAdmitted(run: RunView): void {
   throw new Problem(429, error.code, error.message, { run: id }, { 'retry-after': String(Math.max(seconds, 0)) });
 }
 
+/** The request's body has served by now, and must not keep others out while the run is awaited. */
 export async function answerRun(
-  { client, signal }: Request,
+  { client, signal, releaseBody }: Request,
   id: string,
   waitSeconds = 0,
   status = 200,
 ): Promise<Answer> {
+  releaseBody();
   const json = runJson(await client.run(id, waitSeconds * 1000, signal), await client.values(id));
   return new Answer(status, json, status === 201 ? { location: `/api/v1/runs/${encodeURIComponent(id)}` } : {});
 }

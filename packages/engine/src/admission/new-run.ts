@@ -101,15 +101,26 @@ export function checkOptions(program: Program, { ref, cwd, force }: StartOptions
 
 /** The rows of a new run. Throws an InputError where the workflow does not take these inputs. */
 export function prepareRun(request: RunRequest, limits: Limits, now: Date): PreparedRun {
+  return draftRun(request, limits)(now);
+}
+
+/**
+ * `prepareRun` in two parts. The first does the work that grows with the inputs, so it belongs before the transaction, which
+ * Postgres ends if it is left idle.
+ */
+export function draftRun(request: RunRequest, limits: Limits): (now: Date) => PreparedRun {
   checkOptions(request.program, request);
-  return toRows({ ...request, inputs: checkInputs(request.program, request.inputs, limits) }, limits, now);
+  const checked = { ...request, inputs: checkInputs(request.program, request.inputs, limits) };
+  const values = encodeValues(checked);
+  return (now) => toRows(checked, values, limits, now);
 }
 
 /** A run that is stored only to say why it could not start. It shows the inputs that are within the limit. */
 export function prepareRejectedRun(request: RunRequest, refusal: Failure, limits: Limits, now: Date): PreparedRun {
   const inputs = new Map([...request.inputs].filter(([, value]) => sizeOf(value) <= limits.valueBytes));
   const program = { ...request.program, concurrency: undefined };
-  return reject(program, toRows({ ...request, program, inputs, variables: undefined }, limits, now), refusal, now);
+  const shown = { ...request, program, inputs, variables: undefined };
+  return reject(program, toRows(shown, encodeValues(shown), limits, now), refusal, now);
 }
 
 export function reject(program: Program, prepared: PreparedRun, refusal: Failure, now: Date): PreparedRun {
@@ -121,14 +132,28 @@ export function shownInputs({ maskedInputs = [] }: Program, inputs: ValueMap): V
   return new Map(Array.from(inputs, ([name, value]) => [name, maskedInputs.includes(name) ? MASK : value]));
 }
 
-function toRows(request: RunRequest, limits: Limits, now: Date): PreparedRun {
+interface EncodedValues {
+  readonly inputsJson: string;
+  readonly variablesJson: string | null;
+  readonly hasMaskedInputs?: true;
+}
+
+/** The run's row is what people see, so masked inputs reach the machine through its first task instead. */
+function encodeValues({ program, inputs, variables: given }: RunRequest): EncodedValues {
+  const hasMaskedInputs = program.maskedInputs?.some((name) => inputs.has(name)) || undefined;
+  const variables = new Map(given);
+  if (hasMaskedInputs) variables.set('args', inputs);
+  const variablesJson = variables.size > 0 ? encode(variables) : null;
+  return { inputsJson: encode(shownInputs(program, inputs)), variablesJson, hasMaskedInputs };
+}
+
+function toRows(request: RunRequest, values: EncodedValues, limits: Limits, now: Date): PreparedRun {
   const { id, definition, program, inputs, parent, ref, debug, cwd, force, traceparent, fingerprint, origin } = request;
   const key = request.key ?? uuid();
   const root = parent?.root ?? key;
   const { priority } = program;
   const slot = slotOf(program, { run: key, root }, inputs, limits, now);
 
-  // The run's row is what people see, so masked inputs reach the machine through its first task instead.
   const options: RunOptions = {
     ref,
     debug,
@@ -143,10 +168,8 @@ function toRows(request: RunRequest, limits: Limits, now: Date): PreparedRun {
     asks: request.asks,
     holding: parent?.holding.length ? parent.holding : undefined,
     lineage: withWatcher(parent ? lineageOf(parent.options) : (request.lineage ?? {}), program),
-    hasMaskedInputs: program.maskedInputs?.some((name) => inputs.has(name)) || undefined,
+    hasMaskedInputs: values.hasMaskedInputs,
   };
-  const variables = new Map(request.variables);
-  if (options.hasMaskedInputs) variables.set('args', inputs);
   const [state, due_at] = slot ? (['waiting', null] as const) : (['ready', now] as const);
   const task = newTask({
     run: key,
@@ -158,7 +181,7 @@ function toRows(request: RunRequest, limits: Limits, now: Date): PreparedRun {
     priority: taskPriority(priority, false),
     due_at,
   });
-  task.args = variables.size > 0 ? encode(variables) : null;
+  task.args = values.variablesJson;
   return {
     run: {
       key,
@@ -172,7 +195,7 @@ function toRows(request: RunRequest, limits: Limits, now: Date): PreparedRun {
       definition,
       status: 'queued',
       options: JSON.stringify(options),
-      inputs: encode(shownInputs(program, inputs)),
+      inputs: values.inputsJson,
       error: null,
       finished_at: null,
     },

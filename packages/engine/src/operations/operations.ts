@@ -1,5 +1,5 @@
 import { ActionError, type Operation, type Operations } from '@stepwell/actions';
-import { checkLimit, checkLists, encode, ValueError } from '@stepwell/expressions';
+import { checkLimit, checkListLengths, encode, ValueError } from '@stepwell/expressions';
 import type { Outcome } from '@stepwell/machine';
 import { addEvent, type Db, lockNames } from '@stepwell/store';
 import type { Notice } from '../notices.ts';
@@ -40,7 +40,7 @@ export async function performOperation<Name extends keyof Operations>(
   const { db, limits, run } = occasion;
   try {
     const { value, write, event, notice } = await HANDLERS[name].plan(args, occasion);
-    checkLimit(limits, 'valueBytes', Buffer.byteLength(encode(checkLists(value, limits))), 'the result');
+    checkLimit(limits, 'valueBytes', Buffer.byteLength(encode(checkListLengths(value, limits))), 'the result');
     await write?.();
     if (notice) notices.add(notice);
     if (event) {

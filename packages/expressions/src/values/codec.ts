@@ -1,6 +1,7 @@
 import { printParseErrorCode, visit } from 'jsonc-parser';
 import { ValueError } from '../errors.ts';
 import { nameLookalike } from '../lookalikes.ts';
+import { checkContainers } from './containers.ts';
 import { addKey } from './keys.ts';
 import { exactNumber, Numeral, numeralOf } from './numeral.ts';
 import { checkDepth } from './size.ts';
@@ -18,31 +19,58 @@ export function encode(value: Value): string {
   return `{${members.join(',')}}`;
 }
 
-/** Reads back what `encode` wrote. */
+/** Reads back what `encode` wrote. No limit applies, so whatever was stored can be read. */
 export function decode(json: string): Value {
   return read(json, false, storedNumber);
 }
 
-/** Reads JSON from outside. It is bounded in depth, and numbers keep their digits. With `keepsWholeFloats`, `2.0` is not `2`. */
+/**
+ * Reads JSON from outside. Its depth and the number of its lists and maps are bounded, and numbers keep their digits. With
+ * `keepsWholeFloats`, `2.0` is not `2`.
+ */
 export function parseJson(json: string, { keepsWholeFloats = false } = {}): Value {
+  checkContainers(json);
   return read(json, true, keepsWholeFloats ? writtenNumber : plainNumber);
 }
 
-/** Undefined where `parseJson` would refuse the text. */
-export function tryParseJson(...args: Parameters<typeof parseJson>): Value | undefined {
+/** Undefined where the text is not JSON, or is too deep. The caller must bound the value's lists and maps. */
+export function tryParseJson(json: string, { keepsWholeFloats = false } = {}): Value | undefined {
   try {
-    return parseJson(...args);
+    return read(json, true, keepsWholeFloats ? writtenNumber : plainNumber);
   } catch (error) {
     if (error instanceof ValueError) return undefined;
     throw error;
   }
 }
 
-/** The value as `parseJson` gives it without `keepsWholeFloats`, which is how flow expressions take it. */
+/**
+ * The value as `parseJson` gives it without `keepsWholeFloats`, which is how flow expressions take it. Parts that have no
+ * whole float are shared with the original.
+ */
 export function withoutWholeFloats(value: Value): Value {
-  if (value instanceof Numeral) return exactNumber(value.text);
-  if (Array.isArray(value)) return value.map(withoutWholeFloats);
-  return value instanceof Map ? new Map(Array.from(value, ([key, one]) => [key, withoutWholeFloats(one)])) : value;
+  if (isScalar(value)) return value;
+  if (value instanceof Numeral) {
+    const exact = exactNumber(value.text);
+    return exact instanceof Numeral && exact.text === value.text ? value : exact;
+  }
+  if (Array.isArray(value)) {
+    let list = value;
+    value.forEach((element, at) => {
+      const changed = withoutWholeFloats(element);
+      if (changed === element) return;
+      if (list === value) list = value.slice();
+      list[at] = changed;
+    });
+    return list;
+  }
+  let map = value;
+  for (const [key, element] of value) {
+    const changed = withoutWholeFloats(element);
+    if (changed === element) continue;
+    if (map === value) map = new Map(value);
+    map.set(key, changed);
+  }
+  return map;
 }
 
 type NumberReader = (value: number, json: string, start: number, end: number) => Value;

@@ -2,6 +2,8 @@ import { ValueError } from '../errors.ts';
 import { compareDecimals, DECIMAL, decimalOf, isWholeDecimal, withoutLastZeros } from './decimal.ts';
 
 const INTEGER = /^[-+]?\d+$/;
+/** At most 15 digits, far from the ends of a double's range, so a double holds it. */
+const SHORT = /^(?=.{1,15}$)-?\d+(?:\.\d+)?(?:e[-+]?\d\d?)?$/i;
 
 /** Python's own bound on printing an integer, which keeps every operation quick. A longer number can still be passed on. */
 export const MAX_DIGITS = 4300;
@@ -58,6 +60,7 @@ export function compareNumbers(left: AnyNumber, right: AnyNumber): number {
 export function exactNumber(written: string): AnyNumber {
   const number = Number(written);
   if (String(number) === written && Number.isFinite(number)) return number;
+  if (SHORT.test(written)) return number || 0;
   const [, sign, whole = '', fraction = '', exponent] = DECIMAL.exec(written) ?? [];
   if (exponent !== undefined && !Number.isFinite(number))
     throw new ValueError(`the number ${written.slice(0, 40)} is too large`);

@@ -1,5 +1,6 @@
 import { ValueError } from '../errors.ts';
 import { checkLimit, type Limits, nameLimit } from '../limits.ts';
+import { checkContainerCount } from './containers.ts';
 import { isContainer, type Value } from './value.ts';
 
 /** Every walk over a value recurses, here and in Postgres, so depth is bounded wherever a value is made. */
@@ -48,9 +49,23 @@ export function checkListLength(length: number, limits: Limits): void {
   checkLimit(limits, 'listElements', length, 'the list');
 }
 
-/** Refuses a value from outside that holds a list which no function would have made. */
-export function checkLists<T extends Value>(value: T, limits: Limits): T {
+/** Refuses a value that holds a list which no function would have made. Gives the number of its lists and maps. */
+function countContainers(value: Value, limits: Limits): number {
+  if (!isContainer(value)) return 0;
   if (Array.isArray(value)) checkListLength(value.length, limits);
-  if (isContainer(value)) for (const element of value.values()) checkLists(element, limits);
+  let count = 1;
+  for (const element of value.values()) count += countContainers(element, limits);
+  return count;
+}
+
+/** Refuses a value from outside that has too long a list, or too many lists and maps. */
+export function checkLists<T extends Value>(value: T, limits: Limits): T {
+  checkContainerCount(countContainers(value, limits), () => sizeOf(value));
+  return value;
+}
+
+/** Checks only the lengths of lists, for a value that may have been stored before their number had a limit. */
+export function checkListLengths<T extends Value>(value: T, limits: Limits): T {
+  countContainers(value, limits);
   return value;
 }

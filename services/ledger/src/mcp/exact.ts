@@ -1,5 +1,5 @@
 // The MCP library reads a message with JSON.parse, which rounds long numbers. So a call carries its arguments past that as text.
-import { encode, tryParseJson, type Value } from '@stepwell/expressions';
+import { encode, parseJson, type Value, ValueError } from '@stepwell/expressions';
 import { findLongNumbers } from '@stepwell/sdk/json';
 
 const KEY = 'stepwell/arguments';
@@ -11,12 +11,17 @@ function addText(message: Value): void {
   params.set('_meta', new Map(meta instanceof Map ? meta : []).set(KEY, encode(params.get('arguments') ?? null)));
 }
 
-/** Takes one message or a batch. What is not JSON is left for the library to refuse. */
+/** Takes one message or a batch. What is not JSON, or is past a limit, is left to be refused later. */
 export function withExactArguments(json: string): string {
-  const messages = findLongNumbers(json).next().done ? undefined : tryParseJson(json);
-  if (messages === undefined) return json;
-  for (const message of [messages].flat()) addText(message);
-  return encode(messages);
+  if (findLongNumbers(json).next().done) return json;
+  try {
+    const messages = parseJson(json);
+    for (const message of [messages].flat()) addText(message);
+    return encode(messages);
+  } catch (error) {
+    if (error instanceof ValueError) return json;
+    throw error;
+  }
 }
 
 export function argumentsJsonOf(params: { arguments?: unknown; _meta?: Record<string, unknown> }): string {

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { Readable } from 'node:stream';
 import { createMcpHandler, type McpHttpHandler } from '@modelcontextprotocol/server';
 import type { Engine } from '@stepwell/engine';
+import { checkContainers } from '@stepwell/expressions';
 import { Client } from '@stepwell/ledger';
 import type { Workspace } from '@stepwell/workspace';
 import type { FastifyReply, FastifyRequest } from 'fastify';
@@ -42,6 +43,8 @@ export class McpEndpoint {
   }
 
   async answer(caller: Caller, { method, headers, body }: FastifyRequest, reply: FastifyReply): Promise<FastifyReply> {
+    const json = body === undefined ? undefined : String(body);
+    checkContainers(json ?? '');
     const leaving = new AbortController();
     reply.raw.once('close', () => leaving.abort());
     const request = new Request('http://stepwell/mcp', {
@@ -49,7 +52,7 @@ export class McpEndpoint {
       headers: Object.entries(headers).flatMap(([name, value]) =>
         name === 'content-length' ? [] : [[name, String(value)]],
       ),
-      body: body === undefined ? undefined : withExactArguments(String(body)),
+      body: json && withExactArguments(json),
       signal: leaving.signal,
     });
     const authInfo = { token: '', clientId: caller.name, scopes: [caller.role], extra: { caller } };

@@ -7,7 +7,7 @@ import {
   ProtocolErrorCode,
 } from '@modelcontextprotocol/server';
 import { AjvJsonSchemaValidator } from '@modelcontextprotocol/server/validators/ajv';
-import { withSuggestion } from '@stepwell/expressions';
+import { checkContainers, TooManyContainers, withSuggestion } from '@stepwell/expressions';
 import type { ToolView } from '@stepwell/ledger';
 import { LRUCache } from 'lru-cache';
 import { version } from '../../../../package.json';
@@ -92,13 +92,14 @@ async function callTool(backend: Backend, tool: Tool, json: string, signal: Abor
   if (!hasRole(backend.role, tool.role))
     return refuse(`${tool.name} needs a token with the role "${tool.role}", and this one has "${backend.role}".`);
   try {
+    checkContainers(json);
     const checked = await tool.schema['~standard'].validate(JSON.parse(json));
     if (!checked.issues) return await tool.call(backend, checked.value, signal, json);
     return refuse(
       checked.issues.map(({ path, message }) => (path?.length ? `${path.join('.')}: ${message}` : message)).join('\n'),
     );
   } catch (error) {
-    return refuse(backend.explain(error));
+    return refuse(error instanceof TooManyContainers ? error.message : backend.explain(error));
   }
 }
 

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { type Definition, fillTemplate, lookUp, mapInputs, matchesPattern } from '@stepwell/engine';
-import { encode, type Value, ValueError, type ValueMap } from '@stepwell/expressions';
+import { encode, TooManyContainers, type Value, ValueError, type ValueMap } from '@stepwell/expressions';
 import type { InputTemplate, Webhook } from '@stepwell/language';
 import { Refusal } from '@stepwell/machine';
 import { z } from 'zod';
@@ -138,6 +138,7 @@ export const WEBHOOK_ROUTE: Route = route({
     const { webhook } = chosen;
     const delivery = { request, definition, webhook, body, facts, key: keyOf(params.name, chosen, facts) };
     return (webhook.signal ? signal(delivery, webhook.signal) : start(delivery)).catch((error) => {
+      if (error instanceof TooManyContainers) throw error;
       throw error instanceof ValueError ? badRequest([{ field: 'body', detail: error.message }]) : error;
     });
   },
