@@ -1,3 +1,6 @@
+import { fileURLToPath } from 'node:url';
+import { build } from 'esbuild';
+import { execa } from 'execa';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import {
@@ -52,6 +55,49 @@ test.each(['', '{"a":1,}', '[1] 2', '// note\n1', "{'a':1}", '01', '1e999', '"\n
     expect(() => parseJson(json)).toThrow(/not valid JSON|too large/);
   },
 );
+
+test("a text's size is that of its JSON", () => {
+  const property = fc.property(fc.oneof(text, fc.string({ unit: 'binary-ascii', maxLength: 3 })), (one) => {
+    expect(sizeOf(one)).toBe(Buffer.byteLength(encode(one)));
+  });
+  fc.assert(property, { seed: 1, numRuns: 1000 });
+});
+
+test('text is read exactly where JSON.parse reads it, and otherwise the place of its fault is named', () => {
+  const pieces = [...'{}[],:"\\ \n\t\r\v\u00a0-+.e017u/', 'true', 'nul', 'null', '"a"', '\\n', '\\u00e9', '""'];
+  const edit = fc.tuple(fc.nat(), fc.nat(2), fc.constantFrom('', ...pieces));
+  const property = fc.property(fc.json({ maxDepth: 3 }), fc.array(edit, { maxLength: 2 }), (valid, edits) => {
+    const json = edits.reduce((whole, [place, cut, piece]) => {
+      const at = place % (whole.length + 1);
+      return whole.slice(0, at) + piece + whole.slice(at + cut);
+    }, valid);
+    const outcomeOf = (read) => {
+      try {
+        return JSON.stringify(read(json));
+      } catch (error) {
+        return error;
+      }
+    };
+    const [own, builtIn] = [outcomeOf((one) => JSON.parse(encode(parseJson(one)))), outcomeOf(JSON.parse)];
+    fc.pre(!/too large/.test(own.message));
+    if (builtIn instanceof Error) expect(own.message).toMatch(/^not valid JSON: .* at line \d+, column \d+/s);
+    else expect(own).toBe(builtIn);
+  });
+  fc.assert(property, { seed: 1, numRuns: 3000 });
+});
+
+test('text that is all escapes is read in a heap of a few times its size', async () => {
+  const { outputFiles } = await build({
+    stdin: {
+      contents: `import { parseJson } from './codec.ts';
+        process.stdout.write(String(parseJson(JSON.stringify('\\n'.repeat(8e6))).length));`,
+      resolveDir: fileURLToPath(new URL('../src/values', import.meta.url)),
+    },
+    ...{ bundle: true, write: false, platform: 'node', mainFields: ['module', 'main'] },
+  });
+  const { stdout } = await execa(process.execPath, ['--max-old-space-size=100'], { input: outputFiles[0].text });
+  expect(stdout).toBe('8000000');
+});
 
 test("an action's result follows JSON, but loses nothing silently", () => {
   const plain = { when: new Date(0), gone: undefined, list: [undefined], set: new Set([1]), map: new Map([[2, 'b']]) };

@@ -1,11 +1,8 @@
-import { printParseErrorCode, visit } from 'jsonc-parser';
 import { ValueError } from '../errors.ts';
-import { nameLookalike } from '../lookalikes.ts';
 import { checkContainers } from './containers.ts';
-import { addKey } from './keys.ts';
 import { exactNumber, Numeral, numeralOf } from './numeral.ts';
-import { checkDepth } from './size.ts';
-import type { Scalar, Value, ValueMap } from './value.ts';
+import { JsonReader, type NumberReader } from './read-json.ts';
+import type { Scalar, Value } from './value.ts';
 
 const isScalar = (value: Value): value is Scalar => value === null || typeof value !== 'object';
 
@@ -21,7 +18,7 @@ export function encode(value: Value): string {
 
 /** Reads back what `encode` wrote. No limit applies, so whatever was stored can be read. */
 export function decode(json: string): Value {
-  return read(json, false, storedNumber);
+  return new JsonReader(json, false, storedNumber).read();
 }
 
 /**
@@ -30,13 +27,13 @@ export function decode(json: string): Value {
  */
 export function parseJson(json: string, { keepsWholeFloats = false } = {}): Value {
   checkContainers(json);
-  return read(json, true, keepsWholeFloats ? writtenNumber : plainNumber);
+  return new JsonReader(json, true, keepsWholeFloats ? numeralOf : plainNumber).read();
 }
 
 /** Undefined where the text is not JSON, or is too deep. The caller must bound the value's lists and maps. */
 export function tryParseJson(json: string, { keepsWholeFloats = false } = {}): Value | undefined {
   try {
-    return read(json, true, keepsWholeFloats ? writtenNumber : plainNumber);
+    return new JsonReader(json, true, keepsWholeFloats ? numeralOf : plainNumber).read();
   } catch (error) {
     if (error instanceof ValueError) return undefined;
     throw error;
@@ -73,68 +70,16 @@ export function withoutWholeFloats(value: Value): Value {
   return map;
 }
 
-type NumberReader = (value: number, json: string, start: number, end: number) => Value;
-
 /** A double holds any 15 digits, away from the ends of its range, so most numbers cost no second reading. */
-const isShort = (value: number, length: number): boolean =>
+const isShort = (value: number, { length }: string): boolean =>
   length === 1 || (length < 16 && Math.abs(value) > 1e-300 && Math.abs(value) < 1e15);
 
-const plainNumber: NumberReader = (value, json, start, end) =>
-  isShort(value, end - start) ? value : exactNumber(json.slice(start, end));
+const plainNumber: NumberReader = (written) => {
+  const value = Number(written);
+  return isShort(value, written) ? value : exactNumber(written);
+};
 
-const writtenNumber: NumberReader = (_value, json, start, end) => numeralOf(json.slice(start, end));
-
-const storedNumber: NumberReader = (value, json, start, end) =>
-  isShort(value, end - start) && !(json[end - 2] === '.' && json[end - 1] === '0')
-    ? value
-    : numeralOf(json.slice(start, end));
-
-function read(json: string, foreign: boolean, readNumber: NumberReader): Value {
-  const top: Value[] = [];
-  const outer: (Value[] | ValueMap)[] = [];
-  let current: Value[] | ValueMap = top;
-  let key = '';
-
-  const add = (value: Value): void => {
-    if (Array.isArray(current)) current.push(value);
-    else if (foreign) addKey(current, key, value);
-    else current.set(key, value);
-  };
-  const open = (container: Value[] | ValueMap): void => {
-    add(container);
-    outer.push(current);
-    current = container;
-    if (foreign) checkDepth(outer.length);
-  };
-  const close = (): void => {
-    current = outer.pop() ?? top;
-  };
-
-  visit(
-    json,
-    {
-      onObjectBegin: () => open(new Map()),
-      onArrayBegin: () => open([]),
-      onObjectEnd: close,
-      onArrayEnd: close,
-      onObjectProperty: (name) => {
-        key = name;
-      },
-      onLiteralValue: (value: Scalar, offset, length) => {
-        add(typeof value === 'number' ? readNumber(value, json, offset, offset + length) : value);
-      },
-      onError: (code, offset, length, line, column) => {
-        const fault = printParseErrorCode(code).replace(/\B[A-Z]/g, ' $&');
-        const isTrailingComma = /^,\s*[}\]]/.test(json.slice(json.lastIndexOf(',', offset), offset + 1));
-        const lookalike = fault === 'Invalid Symbol' ? nameLookalike(json.slice(offset, offset + length)) : undefined;
-        const cause = isTrailingComma ? 'a comma with nothing after it' : (lookalike ?? fault.toLowerCase());
-        const found = /^\S{1,20}/u.exec(json.slice(offset, offset + 40))?.[0];
-        throw new ValueError(
-          `not valid JSON: ${cause} at line ${line + 1}, column ${column + 1}${found ? ` (${found}${found.length < 20 ? '' : '…'})` : ''}`,
-        );
-      },
-    },
-    { disallowComments: true },
-  );
-  return top[0] ?? null;
-}
+const storedNumber: NumberReader = (written) => {
+  const value = Number(written);
+  return isShort(value, written) && !written.endsWith('.0') ? value : numeralOf(written);
+};

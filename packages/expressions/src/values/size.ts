@@ -6,6 +6,9 @@ import { isContainer, type Value } from './value.ts';
 /** Every walk over a value recurses, here and in Postgres, so depth is bounded wherever a value is made. */
 const MAX_VALUE_DEPTH = 200;
 
+/** A character that JSON does not write as one byte. */
+const NOT_ONE_BYTE = /[^ !#-[\]-~]/;
+
 export function checkDepth(depth: number): void {
   if (depth > MAX_VALUE_DEPTH) {
     throw new ValueError(`the value is nested deeper than the limit of ${MAX_VALUE_DEPTH} levels`, 'limit');
@@ -17,7 +20,8 @@ export function checkDepth(depth: number): void {
  * It stops once past `budget`, because a list that repeats one large value is cheap to make and slow to walk.
  */
 export function sizeOf(value: Value, budget = Number.POSITIVE_INFINITY, depth = 0): number {
-  if (typeof value === 'string') return Buffer.byteLength(JSON.stringify(value));
+  if (typeof value === 'string')
+    return NOT_ONE_BYTE.test(value) ? Buffer.byteLength(JSON.stringify(value)) : value.length + 2;
   if (!isContainer(value)) return String(value).length;
   checkDepth(depth + 1);
   let size = 2;
