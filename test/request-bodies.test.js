@@ -1,7 +1,7 @@
 // The budget for request bodies, on the ledger's server in this process, so that a test knows what has been read.
 import http from 'node:http';
-import { DEFAULT_LIMITS } from '@stepwell/expressions';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { DEFAULT_LIMITS } from '../packages/expressions/src/index.ts';
 import { createServer } from '../services/ledger/src/server.ts';
 import { until } from './support/until.js';
 
