@@ -208,6 +208,11 @@ describe.runIf(servers).each(WAYS)('sql.query (%s)', (way) => {
     expect(await run(`select generate_series(1, 1e12::int8), repeat('x', 10000)`)).toMatchObject({ code: 'limit' });
   });
 
+  test('stops at the row that brings too many lists and maps', async () => {
+    const rows = `select ('[' || repeat('[],', 99998) || '0]')::json from generate_series(1, 50)`;
+    expect(await run(rows, [], { read: (value) => value.size })).toMatchObject({ code: 'limit' });
+  });
+
   test("takes nothing from the worker's PG variables", async ({ onTestFinished }) => {
     onTestFinished(() => vi.unstubAllEnvs());
     vi.stubEnv('PGUSER', 'stepwell');

@@ -17,7 +17,7 @@ export { nameLookalike } from './lookalikes.ts';
 export { closest, suggest, withSuggestion } from './suggest.ts';
 export { parseTemplate } from './template.ts';
 export { decode, encode, parseJson, tryParseJson, withoutWholeFloats } from './values/codec.ts';
-export { checkContainers, TooManyContainers } from './values/containers.ts';
+export { checkContainerCount, checkContainers, TooManyContainers } from './values/containers.ts';
 export { applyEdit, type Edit, type Key } from './values/edit.ts';
 export { FILE_ID, type FileHandle, fileOf, filesIn, fileValue } from './values/file.ts';
 export { addKey, keyIn } from './values/keys.ts';
@@ -30,7 +30,7 @@ export {
   numeralOf,
 } from './values/numeral.ts';
 export { fromPlain, toPlain } from './values/plain.ts';
-export { bounded, checkListLengths, checkLists, sizeOf, tooLarge } from './values/size.ts';
+export { bounded, checkListLengths, checkLists, countContainers, sizeOf, tooLarge } from './values/size.ts';
 export { holdsMask, replaceTags, type Tagged, withoutTags, writeTagged } from './values/tags.ts';
 export { joinText, percentEncode, shorten, toShownText, toText } from './values/text.ts';
 export { copy, describe, equals, isContainer, type Scalar, type Value, type ValueMap } from './values/value.ts';

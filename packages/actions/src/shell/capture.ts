@@ -1,5 +1,13 @@
 import { isUtf8 } from 'node:buffer';
-import { checkLimit, type Limits, nameLimit, tryParseJson, type Value, ValueError } from '@stepwell/expressions';
+import {
+  checkLimit,
+  type Limits,
+  nameLimit,
+  TooManyContainers,
+  tryParseJson,
+  type Value,
+  ValueError,
+} from '@stepwell/expressions';
 import { ActionError } from '../action.ts';
 import type { PendingFiles } from '../files/files.ts';
 import type { Secrets } from '../secrets/secrets.ts';
@@ -56,6 +64,16 @@ export class Tail {
   }
 }
 
+/** A line with too many lists and maps counts, so that it fails the step if it proves to be the output. */
+function isJson(line: string): boolean {
+  try {
+    return tryParseJson(line) !== undefined;
+  } catch (error) {
+    if (error instanceof TooManyContainers) return true;
+    throw error;
+  }
+}
+
 /** Finds a command's output: its last line if that is JSON, and otherwise the last one that is a JSON object or array. */
 export class JsonLine {
   readonly #lines: Lines;
@@ -91,8 +109,7 @@ export class JsonLine {
     this.#last = isWhole ? bytes : Buffer.alloc(0);
     if (!isWhole) this.#isTooLong ||= /^(\{\s*"|\[\s*["{[])/.test(line);
     // An indented line is part of some larger JSON.
-    const value = isWhole && /^[{[]/.test(line) && /[}\]]$/.test(line.trimEnd()) ? tryParseJson(line) : undefined;
-    if (value === undefined) return;
+    if (!(isWhole && /^[{[]/.test(line) && /[}\]]$/.test(line.trimEnd()) && isJson(line))) return;
     this.#structured = bytes;
     this.#isTooLong = false;
   }

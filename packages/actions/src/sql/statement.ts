@@ -1,4 +1,4 @@
-import { checkLimit, sizeOf, type Value, type ValueMap } from '@stepwell/expressions';
+import { checkContainerCount, checkLimit, countContainers, sizeOf, type Value, type ValueMap } from '@stepwell/expressions';
 import type pg from 'pg';
 import { invalidArguments } from '../action.ts';
 import type { FileContext, PendingFiles } from '../files/files.ts';
@@ -67,6 +67,7 @@ export async function runStatement(
     const values = params.map((value, index) => toParameter(value, readFile, types[index]));
     const rows: Value[] = [];
     let bytes = 0;
+    let containers = 0;
     const toFile = (name: string) => (content: Buffer) => {
       bytes += content.length + HANDLE_BYTES;
       return files.add(content, { name });
@@ -81,6 +82,8 @@ export async function runStatement(
         );
         bytes += sizeOf(row);
         checkLimit(limits, 'valueBytes', bytes, 'the result so far');
+        containers += countContainers(row, limits);
+        checkContainerCount(containers, () => Math.max(bytes, limits.valueBytes));
         rows.push(row);
       });
     const rowCount = await unlessStopped(session.execute(values, onRow));

@@ -1,5 +1,5 @@
 import { ValueError } from '../errors.ts';
-import { checkContainers } from './containers.ts';
+import { checkContainers, TooManyContainers } from './containers.ts';
 import { exactNumber, Numeral, numeralOf } from './numeral.ts';
 import { JsonReader, type NumberReader } from './read-json.ts';
 import type { Scalar, Value } from './value.ts';
@@ -30,12 +30,12 @@ export function parseJson(json: string, { keepsWholeFloats = false } = {}): Valu
   return new JsonReader(json, true, keepsWholeFloats ? numeralOf : plainNumber).read();
 }
 
-/** Undefined where the text is not JSON, or is too deep. The caller must bound the value's lists and maps. */
-export function tryParseJson(json: string, { keepsWholeFloats = false } = {}): Value | undefined {
+/** Undefined where the text is not JSON, or is too deep. Too many lists and maps throw, so that no data is silently dropped. */
+export function tryParseJson(...args: Parameters<typeof parseJson>): Value | undefined {
   try {
-    return new JsonReader(json, true, keepsWholeFloats ? numeralOf : plainNumber).read();
+    return parseJson(...args);
   } catch (error) {
-    if (error instanceof ValueError) return undefined;
+    if (error instanceof ValueError && !(error instanceof TooManyContainers)) return undefined;
     throw error;
   }
 }

@@ -54,7 +54,7 @@ export function checkListLength(length: number, limits: Limits): void {
 }
 
 /** Refuses a value that holds a list which no function would have made. Gives the number of its lists and maps. */
-function countContainers(value: Value, limits: Limits): number {
+export function countContainers(value: Value, limits: Limits): number {
   if (!isContainer(value)) return 0;
   if (Array.isArray(value)) checkListLength(value.length, limits);
   let count = 1;
