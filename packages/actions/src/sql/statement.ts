@@ -1,4 +1,11 @@
-import { checkContainerCount, checkLimit, countContainers, sizeOf, type Value, type ValueMap } from '@stepwell/expressions';
+import {
+  checkContainerCount,
+  checkLimit,
+  countContainers,
+  sizeOf,
+  type Value,
+  type ValueMap,
+} from '@stepwell/expressions';
 import type pg from 'pg';
 import { invalidArguments } from '../action.ts';
 import type { FileContext, PendingFiles } from '../files/files.ts';

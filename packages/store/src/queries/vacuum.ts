@@ -2,7 +2,7 @@
 import { sql } from 'kysely';
 import type { Db } from '../tables/index.ts';
 
-export interface Holder {
+export interface VacuumHolder {
   /** Names it for an operator. */
   readonly name: string;
   /** How many transactions have begun since. */
@@ -13,8 +13,8 @@ export interface Holder {
  * What holds vacuum back longest. A transaction that has written does so for every database, and shows in the snapshots of
  * other sessions too, so it comes before those.
  */
-export async function findVacuumHolder(db: Db): Promise<Holder | undefined> {
-  const { rows } = await sql<Holder>`
+export async function findVacuumHolder(db: Db): Promise<VacuumHolder | undefined> {
+  const { rows } = await sql<VacuumHolder>`
     select name, age from (
       select format('the connection with process id %s (user %s, application "%s"%s)', pid, usename, application_name, ', ' || state) as name,
         greatest(age(backend_xid), case when datname = current_database() or datname is null then age(backend_xmin) end) as age,
