@@ -1,30 +1,39 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { awaitsDecision, decide } from './decisions.js';
 import { countUnfinished, inflictFaults, submitRuns } from './drive.js';
 import { SURVIVOR, startFleet } from './fleet.js';
 import { judgeMemory, memoryByQuarter } from './memory.js';
+import { MODELS } from './models.js';
 import { planFaults, planRuns } from './plan.js';
 import { isStale, judge, runsByTick } from './verdict.js';
 
-/** After the last fault, the fleet counts as stuck once the witness has seen nothing but ticks for this long. */
+/** After the last fault, the fleet counts as stuck once the witness has seen nothing but ticks and steps that await a cancel for this long. */
 const STUCK_MS = 90_000;
 const PROGRESS_MS = 15_000;
 
 const CHECKPOINTED = `select token[1], min(finished_at) as at
   from stepwell.history, regexp_matches(output::text, 'token-\\d+', 'g') as token where status = 'completed' group by 1`;
 
+/** A run's own `finished_at` is the engine's estimate, so the time of its end is that of the last commit to its row. */
+const RUNS = `select id, key, root, workflow, status, output, error,
+  case when finished_at is not null then pg_xact_commit_timestamp(xmin) end as "endedAt" from stepwell.runs`;
+
 const tally = (names) =>
   Object.fromEntries([...new Set(names)].sort().map((a) => [a, names.filter((b) => a === b).length]));
 
 /** Waits, with no help to the fleet, until it has done all that was due by `end`, or is stuck. */
-async function settle({ site, witness }, end) {
-  const lastStep = () => Math.max(end, witness.executions.findLast(({ tick }) => !tick)?.began ?? 0);
+async function settle({ site, witness }, accepted, end) {
+  const lastStep = () => Math.max(end, witness.executions.findLast(({ tick, by }) => !tick && !by)?.began ?? 0);
   while (Date.now() - lastStep() < STUCK_MS) {
+    // A replay reopens its run, so the runs are counted only after the last decision.
+    const isDecided = !accepted.some(awaitsDecision);
     const ticks = [...runsByTick(witness, end).values()];
     const ticked = ticks.flatMap((runs) => [...runs]);
     const open = await site.sql('select from stepwell.runs where finished_at is null and id = any($1)', [ticked]);
-    if (ticks.every(({ size }) => size > 0) && open.length + (await countUnfinished(site, end)) === 0) return;
+    if (isDecided && ticks.every(({ size }) => size > 0) && open.length + (await countUnfinished(site, end)) === 0)
+      return;
     await sleep(500);
   }
 }
@@ -32,11 +41,17 @@ async function settle({ site, witness }, end) {
 async function examine({ site, witness }, accepted, end) {
   const ticks = runsByTick(witness, end);
   const ticked = [...ticks.values()].flatMap((ids) => Array.from(ids, (id) => ({ id, workflow: 'tick' })));
-  const rows = await site.sql('select id, status, output, error from stepwell.runs');
+  const rows = await site.sql(RUNS);
   const endings = new Map(rows.map((row) => [row.id, row]));
-  const runs = [...accepted, ...ticked].map((run) => ({ ...run, ending: endings.get(run.id) }));
+  const families = new Map(rows.map(({ root }) => [root, []]));
+  for (const row of rows) families.get(row.root).push(row);
+  const runs = [...accepted, ...ticked].map((run) => {
+    const ending = endings.get(run.id);
+    return { ...run, ending, family: families.get(ending?.key) };
+  });
+  const roots = rows.filter(({ key, root, workflow }) => key === root && workflow !== 'tick').map(({ id }) => id);
   const checkpointed = new Map((await site.sql(CHECKPOINTED)).map(({ token, at }) => [token, at.getTime()]));
-  const { violations, peaks, steps } = judge({ runs, witness, checkpointed, ticks });
+  const { violations, peaks, steps } = judge({ runs, roots, witness, checkpointed, ticks });
 
   const leftovers = await site.sql('select from stepwell.slots union all select from stepwell.locks');
   if (leftovers.length > 0) violations.push(`limit: ${leftovers.length} slots and locks were never given up`);
@@ -44,8 +59,9 @@ async function examine({ site, witness }, accepted, end) {
   const isRepeat = (one) => !one.hasFailed && witness.executionsOf(one).find(({ hasFailed }) => !hasFailed) !== one;
   return {
     runs: tally(runs.map(({ workflow }) => workflow)),
+    decisions: tally(accepted.filter(({ decidedAt }) => decidedAt).map(({ workflow }) => MODELS[workflow].decision)),
     steps,
-    retries: executions.filter(({ hasFailed }) => hasFailed).length,
+    retries: executions.filter(({ hasFailed, isRefused }) => hasFailed && !isRefused).length,
     repeatsOfInterruptedSteps: executions.filter(isRepeat).length,
     lateResults: executions.filter(({ isLate }) => isLate).length,
     begunOnWaking: executions.filter((one) => !checkpointed.has(one.token) && isStale(one, witness)).length,
@@ -62,7 +78,7 @@ function saveLogs(folder, members) {
 
 /** Runs a fleet under faults, and gives the report. It has passed if that has no `violations`. */
 export async function chaos(options, { own, signal, tell }) {
-  const { seed, runs, faults, only, seconds, soak, logs } = options;
+  const { seed, runs, faults, kinds, seconds, soak, logs } = options;
   const fleet = await startFleet(options, own);
   const { witness, members, targets } = fleet;
   const play = { spanMs: seconds * 1000, signal, accepted: [], inflicted: [] };
@@ -75,12 +91,16 @@ export async function chaos(options, { own, signal, tell }) {
   }, PROGRESS_MS);
   await own({ close: () => clearInterval(progress) });
 
+  const settled = new AbortController();
+  await own({ close: () => settled.abort() });
+  void decide(fleet, play.accepted, settled.signal);
   await Promise.all([
     submitRuns(fleet, planRuns(seed, runs), play),
-    inflictFaults(fleet, planFaults(seed, faults, only), play),
+    inflictFaults(fleet, planFaults(seed, faults, kinds), play),
   ]);
   const end = Date.now();
-  await settle(fleet, end);
+  await settle(fleet, play.accepted, end);
+  settled.abort();
   const { violations, ...findings } = await examine(fleet, play.accepted, end);
   const report = { seed, seconds: elapsed(end), secondsToSettle: elapsed(Date.now()) - elapsed(end), ...findings };
 

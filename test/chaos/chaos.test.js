@@ -4,7 +4,7 @@ import { execaNode } from 'execa';
 import { describe, test } from 'vitest';
 import { servers } from '../support/fixtures.js';
 import { ROOT } from '../support/site.js';
-import { FAULTS } from './faults.js';
+import { kindsOfFault } from './faults.js';
 
 async function chaos(...args) {
   const main = path.join(ROOT, 'test/chaos/main.mjs');
@@ -14,12 +14,16 @@ async function chaos(...args) {
 }
 
 describe.runIf(servers).concurrent('chaos', { timeout: 300_000 }, () => {
-  test('with every kind of fault once loses nothing', async ({ expect }) => {
-    const kinds = Object.keys(FAULTS);
-    const report = await chaos('--runs', '40', '--faults', `${kinds.length}`, '--seconds', '10');
+  test.for([
+    ['on Redis', '40', []],
+    ['without Redis', '16', ['--without-redis']],
+  ])('%s, with every kind of fault once, loses nothing', async ([, runs, flags], { expect }) => {
+    const kinds = kindsOfFault({ withoutRedis: flags.length > 0 });
+    const report = await chaos(...flags, '--runs', runs, '--faults', `${kinds.length}`, '--seconds', '10');
     expect(report).toMatchObject({ violations: [], exitCode: 0, lateResults: 1 });
     expect(report.faults).toEqual(Object.fromEntries(kinds.map((kind) => [kind, 1])));
-    expect(Object.keys(report.runs)).toEqual(['build', 'diamond', 'limited', 'locked', 'order', 'tick']);
+    expect(Object.keys(report.runs).join(' ')).toBe('build diamond doomed limited locked onward order repair tick');
+    expect(report.decisions).toEqual({ cancel: report.runs.doomed, replay: report.runs.repair + report.runs.onward });
   });
 
   test('fails on a program without the fence', async ({ expect }) => {

@@ -16,7 +16,7 @@ export async function countUnfinished(site, createdBy = Date.now()) {
 }
 
 /** Adds each run to `accepted` once the service has acknowledged it. */
-export async function submitRuns({ site, sdk }, plan, { spanMs, signal, accepted }) {
+export async function submitRuns({ site, ledger }, plan, { spanMs, signal, accepted }) {
   await until(() => site.sql('select from stepwell.triggers').then(({ length }) => length), 'workflows are published');
   for (const start = Date.now(); accepted.length < plan.length && !signal.aborted; await sleep(ROUND_MS)) {
     const room = Math.max(0, BACKLOG - (await countUnfinished(site)));
@@ -24,11 +24,11 @@ export async function submitRuns({ site, sdk }, plan, { spanMs, signal, accepted
     const round = plan.slice(accepted.length, Math.min(due, accepted.length + room));
     for (const workflow of new Set(round.map((run) => run.workflow))) {
       const runs = round.filter((run) => run.workflow === workflow);
-      await sdk.startMany(
+      const started = await ledger.sdk.startMany(
         workflow,
         runs.map(({ id, inputs }) => ({ id, inputs })),
       );
-      accepted.push(...runs);
+      accepted.push(...runs.map((run, index) => ({ ...run, id: started[index].id })));
     }
   }
 }

@@ -6,7 +6,7 @@ import { SCHEDULERS, SURVIVOR, WORKERS } from './fleet.js';
 /** Longer than the 12 s of silence after which a process is taken for dead. */
 const PAST_SILENCE_MS = 14_000;
 const MORTAL = [...WORKERS, ...SCHEDULERS];
-const EVERYONE = [...MORTAL, SURVIVOR];
+const EVERYONE = [...MORTAL, SURVIVOR, 'ledger'];
 
 const happens = (check, deadlineMs) => until(check, 'it happens', deadlineMs).catch(() => false);
 
@@ -39,6 +39,15 @@ async function freezeScheduler(member) {
   member.signal('SIGCONT');
 }
 
+/** It dies with a request on its hands, or else just as it has answered one, and the client never gets that answer. */
+async function killLedger(_member, size, { ledger }) {
+  const isAnswered = size >= 0.5;
+  const bytes = isAnswered ? ledger.front.nextFrom('server', { loses: true }) : ledger.front.nextFrom('client');
+  await Promise.race([bytes, sleep(5000)]);
+  if (!isAnswered) await sleep(size * 100);
+  await ledger.restart();
+}
+
 const cut = (server) => async (member, size) => {
   member.proxies[server].refuse();
   await sleep(size * 2000);
@@ -59,11 +68,16 @@ export const FAULTS = {
   'freeze a worker': { share: 2, targets: WORKERS, inflict: freezeWorker },
   'kill a scheduler': { share: 2, targets: SCHEDULERS, inflict: (member) => member.restart() },
   'freeze a scheduler': { share: 1, targets: SCHEDULERS, inflict: freezeScheduler },
-  'flush Redis': { share: 7, targets: ['redis'], inflict: ({ url }) => redisCommand(url, 'flushall') },
-  'restart Redis': { share: 4, targets: ['redis'], inflict: (redis) => redis.crash() },
+  'kill the ledger': { share: 2, targets: ['ledger'], inflict: killLedger },
+  'flush Redis': { share: 7, targets: ['redis'], inflict: ({ primary }) => redisCommand(primary.url, 'flushall') },
+  'restart Redis': { share: 4, targets: ['redis'], inflict: ({ primary }) => primary.crash() },
+  "swap Redis's primary": { share: 4, targets: ['redis'], inflict: (redis) => redis.swap() },
   'crash Postgres': { share: 1, targets: ['postgres'], inflict: (postgres) => postgres.crash() },
   'cut off Postgres': { share: 8, targets: EVERYONE, inflict: cut('postgres') },
   'cut off Redis': { share: 8, targets: EVERYONE, inflict: cut('redis') },
   'silence Postgres': { share: 1, targets: MORTAL, inflict: silence('postgres') },
   'silence Redis': { share: 2, targets: MORTAL, inflict: silence('redis') },
 };
+
+export const kindsOfFault = ({ withoutRedis }) =>
+  Object.keys(FAULTS).filter((kind) => !(withoutRedis && kind.includes('Redis')));

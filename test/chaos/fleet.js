@@ -1,10 +1,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { Stepwell } from 'stepwell/sdk';
-import { findSource, startPostgres, startRedis } from '../support/servers.js';
+import { findSource, startPostgres } from '../support/servers.js';
 import { Site } from '../support/site.js';
+import { Ledger, TOKEN } from './ledger.js';
 import { Member } from './member.js';
 import { copyProgram } from './program.js';
+import { RedisPair } from './redis-pair.js';
 import { Witness } from './witness.js';
 
 export const WORKERS = ['worker-1', 'worker-2', 'worker-3'];
@@ -13,24 +14,29 @@ export const SCHEDULERS = ['scheduler-1', 'scheduler-2'];
 export const SURVIVOR = 'worker-soak';
 
 /** Starts servers and processes that are the chaos's own. `own(resource)` must see to it that each is closed. */
-export async function startFleet({ withoutFence, soak }, own) {
+export async function startFleet({ withoutFence, withoutRedis, soak }, own) {
   const source = await findSource();
   if (!source) throw new Error('This needs a Docker engine, or Postgres (initdb) and Redis (redis-server) installed.');
-  const [postgres, redis, witness] = await Promise.all(
-    [startPostgres(source), startRedis(source), Witness.start()].map(own),
+  const [postgres, redis, witness] = await Promise.all([
+    own(startPostgres(source, ['track_commit_timestamp=on'])),
+    withoutRedis ? undefined : own(RedisPair.start(source)),
+    own(Witness.start()),
+  ]);
+  const site = await own(
+    Site.create(redis ? 'redis' : 'postgres', { postgresUrl: postgres.url, redisUrl: redis?.primary.url }),
   );
-  const site = await own(Site.create('redis', { postgresUrl: postgres.url, redisUrl: redis.url }));
   fs.cpSync(new URL('workspace', import.meta.url), site.dir, { recursive: true });
   site.program = copyProgram(path.join(site.dir, '.program'), { withoutFence });
   // At this rate of faults a blameless step could be present at five crashes, and would then fail as documented.
-  Object.assign(site.env, { CHAOS_WITNESS: witness.url, STEPWELL_LIMITS_STEP_CRASHES: '100' });
+  Object.assign(site.env, { CHAOS_WITNESS: witness.url, STEPWELL_LIMITS_STEP_CRASHES: '100', STEPWELL_TOKEN: TOKEN });
 
-  const places = [...WORKERS, ...SCHEDULERS, ...(soak ? [SURVIVOR] : [])];
-  const [{ url, token }, ...members] = await Promise.all([
-    site.serve(['ledger']),
-    ...places.map((place) => own(Member.start(site, place, place === SURVIVOR ? 'tell-memory.mjs' : undefined))),
-  ]);
+  const places = ['ledger', ...WORKERS, ...SCHEDULERS, ...(soak ? [SURVIVOR] : [])];
+  const members = await Promise.all(
+    places.map((place) => own(Member.start(site, place, place === SURVIVOR ? 'tell-memory.mjs' : undefined))),
+  );
+  redis?.proxies.push(...members.map(({ proxies }) => proxies.redis));
+  const ledger = await own(Ledger.start(members[0]));
   const targets = { postgres, redis, ...Object.fromEntries(members.map((member) => [member.place, member])) };
   targets[SURVIVOR] ??= targets[WORKERS[0]];
-  return { site, witness, members, targets, sdk: new Stepwell({ url, token, retryForMs: 120_000 }) };
+  return { site, witness, members, targets, ledger };
 }

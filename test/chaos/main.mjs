@@ -2,7 +2,7 @@
 import { randomInt } from 'node:crypto';
 import { parseArgs } from 'node:util';
 import { chaos } from './chaos.js';
-import { FAULTS } from './faults.js';
+import { kindsOfFault } from './faults.js';
 
 const SECONDS_PER_FAULT = 2.4;
 
@@ -18,6 +18,7 @@ function readOptions() {
       logs: text,
       soak: flag,
       'without-fence': flag,
+      'without-redis': flag,
     },
   });
   const number = (name, fallback) => {
@@ -25,17 +26,20 @@ function readOptions() {
     if (!/^\d{1,9}$/.test(values[name])) throw new Error(`--${name} takes a whole number, not "${values[name]}".`);
     return Number(values[name]);
   };
-  if (values.only !== undefined && !Object.hasOwn(FAULTS, values.only))
-    throw new Error(`--only takes one of: ${Object.keys(FAULTS).join(', ')}.`);
+  const withoutRedis = values['without-redis'];
+  const kinds = kindsOfFault({ withoutRedis });
+  if (values.only !== undefined && !kinds.includes(values.only))
+    throw new Error(`--only takes one of: ${kinds.join(', ')}.`);
   const faults = number('faults', 100);
   return {
     seed: number('seed', randomInt(1e6)),
     runs: number('runs', 2000),
     faults,
-    only: values.only,
+    kinds: values.only ? [values.only] : kinds,
     seconds: Math.max(1, number('seconds', faults * SECONDS_PER_FAULT)),
     logs: values.logs,
     soak: values.soak,
+    withoutRedis,
     withoutFence: values['without-fence'],
   };
 }

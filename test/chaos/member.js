@@ -2,7 +2,7 @@ import { startProxy } from '../support/proxy.js';
 import { crash } from '../support/site.js';
 import { until } from '../support/until.js';
 
-/** One place in the fleet: a worker or a scheduler, with a network of its own, whose process can be replaced. */
+/** One place in the fleet: a worker, a scheduler or the ledger service, with a network of its own, whose process can be replaced. */
 export class Member {
   /** What its processes said before they ended without being killed. */
   deaths = [];
@@ -15,9 +15,9 @@ export class Member {
   }
 
   static async start(site, place, preload) {
-    const postgres = await startProxy(site.databaseUrl);
-    const redis = await startProxy(site.env.STEPWELL_REDIS_URL);
-    const member = new Member(site, place, { postgres, redis }, preload);
+    const proxies = { postgres: await startProxy(site.databaseUrl) };
+    if (site.mode === 'redis') proxies.redis = await startProxy(site.env.STEPWELL_REDIS_URL);
+    const member = new Member(site, place, proxies, preload);
     // Nothing else ends a detached process when this one leaves early.
     process.on('exit', () => member.#child?.kill('SIGKILL'));
     await member.#launch();
@@ -52,14 +52,16 @@ export class Member {
     this.name = `${this.place}.${this.children.length}`;
     const env = {
       STEPWELL_DATABASE_URL: this.proxies.postgres.url,
-      STEPWELL_REDIS_URL: this.proxies.redis.url,
+      STEPWELL_REDIS_URL: this.proxies.redis?.url,
       CHAOS_WORKER: this.name,
     };
     const role = this.place.split('-')[0];
     // In a session of its own, as under a supervisor. Linux shares a busy machine out by session.
     const options = { env, preload: this.preload, detached: true };
     const serve = () => this.site.serve([role], options).catch(() => undefined);
-    this.#child = (await until(serve, `${this.place} starts`)).child;
+    const { child, url } = await until(serve, `${this.place} starts`);
+    this.#child = child;
+    this.url = url;
     this.children.push(this.#child);
   }
 }

@@ -1,7 +1,14 @@
 // What each workflow in workspace/ must do, stated without the engine.
 // `steps` gives each step with those whose results it must be handed; `output` names those whose results the run gives.
+// `decision` is what the chaos does to each run of it. A run that it cancels has no fixed steps.
 const range = (count) => Array.from({ length: count }, (_, index) => index);
 const guarded = (limit) => ({ steps: () => ({ enter: [], leave: ['enter'] }), output: ['leave'], limit });
+const parts = ({ items }) => ({
+  open: [],
+  ...Object.fromEntries(range(items).map((n) => [`cut-${n}`, ['open']])),
+  ...Object.fromEntries(range(items).map((n) => [`fit-${n}`, [`cut-${n}`]])),
+  close: range(items).map((n) => `fit-${n}`),
+});
 
 export const MODELS = {
   order: {
@@ -26,6 +33,13 @@ export const MODELS = {
     output: ['bottom'],
   },
   build: { steps: () => ({ compile: [], upload: [] }), output: ['compile', 'upload'] },
+  repair: { steps: parts, output: ['close'], decision: 'replay' },
+  onward: {
+    steps: (inputs) => ({ ...parts(inputs), announce: ['open'] }),
+    output: ['announce', 'close'],
+    decision: 'replay',
+  },
+  doomed: { decision: 'cancel' },
   limited: guarded(3),
   locked: guarded(2),
   tick: { steps: () => ({ tick: [] }), output: ['tick'] },

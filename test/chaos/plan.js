@@ -2,7 +2,19 @@
 import { createHash } from 'node:crypto';
 import { FAULTS } from './faults.js';
 
-const WORKFLOWS = { order: 12, diamond: 5, build: 1, limited: 1, locked: 1 };
+const WORKFLOWS = { order: 12, diamond: 5, build: 1, limited: 1, locked: 1, repair: 1, onward: 1, doomed: 1 };
+
+function parts(draw) {
+  const items = 1 + draw(8);
+  return { items, broken: draw(items) };
+}
+
+const INPUTS = {
+  order: (draw) => ({ items: 1 + draw(90), flaky: draw(20), seconds: draw(3000) / 1000 }),
+  repair: parts,
+  onward: parts,
+  doomed: (draw) => ({ items: 1 + draw(4), rounds: draw(5) }),
+};
 
 /** Gives a function that draws a whole number below its argument. */
 function seeded(seed) {
@@ -22,19 +34,19 @@ function deal(shares, count, draw) {
 export function planRuns(seed, count) {
   const draw = seeded(`runs ${seed}`);
   return deal(WORKFLOWS, count, draw).map((workflow, index) => ({
-    id: `${workflow}-${index}`,
+    // Where the service chooses the id, only the request's idempotency key keeps a second try from starting a second run.
+    id: index % 2 ? `${workflow}-${index}` : undefined,
     workflow,
-    inputs: workflow === 'order' ? { items: 1 + draw(90), flaky: draw(20), seconds: draw(3000) / 1000 } : {},
+    inputs: INPUTS[workflow]?.(draw) ?? {},
   }));
 }
 
-/** With `only`, all are of that kind. */
-export function planFaults(seed, count, only) {
+export function planFaults(seed, count, kinds) {
   const draw = seeded(`faults ${seed}`);
-  const shares = Object.fromEntries(Object.entries(FAULTS).map(([kind, { share }]) => [kind, share]));
+  const shares = Object.fromEntries(kinds.map((kind) => [kind, FAULTS[kind].share]));
   // Faults with the same possible targets take them in turn.
   const turns = new Map();
-  return deal(only ? { [only]: 1 } : shares, count, draw).map((kind) => {
+  return deal(shares, count, draw).map((kind) => {
     const { targets } = FAULTS[kind];
     turns.set(targets, (turns.get(targets) ?? draw(targets.length)) + 1);
     return { kind, target: targets[turns.get(targets) % targets.length], size: draw(1000) / 1000 };

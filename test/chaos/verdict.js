@@ -3,22 +3,25 @@ import { MODELS } from './models.js';
 
 const TICK_MS = 1000;
 
+const outageOf = ({ worker, began }, { outages }) =>
+  outages.find((one) => one.worker === worker && began >= one.from && began <= one.to);
+
 /**
  * A worker that is frozen just as it calls an action begins it on waking, when the step has long gone to another.
  * No engine can close that gap, so only what live workers did counts against the order of executions and the limits.
  */
 export function isStale(execution, witness) {
   const { worker, began } = execution;
-  const outage = witness.outages.find((one) => one.worker === worker && began >= one.from && began <= one.to);
+  const outage = outageOf(execution, witness);
   const tookOver = (other) =>
     other.worker !== worker && !other.hasFailed && other.began >= outage.from && other.began < began;
   return outage !== undefined && witness.executionsOf(execution).some(tookOver);
 }
 
 /** The result that stands for a step is the one that its successors were handed, or that the run gave. */
-function* judgeRun({ id, workflow, inputs, ending }, witness, checkpointed) {
-  if (ending?.status !== 'completed') {
-    yield `result: ${id} is ${ending?.status ?? 'lost'} ${JSON.stringify(ending?.error ?? '')}`;
+function* judgeRun({ id, workflow, inputs, ending, askedAt }, witness, checkpointed) {
+  if (ending.status !== 'completed') {
+    yield `result: ${id} is ${ending.status} ${JSON.stringify(ending.error ?? '')}`;
     return;
   }
   const model = MODELS[workflow];
@@ -39,15 +42,41 @@ function* judgeRun({ id, workflow, inputs, ending }, witness, checkpointed) {
       yield `result: ${id} ${step} is said to have given ${[...tokens].join(' and ')}`;
       continue;
     }
-    if (executions.some(({ key }) => key !== standing.key)) yield `key: ${id} ${step} changed its idempotency key`;
-    for (const other of executions.filter((one) => one !== standing)) {
-      if (checkpointed.has(other.token) && !other.hasFailed) yield `repeat: ${id} ${step} was checkpointed twice`;
-      if (other.began <= standing.began || isStale(other, witness)) continue;
-      yield other.began > checkpointed.get(standing.token)
-        ? `repeat: ${id} ${step} ran again on ${other.worker} after its checkpoint`
-        : `fence: ${id} ${step} kept the result of ${standing.worker} after it had gone to ${other.worker}`;
-    }
+    // A call that was checkpointed before the replay must not run in it, whichever result stood in the end.
+    const finished = executions.find(({ token, hasFailed }) => !hasFailed && checkpointed.get(token) < askedAt);
+    const isInReplay = (one) => one.began >= askedAt && !isStale(one, witness);
+    if (finished && executions.some(isInReplay))
+      yield `replay: ${id} ${step} had finished, and its replay ran it again`;
+    else yield* judgeStep(standing, witness, checkpointed);
   }
+}
+
+/** `standing` is the execution whose result stood. */
+function* judgeStep(standing, witness, checkpointed) {
+  const { run: id, step } = standing;
+  const others = witness.executionsOf(standing).filter((one) => one !== standing && !one.isRefused);
+  if (others.some(({ key }) => key !== standing.key)) yield `key: ${id} ${step} changed its idempotency key`;
+  for (const other of others) {
+    if (checkpointed.has(other.token) && !other.hasFailed) yield `repeat: ${id} ${step} was checkpointed twice`;
+    if (other.began <= standing.began || isStale(other, witness)) continue;
+    yield other.began > checkpointed.get(standing.token)
+      ? `repeat: ${id} ${step} ran again on ${other.worker} after its checkpoint`
+      : `fence: ${id} ${step} kept the result of ${standing.worker} after it had gone to ${other.worker}`;
+  }
+}
+
+/** `family` has the run and its children, each with the time at which Postgres committed its end. */
+function* judgeCancelled({ id, family }, executions, witness, checkpointed) {
+  for (const member of family.filter(({ status }) => status !== 'cancelled'))
+    yield `cancel: ${member.id}, of the family ${id}, is ${member.status}`;
+  for (const execution of executions) {
+    const { endedAt } = family.find((member) => member.id === execution.by) ?? {};
+    if (endedAt && execution.began > endedAt && !outageOf(execution, witness))
+      yield `cancel: ${id} ${execution.step} began on ${execution.worker} after its run had ended`;
+  }
+  const stored = new Map(executions.filter(({ token }) => checkpointed.has(token)).map((one) => [one.step, one]));
+  if (!stored.has('tidy')) yield `cancel: ${id} did not finish its finally step`;
+  for (const standing of stored.values()) yield* judgeStep(standing, witness, checkpointed);
 }
 
 /** The most runs of a workflow that were between their `enter` and their `leave` at once. */
@@ -83,13 +112,29 @@ export function runsByTick({ executions }, to) {
   return ticks;
 }
 
-/** `runs` are those that were accepted or that a tick began. `checkpointed` has the time at which each token was stored. */
-export function judge({ runs, witness, checkpointed, ticks }) {
-  const violations = runs.flatMap((run) => [...judgeRun(run, witness, checkpointed)]);
+/**
+ * `runs` are those that were accepted or that a tick began, and `roots` are the ids of all that Postgres holds but for ticks
+ * and children. `checkpointed` has the time at which each token was stored.
+ */
+export function judge({ runs, roots, witness, checkpointed, ticks }) {
+  const isCancelled = ({ workflow }) => MODELS[workflow].decision === 'cancel';
+  const toiled = new Map(runs.filter(isCancelled).map(({ id }) => [id, []]));
+  for (const execution of witness.executions) toiled.get(execution.run)?.push(execution);
 
-  const modelled = new Map(runs.map(({ id, workflow, inputs }) => [id, MODELS[workflow].steps(inputs)]));
+  const violations = runs.flatMap((run) => {
+    if (!run.ending) return [`start: ${run.id} was accepted, and is lost`];
+    if (run.refusal) return [`${MODELS[run.workflow].decision}: ${run.id} was refused: ${run.refusal}`];
+    if (isCancelled(run)) return [...judgeCancelled(run, toiled.get(run.id), witness, checkpointed)];
+    return [...judgeRun(run, witness, checkpointed)];
+  });
+  const accepted = new Set(runs.map(({ id }) => id));
+  const doubles = new Set(roots.filter((id) => !accepted.has(id)));
+  for (const id of doubles) violations.push(`start: ${id} is stored beside the run that its request was answered with`);
+
+  const modelled = new Map(runs.map(({ id, workflow, inputs }) => [id, MODELS[workflow].steps?.(inputs) ?? {}]));
   for (const { run, step, tick } of witness.executions) {
-    if (!tick && !modelled.get(run)?.[step]) violations.push(`result: ${run} ${step} should never have run`);
+    if (tick || toiled.has(run) || doubles.has(run) || modelled.get(run)?.[step]) continue;
+    violations.push(`result: ${run} ${step} should never have run`);
   }
   const peaks = {};
   for (const [workflow, { limit }] of Object.entries(MODELS).filter(([, model]) => model.limit)) {
@@ -100,5 +145,6 @@ export function judge({ runs, witness, checkpointed, ticks }) {
     if (size !== 1) violations.push(`tick: ${new Date(at).toISOString()} fired ${size} times`);
   }
   const steps = [...modelled.values()].reduce((sum, ofRun) => sum + Object.keys(ofRun).length, 0);
-  return { violations, peaks, steps };
+  const stepsOfCancelled = new Set([...toiled.values()].flat().map(({ run, step }) => `${run} ${step}`)).size;
+  return { violations, peaks, steps: steps + stepsOfCancelled };
 }

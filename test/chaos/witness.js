@@ -50,14 +50,19 @@ export class Witness {
   }
 
   async #answer(request, response) {
-    const { began, after, holdMs, isFlaky, ...facts } = Object.fromEntries(new URLSearchParams(request.url.slice(2)));
+    const { began, after, holdMs, isFlaky, isBroken, isDoomed, ...facts } = Object.fromEntries(
+      new URLSearchParams(request.url.slice(2)),
+    );
     const earlier = this.executionsOf(facts);
+    // A broken step fails until it comes with a new idempotency key, which only a replay gives it.
+    const isRefused = isBroken === 'true' && facts.key === (earlier[0] ?? facts).key;
     const execution = {
       ...facts,
       token: `token-${this.executions.length}`,
       after: after ? after.split(',') : [],
       began: Number(began ?? Date.now()),
-      hasFailed: isFlaky === 'true' && earlier.length === 0,
+      isRefused,
+      hasFailed: isRefused || (isFlaky === 'true' && earlier.length === 0),
     };
     this.executions.push(execution);
     this.#byStep.set(nameOf(facts), [...earlier, execution]);
@@ -65,7 +70,8 @@ export class Witness {
     await this.#holds.get(nameOf(facts));
 
     // Only an action says when it began; a shell command cannot stop its worker. A first execution is never a stale one.
-    const trap = began && !execution.hasFailed && earlier.length === 0 && this.#traps.get(facts.worker);
+    // A step that may be cancelled would not go to another worker.
+    const trap = began && !isDoomed && !execution.hasFailed && earlier.length === 0 && this.#traps.get(facts.worker);
     if (trap) {
       this.#traps.delete(facts.worker);
       trap.resolve(execution);

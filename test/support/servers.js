@@ -105,10 +105,10 @@ export function privateFolder(name) {
   return { folder, user };
 }
 
-export async function startPostgres(source) {
+export async function startPostgres(source, more = []) {
   const port = await freePort();
   const url = `postgres://stepwell@127.0.0.1:${port}/postgres`;
-  const settings = ['-c', 'max_connections=400'];
+  const settings = ['max_connections=400', ...more].flatMap((setting) => ['-c', setting]);
   const answers = () => query(url, 'select 1');
   if (source === 'docker') {
     const environment = { POSTGRES_USER: 'stepwell', POSTGRES_HOST_AUTH_METHOD: 'trust' };
