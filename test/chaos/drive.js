@@ -3,8 +3,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { until } from '../support/until.js';
 import { FAULTS } from './faults.js';
 
-/** While more runs than this are unfinished, no more are submitted. */
+/** No more runs are submitted while this many are unfinished, or a minute's worth if that is more. */
 const BACKLOG = 150;
+const BACKLOG_MS = 60_000;
 const ROUND_MS = 1000;
 
 export async function countUnfinished(site, createdBy = Date.now()) {
@@ -18,8 +19,9 @@ export async function countUnfinished(site, createdBy = Date.now()) {
 /** Adds each run to `accepted` once the service has acknowledged it. */
 export async function submitRuns({ site, ledger }, plan, { spanMs, signal, accepted }) {
   await until(() => site.sql('select from stepwell.triggers').then(({ length }) => length), 'workflows are published');
+  const backlog = Math.max(BACKLOG, Math.floor((plan.length * BACKLOG_MS) / spanMs));
   for (const start = Date.now(); accepted.length < plan.length && !signal.aborted; await sleep(ROUND_MS)) {
-    const room = Math.max(0, BACKLOG - (await countUnfinished(site)));
+    const room = Math.max(0, backlog - (await countUnfinished(site)));
     const due = Math.ceil((plan.length * (Date.now() - start)) / spanMs);
     const round = plan.slice(accepted.length, Math.min(due, accepted.length + room));
     for (const workflow of new Set(round.map((run) => run.workflow))) {

@@ -17,7 +17,7 @@ async function killWorker(member, size, { witness }) {
 }
 
 /** The worker wakes with a result in hand while another has the same step, so that only the fence tells the two apart. */
-async function freezeWorker(member, _size, { witness }) {
+async function freezeWithResult(member, _size, { witness }) {
   const execution = await witness.nextStepOf(member.name, { withinMs: 30_000, freezes: true });
   if (!execution) member.signal('SIGSTOP');
   const outage = { worker: member.name, from: Date.now(), to: Infinity };
@@ -31,6 +31,15 @@ async function freezeWorker(member, _size, { witness }) {
   outage.to = Date.now();
   await sleep(2000);
   release?.();
+}
+
+/** A frozen worker waits for another to take its step, so one of them is always left awake. */
+async function freezeWorker(member, size, fleet) {
+  const { frozen } = fleet;
+  while (frozen.size >= WORKERS.length - 1) await sleep(100);
+  frozen.add(member);
+  await freezeWithResult(member, size, fleet);
+  frozen.delete(member);
 }
 
 async function freezeScheduler(member) {

@@ -38,5 +38,5 @@ export async function startFleet({ withoutFence, withoutRedis, soak }, own) {
   const ledger = await own(Ledger.start(members[0]));
   const targets = { postgres, redis, ...Object.fromEntries(members.map((member) => [member.place, member])) };
   targets[SURVIVOR] ??= targets[WORKERS[0]];
-  return { site, witness, members, targets, ledger };
+  return { site, witness, members, targets, ledger, frozen: new Set() };
 }
