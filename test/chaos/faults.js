@@ -71,19 +71,22 @@ const silence = (server) => async (member, size) => {
   member.proxies[server].pass();
 };
 
-/** `inflict(target, size, fleet)` resolves once the target is back. `size` is from 0 to 1. */
+/**
+ * `inflict(target, size, fleet)` resolves once the target is back. `size` is from 0 to 1. A freeze keeps its target for
+ * some 20 s, so the slow kinds have small shares, which lets the whole keep up a fault a second.
+ */
 export const FAULTS = {
   'kill a worker': { share: 4, targets: WORKERS, inflict: killWorker },
   'freeze a worker': { share: 2, targets: WORKERS, inflict: freezeWorker },
   'kill a scheduler': { share: 2, targets: SCHEDULERS, inflict: (member) => member.restart() },
   'freeze a scheduler': { share: 1, targets: SCHEDULERS, inflict: freezeScheduler },
-  'kill the ledger': { share: 2, targets: ['ledger'], inflict: killLedger },
+  'kill the ledger': { share: 3, targets: ['ledger'], inflict: killLedger },
   'flush Redis': { share: 7, targets: ['redis'], inflict: ({ primary }) => redisCommand(primary.url, 'flushall') },
   'restart Redis': { share: 4, targets: ['redis'], inflict: ({ primary }) => primary.crash() },
-  "swap Redis's primary": { share: 4, targets: ['redis'], inflict: (redis) => redis.swap() },
+  "swap Redis's primary": { share: 5, targets: ['redis'], inflict: (redis) => redis.swap() },
   'crash Postgres': { share: 1, targets: ['postgres'], inflict: (postgres) => postgres.crash() },
-  'cut off Postgres': { share: 8, targets: EVERYONE, inflict: cut('postgres') },
-  'cut off Redis': { share: 8, targets: EVERYONE, inflict: cut('redis') },
+  'cut off Postgres': { share: 11, targets: EVERYONE, inflict: cut('postgres') },
+  'cut off Redis': { share: 11, targets: EVERYONE, inflict: cut('redis') },
   'silence Postgres': { share: 1, targets: MORTAL, inflict: silence('postgres') },
   'silence Redis': { share: 2, targets: MORTAL, inflict: silence('redis') },
 };
