@@ -28,6 +28,14 @@ export async function startRedisWith(lines, { password, isSentinel } = {}) {
 export async function makeCertificate(folder, subject) {
   const [key, cert] = ['key.pem', 'cert.pem'].map((name) => path.join(folder, name));
   const request = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2 -subj /CN=test'.split(' ');
-  await execa('openssl', [...request, '-addext', `subjectAltName=${subject}`, '-keyout', key, '-out', cert]);
+  await execa(findProgram('openssl'), [
+    ...request,
+    '-addext',
+    `subjectAltName=${subject}`,
+    '-keyout',
+    key,
+    '-out',
+    cert,
+  ]);
   return { key, cert };
 }
