@@ -86,7 +86,8 @@ describe.runIf(servers && findProgram('redis-server')).concurrent('Redis', () =>
     await first.stop();
     await until(async () => {
       await sentinel.command('sentinel', 'failover', 'jobs').catch(() => {});
-      return (await second.command('role'))[0] === 'master';
+      // The Sentinel closes the connections of the replica that it promotes.
+      return (await second.command('role').catch(() => []))[0] === 'master';
     });
     expect(await completes(service, 'after')).toBe(true);
     expect(service.child.said).toContain(`The queue in Redis at ${hosts} failed`);
