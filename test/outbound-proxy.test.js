@@ -5,8 +5,8 @@ import http from 'node:http';
 import https from 'node:https';
 import net from 'node:net';
 import path from 'node:path';
-import { execa } from 'execa';
 import { describe, expect } from 'vitest';
+import { makeCertificate } from './support/certificates.js';
 import { canRun, test } from './support/fixtures.js';
 import { asProgram, findProgram, freePort, privateFolder, serve } from './support/servers.js';
 
@@ -18,18 +18,7 @@ const ANSWER = {
 };
 
 async function startInternet(folder) {
-  const [key, cert] = ['key.pem', 'cert.pem'].map((name) => path.join(folder, name));
-  const kind = '-x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=api.test'.split(' ');
-  await execa(findProgram('openssl'), [
-    'req',
-    ...kind,
-    '-addext',
-    'subjectAltName=DNS:api.test',
-    '-keyout',
-    key,
-    '-out',
-    cert,
-  ]);
+  const { key, cert } = await makeCertificate(folder, 'DNS:api.test');
   const seen = [];
   const answer = ({ url, headers, socket }, response) => {
     seen.push(socket.encrypted ? `https://${socket.servername}${url}` : url);

@@ -5,10 +5,10 @@ import pg from 'pg';
 import { describe } from 'vitest';
 import { createDb } from '../../packages/store/src/connection/database.ts';
 import { endMarkedConnections, lockMigrations } from '../../packages/store/src/migrations/fence.ts';
-import { makeCertificates } from '../support/certificates.js';
+import { makeCertificate } from '../support/certificates.js';
 import { servers, test } from '../support/fixtures.js';
 import { hasPooler, startPooler } from '../support/pooler.js';
-import { query, startPostgres } from '../support/servers.js';
+import { findProgram, query, startPostgres } from '../support/servers.js';
 import { startService } from '../support/service.js';
 import { get } from '../support/site.js';
 import { until } from '../support/until.js';
@@ -174,15 +174,15 @@ describe.runIf(servers).concurrent('a Postgres', () => {
     expect((await site.cli('run', 'w.yaml', '--id', 'w')).stdout).toBe('"w"');
   });
 
-  test.runIf(servers?.source === 'programs')(
+  test.runIf(servers?.source === 'programs' && findProgram('openssl'))(
     'with TLS from a private authority is checked, with no warning',
     async ({ own, open, expect }) => {
       const postgres = await own(startPostgres('programs'));
       const site = await open('postgres', { postgresUrl: postgres.url });
-      const { authority, certificate, key } = await makeCertificates(site.dir, 'localhost');
+      const { cert, key } = await makeCertificate(site.dir, 'DNS:localhost');
       const [{ data_directory: folder }] = await site.sql('show data_directory');
       const { uid, gid } = fs.statSync(folder);
-      for (const [name, file] of Object.entries({ 'server.crt': certificate, 'server.key': key })) {
+      for (const [name, file] of Object.entries({ 'server.crt': cert, 'server.key': key })) {
         fs.writeFileSync(path.join(folder, name), fs.readFileSync(file), { mode: 0o600 });
         fs.chownSync(path.join(folder, name), uid, gid);
       }
@@ -194,16 +194,14 @@ describe.runIf(servers).concurrent('a Postgres', () => {
         site.start(['runs', '--json'], {
           env: { STEPWELL_DATABASE_URL: `${site.databaseUrl.replace('127.0.0.1', host)}?${options}` },
         });
-      expect(await runs('localhost', `sslmode=require&sslrootcert=${authority}`)).toMatchObject({
+      expect(await runs('localhost', `sslmode=require&sslrootcert=${cert}`)).toMatchObject({
         stdout: '[]',
         stderr: '',
       });
       expect((await runs('localhost', 'sslmode=require')).stderr).toMatch(
         /^Cannot reach .* unknown authority, .*sslrootcert/,
       );
-      expect((await runs('127.0.0.1', `sslmode=verify-full&sslrootcert=${authority}`)).stderr).toContain(
-        'does not match',
-      );
+      expect((await runs('127.0.0.1', `sslmode=verify-full&sslrootcert=${cert}`)).stderr).toContain('does not match');
       expect((await runs('localhost', 'sslrootcert=none.pem')).stderr).toContain(
         'The file none.pem, which the database URL names',
       );

@@ -2,7 +2,6 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { execa } from 'execa';
 import { asProgram, findProgram, freePort, redisCommand, serve } from './servers.js';
 
 /** `lines` go into its configuration. With `password` the default user needs that, and `url` has it. */
@@ -22,20 +21,4 @@ export async function startRedisWith(lines, { password, isSentinel } = {}) {
   );
   const command = (...words) => redisCommand(url, ...words);
   return { ...(await serve(url, () => command('ping'), server)), port, command };
-}
-
-/** A certificate for one subject, such as `DNS:localhost`, that is its own authority. */
-export async function makeCertificate(folder, subject) {
-  const [key, cert] = ['key.pem', 'cert.pem'].map((name) => path.join(folder, name));
-  const request = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2 -subj /CN=test'.split(' ');
-  await execa(findProgram('openssl'), [
-    ...request,
-    '-addext',
-    `subjectAltName=${subject}`,
-    '-keyout',
-    key,
-    '-out',
-    cert,
-  ]);
-  return { key, cert };
 }
