@@ -51,3 +51,7 @@ export function printRatio(name, samples, yardstick, { least, most } = {}) {
     (least ?? most) ? `, for ${aim}: ${(least ? ratio >= least : ratio <= most) ? 'reached' : 'MISSED'}` : '';
   console.log(`  ${name}: ${ratio.toFixed(2)}${verdict}`);
 }
+
+/** Linux keeps a process's highest resident size. */
+export const peakMebibytes = (pid) =>
+  Number(/VmHWM:\s*(\d+)/.exec(fs.readFileSync(`/proc/${pid}/status`, 'utf8'))[1]) / 1024;

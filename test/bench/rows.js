@@ -1,8 +1,8 @@
-import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { until } from '../support/until.js';
 import { bullmq, dbos, stepwell } from './contenders.js';
-import { median, printRatio, printSamples, turnAbout, undisturbed } from './figures.js';
+import { median, peakMebibytes, printRatio, printSamples, turnAbout, undisturbed } from './figures.js';
+import { LOAD_ROWS } from './load.js';
 import { range } from './peers/serve.js';
 import { replay } from './replay.js';
 import { startUp } from './start-up.js';
@@ -41,9 +41,6 @@ function printAgainstPeers(title, samples) {
   printRatio("Stepwell to DBOS's better figure", samples.Stepwell, better, { least: 4 });
   printRatio('Stepwell to BullMQ alone', samples.Stepwell, samples['BullMQ alone']);
 }
-
-/** Linux keeps a process's highest resident size. */
-const peakMebibytes = (pid) => Number(/VmHWM:\s*(\d+)/.exec(fs.readFileSync(`/proc/${pid}/status`, 'utf8'))[1]) / 1024;
 
 async function wideFanOut(contender, count, meanwhile = async () => {}) {
   const logBytes = async () => (await contender.site.sql(LOG_POSITION))[0].bytes;
@@ -144,6 +141,8 @@ export const ROWS = {
   },
 
   replay,
+
+  ...LOAD_ROWS,
 
   'start-up': startUp,
 };
