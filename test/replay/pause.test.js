@@ -22,6 +22,7 @@ describe.for(['embedded', ...(servers ? ['redis'] : [])])('a paused replay (%s)'
     tally: `steps: {in: {lock: {key: "\${args.id}", timeout: 1h}, steps: {read: {call: store.get, args: {key: "\${args.id}\${args.list[0].count}", default: 0}, result: sum},
       each: ${each('"${args.list}"', 'm', report('m'))}, write: {call: store.set, args: {key: "\${args.id}\${args.list[0].count}", value: "\${sum + 1}"}}}}, end: {return: "\${sum}"}}`,
     sale: `steps: {charge: ${call('charge')}, ship: ${call('ship${args.count}')}}`,
+    slowly: `steps: {wait: ${call('wait?hold=${args.id}-wait')}, ship: ${call('ship${args.count}')}}`,
     careful: `steps: {t: {try: ${each('"${args.list}"', 'm', report('m'))}, finally: ${call('release${args.list[0].count}')}}}`,
   });
   const { fail, replay, refusal, pause, ok, children, asked } = rig;
@@ -212,6 +213,37 @@ describe.for(['embedded', ...(servers ? ['redis'] : [])])('a paused replay (%s)'
     ]);
   });
 
+  test('is refused after a handler whose effect is in a fan-out', async ({ expect }) => {
+    const undo = `{steps: {all: ${fanOut('[p]', `refund: ${call('refund')}`)}, no: {raise: no}}}`;
+    await fail('undone', `steps: {t: {try: ${call('ship')}, except: ${undo}}}`, ['ship']);
+    expect(await refusal('undone')).toContain('may have undone earlier work');
+  });
+
+  test('goes on in the child that completed, and not in one that timed out before it', async ({ expect }) => {
+    const go = child('slowly', 'count: "${good.length}"', 'timeout: 5s, retry: {attempts: 2, delay: 0}');
+    const { since, mend } = await fail('second', `steps: {${START}, go: ${go}}`, ['getb'], { wait: 0 });
+    await until(() => rig.site.witness.count('second-wait') === 2);
+    open('second', 'wait');
+    await ok('runs/second?wait=80');
+    since();
+    mend();
+    expect([(await replay('second', { onward: true })).status, since()]).toEqual(['completed', ['getb', 'ship3']]);
+  });
+
+  test('does not pause in a finally that a cancel runs', async ({ expect }) => {
+    open('stopping', 'slow2');
+    const { mend } = await fail(
+      'stopping',
+      `steps: {${START}, t: {try: {steps: {${SLOW}}}, finally: {steps: {each: ${DOUBTFUL}}}}}`,
+      ['getb'],
+    );
+    mend();
+    await ok('runs/stopping/replay', { onward: true });
+    await reached('stopping', 'slow3');
+    await ok('runs/stopping/cancel', {});
+    expect((await ok('runs/stopping?wait=80')).status).toBe('cancelled');
+  });
+
   test('is cancelled inside a finally', async ({ expect }) => {
     await pauseAlone('cleaning', `t: {try: ${call('work')}, finally: ${fanOut('[x]', `each: ${DOUBTFUL}`)}}`);
     await ok('runs/cleaning/cancel', {});
@@ -221,12 +253,15 @@ describe.for(['embedded', ...(servers ? ['redis'] : [])])('a paused replay (%s)'
   test.for([
     ['noted', '{assign: {no: 1}}', ['getb', 'ship3']],
     ['refunded', call('refund'), ['charge', 'getb', 'ship3']],
+    ['fanned', fanOut('[p]', `refund: ${call('refund')}`), ['charge', 'getb', 'ship3']],
+    ['nested', call('refund'), ['charge', 'getb', 'ship3']],
   ])('charges a caught child with new inputs again only on a word: %s', async ([id, handler, calls], { expect }) => {
-    const source = `steps: {${START}, t: {try: ${child('sale', 'count: "${good.length}"')}, except: ${handler}}}`;
+    const sale = `t: {try: ${child('sale', 'count: "${good.length}"')}, except: ${handler}}`;
+    const source = `steps: {${START}, ${id === 'nested' ? `outer: {try: {raise: no}, except: {steps: {${sale}}}}` : sale}}`;
     const { since, mend } = await fail(id, source, ['getb', 'ship2']);
     mend('getb');
-    if (id === 'refunded') expect(await pause(id)).toContain('may have undone its work');
-    const { status } = await replay(id, id === 'refunded' ? { inPlace: true } : { onward: true });
+    if (id !== 'noted') expect(await pause(id)).toContain('may have undone its work');
+    const { status } = await replay(id, id === 'noted' ? { onward: true } : { inPlace: true });
     expect([status, since()]).toEqual(['completed', calls]);
   });
 

@@ -23,7 +23,7 @@ export function hostActions({ registry: { vault } }: Workspace, restart = again(
   });
   process.on('uncaughtException', (error) => {
     if (blameStray(error))
-      return console.error(`An error that nothing caught ends the step that it came from: ${inspect(error)}`);
+      return console.error(`An error that nothing caught ends the attempt that it came from: ${inspect(error)}`);
     console.error(
       `An error that nothing caught ends this process; its unfinished steps will run again: ${inspect(error)}`,
     );

@@ -3,7 +3,7 @@ import type { Context } from './context.ts';
 import { markStep } from './replay/mark.ts';
 import { endPause } from './replay/pause.ts';
 import { continueReplay } from './replay/restore.ts';
-import type { Branch, Completion, ForkFrame, Frame } from './state/branch.ts';
+import { type Branch, type Completion, type ForkFrame, type Frame, ROOT } from './state/branch.ts';
 import { resumeTry } from './steps/try.ts';
 
 /** What a `finally` with no `timeout` of its own may take once something is waiting to end it. */
@@ -84,18 +84,21 @@ function boundCleanUp(context: Context, branch: Branch): void {
   }
 }
 
-/** A `finally` in which a replay has paused would never end by itself, so it does not hold a cancel back. */
-export function endPausedCleanUps(context: Context): void {
+/** A `finally` in which a replay has paused would never end by itself, so it does not hold back a run that is stopping. Says whether there was one. */
+export function endPausedCleanUps(context: Context): boolean {
   const { state } = context;
+  if (!state.peek(ROOT)?.stop) return false;
   const isPaused = ({ cursor }: Readonly<Branch>): boolean =>
     cursor.kind === 'await'
       ? !cursor.isCancelling && state.header.pausedBy?.includes(cursor.task) === true
       : cursor.kind === 'paused' && state.header.pausedBy?.includes(cursor.pause) === true;
-  for (const { id } of [...state.branches].filter(isPaused).flatMap((branch) => state.lineageOf(branch))) {
+  const paused = [...state.branches].filter(isPaused);
+  for (const { id } of paused.flatMap((branch) => state.lineageOf(branch))) {
     const branch = state.open(id);
     for (const frame of branch.frames.filter(isCleaningUp)) frame.isExpired = true;
     interrupt(context, branch);
   }
+  return paused.length > 0 && !paused.some(isPaused);
 }
 
 /** Takes one frame off an interrupted branch. `except` and `retry` are passed over; `finally` runs. */

@@ -32,10 +32,10 @@ export function transition(program: Program, state: State, event: Event, world: 
   else if (event.kind === 'waive') state.header.waived = [...(state.header.waived ?? []), event.at];
   else if (event.kind === 'judge') judgeItems(context, event.items, event.verdict);
   else if (event.kind === 'waiting') noteWaiting(context, event);
-  else if (event.kind === 'cancel') cancel(context);
+  else if (event.kind === 'cancel') stopBranch(context, state.open(ROOT), 'cancel');
   else deliver(context, event);
   takeTurns(context);
-  while (!state.header.pausedBy && stopWaiting(context)) takeTurns(context);
+  while (state.header.pausedBy ? endPausedCleanUps(context) : stopWaiting(context)) takeTurns(context);
   adjustClock(context);
   return context.result;
 }
@@ -53,11 +53,6 @@ function start(context: Context, event: Extract<Event, { kind: 'start' }>): void
   if (mayChange) Object.assign(state.header, { mayChange, isKept: true });
   if (asks.length > 0) askFirst(context, root, asks);
   startClock(context, program.timeoutMs);
-}
-
-function cancel(context: Context): void {
-  stopBranch(context, context.state.open(ROOT), 'cancel');
-  if (context.state.header.pausedBy) endPausedCleanUps(context);
 }
 
 function noteWaiting({ state }: Context, { task, isWaiting }: Extract<Event, { kind: 'waiting' }>): void {

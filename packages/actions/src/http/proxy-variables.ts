@@ -33,10 +33,10 @@ export function proxyFor(url: URL): ProxyServer | undefined {
   return { origin, authorization: username || password ? `Basic ${credentials}` : undefined };
 }
 
-/** Each proxy's `user:password`, as written and decoded. A password alone may be a common word. */
+/** Each proxy's `user:password`, or its key where that stands alone, as written and decoded. A password alone may be a common word. */
 export function proxyCredentials(): string[] {
   return ['http_proxy', 'HTTP_PROXY', 'https_proxy', 'HTTPS_PROXY'].flatMap((name) => {
-    const [, pair] = /^\w+:\/\/([^:]*:.+)@/.exec(withScheme(process.env[name]?.trim() ?? '')) ?? [];
+    const [, pair] = /^\w+:\/\/(.+?):?@[^@]*$/.exec(withScheme(process.env[name]?.trim() ?? '')) ?? [];
     return pair ? [pair, percentDecode(pair)] : [];
   });
 }

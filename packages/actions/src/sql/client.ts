@@ -1,16 +1,12 @@
-import { filesIn, type Value, ValueError } from '@stepwell/expressions';
+import { type Value, ValueError } from '@stepwell/expressions';
 import pg from 'pg';
-import { type ActionContext, ActionError } from '../action.ts';
-import { PendingFiles, readWhole } from '../files/files.ts';
+import { type ActionContext, ActionError, invalidArguments } from '../action.ts';
 import { isLinkLocal, reasonOf } from '../http/addresses.ts';
 import { Masker } from '../secrets/masker.ts';
 import { cancelStatement, Pools, sqlError } from './pools.ts';
 import type { Server } from './server.ts';
-import { Session } from './session.ts';
-import { runStatement, type Statement } from './statement.ts';
-import type { ReadFile } from './values.ts';
+import { runStatement } from './statement.ts';
 
-const RESTORE_TIMEOUT_MS = 5000;
 const CONNECTION_FAILURE = '08006';
 /** A lost or refused connection, a failure to serialise, and a deadlock. 08P01 is a wrong number of parameters. */
 const RETRYABLE = /^(080..|53300|57P0[1235]|40001|40P01)$/;
@@ -24,45 +20,50 @@ export class SqlClient {
     this.#pools = new Pools(isRefused);
   }
 
-  /** No connection is held while files are read or stored, since that may need one from the same pooler. */
   async query(server: Server, text: string, params: readonly Value[], context: ActionContext): Promise<Value> {
-    const given = params.flatMap(filesIn);
-    const contents = await readWhole(given, "the size of the parameters' files", context);
-    const byId = new Map(given.map(({ id }, at) => [id, contents[at]]));
-    const readFile: ReadFile = ({ id }) => byId.get(id) as Buffer;
-    const statement = { text, params, settings: server.settings, readFile, files: new PendingFiles() };
-    const { result, released } = await this.#pools
-      .connect(server)
-      .then((client) => useOnce(client, statement, context))
-      .catch((error) => Promise.reject(explain(error, server)));
-    await statement.files.store(context);
-    context.stopClock();
-    await released;
-    return result;
+    try {
+      return await useOnce(await this.#pools.connect(server), text, params, context);
+    } catch (error) {
+      throw explain(error, server);
+    }
   }
 }
 
+const direct = new WeakSet<pg.PoolClient>();
+
+/** Says whether it has. Behind a pooler, which has a process id of its own making, the wipe could reach another client's session. */
+async function wipe(client: pg.PoolClient): Promise<boolean> {
+  const ask = (text: string) => client.query({ text, query_timeout: 5000 } as pg.QueryConfig);
+  if (
+    !direct.has(client) &&
+    (await ask('select pg_backend_pid() as pid')).rows[0].pid !== Reflect.get(client, 'processID')
+  )
+    return false;
+  direct.add(client);
+  await ask('discard all');
+  return true;
+}
+
 /** Only a connection that has been wiped goes back to the pool. */
-async function useOnce(client: pg.PoolClient, statement: Statement, context: ActionContext) {
-  const session = new Session(client);
+async function useOnce(
+  client: pg.PoolClient,
+  text: string,
+  params: readonly Value[],
+  context: ActionContext,
+): Promise<Value> {
+  let isClean = false;
   try {
     context.signal.throwIfAborted();
-    const result = await runStatement(client, session, statement, context).catch(async (error) => {
+    const result = await runStatement(client, text, params, context).catch(async (error) => {
       if (!(error instanceof pg.DatabaseError)) await cancelStatement(client);
       throw error;
     });
-    const timer = setTimeout(() => client.connection.stream.destroy(), RESTORE_TIMEOUT_MS);
-    const released = session
-      .restore()
-      .finally(() => clearTimeout(timer))
-      .then(
-        () => client.release(),
-        () => client.release(true),
-      );
-    return { result, released };
-  } catch (error) {
-    client.release(true);
-    throw error;
+    if (client.getTransactionStatus() !== 'I')
+      throw invalidArguments('a transaction cannot span steps: make the changes in one statement, with WITH or DO');
+    isClean = await wipe(client).catch(() => false);
+    return result;
+  } finally {
+    client.release(!isClean);
   }
 }
 

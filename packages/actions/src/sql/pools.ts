@@ -42,12 +42,15 @@ export class Pools {
     class Client extends pg.Client {
       constructor() {
         super({ ...server.config, stream, password, keepAlive: true, connectionTimeoutMillis: CONNECT_TIMEOUT_MS });
-        // The driver takes empty options for missing ones, and would send PGOPTIONS.
-        (this as unknown as { connectionParameters: pg.ClientConfig }).connectionParameters.options =
-          server.config.options;
         this.on('error', ignore);
         // The driver leaves the socket open when it gives up on signing in.
         this.connection.on('error', () => this.connection.stream.destroy());
+      }
+
+      /** PgBouncer refuses `options`, but takes DateStyle and keeps it for each client. The driver would add PGOPTIONS. */
+      getStartupConf(): Record<string, string> {
+        const { user, database, application_name, options } = server.config;
+        return { user, database, application_name, ...(options && { options }), DateStyle: 'ISO' };
       }
     }
     const pool = new pg.Pool({ Client, max: CONNECTIONS, idleTimeoutMillis: IDLE_MS, allowExitOnIdle: true });

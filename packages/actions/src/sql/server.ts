@@ -1,5 +1,4 @@
 import { unescape as percentDecode } from 'node:querystring';
-import { readOptions } from './options.ts';
 
 const SSL_MODES = new Map<string, boolean | { rejectUnauthorized: false }>([
   ['disable', false],
@@ -21,10 +20,8 @@ export function readServer(written: string) {
   const ssl = SSL_MODES.get(searchParams.get('sslmode') ?? 'disable');
   const hasOthers = [...searchParams.keys()].some((name) => !SETTINGS.includes(name));
   if (!hostname || !username || ssl === undefined || hasOthers) return undefined;
-  const { settings, atSignIn } = readOptions(searchParams.get('options') ?? '');
   return {
     written,
-    settings,
     writtenPassword: `:${password}@`,
     password: percentDecode(password),
     config: {
@@ -35,7 +32,7 @@ export function readServer(written: string) {
       ssl,
       enableChannelBinding: searchParams.get('channel_binding') === 'require',
       application_name: searchParams.get('application_name') || 'stepwell',
-      options: atSignIn,
+      options: searchParams.get('options') ?? '',
     },
   };
 }

@@ -2,31 +2,45 @@ import {
   checkContainerCount,
   checkLimit,
   countContainers,
+  filesIn,
   sizeOf,
   type Value,
   type ValueMap,
 } from '@stepwell/expressions';
-import type pg from 'pg';
-import { invalidArguments } from '../action.ts';
-import type { FileContext, PendingFiles } from '../files/files.ts';
-import type { Setting } from './options.ts';
-import type { Row } from './pipeline.ts';
-import type { Session } from './session.ts';
-import { fromColumn, type ReadFile, toParameter } from './values.ts';
+import pg from 'pg';
+import { type ActionContext, invalidArguments } from '../action.ts';
+import { type FileContext, PendingFiles, readWhole } from '../files/files.ts';
+import { fromColumn, toParameter } from './values.ts';
 
 /** No result takes this many times more room on the wire than as JSON, beside the description of its columns. */
 const WIRE_FACTOR = 4;
 const WIRE_ALLOWANCE = 256 * 1024;
 /** About what a file's handle takes. */
 const HANDLE_BYTES = 180;
+const AS_TEXT = { getTypeParser: () => (text: string) => text };
 
-export interface Statement {
-  readonly text: string;
-  readonly params: readonly Value[];
-  readonly settings: readonly Setting[];
-  readonly readFile: ReadFile;
-  /** Takes the result's files. */
-  readonly files: PendingFiles;
+/** Asks the server what each `$n` is and which columns come back, without running the statement. */
+function describeStatement(client: pg.PoolClient, text: string): Promise<{ types: number[]; columns: string[] }> {
+  return new Promise((resolve, reject) => {
+    let [types, columns]: [number[], string[]] = [[], []];
+    const listen = ({ dataTypeIDs }: { dataTypeIDs: number[] }): void => {
+      types = dataTypeIDs;
+    };
+    const describe = {
+      submit(connection: pg.Connection) {
+        connection.once('parameterDescription', listen);
+        connection.parse({ name: '', text, types: [] }, true);
+        connection.describe({ type: 'S' }, true);
+        connection.sync();
+      },
+      handleRowDescription({ fields }: { fields: pg.FieldDef[] }) {
+        columns = fields.map(({ name }) => name);
+      },
+      handleError: reject,
+      handleReadyForQuery: () => resolve({ types, columns }),
+    };
+    client.query(describe);
+  });
 }
 
 /** A row is a map, so it could keep only one of two such columns. */
@@ -41,9 +55,9 @@ function checkColumns(columns: readonly string[]): void {
 /** Rejects as soon as the result is too large or `signal` aborts. The statement may then still be running. */
 export async function runStatement(
   client: pg.PoolClient,
-  session: Session,
-  { text, params, settings, readFile, files }: Statement,
-  context: FileContext,
+  text: string,
+  params: readonly Value[],
+  context: FileContext & Pick<ActionContext, 'stopClock'>,
 ): Promise<ValueMap> {
   const { limits, signal } = context;
   const { stream } = client.connection;
@@ -51,7 +65,6 @@ export async function runStatement(
   const stopped = new Promise<never>((_, reject) => {
     stop = reject;
   });
-  const unlessStopped = <T>(work: Promise<T>): Promise<T> => Promise.race([stopped, work]);
   const onAbort = (): void => stop(signal.reason);
   const guarded = (work: () => void): void => {
     try {
@@ -69,22 +82,30 @@ export async function runStatement(
   };
 
   const run = async (): Promise<ValueMap> => {
-    const { types, columns } = await unlessStopped(session.prepare(text, settings));
-    checkColumns(columns.map(({ name }) => name));
-    const values = params.map((value, index) => toParameter(value, readFile, types[index]));
+    const { types, columns } = await describeStatement(client, text);
+    checkColumns(columns);
+    const given = params.flatMap(filesIn);
+    const contents = await readWhole(given, "the size of the parameters' files", context);
+    const byId = new Map(given.map(({ id }, at) => [id, contents[at] as Buffer]));
+    signal.throwIfAborted();
+    const values = params.map((value, index) => toParameter(value, ({ id }) => byId.get(id) as Buffer, types[index]));
+    // The extended protocol takes one statement only.
+    const config = { text, values, queryMode: 'extended', rowMode: 'array', types: AS_TEXT };
+    const query = new pg.Query(config as pg.QueryConfig);
     const rows: Value[] = [];
+    const files = new PendingFiles();
     let bytes = 0;
     let containers = 0;
     const toFile = (name: string) => (content: Buffer) => {
       bytes += content.length + HANDLE_BYTES;
       return files.add(content, { name });
     };
-    const onRow = (texts: Row): void =>
+    query.on('row', (texts, result) =>
       guarded(() => {
         const row: ValueMap = new Map(
-          columns.map(({ name, dataTypeID }, index) => [
+          result?.fields.map(({ name, dataTypeID }, index) => [
             name,
-            fromColumn(texts[index] ?? null, dataTypeID, toFile(name)),
+            fromColumn(texts[index], dataTypeID, toFile(name)),
           ]),
         );
         bytes += sizeOf(row);
@@ -92,15 +113,20 @@ export async function runStatement(
         containers += countContainers(row, limits);
         checkContainerCount(containers, () => Math.max(bytes, limits.valueBytes));
         rows.push(row);
-      });
-    const rowCount = await unlessStopped(session.execute(values, onRow));
-    await unlessStopped(session.commit());
+      }),
+    );
+    const { rowCount } = await new Promise<pg.ResultBuilder>((resolve, reject) =>
+      client.query(query.on('end', resolve).on('error', reject)),
+    );
+    // The statement has committed, so a timeout from here on would have it run again.
+    context.stopClock();
+    await files.store(context);
     return new Map<string, Value>().set('rows', rows).set('rowCount', rowCount ?? rows.length);
   };
 
   signal.addEventListener('abort', onAbort);
   stream.on('data', onData);
-  return run().finally(() => {
+  return Promise.race([stopped, run()]).finally(() => {
     signal.removeEventListener('abort', onAbort);
     stream.off('data', onData);
   });

@@ -37,8 +37,8 @@ export function endPause({ tasks }: Work, run: ActiveRun, task: OpenTask): void 
 }
 
 /**
- * A paused replay may be what holds the lock, so a wait in its family does not time out then, and has its whole time
- * once more afterwards. Says whether the wait goes on.
+ * A paused replay may be what holds the lock, so a wait in its family that falls due then goes on, and gets one more full
+ * timeout after the pause. Its `attempt` is 2 while that is owed. Says whether the wait goes on.
  */
 export async function outlastsPause(db: Db, { tasks, now }: Work, task: OpenTask): Promise<boolean> {
   const isPaused = (await listPauses(db, task.root)).length > 0;

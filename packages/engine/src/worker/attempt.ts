@@ -22,6 +22,7 @@ import { messageOf } from '../log.ts';
 import { random } from '../random.ts';
 import { settlesWithin } from '../waiting.ts';
 import { Stray } from './strays.ts';
+import { SUSPECT_AFTER_CRASHES, wasAmongSuspects } from './suspects.ts';
 import type { Throttle } from './throttle.ts';
 import { withFreshTokens } from './tokens.ts';
 
@@ -116,9 +117,12 @@ export async function perform(task: ClaimedTask, options: AttemptOptions): Promi
     return { report: { kind: 'result', value }, bytes };
   } catch (error) {
     if (options.isOneOfMany && error instanceof UnknownAction) return { report: { kind: 'declined' }, bytes: 0 };
-    if (options.signal.reason instanceof Stray) return toFailure(options.signal.reason, secrets, limits);
+    const { reason } = options.signal;
+    // A client that steps share has the context of the one that made it, so a step fails only once it is blamed as the only suspect.
+    const isOnlySuspect = task.crashes >= SUSPECT_AFTER_CRASHES && !wasAmongSuspects(task.claim);
+    if (reason instanceof Stray && isOnlySuspect) return toFailure(reason, secrets, limits);
     return options.signal.aborted
-      ? { report: { kind: 'lost', isCrash: false }, bytes: 0 }
+      ? { report: { kind: 'lost', isCrash: reason instanceof Stray }, bytes: 0 }
       : toFailure(error, secrets, limits);
   }
 }

@@ -15,11 +15,11 @@ let traced = 0;
 /** The reason with which such an attempt is aborted. */
 export class Stray extends ActionError {}
 
-export async function tracingStrays(abort: AbortController, work: () => Promise<void>): Promise<void> {
+export async function tracingStrays<T>(abort: AbortController, work: () => Promise<T>): Promise<T> {
   const attempt = { abort, isOver: false };
   traced += 1;
   try {
-    await current.run(attempt, work);
+    return await current.run(attempt, work);
   } finally {
     attempt.isOver = true;
     traced -= 1;
@@ -27,7 +27,7 @@ export async function tracingStrays(abort: AbortController, work: () => Promise<
   }
 }
 
-/** Call it in the handler of uncaught errors. It fails the attempt that the error came from, and says whether there is one. */
+/** Call it in the handler of uncaught errors. It aborts the attempt that the error came from, and says whether there is one. */
 export function blameStray(error: unknown): boolean {
   const attempt = current.getStore();
   if (!attempt || attempt.isOver) return false;

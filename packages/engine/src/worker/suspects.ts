@@ -1,5 +1,5 @@
-// A task that was present at two crashes may be their cause. A worker runs half of the tasks with one count of crashes at a
-// time, so each further crash halves those that the culprit is among, until it is alone.
+// A task that was present at two crashes may be their cause. With each further crash, at most half as many suspects run
+// beside it, until it is alone.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { v4 as uuid } from 'uuid';
 import { settlesWithin } from '../waiting.ts';
@@ -36,8 +36,8 @@ export class Suspects {
   #isOpening = false;
   #endGroup = (): void => {};
 
-  /** `census` gives how many unfinished tasks have each count of crashes. */
-  constructor(private readonly census: () => Promise<ReadonlyMap<number, number>>) {}
+  /** `census` gives how many suspects are ready or running. */
+  constructor(private readonly census: () => Promise<number>) {}
 
   /** Does `work` in the turn of its group, unless that does not come soon. */
   async through(crashes: number, work: (isAmongOthers: boolean) => Promise<void>): Promise<void> {
@@ -71,16 +71,14 @@ export class Suspects {
     if (this.#waiting.size > 0 && !this.#isOpening) void this.#open();
   }
 
-  /** Those with the fewest crashes go first. Where others have more, they were not at the last crash, and go all at once. */
+  /** Those with the fewest crashes go first, since they were not at the last one. */
   async #open(): Promise<void> {
     this.#isOpening = true;
-    const [counts] = await Promise.all([this.census().catch(() => undefined), sleep(GATHER_MS)]);
+    const [count] = await Promise.all([this.census().catch(() => undefined), sleep(GATHER_MS)]);
     this.#isOpening = false;
-    if (counts && this.#waiting.size > 0) {
+    if (count !== undefined && this.#waiting.size > 0) {
       const crashes = Math.min(...Array.from(this.#waiting, (waiter) => waiter.crashes));
-      const count = counts.get(crashes) ?? 1;
-      const isCleared = [...counts.keys()].some((other) => other > crashes);
-      this.#group = { crashes, width: isCleared ? count : Math.ceil(count / 2), inside: 0 };
+      this.#group = { crashes, width: Math.max(Math.ceil(count / 2 ** (crashes - 1)), 1), inside: 0 };
       const ended = new Promise<void>((resolve) => {
         this.#endGroup = resolve;
       });

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Registry, Seals } from '@stepwell/actions';
 import { type Place, stepsByPath } from '@stepwell/machine';
-import { type ClaimedTask, countCrashes, DatabaseUnavailable, listClaims, readSealKey } from '@stepwell/store';
+import { type ClaimedTask, countCrashed, DatabaseUnavailable, listClaims, readSealKey } from '@stepwell/store';
 import type { LogLine } from '../checkpoint/inputs.ts';
 import type { Engine } from '../engine.ts';
 import { hasOverdueJob, STALL_MS, whyUnreachable } from '../health.ts';
@@ -59,7 +59,7 @@ export class Worker {
     this.#heartbeat = new Heartbeat(engine, 'worker', queuesOf(options.place), () => this.#abortAll());
     this.#claims = new Claims(engine, options.place, this.#heartbeat, this.#attempts);
     this.#slots = new Turnstile(options.concurrency);
-    this.#suspects = new Suspects(() => countCrashes(engine.db, SUSPECT_AFTER_CRASHES, engine.family));
+    this.#suspects = new Suspects(() => countCrashed(engine.db, SUSPECT_AFTER_CRASHES, engine.family));
   }
 
   static async start(engine: Engine, options: WorkerOptions): Promise<Worker> {
@@ -138,8 +138,7 @@ export class Worker {
       const task = await this.#claims.take({ run, id, claim, most_crashes });
       if (!task) return;
       attempt.isClaimed = true;
-      const work = (): Promise<void> => this.#perform(task, attempt.abort.signal);
-      await (task.crashes > 0 ? tracingStrays(attempt.abort, work) : work());
+      await this.#perform(task, attempt.abort);
     } catch (error) {
       // The process is closing with the database away; the task is recovered like any other of a dead worker.
       if (!(error instanceof DatabaseUnavailable)) throw error;
@@ -148,7 +147,8 @@ export class Worker {
     }
   }
 
-  async #perform(task: ClaimedTask, signal: AbortSignal): Promise<void> {
+  async #perform(task: ClaimedTask, abort: AbortController): Promise<void> {
+    const { signal } = abort;
     const { db, definitions, checkpointer, limits, closing, tracing } = this.engine;
     const { program } = await persist(this.engine.log, closing, () => definitions.get(db, task.definition));
     const { run, id, root, claim } = task;
@@ -175,7 +175,8 @@ export class Worker {
         log: (...line) => log.add(...line),
       });
     await this.#results.through(stepsByPath(program).get(task.path ?? '') ?? program, async (tell) => {
-      const { report, bytes } = await (tracing ? tracing(task, attempt) : attempt());
+      const work = (): Promise<Performed> => (tracing ? tracing(task, attempt) : attempt());
+      const { report, bytes } = await (task.crashes > 0 ? tracingStrays(abort, work) : work());
       tell(bytes);
       await throttle.heed(report);
       const lines = log.close();

@@ -68,7 +68,7 @@ export function checkLists<T extends Value>(value: T, limits: Limits): T {
   return value;
 }
 
-/** Checks only the lengths of lists, for a value that may have been stored before their number had a limit. */
+/** Checks only the lengths of lists, so that any stored value can be read whatever its number of lists and maps. */
 export function checkListLengths<T extends Value>(value: T, limits: Limits): T {
   countContainers(value, limits);
   return value;

@@ -23,7 +23,7 @@ export async function notEnded(db: store.Db, { id, root }: Pick<store.OpenRun, '
   const [pause] = await store.listPauses(db, root);
   return new Refusal(
     pause
-      ? `${describePause(pause)} That takes no other option. Until then the run takes no other replay and no fork, unless it is cancelled.`
+      ? `${describePause(pause)} Until then the run takes no other replay and no fork, unless it is cancelled.`
       : `Run ${id} has not ended, and can be replayed only once it has.`,
   );
 }
@@ -34,7 +34,9 @@ export async function answerPause({ db, row, now, follow }: Operating, request: 
   const isBare = isInPlace && !(isBulk || mode || filterOf(request) || rewind || definition || setJson);
   const pauses = isBare && !row.finished_at ? await store.listPauses(db, row.root) : [];
   if (plan?.startsWith(PREFIX) && !(pauses[0] && plan === idOfPause(pauses[0])))
-    throw new Refusal(`Run ${row.id} is not waiting at that pause. Its answer is --in-place, with no other option.`);
+    throw new Refusal(
+      `Run ${row.id} is not waiting at that pause. Only --in-place answers a pause, with no choice of items or steps.`,
+    );
   if (!pauses[0] || (plan !== undefined && !plan.startsWith(PREFIX))) return false;
   // A command that was typed before the pause began is no answer to it.
   if (pauses[0].started_at.getTime() > now.getTime() - ageMs) return false;

@@ -96,9 +96,11 @@ function renewChild(
   inRound: readonly PastCall[],
 ): Match | undefined {
   if (step.action !== CHILD_ACTION || branch.reusedKey !== undefined) return undefined;
-  const call = inRound.find(({ status }) => status !== 'failed') ?? inRound.at(-1);
+  const call = inRound.find(({ status }) => status === 'completed') ?? inRound.at(-1);
   if (!call) return undefined;
-  if (!pastOf(context, -(call.facts.key ?? 0))?.has('isUndone')) return { call, isRenewed: true };
+  // Inside a handler, nothing records how a further failure was handled.
+  const mayBeUndone = branch.mark !== undefined || pastOf(context, -(call.facts.key ?? 0))?.has('isUndone');
+  if (call.status === 'completed' || !mayBeUndone) return { call, isRenewed: true };
   const at = `${context.program.name}/${step.path}`;
   const message =
     'its child gets other inputs, but had failed, and an "except" or a "finally" with effects may have undone its work. ' +

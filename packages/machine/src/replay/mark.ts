@@ -33,9 +33,11 @@ export function pathOfMark({ cursor, frames }: Mark): Path | undefined {
   return cursor.kind === 'join' ? frames.at(-1)?.path : undefined;
 }
 
-/** An effect in `except` or `finally` may have undone what came before the mark. */
-export function noteEffect({ mark }: Branch): void {
-  if (mark) mark.undoneFrom = mark.depth - 1;
+/** An effect in `except` or `finally`, also in a branch that one of those has started, may have undone what came before the mark. */
+export function noteEffect({ state }: Context, branch: Branch): void {
+  for (let one: Readonly<Branch> | undefined = branch; one; one = one.origin && state.peek(one.origin.parent)) {
+    if (one.mark) (state.open(one.id).mark as Mark).undoneFrom = one.mark.depth - 1;
+  }
 }
 
 /** The failure is over: it was caught, or a `retry` has superseded the attempt that had it. */

@@ -63,7 +63,7 @@ export function executeCall(context: Context, branch: Branch, step: Call): void 
   if (branch.cursor.kind !== 'await') return;
   branch.reusedKey = undefined;
   branch.reusedDraws = undefined;
-  noteEffect(branch);
+  noteEffect(context, branch);
 }
 
 function makeCall(context: Context, branch: Branch, step: Call, { argsJson, drawn }: Computed, keyTask: TaskId): void {

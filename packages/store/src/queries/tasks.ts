@@ -37,12 +37,12 @@ export interface Claimant {
 const CLAIM_REQUEST = { ...TASK_KEY, claim: 'text', most_crashes: 'integer' };
 const CLAIM = new Prepared<ClaimedTask>(sql`
   with claimant as materialized (
-    select id as worker, ${null}::json as place, ${null}::boolean as needs_options, ${null}::uuid as family
+    select id as worker, queues, ${null}::json as place, ${null}::boolean as needs_options, ${null}::uuid as family
     from stepwell.processes where id = ${null}
   ), free as materialized (
     select given.* from claimant, ${givenLater(CLAIM_REQUEST)}, lateral (
       select from stepwell.tasks as task
-      where (run, id) = (given.run, given.id) and ${IS_READY} and crashes <= most_crashes
+      where (run, id) = (given.run, given.id) and ${IS_READY} and crashes <= most_crashes and queue = any(queues)
         and coalesce(root = family, true) and ${IS_ADMITTED}
       for update skip locked
     ) as task
@@ -57,7 +57,7 @@ const CLAIM = new Prepared<ClaimedTask>(sql`
     case when needs_options then owner.options end as run_options`);
 
 /**
- * Gives a live worker those of the tasks that are ready. It waits for no lock: a task that a checkpoint holds is about
+ * Gives a live worker those of the tasks that are ready in one of its queues. It waits for no lock: a task that a checkpoint holds is about
  * to change, and is given a new job if it is still ready afterwards.
  */
 export function claimTasks(
@@ -103,12 +103,13 @@ export async function listDue(
   return rows;
 }
 
-/** How many ready or running tasks have been present at each number of crashes, from `least` on. */
-export async function countCrashes(db: Db, least: number, family: string | undefined): Promise<Map<number, number>> {
-  const { rows } = await sql<{ crashes: number; count: number }>`
-    select crashes, count(*) from stepwell.tasks
-    where crashes >= ${least} and state in ('ready', 'running') and ${inFamily(family)} group by crashes`.execute(db);
-  return new Map(rows.map(({ crashes, count }) => [crashes, count]));
+/** How many ready or running tasks have been present at this many crashes or more. */
+export async function countCrashed(db: Db, least: number, family: string | undefined): Promise<number> {
+  const { rows } = await sql<{ count: number }>`
+    select count(*) from stepwell.tasks where crashes >= ${least} and state in ('ready', 'running') and ${inFamily(family)}`.execute(
+    db,
+  );
+  return rows[0]?.count ?? 0;
 }
 
 /** Numbers a new job for each task that is still ready and has not been given one meanwhile. */

@@ -35,7 +35,7 @@ export async function measureJobs(db: Db): Promise<number> {
 
 /**
  * Writes BullMQ's live jobs into empty tables. Unlike vacuum, TRUNCATE does not wait for old snapshots. Those then see no
- * jobs, which is harmless for a queue and is why no table of Stepwell's own is treated so. It gives up if another holds a lock.
+ * jobs, which is harmless for a queue and is why no table of Stepwell's own is treated so. It fails if another holds a lock for long.
  */
 export async function rewriteJobs(db: Db): Promise<void> {
   await sql`
@@ -45,6 +45,5 @@ export async function rewriteJobs(db: Db): Promise<void> {
       jobs := array(select job from bullmq.job);
       truncate bullmq.job, bullmq.event cascade;
       insert into bullmq.job select * from unnest(jobs);
-    exception when lock_not_available then null;
     end $$`.execute(db);
 }

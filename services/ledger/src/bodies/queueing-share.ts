@@ -47,8 +47,9 @@ export class QueueingShare implements Share {
   }
 
   #admit(): void {
+    // One that fits passes one that does not, such as a body of unknown length, which needs room for the largest.
     for (const [holder, { most, proceed }] of this.#waiting) {
-      if (this.#used > 0 && this.#used + most > this.capacity) return;
+      if (this.#used > 0 && this.#used + most > this.capacity) continue;
       this.#stopWaiting(holder);
       this.#reserve(holder, most);
       proceed();

@@ -84,6 +84,7 @@ export const CALLER_ROUTES: readonly Route[] = [
       const { workflowName = request.params.name, params: inputs, ref, debug } = request.body;
       const { wait } = request.query;
       const started = await startRun(request, await published(request, workflowName), { inputs, ref, debug });
+      request.releaseBody();
       const run = wait > 0 ? await request.client.run(started.run.id, wait * 1000, request.signal) : started.run;
       return answerJob(request, run, { idempotent: !started.isNew, timedOut: wait > 0 && !run.finishedAt });
     },
