@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Registry, Seals } from '@stepwell/actions';
-import { type Place, stepsByPath } from '@stepwell/machine';
+import type { Place } from '@stepwell/machine';
 import { type ClaimedTask, countCrashed, DatabaseUnavailable, listClaims, readSealKey } from '@stepwell/store';
 import type { LogLine } from '../checkpoint/inputs.ts';
 import type { Engine } from '../engine.ts';
@@ -13,7 +13,6 @@ import { persist, repeat, settlesWithin } from '../waiting.ts';
 import { ABORT_GRACE_MS, type Performed, perform } from './attempt.ts';
 import { AttemptLog } from './attempt-log.ts';
 import { Claims } from './claims.ts';
-import { ResultBudget } from './result-budget.ts';
 import { tracingStrays } from './strays.ts';
 import { newClaim, SUSPECT_AFTER_CRASHES, Suspects } from './suspects.ts';
 import { Throttle } from './throttle.ts';
@@ -40,7 +39,6 @@ export class Worker {
   readonly #slots: Turnstile;
   readonly #suspects: Suspects;
   readonly #claims: Claims;
-  readonly #results = new ResultBudget();
   /** By claim token: from before the claim is sent until after its outcome is committed. */
   readonly #attempts = new Map<string, Attempt>();
   readonly #handling = new Set<Promise<void>>();
@@ -174,17 +172,14 @@ export class Worker {
         limits,
         log: (...line) => log.add(...line),
       });
-    await this.#results.through(stepsByPath(program).get(task.path ?? '') ?? program, async (tell) => {
-      const work = (): Promise<Performed> => (tracing ? tracing(task, attempt) : attempt());
-      const { report, bytes } = await (task.crashes > 0 ? tracingStrays(abort, work) : work());
-      tell(bytes);
-      await throttle.heed(report);
-      const lines = log.close();
-      await checkpointer.record(
-        { kind: 'report', run, id, root, claim, report, lines, claimed: task },
-        bytes + bytesOf(lines),
-      );
-    });
+    const work = (): Promise<Performed> => (tracing ? tracing(task, attempt) : attempt());
+    const { report, bytes } = await (task.crashes > 0 ? tracingStrays(abort, work) : work());
+    await throttle.heed(report);
+    const lines = log.close();
+    await checkpointer.record(
+      { kind: 'report', run, id, root, claim, report, lines, claimed: task },
+      bytes + bytesOf(lines),
+    );
   }
 
   /** Makes this worker and Postgres agree on what it holds. */
