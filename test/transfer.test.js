@@ -72,8 +72,10 @@ describe.runIf(canRun('redis'))('export and import', () => {
 
   test('refuse a bad file and leave nothing of it, and migrate an older one', async ({ open, own, expect }) => {
     const [from, to] = [await connect({ open, own }), await connect({ open, own })];
-    await from.site.sql('drop schema stepwell cascade');
-    await from.db.transaction().execute((transaction) => applyMigrations(transaction, 7));
+    await from.db.transaction().execute(async (transaction) => {
+      await from.site.sql('drop schema stepwell cascade');
+      await applyMigrations(transaction, 7);
+    });
     await from.site.sql(ROWS.replace(/insert into stepwell.deciders.*/, ''));
     await exportDatabase(from.db, from.file);
     await expect(exportDatabase(from.db, path.join(from.file, 'x'))).rejects.toThrow(/Cannot write .*ENOTDIR/);

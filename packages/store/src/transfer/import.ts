@@ -65,7 +65,13 @@ async function lockEmpty(db: Db, silentMs: number): Promise<void> {
 /** Makes the schema as it was at that version, so that the rows go through the same migrations as any database's. */
 async function goBackTo(db: Db, version: number): Promise<void> {
   const id = await readInstallationId(db);
-  await sql`drop schema stepwell cascade`.execute(db);
+  // The schema itself stays, because its owner may lack the right to create it again.
+  const { rows } = await sql<{ statement: string }>`
+    select format('drop %s if exists %s cascade', type, identity) as statement
+    from pg_depend, pg_identify_object(classid, objid, 0)
+    where (refclassid, refobjid, deptype) = ('pg_namespace'::regclass, 'stepwell'::regnamespace, 'n')
+    order by type <> 'table'`.execute(db);
+  for (const { statement } of rows) await sql.raw(statement).execute(db);
   await applyMigrations(db, version);
   await db.updateTable('stepwell.installation').set({ id }).execute();
 }
