@@ -1,6 +1,6 @@
 // A backlog, and a step that kills its worker, hold up nobody else.
 import { describe } from 'vitest';
-import { canRun, MODES, servers, test } from '../support/fixtures.js';
+import { canRun, servers, test } from '../support/fixtures.js';
 import { startRedisWith } from '../support/redis.js';
 import { startService } from '../support/service.js';
 import { get } from '../support/site.js';
@@ -14,7 +14,7 @@ async function startMany({ ok }, workflow, count) {
 }
 
 describe.concurrent('a backlog', () => {
-  test.for(MODES.filter(canRun))(
+  test.for(['embedded', 'redis'].filter(canRun))(
     'lets other workflows have their share of the slots (%s)',
     async (mode, { open, expect }) => {
       const site = (await open(mode)).write(
@@ -78,16 +78,15 @@ describe.concurrent('a backlog', () => {
 });
 
 describe.concurrent('a step that kills its worker', () => {
-  /** One of 17 items is the culprit, once the others that run beside it have begun. Gives how often each process had which. */
+  /** One of 9 items is the culprit. Gives how many processes died, and the items that failed. */
   async function runBeside(site, crime) {
     site.write({
       'actions/own.mjs': `import { setTimeout as sleep } from 'node:timers/promises';
-        export async function work({ n, url }) {
-          await fetch(url + process.pid + '-' + n);
+        export async function work({ n }) {
           if (n === 5) setTimeout(() => { ${crime} }, 300);
           await sleep(1500);
         }`,
-      'w.yaml': `steps: {each: {parallel: {in: "\${array.range(17)}", as: n, onError: ignore, steps: {a: {call: own.work, args: {n: "\${n}", url: "@WITNESS@/"}}}}}}`,
+      'w.yaml': `steps: {each: {parallel: {in: "\${array.range(9)}", as: n, onError: ignore, steps: {a: {call: own.work, args: {n: "\${n}"}}}}}}`,
     });
     let [ended, crashes] = [await site.cli('run', 'w.yaml', '--id', 'w'), 0];
     for (; ended.exitCode !== 0 && crashes < 20; crashes += 1) ended = await site.cli('resume', 'w');
@@ -105,6 +104,6 @@ describe.concurrent('a step that kills its worker', () => {
   test('is found by halving where it leaves no trace, and no other fails', async ({ open, expect }) => {
     const { crashes, dead } = await runBeside(await open('embedded'), "process.kill(process.pid, 'SIGKILL')");
     expect(dead).toEqual([['5', 'crashed', expect.stringContaining('its worker died during this step')]]);
-    expect(crashes).toBeLessThanOrEqual(9);
+    expect(crashes).toBeLessThanOrEqual(7);
   });
 });

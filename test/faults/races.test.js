@@ -5,6 +5,7 @@ import { TaskQueue } from '../../packages/engine/src/queue/queue.ts';
 import { holdClaim, openPostgres } from '../../packages/store/src/index.ts';
 import { servers, test } from '../support/fixtures.js';
 import { redisCommand } from '../support/servers.js';
+import { until } from '../support/until.js';
 
 describe.runIf(servers)('races', () => {
   test("a script's attempt cannot end for a retry while it checks an item out", async ({ own, open, expect }) => {
@@ -25,6 +26,12 @@ describe.runIf(servers)('races', () => {
     const site = await open('redis');
     const queue = new TaskQueue(await own(openPostgres(site.databaseUrl, 0)), servers.redisUrl, () => {});
     const [{ id: installation }] = await site.sql('select id from stepwell.installation');
+    await until(() =>
+      queue.ping().then(
+        () => true,
+        () => false,
+      ),
+    );
     const run = randomUUID();
     await queue.add(
       Array.from({ length: 2000 }, (_, id) => ({ run, id, delivery: 1, queue: '', priority: 0, crashes: 0 })),
