@@ -265,6 +265,38 @@ describe.for(['embedded', ...(servers ? ['redis'] : [])])('a paused replay (%s)'
     expect([status, since()]).toEqual(['completed', calls]);
   });
 
+  const flagged = (body) => `z: {assign: {no: 0}}, t: {try: ${body}, except: {assign: {no: 1}}}`;
+  const REFUND = when('no == 1', `refund: ${call('refund')}`);
+  const SALE = child('sale', 'count: "${good.length}"');
+  test.for([
+    ['flag', `${flagged(SALE)}, if: ${REFUND}`],
+    [
+      'raised',
+      `o: {try: {steps: {${flagged(SALE)}, if: ${when('no == 1', 'no: {raise: no}')}}}, except: ${call('refund')}}`,
+    ],
+    [
+      'returned',
+      `t: {try: {steps: {go: ${SALE}, end: {return: 1}}}, except: {assign: {no: 1}}}, refund: ${call('refund')}`,
+    ],
+  ])('pauses at a caught child that a later step has refunded: %s', async ([id, steps], { expect }) => {
+    const { since, mend } = await fail(id, `steps: {${START}, ${steps}}`, ['getb', 'ship2']);
+    mend('getb');
+    expect([await pause(id), since()]).toEqual([expect.stringContaining('may have undone its work'), ['getb']]);
+  });
+
+  test('goes on in a caught child where a later effect does not hang on its failure', async ({ expect }) => {
+    const steps = `${flagged(SALE)}, if: ${when('no == 2', `refund: ${call('refund')}`)}, end: ${call('end')}`;
+    const { since, mend } = await fail('unflagged', `steps: {${START}, ${steps}}`, ['getb', 'ship2']);
+    mend('getb');
+    expect([(await replay('unflagged', { onward: true })).status, since()]).toEqual(['completed', ['getb', 'ship3']]);
+  });
+
+  test('is refused for the items of a caught fan-out that a later step has refunded', async ({ expect }) => {
+    const sales = fanOut('[p]', `charge: ${call('charge')}, ship: ${call('ship')}`, 'key: "${n}"');
+    await fail('late', `steps: {${flagged(sales)}, if: ${REFUND}}`, ['ship']);
+    expect(await refusal('late', { onward: true })).toContain('may have undone earlier work');
+  });
+
   test.for(['parent', 'child'])(
     'goes on in a child with the inputs that it was given, by the id of the %s',
     async (id, { expect }) => {

@@ -99,11 +99,13 @@ function renewChild(
   const call = inRound.find(({ status }) => status === 'completed') ?? inRound.at(-1);
   if (!call) return undefined;
   // Inside a handler, nothing records how a further failure was handled.
-  const mayBeUndone = branch.mark !== undefined || pastOf(context, -(call.facts.key ?? 0))?.has('isUndone');
+  const past = pastOf(context, -(call.facts.key ?? 0));
+  const isUndoneLater = past?.has('isCaught') && context.state.header.pass?.undone.includes(step.path);
+  const mayBeUndone = branch.mark !== undefined || past?.has('isUndone') || isUndoneLater;
   if (call.status === 'completed' || !mayBeUndone) return { call, isRenewed: true };
   const at = `${context.program.name}/${step.path}`;
   const message =
-    'its child gets other inputs, but had failed, and an "except" or a "finally" with effects may have undone its work. ' +
+    'its child gets other inputs, but had failed, and an effect that ran for that failure may have undone its work. ' +
     'To run all of it again with its new inputs, go on with --in-place.';
   return context.state.header.waived?.includes(at) ? undefined : { doubt: { at, message } };
 }

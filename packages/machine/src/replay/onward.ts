@@ -10,6 +10,7 @@ import { cyclesAround } from './cycles.ts';
 import { type Influence, type Sources, traceInfluence } from './influence.ts';
 import { pathOfMark } from './mark.ts';
 import { firstAround, stepsFrom } from './region.ts';
+import { childrenUndoneLater } from './undoing.ts';
 
 /** How far the run has come. */
 export interface Reach {
@@ -30,6 +31,7 @@ export interface Onward {
   readonly steered: readonly Path[];
   readonly counters: readonly Path[];
   readonly relisted: readonly Path[];
+  readonly undone: readonly Path[];
   /** Why it could repeat an effect. */
   readonly risk?: string;
   /** The effects that the run has had or passed by, and that the pass runs if they now differ or are new. */
@@ -41,15 +43,13 @@ function trace(program: Program, mended: Mended, inputs?: Pick<Sources, 'variabl
   return traceInfluence(program, { steps: new Set(mended.keys()), caught, ...inputs });
 }
 
-function pathsOf(
-  program: Program,
-  influence: Influence,
-): Pick<Onward, 'affected' | 'steered' | 'counters' | 'relisted'> {
+function pathsOf(reach: Reach, influence: Influence): Omit<Onward, 'from' | 'risk' | 'later'> {
   return {
     affected: [...influence.readers],
     steered: [...influence.steered],
-    counters: findCounters(program, influence),
+    counters: findCounters(reach.program, influence),
     relisted: [...influence.relisted],
+    undone: childrenUndoneLater(reach, influence.readers),
   };
 }
 
@@ -107,7 +107,7 @@ export function findOnward(
   if (influence.readers.size + altered.length === 0 && !isNeeded) return undefined;
   const from = firstAround(program, [...mended.keys(), ...altered]);
   const later = new Set([...laterEffects(reach, influence), ...revisedEffects(reach, from, revised)]);
-  return { from, ...pathsOf(program, influence), later: [...later], risk: riskOf(reach, influence, [...later]) };
+  return { from, ...pathsOf(reach, influence), later: [...later], risk: riskOf(reach, influence, [...later]) };
 }
 
 function riskOf({ program, seen }: Reach, influence: Influence, later: readonly Path[]): string | undefined {
@@ -128,7 +128,7 @@ export function onwardFromInputs(
   checkNotRenamed(reach, undefined, revised);
   const influence = trace(reach.program, mended, { variables: ['args'], sameInputs });
   const risk = riskOf(reach, influence, laterEffects(reach, influence));
-  return { from: undefined, ...pathsOf(reach.program, influence), later: [], risk };
+  return { from: undefined, ...pathsOf(reach, influence), later: [], risk };
 }
 
 /** The steps of a pass that a corrected file has changed, and the calls that it has added, where the run has been. */

@@ -1,4 +1,5 @@
 // Works out what a replay would do, and changes nothing. The plan that people see and the replay itself both come from it.
+
 import { decode, type Value, type ValueMap, withSuggestion } from '@stepwell/expressions';
 import type { Path, Program, Step } from '@stepwell/language';
 import { checkDependencies } from '../plan/reopen.ts';
@@ -14,6 +15,7 @@ import { type Chosen, type ParkedItem, unpark } from './parking.ts';
 import { pastOf } from './past.ts';
 import { stepsFrom } from './region.ts';
 import { type Rewound, rewindAll } from './rewind.ts';
+import { mayBeUndoneLater } from './undoing.ts';
 
 export interface ReplayRequest {
   readonly items: readonly ParkedItem[];
@@ -109,7 +111,7 @@ export function prepareReplay(program: Program, state: State, request: ReplayReq
       'The run was stopped on its way, so some of its items cannot be carried on alone. Replay all of it, or add --items-only.',
     );
   checkNotHeldBack(run, request, chosen);
-  const isUndone = checkMarks(run, request, resume, { chosen, awaited, past });
+  const isUndone = checkMarks(run, request, resume, { chosen, awaited, past }) || isUndoneLater(run, reach, past);
   checkRisks(request, isUndone, onward?.risk);
   if (request.isItemsOnly && resume && isCarrying(run, reach, resume))
     throw new Refusal(
@@ -215,12 +217,21 @@ function checkMarks(
   return reopened.some(isUndoing) || past.some((id) => pastOf(run, id)?.has('isUndone'));
 }
 
+function isUndoneLater(run: Run, reach: Reach, past: readonly number[]): boolean {
+  const caught = past.flatMap((id) => {
+    const record = pastOf(run, id);
+    const step = stepsByPath(run.program).get(String(record?.get('path')));
+    return step && (step.kind === 'fork' ? step.onError !== 'ignore' : record?.has('isCaught')) ? step.path : [];
+  });
+  return [...new Set(caught)].some((path) => mayBeUndoneLater(reach, path));
+}
+
 /** One refusal names all that `--in-place` would pass over. A child's new inputs were in no plan, so their risk is found on the way. */
 function checkRisks({ isInPlace, isRegardless, hasNewInputs }: ReplayRequest, isUndone: boolean, risk?: string): void {
   const reasons = [
     isUndone &&
       !(isInPlace || isRegardless) &&
-      'An "except" or a "finally" with effects has run for this failure, and may have undone earlier work.',
+      'An "except" or a "finally" has led to effects for this failure, which may have undone earlier work.',
     !(hasNewInputs ? isRegardless : isInPlace) && risk,
   ].filter(Boolean);
   if (reasons.length === 0) return;

@@ -137,7 +137,7 @@ function beginPass(context: Context, { onward }: Prepared, restart: Restart, roo
   for (const name of [HIDDEN.usedEntries, HIDDEN.usedForks]) variables.set(ROOT, name, new Map());
 
   // An earlier pass may have stopped before it came to the steps that it affected.
-  const join = (list: 'affected' | 'steered' | 'counters' | 'relisted'): Path[] => [
+  const join = (list: 'affected' | 'steered' | 'counters' | 'relisted' | 'undone'): Path[] => [
     ...new Set([...(header.pass?.[list] ?? []), ...(onward?.[list] ?? [])]),
   ];
   const isCompared = (path: Path): boolean => restart.comparesArguments || !isEffect(context, path);
@@ -152,6 +152,7 @@ function beginPass(context: Context, { onward }: Prepared, restart: Restart, roo
     steered: join('steered'),
     counters: join('counters'),
     relisted: join('relisted'),
+    undone: join('undone'),
     isOnward: restart.isOnward || header.pass?.isOnward,
   };
   Object.assign(header, { changed: [], unseen: undefined, altered: undefined, revised: undefined, mayChange: true });

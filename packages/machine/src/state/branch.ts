@@ -245,6 +245,8 @@ export interface Pass {
   readonly counters: readonly Path[];
   /** The fan-outs whose lists it can change. */
   readonly relisted: readonly Path[];
+  /** The child calls whose caught failure may have led to an effect after their `try`. */
+  readonly undone: readonly Path[];
   /** It was asked to carry mended items through later effects, which holds until it has come to them all. */
   readonly isOnward?: boolean;
 }
