@@ -284,17 +284,29 @@ describe.for(['embedded', ...(servers ? ['redis'] : [])])('a paused replay (%s)'
     expect([await pause(id), since()]).toEqual([expect.stringContaining('may have undone its work'), ['getb']]);
   });
 
-  test('goes on in a caught child where a later effect does not hang on its failure', async ({ expect }) => {
-    const steps = `${flagged(SALE)}, if: ${when('no == 2', `refund: ${call('refund')}`)}, end: ${call('end')}`;
-    const { since, mend } = await fail('unflagged', `steps: {${START}, ${steps}}`, ['getb', 'ship2']);
+  const UNFLAGGED = `${flagged(SALE)}, if: ${when('no == 2', `refund: ${call('refund')}`)}, end: ${call('end')}`;
+  test.for([
+    ['unflagged', UNFLAGGED],
+    ['enclosed', `o: {try: {steps: {${UNFLAGGED}}}, except: ${call('alert')}, finally: ${call('close')}}`],
+  ])('goes on in a caught child where no later effect hangs on its failure: %s', async ([id, steps], { expect }) => {
+    const { since, mend } = await fail(id, `steps: {${START}, ${steps}}`, ['getb', 'ship2']);
     mend('getb');
-    expect([(await replay('unflagged', { onward: true })).status, since()]).toEqual(['completed', ['getb', 'ship3']]);
+    expect([(await replay(id, { onward: true })).status, since()]).toEqual(['completed', ['getb', 'ship3']]);
   });
 
-  test('is refused for the items of a caught fan-out that a later step has refunded', async ({ expect }) => {
-    const sales = fanOut('[p]', `charge: ${call('charge')}, ship: ${call('ship')}`, 'key: "${n}"');
-    await fail('late', `steps: {${flagged(sales)}, if: ${REFUND}}`, ['ship']);
-    expect(await refusal('late', { onward: true })).toContain('may have undone earlier work');
+  const SALES = fanOut('[p]', `charge: ${call('charge')}, ship: ${call('ship')}`, 'key: "${n}"');
+  const flagging = `{try: ${call('ship')}, except: {steps: {set: {assign: {no: 1}}, no: {raise: no}}}}`;
+  const rounds = `t: {try: {steps: {if: ${REFUND}, first: ${when('i == 1', `all: ${SALES}`)}}}, except: {assign: {no: 1}}}`;
+  test.for([
+    ['late', `${flagged(SALES)}, if: ${REFUND}`],
+    [
+      'shared',
+      `z: {assign: {no: 0}}, all: ${fanOut('[p]', `t: ${flagging}`, 'onError: ignore, shared: [no]')}, if: ${REFUND}`,
+    ],
+    ['round', `z: {assign: {no: 0}}, each: {for: {in: [1, 2], as: i, steps: {${rounds}}}}`],
+  ])('is refused for items that a later step has refunded: %s', async ([id, steps], { expect }) => {
+    await fail(id, `steps: {${steps}}`, ['ship']);
+    expect(await refusal(id, { onward: true })).toContain('may have undone earlier work');
   });
 
   test.for(['parent', 'child'])(

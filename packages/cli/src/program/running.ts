@@ -75,7 +75,7 @@ export const RUNNING: Group = {
         new Option('--plan <id>', 'refuse if it would now run more than that dry run said'),
         new Option('--with <file>', 'go on with this corrected workflow file'),
         new Option('--rewind <step>', 'restart failed items from this earlier step'),
-        new Option('--in-place', 'replay although a handler with effects has run, or let a paused replay go on'),
+        new Option('--in-place', 'replay although earlier work may have been undone, or let a paused replay go on'),
         new Option('--from <step>', 'start a linked new run at this step').conflicts([
           ...['item', 'stage', 'cause', 'fanOut', 'set', 'onward', 'itemsOnly'],
           ...['dryRun', 'plan', 'rewind', 'inPlace'],

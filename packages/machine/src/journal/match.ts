@@ -88,7 +88,7 @@ export function withdraw(context: Context, journal: Journal, approvals: readonly
   }
 }
 
-/** A child takes its new inputs onward itself. Where a handler with effects may have undone its work, a person has to ask for a new one. */
+/** A child takes its new inputs onward itself. Where an effect for its failure may have undone its work, a person has to ask for a new one. */
 function renewChild(
   context: Context,
   branch: Branch,

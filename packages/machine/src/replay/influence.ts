@@ -12,6 +12,8 @@ export interface Sources {
   /** Those of `steps` whose failure was caught, and may now not happen. */
   readonly caught?: ReadonlySet<Path>;
   readonly variables?: readonly string[];
+  /** Leaves out that a step may fail on data that differs. */
+  readonly failsOnlyByRaise?: boolean;
   /** Where `args` is among those, the inputs that are as they were. */
   readonly sameInputs?: readonly string[];
 }
@@ -145,7 +147,7 @@ class Tracer {
         const differs = reads(step.args, ...(step.operands ?? []));
         write(step.result, differs);
         write(LAST_RESULT, differs);
-        if (isSteered && within.isInTry) differing.add(FAILURE);
+        if (isSteered && within.isInTry && !this.sources.failsOnlyByRaise) differing.add(FAILURE);
         break;
       }
       case 'block':
@@ -214,7 +216,7 @@ class Tracer {
     for (const expression of expressions) if (expression) walk(expression, visit);
     if (differs) this.#found.readers.add(step.path);
     if (differs) this.#readCount += 1;
-    if (differs && isInTry) differing.add(FAILURE);
+    if (differs && isInTry && !this.sources.failsOnlyByRaise) differing.add(FAILURE);
     if (differs || isUnsure) for (const name of changed) differing.add(name);
     this.#writesInputs ||= changed.includes('args');
     return differs;

@@ -15,7 +15,7 @@ import { type Chosen, type ParkedItem, unpark } from './parking.ts';
 import { pastOf } from './past.ts';
 import { stepsFrom } from './region.ts';
 import { type Rewound, rewindAll } from './rewind.ts';
-import { mayBeUndoneLater } from './undoing.ts';
+import { mayBeUndoneByFlag, mayBeUndoneLater } from './undoing.ts';
 
 export interface ReplayRequest {
   readonly items: readonly ParkedItem[];
@@ -111,7 +111,11 @@ export function prepareReplay(program: Program, state: State, request: ReplayReq
       'The run was stopped on its way, so some of its items cannot be carried on alone. Replay all of it, or add --items-only.',
     );
   checkNotHeldBack(run, request, chosen);
-  const isUndone = checkMarks(run, request, resume, { chosen, awaited, past }) || isUndoneLater(run, reach, past);
+  const isUndone =
+    checkMarks(run, request, resume, { chosen, awaited, past }) ||
+    [...new Set([program, request.original])].some((one) =>
+      isUndoneLater(run, { ...reach, program: one }, { chosen, past }),
+    );
   checkRisks(request, isUndone, onward?.risk);
   if (request.isItemsOnly && resume && isCarrying(run, reach, resume))
     throw new Refusal(
@@ -217,13 +221,19 @@ function checkMarks(
   return reopened.some(isUndoing) || past.some((id) => pastOf(run, id)?.has('isUndone'));
 }
 
-function isUndoneLater(run: Run, reach: Reach, past: readonly number[]): boolean {
+function isUndoneLater(run: Run, reach: Reach, { chosen, past }: Pick<Prepared, 'chosen' | 'past'>): boolean {
   const caught = past.flatMap((id) => {
     const record = pastOf(run, id);
     const step = stepsByPath(run.program).get(String(record?.get('path')));
     return step && (step.kind === 'fork' ? step.onError !== 'ignore' : record?.has('isCaught')) ? step.path : [];
   });
-  return [...new Set(caught)].some((path) => mayBeUndoneLater(reach, path));
+  const flagged = chosen.flatMap(
+    ({ fork, stopped }) => (stopped?.isAltered && past.includes(fork) && pathOfMark(stopped)) || [],
+  );
+  return (
+    [...new Set(caught)].some((path) => mayBeUndoneLater(reach, path)) ||
+    [...new Set(flagged)].some((path) => mayBeUndoneByFlag(reach, path))
+  );
 }
 
 /** One refusal names all that `--in-place` would pass over. A child's new inputs were in no plan, so their risk is found on the way. */
@@ -231,7 +241,7 @@ function checkRisks({ isInPlace, isRegardless, hasNewInputs }: ReplayRequest, is
   const reasons = [
     isUndone &&
       !(isInPlace || isRegardless) &&
-      'An "except" or a "finally" has led to effects for this failure, which may have undone earlier work.',
+      'An "except" or a "finally" has handled this failure, and effects in it or after it may have undone earlier work.',
     !(hasNewInputs ? isRegardless : isInPlace) && risk,
   ].filter(Boolean);
   if (reasons.length === 0) return;
