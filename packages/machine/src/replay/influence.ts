@@ -234,10 +234,12 @@ class Tracer {
     // Even without `except`, a `finally` may start after any step of the body.
     this.#list(step.body, differing, { ...within, isInTry: true });
     if (step.except) {
-      if (step.except.as !== undefined && differing.has(FAILURE)) differing.add(step.except.as);
+      const { as, body } = step.except;
       const isProvoked = differing.delete(RAISE) || within.isProvoked;
       const own = new Set(differing);
-      this.#list(step.except.body, own, {
+      if (as !== undefined && (differing.has(FAILURE) || this.sources.steps.has(body))) own.add(as);
+      else if (as !== undefined) own.delete(as);
+      this.#list(body, own, {
         ...within,
         isProvoked,
         isInTry: within.isInTry || step.finally !== undefined,

@@ -15,7 +15,7 @@ import { type Chosen, type ParkedItem, unpark } from './parking.ts';
 import { pastOf } from './past.ts';
 import { stepsFrom } from './region.ts';
 import { type Rewound, rewindAll } from './rewind.ts';
-import { mayBeUndoneByFlag, mayBeUndoneLater } from './undoing.ts';
+import { isUndoneLater } from './undoing.ts';
 
 export interface ReplayRequest {
   readonly items: readonly ParkedItem[];
@@ -114,7 +114,7 @@ export function prepareReplay(program: Program, state: State, request: ReplayReq
   const isUndone =
     checkMarks(run, request, resume, { chosen, awaited, past }) ||
     [...new Set([program, request.original])].some((one) =>
-      isUndoneLater(run, { ...reach, program: one }, { chosen, past }),
+      isUndoneLater(run, { ...reach, program: one }, chosen, past),
     );
   checkRisks(request, isUndone, onward?.risk);
   if (request.isItemsOnly && resume && isCarrying(run, reach, resume))
@@ -219,21 +219,6 @@ function checkMarks(
     undoneFrom !== undefined && !(isHandling && finishesHandlers);
   const reopened = [...marks, ...awaited.map(({ parked }) => parked.mark)];
   return reopened.some(isUndoing) || past.some((id) => pastOf(run, id)?.has('isUndone'));
-}
-
-function isUndoneLater(run: Run, reach: Reach, { chosen, past }: Pick<Prepared, 'chosen' | 'past'>): boolean {
-  const caught = past.flatMap((id) => {
-    const record = pastOf(run, id);
-    const step = stepsByPath(run.program).get(String(record?.get('path')));
-    return step && (step.kind === 'fork' ? step.onError !== 'ignore' : record?.has('isCaught')) ? step.path : [];
-  });
-  const flagged = chosen.flatMap(
-    ({ fork, stopped }) => (stopped?.isAltered && past.includes(fork) && pathOfMark(stopped)) || [],
-  );
-  return (
-    [...new Set(caught)].some((path) => mayBeUndoneLater(reach, path)) ||
-    [...new Set(flagged)].some((path) => mayBeUndoneByFlag(reach, path))
-  );
 }
 
 /** One refusal names all that `--in-place` would pass over. A child's new inputs were in no plan, so their risk is found on the way. */
