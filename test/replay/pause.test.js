@@ -19,8 +19,8 @@ const SLOW = `slow: ${held('slow')}`;
 describe.for(['embedded', ...(servers ? ['redis'] : [])])('a paused replay (%s)', (mode) => {
   const rig = useReplaying(mode, {
     ...REGIONS,
-    tally: `steps: {in: {lock: {key: "\${args.id}", timeout: 1h}, steps: {read: {call: store.get, args: {key: "\${args.id}\${args.list[0].count}", default: 0}, result: sum},
-      each: ${each('"${args.list}"', 'm', report('m'))}, write: {call: store.set, args: {key: "\${args.id}\${args.list[0].count}", value: "\${sum + 1}"}}}}, end: {return: "\${sum}"}}`,
+    tally: `timeout-minutes: 120\nsteps: {out: {timeout: 2h, steps: {in: {lock: {key: "\${args.id}", timeout: 1h}, steps: {read: {call: store.get, args: {key: "\${args.id}\${args.list[0].count}", default: 0}, result: sum},
+      each: ${each('"${args.list}"', 'm', report('m'))}, write: {call: store.set, args: {key: "\${args.id}\${args.list[0].count}", value: "\${sum + 1}"}}}}}}, end: {return: "\${sum}"}}`,
     sale: `steps: {charge: ${call('charge')}, ship: ${call('ship${args.count}')}}`,
     slowly: `steps: {wait: ${call('wait?hold=${args.id}-wait')}, ship: ${call('ship${args.count}')}}`,
     careful: `steps: {t: {try: ${each('"${args.list}"', 'm', report('m'))}, finally: ${call('release${args.list[0].count}')}}}`,
@@ -127,9 +127,11 @@ describe.for(['embedded', ...(servers ? ['redis'] : [])])('a paused replay (%s)'
   test.skipIf(mode === 'embedded')('lets no other child give up waiting for its lock', async ({ expect }) => {
     const go = child('tally', 'list: "${list}"');
     await pauseAlone('patient', `all: ${fanOut('[x, y]', `go: ${go}`, 'key: "${n}"')}`);
-    const waits = "from stepwell.tasks where kind = 'lock' and wait = 'patient'";
-    await rig.site.sql(`update stepwell.tasks set due_at = now() where (run, id) in (select run, id ${waits})`);
-    await until(async () => (await rig.site.sql(`select ${waits} and due_at <= now()`)).length === 0);
+    const waits = "kind in ('lock', 'timer')";
+    await hurry('patient', waits);
+    await until(
+      async () => (await rig.site.sql(`select from stepwell.tasks where ${waits} and due_at <= now()`)).length === 0,
+    );
     expect((await replay('patient', { inPlace: true })).status).toBe('completed');
   });
 
@@ -230,24 +232,46 @@ describe.for(['embedded', ...(servers ? ['redis'] : [])])('a paused replay (%s)'
     expect([(await replay('second', { onward: true })).status, since()]).toEqual(['completed', ['getb', 'ship3']]);
   });
 
-  test('does not pause in a finally that a cancel runs', async ({ expect }) => {
-    open('stopping', 'slow2');
-    const { mend } = await fail(
-      'stopping',
-      `steps: {${START}, t: {try: {steps: {${SLOW}}}, finally: {steps: {each: ${DOUBTFUL}}}}}`,
-      ['getb'],
+  const CLEAN_UP = `{steps: {each: ${DOUBTFUL}, free: ${call('free${good.length}')}}}`;
+  const ended = async (id) => (await ok(`runs/${id}?wait=80`)).status;
+  const hurry = (id, which) =>
+    rig.site.sql(
+      `update stepwell.tasks set due_at = now() where ${which} and root = (select key from stepwell.runs where id = '${id}')`,
     );
+
+  test('finishes a finally that a cancel runs, once it is told to', async ({ expect }) => {
+    open('stopping', 'slow2');
+    const source = `steps: {${START}, t: {try: {steps: {${SLOW}}}, finally: ${CLEAN_UP}}}`;
+    const { mend, since } = await fail('stopping', source, ['getb']);
     mend();
     await ok('runs/stopping/replay', { onward: true });
     await reached('stopping', 'slow3');
     await ok('runs/stopping/cancel', {});
-    expect((await ok('runs/stopping?wait=80')).status).toBe('cancelled');
+    await paused('stopping');
+    since();
+    expect([(await replay('stopping', { inPlace: true })).status, since()]).toEqual([
+      'cancelled',
+      ['free3', 'totalnorth3'],
+    ]);
   });
 
-  test('is cancelled inside a finally', async ({ expect }) => {
-    await pauseAlone('cleaning', `t: {try: ${call('work')}, finally: ${fanOut('[x]', `each: ${DOUBTFUL}`)}}`);
-    await ok('runs/cleaning/cancel', {});
-    expect((await ok('runs/cleaning?wait=80')).status).toBe('cancelled');
+  test('holds a cancel back inside a finally, and says how to finish that', async ({ expect }) => {
+    const { since } = await pauseAlone('cleaning', `t: {try: ${call('work')}, finally: ${CLEAN_UP}}`);
+    const { stderr } = await rig.site.cli('cancel', 'cleaning');
+    await rig.site.cli(.../To finish it: stepwell (.*)$/.exec(stderr)[1].split(' '));
+    expect([await ended('cleaning'), since()]).toEqual(['cancelled', ['free3', 'totalnorth3']]);
+  });
+
+  test.skipIf(mode === 'embedded').for([
+    ['unheard', fanOut('[x]', `each: ${DOUBTFUL}`)],
+    ['bounded', `{timeout: 1h, steps: {each: ${DOUBTFUL}}}`],
+    ['lower', child('regions', 'list: "${list}"')],
+  ])('times a finally out that nobody answers after a cancel: %s', async ([id, cleanUp], { expect }) => {
+    const inner = `{try: ${call('work')}, finally: ${cleanUp}}`;
+    const { since } = await pauseAlone(id, `t: {try: {steps: {in: ${inner}}}, finally: ${call('free${good.length}')}}`);
+    await ok(`runs/${id}/cancel`, {});
+    await hurry(id, "kind = 'timer'");
+    expect([await ended(id), since()]).toEqual(['cancelled', ['free3']]);
   });
 
   test.for([
@@ -267,9 +291,16 @@ describe.for(['embedded', ...(servers ? ['redis'] : [])])('a paused replay (%s)'
 
   const flagged = (body) => `z: {assign: {no: 0}}, t: {try: ${body}, except: {assign: {no: 1}}}`;
   const REFUND = when('no == 1', `refund: ${call('refund')}`);
+  const SETTLE = `settle: ${call('settle${no}')}`;
   const SALE = child('sale', 'count: "${good.length}"');
   test.for([
     ['flag', `${flagged(SALE)}, if: ${REFUND}`],
+    ['argument', `${flagged(SALE)}, ${SETTLE}`],
+    ['unset', `t: {try: {steps: {go: ${SALE}, set: {assign: {no: 1}}}}, except: {assign: {other: 1}}}, ${SETTLE}`],
+    [
+      'error',
+      `e: {assign: {e: null}}, t: {try: ${SALE}, except: {as: e, assign: {other: 1}}}, settle: ${call('settle${e == null}')}`,
+    ],
     [
       'raised',
       `o: {try: {steps: {${flagged(SALE)}, if: ${when('no == 1', 'no: {raise: no}')}}}, except: ${call('refund')}}`,
@@ -287,6 +318,10 @@ describe.for(['embedded', ...(servers ? ['redis'] : [])])('a paused replay (%s)'
   const UNFLAGGED = `${flagged(SALE)}, if: ${when('no == 2', `refund: ${call('refund')}`)}, end: ${call('end')}`;
   test.for([
     ['unflagged', UNFLAGGED],
+    [
+      'namesake',
+      `t: {try: ${SALE}, except: {as: e, assign: {no: 1}}}, u: {try: {raise: no}, except: {as: e, steps: {log: ${call('log${e.message}')}}}}`,
+    ],
     ['enclosed', `o: {try: {steps: {${UNFLAGGED}}}, except: ${call('alert')}, finally: ${call('close')}}`],
   ])('goes on in a caught child where no later effect hangs on its failure: %s', async ([id, steps], { expect }) => {
     const { since, mend } = await fail(id, `steps: {${START}, ${steps}}`, ['getb', 'ship2']);
@@ -299,6 +334,11 @@ describe.for(['embedded', ...(servers ? ['redis'] : [])])('a paused replay (%s)'
   const rounds = `t: {try: {steps: {if: ${REFUND}, first: ${when('i == 1', `all: ${SALES}`)}}}, except: {assign: {no: 1}}}`;
   test.for([
     ['late', `${flagged(SALES)}, if: ${REFUND}`],
+    ['voided', `${flagged(SALES)}, ${SETTLE}`],
+    [
+      'counted',
+      `z: {assign: {no: 0}}, all: ${fanOut('[p]', `t: ${flagging}`, 'onError: ignore, shared: [no]')}, ${SETTLE}`,
+    ],
     [
       'shared',
       `z: {assign: {no: 0}}, all: ${fanOut('[p]', `t: ${flagging}`, 'onError: ignore, shared: [no]')}, if: ${REFUND}`,

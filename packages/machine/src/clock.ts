@@ -7,7 +7,7 @@ export function startClock(context: Context, leftMs: number | undefined): void {
   if (leftMs === undefined) return;
   const timer = { task: context.state.nextNumber(), dueAt: context.world.now + leftMs };
   header.clock = timer;
-  context.command({ kind: 'setTimer', ...timer });
+  context.command({ kind: 'setTimer', ...timer, isTimeout: true });
 }
 
 /** The run's clock stands still while all that it does is wait for a person or a signal, and while a replay is paused. */

@@ -11,6 +11,9 @@ import { clearMark, dropVariables, markStep } from './replay/mark.ts';
 import { type Branch, type Completion, type Frame, HIDDEN, type Lock, ROOT } from './state/branch.ts';
 import type { State } from './state/state.ts';
 
+/** What a `finally` with no `timeout` of its own may take once something is waiting to end it. */
+export const CLEAN_UP_MS = 10 * 60_000;
+
 /** One transition in progress, with the moves that all kinds of step share. */
 export class Context {
   readonly result: Transition = { commands: [], visits: new Map(), endings: [], notes: [], failures: [] };
@@ -55,10 +58,19 @@ export class Context {
     this.command({ kind: 'keepVariables', path, variablesJson: encode(changed) });
   }
 
-  setTimer(branch: Branch, afterMs: number): TaskId {
+  setTimer(branch: Branch, afterMs: number, isTimeout?: true): TaskId {
     const task = this.state.newTask(branch);
-    this.command({ kind: 'setTimer', task, dueAt: this.world.now + afterMs });
+    this.command({ kind: 'setTimer', task, dueAt: this.world.now + afterMs, isTimeout });
     return task;
+  }
+
+  /** How long a step with a `timeout` may take, or a `finally` that holds back an interruption. */
+  limitOf({ kind, path }: Frame): number {
+    return kind === 'try' ? CLEAN_UP_MS : (this.step(path).guard?.timeoutMs ?? 0);
+  }
+
+  startTimeout(branch: Branch, frame: Frame): void {
+    frame.timer = this.setTimer(branch, this.limitOf(frame), true);
   }
 
   clearTimer(task: TaskId | undefined): void {

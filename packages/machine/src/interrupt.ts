@@ -1,13 +1,10 @@
 import { formatDuration } from '@stepwell/language';
-import type { Context } from './context.ts';
+import { CLEAN_UP_MS, type Context } from './context.ts';
 import { markStep } from './replay/mark.ts';
-import { endPause } from './replay/pause.ts';
+import { endPause, pausedBranches } from './replay/pause.ts';
 import { continueReplay } from './replay/restore.ts';
 import { type Branch, type Completion, type ForkFrame, type Frame, ROOT } from './state/branch.ts';
 import { resumeTry } from './steps/try.ts';
-
-/** What a `finally` with no `timeout` of its own may take once something is waiting to end it. */
-const CLEAN_UP_MS = 10 * 60_000;
 
 const WHOLE_BRANCH = -1;
 const INTERRUPTED: Completion = { kind: 'interrupted' };
@@ -78,27 +75,35 @@ function boundCleanUp(context: Context, branch: Branch): void {
     if (isWaitedFor && isCleaningUp(frame) && frame.timer === undefined && !frame.isExpired) {
       const cleanUp = context.step(context.step(frame.path, 'try').finally ?? '');
       const policy = cleanUp.kind === 'call' ? { ...cleanUp.policy, ...cleanUp.guard } : cleanUp.guard;
-      if (policy?.timeoutMs === undefined) frame.timer = context.setTimer(branch, CLEAN_UP_MS);
+      if (policy?.timeoutMs === undefined) context.startTimeout(branch, frame);
     }
     isWaitedFor ||= frame.isExpired === true;
   }
 }
 
-/** A `finally` in which a replay has paused would never end by itself, so it does not hold back a run that is stopping. Says whether there was one. */
-export function endPausedCleanUps(context: Context): boolean {
+/** A `finally` that waits for a person's word holds back a cancel as long as any other. No other timer runs in a pause. */
+export function boundPause(context: Context): void {
+  const { state, world } = context;
+  const { header } = state;
+  const isHeld = header.pausedBy && state.peek(ROOT)?.stop && pausedBranches(context).length > 0;
+  if (!isHeld && header.pauseTimer !== undefined) {
+    context.clearTimer(header.pauseTimer);
+    header.pauseTimer = undefined;
+  } else if (isHeld && header.pauseTimer === undefined) {
+    header.pauseTimer = state.nextNumber();
+    context.command({ kind: 'setTimer', task: header.pauseTimer, dueAt: world.now + CLEAN_UP_MS });
+  }
+}
+
+/** Times out each `finally` in which a replay has paused. */
+export function endPausedCleanUps(context: Context): void {
   const { state } = context;
-  if (!state.peek(ROOT)?.stop) return false;
-  const isPaused = ({ cursor }: Readonly<Branch>): boolean =>
-    cursor.kind === 'await'
-      ? !cursor.isCancelling && state.header.pausedBy?.includes(cursor.task) === true
-      : cursor.kind === 'paused' && state.header.pausedBy?.includes(cursor.pause) === true;
-  const paused = [...state.branches].filter(isPaused);
-  for (const { id } of paused.flatMap((branch) => state.lineageOf(branch))) {
+  state.header.pauseTimer = undefined;
+  for (const { id } of pausedBranches(context).flatMap((branch) => state.lineageOf(branch))) {
     const branch = state.open(id);
     for (const frame of branch.frames.filter(isCleaningUp)) frame.isExpired = true;
     interrupt(context, branch);
   }
-  return paused.length > 0 && !paused.some(isPaused);
 }
 
 /** Takes one frame off an interrupted branch. `except` and `retry` are passed over; `finally` runs. */
@@ -107,8 +112,10 @@ export function unwindFrame(context: Context, branch: Branch, frame: Frame, targ
     frame.isExpired = undefined;
     const step = context.step(frame.path);
     const what = frame.kind === 'try' ? '"finally"' : 'the step';
-    const limitMs = frame.kind === 'try' ? CLEAN_UP_MS : (step.guard?.timeoutMs ?? 0);
-    context.fail(branch, step, { code: 'timeout', message: `${what} timed out after ${formatDuration(limitMs)}` });
+    context.fail(branch, step, {
+      code: 'timeout',
+      message: `${what} timed out after ${formatDuration(context.limitOf(frame))}`,
+    });
   } else if (frame.kind === 'try') {
     resumeTry(context, branch, frame, INTERRUPTED);
     boundCleanUp(context, branch);

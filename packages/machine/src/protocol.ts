@@ -134,7 +134,7 @@ export type Command =
   | { readonly kind: 'cancel'; readonly task: TaskId }
   /** Steps without an effect are left over: answer when other runs have had a turn. */
   | { readonly kind: 'yield'; readonly task: TaskId }
-  | { readonly kind: 'setTimer'; readonly task: TaskId; readonly dueAt: number }
+  | { readonly kind: 'setTimer'; readonly task: TaskId; readonly dueAt: number; readonly isTimeout?: true }
   | { readonly kind: 'clearTimer'; readonly task: TaskId }
   /** Enter a fork's branches from one position up to another in the ledger. Only a fan-out's are items. */
   | {

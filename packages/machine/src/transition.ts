@@ -2,7 +2,7 @@ import type { Program } from '@stepwell/language';
 import { adjustClock, startClock } from './clock.ts';
 import { Context } from './context.ts';
 import { type Failure, failureAt } from './failure.ts';
-import { endPausedCleanUps, interrupt, stopBranch, stopFork } from './interrupt.ts';
+import { boundPause, endPausedCleanUps, interrupt, stopBranch, stopFork } from './interrupt.ts';
 import { deliverRecalled } from './journal/recall.ts';
 import { roundOf } from './journal/rounds.ts';
 import { stopWaiting } from './plan/plan.ts';
@@ -35,7 +35,8 @@ export function transition(program: Program, state: State, event: Event, world: 
   else if (event.kind === 'cancel') stopBranch(context, state.open(ROOT), 'cancel');
   else deliver(context, event);
   takeTurns(context);
-  while (state.header.pausedBy ? endPausedCleanUps(context) : stopWaiting(context)) takeTurns(context);
+  while (!state.header.pausedBy && stopWaiting(context)) takeTurns(context);
+  boundPause(context);
   adjustClock(context);
   return context.result;
 }
@@ -80,6 +81,10 @@ function deliver(context: Context, { task, outcome, place }: Extract<Event, { ki
     if (outcome.kind === 'failure') failCurrentTurn(context, outcome.failure);
     return;
   }
+  if (task === state.header.pauseTimer) {
+    endPausedCleanUps(context);
+    return;
+  }
   endPause(context, task);
   const branch = state.ownerOf(task);
   if (!branch) return;
@@ -94,7 +99,7 @@ function deliver(context: Context, { task, outcome, place }: Extract<Event, { ki
     return;
   }
   const expired = frames.find(({ timer }) => timer === task);
-  if (expired?.kind === 'guard' && state.header.pausedBy) return;
+  if (expired && state.header.pausedBy) return;
   if (expired) {
     expired.timer = undefined;
     expired.isExpired = true;

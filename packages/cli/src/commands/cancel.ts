@@ -29,6 +29,11 @@ async function describe(
   if (finishedAt) return `Run ${id} had already ended: it is ${status}.`;
   const run = await client.run(id, waitMs);
   if (run.finishedAt) return `Run ${id} is ${run.status}.`;
+  const pause = (await client.why(id)).reasons.find(({ kind, isStuck }) => kind === 'pause' && isStuck);
+  if (pause) {
+    const command = commandFor('replay', id, '--in-place', '--plan', pause.subject ?? '');
+    return `${pause.message}\nRun ${id} is cancelled once that "finally" has ended, or has timed out in ten minutes. To finish it: ${command}`;
+  }
   if (isAlone) return `Run ${id} is cancelled once its "finally" steps have run: ${commandFor('resume', id)}`;
   return `Run ${id} is being cancelled: it ends when its running steps have stopped and its "finally" steps have run.`;
 }

@@ -220,6 +220,7 @@ export class ActiveRun {
   #obeyForTask(command: Extract<Command, { task: TaskId }>): void {
     const { tasks, followUps, locks, now } = this.work;
     const key = { run: this.row.key, id: command.task };
+    const msUntil = (time: number): number => Math.ceil(time - now.getTime());
     const add = (kind: TaskRow['kind'], state: TaskRow['state'], due_at: Date | null): TaskRow => {
       const priority = taskPriority(this.program.priority, false);
       const task = newTask({
@@ -266,7 +267,7 @@ export class ActiveRun {
         const { path, item, dueAt, limit: capacity } = command;
         const holding = this.#holding(command.holding);
         const task = add('lock', 'waiting', dueAt === undefined ? null : new Date(dueAt));
-        Object.assign(task, { path, item, wait: command.key, timeout_ms: dueAt && Math.ceil(dueAt - now.getTime()) });
+        Object.assign(task, { path, item, wait: command.key, timeout_ms: dueAt && msUntil(dueAt) });
         locks.requests.push({
           ...key,
           root: task.root,
@@ -288,7 +289,7 @@ export class ActiveRun {
         add('yield', 'ready', now);
         break;
       case 'setTimer':
-        add('timer', 'waiting', new Date(command.dueAt));
+        add('timer', 'waiting', new Date(command.dueAt)).timeout_ms = command.isTimeout ? msUntil(command.dueAt) : null;
         break;
       case 'clearTimer':
         tasks.remove(key);

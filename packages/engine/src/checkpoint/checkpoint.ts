@@ -138,7 +138,7 @@ export class Checkpoint {
         return input.report && this.#applyReport(run, task, input.report);
       case 'due':
         if (task.state !== 'waiting' || !task.due_at || task.due_at > now) return;
-        if (task.kind === 'lock' && (await outlastsPause(this.db, this.#work, task))) return;
+        if (await outlastsPause(this.db, this.#work, task)) return;
         if (task.kind !== 'call' && task.kind !== 'throttle') return run.settle(task, outcomeWhenDue(task));
         if (task.item_id !== null)
           this.#work.items.change(task.run, run.program, { id: task.item_id, state: 'running' });

@@ -1,7 +1,7 @@
 import type { ActionResult } from '@stepwell/actions';
 import { decode } from '@stepwell/expressions';
 import type { Doubt, Outcome } from '@stepwell/machine';
-import { type Db, listPauses, type OpenTask, saveDeciders, takeSignal } from '@stepwell/store';
+import { type Db, listPauses, type OpenTask, saveDeciders, takeSignal, waitsForLock } from '@stepwell/store';
 import type { ActiveRun } from './active-run.ts';
 import type { Work } from './work.ts';
 
@@ -37,11 +37,13 @@ export function endPause({ tasks }: Work, run: ActiveRun, task: OpenTask): void 
 }
 
 /**
- * A paused replay may be what holds the lock, so a wait in its family that falls due then goes on, and gets one more full
- * timeout after the pause. Its `attempt` is 2 while that is owed. Says whether the wait goes on.
+ * A paused replay may be what holds a lock. So while its family waits for one, that wait does not time out, nor does a
+ * block or a run. Each gets one more full timeout after the pause, and its `attempt` is 2 while that is owed. Says whether it goes on.
  */
 export async function outlastsPause(db: Db, { tasks, now }: Work, task: OpenTask): Promise<boolean> {
-  const isPaused = (await listPauses(db, task.root)).length > 0;
+  if (task.kind !== 'lock' && (task.kind !== 'timer' || task.timeout_ms === null)) return false;
+  const isPaused =
+    (await listPauses(db, task.root)).length > 0 && (task.kind === 'lock' || (await waitsForLock(db, task.root)));
   if (!isPaused && task.attempt === 1) return false;
   tasks.park(task, new Date(now.getTime() + Math.max(task.timeout_ms ?? 0, 1000)), { attempt: isPaused ? 2 : 1 });
   return true;

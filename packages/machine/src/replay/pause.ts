@@ -34,9 +34,19 @@ export function endPause(context: Context, task: TaskId): void {
   if (header.pausedBy.length > 0) return;
   header.pausedBy = undefined;
   for (const { id, frames } of state.branches) {
-    for (const frame of frames.filter(({ kind, timer }) => kind === 'guard' && timer !== undefined)) {
+    for (const frame of frames.filter(({ timer }) => timer !== undefined)) {
       context.clearTimer(frame.timer);
-      frame.timer = context.setTimer(state.open(id), context.step(frame.path).guard?.timeoutMs ?? 0);
+      context.startTimeout(state.open(id), frame);
     }
   }
+}
+
+/** The branches that pause the run, and that no cancel has reached. */
+export function pausedBranches({ state }: Context): Readonly<Branch>[] {
+  const { pausedBy = [] } = state.header;
+  return [...state.branches].filter(({ cursor }) =>
+    cursor.kind === 'await'
+      ? !cursor.isCancelling && pausedBy.includes(cursor.task)
+      : cursor.kind === 'paused' && pausedBy.includes(cursor.pause),
+  );
 }

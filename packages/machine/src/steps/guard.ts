@@ -41,8 +41,7 @@ function recallRefusal(context: Context, branch: Branch, path: Path): boolean {
 
 /** The step's `timeout` leaves out what it waited for. */
 export function startWork(context: Context, branch: Branch, frame: FrameOf<'guard'>): void {
-  const timeoutMs = context.step(frame.path).guard?.timeoutMs;
-  if (timeoutMs !== undefined) frame.timer = context.setTimer(branch, timeoutMs);
+  if (context.step(frame.path).guard?.timeoutMs !== undefined) context.startTimeout(branch, frame);
   branch.cursor = { kind: 'execute', path: frame.path };
 }
 

@@ -16,6 +16,11 @@ export function listPauses(db: Db, root: string): Promise<Pause[]> {
     .execute();
 }
 
+export async function waitsForLock(db: Db, root: string): Promise<boolean> {
+  const waits = db.selectFrom('stepwell.tasks').select('id').where('root', '=', root).where('kind', '=', 'lock');
+  return (await waits.limit(1).executeTakeFirst()) !== undefined;
+}
+
 /** The runs of a family that have tasks, and whether a worker has one of each run's or is about to take one. */
 export function listRunsWithTasks(db: Db, root: string): Promise<{ run: string; is_busy: boolean }[]> {
   return db
