@@ -1,7 +1,9 @@
 // What load and faults elsewhere cost the work beside them.
 import assert from 'node:assert/strict';
+import { randomBytes } from 'node:crypto';
 import { startService } from '../support/service.js';
-import { Site } from '../support/site.js';
+import { get, Site } from '../support/site.js';
+import { until } from '../support/until.js';
 import { stepwell } from './contenders.js';
 import { peakMebibytes, printRatio, printSamples, turnAbout } from './figures.js';
 import { range } from './peers/serve.js';
@@ -79,19 +81,30 @@ export const LOAD_ROWS = {
   },
 
   async 'large-results'(servers) {
-    const measure = () =>
-      onSite(servers, { 'w.yaml': fanOut(250, '{call: load.large}') }, async (site) => {
+    const body = randomBytes(7_500_000).toString('base64');
+    const measure = (step, isHttp) => () =>
+      onSite(servers, { 'w.yaml': fanOut(250, step) }, async (site) => {
         const { child } = await site.serve(['--concurrency', '250']);
-        await site.cli('run', 'w.yaml', '--id', 'w');
+        const run = site.cli('run', 'w.yaml', '--id', 'w');
+        if (isHttp) await until(() => site.witness.held().length === 250);
+        const bytes = Buffer.from(body);
+        for (const request of site.witness.held()) request.answer(bytes);
+        await run;
         assert.equal((await site.sql("select from stepwell.items where state = 'completed'")).length, 250);
-        const [{ bytes }] = await site.sql('select pg_database_size(current_database())::float8 as bytes');
+        const [{ size }] = await site.sql('select pg_database_size(current_database())::float8 as size');
         await site.sql('truncate stepwell.history');
-        return { peak: peakMebibytes(child.pid), stored: bytes / 1e6 };
+        return { peak: peakMebibytes(child.pid), stored: size / 1e6 };
       });
-    const { all } = await turnAbout({ all: measure });
-    const [peaks, stored] = ['peak', 'stored'].map((figure) => all.map((sample) => sample[figure]));
-    printSamples('250 results of 10 MB that nothing reads', { 'Peak memory, MiB': peaks, 'The database, MB': stored });
-    printRatio('Peak memory to 1 GB', peaks, [954], { most: 1 });
-    printRatio('The database to the data', stored, [2500], { most: 1.3 });
+    const samples = await turnAbout({
+      'an action': measure('{call: load.large}'),
+      'HTTP, all at once': measure(get('large?hold=go'), true),
+    });
+    for (const [source, all] of Object.entries(samples)) {
+      const [peaks, stored] = ['peak', 'stored'].map((figure) => all.map((sample) => sample[figure]));
+      const figures = { 'Peak memory, MiB': peaks, 'The database, MB': stored };
+      printSamples(`250 results of 10 MB that nothing reads, from ${source}`, figures);
+      printRatio('Peak memory to 1 GB', peaks, [954], { most: 1 });
+      printRatio('The database to the data', stored, [2500], { most: 1.3 });
+    }
   },
 };

@@ -72,6 +72,26 @@ describe.for(['embedded', ...(servers ? ['postgres'] : [])])('a trimmed run (%s)
     expect(steps.find(({ name }) => name === 'get').counts).toEqual({ completed: 3, replayed: 1 });
   });
 
+  test('keeps a large result for as long as a variable has it', async () => {
+    const read = (text) => `{run: "seq ${text}", result: page}`;
+    const again = `again: {call: signal.wait, args: {name: again}}`;
+    const others = each('"${array.range(8)}"', 'n', `other: ${read('40000')}`);
+    const body = `first: ${read('30000')}, ${TALK}, ${WAIT}, say: ${call('say${page.stdout.length}')}, others: ${others}, more: {run: "seq 11500"}, ${again}`;
+    const { since } = await start('large', `all: {steps: {${body}, end: {return: "\${page.stdout.length}"}}}`);
+    const stored = async () => (await ok('runs/large/attempts?path=all/first')).data.length;
+    await waits('large');
+    await prune('large');
+    expect(await stored()).toBe(1);
+    await rig.restart();
+    await ok('runs/large/signals/go', {});
+    await until(async () => (await ok('runs/large/why')).reasons.some(({ subject }) => subject === 'again'));
+    await prune('large');
+    expect([await stored(), since()]).toEqual([0, ['say168894']]);
+    await rig.restart();
+    await ok('runs/large/signals/again', {});
+    expect((await ok('runs/large?wait=80')).output).toBe(228_894);
+  });
+
   if (mode !== 'embedded') return;
 
   test('is replayed onward where only earlier steps were trimmed', async () => {

@@ -14,6 +14,7 @@ export { MASK } from './secrets/masker.ts';
 export { Seals, withoutOwnSeals } from './secrets/seals.ts';
 export { Secrets, type SecretsOptions } from './secrets/secrets.ts';
 export { unseal, withOwnSeals } from './secrets/unseal.ts';
+export { SPOOL_BYTES, Spool } from './spool.ts';
 export * as standIns from './stand-ins.ts';
 export { isStoreName, STORE_NAME } from './store.ts';
 export { LONGEST_TIMER_MS, withTimeout } from './timeout.ts';

@@ -28,6 +28,7 @@ export { queuesOf, routeOf } from './queue/routes.ts';
 export { checkReplayable, type Draft, draftReplay, type Ended, mannerFor } from './replay/draft.ts';
 export type { Manner, Order } from './replay/order.ts';
 export { neverBegan, type Reading, readEnded, takenOver } from './replay/rejoin.ts';
+export { variablesAt } from './replay/restart.ts';
 export { addUp, PRUNED_KINDS, type PruneCounts, previewPrune, prune, scopeOf } from './retention/prune.ts';
 export { keepRetention } from './retention/watch.ts';
 export { recoverTasks } from './scheduler/reconcile.ts';

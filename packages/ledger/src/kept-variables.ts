@@ -1,5 +1,6 @@
-import { decode, type ValueMap } from '@stepwell/expressions';
-import { type Db, listKeptVariables } from '@stepwell/store';
+import { variablesAt } from '@stepwell/engine';
+import type { ValueMap } from '@stepwell/expressions';
+import { type Db, listKeptSteps } from '@stepwell/store';
 
 /**
  * A run's variables as they were before a top-level step or, without one, as they were last kept. `reached` counts the
@@ -10,8 +11,8 @@ export async function readKeptVariables(
   run: string,
   before?: string,
 ): Promise<{ reached: number; variables: ValueMap; keptAt: number }> {
-  const kept = await listKeptVariables(db, run);
+  const kept = await listKeptSteps(db, run);
   const reached = before === undefined ? kept.length - 1 : kept.findIndex(({ path }) => path === before);
-  const entries = kept.slice(0, reached + 1).flatMap((row) => [...(decode(row.variables) as ValueMap)]);
-  return { reached, variables: new Map(entries), keptAt: kept[reached]?.entry ?? 0 };
+  const keptAt = kept[reached]?.entry ?? 0;
+  return { reached, variables: await variablesAt(db, run, keptAt), keptAt };
 }

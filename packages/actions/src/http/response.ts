@@ -8,6 +8,7 @@ import { decodeText } from '../files/charset.ts';
 import { checkFileSize, createFile, type FileContext } from '../files/files.ts';
 import { readMediaType } from '../files/media-type.ts';
 import { needText } from '../files/text.ts';
+import { Spool } from '../spool.ts';
 import type { HttpArguments, HttpContext } from './actions.ts';
 
 type Response = Dispatcher.ResponseData;
@@ -20,24 +21,26 @@ const lastOf = (header: string | string[] | undefined): string | undefined => [h
 /** Reads until it has over `most` bytes. `all` gives those again, and then the rest. */
 async function readStart(bytes: AsyncIterable<Buffer>, most: number) {
   const iterator = bytes[Symbol.asyncIterator]();
-  const pieces: Buffer[] = [];
-  let size = 0;
-  while (size <= most) {
-    const { done, value } = await iterator.next();
-    if (done) break;
-    pieces.push(value);
-    size += value.length;
+  const spool = new Spool();
+  try {
+    while (spool.size <= most) {
+      const { done, value } = await iterator.next();
+      if (done) break;
+      spool.add(value);
+    }
+    const start = spool.read();
+    async function* all(): AsyncGenerator<Buffer> {
+      yield start;
+      yield* { [Symbol.asyncIterator]: () => iterator };
+    }
+    return { start, isWhole: spool.size <= most, all };
+  } finally {
+    spool.close();
   }
-  async function* all(): AsyncGenerator<Buffer> {
-    yield* pieces.splice(0);
-    yield* { [Symbol.asyncIterator]: () => iterator };
-  }
-  return { start: () => Buffer.concat(pieces), isWhole: size <= most, all };
 }
 
 async function* unpack(bytes: AsyncIterable<Buffer>, coding: string): AsyncGenerator<Buffer> {
-  const { start, all } = await readStart(bytes, 1);
-  const head = start();
+  const { start: head, all } = await readStart(bytes, 1);
   if (head.length === 0) return;
   // Servers send deflate with zlib's header, with gzip's, and with none.
   const isRaw = coding === 'deflate' && head[0] !== 0x1f && ((head[0] ?? 0) & 0x0f) !== 8;
@@ -96,14 +99,13 @@ export async function readBody(
   if (!isText) checkFileSize(limits, length, 'the response');
   if (args.as === 'file' || (type.kind === 'bytes' && !isText && !args.charset)) return asFile(contentOf(response));
 
-  const { start, isWhole, all } = await readStart(contentOf(response), limits.valueBytes);
+  const { start: bytes, isWhole, all } = await readStart(contentOf(response), limits.valueBytes);
   if (!isWhole && type.kind === 'unknown' && !isText && !args.charset) return asFile(all());
   if (!isWhole)
     throw new ValueError(
       `the response is over ${nameLimit(limits, 'valueBytes')}; "as: file" takes a larger one`,
       'limit',
     );
-  const bytes = start();
   if (isText) return needText(bytes, type, args.charset, 'the response');
   return decodeText(bytes, type, args.charset).text ?? asFile([bytes]);
 }
@@ -111,7 +113,7 @@ export async function readBody(
 /** The start of a body, for a message. It never fails, so that the status alone decides what becomes of the step. */
 export async function readExcerpt(response: Response): Promise<string> {
   try {
-    const bytes = (await readStart(contentOf(response), EXCERPT_BYTES)).start();
+    const { start: bytes } = await readStart(contentOf(response), EXCERPT_BYTES);
     const type = readMediaType(lastOf(response.headers['content-type']));
     return type.kind === 'bytes' ? '' : (decodeText(bytes, type).text ?? bytes.toString());
   } catch {

@@ -12,28 +12,32 @@ import { ActionError } from '../action.ts';
 import type { PendingFiles } from '../files/files.ts';
 import type { Secrets } from '../secrets/secrets.ts';
 import { MaskingStream } from '../secrets/stream.ts';
+import { Spool } from '../spool.ts';
 import { Lines } from './lines.ts';
 
 const TAIL_CHARACTERS = 2000;
 
 /** Keeps all of a command's stdout, as long as it fits in a result. */
 export class WholeOutput {
-  #pieces: Buffer[] = [];
+  readonly #spool = new Spool();
   #bytes = 0;
 
   constructor(private readonly limits: Limits) {}
 
   push(bytes: Buffer): void {
     this.#bytes += bytes.length;
-    if (this.#bytes <= this.limits.valueBytes) this.#pieces.push(bytes);
-    else this.#pieces = [];
+    if (this.#bytes <= this.limits.valueBytes) this.#spool.add(bytes);
   }
 
   /** It is a file unless it is UTF-8. */
   read(files: PendingFiles): Value {
     checkLimit(this.limits, 'valueBytes', this.#bytes, "the command's stdout, which the file reads,");
-    const bytes = Buffer.concat(this.#pieces);
+    const bytes = this.#spool.read();
     return isUtf8(bytes) ? bytes.toString() : files.add(bytes, { name: 'stdout' });
+  }
+
+  close(): void {
+    this.#spool.close();
   }
 }
 

@@ -9,7 +9,7 @@ import { type Command, runInGroup } from './process-group.ts';
 import { type LogMode, StreamLog } from './stream-log.ts';
 import type { Watchdog } from './watchdog.ts';
 
-type Reader<Piece> = { push(piece: Piece): void } | undefined;
+type Reader<Piece> = { push(piece: Piece): void; close?(): void } | undefined;
 
 export interface Step extends Pick<Command, 'argv' | 'cwd' | 'env' | 'stdin' | 'attachment'> {
   /** What reads each stream, beside the log. */
@@ -26,6 +26,20 @@ export async function runStep(
   watchdog: Watchdog,
   context: ActionContext,
   start = runInGroup,
+): Promise<Value> {
+  try {
+    return await runAndRead(step, args, watchdog, context, start);
+  } finally {
+    for (const reader of step.stdout) reader?.close?.();
+  }
+}
+
+async function runAndRead(
+  step: Step,
+  args: ValueMap,
+  watchdog: Watchdog,
+  context: ActionContext,
+  start: typeof runInGroup,
 ): Promise<Value> {
   const mode = (args.get('logMode') ?? 'summary') as LogMode;
   const [outLog, errorLog] = [new StreamLog(mode, context), new StreamLog(mode, context)];

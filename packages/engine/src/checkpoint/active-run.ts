@@ -22,6 +22,7 @@ import { queueOf } from '../queue/routes.ts';
 import { random } from '../random.ts';
 import { journalOf } from '../replay/journals.ts';
 import { errorJson, History } from './history.ts';
+import { Abridger, noteChanges } from './large-results.ts';
 import type { Versioned } from './state-cache.ts';
 import { newTask } from './task-set.ts';
 import type { Work } from './work.ts';
@@ -124,13 +125,18 @@ export class ActiveRun {
   /** Adds the run's row and its state's changes to the checkpoint. */
   flush(): void {
     const { row, ending, work } = this;
+    const abridger = new Abridger(this.state, this.history.largeResults);
+    for (const kept of this.history.keptVariables) {
+      const { json, excerpts } = abridger.abridge(kept.variables);
+      work.writes.keptVariables.push({ ...kept, variables: json, excerpts });
+    }
     const given = ending?.status === 'completed' ? ending.outputJson : null;
     // A parent may yet send a child's output to the origin of its seals.
     const output = given !== null && row.parent === null ? withoutOwnSeals(given, row.key) : given;
     // A run that completed has no more use for its state, unless a replay may yet change it.
     if (output !== null && !this.state.hasPastFailures && !this.state.header.isKept)
       work.writes.outdated.push({ run: row.key });
-    else if (this.#hasMoved) this.#storeState();
+    else if (this.#hasMoved) this.#storeState(abridger);
     if (row.started_at) row.status = this.state.isWaiting ? 'waiting' : 'running';
     if (ending?.status === 'failed') row.error = withoutTags(errorJson(this.program, ending.failure));
     if (ending) {
@@ -164,7 +170,7 @@ export class ActiveRun {
     return [...holding, ...own.map((task) => `${this.row.key}.${task}`)];
   }
 
-  #storeState(): void {
+  #storeState(abridger: Abridger): void {
     const { row, state } = this;
     const { writes } = this.work;
     const isSnapshot = row.version === 0 || row.changes_bytes > snapshotGap(row.snapshot_bytes);
@@ -175,7 +181,9 @@ export class ActiveRun {
     }
     row.changes_bytes = isSnapshot ? 0 : row.changes_bytes + changes.length;
     row.version += 1;
-    writes.changes.push({ run: row.key, version: row.version, is_snapshot: isSnapshot, changes });
+    const { json, excerpts } = abridger.abridge(changes);
+    writes.changes.push({ run: row.key, version: row.version, is_snapshot: isSnapshot, changes: json, excerpts });
+    noteChanges(state, { is_snapshot: isSnapshot, changes, excerpts });
   }
 
   feed(event: Event): Transition {

@@ -12,6 +12,7 @@ import {
 import type { AttemptStatus, Json, OpenRun, OpenTask, Writes } from '@stepwell/store';
 import type { RunOptions } from '../admission/new-run.ts';
 import type { LogLine } from './inputs.ts';
+import { isLarge, type StoredResult } from './large-results.ts';
 
 /** A failure as it is stored and shown: what a workflow would catch, with its place in the file. */
 export function errorJson(program: Program, failure: Failure & Partial<StepFailure>): Json {
@@ -30,6 +31,8 @@ export function errorJson(program: Program, failure: Failure & Partial<StepFailu
 
 /** Writes one run's history and log rows for one checkpoint. */
 export class History {
+  readonly largeResults: StoredResult[] = [];
+  readonly keptVariables: Writes['keptVariables'] = [];
   /** Steps without an effect get one row for each checkpoint, which counts them. */
   readonly #counted = new Map<Path, { count: number }>();
   readonly #noted = new Set<string>();
@@ -65,6 +68,7 @@ export class History {
     row.started_at = task.started_at ?? this.now;
     row.error = failure ? errorJson(this.program, { ...failure, path }) : null;
     row.output = value === undefined ? null : encode(value);
+    if (row.output && isLarge(row.output)) this.largeResults.push({ entry: row.entry, json: row.output });
     return row;
   }
 
@@ -82,7 +86,7 @@ export class History {
   }
 
   addVariables(path: Path, variables: Json): void {
-    this.writes.keptVariables.push({ run: this.run.key, entry: this.#nextEntry(), path, variables });
+    this.keptVariables.push({ run: this.run.key, entry: this.#nextEntry(), path, variables, excerpts: null });
   }
 
   addSteps({ visits, endings, notes, failures }: Transition): void {

@@ -1,5 +1,6 @@
 import { State } from '@stepwell/machine';
-import { type Db, type OpenRun, readChanges } from '@stepwell/store';
+import { type ChangesRow, type Db, type OpenRun, readChanges } from '@stepwell/store';
+import { noteChanges } from './large-results.ts';
 import type { StateCache } from './state-cache.ts';
 
 /** Reading this much, or computing with four times as much, may outlast a heartbeat. */
@@ -22,16 +23,21 @@ export async function loadStates(
     if (usable.version < version) behind.push({ run: key, version: usable.version });
   }
 
-  const missed = new Map<string, string[]>();
+  const missed = new Map<string, ChangesRow[]>();
   const rows = behind.length > 0 ? await readChanges(db, behind) : [];
   const heldBytes = [...states.values()].reduce((sum, { bytes }) => sum + bytes, 0);
   if (rows.reduce((sum, { changes }) => sum + changes.length, heldBytes / 4) > LARGE_BYTES) await beforeLongWork();
-  for (const { run, is_snapshot, changes } of rows) {
-    if (is_snapshot) states.set(run, new State());
-    const list = (!is_snapshot && missed.get(run)) || [];
-    list.push(changes);
-    missed.set(run, list);
+  for (const row of rows) {
+    if (row.is_snapshot) states.set(row.run, new State());
+    const list = (!row.is_snapshot && missed.get(row.run)) || [];
+    list.push(row);
+    missed.set(row.run, list);
   }
-  for (const [run, changes] of missed) states.get(run)?.apply(changes);
+  for (const [run, stored] of missed) catchUp(states.get(run) as State, stored);
   return states;
+}
+
+export function catchUp(state: State, stored: readonly ChangesRow[]): State {
+  for (const row of stored) noteChanges(state, row);
+  return state.apply(stored.map(({ changes }) => changes));
 }

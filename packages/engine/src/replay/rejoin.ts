@@ -14,6 +14,7 @@ import {
 } from '@stepwell/machine';
 import * as store from '@stepwell/store';
 import type { RunOptions } from '../admission/new-run.ts';
+import { catchUp } from '../checkpoint/load.ts';
 import type { Definitions } from '../definitions.ts';
 import { type Draft, draftReplay, type Ended } from './draft.ts';
 import type { Manner, Order } from './order.ts';
@@ -27,7 +28,7 @@ export interface Reading {
 /** A run that completed with nothing to replay, or that never began, has no state that has ended. */
 export async function readEnded({ db, definitions }: Reading, row: store.OpenRun, corrected?: string): Promise<Ended> {
   const stored = await store.readChanges(db, [{ run: row.key, version: 0 }]);
-  const state = new State().apply(stored.map(({ changes }) => changes));
+  const state = catchUp(new State(), stored);
   const { program: original } = await definitions.get(db, row.definition);
   const { program } = await definitions.get(db, corrected ?? row.definition);
   return { row, state, original, program: corrected ? program : original };

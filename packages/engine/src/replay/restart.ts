@@ -23,6 +23,12 @@ export interface Restarting extends Omit<Restart, 'until' | 'comparesArguments' 
   readonly paths: readonly Path[];
 }
 
+/** A run's variables as it had them when it kept them at this entry of its history. */
+export async function variablesAt(db: store.Db, run: string, keptAt: number): Promise<ValueMap> {
+  const changes = await store.listKeptVariables(db, run, keptAt);
+  return new Map(changes.flatMap((json) => [...(decode(json) as ValueMap)]));
+}
+
 export async function readRestart(
   db: store.Db,
   { key, id }: store.OpenRun,
@@ -31,7 +37,7 @@ export async function readRestart(
   totals: readonly store.StepTotal[],
   hasNewInputs: boolean,
 ): Promise<Restarting> {
-  const kept = await store.listKeptVariables(db, key);
+  const kept = await store.listKeptSteps(db, key);
   const at = onward.from === undefined ? 0 : kept.findIndex(({ path }) => path === onward.from);
   const { path: from = '', entry: keptAt = 0 } = kept[at] ?? {};
   if (stepsByPath(program).get(from)?.parent !== null) {
@@ -63,7 +69,7 @@ export async function readRestart(
     );
   }
   const before = kept.slice(0, at + 1);
-  const variables: ValueMap = new Map(before.flatMap((row) => [...(decode(row.variables) as ValueMap)]));
+  const variables = await variablesAt(db, key, keptAt);
   if (!variables.has('args')) variables.set('args', decode((await store.readRunValues(db, id))?.inputs ?? '{}'));
   return { from, variables, reached: before.map(({ path }) => path), keptAt, paths: steps.map(({ path }) => path) };
 }

@@ -21,6 +21,7 @@ import type { Report } from '../checkpoint/inputs.ts';
 import { messageOf } from '../log.ts';
 import { random } from '../random.ts';
 import { settlesWithin } from '../waiting.ts';
+import type { Pacer } from './pacer.ts';
 import { Stray } from './strays.ts';
 import { SUSPECT_AFTER_CRASHES, wasAmongSuspects } from './suspects.ts';
 import type { Throttle } from './throttle.ts';
@@ -36,6 +37,7 @@ export interface AttemptOptions extends Pick<ActionContext, 'signal' | 'limits' 
   readonly program: Program;
   readonly registry: Registry;
   readonly throttle: Throttle;
+  readonly pacer: Pacer;
   readonly seals: Seals;
   /** Other workers may have an action that this one lacks. */
   readonly isOneOfMany: boolean;
@@ -44,7 +46,7 @@ export interface AttemptOptions extends Pick<ActionContext, 'signal' | 'limits' 
 }
 
 export interface Performed {
-  readonly report: Report;
+  report: Report;
   /** The size of its result. */
   readonly bytes: number;
 }
@@ -71,6 +73,7 @@ export async function perform(task: ClaimedTask, options: AttemptOptions): Promi
   const call = async (signal: AbortSignal, stopClock: () => void): Promise<ActionResult> => {
     const action = await registry.find(task.action ?? '');
     await fetchTokens();
+    await options.pacer.turn();
     await options.checkClaim();
     signal.throwIfAborted();
     const args = argumentsFor(action, { program, step }, task.args ?? '{}', secrets, {
@@ -130,10 +133,16 @@ export async function perform(task: ClaimedTask, options: AttemptOptions): Promi
 /** Whatever an action gives after its signal is dropped: it may be half a result. */
 function untilAborted<T>(signal: AbortSignal, work: Promise<T>): Promise<T> {
   return new Promise((resolve, reject) => {
-    signal.addEventListener('abort', () => settlesWithin(ABORT_GRACE_MS, work).then(() => reject(signal.reason)));
+    const onAbort = (): unknown => settlesWithin(ABORT_GRACE_MS, work).then(() => reject(signal.reason));
+    signal.addEventListener('abort', onAbort);
+    // The listener would keep the result in memory for as long as the attempt lasts.
+    const end = (settle: () => void): void => {
+      signal.removeEventListener('abort', onAbort);
+      if (!signal.aborted) settle();
+    };
     work.then(
-      (result) => signal.aborted || resolve(result),
-      (error) => signal.aborted || reject(error),
+      (result) => end(() => resolve(result)),
+      (error) => end(() => reject(error)),
     );
   });
 }

@@ -13,6 +13,8 @@ import { persist, repeat, settlesWithin } from '../waiting.ts';
 import { ABORT_GRACE_MS, type Performed, perform } from './attempt.ts';
 import { AttemptLog } from './attempt-log.ts';
 import { Claims } from './claims.ts';
+import { Pacer } from './pacer.ts';
+import { ResultBudget } from './result-budget.ts';
 import { tracingStrays } from './strays.ts';
 import { newClaim, SUSPECT_AFTER_CRASHES, Suspects } from './suspects.ts';
 import { Throttle } from './throttle.ts';
@@ -39,6 +41,8 @@ export class Worker {
   readonly #slots: Turnstile;
   readonly #suspects: Suspects;
   readonly #claims: Claims;
+  readonly #pacer = new Pacer();
+  readonly #results = new ResultBudget();
   /** By claim token: from before the claim is sent until after its outcome is committed. */
   readonly #attempts = new Map<string, Attempt>();
   readonly #handling = new Set<Promise<void>>();
@@ -159,6 +163,7 @@ export class Worker {
       perform(task, {
         traceparent,
         throttle,
+        pacer: this.#pacer,
         seals: this.seals,
         files: this.engine.files,
         program,
@@ -173,12 +178,14 @@ export class Worker {
         log: (...line) => log.add(...line),
       });
     const work = (): Promise<Performed> => (tracing ? tracing(task, attempt) : attempt());
-    const { report, bytes } = await (task.crashes > 0 ? tracingStrays(abort, work) : work());
-    await throttle.heed(report);
+    const performed = await (task.crashes > 0 ? tracingStrays(abort, work) : work());
+    await throttle.heed(performed.report);
     const lines = log.close();
-    await checkpointer.record(
-      { kind: 'report', run, id, root, claim, report, lines, claimed: task },
-      bytes + bytesOf(lines),
+    await this.#results.through(performed, () =>
+      checkpointer.record(
+        { kind: 'report', run, id, root, claim, report: performed.report, lines, claimed: task },
+        performed.bytes + bytesOf(lines),
+      ),
     );
   }
 

@@ -1,3 +1,4 @@
+export { type Abridged, abridge, type Excerpt } from './excerpts.ts';
 export { holdPremise, type Premise } from './premise.ts';
 export * from './read.ts';
 export { write } from './write.ts';

@@ -3,6 +3,7 @@ import { anyValueOf } from '../queries/conditions.ts';
 import { givenLater, Prepared, parametersOf } from '../queries/rows.ts';
 import { TASK_KEY, type TaskKey } from '../queries/tasks.ts';
 import type { ChangesRow, Db, Json, RunRow, TaskRow } from '../tables/index.ts';
+import { EXCERPTED, restore } from './excerpts.ts';
 
 type ReplayColumn = 'key_task' | 'replayed_at' | 'replayed_with' | 'taken_over_by';
 
@@ -66,13 +67,14 @@ export function lockTasks(db: Db, keys: readonly TaskKey[]): Promise<OpenTask[]>
 }
 
 const AFTER = { run: 'uuid', version: 'integer' };
-const READ_CHANGES = new Prepared<ChangesRow>(sql`
-  select stored.* from ${givenLater(AFTER)}, lateral (
+const READ_CHANGES = new Prepared<ChangesRow & { excerpted: string | null }>(sql`
+  select stored.*, ${EXCERPTED} as excerpted from ${givenLater(AFTER)}, lateral (
     select * from stepwell.run_changes where run = given.run and version > given.version and ${anyValueOf('version')} offset 0
   ) as stored
   order by stored.version`);
 
-/** What each run stored after the given version, oldest first. */
-export function readChanges(db: Db, after: readonly { run: string; version: number }[]): Promise<ChangesRow[]> {
-  return READ_CHANGES.execute(db, parametersOf(AFTER, after));
+/** What each run stored after the given version, oldest first, with its excerpts put back. */
+export async function readChanges(db: Db, after: readonly { run: string; version: number }[]): Promise<ChangesRow[]> {
+  const rows = await READ_CHANGES.execute(db, parametersOf(AFTER, after));
+  return rows.map(({ excerpted, ...row }) => ({ ...row, changes: restore(row.changes, row.excerpts, excerpted) }));
 }

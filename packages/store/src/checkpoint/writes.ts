@@ -119,10 +119,10 @@ const NEW_TASK = {
 };
 
 const DEFINITION = { hash: 'text', file: 'json', source: 'json', program: 'json' };
-const CHANGES = { run: 'uuid', version: 'integer', is_snapshot: 'boolean', changes: 'json' };
+const CHANGES = { run: 'uuid', version: 'integer', is_snapshot: 'boolean', changes: 'json', excerpts: 'json' };
 const SLOT = { run: 'uuid', root: 'uuid', key: 'text', capacity: 'integer', priority: 'integer' };
 const ENTRY = { run: 'uuid', entry: 'bigint', path: 'text', item: 'text' };
-const KEPT = { run: 'uuid', entry: 'bigint', path: 'text', variables: 'json' };
+const KEPT = { run: 'uuid', entry: 'bigint', path: 'text', variables: 'json', excerpts: 'json' };
 const BLOB_USE = { run: 'uuid', blob: 'uuid' };
 const LOG = { ...ENTRY, at: 'timestamptz', level: 'text', message: 'json' };
 

@@ -18,6 +18,7 @@ import { REPLAY } from './014-replay.ts';
 import { VALUES } from './015-values.ts';
 import { TRIMMING } from './016-trimming.ts';
 import { LINES } from './017-lines.ts';
+import { EXCERPTS } from './018-excerpts.ts';
 import { endMarkedConnections, lockMigrations } from './fence.ts';
 
 /** Version N is the first N of these. A released migration never changes. */
@@ -39,6 +40,7 @@ const MIGRATIONS: readonly string[] = [
   VALUES,
   TRIMMING,
   LINES,
+  EXCERPTS,
 ];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;

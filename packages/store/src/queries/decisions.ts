@@ -1,4 +1,5 @@
 import { sql } from 'kysely';
+import { EXCERPTED, restore } from '../checkpoint/excerpts.ts';
 import type { Db, DecisionRow, Json, KeptVariablesRow, TaskRow } from '../tables/index.ts';
 
 export type NewDecision = Omit<DecisionRow, 'at'>;
@@ -64,12 +65,24 @@ export async function listWaits(db: Db, run: string, kind: 'signal' | 'approval'
   return (name === undefined ? waits : waits.where('wait', '=', name).limit(1)).execute();
 }
 
-/** The variables that changed before each top-level step, oldest first. */
-export async function listKeptVariables(db: Db, run: string): Promise<Omit<KeptVariablesRow, 'run'>[]> {
+/** The top-level steps before which a run has kept its variables, oldest first. */
+export function listKeptSteps(db: Db, run: string): Promise<Pick<KeptVariablesRow, 'entry' | 'path'>[]> {
   return db
     .selectFrom('stepwell.kept_variables')
-    .select(['entry', 'path', 'variables'])
+    .select(['entry', 'path'])
     .where('run', '=', run)
     .orderBy('entry')
     .execute();
+}
+
+/** The variables that changed before each of those steps, up to this entry. */
+export async function listKeptVariables(db: Db, run: string, upTo: number): Promise<Json[]> {
+  const rows = await db
+    .selectFrom('stepwell.kept_variables as stored')
+    .select(['variables', 'excerpts', EXCERPTED.as('excerpted')])
+    .where('run', '=', run)
+    .where('entry', '<=', upTo)
+    .orderBy('entry')
+    .execute();
+  return rows.map(({ variables, excerpts, excerpted }) => restore(variables, excerpts, excerpted));
 }

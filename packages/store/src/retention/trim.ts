@@ -1,5 +1,6 @@
 // Trims the old history and logs of runs that have not ended.
 import { type RawBuilder, sql } from 'kysely';
+import { excerptedEntries } from '../checkpoint/excerpts.ts';
 import { lockFamilies } from '../checkpoint/read.ts';
 import type { Db } from '../tables/index.ts';
 import { ofWorkflow, type PruneScope } from './scope.ts';
@@ -26,6 +27,9 @@ interface Span {
   readonly after: number;
   readonly upTo: number;
   readonly journalUntil: number;
+  /** As Postgres writes arrays: the attempts whose results the run's variables hold, and those that earlier batches spared for that. */
+  readonly held: string;
+  readonly spared: string;
 }
 
 /** A paused replay does not grow, and may need all that it has done so far. */
@@ -46,13 +50,14 @@ export async function listLongRuns(db: Db, scope: PruneScope): Promise<LongRun[]
 async function findSpan(db: Db, { before }: PruneScope, run: LongRun, limit: number | null): Promise<Span | undefined> {
   const isNext = sql`run = span.run and entry > after and entry <= most`;
   const { rows } = await sql<Span>`
-    select run, after, "journalUntil", least(
+    select run, after, "journalUntil", spared, ${excerptedEntries(run.key)}::text as held, least(
       most,
       (select min(entry) - 1 from stepwell.history where ${isNext} and finished_at >= ${before}),
       (select min(entry) - 1 from stepwell.logs where ${isNext} and at >= ${before})
     ) as "upTo"
     from (
       select key as run, coalesce(trimmed_until, 0) as after, coalesce(journal_until, 0) as "journalUntil",
+        coalesce(spared, '{}')::text as spared,
         least(last_entry - ${KEPT_ENTRIES}, coalesce(trimmed_until, 0) + ${limit}::bigint) as most
       from ${WITH_TRIMS} where key = ${run.key} and definition = ${run.definition} and ${IS_LONG}
     ) as span`.execute(db);
@@ -66,7 +71,8 @@ function isIn({ run, after, upTo }: Span): RawBuilder<boolean> {
 /** The failures of an item that can still be replayed stay, for the replay to mark and for people to read. */
 function isSpareAttempt(span: Span, keptPaths: readonly string[]): RawBuilder<boolean> {
   return sql`
-    ${isIn(span)} and entry > ${span.journalUntil} and path <> all(${keptPaths}::text[]) and not (
+    (${isIn(span)} or run = ${span.run} and entry = any(${span.spared}::bigint[])) and entry <> all(${span.held}::bigint[])
+    and entry > ${span.journalUntil} and path <> all(${keptPaths}::text[]) and not (
       status = 'failed'
       and (select parked is not null from stepwell.items where (items.run, items.id) = (history.run, item_id)) is true
     )`;
@@ -125,9 +131,11 @@ async function deleteSpan(db: Db, span: Span, keptPaths: readonly string[]): Pro
     ), counts as (
       select (select count(*) from attempts) as history, (select count(*) from lines) as logs
     ), noted as (
-      insert into stepwell.trims (run, trimmed_until, history, logs, paths)
-      select ${span.run}, ${span.upTo}, history, logs, array(select path from attempts union select path from notes) from counts
-      on conflict (run) do update set trimmed_until = excluded.trimmed_until, history = trims.history + excluded.history,
+      insert into stepwell.trims (run, trimmed_until, history, logs, paths, spared)
+      select ${span.run}, ${span.upTo}, history, logs, array(select path from attempts union select path from notes),
+        array(select entry from unnest(${span.held}::bigint[]) as entry where entry <= ${span.upTo})
+      from counts
+      on conflict (run) do update set trimmed_until = excluded.trimmed_until, spared = excluded.spared, history = trims.history + excluded.history,
         logs = trims.logs + excluded.logs, paths = array(select distinct unnest(trims.paths || excluded.paths))
     )
     table counts`.execute(db);

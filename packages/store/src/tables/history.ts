@@ -52,6 +52,8 @@ export interface KeptVariablesRow {
   entry: number;
   path: string;
   variables: Json;
+  /** The parts of large results that `variables` leaves out. */
+  excerpts: Json | null;
 }
 
 /** What a person or a program did to a run. */

@@ -62,6 +62,8 @@ export interface ChangesRow {
   version: number;
   is_snapshot: boolean;
   changes: Json;
+  /** The parts of large results that `changes` leaves out. */
+  excerpts: Json | null;
 }
 
 export interface RateLimitRow {
