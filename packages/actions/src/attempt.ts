@@ -65,12 +65,17 @@ export function argumentsFor(
   throw new ValueError(`"args" must be a map, but is ${describe(args)}`);
 }
 
-/** A result as it may be stored, and its size. */
-export function keepResult(result: Value, secrets: Secrets, limits: Limits): { value: Value; bytes: number } {
+/** A result as it may be stored, with its JSON and that JSON's size. */
+export function keepResult(
+  result: Value,
+  secrets: Secrets,
+  limits: Limits,
+): { value: Value; json: string; bytes: number } {
   const value = secrets.results.hide(checkLists(bounded(result, limits), limits));
-  const bytes = Buffer.byteLength(encode(value));
+  const json = encode(value);
+  const bytes = Buffer.byteLength(json);
   checkLimit(limits, 'valueBytes', bytes, 'the result');
-  return { value, bytes };
+  return { value, json, bytes };
 }
 
 /** The same for what an action threw. */
@@ -78,14 +83,14 @@ export function keepFailure(
   error: ActionError | ValueError,
   secrets: Secrets,
   limits: Limits,
-): { failure: Failure; fallback?: Value; bytes: number } {
+): { failure: Failure; fallback?: Value; json?: string; bytes: number } {
   const { failure, fallback } =
     error instanceof ActionError ? error : new ActionError({ code: error.code, message: error.message });
   const { masker } = secrets;
   try {
-    const { value, bytes = 0 } = fallback === undefined ? {} : keepResult(fallback, secrets, limits);
+    const { value, json, bytes = 0 } = fallback === undefined ? {} : keepResult(fallback, secrets, limits);
     const masked = { ...failure, code: masker.text(failure.code), message: masker.text(failure.message) };
-    return { failure: masked, fallback: value, bytes };
+    return { failure: masked, fallback: value, json, bytes };
   } catch (tooLarge) {
     return keepFailure(tooLarge as ValueError, secrets, limits);
   }

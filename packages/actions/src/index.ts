@@ -18,4 +18,5 @@ export { SPOOL_BYTES, Spool } from './spool.ts';
 export * as standIns from './stand-ins.ts';
 export { isStoreName, STORE_NAME } from './store.ts';
 export { LONGEST_TIMER_MS, withTimeout } from './timeout.ts';
+export { takeTurn } from './turns.ts';
 export { isSignalName, SIGNAL_NAME, TOKEN_NAME } from './waits.ts';

@@ -8,7 +8,8 @@ import { decodeText } from '../files/charset.ts';
 import { checkFileSize, createFile, type FileContext } from '../files/files.ts';
 import { readMediaType } from '../files/media-type.ts';
 import { needText } from '../files/text.ts';
-import { Spool } from '../spool.ts';
+import { SPOOL_BYTES, Spool } from '../spool.ts';
+import { takeTurn } from '../turns.ts';
 import type { HttpArguments, HttpContext } from './actions.ts';
 
 type Response = Dispatcher.ResponseData;
@@ -28,6 +29,7 @@ async function readStart(bytes: AsyncIterable<Buffer>, most: number) {
       if (done) break;
       spool.add(value);
     }
+    if (spool.size > SPOOL_BYTES) await takeTurn();
     const start = spool.read();
     async function* all(): AsyncGenerator<Buffer> {
       yield start;

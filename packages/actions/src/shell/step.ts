@@ -4,6 +4,7 @@ import { describe, formatCount, type Value, type ValueMap } from '@stepwell/expr
 import { type ActionContext, ActionError, invalidArguments } from '../action.ts';
 import { PendingFiles } from '../files/files.ts';
 import { isFolder, resolvePath } from '../paths.ts';
+import { takeTurn } from '../turns.ts';
 import { describeExit } from './exit.ts';
 import { type Command, runInGroup } from './process-group.ts';
 import { type LogMode, StreamLog } from './stream-log.ts';
@@ -67,6 +68,7 @@ async function runAndRead(
 
   const exitCode = exit.code ?? 128 + os.constants.signals[exit.signal ?? 'SIGKILL'];
   const result = async (): Promise<ValueMap> => {
+    await takeTurn();
     const files = new PendingFiles();
     const parts = Object.entries(step.result(exitCode, files));
     await files.store(context);

@@ -56,7 +56,12 @@ export class History {
   addAttempt(
     task: OpenTask,
     status: AttemptStatus,
-    { failure, fallback, value = fallback }: { failure?: Failure; fallback?: Value; value?: Value } = {},
+    {
+      failure,
+      fallback,
+      value = fallback,
+      json,
+    }: { failure?: Failure; fallback?: Value; value?: Value; json?: Json } = {},
   ): { status: AttemptStatus; facts?: Json | null } {
     const { path, item, item_id, attempt, id } = task;
     if (path === null || task.kind === 'lock' || task.kind === 'throttle') return { status };
@@ -67,7 +72,7 @@ export class History {
     row.task = this.options.hasMaskedInputs ? null : id;
     row.started_at = task.started_at ?? this.now;
     row.error = failure ? errorJson(this.program, { ...failure, path }) : null;
-    row.output = value === undefined ? null : encode(value);
+    row.output = value === undefined ? null : (json ?? encode(value));
     if (row.output && isLarge(row.output)) this.largeResults.push({ entry: row.entry, json: row.output });
     return row;
   }

@@ -13,8 +13,9 @@ export interface LogLine {
 
 /** How an attempt ended on its worker. */
 export type Report =
-  | ActionResult
-  | Extract<Outcome, { kind: 'failure' }>
+  | Exclude<ActionResult, { kind: 'result' }>
+  /** `json` is that of its value or its fallback, where the worker has it at hand. */
+  | (Exclude<Outcome, { kind: 'cancelled' }> & { readonly json?: string })
   /** The worker lacks the action, which another may have. */
   | { readonly kind: 'declined' }
   /** Its throttle does not allow it yet. */

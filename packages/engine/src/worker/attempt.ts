@@ -9,6 +9,7 @@ import {
   type Seals,
   Secrets,
   secretsRead,
+  takeTurn,
   UnknownAction,
   withTimeout,
 } from '@stepwell/actions';
@@ -21,7 +22,6 @@ import type { Report } from '../checkpoint/inputs.ts';
 import { messageOf } from '../log.ts';
 import { random } from '../random.ts';
 import { settlesWithin } from '../waiting.ts';
-import type { Pacer } from './pacer.ts';
 import { Stray } from './strays.ts';
 import { SUSPECT_AFTER_CRASHES, wasAmongSuspects } from './suspects.ts';
 import type { Throttle } from './throttle.ts';
@@ -37,7 +37,6 @@ export interface AttemptOptions extends Pick<ActionContext, 'signal' | 'limits' 
   readonly program: Program;
   readonly registry: Registry;
   readonly throttle: Throttle;
-  readonly pacer: Pacer;
   readonly seals: Seals;
   /** Other workers may have an action that this one lacks. */
   readonly isOneOfMany: boolean;
@@ -73,7 +72,7 @@ export async function perform(task: ClaimedTask, options: AttemptOptions): Promi
   const call = async (signal: AbortSignal, stopClock: () => void): Promise<ActionResult> => {
     const action = await registry.find(task.action ?? '');
     await fetchTokens();
-    await options.pacer.turn();
+    await takeTurn();
     await options.checkClaim();
     signal.throwIfAborted();
     const args = argumentsFor(action, { program, step }, task.args ?? '{}', secrets, {
@@ -116,8 +115,8 @@ export async function perform(task: ClaimedTask, options: AttemptOptions): Promi
       ),
     );
     if (report.kind !== 'result') return { report, bytes: 0 };
-    const { value, bytes } = keepResult(report.value, secrets, limits);
-    return { report: { kind: 'result', value }, bytes };
+    const { bytes, ...kept } = keepResult(report.value, secrets, limits);
+    return { report: { kind: 'result', ...kept }, bytes };
   } catch (error) {
     if (options.isOneOfMany && error instanceof UnknownAction) return { report: { kind: 'declined' }, bytes: 0 };
     const { reason } = options.signal;

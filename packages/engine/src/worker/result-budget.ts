@@ -1,5 +1,5 @@
 import { SPOOL_BYTES, Spool } from '@stepwell/actions';
-import { decode, encode, type Value } from '@stepwell/expressions';
+import { decode } from '@stepwell/expressions';
 import type { Report } from '../checkpoint/inputs.ts';
 import type { Performed } from './attempt.ts';
 
@@ -25,7 +25,7 @@ export class ResultBudget {
     if (spool) await new Promise<void>((admit) => this.#waiting.push({ bytes, admit }));
     else this.#held += bytes;
     try {
-      if (spool) performed.report = withValue(performed.report, decode(spool.read().toString()));
+      if (spool) performed.report = withJson(performed.report, spool.read().toString());
       await record();
     } finally {
       spool?.close();
@@ -45,13 +45,12 @@ export class ResultBudget {
 function setAside(performed: Performed): Spool {
   const { report } = performed;
   const spool = new Spool();
-  spool.add(
-    Buffer.from(encode(('value' in report && report.value) || ('fallback' in report && report.fallback) || null)),
-  );
-  performed.report = withValue(report, null);
+  spool.add(Buffer.from(('json' in report && report.json) || 'null'));
+  performed.report = withJson(report, 'null');
   return spool;
 }
 
-function withValue(report: Report, value: Value): Report {
-  return report.kind === 'failure' ? { ...report, fallback: value } : { kind: 'result', value };
+function withJson(report: Report, json: string): Report {
+  const value = decode(json);
+  return report.kind === 'failure' ? { ...report, fallback: value, json } : { kind: 'result', value, json };
 }

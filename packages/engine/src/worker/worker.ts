@@ -13,7 +13,6 @@ import { persist, repeat, settlesWithin } from '../waiting.ts';
 import { ABORT_GRACE_MS, type Performed, perform } from './attempt.ts';
 import { AttemptLog } from './attempt-log.ts';
 import { Claims } from './claims.ts';
-import { Pacer } from './pacer.ts';
 import { ResultBudget } from './result-budget.ts';
 import { tracingStrays } from './strays.ts';
 import { newClaim, SUSPECT_AFTER_CRASHES, Suspects } from './suspects.ts';
@@ -41,7 +40,6 @@ export class Worker {
   readonly #slots: Turnstile;
   readonly #suspects: Suspects;
   readonly #claims: Claims;
-  readonly #pacer = new Pacer();
   readonly #results = new ResultBudget();
   /** By claim token: from before the claim is sent until after its outcome is committed. */
   readonly #attempts = new Map<string, Attempt>();
@@ -163,7 +161,6 @@ export class Worker {
       perform(task, {
         traceparent,
         throttle,
-        pacer: this.#pacer,
         seals: this.seals,
         files: this.engine.files,
         program,

@@ -16,11 +16,28 @@ export function names(columns: object, table = ''): RawBuilder<unknown> {
 /** Escapes that JSON has and the text form of an array has not. */
 const JSON_ONLY = /\\[bfnrtu]/;
 
+const isLong = (json: unknown): boolean => typeof json === 'string' && json.length > 64 * 1024;
+const JSON_TYPE_OID = 114;
+
+/** Postgres's binary form of a `json[]`, for which long JSON need not be escaped and copied again. */
+function binaryJsonArray(values: readonly (string | null)[]): Buffer {
+  const header = [1, Number(values.includes(null)), JSON_TYPE_OID, values.length, 1];
+  const bytes = Buffer.allocUnsafe(
+    values.reduce((sum, json) => sum + 4 + Buffer.byteLength(json ?? ''), 4 * header.length),
+  );
+  let at = header.reduce((offset, number) => bytes.writeInt32BE(number, offset), 0);
+  for (const json of values) {
+    const length = json === null ? -1 : bytes.write(json, at + 4);
+    at = bytes.writeInt32BE(length, at) + Math.max(length, 0);
+  }
+  return bytes;
+}
+
 /**
  * One column of the rows, as a parameter. The text form of an array is nearly always JSON's between braces, which one
  * native call makes; the driver takes the rest. A column of nulls is empty, and `unnest` pads it.
  */
-function column<Row>(rows: readonly Row[], name: keyof Row): string | unknown[] {
+function column<Row>(rows: readonly Row[], name: keyof Row, type: string | undefined): string | unknown[] | Buffer {
   const values: unknown[] = [];
   let date: Date | undefined;
   let dateText = '';
@@ -33,13 +50,14 @@ function column<Row>(rows: readonly Row[], name: keyof Row): string | unknown[] 
     values.push(value === date ? dateText : value);
   }
   if (values.length === 0) return '{}';
+  if (type === 'json' && values.some(isLong)) return binaryJsonArray(values as (string | null)[]);
   const json = JSON.stringify(values);
   return JSON_ONLY.test(json) ? values : `{${json.slice(1, -1)}}`;
 }
 
 /** The parameters of `given`. */
 export function parametersOf<Row>(columns: Columns<Row>, rows: readonly Row[]): unknown[] {
-  return Object.keys(columns).map((name) => column(rows, name as keyof Row));
+  return Object.keys(columns).map((name) => column(rows, name as keyof Row, columns[name as keyof Row]));
 }
 
 /**
