@@ -29,6 +29,34 @@ test.concurrent("a killed engine's step dies with it, and its log stays", async 
   expect(linesOf(site, 'beats')).toMatch(/^(old\n)+(new\n){5}$/);
 });
 
+test
+  .runIf(process.platform === 'linux')
+  .concurrent(
+    "a killed engine's agent dies with the tools that it runs in sessions of their own, but a step's daemon stays",
+    async ({ open, expect }) => {
+      const site = (await open('embedded')).write({
+        sleeper: 'echo $$ > $1; exec sleep 100',
+        'w.yaml': `steps: {both: {parallel: {branches: [
+        {ask: {call: agent.run, args: {prompt: Work.}}},
+        {start: {run: "setsid bash sleeper daemon & wait"}}]}}}`,
+      });
+      const STEPWELL_AGENT_COMMAND = `cd ${site.dir}; setsid bash -c 'setsid bash sleeper tool & wait' & wait`;
+      const child = site.start(['run', 'w.yaml'], { env: { STEPWELL_AGENT_COMMAND } });
+      const [tool, daemon] = await Promise.all(
+        ['tool', 'daemon'].map((name) => until(() => Number(linesOf(site, name)))),
+      );
+      const isAlive = (pid) =>
+        fs.promises.readFile(`/proc/${pid}/stat`, 'utf8').then(
+          (stat) => !stat.includes(') Z '),
+          () => false,
+        );
+      await crash(child);
+      await until(async () => !(await isAlive(tool)));
+      expect(await isAlive(daemon)).toBe(true);
+      process.kill(daemon);
+    },
+  );
+
 test.concurrent('a worker with little memory reads 300 MB of output', async ({ open, expect }) => {
   const site = (await open('embedded')).write({
     'w.yaml': `secrets: [KEY]\nsteps: [{name: a, run: 'head -c 300000000 /dev/zero | tr "\\0" o | tee >(cat >&2); echo; echo {}'}]`,

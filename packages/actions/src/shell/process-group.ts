@@ -6,7 +6,7 @@ import { findOnPath } from '../paths.ts';
 import { withAttachment } from './attachment.ts';
 import type { Exit } from './exit.ts';
 import { groupsOfSessions, sessionsUnder, signalGroup } from './processes.ts';
-import type { Watchdog } from './watchdog.ts';
+import type { Mark, Watchdog } from './watchdog.ts';
 
 /** What a step leaves behind has this long to finish by itself, as a `tee` does, or to leave the group, as a daemon does. */
 const SETTLE_MS = 200;
@@ -16,7 +16,7 @@ const TERMINATE_MS = 1000;
 const DRAIN_MS = 300;
 const POLL_MS = 10;
 
-const ANNOUNCE_AND_RUN = 'echo "+$$" >&3; exec 3>&-; exec "$@"';
+const announceAndRun = (mark: Mark): string => `echo "${mark}$$" >&3; exec 3>&-; exec "$@"`;
 
 export interface Command {
   readonly argv: readonly string[];
@@ -25,7 +25,7 @@ export interface Command {
   readonly stdin?: string;
   /** Text of any length, which the command finds in a file that is open as `ATTACHMENT_FD`. */
   readonly attachment?: string;
-  /** An abort also ends the sessions that the command's descendants have started, as agents do for their tools. */
+  /** An abort, or the worker's death, also ends the sessions that the command's descendants have started, as agents do for their tools. */
   readonly endsDescendants?: boolean;
   onStdout(bytes: Buffer): void;
   onStderr(text: string): void;
@@ -44,8 +44,9 @@ export async function runInGroup(command: Command, watchdog: Watchdog, abort: Ab
   const { pipe } = watchdog;
   const bash = findOnPath('bash');
   if (!pipe || !bash) throw new Error('shell steps need bash on the PATH of the worker');
+  const mark = command.endsDescendants ? '*' : '+';
   const child = withAttachment(command.attachment, (attached) =>
-    spawn(bash, ['-pc', ANNOUNCE_AND_RUN, 'stepwell', shell === 'bash' ? bash : shell, ...words], {
+    spawn(bash, ['-pc', announceAndRun(mark), 'stepwell', shell === 'bash' ? bash : shell, ...words], {
       cwd,
       env,
       detached: true,
@@ -57,7 +58,7 @@ export async function runInGroup(command: Command, watchdog: Watchdog, abort: Ab
   const exited = once(child.on('exit', command.onExit), 'exit');
   if (child.pid === undefined) await exited;
   const group = child.pid as number;
-  watchdog.watch(group);
+  watchdog.watch(group, mark);
 
   const streams = [child.stdout, child.stderr] as [Readable, Readable];
   streams[0].on('data', command.onStdout);

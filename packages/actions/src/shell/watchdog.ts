@@ -5,21 +5,38 @@ const BEAT_MS = 1000;
 /** After the worker itself would have given its tasks up, and before they go to another. */
 const SILENCE_SECONDS = 10;
 
-/** Reads `+GROUP` and `-GROUP`. When its input ends, or is silent for as long as its arguments say, it kills their sessions. */
+/**
+ * Reads `+GROUP`, `*GROUP` and `-GROUP`. When its input ends, or is silent for as long as its arguments say, it kills their
+ * sessions, and for `*` those of their descendants. It finds them first, since an orphan is nobody's descendant.
+ */
 const SCRIPT = `
+note() { case $line in [+*]*) marks[\${line#?}]=\${line:0:1} ;; -*) unset "marks[\${line#-}]" ;; esac; }
 while :; do
-  while read -r "$@" line; do
-    case $line in +*) groups[\${line#+}]=1 ;; -*) unset "groups[\${line#-}]" ;; esac
+  while read -r "$@" line; do note; done
+  parents=() sessions=() count=0
+  [[ \${marks[*]} != *'*'* ]] || for file in /proc/[0-9]*/stat; do
+    read -r stat <"$file" && read -r _ parent _ session _ <<<"\${stat##*) }" || continue
+    pid=\${stat%% *}
+    parents[pid]=$parent sessions[pid]=$session
   done
-  for group in "\${!groups[@]}"; do kill -KILL -- "-$group"; done
+  while [ $count != \${#marks[@]} ]; do
+    count=\${#marks[@]}
+    for pid in "\${!parents[@]}"; do
+      [ "\${marks[\${sessions[\${parents[pid]}]:-0}]}" != '*' ] || marks[\${sessions[pid]}]='*'
+    done
+  done
+  for group in "\${!marks[@]}"; do kill -KILL -- "-$group"; done
   for file in /proc/[0-9]*/stat; do
     read -r stat <"$file" && read -r _ _ group session _ <<<"\${stat##*) }" || continue
-    [ -z "\${groups[session]}" ] || kill -KILL -- "-$group"
+    [ -z "\${marks[session]}" ] || kill -KILL -- "-$group"
   done
-  groups=()
+  marks=()
   read -r line || exit
-  case $line in +*) groups[\${line#+}]=1 ;; esac
+  note
 done`;
+
+/** How a step announces its group: with the sessions of its descendants, or without. */
+export type Mark = '*' | '+';
 
 /**
  * A process that outlives the worker just long enough to end its shell steps. It needs nothing from the worker but a
@@ -27,7 +44,7 @@ done`;
  */
 export class Watchdog {
   #process: ChildProcess | undefined;
-  readonly #groups = new Set<number>();
+  readonly #groups = new Map<number, Mark>();
 
   /** With `endsWhenSilent`, a worker that freezes loses its steps too, as it does its claims. */
   constructor(private readonly endsWhenSilent: boolean) {}
@@ -38,8 +55,8 @@ export class Watchdog {
     return this.#process.pid === undefined ? undefined : (this.#process.stdin as Socket);
   }
 
-  watch(group: number): void {
-    this.#groups.add(group);
+  watch(group: number, mark: Mark): void {
+    this.#groups.set(group, mark);
   }
 
   forget(group: number): void {
@@ -59,7 +76,7 @@ export class Watchdog {
     const onGone = (): void => {
       clearInterval(beat);
       if (this.#process === child) this.#process = undefined;
-      for (const group of this.#groups) this.pipe?.write(`+${group}\n`);
+      for (const [group, mark] of this.#groups) this.pipe?.write(`${mark}${group}\n`);
     };
     child.on('error', onGone).on('exit', onGone).unref();
     return child;
