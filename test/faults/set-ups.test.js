@@ -5,6 +5,7 @@ import pg from 'pg';
 import { describe } from 'vitest';
 import { createDb } from '../../packages/store/src/connection/database.ts';
 import { endMarkedConnections, lockMigrations } from '../../packages/store/src/migrations/fence.ts';
+import { applyMigrations } from '../../packages/store/src/migrations/migrate.ts';
 import { makeCertificate } from '../support/certificates.js';
 import { servers, test } from '../support/fixtures.js';
 import { hasPooler, startPooler } from '../support/pooler.js';
@@ -108,11 +109,28 @@ describe.runIf(servers).concurrent('a Postgres', () => {
     const { child } = await site.serve();
     const follower = site.cli('run', 'w.yaml', '--id', 'w');
     await until(() => site.witness.held().length === 1);
-    await migrateAsNewer(site);
+    await inTransaction(site, async (db, client) => {
+      await lockMigrations(db);
+      await endMarkedConnections(db);
+      await client.query('insert into stepwell.migrations values (99)');
+    });
     site.witness.open('go');
     for (const { exitCode, stderr } of await Promise.all([child, follower]))
       expect([exitCode, stderr]).toEqual([1, expect.stringMatching(/schema version 99.*upgrade Stepwell/)]);
     expect(await site.sql("select from stepwell.history where status = 'completed'")).toEqual([]);
+  });
+
+  test('is not migrated while the released Stepwell is connected', async ({ own, open, expect }) => {
+    const site = await open('postgres');
+    await inTransaction(site, (db) => applyMigrations(db, 13));
+    const released = await own(site.hold("set application_name = 'stepwell'"));
+    expect(await site.cli('runs')).toMatchObject({
+      exitCode: 1,
+      stderr: expect.stringContaining('An earlier Stepwell is still connected to this database, from 127.0.0.1.'),
+    });
+    expect(await site.sql('select max(version) from stepwell.migrations')).toEqual([{ max: 13 }]);
+    await released.close();
+    await until(async () => (await site.cli('runs')).exitCode === 0);
   });
 
   test('that is read-only or full is not ready, until it takes writes again', async ({ open, expect }) => {
@@ -210,14 +228,10 @@ describe.runIf(servers).concurrent('a Postgres', () => {
 });
 
 /** Migrates as the next version will: under the fence. */
-async function migrateAsNewer({ databaseUrl }) {
+async function inTransaction({ databaseUrl }, work) {
   const client = new pg.Client(databaseUrl);
   await client.connect();
   const db = createDb(async () => ({ query: (text, values) => client.query(text, values), release() {} }), '');
-  await db.transaction().execute(async (transaction) => {
-    await lockMigrations(transaction);
-    await endMarkedConnections(transaction);
-    await client.query('insert into stepwell.migrations values (99)');
-  });
+  await db.transaction().execute((transaction) => work(transaction, client));
   await client.end();
 }

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
-import { markConnection } from '../migrations/fence.ts';
+import { APPLICATION, markConnection } from '../migrations/fence.ts';
 import { migrate, readVersion, SCHEMA_VERSION } from '../migrations/migrate.ts';
 import { readAddress } from './address.ts';
 import { CHANNEL, type Connection, createDb, type Database, TYPES } from './database.ts';
@@ -22,7 +22,7 @@ export async function openPostgres(url: string, queues: number): Promise<Databas
   const { connectionString, where } = readAddress(url);
   const config = {
     connectionString,
-    application_name: 'stepwell',
+    application_name: APPLICATION,
     connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
     query_timeout: QUERY_TIMEOUT_MS,
     keepAlive: true,

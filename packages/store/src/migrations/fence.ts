@@ -1,9 +1,14 @@
 // No process writes to a schema that it does not know. A connection checks the version once and holds a mark, and a
 // migration ends every connection that has the mark, so no statement pays for a check.
 import { sql } from 'kysely';
+import { StoreError } from '../connection/errors.ts';
 import type { Db } from '../tables/index.ts';
 
 const [MIGRATING, MARK] = [sql`hashtext('stepwell.migrations')`, sql`hashtext('stepwell.sessions')`];
+
+/** Up to this version a connection has no mark, and another name. */
+const UNFENCED = { version: 13, application: 'stepwell' };
+export const APPLICATION = 'stepwell engine';
 
 /** Holds until the transaction ends. No connection gets its mark meanwhile. */
 export async function lockMigrations(db: Db): Promise<void> {
@@ -27,4 +32,17 @@ export async function endMarkedConnections(db: Db): Promise<void> {
     where locktype = 'advisory' and (classid, objid, objsubid) = (${MARK}::oid, 0, 2)
       and database = (select oid from pg_database where datname = current_database());
     select pg_advisory_xact_lock(${MARK}, 0)`.execute(db);
+}
+
+/** A process that does not notice a migration would reconnect and go on, so none may be running. */
+export async function checkNoneUnfenced(db: Db, version: number): Promise<void> {
+  if (version === 0 || version > UNFENCED.version) return;
+  const { rows } = await sql<{ place: string }>`
+    select distinct coalesce(host(client_addr), 'an unknown address') as place from pg_stat_activity
+    where datname = current_database() and application_name = ${UNFENCED.application}`.execute(db);
+  if (rows.length === 0) return;
+  throw new StoreError(
+    `An earlier Stepwell is still connected to this database, from ${rows.map(({ place }) => place).join(', ')}. ` +
+      'It would go on writing after the migration, so nothing has been changed: stop all of its processes, and start again.',
+  );
 }

@@ -19,7 +19,7 @@ import { VALUES } from './015-values.ts';
 import { TRIMMING } from './016-trimming.ts';
 import { LINES } from './017-lines.ts';
 import { EXCERPTS } from './018-excerpts.ts';
-import { endMarkedConnections, lockMigrations } from './fence.ts';
+import { checkNoneUnfenced, endMarkedConnections, lockMigrations } from './fence.ts';
 
 /** Version N is the first N of these. A released migration never changes. */
 const MIGRATIONS: readonly string[] = [
@@ -50,7 +50,9 @@ export async function migrate(db: Db): Promise<void> {
   if ((await readVersion(db)) === MIGRATIONS.length) return;
   await db.transaction().execute(async (transaction) => {
     await lockMigrations(transaction);
-    if ((await readVersion(transaction)) === MIGRATIONS.length) return;
+    const version = await readVersion(transaction);
+    if (version === MIGRATIONS.length) return;
+    await checkNoneUnfenced(transaction, version);
     await endMarkedConnections(transaction);
     await applyMigrations(transaction);
   });
