@@ -17,6 +17,7 @@ export class Claims {
   readonly #narrow: Claiming;
   readonly #wide: Claiming;
   readonly #place: string;
+  #peaks = { second: 0, now: 0, before: 0 };
 
   constructor(
     private readonly engine: Engine,
@@ -24,7 +25,7 @@ export class Claims {
     private readonly worker: { readonly id: string },
     attempts: { readonly size: number },
   ) {
-    const half = (): number => Math.max(MIN_BATCH, Math.ceil(attempts.size / 2));
+    const half = (): number => Math.max(MIN_BATCH, Math.ceil(this.#recentPeak(attempts.size) / 2));
     this.#narrow = new Batcher((requests) => this.#send(requests), half);
     this.#wide = new Batcher((requests) => this.#send(requests), half);
     this.#place = JSON.stringify(place);
@@ -34,6 +35,14 @@ export class Claims {
   async take(request: ClaimRequest): Promise<ClaimedTask | undefined> {
     const batches = this.engine.checkpointer.isWide(request.run) ? this.#wide : this.#narrow;
     return (await batches.add(request)).get(request.claim);
+  }
+
+  /** The count dips while a half is being acknowledged. Halving by that would split the other, into pieces that seldom rejoin. */
+  #recentPeak(attempts: number): number {
+    const [second, last] = [Math.floor(performance.now() / 1000), this.#peaks];
+    if (second !== last.second) this.#peaks = { second, now: 0, before: second === last.second + 1 ? last.now : 0 };
+    this.#peaks.now = Math.max(this.#peaks.now, attempts);
+    return Math.max(this.#peaks.now, this.#peaks.before);
   }
 
   async #send(requests: readonly ClaimRequest[]): Promise<Map<string, ClaimedTask>> {
