@@ -78,15 +78,15 @@ describe.concurrent('large results', () => {
 
   test.runIf(servers)('pass through a worker whose heap holds half of them', async ({ open, expect }) => {
     const site = (await open('redis')).write({ 'actions/data.mjs': ACTIONS, 'tmp/keep': '' });
-    const env = { NODE_OPTIONS: '--max-old-space-size=320', TMPDIR: `${site.dir}/tmp` };
+    const env = { NODE_OPTIONS: '--max-old-space-size=200', TMPDIR: `${site.dir}/tmp` };
     const { ok, child } = await startService(site, [], { env });
-    const source = `steps: {each: {parallel: {in: "\${array.range(80)}", as: n, concurrencyLimit: 80, steps: {a: {call: data.large, args: {n: "\${n}"}}}}}}`;
+    const source = `steps: {each: {parallel: {in: "\${array.range(50)}", as: n, concurrencyLimit: 50, steps: {a: {call: data.large, args: {n: "\${n}"}}}}}}`;
     await ok('runs', { id: 'w', source });
     await until(async () => child.exitCode !== null || child.signalCode || (await ok('runs/w')).finishedAt);
     const stored = await site.sql(
       `select item, output::text = '"' || rpad(item, 8000000, 'x') || '"' as is_whole from stepwell.history where path = 'each/a'`,
     );
-    expect([stored.length, stored.filter(({ is_whole }) => !is_whole)]).toEqual([80, []]);
+    expect([stored.length, stored.filter(({ is_whole }) => !is_whole)]).toEqual([50, []]);
     const descriptors = () => fs.readdirSync(`/proc/${child.pid}/fd`).map((fd) => `/proc/${child.pid}/fd/${fd}`);
     const isSpool = (link) => fs.existsSync(link) && fs.readlinkSync(link).startsWith(`${env.TMPDIR}/stepwell-`);
     if (process.platform === 'linux') await until(() => !descriptors().some(isSpool));

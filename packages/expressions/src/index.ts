@@ -20,7 +20,7 @@ export { decode, encode, parseJson, tryParseJson, withoutWholeFloats } from './v
 export { checkContainerCount, checkContainers, TooManyContainers } from './values/containers.ts';
 export { applyEdit, type Edit, type Key } from './values/edit.ts';
 export { FILE_ID, type FileHandle, fileOf, filesIn, fileValue } from './values/file.ts';
-export { addKey, keyIn } from './values/keys.ts';
+export { addKey, getKey, keyIn } from './values/keys.ts';
 export {
   compareNumbers,
   exactNumber,

@@ -36,7 +36,8 @@ export function proxyFor(url: URL): ProxyServer | undefined {
 /** Each proxy's `user:password`, or its key where that stands alone, as written and decoded. A password alone may be a common word. */
 export function proxyCredentials(): string[] {
   return ['http_proxy', 'HTTP_PROXY', 'https_proxy', 'HTTPS_PROXY'].flatMap((name) => {
-    const [, pair] = /^\w+:\/\/(.+?):?@[^@]*$/.exec(withScheme(process.env[name]?.trim() ?? '')) ?? [];
+    const url = process.env[name];
+    const pair = url && /^\w+:\/\/(.+?):?@[^@]*$/.exec(withScheme(url.trim()))?.[1];
     return pair ? [pair, percentDecode(pair)] : [];
   });
 }

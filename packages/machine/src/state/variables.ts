@@ -3,6 +3,7 @@ import {
   copy,
   type Edit,
   encode,
+  getKey,
   type Key,
   keyIn,
   type Limits,
@@ -176,6 +177,6 @@ function bytesAround(container: Value[] | ValueMap, edit: Edit): number {
 
 function bytesReplaced(container: Value[] | ValueMap, edit: Edit): number {
   if (edit[2] === undefined) return 0;
-  const old = Array.isArray(container) ? container[Number(edit[2])] : container.get(keyIn(container, String(edit[2])));
+  const old = Array.isArray(container) ? container[Number(edit[2])] : getKey(container, String(edit[2]));
   return old === undefined ? 0 : sizeOf(old) + bytesAround(container, edit);
 }

@@ -5,7 +5,8 @@ export class StoreError extends Error {
   override readonly name = 'StoreError';
 }
 
-const [READ_ONLY, DISK_FULL, DEADLOCK] = ['25006', '53100', '40P01'];
+export const DISK_FULL = '53100';
+const [READ_ONLY, DEADLOCK] = ['25006', '40P01'];
 
 /** The statement was not at fault: the same one can work once the database is back. */
 export class DatabaseUnavailable extends StoreError {

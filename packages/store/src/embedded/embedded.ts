@@ -5,7 +5,7 @@ import v8 from 'node:v8';
 import { PGlite, type PGliteOptions } from '@electric-sql/pglite';
 import type pg from 'pg';
 import { createDb, type Database, TYPES } from '../connection/database.ts';
-import { StoreError } from '../connection/errors.ts';
+import { DISK_FULL, StoreError } from '../connection/errors.ts';
 import { migrate } from '../migrations/migrate.ts';
 import { CrashReport } from './crash.ts';
 import { Session } from './session.ts';
@@ -14,8 +14,6 @@ import { keepUp } from './upkeep.ts';
 
 /** The major version of the Postgres inside the pinned PGlite. A folder belongs to the one that made it. */
 export const POSTGRES_MAJOR = '19';
-
-const DISK_FULL = '53100';
 
 const UPKEEP_INTERVAL_MS = 2000;
 /** More than an idle engine's own polling, so that upkeep follows work. */
