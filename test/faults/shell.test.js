@@ -40,10 +40,10 @@ test
         {ask: {call: agent.run, args: {prompt: Work.}}},
         {start: {run: "setsid bash sleeper daemon & wait"}}]}}}`,
       });
-      const STEPWELL_AGENT_COMMAND = `cd ${site.dir}; setsid bash -c 'setsid bash sleeper tool & wait' & wait`;
+      const STEPWELL_AGENT_COMMAND = `cd ${site.dir}; (setsid bash sleeper orphan &); setsid env -i bash -c 'setsid bash sleeper tool & wait' & wait`;
       const child = site.start(['run', 'w.yaml'], { env: { STEPWELL_AGENT_COMMAND } });
-      const [tool, daemon] = await Promise.all(
-        ['tool', 'daemon'].map((name) => until(() => Number(linesOf(site, name)))),
+      const [tool, orphan, daemon] = await Promise.all(
+        ['tool', 'orphan', 'daemon'].map((name) => until(() => Number(linesOf(site, name)))),
       );
       const isAlive = (pid) =>
         fs.promises.readFile(`/proc/${pid}/stat`, 'utf8').then(
@@ -51,7 +51,7 @@ test
           () => false,
         );
       await crash(child);
-      await until(async () => !(await isAlive(tool)));
+      await until(async () => !(await isAlive(tool)) && !(await isAlive(orphan)));
       expect(await isAlive(daemon)).toBe(true);
       process.kill(daemon);
     },

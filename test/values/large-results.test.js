@@ -17,6 +17,7 @@ const ACTIONS = `import { createHash } from 'node:crypto';
   const pageOf = ${pageOf};
   export const page = ({ n }) => pageOf(n);
   export const sum = ({ value }) => createHash('sha256').update(JSON.stringify(value)).digest('hex');
+  export const list = () => Array.from({ length: 40 }, (_, n) => String(n).padEnd(70_000, 'x'));
   export const large = ({ n }) => JSON.parse(JSON.stringify(String(n).padEnd(8_000_000, 'x')));`;
 
 const READS = `name: reads
@@ -73,6 +74,20 @@ describe.concurrent('large results', () => {
         expect((await (await startService(copy)).ok('runs/w/replay?wait=80', {})).output).toBe(EXPECTED);
       }
       expect((await service.ok('runs/w/replay?wait=80', { from: 'check' })).output).toBe(EXPECTED);
+    },
+  );
+
+  test.runIf(servers)(
+    'are unpacked a bounded number of times, however many parts are kept',
+    async ({ open, expect }) => {
+      const site = (await open('postgres')).write({ 'actions/data.mjs': ACTIONS });
+      const { ok } = await startService(site);
+      const source = `steps: {get: {call: data.list, result: all}, keep: {assign: {rest: "\${list.slice(all, 1)}"}}, stop: {raise: no}}`;
+      expect((await ok('runs?wait=80', { source })).error.step).toBe('stop');
+      const counts = await site.sql(
+        'select json_array_length(excerpts) as count from stepwell.run_changes where excerpts is not null',
+      );
+      expect(counts).toEqual([{ count: 1 }]);
     },
   );
 

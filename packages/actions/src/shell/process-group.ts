@@ -6,7 +6,7 @@ import { findOnPath } from '../paths.ts';
 import { withAttachment } from './attachment.ts';
 import type { Exit } from './exit.ts';
 import { groupsOfSessions, sessionsUnder, signalGroup } from './processes.ts';
-import type { Mark, Watchdog } from './watchdog.ts';
+import { LINEAGE, type Mark, type Watchdog } from './watchdog.ts';
 
 /** What a step leaves behind has this long to finish by itself, as a `tee` does, or to leave the group, as a daemon does. */
 const SETTLE_MS = 200;
@@ -16,7 +16,8 @@ const TERMINATE_MS = 1000;
 const DRAIN_MS = 300;
 const POLL_MS = 10;
 
-const announceAndRun = (mark: Mark): string => `echo "${mark}$$" >&3; exec 3>&-; exec "$@"`;
+const announceAndRun = (mark: Mark): string =>
+  `${mark === '*' ? `export ${LINEAGE}=$PPID.$$.;` : ''} echo "${mark}$$" >&3; exec 3>&-; exec "$@"`;
 
 export interface Command {
   readonly argv: readonly string[];

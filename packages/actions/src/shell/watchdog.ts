@@ -5,19 +5,27 @@ const BEAT_MS = 1000;
 /** After the worker itself would have given its tasks up, and before they go to another. */
 const SILENCE_SECONDS = 10;
 
+/** The descendants of a `*` group inherit this, with the worker's process id and the group's. */
+export const LINEAGE = 'STEPWELL_LINEAGE';
+
 /**
  * Reads `+GROUP`, `*GROUP` and `-GROUP`. When its input ends, or is silent for as long as its arguments say, it kills their
- * sessions, and for `*` those of their descendants. It finds them first, since an orphan is nobody's descendant.
+ * sessions, and for `*` those of their descendants. Their parents tell which those are, and for an orphan its environment.
  */
 const SCRIPT = `
 note() { case $line in [+*]*) marks[\${line#?}]=\${line:0:1} ;; -*) unset "marks[\${line#-}]" ;; esac; }
-while :; do
-  while read -r "$@" line; do note; done
+look() {
+  stat=
+  read -r -d '' stat <"\${1%/*}/stat"
+  read -r _ parent group session _ <<<"\${stat##*) }"
+  [ -n "$session" ]
+}
+descend() {
   parents=() sessions=() count=0
-  [[ \${marks[*]} != *'*'* ]] || for file in /proc/[0-9]*/stat; do
-    read -r stat <"$file" && read -r _ parent _ session _ <<<"\${stat##*) }" || continue
-    pid=\${stat%% *}
-    parents[pid]=$parent sessions[pid]=$session
+  for file in /proc/[0-9]*/stat; do look "$file" && parents[\${stat%% *}]=$parent sessions[\${stat%% *}]=$session; done
+  for head in "\${!marks[@]}"; do
+    [ "\${marks[head]}" = '*' ] || continue
+    for file in $(grep -lF "${LINEAGE}=$PPID.$head." /proc/[0-9]*/environ); do look "$file" && marks[session]='*'; done
   done
   while [ $count != \${#marks[@]} ]; do
     count=\${#marks[@]}
@@ -25,11 +33,12 @@ while :; do
       [ "\${marks[\${sessions[\${parents[pid]}]:-0}]}" != '*' ] || marks[\${sessions[pid]}]='*'
     done
   done
+}
+while :; do
+  while read -r "$@" line; do note; done
+  [[ \${marks[*]} != *'*'* ]] || descend
   for group in "\${!marks[@]}"; do kill -KILL -- "-$group"; done
-  for file in /proc/[0-9]*/stat; do
-    read -r stat <"$file" && read -r _ _ group session _ <<<"\${stat##*) }" || continue
-    [ -z "\${marks[session]}" ] || kill -KILL -- "-$group"
-  done
+  for file in /proc/[0-9]*/stat; do look "$file" && [ -n "\${marks[session]}" ] && kill -KILL -- "-$group"; done
   marks=()
   read -r line || exit
   note

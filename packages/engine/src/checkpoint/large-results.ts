@@ -4,6 +4,8 @@ import type { State } from '@stepwell/machine';
 import { type Abridged, abridge, type ChangesRow, type Excerpt, type Json } from '@stepwell/store';
 
 const LARGE = 64 * 1024;
+/** Postgres unpacks a whole result for each excerpt, so a smaller part of it is stored again. That bounds the cost of reading. */
+const LEAST_SHARE = 1 / 8;
 
 export const isLarge = (json: Json): boolean => json.length >= LARGE;
 
@@ -15,14 +17,14 @@ export interface StoredResult {
 interface Span {
   readonly start: number;
   readonly end: number;
-  /** It has no large part. */
+  /** None of its parts is among them. */
   readonly isInnermost: boolean;
 }
 
 const [QUOTE, BACKSLASH, OPEN_LIST, CLOSE_LIST, OPEN_MAP, CLOSE_MAP] = Buffer.from('"\\[]{}');
 
-/** The large strings, lists and maps, in the order in which they end. */
-function largeSpans(json: Buffer): Span[] {
+/** The strings, lists and maps of `least` bytes or more, in the order in which they end. */
+function largeSpans(json: Buffer, least = LARGE): Span[] {
   const spans: Span[] = [];
   const open: number[] = [];
   for (let at = 0; at < json.length; at += 1) {
@@ -32,7 +34,7 @@ function largeSpans(json: Buffer): Span[] {
     const start = byte === QUOTE ? at : (open.pop() as number);
     if (byte === QUOTE)
       for (at += 1; at < json.length && json[at] !== QUOTE; at += 1) if (json[at] === BACKSLASH) at += 1;
-    if (at + 1 - start >= LARGE) spans.push({ start, end: at + 1, isInnermost: (spans.at(-1)?.start ?? -1) < start });
+    if (at + 1 - start >= least) spans.push({ start, end: at + 1, isInnermost: (spans.at(-1)?.start ?? -1) < start });
   }
   return spans;
 }
@@ -43,8 +45,10 @@ const digest = (bytes: Buffer): string => createHash('sha256').update(bytes).dig
 class Places {
   readonly #byLength = new Map<number, Map<string, readonly [entry: number, start: number]>>();
 
+  /** `json` is what the result has at `offset`. */
   add(json: Buffer, entry: number, offset: number): void {
-    for (const { start, end, isInnermost } of largeSpans(json)) {
+    const least = offset === 0 ? Math.max(json.length * LEAST_SHARE, LARGE) : json.length;
+    for (const { start, end, isInnermost } of largeSpans(json, least)) {
       if (!isInnermost && start > 0) continue;
       const known = this.#byLength.get(end - start) ?? new Map();
       this.#byLength.set(end - start, known.set(digest(json.subarray(start, end)), [entry, offset + start]));
