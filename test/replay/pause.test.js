@@ -265,6 +265,7 @@ describe.for(['embedded', ...(servers ? ['redis'] : [])])('a paused replay (%s)'
   test.skipIf(mode === 'embedded').for([
     ['unheard', fanOut('[x]', `each: ${DOUBTFUL}`)],
     ['bounded', `{timeout: 1h, steps: {each: ${DOUBTFUL}}}`],
+    ['several', fanOut('[x, y, z]', `t: {try: ${call('work${n}')}, finally: {steps: {each: ${DOUBTFUL}}}}`)],
     ['lower', child('regions', 'list: "${list}"')],
   ])('times a finally out that nobody answers after a cancel: %s', async ([id, cleanUp], { expect }) => {
     const inner = `{try: ${call('work')}, finally: ${cleanUp}}`;
@@ -292,9 +293,14 @@ describe.for(['embedded', ...(servers ? ['redis'] : [])])('a paused replay (%s)'
   const flagged = (body) => `z: {assign: {no: 0}}, t: {try: ${body}, except: {assign: {no: 1}}}`;
   const REFUND = when('no == 1', `refund: ${call('refund')}`);
   const SETTLE = `settle: ${call('settle${no}')}`;
+  const RESULT = child('sale', 'count: "${good.length}"', 'result: sale');
   const SALE = child('sale', 'count: "${good.length}"');
   test.for([
     ['flag', `${flagged(SALE)}, if: ${REFUND}`],
+    [
+      'beside',
+      `t: {try: {steps: {go: ${RESULT}, set: {assign: {no: 1, kept: "\${sale}"}}}}, except: {assign: {other: 1}}}, ${SETTLE}`,
+    ],
     ['argument', `${flagged(SALE)}, ${SETTLE}`],
     ['unset', `t: {try: {steps: {go: ${SALE}, set: {assign: {no: 1}}}}, except: {assign: {other: 1}}}, ${SETTLE}`],
     [
@@ -315,9 +321,11 @@ describe.for(['embedded', ...(servers ? ['redis'] : [])])('a paused replay (%s)'
     expect([await pause(id), since()]).toEqual([expect.stringContaining('may have undone its work'), ['getb']]);
   });
 
+  const LOG = '{call: sys.log, args: {message: "at ${no}"}}';
   const UNFLAGGED = `${flagged(SALE)}, if: ${when('no == 2', `refund: ${call('refund')}`)}, end: ${call('end')}`;
   test.for([
     ['unflagged', UNFLAGGED],
+    ['logged', `t: {try: ${SALE}, except: {steps: {set: {assign: {no: 1}}, say: ${LOG}}}}, say: ${LOG}`],
     [
       'namesake',
       `t: {try: ${SALE}, except: {as: e, assign: {no: 1}}}, u: {try: {raise: no}, except: {as: e, steps: {log: ${call('log${e.message}')}}}}`,
@@ -329,11 +337,45 @@ describe.for(['embedded', ...(servers ? ['redis'] : [])])('a paused replay (%s)'
     expect([(await replay(id, { onward: true })).status, since()]).toEqual(['completed', ['getb', 'ship3']]);
   });
 
+  test('goes on in a caught child whose fallback an effect has taken', async ({ expect }) => {
+    const steps = `t: {try: ${RESULT}, except: {assign: {sale: none}}}, save: ${call('save${sale == null}')}`;
+    const { since, mend } = await fail('fallback', `steps: {${START}, ${steps}}`, ['getb', 'ship2']);
+    mend('getb');
+    expect([(await replay('fallback', { onward: true })).status, since()]).toEqual([
+      'completed',
+      ['getb', 'savetrue', 'ship3'],
+    ]);
+  });
+
+  test.for([
+    ['own', 'set: {assign: {said: "${e.message}"}}'],
+    ['tallied', COUNT],
+    ['told', 'say: {call: sys.log, args: {message: "${e.message}"}}'],
+  ])('carries an item on whose handler has set nothing that an effect takes: %s', async ([id, steps], { expect }) => {
+    const item = `t: {try: ${call('get${n}')}, except: {as: e, steps: {${steps}, again: {raise: "\${e}"}}}}`;
+    const all = fanOut('[a, b]', item, 'onError: ignore, shared: [no], result: got, yield: "${n}"');
+    const saves = each('"${got}"', 'one', `save: ${call('save${one != null}')}`);
+    const { since, mend } = await fail(
+      id,
+      `steps: {z: {assign: {no: 0}}, all: ${all}, sum: ${call('sum${got[1] != null}')}, saves: ${saves}}`,
+      ['getb'],
+    );
+    mend();
+    expect([(await replay(id, { onward: true })).status, since()]).toEqual([
+      'completed',
+      ['getb', 'savetrue', 'sumtrue'],
+    ]);
+  });
+
   const SALES = fanOut('[p]', `charge: ${call('charge')}, ship: ${call('ship')}`, 'key: "${n}"');
   const flagging = `{try: ${call('ship')}, except: {steps: {set: {assign: {no: 1}}, no: {raise: no}}}}`;
   const rounds = `t: {try: {steps: {if: ${REFUND}, first: ${when('i == 1', `all: ${SALES}`)}}}, except: {assign: {no: 1}}}`;
   test.for([
     ['late', `${flagged(SALES)}, if: ${REFUND}`],
+    [
+      'cleaned',
+      `z: {assign: {no: 0}}, all: ${fanOut('[p]', `new: {assign: {ok: false}}, t: {try: {steps: {ship: ${call('ship')}, set: {assign: {ok: true}}}}, finally: ${when('!ok', 'set: {assign: {no: 1}}')}}`, 'onError: ignore, shared: [no]')}, if: ${REFUND}`,
+    ],
     ['voided', `${flagged(SALES)}, ${SETTLE}`],
     [
       'counted',

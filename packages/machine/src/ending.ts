@@ -30,6 +30,7 @@ export function conclude(context: Context, root: Branch): void {
   });
   state.dequeue(root);
   state.header.clock = undefined;
+  state.header.pauseTimer = undefined;
   const finished: Ending = ending.status === 'completed' ? completed() : ending;
   context.command({ kind: 'finish', ending: finished });
 }

@@ -85,6 +85,7 @@ function boundCleanUp(context: Context, branch: Branch): void {
 export function boundPause(context: Context): void {
   const { state, world } = context;
   const { header } = state;
+  if (header.pauseTimer === 'over') return;
   const isHeld = header.pausedBy && state.peek(ROOT)?.stop && pausedBranches(context).length > 0;
   if (!isHeld && header.pauseTimer !== undefined) {
     context.clearTimer(header.pauseTimer);
@@ -95,15 +96,16 @@ export function boundPause(context: Context): void {
   }
 }
 
-/** Times out each `finally` in which a replay has paused. */
-export function endPausedCleanUps(context: Context): void {
+/** Once that time is over, times out each `finally` in which a replay has paused. Says whether there was one. */
+export function endPausedCleanUps(context: Context): boolean {
   const { state } = context;
-  state.header.pauseTimer = undefined;
-  for (const { id } of pausedBranches(context).flatMap((branch) => state.lineageOf(branch))) {
+  const paused = state.header.pauseTimer === 'over' ? pausedBranches(context) : [];
+  for (const { id } of paused.flatMap((branch) => state.lineageOf(branch))) {
     const branch = state.open(id);
     for (const frame of branch.frames.filter(isCleaningUp)) frame.isExpired = true;
     interrupt(context, branch);
   }
+  return paused.length > 0 && pausedBranches(context).length === 0;
 }
 
 /** Takes one frame off an interrupted branch. `except` and `retry` are passed over; `finally` runs. */

@@ -35,7 +35,7 @@ export function transition(program: Program, state: State, event: Event, world: 
   else if (event.kind === 'cancel') stopBranch(context, state.open(ROOT), 'cancel');
   else deliver(context, event);
   takeTurns(context);
-  while (!state.header.pausedBy && stopWaiting(context)) takeTurns(context);
+  while (state.header.pausedBy ? endPausedCleanUps(context) : stopWaiting(context)) takeTurns(context);
   boundPause(context);
   adjustClock(context);
   return context.result;
@@ -82,7 +82,7 @@ function deliver(context: Context, { task, outcome, place }: Extract<Event, { ki
     return;
   }
   if (task === state.header.pauseTimer) {
-    endPausedCleanUps(context);
+    state.header.pauseTimer = 'over';
     return;
   }
   endPause(context, task);

@@ -12,8 +12,10 @@ export interface Sources {
   /** Those of `steps` whose failure was caught, and may now not happen. */
   readonly caught?: ReadonlySet<Path>;
   readonly variables?: readonly string[];
-  /** Leaves out that a step may fail on data that differs. */
+  /** Leaves out that a step or an item may fail on data that differs. */
   readonly failsOnlyByRaise?: boolean;
+  /** Leaves out the results of `steps`, and what they write to these variables. */
+  readonly butFor?: ReadonlySet<string>;
   /** Where `args` is among those, the inputs that are as they were. */
   readonly sameInputs?: readonly string[];
 }
@@ -29,6 +31,8 @@ export interface Influence {
   readonly provoked: Set<Path>;
   /** The fan-outs whose list can differ. */
   readonly relisted: Set<Path>;
+  /** The variables to which each step writes what can differ. */
+  readonly written: Map<Path, Set<string>>;
   /** Where steps take a part of something that can differ. */
   readonly picks: Map<Expression, Picking & { readonly path: Path }>;
 }
@@ -68,6 +72,7 @@ class Tracer {
     gated: new Set(),
     provoked: new Set(),
     relisted: new Set(),
+    written: new Map(),
     picks: new Map(),
   };
   readonly #steps: ReadonlyMap<Path, Step>;
@@ -128,7 +133,7 @@ class Tracer {
       this.#reads(step, expressions, differing, within, isUnsure);
     const write = (name: string | undefined, differs: boolean): void => {
       this.#writesInputs ||= name === 'args';
-      if (name !== undefined && (differs || isUnsure)) differing.add(name);
+      if (name !== undefined && (differs || isUnsure)) this.#mark(step, name, differing);
       else if (name !== undefined && !this.#hasJumps && !within.isInTry) differing.delete(name);
     };
 
@@ -217,9 +222,16 @@ class Tracer {
     if (differs) this.#found.readers.add(step.path);
     if (differs) this.#readCount += 1;
     if (differs && isInTry && !this.sources.failsOnlyByRaise) differing.add(FAILURE);
-    if (differs || isUnsure) for (const name of changed) differing.add(name);
+    if (differs || isUnsure) for (const name of changed) this.#mark(step, name, differing);
     this.#writesInputs ||= changed.includes('args');
     return differs;
+  }
+
+  #mark({ kind, path }: Step, name: string, differing: Differing): void {
+    const { steps, butFor } = this.sources;
+    if (butFor && steps.has(path) && (kind !== 'assign' || butFor.has(name))) return;
+    differing.add(name);
+    this.#found.written.set(path, (this.#found.written.get(path) ?? new Set<string>()).add(name));
   }
 
   #isSameInput({ base, keys }: Extract<Expression, { kind: 'access' }>): boolean {
@@ -270,10 +282,11 @@ class Tracer {
         const inside = { ...around, isSteered, isInTry, isRepeated: within.isRepeated || over !== undefined };
         const readsBefore = this.#readCount;
         this.#list(body, own, inside);
-        this.#reads(step, [step.yield], own, inside, false);
+        const hasOtherYield = this.#reads(step, [step.yield], own, inside, false);
         // A branch that reads what can differ may also fail, or cease to.
-        const mayFail = this.#readCount > readsBefore || (plan !== undefined && own.size > outer.size);
-        hasOtherResults ||= mayFail || own.has(LAST_RESULT) || hasJump(own);
+        const hasRead = this.#readCount > readsBefore && !this.sources.failsOnlyByRaise;
+        const mayFail = hasRead || (plan !== undefined && own.size > outer.size);
+        hasOtherResults ||= mayFail || hasOtherYield || own.has(LAST_RESULT) || hasJump(own);
         for (const name of [...shared, RETURN]) if (own.has(name)) outer.add(name);
         for (const mark of [FAILURE, RAISE]) if (isInTry && own.has(mark)) outer.add(mark);
         if (mayFail) for (const name of shared) outer.add(name);

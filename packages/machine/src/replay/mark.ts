@@ -1,4 +1,4 @@
-import type { Path } from '@stepwell/language';
+import type { Path, Step } from '@stepwell/language';
 import type { Context } from '../context.ts';
 import { type Branch, type Cursor, type Frame, HIDDEN, type Mark, ROOT } from '../state/branch.ts';
 import { keepCaughtChild } from './children.ts';
@@ -32,6 +32,11 @@ export function pathOfMark({ cursor, frames }: Mark): Path | undefined {
   if ('path' in cursor) return cursor.path;
   return cursor.kind === 'join' ? frames.at(-1)?.path : undefined;
 }
+
+const HARMLESS = ['sys.log', 'sys.sleep', 'sys.sleepUntil'];
+
+/** Whether the step can change anything outside its run. */
+export const mayUndo = (step: Step | undefined): boolean => step?.kind === 'call' && !HARMLESS.includes(step.action);
 
 /** An effect in `except` or `finally`, also in a branch that one of those has started, may have undone what came before the mark. */
 export function noteEffect({ state }: Context, branch: Branch): void {

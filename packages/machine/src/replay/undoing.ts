@@ -1,58 +1,74 @@
 // A handler can leave its effect to a later step, as with a flag that decides whether to refund, or whether to void or capture.
 
-import { CHILD_ACTION, type Path, type Program } from '@stepwell/language';
+import { CHILD_ACTION, type Path, type Program, type Step, type StepOf } from '@stepwell/language';
 import { lineageOfStep, orderOf, stepsByPath } from '../program.ts';
 import type { State } from '../state/state.ts';
-import { traceInfluence } from './influence.ts';
-import { pathOfMark } from './mark.ts';
+import { type Influence, traceInfluence } from './influence.ts';
+import { mayUndo, pathOfMark } from './mark.ts';
 import type { Reach } from './onward.ts';
 import type { Chosen } from './parking.ts';
 import { pastOf } from './past.ts';
 
-/** The steps of the `except` that catches a step's failure, and those of its `try` that the failure skips. */
-function aroundFailure(program: Program, path: Path): { handling: Path[]; skipped: Path[] } {
-  const isWithin = (one: Path, outer: Path | null | undefined): boolean =>
-    lineageOfStep(program, one).some((step) => step.path === outer);
-  const catcher = lineageOfStep(program, path).find(
-    (step) => step.kind === 'try' && step.except && isWithin(path, step.body),
-  );
-  if (catcher?.kind !== 'try') return { handling: [], skipped: [] };
-  const within = (outer: Path | null | undefined): Path[] =>
-    program.steps.flatMap((step) => (isWithin(step.path, outer) ? step.path : []));
-  // A call has a result only if it succeeds, whereas a fork hands on the data of its good items in any case.
-  const isSkipped = (one: Path): boolean =>
-    stepsByPath(program).get(path)?.kind === 'call'
-      ? orderOf(program, one) >= orderOf(program, path)
-      : orderOf(program, one) > orderOf(program, path) && !isWithin(one, path);
-  return { handling: within(catcher.except?.body), skipped: within(catcher.body).filter(isSkipped) };
+function isWithin(program: Program, one: Path, outer: Path | null | undefined): boolean {
+  return lineageOfStep(program, one).some((step) => step.path === outer);
 }
 
-/** Whether the run has had an effect that these steps decide on, or that takes what `flagging` sets as an argument. */
-function decideAnEffect({ program, seen }: Reach, deciding: readonly Path[], flagging: readonly Path[]): boolean {
+function stepsWithin(program: Program, outer: Path | null | undefined): Path[] {
+  return program.steps.flatMap(({ path }) => (isWithin(program, path, outer) ? path : []));
+}
+
+/** Those of `around` whose body has the step, innermost first. */
+function triesAround(program: Program, path: Path, around: readonly Step[]): StepOf<'try'>[] {
+  return around.flatMap((step) => (step.kind === 'try' && isWithin(program, path, step.body) ? step : []));
+}
+
+/** The steps of a `try` that a step's failure skips. A call has a result only if it succeeds, whereas a fork hands on the data of its good items in any case. */
+function skippedBy(program: Program, path: Path, { body }: StepOf<'try'>): Path[] {
+  const isCall = stepsByPath(program).get(path)?.kind === 'call';
+  return stepsWithin(program, body).filter((one) =>
+    one === path ? isCall : orderOf(program, one) > orderOf(program, path) && !isWithin(program, one, path),
+  );
+}
+
+function trace(program: Program, steps: readonly Path[], butFor?: ReadonlySet<string>): Influence {
+  return traceInfluence(program, { steps: new Set(steps), failsOnlyByRaise: true, butFor });
+}
+
+/**
+ * Whether the run has had an effect that these steps decide on, or that takes a flag of theirs as an argument. A variable that
+ * the `try` would have filled from a result holds the data that a replay mends, even where a handler has put a fallback there.
+ */
+function decideAnEffect({ program, seen }: Reach, deciding: readonly Path[], skipped: readonly Path[]): boolean {
   if (deciding.length === 0) return false;
-  const trace = (steps: readonly Path[]) => traceInfluence(program, { steps: new Set(steps), failsOnlyByRaise: true });
-  const { steered, gated, provoked } = trace(deciding);
-  return [...steered, ...gated, ...provoked, ...trace(flagging).readers].some(
-    (path) => seen.has(path) && !deciding.includes(path) && stepsByPath(program).get(path)?.kind === 'call',
+  const giving = skipped.filter((path) => /^(call|fork)$/.test(stepsByPath(program).get(path)?.kind ?? ''));
+  const { written } = trace(program, giving);
+  const data = new Set(skipped.flatMap((path) => [...(written.get(path) ?? [])]));
+  const { steered, gated, provoked } = trace(program, deciding);
+  return [...steered, ...gated, ...provoked, ...trace(program, deciding, data).readers].some(
+    (path) => seen.has(path) && !deciding.includes(path) && mayUndo(stepsByPath(program).get(path)),
   );
 }
 
 /** Whether the run has had an effect that might have been another, or none, had this step's failure not been caught. */
 function mayBeUndoneLater(reach: Reach, path: Path): boolean {
   const { program } = reach;
-  const { handling, skipped } = aroundFailure(program, path);
-  if (handling.length === 0) return false;
-  // What is made from the step's result is the data that a replay mends. Any other assignment tells only that it succeeded.
-  const { readers, steered } = traceInfluence(program, { steps: new Set([path]), failsOnlyByRaise: true });
-  const isFlag = (one: Path): boolean =>
-    stepsByPath(program).get(one)?.kind === 'assign' && !readers.has(one) && !steered.has(one);
-  return decideAnEffect(reach, [...handling, ...skipped], [...handling, ...skipped.filter(isFlag)]);
+  const catcher = triesAround(program, path, lineageOfStep(program, path)).find(({ except }) => except);
+  if (!catcher) return false;
+  const skipped = skippedBy(program, path, catcher);
+  return decideAnEffect(reach, [...stepsWithin(program, catcher.except?.body), ...skipped], [path, ...skipped]);
 }
 
-/** The same for an item that its handler let die. What it skipped is only data that its fan-out lacks. */
+/** The same for an item that has died. What it skipped is only data that its fan-out lacks, unless a `finally` goes by that. */
 function mayBeUndoneByFlag(reach: Reach, path: Path): boolean {
-  const { handling } = aroundFailure(reach.program, path);
-  return decideAnEffect(reach, handling, handling);
+  const { program } = reach;
+  const around = lineageOfStep(program, path).slice(1);
+  const end = around.findIndex(({ kind }) => kind === 'fork');
+  return triesAround(program, path, end < 0 ? around : around.slice(0, end)).some((step) => {
+    const skipped = skippedBy(program, path, step);
+    const { readers, steered } = trace(program, skipped);
+    const cleaning = stepsWithin(program, step.finally).filter((one) => readers.has(one) || steered.has(one));
+    return decideAnEffect(reach, [...stepsWithin(program, step.except?.body), ...cleaning], [path, ...skipped]);
+  });
 }
 
 /** The same for any of the chosen items, and of the forks and children that the run has gone past. */

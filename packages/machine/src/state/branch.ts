@@ -262,8 +262,8 @@ export interface Header {
   yieldTask?: TaskId;
   /** The tasks at which a replay has paused: the run's own, or calls of children that are paused. */
   pausedBy?: TaskId[];
-  /** The timer that ends a cancelled run's wait for a `finally` in which a replay has paused. */
-  pauseTimer?: TaskId;
+  /** The timer that ends a cancelled run's wait for a `finally` in which a replay has paused. It waits only once. */
+  pauseTimer?: TaskId | 'over';
   /** The doubts that the replay has been told to pass over. */
   waived?: readonly string[];
   /** Of a child that another element has taken over: the last entry from before, up to which no approval stands. */

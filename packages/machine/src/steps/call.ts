@@ -15,7 +15,7 @@ import type { Command, Outcome, Place, TaskId } from '../protocol.ts';
 import { acceptAnswer } from '../replay/approvals.ts';
 import { acceptAside, acceptChild, isOrdered } from '../replay/children.ts';
 import { digest } from '../replay/digest.ts';
-import { markStep, noteEffect } from '../replay/mark.ts';
+import { markStep, mayUndo, noteEffect } from '../replay/mark.ts';
 import { pauseAt } from '../replay/pause.ts';
 import { retryDelayMs } from '../retry.ts';
 import { BranchScope } from '../scope.ts';
@@ -63,7 +63,7 @@ export function executeCall(context: Context, branch: Branch, step: Call): void 
   if (branch.cursor.kind !== 'await') return;
   branch.reusedKey = undefined;
   branch.reusedDraws = undefined;
-  noteEffect(context, branch);
+  if (mayUndo(step)) noteEffect(context, branch);
 }
 
 function makeCall(context: Context, branch: Branch, step: Call, { argsJson, drawn }: Computed, keyTask: TaskId): void {
