@@ -3,6 +3,7 @@ export * from './checkpoint/index.ts';
 export { checkWritable, type Database } from './connection/database.ts';
 export { DatabaseUnavailable, isTakenRunId, Superseded } from './connection/errors.ts';
 export { openPostgres } from './connection/postgres.ts';
+export { SCHEMA_VERSION } from './migrations/migrate.ts';
 export * from './queries/attention.ts';
 export * from './queries/deciders.ts';
 export * from './queries/decisions.ts';

@@ -7,7 +7,7 @@ import { EXIT, exit, tellNext } from '../exit.ts';
 import { again, commandFor } from '../output/command-line.ts';
 import { callOn } from './client.ts';
 import type { DataFolder } from './data-folder.ts';
-import { callSocket, HolderGone, serveSocket } from './socket.ts';
+import { callSocket, HolderGone, serveSocket, WHO_HOLDS } from './socket.ts';
 
 /** An open database, with this process's engine on it. */
 export interface Opened {
@@ -19,8 +19,6 @@ export interface Opened {
 /** Why a process holds a data folder: to execute one run, to serve, or only to read and decide. */
 export type Purpose = { readonly kind: 'run'; readonly runId: string } | { readonly kind: 'serve' | 'visit' };
 export type Holder = Purpose & { readonly pid: number };
-
-const WHO_HOLDS = 'holder';
 
 const engineOptions = ({ limits, publicUrl, traceUrl }: Settings) => ({ limits, publicUrl, traceUrl });
 

@@ -5,6 +5,8 @@ import os from 'node:os';
 import path from 'node:path';
 import { json, text } from 'node:stream/consumers';
 import { parseExact, stringifyExact } from '@stepwell/sdk/json';
+import { SCHEMA_VERSION } from '@stepwell/store';
+import { version } from '../../../../package.json';
 import { say } from '../output/terminal.ts';
 import type { Call } from './client.ts';
 
@@ -16,18 +18,33 @@ const PATIENCE_MS = 5000;
 /** Nobody answers on the socket: its holder has gone, or is not ready yet. */
 export class HolderGone extends Error {}
 
-type Reply = { result?: unknown; error?: { message: string; name: string } };
+/** The one call that every version answers. */
+export const WHO_HOLDS = 'holder';
+
+/** Another version would misread a call's arguments, so it finds no method under this path. */
+const VERSION = `${version}-${SCHEMA_VERSION}`;
+const pathOf = (method: string): string => (method === WHO_HOLDS ? `/${method}` : `/${VERSION}/${method}`);
+
+type Reply = { version?: string; result?: unknown; error?: { message: string; name: string } };
+
+function otherVersion(holderDir: string): Error {
+  const message = `Another version of Stepwell holds ${path.dirname(holderDir)}, so nothing was done. Stop that process, and try again.`;
+  return Object.assign(new Error(message), { name: 'StoreError' });
+}
 
 /** Answers other commands for as long as this process holds the folder. Gives the function that stops it. */
 export async function serveSocket(holderDir: string, call: Call): Promise<() => void> {
   const server = http.createServer({ requestTimeout: 0 }, async (request, response) => {
+    const method = request.url?.split('/').at(-1) ?? '';
     const reply: Reply = await json(request)
-      .then((args) => call(request.url?.slice(1) ?? '', args as unknown[]))
+      .then((args) =>
+        request.url === pathOf(method) ? call(method, args as unknown[]) : Promise.reject(otherVersion(holderDir)),
+      )
       .then(
         (result) => ({ result }),
         (error) => ({ error: { message: error.message, name: error.name } }),
       );
-    response.end(stringifyExact(reply));
+    response.end(stringifyExact({ ...reply, version: VERSION }));
   });
   fs.rmSync(path.join(holderDir, SOCKET), { force: true });
   await withSocketPath(holderDir, (socketPath) => once(server.listen(socketPath), 'listening'));
@@ -41,9 +58,13 @@ export function callSocket(holderDir: string): Call {
   return async (method, args) => {
     const notice = `The process that holds ${path.dirname(holderDir)} does not answer: it may be busy, or suspended. Waiting for it.`;
     const impatience = setTimeout(say, PATIENCE_MS, notice);
-    const { result, error } = await withSocketPath(holderDir, async (socketPath) => {
+    const {
+      version: theirs,
+      result,
+      error,
+    } = await withSocketPath(holderDir, async (socketPath) => {
       try {
-        const request = http.request({ socketPath, path: `/${method}`, method: 'POST', agent: false });
+        const request = http.request({ socketPath, path: pathOf(method), method: 'POST', agent: false });
         // An error after the response has begun reaches the reading of its body.
         const [response] = await once(request.on('error', () => {}).end(JSON.stringify(args)), 'response');
         return parseExact<Reply>(await text(response));
@@ -53,6 +74,7 @@ export function callSocket(holderDir: string): Call {
         clearTimeout(impatience);
       }
     });
+    if (theirs !== VERSION && method !== WHO_HOLDS) throw otherVersion(holderDir);
     if (error) throw Object.assign(new Error(error.message), { name: error.name });
     return result;
   };

@@ -1,0 +1,36 @@
+import { once } from 'node:events';
+import fs from 'node:fs';
+import http from 'node:http';
+import os from 'node:os';
+import path from 'node:path';
+import { json } from 'node:stream/consumers';
+import { expect, onTestFinished, test } from 'vitest';
+import { callSocket, serveSocket, WHO_HOLDS } from '../src/connection/socket.ts';
+
+const REFUSAL = /^Another version of Stepwell holds .*, so nothing was done/;
+
+function newFolder() {
+  const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'stepwell-test-'));
+  onTestFinished(() => fs.rmSync(folder, { recursive: true }));
+  return [folder, path.join(folder, 'socket')];
+}
+
+test('a command names no method that a holder of the released version knows', async () => {
+  const [folder, socketPath] = newFolder();
+  const released = http.createServer(({ url }, response) =>
+    response.end(JSON.stringify(['/holder', '/replay'].includes(url) ? { result: 'done' } : { error: {} })),
+  );
+  await once(released.listen(socketPath), 'listening');
+  onTestFinished(() => released.close());
+  expect(await callSocket(folder)(WHO_HOLDS, [])).toBe('done');
+  await expect(callSocket(folder)('replay', [])).rejects.toThrow(REFUSAL);
+});
+
+test('a holder does nothing for a command of the released version', async () => {
+  const [[folder, socketPath], calls] = [newFolder(), []];
+  onTestFinished(await serveSocket(folder, async (method) => calls.push(method)));
+  const [response] = await once(http.request({ socketPath, path: '/replay', method: 'POST' }).end('[]'), 'response');
+  expect((await json(response)).error.message).toMatch(REFUSAL);
+  await callSocket(folder)('queues.list', []);
+  expect(calls).toEqual(['queues.list']);
+});
