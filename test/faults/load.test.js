@@ -1,4 +1,5 @@
 // A backlog, and a step that kills its worker, hold up nobody else.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe } from 'vitest';
 import { canRun, servers, test } from '../support/fixtures.js';
 import { startRedisWith } from '../support/redis.js';
@@ -46,6 +47,24 @@ describe.concurrent('a backlog', () => {
     },
   );
 
+  test.for(['embedded', 'redis'].filter(canRun))(
+    'lets a very wide fan-out have its share too (%s)',
+    async (mode, { open, expect }) => {
+      const wide = `steps: {each: {parallel: {in: "\${array.range(400)}", as: n, concurrencyLimit: 400, steps: {a: ${get('wide?hold=go')}}}}}`;
+      const site = (await open(mode)).write({ 'workflows/busy.yaml': HELD, 'workflows/wide.yaml': wide });
+      const { witness } = site;
+      const service = await startService(site, ['--concurrency', '4']);
+      await startMany(service, 'busy', 1000);
+      await startMany(service, 'wide', 1);
+      while (witness.count('wide') < 8 && witness.count('busy') < 400) {
+        await until(() => witness.held().length === 4);
+        await sleep(200);
+        for (const request of witness.held()) request.answer();
+      }
+      expect(witness.count('wide')).toBeGreaterThanOrEqual(8);
+    },
+  );
+
   test.runIf(servers)(
     'takes a bounded room in Redis, and drains although Redis was full',
     async ({ own, open, expect }) => {
@@ -60,11 +79,14 @@ describe.concurrent('a backlog', () => {
       expect(await redis.command('zcard', key)).toBeLessThanOrEqual(4000);
 
       const used = Number(/used_memory:(\d+)/.exec(await redis.command('info', 'memory'))[1]);
+      const [waiting] = (await service.ok('runs?limit=1')).data;
+      expect((await site.cli('why', waiting.id)).stderr).toBe('');
       await redis.command('config', 'set', 'maxmemory', 1);
       const { id } = await service.ok('workflows/w/runs', {});
       expect((await service.ok(`runs/${id}/why`)).reasons.map(({ message }) => message)).toContain(
         'The queue is out of memory. No worker gets a step until Redis works again.',
       );
+      expect((await site.cli('why', id)).stdout).toContain('The queue is out of memory.');
       await redis.command('config', 'set', 'maxmemory', used - 100_000);
       await site.serve(['worker', '--concurrency', '200']);
       await until(
@@ -99,6 +121,16 @@ describe.concurrent('a step that kills its worker', () => {
       crashes: 1,
       dead: [['5', 'crashed', 'its action threw an error that nothing caught: stray']],
     });
+  });
+
+  test.runIf(servers)('has its neighbours say why they wait', async ({ open, expect }) => {
+    const site = (await open('redis')).write({ 'w.yaml': HELD });
+    const { ok } = await startService(site, ['ledger']);
+    await site.submit('w.yaml', 'w');
+    await site.sql('update stepwell.tasks set crashes = 2');
+    expect((await ok('runs/w/why')).reasons.map(({ message }) => message)).toContainEqual(
+      expect.stringContaining('was present at 2 crashes of a worker, and waits for its turn'),
+    );
   });
 
   test('is found by halving where it leaves no trace, and no other fails', async ({ open, expect }) => {

@@ -16,13 +16,18 @@ export function taskPriority(workflowPriority: number, isBulk: boolean): number 
   return workflowPriority * 2 - Number(isBulk);
 }
 
+/** The priority of a task's workflow, as its tasks that are not bulk have it. */
+export const usualPriority = (priority: number): number => 2 * Math.ceil(priority / 2);
+
 /** Within one priority, the scheduler gives some tasks a second job ahead of the usual ones, so that workflows take turns. */
 const LANES = ['first', 'turn', 'usual'] as const;
 type Lane = (typeof LANES)[number];
 
-/** In BullMQ 1 goes first. */
-const rankOf = (priority: number, lane: Lane): number =>
-  1 + (taskPriority(MAX_PRIORITY, false) - priority) * LANES.length + LANES.indexOf(lane);
+/** In BullMQ 1 goes first. A bulk task takes its turns among its workflow's equals. */
+function rankOf(priority: number, lane: Lane): number {
+  const level = taskPriority(MAX_PRIORITY, false) - (lane === 'usual' ? priority : usualPriority(priority));
+  return 1 + level * LANES.length + LANES.indexOf(lane);
+}
 
 /** A new delivery has a new id, so no job that BullMQ still remembers can swallow it. */
 const jobId = ({ run, id, delivery }: Delivery): string => `${run}.${id}.${delivery}`;
@@ -96,6 +101,7 @@ export class TaskQueue {
 
   async isFull(): Promise<boolean> {
     try {
+      await this.#ready('');
       await (await this.#open()).checkRoom();
       return false;
     } catch (error) {

@@ -1,7 +1,8 @@
 // Gives a backlog its jobs a window at a time, and makes workflows of one priority share the workers. A job that is in the
 // queue already is not added twice, so neither needs a record of which tasks have one.
-import { countRunning, listHeads, listLines, type WaitingLine } from '@stepwell/store';
+import { countRunning, type Line, listHeads, listLines, type WaitingLine } from '@stepwell/store';
 import type { Engine } from '../engine.ts';
+import { usualPriority } from '../queue/queue.ts';
 
 export const FEED_MS = 500;
 /** A younger task's job may be on its way to the queue, or have just left it. */
@@ -13,6 +14,17 @@ const MOST_TURNS = 64;
 /** The lines of one queue and priority. */
 type Level = readonly [WaitingLine, ...WaitingLine[]];
 
+function levelsOf(lines: readonly WaitingLine[], levelOf: (priority: number) => number): Map<string, Level> {
+  const levels = new Map<string, Level>();
+  for (const line of lines) {
+    const key = `${levelOf(line.priority)} ${line.queue}`;
+    levels.set(key, [line, ...(levels.get(key) ?? [])]);
+  }
+  return levels;
+}
+
+const nameOf = ({ queue, priority, workflow }: Line): string => JSON.stringify([queue, priority, workflow]);
+
 export class Feeder {
   /** By level, how many times its share each workflow is given at once. It grows while quick steps use that up within a round. */
   #turns = new Map<string, number>();
@@ -21,20 +33,19 @@ export class Feeder {
 
   async feed(): Promise<void> {
     const { db, queue, family } = this.engine;
-    const levels = new Map<string, Level>();
-    for (const line of await listLines(db, ON_ITS_WAY_MS, queue.window.size, family)) {
-      const key = `${line.priority} ${line.queue}`;
-      levels.set(key, [line, ...(levels.get(key) ?? [])]);
-    }
-    await queue.makeRoom([...levels.values()].map(([line]) => line.queue));
-    const turns = new Map<string, number>();
-    for (const [key, level] of levels) {
+    const lines = await listLines(db, ON_ITS_WAY_MS, queue.window.size, family);
+    await queue.makeRoom(lines.map((line) => line.queue));
+    for (const level of levelsOf(lines, (priority) => priority).values()) {
       const depth = await queue.depth(level[0].queue, level[0].priority);
       if (!depth) return;
       await this.#refill(level, depth.usual);
+    }
+    const turns = new Map<string, number>();
+    for (const [key, level] of levelsOf(lines, usualPriority)) {
       if (level.length === 1 || level.every(({ waited_ms }) => waited_ms < CONTENDED_MS)) continue;
+      const depth = await queue.depth(level[0].queue, level[0].priority);
       const before = this.#turns.get(key) ?? 0.5;
-      turns.set(key, depth.turn === 0 ? Math.min(before * 2, MOST_TURNS) : Math.max(before / 2, 1));
+      turns.set(key, depth?.turn === 0 ? Math.min(before * 2, MOST_TURNS) : Math.max(before / 2, 1));
       await this.#share(level, turns.get(key) as number);
     }
     this.#turns = turns;
@@ -56,11 +67,11 @@ export class Feeder {
     );
   }
 
-  /** A workflow that has no more than its share of the running tasks gets jobs ahead of the others, and one that has none ahead of those. */
+  /** A line that has no more than its share of the running tasks gets jobs ahead of the others, and one that has none ahead of those. */
   async #share(level: Level, turns: number): Promise<void> {
     const { db, queue, family } = this.engine;
-    const running = await countRunning(db);
-    const runningOf = ({ workflow }: WaitingLine): number => running.get(workflow) ?? 0;
+    const running = new Map((await countRunning(db)).map((line) => [nameOf(line), line.count]));
+    const runningOf = (line: Line): number => running.get(nameOf(line)) ?? 0;
     const share = Math.max(Math.ceil(level.reduce((sum, line) => sum + runningOf(line), 0) / level.length), 1);
     const heads = (most: number, count: number) => {
       const lines = level.flatMap((line) => (runningOf(line) <= most ? { ...line, count } : []));

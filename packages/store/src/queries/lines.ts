@@ -70,15 +70,19 @@ export async function listHeads(
   const { rows } = await sql<Delivery>`
     select run, id, delivery, next.queue, next.priority, crashes
     from (select * from ${given({ ...LINE, count: 'integer' }, lines)}) as line, lateral ${headOf(0, sql`line.count`, family)}
-    order by row_number() over (partition by line.workflow order by due_at), due_at limit ${limit}`.execute(db);
+    order by row_number() over (partition by line.workflow, line.priority order by due_at), due_at limit ${limit}`.execute(
+    db,
+  );
   return rows;
 }
 
-/** How many tasks of each workflow the workers have. */
-export async function countRunning(db: Db): Promise<Map<string, number>> {
-  const { rows } = await sql<{ workflow: string; count: number }>`
-    select workflow, count(*) from stepwell.tasks where state = 'running' group by workflow`.execute(db);
-  return new Map(rows.map(({ workflow, count }) => [workflow, count]));
+/** How many tasks of each line the workers have. */
+export async function countRunning(db: Db): Promise<(Line & { count: number })[]> {
+  const { rows } = await sql<Line & { count: number }>`
+    select queue, priority, workflow, count(*) from stepwell.tasks where state = 'running' group by 1, 2, 3`.execute(
+    db,
+  );
+  return rows;
 }
 
 export type UnservedTask = TaskKey & Pick<TaskRow, 'root' | 'queue' | 'path'>;
