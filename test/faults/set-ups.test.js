@@ -122,15 +122,29 @@ describe.runIf(servers).concurrent('a Postgres', () => {
 
   test('is not migrated while the released Stepwell is connected', async ({ own, open, expect }) => {
     const site = await open('postgres');
+    const runsAs = (name) =>
+      site.start(['runs'], { env: { STEPWELL_DATABASE_URL: `${site.databaseUrl}?application_name=${name}` } });
+    const refusal = (place) => ({
+      exitCode: 1,
+      stderr: expect.stringContaining(`An earlier Stepwell is still connected to this database, from ${place}.`),
+    });
     await inTransaction(site, (db) => applyMigrations(db, 13));
     const released = await own(site.hold("set application_name = 'stepwell'"));
-    expect(await site.cli('runs')).toMatchObject({
-      exitCode: 1,
-      stderr: expect.stringContaining('An earlier Stepwell is still connected to this database, from 127.0.0.1.'),
-    });
-    expect(await site.sql('select max(version) from stepwell.migrations')).toEqual([{ max: 13 }]);
+    expect(await site.cli('runs')).toMatchObject(refusal('127.0.0.1'));
     await released.close();
-    await until(async () => (await site.cli('runs')).exitCode === 0);
+    await site.sql(`insert into stepwell.processes (id, role, queues, host, pid, heartbeat_at)
+      values (gen_random_uuid(), 'worker', '{}', 'old-host', 1, now() + interval '1h')`);
+    expect(await runsAs('orders')).toMatchObject(refusal('old-host'));
+    expect(await site.sql('select max(version) from stepwell.migrations')).toEqual([{ max: 13 }]);
+    await site.sql('delete from stepwell.processes');
+    expect((await runsAs('stepwell')).exitCode).toBe(0);
+  });
+
+  test('is not migrated while a backup reads it, and that is said', async ({ own, open, expect }) => {
+    const site = await open('postgres');
+    await inTransaction(site, (db) => applyMigrations(db, 13));
+    await own(site.hold('select from stepwell.history'));
+    expect((await site.cli('runs')).stderr).toContain("has held one of Stepwell's tables for 30s");
   });
 
   test('that is read-only or full is not ready, until it takes writes again', async ({ open, expect }) => {

@@ -35,6 +35,7 @@ export class VacuumWatch {
       );
     }
     if (queue.isInRedis || (await measureJobs(db)) < 2 * this.#rewrittenBytes + DEAD_BYTES) return;
+    // Each try holds the workers up, so one that fails is not repeated before the table has doubled either.
     await rewriteJobs(db);
     this.#rewrittenBytes = await measureJobs(db);
   }

@@ -6,7 +6,7 @@ export class StoreError extends Error {
 }
 
 export const DISK_FULL = '53100';
-const [READ_ONLY, DEADLOCK] = ['25006', '40P01'];
+const [READ_ONLY, DEADLOCK, LOCK_TIMEOUT] = ['25006', '40P01', '55P03'];
 
 /** The statement was not at fault: the same one can work once the database is back. */
 export class DatabaseUnavailable extends StoreError {
@@ -34,7 +34,7 @@ export class Superseded extends DatabaseUnavailable {
  */
 const TEMPORARY = [
   ...['08', '26000', '57', '25P03', '25P04'], // The connection was lost, reset or ended.
-  ...['40', '55P03', '55006', '72000'], // Another transaction was in the way.
+  ...['40', LOCK_TIMEOUT, '55006', '72000'], // Another transaction was in the way.
   ...['53', '58', 'F0', READ_ONLY], // The server lacks room, or cannot write.
   ...['28', '3D000', '3F000', '42501', '42P01'], // The role or the tables are being set up or restored.
 ];
@@ -61,6 +61,9 @@ export function isTakenRunId(error: unknown): boolean {
   const cause = error instanceof DatabaseUnavailable ? error.cause : error;
   return cause instanceof pg.DatabaseError && (cause.constraint === 'runs_id_key' || cause.code === DEADLOCK);
 }
+
+export const isLockTimeout = (error: unknown): boolean =>
+  error instanceof DatabaseUnavailable && codeOf(error.cause) === LOCK_TIMEOUT;
 
 /** Sorts the error of a statement into its own fault, which is left as it is, and the database's. */
 export function classify(error: unknown, where: string): unknown {

@@ -12,6 +12,8 @@ import { FOR_JOBS, FOR_RECORDS } from './settings.ts';
 const CONNECTIONS = 7;
 const CONNECT_TIMEOUT_MS = 5000;
 const QUERY_TIMEOUT_MS = 60_000;
+/** A migration takes as long as its tables are large. */
+const MIGRATION_TIMEOUT_MS = 24 * 60 * 60_000;
 const LISTEN_CHECK_MS = 2000;
 
 /** A broken connection also fails its next statement, which is where it is dealt with. */
@@ -72,7 +74,14 @@ export async function openPostgres(url: string, queues: number): Promise<Databas
       await Promise.race([Promise.all([pool.end(), queuePool.end()]), sleep(CONNECT_TIMEOUT_MS, null, { ref: false })]);
     },
   };
-  await migrate(database.db).catch(async (error) => {
+  const connectToMigrate = async (): Promise<Connection> => {
+    const client = await pool.connect();
+    return {
+      query: (text, values) => client.query({ text, values, query_timeout: MIGRATION_TIMEOUT_MS } as pg.QueryConfig),
+      release: (destroy) => client.release(destroy || unmarked.has(client)),
+    };
+  };
+  await migrate(createDb(connectToMigrate, where), true).catch(async (error) => {
     await database.close();
     throw error;
   });

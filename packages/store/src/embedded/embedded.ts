@@ -180,7 +180,7 @@ async function connect(pglite: PGlite, where: string, { onError, onClosing } = U
       await pglite.close();
     },
   };
-  await migrate(db).catch(async (error) => {
+  await migrate(db, false).catch(async (error) => {
     await database.close();
     throw error;
   });

@@ -34,12 +34,18 @@ export async function endMarkedConnections(db: Db): Promise<void> {
     select pg_advisory_xact_lock(${MARK}, 0)`.execute(db);
 }
 
-/** A process that does not notice a migration would reconnect and go on, so none may be running. */
+/**
+ * A process that does not notice a migration would reconnect and go on, so none may be running. A URL can give connections
+ * any name, and then only the heartbeats tell.
+ */
 export async function checkNoneUnfenced(db: Db, version: number): Promise<void> {
   if (version === 0 || version > UNFENCED.version) return;
   const { rows } = await sql<{ place: string }>`
-    select distinct coalesce(host(client_addr), 'an unknown address') as place from pg_stat_activity
-    where datname = current_database() and application_name = ${UNFENCED.application}`.execute(db);
+    select coalesce(host(client_addr), 'an unknown address') as place from pg_stat_activity
+    where datname = current_database() and application_name = ${UNFENCED.application}
+      and application_name <> current_setting('application_name')
+    union select host from stepwell.processes where heartbeat_at > now() - interval '5s'
+    order by place`.execute(db);
   if (rows.length === 0) return;
   throw new StoreError(
     `An earlier Stepwell is still connected to this database, from ${rows.map(({ place }) => place).join(', ')}. ` +

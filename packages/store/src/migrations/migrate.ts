@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import { StoreError, Superseded } from '../connection/errors.ts';
+import { isLockTimeout, StoreError, Superseded } from '../connection/errors.ts';
 import type { Db } from '../tables/index.ts';
 import { ENGINE } from './001-engine.ts';
 import { LEDGER } from './002-ledger.ts';
@@ -45,16 +45,29 @@ const MIGRATIONS: readonly string[] = [
 
 export const SCHEMA_VERSION = MIGRATIONS.length;
 
-/** Brings the schema up to date in one transaction. Of processes that start together, one migrates and the rest wait. */
-export async function migrate(db: Db): Promise<void> {
+/** While a migration waits for a table, so does every other statement on that table. */
+const LOCK_TIMEOUT = '30s';
+
+/**
+ * Brings the schema up to date in one transaction. Of processes that start together, one migrates and the rest wait.
+ * `isShared` says that other processes can reach the database.
+ */
+export async function migrate(db: Db, isShared: boolean): Promise<void> {
   if ((await readVersion(db)) === MIGRATIONS.length) return;
-  await db.transaction().execute(async (transaction) => {
+  const migrated = db.transaction().execute(async (transaction) => {
     await lockMigrations(transaction);
     const version = await readVersion(transaction);
     if (version === MIGRATIONS.length) return;
-    await checkNoneUnfenced(transaction, version);
+    if (isShared) await checkNoneUnfenced(transaction, version);
     await endMarkedConnections(transaction);
+    await sql`set local lock_timeout = ${sql.lit(LOCK_TIMEOUT)}`.execute(transaction);
     await applyMigrations(transaction);
+  });
+  await migrated.catch((error) => {
+    if (!isLockTimeout(error)) throw error;
+    throw new StoreError(
+      `Another connection, such as a backup's, has held one of Stepwell's tables for ${LOCK_TIMEOUT}, so the database has not been migrated. Start again once it has ended.`,
+    );
   });
 }
 

@@ -1,5 +1,6 @@
 // Postgres keeps every dead row that the oldest transaction could still see, and each search for the next job walks past them.
 import { sql } from 'kysely';
+import { isLockTimeout } from '../connection/errors.ts';
 import type { Db } from '../tables/index.ts';
 
 export interface VacuumHolder {
@@ -35,10 +36,10 @@ export async function measureJobs(db: Db): Promise<number> {
 
 /**
  * Writes BullMQ's live jobs into empty tables. Unlike vacuum, TRUNCATE does not wait for old snapshots. Those then see no
- * jobs, which is harmless for a queue and is why no table of Stepwell's own is treated so. It fails if another holds a lock for long.
+ * jobs, which is harmless for a queue and is why no table of Stepwell's own is treated so. It gives up where another holds a lock for long.
  */
 export async function rewriteJobs(db: Db): Promise<void> {
-  await sql`
+  const rewritten = sql`
     do $$ declare jobs bullmq.job[]; begin
       set local lock_timeout = '200ms';
       lock table bullmq.job, bullmq.event;
@@ -46,4 +47,5 @@ export async function rewriteJobs(db: Db): Promise<void> {
       truncate bullmq.job, bullmq.event cascade;
       insert into bullmq.job select * from unnest(jobs);
     end $$`.execute(db);
+  await rewritten.catch((error) => isLockTimeout(error) || Promise.reject(error));
 }
