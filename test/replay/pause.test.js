@@ -301,6 +301,10 @@ describe.for(['embedded', ...(servers ? ['redis'] : [])])('a paused replay (%s)'
       'beside',
       `t: {try: {steps: {go: ${RESULT}, set: {assign: {no: 1, kept: "\${sale}"}}}}, except: {assign: {other: 1}}}, ${SETTLE}`,
     ],
+    [
+      'checked',
+      `t: {try: {steps: {go: ${RESULT}, if: ${when("sale == 'bad'", 'no: {raise: no}')}, set: {assign: {no: 2}}}}, except: {assign: {no: 1}}}, ${SETTLE}`,
+    ],
     ['argument', `${flagged(SALE)}, ${SETTLE}`],
     ['unset', `t: {try: {steps: {go: ${SALE}, set: {assign: {no: 1}}}}, except: {assign: {other: 1}}}, ${SETTLE}`],
     [
@@ -367,6 +371,16 @@ describe.for(['embedded', ...(servers ? ['redis'] : [])])('a paused replay (%s)'
     ]);
   });
 
+  test.for([
+    ['pushed', '{call: sys.log, args: {message: "at ${array.push(seen, 1)}"}}'],
+    ['replaced', '{call: sys.log, args: {message: Failed}, result: seen}'],
+    ['tested', when('array.push(seen, 1) == 9', 'no: {raise: no}')],
+  ])('takes back what a handler has changed without an assign: %s', async ([id, step], { expect }) => {
+    const steps = `z: {assign: {seen: []}}, t: {try: ${call('ship')}, except: {steps: {note: ${step}, no: {raise: no}}}}, end: {return: "\${seen}"}`;
+    const { fresh, after } = await rig.onward(id, `steps: {${steps}}`, ['ship'], {});
+    expect([after.output, fresh]).toEqual([[], ['ship']]);
+  });
+
   const SALES = fanOut('[p]', `charge: ${call('charge')}, ship: ${call('ship')}`, 'key: "${n}"');
   const flagging = `{try: ${call('ship')}, except: {steps: {set: {assign: {no: 1}}, no: {raise: no}}}}`;
   const rounds = `t: {try: {steps: {if: ${REFUND}, first: ${when('i == 1', `all: ${SALES}`)}}}, except: {assign: {no: 1}}}`;
@@ -375,6 +389,10 @@ describe.for(['embedded', ...(servers ? ['redis'] : [])])('a paused replay (%s)'
     [
       'cleaned',
       `z: {assign: {no: 0}}, all: ${fanOut('[p]', `new: {assign: {ok: false}}, t: {try: {steps: {ship: ${call('ship')}, set: {assign: {ok: true}}}}, finally: ${when('!ok', 'set: {assign: {no: 1}}')}}`, 'onError: ignore, shared: [no]')}, if: ${REFUND}`,
+    ],
+    [
+      'deep',
+      `z: {assign: {no: 0}}, all: ${fanOut('[p]', `in: ${fanOut('[q]', `t: ${flagging}`, 'shared: [no]')}`, 'onError: ignore, shared: [no]')}, if: ${REFUND}`,
     ],
     ['voided', `${flagged(SALES)}, ${SETTLE}`],
     [

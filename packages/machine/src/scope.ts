@@ -47,6 +47,7 @@ export class BranchScope implements Scope {
   }
 
   write(name: string, value: Value): void {
+    this.#noteChange();
     this.context.state.variables.set(this.#owner(name), name, value, this.limits);
   }
 
@@ -61,6 +62,12 @@ export class BranchScope implements Scope {
 
   edit({ name, path }: Place, edits: readonly Edit[]): void {
     this.context.state.variables.edit(this.#own(name), name, path, edits, this.limits);
+  }
+
+  /** A replay has to take back what a handler changes, by whatever kind of step. */
+  #noteChange(): void {
+    const { mark } = this.branch;
+    if (mark) mark.isAltered = true;
   }
 
   #owner(name: string): BranchId {
@@ -78,6 +85,7 @@ export class BranchScope implements Scope {
 
   /** Changing an outer variable that is not shared changes the branch's own copy of it. */
   #own(name: string): BranchId {
+    this.#noteChange();
     const owner = this.#owner(name);
     const isOwn = this.context.state.variables.get(owner, name) !== undefined && !this.given?.has(name);
     if (!isOwn) this.write(name, this.read(name) ?? null);

@@ -14,6 +14,8 @@ export interface Sources {
   readonly variables?: readonly string[];
   /** Leaves out that a step or an item may fail on data that differs. */
   readonly failsOnlyByRaise?: boolean;
+  /** Follows only values into other values, and not which steps run. */
+  readonly isDataOnly?: boolean;
   /** Leaves out the results of `steps`, and what they write to these variables. */
   readonly butFor?: ReadonlySet<string>;
   /** Where `args` is among those, the inputs that are as they were. */
@@ -128,12 +130,12 @@ class Tracer {
     if (isSteered) this.#found.steered.add(step.path);
     if (isGated) this.#found.gated.add(step.path);
     const within = { ...around, isSteered };
-    const isUnsure = isSteered || isGated || this.sources.steps.has(step.path);
+    const isUnsure = ((isSteered || isGated) && !this.sources.isDataOnly) || this.sources.steps.has(step.path);
     const reads = (...expressions: (Expression | undefined)[]): boolean =>
       this.#reads(step, expressions, differing, within, isUnsure);
     const write = (name: string | undefined, differs: boolean): void => {
       this.#writesInputs ||= name === 'args';
-      if (name !== undefined && (differs || isUnsure)) this.#mark(step, name, differing);
+      if (name !== undefined && (differs || isUnsure)) this.#mark(step, name, differing, step.kind !== 'assign');
       else if (name !== undefined && !this.#hasJumps && !within.isInTry) differing.delete(name);
     };
 
@@ -227,9 +229,9 @@ class Tracer {
     return differs;
   }
 
-  #mark({ kind, path }: Step, name: string, differing: Differing): void {
+  #mark({ path }: Step, name: string, differing: Differing, isResult = false): void {
     const { steps, butFor } = this.sources;
-    if (butFor && steps.has(path) && (kind !== 'assign' || butFor.has(name))) return;
+    if (butFor && steps.has(path) && (isResult || butFor.has(name))) return;
     differing.add(name);
     this.#found.written.set(path, (this.#found.written.get(path) ?? new Set<string>()).add(name));
   }

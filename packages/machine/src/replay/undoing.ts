@@ -3,7 +3,7 @@
 import { CHILD_ACTION, type Path, type Program, type Step, type StepOf } from '@stepwell/language';
 import { lineageOfStep, orderOf, stepsByPath } from '../program.ts';
 import type { State } from '../state/state.ts';
-import { type Influence, traceInfluence } from './influence.ts';
+import { type Influence, type Sources, traceInfluence } from './influence.ts';
 import { mayUndo, pathOfMark } from './mark.ts';
 import type { Reach } from './onward.ts';
 import type { Chosen } from './parking.ts';
@@ -30,8 +30,8 @@ function skippedBy(program: Program, path: Path, { body }: StepOf<'try'>): Path[
   );
 }
 
-function trace(program: Program, steps: readonly Path[], butFor?: ReadonlySet<string>): Influence {
-  return traceInfluence(program, { steps: new Set(steps), failsOnlyByRaise: true, butFor });
+function trace(program: Program, steps: readonly Path[], more?: Partial<Sources>): Influence {
+  return traceInfluence(program, { steps: new Set(steps), failsOnlyByRaise: true, ...more });
 }
 
 /**
@@ -41,10 +41,10 @@ function trace(program: Program, steps: readonly Path[], butFor?: ReadonlySet<st
 function decideAnEffect({ program, seen }: Reach, deciding: readonly Path[], skipped: readonly Path[]): boolean {
   if (deciding.length === 0) return false;
   const giving = skipped.filter((path) => /^(call|fork)$/.test(stepsByPath(program).get(path)?.kind ?? ''));
-  const { written } = trace(program, giving);
+  const { written } = trace(program, giving, { isDataOnly: true });
   const data = new Set(skipped.flatMap((path) => [...(written.get(path) ?? [])]));
   const { steered, gated, provoked } = trace(program, deciding);
-  return [...steered, ...gated, ...provoked, ...trace(program, deciding, data).readers].some(
+  return [...steered, ...gated, ...provoked, ...trace(program, deciding, { butFor: data }).readers].some(
     (path) => seen.has(path) && !deciding.includes(path) && mayUndo(stepsByPath(program).get(path)),
   );
 }
@@ -83,12 +83,12 @@ export function isUndoneLater(
     const step = stepsByPath(run.program).get(String(record?.get('path')));
     return step && (step.kind === 'fork' ? step.onError !== 'ignore' : record?.has('isCaught')) ? step.path : [];
   });
-  const flagged = chosen.flatMap(
-    ({ fork, stopped }) => (stopped?.isAltered && past.includes(fork) && pathOfMark(stopped)) || [],
-  );
+  const passed = [...new Set(past.map((id) => String(pastOf(run, id)?.get('path'))))];
+  const altered = new Set(chosen.flatMap(({ stopped }) => (stopped?.isAltered && pathOfMark(stopped)) || []));
+  const flagged = [...altered].filter((path) => passed.some((fork) => isWithin(reach.program, path, fork)));
   return (
     [...new Set(caught)].some((path) => mayBeUndoneLater(reach, path)) ||
-    [...new Set(flagged)].some((path) => mayBeUndoneByFlag(reach, path))
+    flagged.some((path) => mayBeUndoneByFlag(reach, path))
   );
 }
 
