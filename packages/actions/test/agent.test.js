@@ -108,15 +108,22 @@ test.each([
   expect((await ask(undefined, { agent: 'opencode' })).result.text).toBe(words);
 });
 
-test.runIf(process.platform === 'linux')('a cancel ends what the agent runs in sessions of its own', async () => {
+test.runIf(process.platform === 'linux').each([
+  ['a child', 'TOOL & wait'],
+  ['an orphan', '(TOOL &); sleep 100'],
+])('a cancel ends %s that the agent runs in a session of its own', async (_, command) => {
   const controller = new AbortController();
   let pid;
   const log = (line) => {
     pid ??= Number(line);
     controller.abort();
   };
-  const tool = `trap "" TERM; echo $$ >&2; exec sleep 100`;
-  await ask(`setsid bash -c '${tool}' & wait`, {}, { signal: controller.signal, log });
+  const tool = `trap "" TERM; sleep 0.1; echo $$ >&2; exec sleep 100`;
+  await ask(
+    command.replace('TOOL', () => `setsid bash -c '${tool}'`),
+    {},
+    { signal: controller.signal, log },
+  );
   expect(pid).toBeGreaterThan(1);
   const state = () => fs.promises.readFile(`/proc/${pid}/stat`, 'utf8').catch(() => 'gone');
   await expect.poll(state, { timeout: 30_000 }).toMatch(/^gone$|\) Z /);

@@ -5,8 +5,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { findOnPath } from '../paths.ts';
 import { withAttachment } from './attachment.ts';
 import type { Exit } from './exit.ts';
-import { groupsOfSessions, sessionsUnder, signalGroup } from './processes.ts';
-import { LINEAGE, type Mark, type Watchdog } from './watchdog.ts';
+import { groupsOfSessions, LINEAGE, sessionsUnder, signalGroup } from './processes.ts';
+import type { Mark, Watchdog } from './watchdog.ts';
 
 /** What a step leaves behind has this long to finish by itself, as a `tee` does, or to leave the group, as a daemon does. */
 const SETTLE_MS = 200;

@@ -1,12 +1,10 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import type { Socket } from 'node:net';
+import { LINEAGE } from './processes.ts';
 
 const BEAT_MS = 1000;
 /** After the worker itself would have given its tasks up, and before they go to another. */
 const SILENCE_SECONDS = 10;
-
-/** The descendants of a `*` group inherit this, with the worker's process id and the group's. */
-export const LINEAGE = 'STEPWELL_LINEAGE';
 
 /**
  * Reads `+GROUP`, `*GROUP` and `-GROUP`. When its input ends, or is silent for as long as its arguments say, it kills their
