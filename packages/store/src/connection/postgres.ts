@@ -12,7 +12,7 @@ import { FOR_JOBS, FOR_RECORDS } from './settings.ts';
 const CONNECTIONS = 7;
 const CONNECT_TIMEOUT_MS = 5000;
 const QUERY_TIMEOUT_MS = 60_000;
-/** A migration takes as long as its tables are large. */
+/** A migration takes as long as its tables are large, and a process that starts meanwhile waits for it. */
 const MIGRATION_TIMEOUT_MS = 24 * 60 * 60_000;
 const LISTEN_CHECK_MS = 2000;
 
@@ -36,7 +36,10 @@ export async function openPostgres(url: string, queues: number): Promise<Databas
   const pool = createPool({ ...config, types: TYPES, max: CONNECTIONS }, async (client) => {
     if (!isOpen && (await isPooled(client))) await checkSessions(client, config, where);
     await client.query(FOR_RECORDS);
-    const db = createDb(async () => ({ query: (text, values) => client.query(text, values), release: ignore }), where);
+    const db = createDb(
+      async () => ({ query: queryOf(client, isOpen ? QUERY_TIMEOUT_MS : MIGRATION_TIMEOUT_MS), release: ignore }),
+      where,
+    );
     const isMarked = await markConnection(db, async (locked) => (await readVersion(locked)) === SCHEMA_VERSION).catch(
       (error) => {
         if (error instanceof Superseded) supersede(error);
@@ -77,7 +80,7 @@ export async function openPostgres(url: string, queues: number): Promise<Databas
   const connectToMigrate = async (): Promise<Connection> => {
     const client = await pool.connect();
     return {
-      query: (text, values) => client.query({ text, values, query_timeout: MIGRATION_TIMEOUT_MS } as pg.QueryConfig),
+      query: queryOf(client, MIGRATION_TIMEOUT_MS),
       release: (destroy) => client.release(destroy || unmarked.has(client)),
     };
   };
@@ -87,6 +90,10 @@ export async function openPostgres(url: string, queues: number): Promise<Databas
   });
   isOpen = true;
   return database;
+}
+
+function queryOf(client: pg.ClientBase, timeoutMs: number): Connection['query'] {
+  return (text, values) => client.query({ text, values, query_timeout: timeoutMs } as pg.QueryConfig);
 }
 
 function createPool(config: pg.PoolConfig, prepare: (client: pg.ClientBase) => Promise<unknown>): pg.Pool {
