@@ -66,6 +66,25 @@ describe.concurrent('a backlog', () => {
   );
 
   test.runIf(servers)(
+    'keeps a very wide fan-out below a small run while it has its turns',
+    async ({ open, expect }) => {
+      const wide = `steps: {each: {parallel: {in: "\${array.range(900)}", as: n, concurrencyLimit: 400, steps: {a: ${get('wide?hold=go')}}}}}`;
+      const site = (await open('redis')).write({ 'workflows/wide.yaml': wide });
+      const { witness } = site;
+      await startMany(await startService(site, ['--concurrency', '20']), 'wide', 1);
+      const usual = async () =>
+        (await site.sql("select from stepwell.tasks where kind = 'call' and priority = 0")).length;
+      await until(() => witness.held().length === 20);
+      const before = await usual();
+      while (witness.count('wide') < 200) {
+        for (const request of witness.held()) request.answer();
+        await until(() => witness.held().length === 20);
+      }
+      expect(await usual()).toBeLessThanOrEqual(before);
+    },
+  );
+
+  test.runIf(servers)(
     'takes a bounded room in Redis, and drains although Redis was full',
     async ({ own, open, expect }) => {
       const redis = await own(startRedisWith([]));

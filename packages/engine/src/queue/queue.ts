@@ -23,11 +23,9 @@ export const usualPriority = (priority: number): number => 2 * Math.ceil(priorit
 const LANES = ['first', 'turn', 'usual'] as const;
 type Lane = (typeof LANES)[number];
 
-/** In BullMQ 1 goes first. A bulk task takes its turns among its workflow's equals. */
-function rankOf(priority: number, lane: Lane): number {
-  const level = taskPriority(MAX_PRIORITY, false) - (lane === 'usual' ? priority : usualPriority(priority));
-  return 1 + level * LANES.length + LANES.indexOf(lane);
-}
+/** In BullMQ 1 goes first. */
+const rankOf = (priority: number, lane: Lane): number =>
+  1 + (taskPriority(MAX_PRIORITY, false) - priority) * LANES.length + LANES.indexOf(lane);
 
 /** A new delivery has a new id, so no job that BullMQ still remembers can swallow it. */
 const jobId = ({ run, id, delivery }: Delivery): string => `${run}.${id}.${delivery}`;
@@ -36,7 +34,8 @@ const OUT_OF_MEMORY = /\bOOM\b/;
 
 function toJob(delivery: Delivery, lane: Lane): NewJob {
   const { run, id, crashes, priority } = delivery;
-  const opts = { jobId: jobId(delivery) + (lane === 'usual' ? '' : lane), priority: rankOf(priority, lane) };
+  const rank = rankOf(priority, lane);
+  const opts = { jobId: jobId(delivery) + (lane === 'usual' ? '' : `${lane}${rank}`), priority: rank };
   return { name: 'task', data: { run, id, crashes }, opts };
 }
 

@@ -42,11 +42,14 @@ export class Feeder {
     }
     const turns = new Map<string, number>();
     for (const [key, level] of levelsOf(lines, usualPriority)) {
-      if (level.length === 1 || level.every(({ waited_ms }) => waited_ms < CONTENDED_MS)) continue;
-      const depth = await queue.depth(level[0].queue, level[0].priority);
+      const contended = level.filter(({ waited_ms }) => waited_ms >= CONTENDED_MS);
+      if (level.length === 1 || contended.length === 0) continue;
+      // Bulk tasks take turns at the usual rank only beside a backlog there, which would otherwise starve them.
+      const priority = Math.max(...contended.map((line) => line.priority));
+      const depth = await queue.depth(level[0].queue, priority);
       const before = this.#turns.get(key) ?? 0.5;
       turns.set(key, depth?.turn === 0 ? Math.min(before * 2, MOST_TURNS) : Math.max(before / 2, 1));
-      await this.#share(level, turns.get(key) as number);
+      await this.#share(level, priority, turns.get(key) as number);
     }
     this.#turns = turns;
   }
@@ -68,14 +71,17 @@ export class Feeder {
   }
 
   /** A line that has no more than its share of the running tasks gets jobs ahead of the others, and one that has none ahead of those. */
-  async #share(level: Level, turns: number): Promise<void> {
+  async #share(level: Level, priority: number, turns: number): Promise<void> {
     const { db, queue, family } = this.engine;
     const running = new Map((await countRunning(db)).map((line) => [nameOf(line), line.count]));
     const runningOf = (line: Line): number => running.get(nameOf(line)) ?? 0;
     const share = Math.max(Math.ceil(level.reduce((sum, line) => sum + runningOf(line), 0) / level.length), 1);
-    const heads = (most: number, count: number) => {
-      const lines = level.flatMap((line) => (runningOf(line) <= most ? { ...line, count } : []));
-      return lines.length > 0 ? listHeads(db, lines, queue.window.size, family) : [];
+    const heads = async (most: number, count: number) => {
+      const lines = level.flatMap((line) =>
+        line.priority <= priority && runningOf(line) <= most ? { ...line, count } : [],
+      );
+      const tasks = lines.length > 0 ? await listHeads(db, lines, queue.window.size, family) : [];
+      return tasks.map((task) => ({ ...task, priority }));
     };
     await queue.feed(await heads(0, 1), 'first');
     await queue.feed(await heads(share, share * turns), 'turn');
