@@ -381,6 +381,12 @@ describe.for(['embedded', ...(servers ? ['redis'] : [])])('a paused replay (%s)'
     expect([after.output, fresh]).toEqual([[], ['ship']]);
   });
 
+  test('goes on in place in a failed fan-out that has no handler', async ({ expect }) => {
+    const all = fanOut('[a, b]', `get: ${call('get${n}')}`, 'onError: continue, result: got');
+    await fail('plain', `steps: {all: ${all}, end: {return: "\${got}"}}`, ['getb']);
+    expect((await rig.plan('plain')).runs).toMatchObject([{ onwardFrom: null }]);
+  });
+
   const SALES = fanOut('[p]', `charge: ${call('charge')}, ship: ${call('ship')}`, 'key: "${n}"');
   const flagging = `{try: ${call('ship')}, except: {steps: {set: {assign: {no: 1}}, no: {raise: no}}}}`;
   const rounds = `t: {try: {steps: {if: ${REFUND}, first: ${when('i == 1', `all: ${SALES}`)}}}, except: {assign: {no: 1}}}`;

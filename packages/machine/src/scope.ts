@@ -66,8 +66,8 @@ export class BranchScope implements Scope {
 
   /** A replay has to take back what a handler changes, by whatever kind of step. */
   #noteChange(): void {
-    const { mark } = this.branch;
-    if (mark) mark.isAltered = true;
+    const { mark, frames } = this.branch;
+    if (mark && frames.some((frame) => frame.kind === 'try' && frame.phase !== 'body')) mark.isAltered = true;
   }
 
   #owner(name: string): BranchId {
