@@ -1,4 +1,5 @@
 // sql.query, against a real server, directly and through PgBouncer.
+import pg from 'pg';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { MemoryStore, Registry, Secrets } from '../../packages/actions/src/index.ts';
 import { DEFAULT_LIMITS, encode, fromPlain, toPlain } from '../../packages/expressions/src/index.ts';
@@ -166,8 +167,15 @@ describe.runIf(servers).each(WAYS)('sql.query (%s)', (way) => {
     const full = await startPooler(servers.postgresUrl, way, { max_client_conn: 1 });
     onTestFinished(() => full.stop());
     const url = full.through(site.databaseUrl);
-    await until(async () => (await run('select 1', [], { url })).rows);
-    const refused = await run('select 1', [], { url: `${url}?application_name=second` });
+    const only = await until(() => {
+      const client = new pg.Client(url).on('error', () => {});
+      return client.connect().then(
+        () => client,
+        () => false,
+      );
+    });
+    onTestFinished(() => only.end());
+    const refused = await run('select 1', [], { url });
     expect(refused).toMatchObject({ message: expect.stringContaining('max_client_conn'), isPermanent: false });
   });
 
