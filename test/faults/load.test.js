@@ -65,22 +65,53 @@ describe.concurrent('a backlog', () => {
     },
   );
 
+  const fanOut = (key, count, limit) =>
+    `steps: {each: {parallel: {in: "\${array.range(${count})}", as: n, concurrencyLimit: ${limit}, steps: {a: ${get(`${key}?hold=go`)}}}}}`;
+
   test.runIf(servers)(
-    'keeps a very wide fan-out below a small run while it has its turns',
+    'lets a very wide fan-out have its share beside steady work that hardly waits',
     async ({ open, expect }) => {
-      const wide = `steps: {each: {parallel: {in: "\${array.range(900)}", as: n, concurrencyLimit: 400, steps: {a: ${get('wide?hold=go')}}}}}`;
-      const site = (await open('redis')).write({ 'workflows/wide.yaml': wide });
+      const site = (await open('redis')).write({
+        'workflows/steady.yaml': fanOut('steady', 3000, 8),
+        'workflows/wide.yaml': fanOut('wide', 400, 400),
+      });
       const { witness } = site;
-      await startMany(await startService(site, ['--concurrency', '20']), 'wide', 1);
-      const usual = async () =>
-        (await site.sql("select from stepwell.tasks where kind = 'call' and priority = 0")).length;
-      await until(() => witness.held().length === 20);
-      const before = await usual();
-      while (witness.count('wide') < 200) {
+      const service = await startService(site, ['--concurrency', '4']);
+      await startMany(service, 'steady', 1);
+      await until(() => witness.held().length === 4);
+      await startMany(service, 'wide', 1);
+      while (witness.count('wide') < 20 && witness.count('steady') < 1500) {
+        await until(() => witness.held().length === 4);
+        await sleep(50);
+        for (const request of witness.held()) request.answer();
+      }
+      expect(witness.count('wide')).toBeGreaterThanOrEqual(20);
+    },
+  );
+
+  test.runIf(servers)(
+    "keeps the successors of a very wide fan-out's tasks below a small run",
+    async ({ open, expect }) => {
+      const site = (await open('redis')).write({
+        'workflows/wide.yaml': fanOut('wide', 900, 400),
+        'workflows/small.yaml': HELD,
+      });
+      const { witness } = site;
+      const service = await startService(site, ['--concurrency', '20']);
+      const count = async (which) =>
+        (await site.sql(`select from stepwell.tasks where kind = 'call' and ${which}`)).length;
+      const wave = async () => {
         for (const request of witness.held()) request.answer();
         await until(() => witness.held().length === 20);
-      }
-      expect(await usual()).toBeLessThanOrEqual(before);
+      };
+      await startMany(service, 'wide', 1);
+      await until(async () => (await count('true')) === 400);
+      const usual = await count('priority = 0');
+      while (witness.count('wide') < 200) await wave();
+      expect(await count('priority = 0')).toBeLessThanOrEqual(usual);
+      await startMany(service, 'small', 1);
+      for (let waves = 0; waves < 5 && witness.count('small') === 0; waves += 1) await wave();
+      expect(witness.count('small')).toBe(1);
     },
   );
 

@@ -23,7 +23,34 @@ function levelsOf(lines: readonly WaitingLine[], levelOf: (priority: number) => 
   return levels;
 }
 
-const nameOf = ({ queue, priority, workflow }: Line): string => JSON.stringify([queue, priority, workflow]);
+type Running = Line & { readonly count: number };
+
+interface Contest {
+  /** The lines that may get turns, with how many tasks of each are running. */
+  readonly waiting: readonly Running[];
+  /** The priority of their turns. */
+  readonly priority: number;
+  readonly share: number;
+}
+
+const isBulk = ({ priority }: Line): boolean => priority !== usualPriority(priority);
+const isContended = ({ waited_ms }: WaitingLine): boolean => waited_ms >= CONTENDED_MS;
+const nameOf = ({ priority, workflow }: Line): string => `${priority} ${workflow}`;
+const totalOf = (lines: readonly Running[]): number => lines.reduce((sum, { count }) => sum + count, 0);
+
+/** Bulk tasks take turns at the usual rank only where tasks of that rank have a backlog or most of the slots, and would starve them. */
+function contestOf(level: Level, all: readonly Running[]): Contest | undefined {
+  const usual = usualPriority(level[0].priority);
+  const running = all.filter(({ queue, priority }) => queue === level[0].queue && usualPriority(priority) === usual);
+  const counts = new Map(running.map((line) => [nameOf(line), line.count]));
+  const isCrowded = level.some(isBulk) && 2 * totalOf(running.filter(isBulk)) < totalOf(running);
+  const priority = isCrowded ? usual : Math.max(...level.filter(isContended).map((line) => line.priority));
+  const lines = level.map((line) => ({ ...line, count: counts.get(nameOf(line)) ?? 0 }));
+  const rivals = new Map([...(isCrowded ? running : []), ...lines].map((line) => [nameOf(line), line]));
+  if (rivals.size === 1) return undefined;
+  const share = Math.max(Math.ceil(totalOf([...rivals.values()]) / rivals.size), 1);
+  return { waiting: lines.filter((line) => line.priority <= priority), priority, share };
+}
 
 export class Feeder {
   /** By level, how many times its share each workflow is given at once. It grows while quick steps use that up within a round. */
@@ -41,15 +68,17 @@ export class Feeder {
       await this.#refill(level, depth.usual);
     }
     const turns = new Map<string, number>();
+    let running: Running[] | undefined;
     for (const [key, level] of levelsOf(lines, usualPriority)) {
-      const contended = level.filter(({ waited_ms }) => waited_ms >= CONTENDED_MS);
-      if (level.length === 1 || contended.length === 0) continue;
-      // Bulk tasks take turns at the usual rank only beside a backlog there, which would otherwise starve them.
-      const priority = Math.max(...contended.map((line) => line.priority));
-      const depth = await queue.depth(level[0].queue, priority);
+      const isAlone = level.length === 1 && !isBulk(level[0]);
+      if (isAlone || !level.some(isContended)) continue;
+      running ??= await countRunning(db);
+      const contest = contestOf(level, running);
+      if (!contest) continue;
+      const depth = await queue.depth(level[0].queue, contest.priority);
       const before = this.#turns.get(key) ?? 0.5;
       turns.set(key, depth?.turn === 0 ? Math.min(before * 2, MOST_TURNS) : Math.max(before / 2, 1));
-      await this.#share(level, priority, turns.get(key) as number);
+      await this.#share(contest, turns.get(key) as number);
     }
     this.#turns = turns;
   }
@@ -71,15 +100,10 @@ export class Feeder {
   }
 
   /** A line that has no more than its share of the running tasks gets jobs ahead of the others, and one that has none ahead of those. */
-  async #share(level: Level, priority: number, turns: number): Promise<void> {
+  async #share({ waiting, priority, share }: Contest, turns: number): Promise<void> {
     const { db, queue, family } = this.engine;
-    const running = new Map((await countRunning(db)).map((line) => [nameOf(line), line.count]));
-    const runningOf = (line: Line): number => running.get(nameOf(line)) ?? 0;
-    const share = Math.max(Math.ceil(level.reduce((sum, line) => sum + runningOf(line), 0) / level.length), 1);
     const heads = async (most: number, count: number) => {
-      const lines = level.flatMap((line) =>
-        line.priority <= priority && runningOf(line) <= most ? { ...line, count } : [],
-      );
+      const lines = waiting.flatMap((line) => (line.count <= most ? { ...line, count } : []));
       const tasks = lines.length > 0 ? await listHeads(db, lines, queue.window.size, family) : [];
       return tasks.map((task) => ({ ...task, priority }));
     };
