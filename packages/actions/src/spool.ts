@@ -1,13 +1,11 @@
-import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
-import os from 'node:os';
-import path from 'node:path';
+import { openTemporary } from './temporary.ts';
 
 /** How much of one body, output or result a worker holds in memory while it waits for something else. */
 export const SPOOL_BYTES = 1024 * 1024;
 
 /**
- * Collects bytes, past `SPOOL_BYTES` in a temporary file that has no name, so that a crash leaves nothing. It is synchronous,
+ * Collects bytes, past `SPOOL_BYTES` in a temporary file. It is synchronous,
  * so no bytes queue up for the disk, and only one spool at a time is read back.
  */
 export class Spool {
@@ -40,11 +38,7 @@ export class Spool {
   /** These bytes are what an effect gave, so where the disk does not take them they stay in memory. */
   #write(): boolean {
     try {
-      if (this.#file === undefined) {
-        const name = path.join(os.tmpdir(), `stepwell-${randomUUID()}`);
-        this.#file = fs.openSync(name, 'wx+', 0o600);
-        fs.unlinkSync(name);
-      }
+      this.#file ??= openTemporary();
       if (fs.writevSync(this.#file, this.#pieces, this.#written) < this.size - this.#written) return false;
     } catch {
       return false;
