@@ -54,15 +54,15 @@ export async function openPostgres(url: string, queues: number): Promise<Databas
   const queuePool = createPool({ ...config, max: CONNECTIONS + queues }, (client) => client.query(FOR_JOBS));
   const closing = new AbortController();
   const connections = new WeakMap<pg.PoolClient, Statements>();
-  const connect = async (): Promise<Connection> => {
+  const connectWith = (queryFor: (client: pg.PoolClient) => Connection['query']) => async (): Promise<Connection> => {
     const client = await pool.connect();
+    return { query: queryFor(client), release: (destroy) => client.release(destroy || unmarked.has(client)) };
+  };
+  const connect = connectWith((client) => {
     const statements = connections.get(client) ?? new Statements(client);
     connections.set(client, statements);
-    return {
-      query: (text, values) => statements.query(text, values),
-      release: (destroy) => client.release(destroy || unmarked.has(client)),
-    };
-  };
+    return (text, values) => statements.query(text, values);
+  });
 
   const database: Database = {
     db: createDb(connect, where),
@@ -77,13 +77,7 @@ export async function openPostgres(url: string, queues: number): Promise<Databas
       await Promise.race([Promise.all([pool.end(), queuePool.end()]), sleep(CONNECT_TIMEOUT_MS, null, { ref: false })]);
     },
   };
-  const connectToMigrate = async (): Promise<Connection> => {
-    const client = await pool.connect();
-    return {
-      query: queryOf(client, MIGRATION_TIMEOUT_MS),
-      release: (destroy) => client.release(destroy || unmarked.has(client)),
-    };
-  };
+  const connectToMigrate = connectWith((client) => queryOf(client, MIGRATION_TIMEOUT_MS));
   await migrate(createDb(connectToMigrate, where), true).catch(async (error) => {
     await database.close();
     throw error;
