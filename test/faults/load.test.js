@@ -47,26 +47,33 @@ describe.concurrent('a backlog', () => {
     },
   );
 
+  const fanOut = (key, count, limit) =>
+    `steps: {each: {parallel: {in: "\${array.range(${count})}", as: n, concurrencyLimit: ${limit}, steps: {a: ${get(`${key}?hold=go`)}}}}}`;
+
+  /** Lets the steps in four slots take `stepMs` each, for as long as `goesOn` says. */
+  async function work(witness, stepMs, goesOn) {
+    while (goesOn()) {
+      await until(() => witness.held().length === 4);
+      await sleep(stepMs);
+      for (const request of witness.held()) request.answer();
+    }
+  }
+
   test.for(['embedded', 'redis'].filter(canRun))(
     'lets a very wide fan-out have its share too (%s)',
     async (mode, { open, expect }) => {
-      const wide = `steps: {each: {parallel: {in: "\${array.range(400)}", as: n, concurrencyLimit: 400, steps: {a: ${get('wide?hold=go')}}}}}`;
-      const site = (await open(mode)).write({ 'workflows/busy.yaml': HELD, 'workflows/wide.yaml': wide });
+      const site = (await open(mode)).write({
+        'workflows/busy.yaml': HELD,
+        'workflows/wide.yaml': fanOut('wide', 400, 400),
+      });
       const { witness } = site;
       const service = await startService(site, ['--concurrency', '4']);
       await startMany(service, 'busy', 1000);
       await startMany(service, 'wide', 1);
-      while (witness.count('wide') < 8 && witness.count('busy') < 400) {
-        await until(() => witness.held().length === 4);
-        await sleep(200);
-        for (const request of witness.held()) request.answer();
-      }
+      await work(witness, 200, () => witness.count('wide') < 8 && witness.count('busy') < 400);
       expect(witness.count('wide')).toBeGreaterThanOrEqual(8);
     },
   );
-
-  const fanOut = (key, count, limit) =>
-    `steps: {each: {parallel: {in: "\${array.range(${count})}", as: n, concurrencyLimit: ${limit}, steps: {a: ${get(`${key}?hold=go`)}}}}}`;
 
   test.runIf(servers)(
     'lets a very wide fan-out have its share beside steady work that hardly waits',
@@ -80,11 +87,7 @@ describe.concurrent('a backlog', () => {
       await startMany(service, 'steady', 1);
       await until(() => witness.held().length === 4);
       await startMany(service, 'wide', 1);
-      while (witness.count('wide') < 20 && witness.count('steady') < 1500) {
-        await until(() => witness.held().length === 4);
-        await sleep(50);
-        for (const request of witness.held()) request.answer();
-      }
+      await work(witness, 50, () => witness.count('wide') < 20 && witness.count('steady') < 1500);
       expect(witness.count('wide')).toBeGreaterThanOrEqual(20);
     },
   );
