@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { Readable } from 'node:stream';
 import swagger from '@fastify/swagger';
+import { Client, Operations } from '@stepwell/app';
 import type { Engine } from '@stepwell/engine';
-import { Client, Operations } from '@stepwell/ledger';
 import { stringifyExact } from '@stepwell/sdk/json';
 import type { Workspace } from '@stepwell/workspace';
 import type { FastifyInstance, FastifyReply, FastifyRequest, RouteOptions } from 'fastify';

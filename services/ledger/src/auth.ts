@@ -1,8 +1,8 @@
 import { timingSafeEqual } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
+import { type Client, hashToken } from '@stepwell/app';
 import type { Definition } from '@stepwell/engine';
 import type { Webhook, WebhookScheme } from '@stepwell/language';
-import { type Client, hashToken } from '@stepwell/ledger';
 import { type Db, findToken, TOKEN_ROLES, type TokenRole } from '@stepwell/store';
 import { Problem } from './problem.ts';
 import { schemeOf } from './signatures.ts';

@@ -1,5 +1,5 @@
+import { newToken } from '@stepwell/app';
 import type { Engine } from '@stepwell/engine';
-import { newToken } from '@stepwell/ledger';
 import type { FastifyInstance } from 'fastify';
 import { bearerOf, identify } from './auth.ts';
 

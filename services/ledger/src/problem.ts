@@ -1,7 +1,7 @@
 import { STATUS_CODES } from 'node:http';
+import { Conflict, Forbidden, NotFound } from '@stepwell/app';
 import { TooManyContainers } from '@stepwell/expressions';
 import { InputError } from '@stepwell/language';
-import { Conflict, Forbidden, NotFound } from '@stepwell/ledger';
 import { Refusal } from '@stepwell/machine';
 import { DatabaseUnavailable, QueueError } from '@stepwell/store';
 

@@ -1,5 +1,5 @@
+import type { Replayed, ReplayPlan, ReplayRequest } from '@stepwell/app';
 import { InputError } from '@stepwell/language';
-import type { Replayed, ReplayPlan, ReplayRequest } from '@stepwell/ledger';
 import { z } from 'zod';
 
 export const replayModes = {

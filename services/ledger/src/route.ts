@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
+import type { Asker, Client, Operations } from '@stepwell/app';
 import type { Engine } from '@stepwell/engine';
-import type { Asker, Client, Operations } from '@stepwell/ledger';
 import type { TokenRole } from '@stepwell/store';
 import type { Workspace } from '@stepwell/workspace';
 import type { z } from 'zod';

@@ -1,6 +1,6 @@
+import { type ItemView, REASON_KINDS, type Totals, type Why } from '@stepwell/app';
 import type { Value, ValueMap } from '@stepwell/expressions';
 import { isPrintable } from '@stepwell/language';
-import { type ItemView, REASON_KINDS, type Totals, type Why } from '@stepwell/ledger';
 import { ITEM_STATES, RUN_STATUSES } from '@stepwell/store';
 import { z } from 'zod';
 

@@ -1,7 +1,7 @@
 import { createHash, randomUUID } from 'node:crypto';
+import { type RunView, runJson } from '@stepwell/app';
 import type { Definition } from '@stepwell/engine';
 import { encode, type ValueMap, withSuggestion } from '@stepwell/expressions';
-import { type RunView, runJson } from '@stepwell/ledger';
 import { Problem } from './problem.ts';
 import { Answer, type Request } from './route.ts';
 

@@ -1,4 +1,4 @@
-import { parentsFirst, type RunView } from '@stepwell/ledger';
+import { parentsFirst, type RunView } from '@stepwell/app';
 import type { Settings } from '@stepwell/workspace';
 import { newAsker } from '../connection/asker.ts';
 import { type Visit, visitRun } from '../connection/visit.ts';

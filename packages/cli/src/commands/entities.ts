@@ -1,4 +1,4 @@
-import type { EntityView, RevisionView } from '@stepwell/ledger';
+import type { EntityView, RevisionView } from '@stepwell/app';
 import type { Settings } from '@stepwell/workspace';
 import type { RunClient } from '../connection/client.ts';
 import { collect, pages } from '../connection/pages.ts';

@@ -1,5 +1,5 @@
+import type { ItemView, Totals } from '@stepwell/app';
 import { formatCount } from '@stepwell/expressions';
-import type { ItemView, Totals } from '@stepwell/ledger';
 import { ITEM_STATES } from '@stepwell/store';
 import type { Settings } from '@stepwell/workspace';
 import { collect, pages } from '../connection/pages.ts';

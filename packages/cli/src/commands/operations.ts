@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { OperationReader } from '@stepwell/ledger';
+import { OperationReader } from '@stepwell/app';
 import { stringifyExact } from '@stepwell/sdk/json';
 import { type Settings, Workspace } from '@stepwell/workspace';
 import { hasDatabase, visit } from '../connection/visit.ts';

@@ -1,5 +1,5 @@
+import type { QueueView } from '@stepwell/app';
 import { formatCount } from '@stepwell/expressions';
-import type { QueueView } from '@stepwell/ledger';
 import type { Settings } from '@stepwell/workspace';
 import type { RunClient } from '../connection/client.ts';
 import { hasDatabase, visit } from '../connection/visit.ts';

@@ -1,5 +1,5 @@
 // What `replay` is told, as a request to the ledger and as a command line again.
-import type { ReplayRequest } from '@stepwell/ledger';
+import type { ReplayRequest } from '@stepwell/app';
 import type { Workspace } from '@stepwell/workspace';
 import { UsageError } from '../errors.ts';
 import { readAssignments } from '../options.ts';

@@ -1,6 +1,7 @@
 // The runs that `replay` takes.
+
+import { byFamily, type RunView } from '@stepwell/app';
 import { closest, withSuggestion } from '@stepwell/expressions';
-import { byFamily, type RunView } from '@stepwell/ledger';
 import type { Settings, Workspace } from '@stepwell/workspace';
 import type { RunClient } from '../connection/client.ts';
 import { collect, runPages } from '../connection/pages.ts';

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { ReplayPlan, ReplayRequest } from '@stepwell/ledger';
+import type { ReplayPlan, ReplayRequest } from '@stepwell/app';
 import { type Settings, Workspace } from '@stepwell/workspace';
 import { newAsker } from '../connection/asker.ts';
 import type { RunClient } from '../connection/client.ts';

@@ -1,4 +1,4 @@
-import type { RunView } from '@stepwell/ledger';
+import type { RunView } from '@stepwell/app';
 import { RUN_STATUSES } from '@stepwell/store';
 import type { Settings } from '@stepwell/workspace';
 import { collect, runPages } from '../connection/pages.ts';

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { newToken } from '@stepwell/app';
 import { type Engine, type Log, type Service, takeOver } from '@stepwell/engine';
-import { newToken } from '@stepwell/ledger';
 import { type Beside, type Listening, listen } from '@stepwell/ledger-service';
 import { startScheduler } from '@stepwell/scheduler';
 import type { Role } from '@stepwell/store';

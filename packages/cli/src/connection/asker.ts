@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { Asker } from '@stepwell/ledger';
+import type { Asker } from '@stepwell/app';
 import type { Settings } from '@stepwell/workspace';
 
 /** For one request of this command's user, who goes by the name of their token if they have one. */

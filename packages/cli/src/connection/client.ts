@@ -1,4 +1,4 @@
-import type { Client, Data, Operations } from '@stepwell/ledger';
+import type { Client, Data, Operations } from '@stepwell/app';
 
 type Reading =
   'find' | 'run' | 'values' | 'runs' | 'details' | 'updates' | 'why' | 'items' | 'totals' | 'deadCounts' | 'workflow';

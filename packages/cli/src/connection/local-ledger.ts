@@ -1,5 +1,5 @@
+import { NotFound, type ToolView, toolsAmong, toWorkflowView } from '@stepwell/app';
 import type { Definition } from '@stepwell/engine';
-import { NotFound, type ToolView, toolsAmong, toWorkflowView } from '@stepwell/ledger';
 import type { Ledger } from '@stepwell/ledger-service/mcp';
 import type { Reading } from '@stepwell/workspace';
 import type { RunClient } from './client.ts';

@@ -1,6 +1,6 @@
 import { fileURLToPath } from 'node:url';
+import { Client, Data, Operations } from '@stepwell/app';
 import { Engine, forgetFormerHolder, type Log, queuesOf, withoutRepeats } from '@stepwell/engine';
-import { Client, Data, Operations } from '@stepwell/ledger';
 import { openPostgres } from '@stepwell/store';
 import { type Settings, Workspace } from '@stepwell/workspace';
 import { EXIT, exit, tellNext } from '../exit.ts';

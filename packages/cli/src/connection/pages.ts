@@ -1,4 +1,4 @@
-import type { RunView } from '@stepwell/ledger';
+import type { RunView } from '@stepwell/app';
 import type { RunFilter } from '@stepwell/store';
 import type { RunClient } from './client.ts';
 

@@ -1,4 +1,4 @@
-import type { QueueItemView, QueueView } from '@stepwell/ledger';
+import type { QueueItemView, QueueView } from '@stepwell/app';
 import { stringifyExact } from '@stepwell/sdk/json';
 import type { RunClient } from './client.ts';
 import type { Ask } from './remote-calls.ts';

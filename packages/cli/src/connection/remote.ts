@@ -1,6 +1,6 @@
+import { type Asker, jsonWith, type ReplayRequest, type RevisionView, type Submission } from '@stepwell/app';
 import type { Definition } from '@stepwell/engine';
 import { decode, encode, type ValueMap } from '@stepwell/expressions';
-import { type Asker, jsonWith, type ReplayRequest, type RevisionView, type Submission } from '@stepwell/ledger';
 import { StepwellError } from '@stepwell/sdk';
 import { type Settings, Workspace } from '@stepwell/workspace';
 import { UsageError } from '../errors.ts';

@@ -1,6 +1,6 @@
+import type { AttemptView, LogView, RunView, Updates } from '@stepwell/app';
 import { shorten } from '@stepwell/expressions';
 import { formatDuration } from '@stepwell/language';
-import type { AttemptView, LogView, RunView, Updates } from '@stepwell/ledger';
 import { commandFor } from './command-line.ts';
 import { Pace, type Speed } from './pace.ts';
 import { describeProgress, type Progress, progressLine } from './progress.ts';

@@ -1,4 +1,4 @@
-import type { OperationList, OperationView } from '@stepwell/ledger';
+import type { OperationList, OperationView } from '@stepwell/app';
 import { headedTable, section, table } from './table.ts';
 import { printable } from './terminal.ts';
 import { oneLine } from './words.ts';

@@ -1,5 +1,5 @@
+import type { PlannedRun, ReplayPlan } from '@stepwell/app';
 import { formatCount } from '@stepwell/expressions';
-import type { PlannedRun, ReplayPlan } from '@stepwell/ledger';
 import { table } from './table.ts';
 import { printable } from './terminal.ts';
 import { oneLine } from './words.ts';

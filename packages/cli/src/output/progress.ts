@@ -1,6 +1,6 @@
+import type { RunView } from '@stepwell/app';
 import { formatCount } from '@stepwell/expressions';
 import { formatDuration } from '@stepwell/language';
-import type { RunView } from '@stepwell/ledger';
 import stringWidth from 'string-width';
 import type { Speed } from './pace.ts';
 import { paint, printable } from './terminal.ts';

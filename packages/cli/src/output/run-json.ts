@@ -1,4 +1,4 @@
-import { type RunView, runJson as toJson } from '@stepwell/ledger';
+import { type RunView, runJson as toJson } from '@stepwell/app';
 import type { RunClient } from '../connection/client.ts';
 
 /** The run as `--json` prints it. */

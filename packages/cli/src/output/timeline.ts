@@ -1,5 +1,5 @@
+import type { RunDetails, RunView, StepView, Why } from '@stepwell/app';
 import { formatCount } from '@stepwell/expressions';
-import type { RunDetails, RunView, StepView, Why } from '@stepwell/ledger';
 import { stringifyExact } from '@stepwell/sdk/json';
 import type { RunValues } from '@stepwell/store';
 import { describeProgress } from './progress.ts';

@@ -1,6 +1,6 @@
+import type { ErrorView, RunView } from '@stepwell/app';
 import { shorten } from '@stepwell/expressions';
 import { formatDuration } from '@stepwell/language';
-import type { ErrorView, RunView } from '@stepwell/ledger';
 import { printable, type Style } from './terminal.ts';
 
 export const STATUS_STYLES: Record<RunView['status'], Style> = {

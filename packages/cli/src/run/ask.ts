@@ -1,5 +1,5 @@
 import { createInterface } from 'node:readline/promises';
-import type { Asker, Why } from '@stepwell/ledger';
+import type { Asker, Why } from '@stepwell/app';
 import type { RunClient } from '../connection/client.ts';
 import { isUsersMistake } from '../errors.ts';
 import { readPayload } from '../options.ts';

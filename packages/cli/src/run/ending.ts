@@ -1,6 +1,6 @@
 import fs from 'node:fs';
+import type { RunView } from '@stepwell/app';
 import { formatCount } from '@stepwell/expressions';
-import type { RunView } from '@stepwell/ledger';
 import { isYaml, type Settings } from '@stepwell/workspace';
 import type { RunClient } from '../connection/client.ts';
 import { type Ending, EXIT } from '../exit.ts';

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { RunView, Why } from '@stepwell/ledger';
+import type { RunView, Why } from '@stepwell/app';
 import { StepwellError } from '@stepwell/sdk';
 import { DatabaseUnavailable, Superseded } from '@stepwell/store';
 import type { Settings } from '@stepwell/workspace';

@@ -1,5 +1,5 @@
 // A replay is offered only where its plan says that it would be taken.
-import type { ReplayPlan, ReplayRequest } from '@stepwell/ledger';
+import type { ReplayPlan, ReplayRequest } from '@stepwell/app';
 import type { Settings } from '@stepwell/workspace';
 import { newAsker } from '../connection/asker.ts';
 import type { RunClient } from '../connection/client.ts';

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Queues } from '@stepwell/app';
 import { itemValue } from '@stepwell/engine';
 import { encode, fromPlain, nameLimit, shorten, withoutTags } from '@stepwell/expressions';
-import { Queues } from '@stepwell/ledger';
 import { parseExact, stringifyExact } from '@stepwell/sdk/json';
 import * as store from '@stepwell/store';
 import { z } from 'zod';

@@ -1,4 +1,4 @@
-import { SharedData } from '@stepwell/ledger';
+import { SharedData } from '@stepwell/app';
 import { z } from 'zod';
 import { type HostCalls, hostCall } from '../host.ts';
 import { name } from './store.ts';

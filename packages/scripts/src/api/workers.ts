@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { Queues } from '@stepwell/app';
 import { toDefinitionRow } from '@stepwell/engine';
 import { parseDurationMs } from '@stepwell/language';
-import { Queues } from '@stepwell/ledger';
 import * as store from '@stepwell/store';
 import { scriptWorkflow } from '@stepwell/workspace';
 import { z } from 'zod';

@@ -1,7 +1,7 @@
 import { ActionError } from '@stepwell/actions';
+import { NotFound, tracking } from '@stepwell/app';
 import { ValueError } from '@stepwell/expressions';
 import { isPrintable } from '@stepwell/language';
-import { NotFound, tracking } from '@stepwell/ledger';
 import { stringifyExact } from '@stepwell/sdk/json';
 import { DatabaseUnavailable, QueueError } from '@stepwell/store';
 import { z } from 'zod';

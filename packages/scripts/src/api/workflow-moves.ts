@@ -1,4 +1,4 @@
-import { tracking } from '@stepwell/ledger';
+import { tracking } from '@stepwell/app';
 import type { TrackedItemRef } from '@stepwell/store';
 import { z } from 'zod';
 import type { Host, HostCalls } from '../host.ts';

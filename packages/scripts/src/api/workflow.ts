@@ -1,5 +1,5 @@
+import { tracking } from '@stepwell/app';
 import { checkLimit } from '@stepwell/expressions';
-import { tracking } from '@stepwell/ledger';
 import { stringifyExact } from '@stepwell/sdk/json';
 import * as store from '@stepwell/store';
 import { z } from 'zod';

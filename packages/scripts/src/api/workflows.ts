@@ -1,4 +1,4 @@
-import { Layers, NotFound } from '@stepwell/ledger';
+import { Layers, NotFound } from '@stepwell/app';
 import { readActiveLayer } from '@stepwell/store';
 import { readFolders } from '@stepwell/workspace';
 import { z } from 'zod';

@@ -1,4 +1,4 @@
-import type { OperationView } from '@stepwell/ledger';
+import type { OperationView } from '@stepwell/app';
 import type { ReactNode } from 'react';
 import { pathOf, post } from '../api.ts';
 import { Action, textOf } from '../ui/action.tsx';

@@ -1,4 +1,4 @@
-import type { OperationView } from '@stepwell/ledger';
+import type { OperationView } from '@stepwell/app';
 import type { ReactNode } from 'react';
 import { Badge } from '../ui/badge.tsx';
 import { Card } from '../ui/layout.tsx';

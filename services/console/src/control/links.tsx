@@ -1,4 +1,4 @@
-import type { OperationView } from '@stepwell/ledger';
+import type { OperationView } from '@stepwell/app';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { pathOf } from '../api.ts';

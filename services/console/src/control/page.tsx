@@ -1,4 +1,4 @@
-import type { OperationList, OperationView } from '@stepwell/ledger';
+import type { OperationList, OperationView } from '@stepwell/app';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { pathOf, useApi } from '../api.ts';

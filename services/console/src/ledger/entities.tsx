@@ -1,4 +1,4 @@
-import type { EntityDetails, EntityView, RevisionView } from '@stepwell/ledger';
+import type { EntityDetails, EntityView, RevisionView } from '@stepwell/app';
 import type { ReactNode } from 'react';
 import { pathOf, useApi, usePages } from '../api.ts';
 import { useQueryParams } from '../ui/address.ts';

@@ -1,4 +1,4 @@
-import type { ItemView, RunView, Totals } from '@stepwell/ledger';
+import type { ItemView, RunView, Totals } from '@stepwell/app';
 import { type Page, pathOf, useApi } from '../api.ts';
 
 /** With more dead items than this, some are taken not to be given up, and a replay's plan has the last word. */

@@ -1,4 +1,4 @@
-import type { AttemptRecord, ItemView, RunDetails, RunView, Totals } from '@stepwell/ledger';
+import type { AttemptRecord, ItemView, RunDetails, RunView, Totals } from '@stepwell/app';
 import type { ReactNode } from 'react';
 import { type Page, pathOf, useApi, usePages } from '../api.ts';
 import { Replay } from '../replay/dialog.tsx';

@@ -1,4 +1,4 @@
-import type { ItemView, RunView, Totals } from '@stepwell/ledger';
+import type { ItemView, RunView, Totals } from '@stepwell/app';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { pathOf, useList, usePages } from '../api.ts';

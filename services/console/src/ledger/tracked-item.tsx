@@ -1,4 +1,4 @@
-import type { tracking } from '@stepwell/ledger';
+import type { tracking } from '@stepwell/app';
 import type { ReactNode } from 'react';
 import { pathOf, post, useApi, usePages } from '../api.ts';
 import { Action } from '../ui/action.tsx';

@@ -1,4 +1,4 @@
-import type { tracking } from '@stepwell/ledger';
+import type { tracking } from '@stepwell/app';
 import type { ReactNode } from 'react';
 import { pathOf, useApi, useList, usePages } from '../api.ts';
 import { useQueryParams } from '../ui/address.ts';

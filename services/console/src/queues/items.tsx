@@ -1,4 +1,4 @@
-import type { QueueItemView, QueueView } from '@stepwell/ledger';
+import type { QueueItemView, QueueView } from '@stepwell/app';
 import type { ReactNode } from 'react';
 import { pathOf, post, usePages } from '../api.ts';
 import { Action } from '../ui/action.tsx';

@@ -1,4 +1,4 @@
-import type { LayerView, ProcessView, QueueView } from '@stepwell/ledger';
+import type { LayerView, ProcessView, QueueView } from '@stepwell/app';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { pathOf, post, useList } from '../api.ts';

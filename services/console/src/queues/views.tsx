@@ -1,4 +1,4 @@
-import type { LayerView, ViewRow } from '@stepwell/ledger';
+import type { LayerView, ViewRow } from '@stepwell/app';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { pathOf, usePages } from '../api.ts';

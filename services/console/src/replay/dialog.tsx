@@ -1,4 +1,4 @@
-import type { RunView } from '@stepwell/ledger';
+import type { RunView } from '@stepwell/app';
 import { type ReactNode, useEffect, useState } from 'react';
 import { ApiError, pathOf, post } from '../api.ts';
 import { Action } from '../ui/action.tsx';

@@ -1,4 +1,4 @@
-import type { ReplayPlan } from '@stepwell/ledger';
+import type { ReplayPlan } from '@stepwell/app';
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { useEffect, useState } from 'react';
 import { pathOf, post } from '../api.ts';

@@ -1,4 +1,4 @@
-import type { AttemptRecord, StepView } from '@stepwell/ledger';
+import type { AttemptRecord, StepView } from '@stepwell/app';
 import type { ReactNode } from 'react';
 import { pathOf, useApi } from '../api.ts';
 import { Badge } from '../ui/badge.tsx';

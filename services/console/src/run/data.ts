@@ -1,4 +1,4 @@
-import type { DefinitionView, RunDetails, RunView, Totals } from '@stepwell/ledger';
+import type { DefinitionView, RunDetails, RunView, Totals } from '@stepwell/app';
 import { useEffect } from 'react';
 import { pathOf, queries, useApi } from '../api.ts';
 

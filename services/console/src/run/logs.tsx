@@ -1,4 +1,4 @@
-import type { LogView, RunView } from '@stepwell/ledger';
+import type { LogView, RunView } from '@stepwell/app';
 import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useLayoutEffect, useRef, useState } from 'react';
 import { get, type Page, pathOf, queries } from '../api.ts';

@@ -1,4 +1,4 @@
-import type { DefinitionView, RunDetails, Totals } from '@stepwell/ledger';
+import type { DefinitionView, RunDetails, Totals } from '@stepwell/app';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { pathOf } from '../api.ts';

@@ -1,4 +1,4 @@
-import type { AttemptRecord, VariablesView } from '@stepwell/ledger';
+import type { AttemptRecord, VariablesView } from '@stepwell/app';
 import { parseExact } from '@stepwell/sdk/json';
 import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';

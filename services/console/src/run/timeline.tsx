@@ -1,4 +1,4 @@
-import type { AttemptRecord, StepView } from '@stepwell/ledger';
+import type { AttemptRecord, StepView } from '@stepwell/app';
 import type { ReactNode } from 'react';
 import { type Page, pathOf, useApi } from '../api.ts';
 import { Badges, toneOf } from '../ui/badge.tsx';

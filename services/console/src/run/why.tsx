@@ -1,4 +1,4 @@
-import type { Why as Explanation, RunView } from '@stepwell/ledger';
+import type { Why as Explanation, RunView } from '@stepwell/app';
 import type { ReactNode } from 'react';
 import { pathOf, post } from '../api.ts';
 import { Action, textOf } from '../ui/action.tsx';

@@ -1,4 +1,4 @@
-import type { RunView } from '@stepwell/ledger';
+import type { RunView } from '@stepwell/app';
 import { post } from '../api.ts';
 import { plural } from '../words.ts';
 

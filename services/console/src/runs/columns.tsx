@@ -1,4 +1,4 @@
-import type { RunView } from '@stepwell/ledger';
+import type { RunView } from '@stepwell/app';
 import type { ReactNode } from 'react';
 import { Badge, Meter } from '../ui/badge.tsx';
 import type { Column } from '../ui/table.tsx';

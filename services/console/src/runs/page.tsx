@@ -1,4 +1,4 @@
-import type { QueueView, RunView, WorkflowView } from '@stepwell/ledger';
+import type { QueueView, RunView, WorkflowView } from '@stepwell/app';
 import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
 import { useList, usePages } from '../api.ts';

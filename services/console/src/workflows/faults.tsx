@@ -1,4 +1,4 @@
-import type { FileFaults } from '@stepwell/ledger';
+import type { FileFaults } from '@stepwell/app';
 import type { ReactNode } from 'react';
 import { useList } from '../api.ts';
 import { Notice } from '../ui/layout.tsx';

@@ -1,4 +1,4 @@
-import type { WorkflowView } from '@stepwell/ledger';
+import type { WorkflowView } from '@stepwell/app';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { pathOf, useList } from '../api.ts';

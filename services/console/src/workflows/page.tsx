@@ -1,4 +1,4 @@
-import type { DefinitionView, LimitsView, RunView } from '@stepwell/ledger';
+import type { DefinitionView, LimitsView, RunView } from '@stepwell/app';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { pathOf, useApi, usePages } from '../api.ts';

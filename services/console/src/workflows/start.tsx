@@ -1,5 +1,5 @@
+import type { RunView } from '@stepwell/app';
 import type { Input } from '@stepwell/language';
-import type { RunView } from '@stepwell/ledger';
 import type { ReactNode } from 'react';
 import { useLocation } from 'wouter';
 import { pathOf, post, send } from '../api.ts';

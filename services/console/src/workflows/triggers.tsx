@@ -1,4 +1,4 @@
-import type { TriggerView } from '@stepwell/ledger';
+import type { TriggerView } from '@stepwell/app';
 import type { ReactNode } from 'react';
 import { pathOf, useList } from '../api.ts';
 import { Badge } from '../ui/badge.tsx';

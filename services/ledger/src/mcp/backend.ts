@@ -1,5 +1,5 @@
+import type { Asker, Client, Submission, WorkflowView } from '@stepwell/app';
 import type { Definition } from '@stepwell/engine';
-import type { Asker, Client, Submission, WorkflowView } from '@stepwell/ledger';
 import type { TokenRole } from '@stepwell/store';
 import type { Workspace } from '@stepwell/workspace';
 

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
+import { NotFound, runJson, summaryOf } from '@stepwell/app';
 import { encode, member, parseJson, withSuggestion } from '@stepwell/expressions';
-import { NotFound, runJson, summaryOf } from '@stepwell/ledger';
 import { RUN_STATUSES } from '@stepwell/store';
 import { checkWorkspace, readFolders, type Workspace } from '@stepwell/workspace';
 import { z } from 'zod';

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { Readable } from 'node:stream';
 import { createMcpHandler, type McpHttpHandler } from '@modelcontextprotocol/server';
+import { Client } from '@stepwell/app';
 import type { Engine } from '@stepwell/engine';
 import { checkContainers } from '@stepwell/expressions';
-import { Client } from '@stepwell/ledger';
 import type { Workspace } from '@stepwell/workspace';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { Caller } from '../auth.ts';

@@ -7,8 +7,8 @@ import {
   ProtocolErrorCode,
 } from '@modelcontextprotocol/server';
 import { AjvJsonSchemaValidator } from '@modelcontextprotocol/server/validators/ajv';
+import type { ToolView } from '@stepwell/app';
 import { checkContainers, TooManyContainers, withSuggestion } from '@stepwell/expressions';
-import type { ToolView } from '@stepwell/ledger';
 import { LRUCache } from 'lru-cache';
 import { version } from '../../../../package.json';
 import { hasRole } from '../auth.ts';

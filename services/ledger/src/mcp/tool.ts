@@ -1,6 +1,6 @@
 import type { StandardSchemaWithJSON } from '@modelcontextprotocol/server';
+import { runJson } from '@stepwell/app';
 import { formatCount } from '@stepwell/expressions';
-import { runJson } from '@stepwell/ledger';
 import { stringifyExact } from '@stepwell/sdk/json';
 import type { TokenRole } from '@stepwell/store';
 import type { Backend } from './backend.ts';

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ToolView } from '@stepwell/ledger';
+import type { ToolView } from '@stepwell/app';
 
 const WATCH_MS = 1000;
 

@@ -1,5 +1,5 @@
 // Routes for programs that were written to call something else: Revka and Deplite.
-import { jsonWith, type RunView } from '@stepwell/ledger';
+import { jsonWith, type RunView } from '@stepwell/app';
 import { z } from 'zod';
 import { Problem } from '../problem.ts';
 import { Answer, type Request, type Route, route } from '../route.ts';

@@ -1,5 +1,5 @@
+import { Data } from '@stepwell/app';
 import { PRUNED_KINDS } from '@stepwell/engine';
-import { Data } from '@stepwell/ledger';
 import { z } from 'zod';
 import { type Route, route } from '../route.ts';
 import * as schema from '../schemas.ts';

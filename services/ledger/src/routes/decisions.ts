@@ -1,5 +1,5 @@
+import { parentsFirst } from '@stepwell/app';
 import { encode } from '@stepwell/expressions';
-import { parentsFirst } from '@stepwell/ledger';
 import { z } from 'zod';
 import { type Route, route } from '../route.ts';
 import * as schema from '../schemas.ts';

@@ -1,4 +1,4 @@
-import type { EntityView, RevisionView } from '@stepwell/ledger';
+import type { EntityView, RevisionView } from '@stepwell/app';
 import { z } from 'zod';
 import { asDownload } from '../download.ts';
 import { Answer, page, type Route, route } from '../route.ts';

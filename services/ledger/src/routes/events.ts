@@ -1,5 +1,5 @@
+import { postEvent } from '@stepwell/app';
 import { encode } from '@stepwell/expressions';
-import { postEvent } from '@stepwell/ledger';
 import { z } from 'zod';
 import { Problem } from '../problem.ts';
 import { Answer, type Route, route } from '../route.ts';

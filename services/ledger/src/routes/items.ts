@@ -1,4 +1,4 @@
-import { jsonWith, MAX_RECOVERED, RECOVERY_ACTIONS } from '@stepwell/ledger';
+import { jsonWith, MAX_RECOVERED, RECOVERY_ACTIONS } from '@stepwell/app';
 import { ATTENTION_KINDS, ITEM_STATES } from '@stepwell/store';
 import { z } from 'zod';
 import { modeOf, replayModes } from '../replay-schemas.ts';

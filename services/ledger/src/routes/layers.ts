@@ -1,4 +1,4 @@
-import { listTriggers, TRIGGER_KINDS } from '@stepwell/ledger';
+import { listTriggers, TRIGGER_KINDS } from '@stepwell/app';
 import { readFolders } from '@stepwell/workspace';
 import { z } from 'zod';
 import { type Route, route } from '../route.ts';

@@ -1,4 +1,4 @@
-import { CHECK_STATUSES, LINK_TARGETS, MODULE_STATUSES, type OperationView, SUBJECTS } from '@stepwell/ledger';
+import { CHECK_STATUSES, LINK_TARGETS, MODULE_STATUSES, type OperationView, SUBJECTS } from '@stepwell/app';
 import { ACTION_KINDS, PREFLIGHT_CHECKS } from '@stepwell/workspace';
 import { z } from 'zod';
 import { counts } from './tracking-schemas.ts';

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { NotFound } from '@stepwell/app';
 import { encode, type ValueMap } from '@stepwell/expressions';
-import { NotFound } from '@stepwell/ledger';
 import { readText } from '@stepwell/workspace';
 import { z } from 'zod';
 import { type Request, type Route, route } from '../route.ts';

@@ -1,5 +1,5 @@
+import { jsonWith, listProcesses, NotFound, QUEUE_STATUSES, type QueueView, readViewRows } from '@stepwell/app';
 import { encode } from '@stepwell/expressions';
-import { jsonWith, listProcesses, NotFound, QUEUE_STATUSES, type QueueView, readViewRows } from '@stepwell/ledger';
 import { POOL_STATUSES, QUEUE_ITEM_STATES, STRATEGIES } from '@stepwell/store';
 import { z } from 'zod';
 import { Answer, encodedPage, type Route, route } from '../route.ts';

@@ -1,5 +1,5 @@
+import { byFamily, NotFound, type ReplayRequest, runJson } from '@stepwell/app';
 import { encode } from '@stepwell/expressions';
-import { byFamily, NotFound, type ReplayRequest, runJson } from '@stepwell/ledger';
 import { Refusal } from '@stepwell/machine';
 import { z } from 'zod';
 import { requireRole } from '../auth.ts';

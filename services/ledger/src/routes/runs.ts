@@ -1,4 +1,4 @@
-import { type LogView, summaryOf } from '@stepwell/ledger';
+import { type LogView, summaryOf } from '@stepwell/app';
 import { stringifyExact } from '@stepwell/sdk/json';
 import { RUN_STATUSES } from '@stepwell/store';
 import { z } from 'zod';

@@ -1,4 +1,4 @@
-import type { tracking } from '@stepwell/ledger';
+import type { tracking } from '@stepwell/app';
 import { QUEUE_ITEM_STATES, TRACKED_ATTENTION_KINDS, TRACKED_RUN_STATUSES } from '@stepwell/store';
 import { z } from 'zod';
 

@@ -1,4 +1,4 @@
-import { tracking } from '@stepwell/ledger';
+import { tracking } from '@stepwell/app';
 import * as store from '@stepwell/store';
 import { z } from 'zod';
 import { page, type Route, route } from '../route.ts';

@@ -1,7 +1,7 @@
+import { readLimits, summaryOf, toDefinitionView } from '@stepwell/app';
 import { checkOptions, type Definition } from '@stepwell/engine';
 import type { Limits, ValueMap } from '@stepwell/expressions';
 import { checkInputs, InputError } from '@stepwell/language';
-import { readLimits, summaryOf, toDefinitionView } from '@stepwell/ledger';
 import { z } from 'zod';
 import { badRequest, type Problem } from '../problem.ts';
 import { type Answer, type Request, type Route, route } from '../route.ts';

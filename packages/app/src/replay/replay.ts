@@ -1,0 +1,176 @@
+import { checkReplayable, type Engine, type Operating, toDefinitionRow } from '@stepwell/engine';
+import { checkLimit, decode, encode, type ValueError } from '@stepwell/expressions';
+import { InputError } from '@stepwell/language';
+import { Refusal } from '@stepwell/machine';
+import * as store from '@stepwell/store';
+import { type Asker, actorOf } from '../access/actors.ts';
+import { jsonWith } from '../json.ts';
+import { decide, sha256 } from '../runs/decide.ts';
+import { answerPause } from './paused.ts';
+import { PlanBuilder, type ReplayPlan } from './plan.ts';
+import { hasGrown } from './plan-id.ts';
+import { correctedFor, Planner } from './planner.ts';
+import { filterOf, type ReplayRequest } from './request.ts';
+import { restartRejected } from './restart.ts';
+
+export interface Replayed {
+  /** The runs to follow: the chosen one, or the highest run above it that goes on. `cursor` is where its updates resume. */
+  readonly reopened: readonly { readonly id: string; readonly cursor: number | null }[];
+  /** Null where the same replay had been asked for already, or a paused one goes on. */
+  readonly plan: ReplayPlan | null;
+}
+
+function checkRequest({ limits }: Engine, targets: readonly store.RunSummary[], { setJson }: ReplayRequest): void {
+  const stranger = targets.find(({ root }) => root !== targets[0]?.root);
+  if (stranger) throw new InputError(`run ${stranger.id} is of another family than run ${targets[0]?.id}`);
+  if (setJson === undefined) return;
+  try {
+    checkLimit(limits, 'valueBytes', Buffer.byteLength(setJson), 'the correction');
+  } catch (error) {
+    throw new InputError((error as ValueError).message);
+  }
+  const values = decode(setJson);
+  if (!(values instanceof Map) || values.size === 0)
+    throw new InputError('a correction gives at least one variable a value');
+}
+
+/** The version of its workflow that a rejected run would start with. */
+async function versionOfRejected(engine: Engine, db: store.Db, run: store.RunSummary, request: ReplayRequest) {
+  if (filterOf(request) || request.rewind)
+    throw new Refusal(`Run ${run.id} was rejected, so it has no items or steps to choose from.`);
+  const { program: original } = await engine.definitions.get(db, run.definition);
+  const corrected = request.definition && correctedFor(run, request.definition);
+  const program = corrected?.program ?? original;
+  checkReplayable({ row: run, original, program });
+  const plan = new PlanBuilder().addFresh(run, program).build();
+  return { definition: corrected ? toDefinitionRow(corrected).hash : run.definition, program, plan };
+}
+
+/** What the replay would do. It changes nothing, and throws the Refusal that the replay would, but for its plan's obstacle. */
+export async function planReplay(
+  engine: Engine,
+  targets: readonly store.RunSummary[],
+  asker: Asker,
+  request: ReplayRequest,
+): Promise<ReplayPlan> {
+  checkRequest(engine, targets, request);
+  const [run] = targets as [store.RunSummary];
+  const actor = await actorOf(engine.db, asker);
+  return store.inSnapshot(engine.db, async (db) => {
+    if (run.status === 'rejected' && targets.length === 1)
+      return (await versionOfRejected(engine, db, run, request)).plan;
+    await store.allowLongWork(db, []);
+    const reading = { db, definitions: engine.definitions, limits: engine.limits };
+    return (await new Planner(reading, request, actor).plan(targets)).plan;
+  });
+}
+
+/** Undoes the record of a decision that has turned out to need no work. */
+const NO_WORK = new Refusal();
+
+/** Reopens ended runs of one family at what failed, or starts one that was rejected. */
+export async function replayRuns(
+  engine: Engine,
+  targets: readonly store.RunSummary[],
+  asker: Asker,
+  request: ReplayRequest,
+): Promise<Replayed> {
+  checkRequest(engine, targets, request);
+  const [run] = targets as [store.RunSummary];
+  const { rewind, isInPlace, mode, definition, setJson, ageMs = 0 } = request;
+  const details = {
+    filter: filterOf(request),
+    rewind,
+    inPlace: isInPlace || undefined,
+    mode,
+    with: definition && `${definition.file} ${toDefinitionRow(definition).hash.slice(0, 12)}`,
+  };
+  const asked = JSON.stringify([details, setJson, targets.map(({ id }) => id)]);
+  const fingerprint = sha256(asked);
+  let deliveries: store.Delivery[] = [];
+  let replayed: Replayed | undefined;
+
+  const work = async (operating: Operating, actor: string, decision: store.NewDecision): Promise<void> => {
+    const { db } = operating;
+    if (await answerPause(operating, request)) {
+      const top = (await lineOf(db, run.key)).find(({ finished_at }) => !finished_at) as store.OpenRun;
+      replayed = { reopened: [{ id: top.id, cursor: top.last_entry }], plan: null };
+      return;
+    }
+    if (await isUnderWay(operating, run, decision, ageMs)) throw NO_WORK;
+    for (const workflow of new Set(targets.map((target) => target.workflow)))
+      if (definition) await store.saveDefinition(db, toDefinitionRow(correctedFor({ workflow }, definition)));
+    if (operating.row.status === 'rejected' && targets.length === 1) {
+      const { plan, ...version } = await versionOfRejected(engine, db, run, request);
+      deliveries = await restartRejected(engine, operating, run, version);
+      replayed = { reopened: [{ id: run.id, cursor: run.last_entry }], plan };
+      return;
+    }
+
+    await operating.allowLongWork();
+    const reading = { db, definitions: engine.definitions, limits: engine.limits };
+    const current = await store.readRunSummaries(
+      db,
+      targets.map(({ key }) => key),
+    );
+    const { plan, tops, changed } = await new Planner(reading, request, actor).plan(current);
+    if (plan.obstacle) throw new Refusal(plan.obstacle);
+    if (request.plan !== undefined && hasGrown(plan.id, request.plan))
+      throw new Refusal('This replay would now run more than its plan said. Look at the new plan with --dry-run.');
+    replayed = { reopened: tops.map(({ run: { row } }) => ({ id: row.id, cursor: row.last_entry })), plan };
+
+    if (tops.length === 0) throw NO_WORK;
+    if (changed) await store.setDecisionDetails(db, run.key, decision.id, jsonWith(details, { set: encode(changed) }));
+    for (const { run: top, draft, order, awaited } of tops) {
+      const child =
+        awaited.length > 0 ? { child: awaited[0]?.id, children: awaited.length > 1 ? awaited.length : undefined } : {};
+      await store.recordDecision(db, {
+        ...decision,
+        run: top.row.key,
+        details: JSON.stringify({ ...details, ...child }),
+      });
+      for (const { key } of awaited) await store.recordDecision(db, { ...decision, run: key });
+      await operating.replay(top, draft, order);
+      await store.noteAwaited(
+        db,
+        awaited.map(({ key }) => key),
+        top.row.key,
+      );
+    }
+  };
+  try {
+    await decide(engine, run, asker, 'replay', details, work, {
+      fingerprint,
+      isConflictRefused: setJson !== undefined,
+    });
+  } catch (error) {
+    if (error !== NO_WORK) throw error;
+  }
+  await engine.queue.add(deliveries);
+  return replayed ?? { reopened: [{ id: await topOfRepeat(engine.db, run, fingerprint), cursor: null }], plan: null };
+}
+
+/** The run and those above it, the highest first. */
+async function lineOf(db: store.Db, key: string | null): Promise<store.OpenRun[]> {
+  const [row] = key === null ? [] : await store.readOpenRuns(db, [key]);
+  return row ? [...(await lineOf(db, row.parent)), row] : [];
+}
+
+/** Whether the last replay of the run, or of one above it, is this same one and was under way in the last `ageMs`. */
+async function isUnderWay({ db, now }: Operating, run: store.RunSummary, decision: store.NewDecision, ageMs: number) {
+  for (const row of await lineOf(db, run.key)) {
+    const last = (await store.listDecisions(db, row.key, 2, 'replay')).find(({ id }) => id !== decision.id);
+    const overlaps = !row.finished_at || row.finished_at.getTime() > now.getTime() - ageMs;
+    const isCancelled = row.is_cancelling || row.status === 'cancelled';
+    if (overlaps && !isCancelled && last?.fingerprint === decision.fingerprint) return true;
+  }
+  return false;
+}
+
+async function topOfRepeat(db: store.Db, run: store.RunSummary, fingerprint: string): Promise<string> {
+  for (const { key, id } of await lineOf(db, run.key)) {
+    const [last] = await store.listDecisions(db, key, 1, 'replay');
+    if (last?.fingerprint === fingerprint) return id;
+  }
+  return run.id;
+}

@@ -1,0 +1,209 @@
+import { type Engine, routeOf, SILENT_MS, SUSPECT_AFTER_CRASHES, whyNoQueue } from '@stepwell/engine';
+import { formatCount } from '@stepwell/expressions';
+import * as store from '@stepwell/store';
+import { explainItemRun } from '../queues/status.ts';
+import { describePause, idOfPause } from '../replay/paused.ts';
+import { toRunView } from './views.ts';
+
+export const REASON_KINDS = [
+  ...[
+    'no_worker',
+    'no_action',
+    'no_scheduler',
+    'no_queue',
+    'pause',
+    'approval',
+    'signal',
+    'slot',
+    'lock',
+    'throttle',
+    'back_off',
+    'timer',
+    'child',
+  ],
+  ...['running', 'queued', 'pool', 'ended'],
+] as const;
+
+export interface Reason {
+  readonly kind: (typeof REASON_KINDS)[number];
+  readonly message: string;
+  /** The run that waits: this one, or a child of it. */
+  readonly run: string;
+  readonly step?: string;
+  /** How many of the step's items wait so. */
+  readonly count?: number;
+  /** A signal's name, an approval's message, a queue's name, a pause's id, or the key of a lock or a throttle. */
+  readonly subject?: string;
+  /** The approval is a question, which its feedback answers. */
+  readonly wantsText?: boolean;
+  /** Only another run can end the wait, and no process is executing that one. Of a pause: no step of the family is under way. */
+  readonly isStuck?: boolean;
+  /** The names of the tokens that may decide an approval, and whether the run's starter may. */
+  readonly approvers?: readonly string[];
+  readonly allowSelf?: boolean;
+  readonly until?: string;
+}
+
+export interface Why {
+  /** The message of the reason that most needs someone. */
+  readonly answer: string;
+  readonly reasons: readonly Reason[];
+  /** One of its timers is due, so it moves on as soon as a process works for it. */
+  readonly isDue: boolean;
+}
+
+const FOLLOWED_CHILDREN = 3;
+
+/** Why a run has not ended. */
+export async function explain(engine: Engine, run: store.RunSummary): Promise<Why> {
+  const found = { reasons: [] as Reason[], isDue: false };
+  if (run.finished_at)
+    found.reasons.push({
+      kind: 'ended',
+      run: run.id,
+      message: [`It is not waiting: it is ${run.status}.`, ...notesOnEnd(run)].join(' '),
+    });
+  else
+    await Promise.all([
+      addOwn(engine, run, found, FOLLOWED_CHILDREN),
+      addAbsences(engine, run, found.reasons),
+      addPause(engine, run, found.reasons),
+    ]);
+  if (found.reasons.some(({ kind }) => kind === 'queued')) await addQueueFault(engine, run, found.reasons);
+  const ofItem = run.queue === null ? undefined : await explainItemRun(engine, run);
+  if (ofItem) found.reasons.push({ kind: 'pool', run: run.id, subject: run.queue ?? undefined, message: ofItem });
+  const reasons = found.reasons.sort((a, b) => REASON_KINDS.indexOf(a.kind) - REASON_KINDS.indexOf(b.kind));
+  return { answer: reasons[0]?.message ?? 'It is between two steps.', reasons, isDue: found.isDue };
+}
+
+function notesOnEnd(run: store.RunSummary): string[] {
+  const { unseen, takenOverBy } = toRunView(run, undefined);
+  return [
+    ...unseen.map(({ message }) => message),
+    ...(takenOverBy ? [`Its fork ${takenOverBy} has taken it over.`] : []),
+  ];
+}
+
+async function addOwn(
+  engine: Engine,
+  run: store.RunSummary,
+  found: { reasons: Reason[]; isDue: boolean },
+  children: number,
+): Promise<void> {
+  const { db } = engine;
+  const holders = await store.listSlotHolders(db, run.key);
+  if (holders) {
+    const whose =
+      holders.length > 0 ? `, which ${holders.length === 1 ? 'run' : 'runs'} ${holders.join(', ')} must give up` : '';
+    found.reasons.push({
+      kind: 'slot',
+      run: run.id,
+      message: `Run ${run.id} is queued for a concurrency slot of ${run.workflow}${whose}.`,
+    });
+    return;
+  }
+  const totals = await store.totalTasks(db, run.key);
+  found.isDue ||= totals.some(({ is_due }) => is_due);
+  for (const reason of totals.flatMap((total) => reasonOf(run.id, total) ?? []))
+    found.reasons.push(reason.kind === 'lock' ? await withHolders(engine, reason) : reason);
+  if (!totals.some(({ kind }) => kind === 'child')) return;
+  for (const child of await store.listChildren(db, run.key, children, { isUnfinished: true }))
+    await addOwn(engine, child, found, 1);
+}
+
+async function addQueueFault({ queue }: Engine, { id: run }: store.RunSummary, reasons: Reason[]): Promise<void> {
+  const fault = queue.isInRedis && (await whyNoQueue(queue));
+  if (fault)
+    reasons.push({ kind: 'no_queue', run, message: `${fault} No worker gets a step until Redis works again.` });
+}
+
+/** Only the oldest, which is the one that `--in-place` answers. */
+async function addPause({ db }: Engine, { root }: store.RunSummary, reasons: Reason[]): Promise<void> {
+  const [pause] = await store.listPauses(db, root);
+  if (!pause) return;
+  const isStuck = !(await store.listRunsWithTasks(db, root)).some(({ is_busy }) => is_busy);
+  reasons.push({
+    kind: 'pause',
+    run: pause.run_id,
+    step: pause.path ?? undefined,
+    subject: idOfPause(pause),
+    message: describePause(pause),
+    isStuck,
+  });
+}
+
+async function withHolders({ db, family }: Engine, reason: Reason): Promise<Reason> {
+  const holders = await store.listLockHolders(db, reason.subject ?? '');
+  if (holders.length === 0) return reason;
+  const isStuck = family !== undefined && !reason.until && holders.every(({ root }) => root !== family);
+  const who = `${holders.length === 1 ? 'Run' : 'Runs'} ${holders.map(({ id }) => id).join(', ')}`;
+  return { ...reason, isStuck, message: `${reason.message} ${who} must give it up.` };
+}
+
+function reasonOf(
+  run: string,
+  { kind, state, path, wait, action, count, due_at, throttle, has_turn, crashes }: store.TaskTotal,
+): Reason | undefined {
+  if (kind === 'timer' || kind === 'pause') return undefined;
+  const step = path ?? undefined;
+  const who = path === null ? `Run ${run}` : `Step ${path}${count > 1 ? `, for ${formatCount(count)} items,` : ''}`;
+  const until = state === 'waiting' ? due_at?.toISOString() : undefined;
+  const reason = (reasonKind: Reason['kind'], message: string, subject?: string): Reason => ({
+    kind: reasonKind,
+    run,
+    step,
+    count,
+    subject,
+    until,
+    message: `${who} ${message}.`,
+  });
+  const deadline = until ? `, until ${until}` : '';
+
+  if (kind === 'signal') return reason('signal', `waits for the signal "${wait}"${deadline}`, wait ?? '');
+  if (kind === 'approval' && action === 'human.input')
+    return { ...reason('approval', `waits for a person to answer "${wait}"${deadline}`, wait ?? ''), wantsText: true };
+  if (kind === 'approval')
+    return reason('approval', `waits for a person to approve${wait ? ` "${wait}"` : ''}${deadline}`, wait ?? '');
+  if (kind === 'lock') return reason('lock', `waits for the lock "${wait}"${deadline}`, wait ?? '');
+  if (kind === 'sleep') return reason('timer', `sleeps until ${until}`);
+  if (kind === 'child') return reason('child', 'waits for a child run');
+  if (wait !== null)
+    return { ...reason('no_action', `waits for a worker that has the action ${action}`), until: undefined };
+  if (state === 'waiting' && has_turn)
+    return reason('throttle', `waits for its turn under the throttle "${throttle}", at ${until}`, throttle ?? '');
+  if (state === 'waiting') return reason('back_off', `has failed, and is tried again at ${until}`);
+  if (state === 'running') return reason('running', 'is running');
+  if (crashes < SUSPECT_AFTER_CRASHES) return reason('queued', 'waits for a free worker');
+  return reason(
+    'queued',
+    `was present at ${crashes} crashes of a worker, and waits for its turn among the steps that may be their cause`,
+  );
+}
+
+async function addAbsences(
+  { db, database }: Engine,
+  { id: run, root }: store.RunSummary,
+  reasons: Reason[],
+): Promise<void> {
+  const live = await store.listLiveProcesses(db, SILENT_MS);
+  for (const { queue, path } of await store.listUnserved(db, SILENT_MS, 1, root)) {
+    const { label, host } = routeOf(queue);
+    const labelled = label === undefined ? '' : ` with the label "${label}"`;
+    const remedy =
+      database.isEmbedded && !label
+        ? 'stepwell resume, or stepwell serve'
+        : `stepwell serve worker${label ? ` --label ${label}` : ''}`;
+    const message =
+      host === undefined || database.isEmbedded
+        ? `No worker${labelled} is running, and ${path === null ? 'the run' : `step ${path}`} waits for one: ${remedy}`
+        : `No worker${labelled} is running on the host of the shell steps before ${path}, which waits for that host.`;
+    reasons.push({ kind: 'no_worker', run, step: path ?? undefined, message });
+  }
+  if (!database.isEmbedded && !live.some(({ role }) => role === 'scheduler')) {
+    reasons.push({
+      kind: 'no_scheduler',
+      run,
+      message: 'No scheduler is running, so timers and recovery wait for one: stepwell serve scheduler',
+    });
+  }
+}
