@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { BatchingRedis } from '../packages/engine/src/queue/batching-redis.ts';
+import { BatchingRedis } from '../packages/engine/src/delivery/batching-redis.ts';
 import { servers, test } from './support/fixtures.js';
 
 const ECHO = "if ARGV[1] == 'nil' then return end return {KEYS[1], KEYS[2], #ARGV, unpack(ARGV)}";

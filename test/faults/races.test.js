@@ -1,7 +1,7 @@
 // Moments too short to meet through the command, made in this process.
 import { randomUUID } from 'node:crypto';
 import { describe } from 'vitest';
-import { TaskQueue } from '../../packages/engine/src/queue/queue.ts';
+import { JobBroker } from '../../packages/engine/src/delivery/broker.ts';
 import { holdClaim, openPostgres } from '../../packages/store/src/index.ts';
 import { servers, test } from '../support/fixtures.js';
 import { redisCommand } from '../support/servers.js';
@@ -24,7 +24,7 @@ describe.runIf(servers)('races', () => {
 
   test('Redis has all of its jobs once the queue is closed', async ({ own, open, expect }) => {
     const site = await open('redis');
-    const queue = new TaskQueue(await own(openPostgres(site.databaseUrl, 0)), servers.redisUrl, () => {});
+    const queue = new JobBroker(await own(openPostgres(site.databaseUrl, 0)), servers.redisUrl, () => {});
     const [{ id: installation }] = await site.sql('select id from stepwell.installation');
     await until(() =>
       queue.ping().then(

@@ -124,7 +124,7 @@ describe.runIf(servers).concurrent('triggers', () => {
     });
     for (const point of ['written', 'committed']) {
       await site.submit('publish.yaml', point);
-      const doomed = site.start(['serve', 'worker'], { preload: 'die-at-operation.mjs', env: { DIE_AT: point } });
+      const doomed = site.start(['serve', 'worker'], { preload: 'die-at-effect.mjs', env: { DIE_AT: point } });
       expect((await doomed).signal).toBe('SIGKILL');
     }
     // Spares the test the wait until they are taken for dead.

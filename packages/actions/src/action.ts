@@ -4,9 +4,9 @@ import type { Failure } from '@stepwell/machine';
 import type { z } from 'zod';
 import type { FileStore } from './files/store.ts';
 import { toJsonSchema } from './json-schema.ts';
-import type { Operation } from './operations.ts';
 import { meaningOf } from './schemas.ts';
 import type { Secrets } from './secrets/secrets.ts';
+import type { TableEffect } from './table-effects.ts';
 
 export const LOG_LEVELS = ['debug', 'info', 'warn', 'error'] as const;
 /** A `note` is one of the run's diagnostics. */
@@ -36,7 +36,7 @@ export interface ActionContext {
   log(message: string, level?: LogLevel): void;
 }
 
-/** A result, a wait that the action hands to Postgres so that it holds no worker, or an operation on Stepwell's tables. */
+/** A result, a wait that the action hands to Postgres so that it holds no worker, or an effect on Stepwell's tables. */
 export type ActionResult =
   | { readonly kind: 'result'; readonly value: Value }
   | { readonly kind: 'sleep'; readonly forMs: number }
@@ -49,7 +49,7 @@ export type ActionResult =
       readonly deciders?: { readonly approvers: readonly string[] | null; readonly allowSelf: boolean };
     }
   /** The checkpoint performs it, so that it happens exactly once, and gives the step its result. */
-  | { readonly kind: 'operation'; readonly operation: Operation }
+  | { readonly kind: 'effect'; readonly effect: TableEffect }
   | { readonly kind: 'child'; readonly workflow: string; readonly inputs: ValueMap };
 
 /** What the manual says of an action. `wanted` completes "must be …". */

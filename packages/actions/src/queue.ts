@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Action } from './action.ts';
-import { operation } from './operations.ts';
 import { anyValue, means, number, optional, text } from './schemas.ts';
+import { tableEffect } from './table-effects.ts';
 
 const ARGUMENTS = {
   queue: means("The queue's name", text),
@@ -14,7 +14,7 @@ const ARGUMENTS = {
   ),
 };
 
-export const QUEUE_ENQUEUE: Action = operation(
+export const QUEUE_ENQUEUE: Action = tableEffect(
   'Adds an item to a queue, and gives its id',
   ARGUMENTS,
   ({ data = null, ...item }) => ({

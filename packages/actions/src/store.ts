@@ -1,7 +1,7 @@
 import type { ValueMap } from '@stepwell/expressions';
 import { type Action, type ArgumentsOf, atLoad, invalidArguments } from './action.ts';
-import { type DocumentAddress, operation } from './operations.ts';
 import { anyValue, means, text } from './schemas.ts';
+import { type DocumentAddress, tableEffect } from './table-effects.ts';
 
 const MAX_NAME_BYTES = 1000;
 export const STORE_NAME = 'text of 1 to 1,000 bytes, without control characters';
@@ -21,7 +21,7 @@ const value = anyValue.optional().describe('any value');
 const addressOf = ({ collection, key }: ArgumentsOf<typeof ADDRESS>): DocumentAddress => ({ collection, key });
 
 /** Here, unlike in other actions, an argument that is null differs from one that is left out. */
-const set = operation(
+const set = tableEffect(
   'Keeps a value between runs, and gives it',
   {
     ...ADDRESS,
@@ -44,7 +44,7 @@ const set = operation(
 );
 
 export const STORE_ACTIONS: Readonly<Record<string, Action>> = {
-  'store.get': operation(
+  'store.get': tableEffect(
     'Gives a kept value',
     { ...ADDRESS, default: means('What a key without a value counts as', value) },
     (args) => ({
@@ -53,7 +53,7 @@ export const STORE_ACTIONS: Readonly<Record<string, Action>> = {
     }),
   ),
   'store.set': atLoad(set, { value: { required: true } }),
-  'store.delete': operation('Forgets a kept value, and gives whether there was one', ADDRESS, (args) => ({
+  'store.delete': tableEffect('Forgets a kept value, and gives whether there was one', ADDRESS, (args) => ({
     name: 'store.delete',
     args: addressOf(args),
   })),

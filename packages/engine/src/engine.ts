@@ -6,11 +6,11 @@ import { Checkpointer } from './checkpoint/checkpointer.ts';
 import { StateCache } from './checkpoint/state-cache.ts';
 import { DatabaseClock } from './clock.ts';
 import { Definitions } from './definitions.ts';
+import { JobBroker } from './delivery/broker.ts';
 import { PostgresFiles } from './files/postgres-files.ts';
 import { type Log, messageOf, withoutRepeats } from './log.ts';
 import { Notices } from './notices.ts';
 import type { Committed, Observer, Tracing } from './observer.ts';
-import { TaskQueue } from './queue/queue.ts';
 
 export interface EngineOptions {
   readonly database: Database;
@@ -42,7 +42,7 @@ export class Engine {
   readonly definitions = new Definitions();
   readonly clock = new DatabaseClock();
   readonly cache: StateCache;
-  readonly queue: TaskQueue;
+  readonly broker: JobBroker;
   readonly notices: Notices;
   readonly checkpointer: Checkpointer;
   readonly files: FileStore;
@@ -63,7 +63,7 @@ export class Engine {
     this.files = new PostgresFiles(this.db, this.log);
     this.cache = new StateCache(limits);
     this.checkpointer = new Checkpointer(this);
-    this.queue = new TaskQueue(database, redisUrl, this.log);
+    this.broker = new JobBroker(database, redisUrl, this.log);
     this.notices = new Notices(database);
     setMaxListeners(0, this.#closing.signal);
   }
@@ -84,7 +84,7 @@ export class Engine {
   /** Stop the worker and the scheduler first. */
   async close(): Promise<void> {
     this.#closing.abort();
-    await this.queue.close();
+    await this.broker.close();
     await this.database.close();
   }
 }

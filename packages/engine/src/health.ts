@@ -13,26 +13,26 @@ function faultOf(check: Promise<string | undefined>, usual: string): Promise<str
   return Promise.race([check.catch(explain), sleep(ANSWER_WITHIN_MS, usual, { ref: false })]);
 }
 
-export async function whyUnreachable({ db, queue }: Engine, needsQueue: boolean): Promise<string | undefined> {
+export async function whyUnreachable({ db, broker }: Engine, needsQueue: boolean): Promise<string | undefined> {
   const [ofDatabase, ofQueue] = await Promise.all([
     faultOf(
       checkWritable(db).then(() => undefined),
       'The database is away.',
     ),
-    needsQueue ? whyNoQueue(queue) : undefined,
+    needsQueue ? whyNoBroker(broker) : undefined,
   ]);
   return ofDatabase ?? ofQueue;
 }
 
-export function whyNoQueue(queue: Engine['queue']): Promise<string | undefined> {
-  const checked = queue
+export function whyNoBroker(broker: Engine['broker']): Promise<string | undefined> {
+  const checked = broker
     .isFull()
-    .then(async (isFull) => (isFull ? 'The queue is out of memory.' : void (await queue.ping())));
+    .then(async (isFull) => (isFull ? 'The queue is out of memory.' : void (await broker.ping())));
   return faultOf(checked, 'The queue is away.');
 }
 
 /** Whether an old job is next in one of these queues. A task whose job was lost is the scheduler's to mend. */
-export async function hasOverdueJob({ db, queue, family }: Engine, queues: readonly string[]): Promise<boolean> {
+export async function hasOverdueJob({ db, broker, family }: Engine, queues: readonly string[]): Promise<boolean> {
   const next = (await listReady(db, STALL_MS, 1, family)).filter((task) => queues.includes(task.queue));
-  return (await queue.lacking(next)).length < next.length;
+  return (await broker.lacking(next)).length < next.length;
 }

@@ -1,5 +1,5 @@
 import { makeTemplate } from '@stepwell/store/embedded';
-import { migrateQueue } from './queue/backend.ts';
+import { migrateQueue } from './delivery/backend.ts';
 
 /** Writes the archive of a new embedded database with Stepwell's and BullMQ's tables in it. The build ships it. */
 export function makeDatabaseTemplate(archive: string): Promise<void> {

@@ -1,6 +1,6 @@
 // Shorthands for the expressions and the steps that a compiler itself writes.
 import { DEFAULT_LIMITS, type Expression, literal, parseTemplate, type Scalar } from '@stepwell/expressions';
-import type { Operation } from './program.ts';
+import type { Instruction } from './program.ts';
 
 export type Arguments = Readonly<Record<string, Expression | undefined>>;
 
@@ -43,7 +43,7 @@ export function code(source: string): Expression {
   return parseTemplate(`\${${source}}`, DEFAULT_LIMITS).expression;
 }
 
-export function assign(values: Arguments): Operation {
+export function assign(values: Arguments): Instruction {
   const assignments = Object.entries(values).flatMap(([target, value]) => (value ? { target, value } : []));
   return { kind: 'assign', assignments };
 }

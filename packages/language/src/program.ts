@@ -163,7 +163,7 @@ export interface PlanNode {
 /** A key of a node's result. Expressions cannot read one that starts with `_`. */
 export const ROUTE = '_route';
 
-export type Operation =
+export type Instruction =
   | { readonly kind: 'nothing' }
   | { readonly kind: 'assign'; readonly assignments: readonly Assignment[] }
   | { readonly kind: 'return'; readonly value: Expression }
@@ -234,7 +234,7 @@ interface Placement extends Position {
   readonly guard?: Guard;
 }
 
-export type Step = Placement & Operation;
+export type Step = Placement & Instruction;
 export type StepOf<Kind extends Step['kind']> = Extract<Step, { kind: Kind }>;
 
 /** The paths of the steps that call this action. */

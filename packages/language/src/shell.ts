@@ -1,7 +1,7 @@
 import { type Expression, literal } from '@stepwell/expressions';
 import { type Arguments, mapOf } from './build.ts';
 import { ENV_NAME, LABEL, SHELL, TASK } from './keys/common.ts';
-import type { Operation } from './program.ts';
+import type { Instruction } from './program.ts';
 import type { Fields } from './source/fields.ts';
 import type { Node } from './source/tree.ts';
 
@@ -43,7 +43,7 @@ export function isLabel(text: string): boolean {
 }
 
 /** A shell step, from the keys that all styles share and the arguments that its own style adds. */
-export function compileShell(step: Fields, more: Arguments): Extract<Operation, { kind: 'call' }> {
+export function compileShell(step: Fields, more: Arguments): Extract<Instruction, { kind: 'call' }> {
   const node = step.node('run');
   const command = step.parsed('run', 'a command', (written) =>
     written === '' || written.includes('\0') ? undefined : written,

@@ -7,7 +7,7 @@ import { sql } from 'kysely';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { openEmbedded } from '../src/embedded/embedded.ts';
 import * as store from '../src/index.ts';
-import { given } from '../src/queries/rows.ts';
+import { given } from '../src/sql/rows.ts';
 
 const dataDir = fs.mkdtempSync(path.join(os.tmpdir(), 'stepwell-writes-'));
 let database;
@@ -75,14 +75,14 @@ test.for([
   ['another checkpoint came first', ({ run }) => ask(`update stepwell.runs set version = 0 where key = '${run}'`), 2],
   ['the claim has moved on', ({ run }) => ask(`update stepwell.tasks set claim = 'other' where run = '${run}'`), 2],
   ['the run is gone', ({ run }) => ask(`delete from stepwell.runs where key = '${run}'`), 2],
-  ['the clock is wrong', (_, premise) => premise.now.setTime(Date.now() - 60_000), 2],
-])('a write with a premise stores all or nothing: %s', async ([, meanwhile, left]) => {
+  ['the clock is wrong', (_, precondition) => precondition.now.setTime(Date.now() - 60_000), 2],
+])('a write with a precondition stores all or nothing: %s', async ([, meanwhile, left]) => {
   const claims = [await storeRun(), await storeRun()];
-  const premise = { claims, now: new Date() };
-  await meanwhile(claims[1], premise);
+  const precondition = { claims, now: new Date() };
+  await meanwhile(claims[1], precondition);
   const writes = new store.Writes();
   writes.doneTasks.push(...claims);
-  const revision = await store.write(database.db, writes, premise);
+  const revision = await store.write(database.db, writes, precondition);
   const tasks = await ask(`select from stepwell.tasks where run in ('${claims[0].run}', '${claims[1].run}')`);
   expect([tasks.length, revision === undefined]).toEqual([left, left > 0]);
 });

@@ -1,4 +1,4 @@
-import { Batcher, Edition, type Engine, keepRetention, Scheduler, type Service } from '@stepwell/engine';
+import { Batcher, type Engine, keepRetention, Scheduler, type Service, WorkspaceSnapshot } from '@stepwell/engine';
 import { type Reading, readLayers, type Workspace } from '@stepwell/workspace';
 
 const WATCH_MS = 1000;
@@ -9,7 +9,7 @@ const DIFFERS =
 
 interface Read {
   readonly reading: Reading;
-  readonly edition: Edition;
+  readonly snapshot: WorkspaceSnapshot;
 }
 
 /**
@@ -19,7 +19,7 @@ interface Read {
 export async function startScheduler(engine: Engine, workspace: Workspace): Promise<Service> {
   const scheduler = await Scheduler.start(engine, workspace.settings.hostGraceMs);
   let read: Read | undefined;
-  let published: Edition | undefined;
+  let published: WorkspaceSnapshot | undefined;
   let warnAt: number | undefined;
 
   const noteDifference = (isSame: boolean): void => {
@@ -35,15 +35,15 @@ export async function startScheduler(engine: Engine, workspace: Workspace): Prom
    */
   const followEdits = new Batcher<null, boolean>(async () => {
     if (!read || read.reading.isStale()) read = await readEdition(engine, workspace);
-    const { edition } = read;
+    const { snapshot } = read;
     if (!(await scheduler.isElected())) {
       published = undefined;
-      const isSame = await edition.isPublished();
+      const isSame = await snapshot.isPublished();
       noteDifference(isSame);
       return isSame;
     }
-    if (published !== edition) await edition.publish();
-    published = edition;
+    if (published !== snapshot) await snapshot.publish();
+    published = snapshot;
     return true;
   });
 
@@ -60,5 +60,5 @@ async function readEdition(engine: Engine, workspace: Workspace): Promise<Read> 
   for (const { path, faults } of reading.files) {
     if (faults) engine.log('warn', `${path} has faults, so this version is left out:\n${faults}`);
   }
-  return { reading, edition: new Edition(engine, reading) };
+  return { reading, snapshot: new WorkspaceSnapshot(engine, reading) };
 }

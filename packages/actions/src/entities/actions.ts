@@ -1,8 +1,8 @@
 import { DEFAULT_SPACE, DEFAULT_TAG, describeName, GLOB, LATEST_TAG, readGlob } from '@stepwell/language';
 import { z } from 'zod';
 import type { Action } from '../action.ts';
-import { METADATA_LEVELS, operation } from '../operations.ts';
 import { anyValue, flag, means, optional, readWith, text, texts } from '../schemas.ts';
+import { METADATA_LEVELS, tableEffect } from '../table-effects.ts';
 import { kref, name, oneOf, space } from './arguments.ts';
 import { publishAction } from './publish.ts';
 
@@ -10,7 +10,7 @@ const movableTag = name('tag')
   .refine((tag) => tag !== LATEST_TAG)
   .describe(`${describeName('tag')}, and not "${LATEST_TAG}", which follows the newest revision`);
 
-const resolve = operation(
+const resolve = tableEffect(
   'Finds the revision that got a tag most recently',
   {
     kind: means('The kind, exactly', name('kind').or(z.literal('')).describe(describeName('kind'))),
@@ -48,7 +48,7 @@ export function entityActions({ workspace }: { readonly workspace: string }): Re
   return {
     'entity.publish': publishAction(workspace),
     'entity.resolve': resolve,
-    'entity.tag': operation(
+    'entity.tag': tableEffect(
       'Moves a tag to a revision',
       {
         kref: means('The item, or one of its revisions', kref),
@@ -60,7 +60,7 @@ export function entityActions({ workspace }: { readonly workspace: string }): Re
         args: { entity, ...tags },
       }),
     ),
-    'entity.deprecate': operation(
+    'entity.deprecate': tableEffect(
       'Hides an entity from `entity.resolve`',
       { kref: means('The item', kref), reason: means('Kept with the item', optional(text)) },
       ({ kref: entity, reason = '' }) => ({
@@ -68,7 +68,7 @@ export function entityActions({ workspace }: { readonly workspace: string }): Re
         args: { entity, reason },
       }),
     ),
-    'event.emit': operation(
+    'event.emit': tableEffect(
       'Starts the workflows that listen for an event',
       {
         name: means('What `event` triggers listen for', name('event')),

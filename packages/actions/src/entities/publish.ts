@@ -3,8 +3,8 @@ import { shorten, toText, type Value } from '@stepwell/expressions';
 import { DEFAULT_SPACE, DEFAULT_TAG, describeName, isName } from '@stepwell/language';
 import { z } from 'zod';
 import { type Action, invalidArguments } from '../action.ts';
-import { METADATA_LEVELS, type Metadata, type MetadataLevel, operation } from '../operations.ts';
 import { anyValue, means, optional, text } from '../schemas.ts';
+import { METADATA_LEVELS, type Metadata, type MetadataLevel, tableEffect } from '../table-effects.ts';
 import { name, oneOf, space } from './arguments.ts';
 import { readAttachment } from './attachment.ts';
 
@@ -34,7 +34,7 @@ const SHAPE = {
 };
 
 export function publishAction(workspace: string): Action {
-  return operation('Stores a new revision of an entity', SHAPE, async (args, context) => {
+  return tableEffect('Stores a new revision of an entity', SHAPE, async (args, context) => {
     const { limits, run } = context;
     const { step = '', content: given = '', metadataTarget } = args;
     const attached =

@@ -11,7 +11,7 @@ export interface KnownWorkflow {
 }
 
 /** What all of a workspace's operations are judged by. */
-export interface Surroundings {
+export interface SharedFacts {
   readonly workspace: Workspace;
   readonly manifest: Manifest;
   readonly active: string | null;
@@ -22,7 +22,7 @@ export interface Surroundings {
   readonly pools: ReadonlyMap<string, store.StoredPool>;
 }
 
-export interface Facts extends Surroundings {
+export interface Facts extends SharedFacts {
   readonly operation: Operation;
   readonly system?: System;
   readonly pipeline?: System['pipelines'][number];
@@ -45,11 +45,11 @@ async function listYamlWorkflows(engine: Engine | undefined, workspace: Workspac
   return (await workspace.loadWorkflows()).flatMap(({ definition }) => definition ?? []);
 }
 
-export async function readSurroundings(
+export async function readSharedFacts(
   engine: Engine | undefined,
   workspace: Workspace,
   manifest: Manifest,
-): Promise<Surroundings> {
+): Promise<SharedFacts> {
   const folders = listFolders(workspace.settings).map((name) => ({ name, isYaml: false, folder: name }));
   const files = (await listYamlWorkflows(engine, workspace)).map(({ file, program }) => {
     const [above, folder = null] = path.dirname(file).split(path.sep).slice(-2);
@@ -69,7 +69,7 @@ export async function readSurroundings(
 }
 
 /** An operation belongs to the first pipeline that lists it, or else to the first with its workflow. */
-export function factsOf(around: Surroundings, operation: Operation): Facts {
+export function factsOf(around: SharedFacts, operation: Operation): Facts {
   const all = around.manifest.systems.flatMap((system) => system.pipelines.map((pipeline) => ({ system, pipeline })));
   const place =
     all.find(({ pipeline }) => pipeline.operations.includes(operation.id)) ??

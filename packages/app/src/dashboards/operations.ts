@@ -7,7 +7,7 @@ import { NotFound } from '../not-found.ts';
 import { submitRuns } from '../runs/submit.ts';
 import { resumable } from './actions.ts';
 import { readEvidence } from './evidence.ts';
-import { type Facts, factsOf, readSurroundings, type Surroundings } from './facts.ts';
+import { type Facts, factsOf, readSharedFacts, type SharedFacts } from './facts.ts';
 import { describeOperation, type OperationView } from './view.ts';
 
 export interface OperationList {
@@ -62,9 +62,9 @@ export class OperationReader {
     throw new NotFound([withSuggestion(`There is no operation "${id}"`, id, ids), ...faults].join('\n'));
   }
 
-  #look(): Promise<Surroundings> {
+  #look(): Promise<SharedFacts> {
     this.#manifest = readManifest(this.workspace.settings, this.#manifest);
-    return readSurroundings(this.engine, this.workspace, this.#manifest);
+    return readSharedFacts(this.engine, this.workspace, this.#manifest);
   }
 }
 

@@ -1,6 +1,6 @@
 // A paused replay waits for `--in-place`, which answers one doubt: the oldest, which `why` and every refusal show first.
 
-import type { Operating } from '@stepwell/engine';
+import type { DecisionContext } from '@stepwell/engine';
 import { type Doubt, Refusal } from '@stepwell/machine';
 import * as store from '@stepwell/store';
 import { sha256 } from '../runs/decide.ts';
@@ -29,7 +29,7 @@ export async function notEnded(db: store.Db, { id, root }: Pick<store.OpenRun, '
 }
 
 /** Says whether the request is the answer to a pause. It then holds in every run of the family, also those that have yet to ask. */
-export async function answerPause({ db, row, now, follow }: Operating, request: ReplayRequest): Promise<boolean> {
+export async function answerPause({ db, row, now, follow }: DecisionContext, request: ReplayRequest): Promise<boolean> {
   const { isInPlace, isBulk, mode, rewind, definition, setJson, plan, ageMs = 0 } = request;
   const isBare = isInPlace && !(isBulk || mode || filterOf(request) || rewind || definition || setJson);
   const pauses = isBare && !row.finished_at ? await store.listPauses(db, row.root) : [];

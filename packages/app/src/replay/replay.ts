@@ -1,4 +1,4 @@
-import { checkReplayable, type Engine, type Operating, toDefinitionRow } from '@stepwell/engine';
+import { checkReplayable, type DecisionContext, type Engine, toDefinitionRow } from '@stepwell/engine';
 import { checkLimit, decode, encode, type ValueError } from '@stepwell/expressions';
 import { InputError } from '@stepwell/language';
 import { Refusal } from '@stepwell/machine';
@@ -90,24 +90,24 @@ export async function replayRuns(
   let deliveries: store.Delivery[] = [];
   let replayed: Replayed | undefined;
 
-  const work = async (operating: Operating, actor: string, decision: store.NewDecision): Promise<void> => {
-    const { db } = operating;
-    if (await answerPause(operating, request)) {
+  const work = async (context: DecisionContext, actor: string, decision: store.NewDecision): Promise<void> => {
+    const { db } = context;
+    if (await answerPause(context, request)) {
       const top = (await lineOf(db, run.key)).find(({ finished_at }) => !finished_at) as store.OpenRun;
       replayed = { reopened: [{ id: top.id, cursor: top.last_entry }], plan: null };
       return;
     }
-    if (await isUnderWay(operating, run, decision, ageMs)) throw NO_WORK;
+    if (await isUnderWay(context, run, decision, ageMs)) throw NO_WORK;
     for (const workflow of new Set(targets.map((target) => target.workflow)))
       if (definition) await store.saveDefinition(db, toDefinitionRow(correctedFor({ workflow }, definition)));
-    if (operating.row.status === 'rejected' && targets.length === 1) {
+    if (context.row.status === 'rejected' && targets.length === 1) {
       const { plan, ...version } = await versionOfRejected(engine, db, run, request);
-      deliveries = await restartRejected(engine, operating, run, version);
+      deliveries = await restartRejected(engine, context, run, version);
       replayed = { reopened: [{ id: run.id, cursor: run.last_entry }], plan };
       return;
     }
 
-    await operating.allowLongWork();
+    await context.allowLongWork();
     const reading = { db, definitions: engine.definitions, limits: engine.limits };
     const current = await store.readRunSummaries(
       db,
@@ -130,7 +130,7 @@ export async function replayRuns(
         details: JSON.stringify({ ...details, ...child }),
       });
       for (const { key } of awaited) await store.recordDecision(db, { ...decision, run: key });
-      await operating.replay(top, draft, order);
+      await context.replay(top, draft, order);
       await store.noteAwaited(
         db,
         awaited.map(({ key }) => key),
@@ -146,7 +146,7 @@ export async function replayRuns(
   } catch (error) {
     if (error !== NO_WORK) throw error;
   }
-  await engine.queue.add(deliveries);
+  await engine.broker.add(deliveries);
   return replayed ?? { reopened: [{ id: await topOfRepeat(engine.db, run, fingerprint), cursor: null }], plan: null };
 }
 
@@ -157,7 +157,12 @@ async function lineOf(db: store.Db, key: string | null): Promise<store.OpenRun[]
 }
 
 /** Whether the last replay of the run, or of one above it, is this same one and was under way in the last `ageMs`. */
-async function isUnderWay({ db, now }: Operating, run: store.RunSummary, decision: store.NewDecision, ageMs: number) {
+async function isUnderWay(
+  { db, now }: DecisionContext,
+  run: store.RunSummary,
+  decision: store.NewDecision,
+  ageMs: number,
+) {
   for (const row of await lineOf(db, run.key)) {
     const last = (await store.listDecisions(db, row.key, 2, 'replay')).find(({ id }) => id !== decision.id);
     const overlaps = !row.finished_at || row.finished_at.getTime() > now.getTime() - ageMs;

@@ -1,4 +1,11 @@
-import { applyRateLimits, type Engine, lineageOf, type Operating, prepareRun, type RunOptions } from '@stepwell/engine';
+import {
+  applyRateLimits,
+  type DecisionContext,
+  type Engine,
+  lineageOf,
+  prepareRun,
+  type RunOptions,
+} from '@stepwell/engine';
 import { decode, type ValueMap } from '@stepwell/expressions';
 import type { Program } from '@stepwell/language';
 import { Refusal } from '@stepwell/machine';
@@ -10,7 +17,7 @@ import * as store from '@stepwell/store';
  */
 export async function restartRejected(
   { limits, family }: Engine,
-  { db, now }: Operating,
+  { db, now }: DecisionContext,
   { key, id, options }: store.RunSummary,
   version: { readonly definition: string; readonly program: Program },
 ): Promise<store.Delivery[]> {

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { isSignalName, SIGNAL_NAME } from '@stepwell/actions';
-import type { Engine, Operating } from '@stepwell/engine';
+import type { DecisionContext, Engine } from '@stepwell/engine';
 import { checkLimit, decode, fromPlain, type ValueError } from '@stepwell/expressions';
 import { InputError } from '@stepwell/language';
 import { Refusal } from '@stepwell/machine';
@@ -35,7 +35,7 @@ export async function decide(
   asker: Asker,
   action: string,
   details: object,
-  work: (operating: Operating, actor: string, decision: NewDecision) => Promise<void>,
+  work: (context: DecisionContext, actor: string, decision: NewDecision) => Promise<void>,
   content?: Content,
 ): Promise<void> {
   const id = sha256(JSON.stringify([asker.id, action, details]));
@@ -43,12 +43,12 @@ export async function decide(
   const fingerprint = content?.fingerprint ?? null;
   const decision = { run: run.key, id, actor, action, details: JSON.stringify(details), fingerprint };
   await engine.checkpointer.recordOnce({
-    kind: 'operate',
+    kind: 'decision',
     run: run.key,
     root: run.root,
-    async apply(operating) {
-      if (await recordDecision(operating.db, decision)) return work(operating, actor, decision);
-      const first = content?.isConflictRefused ? await findDecision(operating.db, run.key, id) : undefined;
+    async apply(context) {
+      if (await recordDecision(context.db, decision)) return work(context, actor, decision);
+      const first = content?.isConflictRefused ? await findDecision(context.db, run.key, id) : undefined;
       if (first?.fingerprint && first.fingerprint !== fingerprint)
         throw new Conflict(
           `This Idempotency-Key is that of an earlier ${action} for run ${run.id}, which had other content.`,
@@ -59,7 +59,7 @@ export async function decide(
 
 export const sha256 = (text: string): string => createHash('sha256').update(text).digest('hex');
 
-function unfinished({ active, row }: Operating): NonNullable<Operating['active']> {
+function unfinished({ active, row }: DecisionContext): NonNullable<DecisionContext['active']> {
   if (!active) throw new Refusal(`Run ${row.id} has already ended: it is ${row.status}.`);
   return active;
 }
@@ -79,11 +79,11 @@ export async function sendSignal(
   } catch (error) {
     throw new InputError((error as ValueError).message);
   }
-  const deliver = async (operating: Operating): Promise<void> => {
-    const active = unfinished(operating);
-    const [task] = await operating.lockTasks(await listWaits(operating.db, run.key, 'signal', name));
+  const deliver = async (context: DecisionContext): Promise<void> => {
+    const active = unfinished(context);
+    const [task] = await context.lockTasks(await listWaits(context.db, run.key, 'signal', name));
     if (task) active.settle(task, { kind: 'result', value: decode(payloadJson) });
-    else await keepSignal(operating.db, run.key, name, payloadJson);
+    else await keepSignal(context.db, run.key, name, payloadJson);
   };
   const content = { fingerprint: sha256(payloadJson), isConflictRefused: !mayDiffer };
   await decide(engine, run, asker, 'signal', { name }, deliver, content);
@@ -122,12 +122,12 @@ export async function answerApproval(engine: Engine, run: RunSummary, asker: Ask
     asker,
     isApproved ? 'approve' : 'reject',
     { feedback, step, item },
-    async (operating, actor) => {
-      const active = unfinished(operating);
-      const atStep = (await listWaits(operating.db, run.key, 'approval')).filter(
+    async (context, actor) => {
+      const active = unfinished(context);
+      const atStep = (await listWaits(context.db, run.key, 'approval')).filter(
         (wait) => step === undefined || `/${wait.path}/`.includes(`/${step}/`),
       );
-      const waits = item === undefined ? atStep : await waitsOfItem(operating.db, atStep, item);
+      const waits = item === undefined ? atStep : await waitsOfItem(context.db, atStep, item);
       if (waits.length === 0)
         throw new Refusal(`Run ${run.id} is not waiting for ${(step ?? item) === undefined ? 'an' : 'that'} approval.`);
       if (waits.length > 1 && !all) {
@@ -137,7 +137,7 @@ export async function answerApproval(engine: Engine, run: RunSummary, asker: Ask
         );
       }
       await checkDecider(
-        operating.db,
+        context.db,
         run,
         waits.map(({ id }) => id),
         actor,
@@ -145,7 +145,7 @@ export async function answerApproval(engine: Engine, run: RunSummary, asker: Ask
       const answer = { by: actor, feedback };
       const message = `${actor} rejected it${feedback ? `: ${feedback}` : ''}`;
       const failure = { code: 'rejected', message, isPermanent: true, detailsJson: JSON.stringify(answer) };
-      for (const task of await operating.lockTasks(waits)) {
+      for (const task of await context.lockTasks(waits)) {
         if (active.ending) break;
         active.settle(
           task,

@@ -68,7 +68,7 @@ function draftOf(request: RunRequest, limits: Limits): ReturnType<typeof draftRu
 }
 
 async function queueRuns(engine: Engine, definition: Definition, starts: readonly Start[]): Promise<boolean[]> {
-  const { db, database, limits, queue, family } = engine;
+  const { db, database, limits, broker, family } = engine;
   const { program } = definition;
   const row = toDefinitionRow(definition);
   const isNew: boolean[] = [];
@@ -105,6 +105,6 @@ async function queueRuns(engine: Engine, definition: Definition, starts: readonl
     await store.write(transaction, writes);
     return [...ready, ...(slots.length > 0 ? await store.admit(transaction, slots, [], family) : [])];
   });
-  await queue.add(deliveries);
+  await broker.add(deliveries);
   return isNew;
 }

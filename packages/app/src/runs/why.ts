@@ -1,4 +1,4 @@
-import { type Engine, routeOf, SILENT_MS, SUSPECT_AFTER_CRASHES, whyNoQueue } from '@stepwell/engine';
+import { type Engine, routeOf, SILENT_MS, SUSPECT_AFTER_CRASHES, whyNoBroker } from '@stepwell/engine';
 import { formatCount } from '@stepwell/expressions';
 import * as store from '@stepwell/store';
 import { explainItemRun } from '../queues/status.ts';
@@ -111,8 +111,8 @@ async function addOwn(
     await addOwn(engine, child, found, 1);
 }
 
-async function addQueueFault({ queue }: Engine, { id: run }: store.RunSummary, reasons: Reason[]): Promise<void> {
-  const fault = queue.isInRedis && (await whyNoQueue(queue));
+async function addQueueFault({ broker }: Engine, { id: run }: store.RunSummary, reasons: Reason[]): Promise<void> {
+  const fault = broker.isInRedis && (await whyNoBroker(broker));
   if (fault)
     reasons.push({ kind: 'no_queue', run, message: `${fault} No worker gets a step until Redis works again.` });
 }

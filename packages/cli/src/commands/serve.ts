@@ -38,7 +38,7 @@ export async function serve(settings: Settings, role: Role | 'ledger' | undefine
   const services: Service[] = [];
   let listening: Listening | undefined;
   try {
-    const refusal = await opened.engine.queue.whyUnfit();
+    const refusal = await opened.engine.broker.whyUnfit();
     if (refusal) throw new UsageError(refusal);
     for (const name of roles) services.push(await SERVICES[name](opened.engine, workspace));
     // Last, so that the workflows are published by the time that it answers.

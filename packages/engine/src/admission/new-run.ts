@@ -7,7 +7,7 @@ import type { NewRun, SlotRow, TaskRow, Writes } from '@stepwell/store';
 import { v7 as uuid } from 'uuid';
 import { errorJson } from '../checkpoint/history.ts';
 import { newTask } from '../checkpoint/task-set.ts';
-import { taskPriority } from '../queue/queue.ts';
+import { taskPriority } from '../delivery/broker.ts';
 import { random } from '../random.ts';
 import { type Lineage, lineageOf, withWatcher } from './lineage.ts';
 import type { ParentTrace } from './trace.ts';

@@ -17,8 +17,8 @@ import {
 } from '@stepwell/machine';
 import type { AttemptStatus, OpenRun, OpenTask, TaskRow } from '@stepwell/store';
 import type { RunOptions } from '../admission/new-run.ts';
-import { taskPriority } from '../queue/queue.ts';
-import { queueOf } from '../queue/routes.ts';
+import { taskPriority } from '../delivery/broker.ts';
+import { queueOf } from '../delivery/routes.ts';
 import { random } from '../random.ts';
 import { journalOf } from '../replay/journals.ts';
 import { errorJson, History } from './history.ts';
@@ -71,7 +71,7 @@ export class ActiveRun {
   #facts(): ValueMap {
     const { id, workflow } = this.row;
     const { ref, debug = false, cwd } = this.#options;
-    const url = `${this.work.surroundings.publicUrl}/console/runs/${encodeURIComponent(id)}`;
+    const url = `${this.work.services.publicUrl}/console/runs/${encodeURIComponent(id)}`;
     return new Map(
       Object.entries({ id, workflow, url, ref: ref ?? null, debug, ...(cwd === undefined ? {} : { cwd }) }),
     );

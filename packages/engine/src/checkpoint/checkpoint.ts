@@ -15,18 +15,18 @@ import {
   write,
 } from '@stepwell/store';
 import { addRun, shownInputs, slotOf } from '../admission/new-run.ts';
-import { lockOperations, performOperation } from '../operations/operations.ts';
+import { lockEffects, performEffect } from '../effects/perform.ts';
 import { type Draft, type Ended, toReplay } from '../replay/draft.ts';
 import { loadJournal } from '../replay/journals.ts';
 import type { Order } from '../replay/order.ts';
 import { findRejoin } from '../replay/rejoin.ts';
 import { ActiveRun } from './active-run.ts';
 import { Children, childOutcome } from './children.ts';
-import type { FollowUp, Input, Operating, Report } from './inputs.ts';
+import type { DecisionContext, FollowUp, Input, Report } from './inputs.ts';
 import { loadStates } from './load.ts';
 import { CANCELLED, cancelTask, NULL_RESULT, recover } from './outcomes.ts';
 import { beginPause, beginWait, endPause, outcomeWhenDue, outlastsPause } from './waits.ts';
-import { type Aftermath, type Surroundings, Work } from './work.ts';
+import { type CheckpointResult, type CheckpointServices, Work } from './work.ts';
 
 /** How soon a task whose action a worker lacked is offered again. */
 const DECLINED_MS = 1000;
@@ -38,17 +38,15 @@ const DECLINED_MS = 1000;
 export async function checkpoint(
   db: Db,
   inputs: readonly Input[],
-  surroundings: Surroundings,
+  services: CheckpointServices,
   isSlow: boolean,
-): Promise<Aftermath> {
+): Promise<CheckpointResult> {
   const { runs, now } = await lockFamilies(db, [...new Set(inputs.map(({ root }) => root))]);
-  await lockOperations(
+  await lockEffects(
     db,
-    inputs.flatMap((input) =>
-      input.kind === 'report' && input.report?.kind === 'operation' ? input.report.operation : [],
-    ),
+    inputs.flatMap((input) => (input.kind === 'report' && input.report?.kind === 'effect' ? input.report.effect : [])),
   );
-  return new Checkpoint(db, new Work(surroundings, now), runs).apply(inputs, isSlow);
+  return new Checkpoint(db, new Work(services, now), runs).apply(inputs, isSlow);
 }
 
 /** Takes `work` further and stores it, in a transaction that has locked the families of `roots`. */
@@ -65,10 +63,10 @@ export class Checkpoint {
   ) {
     this.#work = work;
     this.#rows = new Map(roots.map((row) => [row.key, row]));
-    this.#children = new Children(db, work.surroundings.definitions, work.limits, work.now);
+    this.#children = new Children(db, work.services.definitions, work.limits, work.now);
   }
 
-  async apply(inputs: readonly (Input | FollowUp)[], isSlow = false): Promise<Aftermath> {
+  async apply(inputs: readonly (Input | FollowUp)[], isSlow = false): Promise<CheckpointResult> {
     if (isSlow) await this.#allowLongWork();
     for (let round = inputs; round.length > 0; round = this.#work.followUps.splice(0)) {
       await this.#load(round);
@@ -92,7 +90,7 @@ export class Checkpoint {
     if (unread.length > 0) for (const row of await readOpenRuns(db, unread)) this.#rows.set(row.key, row);
 
     const unfinished = keys.flatMap((key) => this.#rows.get(key) ?? []).filter(({ finished_at }) => !finished_at);
-    const { cache, definitions } = this.#work.surroundings;
+    const { cache, definitions } = this.#work.services;
     const streaks = unfinished.map(({ key, revision }) => {
       const root = cache.peek(key)?.root;
       return root?.row.revision === revision ? root.streak : 0;
@@ -115,15 +113,15 @@ export class Checkpoint {
   #allowLongWork(): Promise<void> {
     return allowLongWork(
       this.db,
-      Array.from(this.#work.surroundings.heartbeats, ({ id }) => id),
+      Array.from(this.#work.services.heartbeats, ({ id }) => id),
     );
   }
 
   async #applyOne(input: Input | FollowUp): Promise<void> {
     const { tasks, now, limits } = this.#work;
     const run = this.#work.runs.get(input.run);
-    if (input.kind === 'operate' && !this.#rows.has(input.root)) throw new Refusal('That run has just been pruned.');
-    if (input.kind === 'operate') return input.apply(this.#operating(this.#rows.get(input.run) as OpenRun));
+    if (input.kind === 'decision' && !this.#rows.has(input.root)) throw new Refusal('That run has just been pruned.');
+    if (input.kind === 'decision') return input.apply(this.#decisionContext(this.#rows.get(input.run) as OpenRun));
     if (!run || run.ending) return;
     if (input.kind === 'cancel') return run.cancel();
     if (input.kind === 'waive') return void run.feed({ kind: 'waive', at: input.at });
@@ -165,7 +163,7 @@ export class Checkpoint {
     }
   }
 
-  #operating(row: OpenRun): Operating {
+  #decisionContext(row: OpenRun): DecisionContext {
     const { db } = this;
     const { tasks, now } = this.#work;
     return {
@@ -188,10 +186,10 @@ export class Checkpoint {
   async #replay(ended: Ended, draft: Draft, order: Order, inputs?: ValueMap): Promise<void> {
     const { db } = this;
     const { row, state, program } = ended;
-    const { surroundings, queues, runs, slotKeys, limits, now } = this.#work;
+    const { services, queues, runs, slotKeys, limits, now } = this.#work;
     queues.reopen(row.parent === null ? row : (this.#rows.get(row.root) as OpenRun));
     // A cached state may be from before the run's end.
-    surroundings.cache.take(row.key);
+    services.cache.take(row.key);
     await noteReopened(db, row.key, inputs && encode(shownInputs(program, inputs)));
     if (draft.restart) await clearForPass(db, row.key, draft.restart.keptAt, draft.restart.paths);
     Object.assign(row, {
@@ -212,9 +210,9 @@ export class Checkpoint {
   /** Says whether the task's call had a child to go on with. */
   async #rejoin(parent: ActiveRun, task: OpenTask, call: Extract<Report, { kind: 'child' }>): Promise<boolean> {
     const { db } = this;
-    const { surroundings, tasks, runs, limits } = this.#work;
+    const { services, tasks, runs, limits } = this.#work;
     await this.#allowLongWork();
-    const found = await findRejoin({ db, limits, definitions: surroundings.definitions }, parent.state, task, call);
+    const found = await findRejoin({ db, limits, definitions: services.definitions }, parent.state, task, call);
     if (found.kind === 'start') return false;
     if (found.kind === 'refused') parent.settle(task, { kind: 'failure', failure: found.failure });
     else if (found.kind === 'pause') beginPause(this.#work, parent, task, found.doubt);
@@ -244,9 +242,9 @@ export class Checkpoint {
     }
     if (report.kind === 'early') return tasks.requeue(task, { has_turn: false });
     if (report.kind === 'declined') return tasks.park(task, new Date(now.getTime() + DECLINED_MS), { wait: '' });
-    if (report.kind === 'operation') {
-      const occasion = { db: this.db, now, limits, run: run.row };
-      return run.settle(task, await performOperation(report.operation, occasion, this.#work.notices));
+    if (report.kind === 'effect') {
+      const context = { db: this.db, now, limits, run: run.row };
+      return run.settle(task, await performEffect(report.effect, context, this.#work.notices));
     }
     if ('text' in report) return beginWait(this.db, this.#work, run, task, report);
     if (report.kind !== 'child') {

@@ -17,7 +17,7 @@ import { checkpoint } from './checkpoint.ts';
 import type { Input } from './inputs.ts';
 import { Lanes } from './lanes.ts';
 import { checkpointKnown, checkpointNew, findKnown, type Known } from './unlocked.ts';
-import type { Aftermath } from './work.ts';
+import type { CheckpointResult } from './work.ts';
 
 /** A timer this near is kept in memory by whoever stores or sees it, and so fires on time without a poll. */
 export const TIMER_HORIZON_MS = 1500;
@@ -74,9 +74,9 @@ export class Checkpointer {
   /** Stores new runs and settles their first steps at once, which saves each a job. Says whether it did. */
   async start(definition: Definition, requests: Parameters<typeof checkpointNew>[2]): Promise<boolean> {
     const beganAt = performance.now();
-    const aftermath = await checkpointNew(this.engine, definition, requests);
-    if (aftermath) await this.#follow(aftermath, [], beganAt).enqueued;
-    return aftermath !== undefined;
+    const result = await checkpointNew(this.engine, definition, requests);
+    if (result) await this.#follow(result, [], beganAt).enqueued;
+    return result !== undefined;
   }
 
   tellGrants(grants: readonly Grant[]): Promise<unknown> {
@@ -110,28 +110,28 @@ export class Checkpointer {
   /** Whatever goes wrong without the lock is tried again with it. */
   async #commitKnown(inputs: readonly Known[]): Promise<Enqueuing> {
     const beganAt = performance.now();
-    const aftermath = await checkpointKnown(this.engine, inputs, () => pass('written', inputs)).catch((error) => {
+    const result = await checkpointKnown(this.engine, inputs, () => pass('written', inputs)).catch((error) => {
       // A lost race is no error, and the next try says so if the database is away.
       if (error instanceof DatabaseUnavailable) return;
       this.unlockedErrors += 1;
       this.engine.log('warn', `A checkpoint without the lock failed, and is tried again with it: ${messageOf(error)}`);
     });
-    return aftermath ? this.#follow(aftermath, inputs, beganAt) : this.#commitOrSplit(inputs);
+    return result ? this.#follow(result, inputs, beganAt) : this.#commitOrSplit(inputs);
   }
 
   async #commit(inputs: readonly Input[], isSlow = false): Promise<Enqueuing> {
     const beganAt = performance.now();
-    const aftermath = await this.engine.db.transaction().execute(async (transaction) => {
+    const result = await this.engine.db.transaction().execute(async (transaction) => {
       const written = await checkpoint(transaction, inputs, this.engine, isSlow);
       pass('written', inputs);
       return written;
     });
-    return this.#follow(aftermath, inputs, beganAt);
+    return this.#follow(result, inputs, beganAt);
   }
 
-  #follow(aftermath: Aftermath, inputs: readonly Input[], beganAt: number): Enqueuing {
+  #follow(result: CheckpointResult, inputs: readonly Input[], beganAt: number): Enqueuing {
     const { engine } = this;
-    const { deliveries, timers, grants, notices, states, retentions, committed: what } = aftermath;
+    const { deliveries, timers, grants, notices, states, retentions, committed: what } = result;
     pass('committed', inputs);
     if (what) engine.tellObservers(what, performance.now() - beganAt);
     for (const [run, committed] of states) engine.cache.put(run, committed);
@@ -141,7 +141,7 @@ export class Checkpointer {
     const dropped = Array.from(retentions, ([workflow, keep]) =>
       dropOldLogs(engine.db, workflow, keep).catch(() => {}),
     );
-    const enqueued = Promise.all([engine.queue.add(deliveries), engine.notices.send(notices), ...dropped]);
+    const enqueued = Promise.all([engine.broker.add(deliveries), engine.notices.send(notices), ...dropped]);
     return { enqueued: enqueued.then(() => pass('enqueued', inputs)) };
   }
 

@@ -45,14 +45,14 @@ export type Input =
     })
   /** A person's decision. What `apply` throws undoes the checkpoint, so it comes in a batch of its own. */
   | {
-      readonly kind: 'operate';
+      readonly kind: 'decision';
       readonly run: string;
       readonly root: string;
-      apply(operating: Operating): Promise<void>;
+      apply(context: DecisionContext): Promise<void>;
     };
 
 /** A run, under its family's lock. */
-export interface Operating {
+export interface DecisionContext {
   readonly db: Db;
   readonly now: Date;
   readonly row: OpenRun;

@@ -1,5 +1,5 @@
 import type { Delivery, DueTask, OpenTask, TaskKey, TaskRow, Writes } from '@stepwell/store';
-import { queueOf, routeOf } from '../queue/routes.ts';
+import { queueOf, routeOf } from '../delivery/routes.ts';
 
 interface Entry {
   readonly task: OpenTask;

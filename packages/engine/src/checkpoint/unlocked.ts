@@ -1,6 +1,6 @@
 import { decode } from '@stepwell/expressions';
 import { type Outcome, State } from '@stepwell/machine';
-import { type ClaimedTask, holdPremise, type Premise } from '@stepwell/store';
+import { type ClaimedTask, holdPrecondition, type Precondition } from '@stepwell/store';
 import { prepareRun, type RunRequest } from '../admission/new-run.ts';
 import { type Definition, toDefinitionRow } from '../definitions.ts';
 import type { Engine } from '../engine.ts';
@@ -8,7 +8,7 @@ import { ActiveRun, UNSTORED } from './active-run.ts';
 import { Checkpoint } from './checkpoint.ts';
 import type { Input, Reported } from './inputs.ts';
 import type { StateCache, Versioned } from './state-cache.ts';
-import { type Aftermath, Work } from './work.ts';
+import { type CheckpointResult, Work } from './work.ts';
 
 /**
  * A checkpoint without the lock is refused if another process got there first, and the state then has to be read again.
@@ -54,7 +54,7 @@ export async function checkpointKnown(
   engine: Engine,
   inputs: readonly Known[],
   beforeCommit: () => void,
-): Promise<Aftermath | undefined> {
+): Promise<CheckpointResult | undefined> {
   const work = new Work(engine, engine.clock.now());
   const open = (key: string): ActiveRun => {
     const { state, root } = engine.cache.take(key) as Required<Versioned>;
@@ -83,7 +83,7 @@ export async function checkpointNew(
   engine: Engine,
   definition: Definition,
   requests: readonly Omit<RunRequest, 'definition' | 'program'>[],
-): Promise<Aftermath | undefined> {
+): Promise<CheckpointResult | undefined> {
   const [{ program }, stored, work] = [definition, toDefinitionRow(definition), new Work(engine, engine.clock.now())];
   work.writes.definitions.push(stored);
   for (const request of requests) {
@@ -108,18 +108,18 @@ export async function checkpointNew(
 async function storeWork(
   { db }: Engine,
   work: Work,
-  premise: Premise,
+  precondition: Precondition,
   beforeCommit = (): void => {},
-): Promise<Aftermath | undefined> {
+): Promise<CheckpointResult | undefined> {
   if (work.isOneStatement) {
     beforeCommit();
-    return work.store(db, premise);
+    return work.store(db, precondition);
   }
   return db.transaction().execute(async (transaction) => {
-    if (!(await holdPremise(transaction, premise))) return undefined;
+    if (!(await holdPrecondition(transaction, precondition))) return undefined;
     const roots = Array.from(work.runs.values(), ({ row }) => row);
-    const aftermath = await new Checkpoint(transaction, work, roots).apply(work.followUps.splice(0));
+    const result = await new Checkpoint(transaction, work, roots).apply(work.followUps.splice(0));
     beforeCommit();
-    return aftermath;
+    return result;
   });
 }

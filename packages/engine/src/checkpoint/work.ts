@@ -7,7 +7,7 @@ import {
   type Grant,
   grantLocks,
   type LockRequest,
-  type Premise,
+  type Precondition,
   type TaskKey,
   Writes,
   write,
@@ -24,7 +24,7 @@ import type { StateCache, Versioned } from './state-cache.ts';
 import { TaskSet } from './task-set.ts';
 import { giveTurns } from './turns.ts';
 
-export interface Surroundings {
+export interface CheckpointServices {
   readonly limits: Limits;
   /** Where the HTTP service can be reached. */
   readonly publicUrl: string;
@@ -36,7 +36,7 @@ export interface Surroundings {
 }
 
 /** What is left to do once a checkpoint has committed. None of it is needed for correctness. */
-export interface Aftermath {
+export interface CheckpointResult {
   readonly deliveries: Delivery[];
   readonly timers: DueTask[];
   readonly grants: Grant[];
@@ -69,12 +69,12 @@ export class Work {
   readonly committed: Committed | undefined;
 
   constructor(
-    readonly surroundings: Surroundings,
+    readonly services: CheckpointServices,
     readonly now: Date,
   ) {
-    this.limits = surroundings.limits;
+    this.limits = services.limits;
     this.tasks = new TaskSet(now);
-    this.committed = surroundings.observers.length > 0 ? { at: now, attempts: [], runs: [] } : undefined;
+    this.committed = services.observers.length > 0 ? { at: now, attempts: [], runs: [] } : undefined;
   }
 
   /** Whether nothing more follows, and `store` has no statement but its main one. */
@@ -101,19 +101,19 @@ export class Work {
     return this.locks.requests.length + this.locks.releases.length > 0;
   }
 
-  /** Gives nothing, and stores nothing, where there is a premise and it does not hold. */
-  async store(db: Db): Promise<Aftermath>;
-  async store(db: Db, premise: Premise): Promise<Aftermath | undefined>;
-  async store(db: Db, premise?: Premise): Promise<Aftermath | undefined> {
+  /** Gives nothing, and stores nothing, where there is a precondition and it does not hold. */
+  async store(db: Db): Promise<CheckpointResult>;
+  async store(db: Db, precondition: Precondition): Promise<CheckpointResult | undefined>;
+  async store(db: Db, precondition?: Precondition): Promise<CheckpointResult | undefined> {
     const { writes, tasks, notices, slotKeys } = this;
-    const { family } = this.surroundings;
+    const { family } = this.services;
     for (const run of this.runs.values()) run.flush();
     await giveTurns(db, tasks, this.now, family);
     const { deliveries, timers } = tasks.flush(writes);
     await this.journal.write(db);
     writes.items = await this.items.write(db);
-    const revision = await write(db, writes, premise);
-    if (premise && revision === undefined) return undefined;
+    const revision = await write(db, writes, precondition);
+    if (precondition && revision === undefined) return undefined;
     if (await this.queues.write(db, writes)) notices.add('queues');
     const leaving = this.#leavingSlots;
     const admitted = slotKeys.length + leaving.length > 0 ? await admit(db, slotKeys, leaving, family) : [];

@@ -10,7 +10,7 @@ export const LAYERS_LOCK = 'workflows';
 const NAMED_REMOVALS = 20;
 
 /** Every layer of a workspace, as one reading of its files found them. */
-export class Edition {
+export class WorkspaceSnapshot {
   readonly #definitions = new Map<string, store.DefinitionRow>();
   readonly #files: readonly PublishedFile[];
 
@@ -60,7 +60,7 @@ export class Edition {
 
   /** Gives what the operator should be told. */
   async #replace(db: store.Db): Promise<string[]> {
-    // Two schedulers can both take themselves for the elected one for a moment, and must not mix their editions.
+    // Two schedulers can both take themselves for the elected one for a moment, and must not mix their snapshots.
     await store.lockNames(db, [LAYERS_LOCK]);
     await store.lockEvents(db);
     for (const row of this.#definitions.values()) await store.saveDefinition(db, row);

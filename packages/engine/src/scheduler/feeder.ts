@@ -1,8 +1,8 @@
 // Gives a backlog its jobs a window at a time, and makes workflows of one priority share the workers. A job that is in the
 // queue already is not added twice, so neither needs a record of which tasks have one.
 import { countRunning, type Line, listHeads, listLines, type WaitingLine } from '@stepwell/store';
+import { usualPriority } from '../delivery/broker.ts';
 import type { Engine } from '../engine.ts';
-import { usualPriority } from '../queue/queue.ts';
 
 export const FEED_MS = 500;
 /** A younger task's job may be on its way to the queue, or have just left it. */
@@ -59,11 +59,11 @@ export class Feeder {
   constructor(private readonly engine: Engine) {}
 
   async feed(): Promise<void> {
-    const { db, queue, family } = this.engine;
-    const lines = await listLines(db, ON_ITS_WAY_MS, queue.window.size, family);
-    await queue.makeRoom(lines.map((line) => line.queue));
+    const { db, broker, family } = this.engine;
+    const lines = await listLines(db, ON_ITS_WAY_MS, broker.window.size, family);
+    await broker.makeRoom(lines.map((line) => line.queue));
     for (const level of levelsOf(lines, (priority) => priority).values()) {
-      const depth = await queue.depth(level[0].queue, level[0].priority);
+      const depth = await broker.depth(level[0].queue, level[0].priority);
       if (!depth) return;
       await this.#refill(level, depth.usual);
     }
@@ -75,7 +75,7 @@ export class Feeder {
       running ??= await countRunning(db);
       const contest = contestOf(level, running);
       if (!contest) continue;
-      const depth = await queue.depth(level[0].queue, contest.priority);
+      const depth = await broker.depth(level[0].queue, contest.priority);
       const before = this.#turns.get(key) ?? 0.5;
       turns.set(key, depth?.turn === 0 ? Math.min(before * 2, MOST_TURNS) : Math.max(before / 2, 1));
       await this.#share(contest, turns.get(key) as number);
@@ -85,10 +85,10 @@ export class Feeder {
 
   /** It fills to twice the window, so that new tasks find that full and do not overtake the backlog. */
   async #refill(level: Level, depth: number): Promise<void> {
-    const { db, queue, family } = this.engine;
-    if (depth >= queue.window.size || depth >= level.reduce((sum, { waiting }) => sum + waiting, 0)) return;
-    const count = 2 * queue.window.size;
-    await queue.feed(
+    const { db, broker, family } = this.engine;
+    if (depth >= broker.window.size || depth >= level.reduce((sum, { waiting }) => sum + waiting, 0)) return;
+    const count = 2 * broker.window.size;
+    await broker.feed(
       await listHeads(
         db,
         level.map((line) => ({ ...line, count })),
@@ -101,13 +101,13 @@ export class Feeder {
 
   /** A line that has no more than its share of the running tasks gets jobs ahead of the others, and one that has none ahead of those. */
   async #share({ waiting, priority, share }: Contest, turns: number): Promise<void> {
-    const { db, queue, family } = this.engine;
+    const { db, broker, family } = this.engine;
     const heads = async (most: number, count: number) => {
       const lines = waiting.flatMap((line) => (line.count <= most ? { ...line, count } : []));
-      const tasks = lines.length > 0 ? await listHeads(db, lines, queue.window.size, family) : [];
+      const tasks = lines.length > 0 ? await listHeads(db, lines, broker.window.size, family) : [];
       return tasks.map((task) => ({ ...task, priority }));
     };
-    await queue.feed(await heads(0, 1), 'first');
-    await queue.feed(await heads(share, share * turns), 'turn');
+    await broker.feed(await heads(0, 1), 'first');
+    await broker.feed(await heads(share, share * turns), 'turn');
   }
 }

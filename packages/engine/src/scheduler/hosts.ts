@@ -1,8 +1,8 @@
 import { formatDuration } from '@stepwell/language';
 import { listLiveProcesses, listUnserved } from '@stepwell/store';
+import { routeOf } from '../delivery/routes.ts';
 import type { Engine } from '../engine.ts';
 import { SILENT_MS } from '../heartbeat.ts';
-import { routeOf } from '../queue/routes.ts';
 
 const PAGE = 1000;
 

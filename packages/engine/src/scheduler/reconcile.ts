@@ -32,20 +32,20 @@ export async function wakeDueTasks({ db, checkpointer, family }: Engine): Promis
  * Adds the jobs that the queue lacks. It looks only at the tasks that are next in line, and further only while it finds
  * gaps, so a long backlog costs nothing: a lost job further back is found when its turn comes.
  */
-export async function addLostJobs({ db, queue, family }: Engine, graceMs = JOB_GRACE_MS): Promise<void> {
+export async function addLostJobs({ db, broker, family }: Engine, graceMs = JOB_GRACE_MS): Promise<void> {
   for (let size = FIRST_PAGE, added = 1; added > 0; size = Math.min(size * 4, PAGE)) {
     const ready = await listReady(db, graceMs, size, family);
-    const lost = await withRoom(queue, ready.length > 0 ? await queue.lacking(ready) : []);
+    const lost = await withRoom(broker, ready.length > 0 ? await broker.lacking(ready) : []);
     const deliveries = lost.length > 0 ? await redeliver(db, lost) : [];
-    await queue.feed(deliveries, 'usual');
+    await broker.feed(deliveries, 'usual');
     added = ready.length < size ? 0 : deliveries.length;
   }
 }
 
 /** A task that lacks a job because its window is full keeps its place in the backlog. */
-async function withRoom(queue: Engine['queue'], lost: readonly Delivery[]): Promise<Delivery[]> {
+async function withRoom(broker: Engine['broker'], lost: readonly Delivery[]): Promise<Delivery[]> {
   const fitting: Delivery[] = [];
-  for (const one of lost) if (await queue.window.take(one.queue, one.priority, 1)) fitting.push(one);
+  for (const one of lost) if (await broker.window.take(one.queue, one.priority, 1)) fitting.push(one);
   return fitting;
 }
 
@@ -61,10 +61,10 @@ export async function recoverTasks({ db, checkpointer }: Engine, family: string 
 }
 
 /** Fills concurrency slots that were freed outside a checkpoint. */
-export async function fillSlots({ db, queue, family }: Engine): Promise<void> {
+export async function fillSlots({ db, broker, family }: Engine): Promise<void> {
   const keys = await listIdleSlots(db, PAGE, family);
   if (keys.length > 0)
-    await queue.add(await db.transaction().execute((transaction) => admit(transaction, keys, [], family)));
+    await broker.add(await db.transaction().execute((transaction) => admit(transaction, keys, [], family)));
 }
 
 /** Gives out locks that were freed outside a checkpoint, and tells the runs whose news was lost. */

@@ -18,7 +18,7 @@ export class VacuumWatch {
   constructor(private readonly engine: Engine) {}
 
   async look(): Promise<void> {
-    const { db, log, queue } = this.engine;
+    const { db, log, broker } = this.engine;
     const holder = await findVacuumHolder(db);
     if (!holder || holder.age < HELD_FROM_AGE) {
       this.#held = undefined;
@@ -34,7 +34,7 @@ export class VacuumWatch {
         `Postgres has removed no dead row for ${since} because of ${holder.name}. Its tables grow until that ends.`,
       );
     }
-    if (queue.isInRedis || (await measureJobs(db)) < 2 * this.#rewrittenBytes + DEAD_BYTES) return;
+    if (broker.isInRedis || (await measureJobs(db)) < 2 * this.#rewrittenBytes + DEAD_BYTES) return;
     // Each try holds the workers up, so one that fails is not repeated before the table has doubled either.
     await rewriteJobs(db);
     this.#rewrittenBytes = await measureJobs(db);

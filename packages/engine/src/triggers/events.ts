@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { encode, fromPlain, type Value, type ValueMap } from '@stepwell/expressions';
 import { type Address, formatKref } from '@stepwell/language';
-import type { Announcement } from '../operations/handler.ts';
+import type { Announcement } from '../effects/handler.ts';
 
 export function namedEvent(name: string, data: Value): Announcement {
   const facts: ValueMap = new Map(Object.entries({ kind: 'event', name, data }));

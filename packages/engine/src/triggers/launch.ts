@@ -65,7 +65,7 @@ export async function launching<T>(engine: Engine, work: (launch: Launch) => Pro
     return done;
   });
   for (const warning of warnings) engine.log('warn', warning);
-  await engine.queue.add(deliveries);
+  await engine.broker.add(deliveries);
   return result;
 }
 

@@ -3,11 +3,11 @@ import { type Registry, Seals } from '@stepwell/actions';
 import type { Place } from '@stepwell/machine';
 import { type ClaimedTask, countCrashed, DatabaseUnavailable, listClaims, readSealKey } from '@stepwell/store';
 import type { LogLine } from '../checkpoint/inputs.ts';
+import type { Job } from '../delivery/broker.ts';
+import { queuesOf } from '../delivery/routes.ts';
 import type { Engine } from '../engine.ts';
 import { hasOverdueJob, STALL_MS, whyUnreachable } from '../health.ts';
 import { HEARTBEAT_MS, Heartbeat } from '../heartbeat.ts';
-import type { Job } from '../queue/queue.ts';
-import { queuesOf } from '../queue/routes.ts';
 import { addLostJobs } from '../scheduler/reconcile.ts';
 import { persist, repeat, settlesWithin } from '../waiting.ts';
 import { ABORT_GRACE_MS, type Performed, perform } from './attempt.ts';
@@ -71,12 +71,12 @@ export class Worker {
     const queues = queuesOf(options.place);
     if (engine.database.isEmbedded) {
       // The jobs of former holders may be for other runs than this worker's, and are quicker to make anew than to wait out.
-      await engine.queue.clear(queues);
+      await engine.broker.clear(queues);
       await addLostJobs(engine, 0);
     }
     await worker.#heartbeat.start();
     void repeat(engine.log, worker.#stopped.signal, HEARTBEAT_MS, () => worker.#audit());
-    worker.#stopConsuming = await engine.queue.consume(queues, options.concurrency, (job) => worker.#handle(job));
+    worker.#stopConsuming = await engine.broker.consume(queues, options.concurrency, (job) => worker.#handle(job));
     void engine.database.superseded.then(() => worker.#quit());
     return worker;
   }

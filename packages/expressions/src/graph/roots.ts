@@ -6,7 +6,7 @@ import type { Embedded, Part, Reference, Root } from './form.ts';
 import { pythonText } from './python/render.ts';
 import { settle, View } from './views.ts';
 
-export interface Surroundings {
+export interface Host {
   readonly limits: Limits;
   binding(slot: number): Value;
   note(message: string): void;
@@ -18,12 +18,12 @@ export class Roots {
   readonly limits: Limits;
   readonly #values = new Map<number, Value>();
 
-  constructor(private readonly surroundings: Surroundings) {
-    this.limits = surroundings.limits;
+  constructor(private readonly host: Host) {
+    this.limits = host.limits;
   }
 
   read({ slot, kind }: Root): Value | View {
-    if (!this.#values.has(slot)) this.#values.set(slot, this.surroundings.binding(slot));
+    if (!this.#values.has(slot)) this.#values.set(slot, this.host.binding(slot));
     const value = this.#values.get(slot) ?? null;
     return kind !== 'text' && value instanceof Map ? new View(kind, value, this.limits) : value;
   }
@@ -62,8 +62,8 @@ export class Roots {
   #part(part: Part): string {
     if (typeof part === 'string') return part;
     if (part.type === 'reference') return this.text(part);
-    if (part.type === 'embedded') return this.surroundings.embed(part);
-    this.surroundings.note(`${labelOf(part.written)} stays as written: ${part.reason}`);
+    if (part.type === 'embedded') return this.host.embed(part);
+    this.host.note(`${labelOf(part.written)} stays as written: ${part.reason}`);
     return part.written;
   }
 }

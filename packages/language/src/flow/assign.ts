@@ -1,10 +1,10 @@
 import { type Expression, FUNCTIONS, rootVariable, SET_MEMBER } from '@stepwell/expressions';
 import { variable } from '../build.ts';
-import type { Assignment, Operation } from '../program.ts';
+import type { Assignment, Instruction } from '../program.ts';
 import type { Fields } from '../source/fields.ts';
 import { checkVariableName, type Site } from './context.ts';
 
-export function compileAssign(site: Site, step: Fields): Operation {
+export function compileAssign(site: Site, step: Fields): Instruction {
   const { expressions } = site.file;
   const assignments: Assignment[] = [];
   for (const [written, { keyOffset, node }] of step.map('assign')?.entries ?? []) {

@@ -1,13 +1,13 @@
 import { type Expression, suggest } from '@stepwell/expressions';
 import type { Signature } from '../catalog.ts';
 import { argumentsOf } from '../keys/arguments.ts';
-import type { Operation } from '../program.ts';
+import type { Instruction } from '../program.ts';
 import { readTask } from '../shell.ts';
 import { Fields } from '../source/fields.ts';
 import { isConstant, isEmpty, type Node, toValue } from '../source/tree.ts';
 import { EFFECT_NAMES, readNonText, readTarget, readValue, type Site } from './context.ts';
 
-export function compileCall(site: Site, step: Fields): Operation {
+export function compileCall(site: Site, step: Fields): Instruction {
   const { catalog, diagnostics } = site.file;
   const action = step.text('call') ?? '';
   const signature = catalog.find(action);

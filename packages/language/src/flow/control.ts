@@ -1,10 +1,10 @@
 import { CASE, EXCEPT, LOOP } from '../keys/flow.ts';
-import type { Iteration, Operation } from '../program.ts';
+import type { Instruction, Iteration } from '../program.ts';
 import { Fields } from '../source/fields.ts';
 import { textOf } from '../source/tree.ts';
 import { type Nested, readCondition, readNonText, readTarget, type Site } from './context.ts';
 
-export function compileSwitch(site: Site, step: Fields, nested: Nested): Operation {
+export function compileSwitch(site: Site, step: Fields, nested: Nested): Instruction {
   const cases = (step.list('switch') ?? []).map((node, index) => {
     const fields = new Fields(site.file.diagnostics, node, 'a switch case');
     const condition = readCondition(site, fields, 'condition');
@@ -39,7 +39,7 @@ export function enterLoop(site: Site, fields: Fields, repeats: Site['repeats']):
   return { ...site, repeats, loopVariables };
 }
 
-export function compileLoop(site: Site, step: Fields, nested: Nested): Operation {
+export function compileLoop(site: Site, step: Fields, nested: Nested): Instruction {
   const loop = step.map('for')?.only(LOOP) ?? step;
   const inside = enterLoop(site, loop, 'loop');
   return {
@@ -54,7 +54,7 @@ export function compileLoop(site: Site, step: Fields, nested: Nested): Operation
 }
 
 /** A `retry`, a `timeout` or a `throttle` beside `try` belongs to its body, so that `except` sees the failure that is left. */
-export function compileTry(site: Site, step: Fields, nested: Nested): Operation {
+export function compileTry(site: Site, step: Fields, nested: Nested): Instruction {
   const body = nested.part(site, 'try', step.map('try') ?? step, { policyFrom: step });
   const except = step.map('except');
   const cleanUp = step.map('finally');

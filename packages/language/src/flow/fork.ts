@@ -1,6 +1,6 @@
 import { type Expression, literal } from '@stepwell/expressions';
 import { BRANCHES, FAN_OUT } from '../keys/flow.ts';
-import type { Operation, Step, StepOf } from '../program.ts';
+import type { Instruction, Step, StepOf } from '../program.ts';
 import type { Fields } from '../source/fields.ts';
 import { isConstant } from '../source/tree.ts';
 import {
@@ -19,7 +19,7 @@ const DEFAULT_CONCURRENCY = 20;
 
 type Form = Pick<StepOf<'fork'>, 'bodies' | 'over' | 'yield'>;
 
-export function compileFork(site: Site, step: Fields, nested: Nested): Operation {
+export function compileFork(site: Site, step: Fields, nested: Nested): Instruction {
   const fields = step.map('parallel') ?? step;
   const shared = (fields.list('shared') ?? []).flatMap(
     (node) => checkVariableName(site, node.kind === 'scalar' ? node.written : `a ${node.kind}`, node.offset) ?? [],

@@ -1,9 +1,9 @@
-import type { Operation } from '../program.ts';
+import type { Instruction } from '../program.ts';
 import { compileShell, readEnv } from '../shell.ts';
 import type { Fields } from '../source/fields.ts';
 import { EFFECT_NAMES, readTarget, type Site } from './context.ts';
 
-export function compileRun(site: Site, step: Fields): Operation {
+export function compileRun(site: Site, step: Fields): Instruction {
   const { expressions, workflowEnv } = site.file;
   const command = step.node('run');
   const template = command?.kind === 'scalar' ? /\$\{((?:args|secrets|run|step)\.\w+)\}/.exec(command.written) : null;

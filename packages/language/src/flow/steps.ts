@@ -1,7 +1,7 @@
 import { guardOf, readLock } from '../gates.ts';
 import { ANY_STEP, keysBeside, POLICY, STEP, STEP_KINDS, type StepKind } from '../keys/flow.ts';
 import type { Table } from '../keys/table.ts';
-import type { Guard, Operation, Path } from '../program.ts';
+import type { Guard, Instruction, Path } from '../program.ts';
 import { Fields, isPrintable } from '../source/fields.ts';
 import type { Node } from '../source/tree.ts';
 import { compileAssign } from './assign.ts';
@@ -15,7 +15,7 @@ import { compileRun } from './run.ts';
 
 const MAX_NAME_LENGTH = 128;
 
-const COMPILERS: Readonly<Record<StepKind, (site: Site, step: Fields, nested: Nested) => Operation>> = {
+const COMPILERS: Readonly<Record<StepKind, (site: Site, step: Fields, nested: Nested) => Instruction>> = {
   assign: compileAssign,
   call: compileCall,
   run: compileRun,
@@ -90,14 +90,14 @@ export function compileList(
   return inOrder[0] ?? null;
 }
 
-interface Surroundings {
+interface StepOptions {
   readonly offset: number;
   readonly following: Path | null;
   readonly keys?: Table;
   readonly policyFrom?: Fields;
 }
 
-function compileStep(outer: Site, step: Fields, { offset, following, keys = STEP, policyFrom }: Surroundings): void {
+function compileStep(outer: Site, step: Fields, { offset, following, keys = STEP, policyFrom }: StepOptions): void {
   const stage = step.parsed('stage', 'a short name', (text) =>
     text.length <= MAX_NAME_LENGTH && isPrintable(text) ? text : undefined,
   );
@@ -113,11 +113,11 @@ function compileStep(outer: Site, step: Fields, { offset, following, keys = STEP
   step.only(keys.pick([...own, ...written.flatMap(namesBeside), ...callers, ...ANY_STEP.names]), MISPLACED);
 
   const lock = readLock(step, keyReader(site));
-  const [operation = { kind: 'nothing' }] = written.map((kind) => COMPILERS[kind](site, step, nested));
+  const [instruction = { kind: 'nothing' }] = written.map((kind) => COMPILERS[kind](site, step, nested));
   const inherited = policyFrom && readPolicy(site, policyFrom);
-  const ownPolicy = operation.kind === 'try' ? {} : readPolicy(site, step);
+  const ownPolicy = instruction.kind === 'try' ? {} : readPolicy(site, step);
   for (const key of POLICY.names) {
-    if (!policyFrom?.has(key) || !step.has(key) || operation.kind === 'try') continue;
+    if (!policyFrom?.has(key) || !step.has(key) || instruction.kind === 'try') continue;
     diagnostics.error(step.keyOffset(key), `"${key}" stands both inside "try" and beside it`);
   }
   const policy = {
@@ -136,13 +136,17 @@ function compileStep(outer: Site, step: Fields, { offset, following, keys = STEP
     next: readJump(site, step),
     ...diagnostics.position(offset),
   };
-  steps.push({ ...placement, ...applyPolicy(site, operation, policy) });
+  steps.push({ ...placement, ...applyPolicy(site, instruction, policy) });
 }
 
 /** A worker keeps the policy of a call that it runs; the machine keeps every other. */
-function applyPolicy({ file }: Site, operation: Operation, { lock, ...policy }: Guard): Operation & { guard?: Guard } {
-  const staysOnWorker = operation.kind === 'call' && !file.catalog.find(operation.action)?.waits;
+function applyPolicy(
+  { file }: Site,
+  instruction: Instruction,
+  { lock, ...policy }: Guard,
+): Instruction & { guard?: Guard } {
+  const staysOnWorker = instruction.kind === 'call' && !file.catalog.find(instruction.action)?.waits;
   return staysOnWorker
-    ? { ...operation, policy, guard: guardOf({ lock }) }
-    : { ...operation, guard: guardOf({ ...policy, lock }) };
+    ? { ...instruction, policy, guard: guardOf({ lock }) }
+    : { ...instruction, guard: guardOf({ ...policy, lock }) };
 }

@@ -3,16 +3,16 @@ import { mapOf, variable } from '../build.ts';
 import {
   EVALUATE_ACTION,
   type Guard,
+  type Instruction,
   type Jump,
-  type Operation,
   type Path,
   type Position,
   type Step,
 } from '../program.ts';
 import { deferArguments, needsWorker } from './defer.ts';
 
-/** An operation that has steps inside it is made once its own path is known. */
-type Part = Operation | ((path: Path) => Operation);
+/** An instruction that has steps inside it is made once its own path is known. */
+type Part = Instruction | ((path: Path) => Instruction);
 
 /** The steps of the Program that stand for one step of the file, or for a part of one. They run in order. */
 export class Body {
@@ -73,9 +73,9 @@ export class Body {
     // Its place is taken first, so that a step comes before those inside it.
     const step = { path, name: this.name, parent, following, next, ...this.position } as Step;
     this.steps.push(step);
-    const operation = typeof part === 'function' ? part(path) : part;
+    const instruction = typeof part === 'function' ? part(path) : part;
     // Of the compiler's own steps, only those with an effect or with items are worth showing.
-    const does = operation.kind === 'fork' && operation.over ? 'items' : '';
-    return Object.assign(step, operation, operation.kind === 'call' ? {} : { does });
+    const does = instruction.kind === 'fork' && instruction.over ? 'items' : '';
+    return Object.assign(step, instruction, instruction.kind === 'call' ? {} : { does });
   }
 }

@@ -2,7 +2,7 @@ import { type Expression, GRAPH_FUNCTIONS, type Limits, literal } from '@stepwel
 import { apply, assign, code, either, mapOf, textsOf, variable } from '../build.ts';
 import type { Catalog } from '../catalog.ts';
 import type { Header } from '../header/header.ts';
-import type { Operation, Path, Plan, Program, Step } from '../program.ts';
+import type { Instruction, Path, Plan, Program, Step } from '../program.ts';
 import { readEnv } from '../shell.ts';
 import type { Fields } from '../source/fields.ts';
 import { Body } from './body.ts';
@@ -38,7 +38,7 @@ export function compileGraph(root: Fields, header: Header, catalog: Catalog, lim
   const bodyAt = (name: string, offset: number, does?: string): Body =>
     new Body(steps, name, diagnostics.position(offset), does);
   const compiled = new Map<GraphStep, { body: Body; result: Expression }>();
-  const fork = (wrapper: GraphStep | undefined, path: Path, join: Plan['join'], limit: number): Operation => {
+  const fork = (wrapper: GraphStep | undefined, path: Path, join: Plan['join'], limit: number): Instruction => {
     const members = wrapper?.children ?? outline.steps.filter((step) => !step.wrapper);
     const links = linkSteps(diagnostics, members, wrapper?.type === 'for_each');
     const into = destinationsOf(members[0]);

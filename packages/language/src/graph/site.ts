@@ -6,7 +6,7 @@ import { ENV_NAME } from '../keys/common.ts';
 import { GRAPH_STEP } from '../keys/graph.ts';
 import {
   type Guard,
-  type Operation,
+  type Instruction,
   type Path,
   type Plan,
   type RetryPolicy,
@@ -22,7 +22,7 @@ import type { Texts } from './texts.ts';
 
 const RETRY_DELAY_MS = 5000;
 
-type Call = Extract<Operation, { kind: 'call' }>;
+type Call = Extract<Instruction, { kind: 'call' }>;
 
 /** What all the steps of one file share while it is compiled. */
 export interface GraphFile {
@@ -35,7 +35,7 @@ export interface GraphFile {
   readonly secrets: Secret[];
   readonly obstacles: string[];
   /** The fork, at `path`, that runs a wrapper's steps. */
-  fork(wrapper: GraphStep, path: Path, join: Plan['join'], limit: number): Operation;
+  fork(wrapper: GraphStep, path: Path, join: Plan['join'], limit: number): Instruction;
 }
 
 /** Compiles one type of step into `site.body`, and gives the fields of its result. */

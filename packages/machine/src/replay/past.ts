@@ -66,7 +66,7 @@ export function countUnseen({ state }: Context, path: Path): boolean {
 }
 
 /** What an item of a past fan-out starts with: all that was kept, but for what it can still share with a live branch. */
-export function surroundingsOf(context: Context, host: Branch, fork: number): [string, Value][] {
+export function enclosingVariables(context: Context, host: Branch, fork: number): [string, Value][] {
   const past = pastOf(context, fork) as ValueMap;
   const live = context.state.lineageOf(host).map(entryOf);
   const holders = past.get('holders') as ValueMap;

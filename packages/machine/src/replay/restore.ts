@@ -9,7 +9,7 @@ import { startWork } from '../steps/guard.ts';
 import { askOrCorrect } from './approvals.ts';
 import { awaitAside } from './children.ts';
 import { unpark } from './parking.ts';
-import { pastOf, reopenResults, surroundingsOf } from './past.ts';
+import { enclosingVariables, pastOf, reopenResults } from './past.ts';
 
 /** For a past fan-out whose own limit can no longer be worked out. */
 const PAST_LIMIT = 20;
@@ -101,7 +101,7 @@ export function startReopened(context: Context, parent: Branch, frame: ForkFrame
     cursor: mark.cursor,
     replay: { past, mark, resume: mark },
   };
-  for (const [name, value] of [...(frame.isPast ? surroundingsOf(context, parent, frame.id) : []), ...variables])
+  for (const [name, value] of [...(frame.isPast ? enclosingVariables(context, parent, frame.id) : []), ...variables])
     state.variables.set(branch.id, name, value);
   state.add(branch);
   continueReplay(context, branch);

@@ -1,8 +1,8 @@
 import { sql } from 'kysely';
-import { anyValueOf } from '../queries/conditions.ts';
-import { givenLater, Prepared, parametersOf } from '../queries/rows.ts';
-import { TASK_KEY, type TaskKey } from '../queries/tasks.ts';
+import { anyValueOf } from '../sql/conditions.ts';
+import { givenLater, Prepared, parametersOf } from '../sql/rows.ts';
 import type { ChangesRow, Db, Json, RunRow, TaskRow } from '../tables/index.ts';
+import { TASK_KEY, type TaskKey } from '../tasks/tasks.ts';
 import { EXCERPTED, restore } from './excerpts.ts';
 
 type ReplayColumn = 'key_task' | 'replayed_at' | 'replayed_with' | 'taken_over_by';

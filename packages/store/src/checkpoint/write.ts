@@ -1,24 +1,24 @@
 import { sql } from 'kysely';
 import { usesIn } from '../blobs/uses.ts';
-import { givenLater, Prepared, parametersOf } from '../queries/rows.ts';
+import { givenLater, Prepared, parametersOf } from '../sql/rows.ts';
 import type { Db } from '../tables/index.ts';
-import { HOLDS, PREMISE, type Premise, premiseParameters } from './premise.ts';
+import { HOLDS, PRECONDITION, type Precondition, preconditionParameters } from './precondition.ts';
 import { PARTS, type Writes } from './writes.ts';
 
 const PART_NAMES = Object.keys(PARTS) as (keyof Writes)[];
 const STATEMENTS = new Map<string, Prepared<{ revision: string }>>();
 
-function statementFor(parts: readonly (keyof Writes)[], hasPremise: boolean): Prepared<{ revision: string }> {
-  const key = `${hasPremise} ${parts}`;
+function statementFor(parts: readonly (keyof Writes)[], hasPrecondition: boolean): Prepared<{ revision: string }> {
+  const key = `${hasPrecondition} ${parts}`;
   const known = STATEMENTS.get(key);
   if (known) return known;
-  const condition = hasPremise ? HOLDS : sql`true`;
+  const condition = hasPrecondition ? HOLDS : sql`true`;
   const changes = parts.map((name) => {
     const { columns, statement } = PARTS[name];
     return sql`${sql.id(name)} as (${statement(givenLater(columns, condition))})`;
   });
   const prepared = new Prepared<{ revision: string }>(sql`
-    with ${sql.join(hasPremise ? [PREMISE, ...changes] : changes)}
+    with ${sql.join(hasPrecondition ? [PRECONDITION, ...changes] : changes)}
     select pg_current_xact_id()::xid as revision where ${condition}`);
   STATEMENTS.set(key, prepared);
   return prepared;
@@ -26,13 +26,13 @@ function statementFor(parts: readonly (keyof Writes)[], hasPremise: boolean): Pr
 
 /**
  * One statement, however many runs and tasks there are. Its parts all see the tables as they were before it. It gives the
- * revision of the runs that it has written, and writes nothing where a premise does not hold.
+ * revision of the runs that it has written, and writes nothing where a precondition does not hold.
  */
-export async function write(db: Db, writes: Writes, premise?: Premise): Promise<string | undefined> {
+export async function write(db: Db, writes: Writes, precondition?: Precondition): Promise<string | undefined> {
   writes.blobUses = usesIn(writes);
   const parts = PART_NAMES.filter((name) => writes[name].length > 0);
   if (parts.length === 0) return undefined;
-  const parameters = premise ? premiseParameters(premise) : [];
+  const parameters = precondition ? preconditionParameters(precondition) : [];
   for (const name of parts) parameters.push(...parametersOf<object>(PARTS[name].columns, writes[name]));
-  return (await statementFor(parts, premise !== undefined).execute(db, parameters))[0]?.revision;
+  return (await statementFor(parts, precondition !== undefined).execute(db, parameters))[0]?.revision;
 }

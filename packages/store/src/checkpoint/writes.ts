@@ -1,8 +1,7 @@
 import { type RawBuilder, sql } from 'kysely';
-import { anyValueOf } from '../queries/conditions.ts';
-import { ITEM_UPDATE, type ItemUpdate, itemUpdates } from '../queries/item-writes.ts';
-import { type Columns, insertFrom, names, updateFrom } from '../queries/rows.ts';
-import { TASK_KEY, type TaskKey } from '../queries/tasks.ts';
+import { ITEM_UPDATE, type ItemUpdate, itemUpdates } from '../ledger/item-writes.ts';
+import { anyValueOf } from '../sql/conditions.ts';
+import { type Columns, insertFrom, names, updateFrom } from '../sql/rows.ts';
 import type {
   BlobUse,
   ChangesRow,
@@ -15,6 +14,7 @@ import type {
   SlotRow,
   TaskRow,
 } from '../tables/index.ts';
+import { TASK_KEY, type TaskKey } from '../tasks/tasks.ts';
 import type { OpenRun, OpenTask } from './read.ts';
 
 export type NewRun = Pick<RunRow, keyof typeof NEW_RUN>;

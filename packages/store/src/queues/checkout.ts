@@ -1,7 +1,7 @@
 import { type RawBuilder, sql } from 'kysely';
-import { given } from '../queries/rows.ts';
-import { type Claim, TASK_KEY, type TaskKey } from '../queries/tasks.ts';
+import { given } from '../sql/rows.ts';
 import type { Db } from '../tables/index.ts';
+import { type Claim, TASK_KEY, type TaskKey } from '../tasks/tasks.ts';
 import type { QueueItemRow } from './items.ts';
 import type { Strategy } from './pools.ts';
 

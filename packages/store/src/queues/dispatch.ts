@@ -1,6 +1,6 @@
 import { sql } from 'kysely';
-import { matching } from '../queries/conditions.ts';
 import { OF_A_RUN } from '../retention/tables.ts';
+import { matching } from '../sql/conditions.ts';
 import type { Db } from '../tables/index.ts';
 import { POOLS, type Strategy } from './pools.ts';
 

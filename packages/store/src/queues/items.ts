@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import { matching } from '../queries/conditions.ts';
+import { matching } from '../sql/conditions.ts';
 import type { Db, Json } from '../tables/index.ts';
 
 export const QUEUE_ITEM_STATES = ['pending', 'checked_out', 'dead'] as const;

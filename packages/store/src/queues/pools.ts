@@ -1,6 +1,6 @@
 import { sql } from 'kysely';
-import { matching } from '../queries/conditions.ts';
-import { given } from '../queries/rows.ts';
+import { matching } from '../sql/conditions.ts';
+import { given } from '../sql/rows.ts';
 import type { Db } from '../tables/index.ts';
 
 export const STRATEGIES = ['fifo', 'round-robin'] as const;

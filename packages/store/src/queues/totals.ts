@@ -1,5 +1,5 @@
 import { type RawBuilder, sql } from 'kysely';
-import { matching } from '../queries/conditions.ts';
+import { matching } from '../sql/conditions.ts';
 import type { Db } from '../tables/index.ts';
 
 export interface QueueTotals {

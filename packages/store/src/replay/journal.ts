@@ -1,6 +1,6 @@
 // A run's history, notes and items, as an onward pass reads and changes them.
 import { sql } from 'kysely';
-import { given } from '../queries/rows.ts';
+import { given } from '../sql/rows.ts';
 import type { Db, HistoryRow, ItemRow, NoteRow } from '../tables/index.ts';
 
 /** What a pass may use: these steps' rows, as far as they stood when it began. */

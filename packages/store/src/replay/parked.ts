@@ -1,7 +1,7 @@
 // The branches that failed or were cancelled, as a replay chooses among them.
 import { type RawBuilder, sql } from 'kysely';
-import { type ItemFilter, itemCondition } from '../queries/items.ts';
-import { given } from '../queries/rows.ts';
+import { type ItemFilter, itemCondition } from '../ledger/items.ts';
+import { given } from '../sql/rows.ts';
 import type { Db, ItemRow, Json } from '../tables/index.ts';
 
 export type ParkedRow = Pick<ItemRow, 'id' | 'fork' | 'parent' | 'path' | 'state' | 'is_given_up'> & { parked: Json };

@@ -1,5 +1,5 @@
 import { type RawBuilder, sql } from 'kysely';
-import { matching } from '../queries/conditions.ts';
+import { matching } from '../sql/conditions.ts';
 import type { Db } from '../tables/index.ts';
 
 /** What ended before `before`, of one workflow or of all. */

@@ -1,5 +1,5 @@
 import { type RawBuilder, sql } from 'kysely';
-import { matching } from '../queries/conditions.ts';
+import { matching } from '../sql/conditions.ts';
 import type { Db, Json, TrackedScope } from '../tables/index.ts';
 
 export const TRACKED_ATTENTION_KINDS = [

@@ -1,7 +1,7 @@
 import { type RawBuilder, sql } from 'kysely';
-import { matching } from '../queries/conditions.ts';
-import { type Columns, given, updateFrom } from '../queries/rows.ts';
 import type { QueueItemState } from '../queues/index.ts';
+import { matching } from '../sql/conditions.ts';
+import { type Columns, given, updateFrom } from '../sql/rows.ts';
 import type { Db, Json, TrackedItemRow, TrackedScope } from '../tables/index.ts';
 
 const ITEMS = 'stepwell.tracked_items';

@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import { matching } from '../queries/conditions.ts';
+import { matching } from '../sql/conditions.ts';
 import type { Db, TrackedScope } from '../tables/index.ts';
 
 /** Events at one stage and state, which followed an event at another, or at the same, or none. */

@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import { matching } from '../queries/conditions.ts';
+import { matching } from '../sql/conditions.ts';
 import type { Db, TrackedRunRow } from '../tables/index.ts';
 
 const RUNS = 'stepwell.tracked_runs';

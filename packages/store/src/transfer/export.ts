@@ -1,6 +1,6 @@
 import { sql } from 'kysely';
 import { readVersion } from '../migrations/migrate.ts';
-import { inSnapshot } from '../queries/snapshot.ts';
+import { inSnapshot } from '../sql/snapshot.ts';
 import type { Db } from '../tables/index.ts';
 import { listSequences, listTables, settleSession, type Table } from './catalog.ts';
 import { FORMAT, type Transferred, writeLines } from './format.ts';

@@ -1,8 +1,8 @@
 import { sql } from 'kysely';
+import { listLiveProcesses } from '../fleet/processes.ts';
 import { lockMigrations } from '../migrations/fence.ts';
 import { applyMigrations, SCHEMA_VERSION } from '../migrations/migrate.ts';
-import { listLiveProcesses } from '../queries/processes.ts';
-import { readInstallationId } from '../queries/server.ts';
+import { readInstallationId } from '../sql/server.ts';
 import type { Db } from '../tables/index.ts';
 import { listTables, settleSession } from './catalog.ts';
 import { damaged, FORMAT, readLines, TransferError, type Transferred } from './format.ts';

@@ -37,7 +37,7 @@ export class Suites {
     const named = await this.workspace.loadWorkflows();
     for (const loaded of named) this.#byPath.set(path.resolve(loaded.file), loaded);
     const programs = named.flatMap(({ definition }) => definition?.program ?? []);
-    const surroundings = {
+    const common = {
       children: new Map(programs.map((program): [string, Program] => [program.name, program])),
       actions: (await registry.catalog()).names,
       limits: settings.limits,
@@ -46,7 +46,7 @@ export class Suites {
     const read: ReadFile[] = [];
     for (const file of files) {
       try {
-        read.push(await this.#readOne(file, named, surroundings));
+        read.push(await this.#readOne(file, named, common));
       } catch (error) {
         if (!(error instanceof WorkspaceError)) throw error;
         read.push({ file, report: error.message });
@@ -58,13 +58,13 @@ export class Suites {
   async #readOne(
     file: string,
     named: readonly Loaded[],
-    surroundings: Omit<Subject, 'program' | 'files'>,
+    common: Omit<Subject, 'program' | 'files'>,
   ): Promise<ReadFile> {
-    const diagnostics = new Diagnostics(readText(file, surroundings.limits));
+    const diagnostics = new Diagnostics(readText(file, common.limits));
     const report = (): string => formatDiagnostics(file, diagnostics.text, diagnostics.list());
-    const tree = readYaml(diagnostics, surroundings.limits);
+    const tree = readYaml(diagnostics, common.limits);
     const files = new MemoryStore();
-    const readData = dataReader(path.dirname(file), files, surroundings.limits, diagnostics);
+    const readData = dataReader(path.dirname(file), files, common.limits, diagnostics);
     const tests = tree && readAs(TEST_FILE, tree, { diagnostics, readData });
     if (!tests) return { file, report: report() };
 
@@ -88,7 +88,7 @@ export class Suites {
       );
       return { file, report: report(), workflowReport: loaded.report };
     }
-    const subject = { ...surroundings, files, program: loaded.definition.program };
+    const subject = { ...common, files, program: loaded.definition.program };
     checkFile(tests, subject);
     const suite = diagnostics.hasErrors ? undefined : { tests, subject, workflowFile: loaded.file };
     return { file, suite, report: report() };

@@ -1,4 +1,4 @@
-import { type ActionContext, ActionError, type Operation, type Registry, standIns } from '@stepwell/actions';
+import { type ActionContext, ActionError, type Registry, standIns, type TableEffect } from '@stepwell/actions';
 import { copy, encode, fileOf, fromPlain, type Value, type ValueMap } from '@stepwell/expressions';
 import { formatKref } from '@stepwell/language';
 import type { Answer } from '../file/schema.ts';
@@ -72,9 +72,9 @@ async function usualResult({ action, args, context, registry }: Question, given:
     return { ...Object.fromEntries(parts), ...sent };
   }
   if (!action.startsWith('entity.') || !registry.isBuiltIn(action)) return null;
-  // These only describe their operation. A file to attach may be one that a mocked step would have made.
+  // These only describe their effect. A file to attach may be one that a mocked step would have made.
   const described = await run(args.has('file') ? { file: null } : {});
-  return described.kind === 'operation' ? entityResult(described.operation, given !== null) : null;
+  return described.kind === 'effect' ? entityResult(described.effect, given !== null) : null;
 }
 
 export function channelsOf(args: ValueMap): string[] {
@@ -82,7 +82,7 @@ export function channelsOf(args: ValueMap): string[] {
   return named.length > 0 ? [...new Set(named.map(String))] : ['dashboard'];
 }
 
-function entityResult({ name, args }: Operation, isGiven: boolean): object | null {
+function entityResult({ name, args }: TableEffect, isGiven: boolean): object | null {
   if (name === 'entity.resolve') {
     if (isGiven)
       return { found: true, ...(args.mode === 'all' ? { count: 1 } : { matched_name: `test.${args.kind}` }) };

@@ -20,7 +20,7 @@ import { type Call, describeSpot, type Spot } from '../selector.ts';
 import { channelsOf, resultOf } from './answers.ts';
 import { startChild } from './children.ts';
 import { TestSecrets } from './secrets.ts';
-import { operate } from './store.ts';
+import { applyEffect } from './store.ts';
 import { resulting, type Task } from './task.ts';
 
 /** A real action's time cannot be skipped. */
@@ -126,7 +126,7 @@ export class Attempt {
     const { task } = this;
     const { agenda, inbox, store } = task.run.simulation;
     if (result.kind === 'result') this.#end(resulting(this.#kept(result.value)));
-    else if (result.kind === 'operation') this.#end(resulting(this.#kept(operate(store, result.operation))));
+    else if (result.kind === 'effect') this.#end(resulting(this.#kept(applyEffect(store, result.effect))));
     else if (result.kind === 'sleep') task.end(resulting(null), result.forMs);
     else if (result.kind === 'sleepUntil') task.end(resulting(null), result.time - agenda.now);
     else if (result.kind === 'child') startChild(task, result.workflow, result.inputs);

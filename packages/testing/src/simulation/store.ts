@@ -1,10 +1,10 @@
-import { ActionError, type Operation } from '@stepwell/actions';
+import { ActionError, type TableEffect } from '@stepwell/actions';
 import { copy, encode, equals, shorten, type Value, type ValueMap } from '@stepwell/expressions';
 
 const show = (value: Value): string => shorten(encode(value), 100);
 
-/** Does an operation on a store in memory, whose keys are `KEY`, or `COLLECTION/KEY` outside the default collection. */
-export function operate(store: ValueMap, { name, args }: Operation): Value {
+/** Does an effect on a store in memory, whose keys are `KEY`, or `COLLECTION/KEY` outside the default collection. */
+export function applyEffect(store: ValueMap, { name, args }: TableEffect): Value {
   if (!('collection' in args)) throw new Error(`${name} needs a database`);
   const key = args.collection === 'default' ? args.key : `${args.collection}/${args.key}`;
   const stored = store.get(key);

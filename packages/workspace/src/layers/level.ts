@@ -23,7 +23,7 @@ import type { Definition } from '../workspace.ts';
 import { listViewFiles } from './folders.ts';
 import { LAYER_SCHEMAS, type WrittenTarget, type WrittenTrigger } from './schemas.ts';
 
-export interface Surroundings {
+export interface LevelContext {
   readonly settings: Settings;
   /** Absent while a file is broken, whose workflow's name cannot be known. */
   readonly workflows?: readonly string[];
@@ -36,7 +36,7 @@ export const fromRoot = ({ workspace }: Settings, file: string): string =>
 
 const isOutside = (folder: string, file: string): boolean => path.relative(folder, file).split(path.sep)[0] === '..';
 
-function faultOfScript({ settings, scripts }: Surroundings, level: string, script: string): string | undefined {
+function faultOfScript({ settings, scripts }: LevelContext, level: string, script: string): string | undefined {
   const fault = faultOfScriptPath(script);
   if (fault) return `this ${fault}`;
   const file = path.resolve(level, script);
@@ -49,7 +49,7 @@ function faultOfScript({ settings, scripts }: Surroundings, level: string, scrip
 }
 
 /** With the key that it is about. */
-function faultOfTarget(around: Surroundings, level: string, entry: WrittenTarget): [string, string | undefined] {
+function faultOfTarget(around: LevelContext, level: string, entry: WrittenTarget): [string, string | undefined] {
   const { script, workflow, timeout } = entry;
   if (script !== undefined && workflow !== undefined) return ['workflow', 'give "script" or "workflow", not both'];
   if (script !== undefined) return ['script', faultOfScript(around, level, script)];
@@ -79,7 +79,7 @@ function toRule(trigger: WrittenTrigger): Rule {
 }
 
 /** The triggers, pools, tools and views of the root or of one folder. `level` is its path. */
-export function readLevel(around: Surroundings, level: string, layer: string | null): LayerFile<Definition>[] {
+export function readLevel(around: LevelContext, level: string, layer: string | null): LayerFile<Definition>[] {
   const { settings } = around;
   const read = <Kind extends FileKind, Written>(
     kind: Kind,

@@ -1,7 +1,7 @@
 import { type Expression, GRAPH_FUNCTIONS, literal } from '@stepwell/expressions';
 import { type Arguments, apply, code, constant, joined, mapOf, textsOf } from '../../build.ts';
 import { AGENT, HANDOFF, QUALITY_CHECK } from '../../keys/graph-agents.ts';
-import type { Operation } from '../../program.ts';
+import type { Instruction } from '../../program.ts';
 import { textOf } from '../../source/tree.ts';
 import { resultOf } from '../names.ts';
 import { namesIn, wordsIn } from '../outline.ts';
@@ -23,7 +23,7 @@ const RESERVED = [
 ];
 
 /** One turn of an agent, whose reply is `got` unless `result` names another variable. */
-export function askAgent(site: Site, args: Arguments, result = 'got'): Operation {
+export function askAgent(site: Site, args: Arguments, result = 'got'): Instruction {
   const { step, file } = site;
   const skills = wordsIn(step.fields, 'skills');
   const shared = {

@@ -3,7 +3,7 @@
 import { type Expression, GRAPH_FUNCTIONS, literal } from '@stepwell/expressions';
 import { apply, assign, code, joined, listOf, mapOf, textsOf, variable } from '../../build.ts';
 import { AGENT_TYPES, GROUP_CHAT, MAP_REDUCE, SUPERVISOR } from '../../keys/graph-agents.ts';
-import type { Operation, Path } from '../../program.ts';
+import type { Instruction, Path } from '../../program.ts';
 import type { Body } from '../body.ts';
 import { loopsAround } from '../names.ts';
 import { wordsIn } from '../outline.ts';
@@ -23,7 +23,7 @@ function requireTwo({ step: { block } }: Site, key: string): void {
     block.diagnostics.error(block.keyOffset(key), `"${key}" needs at least two entries`);
 }
 
-function rounds(count: number, each: Body): (path: Path) => Operation {
+function rounds(count: number, each: Body): (path: Path) => Instruction {
   return (path) => ({
     kind: 'loop',
     over: { list: code(`array.range(1, ${count + 1})`), as: 'round' },

@@ -1,0 +1,35 @@
+import { sql } from 'kysely';
+import { givenLater, Prepared, parametersOf } from '../sql/rows.ts';
+import type { Db } from '../tables/index.ts';
+import type { ClaimedTask } from '../tasks/tasks.ts';
+
+/** What a checkpoint that took no lock has assumed: these claims hold, their root runs are at these revisions, and it is about `now`. */
+export interface Precondition {
+  readonly claims: readonly Pick<ClaimedTask, keyof typeof CLAIM>[];
+  readonly now: Date;
+}
+
+const CLAIM = { run: 'uuid', id: 'bigint', claim: 'text', revision: 'xid' };
+
+/** It locks the runs, but waits for none: whoever holds one is about to change it. */
+export const PRECONDITION = sql`
+  precondition as materialized (
+    select count(stored.*) = count(*) and clock_timestamp() - ${null}::timestamptz between '-1s' and '1s' as holds
+    from ${givenLater(CLAIM)} left join lateral (
+      select true from stepwell.runs where key = given.run and xmin = given.revision
+        and given.claim = (select claim from stepwell.tasks where (run, id) = (given.run, given.id))
+      for no key update skip locked
+    ) as stored on true
+  )`;
+export const HOLDS = sql`(select holds from precondition)`;
+const HOLD = new Prepared<{ holds: boolean }>(sql`with ${PRECONDITION} select holds from precondition`);
+
+export const preconditionParameters = ({ now, claims }: Precondition): unknown[] => [
+  now,
+  ...parametersOf(CLAIM, claims),
+];
+
+/** Says whether the precondition holds, and if so keeps its runs locked until the transaction ends. */
+export async function holdPrecondition(db: Db, precondition: Precondition): Promise<boolean> {
+  return (await HOLD.execute(db, preconditionParameters(precondition)))[0]?.holds === true;
+}

@@ -1,0 +1,78 @@
+import { type RawBuilder, sql } from 'kysely';
+import { given, insertRows } from '../sql/rows.ts';
+import type { Db, ItemRow, Json } from '../tables/index.ts';
+
+const NEW_ITEM = {
+  run: 'uuid',
+  id: 'bigint',
+  fork: 'bigint',
+  parent: 'bigint',
+  is_item: 'boolean',
+  path: 'text',
+  within: 'text',
+  key: 'text',
+  digest: 'text',
+  stage: 'text',
+} as const;
+export type NewItem = Pick<ItemRow, keyof typeof NEW_ITEM>;
+
+/** What is undefined stays as it is, but an error lasts only while its item is running or has not moved. */
+export interface ItemUpdate extends Pick<ItemRow, 'run' | 'id' | 'state'> {
+  stage?: string;
+  trail?: string;
+  attempts?: number;
+  cause?: string;
+  is_given_up?: boolean;
+  error?: Json;
+  sets_parked?: boolean;
+  parked?: Json | null;
+}
+
+export const ITEM_UPDATE = {
+  run: 'uuid',
+  id: 'bigint',
+  state: 'text',
+  stage: 'text',
+  trail: 'text',
+  attempts: 'integer',
+  cause: 'text',
+  is_given_up: 'boolean',
+  error: 'json',
+  sets_parked: 'boolean',
+  parked: 'json',
+};
+
+export function itemUpdates(source: RawBuilder<unknown>): RawBuilder<unknown> {
+  return sql`
+    update stepwell.items as item set
+      state = given.state, stage = coalesce(given.stage, item.stage), trail = coalesce(given.trail, item.trail),
+      attempts = coalesce(given.attempts, item.attempts), cause = given.cause, updated_at = now(),
+      is_given_up = given.is_given_up is true,
+      error = coalesce(given.error, case when given.state = 'running' and given.stage is null then item.error end),
+      parked = case when given.sets_parked then given.parked else item.parked end
+    from ${source} where (item.run, item.id) = (given.run, given.id)`;
+}
+
+export async function insertItems(db: Db, rows: readonly NewItem[]): Promise<void> {
+  if (rows.length > 0) await insertRows('stepwell.items', NEW_ITEM, rows).execute(db);
+}
+
+/** An onward pass may put an item at another place in its list. */
+export async function placeItems(db: Db, rows: readonly NewItem[]): Promise<void> {
+  if (rows.length === 0) return;
+  await sql`${insertRows('stepwell.items', NEW_ITEM, rows)} on conflict (run, id)
+    do update set within = excluded.within, key = excluded.key, digest = excluded.digest`.execute(db);
+}
+
+export async function updateItems(db: Db, rows: readonly ItemUpdate[]): Promise<void> {
+  if (rows.length > 0) await itemUpdates(given(ITEM_UPDATE, rows)).execute(db);
+}
+
+export type ItemMove = Pick<ItemRow, 'run' | 'fork' | 'state'> & { from: number; was: ItemRow['state'] };
+
+export async function moveItems(db: Db, { run, fork, from, was, state }: ItemMove): Promise<void> {
+  await sql`
+    update stepwell.items set state = ${state}, cause = null, updated_at = now()
+    where run = ${run} and state = ${was} and id >= ${from} and fork = ${fork}
+      and (not is_given_up or ${state} <> 'pending')`.execute(db);
+}

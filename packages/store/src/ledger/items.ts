@@ -1,0 +1,120 @@
+import { type RawBuilder, type SelectQueryBuilder, sql } from 'kysely';
+import { matching } from '../sql/conditions.ts';
+import type { Db, HistoryRow, ItemRow, ItemState, ItemTotal, Tables } from '../tables/index.ts';
+
+export type ItemSummary = Omit<ItemRow, 'parked' | 'trail' | 'digest'> & { is_parked: boolean };
+
+export interface ItemFilter {
+  readonly state?: ItemState;
+  readonly stage?: string;
+  readonly cause?: string;
+  /** The path of its `parallel` step. */
+  readonly fanOut?: string;
+  readonly isGivenUp?: boolean;
+  readonly keys?: readonly string[];
+  readonly ids?: readonly number[];
+}
+
+export function itemCondition({ state, stage, cause, fanOut, isGivenUp, keys, ids }: ItemFilter): RawBuilder<boolean> {
+  return sql`${matching({ state, stage, cause, path: fanOut, is_given_up: isGivenUp })}
+    and ${keys ? sql`key = any(${keys}::text[])` : sql`true`} and ${ids ? sql`id = any(${ids}::bigint[])` : sql`true`}`;
+}
+
+type ItemQuery = SelectQueryBuilder<Tables, 'stepwell.items', ItemSummary>;
+
+function selectItems(db: Db, filter: ItemFilter): ItemQuery {
+  return db
+    .selectFrom('stepwell.items')
+    .select(['run', 'id', 'fork', 'parent', 'is_item', 'path', 'within', 'key', 'state', 'stage', 'attempts', 'cause'])
+    .select(['error', 'updated_at', 'is_given_up', sql<boolean>`parked is not null`.as('is_parked')])
+    .where(itemCondition(filter));
+}
+
+/** A page of a run's items, in the order in which they were listed. */
+export async function listItems(
+  db: Db,
+  run: string,
+  filter: ItemFilter,
+  after: number,
+  limit: number,
+): Promise<ItemSummary[]> {
+  const query = selectItems(db, filter).where('run', '=', run).where('is_item', '=', true).where('id', '>', after);
+  return query.orderBy('id').limit(limit).execute();
+}
+
+/** Which items a name is looked for among. */
+export type Among = 'parked' | 'unfinished' | 'all';
+
+const AMONG: Record<Among, RawBuilder<boolean>> = {
+  parked: sql`state in ('dead', 'cancelled') and parked is not null`,
+  unfinished: sql`state <> 'completed' and (state <> 'cancelled' or parked is not null)`,
+  all: sql`true`,
+};
+
+/** The item with this id, and up to `limit` each of those with this whole path and of those with this key. */
+export async function listNamedItems(
+  db: Db,
+  run: string,
+  { name, id }: { name?: string; id?: number },
+  filter: ItemFilter,
+  among: Among,
+  limit: number,
+): Promise<ItemSummary[]> {
+  const items = selectItems(db, filter).where('run', '=', run).where('is_item', '=', true).where(AMONG[among]);
+  const first = (condition: RawBuilder<boolean>) => items.where(condition).orderBy('id').limit(limit).execute();
+  const byId = id === undefined ? [] : await first(sql`id = ${id}`);
+  if (name === undefined) return byId;
+  // A key may hold slashes itself, so it can be any end of the path.
+  const ends = name.split('/').map((_, at, parts) => parts.slice(at).join('/'));
+  const byPath = await first(sql`key = any(${ends}::text[]) and concat(within || '/', key) = ${name}`);
+  return [...byId, ...byPath, ...(await first(sql`key = ${name}`))];
+}
+
+/** For each of these branches, the nearest item: itself, or the one that it is inside of. */
+export async function findItemsAround(db: Db, run: string | undefined, ids: readonly number[]) {
+  const { rows } = await sql<{ branch: number; id: number; key: string }>`
+    with recursive line as (
+      select id as branch, id, key, parent, is_item from stepwell.items where run = ${run} and id = any(${ids}::bigint[])
+      union all
+      select branch, items.id, items.key, items.parent, items.is_item from line
+      join stepwell.items on (items.run, items.id) = (${run}, line.parent) where not line.is_item
+    )
+    select branch, id, key from line where is_item`.execute(db);
+  return new Map(rows.map(({ branch, ...item }) => [branch, item]));
+}
+
+export type FoundItem = ItemSummary & { run_id: string; workflow: string };
+
+/** The items with one key, in all runs, latest run first. */
+export async function findItems(
+  db: Db,
+  key: string,
+  workflow: string | undefined,
+  after: { run: string; id: number } | undefined,
+  limit: number,
+): Promise<FoundItem[]> {
+  const { rows } = await sql<FoundItem>`
+    select item.*, owner.id as run_id, owner.workflow
+    from (${selectItems(db, {}).where('key', '=', key).where('is_item', '=', true)}) as item
+    join stepwell.runs as owner on owner.key = item.run
+    where ${matching({ workflow })}
+      and ${after ? sql`(item.run, item.id) < ((select key from stepwell.runs where id = ${after.run}), ${after.id})` : sql`true`}
+    order by item.run desc, item.id desc limit ${limit}`.execute(db);
+  return rows;
+}
+
+export async function listItemTotals(db: Db, run: string): Promise<ItemTotal[]> {
+  return db.selectFrom('stepwell.item_totals').selectAll().where('run', '=', run).where('count', '>', 0).execute();
+}
+
+/** An item's attempts with their inputs and results, oldest first. */
+export async function listItemHistory(
+  db: Db,
+  run: string,
+  item: number,
+  after: number,
+  limit: number,
+): Promise<HistoryRow[]> {
+  const history = db.selectFrom('stepwell.history').selectAll().where('run', '=', run).where('item_id', '=', item);
+  return history.where('entry', '>', after).orderBy('entry').limit(limit).execute();
+}

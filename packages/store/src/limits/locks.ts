@@ -1,0 +1,118 @@
+import { sql } from 'kysely';
+import { inFamily } from '../sql/conditions.ts';
+import { given, insertRows } from '../sql/rows.ts';
+import type { Db, Json } from '../tables/index.ts';
+import { TASK_KEY, type TaskKey } from '../tasks/tasks.ts';
+import { lineageOf, type SlotWait } from './slots.ts';
+
+/** Named by the task that asked for it. */
+export type Grant = TaskKey & { root: string };
+
+export interface LockRequest extends Grant {
+  key: string;
+  capacity: number;
+  /** The locks that cannot be given up before this one is had, each as `run.id`; null for none. */
+  holding: Json | null;
+}
+
+export interface LockChanges {
+  readonly requests: readonly LockRequest[];
+  readonly releases: readonly TaskKey[];
+  /** Further keys that may have room. */
+  readonly keys?: readonly string[];
+}
+
+const REQUEST = { ...TASK_KEY, root: 'uuid', key: 'text', capacity: 'integer', holding: 'json' };
+
+/**
+ * Stores the changes, and gives their keys to those that have waited longest, within the lowest limit of any that would
+ * then hold one. Call it inside a transaction.
+ *
+ * With a `family`, no other run is being executed. One that was cut off while it ran gives its lock up, and goes on only
+ * once it has it again; one that waits for a person keeps it.
+ */
+export async function grantLocks(
+  db: Db,
+  { requests, releases, keys = [] }: LockChanges,
+  family: string | undefined,
+): Promise<Grant[]> {
+  const locked = await sql<{ key: string }>`
+    select key, pg_advisory_xact_lock(hashtext('stepwell.locks'), bucket) from (
+      select key, hashtext(key) & 255 as bucket from (
+        select unnest(${[...keys, ...requests.map(({ key }) => key)]}::text[]) as key
+        union select key from stepwell.locks join ${given(TASK_KEY, releases)} using (run, id)
+      ) as changed order by bucket
+    ) as sorted`.execute(db);
+  const all = locked.rows.map(({ key }) => key);
+  if (requests.length > 0) await insertRows('stepwell.locks', REQUEST, requests).execute(db);
+  if (releases.length > 0)
+    await sql`delete from stepwell.locks using ${given(TASK_KEY, releases)} where (locks.run, locks.id) = (given.run, given.id)`.execute(
+      db,
+    );
+  if (family !== undefined) {
+    await sql`
+      update stepwell.locks set is_held = false, is_revoked = true
+      where key = any(${all}::text[]) and is_held and root <> ${family}
+        and (select status from stepwell.runs where runs.key = locks.root) = 'running'`.execute(db);
+  }
+
+  const waiting = sql`from stepwell.locks where key = wanted.key and not is_held and ${inFamily(family)} order by arrival`;
+  const { rows } = await sql<Grant>`
+    with granted as (
+      select next.run, next.id from unnest(${all}::text[]) as wanted (key),
+        lateral (select count(*), min(capacity) as capacity from stepwell.locks where key = wanted.key and is_held) as held,
+        lateral (
+          select run, id, row_number() over line as place, min(capacity) over line as capacity
+          from (select * ${waiting} limit greatest(0, (select capacity ${waiting} limit 1) - held.count)) as first
+          window line as (order by arrival)
+        ) as next
+      where held.count + next.place <= least(held.capacity, next.capacity)
+    )
+    update stepwell.locks set is_held = true, is_revoked = false from granted
+    where (locks.run, locks.id) = (granted.run, granted.id) returning locks.run, locks.id, root`.execute(db);
+  return rows;
+}
+
+/** Keys that are waited for and seem to have room. */
+export async function listIdleLocks(db: Db, limit: number, family: string | undefined): Promise<string[]> {
+  const { rows } = await sql<{ key: string }>`
+    select key from stepwell.locks where ${inFamily(family)} group by key
+    having count(*) filter (where is_held) < max(capacity) filter (where not is_held) limit ${limit}`.execute(db);
+  return rows.map(({ key }) => key);
+}
+
+/** Locks that are held by a run which has not been told so. */
+export async function listUntoldGrants(db: Db, limit: number, family: string | undefined): Promise<Grant[]> {
+  const { rows } = await sql<Grant>`
+    select run, id, root from stepwell.locks
+    where is_held and ${inFamily(family)} and exists (select from stepwell.tasks where (run, id) = (locks.run, locks.id))
+    limit ${limit}`.execute(db);
+  return rows;
+}
+
+/** Waits for a key that is too full for the first in its line, by a step that holds other locks or a slot meanwhile. */
+export async function listLockWaits(db: Db): Promise<(SlotWait & Grant)[]> {
+  const { rows } = await sql<SlotWait & Grant>`
+    with held as (
+      select key, array_agg(run || '.' || id) as holders, min(capacity) as capacity from stepwell.locks where is_held group by key
+    ), waiting as (
+      select distinct on (key, run, holding::text) run, id, root, key, arrival, holding from stepwell.locks
+      where not is_held and (holding is not null or root in (select root from stepwell.slots where is_held))
+      order by key, run, holding::text, arrival desc
+    )
+    select run, id, root, key, arrival, holders,
+      ${lineageOf('waiting.run')} || array(select json_array_elements_text(holding)) as above
+    from waiting join held using (key)
+    where cardinality(holders) >= least(capacity, (
+      select capacity from stepwell.locks where key = held.key and not is_held order by arrival limit 1
+    ))`.execute(db);
+  return rows;
+}
+
+/** Some of the runs that hold a key. */
+export async function listLockHolders(db: Db, key: string): Promise<{ id: string; root: string }[]> {
+  const { rows } = await sql<{ id: string; root: string }>`
+    select distinct runs.id, runs.root from stepwell.locks join stepwell.runs on runs.key = locks.run
+    where locks.key = ${key} and is_held order by runs.id limit 5`.execute(db);
+  return rows;
+}

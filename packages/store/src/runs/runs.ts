@@ -1,0 +1,127 @@
+import { type RawBuilder, sql } from 'kysely';
+import { matching } from '../sql/conditions.ts';
+import { Prepared } from '../sql/rows.ts';
+import type { Db, Json, RunRow, RunStatus } from '../tables/index.ts';
+
+type Unlisted = 'inputs' | 'output' | 'key_task' | 'replayed_at' | 'replayed_with';
+export type RunSummary = Omit<RunRow, Unlisted> & { parent_id: string | null; root_id: string | null };
+export type RunValues = { inputs: Json; output: Json | null };
+
+/** An ended child counts as queued from when a replay is asked for it, although its parent reopens it a little later. */
+const IS_AWAITED = sql`case when run.replayed_with is null then false else exists (
+  select from stepwell.runs as top
+  where top.key = run.replayed_with and top.finished_at is null and top.replayed_at = run.replayed_at
+) end`;
+
+const SUMMARY = sql`
+  key, id, root, parent, parent_task, depth, queue, workflow, definition, is_cancelling, version, snapshot_bytes,
+  changes_bytes, last_entry, has_logs, created_at, started_at, options, progress, unseen, taken_over_by,
+  case when ${IS_AWAITED} then 'queued' else status end as status,
+  case when not ${IS_AWAITED} then finished_at end as finished_at, case when not ${IS_AWAITED} then error end as error,
+  case when parent is not null then (select id from stepwell.runs where key = run.parent) end as parent_id,
+  case when parent is not null then (select id from stepwell.runs where key = run.root) end as root_id`;
+
+/** Spelt so that the planner finds each run by its id, whatever else is asked of it. */
+const NAMED = sql`
+  unnest((select ${null}::text[])) as wanted, lateral (select * from stepwell.runs where id = wanted offset 0) as run`;
+
+const SUMMARIES = new Prepared<RunSummary>(sql`select ${SUMMARY} from ${NAMED}`);
+const ENDED = new Prepared<{ id: string; has_ended: boolean }>(
+  sql`select id, finished_at is not null and not ${IS_AWAITED} as has_ended from ${NAMED}`,
+);
+const SMALL_VALUES = new Prepared<RunValues & { id: string }>(sql`
+  select id, inputs, output from ${NAMED}
+  where pg_column_size(inputs) + coalesce(pg_column_size(output), 0) < 2000
+    and pg_column_compression(inputs) is null and pg_column_compression(output) is null`);
+
+/** Leaves out the inputs and the output, which can be large. */
+export function findRunSummaries(db: Db, ids: readonly string[]): Promise<RunSummary[]> {
+  return SUMMARIES.execute(db, [ids]);
+}
+
+export async function findRunSummary(db: Db, id: string): Promise<RunSummary | undefined> {
+  return (await findRunSummaries(db, [id]))[0];
+}
+
+export async function readRunSummaries(db: Db, keys: readonly string[]): Promise<RunSummary[]> {
+  return selectRuns(db, sql`key = any(${keys}::uuid[])`, sql`created_at`, keys.length);
+}
+
+async function selectRuns(db: Db, condition: RawBuilder<unknown>, order: RawBuilder<unknown>, limit: number) {
+  const query = sql<RunSummary>`select ${SUMMARY} from stepwell.runs as run where ${condition} order by ${order} limit ${limit}`;
+  return (await query.execute(db)).rows;
+}
+
+/** Says of each of these runs that exists whether it has ended. */
+export function readHaveEnded(db: Db, ids: readonly string[]): Promise<{ id: string; has_ended: boolean }[]> {
+  return ENDED.execute(db, [ids]);
+}
+
+/** Leaves out the runs whose values are large, so that any number can be asked for at once. */
+export async function readSmallRunValues(db: Db, ids: readonly string[]): Promise<Map<string, RunValues>> {
+  return new Map((await SMALL_VALUES.execute(db, [ids])).map(({ id, ...values }) => [id, values]));
+}
+
+const VALUES = new Prepared<RunValues>(sql`select inputs, output from stepwell.runs where id = ${null}`);
+
+export async function readRunValues(db: Db, id: string): Promise<RunValues | undefined> {
+  return (await VALUES.execute(db, [id]))[0];
+}
+
+export interface RunFilter {
+  readonly workflow?: string;
+  readonly status?: RunStatus;
+  readonly hasItems?: boolean;
+  /** Only runs without a parent that have not ended. */
+  readonly isUnfinishedRoot?: boolean;
+  /** The id of the last run of the page before. */
+  readonly after?: string;
+  readonly limit: number;
+}
+
+/** Newest first. The runs of a pool's script are listed only by their workflow's name. */
+export function listRuns(db: Db, filter: RunFilter): Promise<RunSummary[]> {
+  const { workflow, status, hasItems, isUnfinishedRoot, after, limit } = filter;
+  const conditions = [
+    matching({ workflow, status }),
+    workflow === undefined && !isUnfinishedRoot && sql`(queue is null or workflow not like 'script:%')`,
+    hasItems && sql`exists (select from stepwell.item_totals where item_totals.run = key)`,
+    isUnfinishedRoot && sql`finished_at is null and parent is null`,
+    after !== undefined && sql`(created_at, key) < (select created_at, key from stepwell.runs where id = ${after})`,
+  ];
+  return selectRuns(db, sql.join(conditions.filter(Boolean), sql` and `), sql`created_at desc, key desc`, limit);
+}
+
+export function listChildren(
+  db: Db,
+  parent: string,
+  limit: number,
+  { isUnfinished = false } = {},
+): Promise<RunSummary[]> {
+  return selectRuns(
+    db,
+    sql`parent = ${parent} and ${isUnfinished ? sql`finished_at is null` : sql`true`}`,
+    sql`created_at`,
+    limit,
+  );
+}
+
+/** Holds until the transaction ends, so that two submissions of one id make one run. Gives the ids that are taken, and Postgres's time. */
+export async function lockRunIds(db: Db, ids: readonly string[]): Promise<{ now: Date; known: Set<string> }> {
+  const locked = await sql<{ now: Date }>`
+    select now(), pg_advisory_xact_lock(hashtext('stepwell.runs'), bucket)
+    from (select distinct hashtext(unnest(${ids}::text[])) & 255 as bucket order by bucket) as sorted`.execute(db);
+  const known = await sql<{ id: string }>`select id from stepwell.runs where id = any(${ids}::text[])`.execute(db);
+  return { now: locked.rows[0]?.now ?? new Date(), known: new Set(known.rows.map(({ id }) => id)) };
+}
+
+/** Fails every unfinished run of a family without reading its state, and gives their ids. Call it inside a transaction. */
+export async function abandonFamily(db: Db, root: string, error: Json): Promise<string[]> {
+  await sql`select from stepwell.runs where key = ${root} for no key update`.execute(db);
+  const { rows } = await sql<{ id: string }>`
+    with tasks as (delete from stepwell.tasks where root = ${root}), slots as (delete from stepwell.slots where root = ${root}),
+      locks as (delete from stepwell.locks where root = ${root})
+    update stepwell.runs set status = 'failed', error = ${error}, progress = null, finished_at = now()
+    where root = ${root} and finished_at is null returning id`.execute(db);
+  return rows.map(({ id }) => id);
+}

@@ -1,0 +1,128 @@
+import { sql } from 'kysely';
+import { inFamily } from '../sql/conditions.ts';
+import { given, givenLater, Prepared, parametersOf } from '../sql/rows.ts';
+import type { Db, Json, TaskRow } from '../tables/index.ts';
+
+export const TASK_KEY = { run: 'uuid', id: 'bigint' };
+export type TaskKey = Pick<TaskRow, 'run' | 'id'>;
+
+/** What a job is made from. */
+export type Delivery = Pick<TaskRow, 'run' | 'id' | 'delivery' | 'queue' | 'priority' | 'crashes'>;
+
+export type Claim = TaskKey & { root: string; claim: string };
+
+/** Tasks of a run that queues for a concurrency slot, or for a lock that was taken from it, are neither claimed nor given jobs. */
+export const IS_ADMITTED = sql`not exists (select from stepwell.slots where slots.run = task.run and not is_held)
+  and not exists (select from stepwell.locks where locks.root = task.root and is_revoked)`;
+
+/** Spelt so that the planner finds a task by its key, and never by scanning the index of all ready ones. */
+const IS_READY = sql`state || '' = 'ready'`;
+
+export interface ClaimRequest extends TaskKey {
+  claim: string;
+  /** The task is left alone if it has had more crashes than this, because the worker has not made room for it. */
+  most_crashes: number;
+}
+
+export type ClaimedTask = TaskRow &
+  Claim & { started_at: Date; run_id: string; definition: string; revision: string; run_options: Json | null };
+
+export interface Claimant {
+  readonly worker: string;
+  readonly place: Json;
+  /** Whether each task comes with its run's options. */
+  readonly needsOptions: boolean;
+}
+
+const CLAIM_REQUEST = { ...TASK_KEY, claim: 'text', most_crashes: 'integer' };
+const CLAIM = new Prepared<ClaimedTask>(sql`
+  with claimant as materialized (
+    select id as worker, queues, ${null}::json as place, ${null}::boolean as needs_options, ${null}::uuid as family
+    from stepwell.processes where id = ${null}
+  ), free as materialized (
+    select given.* from claimant, ${givenLater(CLAIM_REQUEST)}, lateral (
+      select from stepwell.tasks as task
+      where (run, id) = (given.run, given.id) and ${IS_READY} and crashes <= most_crashes and queue = any(queues)
+        and coalesce(root = family, true) and ${IS_ADMITTED}
+      for update skip locked
+    ) as task
+  )
+  update stepwell.tasks as task
+  set state = 'running', worker = claimant.worker, place = claimant.place, claim = free.claim,
+    started_at = (select clock_timestamp())
+  from claimant, free,
+    lateral (select id, definition, options, xmin from stepwell.runs where key = free.run offset 0) as owner
+  where (task.run, task.id) = (free.run, free.id)
+  returning task.*, owner.id as run_id, owner.definition, owner.xmin as revision,
+    case when needs_options then owner.options end as run_options`);
+
+/**
+ * Gives a live worker those of the tasks that are ready in one of its queues. It waits for no lock: a task that a checkpoint holds is about
+ * to change, and is given a new job if it is still ready afterwards.
+ */
+export function claimTasks(
+  db: Db,
+  { worker, place, needsOptions }: Claimant,
+  requests: readonly ClaimRequest[],
+  family: string | undefined,
+): Promise<ClaimedTask[]> {
+  return CLAIM.execute(db, [place, needsOptions, family ?? null, worker, ...parametersOf(CLAIM_REQUEST, requests)]);
+}
+
+/** The claims that Postgres holds for one worker. */
+export async function listClaims(db: Db, worker: string): Promise<(Claim & { is_cancelled: boolean })[]> {
+  const { rows } = await sql<Claim & { is_cancelled: boolean }>`
+    select run, id, root, claim, is_cancelled from stepwell.tasks where state = 'running' and worker = ${worker}
+  `.execute(db);
+  return rows;
+}
+
+/** Claims whose worker is no longer registered. */
+export async function listAbandoned(db: Db, limit: number, family: string | undefined): Promise<Claim[]> {
+  const { rows } = await sql<Claim>`
+    select run, id, root, claim from stepwell.tasks
+    where state = 'running' and not exists (select from stepwell.processes where processes.id = tasks.worker)
+      and ${inFamily(family)}
+    limit ${limit}`.execute(db);
+  return rows;
+}
+
+export type DueTask = TaskKey & { root: string; in_ms: number };
+
+/** Waiting tasks that are due now or within `horizonMs`, earliest first. */
+export async function listDue(
+  db: Db,
+  horizonMs: number,
+  limit: number,
+  family: string | undefined,
+): Promise<DueTask[]> {
+  const { rows } = await sql<DueTask>`
+    select run, id, root, (extract(epoch from due_at - clock_timestamp()) * 1000)::float8 as in_ms from stepwell.tasks
+    where state = 'waiting' and due_at <= now() + ${horizonMs} * interval '1ms' and ${inFamily(family)}
+    order by due_at limit ${limit}`.execute(db);
+  return rows;
+}
+
+/** How many ready or running tasks have been present at this many crashes or more. */
+export async function countCrashed(db: Db, least: number, family: string | undefined): Promise<number> {
+  const { rows } = await sql<{ count: number }>`
+    select count(*) from stepwell.tasks where crashes >= ${least} and state in ('ready', 'running') and ${inFamily(family)}`.execute(
+    db,
+  );
+  return rows[0]?.count ?? 0;
+}
+
+/** Numbers a new job for each task that is still ready and has not been given one meanwhile. */
+export async function redeliver(db: Db, lost: readonly Delivery[]): Promise<Delivery[]> {
+  const { rows } = await sql<Delivery>`
+    with free as materialized (
+      select given.* from ${given({ ...TASK_KEY, delivery: 'integer' }, lost)}, lateral (
+        select from stepwell.tasks where (run, id, delivery) = (given.run, given.id, given.delivery) and ${IS_READY}
+        for update skip locked
+      ) as task
+    )
+    update stepwell.tasks as task set delivery = task.delivery + 1, due_at = now()
+    from free where (task.run, task.id) = (free.run, free.id)
+    returning task.run, task.id, task.delivery, queue, priority, crashes`.execute(db);
+  return rows;
+}

@@ -1,0 +1,42 @@
+import { sql } from 'kysely';
+import { given, Prepared } from '../sql/rows.ts';
+import type { Db, DefinitionRow } from '../tables/index.ts';
+
+export async function saveDefinition(db: Db, definition: DefinitionRow): Promise<void> {
+  await db
+    .insertInto('stepwell.definitions')
+    .values(definition)
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+}
+
+export async function readDefinition(db: Db, hash: string): Promise<DefinitionRow> {
+  return db.selectFrom('stepwell.definitions').selectAll().where('hash', '=', hash).executeTakeFirstOrThrow();
+}
+
+export interface PublishedWorkflow {
+  name: string;
+  definition: string;
+  layer: string | null;
+}
+
+export async function listWorkflows(db: Db): Promise<PublishedWorkflow[]> {
+  return db.selectFrom('stepwell.workflows').selectAll().orderBy('name').execute();
+}
+
+const NAMED = new Prepared<{ definition: string }>(sql`select definition from stepwell.workflows where name = ${null}`);
+
+/** The hash of a published workflow's definition. */
+export async function findWorkflow(db: Db, name: string): Promise<string | undefined> {
+  return name.includes('\0') ? undefined : (await NAMED.execute(db, [name]))[0]?.definition;
+}
+
+/** Makes these the only published workflows. */
+export async function replaceWorkflows(db: Db, workflows: readonly PublishedWorkflow[]): Promise<void> {
+  await sql`
+    with removed as (delete from stepwell.workflows where name <> all(${workflows.map(({ name }) => name)}::text[]))
+    insert into stepwell.workflows select * from ${given({ name: 'text', definition: 'text', layer: 'text' }, workflows)}
+    on conflict (name) do update set definition = excluded.definition, layer = excluded.layer
+    where (workflows.definition, workflows.layer) is distinct from (excluded.definition, excluded.layer)
+  `.execute(db);
+}
