@@ -1,4 +1,13 @@
-import { type Definition, type Engine, recoverTasks, SILENT_MS, type StartOptions } from '@stepwell/engine';
+import {
+  type Definition,
+  type Engine,
+  isRunId,
+  recoverTasks,
+  SILENT_MS,
+  type Start,
+  type StartOptions,
+  submitRuns,
+} from '@stepwell/engine';
 import { decode, type ValueMap } from '@stepwell/expressions';
 import { isPrintable } from '@stepwell/language';
 import * as store from '@stepwell/store';
@@ -19,7 +28,6 @@ import { withDeciders } from './runs/approvers.ts';
 import { type Approval, answerApproval, decide, sendSignal } from './runs/decide.ts';
 import { awaitEnds } from './runs/endings.ts';
 import { Inspection } from './runs/inspection.ts';
-import { isRunId, type Start, submitRuns } from './runs/submit.ts';
 import { buildTimeline, mendedFanOuts, type StepView } from './runs/timeline.ts';
 import * as views from './runs/views.ts';
 import { explain, type Why } from './runs/why.ts';

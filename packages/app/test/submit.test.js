@@ -1,13 +1,12 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { Engine } from '@stepwell/engine';
+import { Engine, submitRuns } from '@stepwell/engine';
 import { DEFAULT_LIMITS } from '@stepwell/expressions';
 import { openEmbedded } from '@stepwell/store/embedded';
 import { Workspace } from '@stepwell/workspace';
 import { afterAll, afterEach, beforeAll, beforeEach, expect, test, vi } from 'vitest';
 import { Client } from '../src/client.ts';
-import { submitRuns } from '../src/runs/submit.ts';
 
 const dataDir = fs.mkdtempSync(path.join(os.tmpdir(), 'stepwell-submit-'));
 let engine;

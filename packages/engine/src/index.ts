@@ -1,15 +1,14 @@
 export { lineageOf } from './admission/lineage.ts';
 export {
-  addRun,
   type Cause,
   checkOptions,
-  draftRun,
   prepareRun,
   type RunOptions,
   type RunRequest,
   type StartOptions,
 } from './admission/new-run.ts';
 export { applyRateLimits, inspectRateLimits } from './admission/rate-limits.ts';
+export { isRunId, type Start, submitRuns } from './admission/submit.ts';
 export { spanIds, type Trace, traceOf } from './admission/trace.ts';
 export { Batcher } from './batcher.ts';
 export type { DecisionContext } from './checkpoint/inputs.ts';

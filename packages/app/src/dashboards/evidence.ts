@@ -1,8 +1,7 @@
-import { type Engine, SILENT_MS } from '@stepwell/engine';
+import { type Engine, isRunId, SILENT_MS } from '@stepwell/engine';
 import { shorten } from '@stepwell/expressions';
 import * as store from '@stepwell/store';
 import { NotFound } from '../not-found.ts';
-import { isRunId } from '../runs/submit.ts';
 import { readAttention } from '../tracking/overview.ts';
 import { getRun } from '../tracking/reading.ts';
 import { toRun } from '../tracking/views.ts';

@@ -1,10 +1,10 @@
 import type { Engine } from '@stepwell/engine';
+import { submitRuns } from '@stepwell/engine';
 import { decode, type ValueMap, withSuggestion } from '@stepwell/expressions';
 import { Refusal } from '@stepwell/machine';
 import * as store from '@stepwell/store';
 import { type Manifest, readManifest, type System, scriptWorkflow, type Workspace } from '@stepwell/workspace';
 import { NotFound } from '../not-found.ts';
-import { submitRuns } from '../runs/submit.ts';
 import { resumable } from './actions.ts';
 import { readEvidence } from './evidence.ts';
 import { type Facts, factsOf, readSharedFacts, type SharedFacts } from './facts.ts';

@@ -3,9 +3,11 @@ import {
   type Definition,
   type Engine,
   handSealsOver,
+  isRunId,
   itemRunRefusal,
   lineageOf,
   type RunOptions,
+  submitRuns,
 } from '@stepwell/engine';
 import { decode, encode, type ValueMap } from '@stepwell/expressions';
 import type { Program } from '@stepwell/language';
@@ -17,7 +19,6 @@ import { noSuchRun } from '../not-found.ts';
 import { startersOf } from '../runs/approvers.ts';
 import { decide } from '../runs/decide.ts';
 import { readKeptVariables } from '../runs/kept-variables.ts';
-import { isRunId, submitRuns } from '../runs/submit.ts';
 import { listApprovals, toAsks } from './approvals.ts';
 import { checkNothingStranded, listApprovalsAbove } from './fork-checks.ts';
 import { notEnded } from './paused.ts';

@@ -1,16 +1,11 @@
-import {
-  addRun,
-  applyRateLimits,
-  type Definition,
-  draftRun,
-  type Engine,
-  type RunRequest,
-  SILENT_MS,
-  toDefinitionRow,
-} from '@stepwell/engine';
 import { type Limits, sizeOf } from '@stepwell/expressions';
 import { InputError, isPrintable } from '@stepwell/language';
 import * as store from '@stepwell/store';
+import { type Definition, toDefinitionRow } from '../definitions.ts';
+import type { Engine } from '../engine.ts';
+import { SILENT_MS } from '../heartbeat.ts';
+import { addRun, draftRun, type RunRequest } from './new-run.ts';
+import { applyRateLimits } from './rate-limits.ts';
 
 const MAX_ID_LENGTH = 200;
 /** A run with larger inputs and variables is left to a job, so that its request is not kept waiting. */
