@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe } from 'vitest';
-import { openPostgres } from '../packages/store/src/connection/postgres.ts';
 import { applyMigrations, SCHEMA_VERSION } from '../packages/store/src/migrations/migrate.ts';
+import { openPostgres } from '../packages/store/src/postgres/postgres.ts';
 import { exportDatabase, importDatabase } from '../packages/store/src/transfer/index.ts';
 import { finishRuns } from './fixtures/dump/finish.js';
 import { addWorkspace, callsAt, startRuns } from './fixtures/dump/runs.js';
@@ -27,6 +27,14 @@ async function connect({ open, own }) {
   const site = await open('postgres');
   const { db } = await own(openPostgres(site.databaseUrl, 0));
   return { site, db, file: path.join(site.dir, 'dump') };
+}
+
+/** Connects first, because a new connection refuses an older schema. */
+function goBackTo({ site, db }, version) {
+  return db.transaction().execute(async (transaction) => {
+    await site.sql('drop schema stepwell cascade');
+    await applyMigrations(transaction, version);
+  });
 }
 
 const read = (file) => fs.readFileSync(file, 'utf8');
@@ -72,10 +80,7 @@ describe.runIf(canRun('redis'))('export and import', () => {
 
   test('refuse a bad file and leave nothing of it, and migrate an older one', async ({ open, own, expect }) => {
     const [from, to] = [await connect({ open, own }), await connect({ open, own })];
-    await from.db.transaction().execute(async (transaction) => {
-      await from.site.sql('drop schema stepwell cascade');
-      await applyMigrations(transaction, 7);
-    });
+    await goBackTo(from, 7);
     await from.site.sql(ROWS.replace(/insert into stepwell.deciders.*/, ''));
     await exportDatabase(from.db, from.file);
     await expect(exportDatabase(from.db, path.join(from.file, 'x'))).rejects.toThrow(/Cannot write .*ENOTDIR/);
@@ -103,5 +108,29 @@ describe.runIf(canRun('redis'))('export and import', () => {
     await expect(importDatabase(to.db, from.file, 600_000)).rejects.toThrow('A worker is running');
     await importDatabase(to.db, from.file, 0);
     expect(await to.site.sql(state)).toEqual([{ version: SCHEMA_VERSION, count: 2502 }]);
+  });
+
+  test('give the runs of an export from before kinds their kind', async ({ open, own, expect }) => {
+    const [from, to] = [await connect({ open, own }), await connect({ open, own })];
+    await goBackTo(from, 18);
+    await from.site.sql(`
+      insert into stepwell.runs (key, id, root, depth, queue, workflow, definition, status, options, inputs)
+      select md5(id)::uuid, id, md5(id)::uuid, 0, queue, workflow, '', 'completed', '{}', '{}' from (
+        values ('a', null, 'script:a.js'), ('b', 'q', 'script:b.js'), ('c', 'q', 'scripted'), ('d', null, 'a script:')
+      ) as runs (id, queue, workflow)`);
+    await exportDatabase(from.db, from.file);
+    expect(await importDatabase(to.db, from.file, 0)).toMatchObject({ runs: 4 });
+
+    const kinds = await to.site.sql('select kind from stepwell.runs order by id');
+    expect(kinds.map(({ kind }) => kind)).toEqual(['script', 'script', 'workflow', 'workflow']);
+    const indexes = await to.site.sql(`
+      select split_part(indexdef, 'btree ', 2) as index from pg_indexes
+      where tablename = 'runs' and indexdef ~ 'script|\\(created_at\\)' order by indexname`);
+    expect(indexes.map(({ index }) => index)).toEqual([
+      '(created_at)',
+      '(created_at) WHERE (finished_at IS NULL)',
+      "(created_at) WHERE ((queue IS NULL) OR (kind <> 'script'::text))",
+      "(queue, finished_at) WHERE ((queue IS NOT NULL) AND (kind = 'script'::text))",
+    ]);
   });
 });

@@ -1,9 +1,8 @@
 export * from './access/tokens.ts';
-export * from './blobs/index.ts';
+export * from './blobs/blobs.ts';
 export * from './checkpoint/index.ts';
 export { checkWritable, type Database } from './connection/database.ts';
 export { DatabaseUnavailable, isTakenRunId, Superseded } from './connection/errors.ts';
-export { openPostgres } from './connection/postgres.ts';
 export * from './documents/documents.ts';
 export * from './documents/search.ts';
 export * from './entities/entities.ts';
@@ -18,6 +17,7 @@ export * from './limits/rate-limits.ts';
 export * from './limits/slots.ts';
 export * from './limits/throttles.ts';
 export { SCHEMA_VERSION } from './migrations/migrate.ts';
+export { openPostgres } from './postgres/postgres.ts';
 export * from './queues/index.ts';
 export * from './replay/index.ts';
 export * from './retention/index.ts';
@@ -27,10 +27,20 @@ export * from './runs/history.ts';
 export * from './runs/logs.ts';
 export * from './runs/rejected-starts.ts';
 export * from './runs/runs.ts';
+export * from './runs/signals.ts';
 export * from './sql/server.ts';
 export * from './sql/snapshot.ts';
-export * from './tables/index.ts';
+export type * from './tables/index.ts';
+export {
+  ITEM_STATES,
+  QUEUE_ITEM_STATES,
+  RUN_STATUSES,
+  STRATEGIES,
+  TOKEN_ROLES,
+  TRACKED_RUN_STATUSES,
+} from './tables/index.ts';
 export * from './tasks/backlog.ts';
+export * from './tasks/of-a-run.ts';
 export * from './tasks/tasks.ts';
 export * from './tasks/vacuum.ts';
 export * from './tracking/index.ts';

@@ -76,8 +76,9 @@ test("old runs of a pool's script are dropped with their logs, unless an item li
   const { db } = database;
   await store.lockQueue(db, 'old');
   await ask(`
-    insert into stepwell.runs (key, id, root, depth, queue, workflow, definition, status, options, inputs, finished_at)
-    select md5(n::text)::uuid, n, md5(n::text)::uuid, 0, 'old', case when n = 2 then 'flow' else 'script:a.js' end, '',
+    insert into stepwell.runs (key, id, root, depth, queue, kind, workflow, definition, status, options, inputs, finished_at)
+    select md5(n::text)::uuid, n, md5(n::text)::uuid, 0, 'old', case when n = 2 then 'workflow' else 'script' end,
+      case when n = 2 then 'flow' else 'script:a.js' end, '',
       'completed', '{}', '{}', now() + n * interval '1s' from generate_series(1, 6) as n`);
   await ask(`insert into stepwell.logs select key, 1, now(), id, null, 'info', '""' from stepwell.runs`);
   await ask(`update stepwell.queue_items set state = 'dead', run = md5('1')::uuid where queue = 'other'`);

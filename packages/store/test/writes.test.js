@@ -8,6 +8,7 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { openEmbedded } from '../src/embedded/embedded.ts';
 import * as store from '../src/index.ts';
 import { given } from '../src/sql/rows.ts';
+import * as types from '../src/tables/columns.ts';
 
 const dataDir = fs.mkdtempSync(path.join(os.tmpdir(), 'stepwell-writes-'));
 let database;
@@ -46,7 +47,7 @@ test('rows reach Postgres as they are', async () => {
     at: fc.option(fc.date({ min: new Date(0), noInvalidDate: true })),
     flag: fc.option(fc.boolean()),
   });
-  const columns = { text: 'text', id: 'integer', json: 'json', at: 'timestamptz', flag: 'boolean' };
+  const columns = { text: types.text, id: types.integer, json: types.json, at: types.timestamp, flag: types.boolean };
   await fc.assert(
     fc.asyncProperty(fc.array(row, { maxLength: 4 }), async (rows) => {
       expect((await sql`select * from ${given(columns, rows)}`.execute(database.db)).rows).toEqual(rows);
@@ -104,5 +105,21 @@ test("a small run's end reads its own rows alone, though the statistics know onl
       expect((await ask(READ, db))[0].rows - before.rows).toBeLessThan(10);
     });
     expect(await ask(`select from stepwell.tasks where run = '${run}'`)).toEqual([]);
+  }
+});
+
+test('a run is read back with its kind', async () => {
+  const { db } = database;
+  const writes = new store.Writes();
+  for (const [workflow, kind] of [['flow'], ['script:a.js'], ['named', 'script']]) {
+    const key = randomUUID();
+    const run = { key, id: key, root: key, depth: 0, definition: 'd', status: 'queued', options: '{}', inputs: '{}' };
+    writes.newRuns.push({ ...run, workflow, kind });
+  }
+  await store.write(db, writes);
+  const keys = writes.newRuns.map(({ key }) => key);
+  for (const runs of [await store.readOpenRuns(db, keys), await store.findRunSummaries(db, keys)]) {
+    const kinds = Object.fromEntries(runs.map(({ workflow, kind }) => [workflow, kind]));
+    expect(kinds).toEqual({ flow: 'workflow', 'script:a.js': 'script', named: 'script' });
   }
 });

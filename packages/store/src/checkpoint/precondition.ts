@@ -1,6 +1,7 @@
 import { sql } from 'kysely';
 import { givenLater, Prepared, parametersOf } from '../sql/rows.ts';
-import type { Db } from '../tables/index.ts';
+import { column, text } from '../tables/columns.ts';
+import { type Db, TASK_KEY } from '../tables/index.ts';
 import type { ClaimedTask } from '../tasks/tasks.ts';
 
 /** What a checkpoint that took no lock has assumed: these claims hold, their root runs are at these revisions, and it is about `now`. */
@@ -9,7 +10,7 @@ export interface Precondition {
   readonly now: Date;
 }
 
-const CLAIM = { run: 'uuid', id: 'bigint', claim: 'text', revision: 'xid' };
+const CLAIM = { ...TASK_KEY, claim: text, revision: column<string>('xid') };
 
 /** It locks the runs, but waits for none: whoever holds one is about to change it. */
 export const PRECONDITION = sql`

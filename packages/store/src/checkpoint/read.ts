@@ -1,25 +1,32 @@
 import { sql } from 'kysely';
 import { anyValueOf } from '../sql/conditions.ts';
-import { givenLater, Prepared, parametersOf } from '../sql/rows.ts';
-import type { ChangesRow, Db, Json, RunRow, TaskRow } from '../tables/index.ts';
-import { TASK_KEY, type TaskKey } from '../tasks/tasks.ts';
+import { givenLater, names, Prepared, parametersOf } from '../sql/rows.ts';
+import { omit, pick, type Row } from '../tables/columns.ts';
+import {
+  type ChangesRow,
+  type Db,
+  type Json,
+  type KindOptional,
+  STARTED_RUN,
+  TABLES,
+  TASK_KEY,
+  type TaskKey,
+} from '../tables/index.ts';
 import { EXCERPTED, restore } from './excerpts.ts';
 
-type ReplayColumn = 'key_task' | 'replayed_at' | 'replayed_with' | 'taken_over_by';
+const OPEN_RUN = omit(STARTED_RUN, 'inputs', 'output');
+const OPEN_TASK = omit(TABLES.tasks, 'args', 'workflow');
 
 /** A run as a checkpoint needs it. Its inputs come only until it has started, after which the state holds them. */
-export type OpenRun = Omit<RunRow, 'inputs' | 'output' | 'has_logs' | ReplayColumn> & {
+export type OpenRun = KindOptional<Row<typeof OPEN_RUN>> & {
   inputs: Json | null;
   /** The transaction that last wrote its row. Every checkpoint that touches a run or its tasks writes that row. */
   revision: string;
 };
 
-export type OpenTask = Omit<TaskRow, 'args' | 'workflow'>;
+export type OpenTask = Row<typeof OPEN_TASK>;
 
-const RUN_COLUMNS = sql`
-  key, id, root, parent, parent_task, depth, queue, workflow, definition, status, is_cancelling, version, snapshot_bytes,
-  changes_bytes, last_entry, created_at, started_at, finished_at, options, progress, error, unseen,
-  case when version = 0 then inputs end as inputs, xmin as revision`;
+const RUN_COLUMNS = sql`${names(OPEN_RUN)}, case when version = 0 then inputs end as inputs, xmin as revision`;
 
 const LOCK_FAMILIES = new Prepared<OpenRun & { now: Date }>(sql`
   with locked as materialized (
@@ -55,10 +62,7 @@ export async function readOpenRuns(db: Db, keys: readonly string[]): Promise<Ope
 
 const LOCK_TASKS = new Prepared<OpenTask>(sql`
   select task.* from ${givenLater(TASK_KEY)}, lateral (
-    select run, id, root, kind, state, queue, place, priority, attempt, crashes, delivery, due_at, started_at, worker, claim,
-      is_cancelled, child, path, item, item_id, key_task, wait, action, timeout_ms, at_most_once, throttle, throttle_ms,
-      has_turn, created_at
-    from stepwell.tasks as task where (run, id) = (given.run, given.id) for update
+    select ${names(OPEN_TASK)} from stepwell.tasks as task where (run, id) = (given.run, given.id) for update
   ) as task`);
 
 /** No worker can claim these tasks until the transaction ends. */
@@ -66,7 +70,7 @@ export function lockTasks(db: Db, keys: readonly TaskKey[]): Promise<OpenTask[]>
   return LOCK_TASKS.execute(db, parametersOf(TASK_KEY, keys));
 }
 
-const AFTER = { run: 'uuid', version: 'integer' };
+const AFTER = pick(TABLES.run_changes, 'run', 'version');
 const READ_CHANGES = new Prepared<ChangesRow & { excerpted: string | null }>(sql`
   select stored.*, ${EXCERPTED} as excerpted from ${givenLater(AFTER)}, lateral (
     select * from stepwell.run_changes where run = given.run and version > given.version and ${anyValueOf('version')} offset 0

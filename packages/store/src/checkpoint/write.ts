@@ -1,7 +1,7 @@
 import { sql } from 'kysely';
-import { usesIn } from '../blobs/uses.ts';
 import { givenLater, Prepared, parametersOf } from '../sql/rows.ts';
 import type { Db } from '../tables/index.ts';
+import { usesIn } from './blob-uses.ts';
 import { HOLDS, PRECONDITION, type Precondition, preconditionParameters } from './precondition.ts';
 import { PARTS, type Writes } from './writes.ts';
 
@@ -29,6 +29,9 @@ function statementFor(parts: readonly (keyof Writes)[], hasPrecondition: boolean
  * revision of the runs that it has written, and writes nothing where a precondition does not hold.
  */
 export async function write(db: Db, writes: Writes, precondition?: Precondition): Promise<string | undefined> {
+  for (const run of [...writes.newRuns, ...writes.startedRuns])
+    run.kind ??= run.workflow.startsWith('script:') ? 'script' : 'workflow';
+
   writes.blobUses = usesIn(writes);
   const parts = PART_NAMES.filter((name) => writes[name].length > 0);
   if (parts.length === 0) return undefined;

@@ -2,22 +2,32 @@ import { type RawBuilder, sql } from 'kysely';
 import { ITEM_UPDATE, type ItemUpdate, itemUpdates } from '../ledger/item-writes.ts';
 import { anyValueOf } from '../sql/conditions.ts';
 import { type Columns, insertFrom, names, updateFrom } from '../sql/rows.ts';
-import type {
-  BlobUse,
-  ChangesRow,
-  DefinitionRow,
-  HistoryRow,
-  KeptVariablesRow,
-  LogRow,
-  NoteRow,
-  RunRow,
-  SlotRow,
-  TaskRow,
+import { bigint, omit, type Row, uuid } from '../tables/columns.ts';
+import {
+  CHECKPOINTED_RUN,
+  CHECKPOINTED_TASK,
+  type ChangesRow,
+  type DefinitionRow,
+  type HistoryRow,
+  type KeptVariablesRow,
+  type KindOptional,
+  type LogRow,
+  NEW_RUN,
+  NEW_SLOT,
+  type NoteRow,
+  type RunRow,
+  type SlotRow,
+  STARTED_RUN,
+  TABLES,
+  TASK_KEY,
+  type TableName,
+  type TaskKey,
+  type TaskRow,
 } from '../tables/index.ts';
-import { TASK_KEY, type TaskKey } from '../tasks/tasks.ts';
 import type { OpenRun, OpenTask } from './read.ts';
 
-export type NewRun = Pick<RunRow, keyof typeof NEW_RUN>;
+export type NewRun = KindOptional<Row<typeof NEW_RUN>>;
+export type BlobUse = Row<typeof BLOB_USE>;
 
 /** The attempt's input is copied from this task inside Postgres. */
 export type NewHistory = Omit<HistoryRow, 'input' | 'is_replayed'> & { task: number | null };
@@ -48,106 +58,8 @@ export class Writes {
   blobUses: readonly BlobUse[] = [];
 }
 
-const NEW_RUN = {
-  key: 'uuid',
-  id: 'text',
-  root: 'uuid',
-  parent: 'uuid',
-  parent_task: 'bigint',
-  depth: 'integer',
-  queue: 'text',
-  workflow: 'text',
-  definition: 'text',
-  status: 'text',
-  options: 'json',
-  inputs: 'json',
-  error: 'json',
-  finished_at: 'timestamptz',
-} as const;
-
-const RUN = {
-  queue: 'text',
-  definition: 'text',
-  status: 'text',
-  is_cancelling: 'boolean',
-  version: 'integer',
-  snapshot_bytes: 'bigint',
-  changes_bytes: 'bigint',
-  last_entry: 'bigint',
-  started_at: 'timestamptz',
-  finished_at: 'timestamptz',
-  progress: 'json',
-  unseen: 'json',
-  error: 'json',
-  output: 'json',
-};
-
-const TASK = {
-  kind: 'text',
-  state: 'text',
-  queue: 'text',
-  attempt: 'integer',
-  crashes: 'integer',
-  delivery: 'integer',
-  due_at: 'timestamptz',
-  started_at: 'timestamptz',
-  worker: 'uuid',
-  claim: 'text',
-  is_cancelled: 'boolean',
-  child: 'uuid',
-  wait: 'text',
-  has_turn: 'boolean',
-};
-
-const NEW_TASK = {
-  ...TASK_KEY,
-  ...TASK,
-  root: 'uuid',
-  workflow: 'text',
-  created_at: 'timestamptz',
-  priority: 'integer',
-  path: 'text',
-  item: 'text',
-  item_id: 'bigint',
-  key_task: 'bigint',
-  action: 'text',
-  timeout_ms: 'bigint',
-  at_most_once: 'boolean',
-  throttle: 'text',
-  throttle_ms: 'float8',
-  args: 'json',
-};
-
-const DEFINITION = { hash: 'text', file: 'json', source: 'json', program: 'json' };
-const CHANGES = { run: 'uuid', version: 'integer', is_snapshot: 'boolean', changes: 'json', excerpts: 'json' };
-const SLOT = { run: 'uuid', root: 'uuid', key: 'text', capacity: 'integer', priority: 'integer' };
-const ENTRY = { run: 'uuid', entry: 'bigint', path: 'text', item: 'text' };
-const KEPT = { run: 'uuid', entry: 'bigint', path: 'text', variables: 'json', excerpts: 'json' };
-const BLOB_USE = { run: 'uuid', blob: 'uuid' };
-const LOG = { ...ENTRY, at: 'timestamptz', level: 'text', message: 'json' };
-
-const HISTORY = {
-  ...ENTRY,
-  item_id: 'bigint',
-  status: 'text',
-  attempt: 'integer',
-  count: 'bigint',
-  started_at: 'timestamptz',
-  finished_at: 'timestamptz',
-  error: 'json',
-  output: 'json',
-  facts: 'json',
-};
-
-const NOTE = {
-  run: 'uuid',
-  entry: 'bigint',
-  kind: 'text',
-  item_id: 'bigint',
-  path: 'text',
-  is_applied: 'boolean',
-  facts: 'json',
-};
+const BLOB_USE = omit(TABLES.blob_uses, 'at');
+const HISTORY = omit(TABLES.history, 'input', 'is_replayed');
 
 type Statement = (source: RawBuilder<unknown>) => RawBuilder<unknown>;
 
@@ -156,18 +68,18 @@ interface Part {
   readonly statement: Statement;
 }
 
-const inserting = (table: string, columns: Part['columns']): Part => ({
+const inserting = (table: TableName, columns: Part['columns']): Part => ({
   columns,
-  statement: (source) => insertFrom(`stepwell.${table}`, columns, source),
+  statement: (source) => insertFrom(table, columns, source),
 });
 
-const updating = (table: string, keys: Part['columns'], columns: Part['columns']): Part => ({
+const updating = (table: TableName, keys: Part['columns'], columns: Part['columns']): Part => ({
   columns: { ...keys, ...columns },
-  statement: (source) => updateFrom(`stepwell.${table}`, keys, columns, source),
+  statement: (source) => updateFrom(table, keys, columns, source),
 });
 
-const emptying = (table: string, counter: string): Part => ({
-  columns: { run: 'uuid' },
+const emptying = (table: TableName, counter: string): Part => ({
+  columns: { run: uuid },
   statement: (source) => sql`
     delete from stepwell.${sql.raw(table)} where run = any(array(select run from ${source})) and ${anyValueOf(counter)}`,
 });
@@ -175,34 +87,34 @@ const emptying = (table: string, counter: string): Part => ({
 /** How each list of `Writes` is stored. */
 export const PARTS: { readonly [Name in keyof Writes]: Part } = {
   definitions: {
-    columns: DEFINITION,
-    statement: (source) => sql`${insertFrom('stepwell.definitions', DEFINITION, source)} on conflict do nothing`,
+    columns: TABLES.definitions,
+    statement: (source) => sql`${insertFrom('definitions', TABLES.definitions, source)} on conflict do nothing`,
   },
   newRuns: inserting('runs', NEW_RUN),
-  startedRuns: inserting('runs', { ...NEW_RUN, ...RUN, created_at: 'timestamptz' }),
-  runs: updating('runs', { key: 'uuid' }, RUN),
-  changes: inserting('run_changes', CHANGES),
+  startedRuns: inserting('runs', STARTED_RUN),
+  runs: updating('runs', { key: uuid }, CHECKPOINTED_RUN),
+  changes: inserting('run_changes', TABLES.run_changes),
   outdated: emptying('run_changes', 'version'),
-  newTasks: inserting('tasks', NEW_TASK),
-  tasks: updating('tasks', TASK_KEY, TASK),
+  newTasks: inserting('tasks', omit(TABLES.tasks, 'place')),
+  tasks: updating('tasks', TASK_KEY, CHECKPOINTED_TASK),
   doneTasks: {
     columns: TASK_KEY,
     statement: (source) => sql`
       delete from stepwell.tasks as stored using ${source} where (stored.run, stored.id) = (given.run, given.id)`,
   },
   endedRuns: emptying('tasks', 'id'),
-  newSlots: inserting('slots', SLOT),
+  newSlots: inserting('slots', NEW_SLOT),
   items: { columns: ITEM_UPDATE, statement: itemUpdates },
   blobUses: {
     columns: BLOB_USE,
     statement: (source) =>
-      sql`${insertFrom('stepwell.blob_uses', BLOB_USE, source)} on conflict (run, blob) do update set at = now()`,
+      sql`${insertFrom('blob_uses', BLOB_USE, source)} on conflict (run, blob) do update set at = now()`,
   },
-  keptVariables: inserting('kept_variables', KEPT),
-  logs: inserting('logs', LOG),
-  notes: inserting('notes', NOTE),
+  keptVariables: inserting('kept_variables', TABLES.kept_variables),
+  logs: inserting('logs', TABLES.logs),
+  notes: inserting('notes', TABLES.notes),
   history: {
-    columns: { ...HISTORY, task: 'bigint' },
+    columns: { ...HISTORY, task: bigint },
     statement: (source) => sql`
       insert into stepwell.history (${names(HISTORY)}, input)
       select ${names(HISTORY, 'given')}, (select args from stepwell.tasks where (run, id) = (given.run, given.task))

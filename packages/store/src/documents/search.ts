@@ -1,13 +1,5 @@
 import { sql } from 'kysely';
-import type { Db } from '../tables/index.ts';
-
-export interface SearchDocument {
-  id: string;
-  title: string;
-  uri: string | null;
-  content_type: string | null;
-  source_name: string | null;
-}
+import type { Db, SearchDocument } from '../tables/index.ts';
 
 export interface Passage {
   readonly number: number;

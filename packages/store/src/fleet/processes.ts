@@ -1,6 +1,6 @@
 import os from 'node:os';
 import { sql } from 'kysely';
-import type { Db, Role } from '../tables/index.ts';
+import type { Db, ProcessRow, Role } from '../tables/index.ts';
 
 const before = (ms: number) => sql<Date>`now() - ${ms} * interval '1ms'`;
 
@@ -51,16 +51,7 @@ export async function listLiveProcesses(
   return live.orderBy('started_at').orderBy('id').execute();
 }
 
-export interface ProcessLoad {
-  id: string;
-  role: Role;
-  host: string;
-  pid: number;
-  queues: string[];
-  started_at: Date;
-  heartbeat_at: Date;
-  running: number;
-}
+export type ProcessLoad = ProcessRow & { running: number };
 
 /** The live processes, each with how many tasks it holds. */
 export async function listProcessLoads(db: Db, silentMs: number): Promise<ProcessLoad[]> {

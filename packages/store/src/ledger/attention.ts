@@ -40,8 +40,8 @@ export async function listAttention(
         and (queue is null or exists (select from stepwell.queue_items where run = key and state = 'dead'))
     )
     select kind, run, workflow, at, cause, count::bigint, total::bigint from (
-      select kind, runs.id as run, workflow, at, cause, count, sum(count) over (partition by kind) as total,
-        row_number() over (partition by kind order by created_at desc, count desc) as rank
+      select found.kind, runs.id as run, workflow, at, cause, count, sum(count) over (partition by found.kind) as total,
+        row_number() over (partition by found.kind order by created_at desc, count desc) as rank
       from found join stepwell.runs using (key)
       where ${matching({ 'runs.id': filter.run, workflow: filter.workflow })}
     ) as ranked

@@ -1,20 +1,22 @@
 import { type RawBuilder, sql } from 'kysely';
 import { given, insertRows } from '../sql/rows.ts';
-import type { Db, ItemRow, Json } from '../tables/index.ts';
+import { boolean, pick, type Row } from '../tables/columns.ts';
+import { type Db, type ItemRow, type Json, TABLES } from '../tables/index.ts';
 
-const NEW_ITEM = {
-  run: 'uuid',
-  id: 'bigint',
-  fork: 'bigint',
-  parent: 'bigint',
-  is_item: 'boolean',
-  path: 'text',
-  within: 'text',
-  key: 'text',
-  digest: 'text',
-  stage: 'text',
-} as const;
-export type NewItem = Pick<ItemRow, keyof typeof NEW_ITEM>;
+const NEW_ITEM = pick(
+  TABLES.items,
+  'run',
+  'id',
+  'fork',
+  'parent',
+  'is_item',
+  'path',
+  'within',
+  'key',
+  'digest',
+  'stage',
+);
+export type NewItem = Row<typeof NEW_ITEM>;
 
 /** What is undefined stays as it is, but an error lasts only while its item is running or has not moved. */
 export interface ItemUpdate extends Pick<ItemRow, 'run' | 'id' | 'state'> {
@@ -29,17 +31,8 @@ export interface ItemUpdate extends Pick<ItemRow, 'run' | 'id' | 'state'> {
 }
 
 export const ITEM_UPDATE = {
-  run: 'uuid',
-  id: 'bigint',
-  state: 'text',
-  stage: 'text',
-  trail: 'text',
-  attempts: 'integer',
-  cause: 'text',
-  is_given_up: 'boolean',
-  error: 'json',
-  sets_parked: 'boolean',
-  parked: 'json',
+  ...pick(TABLES.items, 'run', 'id', 'state', 'stage', 'trail', 'attempts', 'cause', 'is_given_up', 'error', 'parked'),
+  sets_parked: boolean,
 };
 
 export function itemUpdates(source: RawBuilder<unknown>): RawBuilder<unknown> {
@@ -54,13 +47,13 @@ export function itemUpdates(source: RawBuilder<unknown>): RawBuilder<unknown> {
 }
 
 export async function insertItems(db: Db, rows: readonly NewItem[]): Promise<void> {
-  if (rows.length > 0) await insertRows('stepwell.items', NEW_ITEM, rows).execute(db);
+  if (rows.length > 0) await insertRows('items', NEW_ITEM, rows).execute(db);
 }
 
 /** An onward pass may put an item at another place in its list. */
 export async function placeItems(db: Db, rows: readonly NewItem[]): Promise<void> {
   if (rows.length === 0) return;
-  await sql`${insertRows('stepwell.items', NEW_ITEM, rows)} on conflict (run, id)
+  await sql`${insertRows('items', NEW_ITEM, rows)} on conflict (run, id)
     do update set within = excluded.within, key = excluded.key, digest = excluded.digest`.execute(db);
 }
 

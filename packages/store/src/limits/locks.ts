@@ -1,19 +1,11 @@
 import { sql } from 'kysely';
 import { inFamily } from '../sql/conditions.ts';
 import { given, insertRows } from '../sql/rows.ts';
-import type { Db, Json } from '../tables/index.ts';
-import { TASK_KEY, type TaskKey } from '../tasks/tasks.ts';
+import { type Db, type LockRequest, NEW_LOCK, TASK_KEY, type TaskKey } from '../tables/index.ts';
 import { lineageOf, type SlotWait } from './slots.ts';
 
 /** Named by the task that asked for it. */
 export type Grant = TaskKey & { root: string };
-
-export interface LockRequest extends Grant {
-  key: string;
-  capacity: number;
-  /** The locks that cannot be given up before this one is had, each as `run.id`; null for none. */
-  holding: Json | null;
-}
 
 export interface LockChanges {
   readonly requests: readonly LockRequest[];
@@ -21,8 +13,6 @@ export interface LockChanges {
   /** Further keys that may have room. */
   readonly keys?: readonly string[];
 }
-
-const REQUEST = { ...TASK_KEY, root: 'uuid', key: 'text', capacity: 'integer', holding: 'json' };
 
 /**
  * Stores the changes, and gives their keys to those that have waited longest, within the lowest limit of any that would
@@ -44,7 +34,7 @@ export async function grantLocks(
       ) as changed order by bucket
     ) as sorted`.execute(db);
   const all = locked.rows.map(({ key }) => key);
-  if (requests.length > 0) await insertRows('stepwell.locks', REQUEST, requests).execute(db);
+  if (requests.length > 0) await insertRows('locks', NEW_LOCK, requests).execute(db);
   if (releases.length > 0)
     await sql`delete from stepwell.locks using ${given(TASK_KEY, releases)} where (locks.run, locks.id) = (given.run, given.id)`.execute(
       db,

@@ -19,6 +19,7 @@ import { VALUES } from './015-values.ts';
 import { TRIMMING } from './016-trimming.ts';
 import { LINES } from './017-lines.ts';
 import { EXCERPTS } from './018-excerpts.ts';
+import { RUN_KINDS } from './019-run-kinds.ts';
 import { checkNoneUnfenced, endMarkedConnections, lockMigrations } from './fence.ts';
 
 /** Version N is the first N of these. A released migration never changes. */
@@ -41,6 +42,7 @@ const MIGRATIONS: readonly string[] = [
   TRIMMING,
   LINES,
   EXCERPTS,
+  RUN_KINDS,
 ];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;

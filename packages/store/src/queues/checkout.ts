@@ -1,9 +1,7 @@
 import { type RawBuilder, sql } from 'kysely';
 import { given } from '../sql/rows.ts';
-import type { Db } from '../tables/index.ts';
-import { type Claim, TASK_KEY, type TaskKey } from '../tasks/tasks.ts';
-import type { QueueItemRow } from './items.ts';
-import type { Strategy } from './pools.ts';
+import { type Db, type QueueItemRow, type Strategy, TASK_KEY, type TaskKey } from '../tables/index.ts';
+import type { Claim } from '../tasks/tasks.ts';
 
 export const NEW_TICKET = sql`replace(gen_random_uuid()::text, '-', '')`;
 

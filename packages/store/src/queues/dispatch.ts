@@ -1,8 +1,7 @@
 import { sql } from 'kysely';
-import { OF_A_RUN } from '../retention/tables.ts';
 import { matching } from '../sql/conditions.ts';
-import type { Db } from '../tables/index.ts';
-import { POOLS, type Strategy } from './pools.ts';
+import type { Db, Strategy } from '../tables/index.ts';
+import { POOLS } from './pools.ts';
 
 export interface Vacancy {
   queue: string;
@@ -36,30 +35,6 @@ export async function listVacancies(db: Db, queue?: string): Promise<Vacancy[]> 
   return rows;
 }
 
-/** A switch waits for this transaction, so that no item starts under a layer that is no longer active. */
-export async function holdActiveLayer(db: Db): Promise<void> {
-  await sql`select from stepwell.active_layer for share`.execute(db);
-}
-
 export async function recordQueueStart(db: Db, queue: string): Promise<void> {
   await sql`update stepwell.queues set last_start = clock_timestamp() where name = ${queue}`.execute(db);
-}
-
-/** Deletes up to `limit` ended runs of pools' scripts, but for each queue's latest `keep` and those that an item links to. */
-export async function dropOldItemRuns(db: Db, keep: number, limit: number): Promise<number> {
-  const parts = OF_A_RUN.map((table) =>
-    sql.raw(`${table} as (delete from stepwell.${table} where run = any(array(select key from old)))`),
-  );
-  const { numAffectedRows } = await sql`
-    with old as (
-      select key from stepwell.runs where key = any(array(
-        select key from stepwell.queues, lateral (
-          select key from stepwell.runs where queue = name and workflow like 'script:%' and finished_at is not null
-          order by finished_at desc offset ${keep}
-        ) as ended
-        where not exists (select from stepwell.queue_items where run = key) limit ${limit}
-      )) and finished_at is not null for update skip locked
-    ), ${sql.join(parts)}
-    delete from stepwell.runs where key = any(array(select key from old))`.execute(db);
-  return Number(numAffectedRows);
 }

@@ -1,28 +1,6 @@
 import { sql } from 'kysely';
 import { matching } from '../sql/conditions.ts';
-import type { Db, Json } from '../tables/index.ts';
-
-export const QUEUE_ITEM_STATES = ['pending', 'checked_out', 'dead'] as const;
-export type QueueItemState = (typeof QUEUE_ITEM_STATES)[number];
-
-export interface QueueItemRow {
-  queue: string;
-  id: string;
-  state: QueueItemState;
-  priority: number;
-  group_key: string;
-  position: number;
-  attempts: number;
-  max_retries: number;
-  /** Names this checkout, or this dead letter. */
-  ticket: string | null;
-  enqueued_at: Date;
-  last_attempt_at: Date | null;
-  dead_at: Date | null;
-  /** An object with a `message`. */
-  last_error: Json | null;
-  data: Json;
-}
+import type { Db, QueueItemRow, QueueItemState } from '../tables/index.ts';
 
 export interface ListedQueueItem extends QueueItemRow {
   /** The run that holds it, or that last did. */

@@ -1,10 +1,8 @@
 import { sql } from 'kysely';
 import { matching } from '../sql/conditions.ts';
-import { given } from '../sql/rows.ts';
-import type { Db } from '../tables/index.ts';
-
-export const STRATEGIES = ['fifo', 'round-robin'] as const;
-export type Strategy = (typeof STRATEGIES)[number];
+import { given, names } from '../sql/rows.ts';
+import { double, omit } from '../tables/columns.ts';
+import { type Db, type Strategy, TABLES } from '../tables/index.ts';
 
 export interface Pool {
   /** The workflow folder that declares it; null for the root. */
@@ -52,23 +50,14 @@ export async function listPools(db: Db): Promise<StoredPool[]> {
   return rows;
 }
 
-const COLUMNS = {
-  queue: 'text',
-  layer: 'text',
-  definition: 'text',
-  workflow: 'text',
-  script: 'text',
-  concurrency: 'integer',
-  intervalMs: 'float8',
-  dequeue: 'text',
-};
+const DECLARED = omit(TABLES.pools, 'is_started', 'is_stopped', 'interval_ms');
 
 /** Of two with one queue and layer, the later counts. */
 function upsert(pools: readonly Pool[], isStarted: boolean) {
   const distinct = new Map(pools.map((pool) => [JSON.stringify([pool.queue, pool.layer]), pool]));
   return sql`
-    insert into stepwell.pools (queue, layer, definition, workflow, script, concurrency, interval_ms, dequeue, is_started)
-    select *, ${isStarted}::boolean from ${given<Pool>(COLUMNS, [...distinct.values()])}
+    insert into stepwell.pools (${names(DECLARED)}, interval_ms, is_started)
+    select *, ${isStarted}::boolean from ${given<Pool>({ ...DECLARED, intervalMs: double }, [...distinct.values()])}
     on conflict (queue, coalesce(layer, ''), is_started) do update
     set (definition, workflow, script, concurrency, interval_ms, dequeue) = (excluded.definition, excluded.workflow,
       excluded.script, excluded.concurrency, excluded.interval_ms, excluded.dequeue)
@@ -116,16 +105,4 @@ export async function listPausedQueues(db: Db): Promise<string[]> {
 /** Lets stopped pools that files declare work again. */
 export async function restartPools(db: Db, queue?: string): Promise<void> {
   await sql`update stepwell.pools set is_stopped = false where is_stopped and ${matching({ queue })}`.execute(db);
-}
-
-export async function readActiveLayer(db: Db): Promise<string | null> {
-  const { rows } = await sql<{ name: string | null }>`select name from stepwell.active_layer`.execute(db);
-  return rows[0]?.name ?? null;
-}
-
-/** The layer's pools start, also those that were stopped. Send the notice `queues` after the commit. */
-export async function setActiveLayer(db: Db, name: string | null): Promise<void> {
-  await sql`
-    with restarted as (update stepwell.pools set is_stopped = false where is_stopped and layer = ${name})
-    update stepwell.active_layer set name = ${name}`.execute(db);
 }

@@ -1,4 +1,5 @@
 export * from './families.ts';
 export * from './journal.ts';
+export * from './kept-variables.ts';
 export * from './parked.ts';
 export * from './pauses.ts';

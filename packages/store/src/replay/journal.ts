@@ -1,6 +1,8 @@
 // A run's history, notes and items, as an onward pass reads and changes them.
+
 import { sql } from 'kysely';
 import { given } from '../sql/rows.ts';
+import { bigint, boolean, text, uuid } from '../tables/columns.ts';
 import type { Db, HistoryRow, ItemRow, NoteRow } from '../tables/index.ts';
 
 /** What a pass may use: these steps' rows, as far as they stood when it began. */
@@ -113,7 +115,7 @@ export async function markReplayed(db: Db, branches: readonly AttemptsAt[]): Pro
           select max(entry) from stepwell.history as stored
           where ${isOwn('stored')} and stored.path = last.path and (attempt is not null or status = 'failed')
         ) as entry
-        from (select * from ${given({ run: 'uuid', item: 'bigint', path: 'text' }, rows)}) as last
+        from (select * from ${given({ run: uuid, item: bigint, path: text }, rows)}) as last
       ), refusals as (
         delete from stepwell.notes as note using lasts as last
         where ${isOwn('note')} and note.kind = 'refused' and note.path = last.path and note.entry > last.entry
@@ -137,7 +139,7 @@ export async function changeAttempts(db: Db, changes: readonly AttemptChange[]):
   await sql`
     update stepwell.history as stored
     set item_id = case when is_moved then given.item else item_id end, is_replayed = not is_moved
-    from ${given({ run: 'uuid', entry: 'bigint', item: 'bigint', is_moved: 'boolean' }, rows)}
+    from ${given({ run: uuid, entry: bigint, item: bigint, is_moved: boolean }, rows)}
     where (stored.run, stored.entry) = (given.run, given.entry)`.execute(db);
 }
 

@@ -1,8 +1,10 @@
 // The branches that failed or were cancelled, as a replay chooses among them.
+
 import { type RawBuilder, sql } from 'kysely';
 import { type ItemFilter, itemCondition } from '../ledger/items.ts';
-import { given } from '../sql/rows.ts';
-import type { Db, ItemRow, Json } from '../tables/index.ts';
+import { given, updateFrom } from '../sql/rows.ts';
+import { json, pick } from '../tables/columns.ts';
+import { type Db, type ItemRow, type Json, TABLES } from '../tables/index.ts';
 
 export type ParkedRow = Pick<ItemRow, 'id' | 'fork' | 'parent' | 'path' | 'state' | 'is_given_up'> & { parked: Json };
 
@@ -122,7 +124,6 @@ export interface Reparking {
 
 export async function repark(db: Db, rows: readonly Reparking[]): Promise<void> {
   if (rows.length === 0) return;
-  await sql`
-    update stepwell.items as item set parked = given.parked from ${given({ run: 'uuid', id: 'bigint', parked: 'json' }, rows)}
-    where (item.run, item.id) = (given.run, given.id)`.execute(db);
+  const [key, parked] = [pick(TABLES.items, 'run', 'id'), { parked: json }];
+  await updateFrom('items', key, parked, given({ ...key, ...parked }, rows)).execute(db);
 }

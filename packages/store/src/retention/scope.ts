@@ -1,6 +1,6 @@
 import { type RawBuilder, sql } from 'kysely';
 import { matching } from '../sql/conditions.ts';
-import type { Db } from '../tables/index.ts';
+import type { Db, TableName } from '../tables/index.ts';
 
 /** What ended before `before`, of one workflow or of all. */
 export interface PruneScope {
@@ -18,7 +18,7 @@ export async function countRows(db: Db, rows: RawBuilder<unknown>): Promise<numb
 }
 
 /** Deletes up to `limit` rows, and gives how many. It passes over a row that is in use, and so waits for nobody. */
-export async function deleteSome(db: Db, table: string, where: RawBuilder<unknown>, limit: number): Promise<number> {
+export async function deleteSome(db: Db, table: TableName, where: RawBuilder<unknown>, limit: number): Promise<number> {
   const name = sql.id('stepwell', table);
   const { numAffectedRows } = await sql`
     delete from ${name} where ctid = any(array(select ctid from ${name} where ${where} limit ${limit} for update skip locked))

@@ -1,3 +1,5 @@
+import type { TableName } from '../tables/index.ts';
+
 /** Tables whose rows go with the run in their column `run`. */
 export const OF_A_RUN = [
   'history',
@@ -19,7 +21,7 @@ export const OF_A_RUN = [
 ] as const;
 
 /** Every table is either here or in `KEPT_TABLES`, which a test checks. */
-export const PRUNED_TABLES: readonly string[] = [
+export const PRUNED_TABLES: readonly TableName[] = [
   ...OF_A_RUN,
   'runs',
   'rejected_starts',
@@ -38,7 +40,7 @@ export const PRUNED_TABLES: readonly string[] = [
 ];
 
 /** By the reason that pruning leaves them. */
-export const KEPT_TABLES: Readonly<Record<string, readonly string[]>> = {
+export const KEPT_TABLES: Readonly<Record<string, readonly TableName[]>> = {
   "the user's own data": ['entities', 'revisions', 'entity_tags', 'documents', 'search_documents', 'search_passages'],
   'an old revision can be tagged again, and must not start a workflow twice': ['firings'],
   'work still to do, and dead letters': ['queue_items', 'events'],

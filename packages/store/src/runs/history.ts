@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import type { AttemptStatus, Db, HistoryRow, TaskRow } from '../tables/index.ts';
+import type { AttemptStatus, Db, HistoryRow } from '../tables/index.ts';
 
 export interface StepTotal {
   path: string;
@@ -94,21 +94,4 @@ export async function findAttemptValues(
 ): Promise<Pick<HistoryRow, 'input' | 'output'> | undefined> {
   const values = db.selectFrom('stepwell.history').select(['input', 'output']);
   return values.where('run', '=', run).where('entry', '=', entry).executeTakeFirst();
-}
-
-export type TaskTotal = Pick<
-  TaskRow,
-  'kind' | 'state' | 'path' | 'action' | 'wait' | 'due_at' | 'started_at' | 'throttle' | 'has_turn' | 'crashes'
-> & {
-  count: number;
-  is_due: boolean;
-};
-
-/** A run's tasks, added up by step and by what they wait for. `wait` is that of the oldest. */
-export async function totalTasks(db: Db, run: string): Promise<TaskTotal[]> {
-  const { rows } = await sql<TaskTotal>`
-    select path, kind, state, action, has_turn, min(throttle) as throttle, min(crashes) as crashes, (array_agg(wait order by id) filter (where wait is not null))[1] as wait, count(*) as count,
-      min(due_at) as due_at, min(started_at) as started_at, coalesce(state = 'waiting' and min(due_at) <= now(), false) as is_due
-    from stepwell.tasks where run = ${run} group by path, kind, state, action, has_turn order by min(id)`.execute(db);
-  return rows;
 }

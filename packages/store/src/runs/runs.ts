@@ -1,10 +1,11 @@
 import { type RawBuilder, sql } from 'kysely';
 import { matching } from '../sql/conditions.ts';
-import { Prepared } from '../sql/rows.ts';
-import type { Db, Json, RunRow, RunStatus } from '../tables/index.ts';
+import { names, Prepared } from '../sql/rows.ts';
+import { omit, type Row } from '../tables/columns.ts';
+import { type Db, type Json, type RunStatus, TABLES } from '../tables/index.ts';
 
-type Unlisted = 'inputs' | 'output' | 'key_task' | 'replayed_at' | 'replayed_with';
-export type RunSummary = Omit<RunRow, Unlisted> & { parent_id: string | null; root_id: string | null };
+const SUMMARISED = omit(TABLES.runs, 'inputs', 'output', 'key_task', 'replayed_at', 'replayed_with');
+export type RunSummary = Row<typeof SUMMARISED> & { parent_id: string | null; root_id: string | null };
 export type RunValues = { inputs: Json; output: Json | null };
 
 /** An ended child counts as queued from when a replay is asked for it, although its parent reopens it a little later. */
@@ -14,8 +15,7 @@ const IS_AWAITED = sql`case when run.replayed_with is null then false else exist
 ) end`;
 
 const SUMMARY = sql`
-  key, id, root, parent, parent_task, depth, queue, workflow, definition, is_cancelling, version, snapshot_bytes,
-  changes_bytes, last_entry, has_logs, created_at, started_at, options, progress, unseen, taken_over_by,
+  ${names(omit(SUMMARISED, 'status', 'finished_at', 'error'))},
   case when ${IS_AWAITED} then 'queued' else status end as status,
   case when not ${IS_AWAITED} then finished_at end as finished_at, case when not ${IS_AWAITED} then error end as error,
   case when parent is not null then (select id from stepwell.runs where key = run.parent) end as parent_id,
@@ -84,7 +84,7 @@ export function listRuns(db: Db, filter: RunFilter): Promise<RunSummary[]> {
   const { workflow, status, hasItems, isUnfinishedRoot, after, limit } = filter;
   const conditions = [
     matching({ workflow, status }),
-    workflow === undefined && !isUnfinishedRoot && sql`(queue is null or workflow not like 'script:%')`,
+    workflow === undefined && !isUnfinishedRoot && sql`(queue is null or kind <> 'script')`,
     hasItems && sql`exists (select from stepwell.item_totals where item_totals.run = key)`,
     isUnfinishedRoot && sql`finished_at is null and parent is null`,
     after !== undefined && sql`(created_at, key) < (select created_at, key from stepwell.runs where id = ${after})`,
@@ -124,4 +124,13 @@ export async function abandonFamily(db: Db, root: string, error: Json): Promise<
     update stepwell.runs set status = 'failed', error = ${error}, progress = null, finished_at = now()
     where root = ${root} and finished_at is null returning id`.execute(db);
   return rows.map(({ id }) => id);
+}
+
+/** The runs that one run started, by workflow and status. */
+export async function countChildRuns(db: Db, key: string): Promise<{ module: string; state: string; count: number }[]> {
+  const { rows } = await sql<{ module: string; state: string; count: number }>`
+    select workflow as module, status as state, count(*) from stepwell.runs where parent = ${key} group by 1, 2`.execute(
+    db,
+  );
+  return rows;
 }

@@ -1,9 +1,10 @@
 import { CompiledQuery, type RawBuilder, sql } from 'kysely';
 import { PREPARED } from '../connection/prepared.ts';
-import type { Db } from '../tables/index.ts';
+import type { Column } from '../tables/columns.ts';
+import type { Db, TableName } from '../tables/index.ts';
 
-/** The SQL type of each column of `Row` that a statement takes. */
-export type Columns<Row> = { readonly [Name in keyof Row]?: string };
+/** The columns of `Row` that a statement takes. */
+export type Columns<Row> = { readonly [Name in keyof Row]?: Column };
 
 export function names(columns: object, table = ''): RawBuilder<unknown> {
   return sql.raw(
@@ -34,8 +35,8 @@ function binaryJsonArray(values: readonly (string | null)[]): Buffer {
 }
 
 /**
- * One column of the rows, as a parameter. The text form of an array is nearly always JSON's between braces, which one
- * native call makes; the driver takes the rest. A column of nulls is empty, and `unnest` pads it.
+ * Encodes one column of the rows as an array parameter. Postgres's text form of an array is JSON's with braces, unless a
+ * value needs an escape that only JSON has; the driver encodes those. Trailing nulls are left out, as `unnest` pads with null.
  */
 function column<Row>(rows: readonly Row[], name: keyof Row, type: string | undefined): string | unknown[] | Buffer {
   const values: unknown[] = [];
@@ -57,7 +58,7 @@ function column<Row>(rows: readonly Row[], name: keyof Row, type: string | undef
 
 /** The parameters of `given`. */
 export function parametersOf<Row>(columns: Columns<Row>, rows: readonly Row[]): unknown[] {
-  return Object.keys(columns).map((name) => column(rows, name as keyof Row, columns[name as keyof Row]));
+  return Object.keys(columns).map((name) => column(rows, name as keyof Row, columns[name as keyof Row]?.type));
 }
 
 /**
@@ -78,7 +79,7 @@ function unnested(
   parameters: readonly unknown[],
   condition: RawBuilder<unknown>,
 ): RawBuilder<unknown> {
-  const arrays = Object.entries(columns).map(([name, type], at) => {
+  const arrays = Object.entries(columns).map(([name, { type }], at) => {
     const array = sql`${parameters[at]}::${sql.raw(type)}[]`;
     return sql`unnest(${at === 0 ? sql`(select ${array})` : array}) as ${sql.raw(name)}`;
   });
@@ -98,22 +99,22 @@ export class Prepared<Row = never> {
   }
 }
 
-export function insertFrom(table: string, columns: object, source: RawBuilder<unknown>): RawBuilder<unknown> {
-  return sql`insert into ${sql.raw(table)} (${names(columns)}) select * from ${source}`;
+export function insertFrom(table: TableName, columns: object, source: RawBuilder<unknown>): RawBuilder<unknown> {
+  return sql`insert into stepwell.${sql.raw(table)} (${names(columns)}) select * from ${source}`;
 }
 
-export function insertRows<Row>(table: string, columns: Columns<Row>, rows: readonly Row[]): RawBuilder<unknown> {
+export function insertRows<Row>(table: TableName, columns: Columns<Row>, rows: readonly Row[]): RawBuilder<unknown> {
   return insertFrom(table, columns, given(columns, rows));
 }
 
 /** Sets `columns` in the rows of `table` that have the same `keys`. */
 export function updateFrom(
-  table: string,
+  table: TableName,
   keys: object,
   columns: object,
   source: RawBuilder<unknown>,
 ): RawBuilder<unknown> {
   return sql`
-    update ${sql.raw(table)} as stored set (${names(columns)}) = row(${names(columns, 'given')})
+    update stepwell.${sql.raw(table)} as stored set (${names(columns)}) = row(${names(columns, 'given')})
     from ${source} where (${names(keys, 'stored')}) = (${names(keys, 'given')})`;
 }

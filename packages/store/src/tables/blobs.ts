@@ -1,21 +1,13 @@
-import type { Generated } from 'kysely';
+import { bigint, boolean, bytea, defaulted, integer, type Row, text, timestamp, uuid } from './columns.ts';
 
 /** Some bytes, stored once however many files have them. */
-export interface BlobRow {
-  id: string;
-  sha256: string;
-  size: number;
-}
+const BLOB = { id: uuid, sha256: text, size: bigint };
+export type BlobRow = Row<typeof BLOB>;
 
-export interface BlobUse {
-  run: string;
-  blob: string;
-}
-
-export interface BlobTables {
-  /** `was_used` says that a run has named it since it was last stored, so that nobody is still about to. */
-  'stepwell.blobs': BlobRow & { stored_at: Generated<Date>; was_used: Generated<boolean> };
-  'stepwell.blob_drafts': { id: string; written_at: Generated<Date> };
-  'stepwell.blob_chunks': { blob: string; number: number; bytes: Buffer };
-  'stepwell.blob_uses': BlobUse & { at: Generated<Date> };
-}
+export const BLOB_TABLES = {
+  /** `was_used` says that a run has referred to the blob since it was last stored, so no upload still waits for its run. */
+  blobs: { ...BLOB, stored_at: defaulted(timestamp), was_used: defaulted(boolean) },
+  blob_drafts: { id: uuid, written_at: defaulted(timestamp) },
+  blob_chunks: { blob: uuid, number: integer, bytes: bytea },
+  blob_uses: { run: uuid, blob: uuid, at: defaulted(timestamp) },
+};

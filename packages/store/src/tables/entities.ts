@@ -1,53 +1,50 @@
-import type { Generated } from 'kysely';
-import type { Json } from './json.ts';
+import { bigint, boolean, bytea, defaulted, integer, json, nullable, type Row, text, timestamp } from './columns.ts';
 
-export interface EntityRow {
-  id: number;
-  space: string;
-  kind: string;
-  name: string;
-  last_revision: number;
-  created_at: Date;
-  updated_at: Date;
-  deprecated_at: Date | null;
-  /** The reason. */
-  deprecation: Json | null;
-  metadata: Json;
-}
+const ENTITY = {
+  id: defaulted(bigint),
+  space: text,
+  kind: text,
+  name: text,
+  last_revision: integer,
+  created_at: timestamp,
+  updated_at: timestamp,
+  deprecated_at: nullable(timestamp),
+  /** Why it was deprecated. */
+  deprecation: nullable(json),
+  metadata: json,
+};
+export type EntityRow = Row<typeof ENTITY>;
 
-/** It never changes. Its artifact is either text or binary. */
-export interface RevisionRow {
-  entity: number;
-  number: number;
-  created_at: Date;
+/** A revision never changes. Its artifact is either text or binary. */
+const REVISION = {
+  entity: bigint,
+  number: integer,
+  created_at: timestamp,
   /** The id of the run that published it. */
-  run: string;
-  metadata: Json;
-  artifact_name: string;
-  artifact_bytes: number;
-  artifact_metadata: Json;
-  artifact_text: Json | null;
-  artifact_binary: Buffer | null;
-}
+  run: text,
+  metadata: json,
+  artifact_name: text,
+  artifact_bytes: bigint,
+  artifact_metadata: json,
+  artifact_text: nullable(json),
+  artifact_binary: nullable(bytea),
+};
+export type RevisionRow = Row<typeof REVISION>;
 
-/** Repeats what a search asks of the entity, so that one index answers it. */
-interface EntityTagsTable {
-  entity: number;
-  tag: string;
-  revision: number;
+/** Copies the entity's columns that a search filters by, so that one index answers the search. */
+const TAG = {
+  entity: bigint,
+  tag: text,
+  revision: integer,
   /** Grows each time that any tag is applied. */
-  turn: Generated<number>;
+  turn: defaulted(bigint),
   /** The entity is not deprecated. */
-  is_live: boolean;
-  kind: string;
+  is_live: boolean,
+  kind: text,
   /** The space, with a slash at its end. */
-  path: string;
-  name: string;
-  full_name: Generated<string>;
-}
+  path: text,
+  name: text,
+  full_name: defaulted(nullable(text)),
+};
 
-export interface EntityTables {
-  'stepwell.entities': Omit<EntityRow, 'id'> & { id: Generated<number> };
-  'stepwell.revisions': RevisionRow;
-  'stepwell.entity_tags': EntityTagsTable;
-}
+export const ENTITY_TABLES = { entities: ENTITY, revisions: REVISION, entity_tags: TAG };

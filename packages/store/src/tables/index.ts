@@ -1,35 +1,53 @@
 import type { Kysely } from 'kysely';
-import type { BlobTables } from './blobs.ts';
-import type { EntityTables } from './entities.ts';
-import type { HistoryTables } from './history.ts';
-import type { InstallationTables } from './installation.ts';
-import type { ItemTables } from './items.ts';
-import type { RunTables } from './runs.ts';
-import type { TaskTables } from './tasks.ts';
-import type { TrackingTables } from './tracking.ts';
-import type { TriggerTables } from './triggers.ts';
+import { BLOB_TABLES } from './blobs.ts';
+import type { KyselyTable } from './columns.ts';
+import { DOCUMENT_TABLES } from './documents.ts';
+import { ENTITY_TABLES } from './entities.ts';
+import { HISTORY_TABLES } from './history.ts';
+import { INSTALLATION_TABLES } from './installation.ts';
+import { ITEM_TABLES } from './items.ts';
+import { LIMIT_TABLES } from './limits.ts';
+import { QUEUE_TABLES } from './queues.ts';
+import { RUN_TABLES } from './runs.ts';
+import { TASK_TABLES } from './tasks.ts';
+import { TRACKING_TABLES } from './tracking.ts';
+import { TRIGGER_TABLES } from './triggers.ts';
+import { WORKFLOW_TABLES } from './workflows.ts';
 
 export * from './blobs.ts';
+export type { Json } from './columns.ts';
+export * from './documents.ts';
 export * from './entities.ts';
 export * from './history.ts';
 export * from './installation.ts';
 export * from './items.ts';
-export * from './json.ts';
+export * from './limits.ts';
+export * from './queues.ts';
 export * from './runs.ts';
 export * from './tasks.ts';
 export * from './tracking.ts';
 export * from './triggers.ts';
+export * from './workflows.ts';
 
-export interface Tables
-  extends BlobTables,
-    EntityTables,
-    HistoryTables,
-    InstallationTables,
-    ItemTables,
-    RunTables,
-    TaskTables,
-    TrackingTables,
-    TriggerTables {}
+/** Every table of the schema `stepwell`. A test compares them with a migrated database. */
+export const TABLES = {
+  ...BLOB_TABLES,
+  ...DOCUMENT_TABLES,
+  ...ENTITY_TABLES,
+  ...HISTORY_TABLES,
+  ...INSTALLATION_TABLES,
+  ...ITEM_TABLES,
+  ...LIMIT_TABLES,
+  ...QUEUE_TABLES,
+  ...RUN_TABLES,
+  ...TASK_TABLES,
+  ...TRACKING_TABLES,
+  ...TRIGGER_TABLES,
+  ...WORKFLOW_TABLES,
+};
+
+export type TableName = keyof typeof TABLES;
+export type Tables = { [Name in TableName as `stepwell.${Name}`]: KyselyTable<(typeof TABLES)[Name]> };
 
 /** The database, or one transaction in it. */
 export type Db = Kysely<Tables>;

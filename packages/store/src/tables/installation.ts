@@ -1,51 +1,28 @@
-import type { Generated } from 'kysely';
-import type { Json } from './json.ts';
+import { defaulted, integer, nullable, oneOf, type Row, text, textArray, timestamp, uuid } from './columns.ts';
 
-export interface DefinitionRow {
-  hash: string;
-  file: Json;
-  source: Json;
-  program: Json;
-}
-
-/** Each may do all that those before it may. */
+/** Each role may do all that those before it may. */
 export const TOKEN_ROLES = ['read', 'run', 'admin'] as const;
 export type TokenRole = (typeof TOKEN_ROLES)[number];
 
-export interface TokenRow {
-  name: string;
-  hash: string;
-  role: TokenRole;
-  created_at: Date;
-}
+const TOKEN = { name: text, hash: text, role: oneOf(TOKEN_ROLES), created_at: defaulted(timestamp) };
+export type TokenRow = Row<typeof TOKEN>;
 
-export type Role = 'worker' | 'scheduler';
+const PROCESS = {
+  id: uuid,
+  role: oneOf(['worker', 'scheduler']),
+  host: text,
+  pid: integer,
+  queues: textArray,
+  started_at: defaulted(timestamp),
+  heartbeat_at: defaulted(timestamp),
+};
+export type ProcessRow = Row<typeof PROCESS>;
+export type Role = ProcessRow['role'];
 
-interface ProcessesTable {
-  id: string;
-  role: Role;
-  host: string;
-  pid: number;
-  queues: string[];
-  started_at: Generated<Date>;
-  heartbeat_at: Generated<Date>;
-}
-
-/** A value in the installation's store. */
-export interface DocumentRow {
-  collection: string;
-  key: string;
-  created_at: Date;
-  updated_at: Date;
-  data: Json;
-}
-
-export interface InstallationTables {
-  'stepwell.installation': { id: string };
-  'stepwell.seal_key': { key: string };
-  'stepwell.definitions': DefinitionRow;
-  'stepwell.workflows': { name: string; definition: string; layer: string | null };
-  'stepwell.tokens': Omit<TokenRow, 'created_at'> & { created_at: Generated<Date> };
-  'stepwell.processes': ProcessesTable;
-  'stepwell.documents': DocumentRow;
-}
+export const INSTALLATION_TABLES = {
+  installation: { id: uuid },
+  migrations: { version: integer, applied_at: defaulted(nullable(timestamp)) },
+  seal_key: { key: text },
+  tokens: TOKEN,
+  processes: PROCESS,
+};

@@ -1,84 +1,96 @@
-import type { Generated, Selectable } from 'kysely';
-import type { Json } from './json.ts';
+import {
+  bigint,
+  boolean,
+  defaulted,
+  integer,
+  json,
+  nullable,
+  oneOf,
+  type Row,
+  text,
+  textArray,
+  timestamp,
+  uuid,
+} from './columns.ts';
 
 export const RUN_STATUSES = ['queued', 'running', 'waiting', 'completed', 'failed', 'cancelled', 'rejected'] as const;
 export type RunStatus = (typeof RUN_STATUSES)[number];
 
-interface RunsTable {
-  /** Ours, and safe in job ids; `id` is the name that users see and may choose. */
-  key: string;
-  id: string;
-  /** The run at the top of this one's parents. Locking its row locks the whole family. */
-  root: string;
-  parent: string | null;
-  parent_task: number | null;
-  /** The key of the parent's call, once a replay has made another task wait for this run. */
-  key_task: number | null;
-  depth: number;
+// The columns of `runs` are grouped by who writes them. Statements and types are made from these groups.
+
+/** A new run sets these, and checkpoints update them. */
+const STANDING = {
   /** The queue whose item a pool started it for. */
-  queue: string | null;
-  workflow: string;
-  definition: string;
-  status: RunStatus;
-  is_cancelling: Generated<boolean>;
-  /** False once `log_retention` has dropped its logs. */
-  has_logs: Generated<boolean>;
-  /** Counts the checkpoints that changed the state. */
-  version: Generated<number>;
-  snapshot_bytes: Generated<number>;
-  changes_bytes: Generated<number>;
-  /** Numbers the run's history and log rows in commit order, so that a follower misses none. */
-  last_entry: Generated<number>;
-  created_at: Generated<Date>;
-  started_at: Date | null;
-  finished_at: Date | null;
+  queue: nullable(text),
+  definition: text,
+  status: oneOf(RUN_STATUSES),
+  error: nullable(json),
+  finished_at: nullable(timestamp),
+};
+
+export const NEW_RUN = {
+  /** Stepwell's own name for the run, which is safe in job ids. `id` is the name that users see and may choose. */
+  key: uuid,
+  id: text,
+  /** The run at the top of this one's parents. Locking its row locks the whole family. */
+  root: uuid,
+  parent: nullable(uuid),
+  parent_task: nullable(bigint),
+  depth: integer,
+  /** A `script` run executes one script, and its workflow is shown as `script:PATH`. */
+  kind: defaulted(oneOf(['workflow', 'script'])),
+  workflow: text,
   /** How the run was asked for: its ref, whether to debug, and the reason where it was forced. */
-  options: Json;
-  progress: Json | null;
-  error: Json | null;
-  inputs: Json;
-  output: Json | null;
-  /** The steps that have not seen mended items. */
-  unseen: Json | null;
-  replayed_at: Date | null;
-  /** The run above it whose replay has yet to come to it. */
-  replayed_with: string | null;
+  options: json,
+  inputs: json,
+  ...STANDING,
+};
+
+export const CHECKPOINTED_RUN = {
+  ...STANDING,
+  is_cancelling: defaulted(boolean),
+  /** Counts the checkpoints that changed the state. */
+  version: defaulted(integer),
+  snapshot_bytes: defaulted(bigint),
+  changes_bytes: defaulted(bigint),
+  /** Numbers the run's history and log rows in commit order, so that a follower misses none. */
+  last_entry: defaulted(bigint),
+  started_at: nullable(timestamp),
+  progress: nullable(json),
+  /** The steps that ran before a replay mended items, and so have not seen their results. */
+  unseen: nullable(json),
+  output: nullable(json),
+};
+
+/** All that is stored of a run whose first checkpoint creates it. */
+export const STARTED_RUN = { ...NEW_RUN, ...CHECKPOINTED_RUN, created_at: defaulted(timestamp) };
+
+const RUN = {
+  ...STARTED_RUN,
+  /** False once `log_retention` has dropped its logs. */
+  has_logs: defaulted(boolean),
+  /** The parent's task that first called it, once a replay has made another task wait for it. */
+  key_task: nullable(bigint),
+  replayed_at: nullable(timestamp),
+  /** The run above it whose replay will reopen it, and has not done so yet. */
+  replayed_with: nullable(uuid),
   /** The id of the fork that does the rest of its work. */
-  taken_over_by: string | null;
-}
+  taken_over_by: nullable(text),
+};
+export type RunRow = Row<typeof RUN>;
 
-export type RunRow = Selectable<RunsTable>;
+/** A run as the engine builds it, which may lack its kind until `write` has filled that in. */
+export type KindOptional<Run> = Omit<Run, 'kind'> & Partial<Pick<RunRow, 'kind'>>;
 
-export interface SlotRow {
-  run: string;
-  root: string;
-  key: string;
-  capacity: number;
-  priority: number;
-}
+/** `excerpts` points to the parts of large results that `changes` leaves out. */
+const CHANGES = { run: uuid, version: integer, is_snapshot: boolean, changes: json, excerpts: nullable(json) };
+export type ChangesRow = Row<typeof CHANGES>;
 
-export interface ChangesRow {
-  run: string;
-  version: number;
-  is_snapshot: boolean;
-  changes: Json;
-  /** The parts of large results that `changes` leaves out. */
-  excerpts: Json | null;
-}
-
-export interface RateLimitRow {
-  workflow: string;
-  /** The last run that was admitted without force. */
-  last_run: string | null;
-  /** What the bucket held at `counted_at`. Null for one that has never been used. */
-  tokens: number | null;
-  counted_at: Date | null;
-}
-
-export interface RunTables {
-  'stepwell.runs': RunsTable;
-  'stepwell.run_changes': ChangesRow;
-  'stepwell.slots': SlotRow & { is_held: Generated<boolean>; arrival: Generated<number> };
-  'stepwell.rate_limits': RateLimitRow;
-  'stepwell.signals': { run: string; arrival: Generated<number>; name: string; payload: Json };
-}
+export const RUN_TABLES = {
+  runs: RUN,
+  run_changes: CHANGES,
+  signals: { run: uuid, arrival: defaulted(bigint), name: text, payload: json },
+  deciders: { run: uuid, task: bigint, approvers: nullable(textArray), allows_self: boolean },
+  rejected_starts: { run: uuid, variables: json },
+  pruned_runs: { key: uuid },
+};

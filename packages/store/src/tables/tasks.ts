@@ -1,63 +1,71 @@
-import type { Json } from './json.ts';
+import {
+  bigint,
+  boolean,
+  defaulted,
+  double,
+  integer,
+  json,
+  nullable,
+  oneOf,
+  type Row,
+  text,
+  timestamp,
+  uuid,
+} from './columns.ts';
 
-export interface TaskRow {
-  run: string;
-  id: number;
-  root: string;
-  /** Its run's. Workflows take turns at the workers. */
-  workflow: string;
+export const TASK_KEY = { run: uuid, id: bigint };
+export type TaskKey = Row<typeof TASK_KEY>;
+
+/** The columns that a checkpoint may change in a stored task. */
+export const CHECKPOINTED_TASK = {
   /** A `call` that hands its wait to Postgres becomes one of the last five. */
-  kind:
-    | 'start'
-    | 'yield'
-    | 'timer'
-    | 'lock'
-    | 'throttle'
-    | 'call'
-    | 'sleep'
-    | 'child'
-    | 'signal'
-    | 'approval'
-    | 'pause';
+  kind: oneOf(['start', 'yield', 'timer', 'lock', 'throttle', 'call', 'sleep', 'child', 'signal', 'approval', 'pause']),
   /** A `ready` task has a job in the queue, or is given one again. */
-  state: 'waiting' | 'ready' | 'running';
+  state: oneOf(['waiting', 'ready', 'running']),
   /** Says which workers may take it. */
-  queue: string;
-  priority: number;
-  attempt: number;
-  crashes: number;
+  queue: text,
+  attempt: integer,
+  crashes: integer,
   /** Counts the task's jobs, so that each has an id of its own. */
-  delivery: number;
+  delivery: integer,
   /** When a waiting task wakes; when a ready one got its job. */
-  due_at: Date | null;
-  /** When its step began, before any wait or attempt. */
-  created_at: Date | null;
-  started_at: Date | null;
-  worker: string | null;
+  due_at: nullable(timestamp),
+  started_at: nullable(timestamp),
+  worker: nullable(uuid),
   /** Only the holder of this token can record the attempt's outcome. */
-  claim: string | null;
-  is_cancelled: boolean;
-  child: string | null;
-  /** The host and labels of the last worker that claimed it. */
-  place: Json | null;
-  path: string | null;
-  item: string | null;
-  item_id: number | null;
-  /** The task whose idempotency key it has. */
-  key_task: number | null;
+  claim: nullable(text),
+  is_cancelled: boolean,
+  child: nullable(uuid),
   /** A signal's name, an approval's message or a lock's key. A call has it once a worker has lacked its action. */
-  wait: string | null;
-  action: string | null;
-  timeout_ms: number | null;
-  at_most_once: boolean;
-  /** The key of its throttle, and the time that it takes up there. */
-  throttle: string | null;
-  throttle_ms: number | null;
+  wait: nullable(text),
   /** This attempt has been given a turn under its throttle, which is `due_at`. */
-  has_turn: boolean;
-  args: Json | null;
-}
+  has_turn: defaulted(boolean),
+};
 
-export interface TaskTables {
-  'stepwell.tasks': TaskRow;
-}
+const TASK = {
+  ...TASK_KEY,
+  ...CHECKPOINTED_TASK,
+  root: uuid,
+  /** Its run's workflow, by which the workers are shared out fairly. */
+  workflow: defaulted(text),
+  priority: integer,
+  /** When its step began, before any wait or attempt. */
+  created_at: nullable(timestamp),
+  /** The host and labels of the last worker that claimed it. */
+  place: nullable(json),
+  path: nullable(text),
+  item: nullable(text),
+  item_id: nullable(bigint),
+  /** The task whose idempotency key it has. */
+  key_task: nullable(bigint),
+  action: nullable(text),
+  timeout_ms: nullable(bigint),
+  at_most_once: boolean,
+  /** The key of its throttle, and the time that it takes up there. */
+  throttle: nullable(text),
+  throttle_ms: nullable(double),
+  args: nullable(json),
+};
+export type TaskRow = Row<typeof TASK>;
+
+export const TASK_TABLES = { tasks: TASK };

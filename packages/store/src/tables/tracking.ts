@@ -1,87 +1,85 @@
-import type { Generated } from 'kysely';
-import type { Json } from './json.ts';
+import { bigint, defaulted, integer, json, nullable, oneOf, type Row, text, timestamp } from './columns.ts';
 
 export const TRACKED_RUN_STATUSES = ['running', 'completed', 'failed', 'cancelled'] as const;
 
-export interface TrackedRunRow {
-  id: string;
-  workflow: string;
-  status: (typeof TRACKED_RUN_STATUSES)[number];
-  started_at: Date;
-  finished_at: Date | null;
-  source: Json | null;
-  last_error: Json | null;
-  metadata: Json | null;
-}
+const RUN = {
+  id: text,
+  workflow: text,
+  status: oneOf(TRACKED_RUN_STATUSES),
+  started_at: timestamp,
+  finished_at: nullable(timestamp),
+  source: nullable(json),
+  last_error: nullable(json),
+  metadata: nullable(json),
+};
+export type TrackedRunRow = Row<typeof RUN>;
 
-export interface TrackedItemRow {
-  id: string;
-  workflow: string;
-  key: string;
-  type: string | null;
-  run: string | null;
+/** Items that agree in these columns, and in their workflow and run, share a row of totals. */
+const COUNTED_BY = {
   /** The last `module` that its metadata named, or else its workflow. */
-  module: string;
-  /** The stages that it has been at in its run, each once, a line each. */
-  trail: string;
-  stage: string;
-  state: string;
-  priority: number;
-  attempts: number;
-  max_attempts: number | null;
-  next_retry_at: Date | null;
-  lease_owner: string | null;
-  lease_expires_at: Date | null;
-  /** The later of its lease's end and its retry time, until a claim has seen that pass. */
-  held_until: Date | null;
+  module: text,
   /** The queue that it was last put in at its stage. */
-  queue: string | null;
-  created_at: Date;
-  updated_at: Date;
-  last_error_type: string | null;
-  last_error: Json | null;
-  metadata: Json | null;
-}
+  queue: nullable(text),
+  /** The stages that it has been at in its run, each once, a line each. */
+  trail: text,
+  stage: text,
+  state: text,
+};
+export type TrackedTotal = Row<typeof COUNTED_BY> & { count: number };
 
-export interface TrackedEventRow {
-  id: string;
-  item: string;
-  run: string | null;
-  type: string;
-  stage: string | null;
-  state: string | null;
-  idempotency_key: string | null;
-  created_at: Date;
-  message: Json | null;
-  error: Json | null;
-  metadata: Json | null;
-}
+const ITEM = {
+  id: text,
+  workflow: text,
+  key: text,
+  type: nullable(text),
+  run: nullable(text),
+  ...COUNTED_BY,
+  priority: integer,
+  attempts: integer,
+  max_attempts: nullable(integer),
+  next_retry_at: nullable(timestamp),
+  lease_owner: nullable(text),
+  lease_expires_at: nullable(timestamp),
+  /** The later of its lease's end and its retry time. The first claim after that time clears it. */
+  held_until: nullable(timestamp),
+  created_at: timestamp,
+  updated_at: timestamp,
+  last_error_type: nullable(text),
+  last_error: nullable(json),
+  metadata: nullable(json),
+};
+export type TrackedItemRow = Row<typeof ITEM>;
 
-export interface TrackedArtifactRow {
-  id: string;
-  item: string;
-  event: string | null;
-  kind: string;
-  ref: string;
-  role: string | null;
-  created_at: Date;
-  metadata: Json | null;
-}
+const OF_AN_ITEM = { id: text, item: text, created_at: timestamp, metadata: nullable(json) };
+
+const EVENT = {
+  ...OF_AN_ITEM,
+  run: nullable(text),
+  type: text,
+  stage: nullable(text),
+  state: nullable(text),
+  idempotency_key: nullable(text),
+  message: nullable(json),
+  error: nullable(json),
+};
+export type TrackedEventRow = Row<typeof EVENT>;
+
+const ARTIFACT = { ...OF_AN_ITEM, event: nullable(text), kind: text, ref: text, role: nullable(text) };
+export type TrackedArtifactRow = Row<typeof ARTIFACT>;
 
 export interface TrackedScope {
   readonly workflow?: string;
   readonly run?: string;
 }
 
-export type TrackedTotal = Pick<TrackedItemRow, 'module' | 'queue' | 'trail' | 'stage' | 'state'> & { count: number };
+const arrival = defaulted(bigint);
 
-type InOrder = { arrival: Generated<number> };
-
-export interface TrackingTables {
-  'stepwell.tracked_runs': TrackedRunRow & InOrder;
-  'stepwell.tracked_items': TrackedItemRow & InOrder;
-  'stepwell.tracked_events': TrackedEventRow & InOrder;
-  'stepwell.tracked_artifacts': TrackedArtifactRow & InOrder;
+export const TRACKING_TABLES = {
+  tracked_runs: { ...RUN, arrival },
+  tracked_items: { ...ITEM, arrival },
+  tracked_events: { ...EVENT, arrival },
+  tracked_artifacts: { ...ARTIFACT, arrival },
   /** What it takes to queue an item again. */
-  'stepwell.tracked_deliveries': { item: string; delivery: Json };
-}
+  tracked_deliveries: { item: text, delivery: json },
+  tracked_totals: { workflow: text, run: nullable(text), ...COUNTED_BY, digest: text, count: bigint },
+};

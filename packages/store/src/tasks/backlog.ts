@@ -1,13 +1,15 @@
 // The ready tasks of one workflow, in one queue and at one priority, are a line. They take their turns by age.
+
 import { sql } from 'kysely';
 import { inFamily } from '../sql/conditions.ts';
 import { given } from '../sql/rows.ts';
-import type { Db, TaskRow } from '../tables/index.ts';
-import { type Delivery, IS_ADMITTED, type TaskKey } from './tasks.ts';
+import { integer, pick } from '../tables/columns.ts';
+import { type Db, TABLES, type TaskKey, type TaskRow } from '../tables/index.ts';
+import { type Delivery, IS_ADMITTED } from './tasks.ts';
 
 export type Line = Pick<TaskRow, 'queue' | 'priority' | 'workflow'>;
 
-const LINE = { queue: 'text', priority: 'integer', workflow: 'text' };
+const LINE = pick(TABLES.tasks, 'queue', 'priority', 'workflow');
 const FIRST = sql`order by queue, priority, workflow, due_at limit 1`;
 
 /** Finds each line with one look into the index, however long it is. */
@@ -69,7 +71,7 @@ export async function listHeads(
 ): Promise<Delivery[]> {
   const { rows } = await sql<Delivery>`
     select run, id, delivery, next.queue, next.priority, crashes
-    from (select * from ${given({ ...LINE, count: 'integer' }, lines)}) as line, lateral ${headOf(0, sql`line.count`, family)}
+    from (select * from ${given({ ...LINE, count: integer }, lines)}) as line, lateral ${headOf(0, sql`line.count`, family)}
     order by row_number() over (partition by line.workflow, line.priority order by due_at), due_at limit ${limit}`.execute(
     db,
   );

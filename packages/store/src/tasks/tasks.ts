@@ -1,10 +1,8 @@
 import { sql } from 'kysely';
 import { inFamily } from '../sql/conditions.ts';
 import { given, givenLater, Prepared, parametersOf } from '../sql/rows.ts';
-import type { Db, Json, TaskRow } from '../tables/index.ts';
-
-export const TASK_KEY = { run: 'uuid', id: 'bigint' };
-export type TaskKey = Pick<TaskRow, 'run' | 'id'>;
+import { integer, text } from '../tables/columns.ts';
+import { type Db, type Json, TASK_KEY, type TaskKey, type TaskRow } from '../tables/index.ts';
 
 /** What a job is made from. */
 export type Delivery = Pick<TaskRow, 'run' | 'id' | 'delivery' | 'queue' | 'priority' | 'crashes'>;
@@ -34,7 +32,7 @@ export interface Claimant {
   readonly needsOptions: boolean;
 }
 
-const CLAIM_REQUEST = { ...TASK_KEY, claim: 'text', most_crashes: 'integer' };
+const CLAIM_REQUEST = { ...TASK_KEY, claim: text, most_crashes: integer };
 const CLAIM = new Prepared<ClaimedTask>(sql`
   with claimant as materialized (
     select id as worker, queues, ${null}::json as place, ${null}::boolean as needs_options, ${null}::uuid as family
@@ -116,7 +114,7 @@ export async function countCrashed(db: Db, least: number, family: string | undef
 export async function redeliver(db: Db, lost: readonly Delivery[]): Promise<Delivery[]> {
   const { rows } = await sql<Delivery>`
     with free as materialized (
-      select given.* from ${given({ ...TASK_KEY, delivery: 'integer' }, lost)}, lateral (
+      select given.* from ${given({ ...TASK_KEY, delivery: integer }, lost)}, lateral (
         select from stepwell.tasks where (run, id, delivery) = (given.run, given.id, given.delivery) and ${IS_READY}
         for update skip locked
       ) as task

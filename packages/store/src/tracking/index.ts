@@ -1,4 +1,5 @@
 export * from './attention.ts';
+export * from './deliveries.ts';
 export * from './events.ts';
 export * from './items.ts';
 export * from './moves.ts';

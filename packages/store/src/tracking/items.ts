@@ -1,8 +1,8 @@
 import { type RawBuilder, sql } from 'kysely';
-import type { QueueItemState } from '../queues/index.ts';
 import { matching } from '../sql/conditions.ts';
-import { type Columns, given, updateFrom } from '../sql/rows.ts';
-import type { Db, Json, TrackedItemRow, TrackedScope } from '../tables/index.ts';
+import { given, updateFrom } from '../sql/rows.ts';
+import { omit, text } from '../tables/columns.ts';
+import { type Db, TABLES, type TrackedItemRow, type TrackedScope } from '../tables/index.ts';
 
 const ITEMS = 'stepwell.tracked_items';
 const RANK = sql`-priority, arrival`;
@@ -85,16 +85,11 @@ export async function addTrackedItem(db: Db, item: TrackedItemRow): Promise<bool
   return (await added.execute()).length > 0;
 }
 
-const CHANGEABLE: Columns<TrackedItemRow> = {
-  ...{ type: 'text', run: 'text', module: 'text', trail: 'text', stage: 'text', state: 'text', queue: 'text' },
-  ...{ priority: 'integer', attempts: 'integer', max_attempts: 'integer', lease_owner: 'text' },
-  ...{ next_retry_at: 'timestamptz', lease_expires_at: 'timestamptz', held_until: 'timestamptz' },
-  ...{ updated_at: 'timestamptz', last_error_type: 'text', last_error: 'json', metadata: 'json' },
-};
+const CHANGEABLE = omit(TABLES.tracked_items, 'id', 'arrival', 'workflow', 'key', 'created_at');
 
 /** This locks totals until the commit. Calling it at most once in a transaction is what rules out a deadlock on them. */
 export async function saveTrackedItems(db: Db, items: readonly TrackedItemRow[]): Promise<void> {
-  await updateFrom(ITEMS, { id: 'text' }, CHANGEABLE, given({ id: 'text', ...CHANGEABLE }, items)).execute(db);
+  await updateFrom('tracked_items', { id: text }, CHANGEABLE, given({ id: text, ...CHANGEABLE }, items)).execute(db);
 }
 
 /** Puts the items whose wait is over back where claims look. Each wait costs this once. */
@@ -121,28 +116,4 @@ export function lockClaimable(db: Db, filter: TrackedItemFilter, now: Date, limi
   if (filter.state === undefined)
     query = query.where(sql<boolean>`(state in ('pending', 'retry_ready') or lease_expires_at is not null)`);
   return query.orderBy(RANK).limit(limit).forNoKeyUpdate().skipLocked().execute();
-}
-
-export async function saveDelivery(db: Db, item: string, delivery: Json): Promise<void> {
-  const insert = db.insertInto('stepwell.tracked_deliveries').values({ item, delivery });
-  await insert.onConflict((conflict) => conflict.column('item').doUpdateSet({ delivery })).execute();
-}
-
-export async function readDelivery(db: Db, item: string): Promise<Json> {
-  const query = db.selectFrom('stepwell.tracked_deliveries').select('delivery').where('item', '=', item);
-  return (await query.executeTakeFirstOrThrow()).delivery;
-}
-
-/** By item id, for those that their queue still holds. */
-export async function readQueueEntries(db: Db, items: readonly TrackedItemRow[]): Promise<Map<string, QueueItemState>> {
-  const { rows } = await sql<{ id: string; state: QueueItemState }>`
-    select id, state from stepwell.queue_items
-    join unnest(${items.map(({ queue }) => queue)}::text[], ${items.map(({ id }) => id)}::text[]) as given (queue, id)
-    using (queue, id)`.execute(db);
-  return new Map(rows.map(({ id, state }) => [id, state]));
-}
-
-/** An entry that a worker has checked out stays. */
-export async function withdrawQueueEntry(db: Db, { queue, id }: TrackedItemRow): Promise<void> {
-  await sql`delete from stepwell.queue_items where queue = ${queue} and id = ${id} and state = 'pending'`.execute(db);
 }

@@ -42,12 +42,3 @@ export async function countTrackedWaits(
       (${items} and lease_expires_at <= now()) as "expiredLeases"`.execute(db);
   return rows[0] as (typeof rows)[number];
 }
-
-/** The runs that one run started, by workflow and status. */
-export async function countChildRuns(db: Db, key: string): Promise<{ module: string; state: string; count: number }[]> {
-  const { rows } = await sql<{ module: string; state: string; count: number }>`
-    select workflow as module, status as state, count(*) from stepwell.runs where parent = ${key} group by 1, 2`.execute(
-    db,
-  );
-  return rows;
-}

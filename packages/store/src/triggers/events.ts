@@ -49,3 +49,19 @@ export async function recordFiring(db: Db, once: string, workflow: string): Prom
     .onConflict((conflict) => conflict.doNothing());
   return (await added.returning('once').execute()).length > 0;
 }
+
+/** Waits for a dispatch under way, and keeps others out until the transaction ends. */
+export async function lockEvents(db: Db): Promise<void> {
+  await sql`select pg_advisory_xact_lock(hashtext('stepwell.events'))`.execute(db);
+}
+
+/** Gives how many repeats a chain of triggers has had, after adding `more`. */
+export async function countRepeats(db: Db, chain: string, more: number): Promise<number> {
+  const query =
+    more === 0
+      ? sql<{ repeats: number }>`select repeats from stepwell.chains where id = ${chain}`
+      : sql<{ repeats: number }>`
+        insert into stepwell.chains (id, repeats) values (${chain}, ${more})
+        on conflict (id) do update set repeats = chains.repeats + excluded.repeats, at = now() returning repeats`;
+  return (await query.execute(db)).rows[0]?.repeats ?? 0;
+}

@@ -15,28 +15,12 @@ export async function holdEvent(db: Db, event: EventRow): Promise<void> {
   await db.insertInto('stepwell.held_events').values(event).execute();
 }
 
-/** Waits for a dispatch under way, and keeps others out until the transaction ends. */
-export async function lockEvents(db: Db): Promise<void> {
-  await sql`select pg_advisory_xact_lock(hashtext('stepwell.events'))`.execute(db);
-}
-
 /** Has the held events dispatched again whose files are no longer all broken. Call it under `lockEvents`. */
 export async function releaseEvents(db: Db): Promise<void> {
   const columns = sql`at, kind, topic, once, depth, bytes, facts, source, files, heard`;
   await sql`
     with released as (delete from stepwell.held_events where not files <@ array(${BROKEN}) returning *)
     insert into stepwell.events (${columns}) select ${columns} from released order by at, id`.execute(db);
-}
-
-/** Gives how many repeats a chain of triggers has had, after adding `more`. */
-export async function countRepeats(db: Db, chain: string, more: number): Promise<number> {
-  const query =
-    more === 0
-      ? sql<{ repeats: number }>`select repeats from stepwell.chains where id = ${chain}`
-      : sql<{ repeats: number }>`
-        insert into stepwell.chains (id, repeats) values (${chain}, ${more})
-        on conflict (id) do update set repeats = chains.repeats + excluded.repeats, at = now() returning repeats`;
-  return (await query.execute(db)).rows[0]?.repeats ?? 0;
 }
 
 /** Drops held events that are a day old, and the counts of chains that have been still for as long. */

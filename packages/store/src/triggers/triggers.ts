@@ -1,6 +1,7 @@
 import { sql } from 'kysely';
 import { given, names } from '../sql/rows.ts';
-import type { Db, TriggerRow } from '../tables/index.ts';
+import { omit } from '../tables/columns.ts';
+import { type Db, TABLES, type TriggerRow } from '../tables/index.ts';
 import { IN_FORCE } from '../workflows/layers.ts';
 
 export type NewTrigger = Omit<TriggerRow, 'since'>;
@@ -10,18 +11,7 @@ export type PublishedTrigger = TriggerRow & {
   active_since: Date | null;
 };
 
-const NEW_TRIGGER = {
-  workflow: 'text',
-  key: 'text',
-  kind: 'text',
-  topic: 'text',
-  due_at: 'timestamptz',
-  layer: 'text',
-  file: 'text',
-  position: 'integer',
-  definition: 'text',
-  rule: 'json',
-};
+const NEW_TRIGGER = omit(TABLES.triggers, 'since');
 
 /** Makes these the only triggers, unless it `keepsOthers`. One that is known already keeps its age and its place. */
 export async function replaceTriggers(db: Db, triggers: readonly NewTrigger[], keepsOthers: boolean): Promise<void> {

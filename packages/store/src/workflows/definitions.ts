@@ -1,6 +1,6 @@
 import { sql } from 'kysely';
-import { given, Prepared } from '../sql/rows.ts';
-import type { Db, DefinitionRow } from '../tables/index.ts';
+import { insertRows, Prepared } from '../sql/rows.ts';
+import { type Db, type DefinitionRow, type PublishedWorkflow, TABLES } from '../tables/index.ts';
 
 export async function saveDefinition(db: Db, definition: DefinitionRow): Promise<void> {
   await db
@@ -12,12 +12,6 @@ export async function saveDefinition(db: Db, definition: DefinitionRow): Promise
 
 export async function readDefinition(db: Db, hash: string): Promise<DefinitionRow> {
   return db.selectFrom('stepwell.definitions').selectAll().where('hash', '=', hash).executeTakeFirstOrThrow();
-}
-
-export interface PublishedWorkflow {
-  name: string;
-  definition: string;
-  layer: string | null;
 }
 
 export async function listWorkflows(db: Db): Promise<PublishedWorkflow[]> {
@@ -35,7 +29,7 @@ export async function findWorkflow(db: Db, name: string): Promise<string | undef
 export async function replaceWorkflows(db: Db, workflows: readonly PublishedWorkflow[]): Promise<void> {
   await sql`
     with removed as (delete from stepwell.workflows where name <> all(${workflows.map(({ name }) => name)}::text[]))
-    insert into stepwell.workflows select * from ${given({ name: 'text', definition: 'text', layer: 'text' }, workflows)}
+    ${insertRows('workflows', TABLES.workflows, workflows)}
     on conflict (name) do update set definition = excluded.definition, layer = excluded.layer
     where (workflows.definition, workflows.layer) is distinct from (excluded.definition, excluded.layer)
   `.execute(db);

@@ -1,23 +1,6 @@
 import { sql } from 'kysely';
-import { setActiveLayer } from '../queues/pools.ts';
 import { insertRows } from '../sql/rows.ts';
-import type { Db, Json } from '../tables/index.ts';
-
-/** A published file. Where it has faults, its entries are those of its last good version. */
-export interface FileRow {
-  path: string;
-  layer: string | null;
-  kind: string;
-  entries: Json;
-  faults: Json | null;
-}
-
-export interface FolderRow {
-  name: string;
-  folder: Json;
-}
-
-const FILE = { path: 'text', layer: 'text', kind: 'text', entries: 'json', faults: 'json' };
+import { type Db, type FileRow, type FolderRow, TABLES } from '../tables/index.ts';
 
 export const IN_FORCE = sql`(layer is null or layer = (select name from stepwell.active_layer))`;
 
@@ -39,8 +22,8 @@ export async function listFolders(db: Db): Promise<FolderRow[]> {
 export async function replaceFiles(db: Db, files: readonly FileRow[], folders: readonly FolderRow[]): Promise<void> {
   await sql`with emptied as (delete from stepwell.files) delete from stepwell.folders`.execute(db);
   await sql`
-    with files as (${insertRows('stepwell.files', FILE, files)})
-    ${insertRows('stepwell.folders', { name: 'text', folder: 'json' }, folders)}`.execute(db);
+    with files as (${insertRows('files', TABLES.files, files)})
+    ${insertRows('folders', TABLES.folders, folders)}`.execute(db);
 }
 
 /** Notes when the layer became active, since its triggers pass over all that came before. */
@@ -54,4 +37,21 @@ export async function findInactiveLayer(db: Db, workflow: string): Promise<strin
   const query = sql<{ layer: string }>`
     select layer from stepwell.workflows where name = ${workflow} and ${IN_FORCE} is not true`;
   return (await query.execute(db)).rows[0]?.layer;
+}
+
+export async function readActiveLayer(db: Db): Promise<string | null> {
+  const { rows } = await sql<{ name: string | null }>`select name from stepwell.active_layer`.execute(db);
+  return rows[0]?.name ?? null;
+}
+
+/** A switch waits for this transaction, so that no item starts under a layer that is no longer active. */
+export async function holdActiveLayer(db: Db): Promise<void> {
+  await sql`select from stepwell.active_layer for share`.execute(db);
+}
+
+/** The layer's pools start, also those that were stopped. Send the notice `queues` after the commit. */
+export async function setActiveLayer(db: Db, name: string | null): Promise<void> {
+  await sql`
+    with restarted as (update stepwell.pools set is_stopped = false where is_stopped and layer = ${name})
+    update stepwell.active_layer set name = ${name}`.execute(db);
 }

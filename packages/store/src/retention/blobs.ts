@@ -1,9 +1,9 @@
 import { type RawBuilder, sql } from 'kysely';
-import { isPrunable } from '../retention/runs.ts';
-import { countRows, type PruneScope } from '../retention/scope.ts';
+import { discardDraft } from '../blobs/blobs.ts';
+import { HANDLE } from '../checkpoint/blob-uses.ts';
 import type { Db } from '../tables/index.ts';
-import { discardDraft } from './queries.ts';
-import { HANDLE } from './uses.ts';
+import { isPrunable } from './runs.ts';
+import { countRows, type PruneScope } from './scope.ts';
 
 const [FOUND_AT_ONCE, BLOBS_AT_ONCE] = [200_000, 1000];
 /** How long an upload has to be given to a run, and a write that has gone silent to go on. */

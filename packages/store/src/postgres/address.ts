@@ -1,5 +1,5 @@
 import pg from 'pg';
-import { StoreError } from './errors.ts';
+import { StoreError } from '../connection/errors.ts';
 
 /** The driver checks the certificate and its name under each of these modes, and warns that this will change. */
 const CHECKED_MODE = /([?&]sslmode=)(?:prefer|require|verify-ca)(?=&|$)/;

@@ -1,5 +1,5 @@
-import type { Writes } from '../checkpoint/writes.ts';
-import type { BlobUse, Json } from '../tables/index.ts';
+import type { Json } from '../tables/index.ts';
+import type { BlobUse, Writes } from './writes.ts';
 
 /** How a file's id stands in stored JSON. JavaScript and Postgres read the pattern alike. */
 export const HANDLE = '"\\$file":"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})"';

@@ -1,6 +1,6 @@
 // Stepwell keeps settings, prepared statements and locks in its sessions, so a pooler must not share those out.
 import pg from 'pg';
-import { StoreError } from './errors.ts';
+import { StoreError } from '../connection/errors.ts';
 
 async function backendOf(client: pg.ClientBase): Promise<number> {
   return (await client.query<{ pid: number }>('select pg_catalog.pg_backend_pid() as pid')).rows[0]?.pid ?? 0;

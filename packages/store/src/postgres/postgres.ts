@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
+import { CHANNEL, type Connection, createDb, type Database, TYPES } from '../connection/database.ts';
+import { Superseded } from '../connection/errors.ts';
+import { Statements } from '../connection/prepared.ts';
 import { APPLICATION, markConnection } from '../migrations/fence.ts';
 import { migrate, readVersion, SCHEMA_VERSION } from '../migrations/migrate.ts';
 import { readAddress } from './address.ts';
-import { CHANNEL, type Connection, createDb, type Database, TYPES } from './database.ts';
-import { Superseded } from './errors.ts';
 import { checkSessions, isPooled } from './pooler.ts';
-import { Statements } from './prepared.ts';
 import { FOR_JOBS, FOR_RECORDS } from './settings.ts';
 
 const CONNECTIONS = 7;

@@ -1,2 +1,0 @@
-export { countOldBlobs, markUsedBlobs, pruneBlobs } from './prune.ts';
-export * from './queries.ts';

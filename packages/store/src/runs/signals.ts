@@ -1,0 +1,22 @@
+import { sql } from 'kysely';
+import type { Db, Json } from '../tables/index.ts';
+
+export async function keepSignal(db: Db, run: string, name: string, payload: Json): Promise<void> {
+  await db.insertInto('stepwell.signals').values({ run, name, payload }).execute();
+}
+
+/** The signals that are stored and that no step has read, by name. */
+export async function countSignals(db: Db, run: string): Promise<{ name: string; count: number }[]> {
+  const { rows } = await sql<{ name: string; count: number }>`
+    select name, count(*) from stepwell.signals where run = ${run} group by name order by min(arrival)`.execute(db);
+  return rows;
+}
+
+/** Uses up the oldest signal of this name that came before anything waited for it. */
+export async function takeSignal(db: Db, run: string, name: string): Promise<Json | undefined> {
+  const { rows } = await sql<{ payload: Json }>`
+    delete from stepwell.signals where (run, name, arrival) = (
+      select run, name, arrival from stepwell.signals where (run, name) = (${run}, ${name}) order by arrival limit 1
+    ) returning payload`.execute(db);
+  return rows[0]?.payload;
+}

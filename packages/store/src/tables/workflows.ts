@@ -1,0 +1,22 @@
+import { defaulted, json, nullable, type Row, text, timestamp } from './columns.ts';
+
+const DEFINITION = { hash: text, file: json, source: json, program: json };
+export type DefinitionRow = Row<typeof DEFINITION>;
+
+const WORKFLOW = { name: text, definition: text, layer: nullable(text) };
+export type PublishedWorkflow = Row<typeof WORKFLOW>;
+
+/** A published file. Where it has faults, its entries are those of its last good version. */
+const FILE = { path: text, layer: nullable(text), kind: text, entries: json, faults: nullable(json) };
+export type FileRow = Row<typeof FILE>;
+
+const FOLDER = { name: text, folder: json };
+export type FolderRow = Row<typeof FOLDER>;
+
+export const WORKFLOW_TABLES = {
+  definitions: DEFINITION,
+  workflows: WORKFLOW,
+  files: FILE,
+  folders: FOLDER,
+  active_layer: { name: nullable(text), since: defaulted(timestamp) },
+};

@@ -1,0 +1,32 @@
+import { sql } from 'kysely';
+import type { Db, TaskRow } from '../tables/index.ts';
+
+export type Wait = Pick<TaskRow, 'run' | 'id' | 'path' | 'item' | 'item_id' | 'wait'>;
+
+/** Oldest first. */
+export async function listWaits(db: Db, run: string, kind: 'signal' | 'approval', name?: string): Promise<Wait[]> {
+  const waits = db
+    .selectFrom('stepwell.tasks')
+    .select(['run', 'id', 'path', 'item', 'item_id', 'wait'])
+    .where('run', '=', run)
+    .where('kind', '=', kind)
+    .orderBy('id');
+  return (name === undefined ? waits : waits.where('wait', '=', name).limit(1)).execute();
+}
+
+export type TaskTotal = Pick<
+  TaskRow,
+  'kind' | 'state' | 'path' | 'action' | 'wait' | 'due_at' | 'started_at' | 'throttle' | 'has_turn' | 'crashes'
+> & {
+  count: number;
+  is_due: boolean;
+};
+
+/** A run's tasks, added up by step and by what they wait for. `wait` is that of the oldest. */
+export async function totalTasks(db: Db, run: string): Promise<TaskTotal[]> {
+  const { rows } = await sql<TaskTotal>`
+    select path, kind, state, action, has_turn, min(throttle) as throttle, min(crashes) as crashes, (array_agg(wait order by id) filter (where wait is not null))[1] as wait, count(*) as count,
+      min(due_at) as due_at, min(started_at) as started_at, coalesce(state = 'waiting' and min(due_at) <= now(), false) as is_due
+    from stepwell.tasks where run = ${run} group by path, kind, state, action, has_turn order by min(id)`.execute(db);
+  return rows;
+}
