@@ -50,6 +50,7 @@ export class Heartbeat {
   }
 
   async stop(): Promise<void> {
+    this.engine.heartbeats.delete(this);
     clearInterval(this.#interval);
     clearTimeout(this.#lapse);
     this.#interval = undefined;

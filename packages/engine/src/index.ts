@@ -1,13 +1,12 @@
+export { Admission } from './admission/admission.ts';
 export { lineageOf } from './admission/lineage.ts';
 export {
   type Cause,
   checkOptions,
-  prepareRun,
   type RunOptions,
-  type RunRequest,
   type StartOptions,
 } from './admission/new-run.ts';
-export { applyRateLimits, inspectRateLimits } from './admission/rate-limits.ts';
+export { inspectRateLimits } from './admission/rate-limits.ts';
 export { isRunId, type Start, submitRuns } from './admission/submit.ts';
 export { spanIds, type Trace, traceOf } from './admission/trace.ts';
 export { Batcher } from './batcher.ts';

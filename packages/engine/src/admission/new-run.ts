@@ -1,13 +1,22 @@
 import { createHash } from 'node:crypto';
 import { MASK } from '@stepwell/actions';
-import { encode, evaluate, type Limits, sizeOf, toText, ValueError, type ValueMap } from '@stepwell/expressions';
+import {
+  checkLimit,
+  encode,
+  evaluate,
+  type Limits,
+  sizeOf,
+  toText,
+  ValueError,
+  type ValueMap,
+} from '@stepwell/expressions';
 import { checkInputs, checkRef, type EventFilter, InputError, isPrintable, type Program } from '@stepwell/language';
 import type { Ask, Failure } from '@stepwell/machine';
-import type { NewRun, SlotRow, TaskRow, Writes } from '@stepwell/store';
+import type { NewRun, SlotRow, TaskRow } from '@stepwell/store';
 import { v7 as uuid } from 'uuid';
-import { errorJson } from '../checkpoint/history.ts';
-import { newTask } from '../checkpoint/task-set.ts';
 import { taskPriority } from '../delivery/broker.ts';
+import { errorJson } from '../error-json.ts';
+import { newTask } from '../new-task.ts';
 import { random } from '../random.ts';
 import { type Lineage, lineageOf, withWatcher } from './lineage.ts';
 import type { ParentTrace } from './trace.ts';
@@ -19,7 +28,7 @@ export interface Cause {
   readonly subject: string;
 }
 
-/** What the one who starts a run can say beside its inputs. */
+/** What a caller can set when it starts a run, beside the inputs. */
 export interface StartOptions {
   readonly ref?: string;
   readonly debug?: boolean;
@@ -35,7 +44,7 @@ export interface StartOptions {
   readonly origin?: { readonly run: string; readonly step: string };
 }
 
-/** As they are stored with the run. */
+/** The options as they are stored in the run's row. */
 export interface RunOptions extends StartOptions {
   readonly hasMaskedInputs?: true;
   /** The locks that the runs above it hold until it ends. */
@@ -78,10 +87,10 @@ export interface RunRequest extends StartOptions {
 
 export interface PreparedRun {
   readonly run: NewRun;
-  /** Its job starts the run. It waits, where the run needs a slot first. */
+  /** The task whose job starts the run. If the run needs a slot, the task waits until it has one. */
   readonly task: TaskRow;
   readonly slot?: SlotRow;
-  /** The workflow's limits had a say. */
+  /** It has passed a cooldown or a bucket, which now counts it. */
   readonly isLimited?: true;
   /** Why the run is rejected. It is then stored without its task and its slot. */
   readonly refusal?: Failure;
@@ -89,7 +98,7 @@ export interface PreparedRun {
 
 const MAX_OPTION_LENGTH = 1024;
 
-/** Throws an InputError where the workflow cannot be started so. */
+/** Throws an InputError if the workflow cannot be started with these options. */
 export function checkOptions(program: Program, { ref, cwd, force }: StartOptions): void {
   if (force?.trim() === '') throw new InputError('forcing a run needs a reason');
   for (const [name, text = ''] of Object.entries({ ref, cwd, 'reason for forcing': force })) {
@@ -99,21 +108,23 @@ export function checkOptions(program: Program, { ref, cwd, force }: StartOptions
   checkRef(program, ref);
 }
 
-/** The rows of a new run. Throws an InputError where the workflow does not take these inputs. */
-export function prepareRun(request: RunRequest, limits: Limits, now: Date): PreparedRun {
-  return draftRun(request, limits)(now);
-}
+/** A request that has been checked. It makes the run's rows for the time at which they are stored. */
+export type RunDraft = (now: Date) => PreparedRun;
 
 /**
- * `prepareRun` in two parts. The first does the work that grows with the inputs, so it belongs before the transaction, which
- * Postgres ends if it is left idle.
+ * Checks a request, and throws an InputError or a ValueError if it is not valid. This work grows with the inputs, so do
+ * it before a transaction where you can: Postgres ends a transaction that is left idle.
  */
-export function draftRun(request: RunRequest, limits: Limits): (now: Date) => PreparedRun {
+export function draftRun(request: RunRequest, limits: Limits): RunDraft {
+  const chain = request.parent ? 'the chain of child runs' : 'the chain of triggers and child runs';
+  checkLimit(limits, 'runDepth', depthOf(request), chain);
   checkOptions(request.program, request);
   const checked = { ...request, inputs: checkInputs(request.program, request.inputs, limits) };
   const values = encodeValues(checked);
   return (now) => toRows(checked, values, limits, now);
 }
+
+const depthOf = ({ parent, depth = 0 }: RunRequest): number => (parent ? parent.depth + 1 : depth);
 
 /** A run that is stored only to say why it could not start. It shows the inputs that are within the limit. */
 export function prepareRejectedRun(request: RunRequest, refusal: Failure, limits: Limits, now: Date): PreparedRun {
@@ -189,7 +200,7 @@ function toRows(request: RunRequest, values: EncodedValues, limits: Limits, now:
       root,
       parent: parent?.key ?? null,
       parent_task: parent?.task ?? null,
-      depth: parent ? parent.depth + 1 : (request.depth ?? 0),
+      depth: depthOf(request),
       queue: request.trigger?.kind === 'queue' ? request.trigger.subject : null,
       workflow: program.name,
       definition,
@@ -202,13 +213,6 @@ function toRows(request: RunRequest, values: EncodedValues, limits: Limits, now:
     task,
     slot,
   };
-}
-
-export function addRun(writes: Writes, { run, task, slot, refusal }: PreparedRun): void {
-  writes.newRuns.push(run);
-  if (refusal) return;
-  writes.newTasks.push(task);
-  if (slot) writes.newSlots.push(slot);
 }
 
 export function slotOf(

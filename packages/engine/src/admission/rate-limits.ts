@@ -1,12 +1,21 @@
 import { formatDuration, type Program } from '@stepwell/language';
 import type { Failure } from '@stepwell/machine';
-import { type Db, lockRateLimits, type RateLimitState, readRateLimits, saveRateLimits } from '@stepwell/store';
-import { type PreparedRun, reject } from './new-run.ts';
+import {
+  type Db,
+  findRunSummary,
+  lockRateLimits,
+  type RateLimitState,
+  readRateLimits,
+  saveRateLimits,
+} from '@stepwell/store';
+import { type PreparedRun, type RunRequest, reject } from './new-run.ts';
 
-export interface Trigger {
-  readonly isForced: boolean;
-  /** No process is executing the runs that have started: they were killed on a laptop, and block no new one. */
-  readonly areOthersDead?: boolean;
+/** Which runs this process executes. An embedded database has no other process. */
+export interface Executor {
+  readonly database: { readonly isEmbedded: boolean };
+  readonly family: string | undefined;
+  /** Of its worker and its scheduler, if it has any. */
+  readonly heartbeats: ReadonlySet<{ readonly id: string }>;
 }
 
 interface Wait {
@@ -18,12 +27,12 @@ interface Wait {
 /** Lets the run through its workflow's cooldown and bucket, or rejects it. The run must be written in this transaction. */
 export async function applyRateLimits(
   db: Db,
-  program: Program,
+  executor: Executor,
+  { program, force }: RunRequest,
   prepared: PreparedRun,
-  trigger: Trigger,
   now: Date,
 ): Promise<PreparedRun> {
-  if (trigger.isForced) {
+  if (force !== undefined) {
     const message = `${program.name} has "force_allowed: false", so it cannot be forced`;
     return program.isForceAllowed ? prepared : reject(program, prepared, { code: 'force_not_allowed', message }, now);
   }
@@ -31,12 +40,23 @@ export async function applyRateLimits(
 
   const state = await lockRateLimits(db, program.name);
   const tokens = countTokens(program, state);
-  const longest = longestWait(program, state, trigger);
+  const last = (await wasKilled(db, executor, state)) ? undefined : state.last;
+  const longest = longestWait(program, { ...state, last });
   if (longest) return reject(program, prepared, toRefusal(longest, state.now), now);
 
   const left = tokens === null ? null : tokens - 1;
   await saveRateLimits(db, { workflow: program.name, last_run: prepared.run.key, tokens: left, counted_at: state.now });
   return { ...prepared, isLimited: true };
+}
+
+/** Whether the last run is running only in name, because its command was killed. Such a run starts no cooldown. */
+async function wasKilled(
+  db: Db,
+  { database, family, heartbeats }: Executor,
+  { last }: RateLimitState,
+): Promise<boolean> {
+  if (!database.isEmbedded || last?.status !== 'running') return false;
+  return family === undefined ? heartbeats.size === 0 : (await findRunSummary(db, last.id))?.root !== family;
 }
 
 /** The whole tokens in the bucket, and why a run that started now would be rejected. */
@@ -46,23 +66,19 @@ export async function inspectRateLimits(
 ): Promise<{ tokens: number | null; refusal: string | null }> {
   const state = await readRateLimits(db, program.name);
   if (!state) return { tokens: program.bucket?.capacity ?? null, refusal: null };
-  const [tokens, longest] = [countTokens(program, state), longestWait(program, state, { isForced: false })];
+  const [tokens, longest] = [countTokens(program, state), longestWait(program, state)];
   return { tokens: tokens && Math.floor(tokens), refusal: longest ? toRefusal(longest, state.now).message : null };
 }
 
-function longestWait(program: Program, state: RateLimitState, trigger: Trigger): Wait | undefined {
-  return [cooldownWait(program, state, trigger), bucketWait(program, countTokens(program, state))]
+function longestWait(program: Program, state: RateLimitState): Wait | undefined {
+  return [cooldownWait(program, state), bucketWait(program, countTokens(program, state))]
     .filter((wait) => wait !== undefined)
     .sort((a, b) => b.ms - a.ms)[0];
 }
 
 /** A run that is still going counts as ending now, or a burst of triggers would all get in before the first had ended. */
-function cooldownWait(
-  { cooldown }: Program,
-  { last, now }: RateLimitState,
-  { areOthersDead }: Trigger,
-): Wait | undefined {
-  if (!cooldown || !last || (areOthersDead && last.status === 'running')) return undefined;
+function cooldownWait({ cooldown }: Program, { last, now }: RateLimitState): Wait | undefined {
+  if (!cooldown || !last) return undefined;
   const after = `its cooldown of ${formatDuration(cooldown.afterMs)}`;
   if (!last.finished_at)
     return { limit: 'cooldown', ms: cooldown.afterMs, reason: `${after} starts when run ${last.id} has ended` };

@@ -3,9 +3,9 @@ import { InputError, isPrintable } from '@stepwell/language';
 import * as store from '@stepwell/store';
 import { type Definition, toDefinitionRow } from '../definitions.ts';
 import type { Engine } from '../engine.ts';
-import { SILENT_MS } from '../heartbeat.ts';
-import { addRun, draftRun, type RunRequest } from './new-run.ts';
-import { applyRateLimits } from './rate-limits.ts';
+import { messageOf } from '../log.ts';
+import { Admission } from './admission.ts';
+import { draftRun, type RunDraft, type RunRequest } from './new-run.ts';
 
 const MAX_ID_LENGTH = 200;
 /** A run with larger inputs and variables is left to a job, so that its request is not kept waiting. */
@@ -24,35 +24,73 @@ export function isRunId(id: string): boolean {
 export async function submitRuns(engine: Engine, definition: Definition, starts: readonly Start[]): Promise<boolean[]> {
   if (!starts.every(({ id }) => isRunId(id)))
     throw new InputError(`a run's id is 1 to ${MAX_ID_LENGTH} printable characters, and not "." or ".."`);
-  if (await startAtOnce(engine, definition, starts)) return starts.map(() => true);
+  if (canStartAtOnce(engine, definition, starts) && (await startAtOnce(engine, definition, starts)))
+    return starts.map(() => true);
   for (;;) {
     try {
       return await queueRuns(engine, definition, starts);
     } catch (error) {
-      // Queueing finds a taken id without failing, unless a start takes it in the meantime.
+      // `startAtOnce` locks no ids, so another request may have taken one since we looked. The next try sees it.
       if (!store.isTakenRunId(error)) throw error;
     }
   }
 }
 
-const isPlain = ({ force, inputs, variables = new Map() }: Start): boolean =>
-  force === undefined && sizeOf(inputs, MAX_STARTED_BYTES) + sizeOf(variables, MAX_STARTED_BYTES) <= MAX_STARTED_BYTES;
-
-/** Says whether it has stored the runs. Whatever is wrong with them, queueing finds again or deals with. */
-async function startAtOnce(
-  { checkpointer }: Engine,
-  definition: Definition,
-  starts: readonly Start[],
-): Promise<boolean> {
-  if (!checkpointer.canStart(definition.program) || !starts.every(isPlain)) return false;
-  return checkpointer.start(definition, starts).catch((error) => {
-    if (error instanceof store.DatabaseUnavailable && !store.isTakenRunId(error)) throw error;
+/**
+ * The short cut is for runs on which limits and slots have no say. It needs an estimate of Postgres's clock, which only
+ * a process with a worker has. A run with a timeout is left out, because its time would run while its first task is queued.
+ */
+function canStartAtOnce({ clock, family }: Engine, { program }: Definition, starts: readonly Start[]): boolean {
+  const { concurrency, cooldown, bucket, timeoutMs } = program;
+  if (!clock.hasReading || family !== undefined || concurrency || cooldown || bucket || timeoutMs !== undefined)
     return false;
-  });
+  return starts.every(
+    ({ force, inputs, variables = new Map() }) =>
+      force === undefined &&
+      sizeOf(inputs, MAX_STARTED_BYTES) + sizeOf(variables, MAX_STARTED_BYTES) <= MAX_STARTED_BYTES,
+  );
 }
 
-/** A known id starts nothing whatever its inputs are, so a refusal waits until the run proves to be new. */
-function draftOf(request: RunRequest, limits: Limits): ReturnType<typeof draftRun> {
+/** Stores the runs together with their first checkpoint, which saves each a job. Returns false if it stored nothing. */
+async function startAtOnce(engine: Engine, definition: Definition, starts: readonly Start[]): Promise<boolean> {
+  const drafts = starts.map((start) => (now: Date) => draftRun(requestFor(definition, start), engine.limits)(now));
+  try {
+    return await engine.checkpointer.start(definition, drafts);
+  } catch (error) {
+    // Bad inputs are no error if the id is known, and only `queueRuns` can tell.
+    if (store.isTakenRunId(error) || error instanceof InputError) return false;
+    if (error instanceof store.DatabaseUnavailable) throw error;
+    engine.log('warn', `Runs could not start as they were stored, and are queued instead: ${messageOf(error)}`);
+    return false;
+  }
+}
+
+async function queueRuns(engine: Engine, definition: Definition, starts: readonly Start[]): Promise<boolean[]> {
+  const requests = starts.map((start) => requestFor(definition, start));
+  const drafts = requests.map((request) => draftOrDeferError(request, engine.limits));
+  const isNew: boolean[] = [];
+  const deliveries = await engine.db.transaction().execute(async (db) => {
+    const ids = starts.map(({ id }) => id);
+    const { now, known } = await store.lockRunIds(db, ids);
+    await store.saveDefinition(db, toDefinitionRow(definition));
+    const admission = new Admission(engine, now);
+    for (const [at, request] of requests.entries()) {
+      isNew[at] = !known.has(request.id);
+      known.add(request.id);
+      if (isNew[at]) await admission.add(db, request, drafts[at]);
+    }
+    return admission.finish(db);
+  });
+  await engine.broker.add(deliveries);
+  return isNew;
+}
+
+function requestFor(definition: Definition, start: Start): RunRequest & Start {
+  return { ...start, definition: toDefinitionRow(definition).hash, program: definition.program };
+}
+
+/** A known id starts nothing whatever its inputs are, so an error is thrown only once the run proves to be new. */
+function draftOrDeferError(request: RunRequest, limits: Limits): RunDraft {
   try {
     return draftRun(request, limits);
   } catch (error) {
@@ -60,46 +98,4 @@ function draftOf(request: RunRequest, limits: Limits): ReturnType<typeof draftRu
       throw error;
     };
   }
-}
-
-async function queueRuns(engine: Engine, definition: Definition, starts: readonly Start[]): Promise<boolean[]> {
-  const { db, database, limits, broker, family } = engine;
-  const { program } = definition;
-  const row = toDefinitionRow(definition);
-  const isNew: boolean[] = [];
-  const drafts = starts.map((start) => [start, draftOf({ ...start, definition: row.hash, program }, limits)] as const);
-
-  const deliveries = await db.transaction().execute(async (transaction) => {
-    const { now, known } = await store.lockRunIds(
-      transaction,
-      starts.map(({ id }) => id),
-    );
-    const areOthersDead = database.isEmbedded && (await store.listLiveProcesses(transaction, SILENT_MS)).length === 0;
-    await store.saveDefinition(transaction, row);
-    const [ready, slots]: [store.Delivery[], string[]] = [[], []];
-    let writes = new store.Writes();
-    for (const [start, draft] of drafts) {
-      isNew.push(!known.has(start.id));
-      if (known.size === known.add(start.id).size) continue;
-      const prepared = await applyRateLimits(
-        transaction,
-        program,
-        draft(now),
-        { isForced: start.force !== undefined, areOthersDead },
-        now,
-      );
-      addRun(writes, prepared);
-      if (prepared.refusal) continue;
-      if (prepared.slot) slots.push(prepared.slot.key);
-      else ready.push(prepared.task);
-      if (!prepared.isLimited) continue;
-      // The limits of the next run are decided with this one in sight.
-      await store.write(transaction, writes);
-      writes = new store.Writes();
-    }
-    await store.write(transaction, writes);
-    return [...ready, ...(slots.length > 0 ? await store.admit(transaction, slots, [], family) : [])];
-  });
-  await broker.add(deliveries);
-  return isNew;
 }

@@ -19,12 +19,13 @@ import type { AttemptStatus, OpenRun, OpenTask, TaskRow } from '@stepwell/store'
 import type { RunOptions } from '../admission/new-run.ts';
 import { taskPriority } from '../delivery/broker.ts';
 import { queueOf } from '../delivery/routes.ts';
+import { errorJson } from '../error-json.ts';
+import { newTask } from '../new-task.ts';
 import { random } from '../random.ts';
 import { journalOf } from '../replay/journals.ts';
-import { errorJson, History } from './history.ts';
+import { History } from './history.ts';
 import { Abridger, noteChanges } from './large-results.ts';
 import type { Versioned } from './state-cache.ts';
-import { newTask } from './task-set.ts';
 import type { Work } from './work.ts';
 
 /** Steps without an effect may take this long in one checkpoint before they yield; each event gets a little, regardless. */

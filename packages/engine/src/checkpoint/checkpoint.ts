@@ -11,10 +11,8 @@ import {
   type OpenRun,
   type OpenTask,
   readOpenRuns,
-  Writes,
-  write,
 } from '@stepwell/store';
-import { addRun, shownInputs, slotOf } from '../admission/new-run.ts';
+import { shownInputs } from '../admission/new-run.ts';
 import { lockEffects, performEffect } from '../effects/perform.ts';
 import { type Draft, type Ended, toReplay } from '../replay/draft.ts';
 import { loadJournal } from '../replay/journals.ts';
@@ -54,7 +52,6 @@ export class Checkpoint {
   readonly #work: Work;
   readonly #rows: Map<string, OpenRun>;
   readonly #children: Children;
-  #newRuns = new Writes();
 
   constructor(
     private readonly db: Db,
@@ -63,7 +60,7 @@ export class Checkpoint {
   ) {
     this.#work = work;
     this.#rows = new Map(roots.map((row) => [row.key, row]));
-    this.#children = new Children(db, work.services.definitions, work.limits, work.now);
+    this.#children = new Children(db, work.services.definitions, work.admission);
   }
 
   async apply(inputs: readonly (Input | FollowUp)[], isSlow = false): Promise<CheckpointResult> {
@@ -72,14 +69,9 @@ export class Checkpoint {
       await this.#load(round);
       for (const input of round) await this.#applyOne(input);
       // The next round may cancel these children, and reads them like any other run.
-      await this.#writeNewRuns();
+      await this.#work.admission.write(this.db);
     }
     return this.#work.store(this.db);
-  }
-
-  async #writeNewRuns(): Promise<void> {
-    await write(this.db, this.#newRuns);
-    this.#newRuns = new Writes();
   }
 
   async #load(round: readonly (Input | FollowUp)[]): Promise<void> {
@@ -186,7 +178,7 @@ export class Checkpoint {
   async #replay(ended: Ended, draft: Draft, order: Order, inputs?: ValueMap): Promise<void> {
     const { db } = this;
     const { row, state, program } = ended;
-    const { services, queues, runs, slotKeys, limits, now } = this.#work;
+    const { services, queues, runs, admission } = this.#work;
     queues.reopen(row.parent === null ? row : (this.#rows.get(row.root) as OpenRun));
     // A cached state may be from before the run's end.
     services.cache.take(row.key);
@@ -201,9 +193,7 @@ export class Checkpoint {
     const run = new ActiveRun(row, program, state, this.#work);
     this.#rows.set(row.key, row);
     runs.set(row.key, run);
-    const slot = slotOf(program, { run: row.key, root: row.root }, inputs ?? (state.inputs as ValueMap), limits, now);
-    if (slot) this.#newRuns.newSlots.push(slot);
-    if (slot) slotKeys.push(slot.key);
+    admission.reopen(program, row, inputs ?? (state.inputs as ValueMap));
     run.feed({ kind: 'replay', ...toReplay(ended, draft, order, inputs) });
   }
 
@@ -254,15 +244,13 @@ export class Checkpoint {
 
     const isReplayed = task.key_task !== null && task.key_task !== task.id;
     if (isReplayed && (await this.#rejoin(run, task, report))) return;
-    const child = await this.#children.prepare(run, task, report.workflow, report.inputs);
+    const child = await this.#children.start(run, task, report.workflow, report.inputs);
     if ('code' in child) return run.settle(task, { kind: 'failure', failure: child });
-    addRun(this.#newRuns, child);
-    // The limits of the next child are decided with this one in sight.
-    if (child.isLimited || isReplayed) await this.#writeNewRuns();
-    if (isReplayed) await linkChild(this.db, child.run.key, task.id, task.key_task as number);
+    if (isReplayed) {
+      await this.#work.admission.write(this.db);
+      await linkChild(this.db, child.run.key, task.id, task.key_task as number);
+    }
     if (child.refusal) return run.settle(task, { kind: 'failure', failure: child.refusal });
     tasks.park(task, null, { kind: 'child', child: child.run.key });
-    if (child.slot) this.#work.slotKeys.push(child.slot.key);
-    else this.#work.deliveries.push(child.task);
   }
 }

@@ -1,6 +1,5 @@
 import { channel } from 'node:diagnostics_channel';
 import { performance } from 'node:perf_hooks';
-import type { Program } from '@stepwell/language';
 import {
   abandonFamily,
   DatabaseUnavailable,
@@ -9,6 +8,7 @@ import {
   type Grant,
   settleItems,
 } from '@stepwell/store';
+import type { RunDraft } from '../admission/new-run.ts';
 import type { Definition } from '../definitions.ts';
 import type { Engine } from '../engine.ts';
 import { messageOf } from '../log.ts';
@@ -65,16 +65,10 @@ export class Checkpointer {
     await (await this.#commit([input])).enqueued;
   }
 
-  /** Whether `start` can take runs of this workflow. Only a worker reads the clock, and a timeout must not run in the queue. */
-  canStart({ concurrency, cooldown, bucket, timeoutMs }: Program): boolean {
-    const { clock, family } = this.engine;
-    return clock.hasReading && family === undefined && !concurrency && !cooldown && !bucket && timeoutMs === undefined;
-  }
-
-  /** Stores new runs and settles their first steps at once, which saves each a job. Says whether it did. */
-  async start(definition: Definition, requests: Parameters<typeof checkpointNew>[2]): Promise<boolean> {
+  /** Takes new runs through their first checkpoint as it stores them. Returns false if it stored nothing. */
+  async start(definition: Definition, drafts: readonly RunDraft[]): Promise<boolean> {
     const beganAt = performance.now();
-    const result = await checkpointNew(this.engine, definition, requests);
+    const result = await checkpointNew(this.engine, definition, drafts);
     if (result) await this.#follow(result, [], beganAt).enqueued;
     return result !== undefined;
   }

@@ -11,26 +11,24 @@ import {
 import { InputError } from '@stepwell/language';
 import type { Failure, Outcome } from '@stepwell/machine';
 import { type Db, findWorkflow, listWorkflows, type OpenTask } from '@stepwell/store';
-import { type PreparedRun, prepareRun } from '../admission/new-run.ts';
-import { applyRateLimits } from '../admission/rate-limits.ts';
+import type { Admission } from '../admission/admission.ts';
+import type { PreparedRun } from '../admission/new-run.ts';
 import { parentTraceOf } from '../admission/trace.ts';
 import type { Definitions } from '../definitions.ts';
 import type { ActiveRun } from './active-run.ts';
 import type { FollowUp } from './inputs.ts';
 
-/** Makes the child runs of one checkpoint, from the workflows that are published at that moment. */
+/** Starts the child runs of one checkpoint, from the workflows that are published at that moment. */
 export class Children {
   readonly #published = new Map<string, string | undefined>();
 
   constructor(
     private readonly db: Db,
     private readonly definitions: Definitions,
-    private readonly limits: Limits,
-    private readonly now: Date,
+    private readonly admission: Admission,
   ) {}
 
-  async prepare(run: ActiveRun, task: OpenTask, name: string, inputs: ValueMap): Promise<PreparedRun | Failure> {
-    const parent = run.row;
+  async start(run: ActiveRun, task: OpenTask, name: string, inputs: ValueMap): Promise<PreparedRun | Failure> {
     if (!this.#published.has(name)) this.#published.set(name, await findWorkflow(this.db, name));
     const definition = this.#published.get(name);
     if (definition === undefined) {
@@ -41,26 +39,16 @@ export class Children {
       );
       return { code: 'unknown_workflow', message };
     }
+    const { program } = await this.definitions.get(this.db, definition);
+    const parent = {
+      ...run.row,
+      task: task.id,
+      holding: run.locksWaitingFor(task.id),
+      trace: parentTraceOf(run.row, task),
+      mayChange: run.state.header.mayChange,
+    };
     try {
-      checkLimit(this.limits, 'runDepth', parent.depth + 1, 'the chain of child runs');
-      const { program } = await this.definitions.get(this.db, definition);
-      const child = prepareRun(
-        {
-          definition,
-          program,
-          inputs,
-          parent: {
-            ...parent,
-            task: task.id,
-            holding: run.locksWaitingFor(task.id),
-            trace: parentTraceOf(parent, task),
-            mayChange: run.state.header.mayChange,
-          },
-        },
-        this.limits,
-        this.now,
-      );
-      return await applyRateLimits(this.db, program, child, { isForced: false }, this.now);
+      return await this.admission.add(this.db, { definition, program, inputs, parent });
     } catch (error) {
       if (error instanceof InputError) return { code: 'invalid_arguments', message: error.message, isPermanent: true };
       if (error instanceof ValueError) return { code: error.code, message: error.message };

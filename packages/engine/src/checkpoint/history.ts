@@ -1,33 +1,11 @@
 import { encode, type Value } from '@stepwell/expressions';
 import type { Path, Program } from '@stepwell/language';
-import {
-  type Failure,
-  failureAt,
-  failureToValue,
-  type Note,
-  type StepFailure,
-  stepsByPath,
-  type Transition,
-} from '@stepwell/machine';
+import type { Failure, Note, Transition } from '@stepwell/machine';
 import type { AttemptStatus, Json, OpenRun, OpenTask, Writes } from '@stepwell/store';
 import type { RunOptions } from '../admission/new-run.ts';
+import { errorJson } from '../error-json.ts';
 import type { LogLine } from './inputs.ts';
 import { isLarge, type StoredResult } from './large-results.ts';
-
-/** A failure as it is stored and shown: what a workflow would catch, with its place in the file. */
-export function errorJson(program: Program, failure: Failure & Partial<StepFailure>): Json {
-  const step = stepsByPath(program).get(failure.path ?? '');
-  const located = failureAt(step ?? { name: '', path: '' }, failure);
-  const error = failureToValue(located).set('code', located.code).set('message', located.message);
-  // Nobody wrote the workflow around a script, and the message has the script's own line.
-  const line = program.name.startsWith('script:') ? undefined : step?.line;
-  return encode(
-    error
-      .set('step', step?.name ?? null)
-      .set('path', step?.path ?? null)
-      .set('line', line ?? null),
-  );
-}
 
 /** Writes one run's history and log rows for one checkpoint. */
 export class History {

@@ -11,7 +11,7 @@ import {
   placeItems,
   updateItems,
 } from '@stepwell/store';
-import { errorJson } from './history.ts';
+import { errorJson } from '../error-json.ts';
 
 const MAX_CAUSE_LENGTH = 100;
 

@@ -10,44 +10,6 @@ interface Entry {
 
 const keyOf = ({ run, id }: TaskKey): string => `${run}.${id}`;
 
-type Essentials = Pick<TaskRow, 'run' | 'id' | 'root' | 'workflow' | 'kind' | 'state' | 'priority' | 'due_at'>;
-
-export function newTask({ run, id, root, workflow, kind, state, priority, due_at }: Essentials): TaskRow {
-  return {
-    run,
-    id,
-    root,
-    workflow,
-    kind,
-    state,
-    priority,
-    due_at,
-    queue: queueOf({}),
-    place: null,
-    attempt: 1,
-    crashes: 0,
-    delivery: 1,
-    created_at: null,
-    started_at: null,
-    worker: null,
-    claim: null,
-    is_cancelled: false,
-    child: null,
-    path: null,
-    item: null,
-    item_id: null,
-    key_task: null,
-    wait: null,
-    action: null,
-    timeout_ms: null,
-    at_most_once: false,
-    throttle: null,
-    throttle_ms: null,
-    has_turn: false,
-    args: null,
-  };
-}
-
 /** The tasks that one checkpoint has locked or made. Only their final state is written. */
 export class TaskSet {
   readonly #entries = new Map<string, Entry>();

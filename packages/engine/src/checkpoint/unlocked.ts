@@ -1,7 +1,7 @@
 import { decode } from '@stepwell/expressions';
 import { type Outcome, State } from '@stepwell/machine';
 import { type ClaimedTask, holdPrecondition, type Precondition } from '@stepwell/store';
-import { prepareRun, type RunRequest } from '../admission/new-run.ts';
+import type { RunDraft } from '../admission/new-run.ts';
 import { type Definition, toDefinitionRow } from '../definitions.ts';
 import type { Engine } from '../engine.ts';
 import { ActiveRun, UNSTORED } from './active-run.ts';
@@ -11,18 +11,19 @@ import type { StateCache, Versioned } from './state-cache.ts';
 import { type CheckpointResult, Work } from './work.ts';
 
 /**
- * A checkpoint without the lock is refused if another process got there first, and the state then has to be read again.
- * Each checkpoint that had the run to itself earns the risk of reading this much, which keeps the cost of a step flat.
+ * A checkpoint without the lock fails if another process got there first, and the state must then be read again. We
+ * accept that risk for this many bytes of state per checkpoint in a row that no other process came between, which keeps
+ * the cost of a step flat.
  */
 const EARNED_BYTES = 16 * 1024;
-/** So much is risked where no other process has a task of the run, and has to be earned where one may have. */
+/** Below this size reading the state again is cheap, so we always try unless another worker may hold one of the run's tasks. */
 const SMALL_BYTES = 8 * EARNED_BYTES;
-/** Computing with more may outlast a heartbeat, against which only a transaction shields. */
+/** Computing with a larger state may outlast a heartbeat, and only a transaction keeps the process from being taken for dead. */
 const MAX_BYTES = 32 * 1024 * 1024;
 /** New runs whose first steps take longer together are left to jobs, so that no request stalls the worker beside it. */
 const STARTS_MS = 1000;
 
-/** The outcome of a task whose run this process has probably still as it is stored. */
+/** The outcome of a task whose run is in this process's cache, and has probably not changed since. */
 export type Known = Reported & {
   readonly claimed: ClaimedTask;
   readonly report: Exclude<Outcome, { kind: 'cancelled' }>;
@@ -48,7 +49,7 @@ export function findKnown(inputs: readonly Input[], cache: StateCache): { known:
 
 /**
  * A checkpoint that reads nothing first, and is mostly a single statement. That statement checks that each claim holds, and
- * that its run is as the cache had it. Where not, nothing is stored and nothing given.
+ * that its run is as the cache had it. If not, this stores nothing and returns undefined.
  */
 export async function checkpointKnown(
   engine: Engine,
@@ -76,19 +77,20 @@ export async function checkpointKnown(
 }
 
 /**
- * Stores new root runs as their first checkpoint leaves them. It fails where an id is taken. It stores and gives nothing
- * where they are slow, or where the estimate of the clock is wrong, as it is after the machine has slept.
+ * Stores new root runs as their first checkpoint leaves them, and throws if an id is taken. It stores nothing and returns
+ * undefined if their steps are slow, or if the estimate of the clock is wrong, as it is after the computer has slept.
  */
 export async function checkpointNew(
   engine: Engine,
   definition: Definition,
-  requests: readonly Omit<RunRequest, 'definition' | 'program'>[],
+  drafts: readonly RunDraft[],
 ): Promise<CheckpointResult | undefined> {
-  const [{ program }, stored, work] = [definition, toDefinitionRow(definition), new Work(engine, engine.clock.now())];
-  work.writes.definitions.push(stored);
-  for (const request of requests) {
+  const { program } = definition;
+  const work = new Work(engine, engine.clock.now());
+  work.writes.definitions.push(toDefinitionRow(definition));
+  for (const draft of drafts) {
     if (performance.now() - work.beganAt > STARTS_MS) return undefined;
-    const { run, task } = prepareRun({ ...request, definition: stored.hash, program }, work.limits, work.now);
+    const { run, task } = draft(work.now);
     const unstarted = { is_cancelling: false, version: 0, snapshot_bytes: 0, changes_bytes: 0, last_entry: 0 };
     const row = Object.assign(unstarted, run, {
       created_at: work.now,

@@ -1,6 +1,5 @@
 import type { Limits } from '@stepwell/expressions';
 import {
-  admit,
   type Db,
   type Delivery,
   type DueTask,
@@ -12,6 +11,7 @@ import {
   Writes,
   write,
 } from '@stepwell/store';
+import { Admission, type AdmissionServices } from '../admission/admission.ts';
 import type { Definitions } from '../definitions.ts';
 import type { Notice } from '../notices.ts';
 import type { Committed, Observer } from '../observer.ts';
@@ -24,14 +24,11 @@ import type { StateCache, Versioned } from './state-cache.ts';
 import { TaskSet } from './task-set.ts';
 import { giveTurns } from './turns.ts';
 
-export interface CheckpointServices {
-  readonly limits: Limits;
+export interface CheckpointServices extends AdmissionServices {
   /** Where the HTTP service can be reached. */
   readonly publicUrl: string;
   readonly definitions: Definitions;
   readonly cache: StateCache;
-  readonly family: string | undefined;
-  readonly heartbeats: Iterable<{ readonly id: string }>;
   readonly observers: readonly Observer[];
 }
 
@@ -60,10 +57,8 @@ export class Work {
   readonly queues = new QueueChanges();
   readonly followUps: FollowUp[] = [];
   readonly locks: { readonly requests: LockRequest[]; readonly releases: TaskKey[] } = { requests: [], releases: [] };
-  /** Of the slots that new runs wait for. */
-  readonly slotKeys: string[] = [];
-  /** Of new runs that need no slot. */
-  readonly deliveries: Delivery[] = [];
+  /** Takes the child runs that start here. */
+  readonly admission: Admission;
   readonly notices = new Set<Notice>();
   /** Kept only for observers. */
   readonly committed: Committed | undefined;
@@ -74,6 +69,7 @@ export class Work {
   ) {
     this.limits = services.limits;
     this.tasks = new TaskSet(now);
+    this.admission = new Admission(services, now);
     this.committed = services.observers.length > 0 ? { at: now, attempts: [], runs: [] } : undefined;
   }
 
@@ -81,9 +77,10 @@ export class Work {
   get isOneStatement(): boolean {
     const { followUps, tasks, items, queues } = this;
     const hasEndedItem = [...this.runs.values()].some(({ ending, row }) => ending && row.queue !== null);
-    const hasMore = followUps.length + tasks.wantingTurns.length + this.slotKeys.length + this.#leavingSlots.length > 0;
+    const hasMore = followUps.length + tasks.wantingTurns.length + this.#leavingSlots.length > 0;
     return (
       !hasMore &&
+      !this.admission.wantsSlots &&
       !this.#hasLocks &&
       items.hasOnlyUpdates &&
       this.journal.isEmpty &&
@@ -101,11 +98,11 @@ export class Work {
     return this.locks.requests.length + this.locks.releases.length > 0;
   }
 
-  /** Gives nothing, and stores nothing, where there is a precondition and it does not hold. */
+  /** If a precondition is given and does not hold, this stores nothing and returns undefined. */
   async store(db: Db): Promise<CheckpointResult>;
   async store(db: Db, precondition: Precondition): Promise<CheckpointResult | undefined>;
   async store(db: Db, precondition?: Precondition): Promise<CheckpointResult | undefined> {
-    const { writes, tasks, notices, slotKeys } = this;
+    const { writes, tasks, notices } = this;
     const { family } = this.services;
     for (const run of this.runs.values()) run.flush();
     await giveTurns(db, tasks, this.now, family);
@@ -115,8 +112,7 @@ export class Work {
     const revision = await write(db, writes, precondition);
     if (precondition && revision === undefined) return undefined;
     if (await this.queues.write(db, writes)) notices.add('queues');
-    const leaving = this.#leavingSlots;
-    const admitted = slotKeys.length + leaving.length > 0 ? await admit(db, slotKeys, leaving, family) : [];
+    const admitted = await this.admission.finish(db, this.#leavingSlots);
     const grants = this.#hasLocks ? await grantLocks(db, this.locks, family) : [];
 
     const states = new Map<string, Versioned>();
@@ -128,7 +124,7 @@ export class Work {
       if (ending && program.logRetention) retentions.set(row.workflow, program.logRetention);
     }
     return {
-      deliveries: [...deliveries, ...this.deliveries, ...admitted],
+      deliveries: [...deliveries, ...admitted],
       timers,
       grants,
       notices: [...notices],

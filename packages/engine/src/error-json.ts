@@ -1,0 +1,19 @@
+import { encode } from '@stepwell/expressions';
+import type { Program } from '@stepwell/language';
+import { type Failure, failureAt, failureToValue, type StepFailure, stepsByPath } from '@stepwell/machine';
+import type { Json } from '@stepwell/store';
+
+/** A failure as it is stored and shown: what a workflow would catch, with its place in the file. */
+export function errorJson(program: Program, failure: Failure & Partial<StepFailure>): Json {
+  const step = stepsByPath(program).get(failure.path ?? '');
+  const located = failureAt(step ?? { name: '', path: '' }, failure);
+  const error = failureToValue(located).set('code', located.code).set('message', located.message);
+  // Nobody wrote the workflow around a script, and the message has the script's own line.
+  const line = program.name.startsWith('script:') ? undefined : step?.line;
+  return encode(
+    error
+      .set('step', step?.name ?? null)
+      .set('path', step?.path ?? null)
+      .set('line', line ?? null),
+  );
+}
