@@ -1,7 +1,7 @@
 import { type Limits, type Value, type ValueMap, withSuggestion } from '@stepwell/expressions';
 import type { Parameter, Signature } from '@stepwell/language';
-import type { Failure } from '@stepwell/machine';
 import type { z } from 'zod';
+import { invalidArguments } from './errors.ts';
 import type { FileStore } from './files/store.ts';
 import { toJsonSchema } from './json-schema.ts';
 import { meaningOf } from './schemas.ts';
@@ -65,20 +65,6 @@ export interface Action extends Signature {
   /** It sends its arguments to a place that is no HTTP origin. */
   readonly isOutward?: true;
   run(args: ValueMap, context: ActionContext): Promise<ActionResult>;
-}
-
-export class ActionError extends Error {
-  constructor(
-    readonly failure: Failure,
-    /** Stands as the result where no retry follows. */
-    readonly fallback?: Value,
-  ) {
-    super(failure.message);
-  }
-}
-
-export function invalidArguments(message: string): ActionError {
-  return new ActionError({ code: 'invalid_arguments', message, isPermanent: true });
 }
 
 /** Each schema's description completes "must be …". */

@@ -18,7 +18,8 @@ import {
 } from '@stepwell/expressions';
 import { type Program, type Step, secretName, WORKER_ENV } from '@stepwell/language';
 import { computeDeferred, type Failure } from '@stepwell/machine';
-import { type Action, ActionError } from './action.ts';
+import type { Action } from './action.ts';
+import { ActionError } from './errors.ts';
 import type { Secrets } from './secrets/secrets.ts';
 import { withoutSeals } from './secrets/unseal.ts';
 

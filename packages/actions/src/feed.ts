@@ -1,7 +1,8 @@
 import { fromPlain } from '@stepwell/expressions';
 import type { AnyFeed } from 'feedsmith';
 import { z } from 'zod';
-import { ActionError, builtIn } from './action.ts';
+import { builtIn } from './action.ts';
+import { ActionError } from './errors.ts';
 import { means } from './schemas.ts';
 
 const FEED_KEYS = ['title', 'description', 'link', 'updated'] as const;

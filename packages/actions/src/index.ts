@@ -1,7 +1,8 @@
-export { type ActionContext, ActionError, type ActionResult, type LogLevel } from './action.ts';
+export type { ActionContext, ActionResult, LogLevel } from './action.ts';
 export { runFolder } from './agent/folder.ts';
 export { argumentsFor, keepFailure, keepResult, secretsRead } from './attempt.ts';
 export { decodeKref, encodeKref } from './email/kref-token.ts';
+export { ActionError } from './errors.ts';
 export { createFile, toFile } from './files/files.ts';
 export { MemoryStore } from './files/memory.ts';
 export { saveWhole } from './files/save.ts';

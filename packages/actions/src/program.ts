@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { checkLimit } from '@stepwell/expressions';
-import { type ActionContext, ActionError } from './action.ts';
+import type { ActionContext } from './action.ts';
+import { ActionError } from './errors.ts';
 import { notUtf8 } from './shell/capture.ts';
 import { buildEnvironment } from './shell/environment.ts';
 import { describeExit } from './shell/exit.ts';

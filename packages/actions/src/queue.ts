@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Action } from './action.ts';
 import { anyValue, means, number, optional, text } from './schemas.ts';
-import { tableEffect } from './table-effects.ts';
+import { tableEffect } from './table-action.ts';
 
 const ARGUMENTS = {
   queue: means("The queue's name", text),

@@ -1,10 +1,11 @@
 import path from 'node:path';
 import { type Catalog, EVALUATE_ACTION, type Signature } from '@stepwell/language';
 import { a2aSend } from './a2a/action.ts';
-import { type Action, ActionError } from './action.ts';
+import type { Action } from './action.ts';
 import { type AgentOptions, agentRun } from './agent/action.ts';
 import { type EmailOptions, emailSend } from './email/action.ts';
 import { entityActions } from './entities/actions.ts';
+import { ActionError } from './errors.ts';
 import { feedParse } from './feed.ts';
 import { fileActions } from './files/actions.ts';
 import { type HttpOptions, httpActions, httpSender, type SendHttp } from './http/actions.ts';

@@ -1,7 +1,9 @@
 import type { ValueMap } from '@stepwell/expressions';
-import { type Action, type ArgumentsOf, atLoad, invalidArguments } from './action.ts';
+import { type Action, type ArgumentsOf, atLoad } from './action.ts';
+import { invalidArguments } from './errors.ts';
 import { anyValue, means, text } from './schemas.ts';
-import { type DocumentAddress, tableEffect } from './table-effects.ts';
+import { tableEffect } from './table-action.ts';
+import type { DocumentAddress } from './table-effects.ts';
 
 const MAX_NAME_BYTES = 1000;
 export const STORE_NAME = 'text of 1 to 1,000 bytes, without control characters';

@@ -1,7 +1,5 @@
-import { bounded, checkLimit, checkLists, sizeOf, type Value, type ValueMap } from '@stepwell/expressions';
+import type { Value } from '@stepwell/expressions';
 import type { Address, Glob } from '@stepwell/language';
-import { type Action, type ActionContext, type ArgumentsOf, builtIn, type Shape } from './action.ts';
-import { withNoSeals, withOwnSeals } from './secrets/unseal.ts';
 
 export type Metadata = ReadonlyMap<string, string>;
 
@@ -51,31 +49,3 @@ export interface TableEffects {
 export type TableEffect<Name extends keyof TableEffects = keyof TableEffects> = {
   [One in Name]: { readonly name: One; readonly args: TableEffects[One] };
 }[Name];
-
-/** The arguments that a run may read back and send on. */
-const PASSED_ON = ['value', 'ifEquals', 'default', 'data'];
-
-/** An action whose effect the checkpoint has. `describe` sees its arguments only once they are masked. */
-export function tableEffect<S extends Shape>(
-  does: string,
-  shape: S,
-  describe: (args: ArgumentsOf<S>, context: ActionContext, given: ValueMap) => TableEffect | Promise<TableEffect>,
-): Action {
-  const action = builtIn(does, shape, async (args, context, given) => ({
-    kind: 'effect',
-    effect: await describe(args, context, given),
-  }));
-  return {
-    ...action,
-    async run(given, context) {
-      const { limits, secrets } = context;
-      const args: ValueMap = new Map();
-      for (const [key, value] of checkLists(bounded(given, limits), limits)) {
-        const masked = (PASSED_ON.includes(key) ? withOwnSeals : withNoSeals)(secrets.results.hide(value), secrets);
-        checkLimit(limits, 'valueBytes', sizeOf(masked), `"${key}"`);
-        args.set(key, masked);
-      }
-      return action.run(args, context);
-    },
-  };
-}

@@ -1,7 +1,8 @@
 import { shorten, toShownText, withoutTags } from '@stepwell/expressions';
 import { APPROVE_ACTION, isPrintable } from '@stepwell/language';
 import { z } from 'zod';
-import { type Action, builtIn, invalidArguments } from './action.ts';
+import { type Action, builtIn } from './action.ts';
+import { invalidArguments } from './errors.ts';
 import { anyValue, DURATION, durationMs, means, text } from './schemas.ts';
 
 const MAX_NAME_LENGTH = 200;

@@ -29,5 +29,6 @@ export { isLabel, PYTHON_ACTION, SHELL_ACTION } from './shell.ts';
 export { Diagnostics, formatDiagnostics } from './source/diagnostics.ts';
 export { Fields, isPrintable } from './source/fields.ts';
 export { checkNumbers } from './source/numbers.ts';
+export type { Position } from './source/position.ts';
 export { type Node, toValue } from './source/tree.ts';
 export { readYaml } from './source/yaml.ts';

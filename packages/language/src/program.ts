@@ -1,5 +1,6 @@
 import type { Expression } from '@stepwell/expressions';
 import type { Triggers } from './header/triggers.ts';
+import type { Position } from './source/position.ts';
 
 /**
  * A compiled workflow. It is plain JSON and is stored with its runs, so a run never depends on a later compiler.
@@ -85,11 +86,6 @@ export const WORKER_ENV = 'the environment';
 export const EVALUATE_ACTION = 'evaluate';
 export const CHILD_ACTION = 'workflow.run';
 export const APPROVE_ACTION = 'human.approve';
-
-export interface Position {
-  readonly line: number;
-  readonly column: number;
-}
 
 export interface RetryPolicy {
   /** The first try counts. */

@@ -3,7 +3,7 @@ import { adjustClock, startClock } from './clock.ts';
 import { Context } from './context.ts';
 import { type Failure, failureAt } from './failure.ts';
 import { boundPause, endPausedCleanUps, interrupt, stopBranch, stopFork } from './interrupt.ts';
-import { deliverRecalled } from './journal/recall.ts';
+import { deliverRecalled } from './journal/deliver.ts';
 import { roundOf } from './journal/rounds.ts';
 import { stopWaiting } from './plan/plan.ts';
 import { startInGraph } from './plan/reopen.ts';

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { encode, shorten, toPlain, type Value, type ValueMap } from '@stepwell/expressions';
 import { isRetryableStatus } from '@stepwell/machine';
-import { type Action, type ActionContext, ActionError, builtIn } from '../action.ts';
+import { type Action, type ActionContext, builtIn } from '../action.ts';
+import { ActionError } from '../errors.ts';
 import type { SendHttp } from '../http/actions.ts';
 import { httpUrl, line, means, optional, text } from '../schemas.ts';
 import type { Watchdog } from '../shell/watchdog.ts';

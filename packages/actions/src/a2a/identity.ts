@@ -1,6 +1,7 @@
 import { formatDuration } from '@stepwell/language';
 import type { z } from 'zod';
-import { type ActionContext, ActionError } from '../action.ts';
+import type { ActionContext } from '../action.ts';
+import { ActionError } from '../errors.ts';
 import { findOnPath } from '../paths.ts';
 import { readProgram } from '../program.ts';
 import { DURATION, durationMs, line, mapWith, optional } from '../schemas.ts';

@@ -1,5 +1,6 @@
 import { fromPlain, shorten, toPlain, tryParseJson, type ValueMap } from '@stepwell/expressions';
-import { type ActionContext, ActionError } from '../action.ts';
+import type { ActionContext } from '../action.ts';
+import { ActionError } from '../errors.ts';
 import type { SendHttp } from '../http/actions.ts';
 import { stepUuid } from '../ids.ts';
 import { EARLY, INTERNAL_ERROR, OTHER_DIALECT, RPC_ERROR, VERSION_1 } from './protocol.ts';

@@ -1,13 +1,7 @@
 import fs from 'node:fs';
 import { readReplyFields, type Value, type ValueMap, withoutWholeFloats } from '@stepwell/expressions';
-import {
-  type Action,
-  type ActionContext,
-  ActionError,
-  type ArgumentsOf,
-  builtIn,
-  invalidArguments,
-} from '../action.ts';
+import { type Action, type ActionContext, type ArgumentsOf, builtIn } from '../action.ts';
+import { ActionError, invalidArguments } from '../errors.ts';
 import { stepUuid } from '../ids.ts';
 import { isFolder, resolvePath } from '../paths.ts';
 import { flag, line, means, optional, text, texts } from '../schemas.ts';

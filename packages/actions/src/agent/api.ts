@@ -1,13 +1,15 @@
 import { nameLimit, shorten, ValueError } from '@stepwell/expressions';
 import OpenAI, { APIError, type ClientOptions } from 'openai';
 import { errors, fetch } from 'undici';
-import { type ActionContext, ActionError, invalidArguments } from '../action.ts';
+import type { ActionContext } from '../action.ts';
+import { ActionError, invalidArguments } from '../errors.ts';
 import { isLinkLocal, reasonOf } from '../http/addresses.ts';
 import { retryAfterMs } from '../http/response.ts';
 import { Router } from '../http/router.ts';
 import { LONGEST_TIMER_MS } from '../timeout.ts';
-import type { BackendOptions, Question } from './backend.ts';
+import type { BackendOptions } from './backend.ts';
 import { readContent } from './content.ts';
+import type { Question } from './question.ts';
 
 const DEFAULT_TIMEOUT_MS = 600_000;
 

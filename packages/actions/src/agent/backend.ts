@@ -1,9 +1,11 @@
-import { type ActionContext, ActionError } from '../action.ts';
+import type { ActionContext } from '../action.ts';
+import { ActionError } from '../errors.ts';
 import type { HttpOptions } from '../http/actions.ts';
 import { findOnPath } from '../paths.ts';
 import { type Invocation, readProgram } from '../program.ts';
 import type { Watchdog } from '../shell/watchdog.ts';
 import { AGENT_COMMANDS } from './commands.ts';
+import type { Question } from './question.ts';
 
 export interface BackendOptions extends HttpOptions {
   /** A shell command that stands for every agent: the prompt on stdin, the reply on stdout. */
@@ -14,17 +16,6 @@ export interface BackendOptions extends HttpOptions {
   readonly agentSkipPermissions?: boolean;
   /** Answers in place of every agent, in a test. */
   readonly backend?: Backend;
-}
-
-export interface Question {
-  readonly prompt: string;
-  readonly model?: string;
-  readonly role: string;
-  readonly step: string;
-  readonly token?: string;
-  /** The agent's own folder, and the project's. */
-  readonly cwd: string;
-  readonly project: string;
 }
 
 export interface Backend {

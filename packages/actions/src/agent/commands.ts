@@ -1,4 +1,4 @@
-import type { Question } from './backend.ts';
+import type { Question } from './question.ts';
 
 interface CommandLine {
   readonly words: string[];

@@ -1,4 +1,4 @@
-import type { Question } from './backend.ts';
+import type { Question } from './question.ts';
 import type { Skill } from './skills.ts';
 
 /** The step's prompt, after what the agent needs to know and before the form of its answer. */

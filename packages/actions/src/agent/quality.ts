@@ -1,10 +1,12 @@
 import fs from 'node:fs/promises';
 import { readReplyFields, toPlain } from '@stepwell/expressions';
 import { z } from 'zod';
-import { type ActionContext, ActionError } from '../action.ts';
+import type { ActionContext } from '../action.ts';
+import { ActionError } from '../errors.ts';
 import { line, mapWith, number, optional, texts } from '../schemas.ts';
-import type { Backend, Question } from './backend.ts';
+import type { Backend } from './backend.ts';
 import { makeFresh } from './folder.ts';
+import type { Question } from './question.ts';
 
 const DEFAULT_THRESHOLD = 0.7;
 

@@ -2,7 +2,7 @@ import { domainToASCII } from 'node:url';
 import { shorten } from '@stepwell/expressions';
 import parseAddresses, { type MailboxAddress } from 'nodemailer/lib/addressparser';
 import MailComposer from 'nodemailer/lib/mail-composer';
-import { invalidArguments } from '../action.ts';
+import { invalidArguments } from '../errors.ts';
 
 const ADDRESS_FIELDS = ['from', 'to', 'cc', 'bcc', 'replyTo'] as const;
 /** Far more than any server takes in one header, and little enough to parse at once. */

@@ -1,6 +1,6 @@
 import { unescape as percentDecode } from 'node:querystring';
 import { z } from 'zod';
-import { ActionError } from '../action.ts';
+import { ActionError } from '../errors.ts';
 import { flag, line, mapWith, optional, text } from '../schemas.ts';
 
 export interface SmtpServer {

@@ -2,7 +2,8 @@ import { DEFAULT_SPACE, DEFAULT_TAG, describeName, GLOB, LATEST_TAG, readGlob } 
 import { z } from 'zod';
 import type { Action } from '../action.ts';
 import { anyValue, flag, means, optional, readWith, text, texts } from '../schemas.ts';
-import { METADATA_LEVELS, tableEffect } from '../table-effects.ts';
+import { tableEffect } from '../table-action.ts';
+import { METADATA_LEVELS } from '../table-effects.ts';
 import { kref, name, oneOf, space } from './arguments.ts';
 import { publishAction } from './publish.ts';
 

@@ -1,7 +1,8 @@
 import { isUtf8 } from 'node:buffer';
 import fs from 'node:fs/promises';
 import { checkLimit } from '@stepwell/expressions';
-import { type ActionContext, ActionError } from '../action.ts';
+import type { ActionContext } from '../action.ts';
+import { ActionError } from '../errors.ts';
 import { resolvePath } from '../paths.ts';
 
 /** The last of `paths`, each being relative to the one before. Text comes masked; other bytes cannot be. */

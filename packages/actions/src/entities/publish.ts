@@ -2,9 +2,11 @@ import path from 'node:path';
 import { shorten, toText, type Value } from '@stepwell/expressions';
 import { DEFAULT_SPACE, DEFAULT_TAG, describeName, isName } from '@stepwell/language';
 import { z } from 'zod';
-import { type Action, invalidArguments } from '../action.ts';
+import type { Action } from '../action.ts';
+import { invalidArguments } from '../errors.ts';
 import { anyValue, means, optional, text } from '../schemas.ts';
-import { METADATA_LEVELS, type Metadata, type MetadataLevel, tableEffect } from '../table-effects.ts';
+import { tableEffect } from '../table-action.ts';
+import { METADATA_LEVELS, type Metadata, type MetadataLevel } from '../table-effects.ts';
 import { name, oneOf, space } from './arguments.ts';
 import { readAttachment } from './attachment.ts';
 

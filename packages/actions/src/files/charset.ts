@@ -3,7 +3,7 @@ import { normalizeEncoding, TextDecoder } from '@exodus/bytes/encoding.js';
 import { createMultibyteEncoder } from '@exodus/bytes/multi-byte.js';
 import { createSinglebyteEncoder } from '@exodus/bytes/single-byte.js';
 import { getEncoding } from 'encoding-sniffer/sniffer';
-import { invalidArguments } from '../action.ts';
+import { invalidArguments } from '../errors.ts';
 import type { MediaType } from './media-type.ts';
 
 /** Names that servers use and the standard lacks. */

@@ -3,7 +3,8 @@ import path from 'node:path';
 import { checkLimit, type FileHandle, fileOf, fileValue, type Limits, type ValueMap } from '@stepwell/expressions';
 import { lookup } from 'mrmime';
 import { z } from 'zod';
-import { type ActionContext, ActionError } from '../action.ts';
+import type { ActionContext } from '../action.ts';
+import { ActionError } from '../errors.ts';
 import { readWith } from '../schemas.ts';
 import type { Bytes, Content } from './store.ts';
 

@@ -1,5 +1,5 @@
 import type { FileHandle } from '@stepwell/expressions';
-import { ActionError } from '../action.ts';
+import { ActionError } from '../errors.ts';
 
 export type Content = Pick<FileHandle, 'id' | 'sha256' | 'size'>;
 export type Bytes = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;

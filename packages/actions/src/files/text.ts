@@ -1,5 +1,5 @@
 import type { FileHandle } from '@stepwell/expressions';
-import { ActionError } from '../action.ts';
+import { ActionError } from '../errors.ts';
 import { checkCharset, decodeText } from './charset.ts';
 import { type FileContext, readWhole } from './files.ts';
 import { type MediaType, readMediaType } from './media-type.ts';

@@ -1,7 +1,7 @@
 import dns from 'node:dns';
 import net from 'node:net';
 import { buildConnector } from 'undici';
-import { ActionError } from '../action.ts';
+import { ActionError } from '../errors.ts';
 
 const LINK_LOCAL = new net.BlockList();
 LINK_LOCAL.addSubnet('169.254.0.0', 16, 'ipv4');

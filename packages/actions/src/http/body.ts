@@ -10,10 +10,10 @@ import {
   type Value,
   type ValueMap,
 } from '@stepwell/expressions';
-import { invalidArguments } from '../action.ts';
+import { invalidArguments } from '../errors.ts';
 import { checkWellFormed, encodeText } from '../files/charset.ts';
 import { readMediaType } from '../files/media-type.ts';
-import type { HttpArguments } from './actions.ts';
+import type { HttpArguments } from './arguments.ts';
 
 /** Files are read from the store only while they are being sent, and again after a redirect. */
 export interface Body {

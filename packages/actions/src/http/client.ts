@@ -3,12 +3,12 @@ import { fromPlain, shorten, type Value, ValueError } from '@stepwell/expression
 import { formatDuration } from '@stepwell/language';
 import { isRetryableStatus } from '@stepwell/machine';
 import { type Dispatcher, errors } from 'undici';
-import { ActionError, invalidArguments } from '../action.ts';
+import { ActionError, invalidArguments } from '../errors.ts';
 import { checkCharset } from '../files/charset.ts';
 import type { FileStore } from '../files/store.ts';
 import { withTimeout } from '../timeout.ts';
-import type { HttpArguments, HttpContext } from './actions.ts';
 import { isLinkLocal, reasonOf } from './addresses.ts';
+import type { HttpArguments, HttpContext } from './arguments.ts';
 import { type HttpRequest, redirected, toRequest } from './request.ts';
 import { readBody, readExcerpt, retryAfterMs } from './response.ts';
 import { Router } from './router.ts';

@@ -1,6 +1,6 @@
 import net from 'node:net';
 import { unescape as percentDecode } from 'node:querystring';
-import { ActionError } from '../action.ts';
+import { ActionError } from '../errors.ts';
 
 /** What these mean depends on the machine that asks, so a proxy would reach something else. */
 const OWN_NAME = /(^|\.)localhost$/;

@@ -1,5 +1,5 @@
 import { unescape as percentDecode } from 'node:querystring';
-import type { HttpArguments, HttpContext } from './actions.ts';
+import type { HttpArguments, HttpContext } from './arguments.ts';
 import { type Body, toBody, toPairs } from './body.ts';
 
 export interface HttpRequest {

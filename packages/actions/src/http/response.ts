@@ -3,14 +3,14 @@ import zlib from 'node:zlib';
 import { nameLimit, type Value, ValueError } from '@stepwell/expressions';
 import contentDisposition from 'content-disposition';
 import type { Dispatcher } from 'undici';
-import { ActionError } from '../action.ts';
+import { ActionError } from '../errors.ts';
 import { decodeText } from '../files/charset.ts';
 import { checkFileSize, createFile, type FileContext } from '../files/files.ts';
 import { readMediaType } from '../files/media-type.ts';
 import { needText } from '../files/text.ts';
 import { SPOOL_BYTES, Spool } from '../spool.ts';
 import { takeTurn } from '../turns.ts';
-import type { HttpArguments, HttpContext } from './actions.ts';
+import type { HttpArguments, HttpContext } from './arguments.ts';
 
 type Response = Dispatcher.ResponseData;
 

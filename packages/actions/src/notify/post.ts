@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { member, type Value } from '@stepwell/expressions';
 import { formatDuration } from '@stepwell/language';
-import { type ActionContext, ActionError } from '../action.ts';
+import type { ActionContext } from '../action.ts';
+import { ActionError } from '../errors.ts';
 import type { SendHttp } from '../http/actions.ts';
 import { stepUuid } from '../ids.ts';
 import { LONGEST_TIMER_MS } from '../timeout.ts';

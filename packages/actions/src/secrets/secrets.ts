@@ -1,5 +1,5 @@
 import { fillReferences, type Program, type Secret } from '@stepwell/language';
-import { ActionError } from '../action.ts';
+import { ActionError } from '../errors.ts';
 import { proxyCredentials } from '../http/proxy-variables.ts';
 import type { Masker } from './masker.ts';
 import { type Client, formEncode } from './oauth2.ts';

@@ -1,5 +1,4 @@
-import type { SendHttp } from '../http/actions.ts';
-import { type Client, requestToken } from './oauth2.ts';
+import { type Client, requestToken, type SendForm } from './oauth2.ts';
 
 const RENEW_EARLY_MS = 60_000;
 /** How many of a client's tokens stay masked. Each one makes masking slower. */
@@ -14,7 +13,7 @@ export class TokenSource {
   #usesBody = false;
 
   constructor(
-    private readonly send: SendHttp,
+    private readonly send: SendForm,
     private readonly client: Client,
   ) {}
 
@@ -48,7 +47,7 @@ export class TokenSource {
 export class Tokens {
   readonly #sources = new Map<string, TokenSource>();
 
-  constructor(private readonly send: SendHttp) {}
+  constructor(private readonly send: SendForm) {}
 
   of(client: Client): TokenSource {
     const key = JSON.stringify(client);

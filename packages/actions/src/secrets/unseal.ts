@@ -1,6 +1,6 @@
 // What becomes of seals in a step's arguments: each turns into its secret for the origin that sent it, and into `***` for any other place.
 import type { Value, ValueMap } from '@stepwell/expressions';
-import { ActionError, invalidArguments } from '../action.ts';
+import { ActionError, invalidArguments } from '../errors.ts';
 import { formsOf } from './forms.ts';
 import { MASK } from './masker.ts';
 import { escapingOf, type Found, type Sealing, tagOfScope } from './seals.ts';

@@ -8,7 +8,7 @@ import {
   type Value,
   ValueError,
 } from '@stepwell/expressions';
-import { ActionError } from '../action.ts';
+import { ActionError } from '../errors.ts';
 import type { PendingFiles } from '../files/files.ts';
 import type { Secrets } from '../secrets/secrets.ts';
 import { MaskingStream } from '../secrets/stream.ts';

@@ -1,6 +1,7 @@
 import { toText, type Value, type ValueMap } from '@stepwell/expressions';
 import type { Secret } from '@stepwell/language';
-import { type ActionContext, invalidArguments } from '../action.ts';
+import type { ActionContext } from '../action.ts';
+import { invalidArguments } from '../errors.ts';
 import { AGENT_PREFIX } from '../secrets/secrets.ts';
 import { JOB_VARIABLE, type Job } from './job.ts';
 

@@ -1,7 +1,8 @@
 import os from 'node:os';
 import { StringDecoder } from 'node:string_decoder';
 import { describe, formatCount, type Value, type ValueMap } from '@stepwell/expressions';
-import { type ActionContext, ActionError, invalidArguments } from '../action.ts';
+import type { ActionContext } from '../action.ts';
+import { ActionError, invalidArguments } from '../errors.ts';
 import { PendingFiles } from '../files/files.ts';
 import { isFolder, resolvePath } from '../paths.ts';
 import { takeTurn } from '../turns.ts';

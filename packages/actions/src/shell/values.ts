@@ -1,6 +1,7 @@
 import { shorten, toText, type Value, type ValueMap } from '@stepwell/expressions';
 import { VALUES_VARIABLE } from '@stepwell/language';
-import { type ActionContext, invalidArguments } from '../action.ts';
+import type { ActionContext } from '../action.ts';
+import { invalidArguments } from '../errors.ts';
 import { ATTACHMENT_FD } from './attachment.ts';
 
 const NEXT = `${VALUES_VARIABLE}_next`;

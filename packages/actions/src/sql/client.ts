@@ -1,6 +1,7 @@
 import { type Value, ValueError } from '@stepwell/expressions';
 import pg from 'pg';
-import { type ActionContext, ActionError, invalidArguments } from '../action.ts';
+import type { ActionContext } from '../action.ts';
+import { ActionError, invalidArguments } from '../errors.ts';
 import { isLinkLocal, reasonOf } from '../http/addresses.ts';
 import { Masker } from '../secrets/masker.ts';
 import { cancelStatement, Pools, sqlError } from './pools.ts';

@@ -1,6 +1,6 @@
 import net from 'node:net';
 import pg from 'pg';
-import { ActionError } from '../action.ts';
+import { ActionError } from '../errors.ts';
 import { guardedLookup, refusalOf } from '../http/addresses.ts';
 import type { Server } from './server.ts';
 

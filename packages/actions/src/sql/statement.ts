@@ -8,7 +8,8 @@ import {
   type ValueMap,
 } from '@stepwell/expressions';
 import pg from 'pg';
-import { type ActionContext, invalidArguments } from '../action.ts';
+import type { ActionContext } from '../action.ts';
+import { invalidArguments } from '../errors.ts';
 import { type FileContext, PendingFiles, readWhole } from '../files/files.ts';
 import { fromColumn, toParameter } from './values.ts';
 

@@ -9,7 +9,7 @@ import {
   type Value,
 } from '@stepwell/expressions';
 import pg from 'pg';
-import { invalidArguments } from '../action.ts';
+import { invalidArguments } from '../errors.ts';
 
 const { builtins } = pg.types;
 const TAKES_JSON: readonly number[] = [builtins.JSON, builtins.JSONB, builtins.TEXT];

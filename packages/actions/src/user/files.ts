@@ -1,7 +1,8 @@
 // Files as the user's own code reads and makes them.
 import { Readable, Transform } from 'node:stream';
 import { type FileHandle, fileOf, fromPlain, toPlain } from '@stepwell/expressions';
-import { type ActionContext, invalidArguments } from '../action.ts';
+import type { ActionContext } from '../action.ts';
+import { invalidArguments } from '../errors.ts';
 import { createFile, type Naming, readWhole } from '../files/files.ts';
 
 type Source = string | Uint8Array | ArrayBuffer | Blob | AsyncIterable<Uint8Array | string>;

@@ -14,7 +14,7 @@ import { checkInputs, checkRef, type EventFilter, InputError, isPrintable, type 
 import type { Ask, Failure } from '@stepwell/machine';
 import type { NewRun, SlotRow, TaskRow } from '@stepwell/store';
 import { v7 as uuid } from 'uuid';
-import { taskPriority } from '../delivery/broker.ts';
+import { taskPriority } from '../delivery/jobs.ts';
 import { errorJson } from '../error-json.ts';
 import { newTask } from '../new-task.ts';
 import { random } from '../random.ts';

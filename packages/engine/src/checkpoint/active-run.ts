@@ -17,7 +17,7 @@ import {
 } from '@stepwell/machine';
 import type { AttemptStatus, OpenRun, OpenTask, TaskRow } from '@stepwell/store';
 import type { RunOptions } from '../admission/new-run.ts';
-import { taskPriority } from '../delivery/broker.ts';
+import { taskPriority } from '../delivery/jobs.ts';
 import { queueOf } from '../delivery/routes.ts';
 import { errorJson } from '../error-json.ts';
 import { newTask } from '../new-task.ts';

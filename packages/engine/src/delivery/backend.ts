@@ -14,8 +14,8 @@ import {
 } from 'bullmq';
 import { Batcher } from '../batcher.ts';
 import type { Log } from '../log.ts';
-import type { Job } from './broker.ts';
 import { Consumer } from './consumer.ts';
+import type { Job } from './jobs.ts';
 
 export type JobQueue = Pick<
   Queue<Job>,

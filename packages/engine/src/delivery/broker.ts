@@ -1,23 +1,13 @@
 import { MAX_PRIORITY } from '@stepwell/language';
-import type { Database, Delivery, TaskKey } from '@stepwell/store';
+import type { Database, Delivery } from '@stepwell/store';
 import { type Log, messageOf } from '../log.ts';
 import { settlesWithin } from '../waiting.ts';
 import type { Backend, JobQueue, NewJob } from './backend.ts';
+import { type Job, type Level, levelsOf, taskPriority } from './jobs.ts';
 import { readRedisUrl } from './redis-url.ts';
 import { Window } from './window.ts';
 
-/** A job only points at its task. Whatever it says, the claim in Postgres decides whether anything runs. */
-export type Job = TaskKey & { readonly crashes: number };
-
 const PATIENCE_MS = 2000;
-
-/** Twice the workflow's own priority, so that a very wide fan-out can rank just below its equals. */
-export function taskPriority(workflowPriority: number, isBulk: boolean): number {
-  return workflowPriority * 2 - Number(isBulk);
-}
-
-/** The priority of a task's workflow, as its tasks that are not bulk have it. */
-export const usualPriority = (priority: number): number => 2 * Math.ceil(priority / 2);
 
 /** Within one priority, the scheduler gives some tasks a second job ahead of the usual ones, so that workflows take turns. */
 const LANES = ['first', 'turn', 'usual'] as const;
@@ -37,17 +27,6 @@ function toJob(delivery: Delivery, lane: Lane): NewJob {
   const rank = rankOf(priority, lane);
   const opts = { jobId: jobId(delivery) + (lane === 'usual' ? '' : `${lane}${rank}`), priority: rank };
   return { name: 'task', data: { run, id, crashes }, opts };
-}
-
-/** Parts deliveries by their queues and priorities. */
-function levelsOf(deliveries: readonly Delivery[]): [Delivery, ...Delivery[]][] {
-  const levels: [Delivery, ...Delivery[]][] = [];
-  for (const one of deliveries) {
-    const level = levels.find(([{ queue, priority }]) => queue === one.queue && priority === one.priority);
-    if (level) level.push(one);
-    else levels.push([one]);
-  }
-  return levels;
 }
 
 /** Delivers tasks to workers through BullMQ. It may lose or repeat jobs: Postgres is the record. */
@@ -109,16 +88,15 @@ export class JobBroker {
     }
   }
 
-  #send(
-    deliveries: readonly Delivery[],
-    jobsOf: (level: [Delivery, ...Delivery[]]) => Promise<NewJob[]>,
-  ): Promise<unknown> {
-    const addLevel = async (level: [Delivery, ...Delivery[]]): Promise<unknown> => {
+  #send(deliveries: readonly Delivery[], jobsOf: (level: Level<Delivery>) => Promise<NewJob[]>): Promise<unknown> {
+    const addLevel = async (level: Level<Delivery>): Promise<unknown> => {
       const [queue, jobs] = [await this.#ready(level[0].queue), await jobsOf(level)];
       return jobs.length > 0 && (await this.#open()).add(queue, jobs);
     };
     return Promise.all(
-      levelsOf(deliveries).map((level) => settlesWithin(PATIENCE_MS, addLevel(level).catch(this.#complain))),
+      Array.from(levelsOf(deliveries).values(), (level) =>
+        settlesWithin(PATIENCE_MS, addLevel(level).catch(this.#complain)),
+      ),
     );
   }
 
@@ -164,6 +142,7 @@ export class JobBroker {
   async close(): Promise<void> {
     this.#isClosed = true;
     const ready = [...this.#queues.values()].filter(({ isReady }) => isReady);
+    // Whoever opened the backend has reported why that failed, and there is nothing to close.
     const backend = await this.#backend?.catch(() => undefined);
     // A command exits straight after this, and would drop what it has not yet sent.
     await settlesWithin(PATIENCE_MS, Promise.all([backend?.flush(), ...ready.map(({ queue }) => queue.close())]));

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type IQueueBackend, type JobProgress, type Job as QueuedJob, Worker } from 'bullmq';
 import { settlesWithin } from '../waiting.ts';
-import type { Job } from './broker.ts';
+import type { Job } from './jobs.ts';
 
 const LOOK_EVERY_MS = 30;
 const RETRY_MS = 500;

@@ -1,7 +1,7 @@
 // Gives a backlog its jobs a window at a time, and makes workflows of one priority share the workers. A job that is in the
 // queue already is not added twice, so neither needs a record of which tasks have one.
 import { countRunning, type Line, listHeads, listLines, type WaitingLine } from '@stepwell/store';
-import { usualPriority } from '../delivery/broker.ts';
+import { type Level, levelsOf, usualPriority } from '../delivery/jobs.ts';
 import type { Engine } from '../engine.ts';
 
 export const FEED_MS = 500;
@@ -10,18 +10,6 @@ const ON_ITS_WAY_MS = 250;
 /** Workflows take turns once a task has waited this long. */
 const CONTENDED_MS = 1000;
 const MOST_TURNS = 64;
-
-/** The lines of one queue and priority. */
-type Level = readonly [WaitingLine, ...WaitingLine[]];
-
-function levelsOf(lines: readonly WaitingLine[], levelOf: (priority: number) => number): Map<string, Level> {
-  const levels = new Map<string, Level>();
-  for (const line of lines) {
-    const key = `${levelOf(line.priority)} ${line.queue}`;
-    levels.set(key, [line, ...(levels.get(key) ?? [])]);
-  }
-  return levels;
-}
 
 type Running = Line & { readonly count: number };
 
@@ -39,7 +27,7 @@ const nameOf = ({ priority, workflow }: Line): string => `${priority} ${workflow
 const totalOf = (lines: readonly Running[]): number => lines.reduce((sum, { count }) => sum + count, 0);
 
 /** Bulk tasks take turns at the usual rank only where tasks of that rank have a backlog or most of the slots, and would starve them. */
-function contestOf(level: Level, all: readonly Running[]): Contest | undefined {
+function contestOf(level: Level<WaitingLine>, all: readonly Running[]): Contest | undefined {
   const usual = usualPriority(level[0].priority);
   const running = all.filter(({ queue, priority }) => queue === level[0].queue && usualPriority(priority) === usual);
   const counts = new Map(running.map((line) => [nameOf(line), line.count]));
@@ -62,7 +50,7 @@ export class Feeder {
     const { db, broker, family } = this.engine;
     const lines = await listLines(db, ON_ITS_WAY_MS, broker.window.size, family);
     await broker.makeRoom(lines.map((line) => line.queue));
-    for (const level of levelsOf(lines, (priority) => priority).values()) {
+    for (const level of levelsOf(lines).values()) {
       const depth = await broker.depth(level[0].queue, level[0].priority);
       if (!depth) return;
       await this.#refill(level, depth.usual);
@@ -84,7 +72,7 @@ export class Feeder {
   }
 
   /** It fills to twice the window, so that new tasks find that full and do not overtake the backlog. */
-  async #refill(level: Level, depth: number): Promise<void> {
+  async #refill(level: Level<WaitingLine>, depth: number): Promise<void> {
     const { db, broker, family } = this.engine;
     if (depth >= broker.window.size || depth >= level.reduce((sum, { waiting }) => sum + waiting, 0)) return;
     const count = 2 * broker.window.size;

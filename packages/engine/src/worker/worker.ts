@@ -3,7 +3,7 @@ import { type Registry, Seals } from '@stepwell/actions';
 import type { Place } from '@stepwell/machine';
 import { type ClaimedTask, countCrashed, DatabaseUnavailable, listClaims, readSealKey } from '@stepwell/store';
 import type { LogLine } from '../checkpoint/inputs.ts';
-import type { Job } from '../delivery/broker.ts';
+import type { Job } from '../delivery/jobs.ts';
 import { queuesOf } from '../delivery/routes.ts';
 import type { Engine } from '../engine.ts';
 import { hasOverdueJob, STALL_MS, whyUnreachable } from '../health.ts';

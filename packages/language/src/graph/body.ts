@@ -1,14 +1,7 @@
 import type { Expression } from '@stepwell/expressions';
 import { mapOf, variable } from '../build.ts';
-import {
-  EVALUATE_ACTION,
-  type Guard,
-  type Instruction,
-  type Jump,
-  type Path,
-  type Position,
-  type Step,
-} from '../program.ts';
+import { EVALUATE_ACTION, type Guard, type Instruction, type Jump, type Path, type Step } from '../program.ts';
+import type { Position } from '../source/position.ts';
 import { deferArguments, needsWorker } from './defer.ts';
 
 /** An instruction that has steps inside it is made once its own path is known. */

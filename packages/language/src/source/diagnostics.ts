@@ -1,5 +1,5 @@
 import { shorten } from '@stepwell/expressions';
-import type { Position } from '../program.ts';
+import type { Position } from './position.ts';
 
 export interface Diagnostic extends Position {
   readonly severity: 'error' | 'warning';

@@ -8,7 +8,7 @@ import { recall } from '../journal/recall.ts';
 import { stepsByPath } from '../program.ts';
 import type { Ask, Outcome } from '../protocol.ts';
 import { type Awaiting, type Branch, HIDDEN, type Mark } from '../state/branch.ts';
-import { startCall } from '../steps/call.ts';
+import { startCall } from '../steps/start-call.ts';
 import { digest } from './digest.ts';
 
 /** Stands for the step where an approval is asked again outside the workflow that first asked. */

@@ -9,7 +9,7 @@ import { stepsByPath } from '../program.ts';
 import type { Outcome, TaskId, Unseen } from '../protocol.ts';
 import { type Awaiting, type Branch, HIDDEN, type Mark, ROOT } from '../state/branch.ts';
 import type { State } from '../state/state.ts';
-import { startCall } from '../steps/call.ts';
+import { startCall } from '../steps/start-call.ts';
 import { countUnseen, entryOf, listPast, pastOf } from './past.ts';
 
 /** How a mark names the child that it stopped at: by its call's key, or by the id in the failure. */

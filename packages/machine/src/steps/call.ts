@@ -10,8 +10,8 @@ import { recall } from '../journal/recall.ts';
 import type { Drawn, Facts } from '../journal/records.ts';
 import { applyResumed } from '../journal/resumed.ts';
 import { isJournaled, roundOf, roundOfCall } from '../journal/rounds.ts';
-import { reportItem, wake } from '../ledger.ts';
-import type { Command, Outcome, Place, TaskId } from '../protocol.ts';
+import { reportItem } from '../ledger.ts';
+import type { Outcome, Place, TaskId } from '../protocol.ts';
 import { acceptAnswer } from '../replay/approvals.ts';
 import { acceptAside, acceptChild, isOrdered } from '../replay/children.ts';
 import { digest } from '../replay/digest.ts';
@@ -22,6 +22,7 @@ import { BranchScope } from '../scope.ts';
 import { type Awaiting, type Branch, HIDDEN } from '../state/branch.ts';
 import { argumentsOf, readsKey, tryArguments } from './arguments.ts';
 import { isCollecting, keepLastResult } from './branches.ts';
+import { startCall } from './start-call.ts';
 
 type Call = StepOf<'call'>;
 
@@ -80,21 +81,6 @@ function makeCall(context: Context, branch: Branch, step: Call, { argsJson, draw
   const facts = (drawn ?? key ?? round) === undefined ? undefined : { key, drawn, identity, round };
   const { timeoutMs } = policy;
   startCall(context, branch, { path, action, argsJson, timeoutMs, atMostOnce, label, host, throttle }, keyTask, facts);
-}
-
-/** Gives the branch a task for a worker. Without `keyTask`, the task has a key of its own. */
-export function startCall(
-  context: Context,
-  branch: Branch,
-  call: Omit<Extract<Command, { kind: 'call' }>, 'kind' | 'task' | 'item' | 'entry' | 'keyTask'>,
-  key: TaskId | undefined,
-  facts: Facts | undefined,
-): void {
-  wake(context, branch);
-  const task = context.state.newTask(branch);
-  const keyTask = key ?? task;
-  context.command({ kind: 'call', task, item: branch.item ?? null, entry: branch.entry?.id ?? null, keyTask, ...call });
-  branch.cursor = { kind: 'await', path: call.path, task, attempt: 1, keyTask, facts };
 }
 
 /** Takes an attempt's outcome. No variable that a step can read changes before the branch has its turn. */
