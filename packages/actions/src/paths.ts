@@ -19,6 +19,7 @@ export function isFile(file: string, access = fs.constants.F_OK): boolean {
     fs.accessSync(file, access);
     return fs.statSync(file).isFile();
   } catch {
+    // Whatever the reason, this process cannot use the file.
     return false;
   }
 }

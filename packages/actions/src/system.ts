@@ -1,4 +1,4 @@
-import { parseTime, toShownText, type Value } from '@stepwell/expressions';
+import { parseTime, toShownText, type Value, ValueError } from '@stepwell/expressions';
 import { CHILD_ACTION } from '@stepwell/language';
 import { z } from 'zod';
 import { type Action, builtIn, LOG_LEVELS } from './action.ts';
@@ -10,8 +10,9 @@ function readTime(date: string | number): number | undefined {
   try {
     const time = typeof date === 'number' ? date * 1000 : parseTime(date.trim());
     return time <= LAST_TIME ? time : undefined;
-  } catch {
-    return undefined;
+  } catch (error) {
+    if (error instanceof ValueError) return undefined;
+    throw error;
   }
 }
 

@@ -82,6 +82,10 @@ test("a file's name is never a path", async () => {
   expect(await named("attachment; filename*=UTF-8''%E6%9D%B1%0A.png")).toBe('東_.png');
 });
 
+test('a file whose response names it badly is named by its path', async () => {
+  expect((await get(PNG, { 'content-disposition': 'attachment; filename=a b.png' })).body.name).toBe('café.bin');
+});
+
 test.each([
   ['x-gzip', zlib.gzipSync],
   ['deflate', zlib.deflateSync],
@@ -188,6 +192,13 @@ test('files go to the disk and come back', async () => {
   const east = await callBare('file.read', { path: 'east.csv' });
   expect(await callBare('file.text', { file: east, charset: 'shift_jis' })).toBe('東');
   expect(await failure(callBare('file.text', { file: east }))).toMatchObject({ code: 'invalid_text' });
+});
+
+test('a link that cannot be followed is not written over', async () => {
+  const link = path.join(workspace, 'loop');
+  fs.symlinkSync('loop', link);
+  expect(await failure(callBare('file.write', { path: 'loop', content: 'a' }))).toMatchObject({ code: 'bad_file' });
+  expect(fs.readlinkSync(link)).toBe('loop');
 });
 
 test('an attachment keeps its bytes, line ends included', async () => {

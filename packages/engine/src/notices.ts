@@ -18,6 +18,7 @@ export class Notices {
   /** Call it after the commit: a NOTIFY inside a transaction makes all such commits take turns. */
   async send(notices: readonly Notice[]): Promise<void> {
     for (const notice of notices) this.#emitter.emit(notice);
+    // The commit stands whether or not this gets through, and those who wait also poll.
     if (notices.length > 0 && !this.database.isEmbedded) await this.#outbox.add(notices).catch(() => {});
   }
 

@@ -18,6 +18,16 @@ export async function persist<T>(log: Log, closing: AbortSignal, work: () => Pro
   }
 }
 
+/**
+ * Catches the error of work that nobody waits for, and that is made up for later. An outage of the database is not
+ * logged, because heartbeats and checkpoints report it already.
+ */
+export function warnUnlessAway(log: Log, what: string): (error: unknown) => undefined {
+  return (error) => {
+    if (!(error instanceof DatabaseUnavailable)) log('warn', `${what} failed: ${messageOf(error)}`);
+  };
+}
+
 /** Does `work` now and after each pause, whatever it throws, until `signal`. Resolves when the last round is over. */
 export async function repeat(
   log: Log,
@@ -27,6 +37,7 @@ export async function repeat(
 ): Promise<void> {
   while (!signal.aborted) {
     await work().catch((error) => signal.aborted || log('warn', messageOf(error)));
+    // The pause rejects only when the signal ends it.
     await sleep(pauseMs, undefined, { signal }).catch(() => {});
   }
 }

@@ -60,6 +60,7 @@ async function exchange(
 ) {
   const refusal = refusalOf(host, isRefused);
   if (refusal) throw refusal;
+  // The waits below report a socket error. This listener only keeps a late one from ending the process.
   const connection = net.connect({ host, port, lookup: guardedLookup(isRefused) }).on('error', () => {});
   try {
     await once(connection, 'connect', { signal });

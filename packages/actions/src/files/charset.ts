@@ -41,6 +41,7 @@ export function decodeText(bytes: Buffer, type: MediaType, charset?: string): { 
   try {
     return { encoding, text: new TextDecoder(encoding, { fatal: true }).decode(bytes) };
   } catch {
+    // The decoder has no other way to say that the bytes are not valid in this charset.
     return { encoding };
   }
 }
@@ -69,6 +70,7 @@ function tryEncode(text: string, charset: string): Uint8Array | undefined {
     const bytes = (MULTI_BYTE.includes(encoding) ? createMultibyteEncoder : createSinglebyteEncoder)(encoding)(text);
     return new TextDecoder(encoding).decode(bytes) === text ? bytes : undefined;
   } catch {
+    // The encoder has no other way to say that the charset lacks one of the characters.
     return undefined;
   }
 }

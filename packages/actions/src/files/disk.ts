@@ -22,6 +22,10 @@ function explain(file: string, verb: string): (error: NodeJS.ErrnoException) => 
   };
 }
 
+function unlessMissing(error: NodeJS.ErrnoException): undefined {
+  if (error.code !== 'ENOENT') throw error;
+}
+
 export async function readFromDisk(
   workspace: string,
   args: { path: string; name?: string; type?: string },
@@ -56,8 +60,8 @@ export async function writeToDisk(
     ? { size: text.length, sha256: createHash('sha256').update(text).digest('hex') }
     : (content as FileHandle);
   const write = async (): Promise<void> => {
-    const file = await fs.realpath(given).catch(() => given);
-    const stats = await fs.stat(file).catch(() => undefined);
+    const file = (await fs.realpath(given).catch(unlessMissing)) ?? given;
+    const stats = await fs.stat(file).catch(unlessMissing);
     if (stats && !stats.isFile()) throw badFile(given, 'written', 'it is not a file');
     // An attempt that is repeated after a crash finds its own work.
     if (stats && !overwrite && (await digestOf(file)) === sha256) return;

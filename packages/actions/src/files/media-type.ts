@@ -23,6 +23,7 @@ export function readMediaType(written: string | undefined): MediaType {
     const [kind] = KINDS.find(([, pattern]) => pattern.test(essence)) ?? [charset ? 'text' : 'unknown'];
     return { essence, kind, charset };
   } catch {
+    // A type that is missing or malformed says nothing about the content.
     return { essence: '', kind: 'unknown' };
   }
 }

@@ -96,6 +96,7 @@ function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
 
 /** Ends a response that has not been read to its end. */
 function discard({ body }: Dispatcher.ResponseData): void {
+  // Destroying the body raises an abort error, which is what we asked for.
   if (!body.readableEnded) body.on('error', () => {}).destroy();
 }
 

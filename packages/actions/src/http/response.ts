@@ -1,3 +1,4 @@
+import querystring from 'node:querystring';
 import { pipeline } from 'node:stream';
 import zlib from 'node:zlib';
 import { nameLimit, type Value, ValueError } from '@stepwell/expressions';
@@ -70,15 +71,14 @@ function contentOf({ body, headers }: Response): AsyncIterable<Buffer> {
   return codings.reduceRight<AsyncIterable<Buffer>>(unpack, body);
 }
 
+/** The name that the response gives, or else the last part of the path. */
 function nameOf({ headers }: Response, path: string): string {
-  const last = path.replace(/\?.*/s, '').split('/').at(-1) ?? '';
+  const fromPath = querystring.unescape(path.replace(/\?.*/s, '').split('/').at(-1) ?? '');
   try {
-    return (
-      contentDisposition.parse(lastOf(headers['content-disposition']) ?? 'inline').parameters.filename ??
-      decodeURIComponent(last)
-    );
+    return contentDisposition.parse(lastOf(headers['content-disposition']) ?? 'inline').parameters.filename ?? fromPath;
   } catch {
-    return last;
+    // A malformed header is no reason to refuse the body.
+    return fromPath;
   }
 }
 

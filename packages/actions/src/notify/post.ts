@@ -42,6 +42,7 @@ export async function postNotice(post: Post, sendHttp: SendHttp, context: Action
     const pause = formatDuration(pauseMs);
     if (performance.now() + pauseMs > deadline) return `${fault?.reason}, and there is no time to wait ${pause}`;
     context.log(`the channel "${post.channel}" is busy, so the notice is sent again in ${pause}`);
+    // An abort should throw its own reason, such as the step's timeout.
     await sleep(pauseMs, undefined, { signal }).catch(() => signal.throwIfAborted());
   }
 }

@@ -117,6 +117,7 @@ export function escapingOf(form: string, secret: string): Escaping {
     decode(form, escaping);
     return escaping;
   } catch {
+    // It only looked escaped: the secret itself has a backslash or a percent sign.
     return 'none';
   }
 }

@@ -8,6 +8,7 @@ export function signalGroup(group: number, signal: NodeJS.Signals | 0): boolean 
   try {
     return process.kill(-group, signal);
   } catch {
+    // The group is gone, or all that is left of it belongs to another user.
     return false;
   }
 }

@@ -78,6 +78,7 @@ export class Watchdog {
       stdio: ['pipe', 'ignore', 'ignore'],
       env: { PATH: process.env.PATH },
     });
+    // A broken pipe means that the watchdog has died, which `onGone` deals with.
     const pipe = (child.stdin as Socket).on('error', () => {}).unref();
     const beat = this.endsWhenSilent ? setInterval(() => pipe.write('\n'), BEAT_MS).unref() : undefined;
     const onGone = (): void => {

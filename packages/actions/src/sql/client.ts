@@ -61,6 +61,7 @@ async function useOnce(
     });
     if (client.getTransactionStatus() !== 'I')
       throw invalidArguments('a transaction cannot span steps: make the changes in one statement, with WITH or DO');
+    // The statement has succeeded. A connection that cannot be wiped is closed instead of reused.
     isClean = await wipe(client).catch(() => false);
     return result;
   } finally {

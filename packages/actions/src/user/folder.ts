@@ -36,6 +36,7 @@ export async function readExports(file: ActionFile): Promise<string[] | undefine
     // The lexer cannot follow `export *` or CommonJS, and misses later names in `export const a = 1, b = 2`.
     return names.length === 0 || /\bexport\s*(\*|const|let|var)/.test(source) ? undefined : names;
   } catch {
+    // Loading the module reports its syntax error, with a better message.
     return undefined;
   }
 }

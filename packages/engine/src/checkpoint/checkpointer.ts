@@ -12,7 +12,7 @@ import type { RunDraft } from '../admission/new-run.ts';
 import type { Definition } from '../definitions.ts';
 import type { Engine } from '../engine.ts';
 import { messageOf } from '../log.ts';
-import { persist } from '../waiting.ts';
+import { persist, warnUnlessAway } from '../waiting.ts';
 import { checkpoint } from './checkpoint.ts';
 import type { Input } from './inputs.ts';
 import { Lanes } from './lanes.ts';
@@ -60,6 +60,11 @@ export class Checkpointer {
     await (await this.#lanes.add(input, bytes)).enqueued;
   }
 
+  /** For an input whose loss does no harm, or is made up for by a poll. It never rejects. */
+  tryToRecord(input: Input, bytes = 0): Promise<void> {
+    return this.record(input, bytes).catch(warnUnlessAway(this.engine.log, 'A checkpoint'));
+  }
+
   /** For a caller that would rather hear that the database is away than wait for it. */
   async recordOnce(input: Input): Promise<void> {
     await (await this.#commit([input])).enqueued;
@@ -74,12 +79,11 @@ export class Checkpointer {
   }
 
   tellGrants(grants: readonly Grant[]): Promise<unknown> {
-    return Promise.all(grants.map((grant) => this.record({ kind: 'granted', ...grant }).catch(() => {})));
+    return Promise.all(grants.map((grant) => this.tryToRecord({ kind: 'granted', ...grant })));
   }
 
   wakeWhenDue(tasks: readonly DueTask[]): Promise<unknown> {
-    const wake = ({ run, id, root }: DueTask): Promise<void> =>
-      this.record({ kind: 'due', run, id, root }).catch(() => {});
+    const wake = ({ run, id, root }: DueTask): Promise<void> => this.tryToRecord({ kind: 'due', run, id, root });
     for (const task of tasks) {
       const key = `${task.run}.${task.id}`;
       if (task.in_ms <= 0 || task.in_ms > TIMER_HORIZON_MS) continue;
@@ -133,7 +137,7 @@ export class Checkpointer {
     void this.tellGrants(grants);
     // Logs that could not be dropped now go when the workflow's next run ends.
     const dropped = Array.from(retentions, ([workflow, keep]) =>
-      dropOldLogs(engine.db, workflow, keep).catch(() => {}),
+      dropOldLogs(engine.db, workflow, keep).catch(warnUnlessAway(engine.log, 'Dropping old logs')),
     );
     const enqueued = Promise.all([engine.broker.add(deliveries), engine.notices.send(notices), ...dropped]);
     return { enqueued: enqueued.then(() => pass('enqueued', inputs)) };

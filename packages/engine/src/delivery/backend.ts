@@ -83,6 +83,7 @@ async function withoutCreatingAgain<Client extends Pick<PgPool, 'query'>>(client
 export async function migrateQueue({ queuePool }: Database): Promise<void> {
   const client = await queuePool.connect();
   try {
+    // The check throws if the schema is missing or old. Any other cause makes the migration fail too, with its error.
     if ((await assertSchemaCompatibility(client).catch(() => 0)) < LATEST_SCHEMA_VERSION)
       await runMigrations(await withoutCreatingAgain(client));
   } finally {

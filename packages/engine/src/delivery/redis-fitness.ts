@@ -13,6 +13,7 @@ const REFUSALS: Readonly<Record<string, string>> = {
 
 /** The reason and the remedy. It asks with HELLO, which no ACL can forbid. */
 export async function whyUnfit(client: Redis): Promise<string | undefined> {
+  // A Redis that does not answer is away, not unfit. The broker reports that.
   const facts = (await client.call('hello', client.options.protocol ?? 3).catch(() => [])) as unknown[];
   return REFUSALS[String(facts[facts.indexOf('mode') + 1])];
 }
@@ -20,11 +21,13 @@ export async function whyUnfit(client: Redis): Promise<string | undefined> {
 /** Tries once, so that a Redis which is away does not keep a service from starting. */
 export async function whyUnfitAt(url: string): Promise<string | undefined> {
   const once = { retryStrategy: null, sentinelRetryStrategy: () => null, failoverDetector: false };
+  // A failure to connect also rejects the command in `whyUnfit`.
   const client = connectRedis(url, once).on('error', () => {});
   return whyUnfit(client).finally(() => client.disconnect());
 }
 
 export async function evictionWarning(client: Redis): Promise<string | undefined> {
+  // Some hosts forbid INFO, and then there is nothing to warn of.
   const policy = /^maxmemory_policy:(\S+)/m.exec(await client.info('memory').catch(() => ''))?.[1];
   if (policy === undefined || policy === 'noeviction') return undefined;
   return `Eviction in Redis can drop jobs, which delays work: its maxmemory-policy is ${policy}. Set it to noeviction.`;

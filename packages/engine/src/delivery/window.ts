@@ -35,6 +35,7 @@ export class Window {
     const ageMs = performance.now() - depth.countedAt;
     const recount = (): Promise<void> => (depth.counting ??= this.#recount(depth, queue, priority));
     if (room() < wanted && (depth.added > 0 || ageMs > RECOUNT.whenFullMs)) await recount();
+    // If a count in the background fails, the old one stands until the next.
     else if (depth.added > RECOUNT.afterJobs || ageMs > RECOUNT.afterMs) recount().catch(() => {});
     const granted = Math.min(room(), wanted);
     depth.added += granted;

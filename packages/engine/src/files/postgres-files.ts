@@ -2,7 +2,7 @@ import { createHash, randomUUID } from 'node:crypto';
 import { type Bytes, type Content, type FileStore, notStored } from '@stepwell/actions';
 import * as store from '@stepwell/store';
 import type { Log } from '../log.ts';
-import { persist } from '../waiting.ts';
+import { persist, warnUnlessAway } from '../waiting.ts';
 
 const CHUNK_BYTES = 512 * 1024;
 const BLOBS_AT_ONCE = 1000;
@@ -70,7 +70,8 @@ export class PostgresFiles implements FileStore {
       return { id, sha256, size };
     } finally {
       // What is not discarded now is pruned later.
-      if (count > 0 && id !== draft) await store.discardDraft(this.db, draft).catch(() => {});
+      if (count > 0 && id !== draft)
+        await store.discardDraft(this.db, draft).catch(warnUnlessAway(this.log, 'Discarding an unfinished file'));
     }
   }
 

@@ -14,6 +14,7 @@ async function* foldersIn(folder: string): AsyncGenerator<string> {
 }
 
 async function isOld(folder: string, { before }: PruneScope): Promise<boolean> {
+  // Another process may have deleted it. A folder whose age cannot be read is kept.
   const stats = await fs.stat(folder).catch(() => undefined);
   return stats !== undefined && stats.mtime < before;
 }

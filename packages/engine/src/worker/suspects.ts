@@ -74,6 +74,7 @@ export class Suspects {
   /** Those with the fewest crashes go first, since they were not at the last one. */
   async #open(): Promise<void> {
     this.#isOpening = true;
+    // Without a count no group opens, and `#admit` asks again. The heartbeat reports a database that is away.
     const [count] = await Promise.all([this.census().catch(() => undefined), sleep(GATHER_MS)]);
     this.#isOpening = false;
     if (count !== undefined && this.#waiting.size > 0) {

@@ -154,7 +154,7 @@ export class Worker {
     const { run, id, root, claim } = task;
     const bytesOf = (lines: readonly LogLine[]): number => lines.reduce((sum, { message }) => sum + message.length, 0);
     const log = new AttemptLog(limits, (lines) =>
-      checkpointer.record({ kind: 'report', run, id, root, claim, lines }, bytesOf(lines)).catch(() => {}),
+      checkpointer.tryToRecord({ kind: 'report', run, id, root, claim, lines }, bytesOf(lines)),
     );
     const throttle = new Throttle(this.engine, task);
     const attempt = (traceparent?: string): Promise<Performed> =>
@@ -192,6 +192,7 @@ export class Worker {
     const { id } = this.#heartbeat;
     if (this.#listening?.id !== id) {
       this.#listening?.stop();
+      // If an audit fails after a notice, the next regular one fails too and reports it.
       this.#listening = { id, stop: notices.on(`cancelled on ${id}`, () => this.#audit().catch(() => {})) };
     }
     cache.sweep();
@@ -204,7 +205,7 @@ export class Worker {
       if (attempt && is_cancelled) attempt.abort.abort();
       // The answer to this claim was lost on the way, or the attempt has just ended, and then this changes nothing.
       if (!attempt)
-        checkpointer.record({ ...claim, kind: 'report', report: { kind: 'lost', isCrash: false } }).catch(() => {});
+        void checkpointer.tryToRecord({ ...claim, kind: 'report', report: { kind: 'lost', isCrash: false } });
     }
   }
 

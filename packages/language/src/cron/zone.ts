@@ -14,6 +14,7 @@ export function isZone(name: string): boolean {
   try {
     return Boolean(formatIn(name));
   } catch {
+    // Intl has no other way to say that it does not know a zone.
     return false;
   }
 }

@@ -1,4 +1,4 @@
-import { parseTime, type Value } from '@stepwell/expressions';
+import { parseTime, type Value, ValueError } from '@stepwell/expressions';
 import { parseDurationMs } from '@stepwell/language';
 import { z } from 'zod';
 
@@ -28,8 +28,9 @@ function textReadBy(read: (written: string) => number | undefined, message: stri
 function readTime(written: string): number | undefined {
   try {
     return parseTime(written);
-  } catch {
-    return undefined;
+  } catch (error) {
+    if (error instanceof ValueError) return undefined;
+    throw error;
   }
 }
 
