@@ -1,5 +1,7 @@
 // Each of these is one statement that is safe to repeat, so a file of any size holds no connection between its chunks.
+
 import { sql } from 'kysely';
+import { anyOf } from '../sql/conditions.ts';
 import type { BlobRow, Db } from '../tables/index.ts';
 
 const CHUNKS_DELETED_AT_ONCE = 64;
@@ -62,7 +64,7 @@ export function readChunks(db: Db, ids: readonly string[], number: number): Prom
     .selectFrom('stepwell.blobs')
     .innerJoin('stepwell.blob_chunks', 'blob', 'id')
     .select(['id', 'sha256', 'size', 'bytes'])
-    .where('id', '=', sql<string>`any(${ids}::uuid[])`)
+    .where('id', '=', anyOf(ids))
     .where('number', '=', number)
     .execute();
 }

@@ -12,7 +12,7 @@ export interface Precondition {
 
 const CLAIM = { ...TASK_KEY, claim: text, revision: column<string>('xid') };
 
-/** It locks the runs, but waits for none: whoever holds one is about to change it. */
+/** Locks the runs without waiting. A run that another transaction holds is about to change, so the precondition fails. */
 export const PRECONDITION = sql`
   precondition as materialized (
     select count(stored.*) = count(*) and clock_timestamp() - ${null}::timestamptz between '-1s' and '1s' as holds

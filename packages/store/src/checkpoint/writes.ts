@@ -34,7 +34,7 @@ export type NewHistory = Omit<HistoryRow, 'input' | 'is_replayed'> & { task: num
 
 /** All that one checkpoint changes. */
 export class Writes {
-  /** Those that are stored already stay as they are. */
+  /** A definition that is stored already is left as it is. */
   readonly definitions: DefinitionRow[] = [];
   readonly newRuns: NewRun[] = [];
   /** New runs that are stored with their first checkpoint. */
@@ -54,7 +54,7 @@ export class Writes {
   readonly notes: NoteRow[] = [];
   readonly keptVariables: KeptVariablesRow[] = [];
   items: readonly ItemUpdate[] = [];
-  /** `write` finds these in the others. */
+  /** `write` fills this in from the files that the other lists refer to. */
   blobUses: readonly BlobUse[] = [];
 }
 

@@ -1,4 +1,5 @@
 import { sql } from 'kysely';
+import { COUNT } from '../sql/conditions.ts';
 import type { Db, DocumentRow, Json } from '../tables/index.ts';
 
 export type DocumentKey = Pick<DocumentRow, 'collection' | 'key'>;
@@ -26,10 +27,9 @@ export function listDocuments(db: Db, collection: string, page: DocumentPage): P
 
 /** The bytes of the keys and data that `listDocuments` would give. */
 export async function weighDocuments(db: Db, collection: string, page: DocumentPage): Promise<number> {
-  const { rows } = await sql<{ bytes: number | null }>`
-    select sum(octet_length(key) + octet_length(data::text)) as bytes from ${selectPage(db, collection, page)} as page
-  `.execute(db);
-  return rows[0]?.bytes ?? 0;
+  const total = sql<number | null>`sum(octet_length(key) + octet_length(data::text))`.as('bytes');
+  const documents = db.selectFrom(selectPage(db, collection, page).as('page'));
+  return (await documents.select(total).executeTakeFirstOrThrow()).bytes ?? 0;
 }
 
 const SCAN = { rows: 200, bytes: 4 * 1024 * 1024 };
@@ -61,25 +61,23 @@ export async function previewDocuments(
   after: string,
   limit: number,
 ): Promise<DocumentPreview[]> {
-  const { rows } = await sql<DocumentPreview>`
-    select key, created_at as "createdAt", updated_at as "updatedAt",
-      octet_length(data::text) as bytes, left(data::text, 200) as preview
-    from stepwell.documents where collection = ${collection} and key > ${after} order by key limit ${limit}`.execute(
-    db,
-  );
-  return rows;
+  const page = db.selectFrom('stepwell.documents').where('collection', '=', collection).where('key', '>', after);
+  return page
+    .select(['key', 'created_at as createdAt', 'updated_at as updatedAt'])
+    .select([sql<number>`octet_length(data::text)`.as('bytes'), sql<string>`left(data::text, 200)`.as('preview')])
+    .orderBy('key')
+    .limit(limit)
+    .execute();
 }
 
 export async function countDocuments(db: Db, collection: string): Promise<number> {
-  const counted = db.selectFrom('stepwell.documents').select(({ fn }) => fn.countAll<number>().as('count'));
+  const counted = db.selectFrom('stepwell.documents').select(COUNT);
   return (await counted.where('collection', '=', collection).executeTakeFirstOrThrow()).count;
 }
 
 /** A collection exists for as long as it has a document. */
 export function listCollections(db: Db): Promise<{ collection: string; count: number }[]> {
-  const counted = db
-    .selectFrom('stepwell.documents')
-    .select(({ fn }) => ['collection', fn.countAll<number>().as('count')]);
+  const counted = db.selectFrom('stepwell.documents').select(['collection', COUNT]);
   return counted.groupBy('collection').orderBy('collection').execute();
 }
 

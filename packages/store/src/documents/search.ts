@@ -17,11 +17,10 @@ export interface SearchHit extends SearchDocument {
 /** Adds a document or replaces it, without passages. Call it inside a transaction. */
 export async function resetSearchDocument(db: Db, document: SearchDocument): Promise<void> {
   const { id, title, uri, content_type, source_name } = document;
-  await sql`
-    insert into stepwell.search_documents values (${id}, ${title}, ${uri}, ${content_type}, ${source_name})
-    on conflict (id) do update set (title, uri, content_type, source_name) =
-      (excluded.title, excluded.uri, excluded.content_type, excluded.source_name)`.execute(db);
-  await sql`delete from stepwell.search_passages where document = ${id}`.execute(db);
+  const facts = { title, uri, content_type, source_name };
+  const insert = db.insertInto('stepwell.search_documents').values({ id, ...facts });
+  await insert.onConflict((conflict) => conflict.column('id').doUpdateSet(facts)).execute();
+  await db.deleteFrom('stepwell.search_passages').where('document', '=', id).execute();
 }
 
 export async function addPassages(db: Db, id: string, passages: readonly Passage[]): Promise<void> {
@@ -35,8 +34,7 @@ export async function addPassages(db: Db, id: string, passages: readonly Passage
 }
 
 export async function deleteSearchDocument(db: Db, id: string): Promise<boolean> {
-  const { rows } = await sql`delete from stepwell.search_documents where id = ${id} returning id`.execute(db);
-  return rows.length > 0;
+  return (await db.deleteFrom('stepwell.search_documents').where('id', '=', id).returning('id').execute()).length > 0;
 }
 
 /**

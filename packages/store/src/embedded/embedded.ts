@@ -152,7 +152,7 @@ async function connect(pglite: PGlite, where: string, { onError, onClosing } = U
   const scheduleUpkeep = (): void => {
     if (session.statements - keptUpAt < UPKEEP_AFTER_STATEMENTS) return;
     keptUpAt = session.statements;
-    // What fails upkeep also fails the next checkpoint, which reports it.
+    // Upkeep is tried again later. A full disk or a crash that fails it is reported through `onError`.
     upkeep = upkeep.then(() => keepUp(db)).catch(() => {});
   };
   const timer = setInterval(scheduleUpkeep, UPKEEP_INTERVAL_MS).unref();

@@ -128,6 +128,7 @@ export class Lease extends EventEmitter {
 
   release(): void {
     this.session.forget(this);
+    // The turn is passed on whether or not this works, and it fails only if Postgres has stopped, which `onCrash` reports.
     if (this.#passOn) this.query('rollback').catch(() => {});
   }
 

@@ -1,15 +1,13 @@
 import { sql } from 'kysely';
+import { COUNT } from '../sql/conditions.ts';
 import type { Db, RunStatus } from '../tables/index.ts';
 import { IS_ADMITTED } from '../tasks/tasks.ts';
 
-// The installation as it stands. None of these reads more as the history of runs grows.
+// Figures for metrics. None of these queries gets slower as ended runs pile up.
 
 export async function countUnfinishedRuns(db: Db): Promise<{ workflow: string; status: RunStatus; count: number }[]> {
-  const { rows } = await sql<{ workflow: string; status: RunStatus; count: number }>`
-    select workflow, status, count(*) from stepwell.runs where finished_at is null group by workflow, status`.execute(
-    db,
-  );
-  return rows;
+  const unfinished = db.selectFrom('stepwell.runs').where('finished_at', 'is', null);
+  return unfinished.select(['workflow', 'status', COUNT]).groupBy(['workflow', 'status']).execute();
 }
 
 export interface Backlog {

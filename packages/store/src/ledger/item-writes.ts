@@ -18,7 +18,7 @@ const NEW_ITEM = pick(
 );
 export type NewItem = Row<typeof NEW_ITEM>;
 
-/** What is undefined stays as it is, but an error lasts only while its item is running or has not moved. */
+/** An undefined stage, trail or count of attempts is left as it is. An error is kept only while its item runs at the same stage. */
 export interface ItemUpdate extends Pick<ItemRow, 'run' | 'id' | 'state'> {
   stage?: string;
   trail?: string;
@@ -63,9 +63,9 @@ export async function updateItems(db: Db, rows: readonly ItemUpdate[]): Promise<
 
 export type ItemMove = Pick<ItemRow, 'run' | 'fork' | 'state'> & { from: number; was: ItemRow['state'] };
 
+/** Changes the state of a fork's items from the id `from` on. An item that was given up never becomes pending again. */
 export async function moveItems(db: Db, { run, fork, from, was, state }: ItemMove): Promise<void> {
-  await sql`
-    update stepwell.items set state = ${state}, cause = null, updated_at = now()
-    where run = ${run} and state = ${was} and id >= ${from} and fork = ${fork}
-      and (not is_given_up or ${state} <> 'pending')`.execute(db);
+  const moved = db.updateTable('stepwell.items').set({ state, cause: null, updated_at: sql`now()` });
+  const chosen = moved.where((is) => is.and({ run, fork, state: was })).where('id', '>=', from);
+  await (state === 'pending' ? chosen.where('is_given_up', '=', false) : chosen).execute();
 }

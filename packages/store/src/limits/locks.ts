@@ -4,7 +4,7 @@ import { given, insertRows } from '../sql/rows.ts';
 import { type Db, type LockRequest, NEW_LOCK, TASK_KEY, type TaskKey } from '../tables/index.ts';
 import { lineageOf, type SlotWait } from './slots.ts';
 
-/** Named by the task that asked for it. */
+/** A lock that is held, identified by the task that asked for it. */
 export type Grant = TaskKey & { root: string };
 
 export interface LockChanges {
@@ -15,11 +15,11 @@ export interface LockChanges {
 }
 
 /**
- * Stores the changes, and gives their keys to those that have waited longest, within the lowest limit of any that would
- * then hold one. Call it inside a transaction.
+ * Stores the requests and releases, and grants free places to the requests that have waited longest. A key never has more
+ * holders than the lowest limit among them. Call it inside a transaction.
  *
- * With a `family`, no other run is being executed. One that was cut off while it ran gives its lock up, and goes on only
- * once it has it again; one that waits for a person keeps it.
+ * `family` says that this process runs that family alone. Other runs that were cut off while running then lose their
+ * locks, and must get them again before they go on. A run that waits for a person keeps its locks.
  */
 export async function grantLocks(
   db: Db,
@@ -80,7 +80,7 @@ export async function listUntoldGrants(db: Db, limit: number, family: string | u
   return rows;
 }
 
-/** Waits for a key that is too full for the first in its line, by a step that holds other locks or a slot meanwhile. */
+/** The requests that could be part of a deadlock: their key is full, and their step holds other locks or a slot. */
 export async function listLockWaits(db: Db): Promise<(SlotWait & Grant)[]> {
   const { rows } = await sql<SlotWait & Grant>`
     with held as (
@@ -101,8 +101,7 @@ export async function listLockWaits(db: Db): Promise<(SlotWait & Grant)[]> {
 
 /** Some of the runs that hold a key. */
 export async function listLockHolders(db: Db, key: string): Promise<{ id: string; root: string }[]> {
-  const { rows } = await sql<{ id: string; root: string }>`
-    select distinct runs.id, runs.root from stepwell.locks join stepwell.runs on runs.key = locks.run
-    where locks.key = ${key} and is_held order by runs.id limit 5`.execute(db);
-  return rows;
+  const locks = db.selectFrom('stepwell.locks as lock').innerJoin('stepwell.runs as owner', 'owner.key', 'lock.run');
+  const held = locks.where('lock.key', '=', key).where('is_held', '=', true);
+  return held.select(['owner.id', 'owner.root']).distinct().orderBy('owner.id').limit(5).execute();
 }

@@ -1,5 +1,5 @@
 import { type RawBuilder, sql } from 'kysely';
-import { inFamily } from '../sql/conditions.ts';
+import { anyOf, inFamily } from '../sql/conditions.ts';
 import type { Db } from '../tables/index.ts';
 import type { Delivery } from '../tasks/tasks.ts';
 
@@ -22,11 +22,10 @@ export async function admit(
       order by key
     ) as sorted`.execute(db);
   const all = locked.rows.map(({ key }) => key);
-  await sql`delete from stepwell.slots where run = any(${endedRuns}::uuid[])`.execute(db);
+  await db.deleteFrom('stepwell.slots').where('run', '=', anyOf(endedRuns)).execute();
   if (family !== undefined) {
-    await sql`update stepwell.slots set is_held = false where key = any(${all}::text[]) and is_held and root <> ${family}`.execute(
-      db,
-    );
+    const revoked = db.updateTable('stepwell.slots').set({ is_held: false }).where('key', '=', anyOf(all));
+    await revoked.where('is_held', '=', true).where('root', '<>', family).execute();
   }
 
   const waiting = sql`

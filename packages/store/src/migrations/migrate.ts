@@ -83,7 +83,10 @@ export async function applyMigrations(db: Db, upTo = SCHEMA_VERSION): Promise<vo
   const current = await readVersion(db);
   for (const [index, statements] of MIGRATIONS.slice(current, upTo).entries()) {
     await sql.raw(statements).execute(db);
-    await sql`insert into stepwell.migrations values (${current + index + 1})`.execute(db);
+    await db
+      .insertInto('stepwell.migrations')
+      .values({ version: current + index + 1 })
+      .execute();
   }
 }
 
@@ -95,10 +98,8 @@ export async function readVersion(db: Db): Promise<number> {
   if (encoding !== 'UTF8') throw new StoreError(`The database's encoding is ${encoding}, and Stepwell needs UTF8.`);
   if (!exists) return 0;
 
-  const { rows } = await sql<{
-    version: number | null;
-  }>`select max(version) as version from stepwell.migrations`.execute(db);
-  const version = rows[0]?.version ?? 0;
+  const latest = db.selectFrom('stepwell.migrations').select(({ fn }) => fn.max('version').as('version'));
+  const version = (await latest.executeTakeFirst())?.version ?? 0;
   if (version <= MIGRATIONS.length) return version;
   throw new Superseded(
     `The database is at schema version ${version}, and this Stepwell knows only ${MIGRATIONS.length}: upgrade Stepwell.`,

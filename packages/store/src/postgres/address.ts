@@ -12,6 +12,7 @@ export function readAddress(url: string): { connectionString: string; where: str
     const { host, port } = new pg.Client({ connectionString });
     return { connectionString, where: `${host}:${port}` };
   } catch (error) {
+    // The driver's error is not kept as the cause, because it may quote the URL with its password.
     const { path, code } = error as NodeJS.ErrnoException;
     throw new StoreError(
       path === undefined

@@ -13,6 +13,7 @@ export async function isPooled(client: pg.ClientBase): Promise<boolean> {
 
 /** Refuses a pooler that gives one server's session to two clients, or two to one. It changes nothing there. */
 export async function checkSessions(first: pg.ClientBase, config: pg.ClientConfig, where: string): Promise<void> {
+  // A connection error also rejects the statement that meets it, but would end the process without a listener.
   const second = new pg.Client(config).on('error', () => {});
   await second.connect();
   const [own, other] = [new Set<number>(), new Set<number>()];

@@ -31,7 +31,7 @@ export async function openPostgres(url: string, queues: number): Promise<Databas
   };
   let isOpen = false;
   let supersede = (_: Superseded): void => {};
-  /** Those that found an older schema. They serve the migration, and no statement after it. */
+  /** Connections that found an older schema. They run the migration, and are closed on release. */
   const unmarked = new WeakSet<pg.ClientBase>();
   const pool = createPool({ ...config, types: TYPES, max: CONNECTIONS }, async (client) => {
     if (!isOpen && (await isPooled(client))) await checkSessions(client, config, where);
@@ -95,12 +95,13 @@ function createPool(config: pg.PoolConfig, prepare: (client: pg.ClientBase) => P
   return new pg.Pool({ ...config, onConnect }).on('error', ignore);
 }
 
-/** Repeating LISTEN is how a connection that died without a word is noticed. */
+/** LISTEN is repeated so that a connection which died silently is noticed and replaced. */
 async function keepListening(
   config: pg.ClientConfig,
   onMessage: (message: string) => void,
   signal: AbortSignal,
 ): Promise<void> {
+  // The sleep rejects only when the signal aborts, which ends the loops too.
   const pause = (): Promise<void> => sleep(LISTEN_CHECK_MS, undefined, { signal }).catch(ignore);
   while (!signal.aborted) {
     const client = new pg.Client({ ...config, query_timeout: CONNECT_TIMEOUT_MS });
@@ -109,8 +110,10 @@ async function keepListening(
       await client.connect();
       while (!signal.aborted) await client.query(`listen ${CHANNEL}`).then(pause);
     } catch {
+      // Any failure here only delays notices, since a poll stands behind each. The pool reports an outage.
       await pause();
     } finally {
+      // The connection may be dead already, so its end is neither awaited nor reported.
       client.end().catch(ignore);
     }
   }

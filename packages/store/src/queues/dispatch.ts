@@ -36,5 +36,9 @@ export async function listVacancies(db: Db, queue?: string): Promise<Vacancy[]> 
 }
 
 export async function recordQueueStart(db: Db, queue: string): Promise<void> {
-  await sql`update stepwell.queues set last_start = clock_timestamp() where name = ${queue}`.execute(db);
+  await db
+    .updateTable('stepwell.queues')
+    .set({ last_start: sql`clock_timestamp()` })
+    .where('name', '=', queue)
+    .execute();
 }

@@ -41,7 +41,7 @@ export async function listQueueItems(
   return { items, hasMore: items.length < rows.length };
 }
 
-/** Where the item stands that a pool started this run for, unless it is done or another run has taken it since. */
+/** The item that a pool started this run for. There is none once the item is done, or another run has taken it. */
 export async function findItemOfRun(db: Db, run: string): Promise<Pick<QueueItemRow, 'state' | 'ticket'> | undefined> {
   const { rows } = await sql<QueueItemRow>`
     select state, ticket from stepwell.queue_items as item
@@ -67,5 +67,6 @@ export async function retryDeadLetters(
 
 /** Removes items in every state, and counts them. Runs under way go on, and their ends change nothing. */
 export async function clearQueue(db: Db, queue: string): Promise<number> {
-  return Number((await sql`delete from stepwell.queue_items where queue = ${queue}`.execute(db)).numAffectedRows);
+  const { numDeletedRows } = await db.deleteFrom('stepwell.queue_items').where('queue', '=', queue).executeTakeFirst();
+  return Number(numDeletedRows);
 }

@@ -42,7 +42,7 @@ export const POOLS = sql`
     lateral (select layer is null or layer is not distinct from (select name from stepwell.active_layer) as holds,
       (select definition from stepwell.workflows where name = pools.workflow) as published) as facts`;
 
-/** Those of every layer. A queue's first one is the one that counts. */
+/** The pools of every layer. Of a queue's pools, the one in effect comes first. */
 export async function listPools(db: Db): Promise<StoredPool[]> {
   const { rows } = await sql<StoredPool>`
     select * from (${POOLS}) as pools
@@ -73,7 +73,7 @@ export async function replacePools(db: Db, pools: readonly Pool[]): Promise<void
   `.execute(db);
 }
 
-/** They stay until they are stopped, whichever layer is active. */
+/** Starts pools for a script. They stay until they are stopped, whichever layer is active. */
 export async function startPools(db: Db, pools: readonly Omit<Pool, 'layer'>[]): Promise<void> {
   const atRoot = pools.map((pool) => ({ ...pool, layer: null }));
   await upsert(atRoot, true).execute(db);
@@ -88,7 +88,7 @@ export async function stopPools(db: Db, queue?: string): Promise<void> {
   `.execute(db);
 }
 
-/** Of one queue, or of all that have a pool or a pause. It waits for a dispatch under way, so no item starts after it. */
+/** Pauses or resumes one queue, or all that have a pool or a pause. It waits for a dispatch under way, so no item starts later. */
 export async function setPaused(db: Db, isPaused: boolean, queue?: string): Promise<void> {
   const all = sql`select queue from stepwell.pools union select name from stepwell.queues where is_paused`;
   await sql`
@@ -98,11 +98,12 @@ export async function setPaused(db: Db, isPaused: boolean, queue?: string): Prom
 }
 
 export async function listPausedQueues(db: Db): Promise<string[]> {
-  const { rows } = await sql<{ name: string }>`select name from stepwell.queues where is_paused`.execute(db);
-  return rows.map(({ name }) => name);
+  const paused = await db.selectFrom('stepwell.queues').select('name').where('is_paused', '=', true).execute();
+  return paused.map(({ name }) => name);
 }
 
 /** Lets stopped pools that files declare work again. */
 export async function restartPools(db: Db, queue?: string): Promise<void> {
-  await sql`update stepwell.pools set is_stopped = false where is_stopped and ${matching({ queue })}`.execute(db);
+  const restarted = db.updateTable('stepwell.pools').set({ is_stopped: false });
+  await restarted.where((is) => is.and({ is_stopped: true, queue })).execute();
 }

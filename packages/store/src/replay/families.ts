@@ -1,4 +1,5 @@
 import { sql } from 'kysely';
+import { anyOf } from '../sql/conditions.ts';
 import type { Db, Json } from '../tables/index.ts';
 
 /** A child is known to its parent by the key of the call that started it, whichever task waits for it now. */
@@ -10,7 +11,7 @@ export interface ChildRef {
   call_key: number;
 }
 
-/** The children that calls with these keys have last had, and those with these ids. */
+/** The latest child of each call with one of these keys, and the children with these ids. */
 export async function findChildren(
   db: Db,
   parent: string,
@@ -42,17 +43,14 @@ export async function linkChild(db: Db, child: string, task: number, callKey: nu
 }
 
 export async function noteReopened(db: Db, run: string, inputs: Json | undefined): Promise<void> {
-  await sql`
-    update stepwell.runs set replayed_at = now(), replayed_with = null, inputs = coalesce(${inputs ?? null}::json, inputs)
-    where key = ${run}`.execute(db);
+  const reopened = db.updateTable('stepwell.runs').set({ replayed_at: sql`now()`, replayed_with: null, inputs });
+  await reopened.where('key', '=', run).execute();
 }
 
 /** These children count as queued until the replay of the run `top` has come to them, or has ended. */
 export async function noteAwaited(db: Db, children: readonly string[], top: string): Promise<void> {
-  await sql`
-    update stepwell.runs set replayed_at = now(), replayed_with = ${top} where key = any(${children}::uuid[])`.execute(
-    db,
-  );
+  const awaited = db.updateTable('stepwell.runs').set({ replayed_at: sql`now()`, replayed_with: top });
+  await awaited.where('key', '=', anyOf(children)).execute();
 }
 
 export async function setTakenOver(db: Db, run: string, fork: string | null): Promise<void> {
@@ -82,7 +80,7 @@ export async function countDeadInFamily(db: Db, run: string): Promise<DeadCounts
   return rows[0] as DeadCounts;
 }
 
-/** The completed runs below this one with dead items, whose parents got their outputs before the journal and know nothing of those. */
+/** Runs below this one that completed with dead items before schema version 14, so that their parents have no record of those. */
 export async function listStrandedChildren(db: Db, run: string): Promise<string[]> {
   const { rows } = await sql<{ id: string }>`
     with recursive family as (

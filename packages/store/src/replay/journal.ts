@@ -1,6 +1,7 @@
 // A run's history, notes and items, as an onward pass reads and changes them.
 
 import { sql } from 'kysely';
+import { anyOf } from '../sql/conditions.ts';
 import { given } from '../sql/rows.ts';
 import { bigint, boolean, text, uuid } from '../tables/columns.ts';
 import type { Db, HistoryRow, ItemRow, NoteRow } from '../tables/index.ts';
@@ -40,10 +41,11 @@ export async function listJournalCalls(
 }
 
 export async function listJournalNotes(db: Db, { run, paths, until }: JournalScope): Promise<NoteRow[]> {
-  const { rows } = await sql<NoteRow>`
-    select * from stepwell.notes where run = ${run} and path = any(${paths}::text[]) and (entry <= ${until} or not is_applied)
-    order by entry`.execute(db);
-  return rows;
+  const notes = db.selectFrom('stepwell.notes').selectAll().where('run', '=', run).where('path', '=', anyOf(paths));
+  return notes
+    .where((is) => is('entry', '<=', until).or('is_applied', '=', false))
+    .orderBy('entry')
+    .execute();
 }
 
 export type JournalItem = Omit<ItemRow, 'run' | 'trail' | 'cause' | 'is_item' | 'updated_at'> & { has_begun: boolean };
@@ -83,7 +85,7 @@ export async function readJournalOutcomes(
   return rows;
 }
 
-/** Gives nothing for a run that was stored with all its facts. */
+/** How much of the history is from before schema version 14, and so lacks facts. Undefined where none is. */
 export async function readGap(db: Db, run: string): Promise<{ until: number; isReplayed: boolean } | undefined> {
   const gap = db.selectFrom('stepwell.notes').select('facts').where('run', '=', run).where('entry', '=', -1);
   const { facts } = (await gap.executeTakeFirst()) ?? {};
@@ -92,8 +94,7 @@ export async function readGap(db: Db, run: string): Promise<{ until: number; isR
 
 /** The steps that have lost attempts or notes to trimming. */
 export async function listTrimmedPaths(db: Db, run: string): Promise<string[]> {
-  const { rows } = await sql<{ paths: string[] }>`select paths from stepwell.trims where run = ${run}`.execute(db);
-  return rows[0]?.paths ?? [];
+  return (await db.selectFrom('stepwell.trims').select('paths').where('run', '=', run).executeTakeFirst())?.paths ?? [];
 }
 
 export interface AttemptsAt {
@@ -144,22 +145,24 @@ export async function changeAttempts(db: Db, changes: readonly AttemptChange[]):
 }
 
 /**
- * A pass keeps the variables anew at the steps that it comes to, and counts these steps anew where they have no effect.
- * The history so far is its journal, which it reads for as long as the run lasts, so that is never trimmed.
+ * Prepares a run for an onward pass. The history so far becomes its journal, which is never trimmed. The pass stores the
+ * variables after `keptAt` again, and counts the effect-free steps at `paths` again, so their old rows are set aside.
  */
 export async function clearForPass(db: Db, run: string, keptAt: number, paths: readonly string[]): Promise<void> {
   await sql`
     insert into stepwell.trims (run, journal_until) select key, last_entry from stepwell.runs where key = ${run}
     on conflict (run) do update set journal_until = excluded.journal_until`.execute(db);
   await db.deleteFrom('stepwell.kept_variables').where('run', '=', run).where('entry', '>', keptAt).execute();
-  await sql`
-    update stepwell.history set is_replayed = true
-    where run = ${run} and attempt is null and not is_replayed and path = any(${paths}::text[])`.execute(db);
+  const replayed = db.updateTable('stepwell.history').set({ is_replayed: true }).where('path', '=', anyOf(paths));
+  await replayed
+    .where((is) => is.and({ run, is_replayed: false }))
+    .where('attempt', 'is', null)
+    .execute();
 }
 
 export type Passed = Pick<HistoryRow, 'entry' | 'path' | 'item' | 'input' | 'facts'>;
 
-/** The approvals that were given at these steps with their inputs, and the calls of children at those, oldest first. */
+/** The approvals given at the steps `approvals`, with their inputs, and the calls at the steps `children`, oldest first. */
 export async function listApprovalsAndChildren(
   db: Db,
   run: string,
@@ -175,17 +178,14 @@ export async function listApprovalsAndChildren(
   return rows;
 }
 
-/** The first of these steps that has been given 16 digits in a row, up to that entry. */
+/** One of these steps whose input, up to the entry `until`, held a number of 16 digits or more. */
 export async function findLongNumber(
   db: Db,
   run: string,
   paths: readonly string[],
   until: number,
 ): Promise<string | undefined> {
-  const { rows } = await sql<{ path: string }>`
-    select path from stepwell.history
-    where run = ${run} and entry <= ${until} and path = any(${paths}::text[]) and input::text ~ '[0-9][0-9.]{15}' limit 1`.execute(
-    db,
-  );
-  return rows[0]?.path;
+  const history = db.selectFrom('stepwell.history').select('path').where('run', '=', run).where('entry', '<=', until);
+  const found = history.where('path', '=', anyOf(paths)).where(sql`input::text`, '~', '[0-9][0-9.]{15}');
+  return (await found.limit(1).executeTakeFirst())?.path;
 }

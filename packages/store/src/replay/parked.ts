@@ -1,39 +1,40 @@
 // The branches that failed or were cancelled, as a replay chooses among them.
 
-import { type RawBuilder, sql } from 'kysely';
+import { sql } from 'kysely';
 import { type ItemFilter, itemCondition } from '../ledger/items.ts';
+import { anyOf } from '../sql/conditions.ts';
 import { given, updateFrom } from '../sql/rows.ts';
 import { json, pick } from '../tables/columns.ts';
 import { type Db, type ItemRow, type Json, TABLES } from '../tables/index.ts';
 
 export type ParkedRow = Pick<ItemRow, 'id' | 'fork' | 'parent' | 'path' | 'state' | 'is_given_up'> & { parked: Json };
 
-const IS_PARKED = sql`state in ('dead', 'cancelled') and parked is not null`;
+const IS_PARKED = sql<boolean>`state in ('dead', 'cancelled') and parked is not null`;
 
-async function selectParked(db: Db, run: string, condition: RawBuilder<unknown>): Promise<ParkedRow[]> {
-  const { rows } = await sql<ParkedRow>`
-    select id, fork, parent, path, state, is_given_up, parked from stepwell.items
-    where run = ${run} and ${IS_PARKED} and ${condition} order by id`.execute(db);
-  return rows;
+function selectParked(db: Db, run: string) {
+  const parked = db.selectFrom('stepwell.items').where('run', '=', run).where(IS_PARKED).orderBy('id');
+  return parked
+    .select(['id', 'fork', 'parent', 'path', 'state', 'is_given_up', 'parked'])
+    .$narrowType<{ parked: Json }>();
 }
 
 /** All but those that were given up. */
 export function listParked(db: Db, run: string): Promise<ParkedRow[]> {
-  return selectParked(db, run, sql`not is_given_up`);
+  return selectParked(db, run).where('is_given_up', '=', false).execute();
 }
 
 export function readParked(db: Db, run: string, ids: readonly number[]): Promise<ParkedRow[]> {
-  return selectParked(db, run, sql`id = any(${ids}::bigint[])`);
+  return selectParked(db, run).where('id', '=', anyOf(ids)).execute();
 }
 
 export function listCancelledIn(db: Db, run: string, forks: readonly number[]): Promise<ParkedRow[]> {
-  return selectParked(db, run, sql`state = 'cancelled' and fork = any(${forks}::bigint[])`);
+  return selectParked(db, run).where('state', '=', 'cancelled').where('fork', '=', anyOf(forks)).execute();
 }
 
-/** Those whose stored text holds one of these. Without any, all. */
+/** The parked branches whose stored JSON contains one of `texts`, or all of them if that is undefined. */
 export function listParkedWith(db: Db, run: string, texts: readonly string[] | undefined): Promise<ParkedRow[]> {
-  const holds = sql`exists (select from unnest(${texts}::text[]) as text where strpos(parked::text, text) > 0)`;
-  return selectParked(db, run, texts ? holds : sql`true`);
+  const holds = sql<boolean>`exists (select from unnest(${texts}::text[]) as text where strpos(parked::text, text) > 0)`;
+  return (texts ? selectParked(db, run).where(holds) : selectParked(db, run)).execute();
 }
 
 /** The ids of the parked branches, at any depth, inside these ones. */
@@ -56,16 +57,14 @@ export async function listInside(
 
 /** The ids of the parked items that match. Those that were given up match only by name. */
 export async function listParkedIds(db: Db, run: string, filter: ItemFilter): Promise<number[]> {
-  const { rows } = await sql<{ id: number }>`
-    select id from stepwell.items where run = ${run} and ${IS_PARKED} and is_item and ${itemCondition(filter)}
-      and ${filter.ids ? sql`true` : sql`not is_given_up`}`.execute(db);
-  return rows.map(({ id }) => id);
+  const items = db.selectFrom('stepwell.items').select('id').where('run', '=', run).where('is_item', '=', true);
+  const parked = items.where(IS_PARKED).where(itemCondition(filter));
+  return (await (filter.ids ? parked : parked.where('is_given_up', '=', false)).execute()).map(({ id }) => id);
 }
 
 export async function listGivenUp(db: Db, run: string): Promise<number[]> {
-  const { rows } = await sql<{ id: number }>`
-    select id from stepwell.items where run = ${run} and state in ('dead', 'cancelled') and is_given_up`.execute(db);
-  return rows.map(({ id }) => id);
+  const items = db.selectFrom('stepwell.items').select('id').where('run', '=', run).where('is_given_up', '=', true);
+  return (await items.where('state', 'in', ['dead', 'cancelled']).execute()).map(({ id }) => id);
 }
 
 /** The fan-outs with dead items that nobody has given up, by themselves or with an item around them. */

@@ -24,7 +24,7 @@ const HOLDERS = {
   tracked_deliveries: 'delivery',
 };
 
-/** It goes with `except`, since `not in` takes quadratic time once the set outgrows `work_mem`. */
+/** The blobs that those columns refer to. Subtract them with `except`: `not in` takes quadratic time once the set outgrows `work_mem`. */
 const HELD = sql.join(
   Object.entries(HOLDERS).map(([table, name]) => {
     const json = sql`${sql.id(name)}::text`;
@@ -36,7 +36,7 @@ const HELD = sql.join(
 
 const WAS_USED = sql`exists (select from stepwell.blob_uses where blob = id and at >= stored_at)`;
 
-/** One that no run has used is kept for its age and the grace. With `--workflow`, it belongs to none. */
+/** A blob that no run has used must be older than both `before` and the grace. Pruning one workflow leaves it. */
 const isOld = ({ before, workflow }: PruneScope, wasUsed: RawBuilder<unknown>): RawBuilder<boolean> =>
   sql`(${wasUsed} or ${workflow === undefined} and stored_at < least(${before}, ${GRACE}))`;
 
@@ -47,7 +47,7 @@ export async function markUsedBlobs(db: Db): Promise<void> {
     where id in (select id from stepwell.blobs where not was_used and ${WAS_USED} for update skip locked)`.execute(db);
 }
 
-/** Those that nothing needs once the old runs have gone. */
+/** Counts the blobs that nothing needs once the old runs have gone. */
 export function countOldBlobs(db: Db, scope: PruneScope): Promise<number> {
   return countRows(
     db,

@@ -1,4 +1,5 @@
 import { type RawBuilder, sql } from 'kysely';
+import { anyOf } from '../sql/conditions.ts';
 import type { Db } from '../tables/index.ts';
 import { deleteSome, ofWorkflow, type PruneScope } from './scope.ts';
 import { OF_A_RUN } from './tables.ts';
@@ -43,9 +44,8 @@ export async function* listOldRoots(db: Db, scope: PruneScope): AsyncGenerator<s
 }
 
 export async function choosePrunable(db: Db, scope: PruneScope, roots: readonly string[]): Promise<string[]> {
-  const { rows } = await sql<{ key: string }>`
-    select key from stepwell.runs as head where key = any(${roots}::uuid[]) and ${isPrunable(scope)}`.execute(db);
-  return rows.map(({ key }) => key);
+  const heads = db.selectFrom('stepwell.runs as head').select('key').where('key', '=', anyOf(roots));
+  return (await heads.where(isPrunable(scope)).execute()).map(({ key }) => key);
 }
 
 export interface RunCounts {
@@ -79,9 +79,8 @@ async function deleteRuns(db: Db, keys: RawBuilder<unknown>): Promise<number> {
  */
 export function pruneRoots(db: Db, scope: PruneScope, roots: readonly string[]): Promise<number> {
   return db.transaction().execute(async (transaction) => {
-    const locked = await sql<{ key: string }>`
-      select key from stepwell.runs where key = any(${roots}::uuid[]) for update skip locked`.execute(transaction);
-    const keys = locked.rows.map(({ key }) => key);
+    const chosen = transaction.selectFrom('stepwell.runs').select('key').where('key', '=', anyOf(roots));
+    const keys = (await chosen.forUpdate().skipLocked().execute()).map(({ key }) => key);
     return deleteRuns(transaction, sql`${await choosePrunable(transaction, scope, keys)}::uuid[]`);
   });
 }
@@ -89,13 +88,13 @@ export function pruneRoots(db: Db, scope: PruneScope, roots: readonly string[]):
 /** Deletes what deleted runs have left, in short transactions, and tells of each. What is cut off, the next call finishes. */
 export async function* sweepPruned(db: Db): AsyncGenerator<[table: string, count: number]> {
   for (;;) {
-    const { rows } = await sql<{ key: string }>`select key from stepwell.pruned_runs limit ${RUNS_AT_ONCE}`.execute(db);
+    const rows = await db.selectFrom('stepwell.pruned_runs').select('key').limit(RUNS_AT_ONCE).execute();
     if (rows.length === 0) return;
     const keys = sql`${rows.map(({ key }) => key)}::uuid[]`;
     const children = sql`array(
       select key from stepwell.runs where root = any(${keys}) and parent is not null limit ${ROWS_AT_ONCE} for update skip locked
     )`;
-    // The order keeps Postgres to the index: among a few huge runs it would expect a match soon, and read the table.
+    // The order forces an index scan. If a few huge runs fill the table, Postgres would otherwise expect an early match and scan it.
     const theirs = sql`run = any(${keys}) order by run`;
     const hasRows = async (from: RawBuilder<unknown>): Promise<boolean> =>
       (await sql`select from ${from} limit 1`.execute(db)).rows.length > 0;

@@ -1,11 +1,11 @@
 import { type RawBuilder, sql } from 'kysely';
+import { isLockTimeout } from '../connection/errors.ts';
 import type { Db } from '../tables/index.ts';
 import { isPrunable } from './runs.ts';
 import { countRows, deleteSome, type PruneScope } from './scope.ts';
 
 const RECEIPTS_AT_ONCE = 5000;
 const DEFINITIONS_AT_ONCE = 200;
-const LOCK_NOT_AVAILABLE = '55P03';
 
 /** However short the retention, a sender has a week to repeat an event without its firing twice. */
 const isOldReceipt = ({ before }: PruneScope): RawBuilder<boolean> =>
@@ -18,11 +18,11 @@ const IS_UNPUBLISHED = sql`hash not in (
   union select definition from stepwell.pools where definition is not null
   union select (regexp_matches(entries::text, '"([0-9a-f]{64})"', 'g'))[1] from stepwell.files
 )`;
-/** Asked so, it is one look into the index, however few definitions the runs share. */
+/** `min` makes this one index look-up. `exists` would scan the runs where they share few definitions. */
 const IS_UNUSED = sql`
   ${IS_UNPUBLISHED} and hash is distinct from (select min(definition) from stepwell.runs where definition >= hash)`;
 
-/** Of what belongs to no one workflow. It counts the definitions that are unused once the old runs have gone. */
+/** Counts the old rows that belong to no workflow. A definition counts if it is unused once the old runs have gone. */
 export async function countOldShared(db: Db, scope: PruneScope): Promise<{ receipts: number; definitions: number }> {
   const definitions = sql`
     stepwell.definitions where ${IS_UNPUBLISHED} and (
@@ -47,8 +47,8 @@ export async function* pruneShared(db: Db, scope: PruneScope): AsyncGenerator<['
 }
 
 /**
- * Whoever is about to refer to a definition has, in the same transaction, saved it or read its hash from one of these
- * tables. Locking them waits for all such. Where that takes more than a moment, the definitions stay until next time.
+ * A transaction that is about to use a definition has saved it, or read its hash from one of these tables, so locking them
+ * waits for every such transaction. If the locks are not had quickly, the definitions stay until the next pruning.
  */
 async function deleteDefinitions(db: Db): Promise<number> {
   if ((await sql`select from stepwell.definitions where ${IS_UNUSED} limit 1`.execute(db)).rows.length === 0) return 0;
@@ -61,7 +61,7 @@ async function deleteDefinitions(db: Db): Promise<number> {
       return deleteSome(transaction, 'definitions', IS_UNUSED, DEFINITIONS_AT_ONCE);
     });
   } catch (error) {
-    if ((error as { cause?: { code?: string } }).cause?.code === LOCK_NOT_AVAILABLE) return 0;
+    if (isLockTimeout(error)) return 0;
     throw error;
   }
 }

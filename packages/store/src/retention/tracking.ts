@@ -5,7 +5,7 @@ import { countRows, deleteSome, ofWorkflow, type PruneScope } from './scope.ts';
 const AT_ONCE = 500;
 const FINAL_STATES = ['completed', 'failed', 'dead', 'skipped', 'cancelled', 'canceled'];
 
-/** Of the row `tracked_items`: a queue has it, if only as a dead letter, or somebody is working on it. */
+/** A tracked item is in use while it has a live lease or is in a queue, even as a dead letter. */
 const IS_IN_USE = sql`(
   coalesce(tracked_items.lease_expires_at > now(), false)
   or (select true from stepwell.queue_items as entry where (entry.queue, entry.id) = (tracked_items.queue, tracked_items.id)) is not null
@@ -42,9 +42,8 @@ export async function* pruneTracked(
   }
 
   for (let after = 0; ; ) {
-    const { rows } = await sql<{ id: string; arrival: number }>`
-      select id, arrival from stepwell.tracked_runs where arrival > ${after} and ${isOldRun(scope)}
-      order by arrival limit ${AT_ONCE}`.execute(db);
+    const old = db.selectFrom('stepwell.tracked_runs').select(['id', 'arrival']).where(isOldRun(scope));
+    const rows = await old.where('arrival', '>', after).orderBy('arrival').limit(AT_ONCE).execute();
     const last = rows.at(-1);
     if (!last) break;
     after = last.arrival;

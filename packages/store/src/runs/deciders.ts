@@ -14,14 +14,12 @@ export async function saveDeciders(
   task: number,
   { approvers, allowSelf }: Deciders,
 ): Promise<void> {
-  await sql`
-    insert into stepwell.deciders values (${run}, ${task}, ${approvers}::text[], ${allowSelf})
-    on conflict (run, task) do update set approvers = excluded.approvers, allows_self = excluded.allows_self`.execute(
-    db,
-  );
+  const rule = { approvers: approvers && [...approvers], allows_self: allowSelf };
+  const insert = db.insertInto('stepwell.deciders').values({ run, task, ...rule });
+  await insert.onConflict((conflict) => conflict.columns(['run', 'task']).doUpdateSet(rule)).execute();
 }
 
-/** Of the approvals that wait in the run with this id, or of these among them: each rule once for its step, oldest first. */
+/** Who may decide the waiting approvals of the run with this id, or only `tasks`. A step's equal rules are listed once, oldest first. */
 export async function listDeciders(
   db: Db,
   id: string,

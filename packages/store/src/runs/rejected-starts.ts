@@ -1,15 +1,14 @@
-import { sql } from 'kysely';
 import type { NewRun } from '../checkpoint/writes.ts';
 import type { Db, Json } from '../tables/index.ts';
 
 /** What a triggered run would have started with, had it not been rejected. */
 export async function keepRejectedStart(db: Db, run: string, variables: Json): Promise<void> {
-  await sql`insert into stepwell.rejected_starts values (${run}, ${variables})`.execute(db);
+  await db.insertInto('stepwell.rejected_starts').values({ run, variables }).execute();
 }
 
 export async function takeRejectedStart(db: Db, run: string): Promise<Json | undefined> {
-  const query = sql<{ variables: Json }>`delete from stepwell.rejected_starts where run = ${run} returning variables`;
-  return (await query.execute(db)).rows[0]?.variables;
+  const taken = db.deleteFrom('stepwell.rejected_starts').where('run', '=', run).returning('variables');
+  return (await taken.executeTakeFirst())?.variables;
 }
 
 /** Makes a run that never started a new one, under the key that it has. */

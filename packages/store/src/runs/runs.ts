@@ -1,5 +1,5 @@
 import { type RawBuilder, sql } from 'kysely';
-import { matching } from '../sql/conditions.ts';
+import { anyOf, COUNT, matching } from '../sql/conditions.ts';
 import { names, Prepared } from '../sql/rows.ts';
 import { omit, type Row } from '../tables/columns.ts';
 import { type Db, type Json, type RunStatus, TABLES } from '../tables/index.ts';
@@ -21,7 +21,7 @@ const SUMMARY = sql`
   case when parent is not null then (select id from stepwell.runs where key = run.parent) end as parent_id,
   case when parent is not null then (select id from stepwell.runs where key = run.root) end as root_id`;
 
-/** Spelt so that the planner finds each run by its id, whatever else is asked of it. */
+/** `offset 0` makes the planner look each run up by its id, whatever other conditions the query has. */
 const NAMED = sql`
   unnest((select ${null}::text[])) as wanted, lateral (select * from stepwell.runs where id = wanted offset 0) as run`;
 
@@ -106,18 +106,21 @@ export function listChildren(
   );
 }
 
-/** Holds until the transaction ends, so that two submissions of one id make one run. Gives the ids that are taken, and Postgres's time. */
+/**
+ * Locks these ids until the transaction ends, so that two submissions of one id make one run. Gives the ids that are
+ * taken, and Postgres's time.
+ */
 export async function lockRunIds(db: Db, ids: readonly string[]): Promise<{ now: Date; known: Set<string> }> {
   const locked = await sql<{ now: Date }>`
     select now(), pg_advisory_xact_lock(hashtext('stepwell.runs'), bucket)
     from (select distinct hashtext(unnest(${ids}::text[])) & 255 as bucket order by bucket) as sorted`.execute(db);
-  const known = await sql<{ id: string }>`select id from stepwell.runs where id = any(${ids}::text[])`.execute(db);
-  return { now: locked.rows[0]?.now ?? new Date(), known: new Set(known.rows.map(({ id }) => id)) };
+  const known = await db.selectFrom('stepwell.runs').select('id').where('id', '=', anyOf(ids)).execute();
+  return { now: locked.rows[0]?.now ?? new Date(), known: new Set(known.map(({ id }) => id)) };
 }
 
 /** Fails every unfinished run of a family without reading its state, and gives their ids. Call it inside a transaction. */
 export async function abandonFamily(db: Db, root: string, error: Json): Promise<string[]> {
-  await sql`select from stepwell.runs where key = ${root} for no key update`.execute(db);
+  await db.selectFrom('stepwell.runs').select('key').where('key', '=', root).forNoKeyUpdate().execute();
   const { rows } = await sql<{ id: string }>`
     with tasks as (delete from stepwell.tasks where root = ${root}), slots as (delete from stepwell.slots where root = ${root}),
       locks as (delete from stepwell.locks where root = ${root})
@@ -128,9 +131,6 @@ export async function abandonFamily(db: Db, root: string, error: Json): Promise<
 
 /** The runs that one run started, by workflow and status. */
 export async function countChildRuns(db: Db, key: string): Promise<{ module: string; state: string; count: number }[]> {
-  const { rows } = await sql<{ module: string; state: string; count: number }>`
-    select workflow as module, status as state, count(*) from stepwell.runs where parent = ${key} group by 1, 2`.execute(
-    db,
-  );
-  return rows;
+  const children = db.selectFrom('stepwell.runs').where('parent', '=', key).groupBy(['workflow', 'status']);
+  return children.select(['workflow as module', 'status as state', COUNT]).execute();
 }

@@ -1,4 +1,5 @@
 import { sql } from 'kysely';
+import { COUNT } from '../sql/conditions.ts';
 import type { Db, Json } from '../tables/index.ts';
 
 export async function keepSignal(db: Db, run: string, name: string, payload: Json): Promise<void> {
@@ -7,9 +8,11 @@ export async function keepSignal(db: Db, run: string, name: string, payload: Jso
 
 /** The signals that are stored and that no step has read, by name. */
 export async function countSignals(db: Db, run: string): Promise<{ name: string; count: number }[]> {
-  const { rows } = await sql<{ name: string; count: number }>`
-    select name, count(*) from stepwell.signals where run = ${run} group by name order by min(arrival)`.execute(db);
-  return rows;
+  const signals = db.selectFrom('stepwell.signals').select(['name', COUNT]).where('run', '=', run);
+  return signals
+    .groupBy('name')
+    .orderBy(({ fn }) => fn.min('arrival'))
+    .execute();
 }
 
 /** Uses up the oldest signal of this name that came before anything waited for it. */

@@ -8,15 +8,20 @@ export function matching(values: Readonly<Record<string, string | boolean | unde
   return sql`${sql.join([sql`true`, ...tests], sql` and `)}`;
 }
 
+/** Use it as `where(column, '=', anyOf(values))`. Unlike `in`, it takes one parameter, and the list may be empty. */
+export const anyOf = <Value>(values: readonly Value[]): RawBuilder<Value> => sql`any(${values})`;
+
+export const COUNT = sql<number>`count(*)`.as('count');
+
 /**
- * Holds for every value of a counter. The planner takes so unknown a range to be narrow, and therefore finds one run's
- * rows through the index even where the statistics say that a single run fills the table.
+ * Always true, and only there to steer the planner. It assumes that a range with unknown bounds is narrow, and so finds a
+ * run's rows through the index even where the statistics say that a single run fills the table.
  */
 export function anyValueOf(counter: string): RawBuilder<boolean> {
   return sql`${sql.ref(counter)} between (select 0) and (select 9223372036854775807)`;
 }
 
-/** Holds for every row without a family, and otherwise for that family's. */
+/** Limits a query to the family with this root run, if one is given. */
 export function inFamily(family: string | undefined): RawBuilder<boolean> {
   return matching({ root: family });
 }

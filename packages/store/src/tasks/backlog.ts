@@ -1,7 +1,7 @@
 // The ready tasks of one workflow, in one queue and at one priority, are a line. They take their turns by age.
 
 import { sql } from 'kysely';
-import { inFamily } from '../sql/conditions.ts';
+import { COUNT, inFamily } from '../sql/conditions.ts';
 import { given } from '../sql/rows.ts';
 import { integer, pick } from '../tables/columns.ts';
 import { type Db, TABLES, type TaskKey, type TaskRow } from '../tables/index.ts';
@@ -80,11 +80,8 @@ export async function listHeads(
 
 /** How many tasks of each line the workers have. */
 export async function countRunning(db: Db): Promise<(Line & { count: number })[]> {
-  const { rows } = await sql<Line & { count: number }>`
-    select queue, priority, workflow, count(*) from stepwell.tasks where state = 'running' group by 1, 2, 3`.execute(
-    db,
-  );
-  return rows;
+  const running = db.selectFrom('stepwell.tasks').where('state', '=', 'running');
+  return running.select(['queue', 'priority', 'workflow', COUNT]).groupBy(['queue', 'priority', 'workflow']).execute();
 }
 
 export type UnservedTask = TaskKey & Pick<TaskRow, 'root' | 'queue' | 'path'>;

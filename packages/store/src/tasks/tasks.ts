@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import { inFamily } from '../sql/conditions.ts';
+import { COUNT, inFamily } from '../sql/conditions.ts';
 import { given, givenLater, Prepared, parametersOf } from '../sql/rows.ts';
 import { integer, text } from '../tables/columns.ts';
 import { type Db, type Json, TASK_KEY, type TaskKey, type TaskRow } from '../tables/index.ts';
@@ -13,7 +13,7 @@ export type Claim = TaskKey & { root: string; claim: string };
 export const IS_ADMITTED = sql`not exists (select from stepwell.slots where slots.run = task.run and not is_held)
   and not exists (select from stepwell.locks where locks.root = task.root and is_revoked)`;
 
-/** Spelt so that the planner finds a task by its key, and never by scanning the index of all ready ones. */
+/** `|| ''` hides the index of ready tasks from the planner, so that it looks a task up by its key. */
 const IS_READY = sql`state || '' = 'ready'`;
 
 export interface ClaimRequest extends TaskKey {
@@ -67,22 +67,20 @@ export function claimTasks(
   return CLAIM.execute(db, [place, needsOptions, family ?? null, worker, ...parametersOf(CLAIM_REQUEST, requests)]);
 }
 
+function selectClaims(db: Db) {
+  const running = db.selectFrom('stepwell.tasks').where('state', '=', 'running');
+  return running.select(['run', 'id', 'root', 'claim']).$narrowType<{ claim: string }>();
+}
+
 /** The claims that Postgres holds for one worker. */
-export async function listClaims(db: Db, worker: string): Promise<(Claim & { is_cancelled: boolean })[]> {
-  const { rows } = await sql<Claim & { is_cancelled: boolean }>`
-    select run, id, root, claim, is_cancelled from stepwell.tasks where state = 'running' and worker = ${worker}
-  `.execute(db);
-  return rows;
+export function listClaims(db: Db, worker: string): Promise<(Claim & { is_cancelled: boolean })[]> {
+  return selectClaims(db).select('is_cancelled').where('worker', '=', worker).execute();
 }
 
 /** Claims whose worker is no longer registered. */
-export async function listAbandoned(db: Db, limit: number, family: string | undefined): Promise<Claim[]> {
-  const { rows } = await sql<Claim>`
-    select run, id, root, claim from stepwell.tasks
-    where state = 'running' and not exists (select from stepwell.processes where processes.id = tasks.worker)
-      and ${inFamily(family)}
-    limit ${limit}`.execute(db);
-  return rows;
+export function listAbandoned(db: Db, limit: number, family: string | undefined): Promise<Claim[]> {
+  const isAbandoned = sql<boolean>`not exists (select from stepwell.processes where processes.id = tasks.worker)`;
+  return selectClaims(db).where(isAbandoned).where(inFamily(family)).limit(limit).execute();
 }
 
 export type DueTask = TaskKey & { root: string; in_ms: number };
@@ -103,14 +101,11 @@ export async function listDue(
 
 /** How many ready or running tasks have been present at this many crashes or more. */
 export async function countCrashed(db: Db, least: number, family: string | undefined): Promise<number> {
-  const { rows } = await sql<{ count: number }>`
-    select count(*) from stepwell.tasks where crashes >= ${least} and state in ('ready', 'running') and ${inFamily(family)}`.execute(
-    db,
-  );
-  return rows[0]?.count ?? 0;
+  const active = db.selectFrom('stepwell.tasks').select(COUNT).where('state', 'in', ['ready', 'running']);
+  return (await active.where('crashes', '>=', least).where(inFamily(family)).executeTakeFirstOrThrow()).count;
 }
 
-/** Numbers a new job for each task that is still ready and has not been given one meanwhile. */
+/** Gives a new delivery number to each of these tasks that is still ready and has not got one meanwhile. */
 export async function redeliver(db: Db, lost: readonly Delivery[]): Promise<Delivery[]> {
   const { rows } = await sql<Delivery>`
     with free as materialized (

@@ -12,7 +12,7 @@ export async function readDelivery(db: Db, item: string): Promise<Json> {
   return (await query.executeTakeFirstOrThrow()).delivery;
 }
 
-/** By item id, for those that their queue still holds. */
+/** The state of each item's queue entry, by item id. Items that their queue no longer holds are left out. */
 export async function readQueueEntries(db: Db, items: readonly TrackedItemRow[]): Promise<Map<string, QueueItemState>> {
   const { rows } = await sql<{ id: string; state: QueueItemState }>`
     select id, state from stepwell.queue_items
@@ -23,5 +23,6 @@ export async function readQueueEntries(db: Db, items: readonly TrackedItemRow[])
 
 /** An entry that a worker has checked out stays. */
 export async function withdrawQueueEntry(db: Db, { queue, id }: TrackedItemRow): Promise<void> {
-  await sql`delete from stepwell.queue_items where queue = ${queue} and id = ${id} and state = 'pending'`.execute(db);
+  const entry = db.deleteFrom('stepwell.queue_items').where('queue', '=', queue).where('id', '=', id);
+  await entry.where('state', '=', 'pending').execute();
 }

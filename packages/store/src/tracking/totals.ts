@@ -1,36 +1,32 @@
 import { sql } from 'kysely';
-import { matching } from '../sql/conditions.ts';
+import { COUNT, matching } from '../sql/conditions.ts';
 import type { Db, TrackedScope, TrackedTotal } from '../tables/index.ts';
 
-/** It reads no item. */
+/** Reads only the table of totals, so its cost does not grow with the number of items. */
 export async function listTrackedTotals(db: Db, { workflow, run }: TrackedScope): Promise<TrackedTotal[]> {
-  const { rows } = await sql<TrackedTotal>`
-    select module, queue, trail, stage, state, sum(count)::bigint as count from stepwell.tracked_totals
-    where ${matching({ workflow, run })} and count > 0 group by module, queue, trail, stage, state order by stage, state`.execute(
-    db,
-  );
-  return rows;
+  const groups = ['module', 'queue', 'trail', 'stage', 'state'] as const;
+  const totals = db
+    .selectFrom('stepwell.tracked_totals')
+    .select([...groups, sql<number>`sum(count)::bigint`.as('count')]);
+  const chosen = totals.where((is) => is.and({ workflow, run })).where('count', '>', 0);
+  return chosen.groupBy(groups).orderBy('stage').orderBy('state').execute();
 }
 
 export async function listTrackedWorkflows(db: Db): Promise<string[]> {
-  const { rows } = await sql<{ workflow: string }>`
-    select workflow from stepwell.tracked_totals where count > 0
-    union select workflow from stepwell.tracked_runs order by workflow`.execute(db);
-  return rows.map(({ workflow }) => workflow);
+  const withItems = db.selectFrom('stepwell.tracked_totals').select('workflow').where('count', '>', 0);
+  const all = withItems.union(db.selectFrom('stepwell.tracked_runs').select('workflow'));
+  return (await all.orderBy('workflow').execute()).map(({ workflow }) => workflow);
 }
 
 export async function countTrackedRuns(
   db: Db,
   { workflow, run }: TrackedScope,
 ): Promise<{ status: string; count: number }[]> {
-  const { rows } = await sql<{ status: string; count: number }>`
-    select status, count(*) from stepwell.tracked_runs where ${matching({ workflow, id: run })} group by status`.execute(
-    db,
-  );
-  return rows;
+  const runs = db.selectFrom('stepwell.tracked_runs').where((is) => is.and({ workflow, id: run }));
+  return runs.select(['status', COUNT]).groupBy('status').execute();
 }
 
-/** These depend on the clock, so they are counted, from indexes that hold only such items. */
+/** These counts depend on the clock, so no totals are kept for them. Partial indexes hold just the items concerned. */
 export async function countTrackedWaits(
   db: Db,
   { workflow, run }: TrackedScope,

@@ -11,7 +11,8 @@ type Row = readonly unknown[];
 export function parseLine(file: string, line: string): Record<string, unknown> | unknown[] {
   try {
     return Object(JSON.parse(line));
-  } catch {
+  } catch (error) {
+    if (!(error instanceof SyntaxError)) throw error;
     throw damaged(file, 'a line is not JSON');
   }
 }

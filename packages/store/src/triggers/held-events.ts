@@ -1,13 +1,17 @@
 import { sql } from 'kysely';
-import type { Db, EventRow } from '../tables/index.ts';
+import { names } from '../sql/rows.ts';
+import { omit } from '../tables/columns.ts';
+import { type Db, type EventRow, TABLES } from '../tables/index.ts';
 import { IN_FORCE } from '../workflows/layers.ts';
 
-const BROKEN = sql`
-  select path from stepwell.files where faults is not null and kind in ('workflow', 'events') and ${IN_FORCE}`;
+function selectBroken(db: Db) {
+  const faulty = db.selectFrom('stepwell.files').select('path').where('faults', 'is not', null);
+  return faulty.where('kind', 'in', ['workflow', 'events']).where(IN_FORCE);
+}
 
 /** The files in force whose faults may hide a trigger. */
 export async function listBrokenFiles(db: Db): Promise<string[]> {
-  return (await sql<{ path: string }>`${BROKEN}`.execute(db)).rows.map(({ path }) => path);
+  return (await selectBroken(db).execute()).map(({ path }) => path);
 }
 
 /** Keeps an event that has been dispatched until one of its `files` is mended. */
@@ -15,11 +19,11 @@ export async function holdEvent(db: Db, event: EventRow): Promise<void> {
   await db.insertInto('stepwell.held_events').values(event).execute();
 }
 
-/** Has the held events dispatched again whose files are no longer all broken. Call it under `lockEvents`. */
+/** Queues a held event for dispatch again once one of its files has been mended. Call it under `lockEvents`. */
 export async function releaseEvents(db: Db): Promise<void> {
-  const columns = sql`at, kind, topic, once, depth, bytes, facts, source, files, heard`;
+  const columns = names(omit(TABLES.events, 'id'));
   await sql`
-    with released as (delete from stepwell.held_events where not files <@ array(${BROKEN}) returning *)
+    with released as (delete from stepwell.held_events where not files <@ array${selectBroken(db)} returning *)
     insert into stepwell.events (${columns}) select ${columns} from released order by at, id`.execute(db);
 }
 

@@ -39,7 +39,7 @@ export async function listTriggers(db: Db): Promise<PublishedTrigger[]> {
   return (await sql<PublishedTrigger>`${PUBLISHED} order by workflow, position`.execute(db)).rows;
 }
 
-/** Any named event may have a URL to match. */
+/** The active triggers for an event. `url-match` triggers hear every named event, since any may carry a URL. */
 export async function listListeners(db: Db, kind: string, topic: string): Promise<PublishedTrigger[]> {
   const query = sql<PublishedTrigger>`
     ${ACTIVE} and (kind = ${kind} and topic = ${topic} or kind = 'url-match' and ${kind} = 'event')
@@ -76,7 +76,7 @@ export async function moveSchedule(db: Db, { workflow, key }: TriggerRow, due_at
     .execute();
 }
 
-/** The id of one, if there is any. Until the transaction ends, others who ask this about the workflow wait. */
+/** The id of any unfinished run of the workflow. Others who ask about the same workflow wait until the transaction ends. */
 export async function findUnfinishedRun(db: Db, workflow: string): Promise<string | undefined> {
   await sql`select pg_advisory_xact_lock(hashtext('stepwell.overlaps'), hashtext(${workflow}))`.execute(db);
   const unfinished = db.selectFrom('stepwell.runs').select('id').where('finished_at', 'is', null);
