@@ -1,48 +1,34 @@
 import { randomUUID } from 'node:crypto';
-import fs from 'node:fs';
-import os from 'node:os';
-import path from 'node:path';
-import { sql } from 'kysely';
-import { afterAll, beforeAll, expect, test } from 'vitest';
-import { openEmbedded } from '../src/embedded/embedded.ts';
+import { expect, test } from 'vitest';
 import * as store from '../src/index.ts';
+import { openDatabase } from './support.js';
 
-const dataDir = fs.mkdtempSync(path.join(os.tmpdir(), 'stepwell-queues-'));
-let database;
-const ask = async (text, db = database.db) => (await sql.raw(text).execute(db)).rows;
-
-beforeAll(async () => {
-  database = await openEmbedded({ dataDir });
-}, 120_000);
-afterAll(async () => {
-  await database.close();
-  fs.rmSync(dataDir, { recursive: true });
-});
+const { db, ask } = await openDatabase();
 
 const READ = `
   select sum(pg_stat_get_xact_tuples_returned(oid))::int as rows from pg_class where relname like 'queue_items%'`;
 
 /** The rows and index entries that Postgres reads to work one item in each order. */
 const rowsRead = () =>
-  database.db.transaction().execute(async (db) => {
-    const [before] = await ask(READ, db);
-    expect(await store.listVacancies(db)).toHaveLength(1);
+  db.transaction().execute(async (transaction) => {
+    const [before] = await ask(READ, transaction);
+    expect(await store.listVacancies(transaction)).toHaveLength(1);
     for (const strategy of ['fifo', 'round-robin', 'round-robin']) {
       const run = randomUUID();
-      const { ticket } = await store.checkOutNext(db, 'deep', strategy, { run });
-      await store.settleItems(db, [run]);
-      await store.releaseCheckouts(db, [{ run, id: 1 }]);
-      await store.commitCheckout(db, ticket);
+      const { ticket } = await store.checkOutNext(transaction, 'deep', strategy, { run });
+      await store.settleItems(transaction, [run]);
+      await store.releaseCheckouts(transaction, [{ run, id: 1 }]);
+      await store.commitCheckout(transaction, ticket);
     }
-    await store.releaseOrphanedCheckouts(db);
-    await store.queueTotals(db);
-    await store.listQueueItems(db, 'deep', 'pending', { limit: 1, maxBytes: 100 });
-    return (await ask(READ, db))[0].rows - before.rows;
+    await store.releaseOrphanedCheckouts(transaction);
+    await store.queueTotals(transaction);
+    await store.listQueueItems(transaction, 'deep', 'pending', { limit: 1, maxBytes: 100 });
+    return (await ask(READ, transaction))[0].rows - before.rows;
   });
 
 test('the next item is found without a scan, whatever Postgres knows of the table', async () => {
-  await store.startPools(database.db, [{ queue: 'deep', definition: 'any', concurrency: 1, dequeue: 'fifo' }]);
-  await store.enqueueItem(database.db, { queue: 'other', dataJson: '1' });
+  await store.startPools(db, [{ queue: 'deep', definition: 'any', concurrency: 1, dequeue: 'fifo' }]);
+  await store.enqueueItem(db, { queue: 'other', dataJson: '1' });
   await ask('analyze stepwell.queue_items');
   await ask(`
     insert into stepwell.queue_items (queue, id, priority, group_key, max_retries, data)
@@ -50,11 +36,10 @@ test('the next item is found without a scan, whatever Postgres knows of the tabl
   const unawares = await rowsRead();
   await ask('analyze stepwell.queue_items');
   for (const rows of [unawares, await rowsRead()]) expect(rows).toSatisfy((count) => count > 0 && count < 100);
-  expect(await store.queueTotals(database.db, 'deep')).toMatchObject([{ pending: 9994, checkedOut: 0, processed: 6 }]);
+  expect(await store.queueTotals(db, 'deep')).toMatchObject([{ pending: 9994, checkedOut: 0, processed: 6 }]);
 });
 
 test("the active layer's pool lies over the root's, and a started one over both", async () => {
-  const { db } = database;
   const pool = (layer) => ({ layer, queue: 'shared', definition: 'any', concurrency: 1, dequeue: 'fifo' });
   const statuses = async () =>
     (await store.listPools(db))
@@ -73,7 +58,6 @@ test("the active layer's pool lies over the root's, and a started one over both"
 });
 
 test("old runs of a pool's script are dropped with their logs, unless an item links to them", async () => {
-  const { db } = database;
   await store.lockQueue(db, 'old');
   await ask(`
     insert into stepwell.runs (key, id, root, depth, queue, kind, workflow, definition, status, options, inputs, finished_at)
@@ -95,6 +79,6 @@ test("old runs of a pool's script are dropped with their logs, unless an item li
 
 test('the counts of a closed connection are kept', async () => {
   await ask(`insert into stepwell.queue_counts values ('folded', -1, 'processed', 2), ('folded', -2, 'processed', 3)`);
-  await store.foldQueueCounts(database.db);
+  await store.foldQueueCounts(db);
   expect(await ask(`select count from stepwell.queue_counts where queue = 'folded'`)).toEqual([{ count: 5 }]);
 });

@@ -13,5 +13,5 @@ export async function openDatabase() {
     await database.close();
     fs.rmSync(dataDir, { recursive: true });
   });
-  return { db: database.db, ask: async (text) => (await sql.raw(text).execute(database.db)).rows };
+  return { db: database.db, ask: async (text, db = database.db) => (await sql.raw(text).execute(db)).rows };
 }

@@ -1,6 +1,6 @@
 import { sql } from 'kysely';
 import { COUNT } from '../sql/conditions.ts';
-import type { Db, RunStatus } from '../tables/index.ts';
+import type { Db, RunStatus, TrackedItemRow } from '../tables/index.ts';
 import { IS_ADMITTED } from '../tasks/tasks.ts';
 
 // Figures for metrics. None of these queries gets slower as ended runs pile up.
@@ -26,12 +26,7 @@ export async function measureBacklog(db: Db): Promise<Backlog[]> {
   return rows;
 }
 
-export interface StageCount {
-  workflow: string;
-  stage: string;
-  state: string;
-  count: number;
-}
+export type StageCount = Pick<TrackedItemRow, 'workflow' | 'stage' | 'state'> & { count: number };
 
 /** The items of the scripts' ledger, and of fan-outs whose run is unfinished or began within a day. */
 export async function countItemsByStage(db: Db): Promise<StageCount[]> {

@@ -115,11 +115,7 @@ export async function countLeft(
   return rows;
 }
 
-export interface Reparking {
-  readonly run: string;
-  readonly id: number;
-  readonly parked: Json;
-}
+export type Reparking = Pick<ParkedRow, 'id' | 'parked'> & { run: string };
 
 export async function repark(db: Db, rows: readonly Reparking[]): Promise<void> {
   if (rows.length === 0) return;

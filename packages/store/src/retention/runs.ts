@@ -1,6 +1,6 @@
 import { type RawBuilder, sql } from 'kysely';
 import { anyOf } from '../sql/conditions.ts';
-import type { Db } from '../tables/index.ts';
+import type { Db, RunRow } from '../tables/index.ts';
 import { deleteSome, ofWorkflow, type PruneScope } from './scope.ts';
 import { OF_A_RUN } from './tables.ts';
 
@@ -110,12 +110,7 @@ export async function* sweepPruned(db: Db): AsyncGenerator<[table: string, count
   }
 }
 
-export interface RunName {
-  key: string;
-  root: string;
-  workflow: string;
-  id: string;
-}
+export type RunName = Pick<RunRow, 'key' | 'root' | 'workflow' | 'id'>;
 
 /** Pages of all runs. */
 export async function* listRunNames(db: Db): AsyncGenerator<RunName[]> {

@@ -2,7 +2,7 @@
 import { type RawBuilder, sql } from 'kysely';
 import { excerptedEntries } from '../checkpoint/excerpts.ts';
 import { lockFamilies } from '../checkpoint/read.ts';
-import type { Db } from '../tables/index.ts';
+import type { Db, RunRow } from '../tables/index.ts';
 import { ofWorkflow, type PruneScope } from './scope.ts';
 
 /** A run keeps this many of its latest entries at any age, so one that is merely slow loses nothing. */
@@ -10,11 +10,7 @@ const KEPT_ENTRIES = 10_000;
 /** The family's checkpoints wait for each batch. */
 const ENTRIES_AT_ONCE = 1000;
 
-export interface LongRun {
-  readonly key: string;
-  readonly root: string;
-  readonly definition: string;
-}
+export type LongRun = Pick<RunRow, 'key' | 'root' | 'definition'>;
 
 export interface TrimCounts {
   readonly history: number;

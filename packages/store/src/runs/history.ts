@@ -1,15 +1,8 @@
 import { sql } from 'kysely';
-import type { AttemptStatus, Db, HistoryRow } from '../tables/index.ts';
+import { omit, type Row } from '../tables/columns.ts';
+import { type Db, type HistoryRow, TABLES } from '../tables/index.ts';
 
-export interface StepTotal {
-  path: string;
-  status: AttemptStatus;
-  is_replayed: boolean;
-  count: number;
-  first_entry: number;
-  started_at: Date;
-  finished_at: Date;
-}
+export type StepTotal = Omit<Row<typeof TABLES.trimmed_totals>, 'run'>;
 
 /** A run's history, added up by step and status. What has been trimmed counts too. */
 export async function totalHistory(db: Db, run: string): Promise<StepTotal[]> {
@@ -34,26 +27,17 @@ export async function findNextEntry(db: Db, run: string, after: number): Promise
   return rows[0]?.entry ?? undefined;
 }
 
-export type Attempt = Omit<HistoryRow, 'input' | 'output' | 'run' | 'count' | 'item_id' | 'facts'>;
+const ATTEMPT = omit(TABLES.history, 'input', 'output', 'run', 'count', 'item_id', 'facts');
+export type Attempt = Row<typeof ATTEMPT>;
 
-const ATTEMPT = [
-  'entry',
-  'path',
-  'item',
-  'status',
-  'attempt',
-  'started_at',
-  'finished_at',
-  'error',
-  'is_replayed',
-] as const;
+function selectAttempts(db: Db, run: string) {
+  const columns = Object.keys(ATTEMPT) as (keyof Attempt)[];
+  return db.selectFrom('stepwell.history').select(columns).where('run', '=', run);
+}
 
 /** Every failure, and every other attempt outside fan-outs, between two entries. */
 export async function listNotableAttempts(db: Db, run: string, after: number, upTo: number): Promise<Attempt[]> {
-  return db
-    .selectFrom('stepwell.history')
-    .select(ATTEMPT)
-    .where('run', '=', run)
+  return selectAttempts(db, run)
     .where('entry', '>', after)
     .where('entry', '<=', upTo)
     .where(sql<boolean>`(error is not null or (attempt is not null and item is null))`)
@@ -63,11 +47,7 @@ export async function listNotableAttempts(db: Db, run: string, after: number, up
 
 /** Newest first. */
 export async function listFailures(db: Db, run: string, limit: number): Promise<Attempt[]> {
-  const failures = db
-    .selectFrom('stepwell.history')
-    .select(ATTEMPT)
-    .where('run', '=', run)
-    .where('status', '=', 'failed');
+  const failures = selectAttempts(db, run).where('status', '=', 'failed');
   return failures.orderBy('entry', 'desc').limit(limit).execute();
 }
 
@@ -77,7 +57,7 @@ export async function listAttempts(
   run: string,
   { path, hasFailed, before, limit }: { path?: string; hasFailed?: boolean; before?: number; limit: number },
 ): Promise<Attempt[]> {
-  const all = db.selectFrom('stepwell.history').select(ATTEMPT).where('run', '=', run);
+  const all = selectAttempts(db, run);
   const chosen = path === undefined ? all.where('item', 'is', null) : all.where('path', '=', path);
   const older = before === undefined ? chosen : chosen.where('entry', '<', before);
   return older
