@@ -17,9 +17,9 @@ export const anchorOf = (heading) =>
     .replace(/[^\p{L}\p{N} _-]/gu, '')
     .replaceAll(' ', '-');
 
-/** The pages in a folder, by name. */
+/** The pages in a folder and its subfolders, by their paths from it. */
 export function readPages(folder) {
-  const names = fs.readdirSync(folder).filter((name) => name.endsWith('.md'));
+  const names = fs.readdirSync(folder, { recursive: true }).filter((name) => name.endsWith('.md'));
   return new Map(names.map((name) => [name, fs.readFileSync(path.join(folder, name), 'utf8')]));
 }
 
@@ -33,8 +33,8 @@ function functionTable(functions) {
   return table(['Function', 'Takes', 'Gives'], rows);
 }
 
-/** Every action, with a link to the section that has its arguments. */
-function actionTable(catalog, pages) {
+/** The actions that the pages in one folder describe, each with a link to the section that has its arguments. */
+function actionTable(catalog, pages, folder) {
   const places = new Map();
   for (const [page, text] of pages) {
     for (const { 1: names, index } of text.matchAll(OPENING)) {
@@ -42,9 +42,11 @@ function actionTable(catalog, pages) {
       for (const name of names.split(' ')) places.set(name, heading ? `${page}#${anchorOf(heading)}` : page);
     }
   }
-  const rows = catalog.names.toSorted().map((name) => {
+  const rows = catalog.names.toSorted().flatMap((name) => {
     if (!places.has(name)) throw new Error(`No page has "<!-- npm run docs: ${name} -->", for its arguments.`);
-    return [`[${code(name)}](${places.get(name)})`, catalog.find(name).about.does];
+    const place = places.get(name);
+    if (path.dirname(place) !== folder) return [];
+    return [[`[${code(name)}](${path.basename(place)})`, catalog.find(name).about.does]];
   });
   return table(['Action', 'Does'], rows);
 }
@@ -73,11 +75,13 @@ function argumentTable(catalog, names) {
 
 /** The pages with their generated parts written anew. */
 export function withReference(pages, functions, catalog) {
-  const write = (what) => {
+  const write = (what, page) => {
     if (what === 'functions') return functionTable(functions);
-    return what === 'actions' ? actionTable(catalog, pages) : argumentTable(catalog, what.split(' '));
+    return what === 'actions'
+      ? actionTable(catalog, pages, path.dirname(page))
+      : argumentTable(catalog, what.split(' '));
   };
   return new Map(
-    Array.from(pages, ([page, text]) => [page, text.replace(PART, (_, opening, what) => opening + write(what))]),
+    Array.from(pages, ([page, text]) => [page, text.replace(PART, (_, opening, what) => opening + write(what, page))]),
   );
 }

@@ -43,6 +43,7 @@ describe.concurrent('the docs', () => {
     for (const [page, text] of withReference(DOCS, FUNCTIONS, catalog)) expect(DOCS.get(page), page).toBe(text);
     expect(DOCS.get('expressions.md')).toContain('| `list.slice(list, start, end?)` |');
     expect(DOCS.get('actions.md')).toContain('[`agent.run`](agents.md)');
+    expect(DOCS.get('compat/choosing.md')).toContain('[`script.run`](scripts.md)');
   });
 
   test('link only to files and headings that exist', ({ expect }) => {
@@ -55,6 +56,14 @@ describe.concurrent('the docs', () => {
   test('are all listed in the README', ({ expect }) => {
     const listed = linksOf('README.md').map(({ file }) => file);
     expect(PAGES.filter((page) => !listed.includes(page))).toEqual(['README.md']);
+  });
+
+  test('keep the other systems in their own part', ({ expect }) => {
+    const foreign = /Sakura|Deplite|DEPLITE|Revka|REVKA|Guida|kref|\b([Jj]ob|[Gg]raph) files?\b|`g[.`]/;
+    // The generated tables repeat the actions' own descriptions.
+    const proseOf = (text) => text.replace(/^<!-- npm run docs: .*?^<!-- end -->/gms, '');
+    const pages = [...DOCS].filter(([name]) => !name.startsWith('compat/') && name !== 'architecture.md');
+    expect(pages.filter(([, text]) => foreign.test(proseOf(text))).map(([name]) => name)).toEqual([]);
   });
 
   test('name only source files that exist, in CONTRIBUTING', ({ expect }) => {
