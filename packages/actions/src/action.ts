@@ -64,6 +64,8 @@ export interface Action extends Signature {
   readonly signsInWith?: readonly string[];
   /** It sends its arguments to a place that is no HTTP origin. */
   readonly isOutward?: true;
+  /** Throws what `run` would for arguments that are not valid, and does nothing else. */
+  checkArguments?(args: ValueMap): void;
   run(args: ValueMap, context: ActionContext): Promise<ActionResult>;
 }
 
@@ -84,22 +86,24 @@ export function builtIn<S extends Shape>(
     wanted: one.description,
     means: meaningOf(one),
   }));
+  const parse = (args: ValueMap): ArgumentsOf<S> => {
+    for (const name of args.keys()) {
+      if (parameters.has(name) || name.startsWith('x-')) continue;
+      throw invalidArguments(withSuggestion(`there is no argument "${name}"`, name, parameters.keys()));
+    }
+    const parsed = Object.entries(shape).map(([name, schema]) => {
+      const { success, data } = schema.safeParse(args.get(name) ?? undefined);
+      if (!success) throw invalidArguments(`"${name}" must be ${schema.description}`);
+      return [name, data];
+    });
+    return Object.fromEntries(parsed);
+  };
   return {
     about: { does, args: described },
     parameters,
     waits,
-    async run(args, context) {
-      for (const name of args.keys()) {
-        if (parameters.has(name) || name.startsWith('x-')) continue;
-        throw invalidArguments(withSuggestion(`there is no argument "${name}"`, name, parameters.keys()));
-      }
-      const parsed = Object.entries(shape).map(([name, schema]) => {
-        const { success, data } = schema.safeParse(args.get(name) ?? undefined);
-        if (!success) throw invalidArguments(`"${name}" must be ${schema.description}`);
-        return [name, data];
-      });
-      return run(Object.fromEntries(parsed), context, args);
-    },
+    checkArguments: parse,
+    run: async (args, context) => run(parse(args), context, args),
   };
 }
 

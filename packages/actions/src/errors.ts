@@ -14,3 +14,8 @@ export class ActionError extends Error {
 export function invalidArguments(message: string): ActionError {
   return new ActionError({ code: 'invalid_arguments', message, isPermanent: true });
 }
+
+export function messageOf(error: unknown): string {
+  if (error instanceof AggregateError) return error.errors.map(messageOf).join(', ');
+  return error instanceof Error ? error.message : String(error);
+}

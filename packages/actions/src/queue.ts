@@ -3,14 +3,22 @@ import type { Action } from './action.ts';
 import { anyValue, means, number, optional, text } from './schemas.ts';
 import { tableEffect } from './table-action.ts';
 
+const MAX_NAME_BYTES = 500;
+const MAX_ATTEMPTS = 1_000_000;
+const NAME = `text of 1 to ${MAX_NAME_BYTES} bytes, without control characters`;
+
+const name = text.refine((one) => /^[^\p{Cc}\p{Cs}]+$/u.test(one) && Buffer.byteLength(one) <= MAX_NAME_BYTES);
+/** No pool can be declared for a name with a space at either end, so its items would wait for ever. */
+const queueName = name.refine((one) => one === one.trim()).describe(`${NAME} or a space at either end`);
+
 const ARGUMENTS = {
-  queue: means("The queue's name", text),
+  queue: means("The queue's name", queueName),
   data: means('The item', anyValue.optional().describe('any value')),
   priority: means('Default: 1', optional(number.pipe(z.int().min(0).max(2)).describe('0 (low), 1 or 2 (high)'))),
-  group: means('What `round-robin` takes turns between', optional(text)),
+  group: means('What `round-robin` takes turns between', optional(name.describe(NAME))),
   maxRetries: means(
     'Attempts in all. Default: 3',
-    optional(number.pipe(z.int().min(0)).describe('a whole number of attempts')),
+    optional(number.pipe(z.int().min(0).max(MAX_ATTEMPTS)).describe('a whole number up to 1,000,000')),
   ),
 };
 

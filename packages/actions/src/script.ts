@@ -1,6 +1,7 @@
 import type { Value, ValueMap } from '@stepwell/expressions';
 import { z } from 'zod';
 import { type Action, type ActionContext, atLoad, builtIn } from './action.ts';
+import { invalidArguments } from './errors.ts';
 import { anyValue, means } from './schemas.ts';
 
 export interface ScriptRequest {
@@ -33,5 +34,11 @@ export function scriptRun(run: RunScript): Action {
     value: await run(args, context),
   }));
   const check = (path: Value): string | undefined => faultOfScriptPath(typeof path === 'string' ? path : '');
-  return atLoad(action, { path: { check } });
+  const checkArguments = (args: ValueMap): void => {
+    action.checkArguments?.(args);
+    const path = args.get('path') ?? null;
+    const fault = check(path);
+    if (fault) throw invalidArguments(`${path} ${fault}`);
+  };
+  return { ...atLoad(action, { path: { check } }), checkArguments };
 }

@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import type { FileStore } from '@stepwell/actions';
+import { type FileStore, messageOf } from '@stepwell/actions';
 import type { Limits } from '@stepwell/expressions';
 import type { Database, Db } from '@stepwell/store';
 import { Checkpointer } from './checkpoint/checkpointer.ts';
@@ -8,7 +8,7 @@ import { DatabaseClock } from './clock.ts';
 import { Definitions } from './definitions.ts';
 import { JobBroker } from './delivery/broker.ts';
 import { PostgresFiles } from './files/postgres-files.ts';
-import { type Log, messageOf, withoutRepeats } from './log.ts';
+import { type Log, withoutRepeats } from './log.ts';
 import { Notices } from './notices.ts';
 import type { Committed, Observer, Tracing } from './observer.ts';
 

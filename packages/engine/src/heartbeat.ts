@@ -1,7 +1,7 @@
+import { messageOf } from '@stepwell/actions';
 import { type Role, registerProcess, removeProcess, renewProcess } from '@stepwell/store';
 import { v4 as uuid } from 'uuid';
 import type { Engine } from './engine.ts';
-import { messageOf } from './log.ts';
 import { settlesWithin } from './waiting.ts';
 
 export const HEARTBEAT_MS = 2000;

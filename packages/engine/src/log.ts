@@ -14,8 +14,3 @@ export function withoutRepeats(log: Log): Log {
     log(level, message);
   };
 }
-
-export function messageOf(error: unknown): string {
-  if (error instanceof AggregateError) return error.errors.map(messageOf).join(', ');
-  return error instanceof Error ? error.message : String(error);
-}

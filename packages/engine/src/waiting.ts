@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '@stepwell/actions';
 import { DatabaseUnavailable, Superseded } from '@stepwell/store';
-import { type Log, messageOf } from './log.ts';
+import type { Log } from './log.ts';
 
 const FIRST_PAUSE_MS = 50;
 const LONGEST_PAUSE_MS = 1000;

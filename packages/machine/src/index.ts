@@ -1,9 +1,8 @@
 export { computeDeferred } from './deferred.ts';
+export { errorJson } from './error-json.ts';
 export {
   describeFailure,
   type Failure,
-  failureAt,
-  failureToValue,
   REPLAY_REFUSED,
   type StepFailure,
 } from './failure.ts';

@@ -1,6 +1,6 @@
-import { decode, fromPlain, type Value, type ValueMap, withoutTags } from '@stepwell/expressions';
-import { formatDuration } from '@stepwell/language';
-import { type Failure, failureToValue, type StepFailure } from '@stepwell/machine';
+import { decode, fromPlain, type Value, withoutTags } from '@stepwell/expressions';
+import { formatDuration, type Program } from '@stepwell/language';
+import { errorJson, type Failure } from '@stepwell/machine';
 import type { Expect, Selector, Test } from './file/schema.ts';
 import { type Extent, matches } from './match.ts';
 import { counted, type Problem, positionOf } from './problem.ts';
@@ -23,9 +23,9 @@ export function compare({ expect = {}, mocks = [] }: Test, simulation: Simulatio
   return [...checks.flatMap((check) => check(expect, simulation)), ...unused];
 }
 
-function errorOf(failure: Failure & Partial<StepFailure>): ValueMap {
-  const error = failureToValue({ step: '', path: '', ...failure });
-  return failure.step === undefined ? error.set('step', null) : error;
+/** The error as a real run shows it. */
+function errorOf(program: Program, failure: Failure): Value {
+  return decode(withoutTags(errorJson(program, failure)));
 }
 
 function some<T>(all: readonly T[], describe: (one: T) => string): string[] {
@@ -59,7 +59,7 @@ function checkStatus(expect: Expect, { root, runs, inbox }: Simulation): Problem
   return { message, details: [`${step === undefined ? '' : `at ${step}, `}with the code ${code}: ${reason}`] };
 }
 
-const checkValues: Check = (expect, { root: { ending }, store }) => {
+const checkValues: Check = (expect, { root: { ending, program }, store }) => {
   const check = (key: string, pattern: Value | undefined, actual: Value, extent: Extent): Problem[] =>
     pattern === undefined || matches(pattern, actual, extent)
       ? []
@@ -69,8 +69,13 @@ const checkValues: Check = (expect, { root: { ending }, store }) => {
     ...(ending?.status === 'completed'
       ? check('output', expect.output, decode(withoutTags(ending.outputJson)), 'whole')
       : []),
-    ...(ending?.status === 'failed' ? check('error', expect.error, errorOf(ending.failure), 'part') : []),
-    ...check('store', stored, new Map(Array.from(stored.keys(), (key) => [key, store.get(key) ?? null])), 'whole'),
+    ...(ending?.status === 'failed' ? check('error', expect.error, errorOf(program, ending.failure), 'part') : []),
+    ...check(
+      'store',
+      stored,
+      new Map(Array.from(stored.keys(), (key) => [key, store.named.get(key) ?? null])),
+      'whole',
+    ),
   ];
 };
 
@@ -117,8 +122,8 @@ const checkOrder: Check = (expect, { calls }) => {
   return [];
 };
 
-function itemValue({ item, state, stage, attempts, failure }: Item): Value {
-  return fromPlain({ key: item, state, stage, attempts, error: failure ? errorOf(failure) : null });
+function itemValue({ program, item, state, stage, attempts, failure }: Item): Value {
+  return fromPlain({ key: item, state, stage, attempts, error: failure ? errorOf(program, failure) : null });
 }
 
 const checkItems: Check = ({ items: expected = [] }, { runs }) =>

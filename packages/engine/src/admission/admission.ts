@@ -1,8 +1,8 @@
+import { messageOf } from '@stepwell/actions';
 import { decode, encode, type Limits, ValueError, type ValueMap } from '@stepwell/expressions';
 import { InputError, type Program } from '@stepwell/language';
 import type { Failure } from '@stepwell/machine';
 import * as store from '@stepwell/store';
-import { messageOf } from '../log.ts';
 import { draftRun, type PreparedRun, prepareRejectedRun, type RunDraft, type RunRequest, slotOf } from './new-run.ts';
 import { applyRateLimits, type Executor } from './rate-limits.ts';
 

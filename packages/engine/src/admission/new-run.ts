@@ -1,21 +1,11 @@
 import { createHash } from 'node:crypto';
-import { MASK } from '@stepwell/actions';
-import {
-  checkLimit,
-  encode,
-  evaluate,
-  type Limits,
-  sizeOf,
-  toText,
-  ValueError,
-  type ValueMap,
-} from '@stepwell/expressions';
-import { checkInputs, checkRef, type EventFilter, InputError, isPrintable, type Program } from '@stepwell/language';
-import type { Ask, Failure } from '@stepwell/machine';
+import { checkStart, concurrencyKey, MASK } from '@stepwell/actions';
+import { encode, type Limits, sizeOf, type ValueMap } from '@stepwell/expressions';
+import { checkRef, type EventFilter, InputError, isPrintable, type Program } from '@stepwell/language';
+import { type Ask, errorJson, type Failure } from '@stepwell/machine';
 import type { NewRun, SlotRow, TaskRow } from '@stepwell/store';
 import { v7 as uuid } from 'uuid';
 import { taskPriority } from '../delivery/jobs.ts';
-import { errorJson } from '../error-json.ts';
 import { newTask } from '../new-task.ts';
 import { random } from '../random.ts';
 import { type Lineage, lineageOf, withWatcher } from './lineage.ts';
@@ -116,10 +106,10 @@ export type RunDraft = (now: Date) => PreparedRun;
  * it before a transaction where you can: Postgres ends a transaction that is left idle.
  */
 export function draftRun(request: RunRequest, limits: Limits): RunDraft {
-  const chain = request.parent ? 'the chain of child runs' : 'the chain of triggers and child runs';
-  checkLimit(limits, 'runDepth', depthOf(request), chain);
-  checkOptions(request.program, request);
-  const checked = { ...request, inputs: checkInputs(request.program, request.inputs, limits) };
+  const { program, inputs, ref, parent } = request;
+  checkOptions(program, request);
+  const start = { inputs, ref, depth: depthOf(request), isChild: parent !== undefined };
+  const checked = { ...request, inputs: checkStart(program, start, limits) };
   const values = encodeValues(checked);
   return (now) => toRows(checked, values, limits, now);
 }
@@ -223,22 +213,8 @@ export function slotOf(
   now: Date,
 ): SlotRow | undefined {
   const { concurrency, priority } = program;
-  return concurrency && { ...keys, key: slotKey(program, inputs, limits, now), capacity: concurrency.limit, priority };
-}
-
-/** Slots belong to a workflow's name and its key together. */
-function slotKey({ name, concurrency }: Program, inputs: ValueMap, limits: Limits, now: Date): string {
-  const edit = (): never => {
-    throw new ValueError('it may not change the inputs');
-  };
-  try {
-    const scope = { limits, now: now.getTime(), random, read: () => inputs, edit };
-    const key = concurrency?.key ? toText(evaluate(concurrency.key, scope), limits) : null;
-    return createHash('sha256')
-      .update(encode([name, key]))
-      .digest('hex');
-  } catch (error) {
-    if (!(error instanceof ValueError)) throw error;
-    throw new InputError(`the concurrency key of ${name} cannot be made from these inputs: ${error.message}`);
-  }
+  if (!concurrency) return undefined;
+  // Slots belong to a workflow's name and its key together.
+  const named = encode([program.name, concurrencyKey(program, inputs, { limits, now: now.getTime(), random })]);
+  return { ...keys, key: createHash('sha256').update(named).digest('hex'), capacity: concurrency.limit, priority };
 }

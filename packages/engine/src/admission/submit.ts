@@ -1,9 +1,9 @@
+import { messageOf } from '@stepwell/actions';
 import { type Limits, sizeOf } from '@stepwell/expressions';
 import { InputError, isPrintable } from '@stepwell/language';
 import * as store from '@stepwell/store';
 import { type Definition, toDefinitionRow } from '../definitions.ts';
 import type { Engine } from '../engine.ts';
-import { messageOf } from '../log.ts';
 import { Admission } from './admission.ts';
 import { draftRun, type RunDraft, type RunRequest } from './new-run.ts';
 

@@ -1,10 +1,11 @@
-import { withoutOwnSeals } from '@stepwell/actions';
+import { idempotencyKey, runFacts, withoutOwnSeals } from '@stepwell/actions';
 import { decode, type ValueMap, withoutTags } from '@stepwell/expressions';
 import type { Program } from '@stepwell/language';
 import {
   type Command,
   type Ending,
   type Event,
+  errorJson,
   locksAround,
   type Outcome,
   progressOf,
@@ -19,7 +20,6 @@ import type { AttemptStatus, OpenRun, OpenTask, TaskRow } from '@stepwell/store'
 import type { RunOptions } from '../admission/new-run.ts';
 import { taskPriority } from '../delivery/jobs.ts';
 import { queueOf } from '../delivery/routes.ts';
-import { errorJson } from '../error-json.ts';
 import { newTask } from '../new-task.ts';
 import { random } from '../random.ts';
 import { journalOf } from '../replay/journals.ts';
@@ -44,10 +44,6 @@ function snapshotGap(snapshotBytes: number): number {
 /** The revision of a run that this checkpoint is the first to store. */
 export const UNSTORED = '';
 
-export function idempotencyKey(run: string, task: TaskId): string {
-  return `${run}-${task}`;
-}
-
 /** An unfinished run inside a checkpoint: it gives events to the machine and turns its commands into rows. */
 export class ActiveRun {
   readonly history: History;
@@ -66,16 +62,6 @@ export class ActiveRun {
   ) {
     this.#options = JSON.parse(row.options);
     this.history = new History(row, this.#options, program, work.writes, work.now);
-  }
-
-  /** What `${run}` reads. */
-  #facts(): ValueMap {
-    const { id, workflow } = this.row;
-    const { ref, debug = false, cwd } = this.#options;
-    const url = `${this.work.services.publicUrl}/console/runs/${encodeURIComponent(id)}`;
-    return new Map(
-      Object.entries({ id, workflow, url, ref: ref ?? null, debug, ...(cwd === undefined ? {} : { cwd }) }),
-    );
   }
 
   cancel(): void {
@@ -194,7 +180,7 @@ export class ActiveRun {
       limits: work.limits,
       now: work.now.getTime(),
       random,
-      run: () => this.#facts(),
+      run: () => runFacts(row, this.#options, work.services.publicUrl),
       idempotencyKey: (task) => idempotencyKey(row.key, task),
       isChild: row.parent !== null,
       journal: journalOf(this.state),

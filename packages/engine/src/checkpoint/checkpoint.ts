@@ -1,3 +1,4 @@
+import { childOutcome } from '@stepwell/actions';
 import { encode, type ValueMap } from '@stepwell/expressions';
 import { Refusal, type State } from '@stepwell/machine';
 import {
@@ -19,7 +20,7 @@ import { loadJournal } from '../replay/journals.ts';
 import type { Order } from '../replay/order.ts';
 import { findRejoin } from '../replay/rejoin.ts';
 import { ActiveRun } from './active-run.ts';
-import { Children, childOutcome } from './children.ts';
+import { Children } from './children.ts';
 import type { DecisionContext, FollowUp, Input, Report } from './inputs.ts';
 import { loadStates } from './load.ts';
 import { CANCELLED, cancelTask, NULL_RESULT, recover } from './outcomes.ts';
@@ -47,7 +48,7 @@ export async function checkpoint(
   return new Checkpoint(db, new Work(services, now), runs).apply(inputs, isSlow);
 }
 
-/** Takes `work` further and stores it, in a transaction that has locked the families of `roots`. */
+/** Applies inputs to the runs of `work` and stores the changes. Its transaction must have locked the families of `roots`. */
 export class Checkpoint {
   readonly #work: Work;
   readonly #rows: Map<string, OpenRun>;
@@ -150,7 +151,9 @@ export class Checkpoint {
       case 'childEnded':
         return run.settle(
           task,
-          task.is_cancelled && input.ending.status === 'cancelled' ? CANCELLED : childOutcome(input, limits),
+          task.is_cancelled && input.ending.status === 'cancelled'
+            ? CANCELLED
+            : childOutcome(input.ending, input.child, limits),
         );
     }
   }
@@ -197,7 +200,7 @@ export class Checkpoint {
     run.feed({ kind: 'replay', ...toReplay(ended, draft, order, inputs) });
   }
 
-  /** Says whether the task's call had a child to go on with. */
+  /** A replayed `workflow.run` goes on with the child that it started before. Returns false if a new child is needed. */
   async #rejoin(parent: ActiveRun, task: OpenTask, call: Extract<Report, { kind: 'child' }>): Promise<boolean> {
     const { db } = this;
     const { services, tasks, runs, limits } = this.#work;
@@ -206,8 +209,7 @@ export class Checkpoint {
     if (found.kind === 'start') return false;
     if (found.kind === 'refused') parent.settle(task, { kind: 'failure', failure: found.failure });
     else if (found.kind === 'pause') beginPause(this.#work, parent, task, found.doubt);
-    else if (found.kind === 'ended')
-      parent.settle(task, childOutcome({ ending: found.ending, child: found.row }, limits));
+    else if (found.kind === 'ended') parent.settle(task, childOutcome(found.ending, found.row, limits));
     else {
       const stored = found.kind === 'wait' ? found.row : found.run.row;
       const loaded = runs.get(stored.key);
@@ -216,7 +218,7 @@ export class Checkpoint {
       await linkChild(db, row.key, task.id, task.key_task as number);
       tasks.park(task, null, { kind: 'child', child: row.key });
       if (found.kind === 'replay') await this.#replay(found.run, found.draft, found.order, found.inputs);
-      else if (loaded?.ending) parent.settle(task, childOutcome({ ending: loaded.ending, child: row }, limits));
+      else if (loaded?.ending) parent.settle(task, childOutcome(loaded.ending, row, limits));
     }
     return true;
   }

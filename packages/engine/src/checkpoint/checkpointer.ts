@@ -1,5 +1,6 @@
 import { channel } from 'node:diagnostics_channel';
 import { performance } from 'node:perf_hooks';
+import { messageOf } from '@stepwell/actions';
 import {
   abandonFamily,
   DatabaseUnavailable,
@@ -11,7 +12,6 @@ import {
 import type { RunDraft } from '../admission/new-run.ts';
 import type { Definition } from '../definitions.ts';
 import type { Engine } from '../engine.ts';
-import { messageOf } from '../log.ts';
 import { persist, warnUnlessAway } from '../waiting.ts';
 import { checkpoint } from './checkpoint.ts';
 import type { Input } from './inputs.ts';

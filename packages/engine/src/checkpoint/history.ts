@@ -1,9 +1,8 @@
 import { encode, type Value } from '@stepwell/expressions';
 import type { Path, Program } from '@stepwell/language';
-import type { Failure, Note, Transition } from '@stepwell/machine';
+import { errorJson, type Failure, type Note, type Transition } from '@stepwell/machine';
 import type { AttemptStatus, Json, OpenRun, OpenTask, Writes } from '@stepwell/store';
 import type { RunOptions } from '../admission/new-run.ts';
-import { errorJson } from '../error-json.ts';
 import type { LogLine } from './inputs.ts';
 import { isLarge, type StoredResult } from './large-results.ts';
 

@@ -1,6 +1,6 @@
 import { shorten } from '@stepwell/expressions';
 import type { Program } from '@stepwell/language';
-import type { Command, Failure, ItemChange } from '@stepwell/machine';
+import { type Command, errorJson, type Failure, type ItemChange } from '@stepwell/machine';
 import {
   type Db,
   type ItemMove,
@@ -11,7 +11,6 @@ import {
   placeItems,
   updateItems,
 } from '@stepwell/store';
-import { errorJson } from '../error-json.ts';
 
 const MAX_CAUSE_LENGTH = 100;
 

@@ -1,4 +1,4 @@
-import type { ActionResult } from '@stepwell/actions';
+import { type ActionResult, waitTimedOut } from '@stepwell/actions';
 import { decode } from '@stepwell/expressions';
 import type { Doubt, Outcome } from '@stepwell/machine';
 import { type Db, listPauses, type OpenTask, saveDeciders, takeSignal, waitsForLock } from '@stepwell/store';
@@ -37,8 +37,9 @@ export function endPause({ tasks }: Work, run: ActiveRun, task: OpenTask): void 
 }
 
 /**
- * A paused replay may be what holds a lock. So while its family waits for one, that wait does not time out, nor does a
- * block or a run. Each gets one more full timeout after the pause, and its `attempt` is 2 while that is owed. Says whether it goes on.
+ * A paused replay may be the one that holds a lock, so time spent in a pause must not time anything out. While the family
+ * is paused and waits for a lock, the timeouts of that wait, of blocks and of the run are put off. Each gets one more
+ * full period after the pause, and `attempt` 2 marks that this is still owed. Returns true if the task was put off.
  */
 export async function outlastsPause(db: Db, { tasks, now }: Work, task: OpenTask): Promise<boolean> {
   if (task.kind !== 'lock' && (task.kind !== 'timer' || task.timeout_ms === null)) return false;
@@ -51,9 +52,6 @@ export async function outlastsPause(db: Db, { tasks, now }: Work, task: OpenTask
 
 /** What it means for a waiting task that its time has come. */
 export function outcomeWhenDue({ kind, wait }: OpenTask): Outcome {
-  if (kind === 'lock')
-    return { kind: 'failure', failure: { code: 'timeout', message: `the lock "${wait}" was not free in time` } };
-  if (kind !== 'signal' && kind !== 'approval') return { kind: 'result', value: null };
-  const message = kind === 'signal' ? `the signal "${wait}" did not come in time` : 'nobody decided in time';
-  return { kind: 'failure', failure: { code: 'timeout', message } };
+  const canTimeOut = kind === 'lock' || kind === 'signal' || kind === 'approval';
+  return canTimeOut ? waitTimedOut(kind, wait ?? '') : { kind: 'result', value: null };
 }

@@ -73,7 +73,7 @@ export class Work {
     this.committed = services.observers.length > 0 ? { at: now, attempts: [], runs: [] } : undefined;
   }
 
-  /** Whether nothing more follows, and `store` has no statement but its main one. */
+  /** Whether `store` needs only its main statement, and so no transaction. */
   get isOneStatement(): boolean {
     const { followUps, tasks, items, queues } = this;
     const hasEndedItem = [...this.runs.values()].some(({ ending, row }) => ending && row.queue !== null);

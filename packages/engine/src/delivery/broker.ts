@@ -1,6 +1,7 @@
+import { messageOf } from '@stepwell/actions';
 import { MAX_PRIORITY } from '@stepwell/language';
 import type { Database, Delivery } from '@stepwell/store';
-import { type Log, messageOf } from '../log.ts';
+import type { Log } from '../log.ts';
 import { settlesWithin } from '../waiting.ts';
 import type { Backend, JobQueue, NewJob } from './backend.ts';
 import { type Job, type Level, levelsOf, taskPriority } from './jobs.ts';

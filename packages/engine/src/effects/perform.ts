@@ -1,5 +1,5 @@
-import { ActionError, type TableEffect, type TableEffects } from '@stepwell/actions';
-import { checkLimit, checkListLengths, encode, ValueError } from '@stepwell/expressions';
+import { ActionError, checkEffectResult, type TableEffect, type TableEffects } from '@stepwell/actions';
+import { ValueError } from '@stepwell/expressions';
 import type { Outcome } from '@stepwell/machine';
 import { addEvent, type Db, lockNames } from '@stepwell/store';
 import type { Notice } from '../notices.ts';
@@ -40,7 +40,7 @@ export async function performEffect<Name extends keyof TableEffects>(
   const { db, limits, run } = context;
   try {
     const { value, write, event, notice } = await HANDLERS[name].plan(args, context);
-    checkLimit(limits, 'valueBytes', Buffer.byteLength(encode(checkListLengths(value, limits))), 'the result');
+    checkEffectResult(value, limits);
     await write?.();
     if (notice) notices.add(notice);
     if (event) {

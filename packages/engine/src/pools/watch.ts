@@ -1,7 +1,7 @@
+import { messageOf } from '@stepwell/actions';
 import { dropOldItemRuns, foldQueueCounts, listVacancies } from '@stepwell/store';
 import { Batcher } from '../batcher.ts';
 import type { Engine } from '../engine.ts';
-import { messageOf } from '../log.ts';
 import { repeat } from '../waiting.ts';
 import { fillPool } from './dispatch.ts';
 

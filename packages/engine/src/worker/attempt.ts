@@ -1,25 +1,24 @@
 import {
   type ActionContext,
-  ActionError,
   type ActionResult,
   argumentsFor,
+  idempotencyKey,
   keepFailure,
   keepResult,
   type Registry,
   type Seals,
   Secrets,
   secretsRead,
+  stepTimedOut,
   takeTurn,
   UnknownAction,
   withTimeout,
 } from '@stepwell/actions';
-import { decode, type Limits, ValueError } from '@stepwell/expressions';
-import { formatDuration, type Program } from '@stepwell/language';
+import { decode, type Limits } from '@stepwell/expressions';
+import type { Program } from '@stepwell/language';
 import { stepsByPath } from '@stepwell/machine';
 import type { ClaimedTask } from '@stepwell/store';
-import { idempotencyKey } from '../checkpoint/active-run.ts';
 import type { Report } from '../checkpoint/inputs.ts';
-import { messageOf } from '../log.ts';
 import { random } from '../random.ts';
 import { settlesWithin } from '../waiting.ts';
 import { Stray } from './strays.ts';
@@ -62,8 +61,7 @@ export async function perform(task: ClaimedTask, options: AttemptOptions): Promi
     note,
   });
   const timeoutMs = task.timeout_ms ?? undefined;
-  const expired = () =>
-    new ActionError({ code: 'timeout', message: `the step timed out after ${formatDuration(timeoutMs ?? 0)}` });
+  const expired = () => stepTimedOut(timeoutMs ?? 0);
   const step = stepsByPath(program).get(task.path ?? '');
   const fetchTokens = (): Promise<unknown> => {
     const reads = secretsRead(step, secrets);
@@ -120,7 +118,8 @@ export async function perform(task: ClaimedTask, options: AttemptOptions): Promi
   } catch (error) {
     if (options.isOneOfMany && error instanceof UnknownAction) return { report: { kind: 'declined' }, bytes: 0 };
     const { reason } = options.signal;
-    // A client that steps share has the context of the one that made it, so a step fails only once it is blamed as the only suspect.
+    // An uncaught error of a shared client is traced to the step that created the client, which may be innocent. So a
+    // step fails for such an error only when it ran as the only suspect.
     const isOnlySuspect = task.crashes >= SUSPECT_AFTER_CRASHES && !wasAmongSuspects(task.claim);
     if (reason instanceof Stray && isOnlySuspect) return toFailure(reason, secrets, limits);
     return options.signal.aborted
@@ -147,8 +146,6 @@ function untilAborted<T>(signal: AbortSignal, work: Promise<T>): Promise<T> {
 }
 
 function toFailure(error: unknown, secrets: Secrets, limits: Limits): Performed {
-  const isKnown = error instanceof ActionError || error instanceof ValueError;
-  const known = isKnown ? error : new ActionError({ code: 'action', message: messageOf(error) });
-  const { bytes, ...kept } = keepFailure(known, secrets, limits);
+  const { bytes, ...kept } = keepFailure(error, secrets, limits);
   return { report: { kind: 'failure', ...kept }, bytes };
 }

@@ -1,8 +1,7 @@
 // Traces an error that nothing caught to the attempt that it came from. Following async context slows the whole process,
 // so that is on only while a task runs that has been present at a crash.
 import { AsyncLocalStorage } from 'node:async_hooks';
-import { ActionError } from '@stepwell/actions';
-import { messageOf } from '../log.ts';
+import { ActionError, messageOf } from '@stepwell/actions';
 
 interface Traced {
   readonly abort: AbortController;

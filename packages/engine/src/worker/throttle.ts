@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { throttlePauseMs } from '@stepwell/actions';
 import { type ClaimedTask, pauseThrottle, takeStart } from '@stepwell/store';
 import type { Report } from '../checkpoint/inputs.ts';
 import type { Engine } from '../engine.ts';
@@ -6,8 +7,6 @@ import { persist } from '../waiting.ts';
 
 /** A task that is early by no more than this waits on its worker; jobs do not arrive exactly at their turns. */
 const SLACK_MS = 250;
-/** No server's `Retry-After` stops a key for longer. */
-const LONGEST_PAUSE_MS = 24 * 60 * 60 * 1000;
 
 /** A task's throttle, on the worker that has claimed it. Without one, it allows everything. */
 export class Throttle {
@@ -29,8 +28,7 @@ export class Throttle {
   /** Passes a `Retry-After` on to all that share the key. */
   async heed(report: Report): Promise<void> {
     const { db, log, closing } = this.engine;
-    const [key, pauseMs] = [this.task.throttle, report.kind === 'failure' && report.failure.retryAfterMs];
-    if (key !== null && pauseMs)
-      await persist(log, closing, () => pauseThrottle(db, key, Math.min(pauseMs, LONGEST_PAUSE_MS)));
+    const [key, pauseMs] = [this.task.throttle, report.kind === 'failure' && throttlePauseMs(report.failure)];
+    if (key !== null && pauseMs) await persist(log, closing, () => pauseThrottle(db, key, pauseMs));
   }
 }

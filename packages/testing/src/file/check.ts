@@ -1,5 +1,5 @@
-import type { FileStore } from '@stepwell/actions';
-import { compilePattern, type Limits, suggest, type ValueError } from '@stepwell/expressions';
+import { checkPayload, concurrencyKey, type FileStore } from '@stepwell/actions';
+import { compilePattern, encode, type Limits, suggest, type ValueError } from '@stepwell/expressions';
 import { checkInputs, checkRef, type Fields, InputError, type Node, type Program, type Step } from '@stepwell/language';
 import { Refusal } from '@stepwell/machine';
 import { HARMLESS, KINDS, kindOf, misfit } from '../kinds.ts';
@@ -37,7 +37,7 @@ export function checkFile(file: TestFile, subject: Subject): void {
   for (const test of file.tests) {
     if (names.has(test.name)) fault(sourceOf(test), 'name', `another test is already named "${test.name}"`);
     names.add(test.name);
-    checkStart(test, subject);
+    checkRefusals(test, subject);
     checkExpect(test, subject);
     for (const approval of test.approvals ?? []) checkSelector(approval, subject);
   }
@@ -47,19 +47,23 @@ export function checkFile(file: TestFile, subject: Subject): void {
   }
 }
 
-function checkStart(test: Test, { program, limits }: Subject): void {
-  const checks = {
-    inputs: () => checkInputs(program, new Map(Object.entries(test.inputs ?? {})), limits),
-    ref: () => checkRef(program, test.ref),
-  };
-  for (const [key, check] of Object.entries(checks)) {
+/** A run that the engine would refuse to start, or a signal that it would refuse to take, is a fault of the test. */
+function checkRefusals(test: Test, { program, limits }: Subject): void {
+  const check = (fields: Fields, key: string, rule: () => unknown): void => {
     try {
-      check();
+      rule();
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
-      for (const line of error.message.split('\n')) fault(sourceOf(test), key, line);
+      for (const line of error.message.split('\n')) fault(fields, key, line);
     }
-  }
+  };
+  check(sourceOf(test), 'inputs', () => {
+    const inputs = checkInputs(program, new Map(Object.entries(test.inputs ?? {})), limits);
+    concurrencyKey(program, inputs, { limits, now: test.now ?? 0, random: () => 0 });
+  });
+  check(sourceOf(test), 'ref', () => checkRef(program, test.ref));
+  for (const signal of test.signals ?? [])
+    check(sourceOf(signal), 'payload', () => checkPayload(encode(signal.payload ?? null), limits));
 }
 
 function checkSecrets(owner: Fields, { program, children }: Subject): void {

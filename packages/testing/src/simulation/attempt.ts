@@ -4,27 +4,32 @@ import {
   ActionError,
   type ActionResult,
   argumentsFor,
+  checkStart,
+  childRefusal,
+  concurrencyKey,
+  idempotencyKey,
   keepFailure,
   keepResult,
   Seals,
   standIns,
+  stepTimedOut,
+  throttlePauseMs,
   unseal,
   withTimeout,
 } from '@stepwell/actions';
-import { fromPlain, member, type Value, ValueError, type ValueMap, withSuggestion } from '@stepwell/expressions';
-import { EVALUATE_ACTION, formatDuration, PYTHON_ACTION, type Signature } from '@stepwell/language';
+import { fromPlain, member, type ValueMap, withoutTags } from '@stepwell/expressions';
+import { EVALUATE_ACTION, formatDuration, type Program, PYTHON_ACTION } from '@stepwell/language';
 import type { Command, Outcome } from '@stepwell/machine';
 import { HARMLESS, kindOf } from '../kinds.ts';
 import { Halt } from '../problem.ts';
 import { type Call, describeSpot, type Spot } from '../selector.ts';
 import { channelsOf, resultOf } from './answers.ts';
-import { startChild } from './children.ts';
 import { TestSecrets } from './secrets.ts';
-import { applyEffect } from './store.ts';
 import { resulting, type Task } from './task.ts';
 
 /** A real action's time cannot be skipped. */
 const REAL_TIMEOUT_MS = 10_000;
+const DESCRIBING = /^(store\.|queue\.enqueue$|event\.emit$|workflow\.run$|human\.)/;
 const SEALING = { seals: new Seals('test'), scope: 'test' };
 
 export type CallCommand = Extract<Command, { kind: 'call' }>;
@@ -41,14 +46,15 @@ export class Attempt {
     attempt: number,
   ) {
     const { id, program, simulation } = task.run;
-    const log = (message: string): void => void simulation.logs.push({ spot, text: secrets.masker.text(message) });
+    const log = (message: string): void =>
+      void simulation.logs.push({ spot, text: withoutTags(secrets.masker.text(message)) });
     const secrets: TestSecrets = new TestSecrets(program, simulation.test, simulation.registry, {
       sealing: SEALING,
       note: log,
     });
     this.#context = {
       signal: new AbortController().signal,
-      idempotencyKey: task.run.idempotencyKey(command.keyTask),
+      idempotencyKey: idempotencyKey(id, command.keyTask),
       attempt,
       run: { id, workflow: program.name },
       claim: { run: id, id: task.id, claim: '' },
@@ -63,8 +69,11 @@ export class Attempt {
 
   async make(): Promise<void> {
     try {
+      // With no time at all, a worker does not begin the action.
+      if (this.command.timeoutMs === 0) throw stepTimedOut(0);
       this.#follow(await this.#call());
     } catch (error) {
+      if (error instanceof Halt) throw error;
       if (error instanceof standIns.GaveUp) this.#takesMs = error.afterMs;
       this.#end(this.#failure(error));
     }
@@ -86,11 +95,17 @@ export class Attempt {
     const call = { ...this.spot, action, args: kindOf(action) === 'command' ? this.#commandArguments(args) : args };
     simulation.calls.push(call);
 
-    checkArguments(builtIn?.parameters, args);
+    // Arguments that the action would refuse are refused under a mock too.
+    builtIn?.checkArguments?.(args);
     const answer = mocks.take(call);
     this.#takesMs = answer?.takes ?? 0;
     if (answer?.real && !builtIn) return this.#runReal(call);
     if (answer?.real) throw mocks.lacking(call, 'is built in, and cannot be real');
+    // These only describe what they want done, and refuse some arguments as they do so.
+    if (answer && builtIn && DESCRIBING.test(action)) {
+      const wanted = await builtIn.run(args, this.#context);
+      if (wanted.kind === 'child' && simulation.children.has(wanted.workflow)) this.#childStart(wanted);
+    }
     const question = { action, args, context: this.#context, registry, workspace };
     if (answer) return { kind: 'result', value: await resultOf(answer, question) };
     if (action === 'notify.send' && String(channelsOf(args)) === 'dashboard')
@@ -125,20 +140,32 @@ export class Attempt {
   #follow(result: ActionResult): void {
     const { task } = this;
     const { agenda, inbox, store } = task.run.simulation;
-    if (result.kind === 'result') this.#end(resulting(this.#kept(result.value)));
-    else if (result.kind === 'effect') this.#end(resulting(this.#kept(applyEffect(store, result.effect))));
+    if (result.kind === 'result')
+      this.#end(resulting(keepResult(result.value, this.#context.secrets, this.#context.limits).value));
+    else if (result.kind === 'effect') this.#end(resulting(store.apply(result.effect)));
     else if (result.kind === 'sleep') task.end(resulting(null), result.forMs);
     else if (result.kind === 'sleepUntil') task.end(resulting(null), result.time - agenda.now);
-    else if (result.kind === 'child') startChild(task, result.workflow, result.inputs);
-    else inbox.wait(task, this.spot, result);
+    else if (result.kind === 'child') {
+      const { program, inputs } = this.#childStart(result);
+      task.child = task.run.simulation.start(program, `${task.run.id}-${task.id}`, inputs, task);
+    } else inbox.wait(task, this.spot, result);
   }
 
-  #kept(result: Value): Value {
-    return keepResult(result, this.#context.secrets, this.#context.limits).value;
+  /** Throws the step's failure if the engine would not start this child. */
+  #childStart({ workflow, inputs: given }: Extract<ActionResult, { kind: 'child' }>) {
+    const { simulation, depth } = this.task.run;
+    const program = simulation.children.get(workflow) as Program;
+    try {
+      const inputs = checkStart(program, { inputs: given, depth: depth + 1, isChild: true }, simulation.limits);
+      // A test has no concurrency slots, but a key that cannot be made still refuses the run.
+      concurrencyKey(program, inputs, simulation.environment());
+      return { program, inputs };
+    } catch (error) {
+      throw new ActionError(childRefusal(error));
+    }
   }
 
   #failure(error: unknown): Outcome {
-    if (!(error instanceof ActionError || error instanceof ValueError)) throw error;
     const { failure, fallback } = keepFailure(error, this.#context.secrets, this.#context.limits);
     return { kind: 'failure', failure, fallback };
   }
@@ -148,25 +175,11 @@ export class Attempt {
     const { agenda, gates } = task.run.simulation;
     const { timeoutMs, throttle } = this.command;
     if (timeoutMs !== undefined && this.#takesMs >= timeoutMs) {
-      task.end(this.#failure(new standIns.GaveUp('the step', timeoutMs)), timeoutMs);
+      task.end(this.#failure(stepTimedOut(timeoutMs)), timeoutMs);
       return;
     }
-    const pauseMs = outcome.kind === 'failure' && outcome.failure.retryAfterMs;
+    const pauseMs = outcome.kind === 'failure' && throttlePauseMs(outcome.failure);
     if (throttle && pauseMs) task.at(agenda.now + this.#takesMs, () => gates.pause(throttle, pauseMs));
     task.end(outcome, this.#takesMs);
   }
-}
-
-/** Arguments that the action would refuse are refused under a mock too. */
-function checkArguments(parameters: Signature['parameters'], args: ValueMap): void {
-  if (!parameters) return;
-  const unknown = [...args.keys()].filter((name) => !parameters.has(name) && !name.startsWith('x-'));
-  const [message] = [
-    ...unknown.map((name) => withSuggestion(`there is no argument "${name}"`, name, parameters.keys())),
-    ...[...parameters].flatMap(([name, { check }]) => {
-      const fault = check(args.get(name) ?? null);
-      return fault ? `"${name}" ${fault}` : [];
-    }),
-  ];
-  if (message) throw new ActionError({ code: 'invalid_arguments', message, isPermanent: true });
 }

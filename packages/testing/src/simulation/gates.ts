@@ -1,3 +1,4 @@
+import { deadlockFailure, findDeadlock, waitTimedOut } from '@stepwell/actions';
 import type { Command } from '@stepwell/machine';
 import type { Agenda } from './agenda.ts';
 import { failing, resulting, type Task } from './task.ts';
@@ -8,8 +9,9 @@ interface Lock {
   readonly task: Task;
   readonly key: string;
   readonly limit: number;
+  readonly arrival: number;
   /** The locks that cannot be given up before this one is had. */
-  readonly around: readonly string[];
+  readonly above: readonly string[];
   isHeld: boolean;
 }
 
@@ -19,37 +21,29 @@ export const lockId = (run: string, task: number): string => `${task} ${run}`;
 export class Gates {
   /** In the order that they were asked for, by run and task. */
   readonly #locks = new Map<string, Lock>();
+  /** The waiters that hold other locks meanwhile. Only they can be in a deadlock. */
+  readonly #nested = new Set<Lock>();
   readonly #nextTurn = new Map<string, number>();
   readonly #pausedUntil = new Map<string, number>();
+  #arrivals = 0;
 
   constructor(private readonly agenda: Agenda) {}
 
   lock(task: Task, { key, limit, dueAt, holding }: Extract<Command, { kind: 'lock' }>): void {
-    const lock = { task, key, limit, around: task.run.withOuterLocks(holding), isHeld: false };
+    const lock = {
+      task,
+      key,
+      limit,
+      arrival: this.#arrivals++,
+      above: task.run.withOuterLocks(holding),
+      isHeld: false,
+    };
     this.#locks.set(lockId(task.run.id, task.id), lock);
+    if (lock.above.length > 0) this.#nested.add(lock);
     task.waitsFor = `the lock "${key}"`;
-    const late = failing({ code: 'timeout', message: `the lock "${key}" was not free in time` });
-    if (dueAt !== undefined) task.at(dueAt, () => (lock.isHeld ? undefined : task.run.settle(task, late)));
+    if (dueAt !== undefined)
+      task.at(dueAt, () => (lock.isHeld ? undefined : task.run.settle(task, waitTimedOut('lock', key))));
     this.#grant(key);
-    if (lock.isHeld || lock.around.length === 0) return;
-    task.at(this.agenda.now, () => {
-      if (!this.#isHopeless(lock)) return;
-      this.unlock(task.run.id, task.id);
-      const message = `the lock "${key}" is held by a run or a step that waits for this one, or for another that is stuck so`;
-      task.run.settle(task, failing({ code: 'deadlock', message, isPermanent: true }));
-    });
-  }
-
-  /** Whether all that hold its key wait, directly or not, for what can never be had. */
-  #isHopeless(lock: Lock): boolean {
-    const held = [...this.#locks].filter(([, { isHeld }]) => isHeld);
-    let stuck = [...this.#locks.values()].filter(({ isHeld }) => !isHeld);
-    for (let count = 0; count !== stuck.length; ) {
-      const kept = new Set(stuck.flatMap(({ around }) => around));
-      count = stuck.length;
-      stuck = stuck.filter(({ key }) => held.every(([id, holder]) => holder.key !== key || kept.has(id)));
-    }
-    return stuck.includes(lock);
   }
 
   unlock(run: string, task: number): void {
@@ -58,25 +52,46 @@ export class Gates {
     if (lock) this.#grant(lock.key);
   }
 
+  /** Lets waiters in, first come first served, within the lowest limit of any that would then hold the key. The engine does this in SQL. */
   #grant(key: string): void {
-    let holders = 0;
+    let [holders, limit] = [0, Number.POSITIVE_INFINITY];
     for (const lock of this.#locks.values()) {
       if (lock.key !== key) continue;
-      if (!lock.isHeld && holders >= lock.limit) return;
-      if (!lock.isHeld) lock.task.end(resulting(null));
-      lock.isHeld = true;
       holders += 1;
+      limit = Math.min(limit, lock.limit);
+      if (lock.isHeld) continue;
+      if (holders > limit) {
+        if (this.#nested.size > 0) this.agenda.plan(this.agenda.now, () => this.#breakDeadlock());
+        return;
+      }
+      lock.isHeld = true;
+      lock.task.end(resulting(null));
     }
+  }
+
+  #breakDeadlock(): void {
+    for (const lock of this.#nested) if (lock.isHeld || lock.task.isOver) this.#nested.delete(lock);
+    const held = [...this.#locks].filter(([, { isHeld }]) => isHeld);
+    const holdersOf = (key: string): string[] => held.flatMap(([id, lock]) => (lock.key === key ? id : []));
+    const last = findDeadlock(Array.from(this.#nested, (lock) => ({ ...lock, holders: holdersOf(lock.key) })));
+    if (!last) return;
+    last.task.run.settle(last.task, failing(deadlockFailure(last.key)));
+    this.agenda.plan(this.agenda.now, () => this.#breakDeadlock());
   }
 
   /** Starts a task at its turn. Without a throttle, that is now. */
   admit(task: Task, throttle: Throttle | undefined, start: () => void | Promise<void>): void {
-    const { key = '', intervalMs = 0 } = throttle ?? {};
-    if (intervalMs === 0) {
+    if (!throttle) {
       task.at(this.agenda.now, start);
       return;
     }
+    const { key, intervalMs } = throttle;
     const pausedUntil = (): number => this.#pausedUntil.get(key) ?? this.agenda.now;
+    // A call inside a throttled block takes no turn of its own, but waits out a pause.
+    if (intervalMs === 0) {
+      task.at(pausedUntil(), start);
+      return;
+    }
     const turn = Math.max(this.agenda.now, this.#nextTurn.get(key) ?? this.agenda.now, pausedUntil());
     this.#nextTurn.set(key, turn + intervalMs);
     task.at(Math.ceil(turn), () => (pausedUntil() > this.agenda.now ? this.admit(task, throttle, start) : start()));

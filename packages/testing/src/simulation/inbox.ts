@@ -1,11 +1,11 @@
-import type { ActionResult } from '@stepwell/actions';
-import { copy, fromPlain, shorten } from '@stepwell/expressions';
+import { type ActionResult, approvalOutcome, waitTimedOut } from '@stepwell/actions';
+import { copy, shorten } from '@stepwell/expressions';
 import type { Outcome } from '@stepwell/machine';
 import type { Approval, Signal, Test } from '../file/schema.ts';
 import { Halt, type Problem, positionOf } from '../problem.ts';
 import { isAt, type Spot } from '../selector.ts';
 import type { Agenda } from './agenda.ts';
-import { failing, resulting, type Task } from './task.ts';
+import { resulting, type Task } from './task.ts';
 
 type Request = Extract<ActionResult, { text: string }>;
 type Message = Signal | Approval;
@@ -40,8 +40,7 @@ export class Inbox {
     this.#waits.add(wait);
     task.waitsFor = kind === 'signal' ? `the signal "${text}"` : `a decision on "${shorten(text, 100)}"`;
     task.setWaiting(true);
-    const message = kind === 'signal' ? `the signal "${text}" did not come in time` : 'nobody decided in time';
-    if (timeoutMs !== undefined) task.end(failing({ code: 'timeout', message }), timeoutMs);
+    if (timeoutMs !== undefined) task.end(waitTimedOut(kind, text), timeoutMs);
   }
 
   /** What the test would have to give for the open waits to end. */
@@ -88,11 +87,5 @@ function answer(message: Message, { deciders }: Request): Outcome {
     const refusal = `${by} may not decide: the approvers are ${approvers.join(', ')}`;
     throw new Halt({ message: refusal, at: positionOf(message, 'by') });
   }
-  if (approved) return resulting(fromPlain({ approved, by, feedback }));
-  return failing({
-    code: 'rejected',
-    message: `${by} rejected it${feedback ? `: ${feedback}` : ''}`,
-    isPermanent: true,
-    detailsJson: JSON.stringify({ by, feedback }),
-  });
+  return approvalOutcome(approved, by, feedback);
 }

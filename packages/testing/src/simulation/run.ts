@@ -1,4 +1,4 @@
-import { fromPlain, type ValueMap } from '@stepwell/expressions';
+import { childOutcome, idempotencyKey, runFacts } from '@stepwell/actions';
 import type { Path, Program, Step } from '@stepwell/language';
 import {
   type Command,
@@ -13,7 +13,6 @@ import {
 } from '@stepwell/machine';
 import type { Spot } from '../selector.ts';
 import { Attempt, type CallCommand } from './attempt.ts';
-import { childOutcome } from './children.ts';
 import { lockId } from './gates.ts';
 import { Items } from './items.ts';
 import type { Simulation } from './simulation.ts';
@@ -48,10 +47,6 @@ export class Run {
     return this.#state.isWaiting;
   }
 
-  idempotencyKey(task: TaskId): string {
-    return `${this.id}-${task}`;
-  }
-
   /** These locks of its own, and those that the runs above it hold until it ends. */
   withOuterLocks(own: readonly TaskId[]): string[] {
     const ids = own.map((task) => lockId(this.id, task));
@@ -78,12 +73,9 @@ export class Run {
     let moves = 0;
     const { commands, visits, endings, failures, notes } = transition(program, this.#state, event, {
       ...simulation.environment(),
-      run: () => {
-        const url = `${simulation.publicUrl}/console/runs/${encodeURIComponent(id)}`;
-        const ref = this.parent ? null : (simulation.test.ref ?? null);
-        return fromPlain({ id, workflow: program.name, url, ref, debug: false }) as ValueMap;
-      },
-      idempotencyKey: (task) => this.idempotencyKey(task),
+      run: () => runFacts({ id, workflow: program.name }, this.parent ? {} : simulation.test, simulation.publicUrl),
+      idempotencyKey: (task) => idempotencyKey(id, task),
+      isChild: this.parent !== undefined,
       shouldYield: () => ++moves > MOVES_PER_TURN,
     });
     for (const [path, count] of visits) simulation.visit(program, path, count);
@@ -184,6 +176,8 @@ export class Run {
     this.ending = ending;
     for (const id of this.tasks.keys()) this.#drop(id);
     const isAsked = this.#isCancelled && ending.status === 'cancelled';
-    this.parent?.end(isAsked ? CANCELLED : childOutcome(ending, this.id, this.program.name));
+    this.parent?.end(
+      isAsked ? CANCELLED : childOutcome(ending, { id: this.id, workflow: this.program.name }, this.simulation.limits),
+    );
   }
 }

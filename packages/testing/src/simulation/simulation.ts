@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
-import type { Registry } from '@stepwell/actions';
+import { checkStart, type Registry } from '@stepwell/actions';
 import { copy, type Environment, formatCount, type Limits, type ValueMap } from '@stepwell/expressions';
-import { checkInputs, type Path, type Program } from '@stepwell/language';
+import type { Path, Program } from '@stepwell/language';
 import type { Workspace } from '@stepwell/workspace';
 import type { Subject } from '../file/check.ts';
 import type { Test } from '../file/schema.ts';
@@ -13,6 +13,7 @@ import { Gates } from './gates.ts';
 import { Inbox } from './inbox.ts';
 import { Mocks } from './mocks.ts';
 import { Run } from './run.ts';
+import { Store } from './store.ts';
 import type { Task } from './task.ts';
 
 const START = Date.parse('2026-01-01T00:00:00Z');
@@ -26,7 +27,7 @@ export class Simulation {
   readonly gates: Gates;
   readonly inbox: Inbox;
   readonly mocks: Mocks;
-  readonly store: ValueMap;
+  readonly store: Store;
   readonly registry: Registry;
   readonly limits: Limits;
   readonly workspace: string;
@@ -56,9 +57,9 @@ export class Simulation {
     this.agenda = new Agenda(test.now ?? START);
     this.gates = new Gates(this.agenda);
     this.mocks = new Mocks(test.mocks ?? []);
-    this.store = new Map(Object.entries(test.store ?? {}));
+    this.store = new Store(new Map(Object.entries(test.store ?? {})), this.limits);
     const inputs = copy(new Map(Object.entries(test.inputs ?? {}))) as ValueMap;
-    this.root = this.start(program, test.id ?? 'test', checkInputs(program, inputs, this.limits));
+    this.root = this.start(program, test.id ?? 'test', checkStart(program, { inputs, ref: test.ref }, this.limits));
     this.inbox = new Inbox(test, this.agenda);
     if (test.cancel !== undefined) this.agenda.plan(this.agenda.now + test.cancel, () => this.root.cancel());
   }

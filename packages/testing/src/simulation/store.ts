@@ -1,23 +1,38 @@
-import { ActionError, type TableEffect } from '@stepwell/actions';
-import { copy, encode, equals, shorten, type Value, type ValueMap } from '@stepwell/expressions';
+import { checkEffectResult, checkIfEquals, storedOrDefault, type TableEffect } from '@stepwell/actions';
+import { copy, type Limits, type Value, type ValueMap } from '@stepwell/expressions';
 
-const show = (value: Value): string => shorten(encode(value), 100);
+/** The store, in memory. */
+export class Store {
+  /** By the names that a test uses: `KEY`, or `COLLECTION/KEY` outside the default collection. */
+  readonly named: ValueMap;
+  /** By collection and key, because two places can have the same name. A deleted value is undefined. */
+  readonly #written = new Map<string, Value | undefined>();
 
-/** Does an effect on a store in memory, whose keys are `KEY`, or `COLLECTION/KEY` outside the default collection. */
-export function applyEffect(store: ValueMap, { name, args }: TableEffect): Value {
-  if (!('collection' in args)) throw new Error(`${name} needs a database`);
-  const key = args.collection === 'default' ? args.key : `${args.collection}/${args.key}`;
-  const stored = store.get(key);
-  if (name === 'store.get') return copy(stored === undefined ? args.default : stored);
-  if (name !== 'store.set') return store.delete(key);
-  const { ifEquals, value } = args;
-  const isExpected = (expected: Value): boolean =>
-    stored === undefined ? expected === null || equals(args.default, expected) : equals(stored, expected);
-  if (ifEquals !== undefined && !isExpected(ifEquals)) {
-    const found = stored === undefined ? 'has no value' : `is ${show(stored)}`;
-    const message = `"${args.key}" ${found}, and "ifEquals" is ${show(ifEquals)}`;
-    throw new ActionError({ code: 'conflict', message, isPermanent: true });
+  constructor(
+    private readonly given: ValueMap,
+    private readonly limits: Limits,
+  ) {
+    this.named = new Map(given);
   }
-  store.set(key, copy(value));
-  return value;
+
+  apply({ name: effect, args }: TableEffect): Value {
+    if (!('collection' in args)) throw new Error(`${effect} needs a database`);
+    const name = args.collection === 'default' ? args.key : `${args.collection}/${args.key}`;
+    const place = JSON.stringify([args.collection, args.key]);
+    const stored = this.#written.has(place) ? this.#written.get(place) : this.given.get(name);
+    if (effect === 'store.set') checkIfEquals(args, stored);
+    const result =
+      effect === 'store.get'
+        ? storedOrDefault(args, stored)
+        : effect === 'store.set'
+          ? args.value
+          : stored !== undefined;
+    checkEffectResult(result, this.limits);
+    if (effect !== 'store.get') {
+      const value = effect === 'store.set' ? copy(result) : undefined;
+      this.#written.set(place, value);
+      this.named.set(name, value ?? null);
+    }
+    return copy(result);
+  }
 }

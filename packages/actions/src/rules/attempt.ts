@@ -16,12 +16,12 @@ import {
   type ValueMap,
   walk,
 } from '@stepwell/expressions';
-import { type Program, type Step, secretName, WORKER_ENV } from '@stepwell/language';
+import { formatDuration, type Program, type Step, secretName, WORKER_ENV } from '@stepwell/language';
 import { computeDeferred, type Failure } from '@stepwell/machine';
-import type { Action } from './action.ts';
-import { ActionError } from './errors.ts';
-import type { Secrets } from './secrets/secrets.ts';
-import { withoutSeals } from './secrets/unseal.ts';
+import type { Action } from '../action.ts';
+import { ActionError, messageOf } from '../errors.ts';
+import type { Secrets } from '../secrets/secrets.ts';
+import { withoutSeals } from '../secrets/unseal.ts';
 
 /** The declared secrets that a step's arguments read on the worker, but for the arguments in `except`. */
 export function secretsRead(step: Step | undefined, { program }: Secrets, except: readonly string[] = []): string[] {
@@ -38,7 +38,7 @@ const isHttp = (step: Step | undefined): boolean => step?.kind === 'call' && ste
 
 const sentByProgram = new WeakMap<Program, string[]>();
 
-/** A server that one step has sent a secret to may give it to another. */
+/** The secrets that any HTTP step sends. A server that got one from one step may return it to another. */
 function sentOverHttp(program: Program, secrets: Secrets): string[] {
   const sent = sentByProgram.get(program) ?? program.steps.filter(isHttp).flatMap((step) => secretsRead(step, secrets));
   sentByProgram.set(program, sent);
@@ -66,7 +66,7 @@ export function argumentsFor(
   throw new ValueError(`"args" must be a map, but is ${describe(args)}`);
 }
 
-/** A result as it may be stored, with its JSON and that JSON's size. */
+/** Masks a result and checks it against the limits. Returns it with its JSON and that JSON's size. */
 export function keepResult(
   result: Value,
   secrets: Secrets,
@@ -79,20 +79,28 @@ export function keepResult(
   return { value, json, bytes };
 }
 
-/** The same for what an action threw. */
+export function stepTimedOut(afterMs: number): ActionError {
+  return new ActionError({ code: 'timeout', message: `the step timed out after ${formatDuration(afterMs)}` });
+}
+
+function toActionError(error: unknown): ActionError {
+  if (error instanceof ActionError) return error;
+  return new ActionError({ code: error instanceof ValueError ? error.code : 'action', message: messageOf(error) });
+}
+
+/** Turns whatever an action threw into a masked failure. A fallback result that is over a limit becomes the failure. */
 export function keepFailure(
-  error: ActionError | ValueError,
+  error: unknown,
   secrets: Secrets,
   limits: Limits,
 ): { failure: Failure; fallback?: Value; json?: string; bytes: number } {
-  const { failure, fallback } =
-    error instanceof ActionError ? error : new ActionError({ code: error.code, message: error.message });
+  const { failure, fallback } = toActionError(error);
   const { masker } = secrets;
   try {
     const { value, json, bytes = 0 } = fallback === undefined ? {} : keepResult(fallback, secrets, limits);
     const masked = { ...failure, code: masker.text(failure.code), message: masker.text(failure.message) };
     return { failure: masked, fallback: value, json, bytes };
   } catch (tooLarge) {
-    return keepFailure(tooLarge as ValueError, secrets, limits);
+    return keepFailure(tooLarge, secrets, limits);
   }
 }

@@ -1,10 +1,10 @@
 import { encode } from '@stepwell/expressions';
 import type { Program } from '@stepwell/language';
-import { type Failure, failureAt, failureToValue, type StepFailure, stepsByPath } from '@stepwell/machine';
-import type { Json } from '@stepwell/store';
+import { type Failure, failureAt, failureToValue, type StepFailure } from './failure.ts';
+import { stepsByPath } from './program.ts';
 
 /** A failure as it is stored and shown: what a workflow would catch, with its place in the file. */
-export function errorJson(program: Program, failure: Failure & Partial<StepFailure>): Json {
+export function errorJson(program: Program, failure: Failure & Partial<StepFailure>): string {
   const step = stepsByPath(program).get(failure.path ?? '');
   const located = failureAt(step ?? { name: '', path: '' }, failure);
   const error = failureToValue(located).set('code', located.code).set('message', located.message);

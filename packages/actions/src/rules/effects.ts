@@ -1,0 +1,38 @@
+// What the effects on Stepwell's own tables give and refuse, wherever their data is kept.
+import {
+  checkLimit,
+  checkListLengths,
+  encode,
+  equals,
+  type Limits,
+  shorten,
+  type Value,
+  withoutWholeFloats,
+} from '@stepwell/expressions';
+import { ActionError } from '../errors.ts';
+import type { TableEffects } from '../table-effects.ts';
+
+const show = (value: Value): string => shorten(encode(value), 100);
+
+/** Call it before the effect writes, so that a step that fails here has changed nothing. */
+export function checkEffectResult(value: Value, limits: Limits): void {
+  checkLimit(limits, 'valueBytes', Buffer.byteLength(encode(checkListLengths(value, limits))), 'the result');
+}
+
+/** The result of `store.get`. */
+export function storedOrDefault(args: TableEffects['store.get'], stored: Value | undefined): Value {
+  return stored === undefined ? args.default : withoutWholeFloats(stored);
+}
+
+/** Throws a `conflict` unless the stored value is the one that `store.set` expects. */
+export function checkIfEquals(args: TableEffects['store.set'], stored: Value | undefined): void {
+  const expected = args.ifEquals;
+  if (expected === undefined) return;
+  if (stored === undefined ? expected === null || equals(args.default, expected) : equals(stored, expected)) return;
+  const wanted = show(expected);
+  const message =
+    stored === undefined
+      ? `"${args.key}" has no value, and "ifEquals" is ${wanted}; if that is the default of store.get, add "default: ${wanted}" to store.set too`
+      : `"${args.key}" is ${show(stored)}, and "ifEquals" is ${wanted}`;
+  throw new ActionError({ code: 'conflict', message, isPermanent: true });
+}
