@@ -30,7 +30,9 @@ export default {
   ignoreExportsUsedInFile: { interface: true, type: true },
   // Workflows, the build and users reach these by name.
   ignoreIssues: {
-    'packages/sdk/src/{index,client,define-action}.ts': ['exports', 'types'],
+    'packages/sdk/src/{index,stepwell,types,define-action}.ts': ['exports', 'types'],
+    // An operation's `output` is handed these, and scripts/contract.mjs loads the last.
+    'packages/contract/src/{views/*,openapi}.ts': ['exports'],
     'examples/**': ['exports'],
     'test/fixtures/dump/workspace/**': ['exports'],
     'test/chaos/workspace/**': ['exports'],

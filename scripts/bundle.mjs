@@ -2,6 +2,7 @@
 import { execFileSync, execSync } from 'node:child_process';
 import fs from 'node:fs';
 import { build } from 'esbuild';
+import { readContract } from './contract.mjs';
 import { noticesFor } from './notices.mjs';
 
 // The root package's dependencies are installed beside the bundle. Every other library is inside it, which starts faster.
@@ -33,7 +34,9 @@ fs.cpSync('packages/workspace/templates', 'dist/templates', { recursive: true })
 // From a folder without actions, and with none of the builder's settings.
 execFileSync(process.execPath, ['stepwell.js', 'schema', '--out', 'schemas'], { cwd: 'dist', env: {} });
 
+const contract = await readContract(withLibraries);
 const { metafile: ofConsole } = await build({
+  plugins: [contract.routesAsData],
   entryPoints: ['main.tsx', 'style.css', 'index.html', 'icon.svg'].map((name) => `services/console/src/${name}`),
   outdir: 'dist/console',
   bundle: true,
@@ -45,11 +48,17 @@ const { metafile: ofConsole } = await build({
 fs.writeFileSync('dist/THIRD-PARTY-NOTICES.txt', noticesFor(Object.keys({ ...metafile.inputs, ...ofConsole.inputs })));
 
 // Built apart, so that importing it loads nothing of the engine.
-await build({ ...options, entryPoints: ['packages/sdk/src/index.ts'], outdir: 'dist/sdk' });
+await build({
+  ...options,
+  entryPoints: ['packages/sdk/src/index.ts'],
+  outdir: 'dist/sdk',
+  plugins: [contract.routesAsData],
+});
 execSync(
   'tsc -p packages/sdk --noEmit false --declaration --emitDeclarationOnly --rootDir packages/sdk/src --outDir dist/sdk',
   { stdio: 'inherit' },
 );
+contract.addTypesTo('dist/sdk');
 
 // Users install the root package's dependencies, so each must be needed.
 const imported = Object.values(metafile.inputs).flatMap(({ imports }) => imports.map(({ path }) => path));

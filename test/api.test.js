@@ -48,7 +48,8 @@ describe.concurrent('tokens', () => {
         'POST /api/v1/switch',
         'POST /api/v1/folders',
         'POST /api/v1/prune',
-        'DELETE /api/v1/queues/{name}/items',
+        'POST /api/v1/scripts/runs',
+        'DELETE /api/v1/queues/{queue}/items',
       ];
       const isReading = method === 'GET' || url === '/api/v1/runs/read';
       const needed = url.includes('/tokens') || forAdmins.includes(`${method} ${url}`) ? 2 : isReading ? 0 : 1;
@@ -186,7 +187,7 @@ describe.concurrent('starting a run', () => {
         for (const odd of ['%00', '%ED%A0%80', '99999999999999999999', '-1', "'", '']) {
           const target = url
             .replace(`{${parameter.name}}`, odd)
-            .replace('{id}', id)
+            .replace('{run}', id)
             .replace(/\{\w+\}/, '0');
           const { status } = await api(parameter.in === 'query' ? `${target}?${parameter.name}=${odd}` : target);
           expect(status, `${url} ${parameter.name}=${odd}`).toBeLessThan(500);

@@ -6,7 +6,7 @@ import { DEFAULT_LIMITS } from '@stepwell/expressions';
 import { openEmbedded } from '@stepwell/store/embedded';
 import { Workspace } from '@stepwell/workspace';
 import { afterAll, afterEach, beforeAll, beforeEach, expect, test, vi } from 'vitest';
-import { Client } from '../src/client.ts';
+import { viewRuns } from '../src/runs/find.ts';
 
 const dataDir = fs.mkdtempSync(path.join(os.tmpdir(), 'stepwell-submit-'));
 let engine;
@@ -21,7 +21,10 @@ async function submit(...starts) {
     definition,
     starts.map((start) => ({ inputs: new Map(), ...start })),
   );
-  return new Client(engine).findAll(starts.map(({ id }) => id));
+  return viewRuns(
+    engine,
+    starts.map(({ id }) => id),
+  );
 }
 
 beforeAll(async () => {
@@ -89,8 +92,5 @@ test('a batch whose first steps are slow is left to jobs, all of it', async () =
     },
   };
   await submitRuns(engine, definition, [slow, { id: 'next', inputs: new Map() }]);
-  expect(await new Client(engine).findAll(['slow', 'next'])).toMatchObject([
-    { status: 'queued' },
-    { status: 'queued' },
-  ]);
+  expect(await viewRuns(engine, ['slow', 'next'])).toMatchObject([{ status: 'queued' }, { status: 'queued' }]);
 });

@@ -3,7 +3,7 @@ export class UsageError extends Error {
   override readonly name: string = 'UsageError';
 }
 
-/** It has the name of the ledger's own, and is for where there is no database to ask. */
+/** What was asked for does not exist, and there is no database to say so. */
 export class Absent extends UsageError {
   override readonly name = 'NotFound';
 }
@@ -26,15 +26,14 @@ const KINDS: Readonly<Record<string, ErrorKind>> = {
   WorkspaceError: 'usage',
   TransferError: 'usage',
   NotFound: 'absent',
-  Refusal: 'refused',
   StoreError: 'unreachable',
 };
 
 export function kindOf(error: unknown): ErrorKind {
-  const { name, status = 0, syscall, path } = error as NodeJS.ErrnoException & { status?: number };
+  const { name, code, status = 0, syscall, path } = error as NodeJS.ErrnoException & { status?: number };
   if (name !== 'StepwellError') return KINDS[name] ?? (syscall && path ? 'usage' : 'bug');
   if (status === 404) return 'absent';
-  if (status === 409) return 'refused';
+  if (status === 409 || code === 'not_an_approver') return 'refused';
   return status >= 400 && status < 500 ? 'usage' : 'unreachable';
 }
 

@@ -1,4 +1,5 @@
 import { encode, parseJson, type Value, ValueError, withSuggestion } from '@stepwell/expressions';
+import { RawJson } from '@stepwell/sdk/json';
 import { UsageError } from './errors.ts';
 
 export function readChoice<Choice extends string>(
@@ -20,17 +21,17 @@ function readJson(subject: string, json: string): Value {
   }
 }
 
-export function readPayload(json: string): string {
-  return encode(readJson('The payload', json));
+export function readPayload(json: string): RawJson {
+  return new RawJson(encode(readJson('The payload', json)));
 }
 
 /** Each `NAME=JSON`, as one JSON object. */
-export function readAssignments(given: readonly string[]): string {
+export function readAssignments(given: readonly string[]): RawJson {
   const entries = given.map((pair): [string, Value] => {
     const [, name, json] = /^([^=]+)=(.*)$/s.exec(pair) ?? [];
     if (name === undefined || json === undefined)
       throw new UsageError(`--set takes NAME=JSON, which "${pair}" is not.`);
     return [name, readJson(`The value of "${name}"`, json)];
   });
-  return encode(new Map(entries));
+  return new RawJson(encode(new Map(entries)));
 }

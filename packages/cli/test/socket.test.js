@@ -4,10 +4,13 @@ import http from 'node:http';
 import os from 'node:os';
 import path from 'node:path';
 import { json } from 'node:stream/consumers';
+import { Client } from '@stepwell/sdk/client';
 import { expect, onTestFinished, test } from 'vitest';
-import { callSocket, serveSocket, WHO_HOLDS } from '../src/connection/socket.ts';
+import { askSocket, overSocket, serveSocket } from '../src/connection/socket.ts';
 
 const REFUSAL = /^Another version of Stepwell holds .*, so nothing was done/;
+
+const clientOf = (folder) => new Client(overSocket(folder, { name: 'user' }));
 
 function newFolder() {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'stepwell-test-'));
@@ -22,15 +25,23 @@ test('a command names no method that a holder of the released version knows', as
   );
   await once(released.listen(socketPath), 'listening');
   onTestFinished(() => released.close());
-  expect(await callSocket(folder)(WHO_HOLDS, [])).toBe('done');
-  await expect(callSocket(folder)('replay', [])).rejects.toThrow(REFUSAL);
+  expect(await askSocket(folder)).toBe('done');
+  await expect(clientOf(folder).call('runs.replay', { run: 'r' })).rejects.toThrow(REFUSAL);
 });
 
 test('a holder does nothing for a command of the released version', async () => {
   const [[folder, socketPath], calls] = [newFolder(), []];
-  onTestFinished(await serveSocket(folder, async (method) => calls.push(method)));
+  onTestFinished(
+    await serveSocket(
+      folder,
+      {},
+      () =>
+        async ({ operation }) =>
+          String(calls.push(operation)),
+    ),
+  );
   const [response] = await once(http.request({ socketPath, path: '/replay', method: 'POST' }).end('[]'), 'response');
   expect((await json(response)).error.message).toMatch(REFUSAL);
-  await callSocket(folder)('queues.list', []);
+  await clientOf(folder).call('queues.list', {});
   expect(calls).toEqual(['queues.list']);
 });

@@ -1,188 +1,119 @@
-import { RunFailed } from './errors.ts';
-import { downloadFile, uploadFile } from './files.ts';
+import { ROUTES, type Signatures } from '@stepwell/contract/routes';
+import { StepwellError } from './errors.ts';
 import { parseExact, stringifyExact } from './json.ts';
-import { type Call, type Connection, request } from './transport.ts';
-import type {
-  AnswerOptions,
-  CallOptions,
-  Item,
-  ItemFilter,
-  ReplayOptions,
-  ReplayPlan,
-  Run,
-  RunEvent,
-  RunSummary,
-  StartOptions,
-  StoredFile,
-} from './types.ts';
 
-const WAIT_SECONDS = 30;
-const POLL_MS = 500;
-const PAGE = 1000;
+export type OperationName = keyof Signatures;
+export type Input<Name extends OperationName> = Signatures[Name]['input'];
+export type Output<Name extends OperationName> = Signatures[Name]['output'];
 
-type Entry<Type> = Omit<Extract<RunEvent, { type: Type }>, 'type'> & { readonly entry: number };
-type Updates = {
-  run: RunSummary;
-  attempts: Entry<'attempt'>[];
-  logs: Entry<'log'>[];
-  cursor: number;
-  hasMore: boolean;
-};
+/** The operations that give a list, and the type of its rows. */
+export type ListName = {
+  [Name in OperationName]: 'data' extends keyof Output<Name> ? Listed<Name> : never;
+}[OperationName];
+type Listed<Name extends OperationName> = Output<Name> extends { data: readonly unknown[] } ? Name : never;
+export type Row<Name extends OperationName> = Output<Name> extends { data: readonly (infer One)[] } ? One : never;
 
-/** Starts, follows and repairs runs through the ledger service. */
-export class Stepwell {
-  readonly #connection: Connection;
+export interface CallOptions {
+  /** Stops the call, and never the run. */
+  readonly signal?: AbortSignal;
+  /** Makes the call count once across restarts of your program too. Its own retries count once without it. */
+  readonly idempotencyKey?: string;
+}
 
-  /** The defaults are `STEPWELL_URL`, or else the service on this machine, and `STEPWELL_TOKEN`. */
-  constructor({ url, token, retryForMs }: Partial<Connection> = {}) {
-    const env = globalThis.process?.env ?? {};
-    this.#connection = {
-      url: url ?? (env.STEPWELL_URL || 'http://127.0.0.1:7420'),
-      token: token ?? env.STEPWELL_TOKEN,
-      retryForMs,
-    };
+/** A call in the form that it has over HTTP. Every transport carries this form, so all callers meet the same checks. */
+export interface Request<Body = string | Blob> {
+  readonly operation: OperationName;
+  readonly params: Readonly<Record<string, string>>;
+  readonly query: Readonly<Record<string, string>>;
+  readonly headers: Readonly<Record<string, string | undefined>>;
+  readonly body?: Body;
+  readonly signal?: AbortSignal;
+}
+
+/** Gives an answer's JSON as text, or else its bytes. It throws a refusal as a StepwellError. */
+export type Transport<Body = string | Blob> = (request: Request<Body>) => Promise<string | AsyncIterable<Uint8Array>>;
+
+/** A browser has no `crypto.randomUUID` on a page that came without TLS. */
+const newKey = (): string =>
+  Array.from(crypto.getRandomValues(new Uint32Array(4)), (part) => part.toString(16).padStart(8, '0')).join('');
+
+export function toRequest<Name extends OperationName>(
+  operation: Name,
+  input: Input<Name>,
+  { signal, idempotencyKey }: CallOptions = {},
+): Request {
+  const route = ROUTES[operation];
+  const { payload = null, ...given } = input as Record<string, unknown>;
+  const entries = Object.entries(given).filter(([, value]) => value !== undefined && value !== null);
+  const partOf = (name: string): string =>
+    route.params.includes(name) ? 'params' : route.body === 'fields' && !route.query.includes(name) ? 'body' : 'query';
+  const pick = (part: string) => entries.filter(([name]) => partOf(name) === part);
+  const asText = (part: string) => Object.fromEntries(pick(part).map(([name, value]) => [name, String(value)]));
+
+  const headers: Record<string, string> = {};
+  if (route.method !== 'GET') headers['idempotency-key'] = encodeURI((idempotencyKey ?? newKey()).toWellFormed());
+  const request = { operation, params: asText('params'), query: asText('query'), headers, signal };
+  if (route.body === undefined) return request;
+  if (route.body === 'bytes' || route.body === 'stream') {
+    const { type, size } = payload as Blob;
+    Object.assign(headers, { 'content-length': String(size) }, type && { 'content-type': type });
+    return { ...request, body: payload as Blob };
+  }
+  headers['content-type'] = 'application/json';
+  return { ...request, body: stringifyExact(route.body === 'json' ? payload : Object.fromEntries(pick('body'))) };
+}
+
+/** The path and the query of a request's URL. */
+export function urlOf({ operation, params, query }: Request): string {
+  const { url } = ROUTES[operation];
+  if (!url)
+    throw new StepwellError(
+      `${operation} needs the database itself, and is not served over HTTP.`,
+      400,
+      'invalid_request',
+    );
+  const path = url.replace(/:(\w+)/g, (_, name: string) => {
+    // A URL drops such a segment, which would make this a call of another operation.
+    const segment = params[name] ?? '';
+    if (['', '.', '..'].includes(segment))
+      throw new StepwellError(`There is no ${name} "${segment}".`, 404, 'not_found');
+    return encodeURIComponent(segment.toWellFormed());
+  });
+  return Object.keys(query).length > 0 ? `${path}?${new URLSearchParams(query)}` : path;
+}
+
+/** Calls every operation by its name. The names are the `operationId`s of `/api/v1/openapi.json`. */
+export class Client {
+  readonly #transport: Transport;
+
+  constructor(transport: Transport) {
+    this.#transport = transport;
   }
 
-  /** Resolves once the run is stored. */
-  start(workflow: string, inputs: object = {}, options: StartOptions & CallOptions = {}): Promise<Run> {
-    return this.#post(['workflows', workflow, 'runs'], { ...options, inputs });
+  async call<Name extends OperationName>(name: Name, input: Input<Name>, options?: CallOptions): Promise<Output<Name>> {
+    const answer = await this.#transport(toRequest(name, input, options));
+    return (typeof answer === 'string' ? parseExact(answer) : answer) as Output<Name>;
   }
 
-  /** Starts as many as 1,000 runs: all are stored, or none. One that a limit refuses comes back `rejected`. */
-  async startMany(
-    workflow: string,
-    runs: readonly (StartOptions & { readonly inputs?: object })[],
-    options: CallOptions = {},
-  ): Promise<RunSummary[]> {
-    return (await this.#post<{ data: RunSummary[] }>(['workflows', workflow, 'runs', 'batch'], { ...options, runs }))
-      .data;
+  /** The answer's JSON as text, in which every key keeps its place and every number its digits. */
+  async json<Name extends OperationName>(name: Name, input: Input<Name>, options?: CallOptions): Promise<string> {
+    return (await this.#transport(toRequest(name, input, options))) as string;
   }
 
-  get<Output = unknown>(id: string, options: CallOptions = {}): Promise<Run<Output>> {
-    return this.#get(['runs', id], options);
-  }
-
-  /** Waits for the run's end, however long that takes, and gives its output. Throws a RunFailed unless it completed. */
-  async result<Output = unknown>(id: string, options: CallOptions = {}): Promise<Output> {
-    for (;;) {
-      const run = await this.#get<Run<Output>>(['runs', id], { ...options, query: { wait: WAIT_SECONDS } });
-      if (run.status === 'completed') return run.output as Output;
-      if (run.finishedAt) throw new RunFailed(run);
+  /** Every row of a list, read a page at a time. */
+  async *list<Name extends ListName>(
+    name: Name,
+    input: Input<Name>,
+    options?: CallOptions,
+  ): AsyncGenerator<Row<Name>, void> {
+    for (let from = {}; ; ) {
+      const { data, next } = (await this.call(name, { ...input, ...from }, options)) as {
+        data: unknown;
+        next?: unknown;
+      };
+      yield* data as Row<Name>[];
+      if (typeof next !== 'string') return;
+      from = { cursor: next };
     }
-  }
-
-  /** Waits until all of the runs have ended, however they do, and gives them in the order of `ids`. */
-  async waitAll<Output = unknown>(ids: readonly string[], options: CallOptions = {}): Promise<Run<Output>[]> {
-    const ended = new Map<string, Run<Output>>();
-    for (let open = ids; open.length > 0; open = open.filter((id) => !ended.has(id))) {
-      const call = { ...options, query: { wait: WAIT_SECONDS }, json: JSON.stringify({ ids: open.slice(0, PAGE) }) };
-      const { data } = await this.#send<{ data: Run<Output>[] }>('POST', ['runs', 'read'], call);
-      for (const run of data) if (run.finishedAt) ended.set(run.id, run);
-    }
-    return ids.map((id) => ended.get(id) as Run<Output>);
-  }
-
-  /** All that has happened in the run and then all that happens, each once, up to its `end`. */
-  async *watch(id: string, options: CallOptions = {}): AsyncGenerator<RunEvent, void> {
-    for (let cursor = 0, told = ''; ; ) {
-      const query = { cursor, waitMs: told ? POLL_MS : 0 };
-      const { run, attempts, logs, hasMore, ...next } = await this.#get<Updates>(['runs', id, 'updates'], {
-        ...options,
-        query,
-      });
-      const entries = [
-        ...attempts.map((one) => ({ type: 'attempt' as const, ...one })),
-        ...logs.map((one) => ({ type: 'log' as const, ...one })),
-      ];
-      yield* entries.sort((a, b) => a.entry - b.entry);
-      cursor = next.cursor;
-      if (hasMore || told === stringifyExact(run)) continue;
-      told = stringifyExact(run);
-      yield { type: run.finishedAt ? 'end' : 'run', run };
-      if (run.finishedAt) return;
-    }
-  }
-
-  async *items(
-    id: string,
-    { signal, ...filter }: ItemFilter & Pick<CallOptions, 'signal'> = {},
-  ): AsyncGenerator<Item, void> {
-    let cursor: string | null = null;
-    do {
-      const page: { data: Item[]; next: string | null } = await this.#get(['runs', id, 'items'], {
-        signal,
-        query: { ...filter, cursor, limit: PAGE },
-      });
-      yield* page.data;
-      cursor = page.next;
-    } while (cursor !== null);
-  }
-
-  /** A signal that comes before its `signal.wait` is kept. */
-  async signal(id: string, name: string, payload: unknown = null, options: CallOptions = {}): Promise<Run> {
-    return this.#send('POST', ['runs', id, 'signals', name], { ...options, json: stringifyExact(payload) });
-  }
-
-  /** Resolves once the event is stored. It starts the workflows that have a trigger for its name. */
-  emit(name: string, data: unknown = null, options: CallOptions = {}): Promise<{ id: string; name: string }> {
-    return this.#post(['events'], { ...options, name, data });
-  }
-
-  /** Throws a StepwellError with the status 403 where this token may not decide. */
-  approve(id: string, options: AnswerOptions & CallOptions = {}): Promise<Run> {
-    return this.#post(['runs', id, 'approve'], options);
-  }
-
-  reject(id: string, options: AnswerOptions & CallOptions = {}): Promise<Run> {
-    return this.#post(['runs', id, 'reject'], options);
-  }
-
-  cancel(id: string, options: CallOptions = {}): Promise<Run> {
-    return this.#post(['runs', id, 'cancel'], options);
-  }
-
-  /** What that replay would do. It changes nothing. */
-  planReplay(id: string, options: Omit<ReplayOptions, 'from'> & CallOptions = {}): Promise<ReplayPlan> {
-    return this.#post(['runs', id, 'replay'], { ...options, dryRun: true });
-  }
-
-  /** Gives the reopened run or, with `from`, the new one. */
-  replay(id: string, options: ReplayOptions & CallOptions = {}): Promise<Run> {
-    return this.#post(['runs', id, 'replay'], options);
-  }
-
-  /** Stores a file, and gives the handle to put in a run's inputs. A Blob from `fs.openAsBlob` is read only as it is sent. */
-  upload(
-    content: Blob | Uint8Array<ArrayBuffer> | string,
-    options: Parameters<typeof uploadFile>[2] = {},
-  ): Promise<StoredFile> {
-    return uploadFile(this.#connection, content, options);
-  }
-
-  /** Takes a file's handle, or its SHA-256. */
-  download(
-    file: Pick<StoredFile, 'sha256'> | string,
-    options: Pick<CallOptions, 'signal'> = {},
-  ): Promise<ReadableStream<Uint8Array>> {
-    return downloadFile(this.#connection, file, options);
-  }
-
-  async #send<Answer>(method: 'GET' | 'POST', path: string[], call: Call): Promise<Answer> {
-    return parseExact(await request(this.#connection, method, path, call));
-  }
-
-  #get<Answer>(path: string[], call: Call): Promise<Answer> {
-    return this.#send('GET', path, call);
-  }
-
-  async #post<Answer>(
-    path: string[],
-    {
-      signal,
-      idempotencyKey,
-      ...body
-    }: CallOptions & { inputs?: object; runs?: object; name?: string; data?: unknown; dryRun?: true },
-  ): Promise<Answer> {
-    return this.#send('POST', path, { signal, idempotencyKey, json: stringifyExact(body) });
   }
 }

@@ -10,9 +10,21 @@ export class StepwellError extends Error {
     readonly code: string,
     /** How long a limit asks you to wait. */
     readonly retryAfterMs?: number,
+    /** The run that a limit has rejected. It is stored, and can be replayed. */
+    readonly run?: string,
   ) {
     super(message);
   }
+}
+
+/** Reads the answer to a request that has failed. `who` has given it. */
+export async function refusalOf(response: Response, who: string): Promise<StepwellError> {
+  const { status, headers } = response;
+  const text = await response.text();
+  const problem = headers.get('content-type')?.startsWith('application/problem+json') ? JSON.parse(text) : {};
+  const { detail = `${who} answered ${status}.`, code = 'http', run } = problem;
+  const retryAfterMs = headers.has('retry-after') ? Number(headers.get('retry-after')) * 1000 : undefined;
+  return new StepwellError(detail, status, code, retryAfterMs, run);
 }
 
 /** A run has ended without completing. */
@@ -22,4 +34,9 @@ export class RunFailed extends Error {
   constructor(readonly run: RunSummary) {
     super(`Run ${run.id} of ${run.workflow} is ${run.status}${run.error ? `: ${run.error.message}` : '.'}`);
   }
+}
+
+/** For `catch` after a start. A run that a limit has rejected is stored all the same, and can be read like any other. */
+export function unlessRejected(error: unknown): void {
+  if (!(error instanceof StepwellError && error.run !== undefined)) throw error;
 }

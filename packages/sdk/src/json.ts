@@ -62,6 +62,15 @@ export function isLongNumber(value: unknown): boolean {
   return Object.prototype.toString.call(value) === '[object Number]' && /\d$/.test(String(value));
 }
 
+/** JSON text that `stringifyExact` writes as it is, so that a stored value is passed on without being parsed. */
+export class RawJson {
+  readonly text: string;
+
+  constructor(text: string | null) {
+    this.text = text ?? 'null';
+  }
+}
+
 type Replacer = (this: unknown, key: string, part: unknown) => unknown;
 
 /** As `JSON.stringify`, or as another realm's. */
@@ -72,14 +81,22 @@ export function stringifyExact(
   stringify = JSON.stringify,
 ): string {
   let mark: string | undefined;
+  const verbatim: string[] = [];
   function withMarks(this: Record<string, unknown>, key: string, given: unknown): unknown {
     // Any code in the process may have given BigInt a `toJSON`.
     const own = 'toJSON' in BigInt.prototype && typeof this[key] === 'bigint' ? this[key] : given;
     const part = replace ? replace.call(this, key, own) : own;
-    if (!isLongNumber(part)) return part;
+    if (!(part instanceof RawJson || isLongNumber(part))) return part;
     mark ??= newMark();
-    return `${mark}${part}`;
+    return `${mark}${verbatim.push(part instanceof RawJson ? part.text : String(part)) - 1}`;
   }
   const json = stringify(value, withMarks, indent);
-  return mark === undefined ? json : json.replace(new RegExp(`"${mark}([^"]+)"`, 'g'), '$1');
+  if (mark === undefined) return json;
+  return json.replace(new RegExp(`"${mark}(\\d+)"`, 'g'), (_, at: string) => verbatim[Number(at)] as string);
+}
+
+/** Adds members to the JSON of an object that has some already, and leaves that text as it is. */
+export function extendJson(json: string, members: object): string {
+  const more = stringifyExact(members);
+  return more === '{}' ? json : `${json.slice(0, -1)},${more.slice(1)}`;
 }

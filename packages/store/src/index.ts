@@ -31,14 +31,7 @@ export * from './runs/signals.ts';
 export * from './sql/server.ts';
 export * from './sql/snapshot.ts';
 export type * from './tables/index.ts';
-export {
-  ITEM_STATES,
-  QUEUE_ITEM_STATES,
-  RUN_STATUSES,
-  STRATEGIES,
-  TOKEN_ROLES,
-  TRACKED_RUN_STATUSES,
-} from './tables/index.ts';
+export { STRATEGIES } from './tables/index.ts';
 export * from './tasks/backlog.ts';
 export * from './tasks/of-a-run.ts';
 export * from './tasks/tasks.ts';

@@ -2,9 +2,9 @@ import { type JsonSchema, workflowSchema } from '@stepwell/language';
 import { z } from 'zod';
 import { SETTINGS_FILE } from './files.ts';
 import { LAYER_SCHEMAS } from './layers/schemas.ts';
+import { DASHBOARDS_MANIFEST } from './manifests/dashboards.ts';
 import { LEDGER_SCHEMA } from './manifests/ledger-schema.ts';
 import { mapManifest } from './manifests/map.ts';
-import { OPERATIONS_MANIFEST } from './manifests/operations.ts';
 import type { Files } from './scaffold.ts';
 import { SETTING_KEYS } from './setting-keys.ts';
 import type { Workspace } from './workspace.ts';
@@ -36,7 +36,7 @@ export const FILE_KINDS: readonly FileKind[] = [
   { name: 'view', globs: inEachLayer('views/*.json'), schema: fromZod(LAYER_SCHEMAS.view) },
   { name: 'folder', globs: ['workflows/*/workflow.json'], schema: fromZod(LAYER_SCHEMAS.folder) },
   { name: 'ledger', globs: ['workflows/*/workflow-ledger.schema.json'], schema: fromZod(LEDGER_SCHEMA) },
-  { name: 'operations', globs: ['workflows/workflow-operations.json'], schema: fromZod(OPERATIONS_MANIFEST) },
+  { name: 'operations', globs: ['workflows/workflow-operations.json'], schema: fromZod(DASHBOARDS_MANIFEST) },
   { name: 'map', globs: ['workflows/workflow-map.json'], schema: fromZod(mapManifest()) },
 ];
 

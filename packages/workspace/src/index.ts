@@ -4,7 +4,7 @@ export { EDITOR_FOLDER, wireEditor } from './editor.ts';
 export { FILE_KINDS, type FileKind, fromZod, schemaFiles, schemaText } from './file-kinds.ts';
 export { isFolder, isTestFile, isYaml, listTestFiles, listYamlFiles, readText, WorkspaceError } from './files.ts';
 export { readFolders } from './layers/folders.ts';
-export { type Reading, readLayers } from './layers/reading.ts';
+export { type Reading, readLayers, stampOf } from './layers/reading.ts';
 export * from './manifests/index.ts';
 export { addFiles, replaceFiles } from './scaffold.ts';
 export { scriptWorkflow } from './script-workflow.ts';

@@ -1,4 +1,15 @@
-import { parseExact } from '@stepwell/sdk/json';
+import { ROUTES } from '@stepwell/contract/routes';
+import {
+  Client,
+  type Input,
+  type ListName,
+  type OperationName,
+  type Output,
+  type Row,
+  toRequest,
+  urlOf,
+} from '@stepwell/sdk/client';
+import { refusalOf, StepwellError } from '@stepwell/sdk/errors';
 import { keepPreviousData, QueryClient, type UseQueryResult, useInfiniteQuery, useQuery } from '@tanstack/react-query';
 import { useRef } from 'react';
 
@@ -7,98 +18,90 @@ const LIVE_MS = 1500;
 const MAX_BUSY_SHARE = 0.2;
 const PAGE_SIZE = 50;
 
-export type Query = Readonly<Record<string, string | number | null | undefined>>;
-
-/** A status of 0 means that the service did not answer. */
-export class ApiError extends Error {
-  constructor(
-    readonly status: number,
-    message: string,
-  ) {
-    super(message);
-  }
-}
+type Query = Readonly<Record<string, string | number | null | undefined>>;
 
 export const queries = new QueryClient({
   defaultOptions: { queries: { retry: false, networkMode: 'always' }, mutations: { networkMode: 'always' } },
 });
 
-/** A path from its segments, which are users' text, and a query without its empty parts. */
+/** The address of a page, from its segments, which are users' text, and a query without its empty parts. */
 export function pathOf(segments: readonly (string | number)[], query: Query = {}): string {
   const given = Object.entries(query).flatMap(([name, value]) => ((value ?? '') === '' ? [] : [[name, String(value)]]));
   return `/${segments.map(encodeURIComponent).join('/')}${given.length > 0 ? `?${new URLSearchParams(given)}` : ''}`;
 }
 
 /** The service takes the cookie for a change only beside this header, which no other site can make a browser send. */
-export async function send<T>(method: string, url: string, content?: string | Blob): Promise<T> {
-  const response = await fetch(url, { method, body: content, headers: { 'x-stepwell-console': '1' } }).catch(() => {
-    throw new ApiError(0, 'Stepwell does not answer. Is "stepwell serve" still running?');
+export async function send(method: string, url: string, body?: string | Blob): Promise<string> {
+  const response = await fetch(url, { method, body, headers: { 'x-stepwell-console': '1' } }).catch(() => {
+    throw new StepwellError('Stepwell does not answer. Is "stepwell serve" still running?', 0, 'unreachable');
   });
-  const body = await response
-    .text()
-    .then(parseExact<T & { detail?: string }>)
-    .catch(() => undefined);
-  if (response.ok) return body as T;
-  if (response.status === 401 && !url.endsWith('/me')) void queries.invalidateQueries({ queryKey: ['/me'] });
-  throw new ApiError(response.status, body?.detail ?? `Stepwell answered ${response.status}.`);
+  if (response.ok) return response.text();
+  if (response.status === 401 && url !== ROUTES['tokens.me'].url)
+    void queries.invalidateQueries({ queryKey: ['tokens.me'] });
+  throw await refusalOf(response, 'Stepwell');
 }
 
-export const get = <T>(path: string): Promise<T> => send('GET', `/api/v1${path}`);
+export const api = new Client((request) => send(ROUTES[request.operation].method, urlOf(request), request.body));
 
-/** A body that is text is JSON already. */
-export const post = <T>(path: string, body: object | string = {}): Promise<T> =>
-  send('POST', `/api/v1${path}`, typeof body === 'string' ? body : JSON.stringify(body));
+/** The address of an operation whose answer the browser downloads. */
+export const linkTo = <Name extends OperationName>(name: Name, input: Input<Name>): string =>
+  urlOf(toRequest(name, input));
 
-/** What is not live is still read again after each action. A null path reads nothing. */
-export function useApi<T>(path: string | null, isLive = true): UseQueryResult<T> {
+/** A filter that has been cleared is empty text, and is left out. */
+const filled = <T extends object>(input: T): T =>
+  Object.fromEntries(Object.entries(input).filter(([, value]) => value !== '')) as T;
+
+function usePace() {
+  const tookMs = useRef(0);
+  return {
+    async call<Name extends OperationName>(name: Name, input: Input<Name>): Promise<Output<Name>> {
+      const began = performance.now();
+      const answer = await api.call(name, filled(input));
+      tookMs.current = performance.now() - began;
+      return answer;
+    },
+    intervalMs: (): number => Math.max(LIVE_MS, tookMs.current / MAX_BUSY_SHARE),
+  };
+}
+
+/** What is not live is still read again after each action. A null input reads nothing. */
+export function useApi<Name extends OperationName>(
+  name: Name,
+  input: Input<Name> | null,
+  isLive = true,
+): UseQueryResult<Output<Name>> {
   const pace = usePace();
   return useQuery({
-    queryKey: [path],
-    queryFn: () => pace.get<T>(path ?? ''),
-    enabled: path !== null,
+    queryKey: [name, input],
+    queryFn: () => pace.call(name, input as Input<Name>),
+    enabled: input !== null,
     refetchInterval: () => isLive && pace.intervalMs(),
   });
 }
 
-function usePace(): { get: typeof get; intervalMs(): number } {
-  const tookMs = useRef(0);
-  return {
-    async get<T>(path: string): Promise<T> {
-      const began = performance.now();
-      const answer = await get<T>(path);
-      tookMs.current = performance.now() - began;
-      return answer;
-    },
-    intervalMs: () => Math.max(LIVE_MS, tookMs.current / MAX_BUSY_SHARE),
-  };
-}
-
-export interface Page<Row> {
-  readonly data: readonly Row[];
-  readonly next: string | null;
-}
-
-/** A list that comes whole. */
-export function useList<Row>(path: string, isLive = true): Pages<Row> {
-  const { data, error } = useApi<Page<Row>>(path, isLive);
-  return { data: data?.data, error };
-}
-
-export interface Pages<Row> {
-  readonly data: readonly Row[] | undefined;
+export interface Pages<One> {
+  readonly data: readonly One[] | undefined;
   readonly error: Error | null;
   /** Absent on the last page. */
   more?(): void;
   refresh?(): void;
 }
 
+type Page<Name extends ListName> = { readonly data: readonly Row<Name>[]; readonly next: string | null };
+
+/** A list that comes whole. */
+export function useList<Name extends ListName>(name: Name, input: Input<Name>, isLive = true): Pages<Row<Name>> {
+  const { data, error } = useApi(name, input, isLive);
+  return { data: (data as Page<Name> | undefined)?.data, error };
+}
+
 /** The pages of a list that have been asked for so far. */
-export function usePages<Row>(segments: readonly (string | number)[], query: Query = {}, isLive = true): Pages<Row> {
+export function usePages<Name extends ListName>(name: Name, input: Input<Name>, isLive = true): Pages<Row<Name>> {
   const pace = usePace();
   const { data, error, hasNextPage, fetchNextPage, refetch } = useInfiniteQuery({
-    queryKey: [pathOf(segments, query), 'pages'],
+    queryKey: [name, input, 'pages'],
     queryFn: ({ pageParam }) =>
-      pace.get<Page<Row>>(pathOf(segments, { limit: PAGE_SIZE, ...query, cursor: pageParam })),
+      pace.call(name, { limit: PAGE_SIZE, ...input, cursor: pageParam }) as Promise<Page<Name>>,
     initialPageParam: null as string | null,
     getNextPageParam: ({ next }) => next,
     placeholderData: keepPreviousData,

@@ -1,16 +1,13 @@
+import { ROLES, type Role } from '@stepwell/contract/vocabulary';
+import type { Output } from '@stepwell/sdk/client';
+import type { StepwellError } from '@stepwell/sdk/errors';
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { createContext, type ReactNode, useContext } from 'react';
-import { type ApiError, get, queries, send } from './api.ts';
+import { api, queries, send } from './api.ts';
 import { Field } from './ui/fields.tsx';
 import { Loaded, Notice } from './ui/layout.tsx';
 
-const ROLES = ['read', 'run', 'admin'] as const;
-export type Role = (typeof ROLES)[number];
-
-interface Caller {
-  readonly name: string;
-  readonly role: Role;
-}
+type Caller = Output<'tokens.me'>;
 
 const Session = createContext<Caller>({ name: '', role: 'read' });
 
@@ -25,7 +22,7 @@ export async function signOut(): Promise<void> {
 
 /** Shows its children to someone who is signed in, and the way in to anyone else. */
 export function SignedIn({ children }: { children: ReactNode }): ReactNode {
-  const me = useQuery({ queryKey: ['/me'], queryFn: findCaller });
+  const me = useQuery({ queryKey: ['tokens.me'], queryFn: findCaller });
   return (
     <Loaded from={{ data: me.data, error: me.data ? null : me.error }}>
       {(caller) => (caller ? <Session value={caller}>{children}</Session> : <SignIn />)}
@@ -34,7 +31,7 @@ export function SignedIn({ children }: { children: ReactNode }): ReactNode {
 }
 
 function findCaller(): Promise<Caller | null> {
-  return get<Caller>('/me').catch((error: ApiError) => {
+  return api.call('tokens.me', {}).catch((error: StepwellError) => {
     if (error.status === 401) return null;
     throw error;
   });

@@ -21,10 +21,9 @@ const FILES = [
 
 /** Serves the console's files, which hold no data and so need no token. They are read once, and outlast an upgrade on disk. */
 export async function addConsole(app: FastifyInstance): Promise<void> {
-  const hidden = { schema: { hide: true } };
-  for (const url of ['/', '/console']) app.get(url, hidden, (_, reply) => reply.redirect('/console/runs', 303));
+  for (const url of ['/', '/console']) app.get(url, (_, reply) => reply.redirect('/console/runs', 303));
   for (const [url, name, type] of FILES) {
     const content = await fs.readFile(new URL(`console/${name}`, import.meta.url));
-    app.get(url, hidden, (_, reply) => reply.headers(HEADERS).type(type).send(content));
+    app.get(url, (_, reply) => reply.headers(HEADERS).type(type).send(content));
   }
 }

@@ -1,8 +1,11 @@
 import type { Engine, Service } from '@stepwell/engine';
 import type { Workspace } from '@stepwell/workspace';
 import { addApi } from './api.ts';
+import { addConsole } from './console.ts';
+import { addMcp } from './mcp/route.ts';
 import { addMetrics } from './metrics.ts';
 import { createServer } from './server.ts';
+import { addSession } from './session.ts';
 
 export interface Listening {
   readonly url: string;
@@ -25,6 +28,11 @@ export async function listen(
 ): Promise<Listening> {
   const app = createServer(engine, services);
   addMetrics(app, engine, scrape, token ?? workspace.settings.token);
-  if (token !== undefined) await addApi(app, engine, workspace, token);
+  if (token !== undefined) {
+    await addApi(app, { engine, workspace }, token);
+    addMcp(app, { engine, workspace }, token);
+    addSession(app, engine, token);
+    await addConsole(app);
+  }
   return { url: await app.listen({ port, host: workspace.settings.host }), stop: () => app.close() };
 }

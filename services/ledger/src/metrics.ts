@@ -1,7 +1,7 @@
-import { newToken } from '@stepwell/app';
+import { identify, newToken } from '@stepwell/app';
 import type { Engine } from '@stepwell/engine';
 import type { FastifyInstance } from 'fastify';
-import { bearerOf, identify } from './auth.ts';
+import { bearerOf } from './auth.ts';
 
 /** Serves Prometheus text to a token of any role. A process without a token of its own admits only stored ones. */
 export function addMetrics(

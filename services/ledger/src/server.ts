@@ -1,8 +1,9 @@
 import type { IncomingMessage } from 'node:http';
+import { Problem } from '@stepwell/app';
 import { type Engine, type Service, whyUnreachable } from '@stepwell/engine';
 import fastify, { type FastifyInstance, type FastifyReply } from 'fastify';
 import { limitBodies } from './bodies/budget.ts';
-import { Problem, toProblem } from './problem.ts';
+import { explain, sendProblem } from './problem.ts';
 
 const REQUEST_TIMEOUT_MS = 60_000;
 
@@ -27,16 +28,8 @@ function limitTime(request: IncomingMessage, takesBytes = false): void {
 /** A server that answers the health checks, and gives every failure as a problem document. */
 export function createServer(engine: Engine, services: readonly Service[]): FastifyInstance {
   const bodyLimit = engine.limits.valueBytes + engine.limits.fileBytes;
-  const refuse = (error: unknown, _request: unknown, reply: FastifyReply): void => {
-    let problem = toProblem(error, bodyLimit);
-    if (!problem) engine.log('error', `A request failed: ${(error as Error).stack}`);
-    problem ??= new Problem(500, 'internal', "The request failed; the service's log says why.");
-    reply
-      .code(problem.status)
-      .type('application/problem+json')
-      .headers(problem.headers)
-      .send(JSON.stringify(problem.document()));
-  };
+  const refuse = (error: unknown, _request: unknown, reply: FastifyReply): void =>
+    sendProblem(reply, explain(engine, error));
   const app = fastify({
     bodyLimit,
     exposeHeadRoutes: false,
@@ -50,14 +43,14 @@ export function createServer(engine: Engine, services: readonly Service[]): Fast
   app.addHook('onRequest', async ({ is404, method, url, raw, routeOptions }, reply) => {
     limitTime(raw, routeOptions.config.takesBytes);
     reply.headers({ 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' });
-    if (is404) throw new Problem(404, 'not_found', `There is no route ${method} ${url.split('?')[0]}.`);
+    if (is404) throw new Problem('not_found', `There is no route ${method} ${url.split('?')[0]}.`);
   });
   app.get('/healthz', async () => ({ status: 'alive' }));
   app.get('/readyz', async () => {
     // The API alone needs no queue: a run is accepted once it is in the database.
     const reasons = await Promise.all([...services.map((one) => one.whyNotReady()), whyUnreachable(engine, false)]);
     const detail = [...new Set(reasons)].filter(Boolean).join(' ');
-    if (detail) throw new Problem(503, 'unavailable', detail, {}, { 'retry-after': '1' });
+    if (detail) throw new Problem('unavailable', detail, { retryAfterSeconds: 1 });
     return { status: 'ready' };
   });
   return app;

@@ -1,9 +1,8 @@
+import { identify, Problem, readBody } from '@stepwell/app';
 import type { Engine } from '@stepwell/engine';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import { CONSOLE_HEADER, COOKIE, identify } from './auth.ts';
-import { parseBody } from './parse.ts';
-import { Problem } from './problem.ts';
+import { CONSOLE_HEADER, COOKIE } from './auth.ts';
 
 const credentials = z.strictObject({ token: z.string() });
 
@@ -15,22 +14,21 @@ export function addSession(app: FastifyInstance, engine: Engine, ownToken: strin
     reply.header('set-cookie', `${COOKIE}=${Buffer.from(token).toString('base64url')}; ${flags}`);
   };
   const fromConsole = {
-    schema: { hide: true },
     bodyLimit: 4096,
     async onRequest({ headers }: FastifyRequest): Promise<void> {
-      if (!(CONSOLE_HEADER in headers)) throw new Problem(403, 'refused', 'Only the console may ask this.');
+      if (!(CONSOLE_HEADER in headers)) throw new Problem('refused', 'Only the console may ask this.', { status: 403 });
     },
   };
 
-  app.get<{ Querystring: { token?: unknown } }>('/sign-in', { schema: { hide: true } }, async ({ query }, reply) => {
+  app.get<{ Querystring: { token?: unknown } }>('/sign-in', async ({ query }, reply) => {
     // A link that has expired leads to the form.
     await signIn(String(query.token ?? ''), reply).catch((error) => {
       if (!(error instanceof Problem)) throw error;
     });
     return reply.redirect('/console/runs', 303);
   });
-  app.post<{ Body: Buffer | undefined }>('/sign-in', fromConsole, async ({ body = Buffer.alloc(0) }, reply) => {
-    await signIn((parseBody(credentials, body) as z.infer<typeof credentials>).token, reply);
+  app.post<{ Body: Buffer | undefined }>('/sign-in', fromConsole, async ({ body }, reply) => {
+    await signIn(readBody(credentials, body).token, reply);
     return {};
   });
   app.post('/sign-out', fromConsole, (_, reply) =>

@@ -1,4 +1,4 @@
-// Sends this process a real SIGKILL at the point DIE_AT of the first checkpoint that holds an table effect.
+// Sends this process a real SIGKILL at the point DIE_AT of the first checkpoint that holds a table effect.
 import { subscribe } from 'node:diagnostics_channel';
 
 subscribe('stepwell.checkpoint', ({ point, inputs }) => {

@@ -1,20 +1,21 @@
-import type { Operation } from '@stepwell/workspace';
+import type { Link } from '@stepwell/contract';
+import type { Dashboard } from '@stepwell/workspace';
 import { describeQueue } from './counts.ts';
 import type { Evidence } from './evidence.ts';
 import type { Facts } from './facts.ts';
-import { itemsLink, type Link, queueLink } from './links.ts';
+import { itemsLink, queueLink } from './links.ts';
 import { type Check, expectedPools, hasFile } from './preflight.ts';
 
-type Action = Operation['actions'][number];
+type Action = Dashboard['actions'][number];
 
 /** Null where it may be started. */
-export function whyNotStart({ operation }: Facts, checks: readonly Check[]): string | null {
-  if (operation.entryScript === undefined)
+export function whyNotStart({ dashboard }: Facts, checks: readonly Check[]): string | null {
+  if (dashboard.entryScript === undefined)
     return 'It has no entry script: it is for inspecting, resuming and recovering.';
   return checks.find(({ status }) => status === 'fail')?.message ?? null;
 }
 
-/** The pools that an action names, or else the operation's, of those that a resume can make work. */
+/** The pools that an action names, or else the dashboard's, of those that a resume can make work. */
 export function resumable(facts: Facts, { queue }: Action): string[] {
   const names = queue === undefined ? expectedPools(facts) : [queue];
   return names.filter((name) => ['paused', 'stopped'].includes(String(facts.pools.get(name)?.status)));
@@ -35,7 +36,7 @@ function judge(
   checks: readonly Check[],
   action: Action,
 ): [string | null, Link | null] {
-  const { kind, queue, stage, state, search, script = facts.operation.entryScript } = action;
+  const { kind, queue, stage, state, search, script = facts.dashboard.entryScript } = action;
   switch (kind) {
     case 'start':
       return [whyNotStart(facts, checks), null];
@@ -57,7 +58,7 @@ function judge(
 }
 
 export function describeActions(facts: Facts, evidence: Evidence, checks: readonly Check[]) {
-  return facts.operation.actions.map((action) => {
+  return facts.dashboard.actions.map((action) => {
     const { id, title = id, kind, targetConsole = null } = action;
     const [reason, link] = judge(facts, evidence, checks, action);
     return { id, title, kind, targetConsole, isEnabled: reason === null, reason, link };

@@ -1,17 +1,10 @@
+import type { DashboardView, Link } from '@stepwell/contract';
 import type { Counts } from '../tracking/overview.ts';
 import type { Evidence } from './evidence.ts';
-import { itemsLink, type Link, queueLink } from './links.ts';
+import { itemsLink, queueLink } from './links.ts';
 import type { Work } from './view.ts';
 
-export const SUBJECTS = ['phase', 'stage', 'handoff', 'module', 'queue'] as const;
-
-export interface Concern {
-  readonly about: (typeof SUBJECTS)[number];
-  readonly id: string;
-  readonly severity: 'error' | 'warning';
-  readonly message: string;
-  readonly link: Link;
-}
+type Concern = DashboardView['attention'][number];
 
 /** Errors come first. A stage is told of under its phase, where it has one. */
 export function findConcerns(

@@ -1,19 +1,19 @@
+import type { Link } from '@stepwell/contract';
 import { type Engine, isRunId, SILENT_MS } from '@stepwell/engine';
 import { shorten } from '@stepwell/expressions';
 import * as store from '@stepwell/store';
-import { NotFound } from '../not-found.ts';
+import { NotFound } from '../errors.ts';
 import { readAttention } from '../tracking/overview.ts';
 import { getRun } from '../tracking/reading.ts';
 import { toRun } from '../tracking/views.ts';
 import type { Facts } from './facts.ts';
-import type { Link } from './links.ts';
 
 const SHOWN_ERROR = 200;
 const SHOWN_ATTENTION = 10;
 
 export type Total = Omit<store.TrackedTotal, 'module'>;
 
-/** What a ledger holds of one operation. */
+/** What a ledger holds of one dashboard. */
 export interface Evidence {
   /** The ledger that scripts keep, or the items of a YAML workflow's run. */
   readonly source: 'scripts' | 'run';
@@ -32,7 +32,7 @@ export async function readEvidence(engine: Engine | undefined, facts: Facts, run
   const { ledgerName: workflow, workflows } = facts;
   const source = workflows.some(({ name, isYaml }) => isYaml && name === workflow) ? 'run' : 'scripts';
   const found = engine && workflow && (await (source === 'run' ? ofRun : ofScripts)(engine, facts, workflow, run));
-  if (!found && run !== undefined) throw new NotFound(`There is no run "${run}" of "${facts.operation.id}".`);
+  if (!found && run !== undefined) throw new NotFound(`There is no run "${run}" of "${facts.dashboard.id}".`);
   return { source, ...(found || { run: null, scope: { workflow }, totals: [], modules: [], attention: [] }) };
 }
 

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import type { Engine } from '@stepwell/engine';
 import * as store from '@stepwell/store';
-import { listFolders, type Manifest, type Operation, type System, type Workspace } from '@stepwell/workspace';
+import { type Dashboard, listFolders, type Manifest, type System, type Workspace } from '@stepwell/workspace';
 
 export interface KnownWorkflow {
   readonly name: string;
@@ -10,7 +10,7 @@ export interface KnownWorkflow {
   readonly folder: string | null;
 }
 
-/** What all of a workspace's operations are judged by. */
+/** What all of a workspace's dashboards are judged by. */
 export interface SharedFacts {
   readonly workspace: Workspace;
   readonly manifest: Manifest;
@@ -23,7 +23,7 @@ export interface SharedFacts {
 }
 
 export interface Facts extends SharedFacts {
-  readonly operation: Operation;
+  readonly dashboard: Dashboard;
   readonly system?: System;
   readonly pipeline?: System['pipelines'][number];
   readonly workflowName?: string;
@@ -68,16 +68,16 @@ export async function readSharedFacts(
   };
 }
 
-/** An operation belongs to the first pipeline that lists it, or else to the first with its workflow. */
-export function factsOf(around: SharedFacts, operation: Operation): Facts {
+/** A dashboard belongs to the first pipeline that lists it, or else to the first with its workflow. */
+export function factsOf(around: SharedFacts, dashboard: Dashboard): Facts {
   const all = around.manifest.systems.flatMap((system) => system.pipelines.map((pipeline) => ({ system, pipeline })));
   const place =
-    all.find(({ pipeline }) => pipeline.operations.includes(operation.id)) ??
-    all.find(({ pipeline }) => pipeline.workflowName && pipeline.workflowName === operation.workflowName);
-  const workflowName = operation.workflowName ?? place?.pipeline.workflowName;
+    all.find(({ pipeline }) => pipeline.operations.includes(dashboard.id)) ??
+    all.find(({ pipeline }) => pipeline.workflowName && pipeline.workflowName === dashboard.workflowName);
+  const workflowName = dashboard.workflowName ?? place?.pipeline.workflowName;
   const workflow = around.workflows.find(({ name, isYaml }) =>
     isYaml ? name === workflowName : isSameName(name, workflowName ?? null),
   );
   const ledgerName = place?.pipeline.ledgerWorkflowName ?? place?.pipeline.workflowName ?? workflowName;
-  return { ...around, ...place, operation, workflowName, workflow, ledgerName };
+  return { ...around, ...place, dashboard, workflowName, workflow, ledgerName };
 }

@@ -1,18 +1,16 @@
+import type { DashboardView, Link } from '@stepwell/contract';
 import { readGlob } from '@stepwell/language';
 import { RE2JS } from 're2js';
 import { countBy, sum } from '../tracking/overview.ts';
 import { unique } from './counts.ts';
 import type { Evidence } from './evidence.ts';
 import { type Facts, isSameName } from './facts.ts';
-import type { Link } from './links.ts';
-
-export const MODULE_STATUSES = ['not_attempted', 'in_progress', 'completed', 'cancelled', 'failed'] as const;
 
 const FAILED = ['dead', 'failed', 'rejected'];
 const CANCELLED = ['cancelled', 'canceled'];
 const DONE = ['completed', 'skipped'];
 
-function statusOf(states: readonly string[]): (typeof MODULE_STATUSES)[number] {
+function statusOf(states: readonly string[]): DashboardView['moduleGroups'][number]['modules'][number]['status'] {
   if (states.length === 0) return 'not_attempted';
   if (states.some((state) => FAILED.includes(state))) return 'failed';
   if (states.every((state) => DONE.includes(state))) return 'completed';

@@ -1,14 +1,13 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import type { DashboardView } from '@stepwell/contract';
 import { type PREFLIGHT_CHECKS, readLedgerSchema } from '@stepwell/workspace';
 import { describeQueue, unique } from './counts.ts';
 import type { Evidence } from './evidence.ts';
 import { type Facts, isSameName } from './facts.ts';
 
-export const CHECK_STATUSES = ['pass', 'warn', 'fail', 'skipped'] as const;
-
 type CheckId = (typeof PREFLIGHT_CHECKS)[number];
-type Verdict = [status: (typeof CHECK_STATUSES)[number], message: string];
+type Verdict = [status: DashboardView['preflight'][number]['status'], message: string];
 
 export interface Check {
   readonly id: CheckId;
@@ -19,14 +18,14 @@ export interface Check {
 
 const quoted = (names: readonly string[]): string => names.map((name) => `"${name}"`).join(', ');
 
-export function expectedQueues({ operation, pipeline }: Facts): string[] {
-  const slices = [...operation.phases, ...operation.focusAreas].flatMap(({ queues }) => queues);
+export function expectedQueues({ dashboard, pipeline }: Facts): string[] {
+  const slices = [...dashboard.phases, ...dashboard.focusAreas].flatMap(({ queues }) => queues);
   const between = pipeline?.handoffs.flatMap(({ viaQueue }) => viaQueue ?? []);
-  return unique(operation.expectedQueues, slices, pipeline?.queues, between);
+  return unique(dashboard.expectedQueues, slices, pipeline?.queues, between);
 }
 
-export function expectedPools({ operation, pipeline }: Facts): string[] {
-  return unique(operation.expectedWorkerPools, ...operation.phases.map(({ workers }) => workers), pipeline?.workers);
+export function expectedPools({ dashboard, pipeline }: Facts): string[] {
+  return unique(dashboard.expectedWorkerPools, ...dashboard.phases.map(({ workers }) => workers), pipeline?.workers);
 }
 
 export function hasFile({ workspace }: Facts, file: string): boolean {
@@ -62,17 +61,17 @@ const CHECKS: Record<CheckId, (facts: Facts, evidence: Evidence) => Verdict> = {
   },
 
   'entry-script'(facts) {
-    const { entryScript } = facts.operation;
+    const { entryScript } = facts.dashboard;
     if (entryScript === undefined) return ['skipped', 'It has no entry script.'];
     return hasFile(facts, entryScript)
       ? ['pass', `${entryScript} exists.`]
       : ['fail', `There is no file ${entryScript}.`];
   },
 
-  'ledger-available'({ workspace, operation, ledgerName }) {
+  'ledger-available'({ workspace, dashboard, ledgerName }) {
     const report = ledgerName && readLedgerSchema(workspace.settings, ledgerName)?.report;
     if (!report) return ['pass', 'The ledger takes changes.'];
-    return [operation.ledgerRequired ? 'fail' : 'warn', `The ledger's schema is broken: ${report.split('\n')[0]}`];
+    return [dashboard.ledgerRequired ? 'fail' : 'warn', `The ledger's schema is broken: ${report.split('\n')[0]}`];
   },
 
   'queues-exist': (facts) =>

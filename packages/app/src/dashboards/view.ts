@@ -1,26 +1,27 @@
-import type { Operation } from '@stepwell/workspace';
+import type { DashboardView, Link } from '@stepwell/contract';
+import type { Dashboard } from '@stepwell/workspace';
 import { describeActions, whyNotStart } from './actions.ts';
 import { findConcerns } from './attention.ts';
 import { countItems, describeHandoff, describePool, describeQueue, describeSlice, unique } from './counts.ts';
 import type { Evidence } from './evidence.ts';
 import type { Facts } from './facts.ts';
-import { itemsLink, type Link } from './links.ts';
+import { itemsLink } from './links.ts';
 import { describeModuleGroups } from './modules.ts';
 import { expectedPools, expectedQueues, runChecks } from './preflight.ts';
 
 /** An object's keys are the titles of its sections. */
-function sectionsOf(title: string, prose: Operation['help']): { title: string; paragraphs: string[] }[] {
+function sectionsOf(title: string, prose: Dashboard['help']): { title: string; paragraphs: string[] }[] {
   if (prose === undefined) return [];
   if (typeof prose === 'string' || Array.isArray(prose)) return [{ title, paragraphs: [prose].flat() }];
   return Object.entries(prose).flatMap(([key, text]) => sectionsOf(key, text));
 }
 
 function describeWork(facts: Facts, evidence: Evidence) {
-  const { operation, pipeline } = facts;
+  const { dashboard, pipeline } = facts;
   const stages = unique(
     pipeline?.stages,
-    operation.relatedLedgerStages,
-    operation.phases.flatMap((phase) => phase.stages),
+    dashboard.relatedLedgerStages,
+    dashboard.phases.flatMap((phase) => phase.stages),
     evidence.totals.map(({ stage }) => stage),
   );
   return {
@@ -31,11 +32,11 @@ function describeWork(facts: Facts, evidence: Evidence) {
       ...countItems(facts, evidence, [stage]),
       link: itemsLink(evidence, { stage }),
     })),
-    phases: operation.phases.map((phase) => ({
+    phases: dashboard.phases.map((phase) => ({
       ...describeSlice(facts, evidence, phase),
       pools: phase.workers.map((name) => describePool(facts, name)),
     })),
-    focusAreas: operation.focusAreas.map((area) => ({
+    focusAreas: dashboard.focusAreas.map((area) => ({
       ...describeSlice(facts, evidence, area),
       actions: area.actions,
     })),
@@ -46,12 +47,12 @@ function describeWork(facts: Facts, evidence: Evidence) {
 
 export type Work = ReturnType<typeof describeWork>;
 
-export function describeOperation(facts: Facts, evidence: Evidence) {
-  const { id, title = id, summary = null, entryScript = null, ...operation } = facts.operation;
+export function describeDashboard(facts: Facts, evidence: Evidence): DashboardView {
+  const { id, title = id, summary = null, entryScript = null, ...dashboard } = facts.dashboard;
   const checks = runChecks(facts, evidence);
   const work = describeWork(facts, evidence);
   const reason = whyNotStart(facts, checks);
-  const runbook = [...sectionsOf('help', operation.help), ...sectionsOf('prerequisites', operation.prerequisites)];
+  const runbook = [...sectionsOf('help', dashboard.help), ...sectionsOf('prerequisites', dashboard.prerequisites)];
   const links: Link[] = [...work.queues.map(({ link }) => link), itemsLink(evidence)];
   if (runbook.length > 0) links.push({ to: 'runbook', filter: { operation: id } });
   if (entryScript !== null) links.push({ to: 'script', filter: { path: entryScript } });
@@ -65,15 +66,13 @@ export function describeOperation(facts: Facts, evidence: Evidence) {
     },
     start: { entryScript, isEnabled: reason === null, reason },
     runbook,
-    preflight: checks.filter((check) => operation.preflightChecks.includes(check.id)),
-    ledger: { source, workflow: facts.ledgerName ?? null, isRequired: operation.ledgerRequired, run, scope, attention },
+    preflight: checks.filter((check) => dashboard.preflightChecks.includes(check.id)),
+    ledger: { source, workflow: facts.ledgerName ?? null, isRequired: dashboard.ledgerRequired, run, scope, attention },
     ...work,
     attention: findConcerns(work, evidence),
     actions: describeActions(facts, evidence, checks),
     links,
-    relatedConsoles: operation.relatedConsoles,
+    relatedConsoles: dashboard.relatedConsoles,
     faults: facts.manifest.faults,
   };
 }
-
-export type OperationView = ReturnType<typeof describeOperation>;

@@ -1,38 +1,19 @@
+import type { PoolView, QueueView } from '@stepwell/contract';
 import { type Engine, SILENT_MS } from '@stepwell/engine';
 import * as store from '@stepwell/store';
-
-export const QUEUE_STATUSES = [...store.POOL_STATUSES, 'no_pool', 'no_scheduler'] as const;
-
-export interface PoolView {
-  /** The workflow folder that declares it. */
-  readonly layer: string | null;
-  /** A script started it, and no file declares it. */
-  readonly isStarted: boolean;
-  readonly script: string | null;
-  readonly workflow: string | null;
-  readonly concurrency: number;
-  readonly requestsPerMinute: number | null;
-  readonly dequeue: store.Strategy;
-  readonly status: store.StoredPool['status'];
-}
-
-export interface QueueView extends Omit<store.QueueTotals, 'queue'> {
-  readonly name: string;
-  /** The runs that pools have started for its items, and that have not ended. */
-  readonly running: number;
-  readonly isPaused: boolean;
-  readonly status: (typeof QUEUE_STATUSES)[number];
-  /** The status as a sentence, with its remedy. */
-  readonly why: string;
-  /** The first is the one that counts. */
-  readonly pools: readonly PoolView[];
-}
+import { NotFound } from '../errors.ts';
 
 const EMPTY = { pending: 0, checkedOut: 0, dead: 0, processed: 0, failed: 0 };
 
 /** Every queue that has had an item, or has a pool, in ordinal order and as at one moment. */
 export function describeQueues({ db, family }: Engine): Promise<QueueView[]> {
   return store.inSnapshot(db, (snapshot) => readQueues(snapshot, family));
+}
+
+export async function getQueue(engine: Engine, name: string): Promise<QueueView> {
+  const queue = (await describeQueues(engine)).find((one) => one.name === name);
+  if (queue) return queue;
+  throw new NotFound(`There is no queue "${name}".`);
 }
 
 async function readQueues(db: store.Db, family: string | undefined): Promise<QueueView[]> {

@@ -1,18 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
+import type { LayerView, ViewRow } from '@stepwell/contract';
 import type { Engine } from '@stepwell/engine';
-import type { QueueView } from '@stepwell/language';
 import { isLongNumber, parseExact } from '@stepwell/sdk/json';
-import type { QueueItemState } from '@stepwell/store';
-import { type QueueItemView, readQueuePage } from './items.ts';
+import type { ItemQuery } from '../ledger/item-source.ts';
+import type { Page } from '../pages.ts';
+import { itemsOfQueue, type QueueItem } from './items.ts';
 
 /** A filter looks at so many items for one page, which may then be empty and still have a next. */
 const SCANNED = { page: 500, pages: 10 };
-
-export interface ViewRow {
-  readonly id: string;
-  /** One for each column; null where the item has nothing there. */
-  readonly cells: readonly unknown[];
-}
 
 function valueAt(item: unknown, path: string): unknown {
   return path
@@ -24,8 +19,8 @@ function valueAt(item: unknown, path: string): unknown {
 /** A filter holds a long number as text. */
 const withDigits = (value: unknown): unknown => (isLongNumber(value) ? String(value) : value);
 
-function toRows({ filter = '', columns }: QueueView, items: readonly QueueItemView[]): ViewRow[] {
-  return items.flatMap(({ dataJson, ...rest }) => {
+function toRows({ filter = '', columns }: LayerView, items: readonly QueueItem[]): ViewRow[] {
+  return items.flatMap(({ data: { text: dataJson }, ...rest }) => {
     const item = { ...rest, groupKey: rest.group, data: parseExact<unknown>(dataJson) };
     const isShown =
       typeof filter === 'string'
@@ -37,11 +32,12 @@ function toRows({ filter = '', columns }: QueueView, items: readonly QueueItemVi
 
 export async function readViewRows(
   engine: Engine,
-  view: QueueView,
-  { state, cursor, limit }: { state: QueueItemState; cursor?: string; limit: number },
-): Promise<{ data: ViewRow[]; next: string | null }> {
+  view: LayerView,
+  { state, cursor, limit }: ItemQuery,
+): Promise<Page<ViewRow>> {
+  const items = itemsOfQueue(engine, view.queue);
   for (let next = cursor ?? null, scanned = 1; ; scanned += 1) {
-    const page = await readQueuePage(engine, view.queue, state, next, view.filter ? SCANNED.page : limit);
+    const page = await items.read({ state, cursor: next ?? undefined, limit: view.filter ? SCANNED.page : limit });
     const data = toRows(view, page.data);
     next = page.next;
     if (data.length > 0 || next === null || scanned === SCANNED.pages) return { data, next };

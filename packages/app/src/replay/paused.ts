@@ -3,7 +3,7 @@
 import type { DecisionContext } from '@stepwell/engine';
 import { type Doubt, Refusal } from '@stepwell/machine';
 import * as store from '@stepwell/store';
-import { sha256 } from '../runs/decide.ts';
+import { sha256 } from '../decisions/decide.ts';
 import { filterOf, type ReplayRequest } from './request.ts';
 
 const doubtOf = ({ wait }: store.Pause): Doubt => JSON.parse(wait);

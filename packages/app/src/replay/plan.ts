@@ -1,4 +1,5 @@
 // One plan describes a replay everywhere: on the command line, over HTTP and in the console.
+import type { PlannedRun, PlannedStep, ReplayPlan } from '@stepwell/contract';
 import type { Draft, Ended } from '@stepwell/engine';
 import { formatCount } from '@stepwell/expressions';
 import type { Path, Program, Step } from '@stepwell/language';
@@ -6,46 +7,6 @@ import { isInHandler, lineageOfStep, type Mark, pastChildrenOf, pathOfMark, step
 import { PlanId } from './plan-id.ts';
 
 const LISTED = 100;
-
-/** Where branches go on. Outside a fan-out, the counts are of the step itself. */
-export interface PlannedStep {
-  readonly step: Path;
-  readonly fanOut: Path | null;
-  dead: number;
-  cancelled: number;
-  /** Items that never began. */
-  unstarted: number;
-}
-
-export interface PlannedRun {
-  readonly id: string;
-  readonly workflow: string;
-  readonly parent: string | null;
-  readonly steps: readonly PlannedStep[];
-  /** The effects after those steps. Whether each runs is known only once the steps before it have. */
-  readonly afterwards: readonly Path[];
-  /** Effects that the run has had or passed by, and that read mended items. Each runs only where it now differs or is new. */
-  readonly later: readonly Path[];
-  /** The run's steps without effects are decided again from this top-level step. */
-  readonly onwardFrom: Path | null;
-  /** The approvals that are asked for again first. */
-  readonly approvals: readonly Path[];
-}
-
-export interface ReplayPlan {
-  /** Give it to a replay as `plan`. */
-  readonly id: string;
-  /** Parents before their children. */
-  readonly runs: readonly PlannedRun[];
-  /** How many more runs it reopens than are listed. */
-  readonly moreRuns: number;
-  /** Of the items of all its runs. */
-  readonly items: Pick<PlannedStep, 'dead' | 'cancelled' | 'unstarted'>;
-  /** What it does not mend, a sentence each. */
-  readonly leftBehind: readonly string[];
-  /** Why it would be refused as it was asked for: later effects need a choice between onward and the items alone. */
-  readonly obstacle: string | null;
-}
 
 type Kind = 'dead' | 'cancelled' | 'unstarted';
 

@@ -1,4 +1,5 @@
 // Works a replay out for a whole family before any of it begins, so that it is refused as a whole or not at all.
+import type { ReplayPlan } from '@stepwell/contract';
 import {
   type Definition,
   type Draft,
@@ -23,7 +24,7 @@ import { planCorrection } from './correction.ts';
 import { hasTargetAbove, type Member, reduceFamily } from './family.ts';
 import { describeStranded, nothingIn } from './nothing-left.ts';
 import { notEnded } from './paused.ts';
-import { PlanBuilder, type ReplayPlan } from './plan.ts';
+import { PlanBuilder } from './plan.ts';
 import { filterOf, type ItemChoice, type ReplayRequest } from './request.ts';
 
 /** A run that the replay reopens itself. It takes its children along as it comes to them. */

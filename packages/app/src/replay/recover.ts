@@ -1,36 +1,20 @@
+import { MAX_BATCH, type Parsed, type RecoveryReport } from '@stepwell/contract';
 import { causeOf, type Engine } from '@stepwell/engine';
 import { InputError } from '@stepwell/language';
 import { Refusal } from '@stepwell/machine';
 import * as store from '@stepwell/store';
-import type { Asker } from '../access/actors.ts';
+import type { Asker } from '../access/callers.ts';
+import { decide } from '../decisions/decide.ts';
 import { findFanOut, findItem, type ItemName, nameOf } from '../ledger/item-names.ts';
-import { decide } from '../runs/decide.ts';
 import { replayRuns } from './replay.ts';
 import type { ItemChoice, ReplayRequest } from './request.ts';
 
-export const RECOVERY_ACTIONS = ['retry', 'cancel', 'dead-letter'] as const;
-export const MAX_RECOVERED = 1000;
-
 export interface Recovery {
-  readonly action: (typeof RECOVERY_ACTIONS)[number];
+  readonly action: Parsed<'runs.recoverItems'>['action'];
   readonly filter: ItemChoice & Pick<store.ItemFilter, 'state'>;
   /** For `retry`. */
   readonly mode?: ReplayRequest['mode'];
   readonly reason?: string;
-}
-
-export interface RecoveryReport {
-  readonly matched: number;
-  readonly succeeded: number;
-  /** More items match than one request takes. */
-  readonly hasMore: boolean;
-  /** `error` is null for an item that the action was done to. */
-  readonly items: readonly {
-    readonly id: number | null;
-    readonly key: string;
-    readonly name: string;
-    readonly error: string | null;
-  }[];
 }
 
 const isLive = ({ state }: store.ItemSummary): boolean =>
@@ -62,7 +46,7 @@ export async function recoverItems(
   let missing: ItemName[] = [];
   const look = async (db: store.Db): Promise<store.ItemSummary[]> => {
     const isGivenUp = action === 'cancel' ? undefined : false;
-    if (!names) return store.listItems(db, run.key, { ...narrowing, isGivenUp }, -1, MAX_RECOVERED + 1);
+    if (!names) return store.listItems(db, run.key, { ...narrowing, isGivenUp }, -1, MAX_BATCH + 1);
     const found = new Map<number, store.ItemSummary>();
     missing = [];
     for (const name of names) {
@@ -75,7 +59,7 @@ export async function recoverItems(
     return [...found.values()];
   };
   const eligibleOf = (items: store.ItemSummary[]): store.ItemSummary[] =>
-    items.slice(0, MAX_RECOVERED).filter((item) => !objection(recovery, item));
+    items.slice(0, MAX_BATCH).filter((item) => !objection(recovery, item));
   let matched = await look(engine.db);
   let refusal: string | null = null;
 
@@ -111,9 +95,9 @@ export async function recoverItems(
   }
 
   const found = matched
-    .slice(0, MAX_RECOVERED)
+    .slice(0, MAX_BATCH)
     .map((item) => ({ id: item.id, key: item.key, name: nameOf(item), error: objection(recovery, item) ?? refusal }));
   const absent = missing.map(String).map((name) => ({ id: null, key: name, name, error: 'there is no such item' }));
   const succeeded = found.filter(({ error }) => error === null).length;
-  return { matched: found.length, succeeded, hasMore: matched.length > MAX_RECOVERED, items: [...found, ...absent] };
+  return { matched: found.length, succeeded, hasMore: matched.length > MAX_BATCH, items: [...found, ...absent] };
 }

@@ -1,24 +1,18 @@
+import type { Replayed, ReplayPlan } from '@stepwell/contract';
 import { checkReplayable, type DecisionContext, type Engine, toDefinitionRow } from '@stepwell/engine';
 import { checkLimit, decode, encode, type ValueError } from '@stepwell/expressions';
 import { InputError } from '@stepwell/language';
 import { Refusal } from '@stepwell/machine';
+import { RawJson, stringifyExact } from '@stepwell/sdk/json';
 import * as store from '@stepwell/store';
-import { type Asker, actorOf } from '../access/actors.ts';
-import { jsonWith } from '../json.ts';
-import { decide, sha256 } from '../runs/decide.ts';
+import type { Asker } from '../access/callers.ts';
+import { decide, sha256 } from '../decisions/decide.ts';
 import { answerPause } from './paused.ts';
-import { PlanBuilder, type ReplayPlan } from './plan.ts';
+import { PlanBuilder } from './plan.ts';
 import { hasGrown } from './plan-id.ts';
 import { correctedFor, Planner } from './planner.ts';
 import { filterOf, type ReplayRequest } from './request.ts';
 import { restartRejected } from './restart.ts';
-
-export interface Replayed {
-  /** The runs to follow: the chosen one, or the highest run above it that goes on. `cursor` is where its updates resume. */
-  readonly reopened: readonly { readonly id: string; readonly cursor: number | null }[];
-  /** Null where the same replay had been asked for already, or a paused one goes on. */
-  readonly plan: ReplayPlan | null;
-}
 
 function checkRequest({ limits }: Engine, targets: readonly store.RunSummary[], { setJson }: ReplayRequest): void {
   const stranger = targets.find(({ root }) => root !== targets[0]?.root);
@@ -55,13 +49,12 @@ export async function planReplay(
 ): Promise<ReplayPlan> {
   checkRequest(engine, targets, request);
   const [run] = targets as [store.RunSummary];
-  const actor = await actorOf(engine.db, asker);
   return store.inSnapshot(engine.db, async (db) => {
     if (run.status === 'rejected' && targets.length === 1)
       return (await versionOfRejected(engine, db, run, request)).plan;
     await store.allowLongWork(db, []);
     const reading = { db, definitions: engine.definitions, limits: engine.limits };
-    return (await new Planner(reading, request, actor).plan(targets)).plan;
+    return (await new Planner(reading, request, asker.actor).plan(targets)).plan;
   });
 }
 
@@ -120,7 +113,13 @@ export async function replayRuns(
     replayed = { reopened: tops.map(({ run: { row } }) => ({ id: row.id, cursor: row.last_entry })), plan };
 
     if (tops.length === 0) throw NO_WORK;
-    if (changed) await store.setDecisionDetails(db, run.key, decision.id, jsonWith(details, { set: encode(changed) }));
+    if (changed)
+      await store.setDecisionDetails(
+        db,
+        run.key,
+        decision.id,
+        stringifyExact({ ...details, set: new RawJson(encode(changed)) }),
+      );
     for (const { run: top, draft, order, awaited } of tops) {
       const child =
         awaited.length > 0 ? { child: awaited[0]?.id, children: awaited.length > 1 ? awaited.length : undefined } : {};

@@ -19,8 +19,6 @@ export interface ReplayRequest extends Pick<Manner, 'mode' | 'isInPlace'> {
   readonly setJson?: string;
   /** The id of a plan. The replay is refused if it would now do more. */
   readonly plan?: string;
-  /** Further runs of the same family, which this replay takes too. */
-  readonly others?: readonly string[];
   /** The runs were chosen by their status, so one that is not to be replayed by itself is left out and is no fault. */
   readonly isBulk?: boolean;
   /** How long ago it was asked for. The same replay that was under way at any time since counts as this one. */

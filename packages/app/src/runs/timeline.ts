@@ -1,36 +1,13 @@
+import type { RunView, StepView, Totals } from '@stepwell/contract';
 import { describeStep, type Program, type Step } from '@stepwell/language';
 import { stepsByPath } from '@stepwell/machine';
-import type { AttemptStatus, StepTotal, TaskTotal } from '@stepwell/store';
-import type { Totals } from '../ledger/items.ts';
-import type { RunView } from './views.ts';
+import type { StepTotal, TaskTotal } from '@stepwell/store';
 
-type Activity = 'running' | 'queued' | 'sleeping' | 'backingOff' | 'awaitingChild' | 'waiting' | 'locked' | 'throttled';
-
-type Count = AttemptStatus | Activity | 'replayed';
-
-/** One step of a run, with all its executions added up. */
-export interface StepView {
-  readonly path: string;
-  readonly name: string;
-  readonly line: number;
-  /** How many named steps it is inside of. */
-  readonly depth: number;
-  /** The action of a call; otherwise the kind of step. */
-  readonly does: string;
-  /** It has no effect and contains no step, so it takes no time worth showing. */
-  readonly isInstant: boolean;
-  /** `replayed` counts the failures that a replay has gone on from. */
-  readonly counts: Partial<Record<Count, number>>;
-  startedAt: string | null;
-  /** When the last thing happened in the step or inside it. */
-  finishedAt: string | null;
-  /** When the first of its sleeping or backing-off tasks is due. */
-  wakesAt: string | null;
-}
+type Count = keyof StepView['counts'];
 
 const INSTANT: readonly Step['kind'][] = ['nothing', 'assign', 'return', 'raise', 'cancel'];
 
-function activityOf({ kind, state, has_turn }: TaskTotal): Activity {
+function activityOf({ kind, state, has_turn }: TaskTotal): Count {
   if (state !== 'waiting') return state === 'running' ? 'running' : 'queued';
   if (kind === 'lock') return 'locked';
   if (has_turn) return 'throttled';

@@ -1,56 +1,10 @@
+import { REASON_KINDS, type Reason, type Why } from '@stepwell/contract';
 import { type Engine, routeOf, SILENT_MS, SUSPECT_AFTER_CRASHES, whyNoBroker } from '@stepwell/engine';
 import { formatCount } from '@stepwell/expressions';
 import * as store from '@stepwell/store';
 import { explainItemRun } from '../queues/status.ts';
 import { describePause, idOfPause } from '../replay/paused.ts';
 import { toRunView } from './views.ts';
-
-export const REASON_KINDS = [
-  ...[
-    'no_worker',
-    'no_action',
-    'no_scheduler',
-    'no_queue',
-    'pause',
-    'approval',
-    'signal',
-    'slot',
-    'lock',
-    'throttle',
-    'back_off',
-    'timer',
-    'child',
-  ],
-  ...['running', 'queued', 'pool', 'ended'],
-] as const;
-
-export interface Reason {
-  readonly kind: (typeof REASON_KINDS)[number];
-  readonly message: string;
-  /** The run that waits: this one, or a child of it. */
-  readonly run: string;
-  readonly step?: string;
-  /** How many of the step's items wait so. */
-  readonly count?: number;
-  /** A signal's name, an approval's message, a queue's name, a pause's id, or the key of a lock or a throttle. */
-  readonly subject?: string;
-  /** The approval is a question, which its feedback answers. */
-  readonly wantsText?: boolean;
-  /** Only another run can end the wait, and no process is executing that one. Of a pause: no step of the family is under way. */
-  readonly isStuck?: boolean;
-  /** The names of the tokens that may decide an approval, and whether the run's starter may. */
-  readonly approvers?: readonly string[];
-  readonly allowSelf?: boolean;
-  readonly until?: string;
-}
-
-export interface Why {
-  /** The message of the reason that most needs someone. */
-  readonly answer: string;
-  readonly reasons: readonly Reason[];
-  /** One of its timers is due, so it moves on as soon as a process works for it. */
-  readonly isDue: boolean;
-}
 
 const FOLLOWED_CHILDREN = 3;
 

@@ -1,5 +1,6 @@
 import * as store from '@stepwell/store';
-import { type Ledger, newId, notFound, textToJson, toJson } from './ledger.ts';
+import type { Installation } from '../context.ts';
+import { newId, notFound, textToJson, toJson } from './basics.ts';
 import type { Check } from './rules.ts';
 
 export type Row = store.TrackedItemRow;
@@ -73,7 +74,7 @@ const describeItem = (ref: store.TrackedItemRef): string =>
 
 /** Runs `use` in a transaction that holds the item's lock. */
 export function withItem<T>(
-  { engine }: Ledger,
+  { engine }: Installation,
   ref: store.TrackedItemRef,
   use: (db: store.Db, item: Row, now: Date) => Promise<T>,
 ): Promise<T> {

@@ -1,8 +1,8 @@
 import { parseExact, stringifyExact } from '@stepwell/sdk/json';
 import * as store from '@stepwell/store';
+import type { Installation } from '../context.ts';
 import { addEvent, type NewEvent, type Row } from './change.ts';
 import { type NewItem, writeItem } from './items.ts';
-import type { Ledger } from './ledger.ts';
 import { rulesOf } from './rules.ts';
 import { type Event, type Item, toEvent, toItem } from './views.ts';
 
@@ -27,13 +27,13 @@ async function deliver(db: store.Db, row: Row, queueName: string, { payload = nu
 
 /** The item, its queue entry and its event are stored together or not at all. */
 export async function enqueueTracked(
-  ledger: Ledger,
+  installation: Installation,
   { queueName, item: given, event, ...delivery }: Enqueuing,
 ): Promise<{ queueName: string; item: Item; event: Event }> {
-  const { db, notices } = ledger.engine;
+  const { db, notices } = installation.engine;
   const stored = await db.transaction().execute(async (transaction) => {
     const now = await store.readClock(transaction);
-    const item = await writeItem(transaction, rulesOf(ledger), given, now, queueName);
+    const item = await writeItem(transaction, rulesOf(installation), given, now, queueName);
     await deliver(transaction, item, queueName, delivery);
     await store.saveDelivery(transaction, item.id, stringifyExact(delivery));
     const told = {

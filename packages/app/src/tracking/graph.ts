@@ -1,38 +1,21 @@
+import type { TrackedGraph } from '@stepwell/contract';
 import * as store from '@stepwell/store';
 import { ANY, readLedgerSchema } from '@stepwell/workspace';
-import type { Ledger } from './ledger.ts';
+import type { Installation } from '../context.ts';
 import { sum } from './overview.ts';
 import { faultOfMove, type Place } from './rules.ts';
 
 const GRAPH_ITEMS = 10_000;
 
-interface GraphNode extends Place {
-  items: number;
-  events: number;
-  errors: number;
-}
-
-interface GraphEdge extends Pick<store.TrackedMove, 'total' | 'errors' | 'retries' | 'deadLetters'> {
-  readonly from: Place;
-  readonly to: Place;
-  /** Null without a schema. */
-  readonly verdict: 'allowed' | 'unexpected' | 'schema_only' | null;
-}
-
-export interface TransitionGraph {
-  readonly nodes: readonly GraphNode[];
-  readonly edges: readonly GraphEdge[];
-  /** There are more items than those whose events were read. The nodes' item counts are whole all the same. */
-  readonly isPartial: boolean;
-  readonly schemaFault: string | null;
-}
+type GraphNode = TrackedGraph['nodes'][number];
+type GraphEdge = TrackedGraph['edges'][number];
 
 const keyOf = (...places: Place[]): string => places.map(({ stage, state }) => `${stage}\n${state}`).join('\n');
 
 export async function readGraph(
-  { engine: { db }, workspace }: Ledger,
+  { engine: { db }, workspace }: Installation,
   scope: { workflow: string; run?: string },
-): Promise<TransitionGraph> {
+): Promise<TrackedGraph> {
   const { value: schema, report } = readLedgerSchema(workspace.settings, scope.workflow) ?? {};
   const [nodes, edges] = [new Map<string, GraphNode>(), new Map<string, GraphEdge>()];
   const nodeAt = ({ stage, state }: Place): GraphNode => {

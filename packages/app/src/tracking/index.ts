@@ -1,11 +1,7 @@
-export type { TrackedCause as Cause } from '@stepwell/store';
-export { type BulkAction, changeItems, MAX_BULK_ITEMS } from './bulk.ts';
+export { type FaultKind, TrackingError } from './basics.ts';
 export { enqueueTracked } from './enqueue.ts';
-export { readGraph } from './graph.ts';
 export { appendEvent, attachArtifact, claimNext, moveItem, setState, upsertItem } from './items.ts';
-export { type FaultKind, TrackingError } from './ledger.ts';
 export * as moves from './moves.ts';
-export { readAttention, readOverview } from './overview.ts';
-export { getItem, getRun, withQueueEntries } from './reading.ts';
+export { getItem } from './reading.ts';
 export { endRun, startRun } from './runs.ts';
 export * from './views.ts';

@@ -1,6 +1,7 @@
 import * as store from '@stepwell/store';
+import type { Installation } from '../context.ts';
+import { newId, textToJson, toJson } from './basics.ts';
 import { addEvent, atStage, changed, eventRow, type NewEvent, type Row, withDerived, withItem } from './change.ts';
-import { type Ledger, newId, textToJson, toJson } from './ledger.ts';
 import { claim, type Lease, type Move } from './moves.ts';
 import { type Check, rulesOf } from './rules.ts';
 import { type Artifact, type Event, type Item, toArtifact, toEvent, toItem } from './views.ts';
@@ -49,10 +50,10 @@ export async function writeItem(db: store.Db, check: Check, given: NewItem, now:
   return (await store.addTrackedItem(db, item)) ? item : writeItem(db, check, given, now, queue);
 }
 
-export function upsertItem(ledger: Ledger, given: NewItem): Promise<Item> {
-  return ledger.engine.db
+export function upsertItem(installation: Installation, given: NewItem): Promise<Item> {
+  return installation.engine.db
     .transaction()
-    .execute(async (db) => toItem(await writeItem(db, rulesOf(ledger), given, await store.readClock(db))));
+    .execute(async (db) => toItem(await writeItem(db, rulesOf(installation), given, await store.readClock(db))));
 }
 
 export interface NewState extends Pick<NewItem, 'state' | 'priority' | 'nextRetryAt' | 'metadata'> {
@@ -63,8 +64,8 @@ export interface NewState extends Pick<NewItem, 'state' | 'priority' | 'nextRetr
   readonly lastErrorType?: string;
 }
 
-export function setState(ledger: Ledger, id: string, given: NewState): Promise<Item> {
-  return withItem(ledger, { id }, async (db, before, now) => {
+export function setState(installation: Installation, id: string, given: NewState): Promise<Item> {
+  return withItem(installation, { id }, async (db, before, now) => {
     const changes = {
       ...atStage(before, given.stage ?? before.stage),
       state: given.state,
@@ -76,7 +77,7 @@ export function setState(ledger: Ledger, id: string, given: NewState): Promise<I
       last_error_type: given.lastErrorType ?? null,
       metadata: toJson(given.metadata),
     };
-    const item = changed(rulesOf(ledger), before, changes, now);
+    const item = changed(rulesOf(installation), before, changes, now);
     await store.saveTrackedItems(db, [item]);
     return toItem(item);
   });
@@ -95,42 +96,42 @@ export async function applyMove(db: store.Db, check: Check, items: Row[], move: 
   return moved;
 }
 
-export function moveItem(ledger: Ledger, ref: store.TrackedItemRef, move: Move): Promise<Item> {
-  return withItem(ledger, ref, async (db, item, now) =>
-    toItem((await applyMove(db, rulesOf(ledger), [item], move, now))[0] as Row),
+export function moveItem(installation: Installation, ref: store.TrackedItemRef, move: Move): Promise<Item> {
+  return withItem(installation, ref, async (db, item, now) =>
+    toItem((await applyMove(db, rulesOf(installation), [item], move, now))[0] as Row),
   );
 }
 
 /** No two callers get one item, and none waits for another's items. */
 export async function claimNext(
-  ledger: Ledger,
+  installation: Installation,
   filter: store.TrackedItemFilter,
   lease: Lease,
   take: number,
 ): Promise<Item[]> {
-  const { db } = ledger.engine;
+  const { db } = installation.engine;
   const now = await store.readClock(db);
   await store.wakeTrackedItems(db, filter, lease.nowUtc ?? now);
   return db.transaction().execute(async (transaction) => {
     const items = await store.lockClaimable(transaction, filter, lease.nowUtc ?? now, take);
     return items.length > 0
-      ? (await applyMove(transaction, rulesOf(ledger), items, claim(lease), now)).map(toItem)
+      ? (await applyMove(transaction, rulesOf(installation), items, claim(lease), now)).map(toItem)
       : [];
   });
 }
 
-export function appendEvent(ledger: Ledger, id: string, event: NewEvent): Promise<Event> {
-  return withItem(ledger, { id }, async (db, item, now) => toEvent(await addEvent(db, item, event, now)));
+export function appendEvent(installation: Installation, id: string, event: NewEvent): Promise<Event> {
+  return withItem(installation, { id }, async (db, item, now) => toEvent(await addEvent(db, item, event, now)));
 }
 
 export function attachArtifact(
-  ledger: Ledger,
+  installation: Installation,
   id: string,
   given: { artifactKind: string; artifactRef: string; eventId?: string; role?: string; metadata?: unknown },
 ): Promise<Artifact> {
   const { artifactKind: kind, artifactRef: ref, eventId: event = null, role = null } = given;
   const artifact = { id: newId(), item: id, event, kind, ref, role, metadata: toJson(given.metadata) };
-  return withItem(ledger, { id }, async (db, _item, now) =>
+  return withItem(installation, { id }, async (db, _item, now) =>
     toArtifact(await store.addTrackedArtifact(db, { ...artifact, created_at: now })),
   );
 }

@@ -1,5 +1,5 @@
+import { TrackingError, textToJson, toJson } from './basics.ts';
 import type { NewEvent, Row } from './change.ts';
-import { TrackingError, textToJson, toJson } from './ledger.ts';
 
 const DEFAULT_LEASE_MS = 300_000;
 const NO_LEASE = { lease_owner: null, lease_expires_at: null };

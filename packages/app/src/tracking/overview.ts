@@ -1,5 +1,5 @@
 import * as store from '@stepwell/store';
-import type { Ledger } from './ledger.ts';
+import type { Installation } from '../context.ts';
 import { textOf } from './views.ts';
 
 const KINDS: Record<
@@ -27,7 +27,7 @@ export function countBy<Key extends string>(
   return Object.fromEntries(counts);
 }
 
-export async function readAttention({ engine }: Ledger, scope: store.TrackedScope, limit: number) {
+export async function readAttention({ engine }: Installation, scope: store.TrackedScope, limit: number) {
   return (await store.listTrackedAttention(engine.db, scope, limit)).map((row) => ({
     kind: row.kind,
     ...KINDS[row.kind],
@@ -42,8 +42,8 @@ export async function readAttention({ engine }: Ledger, scope: store.TrackedScop
   }));
 }
 
-export async function readOverview(ledger: Ledger, scope: store.TrackedScope, attentionLimit: number) {
-  const { db } = ledger.engine;
+export async function readOverview(installation: Installation, scope: store.TrackedScope, attentionLimit: number) {
+  const { db } = installation.engine;
   const [runs, totals] = [await store.countTrackedRuns(db, scope), await store.listTrackedTotals(db, scope)];
   return {
     workflows: await store.listTrackedWorkflows(db),
@@ -58,6 +58,6 @@ export async function readOverview(ledger: Ledger, scope: store.TrackedScope, at
       ),
     })),
     ...(await store.countTrackedWaits(db, scope)),
-    attention: await readAttention(ledger, scope, attentionLimit),
+    attention: await readAttention(installation, scope, attentionLimit),
   };
 }

@@ -1,5 +1,6 @@
 import { ANY, type LedgerSchema, readLedgerSchema } from '@stepwell/workspace';
-import { type Ledger, TrackingError } from './ledger.ts';
+import type { Installation } from '../context.ts';
+import { TrackingError } from './basics.ts';
 
 export interface Place {
   readonly stage: string;
@@ -23,7 +24,7 @@ export function faultOfMove(schema: LedgerSchema, from: Place | undefined, to: P
 export type Check = (from: Place | undefined, to: Place & { readonly workflow: string }) => void;
 
 /** For one call, in which it reads each workflow's schema once. */
-export function rulesOf({ workspace }: Ledger): Check {
+export function rulesOf({ workspace }: Installation): Check {
   const files = new Map<string, ReturnType<typeof readLedgerSchema>>();
   return (from, to) => {
     if (!files.has(to.workflow)) files.set(to.workflow, readLedgerSchema(workspace.settings, to.workflow));

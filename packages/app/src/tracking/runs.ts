@@ -1,9 +1,10 @@
 import * as store from '@stepwell/store';
-import { type Ledger, newId, notFound, textToJson, toJson } from './ledger.ts';
+import type { Installation } from '../context.ts';
+import { newId, notFound, textToJson, toJson } from './basics.ts';
 import { type Run, toRun } from './views.ts';
 
 export async function startRun(
-  { engine: { db } }: Ledger,
+  { engine: { db } }: Installation,
   workflow: string,
   { source, metadata }: { source?: string; metadata?: unknown },
 ): Promise<Run> {
@@ -17,7 +18,7 @@ export async function startRun(
 
 /** Its items stay as they are. A cancel comes from a person, and keeps the metadata that the script wrote. */
 export async function endRun(
-  { engine }: Ledger,
+  { engine }: Installation,
   id: string,
   status: Exclude<Run['status'], 'running'>,
   { error, metadata }: { error?: string; metadata?: unknown },

@@ -1,21 +1,7 @@
+import type { TriggerView } from '@stepwell/contract';
 import type { Engine } from '@stepwell/engine';
 import { nextTick, type Rule } from '@stepwell/language';
 import * as store from '@stepwell/store';
-
-export const TRIGGER_KINDS = ['cron', 'event', 'entity', 'run', 'url-match', 'webhook'] as const;
-
-export interface TriggerView {
-  /** A script's is `script:` and its path. */
-  readonly workflow: string;
-  readonly kind: (typeof TRIGGER_KINDS)[number];
-  /** A schedule's fields, an event's name, an entity's kind, a status, a URL's pattern or a webhook's path. */
-  readonly on: string;
-  readonly timezone?: string;
-  readonly layer: string | null;
-  readonly isActive: boolean;
-  /** Of an active schedule. */
-  readonly nextAt: string | null;
-}
 
 function describe(rule: Rule, now: Date, isActive: boolean): Pick<TriggerView, 'kind' | 'on' | 'timezone' | 'nextAt'> {
   if ('filter' in rule) {

@@ -1,6 +1,5 @@
-import { parentsFirst, type RunView } from '@stepwell/app';
+import { parentsFirst, type RunView } from '@stepwell/contract';
 import type { Settings } from '@stepwell/workspace';
-import { newAsker } from '../connection/asker.ts';
 import { type Visit, visitRun } from '../connection/visit.ts';
 import { EXIT } from '../exit.ts';
 import { commandFor } from '../output/command-line.ts';
@@ -12,9 +11,9 @@ const PATIENCE_MS = 3000;
 export async function cancel(settings: Settings, ids: readonly string[]): Promise<number> {
   return visitRun(settings, ids[0] ?? '', async (stay) => {
     const runs: RunView[] = [];
-    for (const id of new Set(ids)) runs.push(await stay.client.run(id));
+    for (const id of new Set(ids)) runs.push(await stay.client.call('runs.summary', { run: id }));
     for (const { id, finishedAt } of parentsFirst(runs))
-      if (!finishedAt) await stay.client.cancel(id, newAsker(settings));
+      if (!finishedAt) await stay.client.json('runs.cancel', { run: id });
     const giveUpAt = performance.now() + (stay.isAlone ? 0 : PATIENCE_MS);
     for (const before of runs) say(await describe(stay, before, Math.max(Math.round(giveUpAt - performance.now()), 0)));
     return EXIT.completed;
@@ -27,9 +26,11 @@ async function describe(
   waitMs: number,
 ): Promise<string> {
   if (finishedAt) return `Run ${id} had already ended: it is ${status}.`;
-  const run = await client.run(id, waitMs);
+  const run = await client.call('runs.summary', { run: id, wait: waitMs / 1000 });
   if (run.finishedAt) return `Run ${id} is ${run.status}.`;
-  const pause = (await client.why(id)).reasons.find(({ kind, isStuck }) => kind === 'pause' && isStuck);
+  const pause = (await client.call('runs.why', { run: id })).reasons.find(
+    ({ kind, isStuck }) => kind === 'pause' && isStuck,
+  );
   if (pause) {
     const command = commandFor('replay', id, '--in-place', '--plan', pause.subject ?? '');
     return `${pause.message}\nRun ${id} is cancelled once that "finally" has ended, or has timed out in ten minutes. To finish it: ${command}`;

@@ -1,5 +1,4 @@
 import type { Settings } from '@stepwell/workspace';
-import { newAsker } from '../connection/asker.ts';
 import { type Visit, visitRun } from '../connection/visit.ts';
 import { EXIT } from '../exit.ts';
 import { readPayload } from '../options.ts';
@@ -14,7 +13,7 @@ export interface AnswerOptions {
 }
 
 async function confirm({ client, isAlone }: Visit, id: string, done: string): Promise<number> {
-  const { finishedAt, status } = await client.run(id);
+  const { finishedAt, status } = await client.call('runs.summary', { run: id });
   say(
     finishedAt
       ? `${done} Run ${id} is ${status}.`
@@ -27,15 +26,15 @@ async function confirm({ client, isAlone }: Visit, id: string, done: string): Pr
 
 export function answer(settings: Settings, id: string, isApproved: boolean, options: AnswerOptions): Promise<number> {
   return visitRun(settings, id, async (stay) => {
-    await stay.client.answer(id, newAsker(settings), { ...options, isApproved });
+    await stay.client.json(isApproved ? 'runs.approve' : 'runs.reject', { ...options, run: id });
     return confirm(stay, id, isApproved ? 'Approved.' : 'Rejected.');
   });
 }
 
 export function signal(settings: Settings, id: string, name: string, json = 'null'): Promise<number> {
-  const payloadJson = readPayload(json);
+  const payload = readPayload(json);
   return visitRun(settings, id, async (stay) => {
-    await stay.client.signal(id, newAsker(settings), name, payloadJson);
+    await stay.client.json('runs.signal', { run: id, name, payload });
     return confirm(stay, id, `The signal "${name}" is stored.`);
   });
 }

@@ -1,8 +1,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { saveWhole } from '@stepwell/actions';
 import { decode, type FileHandle, filesIn } from '@stepwell/expressions';
+import type { Client } from '@stepwell/sdk/client';
 import type { Settings } from '@stepwell/workspace';
-import type { RunClient } from '../connection/client.ts';
+import { findRun } from '../connection/calls.ts';
+import { HolderGone } from '../connection/socket.ts';
 import { hasDatabase, visit } from '../connection/visit.ts';
 import { Absent, UsageError } from '../errors.ts';
 import { EXIT } from '../exit.ts';
@@ -21,15 +24,25 @@ function named(files: readonly FileHandle[]): Map<string, string> {
   return byName;
 }
 
-async function filesOf(client: RunClient, source: string): Promise<Map<string, string>> {
-  const run = await client.find(source);
+async function filesOf(client: Client, source: string): Promise<Map<string, string>> {
+  const run = await findRun(client, source);
   if (!run && /^[\da-f]{64}$/.test(source)) return new Map([[source, source]]);
   if (!run) throw new Absent(`"${source}" is neither a run nor the SHA-256 of a file.`);
-  const files = named(filesIn(decode((await client.values(source)).output ?? 'null')));
+  const files = named(filesIn(decode(await client.json('runs.output', { run: source }))));
   if (files.size > 0) return files;
   throw new UsageError(
     `Run ${source} ${run.status === 'completed' ? 'has no file in its output' : `is ${run.status}, and has no output`}.`,
   );
+}
+
+/** Where the process that holds the data folder ends half way, it begins again with the next holder. */
+async function save(client: Client, file: string, target: string, triesLeft = 3): Promise<void> {
+  try {
+    await saveWhole(path.resolve(target), await client.call('files.download', { file }));
+  } catch (error) {
+    if (!(error instanceof HolderGone) || triesLeft === 0) throw error;
+    await save(client, file, target, triesLeft - 1);
+  }
 }
 
 /** Prints the path of each file that it has saved. */
@@ -49,7 +62,7 @@ export async function download(settings: Settings, source: string, { to = '.' }:
       } catch (error) {
         throw new UsageError(`Cannot write ${target} (${(error as NodeJS.ErrnoException).code}).`);
       }
-      await client.files.download(sha256, path.resolve(target));
+      await save(client, sha256, target);
       await print(`${printable(target)}\n`);
     }
   });

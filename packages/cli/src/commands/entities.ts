@@ -1,7 +1,8 @@
-import type { EntityView, RevisionView } from '@stepwell/app';
+import { buffer } from 'node:stream/consumers';
+import type { EntityView } from '@stepwell/contract';
+import type { Client } from '@stepwell/sdk/client';
 import type { Settings } from '@stepwell/workspace';
-import type { RunClient } from '../connection/client.ts';
-import { collect, pages } from '../connection/pages.ts';
+import { collect, rowsOf } from '../connection/calls.ts';
 import { hasDatabase, visit } from '../connection/visit.ts';
 import { Absent, UsageError } from '../errors.ts';
 import { EXIT } from '../exit.ts';
@@ -25,8 +26,7 @@ export async function entities(
   const most = readLimit(options);
   if (kref === undefined) {
     if (content) throw new UsageError('--content needs the kref of an entity.');
-    const list = (client: RunClient): Promise<EntityView[]> =>
-      collect(pages<EntityView>((last, limit) => client.entities.list({ kind, space }, last?.id ?? null, limit), most));
+    const list = (client: Client) => collect(rowsOf(client, 'entities.list', { kind, space }, most));
     const rows = hasDatabase(settings) ? await visit(settings, ({ client }) => list(client)) : [];
     await print(json ? `${JSON.stringify(rows)}\n` : entitiesTable(rows));
     if (!json) tellExtent(rows, 'entities', options);
@@ -50,17 +50,15 @@ function entitiesTable(rows: readonly EntityView[]): string {
 }
 
 /** A terminal would obey control characters; anything else gets the bytes as they are. */
-async function readContent(client: RunClient, kref: string): Promise<string | Buffer> {
-  const bytes = Buffer.from((await client.entities.artifact(kref)).base64, 'base64');
+async function readContent(client: Client, kref: string): Promise<string | Buffer> {
+  const bytes = await buffer(await client.call('entities.artifact', { kref }));
   return process.stdout.isTTY ? printable(bytes.toString()) : bytes;
 }
 
-async function describe(client: RunClient, kref: string, most: number, json = false): Promise<string> {
-  const entity = await client.entities.get(kref);
+async function describe(client: Client, kref: string, most: number, json = false): Promise<string> {
+  const entity = await client.call('entities.get', { kref });
   if (json) return `${JSON.stringify(entity)}\n`;
-  const revisions = await collect(
-    pages<RevisionView>((last, limit) => client.entities.revisions(kref, last?.number ?? null, limit), most),
-  );
+  const revisions = await collect(rowsOf(client, 'entities.revisions', { kref }, most));
   const { deprecatedAt, deprecationReason, metadata, revision } = entity;
   const pairs = (map: Readonly<Record<string, string>>): string[][] =>
     Object.entries(map).map((pair) => pair.map(oneLine));

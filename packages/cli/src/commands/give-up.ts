@@ -1,6 +1,5 @@
 import { formatCount } from '@stepwell/expressions';
 import type { Settings } from '@stepwell/workspace';
-import { newAsker } from '../connection/asker.ts';
 import { visitRun } from '../connection/visit.ts';
 import { UsageError } from '../errors.ts';
 import { type Ending, EXIT } from '../exit.ts';
@@ -21,8 +20,13 @@ export function giveUp(
 ): Promise<Ending> {
   if (!items) throw new UsageError('Name the item to give up with --item.');
   return visitRun(settings, id, async ({ client }) => {
-    const recovery = { action: 'dead-letter', filter: { items, fanOut }, reason: reason ?? 'given up' } as const;
-    const report = await client.recover(id, newAsker(settings), recovery);
+    const report = await client.call('runs.recoverItems', {
+      run: id,
+      action: 'dead-letter',
+      items,
+      fanOut,
+      reason: reason ?? 'given up',
+    });
     const refused = report.items.filter(({ error }) => error !== null);
     for (const { name, error } of refused) say(`${name}: ${error}.`);
     const { succeeded } = report;
@@ -31,9 +35,9 @@ export function giveUp(
         `${formatCount(succeeded)} ${succeeded === 1 ? 'item is' : 'items are'} given up, and will be replayed only by name.`,
       );
     if (refused.length > 0) return { code: EXIT.usage, next: [`To list its items: ${commandFor('items', id)}`] };
-    const { status, takenOverBy } = await client.run(id);
+    const { status, takenOverBy } = await client.call('runs.summary', { run: id });
     if (takenOverBy) return { code: EXIT.completed, next: [offerFork(takenOverBy)] };
-    const plan = status === 'failed' ? await tryPlan(client, settings, id) : undefined;
+    const plan = status === 'failed' ? await tryPlan(client, { run: id }) : undefined;
     return { code: EXIT.completed, next: offerReplay(id, plan, 'To go on without what is given up') };
   });
 }

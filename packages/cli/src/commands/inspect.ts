@@ -1,8 +1,9 @@
-import { stringifyExact } from '@stepwell/sdk/json';
+import type { RunView } from '@stepwell/contract';
+import { decode, type ValueMap } from '@stepwell/expressions';
+import { extendJson, parseExact, stringifyExact } from '@stepwell/sdk/json';
 import type { Settings } from '@stepwell/workspace';
 import { visitRun } from '../connection/visit.ts';
 import { EXIT } from '../exit.ts';
-import { runJson } from '../output/run-json.ts';
 import { print, printable, printableLog, say } from '../output/terminal.ts';
 import { renderRun } from '../output/timeline.ts';
 import { describeStep, localTime } from '../output/words.ts';
@@ -11,19 +12,20 @@ const FOLLOW_MS = 250;
 
 export async function show(settings: Settings, id: string, { json }: { json?: boolean }): Promise<number> {
   const text = await visitRun(settings, id, async ({ client }) => {
-    const run = await client.run(id);
-    const details = await client.details(id);
-    const reasons = run.finishedAt ? [] : (await client.why(id)).reasons;
+    const whole = await client.json('runs.get', { run: id });
+    const run = parseExact<RunView>(whole);
+    const details = await client.call('runs.steps', { run: id });
+    const reasons = run.finishedAt ? [] : (await client.call('runs.why', { run: id })).reasons;
     return json
-      ? `${await runJson(client, run, { ...details, reasons })}\n`
-      : renderRun(run, details, reasons, await client.values(id));
+      ? `${extendJson(whole, { ...details, reasons })}\n`
+      : renderRun(run, details, reasons, decode(whole) as ValueMap);
   });
   await print(text);
   return EXIT.completed;
 }
 
 export async function why(settings: Settings, id: string, { json }: { json?: boolean }): Promise<number> {
-  const found = await visitRun(settings, id, ({ client }) => client.why(id));
+  const found = await visitRun(settings, id, ({ client }) => client.call('runs.why', { run: id }));
   const sentences = new Set([found.answer, ...found.reasons.map(({ message }) => message)]);
   await print(`${json ? stringifyExact(found) : [...sentences].map(printable).join('\n')}\n`);
   return EXIT.completed;
@@ -32,7 +34,7 @@ export async function why(settings: Settings, id: string, { json }: { json?: boo
 export async function logs(settings: Settings, id: string, { follow }: { follow?: boolean }): Promise<number> {
   return visitRun(settings, id, async (stay) => {
     for (let cursor = 0, waitMs = 0; ; waitMs = follow ? FOLLOW_MS : 0) {
-      const updates = await stay.client.updates(id, cursor, stay.isAlone ? 0 : waitMs);
+      const updates = await stay.client.call('runs.updates', { run: id, cursor, waitMs: stay.isAlone ? 0 : waitMs });
       const lines = updates.logs.map(
         (line) =>
           `${localTime(line.at)} ${line.level.padEnd(5)} ${describeStep(line)}: ${printableLog(line.message)}\n`,

@@ -1,8 +1,8 @@
-import type { ItemView, Totals } from '@stepwell/app';
+import type { ItemView, Totals } from '@stepwell/contract';
+import { ITEM_STATES } from '@stepwell/contract';
 import { formatCount } from '@stepwell/expressions';
-import { ITEM_STATES } from '@stepwell/store';
 import type { Settings } from '@stepwell/workspace';
-import { collect, pages } from '../connection/pages.ts';
+import { collect, rowsOf } from '../connection/calls.ts';
 import { visitRun } from '../connection/visit.ts';
 import { EXIT } from '../exit.ts';
 import { readChoice } from '../options.ts';
@@ -20,13 +20,14 @@ export function items(settings: Settings, id: string, options: ItemsOptions): Pr
   const filter = { state: readChoice('--state', options.state, ITEM_STATES), stage: options.stage };
   const most = readLimit(options);
   return visitRun(settings, id, async ({ client }) => {
-    const all = pages<ItemView>((last, limit) => client.items(id, filter, last?.id ?? null, limit), most);
+    const all = rowsOf(client, 'runs.items', { ...filter, run: id }, most);
     if (options.json) await printArray(all);
     else {
       const rows = await collect(all);
-      await print((itemsTable(rows) + totalsTables(await client.totals(id))).slice(1));
+      await print((itemsTable(rows) + totalsTables(await client.call('runs.totals', { run: id }))).slice(1));
       tellExtent(rows, 'items', options);
-      for (const { message } of (await client.run(id)).unseen) say(message, paint('yellow', '!'));
+      for (const { message } of (await client.call('runs.summary', { run: id })).unseen)
+        say(message, paint('yellow', '!'));
     }
     return EXIT.completed;
   });

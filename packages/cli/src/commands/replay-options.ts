@@ -1,6 +1,7 @@
-// What `replay` is told, as a request to the ledger and as a command line again.
-import type { ReplayRequest } from '@stepwell/app';
+// What `replay` is told, as the operation's input and as a command line again.
+
 import type { Workspace } from '@stepwell/workspace';
+import type { ReplayInput } from '../connection/calls.ts';
 import { UsageError } from '../errors.ts';
 import { readAssignments } from '../options.ts';
 import { again, commandFor } from '../output/command-line.ts';
@@ -25,19 +26,13 @@ export interface ReplayOptions extends FollowOptions {
   readonly label?: readonly string[];
 }
 
-export async function toRequest(workspace: Workspace, options: ReplayOptions): Promise<ReplayRequest> {
-  const { item: items, stage, cause, fanOut, set, rewind, inPlace: isInPlace, onward, itemsOnly, plan } = options;
-  if (set && items?.length !== 1) throw new UsageError('--set corrects one item: name it with --item.');
-  return {
-    filter: { items, stage, cause, fanOut },
-    setJson: set && readAssignments(set),
-    definition: options.with === undefined ? undefined : await loadDefinition(workspace, options.with),
-    mode: onward ? 'onward' : itemsOnly ? 'itemsOnly' : undefined,
-    isBulk: options.workflow !== undefined || undefined,
-    rewind,
-    isInPlace,
-    plan,
-  };
+export async function toInput(workspace: Workspace, options: ReplayOptions): Promise<Omit<ReplayInput, 'run'>> {
+  const { item: items, stage, cause, fanOut, rewind, inPlace, onward, itemsOnly, plan } = options;
+  if (options.set && items?.length !== 1) throw new UsageError('--set corrects one item: name it with --item.');
+  const set = options.set && readAssignments(options.set);
+  const { source, file } = options.with === undefined ? {} : await loadDefinition(workspace, options.with);
+  const bulk = options.workflow !== undefined;
+  return { items, stage, cause, fanOut, rewind, inPlace, onward, itemsOnly, plan, set, source, file, bulk };
 }
 
 /** This command with other options for a dry run and a plan. With `family`, it is for those of its runs alone. */

@@ -1,10 +1,10 @@
 // The runs that `replay` takes.
 
-import { byFamily, type RunView } from '@stepwell/app';
+import { byFamily, type RunView } from '@stepwell/contract';
 import { closest, withSuggestion } from '@stepwell/expressions';
+import type { Client } from '@stepwell/sdk/client';
 import type { Settings, Workspace } from '@stepwell/workspace';
-import type { RunClient } from '../connection/client.ts';
-import { collect, runPages } from '../connection/pages.ts';
+import { collect, findRun, rowsOf } from '../connection/calls.ts';
 import { hasDatabase, visit } from '../connection/visit.ts';
 import { UsageError, withNext } from '../errors.ts';
 import { again, commandFor } from '../output/command-line.ts';
@@ -23,7 +23,9 @@ export async function chooseFamilies(
   if (!hasDatabase(settings) || ids.length === 1) return ids.map((id) => [id]);
   return visit(settings, async ({ client }) => {
     const found =
-      workflow === undefined ? await Promise.all(ids.map((id) => client.find(id))) : await failedRuns(client, workflow);
+      workflow === undefined
+        ? await Promise.all(ids.map((id) => findRun(client, id)))
+        : await failedRuns(client, workflow);
     const runs = found.filter((run) => run !== undefined);
     const forked = runs.filter(({ parent }) => workflow === undefined || parent === null).map((run) => [run]);
     const unknown = ids.filter((_, at) => !found[at]).map((id) => [id]);
@@ -31,8 +33,8 @@ export async function chooseFamilies(
   });
 }
 
-async function failedRuns(client: RunClient, workflow: string): Promise<RunView[]> {
-  const failed = (await collect(runPages(client, { workflow, status: 'failed' }))).reverse();
+async function failedRuns(client: Client, workflow: string): Promise<RunView[]> {
+  const failed = (await collect(rowsOf(client, 'runs.list', { workflow, status: 'failed' }))).reverse();
   for (const { id, takenOverBy } of failed)
     if (takenOverBy) say(`Run ${id} is left out: its fork ${takenOverBy} has taken it over.`);
   return failed.filter(({ takenOverBy }) => !takenOverBy);
@@ -43,8 +45,8 @@ export async function checkWorkflow(workspace: Workspace, workflow: string): Pro
   const { settings } = workspace;
   const stored = hasDatabase(settings)
     ? await visit(settings, async ({ client }) => [
-        ...(await client.runs({ workflow, limit: 1 })).map((run) => run.workflow),
-        ...(await client.workflows()).map(({ name }) => name),
+        ...(await client.call('runs.list', { workflow, limit: 1 })).data.map((run) => run.workflow),
+        ...(await client.call('workflows.list', {})).data.map(({ name }) => name),
       ])
     : [];
   if (stored.includes(workflow)) return;

@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import type { ReplayPlan, ReplayRequest } from '@stepwell/app';
+import type { ReplayPlan } from '@stepwell/contract';
+import type { Client } from '@stepwell/sdk/client';
+import { unlessRejected } from '@stepwell/sdk/errors';
 import { type Settings, Workspace } from '@stepwell/workspace';
-import { newAsker } from '../connection/asker.ts';
-import type { RunClient } from '../connection/client.ts';
+import { planReplay, type ReplayInput, reopenRuns } from '../connection/calls.ts';
 import { hasDatabase, visitRun } from '../connection/visit.ts';
 import { isUsersMistake, kindOf, UsageError, unknownRun, withNext } from '../errors.ts';
 import { type Ending, EXIT } from '../exit.ts';
@@ -11,7 +12,7 @@ import { renderPlan } from '../output/plan.ts';
 import { print, say } from '../output/terminal.ts';
 import { finish } from '../run/finish.ts';
 import { tryPlan } from '../run/replay-hints.ts';
-import { type ReplayOptions, replayAgain, toRequest } from './replay-options.ts';
+import { type ReplayOptions, replayAgain, toInput } from './replay-options.ts';
 import { checkWorkflow, chooseFamilies } from './replay-selection.ts';
 
 /** Every run of a bulk replay's family was left out, so there is none to follow. */
@@ -27,7 +28,7 @@ export async function replay(settings: Settings, given: readonly string[], optio
   if (given.length > 0 === (workflow !== undefined))
     throw new UsageError('Name the runs to replay, or give --workflow for all of its failed runs.');
   const workspace = new Workspace(settings);
-  const request = await toRequest(workspace, options);
+  const input = await toInput(workspace, options);
   const families = await chooseFamilies(settings, given, options);
   if (workflow !== undefined && families.length === 0) {
     await checkWorkflow(workspace, workflow);
@@ -42,7 +43,7 @@ export async function replay(settings: Settings, given: readonly string[], optio
     if (!hasDatabase(settings)) unknownRun(id);
     const family = families.length > 1 && workflow === undefined ? [id, ...others] : undefined;
     const act = options.dryRun ? showPlan : options.from === undefined ? reopen : fork;
-    const ending = await act(workspace, id, { ...request, others }, options, family).catch((error): Ending => {
+    const ending = await act(workspace, { ...input, run: id, others }, options, family).catch((error): Ending => {
       if (error instanceof LeftOut) return DONE;
       if (error instanceof NeedsChoice)
         withNext(error, 'To see what that would run', replayAgain(options, ['--onward', '--dry-run'], family));
@@ -60,13 +61,12 @@ export async function replay(settings: Settings, given: readonly string[], optio
 
 function showPlan(
   { settings }: Workspace,
-  id: string,
-  request: ReplayRequest,
+  input: ReplayInput,
   options: ReplayOptions,
   family?: readonly string[],
 ): Promise<Ending> {
-  return visitRun(settings, id, async ({ client }) => {
-    const plan = await client.planReplay(id, newAsker(settings), request);
+  return visitRun(settings, input.run, async ({ client }) => {
+    const plan = await planReplay(client, input);
     await print(options.json ? `${JSON.stringify(plan)}\n` : renderPlan(plan));
     if (plan.obstacle) throw new NeedsChoice(plan.obstacle);
     const tied = options.workflow === undefined && replayAgain(options, ['--plan', plan.id], family);
@@ -74,34 +74,25 @@ function showPlan(
   });
 }
 
-function fork(
-  workspace: Workspace,
-  id: string,
-  { definition }: ReplayRequest,
-  options: ReplayOptions,
-): Promise<Ending> {
+function fork(workspace: Workspace, { run: id, source, file }: ReplayInput, options: ReplayOptions): Promise<Ending> {
   const { from = '' } = options;
-  const [asker, newId] = [newAsker(workspace.settings), randomUUID()];
+  const newId = randomUUID();
   return finish(workspace, newId, options, async (client) => {
-    const { workflow } = await client.run(id);
-    await client.fork(id, asker, from, newId, definition);
+    const { workflow } = await client.call('runs.summary', { run: id });
+    await client
+      .json('runs.replay', { run: id, from, id: newId, source, file }, { idempotencyKey: newId })
+      .catch(unlessRejected);
     return { isNotable: true, headline: `Run ${newId} of ${workflow}, from step ${from} of run ${id}` };
   });
 }
 
-async function reopen(
-  workspace: Workspace,
-  id: string,
-  request: ReplayRequest,
-  options: ReplayOptions,
-): Promise<Ending> {
-  const { settings } = workspace;
-  const asker = newAsker(settings);
-  const chosen = [id, ...(request.others ?? [])];
+async function reopen(workspace: Workspace, input: ReplayInput, options: ReplayOptions): Promise<Ending> {
+  const [id, idempotencyKey] = [input.run, randomUUID()];
+  const chosen = [id, ...(input.others ?? [])];
   let plan: ReplayPlan | null = null;
   const reopenedAt = new Date().toISOString();
-  const begun = async (client: RunClient, top: { id: string; cursor: number | null }) => {
-    const { run, cursor } = await client.updates(top.id, null, 0);
+  const begun = async (client: Client, top: { id: string; cursor: number | null }) => {
+    const { run, cursor } = await client.call('runs.updates', { run: top.id });
     const child = childBehind(top.id, chosen, plan);
     const reason = child === undefined ? '' : `, for its child ${child}`;
     const headline = `Replaying run ${top.id} of ${run.workflow}${reason}`;
@@ -109,11 +100,13 @@ async function reopen(
   };
   const further: Parameters<typeof begun>[1][] = [];
   let ending = await finish(workspace, id, options, async (client) => {
-    const replayed = await client.replay(id, asker, { ...request, ageMs: performance.now() }).catch(async (error) => {
-      const mayNeedChoice = kindOf(error) === 'refused' && request.mode === undefined;
-      const obstacle = mayNeedChoice && (await tryPlan(client, settings, id, request))?.obstacle;
-      throw obstacle ? new NeedsChoice(obstacle) : error;
-    });
+    const replayed = await reopenRuns(client, { ...input, ageMs: performance.now() }, idempotencyKey).catch(
+      async (error) => {
+        const mayNeedChoice = kindOf(error) === 'refused' && !input.onward && !input.itemsOnly;
+        const obstacle = mayNeedChoice && (await tryPlan(client, input))?.obstacle;
+        throw obstacle ? new NeedsChoice(obstacle) : error;
+      },
+    );
     plan = replayed.plan;
     for (const sentence of plan?.leftBehind ?? []) say(sentence);
     const [first, ...rest] = replayed.reopened;

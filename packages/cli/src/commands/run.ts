@@ -1,10 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { checkOptions, type Definition, type StartOptions } from '@stepwell/engine';
+import type { ValueMap } from '@stepwell/expressions';
+import type { Client } from '@stepwell/sdk/client';
+import { unlessRejected } from '@stepwell/sdk/errors';
 import { isEmbedded, type Settings, Workspace } from '@stepwell/workspace';
-import { newAsker } from '../connection/asker.ts';
-import type { RunClient } from '../connection/client.ts';
+import { findRun, unlessAbsent } from '../connection/calls.ts';
 import { hasDatabase } from '../connection/visit.ts';
-import { unknownRun } from '../errors.ts';
+import { UsageError, unknownRun } from '../errors.ts';
 import { type Ending, EXIT } from '../exit.ts';
 import { storeFiles } from '../run/file-inputs.ts';
 import { type FollowOptions, finish } from '../run/finish.ts';
@@ -16,10 +18,22 @@ interface RunOptions extends InputOptions, StartOptions, FollowOptions {
   readonly id?: string;
 }
 
+const EXISTS = 'already exists, so no other is started';
+
+/** It is compiled here too, to read the inputs by their types. A fleet's database may lack one that the workspace has. */
+async function readPublished(client: Client, workspace: Workspace, workflow: string): Promise<Definition | undefined> {
+  const asked = client.call('workflows.get', { workflow });
+  const found = await (workspace.settings.url ? asked : asked.catch(unlessAbsent));
+  if (!found) return undefined;
+  const { definition, report } = await workspace.compile(found.file, found.source);
+  if (!definition) throw new UsageError(report);
+  return definition;
+}
+
 export async function run(settings: Settings, target: string, options: RunOptions): Promise<Ending> {
   const workspace = new Workspace(settings);
   const { id = randomUUID(), ref, debug, force } = options;
-  const inputsOf = ({ program }: Definition): string => {
+  const inputsOf = ({ program }: Definition): ValueMap => {
     checkOptions(program, options);
     return readInputs(program, options, settings.limits);
   };
@@ -30,12 +44,24 @@ export async function run(settings: Settings, target: string, options: RunOption
 
   let submitted: Definition | undefined;
   const ending = await finish(workspace, id, options, async (client) => {
-    if (options.id !== undefined && (await client.find(id)))
-      return rejoin(client, id, 'already exists, so no other is started');
-    submitted = local ?? (await client.workflow(target)) ?? (await loadDefinition(workspace, target));
-    const inputsJson = await storeFiles(submitted.program, early ?? inputsOf(submitted), client);
-    await client.submit(submitted, [{ id, ref, debug, force, inputsJson }], newAsker(settings));
-    return { headline: `Run ${id} of ${submitted.program.name}` };
+    const known = options.id === undefined ? undefined : await findRun(client, id);
+    const isBare = [options.input, options.inputs, ref, debug, force].every((given) => given === undefined);
+    if (isBare && known?.workflow === (local?.program.name ?? target)) return rejoin(client, id, EXISTS);
+
+    const published = local ? undefined : await readPublished(client, workspace, target);
+    const definition = published ?? local ?? (await loadDefinition(workspace, target));
+    const { program, source, file } = definition;
+    // Another workflow's id is refused as that, and not for a lack of inputs.
+    const inputs = await storeFiles(early ?? (known && isBare ? new Map() : inputsOf(definition)), client);
+    const start = { id, inputs, ref, debug, force };
+    // A start by name needs no admin's token.
+    await (published
+      ? client.json('workflows.start', { ...start, workflow: target })
+      : client.json('workflows.startSource', { ...start, source, file })
+    ).catch(unlessRejected);
+    if (known) return rejoin(client, id, EXISTS);
+    submitted = definition;
+    return { headline: `Run ${id} of ${program.name}` };
   });
   if (ending.code !== EXIT.rejected || !submitted) return ending;
   // The id is now the rejected run's, and a run that was forced is rejected only where forcing is not allowed.
@@ -48,8 +74,8 @@ export async function resume(settings: Settings, id: string, options: FollowOpti
   return finish(new Workspace(settings), id, options, (client) => rejoin(client, id, 'goes on'));
 }
 
-async function rejoin(client: RunClient, id: string, how: string): Promise<Begun> {
-  const { run, cursor } = await client.updates(id, null, 0);
+async function rejoin(client: Client, id: string, how: string): Promise<Begun> {
+  const { run, cursor } = await client.call('runs.updates', { run: id });
   return {
     cursor,
     isNotable: true,

@@ -1,12 +1,11 @@
-import type { RunView } from '@stepwell/app';
-import { RUN_STATUSES } from '@stepwell/store';
+import type { RunView } from '@stepwell/contract';
+import { RUN_STATUSES } from '@stepwell/contract';
 import type { Settings } from '@stepwell/workspace';
-import { collect, runPages } from '../connection/pages.ts';
+import { collect, rowsOf } from '../connection/calls.ts';
 import { hasDatabase, visit } from '../connection/visit.ts';
 import { EXIT } from '../exit.ts';
 import { readChoice } from '../options.ts';
 import { type ListOptions, printArray, readLimit, tellExtent } from '../output/listing.ts';
-import { runJson } from '../output/run-json.ts';
 import { headedTable } from '../output/table.ts';
 import { paint, print } from '../output/terminal.ts';
 import { elapsed, localTime, STATUS_STYLES } from '../output/words.ts';
@@ -22,8 +21,10 @@ export async function runs(settings: Settings, options: RunsOptions): Promise<nu
   if (!hasDatabase(settings)) await (options.json ? printArray([]) : printTable([], options));
   else {
     await visit(settings, async ({ client }) => {
-      const all = runPages(client, filter, most);
-      await (options.json ? printArray(all, (run) => runJson(client, run)) : printTable(await collect(all), options));
+      const all = rowsOf(client, 'runs.list', filter, most);
+      await (options.json
+        ? printArray(all, ({ id }) => client.json('runs.get', { run: id }))
+        : printTable(await collect(all), options));
     });
   }
   return EXIT.completed;

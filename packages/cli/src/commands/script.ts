@@ -4,6 +4,7 @@ import path from 'node:path';
 import { readText, type Settings, scriptWorkflow, Workspace } from '@stepwell/workspace';
 import { UsageError } from '../errors.ts';
 import type { Ending } from '../exit.ts';
+import { storeFiles } from '../run/file-inputs.ts';
 import { type FollowOptions, finish } from '../run/finish.ts';
 import { type InputOptions, readInputs } from '../run/inputs.ts';
 
@@ -25,10 +26,10 @@ function locate({ workspace, url, limits }: Settings, given: string): string {
 
 export async function script(settings: Settings, file: string, options: InputOptions & FollowOptions): Promise<Ending> {
   const definition = scriptWorkflow(locate(settings, file));
-  const inputsJson = readInputs(definition.program, options, settings.limits);
+  const given = readInputs(definition.program, options, settings.limits);
   const id = randomUUID();
   return finish(new Workspace(settings), id, options, async (client) => {
-    await client.submit(definition, [{ id, inputsJson }]);
+    await client.json('scripts.start', { id, path: definition.file, inputs: await storeFiles(given, client) });
     return { headline: `Run ${id} of ${definition.program.name}` };
   });
 }

@@ -12,17 +12,16 @@ export async function switchWorkflow(
   { none = false, json = false }: { none?: boolean; json?: boolean },
 ): Promise<number> {
   if (none && name !== undefined) throw new UsageError('Give a name or --none, not both.');
-  const onDisk = readFolders(new Workspace(settings));
   if (none || name !== undefined) {
-    const active = await visit(settings, ({ client }) => client.layers.switchFolder(name ?? null, onDisk));
+    const { active } = await visit(settings, ({ client }) => client.call('folders.switch', { name }));
     if (json) await print(`${JSON.stringify({ active })}\n`);
     else say(active === null ? 'No workflow is active.' : `${active} is the active workflow.`);
     return EXIT.completed;
   }
 
-  const { active, folders } = hasDatabase(settings)
-    ? await visit(settings, ({ client }) => client.layers.folders(onDisk))
-    : { active: null, folders: onDisk ?? [] };
+  const { active, data: folders } = hasDatabase(settings)
+    ? await visit(settings, ({ client }) => client.call('folders.list', {}))
+    : { active: null, data: readFolders(new Workspace(settings)) ?? [] };
   const rows = folders.map((folder) => toRow(folder, active));
   if (rows.length === 0 && !json) say('There is no folder under workflows/.');
   const heading = ['Workflow', 'State', 'Scripts', 'Has', 'Summary'];

@@ -1,18 +1,18 @@
 import { fileURLToPath } from 'node:url';
-import { Client, Data, Operations } from '@stepwell/app';
+import { type Incoming, inProcess, localCaller } from '@stepwell/app';
 import { Engine, forgetFormerHolder, type Log, queuesOf, withoutRepeats } from '@stepwell/engine';
+import type { Transport } from '@stepwell/sdk/client';
 import { openPostgres } from '@stepwell/store';
 import { type Settings, Workspace } from '@stepwell/workspace';
 import { EXIT, exit, tellNext } from '../exit.ts';
 import { again, commandFor } from '../output/command-line.ts';
-import { callOn } from './client.ts';
 import type { DataFolder } from './data-folder.ts';
-import { callSocket, HolderGone, serveSocket, WHO_HOLDS } from './socket.ts';
+import { askSocket, HolderGone, serveSocket, type User } from './socket.ts';
 
 /** An open database, with this process's engine on it. */
 export interface Opened {
   readonly engine: Engine;
-  readonly client: Client & { readonly operations: Operations; readonly data: Data };
+  readonly transport: Transport;
   close(): Promise<void>;
 }
 
@@ -22,17 +22,24 @@ export type Holder = Purpose & { readonly pid: number };
 
 const engineOptions = ({ limits, publicUrl, traceUrl }: Settings) => ({ limits, publicUrl, traceUrl });
 
-function clientOf(engine: Engine, settings: Settings): Opened['client'] {
-  return Object.assign(new Client(engine), {
-    operations: new Operations(new Workspace(settings), engine),
-    data: new Data(engine, settings.dataDir),
-  });
+export const userOf = ({ token }: Settings): User => ({
+  name: process.env.USER || process.env.USERNAME || 'user',
+  token,
+});
+
+/** Kept between openings of the database, so that files are compiled again only when they change. */
+const workspaces = new WeakMap<Settings, Workspace>();
+
+function localTransport(engine: Engine, settings: Settings, { name, token }: User): Transport<Incoming['body'] | Blob> {
+  const workspace = workspaces.get(settings) ?? new Workspace(settings);
+  workspaces.set(settings, workspace);
+  return async (request) => inProcess({ engine, workspace }, await localCaller(engine.db, name, token))(request);
 }
 
 export async function openFleet(settings: Settings, databaseUrl: string, log: Log): Promise<Opened> {
   const database = await openPostgres(databaseUrl, queuesOf({ host: '', labels: settings.labels }).length);
   const engine = new Engine({ ...engineOptions(settings), database, redisUrl: settings.redisUrl, log });
-  return { engine, client: clientOf(engine, settings), close: () => engine.close() };
+  return { engine, transport: localTransport(engine, settings, userOf(settings)), close: () => engine.close() };
 }
 
 /** Opens the embedded database, and answers other commands from it. Undefined where another process holds it. */
@@ -60,23 +67,20 @@ export async function tryHold(
   // From here on the run may be stored, and the same command would start a second one.
   if (purpose.kind === 'run') restart = commandFor('resume', purpose.runId);
 
-  const client = clientOf(engine, settings);
   const holder: Holder = { ...purpose, pid: process.pid };
-  const stopServing = await serveSocket(folder.holderDir, async (method, args) =>
-    method === WHO_HOLDS ? holder : callOn(client)(method, args),
-  );
+  const stopServing = await serveSocket(folder.holderDir, holder, (user) => localTransport(engine, settings, user));
   const close = async (): Promise<void> => {
     stopServing();
     await engine.close();
     unlock();
   };
-  return { engine, client, close };
+  return { engine, transport: localTransport(engine, settings, userOf(settings)), close };
 }
 
 /** Undefined where nobody answers. */
 export async function askHolder(folder: DataFolder): Promise<Holder | undefined> {
   try {
-    return (await callSocket(folder.holderDir)(WHO_HOLDS, [])) as Holder;
+    return (await askSocket(folder.holderDir)) as Holder;
   } catch (error) {
     if (error instanceof HolderGone) return undefined;
     throw error;

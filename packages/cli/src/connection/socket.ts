@@ -1,31 +1,44 @@
+// How a command reaches the process that holds the data folder: HTTP over a Unix socket.
 import { once } from 'node:events';
 import fs from 'node:fs';
 import http from 'node:http';
 import os from 'node:os';
 import path from 'node:path';
-import { json, text } from 'node:stream/consumers';
-import { parseExact, stringifyExact } from '@stepwell/sdk/json';
+import { text } from 'node:stream/consumers';
+import { pipeline } from 'node:stream/promises';
+import type { Incoming } from '@stepwell/app';
+import { ROUTES } from '@stepwell/contract/routes';
+import type { Transport } from '@stepwell/sdk/client';
+import { StepwellError } from '@stepwell/sdk/errors';
 import { SCHEMA_VERSION } from '@stepwell/store';
 import { version } from '../../../../package.json';
 import { say } from '../output/terminal.ts';
-import type { Call } from './client.ts';
 
 const SOCKET = 'socket';
 /** The least that Linux and macOS allow for a socket's path. */
 const MAX_PATH_BYTES = 103;
 const PATIENCE_MS = 5000;
+/** The one path that every version answers. */
+const WHO_HOLDS = '/holder';
+/** Another version could misread a request, so it finds nothing under this path. */
+const VERSION = `/${version}-${SCHEMA_VERSION}`;
+/** Holds all of a request but its body, which can then be a stream. */
+const ENVELOPE = 'stepwell-request';
 
 /** Nobody answers on the socket: its holder has gone, or is not ready yet. */
-export class HolderGone extends Error {}
+export class HolderGone extends Error {
+  override readonly name = 'StoreError';
 
-/** The one call that every version answers. */
-export const WHO_HOLDS = 'holder';
+  constructor(cause: unknown) {
+    super('The process that held the data folder has gone.', { cause });
+  }
+}
 
-/** Another version would misread a call's arguments, so it finds no method under this path. */
-const VERSION = `${version}-${SCHEMA_VERSION}`;
-const pathOf = (method: string): string => (method === WHO_HOLDS ? `/${method}` : `/${VERSION}/${method}`);
-
-type Reply = { version?: string; result?: unknown; error?: { message: string; name: string } };
+/** Whom a command acts for. */
+export interface User {
+  readonly name: string;
+  readonly token?: string;
+}
 
 function otherVersion(holderDir: string): Error {
   const message = `Another version of Stepwell holds ${path.dirname(holderDir)}, so nothing was done. Stop that process, and try again.`;
@@ -33,18 +46,33 @@ function otherVersion(holderDir: string): Error {
 }
 
 /** Answers other commands for as long as this process holds the folder. Gives the function that stops it. */
-export async function serveSocket(holderDir: string, call: Call): Promise<() => void> {
-  const server = http.createServer({ requestTimeout: 0 }, async (request, response) => {
-    const method = request.url?.split('/').at(-1) ?? '';
-    const reply: Reply = await json(request)
-      .then((args) =>
-        request.url === pathOf(method) ? call(method, args as unknown[]) : Promise.reject(otherVersion(holderDir)),
-      )
-      .then(
-        (result) => ({ result }),
-        (error) => ({ error: { message: error.message, name: error.name } }),
-      );
-    response.end(stringifyExact({ ...reply, version: VERSION }));
+export async function serveSocket(
+  holderDir: string,
+  holder: object,
+  transportFor: (user: User) => Transport<Incoming['body']>,
+): Promise<() => void> {
+  const answer = async (incoming: http.IncomingMessage): ReturnType<Transport> => {
+    if (incoming.url === WHO_HOLDS) return JSON.stringify({ result: holder });
+    if (incoming.url !== VERSION) throw otherVersion(holderDir);
+    const { user, ...request }: Incoming & { user: User } = JSON.parse(
+      decodeURIComponent(String(incoming.headers[ENVELOPE])),
+    );
+    const isStream = ROUTES[request.operation].body === 'stream';
+    return transportFor(user)({
+      ...request,
+      body: isStream ? incoming.iterator({ destroyOnReturn: false }) : await text(incoming),
+    });
+  };
+  const server = http.createServer({ requestTimeout: 0, maxHeaderSize: 2 ** 22 }, async (incoming, response) => {
+    response.setHeader('stepwell-version', VERSION);
+    const body = await answer(incoming).catch(async ({ name, message, status, code, run, path, syscall, errno }) => {
+      // The command reads the answer only once it has sent all of its body.
+      await pipeline(incoming, discard).catch(() => {});
+      response.statusCode = 500;
+      return JSON.stringify({ error: { name, message, status, code, run, path, syscall, errno } });
+    });
+    // A failure breaks the connection, which is how the command learns of it.
+    await pipeline(typeof body === 'string' ? [body] : body, response).catch(() => {});
   });
   fs.rmSync(path.join(holderDir, SOCKET), { force: true });
   await withSocketPath(holderDir, (socketPath) => once(server.listen(socketPath), 'listening'));
@@ -54,29 +82,54 @@ export async function serveSocket(holderDir: string, call: Call): Promise<() => 
   };
 }
 
-export function callSocket(holderDir: string): Call {
-  return async (method, args) => {
-    const notice = `The process that holds ${path.dirname(holderDir)} does not answer: it may be busy, or suspended. Waiting for it.`;
-    const impatience = setTimeout(say, PATIENCE_MS, notice);
-    const {
-      version: theirs,
-      result,
-      error,
-    } = await withSocketPath(holderDir, async (socketPath) => {
-      try {
-        const request = http.request({ socketPath, path: pathOf(method), method: 'POST', agent: false });
-        // An error after the response has begun reaches the reading of its body.
-        const [response] = await once(request.on('error', () => {}).end(JSON.stringify(args)), 'response');
-        return parseExact<Reply>(await text(response));
-      } catch (cause) {
-        throw new HolderGone('the process that held the data folder has gone', { cause });
-      } finally {
-        clearTimeout(impatience);
-      }
+async function discard(pieces: AsyncIterable<unknown>): Promise<void> {
+  for await (const _ of pieces);
+}
+
+async function* piecesOf(response: http.IncomingMessage): AsyncGenerator<Uint8Array> {
+  try {
+    yield* response;
+  } catch (cause) {
+    throw new HolderGone(cause);
+  }
+}
+
+function post(
+  holderDir: string,
+  options: http.RequestOptions,
+  body: string | Blob = '',
+): Promise<http.IncomingMessage> {
+  const notice = `The process that holds ${path.dirname(holderDir)} does not answer: it may be busy, or suspended. Waiting for it.`;
+  const impatience = setTimeout(say, PATIENCE_MS, notice);
+  return withSocketPath(holderDir, (socketPath) => {
+    const request = http.request({ ...options, socketPath, method: 'POST', agent: false });
+    return new Promise<http.IncomingMessage>((resolve, reject) => {
+      request.on('response', resolve).on('error', (cause) => reject(new HolderGone(cause)));
+      if (typeof body === 'string') return void request.end(body);
+      // A file that cannot be read is this command's own failure, and no reason to look for another holder.
+      pipeline(body.stream(), request).catch((error) =>
+        reject(error instanceof DOMException ? error : new HolderGone(error)),
+      );
     });
-    if (theirs !== VERSION && method !== WHO_HOLDS) throw otherVersion(holderDir);
-    if (error) throw Object.assign(new Error(error.message), { name: error.name });
-    return result;
+  }).finally(() => clearTimeout(impatience));
+}
+
+/** What the holder says of itself. */
+export async function askSocket(holderDir: string): Promise<unknown> {
+  return JSON.parse(await text(piecesOf(await post(holderDir, { path: WHO_HOLDS }, '[]')))).result;
+}
+
+export function overSocket(holderDir: string, user: User): Transport {
+  return async ({ body, signal: _, ...request }) => {
+    const headers = { [ENVELOPE]: encodeURIComponent(JSON.stringify({ ...request, user })) };
+    const response = await post(holderDir, { path: VERSION, headers }, body);
+    if (response.headers['stepwell-version'] !== VERSION) throw otherVersion(holderDir);
+    if (response.statusCode === 200)
+      return ROUTES[request.operation].givesJson ? text(piecesOf(response)) : piecesOf(response);
+    const { message, ...error } = JSON.parse(await text(piecesOf(response))).error;
+    if (error.name === 'StepwellError')
+      throw new StepwellError(message, error.status, error.code, undefined, error.run);
+    throw Object.assign(new Error(message), error);
   };
 }
 

@@ -1,21 +1,21 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Log } from '@stepwell/engine';
+import { Client, type Transport } from '@stepwell/sdk/client';
 import { isEmbedded, type Settings } from '@stepwell/workspace';
 import { unknownRun } from '../errors.ts';
 import { say } from '../output/terminal.ts';
-import { callOn, clientOver, type RunClient } from './client.ts';
 import { DataFolder } from './data-folder.ts';
-import { askHolder, type Opened, openFleet, tryHold } from './open.ts';
-import { remoteClient } from './remote.ts';
-import { callSocket, HolderGone } from './socket.ts';
+import { askHolder, type Opened, openFleet, tryHold, userOf } from './open.ts';
+import { remote } from './remote.ts';
+import { HolderGone, overSocket } from './socket.ts';
 
 export const RETRY_MS = 50;
 
 export const logPlainly: Log = (_level, message) => say(message);
 
-/** A command's stay in a database where it does no step's work. */
+/** The connection of a command that only reads, or records a decision. */
 export interface Visit {
-  readonly client: RunClient;
+  readonly client: Client;
   /** Whether this process has the embedded database to itself, so that no run can move. */
   readonly isAlone: boolean;
   /** Lets go of an embedded database until another process has taken it. */
@@ -25,17 +25,21 @@ export interface Visit {
 /** Gives `use` a client, and closes it afterwards. Embedded, it never waits for another command. */
 export async function visit<T>(settings: Settings, use: (visit: Visit) => Promise<T>): Promise<T> {
   if (settings.url)
-    return use({ client: remoteClient(settings, settings.url), isAlone: false, standAside: async () => {} });
+    return use({
+      client: new Client(remote(settings.url, settings.token)),
+      isAlone: false,
+      standAside: async () => {},
+    });
   const folder = new DataFolder(settings.dataDir);
   let opened: Opened | undefined;
   if (settings.databaseUrl) opened = await openFleet(settings, settings.databaseUrl, logPlainly);
 
   // Every call is safe to repeat, so one whose holder goes away is made again, on the next holder or here.
-  const call = async (method: string, args: unknown[]): Promise<unknown> => {
+  const transport: Transport = async (request) => {
     for (;;) {
       opened ??= await tryHold(folder, settings, { kind: 'visit' }, logPlainly);
       try {
-        return await (opened ? callOn(opened.client) : callSocket(folder.holderDir))(method, args);
+        return await (opened?.transport ?? overSocket(folder.holderDir, userOf(settings)))(request);
       } catch (error) {
         if (!(error instanceof HolderGone)) throw error;
         await sleep(RETRY_MS);
@@ -46,7 +50,7 @@ export async function visit<T>(settings: Settings, use: (visit: Visit) => Promis
 
   try {
     return await use({
-      client: clientOver(call),
+      client: new Client(transport),
       get isAlone() {
         return isAlone();
       },

@@ -20,18 +20,16 @@ export function readLimit({ limit, json }: ListOptions): number {
 
 /** Prints the elements as they come, so that a list of any length takes little memory. */
 export async function printArray<Row>(
-  pages: AsyncIterable<Row[]> | Row[][],
+  rows: AsyncIterable<Row> | Row[],
   toJson: (row: Row) => string | Promise<string> = (row) => stringifyExact(row),
 ): Promise<void> {
   let [text, separator] = ['[', ''];
-  for await (const page of pages) {
-    for (const row of page) {
-      text += separator + (await toJson(row));
-      separator = ',';
-      if (text.length < PART_LENGTH) continue;
-      await print(text);
-      text = '';
-    }
+  for await (const row of rows) {
+    text += separator + (await toJson(row));
+    separator = ',';
+    if (text.length < PART_LENGTH) continue;
+    await print(text);
+    text = '';
   }
   await print(`${text}]\n`);
 }

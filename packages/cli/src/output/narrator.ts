@@ -1,4 +1,4 @@
-import type { AttemptView, LogView, RunView, Updates } from '@stepwell/app';
+import type { AttemptView, LogView, RunView, Updates } from '@stepwell/contract';
 import { shorten } from '@stepwell/expressions';
 import { formatDuration } from '@stepwell/language';
 import { commandFor } from './command-line.ts';

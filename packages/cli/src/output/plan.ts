@@ -1,4 +1,4 @@
-import type { PlannedRun, ReplayPlan } from '@stepwell/app';
+import type { PlannedRun, ReplayPlan } from '@stepwell/contract';
 import { formatCount } from '@stepwell/expressions';
 import { table } from './table.ts';
 import { printable } from './terminal.ts';

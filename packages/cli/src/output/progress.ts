@@ -1,4 +1,4 @@
-import type { RunView } from '@stepwell/app';
+import type { RunView } from '@stepwell/contract';
 import { formatCount } from '@stepwell/expressions';
 import { formatDuration } from '@stepwell/language';
 import stringWidth from 'string-width';

@@ -1,7 +1,6 @@
-import type { RunDetails, RunView, StepView, Why } from '@stepwell/app';
-import { formatCount } from '@stepwell/expressions';
+import type { RunDetails, RunView, StepView, Why } from '@stepwell/contract';
+import { encode, formatCount, type ValueMap } from '@stepwell/expressions';
 import { stringifyExact } from '@stepwell/sdk/json';
-import type { RunValues } from '@stepwell/store';
 import { describeProgress } from './progress.ts';
 import { section, table } from './table.ts';
 import { paint, printable, type Style } from './terminal.ts';
@@ -27,13 +26,14 @@ const COUNT_WORDS: Record<keyof StepView['counts'], [word: string, Style]> = {
 
 const styled = (style: Style, text: string): string => paint(style, text, process.stdout);
 
-/** A run as `show` prints it. */
+/** A run as `show` prints it. `values` has its inputs and its output. */
 export function renderRun(
   run: RunView,
   { file, steps, failures, diagnostics, decisions, children, unreadSignals }: RunDetails,
   reasons: Why['reasons'],
-  { inputs, output }: RunValues,
+  values: ValueMap,
 ): string {
+  const [inputs = '', output] = ['inputs', 'output'].map((name) => encode(values.get(name) ?? null));
   const facts = [
     ['Run', run.id],
     ['Workflow', `${run.workflow} (${printable(file)})`],
@@ -53,7 +53,7 @@ export function renderRun(
     ['Started', run.startedAt ? localTime(run.startedAt) : ''],
     [run.finishedAt ? 'Took' : 'So far', elapsed(run.startedAt, run.finishedAt)],
     ['Inputs', inputs === '{}' ? '' : oneLine(inputs)],
-    ['Output', oneLine(output ?? '')],
+    ['Output', run.status === 'completed' ? oneLine(output ?? '') : ''],
     ['Error', run.error ? oneLine(describeError(run.error)) : ''],
   ];
   const stepRows = steps.map((step) => {

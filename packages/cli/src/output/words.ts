@@ -1,4 +1,4 @@
-import type { ErrorView, RunView } from '@stepwell/app';
+import type { ErrorView, RunView } from '@stepwell/contract';
 import { shorten } from '@stepwell/expressions';
 import { formatDuration } from '@stepwell/language';
 import { printable, type Style } from './terminal.ts';

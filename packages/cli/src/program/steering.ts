@@ -3,7 +3,7 @@ import type { Group } from './declaration.ts';
 import { DETACH, json } from './shared-options.ts';
 
 const queues = () => import('../commands/queues.ts');
-const operations = () => import('../commands/operations.ts');
+const dashboards = () => import('../commands/dashboards.ts');
 
 export const STEERING: Group = {
   title: 'Steer a workspace',
@@ -52,7 +52,7 @@ export const STEERING: Group = {
         json('an array of operations, the one, or the run that was started'),
       ],
       act: async (settings, command) =>
-        (await operations()).operations(settings, command.processedArgs[0], command.opts()),
+        (await dashboards()).dashboards(settings, command.processedArgs[0], command.opts()),
       subcommands: [
         {
           usage: 'start <id>',
@@ -60,7 +60,7 @@ export const STEERING: Group = {
           examples: [['operations start harvest --detach', 'Start it, and return']],
           options: [DETACH],
           act: async (settings, command) =>
-            (await operations()).startOperation(settings, command.processedArgs[0], command.optsWithGlobals()),
+            (await dashboards()).startDashboard(settings, command.processedArgs[0], command.optsWithGlobals()),
         },
       ],
     },

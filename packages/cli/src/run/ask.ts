@@ -1,12 +1,10 @@
 import { createInterface } from 'node:readline/promises';
-import type { Asker, Why } from '@stepwell/app';
-import type { RunClient } from '../connection/client.ts';
+import type { Reason } from '@stepwell/contract';
+import type { Client } from '@stepwell/sdk/client';
 import { isUsersMistake } from '../errors.ts';
 import { readPayload } from '../options.ts';
 import { commandFor } from '../output/command-line.ts';
 import { say } from '../output/terminal.ts';
-
-type Reason = Why['reasons'][number];
 
 /** Empty where the user presses Ctrl-C or Ctrl-D. */
 async function question(prompt: string): Promise<string> {
@@ -18,18 +16,15 @@ async function question(prompt: string): Promise<string> {
 }
 
 /** Asks the user what the run waits for, and records the answer. False where they leave it waiting. */
-export async function ask(
-  client: RunClient,
-  asker: Asker,
-  { kind, run, step, subject = '', wantsText }: Reason,
-): Promise<boolean> {
+export async function ask(client: Client, { kind, run, step, subject = '', wantsText }: Reason): Promise<boolean> {
   const prompt = kind === 'signal' ? 'Its payload, as JSON' : wantsText ? 'Your answer' : 'Approve? yes or no';
   const typed = await question(`${prompt} (Enter leaves the run waiting): `);
   if (typed === '') return false;
   try {
-    if (kind === 'signal') await client.signal(run, asker, subject, readPayload(typed));
-    else if (wantsText) await client.answer(run, asker, { isApproved: true, feedback: typed, step });
-    else if (/^(y|yes|n|no)$/i.test(typed)) await client.answer(run, asker, { isApproved: /^y/i.test(typed), step });
+    if (kind === 'signal') await client.json('runs.signal', { run, name: subject, payload: readPayload(typed) });
+    else if (wantsText) await client.json('runs.approve', { run, step, feedback: typed });
+    else if (/^(y|yes|n|no)$/i.test(typed))
+      await client.json(/^y/i.test(typed) ? 'runs.approve' : 'runs.reject', { run, step });
   } catch (error) {
     if (!isUsersMistake(error)) throw error;
     say((error as Error).message);

@@ -1,14 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { takeOver } from '@stepwell/engine';
 import { startScheduler } from '@stepwell/scheduler';
+import { Client, type Transport } from '@stepwell/sdk/client';
 import { startTelemetry } from '@stepwell/telemetry';
 import { startWorker } from '@stepwell/worker';
 import type { Workspace } from '@stepwell/workspace';
-import { newAsker } from '../connection/asker.ts';
-import { clientOver, type RunClient } from '../connection/client.ts';
 import { DataFolder } from '../connection/data-folder.ts';
-import { askHolder, type Holder, type Opened, tryHold } from '../connection/open.ts';
-import { callSocket, HolderGone } from '../connection/socket.ts';
+import { askHolder, type Holder, type Opened, tryHold, userOf } from '../connection/open.ts';
+import { HolderGone, overSocket } from '../connection/socket.ts';
 import { logPlainly, RETRY_MS } from '../connection/visit.ts';
 import type { Ending } from '../exit.ts';
 import { hostActions } from '../host-actions.ts';
@@ -31,7 +30,9 @@ export async function finishEmbedded(workspace: Workspace, follower: Follower): 
     const doesTheWork = holder.kind !== 'run' || holder.runId === follower.id;
     if (holder.pid !== told) say(explain(holder, doesTheWork));
     told = holder.pid;
-    const ending = doesTheWork ? await followThrough(folder, follower) : undefined;
+    const ending = doesTheWork
+      ? await followThrough(overSocket(folder.holderDir, userOf(settings)), follower)
+      : undefined;
     if (ending) return ending;
   }
 }
@@ -44,29 +45,30 @@ function explain({ pid, ...purpose }: Holder, doesTheWork: boolean): string {
 }
 
 /** Undefined where the holder went away first. */
-async function followThrough(folder: DataFolder, follower: Follower): Promise<Ending | undefined> {
+async function followThrough(transport: Transport, follower: Follower): Promise<Ending | undefined> {
   try {
-    return await follower.watch(clientOver(callSocket(folder.holderDir)));
+    return await follower.watch(new Client(transport));
   } catch (error) {
     if (error instanceof HolderGone) return undefined;
     throw error;
   }
 }
 
-async function execute({ engine, client }: Opened, workspace: Workspace, follower: Follower): Promise<Ending> {
+async function execute({ engine, transport }: Opened, workspace: Workspace, follower: Follower): Promise<Ending> {
+  const client = new Client(transport);
   hostActions(workspace, commandFor('resume', follower.id));
   const begun = follower.begin(client);
   const cancel = (): void => {
     say('Cancelling. Ctrl-C again stops at once, without waiting for "finally" steps.');
     process.once('SIGINT', () => follower.leave('Stopped. To finish cancelling it'));
     follower.isInterrupted = true;
-    begun.then(() => client.cancel(follower.id, newAsker(workspace.settings))).catch((error) => say(error.message));
+    begun.then(() => client.json('runs.cancel', { run: follower.id })).catch((error) => say(error.message));
   };
   process.once('SIGINT', cancel);
   const services = [];
   try {
     await begun;
-    if (!(await client.run(follower.id)).finishedAt) {
+    if (!(await client.call('runs.summary', { run: follower.id })).finishedAt) {
       await mentionUnfinished(client, follower.id);
       services.push(await startTelemetry(engine, false));
       await takeOver(engine, follower.id);
@@ -79,8 +81,8 @@ async function execute({ engine, client }: Opened, workspace: Workspace, followe
   }
 }
 
-async function mentionUnfinished(client: RunClient, ownId: string): Promise<void> {
-  const others = (await client.runs({ isUnfinishedRoot: true, limit: MENTIONED_RUNS + 2 })).filter(
+async function mentionUnfinished(client: Client, ownId: string): Promise<void> {
+  const others = (await client.call('runs.list', { isUnfinishedRoot: true, limit: MENTIONED_RUNS + 2 })).data.filter(
     ({ id }) => id !== ownId,
   );
   for (const { id, workflow } of others.slice(0, MENTIONED_RUNS)) {

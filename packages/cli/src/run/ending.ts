@@ -1,8 +1,8 @@
 import fs from 'node:fs';
-import type { RunView } from '@stepwell/app';
+import type { RunView } from '@stepwell/contract';
 import { formatCount } from '@stepwell/expressions';
-import { isYaml, type Settings } from '@stepwell/workspace';
-import type { RunClient } from '../connection/client.ts';
+import type { Client } from '@stepwell/sdk/client';
+import { isYaml } from '@stepwell/workspace';
 import { type Ending, EXIT } from '../exit.ts';
 import { commandFor } from '../output/command-line.ts';
 import { paint, say } from '../output/terminal.ts';
@@ -15,16 +15,11 @@ const PLANNED_FOR_A_HINT = 5000;
 const deadItems = (count: number): string => `${formatCount(count)} dead ${count === 1 ? 'item' : 'items'}`;
 
 /** Says how a run ended, and gives the exit code and the commands that follow from that. */
-export async function tellEnding(
-  client: RunClient,
-  settings: Settings,
-  run: RunView,
-  isReplay = false,
-): Promise<Ending> {
+export async function tellEnding(client: Client, run: RunView, isReplay = false): Promise<Ending> {
   const { id, workflow, status, startedAt, finishedAt, error, unseen } = run;
   const isCompleted = status === 'completed';
-  const { inChildren = 0, sinceReplay = 0 } = isCompleted ? await client.deadCounts(id) : {};
-  const next = await nextAfter(client, settings, run, inChildren);
+  const { inChildren = 0, sinceReplay = 0 } = isCompleted ? await client.call('runs.deadCounts', { run: id }) : {};
+  const next = await nextAfter(client, run, inChildren);
   const how = status === 'cancelled' || status === 'rejected' ? `was ${status}` : status;
   const took = startedAt ? ` ${isCompleted ? 'in' : 'after'} ${elapsed(startedAt, finishedAt)}` : '';
   say(
@@ -34,7 +29,7 @@ export async function tellEnding(
   const isUnmended = isReplay && sinceReplay > 0;
   if (isUnmended) say(`The replay has left ${deadItems(sinceReplay)} of those that it ran.`, paint('red', '✗'));
   for (const { message } of unseen) say(message, paint('yellow', '!'));
-  if (unseen.length > 0 && (await tryPlan(client, settings, id, { mode: 'onward' })))
+  if (unseen.length > 0 && (await tryPlan(client, { run: id, onward: true })))
     next.push(`To carry them on: ${commandFor('replay', id, '--onward')}`);
   return {
     code: isCompleted && !isUnmended ? EXIT.completed : status === 'rejected' ? EXIT.rejected : EXIT.failed,
@@ -43,14 +38,13 @@ export async function tellEnding(
 }
 
 async function nextAfter(
-  client: RunClient,
-  settings: Settings,
+  client: Client,
   { id, status, takenOverBy }: RunView,
   deadInChildren: number,
 ): Promise<string[]> {
   if (status === 'cancelled' || status === 'rejected') return [`To see the run: ${commandFor('show', id)}`];
   if (takenOverBy) return [offerFork(takenOverBy)];
-  const { dead } = await client.totals(id);
+  const { dead } = await client.call('runs.totals', { run: id });
   if (status === 'completed' && dead + deadInChildren === 0) return [];
   const seen = deadInChildren > 0 ? `its children, which have ${deadItems(deadInChildren)}` : 'its steps';
   const look =
@@ -59,12 +53,12 @@ async function nextAfter(
       : `To see ${seen}: ${commandFor('show', id)}`;
   if (dead + deadInChildren > PLANNED_FOR_A_HINT)
     return [look, `To see what a replay would run: ${commandFor('replay', id, '--dry-run')}`];
-  const plan = await tryPlan(client, settings, id);
+  const plan = await tryPlan(client, { run: id });
   const replay = offerReplay(id, plan, 'To run again only what failed');
   if (status === 'completed' || !plan || plan.obstacle) return [look, ...replay];
 
   // A run keeps the definition that it started with, which surprises whoever has just corrected the file.
-  const { file } = await client.details(id);
+  const { file } = await client.call('runs.steps', { run: id });
   const corrected = `To go on with a corrected file: ${commandFor('replay', id, '--with', file)}`;
   return isYaml(file) && fs.existsSync(file) ? [look, corrected, ...replay] : [look, ...replay];
 }

@@ -1,9 +1,11 @@
 // An input of the type `file` is given as a path, and stored just before its run.
+
 import fs from 'node:fs';
 import path from 'node:path';
 import { checkLimit, decode, encode, fileOf, fileValue, type Limits, type ValueMap } from '@stepwell/expressions';
 import type { Program } from '@stepwell/language';
-import type { RunClient } from '../connection/client.ts';
+import type { Client } from '@stepwell/sdk/client';
+import { RawJson } from '@stepwell/sdk/json';
 import { UsageError } from '../errors.ts';
 
 /** Marks a handle that stands in for a file which is not stored yet. Its `path` says where that is. */
@@ -31,12 +33,14 @@ export function standInForFiles({ inputs }: Program, given: ValueMap, limits: Li
   return given;
 }
 
-export async function storeFiles({ inputs }: Program, inputsJson: string, client: RunClient): Promise<string> {
-  if (!inputs.some(({ type }) => type === 'file')) return inputsJson;
-  const given = decode(inputsJson) as ValueMap;
+export async function storeFiles(given: ValueMap, client: Client): Promise<RawJson> {
   for (const [name, value] of given) {
     if (fileOf(value)?.id !== NOT_STORED) continue;
-    given.set(name, decode(await client.files.upload(String((value as ValueMap).get('path')))));
+    const file = String((value as ValueMap).get('path'));
+    given.set(
+      name,
+      decode(await client.json('files.upload', { name: path.basename(file), payload: await fs.openAsBlob(file) })),
+    );
   }
-  return encode(given);
+  return new RawJson(encode(given));
 }

@@ -4,7 +4,6 @@ import { askHolder } from '../connection/open.ts';
 import { visit } from '../connection/visit.ts';
 import { type Ending, EXIT } from '../exit.ts';
 import { commandFor } from '../output/command-line.ts';
-import { runJson } from '../output/run-json.ts';
 import { print, say } from '../output/terminal.ts';
 import { finishEmbedded } from './embedded.ts';
 import { tellEnding } from './ending.ts';
@@ -18,7 +17,7 @@ export interface FollowOptions {
 /** Sets a run going, and follows it to its end or, with `detach`, prints its id. */
 export function finish(workspace: Workspace, id: string, options: FollowOptions, begin: Begin): Promise<Ending> {
   const { settings } = workspace;
-  const follower = new Follower(id, options.json ?? false, settings, begin);
+  const follower = new Follower(id, options.json ?? false, begin);
   if (options.detach) return detach(workspace, follower);
   if (isEmbedded(settings)) return finishEmbedded(workspace, follower);
   return visit(settings, ({ client }) => follower.watch(client));
@@ -28,9 +27,9 @@ function detach({ settings }: Workspace, follower: Follower): Promise<Ending> {
   return visit(settings, async ({ client }) => {
     await follower.begin(client, { isQuiet: true });
     const { id, asJson } = follower;
-    const stored = await client.run(id);
-    await print(`${asJson ? await runJson(client, stored) : id}\n`);
-    if (stored.status === 'rejected') return tellEnding(client, settings, stored);
+    const stored = await client.call('runs.summary', { run: id });
+    await print(`${asJson ? await client.json('runs.get', { run: id }) : id}\n`);
+    if (stored.status === 'rejected') return tellEnding(client, stored);
     const isServed = !isEmbedded(settings) || (await askHolder(new DataFolder(settings.dataDir)))?.kind === 'serve';
     if (!stored.finishedAt && !isServed)
       say(`The run is stored. It starts with "stepwell serve", or: ${commandFor('resume', id)}`);

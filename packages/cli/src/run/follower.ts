@@ -1,14 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { RunView, Why } from '@stepwell/app';
-import { StepwellError } from '@stepwell/sdk';
+import type { Reason, RunView } from '@stepwell/contract';
+import type { Client } from '@stepwell/sdk/client';
+import { StepwellError } from '@stepwell/sdk/errors';
 import { DatabaseUnavailable, Superseded } from '@stepwell/store';
-import type { Settings } from '@stepwell/workspace';
-import { newAsker } from '../connection/asker.ts';
-import type { RunClient } from '../connection/client.ts';
 import { type Ending, EXIT, exit, tellNext } from '../exit.ts';
 import { commandFor } from '../output/command-line.ts';
 import { Narrator } from '../output/narrator.ts';
-import { runJson } from '../output/run-json.ts';
 import { paint, print, say, setStatus } from '../output/terminal.ts';
 import { ask, howToAnswer } from './ask.ts';
 import { tellEnding } from './ending.ts';
@@ -17,7 +14,7 @@ const POLL_MS = 200;
 const OBSTACLES_MS = 2000;
 const OUTAGE_PAUSE_MS = 1000;
 
-type Kind = Why['reasons'][number]['kind'];
+type Kind = Reason['kind'];
 const OBSTACLES: readonly Kind[] = ['no_worker', 'no_action', 'no_scheduler', 'no_queue', 'pause', 'lock'];
 const UNDER_WAY: readonly Kind[] = ['running', 'queued', 'back_off', 'timer', 'throttle'];
 
@@ -39,7 +36,7 @@ export interface Begun {
 }
 
 /** Makes sure that the run exists. Where its client goes away first, it is called again with another. */
-export type Begin = (client: RunClient) => Promise<Begun>;
+export type Begin = (client: Client) => Promise<Begun>;
 
 /** Follows one run to its end and prints its result. It keeps its place when it is given another client. */
 export class Follower {
@@ -53,11 +50,10 @@ export class Follower {
   constructor(
     public id: string,
     readonly asJson: boolean,
-    private readonly settings: Settings,
     private readonly start: Begin,
   ) {}
 
-  async begin(client: RunClient, { isQuiet = false } = {}): Promise<void> {
+  async begin(client: Client, { isQuiet = false } = {}): Promise<void> {
     if (this.#begun) return;
     this.#begun = await this.start(client);
     this.id = this.#begun.id ?? this.id;
@@ -66,7 +62,7 @@ export class Follower {
   }
 
   /** Begins and follows a run that another process executes, and that Ctrl-C therefore leaves alone. */
-  async watch(client: RunClient): Promise<Ending> {
+  async watch(client: Client): Promise<Ending> {
     await this.begin(client);
     const leave = (): never => this.leave('No longer following; the run goes on. To follow it again');
     process.on('SIGINT', leave);
@@ -78,11 +74,11 @@ export class Follower {
     exit(tellNext({ code: EXIT.interrupted, next: [`${purpose}: ${commandFor('resume', this.id)}`] }));
   }
 
-  async follow(client: RunClient): Promise<Ending> {
+  async follow(client: Client): Promise<Ending> {
     this.#obstacles.at = performance.now();
     for (let isAway = false; ; ) {
       try {
-        const updates = await client.updates(this.id, this.#cursor, POLL_MS);
+        const updates = await client.call('runs.updates', { run: this.id, cursor: this.#cursor, waitMs: POLL_MS });
         this.#narrator.tell(updates);
         this.#cursor = updates.cursor;
         isAway = false;
@@ -90,7 +86,7 @@ export class Follower {
         const isWaiting = updates.run.status === 'waiting' && !updates.hasMore && !this.isInterrupted;
         const next = (isWaiting && (await this.#askOrTell(client))) || (await this.#tellObstacles(client));
         if (!next) continue;
-        if (this.asJson) await print(`${await runJson(client, updates.run)}\n`);
+        if (this.asJson) await print(`${await client.json('runs.get', { run: this.id })}\n`);
         return { code: EXIT.waiting, next };
       } catch (error) {
         if (!isOutage(error)) throw error;
@@ -105,23 +101,22 @@ export class Follower {
   }
 
   /** Where only a person or a signal can move the run, a terminal's user is asked. Unanswered, it gives what to type. */
-  async #askOrTell(client: RunClient): Promise<string[] | undefined> {
-    const { reasons, isDue } = await client.why(this.id);
+  async #askOrTell(client: Client): Promise<string[] | undefined> {
+    const { reasons, isDue } = await client.call('runs.why', { run: this.id });
     const waits = reasons.filter(({ kind }) => kind === 'approval' || kind === 'signal' || kind === 'pause');
     if (!waits[0] || isDue || reasons.some(({ kind }) => UNDER_WAY.includes(kind))) return undefined;
     setStatus([]);
     say(waits[0].message, paint('yellow', '?'));
     if (waits[0].kind === 'pause') return this.#howToGoOn(waits[0]);
-    if (process.stdin.isTTY && process.stderr.isTTY && (await ask(client, newAsker(this.settings), waits[0])))
-      return undefined;
+    if (process.stdin.isTTY && process.stderr.isTTY && (await ask(client, waits[0]))) return undefined;
     for (const { message } of waits.slice(1)) say(message, paint('yellow', '?'));
     return howToAnswer(waits[0]);
   }
 
   /** Says each obstacle once, for as long as it lasts. Where nothing could move the run, it gives what to type. */
-  async #tellObstacles(client: RunClient): Promise<string[] | undefined> {
+  async #tellObstacles(client: Client): Promise<string[] | undefined> {
     if (performance.now() - this.#obstacles.at < OBSTACLES_MS) return undefined;
-    const { reasons } = await client.why(this.id);
+    const { reasons } = await client.call('runs.why', { run: this.id });
     const told = reasons.filter(({ kind }) => OBSTACLES.includes(kind)).map(({ message }) => message);
     for (const sentence of told) if (!this.#obstacles.told.includes(sentence)) say(sentence, paint('yellow', '!'));
     this.#obstacles = { told, at: performance.now() };
@@ -132,21 +127,20 @@ export class Follower {
     return [`Finish or cancel that run first. To go on with this one: ${commandFor('resume', this.id)}`];
   }
 
-  #howToGoOn({ subject = '' }: Why['reasons'][number]): string[] {
+  #howToGoOn({ subject = '' }: Reason): string[] {
     return [
       `To stop the replay: ${commandFor('cancel', this.id)}`,
       `To go on regardless: ${commandFor('replay', this.id, '--in-place', '--plan', subject)}`,
     ];
   }
 
-  async #conclude(client: RunClient, run: RunView): Promise<Ending> {
+  async #conclude(client: Client, run: RunView): Promise<Ending> {
     const result = this.asJson
-      ? await runJson(client, run)
-      : run.status === 'completed' && (await client.values(this.id)).output;
+      ? await client.json('runs.get', { run: run.id })
+      : run.status === 'completed' && (await client.json('runs.output', { run: run.id }));
     const reopenedAt = this.#begun?.reopenedAt;
     const ending = await tellEnding(
       client,
-      this.settings,
       { ...run, startedAt: reopenedAt ?? run.startedAt },
       reopenedAt !== undefined,
     );

@@ -2,7 +2,6 @@
 
 import {
   closest,
-  encode,
   type Limits,
   parseJson,
   shorten,
@@ -21,11 +20,12 @@ export interface InputOptions {
   readonly inputs?: string;
 }
 
-/** `--inputs` with each `--input` on top, checked, as JSON. */
-export function readInputs(program: Program, options: InputOptions, limits: Limits): string {
+/** `--inputs` with each `--input` on top, once they have been checked. */
+export function readInputs(program: Program, options: InputOptions, limits: Limits): ValueMap {
   const given = readGiven(program, options, limits);
   try {
-    return encode(checkInputs(program, given, limits));
+    checkInputs(program, given, limits);
+    return given;
   } catch (error) {
     if (!(error instanceof InputError) || program.obstacles?.length) throw error;
     throw withNext(error, 'With the inputs that it takes', againWithInputs(program, options, limits));

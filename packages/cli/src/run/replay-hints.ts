@@ -1,18 +1,12 @@
 // A replay is offered only where its plan says that it would be taken.
-import type { ReplayPlan, ReplayRequest } from '@stepwell/app';
-import type { Settings } from '@stepwell/workspace';
-import { newAsker } from '../connection/asker.ts';
-import type { RunClient } from '../connection/client.ts';
+import type { ReplayPlan } from '@stepwell/contract';
+import type { Client } from '@stepwell/sdk/client';
+import { planReplay, type ReplayInput } from '../connection/calls.ts';
 import { commandFor } from '../output/command-line.ts';
 
 /** Gives nothing where the replay would be refused. Nor does another failure to plan hide how the command went. */
-export function tryPlan(
-  client: RunClient,
-  settings: Settings,
-  id: string,
-  request: ReplayRequest = {},
-): Promise<ReplayPlan | undefined> {
-  return client.planReplay(id, newAsker(settings), request).catch(() => undefined);
+export function tryPlan(client: Client, input: ReplayInput): Promise<ReplayPlan | undefined> {
+  return planReplay(client, input).catch(() => undefined);
 }
 
 /** The line that offers a plain replay with this plan, or the dry run of an onward one where it needs a choice. */

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Queues } from '@stepwell/app';
+import { enqueue } from '@stepwell/app';
 import { itemValue } from '@stepwell/engine';
 import { encode, fromPlain, nameLimit, shorten, withoutTags } from '@stepwell/expressions';
 import { parseExact, stringifyExact } from '@stepwell/sdk/json';
@@ -71,7 +71,7 @@ export const QUEUE_CALLS: HostCalls = {
     },
     async ({ name, data = null, options: { priority, maxRetries, group } }, { engine, context }) => {
       const { results } = context.secrets;
-      await new Queues(engine).enqueue({
+      await enqueue(engine, {
         queue: name,
         dataJson: encode(results.hide(fromPlain(data))),
         priority: priority ?? undefined,

@@ -1,4 +1,5 @@
-import { SharedData } from '@stepwell/app';
+import { indexDocument, search } from '@stepwell/app';
+import { deleteSearchDocument } from '@stepwell/store';
 import { z } from 'zod';
 import { type HostCalls, hostCall } from '../host.ts';
 import { name } from './store.ts';
@@ -17,7 +18,7 @@ const query = hostCall(
       })
       .prefault({}),
   },
-  ({ text, options }, { engine }) => new SharedData(engine).search(text, options),
+  ({ text, options }, { engine }) => search(engine.db, text, options),
   AWAITED,
 );
 
@@ -35,8 +36,8 @@ export const SEARCH_CALLS: HostCalls = {
         sourceName: name.nullish(),
       }),
     },
-    ({ document }, { engine }) => new SharedData(engine).index(document),
+    ({ document }, { engine }) => indexDocument(engine.db, document),
     AWAITED,
   ),
-  'search.remove': hostCall({ id: name }, ({ id }, { engine }) => new SharedData(engine).unindex(id), AWAITED),
+  'search.remove': hostCall({ id: name }, ({ id }, { engine }) => deleteSearchDocument(engine.db, id), AWAITED),
 };

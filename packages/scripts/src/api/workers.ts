@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { Queues } from '@stepwell/app';
+import { describeQueues } from '@stepwell/app';
 import { toDefinitionRow } from '@stepwell/engine';
 import { parseDurationMs } from '@stepwell/language';
 import * as store from '@stepwell/store';
@@ -61,7 +61,7 @@ async function start(entries: readonly z.output<typeof entry>[], host: Host): Pr
 
 /** A stopped pool is listed only while its last items are under way. */
 async function status({ engine }: Host): Promise<object[]> {
-  return (await new Queues(engine).list()).flatMap(({ name, pools: [pool], running, ...queue }) => {
+  return (await describeQueues(engine)).flatMap(({ name, pools: [pool], running, ...queue }) => {
     if (!pool || (['stopped', 'inactive'].includes(pool.status) && running === 0)) return [];
     return {
       queue: name,

@@ -1,10 +1,9 @@
+import { ROLES } from '@stepwell/contract/vocabulary';
 import { defaulted, integer, nullable, oneOf, type Row, text, textArray, timestamp, uuid } from './columns.ts';
 
 /** Each role may do all that those before it may. */
-export const TOKEN_ROLES = ['read', 'run', 'admin'] as const;
-export type TokenRole = (typeof TOKEN_ROLES)[number];
 
-const TOKEN = { name: text, hash: text, role: oneOf(TOKEN_ROLES), created_at: defaulted(timestamp) };
+const TOKEN = { name: text, hash: text, role: oneOf(ROLES), created_at: defaulted(timestamp) };
 export type TokenRow = Row<typeof TOKEN>;
 
 const PROCESS = {

@@ -1,3 +1,4 @@
+import { ITEM_STATES } from '@stepwell/contract/vocabulary';
 import {
   bigint,
   boolean,
@@ -13,7 +14,6 @@ import {
   uuid,
 } from './columns.ts';
 
-export const ITEM_STATES = ['pending', 'running', 'retry_ready', 'completed', 'dead', 'cancelled'] as const;
 export type ItemState = (typeof ITEM_STATES)[number];
 
 /** A branch of a fork. Those of a fan-out are items; the others are here only so that a replay can reopen them. */

@@ -1,3 +1,4 @@
+import { QUEUE_ITEM_STATES } from '@stepwell/contract/vocabulary';
 import {
   bigint,
   boolean,
@@ -13,7 +14,6 @@ import {
   uuid,
 } from './columns.ts';
 
-export const QUEUE_ITEM_STATES = ['pending', 'checked_out', 'dead'] as const;
 export type QueueItemState = (typeof QUEUE_ITEM_STATES)[number];
 
 export const STRATEGIES = ['fifo', 'round-robin'] as const;

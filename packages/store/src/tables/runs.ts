@@ -1,3 +1,4 @@
+import { RUN_STATUSES } from '@stepwell/contract/vocabulary';
 import {
   bigint,
   boolean,
@@ -13,7 +14,6 @@ import {
   uuid,
 } from './columns.ts';
 
-export const RUN_STATUSES = ['queued', 'running', 'waiting', 'completed', 'failed', 'cancelled', 'rejected'] as const;
 export type RunStatus = (typeof RUN_STATUSES)[number];
 
 // The columns of `runs` are grouped by who writes them. Statements and types are made from these groups.

@@ -1,6 +1,5 @@
+import { TRACKED_RUN_STATUSES } from '@stepwell/contract/vocabulary';
 import { bigint, defaulted, integer, json, nullable, oneOf, type Row, text, timestamp } from './columns.ts';
-
-export const TRACKED_RUN_STATUSES = ['running', 'completed', 'failed', 'cancelled'] as const;
 
 const RUN = {
   id: text,

@@ -21,7 +21,8 @@ function lackOf({ settings, workflowsFolder }: Workspace): Reading['lacks'] {
   return signs.some((sign) => fs.existsSync(sign)) ? 'workflows' : 'everything';
 }
 
-function stampOf(workspace: Workspace): string {
+/** Text that changes whenever a file does that `readLayers` reads. */
+export function stampOf(workspace: Workspace): string {
   const root = workspace.settings.workspace;
   const levels = workspace.subfolders();
   const files = [

@@ -4,9 +4,9 @@ import type { z } from 'zod';
 import { listSubfolders } from '../files.ts';
 import { type JsonFile, readJsonFile } from '../json-file.ts';
 import type { Settings } from '../settings.ts';
+import { DASHBOARDS_MANIFEST, type Dashboard } from './dashboards.ts';
 import { LEDGER_SCHEMA, type LedgerSchema } from './ledger-schema.ts';
 import { mapManifest, type System } from './map.ts';
-import { OPERATIONS_MANIFEST, type Operation } from './operations.ts';
 
 type Checked<T> = JsonFile<T> & { readonly file: string };
 
@@ -27,9 +27,9 @@ export function readLedgerSchema(settings: Settings, workflow: string): Checked<
   return folder ? readIfThere(settings, path.join(folder, 'workflow-ledger.schema.json'), LEDGER_SCHEMA) : undefined;
 }
 
-function readBoth(settings: Settings): [Checked<Operation[]> | undefined, Checked<System[]> | undefined] {
-  const operations = readIfThere(settings, 'workflow-operations.json', OPERATIONS_MANIFEST);
-  return [operations, readIfThere(settings, 'workflow-map.json', mapManifest(operations?.value))];
+function readBoth(settings: Settings): [Checked<Dashboard[]> | undefined, Checked<System[]> | undefined] {
+  const dashboards = readIfThere(settings, 'workflow-operations.json', DASHBOARDS_MANIFEST);
+  return [dashboards, readIfThere(settings, 'workflow-map.json', mapManifest(dashboards?.value))];
 }
 
 /** Each manifest and ledger schema that the workspace has, with its faults. */
@@ -39,7 +39,7 @@ export function checkManifests(settings: Settings): { file: string; report: stri
 }
 
 export interface Manifest {
-  readonly operations: readonly Operation[];
+  readonly dashboards: readonly Dashboard[];
   readonly systems: readonly System[];
   /** One report for each file that is broken now. */
   readonly faults: readonly string[];
@@ -47,10 +47,10 @@ export interface Manifest {
 
 /** A broken file leaves what `last` had of it, and a deleted one leaves nothing. */
 export function readManifest(settings: Settings, last?: Manifest): Manifest {
-  const [operations, map] = readBoth(settings);
+  const [dashboards, map] = readBoth(settings);
   return {
-    operations: (operations && (operations.value ?? last?.operations)) ?? [],
+    dashboards: (dashboards && (dashboards.value ?? last?.dashboards)) ?? [],
     systems: (map && (map.value ?? last?.systems)) ?? [],
-    faults: [operations, map].flatMap((one) => one?.report || []),
+    faults: [dashboards, map].flatMap((one) => one?.report || []),
   };
 }

@@ -1,23 +1,24 @@
-import type { OperationView } from '@stepwell/app';
+import type { DashboardView } from '@stepwell/contract';
+import { RawJson } from '@stepwell/sdk/json';
 import type { ReactNode } from 'react';
-import { pathOf, post } from '../api.ts';
+import { api } from '../api.ts';
 import { Action, textOf } from '../ui/action.tsx';
 import { Field } from '../ui/fields.tsx';
 import { shortId } from '../words.ts';
 import { Go } from './links.tsx';
 
-export function OperationAction({
+export function DashboardAction({
   of,
   action,
 }: {
-  of: OperationView;
-  action: OperationView['actions'][number];
+  of: DashboardView;
+  action: DashboardView['actions'][number];
 }): ReactNode {
   const { id, kind, title, reason, link } = action;
-  const path = pathOf(['operations', of.id, 'actions', id]);
+  const perform = (inputs?: RawJson) => api.call('dashboards.perform', { dashboard: of.id, action: id, inputs });
   if (kind === 'resume-workers') {
     const resume = async (): Promise<string> =>
-      `Resumed ${(await post<{ resumed: string[] }>(path)).resumed.join(', ')}.`;
+      `Resumed ${((await perform()) as { resumed: readonly string[] }).resumed.join(', ')}.`;
     return <Action label={title} obstacle={reason} perform={resume} />;
   }
   if (kind !== 'start')
@@ -31,7 +32,7 @@ export function OperationAction({
       </span>
     );
   const start = async (form: FormData): Promise<string> =>
-    `Started run ${shortId((await post<{ run: string }>(path, `{"inputs":${textOf(form, 'inputs') ?? '{}'}}`)).run)}.`;
+    `Started run ${shortId(((await perform(new RawJson(textOf(form, 'inputs') ?? '{}'))) as { run: string }).run)}.`;
   return (
     <Action
       label={title}

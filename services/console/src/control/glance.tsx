@@ -1,10 +1,10 @@
-import type { OperationView } from '@stepwell/app';
+import type { DashboardView } from '@stepwell/contract';
 import type { ReactNode } from 'react';
 import { Badge } from '../ui/badge.tsx';
 import { Card } from '../ui/layout.tsx';
 import { count } from '../words.ts';
 import { SwitchTo } from '../workflows/folders.tsx';
-import { OperationAction } from './actions.tsx';
+import { DashboardAction } from './actions.tsx';
 import { Go, Links } from './links.tsx';
 
 const SHOWN_CONCERNS = 4;
@@ -18,7 +18,7 @@ function Tile({ question, children }: { question: string; children: ReactNode })
 }
 
 /** The six things that an operator asks first. */
-export function Glance({ of }: { of: OperationView }): ReactNode {
+export function Glance({ of }: { of: DashboardView }): ReactNode {
   const { id, title, summary, system, pipeline, workflow, start, preflight, queues, pools, attention, actions, links } =
     of;
   const buttons = (...kinds: string[]): ReactNode => (
@@ -26,7 +26,7 @@ export function Glance({ of }: { of: OperationView }): ReactNode {
       {actions
         .filter(({ kind }) => kinds.includes(kind))
         .map((action) => (
-          <OperationAction key={action.id} of={of} action={action} />
+          <DashboardAction key={action.id} of={of} action={action} />
         ))}
     </span>
   );

@@ -1,10 +1,10 @@
-import type { OperationView } from '@stepwell/app';
+import type { DashboardView } from '@stepwell/contract';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { pathOf } from '../api.ts';
 import { spaced } from '../words.ts';
 
-type Pointer = OperationView['links'][number];
+type Pointer = DashboardView['links'][number];
 
 function addressOf({ to, filter }: Pointer, operation: string): string {
   if (to === 'queue') return pathOf(['queues'], filter);

@@ -1,4 +1,4 @@
-import type { OperationList, OperationView } from '@stepwell/app';
+import type { DashboardView } from '@stepwell/contract';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { pathOf, useApi } from '../api.ts';
@@ -14,7 +14,7 @@ export function ControlPage(): ReactNode {
   const [{ operation }] = useQueryParams();
   return (
     <Page title="Control">
-      <Loaded from={useApi<OperationList>('/operations')}>
+      <Loaded from={useApi('dashboards.list', {})}>
         {({ data, faults }) => {
           const chosen = operation ?? (data.find(({ workflow }) => workflow.isRight) ?? data[0])?.id;
           return (
@@ -54,7 +54,7 @@ export function ControlPage(): ReactNode {
 function Operation({ id }: { id: string }): ReactNode {
   const [{ path }] = useQueryParams();
   return (
-    <Loaded from={useApi<OperationView>(pathOf(['operations', id]))}>
+    <Loaded from={useApi('dashboards.get', { dashboard: id })}>
       {(view) => {
         const script = path ?? view.start.entryScript;
         return (
@@ -75,7 +75,7 @@ function Operation({ id }: { id: string }): ReactNode {
   );
 }
 
-function Preflight({ of }: { of: OperationView }): ReactNode {
+function Preflight({ of }: { of: DashboardView }): ReactNode {
   return (
     <Card>
       <Table
@@ -91,7 +91,7 @@ function Preflight({ of }: { of: OperationView }): ReactNode {
   );
 }
 
-function Runbook({ of }: { of: OperationView }): ReactNode {
+function Runbook({ of }: { of: DashboardView }): ReactNode {
   return (
     <Card>
       {of.runbook.map(({ title, paragraphs }) => (
@@ -111,7 +111,7 @@ function Runbook({ of }: { of: OperationView }): ReactNode {
 function Script({ id, path }: { id: string; path: string }): ReactNode {
   return (
     <Card title={path}>
-      <Loaded from={useApi<{ source: string }>(pathOf(['operations', id, 'script'], { path }), false)}>
+      <Loaded from={useApi('dashboards.script', { dashboard: id, path }, false)}>
         {({ source }) => <Source text={source} />}
       </Loaded>
     </Card>

@@ -1,13 +1,13 @@
-import type { OperationView } from '@stepwell/app';
+import type { DashboardView } from '@stepwell/contract';
 import type { ReactNode } from 'react';
 import { Badge, Badges } from '../ui/badge.tsx';
 import { Card } from '../ui/layout.tsx';
 import { type Column, Table } from '../ui/table.tsx';
 import { count } from '../words.ts';
-import { OperationAction } from './actions.tsx';
+import { DashboardAction } from './actions.tsx';
 import { Go, Links } from './links.tsx';
 
-type Slice = Omit<OperationView['phases'][number], 'pools'>;
+type Slice = Omit<DashboardView['phases'][number], 'pools'>;
 
 function Section<Row>({
   title,
@@ -28,7 +28,7 @@ function Section<Row>({
 }
 
 /** What the queues hold and what the ledger says are kept in separate columns. */
-export function Work({ of }: { of: OperationView }): ReactNode {
+export function Work({ of }: { of: DashboardView }): ReactNode {
   const { id, phases, focusAreas, stages, handoffs, moduleGroups, actions } = of;
   const slice: Column<Slice>[] = [
     { title: 'Name', cell: ({ title }) => title },
@@ -48,7 +48,7 @@ export function Work({ of }: { of: OperationView }): ReactNode {
   return (
     <>
       <Section title="Phases" rows={phases} columns={slice} />
-      <Section<OperationView['focusAreas'][number]>
+      <Section<DashboardView['focusAreas'][number]>
         title="Focus areas"
         rows={focusAreas}
         columns={[
@@ -60,7 +60,7 @@ export function Work({ of }: { of: OperationView }): ReactNode {
                 {actions
                   .filter((one) => area.actions.includes(one.id))
                   .map((action) => (
-                    <OperationAction key={action.id} of={of} action={action} />
+                    <DashboardAction key={action.id} of={of} action={action} />
                   ))}
               </span>
             ),

@@ -1,6 +1,5 @@
-import type { EntityDetails, EntityView, RevisionView } from '@stepwell/app';
 import type { ReactNode } from 'react';
-import { pathOf, useApi, usePages } from '../api.ts';
+import { linkTo, useApi, usePages } from '../api.ts';
 import { useQueryParams } from '../ui/address.ts';
 import { Badge } from '../ui/badge.tsx';
 import { Choose } from '../ui/choose.tsx';
@@ -21,7 +20,7 @@ export function Entities(): ReactNode {
       </div>
       <Card>
         <PagedTable
-          pages={usePages<EntityView>(['entities'], { kind, space })}
+          pages={usePages('entities.list', { kind, space })}
           keyOf={({ id }) => id}
           isChosen={({ kref }) => kref === entity}
           empty={
@@ -64,11 +63,11 @@ export function Entities(): ReactNode {
 
 function Entity({ kref }: { kref: string }): ReactNode {
   const [{ revision }] = useQueryParams();
-  const details = useApi<EntityDetails>(pathOf(['entities', revision ?? kref]));
+  const details = useApi('entities.get', { kref: revision ?? kref });
   return (
     <Drawer name="entity" title={kref}>
       <PagedTable
-        pages={usePages<RevisionView>(['entities', kref, 'revisions'], { limit: 10 })}
+        pages={usePages('entities.revisions', { kref, limit: 10 })}
         keyOf={({ number }) => number}
         isChosen={({ number }) => number === details.data?.revision.number}
         empty=""
@@ -81,7 +80,7 @@ function Entity({ kref }: { kref: string }): ReactNode {
           { title: 'Run', cell: ({ run }) => <RunLink id={run} /> },
           {
             title: 'Artifact',
-            cell: (one) => <a href={`/api/v1${pathOf(['entities', one.kref, 'artifact'])}`}>{one.artifact.name}</a>,
+            cell: (one) => <a href={linkTo('entities.artifact', { kref: one.kref })}>{one.artifact.name}</a>,
           },
           { title: 'Published', look: 'number', cell: ({ createdAt }) => <Time at={createdAt} /> },
         ]}

@@ -1,12 +1,12 @@
 import type { ReactNode } from 'react';
-import { type Page as ApiPage, useApi } from '../api.ts';
+import { useApi } from '../api.ts';
 import { Page, Tabs } from '../ui/layout.tsx';
 import { Entities } from './entities.tsx';
 import { ItemsOfRuns } from './runs.tsx';
 import { Tracked } from './tracked.tsx';
 
 export function LedgerPage(): ReactNode {
-  const { data, isPending } = useApi<ApiPage<unknown>>('/tracking/items?limit=1', false);
+  const { data, isPending } = useApi('tracking.items', { limit: 1 }, false);
   return (
     <Page title="Ledger">
       {!isPending && (

@@ -1,6 +1,6 @@
-import type { AttemptRecord, ItemView, RunDetails, RunView, Totals } from '@stepwell/app';
+import type { ItemView, RunView, Totals } from '@stepwell/contract';
 import type { ReactNode } from 'react';
-import { type Page, pathOf, useApi, usePages } from '../api.ts';
+import { useApi, usePages } from '../api.ts';
 import { Replay } from '../replay/dialog.tsx';
 import { Attempt } from '../run/attempt.tsx';
 import { usePart } from '../run/data.ts';
@@ -40,17 +40,21 @@ const FAN_OUT_COLUMN: Column<ItemView> = { title: 'Fan-out', cell: ({ fanOut }) 
 /** One run's items: where they stopped, why, and each one's attempts. */
 export function RunItems({ run, totals }: { run: RunView; totals: Totals }): ReactNode {
   const [{ fanOut, stage, state, cause, key, item }] = useQueryParams();
-  const items = usePages<ItemView>(['runs', run.id, 'items'], { fanOut, stage, state, cause, key }, !run.finishedAt);
-  const steps = usePart<RunDetails>(run, 'steps').data?.steps.map(({ path }) => path) ?? [];
+  const items = usePages(
+    'runs.items',
+    { run: run.id, fanOut, stage, state: state as ItemView['state'], cause, key },
+    !run.finishedAt,
+  );
+  const steps = usePart(run, 'runs.steps').data?.steps.map(({ path }) => path) ?? [];
   const stepsOf = (outer: string): string[] => steps.filter((path) => path.startsWith(`${outer}/`));
   const hasFanOuts = totals.fanOuts.length > 1;
   const left = useNotGivenUp({ run, totals })?.all;
   const isReplayable = (one: Totals['causes'][number]): boolean =>
     left?.some((dead) => dead.fanOut === one.fanOut && dead.stage === one.stage && dead.cause === one.cause) ?? true;
   // It is read by itself: it may be on a later page, or leave the filter while it is open.
-  const cursor = Number(item) > 0 ? Number(item) - 1 : null;
-  const alone = item ? pathOf(['runs', run.id, 'items'], { cursor, limit: 1 }) : null;
-  const found = useApi<Page<ItemView>>(alone, !run.finishedAt).data?.data ?? items.data;
+  const cursor = Number(item) > 0 ? String(Number(item) - 1) : undefined;
+  const alone = item ? { run: run.id, cursor, limit: 1 } : null;
+  const found = useApi('runs.items', alone, !run.finishedAt).data?.data ?? items.data;
   const chosen = found?.find(({ id }) => String(id) === item);
 
   const opening: Column<ItemView> = {
@@ -120,7 +124,7 @@ export function RunItems({ run, totals }: { run: RunView; totals: Totals }): Rea
 }
 
 function Item({ run, item, steps }: { run: RunView; item: ItemView; steps: readonly string[] }): ReactNode {
-  const events = usePages<AttemptRecord>(['runs', run.id, 'items', item.id, 'events'], { limit: 20 }, !run.finishedAt);
+  const events = usePages('runs.itemEvents', { run: run.id, item: item.id, limit: 20 }, !run.finishedAt);
   const replay = item.state === 'dead' && (
     <Replay
       run={run}

@@ -1,4 +1,5 @@
-import type { ItemView, RunView, Totals } from '@stepwell/app';
+import type { ItemView } from '@stepwell/contract';
+import type { Row } from '@stepwell/sdk/client';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { pathOf, useList, usePages } from '../api.ts';
@@ -12,15 +13,6 @@ import { PagedTable } from '../ui/table.tsx';
 import { Brief, RunLink } from '../ui/values.tsx';
 import { count, shortId } from '../words.ts';
 import { ITEM_COLUMNS, RunItems } from './run-items.tsx';
-
-interface Concern {
-  readonly kind: 'expired_claim' | 'dead_item' | 'due_retry' | 'failed_run';
-  readonly run: string;
-  readonly workflow: string;
-  readonly at: string | null;
-  readonly cause: string | null;
-  readonly count: number;
-}
 
 const STATES = { expired_claim: 'interrupted', dead_item: 'dead', due_retry: 'retry_ready', failed_run: 'failed' };
 
@@ -50,7 +42,7 @@ export function ItemsOfRuns(): ReactNode {
 
 function OfRun({ id }: { id: string }): ReactNode {
   const { data: run, error } = useRun(id);
-  const totals = usePart<Totals>(run, 'totals');
+  const totals = usePart(run, 'runs.totals');
   return (
     <Loaded from={{ data: run && totals.data && { run, totals: totals.data }, error: error ?? totals.error }}>
       {(shown) => (
@@ -72,7 +64,7 @@ function WithKey({ sought }: { sought: string }): ReactNode {
   return (
     <Card>
       <PagedTable<ItemView & { run: string; workflow: string }>
-        pages={usePages(['items'], { key: sought })}
+        pages={usePages('items.find', { key: sought })}
         empty="No run has an item with that key."
         columns={[
           {
@@ -89,14 +81,14 @@ function WithKey({ sought }: { sought: string }): ReactNode {
 }
 
 function Overview(): ReactNode {
-  const recent = usePages<RunView>(['runs'], { hasItems: 1, limit: 20 });
-  const placeOf = ({ kind, run, at, cause }: Concern): string =>
+  const recent = usePages('runs.list', { hasItems: true, limit: 20 });
+  const placeOf = ({ kind, run, at, cause }: Row<'attention.list'>): string =>
     kind === 'dead_item' ? toItems(run, { stage: at, cause, state: 'dead' }) : pathOf(['runs', run]);
   return (
     <>
       <Card title="Needs attention">
         <PagedTable
-          pages={useList<Concern>('/attention?limit=10')}
+          pages={useList('attention.list', { limit: 10 })}
           empty="No item or run needs a person."
           columns={[
             {

@@ -1,6 +1,7 @@
-import type { tracking } from '@stepwell/app';
+import type { TrackedItem as Item, TrackedReport } from '@stepwell/contract';
+import type { Input } from '@stepwell/sdk/client';
 import type { ReactNode } from 'react';
-import { pathOf, post, useApi, usePages } from '../api.ts';
+import { api, useApi, usePages } from '../api.ts';
 import { Action } from '../ui/action.tsx';
 import { Badge } from '../ui/badge.tsx';
 import { Drawer } from '../ui/drawer.tsx';
@@ -9,10 +10,7 @@ import { PagedTable } from '../ui/table.tsx';
 import { Brief, Time, Value } from '../ui/values.tsx';
 import { count, plural } from '../words.ts';
 
-export type Item = Awaited<ReturnType<typeof tracking.withQueueEntries>>[number];
-type Report = Awaited<ReturnType<typeof tracking.changeItems>>;
-
-function describe(done: string, size: number, { matched, succeeded, ledgerOnly, errors }: Report): string {
+function describe(done: string, size: number, { matched, succeeded, ledgerOnly, errors }: TrackedReport): string {
   const summary = [
     `${done} ${plural(succeeded, 'item')}.`,
     ledgerOnly > 0 && `${count(ledgerOnly)} came through no queue, and wait for a script to claim them.`,
@@ -24,8 +22,16 @@ function describe(done: string, size: number, { matched, succeeded, ledgerOnly, 
   throw new Error([summary, ...errors.slice(0, 5).map(({ itemKey, error }) => `${itemKey}: ${error}`)].join('\n'));
 }
 
-export function Retry({ label, size, target }: { label: string; size: number; target: object }): ReactNode {
-  const perform = async (): Promise<string> => describe('Replayed', size, await post('/tracking/items/retry', target));
+export function Retry({
+  label,
+  size,
+  target,
+}: {
+  label: string;
+  size: number;
+  target: Input<'tracking.retry'>;
+}): ReactNode {
+  const perform = async (): Promise<string> => describe('Replayed', size, await api.call('tracking.retry', target));
   return (
     <Action label={label} question={`Replay ${plural(size, 'item')}?`} confirm="Replay" perform={perform}>
       <p>Each becomes pending at its stage, and goes back into the queue that it came through.</p>
@@ -34,11 +40,10 @@ export function Retry({ label, size, target }: { label: string; size: number; ta
 }
 
 export function TrackedItem({ id }: { id: string }): ReactNode {
-  const place = ['tracking', 'items', id];
-  const events = usePages<tracking.Event>([...place, 'events']);
-  const results = usePages<tracking.Artifact>([...place, 'artifacts']);
+  const events = usePages('tracking.events', { id });
+  const results = usePages('tracking.artifacts', { id });
   const cancel = async (): Promise<string> =>
-    describe('Cancelled', 1, await post('/tracking/items/cancel', { ids: [id] }));
+    describe('Cancelled', 1, await api.call('tracking.cancel', { ids: [id] }));
   const actionsOf = ({ state, itemKey }: Item): ReactNode =>
     ['dead', 'failed', 'cancelled'].includes(state) ? (
       <Retry label="Replay this item" size={1} target={{ ids: [id] }} />
@@ -54,7 +59,7 @@ export function TrackedItem({ id }: { id: string }): ReactNode {
       )
     );
   return (
-    <Loaded from={useApi<Item>(pathOf(place))}>
+    <Loaded from={useApi('tracking.item', { id })}>
       {(item) => (
         <Drawer name="item" title={item.itemKey} actions={actionsOf(item)}>
           <div className="padded">

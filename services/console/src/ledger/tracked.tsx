@@ -1,6 +1,6 @@
-import type { tracking } from '@stepwell/app';
+import type { Output } from '@stepwell/sdk/client';
 import type { ReactNode } from 'react';
-import { pathOf, useApi, useList, usePages } from '../api.ts';
+import { useApi, useList, usePages } from '../api.ts';
 import { useQueryParams } from '../ui/address.ts';
 import { Badge } from '../ui/badge.tsx';
 import { Choose } from '../ui/choose.tsx';
@@ -11,16 +11,15 @@ import { Brief, Time } from '../ui/values.tsx';
 import { plural, spaced } from '../words.ts';
 import { Causes } from './causes.tsx';
 import { Flow } from './flow.tsx';
-import { type Item, Retry, TrackedItem } from './tracked-item.tsx';
+import { Retry, TrackedItem } from './tracked-item.tsx';
 
-type Overview = Awaited<ReturnType<typeof tracking.readOverview>>;
-type Moves = Awaited<ReturnType<typeof tracking.readGraph>>;
+type Overview = Output<'tracking.overview'>;
 
 /** The items that scripts keep with `g.workflow`. */
 export function Tracked(): ReactNode {
   const [{ workflow, run }] = useQueryParams();
   return (
-    <Loaded from={useApi<Overview>(pathOf(['tracking'], { workflow, run, limit: 1 }))}>
+    <Loaded from={useApi('tracking.overview', { workflow, run, limit: 1 })}>
       {(overview) =>
         overview.workflows.length === 0 ? (
           <Card>
@@ -38,8 +37,8 @@ export function Tracked(): ReactNode {
 
 function Items({ overview }: { overview: Overview }): ReactNode {
   const [{ workflow, run, stage, state, module, cause, search, item }] = useQueryParams();
-  const items = usePages<Item>(['tracking', 'items'], { workflow, run, stage, state, module, cause, search });
-  const causes = useList<tracking.Cause>(pathOf(['tracking', 'causes'], { workflow, run })).data ?? [];
+  const items = usePages('tracking.items', { workflow, run, stage, state, module, cause, search });
+  const causes = useList('tracking.causes', { workflow, run }).data ?? [];
   const { workflows, stages } = overview;
   const only = workflow ?? (workflows.length === 1 ? workflows[0] : undefined);
   return (
@@ -97,7 +96,7 @@ function Items({ overview }: { overview: Overview }): ReactNode {
 }
 
 function Stages({ stages, workflow, run }: { stages: Overview['stages']; workflow?: string; run?: string }): ReactNode {
-  const moves = useApi<Moves>(workflow ? pathOf(['tracking', 'graph'], { workflow, run }) : null).data;
+  const moves = useApi('tracking.graph', workflow ? { workflow, run } : null).data;
   const handoffs = new Map<string, { from: string; to: string; count: number }>();
   for (const { from, to, total } of moves?.edges ?? []) {
     const key = JSON.stringify([from.stage, to.stage]);

@@ -1,6 +1,6 @@
-import type { QueueItemView, QueueView } from '@stepwell/app';
+import type { QueueItemView as Item, QueueView } from '@stepwell/contract';
 import type { ReactNode } from 'react';
-import { pathOf, post, usePages } from '../api.ts';
+import { api, usePages } from '../api.ts';
 import { Action } from '../ui/action.tsx';
 import { useQueryParams } from '../ui/address.ts';
 import { Choose } from '../ui/choose.tsx';
@@ -11,18 +11,16 @@ import { PagedTable } from '../ui/table.tsx';
 import { Brief, RunLink, Time, Value } from '../ui/values.tsx';
 import { plural, shortId, spaced } from '../words.ts';
 
-type Item = Omit<QueueItemView, 'dataJson'> & { readonly data: unknown };
-
 export function StateChoice(): ReactNode {
   return <Choice name="state" label="Items" none="pending" options={['checked_out', 'dead']} isWords />;
 }
 
 export function QueueItems({ queue: { name, dead, status, why } }: { queue: QueueView }): ReactNode {
   const [{ state = 'pending', item }] = useQueryParams();
-  const items = usePages<Item>(['queues', name, 'items'], { state });
+  const items = usePages('queues.items', { queue: name, state: state as Item['state'] });
   const chosen = items.data?.find(({ id }) => id === item);
   const retry = (deadLetterId?: string) => async (): Promise<string> => {
-    const { count } = await post<{ count: number }>(pathOf(['queues', name, 'retry']), { deadLetterId });
+    const { count } = await api.call('queues.retry', { queue: name, deadLetterId });
     return `Queued ${plural(count, 'item')} again.`;
   };
   return (

@@ -1,7 +1,7 @@
-import type { LayerView, ProcessView, QueueView } from '@stepwell/app';
+import type { QueueView } from '@stepwell/contract';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import { pathOf, post, useList } from '../api.ts';
+import { api, pathOf, useList } from '../api.ts';
 import { Action } from '../ui/action.tsx';
 import { useQueryParams } from '../ui/address.ts';
 import { Badge } from '../ui/badge.tsx';
@@ -15,9 +15,9 @@ import { Views } from './views.tsx';
 function Steering({ name, status, isPaused, pools }: QueueView): ReactNode {
   const isHeld = isPaused || status === 'stopped';
   const perform = (): Promise<string> =>
-    post(pathOf(['queues', name, isHeld ? 'resume' : 'pause'])).then(
-      () => `The pool of ${name} is ${isHeld ? 'resumed' : 'paused'}.`,
-    );
+    api
+      .call(isHeld ? 'queues.resume' : 'queues.pause', { queue: name })
+      .then(() => `The pool of ${name} is ${isHeld ? 'resumed' : 'paused'}.`);
   return pools.length > 0 && <Action label={isHeld ? 'Resume' : 'Pause'} perform={perform} />;
 }
 
@@ -60,7 +60,7 @@ const COLUMNS: readonly Column<QueueView>[] = [
 
 function Queues(): ReactNode {
   const [{ queue }] = useQueryParams();
-  const queues = useList<QueueView>('/queues');
+  const queues = useList('queues.list', {});
   const chosen = queues.data?.find(({ name }) => name === queue);
   const empty = (
     <>
@@ -87,7 +87,7 @@ function Workers(): ReactNode {
   return (
     <Card>
       <PagedTable
-        pages={useList<ProcessView>('/processes')}
+        pages={useList('processes.list', {})}
         keyOf={({ id }) => id}
         empty={
           <>
@@ -109,7 +109,7 @@ function Workers(): ReactNode {
 }
 
 export function QueuesPage(): ReactNode {
-  const views = useList<LayerView>('/views').data ?? [];
+  const views = useList('views.list', {}).data ?? [];
   return (
     <Page title="Queues">
       <Tabs of={{ Queues: <Queues />, Views: <Views views={views} />, Workers: <Workers /> }} />

@@ -1,4 +1,4 @@
-import type { LayerView, ViewRow } from '@stepwell/app';
+import type { LayerView, QueueItemView, ViewRow } from '@stepwell/contract';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { pathOf, usePages } from '../api.ts';
@@ -14,7 +14,7 @@ function View({ name, title, queue, columns }: LayerView): ReactNode {
   return (
     <Card title={title} actions={<Link href={pathOf(['queues'], { queue, state })}>Queue {queue}</Link>}>
       <PagedTable
-        pages={usePages<ViewRow>(['views', name, 'rows'], { state, limit: 20 })}
+        pages={usePages('views.rows', { view: name, state: state as QueueItemView['state'], limit: 20 })}
         keyOf={({ id }) => id}
         empty={`No ${spaced(state)} item matches.`}
         columns={columns.map((column, at) => ({

@@ -1,12 +1,22 @@
-import type { RunView } from '@stepwell/app';
+import type { RunView } from '@stepwell/contract';
+import { StepwellError } from '@stepwell/sdk/errors';
 import { type ReactNode, useEffect, useState } from 'react';
-import { ApiError, pathOf, post } from '../api.ts';
+import { api } from '../api.ts';
 import { Action } from '../ui/action.tsx';
 import { Field } from '../ui/fields.tsx';
 import { Loaded } from '../ui/layout.tsx';
 import { Correction, ModeChoice } from './options.tsx';
 import { Plan } from './plan.tsx';
-import { bodyOf, type Filter, faultOf, type Mode, type Options, usePlan } from './request.ts';
+import {
+  type Filter,
+  faultOf,
+  inputOf,
+  type Mode,
+  type Options,
+  type ReplayInput,
+  usePlan,
+  useStable,
+} from './request.ts';
 
 interface Subject {
   readonly run: RunView;
@@ -20,7 +30,7 @@ interface Subject {
 /** Shows what a replay would run, and starts only that: the service refuses it if the plan has since grown. */
 export function Replay({ label, question, ...subject }: Subject & { label: string; question: string }): ReactNode {
   const { run, filter, mode } = subject;
-  const [plannedBody, setPlannedBody] = useState<string>();
+  const [planned, setPlanned] = useState<ReplayInput>();
   if (run.takenOverBy) return null;
   return (
     <Action
@@ -28,28 +38,29 @@ export function Replay({ label, question, ...subject }: Subject & { label: strin
       look={filter || mode ? undefined : 'primary'}
       question={question}
       confirm="Replay"
-      perform={() => post(pathOf(['runs', run.id, 'replay']), plannedBody).then(() => 'The replay has begun.')}
+      perform={() => api.call('runs.replay', planned as ReplayInput).then(() => 'The replay has begun.')}
       obstacle={!run.finishedAt && 'A run can be replayed once it has ended.'}
-      isReady={plannedBody !== undefined}
+      isReady={planned !== undefined}
     >
-      <Form {...subject} onPlanned={setPlannedBody} />
+      <Form {...subject} onPlanned={setPlanned} />
     </Action>
   );
 }
 
-/** `onPlanned` is given a request's body only while the plan in sight is that request's own, and can be run. */
-function Form({ run, filter, steps, mode, onPlanned }: Subject & { onPlanned(body?: string): void }): ReactNode {
+/** `onPlanned` is given an input only while the plan in sight is that input's own, and can be run. */
+function Form({ run, filter, steps, mode, onPlanned }: Subject & { onPlanned(input?: ReplayInput): void }): ReactNode {
   const [options, setOptions] = useState<Options>({ mode, rewind: '', inPlace: false, variable: '', valueJson: '' });
   const change = (part: Partial<Options>): void => setOptions({ ...options, ...part });
+  const input = inputOf(run.id, filter, options);
   const fault = faultOf(options);
-  const { plan, error, isCurrent } = usePlan(run.id, fault ? null : bodyOf(filter, options, { dryRun: true }));
-  const isRefused = isCurrent && !options.mode && error instanceof ApiError && error.status === 409;
-  const alone = usePlan(run.id, isRefused ? bodyOf(filter, { ...options, mode: 'itemsOnly' }, { dryRun: true }) : null);
-  const body = isCurrent && plan && !plan.obstacle ? bodyOf(filter, options, { plan: plan.id }) : undefined;
+  const { plan, error, isCurrent } = usePlan(fault ? null : input);
+  const isRefused = isCurrent && !options.mode && error instanceof StepwellError && error.status === 409;
+  const alone = usePlan(isRefused ? { ...input, itemsOnly: true } : null);
+  const planned = useStable(isCurrent && plan && !plan.obstacle ? { ...input, plan: plan.id } : undefined);
   useEffect(() => {
-    onPlanned(body);
+    onPlanned(planned);
     return () => onPlanned(undefined);
-  }, [body, onPlanned]);
+  }, [planned, onPlanned]);
 
   return (
     <>

@@ -1,4 +1,4 @@
-import type { ReplayPlan } from '@stepwell/app';
+import type { ReplayPlan } from '@stepwell/contract';
 import type { ReactNode } from 'react';
 import { Field } from '../ui/fields.tsx';
 import type { Mode, Options } from './request.ts';

@@ -1,4 +1,4 @@
-import type { PlannedRun, ReplayPlan } from '@stepwell/app';
+import type { PlannedRun, ReplayPlan } from '@stepwell/contract';
 import type { ReactNode } from 'react';
 import { Notice } from '../ui/layout.tsx';
 import { count, plural, shortId } from '../words.ts';

@@ -1,11 +1,14 @@
-import type { ReplayPlan } from '@stepwell/app';
+import type { ReplayPlan } from '@stepwell/contract';
+import type { Input } from '@stepwell/sdk/client';
+import { RawJson } from '@stepwell/sdk/json';
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
-import { useEffect, useState } from 'react';
-import { pathOf, post } from '../api.ts';
+import { useEffect, useRef, useState } from 'react';
+import { api } from '../api.ts';
 
 /** A plan reads the run's whole family, so it is not asked for at each keystroke. */
 const SETTLE_MS = 250;
 
+export type ReplayInput = Input<'runs.replay'>;
 export type Mode = 'onward' | 'itemsOnly';
 
 export interface Filter {
@@ -37,14 +40,13 @@ export function faultOf({ variable, valueJson }: Options): string | undefined {
 }
 
 /** The corrected value goes as it was typed, since parsing would round a large number. */
-export function bodyOf(
+export function inputOf(
+  run: string,
   filter: Filter | undefined,
   { mode, rewind, inPlace, variable, valueJson }: Options,
-  purpose: { dryRun: true } | { plan: string },
-): string {
-  const chosen = { ...(mode && { [mode]: true }), ...(rewind && { rewind }), ...(inPlace && { inPlace }) };
-  const json = JSON.stringify({ ...filter, ...chosen, ...purpose });
-  return variable === '' ? json : `${json.slice(0, -1)},"set":{${JSON.stringify(variable)}:${valueJson}}}`;
+): ReplayInput {
+  const set = variable === '' ? undefined : new RawJson(`{${JSON.stringify(variable)}:${valueJson}}`);
+  return { run, ...filter, ...(mode && { [mode]: true }), ...(rewind && { rewind }), ...(inPlace && { inPlace }), set };
 }
 
 interface Planning {
@@ -54,18 +56,25 @@ interface Planning {
   readonly isCurrent: boolean;
 }
 
-/** The answer to a dry run with this body. A null body asks nothing. */
-export function usePlan(run: string, body: string | null): Planning {
-  const [asked, setAsked] = useState(body);
+/** Gives the same object for as long as its content stays the same, so that effects can depend on it. */
+export function useStable<T>(value: T): T {
+  const kept = useRef(value);
+  if (JSON.stringify(kept.current) !== JSON.stringify(value)) kept.current = value;
+  return kept.current;
+}
+
+/** The answer to a dry run of this replay. A null input asks nothing. */
+export function usePlan(given: ReplayInput | null): Planning {
+  const input = useStable(given);
+  const [asked, setAsked] = useState(input);
   useEffect(() => {
-    if (body === null) return;
-    const timer = setTimeout(() => setAsked(body), SETTLE_MS);
+    if (input === null) return;
+    const timer = setTimeout(() => setAsked(input), SETTLE_MS);
     return () => clearTimeout(timer);
-  }, [body]);
-  const path = pathOf(['runs', run, 'replay']);
+  }, [input]);
   const { data, error, isFetching } = useQuery({
-    queryKey: [path, asked],
-    queryFn: () => post<ReplayPlan>(path, asked ?? ''),
+    queryKey: ['plan', JSON.stringify(asked)],
+    queryFn: () => api.call('runs.replay', { ...(asked as ReplayInput), dryRun: true }) as Promise<ReplayPlan>,
     enabled: asked !== null,
     placeholderData: keepPreviousData,
     gcTime: 0,
@@ -73,5 +82,9 @@ export function usePlan(run: string, body: string | null): Planning {
     refetchOnWindowFocus: false,
     refetchOnReconnect: false,
   });
-  return { plan: error ? undefined : data, error, isCurrent: body !== null && body === asked && !isFetching };
+  return {
+    plan: error ? undefined : data,
+    error,
+    isCurrent: input !== null && JSON.stringify(input) === JSON.stringify(asked) && !isFetching,
+  };
 }

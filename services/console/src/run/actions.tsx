@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { pathOf, post } from '../api.ts';
+import { api } from '../api.ts';
 import { useNotGivenUp } from '../ledger/given-up.ts';
 import { Replay } from '../replay/dialog.tsx';
 import { Action } from '../ui/action.tsx';
@@ -12,7 +12,7 @@ export function RunActions(shown: Shown): ReactNode {
   const dead = useNotGivenUp(shown)?.replayed.length ?? totals.dead;
   if (!run.finishedAt) {
     const cancel = (): Promise<string> =>
-      post(pathOf(['runs', run.id, 'cancel'])).then(() => 'The run is being cancelled.');
+      api.call('runs.cancel', { run: run.id }).then(() => 'The run is being cancelled.');
     return (
       <>
         <Signal run={run.id} />

@@ -1,6 +1,6 @@
-import type { AttemptRecord, StepView } from '@stepwell/app';
+import type { AttemptRecord, StepView } from '@stepwell/contract';
 import type { ReactNode } from 'react';
-import { pathOf, useApi } from '../api.ts';
+import { useApi } from '../api.ts';
 import { Badge } from '../ui/badge.tsx';
 import { Disclosure } from '../ui/disclosure.tsx';
 import { Loaded } from '../ui/layout.tsx';
@@ -49,7 +49,7 @@ export function Attempt({
 
 function Values({ run, entry, hasOutput }: { run: string; entry: number; hasOutput: boolean }): ReactNode {
   return (
-    <Loaded from={useApi<{ input: unknown; output: unknown }>(pathOf(['runs', run, 'attempts', entry]), false)}>
+    <Loaded from={useApi('runs.attempt', { run, entry }, false)}>
       {({ input, output }) => (
         <>
           <h3>Input</h3>

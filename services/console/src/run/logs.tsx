@@ -1,7 +1,7 @@
-import type { LogView, RunView } from '@stepwell/app';
+import type { LogView, RunView } from '@stepwell/contract';
 import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useLayoutEffect, useRef, useState } from 'react';
-import { get, type Page, pathOf, queries } from '../api.ts';
+import { api, queries } from '../api.ts';
 import { toneOf } from '../ui/badge.tsx';
 import { Field } from '../ui/fields.tsx';
 import { Card, Empty, Loaded } from '../ui/layout.tsx';
@@ -15,18 +15,18 @@ const COLOURS = /\u001b\[[\d;]*m/g;
 
 /** The end of a run's log, followed as it grows. */
 export function Logs({ run }: { run: RunView }): ReactNode {
-  const path = ['runs', run.id, 'logs'];
-  const queryKey = [pathOf(path)];
+  const input = { run: run.id, limit: PAGE };
+  const queryKey = ['runs.logs', input];
   const log = useQuery({
     queryKey,
     refetchInterval: !run.finishedAt && FOLLOW_MS,
     async queryFn() {
       const known = queries.getQueryData<readonly LogView[]>(queryKey) ?? [];
-      const { data, next } = await get<Page<LogView>>(pathOf(path, { cursor: known.at(-1)?.entry, limit: PAGE }));
+      const { data, next } = await api.call('runs.logs', { ...input, cursor: known.at(-1)?.entry.toString() });
       // A log that grows faster than it is read is taken up again at its end.
       return next === null
         ? [...known, ...data].slice(-KEPT_LINES)
-        : (await get<Page<LogView>>(pathOf(path, { last: 1, limit: PAGE }))).data;
+        : (await api.call('runs.logs', { ...input, last: true })).data;
     },
   });
   const [sought, setSought] = useState('');

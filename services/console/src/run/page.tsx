@@ -1,4 +1,3 @@
-import type { DefinitionView, RunDetails, Totals } from '@stepwell/app';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { pathOf } from '../api.ts';
@@ -21,8 +20,8 @@ import { Why } from './why.tsx';
 export function RunPage(): ReactNode {
   const id = useLastSegment();
   const { data: run, error } = useRun(id);
-  const [details, totals] = [usePart<RunDetails>(run, 'steps'), usePart<Totals>(run, 'totals')];
-  const definition = usePart<DefinitionView>(run, 'definition', false);
+  const [details, totals] = [usePart(run, 'runs.steps'), usePart(run, 'runs.totals')];
+  const definition = usePart(run, 'runs.definition', false);
   const data = run &&
     details.data &&
     totals.data &&

@@ -1,4 +1,4 @@
-import type { AttemptView, StepView } from '@stepwell/app';
+import type { AttemptView, StepView } from '@stepwell/contract';
 import type { Counts } from '../ui/badge.tsx';
 import type { Shown } from './data.ts';
 

@@ -1,4 +1,3 @@
-import type { AttemptRecord, VariablesView } from '@stepwell/app';
 import { parseExact } from '@stepwell/sdk/json';
 import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
@@ -27,10 +26,10 @@ export function StepPanel({ path, ...shown }: Shown & { path: string }): ReactNo
   const [choice, setChoice] = useState<boolean>();
   // A step that has been mended does not open on its old failures.
   const wantsAll = choice ?? (replayed > 0 && failed === 0);
-  const query = { path, limit: PAGE, failed: isCrowded && !wantsAll ? 1 : null };
+  const query = { path, limit: PAGE, failed: (isCrowded && !wantsAll) || undefined };
   // In a busy step, each refresh would replace the attempt that is being read.
   const isHeld = !run.finishedAt && failures + completed > PAGE;
-  const attempts = usePages<AttemptRecord>(['runs', run.id, 'attempts'], query, !run.finishedAt && !isHeld);
+  const attempts = usePages('runs.attempts', { run: run.id, ...query }, !run.finishedAt && !isHeld);
   const hasItems = totals.fanOuts.some((fanOut) => [path, inside[0]?.path].includes(fanOut.path));
   return (
     <Card
@@ -87,7 +86,7 @@ export function StepPanel({ path, ...shown }: Shown & { path: string }): ReactNo
 
 function Variables({ run, path }: { run: string; path: string }): ReactNode {
   return (
-    <Loaded from={useApi<VariablesView>(pathOf(['runs', run, 'variables'], { path }), false)}>
+    <Loaded from={useApi('runs.variables', { run, path }, false)}>
       {({ note, variables }) => (
         <>
           <p className="faint">{note}</p>

@@ -1,6 +1,6 @@
-import type { AttemptRecord, StepView } from '@stepwell/app';
+import type { StepView } from '@stepwell/contract';
 import type { ReactNode } from 'react';
-import { type Page, pathOf, useApi } from '../api.ts';
+import { useApi } from '../api.ts';
 import { Badges, toneOf } from '../ui/badge.tsx';
 import { Choose } from '../ui/choose.tsx';
 import { Table } from '../ui/table.tsx';
@@ -13,9 +13,7 @@ const MAX_ATTEMPTS = 500;
 /** A row for each step, with a bar for each of its attempts; for the steps of a fan-out, one for all items. */
 export function Timeline({ chosen, ...shown }: Shown & { chosen?: string }): ReactNode {
   const { run, details } = shown;
-  const attempts =
-    useApi<Page<AttemptRecord>>(pathOf(['runs', run.id, 'attempts'], { limit: MAX_ATTEMPTS }), !run.finishedAt).data
-      ?.data ?? [];
+  const attempts = useApi('runs.attempts', { run: run.id, limit: MAX_ATTEMPTS }, !run.finishedAt).data?.data ?? [];
   const start = Date.parse(run.startedAt ?? run.createdAt);
   const end = run.finishedAt ? Date.parse(run.finishedAt) : Date.now();
   const share = (ms: number): string => `${(100 * Math.max(ms, 0)) / Math.max(end - start, 1)}%`;

@@ -1,6 +1,7 @@
-import type { Why as Explanation, RunView } from '@stepwell/app';
+import type { Reason, RunView } from '@stepwell/contract';
+import { RawJson } from '@stepwell/sdk/json';
 import type { ReactNode } from 'react';
-import { pathOf, post } from '../api.ts';
+import { api } from '../api.ts';
 import { Action, textOf } from '../ui/action.tsx';
 import { Field } from '../ui/fields.tsx';
 import { Notice } from '../ui/layout.tsx';
@@ -8,13 +9,11 @@ import { RunLink } from '../ui/values.tsx';
 import { plural } from '../words.ts';
 import { usePart } from './data.ts';
 
-type Reason = Explanation['reasons'][number];
-
 const UNREMARKABLE: readonly Reason['kind'][] = ['running', 'queued', 'ended', 'child'];
 
 /** Why the run has not ended, with the way to answer each wait beside it. */
 export function Why({ run }: { run: RunView }): ReactNode {
-  const reasons = usePart<Explanation>(run, 'why').data?.reasons ?? [];
+  const reasons = usePart(run, 'runs.why').data?.reasons ?? [];
   const notable = reasons.filter(({ kind }) => !UNREMARKABLE.includes(kind));
   // Those of a run that is at work change too quickly to read.
   const isAtWork = reasons.some(({ kind }) => kind === 'running' || kind === 'ended');
@@ -37,7 +36,7 @@ export function Why({ run }: { run: RunView }): ReactNode {
 
 function GoOn({ run, message, subject }: Reason): ReactNode {
   const perform = async (): Promise<string> => {
-    await post(pathOf(['runs', run, 'replay']), { inPlace: true, plan: subject });
+    await api.call('runs.replay', { run, inPlace: true, plan: subject });
     return 'The replay goes on.';
   };
   return (
@@ -48,14 +47,9 @@ function GoOn({ run, message, subject }: Reason): ReactNode {
 }
 
 function Answer({ run, step, subject, wantsText, count = 1 }: Reason): ReactNode {
-  const answer = (verb: string, done: string) => async (form: FormData) => {
+  const answer = (verb: 'approve' | 'reject', done: string) => async (form: FormData) => {
     const item = textOf(form, 'item');
-    await post(pathOf(['runs', run, verb]), {
-      step,
-      item,
-      all: count > 1 && !item,
-      feedback: textOf(form, 'feedback'),
-    });
+    await api.call(`runs.${verb}`, { run, step, item, all: count > 1 && !item, feedback: textOf(form, 'feedback') });
     return done;
   };
   const what = count > 1 ? `${step} for ${plural(count, 'item')}` : step;
@@ -93,7 +87,11 @@ function Answer({ run, step, subject, wantsText, count = 1 }: Reason): ReactNode
 
 export function Signal({ run, name }: { run: string; name?: string }): ReactNode {
   const perform = async (form: FormData): Promise<string> => {
-    await post(pathOf(['runs', run, 'signals', textOf(form, 'name') ?? '']), textOf(form, 'payload') ?? 'null');
+    await api.call('runs.signal', {
+      run,
+      name: textOf(form, 'name') ?? '',
+      payload: new RawJson(textOf(form, 'payload') ?? null),
+    });
     return 'The signal is stored.';
   };
   return (

@@ -1,27 +1,18 @@
-import type { RunView } from '@stepwell/app';
-import { post } from '../api.ts';
+import type { RunView } from '@stepwell/contract';
+import { byFamily, parentsFirst } from '@stepwell/contract/families';
+import { api } from '../api.ts';
 import { plural } from '../words.ts';
 
 const MAX_IDS = 100;
 const LISTED_REFUSALS = 5;
 
-interface Outcome {
-  readonly id: string;
-  readonly error: string | null;
-}
-
 /**
  * The service does each piece of a family's work once, but only within a request. So a family is split only where it
- * does not fit in one, and then its parents go first: a child is the younger of the two.
+ * does not fit in one, and then its parents go first.
  */
 function toRequests(runs: readonly RunView[]): string[][] {
-  const rank = ({ parent, createdAt }: RunView): string => (parent === null ? '' : createdAt);
-  const families = new Map<string, string[]>();
-  for (const { id, root } of runs.toSorted((a, b) => rank(a).localeCompare(rank(b))))
-    families.set(root ?? id, [...(families.get(root ?? id) ?? []), id]);
-
   const requests: string[][] = [];
-  for (const family of families.values()) {
+  for (const family of byFamily(parentsFirst(runs)).map((members) => members.map(({ id }) => id))) {
     const last = requests.at(-1);
     if (last && last.length + family.length <= MAX_IDS) last.push(...family);
     else for (let at = 0; at < family.length; at += MAX_IDS) requests.push(family.slice(at, at + MAX_IDS));
@@ -31,13 +22,13 @@ function toRequests(runs: readonly RunView[]): string[][] {
 
 /** Gives what to tell the user. Runs that are refused do not stop the rest, and are then thrown as one error. */
 export async function sendAll(
-  path: '/replays' | '/cancellations',
+  operation: 'runs.replayMany' | 'runs.cancelMany',
   runs: readonly RunView[],
   done: string,
 ): Promise<string> {
   const refusals: string[] = [];
   for (const ids of toRequests(runs)) {
-    const outcomes = await post<{ data: Outcome[] }>(path, { runs: ids }).then(
+    const outcomes = await api.call(operation, { runs: ids }).then(
       ({ data }) => data,
       ({ message }: Error) => ids.map((id) => ({ id, error: message })),
     );

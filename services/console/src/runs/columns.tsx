@@ -1,4 +1,4 @@
-import type { RunView } from '@stepwell/app';
+import type { RunView } from '@stepwell/contract';
 import type { ReactNode } from 'react';
 import { Badge, Meter } from '../ui/badge.tsx';
 import type { Column } from '../ui/table.tsx';

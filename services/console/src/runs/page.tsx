@@ -1,4 +1,4 @@
-import type { QueueView, RunView, WorkflowView } from '@stepwell/app';
+import type { RunView } from '@stepwell/contract';
 import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
 import { useList, usePages } from '../api.ts';
@@ -23,9 +23,9 @@ const STATUSES: readonly RunView['status'][] = [
 
 export function RunsPage(): ReactNode {
   const [{ workflow, status }] = useQueryParams();
-  const pages = usePages<RunView>(['runs'], { workflow, status });
-  const published = useList<WorkflowView>('/workflows', false).data ?? [];
-  const pools = useList<QueueView>('/queues', false).data?.flatMap((queue) => queue.pools) ?? [];
+  const pages = usePages('runs.list', { workflow, status: status as RunView['status'] });
+  const published = useList('workflows.list', {}, false).data ?? [];
+  const pools = useList('queues.list', {}, false).data?.flatMap((queue) => queue.pools) ?? [];
   const [ids, setIds] = useState<readonly string[]>([]);
   const shown = pages.data ?? [];
   const chosen = shown.filter(({ id }) => ids.includes(id));
@@ -82,7 +82,7 @@ export function RunsPage(): ReactNode {
             obstacle={replayable.length === 0 && 'Select failed or cancelled runs that no fork has taken over.'}
             question={`Replay ${plural(replayable.length, 'run')}?`}
             confirm="Replay"
-            perform={() => sendAll('/replays', replayable, 'Replayed')}
+            perform={() => sendAll('runs.replayMany', replayable, 'Replayed')}
           >
             <p>
               Each goes on from what failed, and a parent and its children go on together. Steps that have finished do
@@ -96,7 +96,7 @@ export function RunsPage(): ReactNode {
             obstacle={unfinished.length === 0 && 'Select runs that have not ended.'}
             question={`Cancel ${plural(unfinished.length, 'run')}?`}
             confirm="Cancel them"
-            perform={() => sendAll('/cancellations', unfinished, 'Cancelled')}
+            perform={() => sendAll('runs.cancelMany', unfinished, 'Cancelled')}
           >
             <p>Their running steps and child runs are stopped. Their “finally” steps still run.</p>
           </Action>

@@ -1,7 +1,8 @@
+import type { Role } from '@stepwell/contract';
 import { useMutation } from '@tanstack/react-query';
 import { type ReactNode, useEffect, useId, useRef, useState } from 'react';
 import { queries } from '../api.ts';
-import { type Role, useMay } from '../session.tsx';
+import { useMay } from '../session.tsx';
 import { Notice } from './layout.tsx';
 import { tell } from './toast.tsx';
 

@@ -1,7 +1,7 @@
 import { stringifyExact } from '@stepwell/sdk/json';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { Link } from 'wouter';
-import { pathOf } from '../api.ts';
+import { linkTo, pathOf } from '../api.ts';
 import { count, duration, shortId } from '../words.ts';
 
 const LINKED_FILES = 20;
@@ -39,7 +39,7 @@ export function Value({ of }: { of: unknown }): ReactNode {
       {filesIn(of)
         .slice(0, LINKED_FILES)
         .map(({ name, sha256 }, at) => (
-          <a key={String(at)} className="more" href={`/api/v1${pathOf(['files', sha256], { name })}`}>
+          <a key={String(at)} className="more" href={linkTo('files.download', { file: sha256, name })}>
             Download {name}
           </a>
         ))}

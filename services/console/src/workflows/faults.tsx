@@ -1,11 +1,10 @@
-import type { FileFaults } from '@stepwell/app';
 import type { ReactNode } from 'react';
 import { useList } from '../api.ts';
 import { Notice } from '../ui/layout.tsx';
 
 /** Of the whole workspace, or of the file at a path that ends as `of` does. */
 export function Faults({ of }: { of?: string }): ReactNode {
-  const all = useList<FileFaults>('/faults').data ?? [];
+  const all = useList('workflows.faults', {}).data ?? [];
   return all
     .filter(({ file }) => of === undefined || `/${of}`.endsWith(`/${file}`))
     .map(({ file, report }) => (

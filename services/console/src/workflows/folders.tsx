@@ -1,6 +1,6 @@
 import type { Folder } from '@stepwell/language';
 import type { ReactNode } from 'react';
-import { post, useApi, useList } from '../api.ts';
+import { api, useApi, useList } from '../api.ts';
 import { Action, textOf } from '../ui/action.tsx';
 import { Badge } from '../ui/badge.tsx';
 import { Field } from '../ui/fields.tsx';
@@ -10,7 +10,7 @@ import { plural } from '../words.ts';
 
 export function SwitchTo({ name, active }: { name: string | null; active: string | null }): ReactNode {
   const perform = (): Promise<string> =>
-    post('/switch', { name }).then(() => (name ? `${name} is active.` : 'No workflow is active.'));
+    api.call('folders.switch', { name }).then(() => (name ? `${name} is active.` : 'No workflow is active.'));
   return (
     <Action
       label={name ? 'Make active' : 'Deactivate'}
@@ -41,7 +41,7 @@ function contentsOf({ scriptCount, hasEvents, hasWorkers, hasTools, hasViews }: 
 export function Folders(): ReactNode {
   return (
     <Card title="Folders">
-      <Loaded from={useApi<{ active: string | null; data: Folder[] }>('/folders')}>
+      <Loaded from={useApi('folders.list', {})}>
         {({ active, data }) => (
           <Table
             rows={data}
@@ -72,10 +72,10 @@ export function Folders(): ReactNode {
 }
 
 export function NewWorkflow(): ReactNode {
-  const templates = useList<{ name: string; summary: string }>('/templates', false).data ?? [];
+  const templates = useList('folders.templates', {}, false).data ?? [];
   const perform = async (form: FormData): Promise<string> => {
-    const made = await post<{ name: string; files: string[] }>('/folders', {
-      name: textOf(form, 'name'),
+    const made = await api.call('folders.create', {
+      name: textOf(form, 'name') ?? '',
       template: textOf(form, 'template'),
     });
     return `Made workflows/${made.name}, with ${plural(made.files.length, 'file')}.`;

@@ -1,4 +1,3 @@
-import type { WorkflowView } from '@stepwell/app';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { pathOf, useList } from '../api.ts';
@@ -16,7 +15,7 @@ export function WorkflowsPage(): ReactNode {
       <Faults />
       <Card title="Workflow files">
         <PagedTable
-          pages={useList<WorkflowView>('/workflows')}
+          pages={useList('workflows.list', {})}
           keyOf={({ name }) => name}
           empty={
             <>

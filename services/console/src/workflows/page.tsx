@@ -1,7 +1,6 @@
-import type { DefinitionView, LimitsView, RunView } from '@stepwell/app';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import { pathOf, useApi, usePages } from '../api.ts';
+import { useApi, usePages } from '../api.ts';
 import { Steps } from '../run/graph.tsx';
 import { RUN_COLUMNS } from '../runs/columns.tsx';
 import { useLastSegment, useQueryParams } from '../ui/address.ts';
@@ -16,7 +15,7 @@ import { Triggers } from './triggers.tsx';
 export function WorkflowPage(): ReactNode {
   const name = useLastSegment();
   const [{ step }] = useQueryParams();
-  const workflow = useApi<DefinitionView>(pathOf(['workflows', name]));
+  const workflow = useApi('workflows.get', { workflow: name });
   return (
     <Page
       title={name}
@@ -53,8 +52,7 @@ export function WorkflowPage(): ReactNode {
 }
 
 function Limits({ name }: { name: string }): ReactNode {
-  const { concurrency, cooldownMs, bucket, refusal } =
-    useApi<LimitsView>(pathOf(['workflows', name, 'limits'])).data ?? {};
+  const { concurrency, cooldownMs, bucket, refusal } = useApi('workflows.limits', { workflow: name }).data ?? {};
   return (
     <>
       {refusal && <Notice tone="wait">A run that started now would be rejected: {refusal}</Notice>}
@@ -75,7 +73,7 @@ function Runs({ workflow }: { workflow: string }): ReactNode {
   return (
     <Card>
       <PagedTable
-        pages={usePages<RunView>(['runs'], { workflow })}
+        pages={usePages('runs.list', { workflow })}
         columns={RUN_COLUMNS}
         keyOf={({ id }) => id}
         empty="It has not run yet."

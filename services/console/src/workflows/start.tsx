@@ -1,10 +1,12 @@
-import type { RunView } from '@stepwell/app';
-import type { Input } from '@stepwell/language';
+import type { WorkflowView } from '@stepwell/contract';
+import { RawJson } from '@stepwell/sdk/json';
 import type { ReactNode } from 'react';
 import { useLocation } from 'wouter';
-import { pathOf, post, send } from '../api.ts';
+import { api, pathOf } from '../api.ts';
 import { Action, textOf } from '../ui/action.tsx';
 import { Field } from '../ui/fields.tsx';
+
+type Input = WorkflowView['inputs'][number];
 
 /** What was typed for an input, as JSON. The text is kept as it is, so that no digit of a number is lost. */
 function jsonOf({ name, type = 'string', enumJson }: Input, typed: string): string {
@@ -21,9 +23,7 @@ function jsonOf({ name, type = 'string', enumJson }: Input, typed: string): stri
 async function entryOf(form: FormData, input: Input): Promise<string | undefined> {
   const file = form.get(`input ${input.name}`);
   if (file instanceof File)
-    return file.name === ''
-      ? undefined
-      : JSON.stringify(await send('POST', `/api/v1${pathOf(['files'], { name: file.name })}`, file));
+    return file.name === '' ? undefined : api.json('files.upload', { name: file.name, payload: file });
   const typed = textOf(form, `input ${input.name}`);
   return typed === undefined ? undefined : jsonOf(input, typed);
 }
@@ -72,10 +72,7 @@ export function Start({
     const [all, ref] = [textOf(form, 'all'), textOf(form, 'ref')];
     const json =
       all === undefined ? `{${given.join(',')}}` : jsonOf({ name: 'The inputs', type: 'object', required: false }, all);
-    const { id } = await post<RunView>(
-      pathOf(['workflows', workflow, 'runs']),
-      `{"inputs":${json}${ref === undefined ? '' : `,"ref":${JSON.stringify(ref)}`}}`,
-    );
+    const { id } = await api.call('workflows.start', { workflow, inputs: new RawJson(json), ref });
     go(pathOf(['runs', id]));
   };
   return (

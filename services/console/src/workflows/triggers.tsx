@@ -1,6 +1,6 @@
-import type { TriggerView } from '@stepwell/app';
+import type { TriggerView } from '@stepwell/contract';
 import type { ReactNode } from 'react';
-import { pathOf, useList } from '../api.ts';
+import { useList } from '../api.ts';
 import { Badge } from '../ui/badge.tsx';
 import { Card } from '../ui/layout.tsx';
 import { type Column, PagedTable } from '../ui/table.tsx';
@@ -26,7 +26,7 @@ export function Triggers({ workflow }: { workflow?: string }): ReactNode {
   return (
     <Card title="Triggers">
       <PagedTable
-        pages={useList<TriggerView>(pathOf(['triggers'], { workflow }))}
+        pages={useList('triggers.list', { workflow })}
         columns={COLUMNS.slice(workflow ? 1 : 0)}
         empty="No schedule, event or webhook starts anything here."
       />

@@ -1,6 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import { finished, Transform, type TransformCallback } from 'node:stream';
-import type { Problem } from '../problem.ts';
+import type { Problem } from '@stepwell/app';
 import type { Holder, Share } from './share.ts';
 
 const SMALL_BODY_BYTES = 64 * 1024;

@@ -1,4 +1,4 @@
-import { Problem } from '../problem.ts';
+import { Problem } from '@stepwell/app';
 
 /** One request's body, as a share knows it. */
 export interface Holder {
@@ -20,5 +20,5 @@ export interface Share {
 
 export function noRoom(): Problem {
   const detail = 'The service holds as many request bodies as it may (setting limits.requestBytes). Try again.';
-  return new Problem(503, 'busy', detail, {}, { 'retry-after': '1' });
+  return new Problem('busy', detail, { retryAfterSeconds: 1 });
 }

@@ -1,14 +1,17 @@
 import { randomUUID } from 'node:crypto';
-import { NotFound, runJson, summaryOf } from '@stepwell/app';
-import { encode, member, parseJson, withSuggestion } from '@stepwell/expressions';
-import { RUN_STATUSES } from '@stepwell/store';
-import { checkWorkspace, readFolders, type Workspace } from '@stepwell/workspace';
+import { fields, OPERATIONS } from '@stepwell/contract';
+import { encode, member, parseJson } from '@stepwell/expressions';
+import { unlessRejected } from '@stepwell/sdk/errors';
+import { extendJson, RawJson } from '@stepwell/sdk/json';
+import { checkWorkspace, type Workspace } from '@stepwell/workspace';
 import { z } from 'zod';
-import { modeOf, replayModes } from '../replay-schemas.ts';
-import { itemName, name, text } from '../schemas.ts';
 import { asJson, MAX_WAIT_SECONDS, outcomeOf, type Reply, type Tool, tool } from './tool.ts';
 
-const run = name.describe("The run's id");
+const { 'runs.list': listing, 'workflows.start': starting, 'runs.replay': replaying } = OPERATIONS;
+const { workflow, status, cursor: after } = listing.query.shape;
+const { id, ref } = starting.body.shape;
+const { items, stage, fanOut, onward, itemsOnly, dryRun, plan } = replaying.body.shape;
+const { run } = fields.ofRun.shape;
 const waitSeconds = z
   .number()
   .min(0)
@@ -26,25 +29,23 @@ export const BUILT_IN: readonly Tool[] = [
   tool({
     name: 'stepwell_list_workflows',
     description: 'Lists the workflows that can be started, with their inputs, and the workflow folders.',
-    role: 'read',
+    role: OPERATIONS['workflows.list'].role,
     schema: z.strictObject({}),
-    call: ({ use, workspace }) =>
-      use(async (ledger) =>
-        asJson({ workflows: await ledger.workflows(), ...(await ledger.layers.folders(readFolders(workspace))) }),
-      ),
+    call: ({ use }) =>
+      use(async (client) => {
+        const { active, data: folders } = await client.call('folders.list', {});
+        return asJson({ workflows: (await client.call('workflows.list', {})).data, active, folders });
+      }),
   }),
   tool({
     name: 'stepwell_list_runs',
     description: 'Lists runs, newest first.',
-    role: 'read',
-    schema: z.strictObject({
-      workflow: name.optional(),
-      status: z.enum(RUN_STATUSES).optional(),
-      after: name.optional().describe('The id of the last run of the page before'),
-      limit: z.int().min(1).max(200).default(20),
-    }),
-    call: ({ use }, filter) => use(async (ledger) => asJson((await ledger.runs(filter)).map(summaryOf))),
+    role: listing.role,
+    schema: z.strictObject({ workflow, status, after, limit: z.int().min(1).max(200).default(20) }),
+    call: ({ use }, { after: cursor, ...filter }) =>
+      use(async (client) => asJson((await client.call('runs.list', { ...filter, cursor })).data)),
   }),
+  // It checks the files that the assistant edits, which are this process's and not a remote service's.
   tool({
     name: 'stepwell_validate',
     description: "Checks the text of a workflow file or, without one, the workspace's files. It runs nothing.",
@@ -59,24 +60,16 @@ export const BUILT_IN: readonly Tool[] = [
   tool({
     name: 'stepwell_start',
     description: 'Starts a workflow by its name, and gives the run with its output.',
-    role: 'run',
+    role: starting.role,
     schema: z.strictObject({
-      workflow: name,
-      inputs: z.record(z.string(), z.unknown()).default({}),
-      id: name.optional().describe('An id for the run. A repeat starts nothing, and gives the same run'),
-      ref: text.optional().describe('A branch, tag or version'),
-      waitSeconds,
+      ...starting.params.shape,
+      ...{ inputs: z.record(z.string(), z.unknown()).default({}), id, ref, waitSeconds },
     }),
     async call(backend, { workflow, id = randomUUID(), ref, waitSeconds }, signal, json) {
-      const inputsJson = encode(member(parseJson(json), 'inputs') ?? new Map());
-      await backend.use(async (ledger) => {
-        const definition = await ledger.workflow(workflow);
-        if (!definition) {
-          const names = (await ledger.workflows()).map((one) => one.name);
-          throw new NotFound(withSuggestion(`There is no workflow "${workflow}"`, workflow, names));
-        }
-        await ledger.submit(definition, [{ id, ref, inputsJson }], backend.newAsker());
-      });
+      const inputs = new RawJson(encode(member(parseJson(json), 'inputs') ?? new Map()));
+      await backend.use((client) =>
+        client.json('workflows.start', { workflow, id, ref, inputs }).catch(unlessRejected),
+      );
       return outcomeOf(backend, id, waitSeconds, signal);
     },
   }),
@@ -84,55 +77,45 @@ export const BUILT_IN: readonly Tool[] = [
     name: 'stepwell_inspect',
     description:
       "Gives a run with its inputs, output, steps, latest failures, and its items' totals by stage and cause.",
-    role: 'read',
+    role: OPERATIONS['runs.get'].role,
     schema: z.strictObject({ run }),
-    call: ({ use }, { run: id }) =>
-      use(async (ledger) => ({
-        text: runJson(await ledger.run(id), await ledger.values(id), {
-          ...(await ledger.details(id)),
-          ...(await ledger.totals(id)),
+    call: ({ use }, input) =>
+      use(async (client) => ({
+        text: extendJson(await client.json('runs.get', input), {
+          ...(await client.call('runs.steps', input)),
+          ...(await client.call('runs.totals', input)),
         }),
       })),
   }),
   tool({
     name: 'stepwell_explain',
     description: 'Says why a run has not ended, or what it failed of.',
-    role: 'read',
+    role: OPERATIONS['runs.why'].role,
     schema: z.strictObject({ run }),
-    call: ({ use }, { run: id }) =>
-      use(async (ledger) => {
-        const { status, error } = await ledger.run(id);
-        return asJson({ ...(await ledger.why(id)), status, error, causes: (await ledger.totals(id)).causes });
+    call: ({ use }, input) =>
+      use(async (client) => {
+        const { status, error } = await client.call('runs.summary', input);
+        const { causes } = await client.call('runs.totals', input);
+        return asJson({ ...(await client.call('runs.why', input)), status, error, causes });
       }),
   }),
   tool({
     name: 'stepwell_replay',
     description:
       'Runs again only what failed in a run. Finished steps and items are not repeated. "stillDead" counts the items that it ran and that died again.',
-    role: 'run',
-    schema: z.strictObject({
-      run,
-      items: z.array(itemName).min(1).optional().describe('Only these items'),
-      stage: text.optional().describe('Only the items that failed at this stage'),
-      fanOut: text.optional().describe('Only the items of this "parallel" step'),
-      ...replayModes,
-      dryRun: z.boolean().optional().describe('Give the plan, and change nothing'),
-      plan: z.string().optional().describe("A plan's id. The replay is refused if it would now run more"),
-      waitSeconds,
-    }),
-    async call(backend, { run: id, items, stage, fanOut, dryRun, plan, waitSeconds, ...modes }, signal) {
-      const [asker, request] = [backend.newAsker(), { filter: { items, stage, fanOut }, mode: modeOf(modes), plan }];
-      if (dryRun) return asJson(await backend.use((ledger) => ledger.planReplay(id, asker, request)));
-      const { reopened } = await backend.use((ledger) => ledger.replay(id, asker, request));
-      return outcomeOf(backend, reopened[0]?.id ?? id, waitSeconds, signal, { isReplay: true });
+    role: replaying.role,
+    schema: z.strictObject({ run, items, stage, fanOut, onward, itemsOnly, dryRun, plan, waitSeconds }),
+    async call(backend, { waitSeconds, ...input }, signal) {
+      const answer = await backend.use((client) => client.call('runs.replay', input));
+      if ('obstacle' in answer) return asJson(answer);
+      return outcomeOf(backend, answer.replay?.reopened[0]?.id ?? input.run, waitSeconds, signal, { isReplay: true });
     },
   }),
   tool({
     name: 'stepwell_switch',
     description: 'Makes a workflow folder the active one, with its triggers, pools and tools. Null leaves none active.',
-    role: 'admin',
-    schema: z.strictObject({ name: text.nullable() }),
-    call: ({ use, workspace }, { name: folder }) =>
-      use(async (ledger) => asJson({ active: await ledger.layers.switchFolder(folder, readFolders(workspace)) })),
+    role: OPERATIONS['folders.switch'].role,
+    schema: z.strictObject({ name: fields.text.nullable() }),
+    call: ({ use }, input) => use(async (client) => ({ text: await client.json('folders.switch', input) })),
   }),
 ];

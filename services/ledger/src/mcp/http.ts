@@ -1,13 +1,11 @@
-import { randomUUID } from 'node:crypto';
 import { Readable } from 'node:stream';
 import { createMcpHandler, type McpHttpHandler } from '@modelcontextprotocol/server';
-import { Client } from '@stepwell/app';
-import type { Engine } from '@stepwell/engine';
+import { type Caller, type Installation, inProcess } from '@stepwell/app';
 import { checkContainers } from '@stepwell/expressions';
-import type { Workspace } from '@stepwell/workspace';
+import { Client } from '@stepwell/sdk/client';
+import { StepwellError } from '@stepwell/sdk/errors';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import type { Caller } from '../auth.ts';
-import { toProblem } from '../problem.ts';
+import { explain } from '../problem.ts';
 import { type Backend, followRun } from './backend.ts';
 import { withExactArguments } from './exact.ts';
 import { createMcpServer } from './server.ts';
@@ -18,25 +16,21 @@ export class McpEndpoint {
   readonly #handler: McpHttpHandler;
   readonly #closing = new AbortController();
 
-  constructor(engine: Engine, workspace: Workspace) {
-    const client = new Client(engine);
-    const backendFor = ({ name, role }: Caller): Backend => ({
-      role,
+  constructor(installation: Installation) {
+    const { engine, workspace } = installation;
+    const clientFor = (caller: Caller): Client => new Client(inProcess(installation, caller));
+    const backendFor = (caller: Caller): Backend => ({
+      role: caller.role,
       workspace,
-      newAsker: () => ({ actor: name, id: randomUUID() }),
-      use: (work) => work(client),
-      follow: (id, signal) => followRun(client, id, AbortSignal.any([signal, this.#closing.signal])),
-      explain(error) {
-        const problem = toProblem(error, 0);
-        if (!problem) engine.log('error', `An MCP call failed: ${(error as Error).stack}`);
-        return problem?.message ?? "The call failed; the service's log says why.";
-      },
+      use: (work) => work(clientFor(caller)),
+      follow: (id, signal) => followRun(clientFor(caller), id, AbortSignal.any([signal, this.#closing.signal])),
+      explain: (error) => (error instanceof StepwellError ? error : explain(engine, error)).message,
     });
     this.#handler = createMcpHandler(({ authInfo }) => createMcpServer(backendFor(authInfo?.extra?.caller as Caller)), {
       maxRequestBodySize: engine.limits.valueBytes + engine.limits.fileBytes,
     });
     void watchTools(
-      () => client.layers.tools(),
+      () => clientFor({ name: 'admin', role: 'read' }).json('tools.list', {}),
       () => this.#handler.notify.toolsChanged(),
       this.#closing.signal,
     );

@@ -7,11 +7,13 @@ import {
   ProtocolErrorCode,
 } from '@modelcontextprotocol/server';
 import { AjvJsonSchemaValidator } from '@modelcontextprotocol/server/validators/ajv';
-import type { ToolView } from '@stepwell/app';
+import { hasRole, requireRole } from '@stepwell/app';
+import { OPERATIONS, type ToolView } from '@stepwell/contract';
 import { checkContainers, TooManyContainers, withSuggestion } from '@stepwell/expressions';
+import { unlessRejected } from '@stepwell/sdk/errors';
+import { RawJson } from '@stepwell/sdk/json';
 import { LRUCache } from 'lru-cache';
 import { version } from '../../../../package.json';
-import { hasRole } from '../auth.ts';
 import type { Backend } from './backend.ts';
 import { BUILT_IN } from './built-in.ts';
 import { argumentsJsonOf } from './exact.ts';
@@ -44,18 +46,23 @@ function declared(view: ToolView): Tool {
   return {
     name,
     description,
-    role: 'run',
+    role: OPERATIONS['tools.start'].role,
     get schema() {
       return schemaOf(view);
     },
     async call(backend, _, signal, inputsJson) {
-      const submission = { id: randomUUID(), inputsJson };
-      await backend.use((ledger) => ledger.startTool(name, submission, backend.newAsker()));
-      const { output, ...run } = await outcomeOf(backend, submission.id, MAX_WAIT_SECONDS, signal);
-      return output === null ? run : { text: output.startsWith('"') ? JSON.parse(output) : output };
+      const start = { tool: name, id: randomUUID(), inputs: new RawJson(inputsJson) };
+      await backend.use((client) => client.json('tools.start', start).catch(unlessRejected));
+      const outcome = await outcomeOf(backend, start.id, MAX_WAIT_SECONDS, signal);
+      if (!outcome.isCompleted) return outcome;
+      const output = await backend.use((client) => client.json('runs.output', { run: start.id }));
+      return { text: output.startsWith('"') ? JSON.parse(output) : output };
     },
   };
 }
+
+const readOwn = async ({ use }: Backend): Promise<readonly ToolView[]> =>
+  (await use((client) => client.call('tools.list', {}))).data;
 
 async function listTools(backend: Backend): Promise<Listed[]> {
   const builtIn = BUILT_IN.filter(({ role }) => hasRole(backend.role, role)).map(
@@ -66,7 +73,7 @@ async function listTools(backend: Backend): Promise<Listed[]> {
       annotations: { readOnlyHint: role === 'read' },
     }),
   );
-  const own = hasRole(backend.role, 'run') ? await backend.use((ledger) => ledger.layers.tools()) : [];
+  const own = hasRole(backend.role, OPERATIONS['tools.start'].role) ? await readOwn(backend) : [];
   return [
     ...builtIn,
     ...own.map(({ name, description, inputSchema }) => ({ name, description, inputSchema })),
@@ -75,9 +82,7 @@ async function listTools(backend: Backend): Promise<Listed[]> {
 
 async function findTool(backend: Backend, wanted: string): Promise<Tool> {
   const builtIn = BUILT_IN.find(({ name }) => name === wanted);
-  const all = builtIn
-    ? BUILT_IN
-    : [...BUILT_IN, ...(await backend.use((ledger) => ledger.layers.tools())).map(declared)];
+  const all = builtIn ? BUILT_IN : [...BUILT_IN, ...(await readOwn(backend)).map(declared)];
   const found = all.find(({ name }) => name === wanted);
   if (found) return found;
   const names = all.map(({ name }) => name);
@@ -89,9 +94,8 @@ async function findTool(backend: Backend, wanted: string): Promise<Tool> {
 
 async function callTool(backend: Backend, tool: Tool, json: string, signal: AbortSignal): Promise<Reply> {
   const refuse = (text: string): Reply => ({ text, isError: true });
-  if (!hasRole(backend.role, tool.role))
-    return refuse(`${tool.name} needs a token with the role "${tool.role}", and this one has "${backend.role}".`);
   try {
+    requireRole(backend, tool.role, tool.name);
     checkContainers(json);
     const checked = await tool.schema['~standard'].validate(JSON.parse(json));
     if (!checked.issues) return await tool.call(backend, checked.value, signal, json);

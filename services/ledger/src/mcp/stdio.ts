@@ -7,7 +7,7 @@ import { withExactArguments } from './exact.ts';
 import { createMcpServer } from './server.ts';
 import { type ReadTools, watchTools } from './watch.ts';
 
-export { type Backend, followRun, type Ledger } from './backend.ts';
+export { type Backend, followRun } from './backend.ts';
 
 /** Only a line feed ends a message. `readline` would also cut one at U+2028, which JSON may hold. */
 async function* readMessages(input: AsyncIterable<string>): AsyncGenerator<string> {

@@ -1,8 +1,7 @@
 import type { StandardSchemaWithJSON } from '@modelcontextprotocol/server';
-import { runJson } from '@stepwell/app';
+import type { Role, RunView } from '@stepwell/contract';
 import { formatCount } from '@stepwell/expressions';
-import { stringifyExact } from '@stepwell/sdk/json';
-import type { TokenRole } from '@stepwell/store';
+import { extendJson, stringifyExact } from '@stepwell/sdk/json';
 import type { Backend } from './backend.ts';
 
 /** Under the minute after which the official clients give up. */
@@ -17,7 +16,7 @@ export interface Tool<Args = unknown> {
   readonly name: string;
   readonly description: string;
   /** The weakest role that may call it. */
-  readonly role: TokenRole;
+  readonly role: Role;
   readonly schema: StandardSchemaWithJSON<unknown, Args>;
   /** `json` is the arguments as they came, with all the digits of their numbers. */
   call(backend: Backend, args: Args, signal: AbortSignal, json: string): Promise<Reply>;
@@ -29,9 +28,8 @@ export function tool<Args>(definition: Tool<Args>): Tool {
 
 export const asJson = (value: unknown): Reply => ({ text: stringifyExact(value) });
 
-export interface Outcome extends Reply {
-  /** Of a completed run, as JSON. */
-  readonly output: string | null;
+interface Outcome extends Reply {
+  readonly isCompleted: boolean;
 }
 
 /**
@@ -48,17 +46,17 @@ export async function outcomeOf(
   const patience = new AbortController();
   const timer = setTimeout(() => patience.abort(), seconds * 1000);
   await backend.follow(id, AbortSignal.any([signal, patience.signal])).finally(() => clearTimeout(timer));
-  return backend.use(async (ledger) => {
-    const run = await ledger.run(id);
-    const values = await ledger.values(id);
-    const isCompleted = run.status === 'completed';
-    const stillDead = isReplay && isCompleted ? (await ledger.deadCounts(id)).sinceReplay : 0;
+  return backend.use(async (client) => {
+    const json = await client.json('runs.get', { run: id });
+    const { status, finishedAt } = JSON.parse(json) as RunView;
+    const isCompleted = status === 'completed';
+    const stillDead = isReplay && isCompleted ? (await client.call('runs.deadCounts', { run: id })).sinceReplay : 0;
     const items = `${formatCount(stillDead)} dead ${stillDead === 1 ? 'item' : 'items'}`;
     const unmended = stillDead > 0 ? { stillDead, warning: `The replay has left ${items} of those that it ran.` } : {};
     return {
-      text: runJson(run, values, run.finishedAt ? unmended : { why: await ledger.why(id) }),
-      isError: (run.finishedAt !== null && !isCompleted) || stillDead > 0,
-      output: isCompleted ? values.output : null,
+      text: extendJson(json, finishedAt ? unmended : { why: await client.call('runs.why', { run: id }) }),
+      isError: (finishedAt !== null && !isCompleted) || stillDead > 0,
+      isCompleted,
     };
   });
 }

@@ -1,0 +1,157 @@
+import { createHash } from 'node:crypto';
+import { isSignalName, SIGNAL_NAME } from '@stepwell/actions';
+import type { DecisionContext, Engine } from '@stepwell/engine';
+import { checkLimit, decode, fromPlain, type ValueError } from '@stepwell/expressions';
+import { InputError } from '@stepwell/language';
+import { Refusal } from '@stepwell/machine';
+import {
+  type Db,
+  findDecision,
+  findItemsAround,
+  keepSignal,
+  listWaits,
+  type NewDecision,
+  type RunSummary,
+  recordDecision,
+  type Wait,
+} from '@stepwell/store';
+import type { Asker } from '../access/callers.ts';
+import { Conflict } from '../errors.ts';
+import { type ItemName, pickItem } from '../ledger/item-names.ts';
+import { checkDecider } from './approvers.ts';
+
+export interface Content {
+  /** Stands for what is asked beyond the details. */
+  readonly fingerprint: string;
+  readonly isConflictRefused: boolean;
+}
+
+/** Does `work` inside a checkpoint of the run, and records who asked for it. A Refusal undoes both. */
+export async function decide(
+  engine: Engine,
+  run: RunSummary,
+  asker: Asker,
+  action: string,
+  details: object,
+  work: (context: DecisionContext, actor: string, decision: NewDecision) => Promise<void>,
+  content?: Content,
+): Promise<void> {
+  const id = sha256(JSON.stringify([asker.id, action, details]));
+  const { actor } = asker;
+  const fingerprint = content?.fingerprint ?? null;
+  const decision = { run: run.key, id, actor, action, details: JSON.stringify(details), fingerprint };
+  await engine.checkpointer.recordOnce({
+    kind: 'decision',
+    run: run.key,
+    root: run.root,
+    async apply(context) {
+      if (await recordDecision(context.db, decision)) return work(context, actor, decision);
+      const first = content?.isConflictRefused ? await findDecision(context.db, run.key, id) : undefined;
+      if (first?.fingerprint && first.fingerprint !== fingerprint)
+        throw new Conflict(
+          `This Idempotency-Key is that of an earlier ${action} for run ${run.id}, which had other content.`,
+        );
+    },
+  });
+}
+
+export const sha256 = (text: string): string => createHash('sha256').update(text).digest('hex');
+
+function unfinished({ active, row }: DecisionContext): NonNullable<DecisionContext['active']> {
+  if (!active) throw new Refusal(`Run ${row.id} has already ended: it is ${row.status}.`);
+  return active;
+}
+
+/** Ends the oldest wait for this signal, or keeps the signal for the next one. With `mayDiffer`, a repeat need not have the same payload. */
+export async function sendSignal(
+  engine: Engine,
+  run: RunSummary,
+  asker: Asker,
+  name: string,
+  payloadJson: string,
+  { mayDiffer = false } = {},
+): Promise<void> {
+  if (!isSignalName(name)) throw new InputError(`a signal's name is ${SIGNAL_NAME}`);
+  try {
+    checkLimit(engine.limits, 'valueBytes', Buffer.byteLength(payloadJson), 'the payload');
+  } catch (error) {
+    throw new InputError((error as ValueError).message);
+  }
+  const deliver = async (context: DecisionContext): Promise<void> => {
+    const active = unfinished(context);
+    const [task] = await context.lockTasks(await listWaits(context.db, run.key, 'signal', name));
+    if (task) active.settle(task, { kind: 'result', value: decode(payloadJson) });
+    else await keepSignal(context.db, run.key, name, payloadJson);
+  };
+  const content = { fingerprint: sha256(payloadJson), isConflictRefused: !mayDiffer };
+  await decide(engine, run, asker, 'signal', { name }, deliver, content);
+}
+
+export interface Approval {
+  readonly isApproved: boolean;
+  readonly feedback?: string;
+  /** Chooses among several that wait: by the step's name or path, by the item's name, or all. */
+  readonly step?: string;
+  readonly item?: ItemName;
+  readonly all?: boolean;
+}
+
+/** A wait may be in a branch of its item that is no item itself. */
+async function waitsOfItem(db: Db, waits: readonly Wait[], written: ItemName): Promise<Wait[]> {
+  const inItems = waits.filter(({ item }) => item !== null);
+  const items = await findItemsAround(
+    db,
+    inItems[0]?.run,
+    inItems.map(({ item_id }) => item_id as number),
+  );
+  const named = inItems.flatMap((wait) => {
+    const item = items.get(wait.item_id as number);
+    return item ? { ...item, name: wait.item as string, path: wait.path ?? '', wait } : [];
+  });
+  const chosen = pickItem(written, named);
+  return named.flatMap(({ id, wait }) => (id === chosen?.id ? wait : []));
+}
+
+export async function answerApproval(engine: Engine, run: RunSummary, asker: Asker, approval: Approval): Promise<void> {
+  const { isApproved, feedback = null, step, item, all } = approval;
+  await decide(
+    engine,
+    run,
+    asker,
+    isApproved ? 'approve' : 'reject',
+    { feedback, step, item },
+    async (context, actor) => {
+      const active = unfinished(context);
+      const atStep = (await listWaits(context.db, run.key, 'approval')).filter(
+        (wait) => step === undefined || `/${wait.path}/`.includes(`/${step}/`),
+      );
+      const waits = item === undefined ? atStep : await waitsOfItem(context.db, atStep, item);
+      if (waits.length === 0)
+        throw new Refusal(`Run ${run.id} is not waiting for ${(step ?? item) === undefined ? 'an' : 'that'} approval.`);
+      if (waits.length > 1 && !all) {
+        const some = waits.slice(0, 5).map((wait) => (wait.item === null ? wait.path : `${wait.path} [${wait.item}]`));
+        throw new Refusal(
+          `Run ${run.id} waits for ${waits.length} approvals, such as ${some.join(', ')}: choose a step or an item, or all.`,
+        );
+      }
+      await checkDecider(
+        context.db,
+        run,
+        waits.map(({ id }) => id),
+        actor,
+      );
+      const answer = { by: actor, feedback };
+      const message = `${actor} rejected it${feedback ? `: ${feedback}` : ''}`;
+      const failure = { code: 'rejected', message, isPermanent: true, detailsJson: JSON.stringify(answer) };
+      for (const task of await context.lockTasks(waits)) {
+        if (active.ending) break;
+        active.settle(
+          task,
+          isApproved
+            ? { kind: 'result', value: fromPlain({ approved: true, ...answer }) }
+            : { kind: 'failure', failure },
+        );
+      }
+    },
+  );
+}

@@ -1,0 +1,65 @@
+import { fromFileRow, inspectRateLimits } from '@stepwell/engine';
+import { countSlots, listFiles, readActiveLayer } from '@stepwell/store';
+import { FolderExists, makeFolder, TEMPLATES, WorkspaceError } from '@stepwell/workspace';
+import type { Handlers } from '../context.ts';
+import { Problem } from '../errors.ts';
+import { onePage } from '../pages.ts';
+import { findWorkflow, listTools, listWorkflows } from './catalog.ts';
+import { listFolders, switchFolder } from './folders.ts';
+import { listTriggers } from './triggers.ts';
+import { toDefinitionView, toWorkflowView } from './views.ts';
+
+export const WORKFLOWS = {
+  'workflows.list': async (_, context) => onePage((await listWorkflows(context)).map(toWorkflowView)),
+  'workflows.get': async ({ workflow }, context) => toDefinitionView(await findWorkflow(context, workflow)),
+  'triggers.list': async ({ workflow }, { engine }) => onePage(await listTriggers(engine, workflow)),
+
+  async 'workflows.limits'({ workflow }, context) {
+    const [{ program }, { db }] = [await findWorkflow(context, workflow), context.engine];
+    const { concurrency, cooldown, bucket, name } = program;
+    const { tokens, refusal } = await inspectRateLimits(db, program);
+    return {
+      concurrency: concurrency
+        ? { limit: concurrency.limit, isPerKey: concurrency.key !== undefined, ...(await countSlots(db, name)) }
+        : null,
+      cooldownMs: cooldown?.afterMs ?? null,
+      bucket: bucket ? { ...bucket, tokens } : null,
+      refusal,
+    };
+  },
+
+  async 'workflows.faults'(_, { engine }) {
+    const files = (await listFiles(engine.db)).map(fromFileRow);
+    return onePage(files.flatMap(({ path, layer, faults }) => (faults ? [{ file: path, layer, report: faults }] : [])));
+  },
+
+  async 'tools.list'(_, context) {
+    const tools = [...(await listTools(context)).values()];
+    return onePage(
+      tools.map(({ name, description, inputSchema, layer, workflow }) => ({
+        name,
+        description,
+        inputSchema,
+        layer,
+        workflow,
+      })),
+    );
+  },
+
+  'folders.list': async (_, context) => ({
+    active: await readActiveLayer(context.engine.db),
+    ...onePage(await listFolders(context)),
+  }),
+  'folders.switch': async ({ name }, context) => ({ active: await switchFolder(context, name) }),
+  'folders.templates': async () => onePage(TEMPLATES.map(({ name, summary }) => ({ name, summary }))),
+
+  async 'folders.create'({ name, template }, { workspace }) {
+    try {
+      const { files, next } = makeFolder(workspace, name, template);
+      return { name, files, commands: next.map((words) => `stepwell ${words}`) };
+    } catch (error) {
+      if (!(error instanceof WorkspaceError)) throw error;
+      throw new Problem(error instanceof FolderExists ? 'exists' : 'refused', error.message);
+    }
+  },
+} satisfies Handlers;

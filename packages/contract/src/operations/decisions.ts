@@ -1,0 +1,55 @@
+import { z } from 'zod';
+import { itemName, longText, name, ofRun, selection, text } from '../fields.ts';
+import type { Group } from '../operation.ts';
+
+const answering = {
+  role: 'run',
+  params: ofRun,
+  body: z.strictObject({
+    feedback: longText(1_000_000).optional().describe('A note, or the answer to a question'),
+    step: text.optional().describe('Chooses among several approvals that wait, as "item" and "all" do'),
+    item: itemName.optional(),
+    all: z.boolean().optional(),
+  }),
+  errors: ['not_found', 'refused', 'not_an_approver'],
+} as const;
+
+export const DECISIONS = {
+  'runs.approve': {
+    ...answering,
+    summary: 'Approve what a waiting step asks',
+    route: 'POST /api/v1/runs/:run/approve',
+    output: (view) => view.run,
+  },
+  'runs.reject': {
+    ...answering,
+    summary: 'Reject what a waiting step asks',
+    route: 'POST /api/v1/runs/:run/reject',
+    output: (view) => view.run,
+  },
+  'runs.signal': {
+    summary: 'Send a signal, whose payload is the body. It is kept until the run waits for it',
+    role: 'run',
+    route: 'POST /api/v1/runs/:run/signals/:name',
+    params: ofRun.extend({ name }),
+    body: 'json',
+    output: (view) => view.run,
+    errors: ['not_found', 'refused', 'idempotency_conflict'],
+  },
+  'runs.cancel': {
+    summary: 'Cancel a run and its child runs',
+    role: 'run',
+    route: 'POST /api/v1/runs/:run/cancel',
+    params: ofRun,
+    output: (view) => view.run,
+    errors: ['not_found', 'refused'],
+  },
+  'runs.cancelMany': {
+    summary: 'Cancel many runs, parents first, with an outcome for each',
+    role: 'run',
+    route: 'POST /api/v1/cancellations',
+    body: z.strictObject({ runs: selection }),
+    output: (view) => view.outcomes,
+    errors: ['refused'],
+  },
+} satisfies Group;

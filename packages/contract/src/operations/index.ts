@@ -1,0 +1,22 @@
+import { ACCESS } from './access.ts';
+import { DASHBOARDS } from './dashboards.ts';
+import { DECISIONS } from './decisions.ts';
+import { DOCUMENTS } from './documents.ts';
+import { ENTITIES } from './entities.ts';
+import { FILES } from './files.ts';
+import { INSTALLATION } from './installation.ts';
+import { INTEGRATIONS } from './integrations.ts';
+import { LEDGER } from './ledger.ts';
+import { QUEUES } from './queues.ts';
+import { REPLAY } from './replay.ts';
+import { RUNS } from './runs.ts';
+import { STARTS } from './starts.ts';
+import { TRACKING } from './tracking.ts';
+import { WORKFLOWS } from './workflows.ts';
+
+export const OPERATIONS = {
+  ...{ ...WORKFLOWS, ...STARTS, ...RUNS, ...DECISIONS, ...LEDGER, ...REPLAY, ...QUEUES, ...FILES },
+  ...{ ...DOCUMENTS, ...ENTITIES, ...TRACKING, ...DASHBOARDS, ...ACCESS, ...INSTALLATION, ...INTEGRATIONS },
+};
+
+export type Name = keyof typeof OPERATIONS;

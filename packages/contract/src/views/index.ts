@@ -1,0 +1,10 @@
+export { list, page, problem, time } from './basics.ts';
+export * from './dashboards.ts';
+export * from './installation.ts';
+export * from './ledger.ts';
+export * from './queues.ts';
+export * from './replay.ts';
+export * from './runs.ts';
+export * from './shared-data.ts';
+export * from './tracking.ts';
+export * from './workflows.ts';

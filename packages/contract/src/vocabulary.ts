@@ -1,0 +1,20 @@
+// The fixed sets of words that requests and answers use.
+
+/** From the weakest to the strongest. Each may do all that the one before it may. */
+export const ROLES = ['read', 'run', 'admin'] as const;
+export type Role = (typeof ROLES)[number];
+
+export const RUN_STATUSES = ['queued', 'running', 'waiting', 'completed', 'failed', 'cancelled', 'rejected'] as const;
+export const ITEM_STATES = ['pending', 'running', 'retry_ready', 'completed', 'dead', 'cancelled'] as const;
+export const QUEUE_ITEM_STATES = ['pending', 'checked_out', 'dead'] as const;
+export const TRACKED_RUN_STATUSES = ['running', 'completed', 'failed', 'cancelled'] as const;
+
+/** Why a run has not ended, beginning with what most needs a person. */
+export const REASON_KINDS = [
+  ...['no_worker', 'no_action', 'no_scheduler', 'no_queue', 'pause', 'approval', 'signal', 'slot', 'lock'],
+  ...['throttle', 'back_off', 'timer', 'child', 'running', 'queued', 'pool', 'ended'],
+] as const;
+
+/** The most rows in a page, runs in a batch, or items in one change. */
+export const MAX_BATCH = 1000;
+export const MAX_WAIT_SECONDS = 300;

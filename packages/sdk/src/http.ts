@@ -1,0 +1,58 @@
+import { context, propagation } from '@opentelemetry/api';
+import { ROUTES } from '@stepwell/contract/routes';
+import { type Request, type Transport, urlOf } from './client.ts';
+import { refusalOf, StepwellError } from './errors.ts';
+
+export interface Connection {
+  readonly url: string;
+  readonly token?: string;
+  /** How long one call goes on trying while the service is away. The default is 30 seconds. */
+  readonly retryForMs?: number;
+}
+
+const FIRST_PAUSE_MS = 100;
+const LONGEST_PAUSE_MS = 2000;
+/** Beyond the time that a call asks the service to wait. */
+const ATTEMPT_TIMEOUT_MS = 90_000;
+const AWAY = [0, 502, 503, 504];
+
+async function attempt(url: URL, headers: Headers, { operation, query, body, signal }: Request) {
+  const { method, givesJson } = ROUTES[operation];
+  // A transfer of bytes may take any time.
+  const isLimited = givesJson && !(body instanceof Blob);
+  const timeout = isLimited
+    ? AbortSignal.timeout(ATTEMPT_TIMEOUT_MS + Math.ceil(Math.abs(Number(query.wait) || 0)) * 1000)
+    : [];
+  try {
+    const response = await fetch(url, {
+      ...{ method, headers, body, signal: AbortSignal.any([timeout, signal ?? []].flat()) },
+      // Unless a redirect is an error, fetch keeps a copy of the whole body.
+      redirect: body instanceof Blob ? 'error' : 'manual',
+    });
+    if (!response.ok) return await refusalOf(response, url.origin);
+    return givesJson ? await response.text() : (response.body as AsyncIterable<Uint8Array>);
+  } catch (error) {
+    signal?.throwIfAborted();
+    const { message } = ((error as Error).cause ?? error) as Error;
+    return new StepwellError(`${url.origin} cannot be reached: ${message}`, 0, 'unreachable');
+  }
+}
+
+/** Every try of a call has the same idempotency key, so a retry changes nothing twice. */
+export function overHttp({ url, token, retryForMs = 30_000 }: Connection): Transport {
+  return async (request) => {
+    const target = new URL(url.replace(/\/+$/, '') + urlOf(request));
+    const headers = new Headers(request.headers as Record<string, string>);
+    if (token) headers.set('authorization', `Bearer ${token}`);
+    propagation.inject(context.active(), headers, { set: (carrier, name, value) => carrier.set(name, value) });
+
+    let giveUpAt: number | undefined;
+    for (let pauseMs = FIRST_PAUSE_MS; ; pauseMs = Math.min(pauseMs * 2, LONGEST_PAUSE_MS)) {
+      const outcome = await attempt(target, headers, request);
+      if (!(outcome instanceof StepwellError)) return outcome;
+      giveUpAt ??= performance.now() + retryForMs;
+      if (!AWAY.includes(outcome.status) || performance.now() >= giveUpAt) throw outcome;
+      await new Promise((resolve) => setTimeout(resolve, pauseMs * (0.5 + Math.random() / 2)));
+    }
+  };
+}

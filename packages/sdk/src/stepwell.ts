@@ -1,0 +1,153 @@
+import { type CallOptions, Client, type Input, type OperationName, type Output } from './client.ts';
+import { RunFailed } from './errors.ts';
+import { type Connection, overHttp } from './http.ts';
+import { stringifyExact } from './json.ts';
+import type {
+  AnswerOptions,
+  Item,
+  ItemFilter,
+  ReplayOptions,
+  ReplayPlan,
+  Run,
+  RunEvent,
+  RunSummary,
+  StartOptions,
+  StoredFile,
+} from './types.ts';
+
+const WAIT_SECONDS = 30;
+const POLL_MS = 500;
+const PAGE = 1000;
+
+type Abortable = Pick<CallOptions, 'signal'>;
+
+/** Starts, follows and repairs runs through the HTTP service. `call` reaches the operations that have no method here. */
+export class Stepwell extends Client {
+  /** The defaults are `STEPWELL_URL`, or else the service on this machine, and `STEPWELL_TOKEN`. */
+  constructor({ url, token, retryForMs }: Partial<Connection> = {}) {
+    const env = globalThis.process?.env ?? {};
+    super(
+      overHttp({
+        url: url ?? (env.STEPWELL_URL || 'http://127.0.0.1:7420'),
+        token: token ?? env.STEPWELL_TOKEN,
+        retryForMs,
+      }),
+    );
+  }
+
+  /** Resolves once the run is stored. */
+  start(workflow: string, inputs: object = {}, options: StartOptions & CallOptions = {}): Promise<Run> {
+    return this.#send('workflows.start', { ...options, workflow, inputs }) as Promise<Run>;
+  }
+
+  /** Starts as many as 1,000 runs: all are stored, or none. One that a limit refuses comes back `rejected`. */
+  async startMany(
+    workflow: string,
+    runs: readonly (StartOptions & { readonly inputs?: object })[],
+    options: CallOptions = {},
+  ): Promise<RunSummary[]> {
+    return [...(await this.call('workflows.startMany', { workflow, runs }, options)).data];
+  }
+
+  get<Result = unknown>(run: string, options: CallOptions = {}): Promise<Run<Result>> {
+    return this.call('runs.get', { run }, options) as Promise<Run<Result>>;
+  }
+
+  /** Waits for the run's end, however long that takes, and gives its output. Throws a RunFailed unless it completed. */
+  async result<Result = unknown>(id: string, options: CallOptions = {}): Promise<Result> {
+    for (;;) {
+      const run = await this.call('runs.get', { run: id, wait: WAIT_SECONDS }, options);
+      if (run.status === 'completed') return run.output as Result;
+      if (run.finishedAt) throw new RunFailed(run);
+    }
+  }
+
+  /** Waits until all of the runs have ended, however they do, and gives them in the order of `ids`. */
+  async waitAll<Result = unknown>(ids: readonly string[], options: CallOptions = {}): Promise<Run<Result>[]> {
+    const ended = new Map<string, RunSummary>();
+    for (let open = ids; open.length > 0; open = open.filter((id) => !ended.has(id))) {
+      const { data } = await this.call('runs.getMany', { ids: open.slice(0, PAGE), wait: WAIT_SECONDS }, options);
+      for (const run of data) if (run.finishedAt) ended.set(run.id, run);
+    }
+    return ids.map((id) => ended.get(id) as Run<Result>);
+  }
+
+  /** All that has happened in the run and then all that happens, each once, up to its `end`. */
+  async *watch(id: string, options: CallOptions = {}): AsyncGenerator<RunEvent, void> {
+    for (let cursor = 0, told = ''; ; ) {
+      const input = { run: id, cursor, waitMs: told ? POLL_MS : 0 };
+      const { run, attempts, logs, hasMore, ...next } = await this.call('runs.updates', input, options);
+      const entries = [
+        ...attempts.map((one) => ({ type: 'attempt' as const, ...one })),
+        ...logs.map((one) => ({ type: 'log' as const, ...one })),
+      ];
+      yield* entries.sort((a, b) => a.entry - b.entry);
+      cursor = next.cursor;
+      if (hasMore || told === stringifyExact(run)) continue;
+      told = stringifyExact(run);
+      yield { type: run.finishedAt ? 'end' : 'run', run };
+      if (run.finishedAt) return;
+    }
+  }
+
+  items(run: string, { signal, ...filter }: ItemFilter & Abortable = {}): AsyncGenerator<Item, void> {
+    return this.list('runs.items', { ...filter, run, limit: PAGE }, { signal });
+  }
+
+  /** A signal that comes before its `signal.wait` is kept. */
+  signal(run: string, name: string, payload: unknown = null, options: CallOptions = {}): Promise<Run> {
+    return this.call('runs.signal', { run, name, payload }, options) as Promise<Run>;
+  }
+
+  /** Resolves once the event is stored. It starts the workflows that have a trigger for its name. */
+  emit(name: string, data: unknown = null, options: CallOptions = {}): Promise<{ id: string; name: string }> {
+    return this.call('events.post', { name, data }, options);
+  }
+
+  /** Throws a StepwellError with the status 403 where this token may not decide. */
+  approve(run: string, options: AnswerOptions & CallOptions = {}): Promise<Run> {
+    return this.#send('runs.approve', { ...options, run }) as Promise<Run>;
+  }
+
+  reject(run: string, options: AnswerOptions & CallOptions = {}): Promise<Run> {
+    return this.#send('runs.reject', { ...options, run }) as Promise<Run>;
+  }
+
+  cancel(run: string, options: CallOptions = {}): Promise<Run> {
+    return this.call('runs.cancel', { run }, options) as Promise<Run>;
+  }
+
+  /** What that replay would do. It changes nothing. */
+  planReplay(run: string, options: Omit<ReplayOptions, 'from'> & CallOptions = {}): Promise<ReplayPlan> {
+    return this.#send('runs.replay', { ...options, run, dryRun: true }) as Promise<ReplayPlan>;
+  }
+
+  /** Gives the reopened run or, with `from`, the new one. */
+  replay(run: string, options: ReplayOptions & CallOptions = {}): Promise<Run> {
+    return this.#send('runs.replay', { ...options, run }) as Promise<Run>;
+  }
+
+  /** Stores a file, and gives the handle to put in a run's inputs. A Blob from `fs.openAsBlob` is read only as it is sent. */
+  async upload(
+    content: Blob | Uint8Array<ArrayBuffer> | string,
+    { name, type, signal }: { readonly name?: string; readonly type?: string } & Abortable = {},
+  ): Promise<StoredFile> {
+    if (typeof content !== 'string' && !(content instanceof Blob) && !ArrayBuffer.isView(content))
+      throw new TypeError('upload takes text, bytes or a Blob; for a file on disk, use fs.openAsBlob');
+    const own = content instanceof Blob ? (content as Blob & { name?: string }) : undefined;
+    const payload = new Blob([content], { type: type ?? own?.type });
+    return this.call('files.upload', { name: name ?? own?.name ?? 'file', payload }, { signal });
+  }
+
+  /** Takes a file's handle, or its SHA-256. */
+  download(file: Pick<StoredFile, 'sha256'> | string, options: Abortable = {}): Promise<ReadableStream<Uint8Array>> {
+    const input = { file: typeof file === 'string' ? file : file.sha256 };
+    return this.call('files.download', input, options) as Promise<ReadableStream<Uint8Array>>;
+  }
+
+  /** For the methods that take an operation's fields and the call's options as one object. */
+  #send<Name extends OperationName>(name: Name, given: Input<Name> & CallOptions): Promise<Output<Name>> {
+    const { signal, idempotencyKey, ...input } = given;
+    return this.call(name, input as Input<Name>, { signal, idempotencyKey });
+  }
+}
