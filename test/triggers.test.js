@@ -62,7 +62,7 @@ const ended = async (workflow, count) => {
 describe.concurrent('triggers', () => {
   test('"run" fires none, and the next "serve" fires what it published, with mapped inputs', async ({ expect }) => {
     expect(beforeServe).toMatchObject([{ workflow: 'publish', trigger: null }]);
-    const kref = 'kref://Revka/WorkflowOutputs/first.early';
+    const kref = 'kref://default/first.early';
     const [run] = await ended('early', 1);
     expect(run.inputs).toEqual({ n: 7, line: 'first: 7', absent: 'kept' });
     expect(run.trigger).toEqual({ kind: 'entity', subject: `${kref}?r=1` });

@@ -22,6 +22,11 @@ const FILES = {
 steps: {a: {call: entity.publish, args: {name: "a \${secrets.KEY}", kind: leak, content: "b \${secrets.KEY}", metadata: {c: "\${secrets.KEY}"}}}}`,
   'workflows/many.yaml': `steps:
   each: {parallel: {in: "\${args.names}", as: name, steps: {a: {call: entity.publish, args: {name: "\${name}", kind: many}}}}}`,
+  'workflows/spaces.yaml': `steps:
+  a: {call: entity.publish, args: {name: a, kind: spaced}, result: a}
+  b: {call: entity.publish, args: {name: b, kind: spaced, space: "\${args.space}"}, result: b}
+  c: {call: entity.resolve, args: {kind: spaced, mode: all}, result: c}
+  d: {return: "\${[a.entity_kref, b.entity_kref, c.count]}"}`,
   'out/notes.md': `\ufeffkey: ${SECRET}`,
   'out/blob.bin': BINARY,
   'out/leaky.bin': Buffer.concat([BINARY, Buffer.from(SECRET)]),
@@ -38,6 +43,11 @@ describe.each(['embedded', 'postgres'].filter(canRun))('entities, %s', (mode) =>
   afterAll(() => site.close());
   const call = async (workflow, inputs) => service.sdk.result((await service.sdk.start(workflow, inputs)).id);
 
+  test("a flow file's space is `default`, unless it names one", async ({ expect }) => {
+    expect(await call('spaces', { space: 'team' })).toEqual(['kref://default/a.spaced', 'kref://team/b.spaced', 1]);
+    expect(await call('spaces', { space: null })).toEqual(['kref://default/a.spaced', 'kref://default/b.spaced', 2]);
+  });
+
   test('a revision is found with its metadata and its text, whole', async ({ expect }) => {
     const [name, odd] = ['Part 1: 양자/각성?r=2&a 100%41.', 'nul\0 half\ud83d'];
     const published = await call('publish', {
@@ -47,7 +57,7 @@ describe.each(['embedded', 'postgres'].filter(canRun))('entities, %s', (mode) =>
       metadata: { [odd]: odd, n: 7 },
       step: 'out',
     });
-    const kref = 'kref://Revka/WorkflowOutputs/Part%201%3A%20양자%2F각성%3Fr%3D2%26a%20100%2541..a%2Eb';
+    const kref = 'kref://default/Part%201%3A%20양자%2F각성%3Fr%3D2%26a%20100%2541..a%2Eb';
     expect(published).toMatchObject({
       entity_kref: kref,
       entity_artifact_kref: `${kref}?r=1&a=out.txt`,
@@ -143,7 +153,7 @@ describe.each(['embedded', 'postgres'].filter(canRun))('entities, %s', (mode) =>
       ['resolve', { kind: 'k', namePattern: '[z-a]' }, 'invalid_arguments'],
       ['resolve', { kind: 'absent' }, 'not_found'],
       ['tag', { kref: 'x', tag: 't' }, 'invalid_arguments'],
-      ['tag', { kref: 'kref://Revka/WorkflowOutputs/x.large?r=2', tag: 't' }, 'not_found'],
+      ['tag', { kref: 'kref://default/x.large?r=2', tag: 't' }, 'not_found'],
       ['deprecate', { kref: 'kref://no/such.thing' }, 'not_found'],
     ])
       expect([verb, (await call(verb, args)).code]).toEqual([verb, code]);

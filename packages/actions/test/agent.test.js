@@ -12,10 +12,15 @@ afterEach(() => vi.unstubAllEnvs());
 
 test('a command gets the prompt and the step, and gives a reply and files', async () => {
   const command = `mkdir sub; cat > sub/prompt; ln -s / root; echo thinking >&2
-    echo "$STEPWELL_AGENT_NAME $STEPWELL_AGENT_ROLE $STEPWELL_AGENT_MODEL $STEPWELL_AGENT_STEP $STEPWELL_STEP_KEY $REVKA_AUTH_TOKEN"`;
+    echo "$STEPWELL_AGENT_NAME $STEPWELL_AGENT_ROLE $STEPWELL_AGENT_MODEL $STEPWELL_AGENT_STEP $STEPWELL_STEP_KEY $REVKA_AUTH_TOKEN $STEPWELL_AGENT_TOKEN"`;
   const args = { agent: 'codex', role: 'critic', model: '$(id)', step: '../x', token: 'a-token', folder: '' };
   const { result, logs } = await ask(command, args, { run: { id: '..', workflow: 'a/b' } });
-  expect(result).toMatchObject({ text: 'codex critic $(id) ../x key-1 ***', data: {}, agent: 'codex', role: 'critic' });
+  expect(result).toMatchObject({
+    text: 'codex critic $(id) ../x key-1 *** ***',
+    data: {},
+    agent: 'codex',
+    role: 'critic',
+  });
   expect(result.files.map((file) => path.relative(workspace, file))).toEqual([
     expect.stringMatching(/^data\/runs\/a_b\/_\.\/_\._x-\w{12}\/sub\/prompt$/),
   ]);

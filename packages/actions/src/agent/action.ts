@@ -27,7 +27,7 @@ const SHAPE = {
   model: means("Default: the backend's", optional(line)),
   fields: means('The fields that the reply must have', optional(texts)),
   skills: means(
-    'Names or krefs, whose text is added from `skills/NAME.md` or `skills/NAME/SKILL.md`. A missing one is a warning',
+    'Names, whose text is added from `skills/NAME.md` or `skills/NAME/SKILL.md`. A missing one is a warning',
     optional(texts),
   ),
   step: means('What the prompt calls the step; it also names the folder. Default: `agent`', optional(line)),
@@ -36,9 +36,9 @@ const SHAPE = {
     'If false, no command starts but `opencode`, which then keeps its checks. A model API is allowed',
     optional(flag),
   ),
-  token: means('Given to a command as `REVKA_AUTH_TOKEN`, and masked', optional(line)),
+  token: means('Given to a command as `STEPWELL_AGENT_TOKEN`, and masked', optional(line)),
   qualityCheck: means('Scores the reply', optional(qualityCheck)),
-  keepsNumerals: means('Keeps `2.0` in `data` apart from `2`, as graph files need', optional(flag)),
+  keepsNumerals: means('Keeps `2.0` in `data` apart from `2`', optional(flag)),
 };
 
 export function agentRun(options: AgentOptions, watchdog: Watchdog): Action {

@@ -51,6 +51,8 @@ export function chooseBackend(
         STEPWELL_AGENT_MODEL: question.model ?? '',
         STEPWELL_AGENT_STEP: question.step,
         STEPWELL_AGENT_FOLDER: question.project,
+        STEPWELL_AGENT_TOKEN: question.token,
+        // The name that a graph file's commands read.
         REVKA_AUTH_TOKEN: question.token,
       };
       const run: Run = (command) =>

@@ -17,7 +17,7 @@ const resolve = tableEffect(
     kind: means('The kind, exactly', name('kind').or(z.literal('')).describe(describeName('kind'))),
     tag: means('Default: `ready`', optional(name('tag'))),
     namePattern: means('For the name, or for `name.kind`', optional(readWith(text, readGlob).describe(GLOB))),
-    space: means('Spaces below it count too. Default: `Revka/WorkflowOutputs`', space),
+    space: means('Spaces below it count too. Default: `default`', space),
     artifactName: means('The artifact counts as found only under this name', optional(name('artifact'))),
     mode: means('`all` gives every match, oldest first. Default: `latest`', oneOf(['latest', 'all'])),
     fields: means(

@@ -18,7 +18,7 @@ const SHAPE = {
   name: means('The item, which is made if it is new and brought back if it is deprecated', name('name')),
   kind: means("The item's kind", name('kind')),
   tag: means('Default: `ready`', optional(name('tag'))),
-  space: means('Default: `Revka/WorkflowOutputs`', space),
+  space: means('Default: `default`', space),
   content: means('The artifact. A list or a map is stored as JSON', anyValue.optional().describe('any value')),
   format: means("Picks the extension of the artifact's name", oneOf(['text', 'json', 'markdown'])),
   metadata: means(

@@ -58,7 +58,7 @@ export const READING: Group = {
       description: 'list entities, newest first, or show one with its revisions',
       examples: [
         ['entities --kind report', 'List the reports that runs have published'],
-        ['entities kref://Revka/WorkflowOutputs/tides.report --content', 'Print the latest revision of one'],
+        ['entities kref://default/tides.report --content', 'Print the latest revision of one'],
       ],
       options: [
         new Option('--kind <kind>', 'only entities of this kind'),

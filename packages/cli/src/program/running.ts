@@ -20,9 +20,9 @@ export const RUNNING: Group = {
       options: [
         repeatable('--input <name=value>', 'one input, read as its declared type'),
         INPUTS,
-        new Option('--id <id>', "the run's id; if that run exists, follow it instead"),
-        new Option('--ref <ref>', 'a branch, tag or version, which job files get as $REF'),
-        new Option('--debug', 'sets $DEBUG to 1 in job files'),
+        new Option('--id <id>', "the run's id; a repeat follows that run, and starts no other"),
+        new Option('--ref <ref>', 'a branch, tag or version, which steps read as run.ref'),
+        new Option('--debug', 'mark the run for debugging, which steps read as run.debug'),
         new Option('--force <reason>', "pass over the workflow's cooldown and bucket; the reason is recorded"),
         LABEL,
         DETACH,

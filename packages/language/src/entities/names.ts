@@ -1,6 +1,8 @@
 import { isPrintable } from '../source/fields.ts';
 
+/** Of graph files. The flow compiler names its own in each call. */
 export const DEFAULT_SPACE = 'Revka/WorkflowOutputs';
+export const FLOW_SPACE = 'default';
 export const DEFAULT_TAG = 'ready';
 /** Follows an entity's newest revision. */
 export const LATEST_TAG = 'latest';
