@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { scriptWorkflow } from '@stepwell/workspace';
 import { describe } from 'vitest';
 import { applyMigrations, SCHEMA_VERSION } from '../packages/store/src/migrations/migrate.ts';
 import { openPostgres } from '../packages/store/src/postgres/postgres.ts';
@@ -118,11 +119,20 @@ describe.runIf(canRun('redis'))('export and import', () => {
       select md5(id)::uuid, id, md5(id)::uuid, 0, queue, workflow, '', 'completed', '{}', '{}' from (
         values ('a', null, 'script:a.js'), ('b', 'q', 'script:b.js'), ('c', 'q', 'scripted'), ('d', null, 'a script:')
       ) as runs (id, queue, workflow)`);
+    for (const [hash, source] of Object.entries({ flow: 'name: "a"\n', script: scriptWorkflow('a.js').source }))
+      await from.site.sql(`insert into stepwell.definitions values ($1, '"f"', $2, '{"text":"\\u0000"}')`, [
+        hash,
+        JSON.stringify(source),
+      ]);
     await exportDatabase(from.db, from.file);
     expect(await importDatabase(to.db, from.file, 0)).toMatchObject({ runs: 4 });
 
     const kinds = await to.site.sql('select kind from stepwell.runs order by id');
     expect(kinds.map(({ kind }) => kind)).toEqual(['script', 'script', 'workflow', 'workflow']);
+    expect(await to.site.sql('select program from stepwell.definitions order by hash')).toEqual([
+      { program: { text: '\0' } },
+      { program: { isScript: true, text: '\0' } },
+    ]);
     const indexes = await to.site.sql(`
       select split_part(indexdef, 'btree ', 2) as index from pg_indexes
       where tablename = 'runs' and indexdef ~ 'script|\\(created_at\\)' order by indexname`);

@@ -1,13 +1,12 @@
 export { Admission } from './admission/admission.ts';
 export { lineageOf } from './admission/lineage.ts';
 export {
-  type Cause,
   checkOptions,
   type RunOptions,
   type StartOptions,
 } from './admission/new-run.ts';
 export { inspectRateLimits } from './admission/rate-limits.ts';
-export { isRunId, type Start, submitRuns } from './admission/submit.ts';
+export { isRunId, submitRuns } from './admission/submit.ts';
 export { spanIds, type Trace, traceOf } from './admission/trace.ts';
 export { Batcher } from './batcher.ts';
 export type { DecisionContext } from './checkpoint/inputs.ts';
@@ -27,7 +26,7 @@ export { checkReplayable, type Draft, draftReplay, type Ended, mannerFor } from 
 export type { Manner, Order } from './replay/order.ts';
 export { neverBegan, type Reading, readEnded, takenOver } from './replay/rejoin.ts';
 export { variablesAt } from './replay/restart.ts';
-export { addUp, PRUNED_KINDS, type PruneCounts, previewPrune, prune, scopeOf } from './retention/prune.ts';
+export { addUp, PRUNED_KINDS, previewPrune, prune, scopeOf } from './retention/prune.ts';
 export { keepRetention } from './retention/watch.ts';
 export { recoverTasks } from './scheduler/reconcile.ts';
 export { Scheduler } from './scheduler/scheduler.ts';

@@ -9,6 +9,8 @@ import type { Position } from './source/position.ts';
 export interface Program extends Triggers {
   readonly name: string;
   readonly description?: string;
+  /** Stepwell has written it, to run one script. */
+  readonly isScript?: true;
   /** Empty where the file declares none; any input is then accepted. */
   readonly inputs: readonly Input[];
   /** Inputs are taken as they come: undeclared ones too, and of any type. */

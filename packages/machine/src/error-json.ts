@@ -9,7 +9,7 @@ export function errorJson(program: Program, failure: Failure & Partial<StepFailu
   const located = failureAt(step ?? { name: '', path: '' }, failure);
   const error = failureToValue(located).set('code', located.code).set('message', located.message);
   // Nobody wrote the workflow around a script, and the message has the script's own line.
-  const line = program.name.startsWith('script:') ? undefined : step?.line;
+  const line = program.isScript ? undefined : step?.line;
   return encode(
     error
       .set('step', step?.name ?? null)

@@ -11,7 +11,7 @@ export { Journal } from './journal/journal.ts';
 export type { Facts, Note, NoteOf, PastItem } from './journal/records.ts';
 export { isBeforeStart } from './plan/reopen.ts';
 export { lineageOfStep, stepsByPath } from './program.ts';
-export { type Progress, progressOf } from './progress.ts';
+export { progressOf } from './progress.ts';
 export type {
   Ask,
   Command,

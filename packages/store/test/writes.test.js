@@ -111,7 +111,11 @@ test("a small run's end reads its own rows alone, though the statistics know onl
 test('a run is read back with its kind', async () => {
   const { db } = database;
   const writes = new store.Writes();
-  for (const [workflow, kind] of [['flow'], ['script:a.js'], ['named', 'script']]) {
+  for (const [workflow, kind] of [
+    ['flow', 'workflow'],
+    ['script:a.js', 'workflow'],
+    ['named', 'script'],
+  ]) {
     const key = randomUUID();
     const run = { key, id: key, root: key, depth: 0, definition: 'd', status: 'queued', options: '{}', inputs: '{}' };
     writes.newRuns.push({ ...run, workflow, kind });
@@ -120,6 +124,6 @@ test('a run is read back with its kind', async () => {
   const keys = writes.newRuns.map(({ key }) => key);
   for (const runs of [await store.readOpenRuns(db, keys), await store.findRunSummaries(db, keys)]) {
     const kinds = Object.fromEntries(runs.map(({ workflow, kind }) => [workflow, kind]));
-    expect(kinds).toEqual({ flow: 'workflow', 'script:a.js': 'script', named: 'script' });
+    expect(kinds).toEqual({ flow: 'workflow', 'script:a.js': 'workflow', named: 'script' });
   }
 });

@@ -9,8 +9,8 @@ const MAX_SHOWN = 121;
 const CATALOG = { names: [], find: () => ({}) };
 
 /**
- * The one-step workflow whose run is an execution of the script at `path`, which is from the workspace's root. Its source
- * is a flow file, so that a service elsewhere compiles it to the same. Throws where the path is not a script's.
+ * The one-step workflow whose run is an execution of the script at `path`, which is from the workspace's root.
+ * Throws where the path is not a script's.
  */
 export function scriptWorkflow(path: string, { timeoutMs }: { timeoutMs?: number } = {}): Definition {
   const fault = faultOfScriptPath(path);
@@ -34,5 +34,5 @@ export function scriptWorkflow(path: string, { timeoutMs }: { timeoutMs?: number
   ].join('\n');
   const { program, diagnostics } = compile(source, { defaultName: 'script', catalog: CATALOG, limits: DEFAULT_LIMITS });
   if (!program) throw new WorkspaceError(formatDiagnostics(path, source, diagnostics));
-  return { file: path, source, program };
+  return { file: path, source, program: { ...program, isScript: true } };
 }

@@ -192,6 +192,7 @@ function toRows(request: RunRequest, values: EncodedValues, limits: Limits, now:
       parent_task: parent?.task ?? null,
       depth: depthOf(request),
       queue: request.trigger?.kind === 'queue' ? request.trigger.subject : null,
+      kind: program.isScript ? 'script' : 'workflow',
       workflow: program.name,
       definition,
       status: 'queued',

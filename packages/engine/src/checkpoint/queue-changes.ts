@@ -26,7 +26,7 @@ export class QueueChanges {
 
   /** A pool's script that was cut off after it had committed or aborted its item must not do that item again. */
   async hasSettledItself(db: Db, run: OpenRun): Promise<boolean> {
-    if (run.queue === null || !run.workflow.startsWith('script:')) return false;
+    if (run.queue === null || run.kind !== 'script') return false;
     return (await findItemOfRun(db, run.key))?.state !== 'checked_out';
   }
 

@@ -2,23 +2,14 @@ import { sql } from 'kysely';
 import { anyValueOf } from '../sql/conditions.ts';
 import { givenLater, names, Prepared, parametersOf } from '../sql/rows.ts';
 import { omit, pick, type Row } from '../tables/columns.ts';
-import {
-  type ChangesRow,
-  type Db,
-  type Json,
-  type KindOptional,
-  STARTED_RUN,
-  TABLES,
-  TASK_KEY,
-  type TaskKey,
-} from '../tables/index.ts';
+import { type ChangesRow, type Db, type Json, STARTED_RUN, TABLES, TASK_KEY, type TaskKey } from '../tables/index.ts';
 import { EXCERPTED, restore } from './excerpts.ts';
 
 const OPEN_RUN = omit(STARTED_RUN, 'inputs', 'output');
 const OPEN_TASK = omit(TABLES.tasks, 'args', 'workflow');
 
 /** A run as a checkpoint needs it. Its inputs come only until it has started, after which the state holds them. */
-export type OpenRun = KindOptional<Row<typeof OPEN_RUN>> & {
+export type OpenRun = Row<typeof OPEN_RUN> & {
   inputs: Json | null;
   /** The transaction that last wrote its row. Every checkpoint that touches a run or its tasks writes that row. */
   revision: string;

@@ -29,9 +29,6 @@ function statementFor(parts: readonly (keyof Writes)[], hasPrecondition: boolean
  * revision of the runs that it has written, and writes nothing where a precondition does not hold.
  */
 export async function write(db: Db, writes: Writes, precondition?: Precondition): Promise<string | undefined> {
-  for (const run of [...writes.newRuns, ...writes.startedRuns])
-    run.kind ??= run.workflow.startsWith('script:') ? 'script' : 'workflow';
-
   writes.blobUses = usesIn(writes);
   const parts = PART_NAMES.filter((name) => writes[name].length > 0);
   if (parts.length === 0) return undefined;

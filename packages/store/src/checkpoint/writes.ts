@@ -10,7 +10,6 @@ import {
   type DefinitionRow,
   type HistoryRow,
   type KeptVariablesRow,
-  type KindOptional,
   type LogRow,
   NEW_RUN,
   NEW_SLOT,
@@ -26,7 +25,7 @@ import {
 } from '../tables/index.ts';
 import type { OpenRun, OpenTask } from './read.ts';
 
-export type NewRun = KindOptional<Row<typeof NEW_RUN>>;
+export type NewRun = Row<typeof NEW_RUN>;
 export type BlobUse = Row<typeof BLOB_USE>;
 
 /** The attempt's input is copied from this task inside Postgres. */

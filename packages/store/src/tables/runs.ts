@@ -79,9 +79,6 @@ const RUN = {
 };
 export type RunRow = Row<typeof RUN>;
 
-/** A run as the engine builds it, which may lack its kind until `write` has filled that in. */
-export type KindOptional<Run> = Omit<Run, 'kind'> & Partial<Pick<RunRow, 'kind'>>;
-
 /** `excerpts` points to the parts of large results that `changes` leaves out. */
 const CHANGES = { run: uuid, version: integer, is_snapshot: boolean, changes: json, excerpts: nullable(json) };
 export type ChangesRow = Row<typeof CHANGES>;
