@@ -87,6 +87,18 @@ describe.runIf(canRun('postgres')).sequential('MCP beside a service', () => {
     expect((await json('start', { workflow: 'ask' })).why.answer).toContain('Ship it?');
   });
 
+  test("another run's id is refused, and gives nothing of that run", async ({ expect }) => {
+    const { json, call } = await overHttp(service.token);
+    const asked = await json('start', { workflow: 'ask', id: 'taken' });
+    expect(await json('start', { workflow: 'ask', id: 'taken' })).toMatchObject({ createdAt: asked.createdAt });
+    for (const other of [{ workflow: 'rows' }, { workflow: 'ask', inputs: { n: 1 } }]) {
+      expect(await call('stepwell_start', { ...other, id: 'taken' })).toEqual({
+        isError: true,
+        text: expect.stringMatching(/^The id or Idempotency-Key is that of run taken, which /),
+      });
+    }
+  });
+
   test('a replay is an error while an item that it ran is still dead', async ({ expect }) => {
     const { json, call } = await overHttp(service.token);
     const { id } = await json('start', { workflow: 'rows' });

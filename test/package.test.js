@@ -31,10 +31,21 @@ describe('a newcomer', () => {
     const site = (await open('embedded')).write({
       'app/package.json': '{"type": "module"}',
       'app/actions/own.ts': `
-        import { defineAction } from 'stepwell/sdk';
+        import { defineAction, type Run, type Stepwell } from 'stepwell/sdk';
         export const twice = defineAction({ run: ({ n }: { n: number }) => n * 2 });
         // @ts-expect-error: the SDK's types are installed with it
-        export const wrong = () => defineAction({});`,
+        export const wrong = () => defineAction({});
+        interface Order { readonly id: number }
+        export async function typed(stepwell: Stepwell, inputs: Order): Promise<[Run, number, string | null]> {
+          await stepwell.call('workflows.start', { workflow: 'w', inputs, wait: 5 });
+          // @ts-expect-error: there is no such operation
+          await stepwell.call('queues.drop', { queue: 'q' });
+          // @ts-expect-error: it needs a queue
+          await stepwell.call('queues.get', {});
+          for await (const { cause } of stepwell.list('runs.items', { run: 'r', state: 'dead' })) cause?.trim();
+          const { obstacle } = await stepwell.planReplay('r', { items: ['a', 1], set: inputs });
+          return [await stepwell.start('w', inputs), (await stepwell.call('queues.get', { queue: 'q' })).pending, obstacle];
+        }`,
       'app/w.yaml':
         'steps: {a: {call: http.get, args: {url: "@WITNESS@/21"}, result: r}, b: {call: own.twice, args: {n: "${+r.body}"}, result: n}, c: {return: "${n}"}}',
     });

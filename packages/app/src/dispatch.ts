@@ -72,8 +72,11 @@ export function inProcess(installation: Installation, caller: Caller): Transport
   return async (request) => {
     const { body: taken, output }: Operation = OPERATIONS[request.operation];
     const given = request.body;
-    const isBlob = typeof given === 'object' && 'stream' in given;
-    const body = !isBlob ? given : taken === 'stream' ? given.stream() : Buffer.from(await given.arrayBuffer());
+    const body = !(given instanceof Blob)
+      ? given
+      : taken === 'stream'
+        ? given.stream()
+        : Buffer.from(await given.arrayBuffer());
     try {
       const { body: answer } = await dispatch(installation, caller, { ...request, body });
       if (typeof answer === 'string') return answer;

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
-import { isSignalName, SIGNAL_NAME } from '@stepwell/actions';
+import { approvalOutcome, checkPayload, isSignalName, SIGNAL_NAME } from '@stepwell/actions';
 import type { DecisionContext, Engine } from '@stepwell/engine';
-import { checkLimit, decode, fromPlain, type ValueError } from '@stepwell/expressions';
+import { decode } from '@stepwell/expressions';
 import { InputError } from '@stepwell/language';
 import { Refusal } from '@stepwell/machine';
 import {
@@ -72,11 +72,7 @@ export async function sendSignal(
   { mayDiffer = false } = {},
 ): Promise<void> {
   if (!isSignalName(name)) throw new InputError(`a signal's name is ${SIGNAL_NAME}`);
-  try {
-    checkLimit(engine.limits, 'valueBytes', Buffer.byteLength(payloadJson), 'the payload');
-  } catch (error) {
-    throw new InputError((error as ValueError).message);
-  }
+  checkPayload(payloadJson, engine.limits);
   const deliver = async (context: DecisionContext): Promise<void> => {
     const active = unfinished(context);
     const [task] = await context.lockTasks(await listWaits(context.db, run.key, 'signal', name));
@@ -140,17 +136,9 @@ export async function answerApproval(engine: Engine, run: RunSummary, asker: Ask
         waits.map(({ id }) => id),
         actor,
       );
-      const answer = { by: actor, feedback };
-      const message = `${actor} rejected it${feedback ? `: ${feedback}` : ''}`;
-      const failure = { code: 'rejected', message, isPermanent: true, detailsJson: JSON.stringify(answer) };
       for (const task of await context.lockTasks(waits)) {
         if (active.ending) break;
-        active.settle(
-          task,
-          isApproved
-            ? { kind: 'result', value: fromPlain({ approved: true, ...answer }) }
-            : { kind: 'failure', failure },
-        );
+        active.settle(task, approvalOutcome(isApproved, actor, feedback));
       }
     },
   );
