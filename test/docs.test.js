@@ -75,6 +75,15 @@ describe.concurrent('the docs', () => {
     expect(named.filter((file) => !fs.existsSync(path.join(ROOT, file)))).toEqual([]);
   });
 
+  test('follow a run only through files that exist', ({ expect }) => {
+    const named = Array.from(
+      read('docs/architecture.md').matchAll(/`(?:packages\/)?(\w+\/src\/[^`]+)`/g),
+      ([, file]) => file,
+    );
+    expect(named.length).toBeGreaterThan(10);
+    expect(named.filter((file) => !fs.existsSync(path.join(ROOT, 'packages', file)))).toEqual([]);
+  });
+
   test('list every limit', ({ expect }) => {
     expect(Object.keys(LIMITS).filter((name) => !read('docs/settings.md').includes(`| \`${name}\` |`))).toEqual([]);
   });

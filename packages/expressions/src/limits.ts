@@ -12,7 +12,7 @@ export const LIMITS = {
   valueBytes: { default: 16 * MIB, of: 'one input or step result' },
   fileValueBytes: { default: 4 * GIB, of: 'one stored file' },
   variablesBytes: { default: 256 * MIB, of: "a run's variables" },
-  requestBytes: { default: 128 * MIB, of: 'the bodies of all requests to one ledger service' },
+  requestBytes: { default: 128 * MIB, of: 'the bodies of all requests to one HTTP service' },
   fanOutItems: { default: 1_000_000, of: 'items in a fan-out' },
   listElements: { default: 10_000_000, of: 'elements of a list' },
   runSteps: { default: 50_000_000, of: 'steps in a run' },

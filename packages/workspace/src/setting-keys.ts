@@ -16,7 +16,7 @@ export const LIMIT_KEYS = new Table(
 
 /** The token and the API key are not among them: they belong in no file. */
 export const PLAIN_KEYS = {
-  url: [kinds.httpUrl, 'A ledger service for commands to use, in place of any database'],
+  url: [kinds.httpUrl, 'An HTTP service for commands to use, in place of any database'],
   host: [kinds.text, 'The address that serve listens on. Default: 127.0.0.1'],
   port: [kinds.portNumber, 'The port that serve listens on. Default: 7420'],
   publicUrl: [kinds.httpUrl, 'Where others reach the service, for ${run.url}'],

@@ -28,7 +28,7 @@ export async function measureBacklog(db: Db): Promise<Backlog[]> {
 
 export type StageCount = Pick<TrackedItemRow, 'workflow' | 'stage' | 'state'> & { count: number };
 
-/** The items of the scripts' ledger, and of fan-outs whose run is unfinished or began within a day. */
+/** Tracked items, and those of fan-outs whose run is unfinished or began within a day. */
 export async function countItemsByStage(db: Db): Promise<StageCount[]> {
   const { rows } = await sql<StageCount>`
     select workflow, stage, state, sum(count)::bigint as count from (

@@ -11,7 +11,7 @@ import { withExactArguments } from './exact.ts';
 import { createMcpServer } from './server.ts';
 import { watchTools } from './watch.ts';
 
-/** MCP over streamable HTTP. It keeps no session, so any ledger service of a fleet can answer any request. */
+/** MCP over streamable HTTP. It keeps no session, so any service of a fleet can answer any request. */
 export class McpEndpoint {
   readonly #handler: McpHttpHandler;
   readonly #closing = new AbortController();
