@@ -128,6 +128,16 @@ const CASES = {
     },
     output: 'absent',
   },
+  "a file's text must fit its charset, under a mock too": {
+    steps: only(call('file.write', { path: 'a.txt', content: '東', charset: 'latin1' })),
+    mocks: [{ call: 'file.write' }],
+    error: { code: 'invalid_arguments', message: expect.stringContaining('"content"') },
+  },
+  'a request that cannot be made fails before the network could': {
+    steps: only(call('http.post', { url: '@WITNESS@/never', body: 'a', form: { b: 1 } })),
+    mocks: [{ call: 'http.post', error: 'down' }],
+    error: { code: 'invalid_arguments', message: 'a request has only one of "body", "form" and "multipart"' },
+  },
   'a key with a slash is not in a collection': {
     steps: {
       set: call('store.set', { key: 'shelf/book', value: 1 }),
@@ -250,4 +260,22 @@ test('a start or a signal that the engine refuses is a fault of a test file', as
   const { faults } = await runWorkspace(site.dir);
   expect(faults).toContain(`the payload comes to 1,202 bytes, ${OVER}`);
   expect(faults).toContain('the concurrency key of keyed');
+});
+
+test('the simulator refuses a stored value that is over the limit for a result', async ({ onTestFinished }) => {
+  const expected = { error: { code: 'limit', message: `the result comes to 1,202 bytes, ${OVER}` } };
+  const own = (await Site.create('embedded')).write({
+    'stepwell.yaml': FILES['stepwell.yaml'],
+    'workflows/w.yaml': JSON.stringify({ steps: only(call('store.get', { key: 'k' })) }),
+    'w.test.yaml': JSON.stringify({
+      workflow: 'w',
+      tests: [{ name: 'w', store: { k: LONG + LONG }, expect: expected }],
+    }),
+  });
+  onTestFinished(() => own.close());
+  expect(await runWorkspace(own.dir)).toMatchObject({
+    faults: '',
+    count: 1,
+    problems: expect.not.objectContaining({ w: expect.anything() }),
+  });
 });

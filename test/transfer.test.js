@@ -1,10 +1,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { scriptWorkflow } from '@stepwell/workspace';
 import { describe } from 'vitest';
 import { applyMigrations, SCHEMA_VERSION } from '../packages/store/src/migrations/migrate.ts';
 import { openPostgres } from '../packages/store/src/postgres/postgres.ts';
 import { exportDatabase, importDatabase } from '../packages/store/src/transfer/index.ts';
+import { scriptWorkflow } from '../packages/workspace/src/index.ts';
 import { finishRuns } from './fixtures/dump/finish.js';
 import { addWorkspace, callsAt, startRuns } from './fixtures/dump/runs.js';
 import { canRun, test } from './support/fixtures.js';

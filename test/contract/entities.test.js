@@ -45,7 +45,8 @@ describe.each(['embedded', 'postgres'].filter(canRun))('entities, %s', (mode) =>
 
   test("a flow file's space is `default`, unless it names one", async ({ expect }) => {
     expect(await call('spaces', { space: 'team' })).toEqual(['kref://default/a.spaced', 'kref://team/b.spaced', 1]);
-    expect(await call('spaces', { space: null })).toEqual(['kref://default/a.spaced', 'kref://default/b.spaced', 2]);
+    for (const space of [null, '/'])
+      expect(await call('spaces', { space })).toEqual(['kref://default/a.spaced', 'kref://default/b.spaced', 2]);
   });
 
   test('a revision is found with its metadata and its text, whole', async ({ expect }) => {

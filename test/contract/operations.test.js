@@ -1,18 +1,18 @@
 // Drives every operation of the contract through each transport, and holds each answer to its declaration.
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
-import { inProcess } from '@stepwell/app';
-import { OPERATIONS, ROLES } from '@stepwell/contract';
-import { ROUTES } from '@stepwell/contract/routes';
-import * as views from '@stepwell/contract/views';
-import { Engine } from '@stepwell/engine';
-import { Client } from '@stepwell/sdk/client';
-import { overHttp } from '@stepwell/sdk/http';
-import { openPostgres } from '@stepwell/store';
-import { loadSettings, Workspace } from '@stepwell/workspace';
 import { describe, vi } from 'vitest';
+import { inProcess } from '../../packages/app/src/index.ts';
 import { overSocket } from '../../packages/cli/src/connection/socket.ts';
 import { COMMON_ERRORS } from '../../packages/contract/src/errors.ts';
+import { OPERATIONS, ROLES } from '../../packages/contract/src/index.ts';
+import { ROUTES } from '../../packages/contract/src/routes.ts';
+import * as views from '../../packages/contract/src/views/index.ts';
+import { Engine } from '../../packages/engine/src/index.ts';
+import { Client } from '../../packages/sdk/src/client.ts';
+import { overHttp } from '../../packages/sdk/src/http.ts';
+import { openPostgres } from '../../packages/store/src/index.ts';
+import { loadSettings, Workspace } from '../../packages/workspace/src/index.ts';
 import { canRun, test } from '../support/fixtures.js';
 import { FILES, SCENARIOS } from '../support/operations.js';
 

@@ -137,9 +137,9 @@ describe.concurrent('a backlog', () => {
       await redis.command('config', 'set', 'maxmemory', 1);
       const { id } = await service.ok('workflows/w/runs', {});
       expect((await service.ok(`runs/${id}/why`)).reasons.map(({ message }) => message)).toContain(
-        'The queue is out of memory. No worker gets a step until Redis works again.',
+        'The job broker is out of memory. No worker gets a step until Redis works again.',
       );
-      expect((await site.cli('why', id)).stdout).toContain('The queue is out of memory.');
+      expect((await site.cli('why', id)).stdout).toContain('The job broker is out of memory.');
       await redis.command('config', 'set', 'maxmemory', used - 100_000);
       await site.serve(['worker', '--concurrency', '200']);
       await until(

@@ -34,7 +34,7 @@ describe.runIf(servers)('readiness', () => {
     await says(worker, 200);
 
     redis.refuse();
-    for (const service of [worker, scheduler]) await says(service, 503, 'The queue is away');
+    for (const service of [worker, scheduler]) await says(service, 503, 'The job broker is away');
     expect((await ledger.api('/readyz')).status).toBe(200);
     redis.pass();
     postgres.refuse();

@@ -1,6 +1,6 @@
 // A use of every operation, by feature. test/contract/operations.test.js plays them in this order through each transport.
 // `call` gives an answer that it has checked against the contract, and `refusal` the code of an error that is declared.
-import { RawJson } from '@stepwell/sdk/json';
+import { RawJson } from '../../packages/sdk/src/json.ts';
 import { until } from './until.js';
 
 const wait = 60;

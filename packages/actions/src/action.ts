@@ -21,6 +21,8 @@ export interface ActionContext {
   /** Counts from 1. */
   readonly attempt: number;
   readonly run: { readonly id: string; readonly workflow: string };
+  /** The Program's own, for entities. */
+  readonly defaultSpace?: string;
   /** Names this attempt in Stepwell's tables, for what it holds there until it ends. */
   readonly claim: { readonly run: string; readonly id: number; readonly claim: string };
   /** The W3C trace context of this attempt, where the worker exports traces. */

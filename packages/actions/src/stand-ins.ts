@@ -51,6 +51,19 @@ export interface Response {
   readonly takesMs: number;
 }
 
+/** Throws what a request or a file's text would fail with before it is sent or written, whatever the answer is to be. */
+export async function checkSending(name: string, args: ValueMap, context: ActionContext): Promise<void> {
+  if (name.startsWith('http.')) {
+    const { toRequest } = await import('./http/request.ts');
+    await httpActions(async (sent, sending) => toRequest(sent, sending).path)[name]?.run(args, context);
+  } else if (name === 'file.write') {
+    const [content, charset] = [args.get('content'), String(args.get('charset') ?? '') || undefined];
+    const { checkCharset, encodeText } = await import('./files/charset.ts');
+    if (charset) checkCharset(charset);
+    if (typeof content === 'string') encodeText(content, '"content"', charset);
+  }
+}
+
 /** `response` is the last one: a redirect is not followed. */
 export async function http(name: string, args: ValueMap, response: Response, context: ActionContext): Promise<Value> {
   const { HttpClient, DEFAULT_TIMEOUT_MS } = await import('./http/client.ts');

@@ -13,22 +13,22 @@ function faultOf(check: Promise<string | undefined>, usual: string): Promise<str
   return Promise.race([check.catch(explain), sleep(ANSWER_WITHIN_MS, usual, { ref: false })]);
 }
 
-export async function whyUnreachable({ db, broker }: Engine, needsQueue: boolean): Promise<string | undefined> {
-  const [ofDatabase, ofQueue] = await Promise.all([
+export async function whyUnreachable({ db, broker }: Engine, needsBroker: boolean): Promise<string | undefined> {
+  const [ofDatabase, ofBroker] = await Promise.all([
     faultOf(
       checkWritable(db).then(() => undefined),
       'The database is away.',
     ),
-    needsQueue ? whyNoBroker(broker) : undefined,
+    needsBroker ? whyNoBroker(broker) : undefined,
   ]);
-  return ofDatabase ?? ofQueue;
+  return ofDatabase ?? ofBroker;
 }
 
 export function whyNoBroker(broker: Engine['broker']): Promise<string | undefined> {
   const checked = broker
     .isFull()
-    .then(async (isFull) => (isFull ? 'The queue is out of memory.' : void (await broker.ping())));
-  return faultOf(checked, 'The queue is away.');
+    .then(async (isFull) => (isFull ? 'The job broker is out of memory.' : void (await broker.ping())));
+  return faultOf(checked, 'The job broker is away.');
 }
 
 /** Whether an old job is next in one of these queues. A task whose job was lost is the scheduler's to mend. */

@@ -9,6 +9,8 @@ import type { Position } from './source/position.ts';
 export interface Program extends Triggers {
   readonly name: string;
   readonly description?: string;
+  /** Where its entities go unless a step names a space. */
+  readonly defaultSpace?: string;
   /** Stepwell has written it, to run one script. */
   readonly isScript?: true;
   /** Empty where the file declares none; any input is then accepted. */

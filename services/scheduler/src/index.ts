@@ -34,7 +34,7 @@ export async function startScheduler(engine: Engine, workspace: Workspace): Prom
    * whose triggers are not to be fired if they have been edited since.
    */
   const followEdits = new Batcher<null, boolean>(async () => {
-    if (!read || read.reading.isStale()) read = await readEdition(engine, workspace);
+    if (!read || read.reading.isStale()) read = await readSnapshot(engine, workspace);
     const { snapshot } = read;
     if (!(await scheduler.isElected())) {
       published = undefined;
@@ -55,7 +55,7 @@ export async function startScheduler(engine: Engine, workspace: Workspace): Prom
   return { whyNotReady: () => scheduler.whyNotReady(), stop: () => retention.stop().then(() => scheduler.stop()) };
 }
 
-async function readEdition(engine: Engine, workspace: Workspace): Promise<Read> {
+async function readSnapshot(engine: Engine, workspace: Workspace): Promise<Read> {
   const reading = await readLayers(workspace);
   for (const { path, faults } of reading.files) {
     if (faults) engine.log('warn', `${path} has faults, so this version is left out:\n${faults}`);

@@ -1,10 +1,10 @@
-import { DEFAULT_SPACE, DEFAULT_TAG, describeName, GLOB, LATEST_TAG, readGlob } from '@stepwell/language';
+import { DEFAULT_TAG, describeName, GLOB, LATEST_TAG, readGlob } from '@stepwell/language';
 import { z } from 'zod';
 import type { Action } from '../action.ts';
 import { anyValue, flag, means, optional, readWith, text, texts } from '../schemas.ts';
 import { tableEffect } from '../table-action.ts';
 import { METADATA_LEVELS } from '../table-effects.ts';
-import { kref, name, oneOf, space } from './arguments.ts';
+import { kref, name, oneOf, space, spaceOf } from './arguments.ts';
 import { publishAction } from './publish.ts';
 
 const movableTag = name('tag')
@@ -27,10 +27,10 @@ const resolve = tableEffect(
     metadataSource: means('Whose metadata that is. Default: `revision`', oneOf(METADATA_LEVELS)),
     failIfMissing: means('By default it raises `not_found`; with `false` it gives `{found: false}`', optional(flag)),
   },
-  (args) => ({
+  (args, context) => ({
     name: 'entity.resolve',
     args: {
-      space: args.space ?? DEFAULT_SPACE,
+      space: spaceOf(args.space, context),
       // No entity has the empty kind, so `failIfMissing` decides what a template without a value leads to.
       kind: args.kind,
       tag: args.tag ?? DEFAULT_TAG,

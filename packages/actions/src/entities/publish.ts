@@ -1,13 +1,13 @@
 import path from 'node:path';
 import { shorten, toText, type Value } from '@stepwell/expressions';
-import { DEFAULT_SPACE, DEFAULT_TAG, describeName, isName } from '@stepwell/language';
+import { DEFAULT_TAG, describeName, isName } from '@stepwell/language';
 import { z } from 'zod';
 import type { Action } from '../action.ts';
 import { invalidArguments } from '../errors.ts';
 import { anyValue, means, optional, text } from '../schemas.ts';
 import { tableEffect } from '../table-action.ts';
 import { METADATA_LEVELS, type Metadata, type MetadataLevel } from '../table-effects.ts';
-import { name, oneOf, space } from './arguments.ts';
+import { name, oneOf, space, spaceOf } from './arguments.ts';
 import { readAttachment } from './attachment.ts';
 
 const PREVIEW_LENGTH = 2000;
@@ -66,7 +66,7 @@ export function publishAction(workspace: string): Action {
       }),
       artifact: at('artifact', { summary: shorten(readable.trim(), SUMMARY_LENGTH), summary_source: 'extract' }),
     };
-    const entity = { space: args.space ?? DEFAULT_SPACE, name: args.name, kind: args.kind };
+    const entity = { space: spaceOf(args.space, context), name: args.name, kind: args.kind };
     return {
       name: 'entity.publish',
       args: { entity, tag: args.tag ?? DEFAULT_TAG, metadata, artifact: { name: artifact, content } },

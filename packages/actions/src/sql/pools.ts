@@ -10,7 +10,6 @@ const CONNECT_TIMEOUT_MS = 10_000;
 const CANCEL_TIMEOUT_MS = 1500;
 const CANCEL_REQUEST = 80_877_102;
 
-/** A broken connection also fails its statement, which is where it is dealt with. */
 /** A query that is under way gets its connection's error itself, and the pool replaces an idle connection that fails. */
 const ignore = (): void => {};
 

@@ -17,6 +17,8 @@ export interface AdmissionServices extends Executor {
  * 2. Its workflow's cooldown and bucket let it through, or it becomes a rejected run.
  * 3. Its rows are written, together with those of the other runs where that is possible.
  * 4. `finish` hands out concurrency slots and returns the jobs, which the caller adds after the commit.
+ *
+ * Only the short cut in `submit.ts`, for runs to which steps 2 and 4 do not apply, writes its rows in a checkpoint instead.
  */
 export class Admission {
   #writes: store.Writes | undefined;
@@ -55,8 +57,7 @@ export class Admission {
     let rows: PreparedRun;
     try {
       request.inputs = readInputs();
-      const draft = this.#draft(request);
-      rows = refusal ? reject(refusal) : draft(this.now);
+      rows = refusal ? reject(refusal) : this.#draft(request)(this.now);
     } catch (error) {
       rows = reject(toFailure(error));
     }

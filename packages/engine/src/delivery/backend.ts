@@ -80,7 +80,7 @@ async function withoutCreatingAgain<Client extends Pick<PgPool, 'query'>>(client
   return rows.length > 0 ? Object.create(client, { query: { value: query } }) : client;
 }
 
-export async function migrateQueue({ queuePool }: Database): Promise<void> {
+export async function migrateBroker({ queuePool }: Database): Promise<void> {
   const client = await queuePool.connect();
   try {
     // The check throws if the schema is missing or old. Any other cause makes the migration fail too, with its error.
@@ -92,7 +92,7 @@ export async function migrateQueue({ queuePool }: Database): Promise<void> {
 }
 
 export async function postgresBackend(database: Database, onError: (error: Error) => void): Promise<Backend> {
-  await migrateQueue(database);
+  await migrateBroker(database);
   const connection = database.queuePool;
   // The worker's own option for this has each acknowledgement search for finished jobs.
   const options = { ...QUEUE_OPTIONS, connection, defaultJobOptions: { removeOnComplete: true } };

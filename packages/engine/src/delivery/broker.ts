@@ -60,7 +60,7 @@ export class JobBroker {
     return this.#send(deliveries, async (level) => level.map((one) => toJob(one, lane)));
   }
 
-  /** How many jobs wait in each lane. Gives nothing where the queue does not answer. */
+  /** How many jobs wait in each lane. Gives nothing where the broker does not answer. */
   async depth(queue: string, priority: number): Promise<Record<Lane, number> | undefined> {
     try {
       const ranks = LANES.map((lane) => rankOf(priority, lane));
@@ -114,12 +114,12 @@ export class JobBroker {
     }
   }
 
-  /** Rejects unless the queue's store answers. */
+  /** Rejects unless the broker's store answers. */
   async ping(): Promise<void> {
     await (await this.#ready('')).getJobState('ping');
   }
 
-  /** Why the queue's store can never work, with the remedy. One that is only away gives no reason. */
+  /** Why the broker's store can never work, with the remedy. One that is only away gives no reason. */
   async whyUnfit(): Promise<string | undefined> {
     return this.redisUrl && (await import('./redis-fitness.ts')).whyUnfitAt(this.redisUrl);
   }

@@ -1,4 +1,4 @@
-// Whether a Redis can hold the queue. One that does not answer a question is taken to be fit.
+// Whether a Redis can hold the broker. One that does not answer a question is taken to be fit.
 import type { Redis } from 'ioredis';
 import { connectRedis } from './redis-connection.ts';
 

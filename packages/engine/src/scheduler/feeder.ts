@@ -1,11 +1,11 @@
 // Gives a backlog its jobs a window at a time, and makes workflows of one priority share the workers. A job that is in the
-// queue already is not added twice, so neither needs a record of which tasks have one.
+// broker already is not added twice, so neither needs a record of which tasks have one.
 import { countRunning, type Line, listHeads, listLines, type WaitingLine } from '@stepwell/store';
 import { type Level, levelsOf, usualPriority } from '../delivery/jobs.ts';
 import type { Engine } from '../engine.ts';
 
 export const FEED_MS = 500;
-/** A younger task's job may be on its way to the queue, or have just left it. */
+/** A younger task's job may be on its way to the broker, or have just left it. */
 const ON_ITS_WAY_MS = 250;
 /** Workflows take turns once a task has waited this long. */
 const CONTENDED_MS = 1000;

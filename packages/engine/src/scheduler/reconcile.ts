@@ -15,7 +15,7 @@ import type { Engine } from '../engine.ts';
 
 const PAGE = 1000;
 const FIRST_PAGE = 16;
-/** A younger task's job may still be on its way to the queue. */
+/** A younger task's job may still be on its way to the broker. */
 const JOB_GRACE_MS = 1500;
 
 // Each of these is safe for any number of processes to do at once: the last word is a checkpoint's or one statement's.
@@ -29,7 +29,7 @@ export async function wakeDueTasks({ db, checkpointer, family }: Engine): Promis
 }
 
 /**
- * Adds the jobs that the queue lacks. It looks only at the tasks that are next in line, and further only while it finds
+ * Adds the jobs that the broker lacks. It looks only at the tasks that are next in line, and further only while it finds
  * gaps, so a long backlog costs nothing: a lost job further back is found when its turn comes.
  */
 export async function addLostJobs({ db, broker, family }: Engine, graceMs = JOB_GRACE_MS): Promise<void> {

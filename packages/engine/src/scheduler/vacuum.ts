@@ -10,7 +10,7 @@ const WARN_EVERY_MS = 10 * 60_000;
 /** About 2,000 steps leave this much behind. */
 const DEAD_BYTES = 1024 * 1024;
 
-/** Keeps the queue in Postgres quick while something holds vacuum back, and says what that is. */
+/** Keeps the broker in Postgres quick while something holds vacuum back, and says what that is. */
 export class VacuumWatch {
   #held: { readonly name: string; warnAt: number } | undefined;
   #rewrittenBytes = 0;

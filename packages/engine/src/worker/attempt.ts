@@ -92,6 +92,7 @@ export async function perform(task: ClaimedTask, options: AttemptOptions): Promi
       traceparent: options.traceparent,
       claim: { run: task.run, id: task.id, claim: task.claim },
       run: { id: task.run_id, workflow: program.name },
+      defaultSpace: program.defaultSpace,
     });
   };
 

@@ -1,6 +1,6 @@
 import { isPrintable } from '../source/fields.ts';
 
-/** Of graph files. The flow compiler names its own in each call. */
+/** For a Program that names no `defaultSpace`, as that of a graph file. */
 export const DEFAULT_SPACE = 'Revka/WorkflowOutputs';
 export const FLOW_SPACE = 'default';
 export const DEFAULT_TAG = 'ready';

@@ -1,15 +1,11 @@
-import { type Expression, literal, suggest } from '@stepwell/expressions';
-import { apply, either, entryOf, mapOf } from '../build.ts';
+import { type Expression, suggest } from '@stepwell/expressions';
 import type { Signature } from '../catalog.ts';
-import { FLOW_SPACE } from '../entities/names.ts';
 import { argumentsOf } from '../keys/arguments.ts';
 import type { Instruction } from '../program.ts';
 import { readTask } from '../shell.ts';
 import { Fields } from '../source/fields.ts';
 import { isConstant, isEmpty, type Node, toValue } from '../source/tree.ts';
 import { EFFECT_NAMES, readNonText, readTarget, readValue, type Site } from './context.ts';
-
-const IN_A_SPACE = ['entity.publish', 'entity.resolve'];
 
 export function compileCall(site: Site, step: Fields): Instruction {
   const { catalog, diagnostics } = site.file;
@@ -19,25 +15,15 @@ export function compileCall(site: Site, step: Fields): Instruction {
     const hint = suggest(action, catalog.names) ?? 'a function of your own in actions/FILE.mjs is called as FILE.NAME';
     diagnostics.error(step.node('call')?.offset ?? step.offset, `there is no action "${action}"`, hint);
   }
-  const args = readArguments(site, step, action, signature);
   return {
     kind: 'call',
     action,
-    args: IN_A_SPACE.includes(action) ? withSpace(args) : args,
+    args: readArguments(site, step, action, signature),
     result: readTarget(site, step, 'result'),
     policy: {},
     usesHost: signature?.usesHost,
     ...readTask(step),
   };
-}
-
-/** The arguments, with the default space where they give none or an empty one. */
-function withSpace(args: Expression): Expression {
-  const orDefault = (given: Expression): Expression => either(given, literal(FLOW_SPACE));
-  if (args.kind !== 'map') return apply('map.merge', args, mapOf({ space: orDefault(entryOf(args, 'space')) }));
-  const given = args.entries.find(([key]) => key.kind === 'literal' && key.value === 'space');
-  const others = args.entries.filter((entry) => entry !== given);
-  return { kind: 'map', entries: [[literal('space'), orDefault(given?.[1] ?? literal(null))], ...others] };
 }
 
 function readArguments(site: Site, step: Fields, action: string, signature: Signature | undefined): Expression {

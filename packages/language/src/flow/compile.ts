@@ -1,5 +1,6 @@
 import { childrenOf, type Expression, literal, rootVariable } from '@stepwell/expressions';
 import { mapOf } from '../build.ts';
+import { FLOW_SPACE } from '../entities/names.ts';
 import type { Header } from '../header/header.ts';
 import { META } from '../keys/flow.ts';
 import type { Program, Step } from '../program.ts';
@@ -52,7 +53,8 @@ export function compileFlow(file: File, root: Fields, header: Header): Program {
   // A jump, or a retry of a block, can bring any step round again.
   const isLinear = steps.every(({ next, guard }) => next?.kind !== 'step' && !guard?.retry);
   const constants = scope.constants().filter((name) => isLinear || name === 'args');
-  return { ...header, description: header.description ?? readDescription(meta), inputs, constants, first, steps };
+  const description = header.description ?? readDescription(meta);
+  return { ...header, description, defaultSpace: FLOW_SPACE, inputs, constants, first, steps };
 }
 
 type Reads = ReadonlyMap<string | undefined, ReadonlySet<string | undefined>>;

@@ -32,7 +32,7 @@ function checkQueueName(name: unknown, what = "a queue's name"): string {
   throw new QueueError(`${what} ${QUEUE_NAME_RULE}`);
 }
 
-export function checkQueueItem({ queue, priority = 1, maxRetries = 3, group = '' }: Omit<NewQueueItem, 'dataJson'>) {
+function checkQueueItem({ queue, priority = 1, maxRetries = 3, group = '' }: Omit<NewQueueItem, 'dataJson'>) {
   checkQueueName(queue);
   // No pool can be declared for such a name, so its items would wait for ever.
   if (queue !== queue.trim()) throw new QueueError("a queue's name must not begin or end with a space");

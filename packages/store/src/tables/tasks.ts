@@ -20,7 +20,7 @@ export type TaskKey = Row<typeof TASK_KEY>;
 export const CHECKPOINTED_TASK = {
   /** A `call` that hands its wait to Postgres becomes one of the last five. */
   kind: oneOf(['start', 'yield', 'timer', 'lock', 'throttle', 'call', 'sleep', 'child', 'signal', 'approval', 'pause']),
-  /** A `ready` task has a job in the queue, or is given one again. */
+  /** A `ready` task has a job in the broker, or is given one again. */
   state: oneOf(['waiting', 'ready', 'running']),
   /** Says which workers may take it. */
   queue: text,

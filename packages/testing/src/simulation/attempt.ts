@@ -57,6 +57,7 @@ export class Attempt {
       idempotencyKey: idempotencyKey(id, command.keyTask),
       attempt,
       run: { id, workflow: program.name },
+      defaultSpace: program.defaultSpace,
       claim: { run: id, id: task.id, claim: '' },
       timeoutMs: command.timeoutMs,
       limits: simulation.limits,
@@ -69,8 +70,6 @@ export class Attempt {
 
   async make(): Promise<void> {
     try {
-      // With no time at all, a worker does not begin the action.
-      if (this.command.timeoutMs === 0) throw stepTimedOut(0);
       this.#follow(await this.#call());
     } catch (error) {
       if (error instanceof Halt) throw error;
@@ -106,6 +105,7 @@ export class Attempt {
       const wanted = await builtIn.run(args, this.#context);
       if (wanted.kind === 'child' && simulation.children.has(wanted.workflow)) this.#childStart(wanted);
     }
+    if (answer && builtIn) await standIns.checkSending(action, args, this.#context);
     const question = { action, args, context: this.#context, registry, workspace };
     if (answer) return { kind: 'result', value: await resultOf(answer, question) };
     if (action === 'notify.send' && String(channelsOf(args)) === 'dashboard')

@@ -71,9 +71,17 @@ export class Gates {
 
   #breakDeadlock(): void {
     for (const lock of this.#nested) if (lock.isHeld || lock.task.isOver) this.#nested.delete(lock);
-    const held = [...this.#locks].filter(([, { isHeld }]) => isHeld);
-    const holdersOf = (key: string): string[] => held.flatMap(([id, lock]) => (lock.key === key ? id : []));
-    const last = findDeadlock(Array.from(this.#nested, (lock) => ({ ...lock, holders: holdersOf(lock.key) })));
+    const holders = new Map<string, string[]>();
+    for (const [id, { key, isHeld }] of this.#locks) if (isHeld) holders.get(key)?.push(id) ?? holders.set(key, [id]);
+    const last = findDeadlock(
+      Array.from(this.#nested, ({ task, key, arrival, above }) => ({
+        task,
+        key,
+        arrival,
+        above,
+        holders: holders.get(key) ?? [],
+      })),
+    );
     if (!last) return;
     last.task.run.settle(last.task, failing(deadlockFailure(last.key)));
     this.agenda.plan(this.agenda.now, () => this.#breakDeadlock());
