@@ -18,32 +18,41 @@ async function load(options) {
 
 const objectOf = (properties, required = Object.keys(properties)) => ({ type: 'object', properties, required });
 
+/** A user's own object gets the type `own`, and an array may have any length. */
+function withTypes(schema, own) {
+  return JSON.parse(JSON.stringify(schema), (key, part) => {
+    if (part?.type === 'object' && !part.properties && !part.additionalProperties) return { ...part, tsType: own };
+    if (part?.type === 'array') return { ...part, minItems: undefined, maxItems: undefined };
+    return key !== 'properties' && JSON.stringify(part) === '{}' ? { tsType: 'unknown' } : part;
+  });
+}
+
 /** The JSON Schema of `Signatures`, in packages/contract/src/signatures.ts. */
 function describeSignatures({ OPERATIONS, views, toJsonSchema }) {
   const describe = ({ params, query, body, output }) => {
-    const parts = [params, query, body].filter((part) => typeof part === 'object').map(toJsonSchema);
-    if (body === 'json') parts.push(objectOf({ payload: {} }, []));
-    else if (typeof body === 'string') parts.push(objectOf({ payload: { tsType: 'Blob' } }));
+    const parts = [params, query, body]
+      .filter((part) => typeof part === 'object')
+      .map((part) => withTypes(toJsonSchema(part), 'object'));
+    if (body === 'json') parts.push(objectOf({ payload: { tsType: 'unknown' } }, []));
+    else if (typeof body === 'string')
+      parts.push(objectOf({ payload: { tsType: 'Blob | (() => AsyncIterable<Uint8Array>)' } }));
     const fields = Object.assign({}, ...parts.map(({ properties }) => properties));
     return objectOf({
       input: objectOf(
         fields,
         parts.flatMap(({ required = [] }) => required),
       ),
-      output: typeof output === 'function' ? toJsonSchema(output(views)) : { tsType: 'AsyncIterable<Uint8Array>' },
+      output:
+        typeof output === 'function'
+          ? withTypes(toJsonSchema(output(views)), 'Record<string, unknown>')
+          : { tsType: 'AsyncIterable<Uint8Array>' },
     });
   };
-  const schema = objectOf(
+  return objectOf(
     Object.fromEntries(
       Object.entries(OPERATIONS).map(([name, one]) => [name, { ...describe(one), description: one.summary }]),
     ),
   );
-  // A user's own object may have any type, and a caller's array any length.
-  return JSON.parse(JSON.stringify(schema), (key, part) => {
-    if (part?.type === 'object' && !part.properties && !part.additionalProperties) return { ...part, tsType: 'object' };
-    if (part?.type === 'array') return { ...part, minItems: undefined, maxItems: undefined };
-    return key !== 'properties' && JSON.stringify(part) === '{}' ? { tsType: 'unknown' } : part;
-  });
 }
 
 export async function readContract(buildOptions) {
@@ -51,7 +60,7 @@ export async function readContract(buildOptions) {
   const options = { additionalProperties: false, bannerComment: '', format: false };
   const types = await compile(describeSignatures(contract), 'Declared', options);
   const frozen =
-    'type Frozen<T> = T extends Blob | AsyncIterable<unknown> ? T : unknown extends T ? T : { readonly [K in keyof T]: Frozen<T[K]> };';
+    'type Frozen<T> = T extends Blob | Function | AsyncIterable<unknown> ? T : unknown extends T ? T : { readonly [K in keyof T]: Frozen<T[K]> };';
   return {
     routesAsData: {
       name: 'routes-as-data',

@@ -43,6 +43,7 @@ describe('a newcomer', () => {
           // @ts-expect-error: it needs a queue
           await stepwell.call('queues.get', {});
           for await (const { cause } of stepwell.list('runs.items', { run: 'r', state: 'dead' })) cause?.trim();
+          (await stepwell.call('runs.get', { run: 'r' })).inputs.order;
           const { obstacle } = await stepwell.planReplay('r', { items: ['a', 1], set: inputs });
           return [await stepwell.start('w', inputs), (await stepwell.call('queues.get', { queue: 'q' })).pending, obstacle];
         }`,

@@ -1,4 +1,6 @@
 // Drives every operation of the contract through each transport, and holds each answer to its declaration.
+import { once } from 'node:events';
+import http from 'node:http';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
 import { describe, vi } from 'vitest';
@@ -106,6 +108,26 @@ describe.concurrent('the contract', () => {
       const fields = [...params, ...query, ...Object.keys(OPERATIONS[name].body?.shape ?? {}), 'payload'];
       expect(fields, name).toEqual([...new Set(fields)]);
     }
+  });
+
+  test('is sent again when its answer is lost, unless it could then act twice', async ({ own, expect }) => {
+    const seen = [];
+    const server = http.createServer((request, response) => {
+      if (seen.includes(request.url)) response.end('{}');
+      else response.destroy();
+      seen.push(request.url);
+    });
+    await once((await own(server)).listen(0, '127.0.0.1'), 'listening');
+    const client = new Client(overHttp({ url: `http://127.0.0.1:${server.address().port}` }));
+    await client.call('runs.cancel', { run: 'r' });
+    await expect(client.call('queues.enqueue', { queue: 'a' })).rejects.toThrow('queues.enqueue may have been done');
+    await expect(client.call('queues.clear', { queue: 'b' })).rejects.toThrow('queues.clear may have been done');
+    expect(seen.map((url) => url.slice('/api/v1/'.length))).toEqual([
+      'runs/r/cancel',
+      'runs/r/cancel',
+      'queues/a/items',
+      'queues/b/items',
+    ]);
   });
 
   test('sends no request whose URL would lose a segment, and so name another operation', async ({ open, expect }) => {

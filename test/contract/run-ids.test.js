@@ -6,6 +6,9 @@ import { startService } from '../support/service.js';
 const FILES = {
   'workflows/double.yaml':
     'args: {n: {type: integer, required: true}, by: {default: 2}}\nsteps: {a: {return: "${args.n * args.by}"}}',
+  'workflows/masked.yaml':
+    'params: [{name: pass, type: string, mask: true}, {name: n, type: number, default: 1}]\nsteps: [{name: a, run: "true"}]',
+  'workflows/outer.yaml': 'steps: {a: {call: workflow.run, args: {name: masked, inputs: {pass: hush}}}}',
   'workflows/other.yaml': 'steps: {a: {return: other}}',
   'workflows/parent.yaml': 'steps: {a: {call: workflow.run, args: {name: double, inputs: {n: 4}}}}',
 };
@@ -34,6 +37,24 @@ describe.concurrent.for(MODES.filter(canRun).slice(0, 2))('an id that is taken, 
       ];
       expect(statuses, id).toEqual([200, 200, 409, 409]);
     }
+    expect(await post('double', 'cli', { by: 2, n: 1 })).toBe(200);
+
+    await ok('workflows/masked/runs', { id: 'masked', inputs: { pass: 'hush' } });
+    const repeats = [
+      { pass: 'hush' },
+      { n: 1, pass: 'hush' },
+      { pass: 'hush', n: 2 },
+      { pass: 'other' },
+      { pass: '***' },
+    ];
+    expect(await Promise.all(repeats.map((inputs) => post('masked', 'masked', inputs)))).toEqual([
+      200, 200, 409, 409, 409,
+    ]);
+    const [hidden] = (await ok(`runs/${(await ok('workflows/outer/runs?wait=60', {})).id}/steps`)).children;
+    expect(await Promise.all(repeats.slice(0, 3).map((inputs) => post('masked', hidden.id, inputs)))).toEqual([
+      200, 200, 409,
+    ]);
+
     for (const env of [{}, { STEPWELL_URL: url, STEPWELL_TOKEN: token, STEPWELL_DATABASE_URL: undefined }]) {
       const run = (...args) => site.start(['run', '--id', 'http', ...args], { env });
       expect(await run('double', '--input', 'n=2')).toMatchObject({ exitCode: 0, stdout: '4' });

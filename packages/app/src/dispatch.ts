@@ -1,6 +1,6 @@
 // The one way from any transport to a handler.
 import { randomUUID } from 'node:crypto';
-import { text } from 'node:stream/consumers';
+import { buffer, text } from 'node:stream/consumers';
 import { fields, type Name, OPERATIONS, type Operation } from '@stepwell/contract';
 import type { Request, Transport } from '@stepwell/sdk/client';
 import { stringifyExact } from '@stepwell/sdk/json';
@@ -67,16 +67,19 @@ async function* asBytes(body: Bytes): AsyncGenerator<Uint8Array> {
   for await (const piece of body) yield typeof piece === 'string' ? Buffer.from(piece) : piece;
 }
 
+type AnyBody = Incoming['body'] | Request['body'];
+
+async function openBody({ operation, body }: Request<AnyBody>): Promise<Incoming['body']> {
+  const bytes = typeof body === 'function' ? body() : body instanceof Blob ? body.stream() : body;
+  const isWhole = (OPERATIONS[operation] as Operation).body === 'bytes' && typeof bytes === 'object';
+  return isWhole && !Buffer.isBuffer(bytes) ? buffer(bytes) : bytes;
+}
+
 /** Calls the handlers in this process. A refusal is thrown as over HTTP, and any other error as it is. */
-export function inProcess(installation: Installation, caller: Caller): Transport<Incoming['body'] | Blob> {
+export function inProcess(installation: Installation, caller: Caller): Transport<AnyBody> {
   return async (request) => {
-    const { body: taken, output }: Operation = OPERATIONS[request.operation];
-    const given = request.body;
-    const body = !(given instanceof Blob)
-      ? given
-      : taken === 'stream'
-        ? given.stream()
-        : Buffer.from(await given.arrayBuffer());
+    const { output }: Operation = OPERATIONS[request.operation];
+    const body = await openBody(request);
     try {
       const { body: answer } = await dispatch(installation, caller, { ...request, body });
       if (typeof answer === 'string') return answer;

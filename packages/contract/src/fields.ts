@@ -11,7 +11,8 @@ export const longText = (most: number): z.ZodString =>
     .max(most)
     .refine((given) => !given.includes('\0') && given.isWellFormed(), 'must not hold NUL or half a character');
 export const text = longText(4096);
-export const name = z.string().min(1).max(200).refine(isPrintable, 'must be printable');
+const NAME = 'must be 1 to 200 printable characters';
+export const name = z.string().min(1, NAME).max(200, NAME).refine(isPrintable, NAME);
 
 // A custom schema holds a user's own value. A handler gets it as it was read, with its key order and all its digits.
 export const anyJson: z.ZodType<Value, unknown> = z.custom<Value>();

@@ -12,6 +12,8 @@ export interface Operation {
   readonly route?: `${'GET' | 'POST' | 'DELETE'} /${string}`;
   /** A webhook's signature may stand for a token. */
   readonly acceptsSignature?: true;
+  /** It could act twice if it were repeated, so the SDK does not send it again when its answer is lost. */
+  readonly isSentOnce?: true;
   readonly params?: z.ZodObject;
   readonly query?: z.ZodObject;
   /**

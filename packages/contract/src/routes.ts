@@ -12,9 +12,10 @@ export interface Route {
   readonly query: readonly string[];
   readonly body?: 'fields' | 'json' | 'bytes' | 'stream';
   readonly givesJson: boolean;
+  readonly isSentOnce?: true;
 }
 
-function routeOf({ route, params, query, body, output }: Operation): Route {
+function routeOf({ route, params, query, body, output, isSentOnce }: Operation): Route {
   const [method = 'POST', url = ''] = route?.split(' ') ?? [];
   return {
     method,
@@ -23,6 +24,7 @@ function routeOf({ route, params, query, body, output }: Operation): Route {
     query: Object.keys(query?.shape ?? {}),
     body: typeof body === 'object' ? 'fields' : body,
     givesJson: typeof output === 'function',
+    isSentOnce,
   };
 }
 

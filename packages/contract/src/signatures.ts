@@ -12,7 +12,7 @@ type Given<Part> = Part extends z.ZodType
   : Part extends 'json'
     ? { payload?: unknown }
     : Part extends string
-      ? { payload: Blob }
+      ? { payload: Blob | (() => AsyncIterable<Uint8Array>) }
       : unknown;
 
 interface Payloads {
@@ -45,4 +45,4 @@ export type Signatures = {
   };
 };
 
-type Accepted<Body> = Body extends { payload: Blob } ? Body : Frozen<Body>;
+type Accepted<Body> = Body extends { payload: unknown } ? Body : Frozen<Body>;

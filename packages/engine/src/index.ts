@@ -4,6 +4,7 @@ export {
   checkOptions,
   type RunOptions,
   type StartOptions,
+  shownInputs,
 } from './admission/new-run.ts';
 export { inspectRateLimits } from './admission/rate-limits.ts';
 export { isRunId, submitRuns } from './admission/submit.ts';

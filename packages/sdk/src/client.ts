@@ -8,9 +8,8 @@ export type Output<Name extends OperationName> = Signatures[Name]['output'];
 
 /** The operations that give a list, and the type of its rows. */
 export type ListName = {
-  [Name in OperationName]: 'data' extends keyof Output<Name> ? Listed<Name> : never;
+  [Name in OperationName]: Output<Name> extends { data: readonly unknown[] } ? Name : never;
 }[OperationName];
-type Listed<Name extends OperationName> = Output<Name> extends { data: readonly unknown[] } ? Name : never;
 export type Row<Name extends OperationName> = Output<Name> extends { data: readonly (infer One)[] } ? One : never;
 
 export interface CallOptions {
@@ -20,8 +19,11 @@ export interface CallOptions {
   readonly idempotencyKey?: string;
 }
 
+/** Gives a file's bytes, anew for each try of a call. */
+export type OpenBytes = () => AsyncIterable<Uint8Array>;
+
 /** A call in the form that it has over HTTP. Every transport carries this form, so all callers meet the same checks. */
-export interface Request<Body = string | Blob> {
+export interface Request<Body = string | Blob | OpenBytes> {
   readonly operation: OperationName;
   readonly params: Readonly<Record<string, string>>;
   readonly query: Readonly<Record<string, string>>;
@@ -31,7 +33,9 @@ export interface Request<Body = string | Blob> {
 }
 
 /** Gives an answer's JSON as text, or else its bytes. It throws a refusal as a StepwellError. */
-export type Transport<Body = string | Blob> = (request: Request<Body>) => Promise<string | AsyncIterable<Uint8Array>>;
+export type Transport<Body = string | Blob | OpenBytes> = (
+  request: Request<Body>,
+) => Promise<string | AsyncIterable<Uint8Array>>;
 
 /** A browser has no `crypto.randomUUID` on a page that came without TLS. */
 const newKey = (): string =>
@@ -42,8 +46,9 @@ export function toRequest<Name extends OperationName>(
   input: Input<Name>,
   { signal, idempotencyKey }: CallOptions = {},
 ): Request {
+  if (!Object.hasOwn(ROUTES, operation)) throw new TypeError(`There is no operation "${operation}".`);
   const route = ROUTES[operation];
-  const { payload = null, ...given } = input as Record<string, unknown>;
+  const { payload = null, ...given } = { ...input } as Record<string, unknown>;
   const entries = Object.entries(given).filter(([, value]) => value !== undefined && value !== null);
   const partOf = (name: string): string =>
     route.params.includes(name) ? 'params' : route.body === 'fields' && !route.query.includes(name) ? 'body' : 'query';
@@ -54,6 +59,7 @@ export function toRequest<Name extends OperationName>(
   if (route.method !== 'GET') headers['idempotency-key'] = encodeURI((idempotencyKey ?? newKey()).toWellFormed());
   const request = { operation, params: asText('params'), query: asText('query'), headers, signal };
   if (route.body === undefined) return request;
+  if (typeof payload === 'function') return { ...request, body: payload as OpenBytes };
   if (route.body === 'bytes' || route.body === 'stream') {
     const { type, size } = payload as Blob;
     Object.assign(headers, { 'content-length': String(size) }, type && { 'content-type': type });

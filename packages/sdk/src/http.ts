@@ -15,30 +15,34 @@ const LONGEST_PAUSE_MS = 2000;
 /** Beyond the time that a call asks the service to wait. */
 const ATTEMPT_TIMEOUT_MS = 90_000;
 const AWAY = [0, 502, 503, 504];
+const UNSENT = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN'];
 
 async function attempt(url: URL, headers: Headers, { operation, query, body, signal }: Request) {
   const { method, givesJson } = ROUTES[operation];
+  const sendsBytes = body !== undefined && typeof body !== 'string';
+  const timeoutMs = ATTEMPT_TIMEOUT_MS + Math.ceil(Math.abs(Number(query.wait) || 0)) * 1000;
   // A transfer of bytes may take any time.
-  const isLimited = givesJson && !(body instanceof Blob);
-  const timeout = isLimited
-    ? AbortSignal.timeout(ATTEMPT_TIMEOUT_MS + Math.ceil(Math.abs(Number(query.wait) || 0)) * 1000)
-    : [];
+  const timeout = givesJson && !sendsBytes ? AbortSignal.timeout(timeoutMs) : [];
   try {
     const response = await fetch(url, {
-      ...{ method, headers, body, signal: AbortSignal.any([timeout, signal ?? []].flat()) },
+      ...{ method, headers, signal: AbortSignal.any([timeout, signal ?? []].flat()) },
+      ...(typeof body === 'function' ? { body: body(), duplex: 'half' } : { body }),
       // Unless a redirect is an error, fetch keeps a copy of the whole body.
-      redirect: body instanceof Blob ? 'error' : 'manual',
+      redirect: sendsBytes ? 'error' : 'manual',
     });
     if (!response.ok) return await refusalOf(response, url.origin);
     return givesJson ? await response.text() : (response.body as AsyncIterable<Uint8Array>);
-  } catch (error) {
+  } catch (cause) {
     signal?.throwIfAborted();
-    const { message } = ((error as Error).cause ?? error) as Error;
-    return new StepwellError(`${url.origin} cannot be reached: ${message}`, 0, 'unreachable');
+    const { message, code } = ((cause as Error).cause ?? cause) as Error & { code?: string };
+    const isUnsent = UNSENT.includes(String(code));
+    return Object.assign(new StepwellError(`${url.origin} cannot be reached: ${message}`, 0, 'unreachable'), {
+      isUnsent,
+    });
   }
 }
 
-/** Every try of a call has the same idempotency key, so a retry changes nothing twice. */
+/** Every try of a call has the same idempotency key. An operation that keeps no record of that key is sent only once. */
 export function overHttp({ url, token, retryForMs = 30_000 }: Connection): Transport {
   return async (request) => {
     const target = new URL(url.replace(/\/+$/, '') + urlOf(request));
@@ -50,6 +54,13 @@ export function overHttp({ url, token, retryForMs = 30_000 }: Connection): Trans
     for (let pauseMs = FIRST_PAUSE_MS; ; pauseMs = Math.min(pauseMs * 2, LONGEST_PAUSE_MS)) {
       const outcome = await attempt(target, headers, request);
       if (!(outcome instanceof StepwellError)) return outcome;
+      const mayBeDone = AWAY.includes(outcome.status) && outcome.code !== 'busy' && !Reflect.get(outcome, 'isUnsent');
+      if (mayBeDone && ROUTES[request.operation].isSentOnce)
+        throw new StepwellError(
+          `${outcome.message}\n${request.operation} may have been done, so it is not sent again.`,
+          outcome.status,
+          outcome.code,
+        );
       giveUpAt ??= performance.now() + retryForMs;
       if (!AWAY.includes(outcome.status) || performance.now() >= giveUpAt) throw outcome;
       await new Promise((resolve) => setTimeout(resolve, pauseMs * (0.5 + Math.random() / 2)));

@@ -41,7 +41,9 @@ export async function send(method: string, url: string, body?: string | Blob): P
   throw await refusalOf(response, 'Stepwell');
 }
 
-export const api = new Client((request) => send(ROUTES[request.operation].method, urlOf(request), request.body));
+export const api = new Client((request) =>
+  send(ROUTES[request.operation].method, urlOf(request), request.body as string | Blob),
+);
 
 /** The address of an operation whose answer the browser downloads. */
 export const linkTo = <Name extends OperationName>(name: Name, input: Input<Name>): string =>

@@ -1,9 +1,16 @@
 // Every caller's start comes through here, so that an id or an idempotency key means the same for all of them.
 import { createHash, randomUUID } from 'node:crypto';
 import type { ErrorCode, RunView } from '@stepwell/contract';
-import { type Definition, type RunOptions, type StartOptions, submitRuns } from '@stepwell/engine';
-import { encode, type ValueMap } from '@stepwell/expressions';
-import { checkInputs, InputError } from '@stepwell/language';
+import {
+  type Definition,
+  type Engine,
+  type RunOptions,
+  type StartOptions,
+  shownInputs,
+  submitRuns,
+} from '@stepwell/engine';
+import { decode, encode, type ValueMap } from '@stepwell/expressions';
+import { checkInputs, InputError, type Program } from '@stepwell/language';
 import type { RunSummary } from '@stepwell/store';
 import { SENDER } from '../access/callers.ts';
 import type { Context } from '../context.ts';
@@ -18,6 +25,8 @@ export interface Start extends Omit<StartOptions, 'traceparent' | 'origin'> {
   readonly id?: string;
 }
 
+type Submission = Start & { readonly inputs: ValueMap };
+
 interface Started {
   readonly run: RunView;
   readonly isNew: boolean;
@@ -26,8 +35,8 @@ interface Started {
 const digest = (...parts: unknown[]): string =>
   createHash('sha256').update(JSON.stringify(parts)).digest('hex').slice(0, 32);
 
-function fingerprintOf(inputsJson: string, { ref, debug = false, force, cwd }: StartOptions): string {
-  return digest(inputsJson, ref, debug, force, cwd);
+function fingerprintOf(inputs: ValueMap, { ref, debug = false, force, cwd }: StartOptions): string {
+  return digest(encode(inputs), ref, debug, force, cwd);
 }
 
 function secondsToRetry({ status, error }: RunView): number | undefined {
@@ -56,18 +65,29 @@ export async function idFor(context: Context, ...scope: string[]): Promise<strin
   return (await idsFor(context, [scope]))[0] as string;
 }
 
-/** A run that a trigger or a parent started has no fingerprint, so where that does not match, its stored inputs decide. */
-async function isRepeat({ engine }: Context, run: RunSummary, { program }: Definition, start: Start): Promise<boolean> {
+/** The inputs as the run gets them, by name. Undefined where the workflow refuses them. */
+function checkedInputs({ limits }: Engine, program: Program, given: ValueMap): ValueMap | undefined {
+  try {
+    return sorted(checkInputs(program, given, limits));
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+  }
+}
+
+const sorted = (inputs: ValueMap): ValueMap => new Map([...inputs].sort(([a], [b]) => (a < b ? -1 : 1)));
+
+/**
+ * Defaults may be spelt out or not, and inputs may come in any order. A masked input is stored as a mask, so only a
+ * fingerprint can show that it differs, and a run that a trigger or a parent started has none.
+ */
+async function isRepeat(engine: Engine, run: RunSummary, { program }: Definition, start: Submission): Promise<boolean> {
   const options: RunOptions = JSON.parse(run.options);
   if (run.workflow !== program.name) return false;
   if (options.fingerprint === start.fingerprint) return true;
-  try {
-    const inputs = encode(checkInputs(program, start.inputs ?? new Map(), engine.limits));
-    return fingerprintOf(inputs, start) === fingerprintOf((await readValues(engine, run.id)).inputs, options);
-  } catch (error) {
-    if (error instanceof InputError) return false;
-    throw error;
-  }
+  if (options.hasMaskedInputs && options.fingerprint) return options.fingerprint === fingerprintOf(start.inputs, start);
+  const inputs = checkedInputs(engine, program, start.inputs);
+  const stored = sorted(decode((await readValues(engine, run.id)).inputs) as ValueMap);
+  return inputs !== undefined && fingerprintOf(shownInputs(program, inputs), start) === fingerprintOf(stored, options);
 }
 
 /** Stores all of the runs or none. A repeat gives the same runs, and the same id or key with other content is refused. */
@@ -83,9 +103,12 @@ export async function startRuns(
     context,
     starts.flatMap(({ id }, at) => (id === undefined ? [[definition.program.name, at]] : [])),
   );
+  const { program } = definition;
+  const contentOf = (inputs: ValueMap) =>
+    (program.maskedInputs?.length && checkedInputs(engine, program, inputs)) || inputs;
   const submissions = starts.map(({ id, inputs = new Map(), ref, debug = false, cwd, force, fingerprint }) => ({
     ...{ id: id ?? (madeIds.shift() as string), inputs, ref, debug, cwd, force, traceparent, lineage },
-    fingerprint: fingerprint ?? fingerprintOf(encode(inputs), { ref, debug, force, cwd }),
+    fingerprint: fingerprint ?? fingerprintOf(contentOf(inputs), { ref, debug, force, cwd }),
   }));
   const findChecked = async (): Promise<(RunSummary | undefined)[]> => {
     const runs = await findRuns(
@@ -93,7 +116,7 @@ export async function startRuns(
       submissions.map(({ id }) => id),
     );
     for (const [at, run] of runs.entries()) {
-      if (!run || (await isRepeat(context, run, definition, submissions[at] as Start))) continue;
+      if (!run || (await isRepeat(engine, run, definition, submissions[at] as Submission))) continue;
       const other =
         run.workflow === definition.program.name ? 'was started with other content' : `is a run of ${run.workflow}`;
       throw new Conflict(`The id or Idempotency-Key is that of run ${run.id}, which ${other}.`);

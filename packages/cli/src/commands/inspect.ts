@@ -1,6 +1,5 @@
-import type { RunView } from '@stepwell/contract';
 import { decode, type ValueMap } from '@stepwell/expressions';
-import { extendJson, parseExact, stringifyExact } from '@stepwell/sdk/json';
+import { extendJson, stringifyExact } from '@stepwell/sdk/json';
 import type { Settings } from '@stepwell/workspace';
 import { visitRun } from '../connection/visit.ts';
 import { EXIT } from '../exit.ts';
@@ -12,8 +11,8 @@ const FOLLOW_MS = 250;
 
 export async function show(settings: Settings, id: string, { json }: { json?: boolean }): Promise<number> {
   const text = await visitRun(settings, id, async ({ client }) => {
+    const run = await client.call('runs.summary', { run: id });
     const whole = await client.json('runs.get', { run: id });
-    const run = parseExact<RunView>(whole);
     const details = await client.call('runs.steps', { run: id });
     const reasons = run.finishedAt ? [] : (await client.call('runs.why', { run: id })).reasons;
     return json

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { checkOptions, type Definition, type StartOptions } from '@stepwell/engine';
 import type { ValueMap } from '@stepwell/expressions';
+import { compile, formatDiagnostics } from '@stepwell/language';
 import type { Client } from '@stepwell/sdk/client';
 import { unlessRejected } from '@stepwell/sdk/errors';
 import { isEmbedded, type Settings, Workspace } from '@stepwell/workspace';
@@ -20,14 +21,22 @@ interface RunOptions extends InputOptions, StartOptions, FollowOptions {
 
 const EXISTS = 'already exists, so no other is started';
 
-/** It is compiled here too, to read the inputs by their types. A fleet's database may lack one that the workspace has. */
+/** The published workflow of this name, which is compiled here only to read its inputs. With a database URL, a name that is not published may still be in the workspace. */
 async function readPublished(client: Client, workspace: Workspace, workflow: string): Promise<Definition | undefined> {
   const asked = client.call('workflows.get', { workflow });
   const found = await (workspace.settings.url ? asked : asked.catch(unlessAbsent));
   if (!found) return undefined;
-  const { definition, report } = await workspace.compile(found.file, found.source);
-  if (!definition) throw new UsageError(report);
-  return definition;
+  const { file, source } = found;
+  // Its actions are the fleet's, whatever this folder has.
+  const own = await workspace.registry.catalog();
+  const catalog = { names: [], find: (name: string) => own.find(name) ?? {} };
+  const { program, diagnostics } = compile(source, {
+    defaultName: workflow,
+    catalog,
+    limits: workspace.settings.limits,
+  });
+  if (!program) throw new UsageError(formatDiagnostics(file, source, diagnostics));
+  return { file, source, program };
 }
 
 export async function run(settings: Settings, target: string, options: RunOptions): Promise<Ending> {

@@ -16,7 +16,10 @@ interface RunsOptions extends ListOptions {
 }
 
 export async function runs(settings: Settings, options: RunsOptions): Promise<number> {
-  const filter = { workflow: options.workflow, status: readChoice('--status', options.status, RUN_STATUSES) };
+  const filter = {
+    workflow: options.workflow || undefined,
+    status: readChoice('--status', options.status, RUN_STATUSES),
+  };
   const most = readLimit(options);
   if (!hasDatabase(settings)) await (options.json ? printArray([]) : printTable([], options));
   else {

@@ -1,5 +1,5 @@
 import { fileURLToPath } from 'node:url';
-import { type Incoming, inProcess, localCaller } from '@stepwell/app';
+import { inProcess, localCaller } from '@stepwell/app';
 import { Engine, forgetFormerHolder, type Log, queuesOf, withoutRepeats } from '@stepwell/engine';
 import type { Transport } from '@stepwell/sdk/client';
 import { openPostgres } from '@stepwell/store';
@@ -30,7 +30,7 @@ export const userOf = ({ token }: Settings): User => ({
 /** Kept between openings of the database, so that files are compiled again only when they change. */
 const workspaces = new WeakMap<Settings, Workspace>();
 
-function localTransport(engine: Engine, settings: Settings, { name, token }: User): Transport<Incoming['body'] | Blob> {
+function localTransport(engine: Engine, settings: Settings, { name, token }: User): ReturnType<typeof inProcess> {
   const workspace = workspaces.get(settings) ?? new Workspace(settings);
   workspaces.set(settings, workspace);
   return async (request) => inProcess({ engine, workspace }, await localCaller(engine.db, name, token))(request);

@@ -1,14 +1,16 @@
 // How a command reaches the process that holds the data folder: HTTP over a Unix socket.
+
 import { once } from 'node:events';
 import fs from 'node:fs';
 import http from 'node:http';
 import os from 'node:os';
 import path from 'node:path';
+import { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
-import { pipeline } from 'node:stream/promises';
+import { finished, pipeline } from 'node:stream/promises';
 import type { Incoming } from '@stepwell/app';
 import { ROUTES } from '@stepwell/contract/routes';
-import type { Transport } from '@stepwell/sdk/client';
+import type { Request, Transport } from '@stepwell/sdk/client';
 import { StepwellError } from '@stepwell/sdk/errors';
 import { SCHEMA_VERSION } from '@stepwell/store';
 import { version } from '../../../../package.json';
@@ -67,7 +69,7 @@ export async function serveSocket(
     response.setHeader('stepwell-version', VERSION);
     const body = await answer(incoming).catch(async ({ name, message, status, code, run, path, syscall, errno }) => {
       // The command reads the answer only once it has sent all of its body.
-      await pipeline(incoming, discard).catch(() => {});
+      await finished(incoming.resume()).catch(() => {});
       response.statusCode = 500;
       return JSON.stringify({ error: { name, message, status, code, run, path, syscall, errno } });
     });
@@ -82,10 +84,6 @@ export async function serveSocket(
   };
 }
 
-async function discard(pieces: AsyncIterable<unknown>): Promise<void> {
-  for await (const _ of pieces);
-}
-
 async function* piecesOf(response: http.IncomingMessage): AsyncGenerator<Uint8Array> {
   try {
     yield* response;
@@ -97,7 +95,7 @@ async function* piecesOf(response: http.IncomingMessage): AsyncGenerator<Uint8Ar
 function post(
   holderDir: string,
   options: http.RequestOptions,
-  body: string | Blob = '',
+  body: Request['body'] = '',
 ): Promise<http.IncomingMessage> {
   const notice = `The process that holds ${path.dirname(holderDir)} does not answer: it may be busy, or suspended. Waiting for it.`;
   const impatience = setTimeout(say, PATIENCE_MS, notice);
@@ -106,10 +104,10 @@ function post(
     return new Promise<http.IncomingMessage>((resolve, reject) => {
       request.on('response', resolve).on('error', (cause) => reject(new HolderGone(cause)));
       if (typeof body === 'string') return void request.end(body);
+      const bytes = Readable.from(typeof body === 'function' ? body() : body.stream());
       // A file that cannot be read is this command's own failure, and no reason to look for another holder.
-      pipeline(body.stream(), request).catch((error) =>
-        reject(error instanceof DOMException ? error : new HolderGone(error)),
-      );
+      bytes.on('error', reject).on('error', () => request.destroy());
+      bytes.pipe(request).on('close', () => bytes.destroy());
     });
   }).finally(() => clearTimeout(impatience));
 }

@@ -34,7 +34,7 @@ export async function visit<T>(settings: Settings, use: (visit: Visit) => Promis
   let opened: Opened | undefined;
   if (settings.databaseUrl) opened = await openFleet(settings, settings.databaseUrl, logPlainly);
 
-  // Every call is safe to repeat, so one whose holder goes away is made again, on the next holder or here.
+  // A call whose holder goes away is made again under the same idempotency key, on the next holder or here.
   const transport: Transport = async (request) => {
     for (;;) {
       opened ??= await tryHold(folder, settings, { kind: 'visit' }, logPlainly);

@@ -58,7 +58,11 @@ async function nextAfter(
   if (status === 'completed' || !plan || plan.obstacle) return [look, ...replay];
 
   // A run keeps the definition that it started with, which surprises whoever has just corrected the file.
-  const { file } = await client.call('runs.steps', { run: id });
-  const corrected = `To go on with a corrected file: ${commandFor('replay', id, '--with', file)}`;
+  // The failure lies in the lowest run of the plan. Where several children have failed, no one command corrects them all.
+  const parents = new Set(plan.runs.map(({ parent }) => parent));
+  const [failed, another] = plan.runs.filter((run) => !parents.has(run.id));
+  if (!failed || another) return [look, ...replay];
+  const { file } = await client.call('runs.steps', { run: failed.id });
+  const corrected = `To go on with a corrected file: ${commandFor('replay', failed.id, '--with', file)}`;
   return isYaml(file) && fs.existsSync(file) ? [look, corrected, ...replay] : [look, ...replay];
 }

@@ -39,7 +39,9 @@ export async function storeFiles(given: ValueMap, client: Client): Promise<RawJs
     const file = String((value as ValueMap).get('path'));
     given.set(
       name,
-      decode(await client.json('files.upload', { name: path.basename(file), payload: await fs.openAsBlob(file) })),
+      decode(
+        await client.json('files.upload', { name: path.basename(file), payload: () => fs.createReadStream(file) }),
+      ),
     );
   }
   return new RawJson(encode(given));

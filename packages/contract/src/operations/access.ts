@@ -30,6 +30,7 @@ export const ACCESS = {
     summary: 'Revoke a token',
     role: 'admin',
     route: 'DELETE /api/v1/tokens/:name',
+    isSentOnce: true,
     params: z.object({ name }),
     output: () => z.object({ name }),
     errors: ['not_found'],

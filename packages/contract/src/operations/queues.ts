@@ -37,6 +37,7 @@ export const QUEUES = {
     summary: 'Add an item, unless one with its id is in the queue. The Idempotency-Key is its id, unless it has one',
     role: 'run',
     route: 'POST /api/v1/queues/:queue/items',
+    isSentOnce: true,
     params: ofQueue.params,
     body: z.strictObject({
       data: anyJson.optional(),
@@ -53,6 +54,7 @@ export const QUEUES = {
     summary: "Remove all of a queue's items and dead letters",
     role: 'admin',
     route: 'DELETE /api/v1/queues/:queue/items',
+    isSentOnce: true,
     output: counted,
   },
   'queues.retry': {
@@ -60,6 +62,7 @@ export const QUEUES = {
     summary: 'Make one dead letter pending again, or without an id all of them',
     role: 'run',
     route: 'POST /api/v1/queues/:queue/retry',
+    isSentOnce: true,
     body: z.strictObject({ deadLetterId: name.optional() }),
     output: counted,
   },

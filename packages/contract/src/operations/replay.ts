@@ -72,7 +72,7 @@ export const REPLAY = {
       .strictObject({
         action: z.enum(['retry', 'cancel', 'dead-letter']),
         ...itemFilter,
-        items: z.array(itemName).min(1).max(MAX_BATCH).optional(),
+        items: z.array(itemName).min(1).max(MAX_BATCH, 'one request takes at most 1,000').optional(),
         ...replayModes,
         reason: text.optional(),
       })

@@ -70,6 +70,7 @@ export const WORKFLOWS = {
     summary: "Make a workflow folder from a template, in this service's workspace",
     role: 'admin',
     route: 'POST /api/v1/folders',
+    isSentOnce: true,
     body: z.strictObject({ name: z.string(), template: name.optional().describe('The default is "blank"') }),
     output: (view) => view.newFolder,
     statuses: [201],

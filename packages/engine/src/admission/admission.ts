@@ -57,7 +57,9 @@ export class Admission {
     let rows: PreparedRun;
     try {
       request.inputs = readInputs();
-      rows = refusal ? reject(refusal) : this.#draft(request)(this.now);
+      // The request's own faults, such as its depth, are told before its chain's.
+      const draft = this.#draft(request);
+      rows = refusal ? reject(refusal) : draft(this.now);
     } catch (error) {
       rows = reject(toFailure(error));
     }

@@ -93,6 +93,7 @@ export function Source({ text, line, around }: { text: string; line?: number; ar
 function filesIn(value: unknown): { name: string; sha256: string }[] {
   if (typeof value !== 'object' || value === null) return [];
   const { $file, name, sha256 } = value as Record<string, unknown>;
-  const isFile = typeof $file === 'string' && typeof name === 'string' && typeof sha256 === 'string';
+  const isFile =
+    typeof $file === 'string' && typeof name === 'string' && typeof sha256 === 'string' && /^[\da-f]{64}$/.test(sha256);
   return isFile ? [{ name, sha256 }] : Object.values(value).flatMap(filesIn);
 }
