@@ -1,6 +1,18 @@
 // Reads a request into the input that its operation declares.
+
 import type { Operation } from '@stepwell/contract';
-import { parseJson, TooManyContainers, type Value, withoutWholeFloats } from '@stepwell/expressions';
+import {
+  checkLimit,
+  checkLists,
+  decode,
+  type Limits,
+  parseJson,
+  TooManyContainers,
+  type Value,
+  ValueError,
+  withoutWholeFloats,
+} from '@stepwell/expressions';
+import { InputError } from '@stepwell/language';
 import { z } from 'zod';
 import type { Incoming } from './dispatch.ts';
 import { badRequest } from './errors.ts';
@@ -40,6 +52,16 @@ function toFields(declared: z.core.$ZodType | undefined, value: Value): unknown 
 /** An empty body has no fields. */
 export function readBody<T>(schema: z.ZodType<T>, body: string | Buffer = ''): T {
   return check('body', schema, toFields(schema, readJson(body)) ?? {});
+}
+
+/** Reads a user's value that is to be stored. `what` names it where it is over a limit. */
+export function readLimited(json: string, what: string, limits: Limits): Value {
+  try {
+    checkLimit(limits, 'valueBytes', Buffer.byteLength(json), what);
+    return checkLists(decode(json), limits);
+  } catch (error) {
+    throw error instanceof ValueError ? new InputError(error.message) : error;
+  }
 }
 
 export function readInput({ params, query = NO_QUERY, body }: Operation, request: Incoming): object {

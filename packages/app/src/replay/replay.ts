@@ -1,12 +1,13 @@
 import type { Replayed, ReplayPlan } from '@stepwell/contract';
 import { checkReplayable, type DecisionContext, type Engine, toDefinitionRow } from '@stepwell/engine';
-import { checkLimit, decode, encode, type ValueError } from '@stepwell/expressions';
+import { encode } from '@stepwell/expressions';
 import { InputError } from '@stepwell/language';
 import { Refusal } from '@stepwell/machine';
 import { RawJson, stringifyExact } from '@stepwell/sdk/json';
 import * as store from '@stepwell/store';
 import type { Asker } from '../access/callers.ts';
 import { decide, sha256 } from '../decisions/decide.ts';
+import { readLimited } from '../input.ts';
 import { answerPause } from './paused.ts';
 import { PlanBuilder } from './plan.ts';
 import { hasGrown } from './plan-id.ts';
@@ -18,12 +19,7 @@ function checkRequest({ limits }: Engine, targets: readonly store.RunSummary[], 
   const stranger = targets.find(({ root }) => root !== targets[0]?.root);
   if (stranger) throw new InputError(`run ${stranger.id} is of another family than run ${targets[0]?.id}`);
   if (setJson === undefined) return;
-  try {
-    checkLimit(limits, 'valueBytes', Buffer.byteLength(setJson), 'the correction');
-  } catch (error) {
-    throw new InputError((error as ValueError).message);
-  }
-  const values = decode(setJson);
+  const values = readLimited(setJson, 'the correction', limits);
   if (!(values instanceof Map) || values.size === 0)
     throw new InputError('a correction gives at least one variable a value');
 }

@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 import { type Engine, namedEvent, type RunOptions } from '@stepwell/engine';
-import { checkLimit, checkLists, decode, type Limits, type Value, ValueError } from '@stepwell/expressions';
 import { describeName, InputError, isName } from '@stepwell/language';
 import { addEvent, addReceipt } from '@stepwell/store';
 import type { Asker } from '../access/callers.ts';
 import { Conflict } from '../errors.ts';
+import { readLimited } from '../input.ts';
 
 /** Resolves once the event is in Postgres. One id stores one event, and this says whether it is new. */
 export async function postEvent(
@@ -14,7 +14,7 @@ export async function postEvent(
   dataJson: string,
 ): Promise<boolean> {
   if (!isName('event', name)) throw new InputError(`an event's name is ${describeName('event')}`);
-  const event = namedEvent(name, readData(dataJson, limits));
+  const event = namedEvent(name, readLimited(dataJson, "the event's data", limits));
   const fingerprint = createHash('sha256').update(event.facts).digest('base64url');
   const earlier = await db.transaction().execute(async (transaction) => {
     const known = await addReceipt(transaction, id, fingerprint);
@@ -26,13 +26,4 @@ export async function postEvent(
   if (earlier !== undefined) throw new Conflict('The Idempotency-Key is that of an event with other content.');
   await notices.send(['events']);
   return true;
-}
-
-function readData(json: string, limits: Limits): Value {
-  try {
-    checkLimit(limits, 'valueBytes', Buffer.byteLength(json), "the event's data");
-    return checkLists(decode(json), limits);
-  } catch (error) {
-    throw error instanceof ValueError ? new InputError(error.message) : error;
-  }
 }
