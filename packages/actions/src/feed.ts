@@ -2,7 +2,7 @@ import { fromPlain } from '@stepwell/expressions';
 import type { AnyFeed } from 'feedsmith';
 import { z } from 'zod';
 import { builtIn } from './action.ts';
-import { ActionError } from './errors.ts';
+import { permanentError } from './errors.ts';
 import { means } from './schemas.ts';
 
 const FEED_KEYS = ['title', 'description', 'link', 'updated'] as const;
@@ -76,7 +76,7 @@ export const feedParse = builtIn(
       feed = unify(parseFeed(xml));
     } catch (error) {
       const message = `the text is not an Atom, RSS or JSON feed (${(error as Error).message})`;
-      throw new ActionError({ code: 'invalid_feed', message, isPermanent: true });
+      throw permanentError('invalid_feed', message);
     }
     const entries = (feed.entries ?? []).map((entry) => pick(entry, ENTRY_KEYS));
     return { kind: 'result', value: fromPlain({ ...pick(feed, FEED_KEYS), entries }) };

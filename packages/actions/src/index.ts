@@ -1,7 +1,7 @@
 export type { ActionContext, ActionResult, LogLevel } from './action.ts';
 export { runFolder } from './agent/folder.ts';
 export { decodeKref, encodeKref } from './email/kref-token.ts';
-export { ActionError, messageOf } from './errors.ts';
+export { ActionError, messageOf, permanentError, timedOut } from './errors.ts';
 export { createFile, toFile } from './files/files.ts';
 export { MemoryStore } from './files/memory.ts';
 export { saveWhole } from './files/save.ts';

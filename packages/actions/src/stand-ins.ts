@@ -1,16 +1,17 @@
 // Actions whose contact with the world is replaced by a given answer. All else is their own code, so that a test sees
 // the results and the failures that a run would.
+
 import fs from 'node:fs';
 import { STATUS_CODES } from 'node:http';
 import os from 'node:os';
 import path from 'node:path';
 import { Readable } from 'node:stream';
 import type { Value, ValueMap } from '@stepwell/expressions';
-import { formatDuration, PYTHON_ACTION } from '@stepwell/language';
+import { PYTHON_ACTION } from '@stepwell/language';
 import type { Dispatcher } from 'undici';
 import type { Action, ActionContext } from './action.ts';
 import { agentRun } from './agent/action.ts';
-import { ActionError } from './errors.ts';
+import { ActionError, timedOut } from './errors.ts';
 import { httpActions, type SendHttp } from './http/actions.ts';
 import { pythonStep } from './python/action.ts';
 import { shellStep } from './shell/action.ts';
@@ -28,7 +29,7 @@ export class GaveUp extends ActionError {
     what: string,
     readonly afterMs: number,
   ) {
-    super({ code: 'timeout', message: `${what} timed out after ${formatDuration(afterMs)}` });
+    super(timedOut(what, afterMs).failure);
   }
 }
 

@@ -1,4 +1,4 @@
-import { type ActionContext, ActionError } from '@stepwell/actions';
+import { type ActionContext, permanentError } from '@stepwell/actions';
 import type { Engine } from '@stepwell/engine';
 import { isLongNumber } from '@stepwell/sdk/json';
 import type { Workspace } from '@stepwell/workspace';
@@ -32,10 +32,6 @@ export type HostCalls = Readonly<Record<string, HostCall>>;
 export const orDigits = <Schema extends z.ZodType>(schema: Schema) =>
   z.preprocess((given) => (isLongNumber(given) ? String(given) : given), schema);
 
-export function refusal(code: string, message: string): ActionError {
-  return new ActionError({ code, message, isPermanent: true });
-}
-
 /** `shape` names the positional arguments, in order. A null one counts as left out, unless its schema takes null. */
 export function hostCall<Shape extends z.ZodRawShape>(
   shape: Shape,
@@ -51,7 +47,7 @@ export function hostCall<Shape extends z.ZodRawShape>(
       const { data, error } = schema.safeParse(Object.fromEntries(named));
       if (!error) return run(data, host);
       const faults = error.issues.slice(0, 5).map(({ path, message }) => `"${path.join('.')}": ${message}`);
-      throw refusal('invalid_arguments', faults.join('; '));
+      throw permanentError('invalid_arguments', faults.join('; '));
     },
   };
 }

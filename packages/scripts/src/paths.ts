@@ -1,7 +1,7 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
+import { permanentError } from '@stepwell/actions';
 import type { Settings } from '@stepwell/workspace';
-import { refusal } from './host.ts';
 
 export function isWithin(folder: string, file: string): boolean {
   return path.relative(folder, file).split(path.sep)[0] !== '..';
@@ -28,8 +28,8 @@ export async function confine({ workspace, dataDir }: Settings, given: string): 
     follow(dataDir),
     follow(path.join(workspace, '.stepwell')),
   ]);
-  if (!isWithin(root, file)) throw refusal('forbidden', `${given} is outside the workspace`);
+  if (!isWithin(root, file)) throw permanentError('forbidden', `${given} is outside the workspace`);
   if (data.some((folder) => isWithin(root, folder) && isWithin(folder, file)))
-    throw refusal('forbidden', `${given} is in the data folder`);
+    throw permanentError('forbidden', `${given} is in the data folder`);
   return file;
 }

@@ -1,7 +1,6 @@
-import { ActionError, type RunScript, withTimeout } from '@stepwell/actions';
+import { ActionError, type RunScript, timedOut, withTimeout } from '@stepwell/actions';
 import type { Engine } from '@stepwell/engine';
 import { encode, nameLimit, parseJson } from '@stepwell/expressions';
-import { formatDuration } from '@stepwell/language';
 import { parseExact } from '@stepwell/sdk/json';
 import { readActiveLayer } from '@stepwell/store';
 import type { Workspace } from '@stepwell/workspace';
@@ -45,8 +44,7 @@ export function scriptRunner(engine: Engine, workspace: Workspace): RunScript {
     };
     // A step's own timeout takes the place of the script's.
     const timeoutMs = context.timeoutMs === undefined ? script.timeoutMs : undefined;
-    const expired = (): Error =>
-      new ActionError({ code: 'timeout', message: `${script.path} timed out after ${formatDuration(timeoutMs ?? 0)}` });
+    const expired = (): Error => timedOut(script.path, timeoutMs ?? 0);
 
     const { json = 'null', failure } = await threads.use(context.signal, (thread) =>
       withTimeout(context.signal, timeoutMs, expired, (signal) => execute(thread, job, host, signal)),

@@ -1,8 +1,7 @@
 import path from 'node:path';
-import { faultOfScriptPath } from '@stepwell/actions';
+import { faultOfScriptPath, permanentError } from '@stepwell/actions';
 import { parseDurationMs } from '@stepwell/language';
 import { readText, type Settings } from '@stepwell/workspace';
-import { refusal } from './host.ts';
 import { isWithin } from './paths.ts';
 
 const DEFAULT_TIMEOUT_MS = 300_000;
@@ -19,13 +18,13 @@ export interface ScriptFile {
 export function readScript({ workspace, limits }: Settings, given: string): ScriptFile {
   const file = path.resolve(workspace, given);
   const fault = faultOfScriptPath(given) ?? (isWithin(workspace, file) ? undefined : 'is outside the workspace');
-  if (fault) throw refusal('invalid_arguments', `${given} ${fault}`);
+  if (fault) throw permanentError('invalid_arguments', `${given} ${fault}`);
   const relative = path.relative(workspace, file);
   let source: string;
   try {
     source = readText(file, limits);
   } catch (error) {
-    throw refusal(
+    throw permanentError(
       'script',
       (error as Error).message.replace(file, () => relative),
     );
@@ -42,7 +41,7 @@ function readTimeout(file: string, source: string): number {
     if (written === undefined) continue;
     const ms = parseDurationMs(written);
     if (ms) return ms;
-    throw refusal('script', `${file}:${at + 1}: @timeout must be a duration above zero, such as 30s or 1h`);
+    throw permanentError('script', `${file}:${at + 1}: @timeout must be a duration above zero, such as 30s or 1h`);
   }
   return DEFAULT_TIMEOUT_MS;
 }

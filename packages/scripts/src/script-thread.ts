@@ -1,7 +1,6 @@
 import { MessageChannel, Worker } from 'node:worker_threads';
-import { ActionError } from '@stepwell/actions';
+import { ActionError, permanentError } from '@stepwell/actions';
 import { type HeapWatch, MEMORY_MIB } from './heap-watch.ts';
-import { refusal } from './host.ts';
 import type { Answer, FromThread, Job, ThreadData, ToThread } from './thread/protocol.ts';
 
 /** Far above the limit that is watched, because reaching it can abort the process. */
@@ -35,7 +34,7 @@ export class Thread {
     return new Promise<Answer>((resolve, reject) => {
       const onAbort = (): void => reject(signal.reason);
       const stopWatching = this.heaps.watch(worker.threadId, () =>
-        reject(refusal('limit', `${job.path}: not enough memory: a script has ${MEMORY_MIB} MiB`)),
+        reject(permanentError('limit', `${job.path}: not enough memory: a script has ${MEMORY_MIB} MiB`)),
       );
       const onExit = (code: number): void =>
         reject(new ActionError({ code: 'script', message: `${job.path}: it exited with code ${code}` }));

@@ -1,7 +1,6 @@
-import { formatDuration } from '@stepwell/language';
 import type { z } from 'zod';
 import type { ActionContext } from '../action.ts';
-import { ActionError } from '../errors.ts';
+import { ActionError, permanentError, timedOut } from '../errors.ts';
 import { findOnPath } from '../paths.ts';
 import { readProgram } from '../program.ts';
 import { DURATION, durationMs, line, mapWith, optional } from '../schemas.ts';
@@ -26,7 +25,7 @@ export async function identityToken(
   const gcloud = findOnPath('gcloud');
   if (!gcloud) {
     const message = "an identity token for Cloud Run needs gcloud on the worker's PATH";
-    throw new ActionError({ code: 'start_failed', message, isPermanent: true });
+    throw permanentError('start_failed', message);
   }
   const argv = [
     gcloud,
@@ -36,8 +35,7 @@ export async function identityToken(
     // gcloud refuses an audience for a person's account, so none is made up.
     ...(audience ? [`--audiences=${audience}`] : []),
   ];
-  const expired = () =>
-    new ActionError({ code: 'timeout', message: `gcloud timed out after ${formatDuration(timeout)}` });
+  const expired = () => timedOut('gcloud', timeout);
   const printed = await withTimeout(context.signal, timeout, expired, (signal) =>
     readProgram({ label: 'gcloud', argv, cwd, printsSecret: true }, watchdog, { ...context, signal }),
   );

@@ -1,6 +1,6 @@
 import { fromPlain, shorten, toPlain, tryParseJson, type ValueMap } from '@stepwell/expressions';
 import type { ActionContext } from '../action.ts';
-import { ActionError } from '../errors.ts';
+import { ActionError, permanentError } from '../errors.ts';
 import type { SendHttp } from '../http/actions.ts';
 import { stepUuid } from '../ids.ts';
 import { EARLY, INTERNAL_ERROR, OTHER_DIALECT, RPC_ERROR, VERSION_1 } from './protocol.ts';
@@ -61,5 +61,5 @@ export class Peer {
 
 export function invalidResponse(reason: string): ActionError {
   const message = `the server does not speak A2A: ${reason}`;
-  return new ActionError({ code: 'invalid_response', message, isPermanent: true });
+  return permanentError('invalid_response', message);
 }

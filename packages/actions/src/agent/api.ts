@@ -2,8 +2,8 @@ import { nameLimit, shorten, ValueError } from '@stepwell/expressions';
 import OpenAI, { APIError, type ClientOptions } from 'openai';
 import { errors, fetch } from 'undici';
 import type { ActionContext } from '../action.ts';
-import { ActionError, invalidArguments } from '../errors.ts';
-import { isLinkLocal, reasonOf } from '../http/addresses.ts';
+import { ActionError, invalidArguments, messageOf } from '../errors.ts';
+import { isLinkLocal } from '../http/addresses.ts';
 import { retryAfterMs } from '../http/response.ts';
 import { Router } from '../http/router.ts';
 import { LONGEST_TIMER_MS } from '../timeout.ts';
@@ -79,6 +79,6 @@ function explain(error: Error, context: ActionContext): Error {
     return new ActionError({ code: 'invalid_response', message });
   }
   // `fetch` turns a 407 into an error without words.
-  const reason = reasonOf(error) || 'the proxy asks for a user and password that it accepts';
+  const reason = messageOf(error) || 'the proxy asks for a user and password that it accepts';
   return new ActionError({ code: 'network', message: `the model API failed: ${reason}` });
 }

@@ -1,5 +1,5 @@
 import type { ActionContext } from '../action.ts';
-import { ActionError } from '../errors.ts';
+import { ActionError, permanentError } from '../errors.ts';
 import type { HttpOptions } from '../http/actions.ts';
 import { findOnPath } from '../paths.ts';
 import { type Invocation, readProgram } from '../program.ts';
@@ -37,7 +37,7 @@ export function chooseBackend(
   }
   if (!trusted && agent !== 'opencode') {
     const message = `the step is not trusted, so it may use opencode or a model API, but may not start "${agent}"`;
-    throw new ActionError({ code: 'untrusted_agent', message, isPermanent: true });
+    throw permanentError('untrusted_agent', message);
   }
 
   const skipsChecks = trusted && options.agentSkipPermissions === true;

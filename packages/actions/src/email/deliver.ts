@@ -1,11 +1,10 @@
 import { once } from 'node:events';
 import net from 'node:net';
 import { shorten } from '@stepwell/expressions';
-import { formatDuration } from '@stepwell/language';
 import { createTransport } from 'nodemailer';
 import type { ActionContext } from '../action.ts';
-import { ActionError } from '../errors.ts';
-import { guardedLookup, isLinkLocal, reasonOf, refusalOf } from '../http/addresses.ts';
+import { ActionError, messageOf, timedOut } from '../errors.ts';
+import { guardedLookup, isLinkLocal, refusalOf } from '../http/addresses.ts';
 import { Masker } from '../secrets/masker.ts';
 import { withTimeout } from '../timeout.ts';
 import type { Mail } from './compose.ts';
@@ -30,8 +29,7 @@ export async function deliver(
   const masker = new Masker(server.login?.pass ? [server.login.pass] : []);
   const quote = (said: string): string => shorten(masker.text(said).replace(/\s+/g, ' '), 300);
   const timeoutMs = context.timeoutMs === undefined ? DEFAULT_TIMEOUT_MS : undefined;
-  const expired = () =>
-    new ActionError({ code: 'timeout', message: `${label} timed out after ${formatDuration(DEFAULT_TIMEOUT_MS)}` });
+  const expired = () => timedOut(label, DEFAULT_TIMEOUT_MS);
   try {
     const { rejected, rejectedErrors = [] } = await withTimeout(context.signal, timeoutMs, expired, (signal) =>
       exchange(mail, server, signal, rules).finally(() => signal.throwIfAborted()),
@@ -43,7 +41,7 @@ export async function deliver(
   } catch (error) {
     if (error instanceof ActionError) throw error;
     const { responseCode } = error as { responseCode?: number };
-    const message = `${label} failed: ${quote(reasonOf(error as Error))}`;
+    const message = `${label} failed: ${quote(messageOf(error))}`;
     if (!responseCode) throw new ActionError({ code: 'network', message });
     // Not as `status`, which `retry` reads as HTTP's: there a 5xx is the passing kind.
     const detailsJson = JSON.stringify({ smtpCode: responseCode });

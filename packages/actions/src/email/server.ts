@@ -1,6 +1,6 @@
 import { unescape as percentDecode } from 'node:querystring';
 import { z } from 'zod';
-import { ActionError } from '../errors.ts';
+import { permanentError } from '../errors.ts';
 import { flag, line, mapWith, optional, text } from '../schemas.ts';
 
 export interface SmtpServer {
@@ -35,7 +35,7 @@ export function chooseServer(
   if (!smtpUrl) {
     const message =
       'there is no mail server: set STEPWELL_SMTP_URL to a URL such as smtps://user:password@host, or give the step an SMTP host';
-    throw new ActionError({ code: 'no_smtp', message, isPermanent: true });
+    throw permanentError('no_smtp', message);
   }
   const url = new URL(smtpUrl);
   const isImplicitTls = url.protocol === 'smtps:';

@@ -5,7 +5,7 @@ import path from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { type FileHandle, fromPlain, type Value } from '@stepwell/expressions';
 import type { ActionContext } from '../action.ts';
-import { ActionError } from '../errors.ts';
+import { ActionError, permanentError } from '../errors.ts';
 import { resolvePath } from '../paths.ts';
 import { checkCharset, encodeText } from './charset.ts';
 import { checkFileSize, createFile } from './files.ts';
@@ -74,7 +74,7 @@ export async function writeToDisk(
   };
   await write().catch((error) => {
     if (error.code === 'EEXIST' && error.syscall === 'link')
-      throw new ActionError({ code: 'conflict', message: `${given} exists already`, isPermanent: true });
+      throw permanentError('conflict', `${given} exists already`);
     explain(given, 'written')(error);
   });
   return fromPlain({ path: given, size, sha256 });

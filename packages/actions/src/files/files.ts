@@ -1,10 +1,11 @@
 // How actions make and read files: within the limits, and without storing a secret.
+
 import path from 'node:path';
 import { checkLimit, type FileHandle, fileOf, fileValue, type Limits, type ValueMap } from '@stepwell/expressions';
 import { lookup } from 'mrmime';
 import { z } from 'zod';
 import type { ActionContext } from '../action.ts';
-import { ActionError } from '../errors.ts';
+import { permanentError } from '../errors.ts';
 import { readWith } from '../schemas.ts';
 import type { Bytes, Content } from './store.ts';
 
@@ -37,7 +38,7 @@ function refuseSecrets({ secrets }: FileContext, name: string): (bytes: Uint8Arr
   return (bytes) => {
     if (!holdsOne?.(bytes)) return;
     const message = `the file ${name} holds a secret, and is not stored because masking would change its bytes`;
-    throw new ActionError({ code: 'secret_in_file', message, isPermanent: true });
+    throw permanentError('secret_in_file', message);
   };
 }
 

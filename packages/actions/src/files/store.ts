@@ -1,5 +1,5 @@
 import type { FileHandle } from '@stepwell/expressions';
-import { ActionError } from '../errors.ts';
+import { type ActionError, permanentError } from '../errors.ts';
 
 export type Content = Pick<FileHandle, 'id' | 'sha256' | 'size'>;
 export type Bytes = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
@@ -17,5 +17,5 @@ export interface FileStore {
 
 export function notStored({ sha256 }: Content): ActionError {
   const message = `no file with the SHA-256 ${sha256.slice(0, 64)} is stored under that handle: it has been pruned, is from another installation, or its handle has been changed`;
-  return new ActionError({ code: 'not_found', message, isPermanent: true });
+  return permanentError('not_found', message);
 }

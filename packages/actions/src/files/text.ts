@@ -1,5 +1,5 @@
 import type { FileHandle } from '@stepwell/expressions';
-import { ActionError } from '../errors.ts';
+import { permanentError } from '../errors.ts';
 import { checkCharset, decodeText } from './charset.ts';
 import { type FileContext, readWhole } from './files.ts';
 import { type MediaType, readMediaType } from './media-type.ts';
@@ -10,7 +10,7 @@ export function needText(bytes: Buffer, type: MediaType, charset: string | undef
   const { text, encoding } = decodeText(bytes, { ...type, kind }, charset);
   if (text !== undefined) return text;
   const message = `${subject} is not valid text in ${encoding}; name its charset with "charset"`;
-  throw new ActionError({ code: 'invalid_text', message, isPermanent: true });
+  throw permanentError('invalid_text', message);
 }
 
 export async function readText(

@@ -1,7 +1,7 @@
 import dns from 'node:dns';
 import net from 'node:net';
 import { buildConnector } from 'undici';
-import { ActionError } from '../errors.ts';
+import { type ActionError, permanentError } from '../errors.ts';
 
 const LINK_LOCAL = new net.BlockList();
 LINK_LOCAL.addSubnet('169.254.0.0', 16, 'ipv4');
@@ -16,12 +16,7 @@ export function isLinkLocal(address: string): boolean {
 
 function refusal(address: string): ActionError {
   const message = `${address} is a link-local address, which is refused unless the setting allowLinkLocal is true`;
-  return new ActionError({ code: 'refused_address', message, isPermanent: true });
-}
-
-/** A name with several addresses fails once for each, in an error that has no message of its own. */
-export function reasonOf(error: Error): string {
-  return error instanceof AggregateError ? error.errors.map(({ message }) => message).join(', ') : error.message;
+  return permanentError('refused_address', message);
 }
 
 export type IsRefused = (address: string) => boolean;

@@ -1,13 +1,12 @@
 import { Readable } from 'node:stream';
 import { fromPlain, shorten, type Value, ValueError } from '@stepwell/expressions';
-import { formatDuration } from '@stepwell/language';
 import { isRetryableStatus } from '@stepwell/machine';
 import { type Dispatcher, errors } from 'undici';
-import { ActionError, invalidArguments } from '../errors.ts';
+import { ActionError, invalidArguments, messageOf, permanentError, timedOut } from '../errors.ts';
 import { checkCharset } from '../files/charset.ts';
 import type { FileStore } from '../files/store.ts';
 import { withTimeout } from '../timeout.ts';
-import { isLinkLocal, reasonOf } from './addresses.ts';
+import { isLinkLocal } from './addresses.ts';
 import type { HttpArguments, HttpContext } from './arguments.ts';
 import { type HttpRequest, redirected, toRequest } from './request.ts';
 import { readBody, readExcerpt, retryAfterMs } from './response.ts';
@@ -27,8 +26,7 @@ export class HttpClient {
     // Credentials and the query stay out of messages.
     const label = `${args.method} ${args.url.origin}${shorten(args.url.pathname, 200)}`;
     const timeoutMs = args.timeout ?? (context.timeoutMs === undefined ? DEFAULT_TIMEOUT_MS : undefined);
-    const expired = () =>
-      new ActionError({ code: 'timeout', message: `${label} timed out after ${formatDuration(timeoutMs ?? 0)}` });
+    const expired = () => timedOut(label, timeoutMs ?? 0);
     try {
       return await withTimeout(context.signal, timeoutMs, expired, (signal) =>
         this.#exchange(args, { ...context, signal }, label),
@@ -76,7 +74,7 @@ export class HttpClient {
       await response.body.dump();
       if (isSealed && next.body && next.origin !== first.origin) {
         const message = `the request was redirected to ${next.origin}, and holds a secret that only ${first.origin} may get`;
-        throw new ActionError({ code: 'refused_address', message, isPermanent: true });
+        throw permanentError('refused_address', message);
       }
       request = next;
     }
@@ -119,5 +117,5 @@ function explain(error: unknown, label: string): unknown {
   if (error instanceof errors.InvalidArgumentError || error instanceof errors.NotSupportedError) {
     return invalidArguments(`${label} cannot be sent: ${error.message}`);
   }
-  return new ActionError({ code: 'network', message: `${label} failed: ${reasonOf(error)}` });
+  return new ActionError({ code: 'network', message: `${label} failed: ${messageOf(error)}` });
 }

@@ -1,6 +1,6 @@
 import net from 'node:net';
 import { unescape as percentDecode } from 'node:querystring';
-import { ActionError } from '../errors.ts';
+import { permanentError } from '../errors.ts';
 
 /** What these mean depends on the machine that asks, so a proxy would reach something else. */
 const OWN_NAME = /(^|\.)localhost$/;
@@ -26,7 +26,7 @@ export function proxyFor(url: URL): ProxyServer | undefined {
   // An unescaped "/", "?" or "#" in a password would make its start pass for the host and port.
   if (!proxy || !/^https?:$/.test(proxy.protocol) || (proxy.pathname + proxy.search + proxy.hash).includes('@')) {
     const message = `${name} must be a URL such as http://user:password@host:3128, with the password percent-encoded`;
-    throw new ActionError({ code: 'network', message, isPermanent: true });
+    throw permanentError('network', message);
   }
   const { origin, username, password } = proxy;
   const credentials = Buffer.from(percentDecode(`${username}:${password}`)).toString('base64');

@@ -4,7 +4,7 @@ import zlib from 'node:zlib';
 import { nameLimit, type Value, ValueError } from '@stepwell/expressions';
 import contentDisposition from 'content-disposition';
 import type { Dispatcher } from 'undici';
-import { ActionError } from '../errors.ts';
+import { permanentError } from '../errors.ts';
 import { decodeText } from '../files/charset.ts';
 import { checkFileSize, createFile, type FileContext } from '../files/files.ts';
 import { readMediaType } from '../files/media-type.ts';
@@ -54,11 +54,7 @@ async function* unpack(bytes: AsyncIterable<Buffer>, coding: string): AsyncGener
     const { errno, syscall, message } = error as NodeJS.ErrnoException;
     if (errno === undefined || syscall) throw error;
     // The request has had its effect, and would get the same answer again.
-    throw new ActionError({
-      code: 'invalid_response',
-      message: `the response cannot be unpacked: ${message}`,
-      isPermanent: true,
-    });
+    throw permanentError('invalid_response', `the response cannot be unpacked: ${message}`);
   }
 }
 

@@ -1,4 +1,5 @@
 // What every attempt does before and after its action, on a worker and in `stepwell test` alike.
+
 import {
   bounded,
   checkLimit,
@@ -16,10 +17,10 @@ import {
   type ValueMap,
   walk,
 } from '@stepwell/expressions';
-import { formatDuration, type Program, type Step, secretName, WORKER_ENV } from '@stepwell/language';
+import { type Program, type Step, secretName, WORKER_ENV } from '@stepwell/language';
 import { computeDeferred, type Failure } from '@stepwell/machine';
 import type { Action } from '../action.ts';
-import { ActionError, messageOf } from '../errors.ts';
+import { ActionError, messageOf, timedOut } from '../errors.ts';
 import type { Secrets } from '../secrets/secrets.ts';
 import { withoutSeals } from '../secrets/unseal.ts';
 
@@ -80,7 +81,7 @@ export function keepResult(
 }
 
 export function stepTimedOut(afterMs: number): ActionError {
-  return new ActionError({ code: 'timeout', message: `the step timed out after ${formatDuration(afterMs)}` });
+  return timedOut('the step', afterMs);
 }
 
 function toActionError(error: unknown): ActionError {

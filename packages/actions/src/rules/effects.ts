@@ -1,4 +1,5 @@
 // What the effects on Stepwell's own tables give and refuse, wherever their data is kept.
+
 import {
   checkLimit,
   checkListLengths,
@@ -9,7 +10,7 @@ import {
   type Value,
   withoutWholeFloats,
 } from '@stepwell/expressions';
-import { ActionError } from '../errors.ts';
+import { permanentError } from '../errors.ts';
 import type { TableEffects } from '../table-effects.ts';
 
 const show = (value: Value): string => shorten(encode(value), 100);
@@ -34,5 +35,5 @@ export function checkIfEquals(args: TableEffects['store.set'], stored: Value | u
     stored === undefined
       ? `"${args.key}" has no value, and "ifEquals" is ${wanted}; if that is the default of store.get, add "default: ${wanted}" to store.set too`
       : `"${args.key}" is ${show(stored)}, and "ifEquals" is ${wanted}`;
-  throw new ActionError({ code: 'conflict', message, isPermanent: true });
+  throw permanentError('conflict', message);
 }

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { DEFAULT_LIMITS, type Limits, shorten, type Value, type ValueMap } from '@stepwell/expressions';
 import { isTokenUrl, TOKEN_URL } from '@stepwell/language';
 import { z } from 'zod';
-import { ActionError } from '../errors.ts';
+import { type ActionError, permanentError } from '../errors.ts';
 
 const TIMEOUT_MS = 30_000;
 const LIMITS = { ...DEFAULT_LIMITS, valueBytes: 256 * 1024 };
@@ -46,7 +46,7 @@ const REFUSED = z.object({ error: z.string(), error_description: z.string().opti
 
 export const formEncode = (text: string): string => String(new URLSearchParams({ '': text })).slice(1);
 
-const refusal = (message: string): ActionError => new ActionError({ code: 'oauth2', message, isPermanent: true });
+const refusal = (message: string): ActionError => permanentError('oauth2', message);
 
 /** The client credentials grant of RFC 6749, section 4.4. If one way to authenticate is refused, it tries the other. */
 export async function requestToken(send: SendForm, client: Client, prefersBody: boolean): Promise<Grant> {

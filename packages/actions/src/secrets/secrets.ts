@@ -1,5 +1,5 @@
 import { fillReferences, type Program, type Secret } from '@stepwell/language';
-import { ActionError } from '../errors.ts';
+import { ActionError, permanentError } from '../errors.ts';
 import { proxyCredentials } from '../http/proxy-variables.ts';
 import type { Masker } from './masker.ts';
 import { type Client, formEncode } from './oauth2.ts';
@@ -15,11 +15,7 @@ const findVariable = (name: string): string | undefined =>
   process.env[name] || process.env[AGENT_PREFIX + name] || undefined;
 
 function missing(name: string): never {
-  throw new ActionError({
-    code: 'missing_secret',
-    message: `the secret ${name} is not set in this worker's environment`,
-    isPermanent: true,
-  });
+  throw permanentError('missing_secret', `the secret ${name} is not set in this worker's environment`);
 }
 
 function clientOf(settings: NonNullable<Secret['oauth2']>, read: (name: string) => string): Client {

@@ -1,6 +1,7 @@
 // What becomes of seals in a step's arguments: each turns into its secret for the origin that sent it, and into `***` for any other place.
+
 import type { Value, ValueMap } from '@stepwell/expressions';
-import { ActionError, invalidArguments } from '../errors.ts';
+import { invalidArguments, permanentError } from '../errors.ts';
 import { formsOf } from './forms.ts';
 import { MASK } from './masker.ts';
 import { escapingOf, type Found, type Sealing, tagOfScope } from './seals.ts';
@@ -80,9 +81,5 @@ export async function unseal(args: ValueMap, secrets: Secrets): Promise<{ args: 
 }
 
 function refuse(reason: string): never {
-  throw new ActionError({
-    code: 'missing_secret',
-    message: `the request needs a secret that ${reason}`,
-    isPermanent: true,
-  });
+  throw permanentError('missing_secret', `the request needs a secret that ${reason}`);
 }

@@ -8,7 +8,7 @@ import {
   type Value,
   ValueError,
 } from '@stepwell/expressions';
-import { ActionError } from '../errors.ts';
+import { type ActionError, permanentError } from '../errors.ts';
 import type { PendingFiles } from '../files/files.ts';
 import type { Secrets } from '../secrets/secrets.ts';
 import { MaskingStream } from '../secrets/stream.ts';
@@ -43,7 +43,7 @@ export class WholeOutput {
 
 export function notUtf8(subject: string): ActionError {
   const message = `${subject} is not UTF-8 text; have the command convert it, as with iconv`;
-  return new ActionError({ code: 'invalid_text', message, isPermanent: true });
+  return permanentError('invalid_text', message);
 }
 
 /** Keeps the end of a stream. Secrets are masked first, so that the cut cannot split one. */

@@ -1,8 +1,8 @@
 import { type Value, ValueError } from '@stepwell/expressions';
 import pg from 'pg';
 import type { ActionContext } from '../action.ts';
-import { ActionError, invalidArguments } from '../errors.ts';
-import { isLinkLocal, reasonOf } from '../http/addresses.ts';
+import { ActionError, invalidArguments, messageOf } from '../errors.ts';
+import { isLinkLocal } from '../http/addresses.ts';
 import { Masker } from '../secrets/masker.ts';
 import { cancelStatement, Pools, sqlError } from './pools.ts';
 import type { Server } from './server.ts';
@@ -73,7 +73,7 @@ function explain(error: unknown, { password, config }: Server): unknown {
   if (!(error instanceof Error) || error instanceof ActionError || error instanceof ValueError) return error;
   const masker = new Masker(password ? [password] : []);
   if (!(error instanceof pg.DatabaseError)) {
-    const message = `the connection to ${config.host}:${config.port} failed: ${reasonOf(error)}`;
+    const message = `the connection to ${config.host}:${config.port} failed: ${messageOf(error)}`;
     return sqlError(masker.text(message), CONNECTION_FAILURE, false);
   }
   const { message, detail, hint, severity, code = '' } = error;

@@ -5,7 +5,7 @@ import { encode, fromPlain, ValueError } from '@stepwell/expressions';
 import type { Failure } from '@stepwell/machine';
 import { parseExact } from '@stepwell/sdk/json';
 import type { Action, ActionContext } from '../action.ts';
-import { ActionError } from '../errors.ts';
+import { ActionError, permanentError } from '../errors.ts';
 import { PendingFiles } from '../files/files.ts';
 import { userFiles } from './files.ts';
 import type { ActionFile } from './folder.ts';
@@ -52,11 +52,7 @@ export function userAction(code: (args: unknown, context: object) => unknown): A
         return { kind: 'result', value };
       } catch (error) {
         if (!(error instanceof ValueError) || error.code === 'limit') throw error;
-        throw new ActionError({
-          code: 'invalid_result',
-          message: `the result cannot be kept: ${error.message}`,
-          isPermanent: true,
-        });
+        throw permanentError('invalid_result', `the result cannot be kept: ${error.message}`);
       }
     },
   };

@@ -1,9 +1,10 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
+import { permanentError } from '@stepwell/actions';
 import { checkLimit, withoutTags } from '@stepwell/expressions';
 import type { Settings } from '@stepwell/workspace';
 import { z } from 'zod';
-import { type Host, type HostCalls, hostCall, refusal } from '../host.ts';
+import { type Host, type HostCalls, hostCall } from '../host.ts';
 import { confine } from '../paths.ts';
 
 const FAULTS: Readonly<Record<string, [code: string, reason: string]>> = {
@@ -27,7 +28,7 @@ async function at<T>(given: string, { workspace }: Host, work: (file: string) =>
     return await work(await confine(workspace.settings, given));
   } catch (error) {
     const fault = FAULTS[(error as NodeJS.ErrnoException).code ?? ''];
-    throw fault ? refusal(fault[0], `${given}: ${fault[1]}`) : error;
+    throw fault ? permanentError(fault[0], `${given}: ${fault[1]}`) : error;
   }
 }
 
@@ -42,7 +43,7 @@ async function entryOf(given: string, host: Host): Promise<object | null> {
 /** Opening a pipe or a device could wait for ever. */
 async function sizeOfFile(given: string, file: string): Promise<number> {
   const stats = await fs.stat(file).catch(() => undefined);
-  if (stats && !stats.isFile()) throw refusal('invalid_arguments', `${given} is not a file`);
+  if (stats && !stats.isFile()) throw permanentError('invalid_arguments', `${given} is not a file`);
   return stats?.size ?? 0;
 }
 

@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { permanentError } from '@stepwell/actions';
 import { enqueue } from '@stepwell/app';
 import { itemValue } from '@stepwell/engine';
 import { encode, fromPlain, nameLimit, shorten, withoutTags } from '@stepwell/expressions';
 import { parseExact, stringifyExact } from '@stepwell/sdk/json';
 import * as store from '@stepwell/store';
 import { z } from 'zod';
-import { type Host, type HostCalls, hostCall, orDigits, refusal } from '../host.ts';
+import { type Host, type HostCalls, hostCall, orDigits } from '../host.ts';
 
 const POLL_MS = 500;
 const MAX_ERROR_LENGTH = 10_000;
@@ -20,7 +21,8 @@ const toItem = (row: store.QueueItemRow | undefined): unknown => (row ? parseExa
 /** The checkout belongs to this attempt, whose end puts it back if it is still open. */
 function checkOut({ engine, context }: Host, queue: string, order: store.Strategy): Promise<unknown> {
   return engine.db.transaction().execute(async (db) => {
-    if (!(await store.holdClaim(db, context.claim))) throw refusal('interrupted', 'this execution has been given up');
+    if (!(await store.holdClaim(db, context.claim)))
+      throw permanentError('interrupted', 'this execution has been given up');
     return toItem(await store.checkOutNext(db, queue, order, context.claim));
   });
 }
@@ -49,11 +51,14 @@ async function list(
 ): Promise<unknown[]> {
   const { items, hasMore } = await store.listQueueItems(db, queue, state, { ...page, maxBytes: limits.valueBytes });
   if (!hasMore || items.length === page.limit) return items.map(toItem);
-  throw refusal('limit', `only ${items.length} of these items fit ${nameLimit(limits, 'valueBytes')}: lower "limit"`);
+  throw permanentError(
+    'limit',
+    `only ${items.length} of these items fit ${nameLimit(limits, 'valueBytes')}: lower "limit"`,
+  );
 }
 
 function noSuch(what: string, id: string): never {
-  throw refusal('not_found', `there is no ${what} "${id}"`);
+  throw permanentError('not_found', `there is no ${what} "${id}"`);
 }
 
 export const QUEUE_CALLS: HostCalls = {
@@ -121,6 +126,6 @@ export const QUEUE_CALLS: HostCalls = {
   'queue.queues': hostCall({}, async (_, { engine }) => (await store.queueTotals(engine.db)).map(({ queue }) => queue)),
   'queue.registerStrategy': hostCall({}, () => {
     const reason = "a strategy of one's own needs a count of every group at each turn";
-    throw refusal('unsupported', `${reason}, and is not supported: use "fifo" or "round-robin"`);
+    throw permanentError('unsupported', `${reason}, and is not supported: use "fifo" or "round-robin"`);
   }),
 };

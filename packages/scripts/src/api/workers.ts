@@ -1,12 +1,13 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { permanentError } from '@stepwell/actions';
 import { describeQueues } from '@stepwell/app';
 import { toDefinitionRow } from '@stepwell/engine';
 import { parseDurationMs } from '@stepwell/language';
 import * as store from '@stepwell/store';
 import { scriptWorkflow } from '@stepwell/workspace';
 import { z } from 'zod';
-import { type Host, type HostCalls, hostCall, refusal } from '../host.ts';
+import { type Host, type HostCalls, hostCall } from '../host.ts';
 import { readScript } from '../script-file.ts';
 import { queueName, strategy } from './queue.ts';
 
@@ -37,7 +38,7 @@ function findScript(given: string, { script, workspace }: Host): string {
     .map((folder) => path.posix.join(folder, given))
     .find((candidate) => fs.existsSync(path.join(workspace.settings.workspace, candidate)));
   if (found) return readScript(workspace.settings, found).path;
-  throw refusal('not_found', `there is no script ${given}`);
+  throw permanentError('not_found', `there is no script ${given}`);
 }
 
 async function start(entries: readonly z.output<typeof entry>[], host: Host): Promise<void> {
@@ -93,6 +94,6 @@ export const WORKER_CALLS: HostCalls = {
   'workers.status': hostCall({}, (_, host) => status(host)),
   'worker.getContext': hostCall({}, (_, { trigger }) => {
     if (trigger.kind === 'queue') return { item: trigger.item, queueName: trigger.queue, tabId: null };
-    throw refusal('no_item', 'no pool started this script, so it has no item');
+    throw permanentError('no_item', 'no pool started this script, so it has no item');
   }),
 };

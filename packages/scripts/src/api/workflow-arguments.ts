@@ -1,11 +1,11 @@
-import { ActionError } from '@stepwell/actions';
+import { ActionError, permanentError } from '@stepwell/actions';
 import { NotFound, tracking } from '@stepwell/app';
 import { ValueError } from '@stepwell/expressions';
 import { isPrintable } from '@stepwell/language';
 import { stringifyExact } from '@stepwell/sdk/json';
 import { DatabaseUnavailable, QueueError } from '@stepwell/store';
 import { z } from 'zod';
-import { type Host, type HostCall, orDigits, refusal } from '../host.ts';
+import { type Host, type HostCall, orDigits } from '../host.ts';
 
 const MAX_TAKE = 1000;
 const MAX_METADATA_BYTES = 256 * 1024;
@@ -65,9 +65,10 @@ const KINDS = new Map<PropertyKey, tracking.FaultKind>([
 ]);
 
 function toFailure(error: unknown): unknown {
-  if (error instanceof tracking.TrackingError) return refusal(error.kind, error.message);
-  if (error instanceof NotFound) return refusal('NotFound', error.message);
-  if (error instanceof QueueError || error instanceof ValueError) return refusal('InvalidRequest', error.message);
+  if (error instanceof tracking.TrackingError) return permanentError(error.kind, error.message);
+  if (error instanceof NotFound) return permanentError('NotFound', error.message);
+  if (error instanceof QueueError || error instanceof ValueError)
+    return permanentError('InvalidRequest', error.message);
   return error instanceof DatabaseUnavailable
     ? new ActionError({ code: 'Unavailable', message: error.message })
     : error;
@@ -87,7 +88,7 @@ export function ledgerCall<Shape extends z.ZodRawShape>(
       if (!error) return run(data, host).catch((cause) => Promise.reject(toFailure(cause)));
       const { path, message } = error.issues[0] as z.core.$ZodIssue;
       const kind = path.flatMap((step) => KINDS.get(step) ?? []).at(-1) ?? 'InvalidRequest';
-      throw refusal(kind, `"${path.join('.')}": ${message}`);
+      throw permanentError(kind, `"${path.join('.')}": ${message}`);
     },
   };
 }
