@@ -10,6 +10,10 @@ export function resolvePath(base: string, given: string): string {
   );
 }
 
+export function isWithin(folder: string, file: string): boolean {
+  return path.relative(folder, file).split(path.sep)[0] !== '..';
+}
+
 export function isFolder(folder: string): boolean {
   return fs.existsSync(folder) && fs.statSync(folder).isDirectory();
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Action } from './action.ts';
-import { anyValue, means, number, optional, text } from './schemas.ts';
+import { means, number, optional, optionalValue, text } from './schemas.ts';
 import { tableEffect } from './table-action.ts';
 
 const MAX_NAME_BYTES = 500;
@@ -13,7 +13,7 @@ const queueName = name.refine((one) => one === one.trim()).describe(`${NAME} or 
 
 const ARGUMENTS = {
   queue: means("The queue's name", queueName),
-  data: means('The item', anyValue.optional().describe('any value')),
+  data: means('The item', optionalValue),
   priority: means('Default: 1', optional(number.pipe(z.int().min(0).max(2)).describe('0 (low), 1 or 2 (high)'))),
   group: means('What `round-robin` takes turns between', optional(name.describe(NAME))),
   maxRetries: means(

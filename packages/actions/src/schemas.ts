@@ -13,7 +13,8 @@ export function means<S extends z.ZodType>(meaning: string, schema: S): S {
 
 export const meaningOf = (schema: z.ZodType): string | undefined => MEANINGS.get(schema);
 
-export const anyValue = z.custom<Value>((value) => value !== undefined);
+export const optionalValue = z.custom<Value>().optional().describe('any value');
+export const optionalMap = z.map(z.string(), z.custom<Value>()).optional().describe('a map');
 
 /** A schema that reads a value with `read`, and refuses it where that gives undefined. */
 export function readWith<In, Out>(input: z.ZodType<In>, read: (value: In) => Out | undefined): z.ZodType<Out> {

@@ -2,7 +2,7 @@ import type { Value, ValueMap } from '@stepwell/expressions';
 import { z } from 'zod';
 import { type Action, type ActionContext, atLoad, builtIn } from './action.ts';
 import { invalidArguments } from './errors.ts';
-import { anyValue, means } from './schemas.ts';
+import { means, optionalMap, optionalValue } from './schemas.ts';
 
 export interface ScriptRequest {
   /** From the workspace's root. */
@@ -23,8 +23,8 @@ export function faultOfScriptPath(path: string): string | undefined {
 
 const SHAPE = {
   path: means("From the workspace's root", z.string().describe(`the path of ${LANGUAGES}`)),
-  input: means('Becomes `g.input`', anyValue.optional().describe('any value')),
-  trigger: means('Becomes `g.trigger`', z.map(z.string(), anyValue).optional().describe('a map')),
+  input: means('Becomes `g.input`', optionalValue),
+  trigger: means('Becomes `g.trigger`', optionalMap),
 };
 
 /** Only its arguments are known here, so that a file is checked without the scripts' runtime. */

@@ -16,7 +16,7 @@ import { httpActions, type SendHttp } from './http/actions.ts';
 import { pythonStep } from './python/action.ts';
 import { shellStep } from './shell/action.ts';
 import { buildEnvironment } from './shell/environment.ts';
-import { Job } from './shell/job.ts';
+import { jobOf } from './shell/job.ts';
 import { runStep } from './shell/step.ts';
 import { Watchdog } from './shell/watchdog.ts';
 
@@ -88,10 +88,6 @@ export interface Printed {
   readonly exitCode: number;
   /** What a job's step writes to `$DEPLITE_OUTPUT`. */
   readonly outputs: string;
-}
-
-function jobOf(args: ValueMap, context: ActionContext): Job | undefined {
-  return args.has('job') ? new Job(args.get('job') as ValueMap, context) : undefined;
 }
 
 /** The variables that a shell or Python step's process would have. */

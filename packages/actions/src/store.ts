@@ -1,7 +1,7 @@
 import type { ValueMap } from '@stepwell/expressions';
 import { type Action, type ArgumentsOf, atLoad } from './action.ts';
 import { invalidArguments } from './errors.ts';
-import { anyValue, means, text } from './schemas.ts';
+import { means, optionalValue, text } from './schemas.ts';
 import { tableEffect } from './table-action.ts';
 import type { DocumentAddress } from './table-effects.ts';
 
@@ -18,7 +18,6 @@ const ADDRESS = {
   key: means("The value's name", name.describe(STORE_NAME)),
   collection: means('Default: `default`', name.default('default').describe(STORE_NAME)),
 };
-const value = anyValue.optional().describe('any value');
 
 const addressOf = ({ collection, key }: ArgumentsOf<typeof ADDRESS>): DocumentAddress => ({ collection, key });
 
@@ -27,9 +26,9 @@ const set = tableEffect(
   'Keeps a value between runs, and gives it',
   {
     ...ADDRESS,
-    value: means('What to store', value),
-    ifEquals: means('Raises `conflict` unless the stored value equals this', value),
-    default: means('What a key without a value counts as', value),
+    value: means('What to store', optionalValue),
+    ifEquals: means('Raises `conflict` unless the stored value equals this', optionalValue),
+    default: means('What a key without a value counts as', optionalValue),
   },
   (args, _, given: ValueMap) => {
     if (!given.has('value')) throw invalidArguments('store.set needs "value"');
@@ -48,7 +47,7 @@ const set = tableEffect(
 export const STORE_ACTIONS: Readonly<Record<string, Action>> = {
   'store.get': tableEffect(
     'Gives a kept value',
-    { ...ADDRESS, default: means('What a key without a value counts as', value) },
+    { ...ADDRESS, default: means('What a key without a value counts as', optionalValue) },
     (args) => ({
       name: 'store.get',
       args: { ...addressOf(args), default: args.default ?? null },

@@ -1,8 +1,8 @@
-import { parseTime, toShownText, type Value, ValueError } from '@stepwell/expressions';
+import { parseTime, toShownText, ValueError } from '@stepwell/expressions';
 import { CHILD_ACTION } from '@stepwell/language';
 import { z } from 'zod';
 import { type Action, builtIn, LOG_LEVELS } from './action.ts';
-import { anyValue, DURATION, durationMs, means, number, readWith } from './schemas.ts';
+import { DURATION, durationMs, means, number, optionalMap, optionalValue, readWith } from './schemas.ts';
 
 const LAST_TIME = Date.parse('9999-12-31');
 
@@ -38,7 +38,7 @@ export const SYSTEM_ACTIONS: Readonly<Record<string, Action>> = {
   'sys.log': builtIn(
     "Writes to the run's log",
     {
-      message: means('What to write', anyValue.optional().describe('any value')),
+      message: means('What to write', optionalValue),
       level: means(
         'Default: `info`',
         z
@@ -56,7 +56,7 @@ export const SYSTEM_ACTIONS: Readonly<Record<string, Action>> = {
     'Runs a workflow as a child, and gives its output',
     {
       name: means("One in the workspace's `workflows` folder", z.string().describe("a workflow's name")),
-      inputs: means("The child's inputs", z.map(z.string(), z.custom<Value>()).optional().describe('a map')),
+      inputs: means("The child's inputs", optionalMap),
     },
     ({ name, inputs = new Map() }) => ({ kind: 'child', workflow: name, inputs }),
     { waits: true },

@@ -3,7 +3,7 @@ import { APPROVE_ACTION, isPrintable } from '@stepwell/language';
 import { z } from 'zod';
 import { type Action, builtIn } from './action.ts';
 import { invalidArguments } from './errors.ts';
-import { anyValue, DURATION, durationMs, means, text } from './schemas.ts';
+import { DURATION, durationMs, means, optionalValue, text } from './schemas.ts';
 
 const MAX_NAME_LENGTH = 200;
 const MAX_MESSAGE_LENGTH = 4000;
@@ -24,7 +24,7 @@ const tokenName = z.string().regex(TOKEN_NAME);
 const askPerson = builtIn(
   "Waits for a person's decision and feedback",
   {
-    message: means('What to ask', anyValue.optional().describe('any value')),
+    message: means('What to ask', optionalValue),
     timeout,
     approvers: means(
       'Who may decide. Default: anyone with the role `run`. `null` fails the step',

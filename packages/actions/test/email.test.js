@@ -5,7 +5,7 @@ import { text } from 'node:stream/consumers';
 import { SMTPServer } from 'smtp-server';
 import { afterAll, beforeEach, expect, test } from 'vitest';
 import { deliver } from '../src/email/deliver.ts';
-import { decodeKref, encodeKref } from '../src/index.ts';
+import { encodeKref } from '../src/index.ts';
 import { workbench } from './support.js';
 
 const { call } = workbench();
@@ -138,12 +138,10 @@ test('a dry run needs no server, and shows tracked links', async () => {
   expect((await render({ baseUrl: '' })).rendered).toContain(body.text);
 });
 
-test('a kref token is verified only by its own secret', () => {
+test('a kref token is signed only where there is a secret', () => {
   const kref = 'kref://a/노트.send';
   const signature = createHmac('sha256', 'salt').update(kref).digest().subarray(0, 8);
   const token = encodeKref(kref, 'salt');
   expect(Buffer.from(token, 'base64url')).toEqual(Buffer.concat([Buffer.from(`${kref}:`), signature]));
-  expect([decodeKref(token, 'salt'), decodeKref(token, 'other'), decodeKref(encodeKref(kref))]).toEqual(
-    [true, false, false].map((verified) => ({ kref, verified })),
-  );
+  expect(Buffer.from(encodeKref(kref), 'base64url')).toEqual(Buffer.from(kref));
 });

@@ -1,11 +1,7 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
-import { permanentError } from '@stepwell/actions';
+import { isWithin, permanentError } from '@stepwell/actions';
 import type { Settings } from '@stepwell/workspace';
-
-export function isWithin(folder: string, file: string): boolean {
-  return path.relative(folder, file).split(path.sep)[0] !== '..';
-}
 
 /** Where a path leads, whether or not there is a file yet. */
 async function follow(file: string): Promise<string> {

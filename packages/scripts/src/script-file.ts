@@ -1,8 +1,7 @@
 import path from 'node:path';
-import { faultOfScriptPath, permanentError } from '@stepwell/actions';
+import { faultOfScriptPath, isWithin, permanentError } from '@stepwell/actions';
 import { parseDurationMs } from '@stepwell/language';
 import { readText, type Settings } from '@stepwell/workspace';
-import { isWithin } from './paths.ts';
 
 const DEFAULT_TIMEOUT_MS = 300_000;
 

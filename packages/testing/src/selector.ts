@@ -1,8 +1,9 @@
 import { encode, isNumber, shorten, type Value, type ValueMap } from '@stepwell/expressions';
 import type { Program, Step } from '@stepwell/language';
+import { lineageOfStep } from '@stepwell/machine';
 import type { Selector } from './file/schema.ts';
 import { matches } from './match.ts';
-import { lineage, nameOf, stepNamed } from './steps.ts';
+import { nameOf, stepNamed } from './steps.ts';
 
 /** Where in a family of runs something happened. */
 export interface Spot {
@@ -30,7 +31,7 @@ export function isAt({ step, workflow, item }: Selector, spot: Spot): boolean {
   if (step === undefined) return true;
   if (workflow === undefined && !spot.isRoot) return false;
   const named = stepNamed(spot.program, step);
-  return lineage(spot.program, spot.step.path).some((outer) => outer === named);
+  return lineageOfStep(spot.program, spot.step.path).some((outer) => outer === named);
 }
 
 export function selects(selector: Selector, call: Call): boolean {

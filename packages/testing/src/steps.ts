@@ -1,15 +1,9 @@
 import { EVALUATE_ACTION, type Program, type Step, type StepOf } from '@stepwell/language';
-import { findStep, Refusal, stepsByPath } from '@stepwell/machine';
-
-/** A step and those around it, from the inside out. */
-export function lineage(program: Program, path: string | null): Step[] {
-  const step = path === null ? undefined : stepsByPath(program).get(path);
-  return step ? [step, ...lineage(program, step.parent)] : [];
-}
+import { findStep, lineageOfStep, Refusal, stepsByPath } from '@stepwell/machine';
 
 export function callsIn(program: Program, outer?: Step): StepOf<'call'>[] {
   const calls = program.steps.flatMap((step) => (step.kind === 'call' && step.action !== EVALUATE_ACTION ? step : []));
-  return calls.filter(({ path }) => !outer || lineage(program, path).includes(outer));
+  return calls.filter(({ path }) => !outer || lineageOfStep(program, path).includes(outer));
 }
 
 const named = new WeakMap<Program, Map<string, Step>>();
@@ -30,7 +24,7 @@ export function stepNamed(program: Program, name: string): Step | Refusal {
 /** What a test would call the step: its name where that is enough. */
 export function nameOf(program: Program, step: Step): string {
   const found = stepNamed(program, step.name);
-  return lineage(program, step.path).some((outer) => outer === found) ? step.name : step.path;
+  return lineageOfStep(program, step.path).some((outer) => outer === found) ? step.name : step.path;
 }
 
 /** The steps that the file's author wrote: the named ones, and a flow's cases and handlers that hold no others. */

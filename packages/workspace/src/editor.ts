@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { isFile } from '@stepwell/actions';
 import { type FileKind, schemaFiles, schemaName } from './file-kinds.ts';
 import { addFiles, type Files, readShipped, replaceFiles } from './scaffold.ts';
 import type { Workspace } from './workspace.ts';
@@ -37,9 +38,7 @@ export async function wireEditor(workspace: Workspace, kinds: readonly FileKind[
     'jsconfig.json': JSCONFIG,
   }).map(([file, json]) => [file, `${JSON.stringify(json, null, 2)}\n`]);
   const { files, kept } = addFiles(root, leads);
-  const isWired = (file: string): boolean =>
-    fs.statSync(file, { throwIfNoEntry: false })?.isFile() === true &&
-    fs.readFileSync(file, 'utf8').includes(EDITOR_FOLDER);
+  const isWired = (file: string): boolean => isFile(file) && fs.readFileSync(file, 'utf8').includes(EDITOR_FOLDER);
   const unwired = leads.filter(([file]) => !isWired(path.join(root, file)));
   const modelOf = (file: string): string => `for-${path.basename(file)}`;
   replaceFiles(path.join(root, EDITOR_FOLDER), [

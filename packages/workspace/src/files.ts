@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { isFolder } from '@stepwell/actions';
 import { type Limits, nameLimit } from '@stepwell/expressions';
 
 /** A file or a setting cannot be used. The message says which and why, and is complete as it stands. */
@@ -33,10 +34,6 @@ export function isYaml(name: string): boolean {
 
 export function isTestFile(name: string): boolean {
   return /\.test\.ya?ml$/i.test(name);
-}
-
-export function isFolder(file: string): boolean {
-  return fs.existsSync(file) && fs.statSync(file).isDirectory();
 }
 
 function isOpenFolder(file: string): boolean {

@@ -1,10 +1,12 @@
+export { isFolder } from '@stepwell/actions';
 export { type Checked, checkWorkspace, toChecked } from './check.ts';
 export { inDataDir, readHostId } from './data-dir.ts';
 export { EDITOR_FOLDER, wireEditor } from './editor.ts';
 export { FILE_KINDS, type FileKind, fromZod, schemaFiles, schemaText } from './file-kinds.ts';
-export { isFolder, isTestFile, isYaml, listTestFiles, listYamlFiles, readText, WorkspaceError } from './files.ts';
+export { isTestFile, isYaml, listTestFiles, listYamlFiles, readText, WorkspaceError } from './files.ts';
 export { readFolders } from './layers/folders.ts';
 export { type Reading, readLayers, stampOf } from './layers/reading.ts';
+export { POOL_PACE } from './layers/schemas.ts';
 export * from './manifests/index.ts';
 export { addFiles, replaceFiles } from './scaffold.ts';
 export { scriptWorkflow } from './script-workflow.ts';

@@ -1,8 +1,10 @@
 // Writing files into a workspace.
+
 import fs from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { isFolder, WorkspaceError } from './files.ts';
+import { isFolder } from '@stepwell/actions';
+import { WorkspaceError } from './files.ts';
 
 export type Files = readonly (readonly [path: string, text: string])[];
 

@@ -1,8 +1,8 @@
 import { faultOfScriptPath } from '@stepwell/actions';
+import type { Definition } from '@stepwell/engine';
 import { DEFAULT_LIMITS } from '@stepwell/expressions';
 import { compile, formatDiagnostics } from '@stepwell/language';
 import { WorkspaceError } from './files.ts';
-import type { Definition } from './workspace.ts';
 
 /** Of the path, in a workflow's name. */
 const MAX_SHOWN = 121;

@@ -1,9 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { channelKey } from '@stepwell/actions';
+import { channelKey, isFolder } from '@stepwell/actions';
 import { DEFAULT_LIMITS, type Limits } from '@stepwell/expressions';
 import { Diagnostics, Fields, formatDiagnostics, type Node, readYaml } from '@stepwell/language';
-import { isFolder, readText, SETTINGS_FILE, WorkspaceError } from './files.ts';
+import { readText, SETTINGS_FILE, WorkspaceError } from './files.ts';
 import { LIMIT_KEYS, PLAIN_KEYS, SETTING_KEYS } from './setting-keys.ts';
 import { apiKey, type Kind, token } from './setting-kinds.ts';
 

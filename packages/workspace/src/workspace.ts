@@ -1,14 +1,9 @@
 import path from 'node:path';
 import { Registry } from '@stepwell/actions';
-import { type Catalog, compile, formatDiagnostics, type Program } from '@stepwell/language';
+import type { Definition } from '@stepwell/engine';
+import { type Catalog, compile, formatDiagnostics } from '@stepwell/language';
 import { listSubfolders, listYamlFiles, readText, WorkspaceError } from './files.ts';
 import { isEmbedded, type Settings } from './settings.ts';
-
-export interface Definition {
-  readonly file: string;
-  readonly source: string;
-  readonly program: Program;
-}
 
 export interface Loaded {
   readonly file: string;

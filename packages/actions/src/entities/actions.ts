@@ -1,7 +1,7 @@
 import { DEFAULT_TAG, describeName, GLOB, LATEST_TAG, readGlob } from '@stepwell/language';
 import { z } from 'zod';
 import type { Action } from '../action.ts';
-import { anyValue, flag, means, optional, readWith, text, texts } from '../schemas.ts';
+import { flag, means, optional, optionalValue, readWith, text, texts } from '../schemas.ts';
 import { tableEffect } from '../table-action.ts';
 import { METADATA_LEVELS } from '../table-effects.ts';
 import { kref, name, oneOf, space, spaceOf } from './arguments.ts';
@@ -73,7 +73,7 @@ export function entityActions({ workspace }: { readonly workspace: string }): Re
       'Starts the workflows that listen for an event',
       {
         name: means('What `event` triggers listen for', name('event')),
-        data: means('Becomes `trigger.data`', anyValue.optional().describe('any value')),
+        data: means('Becomes `trigger.data`', optionalValue),
       },
       (args) => ({
         name: 'event.emit',

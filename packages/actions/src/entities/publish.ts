@@ -1,10 +1,9 @@
 import path from 'node:path';
-import { shorten, toText, type Value } from '@stepwell/expressions';
+import { shorten, toText } from '@stepwell/expressions';
 import { DEFAULT_TAG, describeName, isName } from '@stepwell/language';
-import { z } from 'zod';
 import type { Action } from '../action.ts';
 import { invalidArguments } from '../errors.ts';
-import { anyValue, means, optional, text } from '../schemas.ts';
+import { means, optional, optionalMap, optionalValue, text } from '../schemas.ts';
 import { tableEffect } from '../table-action.ts';
 import { METADATA_LEVELS, type Metadata, type MetadataLevel } from '../table-effects.ts';
 import { name, oneOf, space, spaceOf } from './arguments.ts';
@@ -19,11 +18,11 @@ const SHAPE = {
   kind: means("The item's kind", name('kind')),
   tag: means('Default: `ready`', optional(name('tag'))),
   space: means('Default: `default`', space),
-  content: means('The artifact. A list or a map is stored as JSON', anyValue.optional().describe('any value')),
+  content: means('The artifact. A list or a map is stored as JSON', optionalValue),
   format: means("Picks the extension of the artifact's name", oneOf(['text', 'json', 'markdown'])),
   metadata: means(
     'Values are stored as their text. An item keeps the keys that a later revision leaves out',
-    z.map(z.string(), z.custom<Value>()).optional().describe('a map'),
+    optionalMap,
   ),
   metadataTarget: means('Where `metadata` goes. Default: the item and the revision', oneOf(METADATA_LEVELS)),
   artifactName: means("Default: the file's name, or `STEP.txt`", optional(name('artifact'))),

@@ -1,7 +1,7 @@
 import { Numeral, type Value } from '@stepwell/expressions';
 import { z } from 'zod';
 import type { ActionContext, ArgumentsOf } from '../action.ts';
-import { anyValue, DURATION, durationMs, httpUrl, means } from '../schemas.ts';
+import { DURATION, durationMs, httpUrl, means, optionalValue } from '../schemas.ts';
 
 const scalar = z.union([z.string(), z.number(), z.instanceof(Numeral), z.boolean(), z.null()]);
 const pairs = z
@@ -15,7 +15,7 @@ export const SHAPE = {
   headers: means('As for `query`', pairs),
   body: means(
     'Text and files are sent as they are, a map under the type of a form as that form, and any other value as JSON',
-    anyValue.optional().describe('any value'),
+    optionalValue,
   ),
   form: means('Sent as a URL-encoded form, in place of `body`', pairs),
   multipart: means(

@@ -10,7 +10,8 @@ import {
   type Value,
   withoutWholeFloats,
 } from '@stepwell/expressions';
-import { permanentError } from '../errors.ts';
+import { formatKref } from '@stepwell/language';
+import { ActionError, permanentError } from '../errors.ts';
 import type { TableEffects } from '../table-effects.ts';
 
 const show = (value: Value): string => shorten(encode(value), 100);
@@ -36,4 +37,25 @@ export function checkIfEquals(args: TableEffects['store.set'], stored: Value | u
       ? `"${args.key}" has no value, and "ifEquals" is ${wanted}; if that is the default of store.get, add "default: ${wanted}" to store.set too`
       : `"${args.key}" is ${show(stored)}, and "ifEquals" is ${wanted}`;
   throw permanentError('conflict', message);
+}
+
+/** The result of `entity.publish`. */
+export function publishedAs({ entity, tag, artifact, metadata }: TableEffects['entity.publish'], revision: number) {
+  return {
+    entity_kref: formatKref(entity),
+    entity_revision_kref: formatKref({ ...entity, revision }),
+    entity_name: entity.name,
+    entity_kind: entity.kind,
+    entity_tag: tag,
+    entity_tag_applied: true,
+    entity_artifact_attached: true,
+    entity_artifact_kref: formatKref({ ...entity, revision, artifact: artifact.name }),
+    entity_artifact_summary: metadata.artifact.get('summary'),
+  };
+}
+
+/** The result of an `entity.resolve` that finds nothing, unless that fails it. */
+export function unresolved({ kind, tag, failIfMissing }: TableEffects['entity.resolve']): { found: false } {
+  if (!failIfMissing) return { found: false };
+  throw new ActionError({ code: 'not_found', message: `No entity found for kind='${kind}' tag='${tag}'` });
 }

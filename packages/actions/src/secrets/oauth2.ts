@@ -1,27 +1,14 @@
 import { randomUUID } from 'node:crypto';
-import { DEFAULT_LIMITS, type Limits, shorten, type Value, type ValueMap } from '@stepwell/expressions';
+import { DEFAULT_LIMITS, shorten, type ValueMap } from '@stepwell/expressions';
 import { isTokenUrl, TOKEN_URL } from '@stepwell/language';
 import { z } from 'zod';
 import { type ActionError, permanentError } from '../errors.ts';
+import type { SendHttp } from '../http/actions.ts';
 
 const TIMEOUT_MS = 30_000;
 const LIMITS = { ...DEFAULT_LIMITS, valueBytes: 256 * 1024 };
 /** For a server that does not say. */
 const DEFAULT_LIFETIME_SECONDS = 300;
-
-/** The part of the HTTP client that a token request needs. The whole client depends on secrets, so it is passed in. */
-export type SendForm = (
-  request: {
-    method: string;
-    url: URL;
-    form: Map<string, string | null>;
-    headers: Map<string, string>;
-    timeout: number;
-    raiseForStatus: false;
-    followsRedirects: false;
-  },
-  context: { signal: AbortSignal; idempotencyKey: string; limits: Limits },
-) => Promise<Value>;
 
 export interface Client {
   readonly tokenUrl: string;
@@ -49,7 +36,7 @@ export const formEncode = (text: string): string => String(new URLSearchParams({
 const refusal = (message: string): ActionError => permanentError('oauth2', message);
 
 /** The client credentials grant of RFC 6749, section 4.4. If one way to authenticate is refused, it tries the other. */
-export async function requestToken(send: SendForm, client: Client, prefersBody: boolean): Promise<Grant> {
+export async function requestToken(send: SendHttp, client: Client, prefersBody: boolean): Promise<Grant> {
   if (!isTokenUrl(client.tokenUrl)) throw refusal(`"tokenUrl" must be ${TOKEN_URL}`);
   const reasons = new Set<string>();
   for (const usesBody of [prefersBody, !prefersBody]) {
@@ -68,7 +55,7 @@ export async function requestToken(send: SendForm, client: Client, prefersBody: 
   throw refusal(`the token endpoint answered ${[...reasons].join(', then ')}`);
 }
 
-async function post(send: SendForm, client: Client, usesBody: boolean): Promise<{ status: number; json: unknown }> {
+async function post(send: SendHttp, client: Client, usesBody: boolean): Promise<{ status: number; json: unknown }> {
   const { tokenUrl, clientId, clientSecret, scope = null, audience = null } = client;
   const form = new Map(Object.entries({ grant_type: 'client_credentials', scope, audience }));
   const headers = new Map([['accept', 'application/json']]);

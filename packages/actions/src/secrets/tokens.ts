@@ -1,4 +1,5 @@
-import { type Client, requestToken, type SendForm } from './oauth2.ts';
+import type { SendHttp } from '../http/actions.ts';
+import { type Client, requestToken } from './oauth2.ts';
 
 const RENEW_EARLY_MS = 60_000;
 /** How many of a client's tokens stay masked. Each one makes masking slower. */
@@ -13,7 +14,7 @@ export class TokenSource {
   #usesBody = false;
 
   constructor(
-    private readonly send: SendForm,
+    private readonly send: SendHttp,
     private readonly client: Client,
   ) {}
 
@@ -47,7 +48,7 @@ export class TokenSource {
 export class Tokens {
   readonly #sources = new Map<string, TokenSource>();
 
-  constructor(private readonly send: SendForm) {}
+  constructor(private readonly send: SendHttp) {}
 
   of(client: Client): TokenSource {
     const key = JSON.stringify(client);

@@ -5,7 +5,7 @@ import type { Action, ActionContext } from '../action.ts';
 import { pythonAction } from '../python/action.ts';
 import { JsonLine, Tail, WholeOutput } from './capture.ts';
 import { buildEnvironment, isInScope } from './environment.ts';
-import { Job } from './job.ts';
+import { type Job, jobOf } from './job.ts';
 import { findFolder, runStep, type Step } from './step.ts';
 import { packValues, READ_VALUES } from './values.ts';
 import type { Watchdog } from './watchdog.ts';
@@ -29,7 +29,7 @@ function shellAction(workspace: string, watchdog: Watchdog): Action {
   return {
     isOutward: true,
     async run(args, context) {
-      const job = args.has('job') ? new Job(args.get('job') as ValueMap, context) : undefined;
+      const job = jobOf(args, context);
       try {
         await context.secrets.fetchTokens((secret) => isInScope(secret, job));
         await job?.saveFiles();

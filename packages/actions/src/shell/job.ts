@@ -91,6 +91,10 @@ export class Job {
   }
 }
 
+export function jobOf(args: ValueMap, context: ActionContext): Job | undefined {
+  return args.has('job') ? new Job(args.get('job') as ValueMap, context) : undefined;
+}
+
 function readPairs(file: string, limits: Limits): Map<Value, string> {
   const stats = fs.statSync(file, { throwIfNoEntry: false });
   checkLimit(limits, 'valueBytes', stats?.size ?? 0, '$DEPLITE_OUTPUT');

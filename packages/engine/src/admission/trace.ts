@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { OpenRun, OpenTask } from '@stepwell/store';
+import type { RunOptions } from './new-run.ts';
 
 // Every id is derived from stored keys, so any process can name a span that another one will end.
 
@@ -11,12 +12,6 @@ export interface Trace {
 
 /** The trace of a child's parent. A child that has not joined it has a trace of its own, with a link. */
 export type ParentTrace = Trace & { readonly isJoined: boolean };
-
-/** The options of a run that decide its trace. */
-interface TraceOptions {
-  readonly traceparent?: string;
-  readonly parentTrace?: ParentTrace;
-}
 
 /** Children of tasks past this number get their own traces, so that a wide fan-out leaves its trace readable. */
 const JOINING_TASKS = 100;
@@ -31,7 +26,7 @@ export const spanIds = {
   attempt: (claim: string): string => digest(`attempt ${claim}`, 16),
 };
 
-export function traceOf(run: string, { traceparent = '', parentTrace }: TraceOptions): Trace {
+export function traceOf(run: string, { traceparent = '', parentTrace }: RunOptions): Trace {
   if (parentTrace?.isJoined) return parentTrace;
   const [, id, spanId, flags = ''] = TRACEPARENT.exec(traceparent) ?? [];
   if (!id || !spanId) return { id: digest(`trace ${run}`, 32) };
@@ -40,7 +35,7 @@ export function traceOf(run: string, { traceparent = '', parentTrace }: TraceOpt
 
 /** What the child that `task` starts keeps. Only the top run's fan-outs add children, or each level would multiply them. */
 export function parentTraceOf(parent: OpenRun, task: OpenTask): ParentTrace {
-  const options: TraceOptions = JSON.parse(parent.options);
+  const options: RunOptions = JSON.parse(parent.options);
   const isJoined = task.id <= JOINING_TASKS && (task.item === null || !options.parentTrace?.isJoined);
   return { ...traceOf(parent.key, options), isJoined };
 }

@@ -1,4 +1,4 @@
-import { ActionError, type TableEffects } from '@stepwell/actions';
+import { ActionError, publishedAs, type TableEffects } from '@stepwell/actions';
 import { checkLimit, decode, encode, fromPlain, type ValueMap } from '@stepwell/expressions';
 import { type Address, formatKref, LATEST_TAG } from '@stepwell/language';
 import * as store from '@stepwell/store';
@@ -16,7 +16,9 @@ async function readEntity(db: store.Db, address: Address): Promise<store.EntityR
 
 export const publish: Handler<TableEffects['entity.publish']> = {
   lock,
-  async plan({ entity, tag, metadata, artifact: { name, content } }, { db, now, limits, run }) {
+  async plan(args, { db, now, limits, run }) {
+    const { entity, tag, metadata } = args;
+    const { name, content } = args.artifact;
     const known = await store.findEntity(db, entity);
     const revision = (known?.last_revision ?? 0) + 1;
     const merged: ValueMap = new Map([...(decode(known?.metadata ?? '{}') as ValueMap), ...metadata.item]);
@@ -41,17 +43,7 @@ export const publish: Handler<TableEffects['entity.publish']> = {
       if (known?.deprecated_at) await store.setTagsLive(db, id, true);
       await store.applyTags(db, id, revision, [LATEST_TAG, tag]);
     };
-    const value = fromPlain({
-      entity_kref: formatKref(entity),
-      entity_revision_kref: formatKref({ ...entity, revision }),
-      entity_name: entity.name,
-      entity_kind: entity.kind,
-      entity_tag: tag,
-      entity_tag_applied: true,
-      entity_artifact_attached: true,
-      entity_artifact_kref: formatKref({ ...entity, revision, artifact: name }),
-      entity_artifact_summary: metadata.artifact.get('summary'),
-    });
+    const value = fromPlain(publishedAs(args, revision));
     return { value, write, event: taggedEvent(entity, revision, tag, merged) };
   },
 };

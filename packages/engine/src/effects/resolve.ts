@@ -1,4 +1,4 @@
-import { ActionError, type TableEffects } from '@stepwell/actions';
+import { type TableEffects, unresolved } from '@stepwell/actions';
 import { decode, fromPlain, nameLimit, ValueError, type ValueMap } from '@stepwell/expressions';
 import { formatKref } from '@stepwell/language';
 import { type Db, listTagged, measureTagged, readArtifact, type Tagged } from '@stepwell/store';
@@ -16,11 +16,7 @@ export const resolve: Handler<Search> = {
     const matches = rows.map((row) => describe(row, search));
     const [first] = matches;
     if (first) return { value: search.mode === 'all' ? all(matches, search) : await latest(context.db, first, search) };
-    if (!search.failIfMissing) return { value: fromPlain({ found: false }) };
-    throw new ActionError({
-      code: 'not_found',
-      message: `No entity found for kind='${search.kind}' tag='${search.tag}'`,
-    });
+    return { value: fromPlain(unresolved(search)) };
   },
 };
 

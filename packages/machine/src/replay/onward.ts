@@ -3,7 +3,7 @@
 import { APPROVE_ACTION, callsOf, type Path, type Program, type Step } from '@stepwell/language';
 import { lineageOfStep, orderOf, stepsByPath } from '../program.ts';
 import type { Unseen } from '../protocol.ts';
-import type { Header, Mark } from '../state/branch.ts';
+import type { Header, Mark, Pass } from '../state/branch.ts';
 import { Refusal } from './checks.ts';
 import { findCounters, findCountingRisk, isCounted } from './counting.ts';
 import { cyclesAround } from './cycles.ts';
@@ -24,14 +24,9 @@ export interface Reach {
 /** By path, the forks and child calls with mended items, and whether their failure was caught. */
 export type Mended = ReadonlyMap<Path, boolean>;
 
-export interface Onward {
+export interface Onward extends Pick<Pass, 'affected' | 'steered' | 'counters' | 'relisted' | 'undone'> {
   /** Undefined for the step that the run began at. */
   readonly from: Path | undefined;
-  readonly affected: readonly Path[];
-  readonly steered: readonly Path[];
-  readonly counters: readonly Path[];
-  readonly relisted: readonly Path[];
-  readonly undone: readonly Path[];
   /** Why it could repeat an effect. */
   readonly risk?: string;
   /** The effects that the run has had or passed by, and that the pass runs if they now differ or are new. */

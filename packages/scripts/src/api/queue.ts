@@ -12,7 +12,7 @@ const POLL_MS = 500;
 const MAX_ERROR_LENGTH = 10_000;
 
 export const queueName = z.string().refine(store.isQueueName, store.QUEUE_NAME_RULE);
-export const strategy = z.enum(store.STRATEGIES).default('fifo');
+const strategy = z.enum(store.STRATEGIES).default('fifo');
 
 const name = queueName;
 const paging = z.object({ limit: z.int().min(0).default(100), offset: z.int().min(0).default(0) }).prefault({});

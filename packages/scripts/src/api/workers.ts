@@ -5,13 +5,11 @@ import { describeQueues } from '@stepwell/app';
 import { toDefinitionRow } from '@stepwell/engine';
 import { parseDurationMs } from '@stepwell/language';
 import * as store from '@stepwell/store';
-import { scriptWorkflow } from '@stepwell/workspace';
+import { POOL_PACE, scriptWorkflow } from '@stepwell/workspace';
 import { z } from 'zod';
 import { type Host, type HostCalls, hostCall } from '../host.ts';
 import { readScript } from '../script-file.ts';
-import { queueName, strategy } from './queue.ts';
-
-const MAX_CONCURRENCY = 10_000;
+import { queueName } from './queue.ts';
 
 const entry = z
   .strictObject({
@@ -24,9 +22,7 @@ const entry = z
       .refine(Boolean, 'must be a duration such as "30s"')
       .optional(),
     description: z.string().optional(),
-    concurrency: z.int().min(1).max(MAX_CONCURRENCY).default(1),
-    throttle: z.strictObject({ requestsPerMinute: z.number().min(1e-6).optional() }).optional(),
-    dequeue: strategy,
+    ...POOL_PACE,
   })
   .refine(({ script, workflow }) => !script !== !workflow, 'needs either "script" or "workflow"')
   .refine(({ workflow, timeout }) => !(workflow && timeout), '"timeout" is for scripts: a workflow has its own');

@@ -1,4 +1,12 @@
-import { type ActionContext, ActionError, type Registry, standIns, type TableEffect } from '@stepwell/actions';
+import {
+  type ActionContext,
+  ActionError,
+  publishedAs,
+  type Registry,
+  standIns,
+  type TableEffect,
+  unresolved,
+} from '@stepwell/actions';
 import { copy, encode, fileOf, fromPlain, type Value, type ValueMap } from '@stepwell/expressions';
 import { formatKref } from '@stepwell/language';
 import type { Answer } from '../file/schema.ts';
@@ -86,24 +94,12 @@ function entityResult({ name, args }: TableEffect, isGiven: boolean): object | n
   if (name === 'entity.resolve') {
     if (isGiven)
       return { found: true, ...(args.mode === 'all' ? { count: 1 } : { matched_name: `test.${args.kind}` }) };
-    if (!args.failIfMissing) return { found: false };
-    throw new ActionError({ code: 'not_found', message: `No entity found for kind='${args.kind}' tag='${args.tag}'` });
+    return unresolved(args);
   }
   if (!('entity' in args)) return null;
   const { entity } = args;
   const item = formatKref({ ...entity, revision: undefined });
   const revision = formatKref({ ...entity, revision: entity.revision ?? 1 });
   if (name === 'entity.tag') return { revision_kref: revision, new_tag: args.tag, tagged: true };
-  if (name !== 'entity.publish') return { item_kref: item, deprecated: 'true' };
-  return {
-    entity_kref: item,
-    entity_revision_kref: revision,
-    entity_name: entity.name,
-    entity_kind: entity.kind,
-    entity_tag: args.tag,
-    entity_tag_applied: true,
-    entity_artifact_attached: true,
-    entity_artifact_kref: formatKref({ ...entity, revision: 1, artifact: args.artifact.name }),
-    entity_artifact_summary: args.metadata.artifact.get('summary'),
-  };
+  return name === 'entity.publish' ? publishedAs(args, 1) : { item_kref: item, deprecated: 'true' };
 }

@@ -2,12 +2,12 @@ import { createHash } from 'node:crypto';
 import { checkStart, type Registry } from '@stepwell/actions';
 import { copy, type Environment, formatCount, type Limits, type ValueMap } from '@stepwell/expressions';
 import type { Path, Program } from '@stepwell/language';
+import { lineageOfStep } from '@stepwell/machine';
 import type { Workspace } from '@stepwell/workspace';
 import type { Subject } from '../file/check.ts';
 import type { Test } from '../file/schema.ts';
 import { Halt } from '../problem.ts';
 import type { Call, Spot } from '../selector.ts';
-import { lineage } from '../steps.ts';
 import { Agenda } from './agenda.ts';
 import { Gates } from './gates.ts';
 import { Inbox } from './inbox.ts';
@@ -97,7 +97,7 @@ export class Simulation {
     const visits = this.visits.get(program) ?? new Map<Path, number>();
     this.visits.set(program, visits);
     if (!visits.has(path))
-      for (const outer of lineage(program, path)) visits.set(outer.path, visits.get(outer.path) ?? 0);
+      for (const outer of lineageOfStep(program, path)) visits.set(outer.path, visits.get(outer.path) ?? 0);
     visits.set(path, (visits.get(path) ?? 0) + count);
     this.#steps += count;
   }

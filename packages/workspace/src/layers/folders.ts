@@ -1,7 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { isFolder } from '@stepwell/actions';
 import type { Folder } from '@stepwell/language';
-import { isFolder, listFolder } from '../files.ts';
+import { listFolder } from '../files.ts';
 import { inAnyCase, readJsonFile } from '../json-file.ts';
 import type { Workspace } from '../workspace.ts';
 import { LAYER_SCHEMAS } from './schemas.ts';

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { faultOfScriptPath } from '@stepwell/actions';
+import { faultOfScriptPath, isFile, isWithin } from '@stepwell/actions';
+import type { Definition } from '@stepwell/engine';
 import { withSuggestion } from '@stepwell/expressions';
 import {
   type Entries,
@@ -19,7 +20,6 @@ import type { z } from 'zod';
 import { readJsonFile } from '../json-file.ts';
 import { scriptWorkflow } from '../script-workflow.ts';
 import type { Settings } from '../settings.ts';
-import type { Definition } from '../workspace.ts';
 import { listViewFiles } from './folders.ts';
 import { LAYER_SCHEMAS, type WrittenTarget, type WrittenTrigger } from './schemas.ts';
 
@@ -34,17 +34,15 @@ export interface LevelContext {
 export const fromRoot = ({ workspace }: Settings, file: string): string =>
   path.relative(workspace, file).split(path.sep).join('/');
 
-const isOutside = (folder: string, file: string): boolean => path.relative(folder, file).split(path.sep)[0] === '..';
-
 function faultOfScript({ settings, scripts }: LevelContext, level: string, script: string): string | undefined {
   const fault = faultOfScriptPath(script);
   if (fault) return `this ${fault}`;
   const file = path.resolve(level, script);
   if (path.isAbsolute(script)) return 'this must be a relative path';
-  if (isOutside(settings.workspace, file)) return 'this path leaves the workspace';
+  if (!isWithin(settings.workspace, file)) return 'this path leaves the workspace';
   scripts.add(file);
-  if (!fs.existsSync(file) || !fs.statSync(file).isFile()) return `there is no script ${fromRoot(settings, file)}`;
-  const isLinkedOut = isOutside(fs.realpathSync(settings.workspace), fs.realpathSync(file));
+  if (!isFile(file)) return `there is no script ${fromRoot(settings, file)}`;
+  const isLinkedOut = !isWithin(fs.realpathSync(settings.workspace), fs.realpathSync(file));
   return isLinkedOut ? 'this path leaves the workspace through a link' : undefined;
 }
 

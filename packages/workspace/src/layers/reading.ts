@@ -1,8 +1,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { isFolder } from '@stepwell/actions';
+import type { Definition } from '@stepwell/engine';
 import type { LayerFile, Layers } from '@stepwell/language';
-import { isFolder, listFolder } from '../files.ts';
-import type { Definition, Loaded, Workspace } from '../workspace.ts';
+import { listFolder } from '../files.ts';
+import type { Loaded, Workspace } from '../workspace.ts';
 import { countScripts, listViewFiles, readFolder } from './folders.ts';
 import { fromRoot, readLevel } from './level.ts';
 

@@ -91,16 +91,21 @@ const trigger = z.discriminatedUnion('type', [
 ]);
 export type WrittenTrigger = z.output<typeof trigger>;
 
-const pool = z.strictObject({
-  queue: queue.describe('The queue that this pool works'),
-  ...TARGET,
-  description: TRIGGER.description,
+/** How a pool takes its items, whether a file declares it or a script starts it. */
+export const POOL_PACE = {
   concurrency: z.int().min(1).max(MAX_CONCURRENCY).default(1).describe('Items at once, across all workers'),
   throttle: z
     .strictObject({ requestsPerMinute: z.number().min(1e-6).optional().describe('Items started in a minute') })
     .optional()
     .describe('A limit on how fast items start, across all workers'),
   dequeue: z.enum(['fifo', 'round-robin']).default('fifo').describe('By priority and age, or each group in turn'),
+};
+
+const pool = z.strictObject({
+  queue: queue.describe('The queue that this pool works'),
+  ...TARGET,
+  description: TRIGGER.description,
+  ...POOL_PACE,
 });
 
 const tool = z.strictObject({
