@@ -62,11 +62,11 @@ export async function* pruneFolders(
   engine: Engine,
   dataDir: string,
   scope: PruneScope,
-): AsyncGenerator<['folders', number]> {
+): AsyncGenerator<{ folders: number }> {
   for await (const folder of listOrphanedFolders(engine, dataDir, scope, false)) {
     try {
       await fs.rm(folder, { recursive: true, force: true });
-      yield ['folders', 1];
+      yield { folders: 1 };
     } catch (error) {
       engine.log('warn', `Cannot delete ${folder} (${(error as NodeJS.ErrnoException).code}).`);
     }

@@ -20,7 +20,7 @@ export const PRUNED_KINDS = {
 export type PruneCounts = Record<keyof typeof PRUNED_KINDS, number>;
 
 /** Each step is one bounded batch, and tells what it counted. Stopping between two leaves nothing broken. */
-export type Batches = AsyncGenerator<[kind: string, count: number] | Partial<PruneCounts>>;
+export type Batches = AsyncGenerator<Partial<PruneCounts>>;
 
 /** By the database's clock, which is the one that runs end by. */
 export async function scopeOf({ db }: Engine, olderThanMs: number, workflow?: string): Promise<store.PruneScope> {
@@ -30,12 +30,12 @@ export async function scopeOf({ db }: Engine, olderThanMs: number, workflow?: st
 export async function* previewPrune(engine: Engine, dataDir: string, scope: store.PruneScope): Batches {
   const { db } = engine;
   for await (const roots of store.listOldRoots(db, scope))
-    yield* Object.entries(await store.countFamilies(db, await store.choosePrunable(db, scope, roots)));
+    yield await store.countFamilies(db, await store.choosePrunable(db, scope, roots));
   yield* previewTrim(engine, scope);
-  yield* Object.entries(await store.countOldTracked(db, scope));
-  yield ['files', await store.countOldBlobs(db, scope)];
-  if (scope.workflow === undefined) yield* Object.entries(await store.countOldShared(db, scope));
-  for await (const _ of listOrphanedFolders(engine, dataDir, scope, true)) yield ['folders', 1];
+  yield await store.countOldTracked(db, scope);
+  yield { files: await store.countOldBlobs(db, scope) };
+  if (scope.workflow === undefined) yield await store.countOldShared(db, scope);
+  for await (const _ of listOrphanedFolders(engine, dataDir, scope, true)) yield { folders: 1 };
 }
 
 /** Any number of processes can do this at once. */
@@ -47,7 +47,7 @@ export async function* prune(engine: Engine, dataDir: string, scope: store.Prune
     // Asked first without a lock, so that no run at work is held up.
     const chosen = await store.choosePrunable(db, scope, roots);
     if (chosen.length === 0) continue;
-    yield ['runs', await store.pruneRoots(db, scope, chosen)];
+    yield { runs: await store.pruneRoots(db, scope, chosen) };
     yield* store.sweepPruned(db);
   }
   yield* trim(engine, scope);
@@ -64,7 +64,7 @@ export async function addUp(
 ): Promise<{ counts: PruneCounts; hasMore: boolean }> {
   const counts = Object.fromEntries(Object.keys(PRUNED_KINDS).map((kind) => [kind, 0])) as PruneCounts;
   for await (const batch of batches) {
-    const counted = Array.isArray(batch) ? [batch] : Object.entries(batch);
+    const counted = Object.entries(batch);
     for (const [kind, count] of counted) if (kind in counts) counts[kind as keyof PruneCounts] += count;
     if (counted.some(([, count]) => count > 0) && shouldStop()) return { counts, hasMore: true };
   }

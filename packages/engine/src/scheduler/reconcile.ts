@@ -4,8 +4,7 @@ import {
   grantLocks,
   listAbandoned,
   listDue,
-  listIdleLocks,
-  listIdleSlots,
+  listIdleKeys,
   listReady,
   listUntoldGrants,
   redeliver,
@@ -62,14 +61,14 @@ export async function recoverTasks({ db, checkpointer }: Engine, family: string 
 
 /** Fills concurrency slots that were freed outside a checkpoint. */
 export async function fillSlots({ db, broker, family }: Engine): Promise<void> {
-  const keys = await listIdleSlots(db, PAGE, family);
+  const keys = await listIdleKeys(db, 'slots', PAGE, family);
   if (keys.length > 0)
     await broker.add(await db.transaction().execute((transaction) => admit(transaction, keys, [], family)));
 }
 
 /** Gives out locks that were freed outside a checkpoint, and tells the runs whose news was lost. */
 export async function fillLocks({ db, checkpointer, family }: Engine): Promise<void> {
-  const keys = await listIdleLocks(db, PAGE, family);
+  const keys = await listIdleKeys(db, 'locks', PAGE, family);
   if (keys.length > 0)
     await db
       .transaction()

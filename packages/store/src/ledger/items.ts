@@ -42,11 +42,13 @@ export async function listItems(
   return query.orderBy('id').limit(limit).execute();
 }
 
+export const IS_PARKED = sql<boolean>`state in ('dead', 'cancelled') and parked is not null`;
+
 /** Which items a name is looked for among. */
 export type Among = 'parked' | 'unfinished' | 'all';
 
 const AMONG: Record<Among, RawBuilder<boolean>> = {
-  parked: sql`state in ('dead', 'cancelled') and parked is not null`,
+  parked: IS_PARKED,
   unfinished: sql`state <> 'completed' and (state <> 'cancelled' or parked is not null)`,
   all: sql`true`,
 };

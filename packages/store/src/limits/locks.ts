@@ -63,14 +63,6 @@ export async function grantLocks(
   return rows;
 }
 
-/** Keys that are waited for and seem to have room. */
-export async function listIdleLocks(db: Db, limit: number, family: string | undefined): Promise<string[]> {
-  const { rows } = await sql<{ key: string }>`
-    select key from stepwell.locks where ${inFamily(family)} group by key
-    having count(*) filter (where is_held) < max(capacity) filter (where not is_held) limit ${limit}`.execute(db);
-  return rows.map(({ key }) => key);
-}
-
 /** Locks that are held by a run which has not been told so. */
 export async function listUntoldGrants(db: Db, limit: number, family: string | undefined): Promise<Grant[]> {
   const { rows } = await sql<Grant>`

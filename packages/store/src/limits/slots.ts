@@ -46,10 +46,15 @@ export async function admit(
   return rows;
 }
 
-/** Keys that have both a free slot and a run waiting for one. */
-export async function listIdleSlots(db: Db, limit: number, family: string | undefined): Promise<string[]> {
+/** Keys that are waited for and seem to have room. */
+export async function listIdleKeys(
+  db: Db,
+  table: 'slots' | 'locks',
+  limit: number,
+  family: string | undefined,
+): Promise<string[]> {
   const { rows } = await sql<{ key: string }>`
-    select key from stepwell.slots where ${inFamily(family)} group by key
+    select key from ${sql.id('stepwell', table)} where ${inFamily(family)} group by key
     having count(*) filter (where is_held) < max(capacity) filter (where not is_held) limit ${limit}`.execute(db);
   return rows.map(({ key }) => key);
 }

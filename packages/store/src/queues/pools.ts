@@ -3,6 +3,7 @@ import { matching } from '../sql/conditions.ts';
 import { given, names } from '../sql/rows.ts';
 import { double, omit } from '../tables/columns.ts';
 import { type Db, type Strategy, TABLES } from '../tables/index.ts';
+import { IN_FORCE } from '../workflows/layers.ts';
 
 export interface Pool {
   /** The workflow folder that declares it; null for the root. */
@@ -84,7 +85,7 @@ export async function stopPools(db: Db, queue?: string): Promise<void> {
   await sql`
     with removed as (delete from stepwell.pools where is_started and ${matching({ queue })})
     update stepwell.pools set is_stopped = true
-    where not is_started and ${matching({ queue })} and (layer is null or layer = (select name from stepwell.active_layer))
+    where not is_started and ${matching({ queue })} and ${IN_FORCE}
   `.execute(db);
 }
 

@@ -1,15 +1,13 @@
 // The branches that failed or were cancelled, as a replay chooses among them.
 
 import { sql } from 'kysely';
-import { type ItemFilter, itemCondition } from '../ledger/items.ts';
+import { IS_PARKED, type ItemFilter, itemCondition } from '../ledger/items.ts';
 import { anyOf } from '../sql/conditions.ts';
 import { given, updateFrom } from '../sql/rows.ts';
 import { json, pick } from '../tables/columns.ts';
 import { type Db, type ItemRow, type Json, TABLES } from '../tables/index.ts';
 
 export type ParkedRow = Pick<ItemRow, 'id' | 'fork' | 'parent' | 'path' | 'state' | 'is_given_up'> & { parked: Json };
-
-const IS_PARKED = sql<boolean>`state in ('dead', 'cancelled') and parked is not null`;
 
 function selectParked(db: Db, run: string) {
   const parked = db.selectFrom('stepwell.items').where('run', '=', run).where(IS_PARKED).orderBy('id');

@@ -60,7 +60,7 @@ export function countOldBlobs(db: Db, scope: PruneScope): Promise<number> {
 }
 
 /** A blob first becomes a draft again, which takes it out of sight at once. What is cut off, the next call finishes. */
-export async function* pruneBlobs(db: Db, scope: PruneScope): AsyncGenerator<['files', number]> {
+export async function* pruneBlobs(db: Db, scope: PruneScope): AsyncGenerator<{ files: number }> {
   const isUnused = sql`${isOld(scope, sql`was_used`)} and not exists (select from stepwell.blob_uses where blob = id)`;
   for (let after: string | null | undefined = null; after !== undefined; ) {
     const { rows }: { rows: { id: string }[] } = await sql<{ id: string }>`
@@ -79,7 +79,7 @@ export async function* pruneBlobs(db: Db, scope: PruneScope): AsyncGenerator<['f
           insert into stepwell.blob_drafts select id, '-infinity' from gone where size >= 65536
         )
         select id from gone`.execute(db);
-      yield ['files', gone.rows.length];
+      yield { files: gone.rows.length };
     }
     after = rows[FOUND_AT_ONCE - 1]?.id;
   }

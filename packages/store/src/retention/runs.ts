@@ -86,7 +86,7 @@ export function pruneRoots(db: Db, scope: PruneScope, roots: readonly string[]):
 }
 
 /** Deletes what deleted runs have left, in short transactions, and tells of each. What is cut off, the next call finishes. */
-export async function* sweepPruned(db: Db): AsyncGenerator<[table: string, count: number]> {
+export async function* sweepPruned(db: Db): AsyncGenerator<Record<string, number>> {
   for (;;) {
     const rows = await db.selectFrom('stepwell.pruned_runs').select('key').limit(RUNS_AT_ONCE).execute();
     if (rows.length === 0) return;
@@ -101,10 +101,10 @@ export async function* sweepPruned(db: Db): AsyncGenerator<[table: string, count
 
     // Asking again, not counting, says when a table is done: rows that another sweep holds may yet be rolled back.
     while (await hasRows(sql`stepwell.runs where root = any(${keys}) and parent is not null`))
-      yield ['runs', await deleteRuns(db, children)];
+      yield { runs: await deleteRuns(db, children) };
     for (const table of OF_A_RUN) {
       while (await hasRows(sql`${sql.id('stepwell', table)} where ${theirs}`))
-        yield [table, await deleteSome(db, table, theirs, ROWS_AT_ONCE)];
+        yield { [table]: await deleteSome(db, table, theirs, ROWS_AT_ONCE) };
     }
     await deleteSome(db, 'pruned_runs', sql`key = any(${keys})`, RUNS_AT_ONCE);
   }

@@ -35,14 +35,14 @@ export async function countOldShared(db: Db, scope: PruneScope): Promise<{ recei
   };
 }
 
-export async function* pruneShared(db: Db, scope: PruneScope): AsyncGenerator<['receipts' | 'definitions', number]> {
+export async function* pruneShared(db: Db, scope: PruneScope): AsyncGenerator<Record<string, number>> {
   for (let count = RECEIPTS_AT_ONCE; count === RECEIPTS_AT_ONCE; ) {
     count = await deleteSome(db, 'event_receipts', isOldReceipt(scope), RECEIPTS_AT_ONCE);
-    yield ['receipts', count];
+    yield { receipts: count };
   }
   for (let count = DEFINITIONS_AT_ONCE; count === DEFINITIONS_AT_ONCE; ) {
     count = await deleteDefinitions(db);
-    yield ['definitions', count];
+    yield { definitions: count };
   }
 }
 

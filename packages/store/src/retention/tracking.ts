@@ -30,14 +30,11 @@ export async function countOldTracked(
 }
 
 /** Deletes ended runs with all their items, and final items that have no run. Events and artifacts go with their item. */
-export async function* pruneTracked(
-  db: Db,
-  scope: PruneScope,
-): AsyncGenerator<['trackedRuns' | 'trackedItems', number]> {
-  async function* deleteItems(where: RawBuilder<unknown>): AsyncGenerator<['trackedItems', number]> {
+export async function* pruneTracked(db: Db, scope: PruneScope): AsyncGenerator<Record<string, number>> {
+  async function* deleteItems(where: RawBuilder<unknown>): AsyncGenerator<{ trackedItems: number }> {
     for (let count = AT_ONCE; count === AT_ONCE; ) {
       count = await deleteSome(db, 'tracked_items', where, AT_ONCE);
-      yield ['trackedItems', count];
+      yield { trackedItems: count };
     }
   }
 
@@ -50,7 +47,7 @@ export async function* pruneTracked(
     const ids = sql`${rows.map(({ id }) => id)}::text[]`;
     yield* deleteItems(sql`run = any(${ids}) and not ${IS_IN_USE}`);
     const isEmpty = sql`id = any(${ids}) and not exists (select from stepwell.tracked_items where run = tracked_runs.id)`;
-    yield ['trackedRuns', await deleteSome(db, 'tracked_runs', isEmpty, AT_ONCE)];
+    yield { trackedRuns: await deleteSome(db, 'tracked_runs', isEmpty, AT_ONCE) };
   }
   yield* deleteItems(isOldLoneItem(scope));
   while ((await deleteSome(db, 'tracked_totals', sql`count = 0`, AT_ONCE)) === AT_ONCE);
