@@ -30,7 +30,7 @@ export function readEnv(owner: Fields, readText: (node: Node) => Expression): Ex
 
 export function readLabel(fields: Fields): string | undefined {
   const wanted = 'one label of up to 63 letters, digits, "_", "." and "-"';
-  return fields.parsed('runs-on', wanted, (written) => (isLabel(written) ? written : undefined));
+  return fields.textThat('runs-on', wanted, isLabel);
 }
 
 /** Where a step's effect may happen, and whether it may happen again after a crash. */

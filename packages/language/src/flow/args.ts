@@ -17,7 +17,12 @@ export function readArgs(args: Fields | undefined): Input[] {
 function readArg(name: string, fields: Fields): Input {
   fields.only(ARG);
   const type = readType(fields);
-  const input = { name, type, description: readDescription(fields), required: fields.boolean('required') ?? false };
+  const input = {
+    name,
+    type,
+    description: fields.textUnlessEmpty('description'),
+    required: fields.boolean('required') ?? false,
+  };
 
   const enumJson = fields.list('enum')?.map((node) => toJson(fields, node, input, 'a choice'));
   const preset = fields.node('default');
@@ -46,10 +51,5 @@ function readType(fields: Fields): InputType | undefined {
   const type = written === 'str' ? 'string' : INPUT_TYPES.find((known) => known === written);
   if (type || written === undefined) return type;
   const hint = suggest(written, INPUT_TYPES) ?? `the types are ${INPUT_TYPES.join(', ')}`;
-  return fields.diagnostics.error(fields.node('type')?.offset ?? fields.offset, `unknown type "${written}"`, hint);
-}
-
-export function readDescription(fields: Fields | undefined): string | undefined {
-  const node = fields?.node('description');
-  return node?.kind === 'scalar' && node.written === '' ? undefined : fields?.text('description');
+  return fields.errorAtValue('type', `unknown type "${written}"`, hint);
 }

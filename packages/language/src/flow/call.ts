@@ -8,12 +8,12 @@ import { isConstant, isEmpty, type Node, toValue } from '../source/tree.ts';
 import { EFFECT_NAMES, readNonText, readTarget, readValue, type Site } from './context.ts';
 
 export function compileCall(site: Site, step: Fields): Instruction {
-  const { catalog, diagnostics } = site.file;
+  const { catalog } = site.file;
   const action = step.text('call') ?? '';
   const signature = catalog.find(action);
   if (!signature && action) {
     const hint = suggest(action, catalog.names) ?? 'a function of your own in actions/FILE.mjs is called as FILE.NAME';
-    diagnostics.error(step.node('call')?.offset ?? step.offset, `there is no action "${action}"`, hint);
+    step.errorAtValue('call', `there is no action "${action}"`, hint);
   }
   return {
     kind: 'call',

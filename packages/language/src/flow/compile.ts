@@ -1,5 +1,5 @@
 import { childrenOf, type Expression, literal, rootVariable } from '@stepwell/expressions';
-import { mapOf } from '../build.ts';
+import { apply, mapOf } from '../build.ts';
 import { FLOW_SPACE } from '../entities/names.ts';
 import type { Header } from '../header/header.ts';
 import { META } from '../keys/flow.ts';
@@ -7,7 +7,7 @@ import type { Program, Step } from '../program.ts';
 import { SHELL_ACTION } from '../shell.ts';
 import type { Fields } from '../source/fields.ts';
 import { isEmpty } from '../source/tree.ts';
-import { readArgs, readDescription } from './args.ts';
+import { readArgs } from './args.ts';
 import type { File } from './context.ts';
 import { ControlFlow } from './control-flow.ts';
 import { Liveness, READS } from './liveness.ts';
@@ -31,8 +31,7 @@ export function compileFlow(file: File, root: Fields, header: Header): Program {
   const meta = root.map('meta')?.only(root.has('args') ? META.pick(['description']) : META);
   const inputs = readArgs(root.map('args') ?? meta?.map('args'));
   const node = root.node('steps');
-  if (node && isEmpty(node))
-    file.diagnostics.error(root.keyOffset('steps'), '"steps" is empty', 'indent the steps under it');
+  if (node && isEmpty(node)) root.errorAtKey('steps', '"steps" is empty', 'indent the steps under it');
 
   const scope = new VariableScope(file.expressions.variableOffsets).bind('args', 'run', 'trigger');
   const first = compileList({ file, path: '', name: '', parent: null, scope }, node);
@@ -53,7 +52,7 @@ export function compileFlow(file: File, root: Fields, header: Header): Program {
   // A jump, or a retry of a block, can bring any step round again.
   const isLinear = steps.every(({ next, guard }) => next?.kind !== 'step' && !guard?.retry);
   const constants = scope.constants().filter((name) => isLinear || name === 'args');
-  const description = header.description ?? readDescription(meta);
+  const description = header.description ?? meta?.textUnlessEmpty('description');
   return { ...header, description, defaultSpace: FLOW_SPACE, inputs, constants, first, steps };
 }
 
@@ -74,7 +73,7 @@ function changesInPlace(value: Expression): boolean {
 
 /** Arguments that the call's own can override. */
 function preset(step: Step & { kind: 'call' }, presets: Record<string, Expression>): Step {
-  return { ...step, args: { kind: 'call', name: 'map.merge', args: [mapOf(presets), step.args] } };
+  return { ...step, args: apply('map.merge', mapOf(presets), step.args) };
 }
 
 /** An error status, or an exit code, raises unless the file handles it. One that is only read raises with advice. */

@@ -59,7 +59,7 @@ export function compileTry(site: Site, step: Fields, nested: Nested): Instructio
   const except = step.map('except');
   const cleanUp = step.map('finally');
   if (!except && !cleanUp && !step.has('retry') && !step.has('timeout')) {
-    step.diagnostics.warn(step.keyOffset('try'), '"try" has no "except" or "finally" beside it, so it catches nothing');
+    step.warnAtKey('try', '"try" has no "except" or "finally" beside it, so it catches nothing');
   }
   return {
     kind: 'try',

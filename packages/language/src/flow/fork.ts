@@ -39,9 +39,8 @@ export function compileFork(site: Site, step: Fields, nested: Nested): Instructi
 }
 
 function checkResult(fields: Fields, inside: readonly Step[]): void {
-  const { diagnostics } = fields;
   if (fields.has('yield') && !fields.has('result'))
-    diagnostics.error(fields.keyOffset('yield'), '"yield" has no list to fill', 'add "result: NAME" beside it');
+    fields.errorAtKey('yield', '"yield" has no list to fill', 'add "result: NAME" beside it');
   if (!fields.has('result') || fields.has('yield') || inside.length === 0) return;
   // A call inside an inner fork gives its result to that fork's branch, and not to this one's.
   const paths = new Map(inside.map((step) => [step.path, step]));
@@ -51,8 +50,8 @@ function checkResult(fields: Fields, inside: readonly Step[]): void {
   };
   const gives = (step: Step): boolean => step.kind === 'call' || (step.kind === 'fork' && step.result !== undefined);
   if (inside.some((step) => gives(step) && isOwn(step))) return;
-  diagnostics.error(
-    fields.keyOffset('result'),
+  fields.errorAtKey(
+    'result',
     'nothing can fill this "result": its branches have no call, and no parallel with a "result"',
     'add "yield: ${…}" to say what each branch gives',
   );
@@ -87,7 +86,7 @@ function readFanOut(site: Site, fields: Fields, shared: string[], nested: Nested
   const [as, index] = ['as', 'index'].map((key) => {
     const name = readVariableName(site, fields, key);
     if (name !== undefined && shared.includes(name)) {
-      fields.diagnostics.error(fields.keyOffset(key), `"${name}" is each item's own, so it cannot be shared`);
+      fields.errorAtKey(key, `"${name}" is each item's own, so it cannot be shared`);
     }
     return name;
   });

@@ -7,8 +7,7 @@ import type { Site } from './context.ts';
 export function readJump(site: Site, step: Fields): Jump | undefined {
   const name = step.text('next');
   if (name === undefined) return undefined;
-  const refuse = (message: string, hint?: string): undefined =>
-    step.diagnostics.error(step.node('next')?.offset ?? step.offset, message, hint);
+  const refuse = (message: string, hint?: string): undefined => step.errorAtValue('next', message, hint);
 
   const lists = [];
   let isOutsideBranch = false;

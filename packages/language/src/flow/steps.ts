@@ -98,15 +98,13 @@ interface StepOptions {
 }
 
 function compileStep(outer: Site, step: Fields, { offset, following, keys = STEP, policyFrom }: StepOptions): void {
-  const stage = step.parsed('stage', 'a short name', (text) =>
-    text.length <= MAX_NAME_LENGTH && isPrintable(text) ? text : undefined,
-  );
+  const stage = step.textThat('stage', 'a short name', (text) => text.length <= MAX_NAME_LENGTH && isPrintable(text));
   const site = { ...outer, stage: stage ?? outer.stage };
   const { diagnostics, steps } = site.file;
   const written = [...step.entries.keys()].filter(isKind);
   for (const extra of written.slice(1)) {
     const message = `a step does one thing, but this has both "${written[0]}" and "${extra}"`;
-    diagnostics.error(step.keyOffset(extra), message, `give "${extra}" a step of its own`);
+    step.errorAtKey(extra, message, `give "${extra}" a step of its own`);
   }
   const own = written.length > 0 ? written : STEP_KINDS;
   const callers = keys.names.filter((key) => !(key in STEP.keys));
@@ -118,7 +116,7 @@ function compileStep(outer: Site, step: Fields, { offset, following, keys = STEP
   const ownPolicy = instruction.kind === 'try' ? {} : readPolicy(site, step);
   for (const key of POLICY.names) {
     if (!policyFrom?.has(key) || !step.has(key) || instruction.kind === 'try') continue;
-    diagnostics.error(step.keyOffset(key), `"${key}" stands both inside "try" and beside it`);
+    step.errorAtKey(key, `"${key}" stands both inside "try" and beside it`);
   }
   const policy = {
     retry: ownPolicy.retry ?? inherited?.retry,

@@ -118,7 +118,7 @@ function linkLoop(
   }
   if (target !== end && order.laterThan(end).has(target)) {
     const message = `"${returnsTo?.id}" waits for "${id}" to be approved, so a rejection cannot go back to it`;
-    return diagnostics.error(block.keyOffset('on_reject_goto'), message);
+    return block.errorAtKey('on_reject_goto', message);
   }
   const [later, earlier] = [order.laterThan(target), order.earlierThan(end)];
   const between = [...later].filter((one) => earlier.has(one));

@@ -1,5 +1,4 @@
 import { type Expression, encode, literal, suggest } from '@stepwell/expressions';
-import { readDescription } from '../flow/args.ts';
 import { GRAPH_INPUT, GRAPH_INPUT_TYPES, GRAPH_OUTPUT } from '../keys/graph.ts';
 import type { Table } from '../keys/table.ts';
 import type { Input, InputType } from '../program.ts';
@@ -13,7 +12,7 @@ function readInputType(fields: Fields): InputType | undefined {
   const type = GRAPH_INPUT_TYPES.find((known) => known === written);
   if (type) return type === 'list' ? 'array' : type;
   const hint = suggest(written, GRAPH_INPUT_TYPES) ?? `the types are ${GRAPH_INPUT_TYPES.join(', ')}`;
-  return fields.diagnostics.error(fields.node('type')?.offset ?? fields.offset, `unknown type "${written}"`, hint);
+  return fields.errorAtValue('type', `unknown type "${written}"`, hint);
 }
 
 /** The entries of a list of maps with a `name`. */
@@ -23,7 +22,7 @@ function readNamed(root: Fields, key: string, keys: Table): [name: string, Field
     const fields = new Fields(root.diagnostics, node, `an entry of "${key}"`).only(keys);
     const name = fields.text('name');
     if (name === undefined) return [];
-    if (seen.has(name)) root.diagnostics.error(fields.keyOffset('name'), `"${name}" is listed twice`);
+    if (seen.has(name)) fields.errorAtKey('name', `"${name}" is listed twice`);
     seen.add(name);
     return [[name, fields]];
   });
@@ -36,7 +35,7 @@ export function readInputs(root: Fields): Input[] {
     return {
       name,
       type: readInputType(fields),
-      description: readDescription(fields),
+      description: fields.textUnlessEmpty('description'),
       required: (fields.boolean('required') ?? true) && !preset,
       defaultJson: preset && encode(dataOf(root.diagnostics, preset)),
     };

@@ -45,7 +45,7 @@ export class Outline {
 
   constructor(private readonly root: Fields) {
     const nodes = root.list('steps') ?? [];
-    if (nodes.length === 0) root.diagnostics.error(root.keyOffset('steps'), '"steps" needs at least one step');
+    if (nodes.length === 0) root.errorAtKey('steps', '"steps" needs at least one step');
     for (const node of nodes) this.#declare(node);
     for (const step of this.steps) {
       if (step.type === 'parallel' || step.type === 'for_each') this.#adopt(step);
@@ -76,20 +76,22 @@ export class Outline {
     const { diagnostics } = this.root;
     const fields = new Fields(diagnostics, node, 'a step').only(GRAPH_STEP, HINTS);
     const wanted = `up to ${MAX_ID_LENGTH} printable characters, without "/" and not in brackets`;
-    const id = fields.parsed('id', wanted, (text) =>
-      text && text.length <= MAX_ID_LENGTH && isPrintable(text) && !/\/|^\(.*\)$/.test(text) ? text : undefined,
+    const id = fields.textThat(
+      'id',
+      wanted,
+      (text) => text !== '' && text.length <= MAX_ID_LENGTH && isPrintable(text) && !/\/|^\(.*\)$/.test(text),
     );
     const type = readType(fields);
     if (id === undefined) return;
     const earlier = this.byId.get(id);
     if (earlier) {
       const { line } = diagnostics.position(earlier.fields.offset);
-      diagnostics.error(fields.keyOffset('id'), `the step on line ${line} already has the id "${id}"`);
+      fields.errorAtKey('id', `the step on line ${line} already has the id "${id}"`);
       return;
     }
     const key = blockKeyOf(type ?? 'agent');
     for (const other of BLOCK_KEYS.filter((one) => type && one !== key && fields.has(one)))
-      diagnostics.warn(fields.keyOffset(other), `a step of type ${type} ignores "${other}"`);
+      fields.warnAtKey(other, `a step of type ${type} ignores "${other}"`);
     const block =
       fields.map(key) ??
       new Fields(diagnostics, { kind: 'map', offset: fields.offset, entries: new Map() }, `this step's "${key}"`);

@@ -75,8 +75,7 @@ export class Site {
 
   /** A setting that is used as it is written. Empty text counts as none. */
   word(key: string, fields = this.step.block): string | undefined {
-    const node = fields.node(key);
-    return node?.kind === 'scalar' && node.written === '' ? undefined : fields.text(key);
+    return fields.textUnlessEmpty(key);
   }
 
   /** The step's own timeout, if it has one; 0 is none. */
@@ -117,9 +116,7 @@ export class Site {
   /** The secret that a setting names. */
   secretNamedBy(key: string, options?: { isOptional: boolean }): Expression | undefined {
     if (this.word(key) === undefined) return undefined;
-    const name = this.step.block.parsed(key, 'the name of an environment variable', (text) =>
-      ENV_NAME.test(text) ? text : undefined,
-    );
+    const name = this.step.block.textThat(key, 'the name of an environment variable', (text) => ENV_NAME.test(text));
     return name === undefined ? undefined : this.secret(name, options);
   }
 

@@ -85,5 +85,5 @@ export function readType(step: Fields): StepType | undefined {
   const other = type === 'agent' && !step.has('agent') && STEP_TYPES.find((one) => step.has(blockKeyOf(one)));
   if (!other) return type;
   const message = `a step without a "type" is an agent step, which would ignore "${blockKeyOf(other)}"`;
-  return step.diagnostics.error(step.keyOffset(blockKeyOf(other)), message, `add "type: ${other}"`);
+  return step.errorAtKey(blockKeyOf(other), message, `add "type: ${other}"`);
 }

@@ -1,5 +1,4 @@
 import { type Expression, walk } from '@stepwell/expressions';
-import { readDescription } from '../flow/args.ts';
 import type { ExpressionReader } from '../flow/expressions.ts';
 import { CONCURRENCY, HEADER } from '../keys/header.ts';
 import type { Program } from '../program.ts';
@@ -23,16 +22,13 @@ export function readHeader(
 ): Header {
   const name = root.text('name') ?? defaultName;
   if (name.length > MAX_NAME_LENGTH || !isPrintable(name)) {
-    root.diagnostics.error(
-      root.keyOffset('name'),
-      `a workflow's name has at most ${MAX_NAME_LENGTH} printable characters`,
-    );
+    root.errorAtKey('name', `a workflow's name has at most ${MAX_NAME_LENGTH} printable characters`);
   }
   const triggers = readTriggers(root);
   const replay = HEADER.read(root, 'replay');
   return {
     name,
-    description: readDescription(root),
+    description: root.textUnlessEmpty('description'),
     priority: HEADER.read(root, 'priority') ?? 0,
     timeoutMs: root.minutesAsMs('timeout-minutes'),
     concurrency: withQueuedTicks(root, triggers, readConcurrency(root, expressions)),
@@ -50,7 +46,7 @@ export function readHeader(
 /** The key as the file spells it, with `_` or with `-`. */
 function spellingOf<Key extends string>(root: Fields, key: Key, hyphenated: Key): Key {
   if (!root.has(hyphenated)) return key;
-  if (root.has(key)) root.diagnostics.error(root.keyOffset(hyphenated), `"${hyphenated}" is the same key as "${key}"`);
+  if (root.has(key)) root.errorAtKey(hyphenated, `"${hyphenated}" is the same key as "${key}"`);
   return hyphenated;
 }
 
@@ -90,7 +86,7 @@ function withQueuedTicks(
   if (!schedules?.some(({ overlap }) => overlap === 'queue')) return concurrency;
   if (concurrency && concurrency.limit > 1) {
     const message = `"overlap: queue" lets one run go at a time, and "concurrency" lets ${concurrency.limit}`;
-    root.diagnostics.error(root.keyOffset('concurrency'), message, 'remove one of them: ticks queue under either');
+    root.errorAtKey('concurrency', message, 'remove one of them: ticks queue under either');
   }
   return concurrency ?? { limit: 1 };
 }

@@ -24,7 +24,7 @@ export function readOauth2(secret: Fields): Secret['oauth2'] {
   const fields = secret.map('oauth2')?.only(OAUTH2);
   if (!fields) return undefined;
   const refuse = (key: string, message: string, hint?: string): undefined =>
-    void fields.diagnostics.error(fields.node(key)?.offset ?? fields.offset, `"${key}" ${message}`, hint);
+    fields.errorAtValue(key, `"${key}" ${message}`, hint);
   const setting = (key: string): string | undefined => {
     const text = fields.text(key);
     if (!text?.replace(REFERENCE, '').includes('${')) return text;

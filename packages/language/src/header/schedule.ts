@@ -16,17 +16,16 @@ export interface Schedule extends Timetable {
 
 export function readSchedule(fields: Fields, inputMap: InputMap): Schedule | undefined {
   const { diagnostics } = fields;
-  if (fields.has('tz') && fields.has('timezone'))
-    diagnostics.error(fields.keyOffset('tz'), '"tz" is the same key as "timezone"');
+  if (fields.has('tz') && fields.has('timezone')) fields.errorAtKey('tz', '"tz" is the same key as "timezone"');
   const wanted = 'an IANA time zone, such as Europe/Rome';
-  const zone = fields.parsed(fields.has('tz') ? 'tz' : 'timezone', wanted, (name) => (isZone(name) ? name : undefined));
+  const zone = fields.textThat(fields.has('tz') ? 'tz' : 'timezone', wanted, isZone);
   const catchup = TRIGGER.read(fields, 'catchup') ?? 'last';
   const overlap = TRIGGER.read(fields, 'overlap') ?? 'allow';
   const expression = fields.text('cron')?.replace(/\s+/g, ' ');
   if (expression === undefined) return undefined;
 
   const fault = faultOfCron(expression, { takesWeekdayNumbers: diagnostics.isLenient });
-  if (fault) return diagnostics.error(fields.node('cron')?.offset ?? fields.offset, ...fault);
+  if (fault) return fields.errorAtValue('cron', ...fault);
   return { expression, cron: parseCron(expression), zone: zone ?? 'UTC', catchup, overlap, inputMap };
 }
 

@@ -8,8 +8,7 @@ export function checkTriggerInputs(
   root: Fields,
   { schedules = [], listeners = [], webhooks = [], inputs, hasLooseInputs }: Program,
 ): void {
-  const warn = (message: string, hint?: string): void =>
-    root.diagnostics.warn(root.keyOffset('triggers'), message, hint);
+  const warn = (message: string, hint?: string): void => root.warnAtKey('triggers', message, hint);
   const declared = inputs.map(({ name }) => name);
   const starting = [...schedules, ...listeners, ...webhooks.filter(({ signal }) => !signal)];
   for (const [name] of starting.flatMap(({ inputMap }) => inputMap)) {

@@ -58,8 +58,7 @@ const FACTS = {
 export function readTriggers(root: Fields): Triggers {
   const { diagnostics } = root;
   const nodes = root.list('triggers') ?? [];
-  if (nodes.length > MAX_TRIGGERS)
-    diagnostics.error(root.keyOffset('triggers'), `a workflow has at most ${MAX_TRIGGERS} triggers`);
+  if (nodes.length > MAX_TRIGGERS) root.errorAtKey('triggers', `a workflow has at most ${MAX_TRIGGERS} triggers`);
 
   const [schedules, listeners]: [Schedule[], Listener[]] = [[], []];
   const webhooks: Webhook[] = [];
@@ -100,15 +99,14 @@ function readEntry({ diagnostics }: Fields, node: Node): Fields {
   const leading = LEADING_KEYS.filter((key) => fields.has(key));
   if (leading.length === 0 && used) diagnostics.error(node.offset, `a trigger needs one of ${LEADING_KEYS.join(', ')}`);
   for (const [key, needed] of leading.length > 0 ? Object.entries(NEEDS) : []) {
-    if (fields.has(key) && !fields.has(needed))
-      diagnostics.warn(fields.keyOffset(key), `"${key}" does nothing without "${needed}"`);
+    if (fields.has(key) && !fields.has(needed)) fields.warnAtKey(key, `"${key}" does nothing without "${needed}"`);
   }
   return fields;
 }
 
 function readFilters(fields: Fields): EventFilter[] {
   const read = (key: string, role: NameRole): string | undefined =>
-    fields.parsed(key, describeName(role), (written) => (isName(role, written) ? written : undefined));
+    fields.textThat(key, describeName(role), (written) => isName(role, written));
   const [event, kind] = [read('event', 'event'), read('on_kind', 'kind')];
   const filters: EventFilter[] = event === undefined ? [] : [{ kind: 'event', topic: event }];
   if (kind === undefined) return filters;

@@ -76,16 +76,13 @@ export function readWebhook(root: Fields, entry: Fields, isShared: boolean): Web
   const inner = entry.map('webhook')?.only(WEBHOOK);
   if (!inner) return undefined;
   const ownerOf = (key: string): Fields => {
-    if (inner.has(key) && entry.has(key))
-      diagnostics.error(entry.keyOffset(key), `"${key}" is both inside "webhook" and beside it`);
+    if (inner.has(key) && entry.has(key)) entry.errorAtKey(key, `"${key}" is both inside "webhook" and beside it`);
     return inner.has(key) ? inner : entry;
   };
   const dedupe = readText(ownerOf('dedupe'), 'dedupe');
   if (dedupe?.every((part) => typeof part === 'string'))
     diagnostics.error(inner.offset, '"dedupe" is the same for every delivery', 'read a field, as in ${body.id}');
-  const secret = inner.parsed('secret', 'the name of an environment variable', (name) =>
-    ENV_NAME.test(name) ? name : undefined,
-  );
+  const secret = inner.textThat('secret', 'the name of an environment variable', (name) => ENV_NAME.test(name));
   return {
     secret: secret ?? '',
     scheme: WEBHOOK.read(inner, 'scheme'),

@@ -36,7 +36,7 @@ export function compileJob(file: File, root: Fields, header: Header, fileName: s
   const { diagnostics } = file;
   checkHeader(root, header, fileName);
   const nodes = root.list('steps') ?? [];
-  if (nodes.length === 0) diagnostics.error(root.keyOffset('steps'), '"steps" needs at least one step');
+  if (nodes.length === 0) root.errorAtKey('steps', '"steps" needs at least one step');
 
   const shared = {
     file,
@@ -79,15 +79,14 @@ export function compileJob(file: File, root: Fields, header: Header, fileName: s
 }
 
 function checkHeader(root: Fields, { name, timeoutMs = 0 }: Header, fileName: string): void {
-  const { diagnostics } = root;
   if (root.has('name') && !WORKFLOW_NAME.test(name)) {
     const message =
       'a job\'s "name" has up to 64 small letters, digits, "_" and "-", and starts with a letter or a digit';
-    diagnostics.error(root.keyOffset('name'), message);
+    root.errorAtKey('name', message);
   } else if (name !== fileName) {
-    diagnostics.warn(root.keyOffset('name'), `the workflow is named "${name}", but its file "${fileName}"`);
+    root.warnAtKey('name', `the workflow is named "${name}", but its file "${fileName}"`);
   }
-  if (timeoutMs > ADVISED_TIMEOUT_MS) diagnostics.warn(root.keyOffset('timeout-minutes'), 'this is longer than a day');
+  if (timeoutMs > ADVISED_TIMEOUT_MS) root.warnAtKey('timeout-minutes', 'this is longer than a day');
   JOB_FILE.read(root, 'schema-version');
   root.text('version');
 }
@@ -108,7 +107,7 @@ function compileStep(
 ): ReturnType<typeof compileShell> & Pick<Step, 'guard'> {
   const id = readIdentifier(step, 'id', ids);
   if (step.has('verbose') && step.has('log_level')) {
-    step.diagnostics.error(step.keyOffset('verbose'), 'a step has "verbose" or "log_level", not both');
+    step.errorAtKey('verbose', 'a step has "verbose" or "log_level", not both');
   }
   const command = step.node('run');
   if (command?.kind === 'scalar' && command.written.includes('DEPLITE_OUTPUT_DIR')) {

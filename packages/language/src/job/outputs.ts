@@ -22,7 +22,7 @@ export function readOutputs(root: Fields, stepIds: readonly string[]): Output[] 
     });
     const [stepId = '', key = ''] = from ?? [];
     if (from && !stepIds.includes(stepId)) {
-      root.diagnostics.error(fields.keyOffset('from'), `no step has the id "${stepId}"`, suggest(stepId, stepIds));
+      fields.errorAtKey('from', `no step has the id "${stepId}"`, suggest(stepId, stepIds));
     }
     const type = OUTPUT.read(fields, 'type') ?? 'string';
     return { name: readIdentifier(fields, 'name', names) ?? '', type, stepId, key };

@@ -1,5 +1,5 @@
 import { compilePattern, encode, Numeral, ValueError } from '@stepwell/expressions';
-import { readDefault, readDescription } from '../flow/args.ts';
+import { readDefault } from '../flow/args.ts';
 import { PARAM, PARAM_OF_TYPE } from '../keys/job.ts';
 import type { Input, Program } from '../program.ts';
 import { Fields } from '../source/fields.ts';
@@ -30,7 +30,7 @@ function readParam(fields: Fields, names: Set<string>): Input {
   const input: Input = {
     name: readIdentifier(fields, 'name', names) ?? '',
     type: type === 'enum' ? 'string' : type,
-    description: readDescription(fields),
+    description: fields.textUnlessEmpty('description'),
     required: fields.boolean('required') ?? false,
     enumJson: fields.list('options')?.map((option) => encode(fields.textIn('options', option))),
     pattern: readPattern(fields),
@@ -38,10 +38,8 @@ function readParam(fields: Fields, names: Set<string>): Input {
     max: number('max'),
     takesNumericText: type === 'number' || undefined,
   };
-  const refuse = (key: string, message: string): undefined => fields.diagnostics.error(fields.keyOffset(key), message);
-  if (input.enumJson?.length === 0) refuse('options', '"options" is empty');
-  if (Number(input.min) > Number(input.max)) refuse('min', '"min" is above "max"');
-  if (input.required && fields.has('default')) refuse('default', 'a required param has no default');
+  if (Number(input.min) > Number(input.max)) fields.errorAtKey('min', '"min" is above "max"');
+  if (input.required && fields.has('default')) fields.errorAtKey('default', 'a required param has no default');
   return { ...input, defaultJson: readDefault(fields, input) };
 }
 
@@ -51,6 +49,6 @@ function readPattern(fields: Fields): string | undefined {
     return pattern !== undefined && compilePattern(pattern) ? pattern : undefined;
   } catch (error) {
     if (!(error instanceof ValueError)) throw error;
-    return fields.diagnostics.error(fields.keyOffset('pattern'), error.message);
+    return fields.errorAtKey('pattern', error.message);
   }
 }

@@ -13,10 +13,7 @@ export function readJobRetry(owner: Fields): RetryPolicy | undefined {
   const initialMs = retry.durationMs('initial-delay-seconds', { mayBeZero: true }) ?? 0;
   const maxDelayMs = retry.durationMs('max-delay-seconds', { mayBeZero: true }) || MAX_DURATION_MS;
   if (initialMs > maxDelayMs) {
-    retry.diagnostics.error(
-      retry.keyOffset('max-delay-seconds'),
-      '"max-delay-seconds" is below "initial-delay-seconds"',
-    );
+    retry.errorAtKey('max-delay-seconds', '"max-delay-seconds" is below "initial-delay-seconds"');
   }
   return {
     attempts: JOB_RETRY.read(retry, 'max-attempts') ?? 1,

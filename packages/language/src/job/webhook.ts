@@ -15,7 +15,7 @@ export function readRefs(root: Fields): string[] | undefined {
   const webhook = on?.map('webhook')?.only(ON_WEBHOOK);
   if (webhook?.has('approval')) {
     const message = 'Stepwell does not check "on.webhook.approval", and will not run the workflow without that guard';
-    diagnostics.error(webhook.keyOffset('approval'), message, 'remove it if runs may start without an approval');
+    webhook.errorAtKey('approval', message, 'remove it if runs may start without an approval');
   }
   const listed = webhook?.node('refs');
   const nodes = (listed && !isEmpty(listed) && webhook?.list('refs')) || [];

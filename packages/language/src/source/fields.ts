@@ -75,6 +75,18 @@ export class Fields {
     return this.entries.get(key)?.keyOffset ?? this.offset;
   }
 
+  errorAtKey(key: string, message: string, hint?: string): undefined {
+    return this.diagnostics.error(this.keyOffset(key), message, hint);
+  }
+
+  warnAtKey(key: string, message: string, hint?: string): void {
+    this.diagnostics.warn(this.keyOffset(key), message, hint);
+  }
+
+  errorAtValue(key: string, message: string, hint?: string): undefined {
+    return this.diagnostics.error(this.node(key)?.offset ?? this.offset, message, hint);
+  }
+
   map(key: string, what = `"${key}"`): Fields | undefined {
     const node = this.node(key);
     return node && new Fields(this.diagnostics, node, what);
@@ -87,6 +99,16 @@ export class Fields {
   /** A number or a boolean counts as the text that was typed. */
   text(key: string): string | undefined {
     return this.parsed(key, 'text', (written) => written);
+  }
+
+  textThat(key: string, wanted: string, isValid: (text: string) => boolean): string | undefined {
+    return this.parsed(key, wanted, (text) => (isValid(text) ? text : undefined));
+  }
+
+  /** Empty text counts as none. */
+  textUnlessEmpty(key: string): string | undefined {
+    const node = this.node(key);
+    return node?.kind === 'scalar' && node.written === '' ? undefined : this.text(key);
   }
 
   /** One entry of the list of texts under `key`. */

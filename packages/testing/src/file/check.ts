@@ -20,10 +20,6 @@ export interface Subject {
   isBuiltIn(action: string): boolean;
 }
 
-function fault(fields: Fields, key: string, message: string, hint?: string): undefined {
-  return fields.diagnostics.error(fields.node(key)?.offset ?? fields.offset, message, hint);
-}
-
 /** As written, with those that are at fault. */
 function itemsOf(fields: Fields, key: string): readonly Node[] | undefined {
   const node = fields.node(key);
@@ -32,10 +28,11 @@ function itemsOf(fields: Fields, key: string): readonly Node[] | undefined {
 
 /** Reports all that the file names and its workflow lacks, and all that cannot go together. */
 export function checkFile(file: TestFile, subject: Subject): void {
-  if (itemsOf(sourceOf(file), 'tests')?.length === 0) fault(sourceOf(file), 'tests', '"tests" needs at least one test');
+  if (itemsOf(sourceOf(file), 'tests')?.length === 0)
+    sourceOf(file).errorAtValue('tests', '"tests" needs at least one test');
   const names = new Set<string>();
   for (const test of file.tests) {
-    if (names.has(test.name)) fault(sourceOf(test), 'name', `another test is already named "${test.name}"`);
+    if (names.has(test.name)) sourceOf(test).errorAtValue('name', `another test is already named "${test.name}"`);
     names.add(test.name);
     checkRefusals(test, subject);
     checkExpect(test, subject);
@@ -54,7 +51,7 @@ function checkRefusals(test: Test, { program, limits }: Subject): void {
       rule();
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
-      for (const line of error.message.split('\n')) fault(fields, key, line);
+      for (const line of error.message.split('\n')) fields.errorAtValue(key, line);
     }
   };
   check(sourceOf(test), 'inputs', () => {
@@ -80,9 +77,10 @@ function checkExpect({ expect }: Test, subject: Subject): void {
   const fields = sourceOf(expect);
   const { error, output, status = error === undefined ? 'completed' : 'failed' } = expect;
   if (error !== undefined && !(error instanceof Map))
-    fault(fields, 'error', '"error" must be a map', 'write "error: {code: …}" or "error: {message: …}"');
-  if (error !== undefined && status !== 'failed') fault(fields, 'error', `a run that is ${status} has no error`);
-  if (output !== undefined && status !== 'completed') fault(fields, 'output', `a run that is ${status} has no output`);
+    fields.errorAtValue('error', '"error" must be a map', 'write "error: {code: …}" or "error: {message: …}"');
+  if (error !== undefined && status !== 'failed') fields.errorAtValue('error', `a run that is ${status} has no error`);
+  if (output !== undefined && status !== 'completed')
+    fields.errorAtValue('output', `a run that is ${status} has no output`);
   for (const key of ['output', 'error', 'store']) checkPattern(fields, fields.node(key));
   for (const selector of [...(expect.calls ?? []), ...(expect.order ?? [])])
     if (typeof selector !== 'string') checkCalls(selector, subject);
@@ -131,7 +129,7 @@ function checkSelector(selector: Selector, { program, children }: Subject): stri
   const { step, workflow = program.name } = selector;
   const owner = workflow === program.name ? program : children.get(workflow);
   if (!owner)
-    return fault(fields, 'workflow', `there is no workflow "${workflow}"`, suggest(workflow, children.keys()));
+    return fields.errorAtValue('workflow', `there is no workflow "${workflow}"`, suggest(workflow, children.keys()));
   const actionsIn = (one: Program, outer?: Step): string[] => callsIn(one, outer).map(({ action }) => action);
   if (step !== undefined) {
     const found = findStep(fields, fields.node('step')?.offset ?? 0, owner, step);
@@ -145,17 +143,21 @@ function checkSelector(selector: Selector, { program, children }: Subject): stri
 function checkCalls(selector: Selector & { count?: number }, subject: Subject): string[] | undefined {
   const fields = sourceOf(selector);
   const { call, step, args, count, workflow = subject.program.name } = selector;
-  if (args !== undefined && !(args instanceof Map)) fault(fields, 'args', '"args" must be a map');
+  if (args !== undefined && !(args instanceof Map)) fields.errorAtValue('args', '"args" must be a map');
   const made = checkSelector(selector, subject);
   if (!made) return undefined;
   const place = step === undefined ? workflow : `the step "${step}"`;
-  if (call === undefined) return made.length > 0 ? made : fault(fields, 'step', `${place} makes no call`);
+  if (call === undefined) return made.length > 0 ? made : fields.errorAtValue('step', `${place} makes no call`);
   if (made.includes(call)) return [call];
   const isAction = subject.actions.includes(call) || subject.isBuiltIn(call);
   // That a workflow never calls an action is worth a test, also while it has no such step.
   if (isAction && count === 0) return undefined;
   const hint = suggest(call, made) ?? `it calls ${[...new Set(made)].join(', ') || 'nothing'}`;
-  return fault(fields, 'call', isAction ? `${place} does not call ${call}` : `there is no action "${call}"`, hint);
+  return fields.errorAtValue(
+    'call',
+    isAction ? `${place} does not call ${call}` : `there is no action "${call}"`,
+    hint,
+  );
 }
 
 function checkMock(mock: Mock, subject: Subject): void {
@@ -166,8 +168,9 @@ function checkMock(mock: Mock, subject: Subject): void {
     return;
   }
   const beside = mock.sequence && ANSWER_KEYS.find((key) => fields.has(key));
-  if (beside) diagnostics.error(fields.keyOffset(beside), `"${beside}" goes inside the answers of "sequence"`);
-  if (itemsOf(fields, 'sequence')?.length === 0) fault(fields, 'sequence', '"sequence" needs at least one answer');
+  if (beside) fields.errorAtKey(beside, `"${beside}" goes inside the answers of "sequence"`);
+  if (itemsOf(fields, 'sequence')?.length === 0)
+    fields.errorAtValue('sequence', '"sequence" needs at least one answer');
   const actions = checkCalls(mock, subject) ?? [];
   const effects = actions.filter((action) => !HARMLESS.test(action));
   for (const answer of mock.sequence ?? [mock]) checkAnswer(answer, effects.length > 0 ? effects : actions, subject);
@@ -175,18 +178,20 @@ function checkMock(mock: Mock, subject: Subject): void {
 
 function checkAnswer(answer: Answer, actions: readonly string[], { isBuiltIn }: Subject): void {
   const fields = sourceOf(answer);
-  const refuse = (key: string, message: string, hint?: string): void =>
-    fields.diagnostics.error(fields.keyOffset(key), message, hint);
   const given = ANSWER_KEYS.filter((key) => answer[key] !== undefined && key !== 'takes');
   const sole = given.find((key) => key === 'error' || key === 'real');
   const other = given.find((key) => key !== sole);
   const [action] = actions;
-  if (sole && other) refuse(other, `an answer has "${sole}" or "${other}", not both`);
+  if (sole && other) fields.errorAtKey(other, `an answer has "${sole}" or "${other}", not both`);
   else if (action === undefined) return;
   else if (answer.real && actions.every(isBuiltIn))
-    refuse('real', `only the workspace's own actions can be real in a test, and ${action} is built in`);
+    fields.errorAtKey('real', `only the workspace's own actions can be real in a test, and ${action} is built in`);
   else if (actions.every((one) => misfit(answer, one))) {
     const key = misfit(answer, action) ?? '';
-    refuse(key, `a mock of ${action} has no "${key}"`, `it takes ${KINDS[kindOf(action)].keys.join(', ')} or error`);
+    fields.errorAtKey(
+      key,
+      `a mock of ${action} has no "${key}"`,
+      `it takes ${KINDS[kindOf(action)].keys.join(', ')} or error`,
+    );
   }
 }

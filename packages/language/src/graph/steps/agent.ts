@@ -52,8 +52,8 @@ function impliedBy(site: Site): { role: string; agent: string; prompt: string } 
 function readFields({ step: { block } }: Site): Expression | undefined {
   const names = wordsIn(block, 'output_fields');
   for (const name of names.filter((one) => RESERVED.includes(one) || !/^[A-Za-z]\w*$/.test(one)))
-    block.diagnostics.error(
-      block.keyOffset('output_fields'),
+    block.errorAtKey(
+      'output_fields',
       `"${name}" cannot be an output field: ${RESERVED.includes(name) ? 'the step sets it itself' : 'it is not a plain name'}`,
     );
   return names.length > 0 ? textsOf(names) : undefined;
@@ -77,11 +77,7 @@ function checkTools(site: Site): void {
   const advice = 'give the agent its tools in its own settings, and remove the key';
   for (const key of ['tools', 'mcp_servers', 'required_tools']) {
     if (namesIn(block, key).every((node) => textOf(node) === 'none' && key === 'tools')) continue;
-    block.diagnostics.warn(
-      block.keyOffset(key),
-      `Stepwell gives agents no tools, so it cannot honour "${key}"`,
-      advice,
-    );
+    block.warnAtKey(key, `Stepwell gives agents no tools, so it cannot honour "${key}"`, advice);
     if (key === 'required_tools')
       site.file.obstacles.push(`step "${id}" has "required_tools", which Stepwell cannot supply: ${advice}`);
   }

@@ -37,7 +37,7 @@ function readBranches({ step: { fields, block } }: Site): Branch[] {
   }
   const nodes = block.only(CONDITIONAL).list('branches');
   if (nodes && (nodes.length === 0 || nodes.length > MAX_BRANCHES))
-    block.diagnostics.error(block.keyOffset('branches'), `a conditional has 1 to ${MAX_BRANCHES} branches`);
+    block.errorAtKey('branches', `a conditional has 1 to ${MAX_BRANCHES} branches`);
   return (nodes ?? []).slice(0, MAX_BRANCHES).map((node) => {
     const branch = new Fields(block.diagnostics, node, 'a branch').only(BRANCH);
     return { condition: branch.node('condition'), target: branch.node('goto'), value: branch.node('value') };

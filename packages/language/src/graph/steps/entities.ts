@@ -16,10 +16,7 @@ export const compileOutput: Compile = (site) => {
   const target = OUTPUT_STEP.read(block, 'metadata_target');
   const [hasName, hasKind] = ['entity_name', 'entity_kind'].map((key) => site.word(key) !== undefined);
   if (hasName !== hasKind)
-    block.diagnostics.error(
-      block.keyOffset(hasName ? 'entity_name' : 'entity_kind'),
-      '"entity_name" and "entity_kind" go together',
-    );
+    block.errorAtKey(hasName ? 'entity_name' : 'entity_kind', '"entity_name" and "entity_kind" go together');
   const data = mapOf({
     format: literal(format),
     entity_registered: literal(hasName === true),

@@ -19,8 +19,7 @@ function playerOf(name: string, fallback = 'claude'): { agent: Expression; role?
 }
 
 function requireTwo({ step: { block } }: Site, key: string): void {
-  if ((block.list(key)?.length ?? 2) < 2)
-    block.diagnostics.error(block.keyOffset(key), `"${key}" needs at least two entries`);
+  if ((block.list(key)?.length ?? 2) < 2) block.errorAtKey(key, `"${key}" needs at least two entries`);
 }
 
 function rounds(count: number, each: Body): (path: Path) => Instruction {

@@ -12,7 +12,7 @@ export function byWorkspace(module: string, member: string): Compile {
     if (!signature || signature.isAssumed) {
       const message = `step "${id}" is of type ${type}, which needs an action of the workspace`;
       const hint = `export a function "${member}" from actions/${module}.mjs`;
-      fields.diagnostics.warn(fields.keyOffset('type'), message, hint);
+      fields.warnAtKey('type', message, hint);
       file.obstacles.push(`${message}: ${hint}`);
     }
     const args = texts.value({ kind: 'map', offset: block.offset, entries: block.entries }, 'template');

@@ -11,15 +11,14 @@ const DEFAULT_VARIABLE = 'item';
 
 function warnOfPolicy({ fields, type }: GraphStep): void {
   for (const key of ['timeout', 'retry'].filter((one) => fields.has(one) && fields.text(one) !== '0'))
-    fields.diagnostics.warn(fields.keyOffset(key), `a ${type} step ignores "${key}"`, 'give it to the steps inside');
+    fields.warnAtKey(key, `a ${type} step ignores "${key}"`, 'give it to the steps inside');
 }
 
 export const compileParallel: Compile = ({ step, file, body }) => {
   warnOfPolicy(step);
   const { block, children } = step;
   block.only(PARALLEL);
-  if ((block.list('steps')?.length ?? 2) < 2)
-    block.diagnostics.error(block.keyOffset('steps'), 'a parallel step has at least two steps');
+  if ((block.list('steps')?.length ?? 2) < 2) block.errorAtKey('steps', 'a parallel step has at least two steps');
   const join = PARALLEL.read(block, 'join') ?? 'all';
   const limit = PARALLEL.read(block, 'max_concurrency') ?? 5;
   body.add('steps', (path) => file.fork(step, path, join, limit));
@@ -37,7 +36,7 @@ function warnOfHiding(step: GraphStep, name: string): void {
   );
   if (!outer) return;
   const message = `the loop "${outer.id}" around this one already uses "${name}", and its value is hidden here`;
-  step.block.diagnostics.warn(step.block.keyOffset('variable'), message, 'give this one another "variable"');
+  step.block.warnAtKey('variable', message, 'give this one another "variable"');
 }
 
 export const compileForEach: Compile = (site) => {
@@ -45,8 +44,7 @@ export const compileForEach: Compile = (site) => {
   const { block, id } = step;
   warnOfPolicy(step);
   block.only(FOR_EACH);
-  if (block.list('steps')?.length === 0)
-    block.diagnostics.error(block.keyOffset('steps'), 'a for_each step has at least one step');
+  if (block.list('steps')?.length === 0) block.errorAtKey('steps', 'a for_each step has at least one step');
   const [range, items] = [site.word('range') === undefined ? undefined : block.node('range'), block.node('items')];
   if (!range && (!items || (items.kind === 'list' && items.items.length === 0)))
     block.diagnostics.error(block.offset, 'a for_each step needs "range" or "items"');
