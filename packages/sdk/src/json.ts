@@ -87,12 +87,13 @@ export function stringifyExact(
     const own = 'toJSON' in BigInt.prototype && typeof this[key] === 'bigint' ? this[key] : given;
     const part = replace ? replace.call(this, key, own) : own;
     if (!(part instanceof RawJson || isLongNumber(part))) return part;
+    verbatim.push(part instanceof RawJson ? part.text : String(part));
     mark ??= newMark();
-    return `${mark}${verbatim.push(part instanceof RawJson ? part.text : String(part)) - 1}`;
+    return mark;
   }
   const json = stringify(value, withMarks, indent);
   if (mark === undefined) return json;
-  return json.replace(new RegExp(`"${mark}(\\d+)"`, 'g'), (_, at: string) => verbatim[Number(at)] as string);
+  return json.split(`"${mark}"`).reduce((text, rest, at) => text + verbatim[at - 1] + rest);
 }
 
 /** Adds members to the JSON of an object that has some already, and leaves that text as it is. */
