@@ -38,6 +38,7 @@ describe('a job file is refused for', () => {
     [job('secrets: ["A=made-up"]'), /^error: a secret is the name[^=]*$/],
     [job('secrets: [{name: A, scope: [nobody]}]'), /none has the id "nobody"/],
     [job('params: [{name: p, type: enum}]'), /needs "options"/],
+    [job('params: [{name: p, type: enum, options: []}]'), /"options" is empty/],
     [job('params: [{name: p, type: number, pattern: x}]'), /unknown key "pattern"/],
     [job('params: [{name: p, type: string, pattern: "("}]'), /RE2/],
     [job('params: [{name: p, type: number, min: 2, max: 1}]'), /"min" is above/],

@@ -38,6 +38,7 @@ function readParam(fields: Fields, names: Set<string>): Input {
     max: number('max'),
     takesNumericText: type === 'number' || undefined,
   };
+  if (input.enumJson?.length === 0) fields.errorAtKey('options', '"options" is empty');
   if (Number(input.min) > Number(input.max)) fields.errorAtKey('min', '"min" is above "max"');
   if (input.required && fields.has('default')) fields.errorAtKey('default', 'a required param has no default');
   return { ...input, defaultJson: readDefault(fields, input) };
