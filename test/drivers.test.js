@@ -138,6 +138,19 @@ const CASES = {
     mocks: [{ call: 'http.post', error: 'down' }],
     error: { code: 'invalid_arguments', message: 'a request has only one of "body", "form" and "multipart"' },
   },
+  ...Object.fromEntries(
+    Object.entries({ 'x-note': 'a\nb', upgrade: 'websocket' }).map(([name, value]) => [
+      `a header "${name}" that cannot be sent fails a mocked request too`,
+      {
+        steps: only(call('http.get', { url: '@WITNESS@/never', headers: { [name]: value } })),
+        mocks: [{ call: 'http.get' }],
+        error: {
+          code: 'invalid_arguments',
+          message: expect.stringContaining(`cannot be sent: invalid ${name} header`),
+        },
+      },
+    ]),
+  ),
   'a key with a slash is not in a collection': {
     steps: {
       set: call('store.set', { key: 'shelf/book', value: 1 }),

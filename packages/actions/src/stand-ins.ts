@@ -55,8 +55,8 @@ export interface Response {
 /** Throws what a request or a file's text would fail with before it is sent or written, whatever the answer is to be. */
 export async function checkSending(name: string, args: ValueMap, context: ActionContext): Promise<void> {
   if (name.startsWith('http.')) {
-    const { toRequest } = await import('./http/request.ts');
-    await httpActions(async (sent, sending) => toRequest(sent, sending).path)[name]?.run(args, context);
+    const { checkRequest } = await import('./http/client.ts');
+    await httpActions(checkRequest)[name]?.run(args, context);
   } else if (name === 'file.write') {
     const [content, charset] = [args.get('content'), String(args.get('charset') ?? '') || undefined];
     const { checkCharset, encodeText } = await import('./files/charset.ts');

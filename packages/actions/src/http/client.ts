@@ -1,7 +1,7 @@
 import { Readable } from 'node:stream';
 import { fromPlain, shorten, type Value, ValueError } from '@stepwell/expressions';
 import { isRetryableStatus } from '@stepwell/machine';
-import { type Dispatcher, errors } from 'undici';
+import { Client, type Dispatcher, errors } from 'undici';
 import { ActionError, invalidArguments, messageOf, permanentError, timedOut } from '../errors.ts';
 import { checkCharset } from '../files/charset.ts';
 import type { FileStore } from '../files/store.ts';
@@ -15,6 +15,19 @@ import { Router } from './router.ts';
 export const DEFAULT_TIMEOUT_MS = 60_000;
 const MAX_REDIRECTS = 10;
 
+/** Credentials and the query stay out of messages. */
+const labelOf = ({ method, url }: HttpArguments): string => `${method} ${url.origin}${shorten(url.pathname, 200)}`;
+
+/** Throws what `send` would before it connects. undici checks a request first, so it is given no way to connect. */
+export async function checkRequest(args: HttpArguments, context: HttpContext): Promise<null> {
+  const passed = new Error();
+  const unconnected = new Client(args.url.origin, { connect: (_options, done) => done(passed, null) });
+  await unconnected.request({ ...toRequest(args, context), body: null }).catch((error) => {
+    if (error !== passed) throw explain(error, labelOf(args));
+  });
+  return null;
+}
+
 export class HttpClient {
   readonly #dispatcher: Dispatcher;
 
@@ -23,8 +36,7 @@ export class HttpClient {
   }
 
   async send(args: HttpArguments, context: HttpContext): Promise<Value> {
-    // Credentials and the query stay out of messages.
-    const label = `${args.method} ${args.url.origin}${shorten(args.url.pathname, 200)}`;
+    const label = labelOf(args);
     const timeoutMs = args.timeout ?? (context.timeoutMs === undefined ? DEFAULT_TIMEOUT_MS : undefined);
     const expired = () => timedOut(label, timeoutMs ?? 0);
     try {
