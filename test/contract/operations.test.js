@@ -1,5 +1,6 @@
 // Drives every operation of the contract through each transport, and holds each answer to its declaration.
 import { once } from 'node:events';
+import fs from 'node:fs';
 import http from 'node:http';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
@@ -128,6 +129,19 @@ describe.concurrent('the contract', () => {
       'queues/a/items',
       'queues/b/items',
     ]);
+  });
+
+  test('throws the error of a source that cannot be read, and does not open it again', async ({ own, expect }) => {
+    const server = http.createServer((request, response) => request.resume().on('end', () => response.end('{}')));
+    await once((await own(server)).listen(0, '127.0.0.1'), 'listening');
+    const client = new Client(overHttp({ url: `http://127.0.0.1:${server.address().port}` }));
+    let opened = 0;
+    const payload = () => {
+      opened += 1;
+      return fs.createReadStream(new URL('absent', import.meta.url));
+    };
+    await expect(client.call('files.upload', { name: 'a', payload })).rejects.toMatchObject({ code: 'ENOENT' });
+    expect(opened).toBe(1);
   });
 
   test('sends no request whose URL would lose a segment, and so name another operation', async ({ open, expect }) => {

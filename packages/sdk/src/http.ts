@@ -1,6 +1,6 @@
 import { context, propagation } from '@opentelemetry/api';
 import { ROUTES } from '@stepwell/contract/routes';
-import { type Request, type Transport, urlOf } from './client.ts';
+import { type OpenBytes, type Request, type Transport, urlOf } from './client.ts';
 import { refusalOf, StepwellError } from './errors.ts';
 
 export interface Connection {
@@ -23,10 +23,20 @@ async function attempt(url: URL, headers: Headers, { operation, query, body, sig
   const timeoutMs = ATTEMPT_TIMEOUT_MS + Math.ceil(Math.abs(Number(query.wait) || 0)) * 1000;
   // A transfer of bytes may take any time.
   const timeout = givesJson && !sendsBytes ? AbortSignal.timeout(timeoutMs) : [];
+  // fetch would report a source that cannot be read as a fault of the network.
+  const unread = new AbortController();
+  async function* read(open: OpenBytes): AsyncGenerator<Uint8Array> {
+    try {
+      yield* open();
+    } catch (error) {
+      unread.abort(error);
+      throw error;
+    }
+  }
   try {
     const response = await fetch(url, {
       ...{ method, headers, signal: AbortSignal.any([timeout, signal ?? []].flat()) },
-      ...(typeof body === 'function' ? { body: body(), duplex: 'half' } : { body }),
+      ...(typeof body === 'function' ? { body: read(body), duplex: 'half' } : { body }),
       // Unless a redirect is an error, fetch keeps a copy of the whole body.
       redirect: sendsBytes ? 'error' : 'manual',
     });
@@ -34,6 +44,7 @@ async function attempt(url: URL, headers: Headers, { operation, query, body, sig
     return givesJson ? await response.text() : (response.body as AsyncIterable<Uint8Array>);
   } catch (cause) {
     signal?.throwIfAborted();
+    unread.signal.throwIfAborted();
     const { message, code } = ((cause as Error).cause ?? cause) as Error & { code?: string };
     const isUnsent = UNSENT.includes(String(code));
     return Object.assign(new StepwellError(`${url.origin} cannot be reached: ${message}`, 0, 'unreachable'), {

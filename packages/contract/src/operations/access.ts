@@ -22,6 +22,7 @@ export const ACCESS = {
     summary: 'Make a token, which is shown once. It replaces one of the same name',
     role: 'admin',
     route: 'POST /api/v1/tokens',
+    isSentOnce: true,
     body: holder,
     output: () => holder.extend({ token: z.string() }),
     statuses: [201],
