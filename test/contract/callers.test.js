@@ -51,4 +51,34 @@ describe.concurrent('a command', () => {
       await site.write({ 'workflows/child.yaml': 'steps: {a: {return: mended}}' }).json(...command.split(' ')),
     ).toBe('mended');
   });
+
+  test('offers to correct its own file, where a child has only left dead items', async ({ open, expect }) => {
+    const site = (await open('embedded')).write({
+      'workflows/parent.yaml': 'steps: {a: {call: workflow.run, args: {name: child}}, b: {raise: boom}}',
+      'workflows/child.yaml': 'steps: {a: {parallel: {in: [1], as: n, onError: ignore, steps: {b: {run: exit 1}}}}}',
+    });
+    const { stderr } = await site.cli('run', 'parent', '--id', 'p');
+    expect(stderr).toContain('parent failed');
+    expect(stderr).toContain('stepwell replay p --with workflows/parent.yaml');
+    expect((await site.json('replay', 'p', '--dry-run', '--json')).runs).toHaveLength(2);
+  });
+
+  test.skipIf(!canRun('postgres')).for([[[]], [['--from', 'b']]])(
+    "keeps a run's entities in the space that it began with, under a corrected file, with %j",
+    async ([options], { open, expect }) => {
+      const site = (await open('postgres')).write({ 'w.yaml': 'steps: {a: {assign: {n: 1}}, b: {raise: boom}}' });
+      await site.cli('run', 'w.yaml', '--id', 'old', '--detach');
+      // The released compiler names no space.
+      await site.sql(`update stepwell.definitions set program = (program::jsonb - 'defaultSpace')::json`);
+      await site.serve();
+      expect((await site.finished('old')).status).toBe('failed');
+      site.write({
+        'w.yaml': `steps:
+  a: {assign: {n: 1}}
+  b: {call: entity.publish, args: {name: n, kind: k}, result: r}
+  c: {return: "\${r.entity_kref}"}`,
+      });
+      expect(await site.json('replay', 'old', '--with', 'w.yaml', ...options)).toBe('kref://Revka/WorkflowOutputs/n.k');
+    },
+  );
 });

@@ -34,7 +34,7 @@ export async function forkRun(
   const { db } = engine;
   if (run.queue !== null) throw itemRunRefusal(run);
   const original = await engine.definitions.get(db, run.definition);
-  const definition = corrected ? correctedFor(run, corrected) : original;
+  const definition = corrected ? correctedFor(original.program, corrected) : original;
   const { program } = definition;
   checkReplayable({ row: run, original: original.program, program });
   const { from, variables, keptAt } = await variablesBefore(engine, run, program, step);

@@ -16,7 +16,7 @@ import {
   toDefinitionRow,
 } from '@stepwell/engine';
 import type { ValueMap } from '@stepwell/expressions';
-import { InputError } from '@stepwell/language';
+import { InputError, type Program } from '@stepwell/language';
 import { pastChildrenOf, Refusal } from '@stepwell/machine';
 import * as store from '@stepwell/store';
 import { findFanOut, findItem } from '../ledger/item-names.ts';
@@ -43,13 +43,16 @@ export interface Planned {
   readonly changed?: ValueMap;
 }
 
-/** The corrected file as this run would have it. A copy under another file name is still this workflow. */
-export function correctedFor({ workflow }: Pick<store.RunSummary, 'workflow'>, corrected: Definition): Definition {
+/**
+ * The corrected file as a run of `original` would have it. A copy under another file name is still this workflow, and
+ * its later steps find entities in the space where its earlier ones have put them.
+ */
+export function correctedFor({ name, defaultSpace }: Program, corrected: Definition): Definition {
   const { program, source } = corrected;
-  if (program.name === workflow) return corrected;
-  if (source.match(/^["']?name["']?\s*:/m))
-    throw new Refusal(`That file is the workflow "${program.name}", and the run is of "${workflow}".`);
-  return { ...corrected, program: { ...program, name: workflow } };
+  if (program.name === name && program.defaultSpace === defaultSpace) return corrected;
+  if (program.name !== name && source.match(/^["']?name["']?\s*:/m))
+    throw new Refusal(`That file is the workflow "${program.name}", and the run is of "${name}".`);
+  return { ...corrected, program: { ...program, name, defaultSpace } };
 }
 
 export class Planner {
@@ -103,8 +106,8 @@ export class Planner {
     const { db } = this.reading;
     if (!row.finished_at) throw await notEnded(db, row);
     const given = member?.isTarget ? this.request : {};
-    const corrected = given.definition && correctedFor(row, given.definition);
     const stored = await readEnded(this.reading, row);
+    const corrected = given.definition && correctedFor(stored.program, given.definition);
     const run = { ...stored, program: corrected?.program ?? stored.program };
     if (!run.state.header.ending) {
       if (row.status === 'completed') return undefined;

@@ -1,5 +1,5 @@
 import type { Replayed, ReplayPlan } from '@stepwell/contract';
-import { checkReplayable, type DecisionContext, type Engine, toDefinitionRow } from '@stepwell/engine';
+import { checkReplayable, type DecisionContext, type Definition, type Engine, toDefinitionRow } from '@stepwell/engine';
 import { encode } from '@stepwell/expressions';
 import { InputError } from '@stepwell/language';
 import { Refusal } from '@stepwell/machine';
@@ -29,7 +29,7 @@ async function versionOfRejected(engine: Engine, db: store.Db, run: store.RunSum
   if (filterOf(request) || request.rewind)
     throw new Refusal(`Run ${run.id} was rejected, so it has no items or steps to choose from.`);
   const { program: original } = await engine.definitions.get(db, run.definition);
-  const corrected = request.definition && correctedFor(run, request.definition);
+  const corrected = request.definition && correctedFor(original, request.definition);
   const program = corrected?.program ?? original;
   checkReplayable({ row: run, original, program });
   const plan = new PlanBuilder().addFresh(run, program).build();
@@ -87,8 +87,7 @@ export async function replayRuns(
       return;
     }
     if (await isUnderWay(context, run, decision, ageMs)) throw NO_WORK;
-    for (const workflow of new Set(targets.map((target) => target.workflow)))
-      if (definition) await store.saveDefinition(db, toDefinitionRow(correctedFor({ workflow }, definition)));
+    if (definition) await saveCorrected(engine, db, targets, definition);
     if (context.row.status === 'rejected' && targets.length === 1) {
       const { plan, ...version } = await versionOfRejected(engine, db, run, request);
       deliveries = await restartRejected(engine, context, run, version);
@@ -143,6 +142,14 @@ export async function replayRuns(
   }
   await engine.broker.add(deliveries);
   return replayed ?? { reopened: [{ id: await topOfRepeat(engine.db, run, fingerprint), cursor: null }], plan: null };
+}
+
+/** Stores the corrected file as each of the runs would have it. */
+async function saveCorrected(engine: Engine, db: store.Db, runs: readonly store.RunSummary[], corrected: Definition) {
+  for (const hash of new Set(runs.map(({ definition }) => definition))) {
+    const { program } = await engine.definitions.get(db, hash);
+    await store.saveDefinition(db, toDefinitionRow(correctedFor(program, corrected)));
+  }
 }
 
 /** The run and those above it, the highest first. */

@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import type { RunView } from '@stepwell/contract';
+import type { ReplayPlan, RunView } from '@stepwell/contract';
 import { formatCount } from '@stepwell/expressions';
 import type { Client } from '@stepwell/sdk/client';
 import { isYaml } from '@stepwell/workspace';
@@ -58,11 +58,20 @@ async function nextAfter(
   if (status === 'completed' || !plan || plan.obstacle) return [look, ...replay];
 
   // A run keeps the definition that it started with, which surprises whoever has just corrected the file.
-  // The failure lies in the lowest run of the plan. Where several children have failed, no one command corrects them all.
-  const parents = new Set(plan.runs.map(({ parent }) => parent));
-  const [failed, another] = plan.runs.filter((run) => !parents.has(run.id));
-  if (!failed || another) return [look, ...replay];
-  const { file } = await client.call('runs.steps', { run: failed.id });
-  const corrected = `To go on with a corrected file: ${commandFor('replay', failed.id, '--with', file)}`;
-  return isYaml(file) && fs.existsSync(file) ? [look, corrected, ...replay] : [look, ...replay];
+  const failed = await findFailure(client, id, plan);
+  if (!failed || !isYaml(failed.file) || !fs.existsSync(failed.file)) return [look, ...replay];
+  return [look, `To go on with a corrected file: ${commandFor('replay', failed.id, '--with', failed.file)}`, ...replay];
+}
+
+/** The lowest failed run that the plan reopens. Where several children have failed, no one command corrects them all. */
+async function findFailure(
+  client: Client,
+  id: string,
+  plan: ReplayPlan,
+): Promise<{ id: string; file: string } | undefined> {
+  const { file, children } = await client.call('runs.steps', { run: id });
+  const completed = new Set(children.flatMap((child) => (child.status === 'completed' ? child.id : [])));
+  const [failed, another] = plan.runs.filter((run) => run.parent === id && !completed.has(run.id));
+  if (another) return undefined;
+  return failed ? findFailure(client, failed.id, plan) : { id, file };
 }
