@@ -1,12 +1,14 @@
 import { once } from 'node:events';
 import fs from 'node:fs';
 import http from 'node:http';
+import net from 'node:net';
 import os from 'node:os';
 import path from 'node:path';
 import { json } from 'node:stream/consumers';
+import { setImmediate } from 'node:timers/promises';
 import { Client } from '@stepwell/sdk/client';
 import { expect, onTestFinished, test } from 'vitest';
-import { askSocket, overSocket, serveSocket } from '../src/connection/socket.ts';
+import { askSocket, HolderGone, overSocket, serveSocket } from '../src/connection/socket.ts';
 
 const REFUSAL = /^Another version of Stepwell holds .*, so nothing was done/;
 
@@ -44,4 +46,34 @@ test('a holder does nothing for a command of the released version', async () => 
   expect((await json(response)).error.message).toMatch(REFUSAL);
   await clientOf(folder).call('queues.list', {});
   expect(calls).toEqual(['queues.list']);
+});
+
+test('a call whose holder dies can be made again, unless it could then act twice', async () => {
+  const [folder, socketPath] = newFolder();
+  const dying = http.createServer((request, response) => request.resume().on('end', () => response.destroy()));
+  await once(dying.listen(socketPath), 'listening');
+  onTestFinished(() => dying.close());
+  await expect(clientOf(folder).call('runs.cancel', { run: 'r' })).rejects.toThrow(HolderGone);
+  await expect(clientOf(folder).call('queues.retry', { queue: 'q' })).rejects.toThrow('may have been done');
+});
+
+test('any call can be made again where the holder has not taken it up', async () => {
+  const [folder, socketPath] = newFolder();
+  const retry = () => clientOf(folder).call('queues.retry', { queue: 'q' });
+  await expect(retry()).rejects.toThrow(HolderGone);
+  const leaving = net.createServer((socket) => socket.once('data', () => socket.destroy()));
+  await once(leaving.listen(socketPath), 'listening');
+  onTestFinished(() => leaving.close());
+  await expect(retry()).rejects.toThrow(HolderGone);
+});
+
+test('a holder that stops first answers a call that could not be made again', async () => {
+  const [folder] = newFolder();
+  const stop = await serveSocket(folder, {}, () => async () => {
+    stop();
+    await setImmediate();
+    return '{"count":1}';
+  });
+  expect(await clientOf(folder).call('queues.retry', { queue: 'q' })).toEqual({ count: 1 });
+  expect(await clientOf(folder).call('queues.list', {}).catch(String)).toContain('has gone');
 });

@@ -27,6 +27,10 @@ export async function refusalOf(response: Response, who: string): Promise<Stepwe
   return new StepwellError(detail, status, code, retryAfterMs, run);
 }
 
+/** For an operation that is sent only once, and whose answer is lost. */
+export const mayHaveBeenDone = (operation: string, { message, status, code }: StepwellError): StepwellError =>
+  new StepwellError(`${message}\n${operation} may have been done, so it is not sent again.`, status, code);
+
 /** A run has ended without completing. */
 export class RunFailed extends Error {
   override readonly name = 'RunFailed';

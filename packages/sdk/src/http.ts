@@ -1,7 +1,7 @@
 import { context, propagation } from '@opentelemetry/api';
 import { ROUTES } from '@stepwell/contract/routes';
 import { type OpenBytes, type Request, type Transport, urlOf } from './client.ts';
-import { refusalOf, StepwellError } from './errors.ts';
+import { mayHaveBeenDone, refusalOf, StepwellError } from './errors.ts';
 
 export interface Connection {
   readonly url: string;
@@ -66,12 +66,7 @@ export function overHttp({ url, token, retryForMs = 30_000 }: Connection): Trans
       const outcome = await attempt(target, headers, request);
       if (!(outcome instanceof StepwellError)) return outcome;
       const mayBeDone = AWAY.includes(outcome.status) && outcome.code !== 'busy' && !Reflect.get(outcome, 'isUnsent');
-      if (mayBeDone && ROUTES[request.operation].isSentOnce)
-        throw new StepwellError(
-          `${outcome.message}\n${request.operation} may have been done, so it is not sent again.`,
-          outcome.status,
-          outcome.code,
-        );
+      if (mayBeDone && ROUTES[request.operation].isSentOnce) throw mayHaveBeenDone(request.operation, outcome);
       giveUpAt ??= performance.now() + retryForMs;
       if (!AWAY.includes(outcome.status) || performance.now() >= giveUpAt) throw outcome;
       await new Promise((resolve) => setTimeout(resolve, pauseMs * (0.5 + Math.random() / 2)));

@@ -70,7 +70,7 @@ export async function tryHold(
   const holder: Holder = { ...purpose, pid: process.pid };
   const stopServing = await serveSocket(folder.holderDir, holder, (user) => localTransport(engine, settings, user));
   const close = async (): Promise<void> => {
-    stopServing();
+    await stopServing();
     await engine.close();
     unlock();
   };

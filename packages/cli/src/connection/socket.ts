@@ -11,7 +11,7 @@ import { finished, pipeline } from 'node:stream/promises';
 import type { Incoming } from '@stepwell/app';
 import { ROUTES } from '@stepwell/contract/routes';
 import type { Request, Transport } from '@stepwell/sdk/client';
-import { StepwellError } from '@stepwell/sdk/errors';
+import { mayHaveBeenDone, StepwellError } from '@stepwell/sdk/errors';
 import { SCHEMA_VERSION } from '@stepwell/store';
 import { version } from '../../../../package.json';
 import { say } from '../output/terminal.ts';
@@ -52,7 +52,9 @@ export async function serveSocket(
   holderDir: string,
   holder: object,
   transportFor: (user: User) => Transport<Incoming['body']>,
-): Promise<() => void> {
+): Promise<() => Promise<void>> {
+  /** Answers that stopping waits for, since their commands could not ask again. */
+  const owed = new Set<Promise<unknown>>();
   const answer = async (incoming: http.IncomingMessage): ReturnType<Transport> => {
     if (incoming.url === WHO_HOLDS) return JSON.stringify({ result: holder });
     if (incoming.url !== VERSION) throw otherVersion(holderDir);
@@ -67,6 +69,10 @@ export async function serveSocket(
   };
   const server = http.createServer({ requestTimeout: 0, maxHeaderSize: 2 ** 22 }, async (incoming, response) => {
     response.setHeader('stepwell-version', VERSION);
+    if (incoming.headers.expect) {
+      const answered: Promise<unknown> = once(response, 'close').finally(() => owed.delete(answered));
+      owed.add(answered);
+    }
     const body = await answer(incoming).catch(async ({ name, message, status, code, run, path, syscall, errno }) => {
       // The command reads the answer only once it has sent all of its body.
       await finished(incoming.resume()).catch(() => {});
@@ -78,8 +84,12 @@ export async function serveSocket(
   });
   fs.rmSync(path.join(holderDir, SOCKET), { force: true });
   await withSocketPath(holderDir, (socketPath) => once(server.listen(socketPath), 'listening'));
-  return () => {
+  return async () => {
     server.close();
+    // A command that has been suspended would never finish its request.
+    const impatience = setTimeout(() => server.closeAllConnections(), PATIENCE_MS);
+    while (owed.size > 0) await Promise.allSettled(owed);
+    clearTimeout(impatience);
     server.closeAllConnections();
   };
 }
@@ -92,17 +102,21 @@ async function* piecesOf(response: http.IncomingMessage): AsyncGenerator<Uint8Ar
   }
 }
 
+/** With `onSent`, the body waits until the holder has taken the request up. Before that, nothing has been done. */
 function post(
   holderDir: string,
-  options: http.RequestOptions,
+  options: { path: string; headers?: http.OutgoingHttpHeaders },
   body: Request['body'] = '',
+  onSent?: () => void,
 ): Promise<http.IncomingMessage> {
   const notice = `The process that holds ${path.dirname(holderDir)} does not answer: it may be busy, or suspended. Waiting for it.`;
   const impatience = setTimeout(say, PATIENCE_MS, notice);
   return withSocketPath(holderDir, (socketPath) => {
-    const request = http.request({ ...options, socketPath, method: 'POST', agent: false });
+    const headers = { ...options.headers, ...(onSent && { expect: '100-continue' }) };
+    const request = http.request({ ...options, headers, socketPath, method: 'POST', agent: false });
     return new Promise<http.IncomingMessage>((resolve, reject) => {
       request.on('response', resolve).on('error', (cause) => reject(new HolderGone(cause)));
+      if (onSent) return void request.on('continue', onSent).on('continue', () => request.end(body));
       if (typeof body === 'string') return void request.end(body);
       const bytes = Readable.from(typeof body === 'function' ? body() : body.stream());
       // A file that cannot be read is this command's own failure, and no reason to look for another holder.
@@ -117,10 +131,11 @@ export async function askSocket(holderDir: string): Promise<unknown> {
   return JSON.parse(await text(piecesOf(await post(holderDir, { path: WHO_HOLDS }, '[]')))).result;
 }
 
+/** Throws a HolderGone only where the call can be made again. */
 export function overSocket(holderDir: string, user: User): Transport {
-  return async ({ body, signal: _, ...request }) => {
+  const send = async ({ body, signal: _, ...request }: Request, onSent?: () => void): ReturnType<Transport> => {
     const headers = { [ENVELOPE]: encodeURIComponent(JSON.stringify({ ...request, user })) };
-    const response = await post(holderDir, { path: VERSION, headers }, body);
+    const response = await post(holderDir, { path: VERSION, headers }, body, onSent);
     if (response.headers['stepwell-version'] !== VERSION) throw otherVersion(holderDir);
     if (response.statusCode === 200)
       return ROUTES[request.operation].givesJson ? text(piecesOf(response)) : piecesOf(response);
@@ -128,6 +143,16 @@ export function overSocket(holderDir: string, user: User): Transport {
     if (error.name === 'StepwellError')
       throw new StepwellError(message, error.status, error.code, undefined, error.run);
     throw Object.assign(new Error(message), error);
+  };
+  return async (request) => {
+    if (!ROUTES[request.operation].isSentOnce) return send(request);
+    let isSent = false;
+    return send(request, () => {
+      isSent = true;
+    }).catch((error) => {
+      if (!isSent || !(error instanceof HolderGone)) throw error;
+      throw mayHaveBeenDone(request.operation, new StepwellError(error.message, 0, 'unreachable'));
+    });
   };
 }
 
