@@ -45,7 +45,7 @@ export class Attempt {
     private readonly command: CallCommand,
     attempt: number,
   ) {
-    const { id, program, simulation } = task.run;
+    const { id, key, program, simulation } = task.run;
     const log = (message: string): void =>
       void simulation.logs.push({ spot, text: withoutTags(secrets.masker.text(message)) });
     const secrets: TestSecrets = new TestSecrets(program, simulation.test, simulation.registry, {
@@ -54,7 +54,7 @@ export class Attempt {
     });
     this.#context = {
       signal: new AbortController().signal,
-      idempotencyKey: idempotencyKey(id, command.keyTask),
+      idempotencyKey: idempotencyKey(key, command.keyTask),
       attempt,
       run: { id, workflow: program.name },
       defaultSpace: program.defaultSpace,

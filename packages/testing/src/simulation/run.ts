@@ -67,6 +67,11 @@ export class Run {
     this.feed({ kind: 'outcome', task: task.id, outcome });
   }
 
+  /** In the place of a real run's key, which can go into a header whatever its id is. */
+  get key(): string {
+    return encodeURI(this.id.toWellFormed());
+  }
+
   feed(event: Event): void {
     if (this.ending) return;
     const { simulation, program, id, isWaiting: wasWaiting } = this;
@@ -74,7 +79,7 @@ export class Run {
     const { commands, visits, endings, failures, notes } = transition(program, this.#state, event, {
       ...simulation.environment(),
       run: () => runFacts({ id, workflow: program.name }, this.parent ? {} : simulation.test, simulation.publicUrl),
-      idempotencyKey: (task) => idempotencyKey(id, task),
+      idempotencyKey: (task) => idempotencyKey(this.key, task),
       isChild: this.parent !== undefined,
       shouldYield: () => ++moves > MOVES_PER_TURN,
     });
