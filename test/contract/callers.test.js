@@ -1,5 +1,7 @@
 // The command line does the same however it reaches the database.
+import { once } from 'node:events';
 import fs from 'node:fs';
+import http from 'node:http';
 import { describe } from 'vitest';
 import { canRun, test } from '../support/fixtures.js';
 
@@ -54,13 +56,34 @@ describe.concurrent('a command', () => {
 
   test('offers to correct its own file, where a child has only left dead items', async ({ open, expect }) => {
     const site = (await open('embedded')).write({
-      'workflows/parent.yaml': 'steps: {a: {call: workflow.run, args: {name: child}}, b: {raise: boom}}',
+      // More children come before it than a run's details list.
+      'workflows/parent.yaml': `steps:
+  many: {parallel: {in: [${Array(21).fill(0)}], as: n, steps: {c: {call: workflow.run, args: {name: plain}}}}}
+  a: {call: workflow.run, args: {name: child}}
+  b: {raise: boom}`,
+      'workflows/plain.yaml': 'steps: {a: {return: 1}}',
       'workflows/child.yaml': 'steps: {a: {parallel: {in: [1], as: n, onError: ignore, steps: {b: {run: exit 1}}}}}',
     });
     const { stderr } = await site.cli('run', 'parent', '--id', 'p');
     expect(stderr).toContain('parent failed');
     expect(stderr).toContain('stepwell replay p --with workflows/parent.yaml');
     expect((await site.json('replay', 'p', '--dry-run', '--json')).runs).toHaveLength(2);
+  });
+
+  test('does not offer to repeat a change that may have been made', async ({ open, own, expect }) => {
+    const server = http.createServer((_request, response) => response.writeHead(502).end());
+    await once((await own(server)).listen(0, '127.0.0.1'), 'listening');
+    const env = { STEPWELL_URL: `http://127.0.0.1:${server.address().port}` };
+    const { stderr } = await (await open('embedded')).start(['token', 'revoke', 'old'], { env });
+    expect(stderr).toMatch(/may have been done.*\n.*: stepwell token list$/);
+  });
+
+  test('tests a request of a run whose id could not stand in a header', async ({ open, expect }) => {
+    const site = (await open('embedded')).write({
+      'workflows/w.yaml': 'steps: {a: {call: http.get, args: {url: "@WITNESS@/never"}}}',
+      'tests/w.test.yaml': '{workflow: w, tests: [{name: wide, id: 注文-1, mocks: [{call: http.get}]}]}',
+    });
+    expect(await site.cli('test')).toMatchObject({ exitCode: 0, stdout: expect.stringContaining('1 test passed') });
   });
 
   test.skipIf(!canRun('postgres')).for([[[]], [['--from', 'b']]])(

@@ -123,15 +123,21 @@ describe.concurrent('the contract', () => {
     await client.call('runs.cancel', { run: 'r' });
     await expect(client.call('queues.enqueue', { queue: 'a' })).rejects.toThrow('queues.enqueue may have been done');
     await expect(client.call('queues.clear', { queue: 'b' })).rejects.toThrow('queues.clear may have been done');
+    await expect(client.call('tokens.create', { name: 'c', role: 'read' })).rejects.toThrow('may have been done');
     expect(seen.map((url) => url.slice('/api/v1/'.length))).toEqual([
       'runs/r/cancel',
       'runs/r/cancel',
       'queues/a/items',
       'queues/b/items',
+      'tokens',
     ]);
   });
 
-  test('throws the error of a source that cannot be read, and does not open it again', async ({ own, expect }) => {
+  test('throws the error of a source that cannot be read, and does not open it again', async ({
+    own,
+    open,
+    expect,
+  }) => {
     const server = http.createServer((request, response) => request.resume().on('end', () => response.end('{}')));
     await once((await own(server)).listen(0, '127.0.0.1'), 'listening');
     const client = new Client(overHttp({ url: `http://127.0.0.1:${server.address().port}` }));
@@ -142,6 +148,13 @@ describe.concurrent('the contract', () => {
     };
     await expect(client.call('files.upload', { name: 'a', payload })).rejects.toMatchObject({ code: 'ENOENT' });
     expect(opened).toBe(1);
+
+    const { dir } = (await open('embedded')).write({ 'grows.txt': 'a' });
+    const blob = await fs.openAsBlob(path.join(dir, 'grows.txt'));
+    fs.appendFileSync(path.join(dir, 'grows.txt'), 'b');
+    await expect(client.call('files.upload', { name: 'a', payload: blob })).rejects.toMatchObject({
+      name: 'NotReadableError',
+    });
   });
 
   test('sends no request whose URL would lose a segment, and so name another operation', async ({ open, expect }) => {

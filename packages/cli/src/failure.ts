@@ -1,5 +1,6 @@
 // The one place where a failure becomes a message, an exit code, and the command to type next.
 import { getSystemErrorMap, inspect } from 'node:util';
+import { MayHaveBeenDone } from '@stepwell/sdk/errors';
 import { type Command, CommanderError } from 'commander';
 import { type ErrorKind, isUsersMistake, kindOf } from './errors.ts';
 import { type Ending, EXIT, type Outcome } from './exit.ts';
@@ -63,7 +64,9 @@ export function explain(error: unknown, command: Command): Ending {
   if (error instanceof CommanderError) return afterCommander(error, command);
   setStatus([]);
   say(messageOf(error));
-  const next = (error as { next?: string }).next ?? USUAL_NEXT[kindOf(error)](command) ?? help(command);
+  // A change that may have been made is to be looked for, and not made again.
+  const kind = error instanceof MayHaveBeenDone ? 'absent' : kindOf(error);
+  const next = (error as { next?: string }).next ?? USUAL_NEXT[kind](command) ?? help(command);
   return { code: isUsersMistake(error) ? EXIT.usage : EXIT.failed, next: [next] };
 }
 

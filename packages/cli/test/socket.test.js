@@ -7,7 +7,7 @@ import path from 'node:path';
 import { json } from 'node:stream/consumers';
 import { setImmediate } from 'node:timers/promises';
 import { Client } from '@stepwell/sdk/client';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { askSocket, HolderGone, overSocket, serveSocket } from '../src/connection/socket.ts';
 
 const REFUSAL = /^Another version of Stepwell holds .*, so nothing was done/;
@@ -76,4 +76,22 @@ test('a holder that stops first answers a call that could not be made again', as
   });
   expect(await clientOf(folder).call('queues.retry', { queue: 'q' })).toEqual({ count: 1 });
   expect(await clientOf(folder).call('queues.list', {}).catch(String)).toContain('has gone');
+});
+
+test('a holder does not wait for ever for a command that has been suspended', async () => {
+  const [folder, socketPath] = newFolder();
+  const stop = await serveSocket(folder, {}, () => async () => '{}');
+  const [{ headers }] = await once(http.request({ socketPath, path: '/holder' }).end(), 'response');
+  const envelope = encodeURIComponent(JSON.stringify({ operation: 'queues.retry' }));
+  const suspended = http.request({
+    ...{ socketPath, path: headers['stepwell-version'], method: 'POST' },
+    headers: { expect: '100-continue', 'stepwell-request': envelope },
+  });
+  await once(suspended, 'continue');
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+  onTestFinished(() => vi.useRealTimers());
+  const [stopped, cut] = [stop(), once(suspended, 'error')];
+  vi.runAllTimers();
+  await stopped;
+  expect(await cut).toMatchObject([{ code: 'ECONNRESET' }]);
 });

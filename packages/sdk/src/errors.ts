@@ -27,9 +27,12 @@ export async function refusalOf(response: Response, who: string): Promise<Stepwe
   return new StepwellError(detail, status, code, retryAfterMs, run);
 }
 
-/** For an operation that is sent only once, and whose answer is lost. */
-export const mayHaveBeenDone = (operation: string, { message, status, code }: StepwellError): StepwellError =>
-  new StepwellError(`${message}\n${operation} may have been done, so it is not sent again.`, status, code);
+/** The answer to an operation that is sent only once has been lost. */
+export class MayHaveBeenDone extends StepwellError {
+  constructor(operation: string, { message, status, code }: Pick<StepwellError, 'message' | 'status' | 'code'>) {
+    super(`${message}\n${operation} may have been done, so it is not sent again.`, status, code);
+  }
+}
 
 /** A run has ended without completing. */
 export class RunFailed extends Error {

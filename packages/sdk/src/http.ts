@@ -1,7 +1,7 @@
 import { context, propagation } from '@opentelemetry/api';
 import { ROUTES } from '@stepwell/contract/routes';
 import { type OpenBytes, type Request, type Transport, urlOf } from './client.ts';
-import { mayHaveBeenDone, refusalOf, StepwellError } from './errors.ts';
+import { MayHaveBeenDone, refusalOf, StepwellError } from './errors.ts';
 
 export interface Connection {
   readonly url: string;
@@ -45,7 +45,10 @@ async function attempt(url: URL, headers: Headers, { operation, query, body, sig
   } catch (cause) {
     signal?.throwIfAborted();
     unread.signal.throwIfAborted();
-    const { message, code } = ((cause as Error).cause ?? cause) as Error & { code?: string };
+    const reason = ((cause as Error).cause ?? cause) as Error & { code?: string };
+    // A Blob whose file has changed or gone.
+    if (reason.name === 'NotReadableError') throw reason;
+    const { message, code } = reason;
     const isUnsent = UNSENT.includes(String(code));
     return Object.assign(new StepwellError(`${url.origin} cannot be reached: ${message}`, 0, 'unreachable'), {
       isUnsent,
@@ -66,7 +69,7 @@ export function overHttp({ url, token, retryForMs = 30_000 }: Connection): Trans
       const outcome = await attempt(target, headers, request);
       if (!(outcome instanceof StepwellError)) return outcome;
       const mayBeDone = AWAY.includes(outcome.status) && outcome.code !== 'busy' && !Reflect.get(outcome, 'isUnsent');
-      if (mayBeDone && ROUTES[request.operation].isSentOnce) throw mayHaveBeenDone(request.operation, outcome);
+      if (mayBeDone && ROUTES[request.operation].isSentOnce) throw new MayHaveBeenDone(request.operation, outcome);
       giveUpAt ??= performance.now() + retryForMs;
       if (!AWAY.includes(outcome.status) || performance.now() >= giveUpAt) throw outcome;
       await new Promise((resolve) => setTimeout(resolve, pauseMs * (0.5 + Math.random() / 2)));

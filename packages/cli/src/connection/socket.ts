@@ -11,7 +11,7 @@ import { finished, pipeline } from 'node:stream/promises';
 import type { Incoming } from '@stepwell/app';
 import { ROUTES } from '@stepwell/contract/routes';
 import type { Request, Transport } from '@stepwell/sdk/client';
-import { mayHaveBeenDone, StepwellError } from '@stepwell/sdk/errors';
+import { MayHaveBeenDone, StepwellError } from '@stepwell/sdk/errors';
 import { SCHEMA_VERSION } from '@stepwell/store';
 import { version } from '../../../../package.json';
 import { say } from '../output/terminal.ts';
@@ -151,7 +151,7 @@ export function overSocket(holderDir: string, user: User): Transport {
       isSent = true;
     }).catch((error) => {
       if (!isSent || !(error instanceof HolderGone)) throw error;
-      throw mayHaveBeenDone(request.operation, new StepwellError(error.message, 0, 'unreachable'));
+      throw new MayHaveBeenDone(request.operation, { message: error.message, status: 0, code: 'unreachable' });
     });
   };
 }

@@ -69,9 +69,11 @@ async function findFailure(
   id: string,
   plan: ReplayPlan,
 ): Promise<{ id: string; file: string } | undefined> {
-  const { file, children } = await client.call('runs.steps', { run: id });
-  const completed = new Set(children.flatMap((child) => (child.status === 'completed' ? child.id : [])));
-  const [failed, another] = plan.runs.filter((run) => run.parent === id && !completed.has(run.id));
-  if (another) return undefined;
-  return failed ? findFailure(client, failed.id, plan) : { id, file };
+  let failed: string | undefined;
+  for (const { id: run } of plan.runs.filter(({ parent }) => parent === id)) {
+    if ((await client.call('runs.summary', { run })).status === 'completed') continue;
+    if (failed) return undefined;
+    failed = run;
+  }
+  return failed ? findFailure(client, failed, plan) : { id, file: (await client.call('runs.steps', { run: id })).file };
 }
