@@ -96,11 +96,12 @@ describe.concurrent('a backlog', () => {
     "keeps the successors of a very wide fan-out's tasks below a small run",
     async ({ open, expect }) => {
       const site = (await open('redis')).write({
-        'workflows/wide.yaml': fanOut('wide', 900, 400),
-        'workflows/small.yaml': HELD,
+        'workflows/wide.yaml': `runs-on: held\n${fanOut('wide', 900, 400)}`,
+        'workflows/small.yaml': `runs-on: held\n${HELD}`,
       });
       const { witness } = site;
-      const service = await startService(site, ['--concurrency', '20']);
+      // A fan-out that yields while it opens needs a slot to go on in, so the held steps get a worker of their own.
+      const service = await startService(site);
       const count = async (which) =>
         (await site.sql(`select from stepwell.tasks where kind = 'call' and ${which}`)).length;
       const wave = async () => {
@@ -110,6 +111,7 @@ describe.concurrent('a backlog', () => {
       await startMany(service, 'wide', 1);
       await until(async () => (await count('true')) === 400);
       const usual = await count('priority = 0');
+      await site.serve(['worker', '--label', 'held', '--concurrency', '20']);
       while (witness.count('wide') < 200) await wave();
       expect(await count('priority = 0')).toBeLessThanOrEqual(usual);
       await startMany(service, 'small', 1);
