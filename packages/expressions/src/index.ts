@@ -30,6 +30,7 @@ export {
   numeralOf,
 } from './values/numeral.ts';
 export { fromPlain, toPlain } from './values/plain.ts';
+export { checkNoRows, type RowsHandle, rowsIn, rowsOf, rowsValue } from './values/rows.ts';
 export { bounded, checkListLengths, checkLists, countContainers, sizeOf, tooLarge } from './values/size.ts';
 export { holdsMask, replaceTags, type Tagged, withoutTags, writeTagged } from './values/tags.ts';
 export { joinText, percentEncode, shorten, toShownText, toText } from './values/text.ts';

@@ -14,6 +14,7 @@ export const LIMITS = {
   variablesBytes: { default: 256 * MIB, of: "a run's variables" },
   requestBytes: { default: 128 * MIB, of: 'the bodies of all requests to one HTTP service' },
   fanOutItems: { default: 1_000_000, of: 'items in a fan-out' },
+  rowCount: { default: 10_000_000, of: 'rows in one value' },
   listElements: { default: 10_000_000, of: 'elements of a list' },
   runSteps: { default: 50_000_000, of: 'steps in a run' },
   chainRepeats: { default: 1000, of: 'repeats of workflows in one chain of triggers' },

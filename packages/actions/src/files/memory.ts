@@ -21,9 +21,12 @@ export class MemoryStore implements FileStore {
     return contents.map((bytes) => this.add(bytes));
   }
 
-  async *read(content: Content): AsyncIterable<Buffer> {
-    yield* await this.readAll([content]);
+  async *read(content: Content, _signal?: AbortSignal, from = 0): AsyncIterable<Buffer> {
+    for (const bytes of await this.readAll([content])) yield bytes.subarray(from);
   }
+
+  /** Nothing is ever pruned here. */
+  async hold(): Promise<void> {}
 
   async readAll(contents: readonly Content[]): Promise<Buffer[]> {
     return contents.map((content) => {

@@ -10,8 +10,10 @@ export interface FileStore {
   write(bytes: Bytes, signal: AbortSignal): Promise<Content>;
   /** For many small ones at once. */
   writeAll(contents: readonly Uint8Array[], signal: AbortSignal): Promise<Content[]>;
-  /** Throws `notStored` before the first bytes, unless the store has just this content. */
-  read(content: Content, signal: AbortSignal): AsyncIterable<Buffer>;
+  /** Gives the bytes after the first `from`. Throws `notStored` before any, unless the store has just this content. */
+  read(content: Content, signal: AbortSignal, from?: number): AsyncIterable<Buffer>;
+  /** Keeps the contents with these ids for as long as `holder`, which refers to them. */
+  hold(holder: Content, ids: readonly string[], signal: AbortSignal): Promise<void>;
   readAll(contents: readonly Content[], signal: AbortSignal): Promise<Buffer[]>;
 }
 

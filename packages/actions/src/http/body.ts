@@ -1,6 +1,7 @@
 // The body of a request.
 import { randomUUID } from 'node:crypto';
 import {
+  checkNoRows,
   describe,
   encode,
   type FileHandle,
@@ -53,7 +54,7 @@ function toForm(fields: ReadonlyMap<string, Value>, charset: string | undefined)
 
 function toJson(value: Value): Buffer {
   const [file] = filesIn(value);
-  if (!file) return Buffer.from(encode(value));
+  if (!file) return Buffer.from(checkNoRows(value, encode(value)));
   throw invalidArguments(
     `JSON cannot hold the bytes of the file ${file.name}; send it as the whole "body", or in "multipart"`,
   );

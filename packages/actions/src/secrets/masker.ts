@@ -1,4 +1,4 @@
-import { addKey, fileOf, isNumber, type Value, type ValueMap } from '@stepwell/expressions';
+import { addKey, fileOf, isNumber, rowsOf, type Value, type ValueMap } from '@stepwell/expressions';
 import { formsOf, INTERRUPTIONS, isTelling } from './forms.ts';
 
 export const MASK = '***';
@@ -37,6 +37,7 @@ export class Masker {
     if (typeof value === 'string') return this.text(value, replace);
     if (Array.isArray(value)) return value.map(inner);
     if (value instanceof Map) {
+      if (rowsOf(value)) return value;
       const file = fileOf(value);
       // The rest of a file's handle is Stepwell's own.
       if (file)

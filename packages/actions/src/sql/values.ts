@@ -1,4 +1,5 @@
 import {
+  checkNoRows,
   encode,
   exactNumber,
   type FileHandle,
@@ -34,7 +35,7 @@ function toJson(value: Value, read: ReadFile): string {
     if (Array.isArray(part)) return part.map(withBytes);
     return part instanceof Map ? new Map(Array.from(part, ([key, one]) => [key, withBytes(one)])) : part;
   };
-  return encode(filesIn(value).length > 0 ? withBytes(value) : value);
+  return checkNoRows(value, encode(filesIn(value).length > 0 ? withBytes(value) : value));
 }
 
 /** `type` is what the statement takes there. It decides whether a list, even an empty one, is an array or JSON. */

@@ -93,13 +93,17 @@ export class PostgresFiles implements FileStore {
     return blobs.map(({ sha256, size }) => ({ id: ids.get(sha256) as string, sha256, size }));
   }
 
-  async *read(content: Content, signal: AbortSignal): AsyncIterable<Buffer> {
-    for (let [number, size] = [0, 0]; number === 0 || size < content.size; number += 1) {
+  async *read(content: Content, signal: AbortSignal, from = 0): AsyncIterable<Buffer> {
+    const first = Math.floor(from / CHUNK_BYTES);
+    for (let number = first; number === first || number * CHUNK_BYTES < content.size; number += 1) {
       const [row] = await this.#ask(signal, (db) => store.readChunks(db, [content.id], number));
       if (!row || !isContent(row, content)) throw notStored(content);
-      size += row.bytes.length;
-      yield row.bytes;
+      yield number === first ? row.bytes.subarray(from % CHUNK_BYTES) : row.bytes;
     }
+  }
+
+  hold(holder: Content, ids: readonly string[], signal: AbortSignal): Promise<void> {
+    return this.#ask(signal, (db) => store.addBlobParts(db, holder.id, ids));
   }
 
   async readAll(contents: readonly Content[], signal: AbortSignal): Promise<Buffer[]> {

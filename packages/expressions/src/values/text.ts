@@ -1,12 +1,13 @@
 import type { Limits } from '../limits.ts';
 import { encode } from './codec.ts';
 import { checkNoFile } from './file.ts';
+import { checkNoRows } from './rows.ts';
 import { bounded, tooLarge } from './size.ts';
 import { escapeTags } from './tags.ts';
 import { isContainer, type Value } from './value.ts';
 
 export function toJson(value: Value, limits: Limits): string {
-  return escapeTags(checkNoFile(value, encode(bounded(value, limits))));
+  return escapeTags(checkNoRows(value, checkNoFile(value, encode(bounded(value, limits)))));
 }
 
 /** A value where text is wanted. Lists and maps read as JSON. */

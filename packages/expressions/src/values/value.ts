@@ -1,6 +1,7 @@
 import { fileOf } from './file.ts';
 import { getKey } from './keys.ts';
 import { compareNumbers, isNumber, Numeral } from './numeral.ts';
+import { rowsOf } from './rows.ts';
 import { withoutTags } from './tags.ts';
 
 export type Scalar = null | boolean | number | string;
@@ -20,6 +21,7 @@ export function describe(value: Value): string {
   if (value === null) return 'null';
   if (value instanceof Numeral) return 'a number';
   if (fileOf(value)) return 'a file';
+  if (rowsOf(value)) return 'rows';
   if (typeof value === 'object') return Array.isArray(value) ? 'a list' : 'a map';
   return typeof value === 'string' ? 'text' : `a ${typeof value}`;
 }

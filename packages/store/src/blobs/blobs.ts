@@ -68,3 +68,9 @@ export function readChunks(db: Db, ids: readonly string[], number: number): Prom
     .where('number', '=', number)
     .execute();
 }
+
+export async function addBlobParts(db: Db, holder: string, parts: readonly string[]): Promise<void> {
+  await sql`insert into stepwell.blob_parts select ${holder}, unnest(${parts}::uuid[]) on conflict do nothing`.execute(
+    db,
+  );
+}

@@ -1,15 +1,15 @@
 import type { Json } from '../tables/index.ts';
 import type { BlobUse, Writes } from './writes.ts';
 
-/** How a file's id stands in stored JSON. JavaScript and Postgres read the pattern alike. */
-export const HANDLE = '"\\$file":"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})"';
+/** How the id of a file or of rows stands in stored JSON. JavaScript and Postgres read the pattern alike. */
+export const HANDLE = '"\\$(?:file|rows)":"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})"';
 const HANDLES = new RegExp(HANDLE, 'g');
 
 /** A file comes into a run in its inputs or a result, or in a step's arguments after a correction or a fork. */
 export function usesIn({ newRuns, startedRuns, newTasks, history, keptVariables }: Writes): BlobUse[] {
   const uses = new Map<string, BlobUse>();
   const scan = (run: string, json: Json | null): void => {
-    if (!json?.includes('"$file"')) return;
+    if (!json?.includes('"$')) return;
     for (const [, blob = ''] of json.matchAll(HANDLES)) uses.set(run + blob, { run, blob });
   };
   for (const { key, inputs } of [...newRuns, ...startedRuns]) scan(key, inputs);

@@ -2,7 +2,7 @@ import { type RawBuilder, type SelectQueryBuilder, sql } from 'kysely';
 import { matching } from '../sql/conditions.ts';
 import type { Db, HistoryRow, ItemRow, ItemState, ItemTotal, Tables } from '../tables/index.ts';
 
-export type ItemSummary = Omit<ItemRow, 'parked' | 'trail' | 'digest'> & { is_parked: boolean };
+export type ItemSummary = Omit<ItemRow, 'parked' | 'result' | 'trail' | 'digest'> & { is_parked: boolean };
 
 export interface ItemFilter {
   readonly state?: ItemState;

@@ -20,6 +20,7 @@ import { TRIMMING } from './016-trimming.ts';
 import { LINES } from './017-lines.ts';
 import { EXCERPTS } from './018-excerpts.ts';
 import { RUN_KINDS } from './019-run-kinds.ts';
+import { ROWS } from './020-rows.ts';
 import { checkNoneUnfenced, endMarkedConnections, lockMigrations } from './fence.ts';
 
 /** Version N is the first N of these. A released migration never changes. */
@@ -43,6 +44,7 @@ const MIGRATIONS: readonly string[] = [
   LINES,
   EXCERPTS,
   RUN_KINDS,
+  ROWS,
 ];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;

@@ -48,7 +48,9 @@ export async function listJournalNotes(db: Db, { run, paths, until }: JournalSco
     .execute();
 }
 
-export type JournalItem = Omit<ItemRow, 'run' | 'trail' | 'cause' | 'is_item' | 'updated_at'> & { has_begun: boolean };
+export type JournalItem = Omit<ItemRow, 'run' | 'result' | 'trail' | 'cause' | 'is_item' | 'updated_at'> & {
+  has_begun: boolean;
+};
 
 export async function listJournalItems(db: Db, { run, paths, entries }: JournalScope): Promise<JournalItem[]> {
   const { rows } = await sql<JournalItem>`

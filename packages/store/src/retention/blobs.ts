@@ -29,10 +29,13 @@ const HELD = sql.join(
   Object.entries(HOLDERS).map(([table, name]) => {
     const json = sql`${sql.id(name)}::text`;
     return sql`select (regexp_matches(${json}, ${HANDLE}, 'g'))[1]::uuid from ${sql.id('stepwell', table)}
-      where strpos(${json}, '"$file"') > 0`;
+      where strpos(${json}, '"$file"') > 0 or strpos(${json}, '"$rows"') > 0`;
   }),
   sql` union `,
 );
+
+/** Stored rows refer to it. It goes at the first pruning after they have gone. */
+const IS_PART = sql`exists (select from stepwell.blob_parts where part = blobs.id)`;
 
 const WAS_USED = sql`exists (select from stepwell.blob_uses where blob = id and at >= stored_at)`;
 
@@ -55,13 +58,14 @@ export function countOldBlobs(db: Db, scope: PruneScope): Promise<number> {
       select from stepwell.blob_uses join stepwell.runs as member on member.key = run
         join stepwell.runs as head on head.key = member.root
       where blob = blobs.id and not (${isPrunable(scope)})
-    ) except (${HELD})) as old`,
+    ) and not ${IS_PART} except (${HELD})) as old`,
   );
 }
 
 /** A blob first becomes a draft again, which takes it out of sight at once. What is cut off, the next call finishes. */
 export async function* pruneBlobs(db: Db, scope: PruneScope): AsyncGenerator<{ files: number }> {
-  const isUnused = sql`${isOld(scope, sql`was_used`)} and not exists (select from stepwell.blob_uses where blob = id)`;
+  const isUnused = sql`${isOld(scope, sql`was_used`)} and not ${IS_PART}
+    and not exists (select from stepwell.blob_uses where blob = id)`;
   for (let after: string | null | undefined = null; after !== undefined; ) {
     const { rows }: { rows: { id: string }[] } = await sql<{ id: string }>`
       select id from stepwell.blobs where ${isUnused} and (${after}::uuid is null or id > ${after}::uuid)
@@ -75,6 +79,8 @@ export async function* pruneBlobs(db: Db, scope: PruneScope): AsyncGenerator<{ f
           ) returning id, size
         ), small as (
           delete from stepwell.blob_chunks where blob in (select id from gone where size < 65536)
+        ), parts as (
+          delete from stepwell.blob_parts where holder in (select id from gone)
         ), large as (
           insert into stepwell.blob_drafts select id, '-infinity' from gone where size >= 65536
         )

@@ -30,6 +30,7 @@ export const PRUNED_TABLES: readonly TableName[] = [
   'blobs',
   'blob_drafts',
   'blob_chunks',
+  'blob_parts',
   'event_receipts',
   'tracked_runs',
   'tracked_items',

@@ -9,5 +9,6 @@ export const BLOB_TABLES = {
   blobs: { ...BLOB, stored_at: defaulted(timestamp), was_used: defaulted(boolean) },
   blob_drafts: { id: uuid, written_at: defaulted(timestamp) },
   blob_chunks: { blob: uuid, number: integer, bytes: bytea },
+  blob_parts: { holder: uuid, part: uuid },
   blob_uses: { run: uuid, blob: uuid, at: defaulted(timestamp) },
 };

@@ -41,6 +41,8 @@ const ITEM = {
   error: nullable(json),
   /** The position and the variables of one that failed or was cancelled. */
   parked: nullable(json),
+  /** What a completed item adds to the `result` of a fan-out over rows. */
+  result: nullable(json),
   updated_at: defaulted(timestamp),
 };
 export type ItemRow = Row<typeof ITEM>;
