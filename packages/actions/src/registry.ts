@@ -68,7 +68,7 @@ export class Registry {
         'email.send': outward(emailSend(options), 'smtp'),
         'notify.send': outward(notifySend(options, sendHttp)),
         ...entityActions(options),
-        'sql.query': outward(sqlQuery(options), 'url'),
+        'sql.query': { ...outward(sqlQuery(options), 'url'), isAtomic: true },
         'script.run': scriptRun((request, context) => this.runScript(request, context)),
         ...STORE_ACTIONS,
         'queue.enqueue': QUEUE_ENQUEUE,

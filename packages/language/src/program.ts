@@ -131,6 +131,27 @@ export interface Iteration {
   readonly index?: string;
 }
 
+/**
+ * Makes a call an item's part in a call that many items share. The item's `args` are then `of`, its element of the batch,
+ * and `with`, the outer values that the shared call reads.
+ */
+export interface Batch {
+  /** The step that makes the shared call. No branch enters it. */
+  readonly call: Path;
+  /** The list of the elements, for that step's `args` and for `take`. */
+  readonly as: string;
+  readonly size: number;
+  readonly withinMs: number;
+  /** Which failures halve a batch: those that the action calls permanent, or any that it reports. */
+  readonly splitsOn?: 'refusal' | 'failure';
+  /** An item's part of the result. It reads the whole as the call's `result`, and the item's position as `index`. */
+  readonly take?: Expression;
+  readonly index?: string;
+}
+
+/** How many of a fan-out's items may die. */
+export type Tolerance = { readonly count: number } | { readonly percent: number };
+
 /** A dependency graph over the branches of a fork, which its nodes name by index. */
 export interface Plan {
   readonly nodes: readonly PlanNode[];
@@ -194,6 +215,7 @@ export type Instruction =
       readonly accepts?: readonly string[];
       /** Added to the message of a failure with this code, when the call raises it. */
       readonly advice?: { readonly code: string; readonly text: string };
+      readonly batch?: Batch;
     }
   | {
       readonly kind: 'fork';
@@ -205,6 +227,8 @@ export type Instruction =
       readonly reads: readonly string[];
       readonly limit: Expression;
       readonly onError: 'stop' | 'continue' | 'ignore';
+      /** With `ignore`: the fork stops and fails once more items than this are dead. */
+      readonly tolerate?: Tolerance;
       /** Its branches start when their dependencies have ended, and the plan says what a failure means. */
       readonly plan?: Plan;
       readonly result?: string;

@@ -7,7 +7,14 @@ import { Fields } from '../source/fields.ts';
 import { isConstant, isEmpty, type Node, toValue } from '../source/tree.ts';
 import { EFFECT_NAMES, readNonText, readTarget, readValue, type Site } from './context.ts';
 
-export function compileCall(site: Site, step: Fields): Instruction {
+type Call = Extract<Instruction, { kind: 'call' }>;
+
+export function compileCall(site: Site, step: Fields): Call {
+  return { ...readCall(site, step), result: readTarget(site, step, 'result') };
+}
+
+/** All of a call but its `result`. `given` are further names that its arguments can read. */
+export function readCall(site: Site, step: Fields, given: readonly string[] = []): Call {
   const { catalog } = site.file;
   const action = step.text('call') ?? '';
   const signature = catalog.find(action);
@@ -18,15 +25,20 @@ export function compileCall(site: Site, step: Fields): Instruction {
   return {
     kind: 'call',
     action,
-    args: readArguments(site, step, action, signature),
-    result: readTarget(site, step, 'result'),
+    args: readArguments(site, step, action, signature, [...EFFECT_NAMES, ...given]),
     policy: {},
     usesHost: signature?.usesHost,
     ...readTask(step),
   };
 }
 
-function readArguments(site: Site, step: Fields, action: string, signature: Signature | undefined): Expression {
+function readArguments(
+  site: Site,
+  step: Fields,
+  action: string,
+  signature: Signature | undefined,
+  given: string[],
+): Expression {
   const node: Node = step.node('args') ?? { kind: 'map', offset: step.keyOffset('call'), entries: new Map() };
   if (node.kind === 'scalar' && !isConstant(node)) {
     for (const [name, { constantHint }] of signature?.parameters ?? []) {
@@ -34,14 +46,12 @@ function readArguments(site: Site, step: Fields, action: string, signature: Sign
       const message = `the "args" of ${action} must be a map, with "${name}" written out`;
       site.file.diagnostics.error(node.offset, message, constantHint);
     }
-    return readNonText(site, step, 'args', EFFECT_NAMES);
+    return readNonText(site, step, 'args', given);
   }
 
   const args = new Fields(site.file.diagnostics, node, `the "args" of ${action}`);
   if (signature?.parameters) checkArguments(args, signature.parameters);
-  return isEmpty(node) || !step.has('args')
-    ? { kind: 'map', entries: [] }
-    : readValue(site, step, 'args', EFFECT_NAMES);
+  return isEmpty(node) || !step.has('args') ? { kind: 'map', entries: [] } : readValue(site, step, 'args', given);
 }
 
 /** Checks the names, and every value that has no expression in it. */

@@ -78,7 +78,7 @@ function preset(step: Step & { kind: 'call' }, presets: Record<string, Expressio
 
 /** An error status, or an exit code, raises unless the file handles it. One that is only read raises with advice. */
 function keepErrorStatus(step: Step, { catalog }: File, statuses: Statuses): Step {
-  if (step.kind !== 'call') return step;
+  if (step.kind !== 'call' || step.batch) return step;
   const isShell = step.action === SHELL_ACTION;
   if (!isShell && !catalog.find(step.action)?.parameters?.has(RAISE_FOR_STATUS)) return step;
   if (statuses.isHandled(step)) return preset(step, { [RAISE_FOR_STATUS]: literal(false) });

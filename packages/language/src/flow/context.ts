@@ -38,6 +38,8 @@ export interface Site {
   readonly stage?: string;
   /** The nearest repetition, for `next: break` and `next: continue`. */
   readonly repeats?: 'loop' | 'fan-out';
+  /** The nearest `parallel` around it is a fan-out. */
+  readonly isItem?: boolean;
   /** The `as` and `index` of the loops and fan-outs around it, each with its step's name. */
   readonly loopVariables?: ReadonlyMap<string, string>;
 }

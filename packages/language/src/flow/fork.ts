@@ -1,6 +1,6 @@
 import { type Expression, literal } from '@stepwell/expressions';
-import { BRANCHES, FAN_OUT } from '../keys/flow.ts';
-import type { Instruction, Step, StepOf } from '../program.ts';
+import { BRANCHES, FAN_OUT, PERCENTAGE } from '../keys/flow.ts';
+import type { Instruction, Step, StepOf, Tolerance } from '../program.ts';
 import type { Fields } from '../source/fields.ts';
 import { isConstant } from '../source/tree.ts';
 import {
@@ -26,6 +26,7 @@ export function compileFork(site: Site, step: Fields, nested: Nested): Instructi
   );
   const firstInside = site.file.steps.length;
   const form = (fields.has('branches') ? readBranches : readFanOut)(site, fields, shared, nested);
+  const tolerate = form.over && readTolerance(fields);
   checkResult(fields, site.file.steps.slice(firstInside));
   return {
     kind: 'fork',
@@ -33,9 +34,19 @@ export function compileFork(site: Site, step: Fields, nested: Nested): Instructi
     shared,
     reads: site.scope.readsOf(site.path),
     limit: readLimit(site, fields),
-    onError: BRANCHES.read(fields, 'onError') ?? 'stop',
+    onError: tolerate ? 'ignore' : (BRANCHES.read(fields, 'onError') ?? 'stop'),
+    tolerate,
     result: readTarget(site, fields, 'result'),
   };
+}
+
+function readTolerance(fields: Fields): Tolerance | undefined {
+  if (fields.has('tolerate') && fields.has('onError'))
+    fields.errorAtKey('onError', '"tolerate" already says what a failure does', 'remove "onError"');
+  return fields.parsed('tolerate', 'a number of items, or a share such as 1% or 0.5%', (written) => {
+    if (/^\d{1,10}$/.test(written)) return { count: Number(written) };
+    return PERCENTAGE.test(written) ? { percent: Number.parseFloat(written) } : undefined;
+  });
 }
 
 function checkResult(fields: Fields, inside: readonly Step[]): void {
@@ -74,7 +85,13 @@ function readBranches(site: Site, fields: Fields, shared: string[], nested: Nest
   fields.only(BRANCHES);
   const scopes: VariableScope[] = [];
   const bodies = (fields.list('branches') ?? []).map((node, index) => {
-    const inside = { ...site, scope: site.scope.branch(site.path, shared), repeats: undefined, stage: undefined };
+    const inside = {
+      ...site,
+      scope: site.scope.branch(site.path, shared),
+      repeats: undefined,
+      stage: undefined,
+      isItem: false,
+    };
     scopes.push(inside.scope);
     return nested.list(inside, node, { prefix: `${site.path}/${index}`, isBranch: true });
   });
@@ -101,9 +118,13 @@ function readFanOut(site: Site, fields: Fields, shared: string[], nested: Nested
   return {
     over,
     bodies: [
-      nested.list({ ...enterLoop(site, fields, 'fan-out'), scope, stage: undefined }, fields.node('steps'), {
-        isBranch: true,
-      }),
+      nested.list(
+        { ...enterLoop(site, fields, 'fan-out'), scope, stage: undefined, isItem: true },
+        fields.node('steps'),
+        {
+          isBranch: true,
+        },
+      ),
     ],
     yield: readYield(site, fields, [scope]),
   };

@@ -8,11 +8,14 @@ import { readCondition, type Site } from './context.ts';
 
 const DEFAULT_RETRY: RetryPolicy = { attempts: 3, delayMs: 1000, maxDelayMs: 3_600_000, backoff: 'exponential' };
 
-export function readPolicy(site: Site, fields: Fields): Policy {
+/** Takes each key from the first of `sources` that has it. */
+export function readPolicy(site: Site, ...sources: readonly Fields[]): Policy {
+  const first = <T>(read: (fields: Fields) => T | undefined): T | undefined =>
+    sources.map(read).find((one) => one !== undefined);
   return {
-    retry: readRetry(site, fields),
-    timeoutMs: fields.durationMs('timeout'),
-    throttle: readThrottle(fields, keyReader(site)),
+    retry: first((fields) => readRetry(site, fields)),
+    timeoutMs: first((fields) => fields.durationMs('timeout')),
+    throttle: first((fields) => readThrottle(fields, keyReader(site))),
   };
 }
 

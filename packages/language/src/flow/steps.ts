@@ -5,6 +5,7 @@ import type { Guard, Instruction, Path } from '../program.ts';
 import { Fields, isPrintable } from '../source/fields.ts';
 import type { Node } from '../source/tree.ts';
 import { compileAssign } from './assign.ts';
+import { compileBatch } from './batch.ts';
 import { compileCall } from './call.ts';
 import { type Nested, readValue, type Site } from './context.ts';
 import { compileLoop, compileSwitch, compileTry } from './control.ts';
@@ -36,7 +37,7 @@ const MISPLACED = new Map([
     namesBeside(kind).map((key) => [key, `it goes beside "${kind}"`] as const),
   ),
   ...['in', 'as'].map((key) => [key, 'it goes inside "for" or "parallel"'] as const),
-  ...['shared', 'concurrencyLimit', 'onError', 'branches', 'yield'].map(
+  ...['shared', 'concurrencyLimit', 'onError', 'branches', 'yield', 'tolerate'].map(
     (key) => [key, 'it goes inside "parallel"'] as const,
   ),
 ]);
@@ -111,19 +112,16 @@ function compileStep(outer: Site, step: Fields, { offset, following, keys = STEP
   step.only(keys.pick([...own, ...written.flatMap(namesBeside), ...callers, ...ANY_STEP.names]), MISPLACED);
 
   const lock = readLock(step, keyReader(site));
-  const [instruction = { kind: 'nothing' }] = written.map((kind) => COMPILERS[kind](site, step, nested));
-  const inherited = policyFrom && readPolicy(site, policyFrom);
-  const ownPolicy = instruction.kind === 'try' ? {} : readPolicy(site, step);
+  const policies = [written[0] === 'try' ? undefined : step, policyFrom].filter((one) => one !== undefined);
+  const isBatched = written[0] === 'call' && step.has('batch');
+  const [instruction = { kind: 'nothing' }] = isBatched
+    ? [compileBatch(site, step, policies)]
+    : written.map((kind) => COMPILERS[kind](site, step, nested));
   for (const key of POLICY.names) {
     if (!policyFrom?.has(key) || !step.has(key) || instruction.kind === 'try') continue;
     step.errorAtKey(key, `"${key}" stands both inside "try" and beside it`);
   }
-  const policy = {
-    retry: ownPolicy.retry ?? inherited?.retry,
-    timeoutMs: ownPolicy.timeoutMs ?? inherited?.timeoutMs,
-    throttle: ownPolicy.throttle ?? inherited?.throttle,
-    lock,
-  };
+  const policy = isBatched ? {} : { ...readPolicy(site, ...policies), lock };
   const { path, name, parent } = site;
   const placement = {
     path,

@@ -7,6 +7,8 @@ interface Origin {
   readonly outer: VariableScope;
   readonly fork: Path;
   readonly shared: readonly string[];
+  /** For the call of a batch: the scope of its items, none of whose variables it has. */
+  readonly items?: VariableScope;
 }
 
 /** The variables that the run, or one branch body, sets and reads. */
@@ -26,6 +28,14 @@ export class VariableScope {
   branch(fork: Path, shared: readonly string[]): VariableScope {
     const scope = new VariableScope(this.offsets, { outer: this, fork, shared });
     this.#branches.push(scope);
+    return scope;
+  }
+
+  /** The scope of a call that the items of this scope share. */
+  batch(): VariableScope {
+    const origin = this.origin as Origin;
+    const scope = new VariableScope(this.offsets, { ...origin, items: this });
+    origin.outer.#branches.push(scope);
     return scope;
   }
 
@@ -60,7 +70,11 @@ export class VariableScope {
   /** Reports variables that nothing sets, and writes that would be lost when their branch ends. */
   check(diagnostics: Diagnostics, isReadAfter: (fork: Path, name: string) => boolean): void {
     for (const [name, offset] of this.#reads) {
-      if (!this.#sees(name)) diagnostics.error(offset, `unknown variable "${name}"`, this.#advise(name));
+      const variety = this.#varietyOf(name);
+      if (variety) {
+        const message = `"${name}" ${variety}, and a batch is one call for many items`;
+        diagnostics.error(offset, message, 'put it in "of", and read the list that "as" names');
+      } else if (!this.#sees(name)) diagnostics.error(offset, `unknown variable "${name}"`, this.#advise(name));
     }
     if (this.origin) {
       const { outer, fork } = this.origin;
@@ -86,6 +100,15 @@ export class VariableScope {
 
   isSetAnywhere(name: string): boolean {
     return this.#defined.has(name) || this.#branches.some((branch) => branch.isSetAnywhere(name));
+  }
+
+  /** For the call of a batch: why the variable may have another value for each of its items. */
+  #varietyOf(name: string): string | undefined {
+    if (!this.origin?.items) return undefined;
+    if (this.origin.items.#defined.has(name)) return "is each item's own";
+    for (let origin: Origin | undefined = this.origin; origin; origin = origin.outer.origin)
+      if (origin.shared.includes(name)) return 'is shared, so it changes while a batch fills';
+    return undefined;
   }
 
   #sees(name: string): boolean {

@@ -41,7 +41,7 @@ export const RETRY = new Table({
 });
 
 const ITERATION = {
-  in: [either(listOf(anything), expression), 'A list, or an expression that gives one'],
+  in: [either(listOf(anything), expression), 'A list, or an expression that gives a list or rows'],
   as: [variable, 'The variable for each element'],
   index: [variable, "A variable for the element's position, from 0"],
 } as const;
@@ -65,6 +65,8 @@ const FORK = {
 
 export const BRANCHES = new Table(FORK);
 
+export const PERCENTAGE = /^(100|\d{1,2}(\.\d{1,6})?) ?%$/;
+
 export const FAN_OUT = new Table(
   {
     ...ITERATION,
@@ -73,10 +75,30 @@ export const FAN_OUT = new Table(
       oneOf(['error', 'skip']),
       'What becomes of items that have the key of an earlier one. Default: error',
     ],
+    tolerate: [
+      either(integer(0, 1_000_000_000), shapeOf({ type: 'string', pattern: PERCENTAGE.source })),
+      'How many items may die, such as 10 or 1%. With more, the fan-out stops and fails',
+    ],
     steps: [steps, 'What runs for each item'],
     ...FORK,
   },
   ['in', 'as', 'steps'],
+);
+
+export const BATCH = new Table(
+  {
+    of: [anything, 'What an item adds to the batch'],
+    as: [variable, 'The variable, in args and take, for the list of what the items have added'],
+    size: [integer(1, 10_000), 'The most items in one call'],
+    within: [duration, 'How long the first item waits for the batch to fill. Default: 5s'],
+    split: [
+      boolean,
+      'Whether a batch that fails is halved until the bad items fail alone. Default: only for sql.query',
+    ],
+    take: [anything, "An item's part of the result. It reads the step's result, as and index"],
+    index: [variable, "The variable, in take, for the item's position in the batch, from 0"],
+  },
+  ['of', 'as', 'size'],
 );
 
 const RESULT: Key = [variable, 'The variable for what the step gives'];
@@ -86,7 +108,12 @@ const KINDS = {
   assign: { key: [mapOf(anything), 'Sets variables, from top to bottom'] },
   call: {
     key: [named('action'), 'Calls an action: a built-in one, or FILE.NAME for a function in actions/FILE.mjs'],
-    beside: { args: [either(mapOf(anything), expression), "The action's arguments"], result: RESULT, ...TASK.keys },
+    beside: {
+      args: [either(mapOf(anything), expression), "The action's arguments"],
+      result: RESULT,
+      batch: [BATCH, 'Gathers the items of a fan-out that reach this step into one call'],
+      ...TASK.keys,
+    },
   },
   run: {
     key: [text, 'Runs a shell command. It is not a template: values arrive through env'],
