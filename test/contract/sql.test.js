@@ -1,8 +1,10 @@
 // sql.query, against a real server, directly and through PgBouncer.
+import { once } from 'node:events';
 import pg from 'pg';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { MemoryStore, Registry, Secrets } from '../../packages/actions/src/index.ts';
-import { DEFAULT_LIMITS, encode, fromPlain, toPlain } from '../../packages/expressions/src/index.ts';
+import { readRows } from '../../packages/actions/src/rows/store.ts';
+import { DEFAULT_LIMITS, encode, fromPlain, rowsOf, toPlain } from '../../packages/expressions/src/index.ts';
 import { servers } from '../support/fixtures.js';
 import { hasPooler, startPooler } from '../support/pooler.js';
 import { query } from '../support/servers.js';
@@ -32,11 +34,12 @@ describe.runIf(servers).each(WAYS)('sql.query (%s)', (way) => {
   async function run(
     sql,
     params,
-    { url = through(site.databaseUrl), signal = new AbortController().signal, read = toPlain } = {},
+    { url = through(site.databaseUrl), signal = new AbortController().signal, read = toPlain, as, limits, secret } = {},
   ) {
     const secrets = new Secrets({ secrets: [] }, registry.vault);
-    const context = { signal, secrets, files, limits: DEFAULT_LIMITS, log() {}, stopClock() {} };
-    return (await registry.find('sql.query')).run(fromPlain({ url, sql, params }), context).then(
+    if (secret) secrets.alsoMask([secret]);
+    const context = { signal, secrets, files, limits: { ...DEFAULT_LIMITS, ...limits }, log() {}, stopClock() {} };
+    return (await registry.find('sql.query')).run(fromPlain({ url, sql, params, as }), context).then(
       ({ value }) => read(value),
       (error) => ({ code: error.code, ...error.failure, ...JSON.parse(error.failure?.detailsJson ?? '{}') }),
     );
@@ -195,6 +198,74 @@ describe.runIf(servers).each(WAYS)('sql.query (%s)', (way) => {
     await sleeping;
     await until(async () => (await active('select pg_sleep(600)')).length === 0);
     expect(await run(`select generate_series(1, 1e12::int8), repeat('x', 10000)`)).toMatchObject({ code: 'limit' });
+  });
+
+  test('commits nothing of a statement whose result cannot be kept', async () => {
+    await run('create table refused (id int)');
+    const insert = (gives, options) =>
+      run(`insert into refused select generate_series(1, 3) returning ${gives}`, [], options);
+    const limits = { valueBytes: 1000, fileValueBytes: 100, rowCount: 2 };
+    const refusals = [
+      await insert("repeat('x', 400)", { limits }),
+      await insert("repeat('x', 1000000)", { limits }),
+      // These are too large only with the keys around the rows, and only as a file.
+      await insert("repeat('x', 320) as a", { limits }),
+      await insert("repeat('x', 101)::bytea", { limits }),
+      await insert("'a long password'::bytea", { secret: 'a long password' }),
+      await insert('id', { limits, as: 'rows' }),
+    ];
+    expect(refusals.map(({ code }) => code).join()).toBe('limit,limit,limit,limit,secret_in_file,limit');
+    expect(refusals.every(({ isPermanent }) => isPermanent)).toBe(true);
+    expect([(await insert('id')).rowCount, (await insert('id', { as: 'rows' })).rowCount]).toEqual([3, 3]);
+    expect(await site.sql('select from refused')).toHaveLength(6);
+  });
+
+  test('calls a failure permanent only if the statement has had no effect', async () => {
+    await run('create table part (id int check (id > 0) unique deferrable initially deferred)');
+    const define = (name, body) =>
+      run(`create procedure ${name}(inout n int) language plpgsql as $$ begin ${body}; end $$`);
+    await define('whole', 'insert into part values (1), (n)');
+    await define('halves', 'insert into part values (2); commit; insert into part values (n)');
+    await define('wrapped', 'call halves(n)');
+    expect(await run('call whole(0)')).toMatchObject({ sqlState: '23514', isPermanent: true });
+    const atCommit = await run('insert into part values (3), (3) returning id');
+    expect(atCommit).toMatchObject({ sqlState: '23505', isPermanent: true });
+    const inDoubt = { isPermanent: false, message: expect.stringContaining('may have committed') };
+    expect(await run('/* a */ CALL wrapped(0)')).toMatchObject({ sqlState: '23514', ...inDoubt });
+    expect(await run('create table lost as select pg_terminate_backend(pg_backend_pid())')).toMatchObject(inDoubt);
+    expect(await site.sql('delete from part returning id')).toEqual([{ id: 2 }]);
+    expect((await run('call halves(4)')).rows).toEqual([{ n: 4 }]);
+  });
+
+  test('gives rows past the size of a value, converted as those of a list are', async () => {
+    const sql = `select n + 9007199254740992 as big, '2026-03-01 01:00+02'::timestamptz as at,
+      case when n % 2 = 0 then int4send(n) end as bytes from generate_series(1, $1::int) n`;
+    const read = (value) => value;
+    const stored = await run(sql, [3000], { as: 'rows', limits: { valueBytes: 1000 }, read });
+    const rows = [];
+    for await (const row of readRows(rowsOf(stored.get('rows')), { files, signal: new AbortController().signal }))
+      rows.push(row);
+    expect([stored.get('rowCount'), encode(rows)]).toEqual([
+      3000,
+      encode((await run(sql, [3000], { read })).get('rows')),
+    ]);
+    expect(await run(sql, [0], { as: 'rows' })).toMatchObject({ rows: { length: 0 }, rowCount: 0 });
+  });
+
+  test('holds the server back while rows are being stored, and rolls back on a cancel', async ({ onTestFinished }) => {
+    await run('create table held (id int)');
+    const controller = new AbortController();
+    const write = vi.spyOn(files, 'write').mockImplementation(() => once(controller.signal, 'abort'));
+    onTestFinished(() => write.mockRestore());
+    // More than the sockets hold. Postgres writes the whole result of a write to disk before it sends any.
+    const sql = 'with one as (insert into held values (1)) select generate_series(1, 30000), repeat($1, 1000)';
+    const running = run(sql, ['x'], { as: 'rows', signal: controller.signal });
+    const waiting = `select from pg_stat_activity where query = $1 and wait_event = 'ClientWrite'`;
+    await until(async () => (await query(site.databaseUrl, waiting, [sql])).length === 1);
+    controller.abort();
+    await running;
+    await until(async () => (await active(sql)).length === 0);
+    expect(await site.sql('select from held')).toEqual([]);
   });
 
   test('stops at the row that brings too many lists and maps', async () => {

@@ -30,3 +30,13 @@ export async function withTimeout<T>(
     outer.removeEventListener('abort', forward);
   });
 }
+
+/** Rejects as soon as `signal` aborts, and leaves `work` running. */
+export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const onAbort = (): void => reject(signal.reason);
+    if (signal.aborted) onAbort();
+    signal.addEventListener('abort', onAbort);
+    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', onAbort));
+  });
+}

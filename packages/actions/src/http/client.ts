@@ -5,7 +5,7 @@ import { Client, type Dispatcher, errors } from 'undici';
 import { ActionError, invalidArguments, messageOf, permanentError, timedOut } from '../errors.ts';
 import { checkCharset } from '../files/charset.ts';
 import type { FileStore } from '../files/store.ts';
-import { withTimeout } from '../timeout.ts';
+import { unlessAborted, withTimeout } from '../timeout.ts';
 import { isLinkLocal } from './addresses.ts';
 import type { HttpArguments, HttpContext } from './arguments.ts';
 import { type HttpRequest, redirected, toRequest } from './request.ts';
@@ -80,6 +80,7 @@ export class HttpClient {
     for (let request = first, count = 0; count <= MAX_REDIRECTS; count += 1) {
       const { signal } = context;
       const sent = this.#dispatcher.request({ ...(await withBytes(request, context)), signal });
+      // undici heeds a signal only once it has a connection, for which a proxy may keep it waiting.
       const response = await unlessAborted(sent, signal);
       const next = followsRedirects ? redirected(request, response.statusCode, response.headers.location) : undefined;
       if (!next) return { request, response };
@@ -92,16 +93,6 @@ export class HttpClient {
     }
     throw new Error(`it was redirected more than ${MAX_REDIRECTS} times`);
   }
-}
-
-/** undici heeds a signal only once it has a connection, for which a proxy may keep it waiting. */
-function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const onAbort = (): void => reject(signal.reason);
-    if (signal.aborted) onAbort();
-    signal.addEventListener('abort', onAbort);
-    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', onAbort));
-  });
 }
 
 /** Ends a response that has not been read to its end. */

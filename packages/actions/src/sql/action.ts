@@ -22,6 +22,10 @@ const SHAPE = {
     'The values for `$1`, `$2` and so on',
     z.array(z.custom<Value>()).default([]).describe('a list, whose first value is $1'),
   ),
+  as: means(
+    "What the result's `rows` is. Default: `list`",
+    z.enum(['list', 'rows']).default('list').describe('list or rows'),
+  ),
 };
 
 const AT_LOAD: Readonly<Record<string, Partial<Parameter>>> = {
@@ -32,11 +36,11 @@ const AT_LOAD: Readonly<Record<string, Partial<Parameter>>> = {
 /** The driver is loaded on first use: validating a file needs only the schemas. */
 export function sqlQuery({ allowLinkLocal }: HttpOptions): Action {
   let client: Promise<SqlClient> | undefined;
-  const action = builtIn('Runs a statement on your own Postgres', SHAPE, async ({ url, sql, params }, context) => {
+  const action = builtIn('Runs a statement on your own Postgres', SHAPE, async ({ url, ...statement }, context) => {
     if (url.password && context.secrets.masker.text(url.written).includes(url.writtenPassword))
       context.log(`"url" ${STORED_PASSWORD}`, 'warn');
     client ??= import('./client.ts').then(({ SqlClient }) => new SqlClient(allowLinkLocal ? () => false : undefined));
-    return { kind: 'result', value: await (await client).query(url, sql, params, context) };
+    return { kind: 'result', value: await (await client).query(url, statement, context) };
   });
   return atLoad(action, AT_LOAD);
 }

@@ -1,12 +1,15 @@
 import { type Value, ValueError } from '@stepwell/expressions';
 import pg from 'pg';
 import type { ActionContext } from '../action.ts';
-import { ActionError, invalidArguments, messageOf } from '../errors.ts';
+import { ActionError, invalidArguments, messageOf, permanentError } from '../errors.ts';
 import { isLinkLocal } from '../http/addresses.ts';
 import { Masker } from '../secrets/masker.ts';
+import { unlessAborted } from '../timeout.ts';
+import { InDoubt, mayHaveCommitted } from './doubt.ts';
+import type { Execution } from './execution.ts';
 import { cancelStatement, Pools, sqlError } from './pools.ts';
 import type { Server } from './server.ts';
-import { runStatement } from './statement.ts';
+import { execute, prepare, type Statement } from './statement.ts';
 
 const CONNECTION_FAILURE = '08006';
 /** A lost or refused connection, a failure to serialise, and a deadlock. 08P01 is a wrong number of parameters. */
@@ -21,9 +24,9 @@ export class SqlClient {
     this.#pools = new Pools(isRefused);
   }
 
-  async query(server: Server, text: string, params: readonly Value[], context: ActionContext): Promise<Value> {
+  async query(server: Server, statement: Statement, context: ActionContext): Promise<Value> {
     try {
-      return await useOnce(await this.#pools.connect(server), text, params, context);
+      return await useOnce(await this.#pools.connect(server), statement, context);
     } catch (error) {
       throw explain(error, server);
     }
@@ -45,19 +48,23 @@ async function wipe(client: pg.PoolClient): Promise<boolean> {
   return true;
 }
 
-/** Only a connection that has been wiped goes back to the pool. */
-async function useOnce(
-  client: pg.PoolClient,
-  text: string,
-  params: readonly Value[],
-  context: ActionContext,
-): Promise<Value> {
+/** Only a connection that has been wiped goes back to the pool. Closing any other rolls its statement back. */
+async function useOnce(client: pg.PoolClient, statement: Statement, context: ActionContext): Promise<Value> {
+  const { signal } = context;
   let isClean = false;
+  let execution: Execution | undefined;
+  const run = async (): Promise<Value> => {
+    execution = await prepare(client, statement, context);
+    return execute(client, execution, statement.as, context);
+  };
   try {
-    context.signal.throwIfAborted();
-    const result = await runStatement(client, text, params, context).catch(async (error) => {
+    signal.throwIfAborted();
+    const result = await unlessAborted(run(), signal).catch(async (error) => {
+      // Ends the reading of its rows, and with that their draft.
+      execution?.rows.destroy();
       if (!(error instanceof pg.DatabaseError)) await cancelStatement(client);
-      throw error;
+      const isInDoubt = execution && !signal.aborted && (await mayHaveCommitted(client, statement.sql, execution));
+      throw isInDoubt ? new InDoubt(error) : error;
     });
     if (client.getTransactionStatus() !== 'I')
       throw invalidArguments('a transaction cannot span steps: make the changes in one statement, with WITH or DO');
@@ -69,8 +76,17 @@ async function useOnce(
   }
 }
 
-function explain(error: unknown, { password, config }: Server): unknown {
-  if (!(error instanceof Error) || error instanceof ActionError || error instanceof ValueError) return error;
+/** A failure is permanent only if the statement has had no effect, because a batch is then sent again in halves. */
+function explain(error: unknown, server: Server): unknown {
+  if (error instanceof InDoubt) {
+    const explained = explain(error.cause, server);
+    if (!(explained instanceof ActionError)) return explained;
+    const message = `${explained.message}; the statement may have committed, in whole or in part`;
+    return new ActionError({ ...explained.failure, message, isPermanent: false });
+  }
+  if (error instanceof ValueError) return permanentError(error.code, error.message);
+  if (!(error instanceof Error) || error instanceof ActionError) return error;
+  const { password, config } = server;
   const masker = new Masker(password ? [password] : []);
   if (!(error instanceof pg.DatabaseError)) {
     const message = `the connection to ${config.host}:${config.port} failed: ${messageOf(error)}`;
