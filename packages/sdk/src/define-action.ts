@@ -11,6 +11,14 @@ export interface ActionFiles {
   ): Promise<StoredFile>;
 }
 
+/** The handle of rows. Pass it on whole. */
+export interface StoredRows {
+  readonly length: number;
+  readonly size: number;
+  readonly sha256: string;
+  readonly $rows: string;
+}
+
 export interface ActionContext {
   /** Aborted on a timeout, a cancel, and a shutdown that cannot wait. */
   readonly signal: AbortSignal;
@@ -20,6 +28,8 @@ export interface ActionContext {
   readonly attempt: number;
   readonly run: { readonly id: string; readonly workflow: string };
   readonly files: ActionFiles;
+  /** Gives rows one at a time, and holds few of them in memory. `Row` is not checked. */
+  rows<Row = unknown>(rows: StoredRows | readonly Row[]): AsyncIterable<Row>;
   log(...parts: unknown[]): void;
 }
 
@@ -35,6 +45,7 @@ export interface Schema<Args> {
 
 export interface ActionDefinition<Args, Result> {
   readonly args?: Schema<Args>;
+  /** A generator gives rows, one for each value that it yields. */
   run(args: Args, context: ActionContext): Result | Promise<Result>;
 }
 

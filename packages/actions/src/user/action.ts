@@ -7,8 +7,10 @@ import { parseExact } from '@stepwell/sdk/json';
 import type { Action, ActionContext } from '../action.ts';
 import { ActionError, permanentError } from '../errors.ts';
 import { PendingFiles } from '../files/files.ts';
+import { unlessAborted } from '../timeout.ts';
 import { userFiles } from './files.ts';
 import type { ActionFile } from './folder.ts';
+import { isSequence, storeSequence, userRows } from './rows.ts';
 
 export type Module = Readonly<Record<string, unknown>>;
 
@@ -33,22 +35,29 @@ export function userAction(code: (args: unknown, context: object) => unknown): A
   return {
     isOutward: true,
     async run(args, context) {
-      const { signal, idempotencyKey, attempt, run } = context;
+      const { idempotencyKey, attempt, run } = context;
       const log = (...parts: unknown[]): void => context.log(format(...parts));
+      const explain = (error: unknown): Error =>
+        error instanceof ActionError ? error : new ActionError(toFailure(error, context));
+      // A stream of a file can break where the code does not listen, also while a generator is being read.
+      const broken = new AbortController();
+      const files = userFiles(context, (error) => broken.signal.aborted || broken.abort(explain(error)));
+      const rows = (value: unknown): AsyncIterable<unknown> => userRows(value, context);
       context.secrets.results.expectAny();
-      let result: unknown;
+      const given = { signal: context.signal, idempotencyKey, attempt, run, log, files, rows };
+      const call = async (): Promise<unknown> => code(parseExact(encode(args)), given);
+      const result = await unlessAborted(call(), broken.signal).catch((error) => {
+        throw explain(error);
+      });
       try {
-        result = await new Promise((resolve, reject) => {
-          const given = { signal, idempotencyKey, attempt, run, log, files: userFiles(context, reject) };
-          Promise.resolve(code(parseExact(encode(args)), given)).then(resolve, reject);
-        });
-      } catch (error) {
-        throw error instanceof ActionError ? error : new ActionError(toFailure(error, context));
-      }
-      try {
-        const files = new PendingFiles();
-        const value = fromPlain(result, (bytes) => files.add(bytes, { name: '' }));
-        await files.store(context);
+        if (isSequence(result)) {
+          const signal = AbortSignal.any([context.signal, broken.signal]);
+          const storing = storeSequence(result, explain, { ...context, signal });
+          return { kind: 'result', value: await unlessAborted(storing, broken.signal) };
+        }
+        const pending = new PendingFiles();
+        const value = fromPlain(result, (bytes) => pending.add(bytes, { name: '' }));
+        await pending.store(context);
         return { kind: 'result', value };
       } catch (error) {
         if (!(error instanceof ValueError) || error.code === 'limit') throw error;
