@@ -11,6 +11,7 @@ import { fileActions } from './files/actions.ts';
 import { type HttpOptions, httpActions, httpSender, type SendHttp } from './http/actions.ts';
 import { type NotifyOptions, notifySend } from './notify/action.ts';
 import { QUEUE_ENQUEUE } from './queue.ts';
+import { rowsActions } from './rows/actions.ts';
 import { type RunScript, scriptRun } from './script.ts';
 import { Tokens } from './secrets/tokens.ts';
 import { Vault } from './secrets/vault.ts';
@@ -62,6 +63,7 @@ export class Registry {
       Object.entries({
         ...httpActions(sendHttp),
         ...fileActions(options.workspace),
+        ...rowsActions(options.workspace),
         'feed.parse': feedParse,
         'agent.run': outward(agentRun(options, watchdog)),
         'a2a.send': outward(a2aSend(options.workspace, sendHttp, watchdog)),

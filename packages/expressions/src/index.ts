@@ -19,7 +19,7 @@ export { parseTemplate } from './template.ts';
 export { decode, encode, parseJson, tryParseJson, withoutWholeFloats } from './values/codec.ts';
 export { checkContainerCount, checkContainers, TooManyContainers } from './values/containers.ts';
 export { applyEdit, type Edit, type Key } from './values/edit.ts';
-export { FILE_ID, type FileHandle, fileOf, filesIn, fileValue } from './values/file.ts';
+export { checkNoFile, FILE_ID, type FileHandle, fileOf, filesIn, fileValue } from './values/file.ts';
 export { addKey, getKey, keyIn } from './values/keys.ts';
 export {
   compareNumbers,

@@ -4,7 +4,7 @@ import { flag, line, means, optional, text } from '../schemas.ts';
 import { file } from './files.ts';
 
 /** A `..` could come from a value that the path was made with, and lead out of the folder that its author wrote. */
-const path = text
+export const path = text
   .pipe(z.string().regex(/^[^\0]+$/))
   .refine((given) => !given.split(/[/\\]/).includes('..'))
   .describe('a path without ".." in it');

@@ -46,6 +46,15 @@ export function decodeText(bytes: Buffer, type: MediaType, charset?: string): { 
   }
 }
 
+/** For text that is read in pieces, of which `start` is the first. A byte-order mark overrules `charset`. */
+export function decoderFor(start: Buffer, charset: string | undefined, fatal = true): InstanceType<typeof TextDecoder> {
+  const transportLayerEncodingLabel = encodingOf(charset ?? '') ?? undefined;
+  return new TextDecoder(
+    getEncoding(start, { maxBytes: MARK_BYTES, transportLayerEncodingLabel, defaultEncoding: 'utf-8' }),
+    { fatal },
+  );
+}
+
 /** Half of a surrogate pair has no bytes in any charset. */
 export function checkWellFormed(text: string, subject: string): string {
   if (text.isWellFormed()) return text;

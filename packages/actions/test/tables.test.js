@@ -1,0 +1,179 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { DEFAULT_LIMITS, parseJson } from '@stepwell/expressions';
+import { describe, expect, test } from 'vitest';
+import { FILES } from './support.js';
+import { tables } from './tables.js';
+
+const { workspace, write, call, read, readJson, refusal, written } = tables();
+
+const CLEAN = [
+  { id: '1', name: 'Müller; Eva', zip: '01067' },
+  { id: '2', name: 'Two\nlines', zip: '80331' },
+];
+const BODY = 'id,name,zip\n1,Müller; Eva,01067\n2,"Two\nlines",80331\n';
+
+describe('CSV', () => {
+  test.each([
+    ['clean', BODY],
+    ['by Excel in Germany', '\ufeffid;name;zip\r\n1;"Müller; Eva";01067\r\n;;\r\n2;"Two\nlines";80331\r\n;;\r\n'],
+    ['as UTF-16 with tabs', Buffer.from(`\ufeff${BODY.replaceAll(',', '\t')}`, 'utf16le')],
+    ['with a hint for Excel', `sep=|\n${BODY.replaceAll(',', '|')}`],
+    ['with CR alone', 'id,name,zip\r1,Müller; Eva,01067\r2,"Two\nlines",80331'],
+    ['with mixed line ends', 'id,name,zip\r\n1,Müller; Eva,01067\n   \n2,"Two\nlines","80331"\r\n'],
+    ['with spaces after commas', BODY.replaceAll(',', ', ')],
+    ['with empty columns', ',id,name ,zip,,\n,1,Müller; Eva,01067,,\n,2,"Two\nlines",80331\n'],
+    ['below a title', `Customers\n${BODY}`],
+    ['below a padded title and comments', `Customers,,\n,,\n# Exported: Monday, at noon\n${BODY}`],
+    ['gzipped', gzipSync(BODY)],
+  ])('%s', async (_, content) => expect(await read('a.csv', content)).toEqual(CLEAN));
+
+  test.each([
+    ['a\nx;y\nz\n5" disk\n', [{ a: 'x;y' }, { a: 'z' }, { a: '5" disk' }]],
+    [
+      'a;b\nx;1,5\ny;2,5\n',
+      [
+        { a: 'x', b: '1,5' },
+        { a: 'y', b: '2,5' },
+      ],
+    ],
+    ['a,b\r\nx,"y\r"\r\n', [{ a: 'x', b: 'y\r' }]],
+    ['land,2020\nDE,5\n', [{ land: 'DE', 2020: '5' }]],
+    ['Staff\n\nname,city\nEva,Bonn\n', [{ name: 'Eva', city: 'Bonn' }]],
+    ['a,b\n', []],
+  ])('%j', async (content, rows) => expect(await read('a.csv', content)).toEqual(rows));
+
+  test.each([
+    [Buffer.from('a,b\nx,y\nü,z\n', 'latin1'), /line 3 .*"charset"/, { charset: 'windows-1252' }, { a: 'ü', b: 'z' }],
+    [Buffer.from('a\nx\n', 'utf16le'), /line 1 .*"charset"/, { charset: 'utf-16le' }, { a: 'x' }],
+    ['a,b\n"x\r\ny",z\nw\n', /line 4 has 1 cell.*"ragged"/, { ragged: true }, { a: 'w', b: null }],
+    [
+      'a,b\nx,y\nx,y,z\n',
+      /line 3 has 3 cells.*"names"/,
+      { names: { 3: 'c' }, ragged: true },
+      { a: 'x', b: 'y', c: 'z' },
+    ],
+    ['a,a\nx,y\n', /columns 1 and 2 of line 1 .*"names"/, { names: { 2: 'b' } }, { a: 'x', b: 'y' }],
+    [',b,c\n0,y,z\n', /column 1 has no name.*line 2.*"names"/, { names: { 1: 'a' } }, { a: '0', b: 'y', c: 'z' }],
+    ['a,b;c\nx,y;z\n', /line 1 .*"delimiter"/, { delimiter: ';' }, { 'a,b': 'x,y', c: 'z' }],
+    ['name\nDoe,Jane\nRoe,Jim\n', /line 1 .* or line 2 .*"header"/, { header: 1, delimiter: ';' }, { name: 'Roe,Jim' }],
+    ['Report\n\nid\n1\n2\n', /line 1 .* or line 3 .*"header"/, { header: 3 }, { id: '2' }],
+    ['1,Eva\n2,Jim\n', /line 1 .*may be data.*"names"/, { header: false, names: ['a', 'b'] }, { a: '2', b: 'Jim' }],
+    ['a,b\nx,1\nTotal,1\n', /line 3 .*"footer"/, { footer: 1 }, { a: 'x', b: '1' }],
+    ['a,b\nx,"y\nz,"w"\n', /line 2 .*"quotes"/, { quotes: false }, { a: 'z', b: '"w"' }],
+    ["a\n'@home'\n", /line 2 .*"escapeFormulas"/, { escapeFormulas: false }, { a: "'@home'" }],
+    [
+      'a;b\nx;1.234,5\n',
+      /line 2 has "1.234,5".*decimal/,
+      { columns: { b: { type: 'number', decimal: ',', thousands: '.' } } },
+      { a: 'x', b: 1234.5 },
+      { columns: { b: 'number' } },
+    ],
+    [
+      'a\n1/2/2026 9:05\n',
+      /line 2 .*order/,
+      { columns: { a: { type: 'date', order: 'mdy' } } },
+      { a: '2026-01-02T09:05:00' },
+      { columns: { a: 'date' } },
+    ],
+  ])('%j is refused until an argument settles it', async (content, message, settled, last, args) => {
+    expect(await refusal('a.csv', content, args)).toMatch(message);
+    expect((await read('a.csv', content, settled)).at(-1)).toEqual(last);
+  });
+
+  test('columns keep their order and numbers their digits', async () => {
+    const columns = { 2: 'integer', 1: 'number', ok: 'boolean', more: 'json' };
+    const content = '__proto__,2,1,ok,more\nx,9007199254740993,1.123456789012345678,TRUE,[1]\n,,,,[]\n';
+    expect(await readJson('a.csv', content, { columns })).toEqual([
+      '{"__proto__":"x","2":9007199254740993,"1":1.123456789012345678,"ok":true,"more":[1]}',
+      '{"__proto__":"","2":null,"1":null,"ok":null,"more":[]}',
+    ]);
+    expect(await refusal('a.csv', 'day\n2026-02-30\n', { columns: { day: 'date' } })).toMatch(/line 2/);
+    expect(await refusal('a.csv', 'n\n1.000\n', { columns: { n: 'integer' } })).toMatch(/thousands/);
+    expect(await refusal('a.csv', 'amount\n1\n', { columns: { amont: 'number' } })).toMatch(/did you mean "amount"/);
+  });
+
+  test('rows and characters that lie across pieces arrive whole', async () => {
+    const rows = Array.from({ length: 9000 }, (_, id) => ({ id: String(id), text: `é"東\r\n${'x'.repeat(id % 7)}` }));
+    const content = `id,text\r\n${rows.map(({ id, text }) => `${id},"${text.replace('"', '""')}"\r\n`).join('')}`;
+    expect(await read('a.csv', content)).toEqual(rows);
+    expect(await refusal('a.csv', `${content}x\r\n`)).toMatch(/line 18002 /);
+  });
+});
+
+describe('JSON', () => {
+  const ROWS = ['{"2":9007199254740993,"1":"a\\\\\\"],"}', 'null', '[{},1.123456789012345678]'];
+  test.each([
+    ['a.ndjson', `\ufeff${ROWS.join('\r\n\r\n')}`],
+    ['a.json', ` [\n${ROWS.join(' ,\n')}]\n`],
+    ['a.JSONL.gz', gzipSync(ROWS.join('\n'))],
+  ])('%s keeps digits and order', async (name, content) => expect(await readJson(name, content)).toEqual(ROWS));
+
+  test.each([
+    ['a.jsonl', '{}\n\n{"a":}\n', /not valid JSON.* on line 3/],
+    ['a.jsonl', '[{"a":1},{"a":2}]\n', /"format" to json/],
+    ['a.json', '[\n{},\n{"a":\n}]', /not valid JSON.* on line 4/],
+    ['a.json', '[1,]', /comma/],
+    ['a.json', '[1,2', /without a whole JSON array/],
+    ['a.json', '{"a":1}\n', /"format" to jsonl/],
+    ['a.json', '[1]\n[2]', /line 2 goes on/],
+  ])('%s with %j is refused', async (name, content, message) => expect(await refusal(name, content)).toMatch(message));
+});
+
+test('a damaged or endless file is refused within the limits', async () => {
+  const limits = { ...DEFAULT_LIMITS, valueBytes: 1024, rowCount: 100, fileValueBytes: 1024 * 1024 };
+  const refused = (name, content) => refusal(name, content, {}, { limits });
+  expect(await refused('a.csv.gz', gzipSync(BODY).subarray(0, -4))).toMatch(/gzip is damaged or cut short/);
+  expect(await refused('a.csv', `a,b\nx,"y\n${'x,y\n'.repeat(99_999)}`)).toMatch(/line 2 .*valueBytes.*quote/);
+  expect(await refused('a.csv', `a\n${'x\n'.repeat(101)}`)).toMatch(/rowCount/);
+  expect(await refused('a.jsonl', gzipSync('\n'.repeat(999_999)))).toMatch(/empty lines/);
+  expect(await refused('a.json', gzipSync(' '.repeat(2 ** 21)))).toMatch(/fileValueBytes/);
+  expect(await refused('a.csv', '')).toMatch(/empty/);
+  expect(await refused('a.csv', 'PK\x03\x04')).toMatch(/"format" to xlsx/);
+  expect(await refused('a.txt', BODY)).toMatch(/"format" can be/);
+});
+
+describe('rows.write', () => {
+  test('a table has every column, and leaves null out', async () => {
+    const rows = parseJson('[{"b":9007199254740993,"1":"x,y"},null,{"b":null,"late":{"a":[true]}}]');
+    const { result } = await call('rows.write', { rows, to: 'out/a.csv' });
+    expect(result).toMatchObject({ path: path.join(workspace, 'out/a.csv'), size: 52, rowCount: 2, leftOut: 1 });
+    expect(fs.readFileSync(result.path, 'utf8')).toBe('b,1,late\n9007199254740993,"x,y",\n,,"{""a"":[true]}"\n');
+    expect(String(await written({ rows, name: 'a.tsv', columns: ['1'], bom: true }))).toBe('\ufeff1\n"x,y"\n""\n');
+    expect(String(await written({ rows, format: 'jsonl' })).split('\n')[1]).toBe('null');
+  });
+
+  test('text that looks like a formula is escaped, and reads back as it was', async () => {
+    const cells = ['=1+1', '+49 30 1234', '@a', '-2+3', "'=x", '\t=1', '-5', '-1,5', "'tis", '-', 'a;b'];
+    const rows = cells.map((cell) => ({ '=name': cell }));
+    const csv = await written({ rows: [...rows, { '=name': -5 }] });
+    expect(String(csv)).toBe(
+      `'=name\n'=1+1\n'+49 30 1234\n'@a\n'-2+3\n''=x\n"'\t=1"\n-5\n"-1,5"\n'tis\n-\n"a;b"\n-5\n`,
+    );
+    expect(await read('a.csv', csv)).toEqual([...rows, { '=name': '-5' }]);
+    expect(String(await written({ rows: [{ a: '+49' }], escapeFormulas: false }))).toBe('a\n+49\n');
+  });
+
+  test('a failure leaves the old file, and a repeat finds its own', async () => {
+    write('keep/a.jsonl', '1\n');
+    const { value: file } = await call('rows.write', { rows: [] });
+    const attempt = (rows, overwrite) => call('rows.write', { rows, to: 'keep/a.jsonl', overwrite });
+    expect((await attempt([2, { file }])).error).toMatchObject({
+      isPermanent: true,
+      message: expect.stringMatching(/^row 2 /),
+    });
+    expect((await attempt([2], false)).error.code).toBe('conflict');
+    expect((await attempt([1], false)).result).toMatchObject({ size: 2, rowCount: 1 });
+    expect(fs.readdirSync(path.join(workspace, 'keep'))).toEqual(['a.jsonl']);
+    expect((await call('rows.write', { rows: ['a', '\ud800'] })).error.message).toMatch(/^row 2 .*half/);
+  });
+
+  test('stored rows go from a file to a file, with secrets masked and without tags', async () => {
+    const content = Buffer.from(`{"a":"***~${'x'.repeat(43)}~","b":"hunter2-hunter2"}\n`);
+    const { id, ...stored } = FILES.add(content);
+    const from = { name: 'export', type: 'application/x-ndjson', ...stored, $file: id };
+    const { value: rows } = await call('rows.read', { from }, {}, { secret: 'hunter2-hunter2' });
+    expect(String(await written({ rows }))).toBe('a,b\n***,***\n');
+  });
+});
