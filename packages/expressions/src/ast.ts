@@ -19,6 +19,10 @@ export type BinaryOperator = (typeof BINARY_OPERATORS)[number];
 export type Expression =
   | { readonly kind: 'literal'; readonly value: Scalar }
   | { readonly kind: 'variable'; readonly name: string }
+  /** A name that an arrow function around it gives. It is no variable, and hides one of the same name. */
+  | { readonly kind: 'parameter'; readonly name: string }
+  /** Only as the second argument of a function that walks a list. Its parameters name the element and its index. */
+  | { readonly kind: 'arrow'; readonly parameters: readonly string[]; readonly body: Expression }
   | { readonly kind: 'list'; readonly elements: readonly Expression[] }
   | { readonly kind: 'map'; readonly entries: readonly (readonly [key: Expression, value: Expression])[] }
   | { readonly kind: 'template'; readonly parts: readonly Expression[] }
@@ -67,7 +71,10 @@ export function mapChildren(expression: Expression, change: (child: Expression) 
   switch (expression.kind) {
     case 'literal':
     case 'variable':
+    case 'parameter':
       return expression;
+    case 'arrow':
+      return { ...expression, body: change(expression.body) };
     case 'list':
       return { ...expression, elements: each(expression.elements) };
     case 'map':
@@ -118,4 +125,17 @@ export function rootVariable(expression: Expression): string | undefined {
   if (expression.kind === 'access') return rootVariable(expression.base);
   if (expression.kind === 'call' && expression.inPlace && expression.args[0]) return rootVariable(expression.args[0]);
   return undefined;
+}
+
+/** The list and the arrow function of a call such as `list.map(rows, row => row.id)`. */
+export function walkOf(expression: Expression): { list: Expression; arrow: ExpressionOf<'arrow'> } | undefined {
+  const [list, arrow] = expression.kind === 'call' ? expression.args : [];
+  return list && arrow?.kind === 'arrow' ? { list, arrow } : undefined;
+}
+
+/** The parameters that a part of an expression reads from arrow functions around it. */
+export function freeParameters(expression: Expression): string[] {
+  if (expression.kind === 'parameter') return [expression.name];
+  const names = childrenOf(expression).flatMap(freeParameters);
+  return expression.kind === 'arrow' ? names.filter((name) => !expression.parameters.includes(name)) : names;
 }

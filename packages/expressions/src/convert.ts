@@ -1,7 +1,9 @@
 import type jsep from 'jsep';
 import { type AccessKey, BINARY_OPERATORS, type Expression, type Link, literal, UNARY_OPERATORS } from './ast.ts';
-import { ParseError, wrongCountMessage } from './errors.ts';
+import { ParseError, ValueError, wrongCountMessage } from './errors.ts';
+import type { FunctionDefinition } from './functions/define.ts';
 import { FUNCTIONS } from './functions/index.ts';
+import { WALKING_FUNCTIONS } from './functions/walks.ts';
 import type { Node } from './parser.ts';
 import { suggest } from './suggest.ts';
 import { DECIMAL } from './values/decimal.ts';
@@ -15,6 +17,7 @@ const INSTEAD = new Map([
   ...['String', 'string', 'str', 'toString'].map((name) => [name, 'text.from(value)'] as const),
   ['len', 'value.length'],
   ['default', 'value ?? other'],
+  ...Object.keys(WALKING_FUNCTIONS).map((name) => [name.slice('list.'.length), `${name}(list, x => …)`] as const),
   ['JSON.parse', 'json.decode(text)'],
   ['JSON.stringify', 'json.encode(value)'],
 ]);
@@ -26,16 +29,18 @@ export class Converter {
 
   constructor(private readonly offsets: WeakMap<jsep.Expression, number>) {}
 
-  convert(parsed: jsep.Expression, outerOffset: number, depth = 0): Expression {
+  /** `parameters` are those of the arrow functions around it. */
+  convert(parsed: jsep.Expression, outerOffset: number, depth = 0, parameters: readonly string[] = []): Expression {
     const node = parsed as Node;
     const offset = this.offsets.get(node) ?? outerOffset;
     if (depth > MAX_DEPTH) throw new ParseError('the expression is nested too deeply', offset);
-    const inner = (child: jsep.Expression): Expression => this.convert(child, offset, depth + 1);
+    const inner = (child: jsep.Expression): Expression => this.convert(child, offset, depth + 1, parameters);
 
     switch (node.type) {
       case 'Literal':
         return toLiteral(node, offset);
       case 'Identifier': {
+        if (parameters.includes(node.name)) return { kind: 'parameter', name: node.name };
         const variable: Expression = { kind: 'variable', name: node.name };
         this.variableOffsets.set(variable, offset);
         return variable;
@@ -71,8 +76,16 @@ export class Converter {
         }
         return { kind: 'access', base: inner(base), keys: keys.reverse() };
       }
-      case 'CallExpression':
-        return toCall(node.callee as Node, node.arguments.map(inner), offset);
+      case 'CallExpression': {
+        const args = (node.arguments as Node[]).map((arg): Expression => {
+          if (arg.type !== 'Arrow') return inner(arg);
+          const body = this.convert(arg.body, offset, depth + 1, [...parameters, ...arg.parameters]);
+          return { kind: 'arrow', parameters: arg.parameters, body };
+        });
+        return toCall(node.callee as Node, args, offset, parameters.length > 0);
+      }
+      case 'Arrow':
+        throw misplacedArrow(offset, 'to compare, write >=');
       default:
         throw new ParseError('"this" is not part of the language', offset);
     }
@@ -92,8 +105,35 @@ function toLiteral({ value, raw }: jsep.Literal, offset: number): Expression {
   return literal(DECIMAL.test(raw) ? exactNumber(raw) : value);
 }
 
+function misplacedArrow(offset: number, hint?: string): ParseError {
+  const names = Object.keys(WALKING_FUNCTIONS).join(', ');
+  return new ParseError(`an arrow function can only be the second argument of one of ${names}`, offset, hint);
+}
+
+/** Refuses what can be seen to be wrong without computing anything. */
+function checkArguments(name: string, definition: FunctionDefinition, args: Expression[], offset: number): void {
+  const most = definition.parameters.length;
+  const least = definition.parameters.filter((parameter) => !parameter.endsWith('?')).length;
+  if (args.length < least || args.length > most) {
+    throw new ParseError(wrongCountMessage(name, least, most, args.length), offset);
+  }
+  for (const [at, arg] of args.entries()) {
+    const takesArrow = definition.parameters[at] === 'arrow';
+    if (arg.kind === 'arrow' && !takesArrow)
+      throw misplacedArrow(offset, name === 'list.sort' ? 'did you mean "list.sortBy"?' : undefined);
+    if (arg.kind !== 'arrow' && takesArrow)
+      throw new ParseError(`${name} needs an arrow function as argument 2`, offset, `write ${name}(list, x => …)`);
+    if (!('checks' in definition) || arg.kind !== 'literal' || typeof arg.value !== 'string') continue;
+    try {
+      definition.checks?.[at]?.(arg.value);
+    } catch (error) {
+      throw error instanceof ValueError ? new ParseError(error.message, offset) : error;
+    }
+  }
+}
+
 /** Functions are found by their written name, apart from variables, so no value can ever be called. */
-function toCall(callee: Node, args: Expression[], offset: number): Expression {
+function toCall(callee: Node, args: Expression[], offset: number, isInArrow: boolean): Expression {
   const isMember = callee.type === 'MemberExpression' && !callee.computed;
   const last = String((isMember ? callee.property.name : callee.name) ?? '');
   const name = isMember && callee.object.name ? `${callee.object.name}.${last}` : last;
@@ -105,11 +145,11 @@ function toCall(callee: Node, args: Expression[], offset: number): Expression {
     const hint = instead ? `write ${instead}` : (suggest(name, names) ?? (namesake && `did you mean "${namesake}"?`));
     throw new ParseError(name ? `there is no function "${name}"` : 'only functions can be called', offset, hint);
   }
-  const most = definition.parameters.length;
-  const least = definition.parameters.filter((parameter) => !parameter.endsWith('?')).length;
-  if (args.length < least || args.length > most) {
-    throw new ParseError(wrongCountMessage(name, least, most, args.length), offset);
-  }
+  checkArguments(name, definition, args, offset);
   const alwaysInPlace = 'edits' in definition && definition.alwaysInPlace;
+  if (alwaysInPlace && isInArrow) {
+    const hint = 'use what list.map or list.filter gives, or a "for" loop';
+    throw new ParseError(`${name} changes its list in place, which an arrow function cannot do`, offset, hint);
+  }
   return alwaysInPlace ? { kind: 'call', name, args, inPlace: true } : { kind: 'call', name, args };
 }

@@ -1,7 +1,9 @@
 import { member, toKey } from './access.ts';
+import { NEW_LIST, NEW_MAP, spendOnCall, spendOnNumber, spendOnOperator } from './arrows/costs.ts';
+import { Arrows, Frame } from './arrows/frame.ts';
 import { type Expression, type ExpressionOf, rootVariable } from './ast.ts';
 import { ValueError } from './errors.ts';
-import { type EditingFunction, type Environment, readArguments } from './functions/define.ts';
+import { type EditingFunction, type Environment, readArguments, type WalkingFunction } from './functions/define.ts';
 import { FUNCTIONS } from './functions/index.ts';
 import { evaluateGraph } from './graph/evaluate.ts';
 import { BINARY, UNARY } from './operators.ts';
@@ -25,38 +27,67 @@ export interface Scope extends Environment {
   note?(message: string): void;
 }
 
+/** Where a part of an expression is computed. */
+interface Context {
+  readonly scope: Scope;
+  /** Made for the first arrow function. */
+  arrows?: Arrows;
+  /** Only inside an arrow function, where all work is counted. */
+  readonly frame?: Frame;
+}
+
 /** The result may share parts with variables: copy it before keeping it. */
 export function evaluate(expression: Expression, scope: Scope): Value {
+  return compute(expression, { scope });
+}
+
+function compute(expression: Expression, context: Context): Value {
+  const { scope, frame } = context;
+  const work = frame?.work;
+  work?.spend(1);
   switch (expression.kind) {
     case 'literal':
       return expression.value;
     case 'variable':
       return readVariable(expression.name, scope);
+    case 'parameter':
+      return (frame as Frame).parameter(expression.name);
     case 'list':
-      return evaluateAll(expression.elements, scope);
+      work?.spend(NEW_LIST);
+      return computeAll(expression.elements, context);
     case 'map':
-      return mapFrom(
-        expression.entries.map(([key, one]) => [String(toKey(evaluate(key, scope))), evaluate(one, scope)]),
-      );
+      work?.spend(NEW_MAP);
+      return mapFrom(expression.entries.map(([key, one]) => [String(computeKey(key, context)), compute(one, context)]));
     case 'template':
-      return joinText(evaluateAll(expression.parts, scope), '', scope.limits);
+      return joinText(computeAll(expression.parts, context), '', scope.limits);
     case 'access':
-      return access(expression, scope);
-    case 'unary':
-      return UNARY[expression.operator](evaluate(expression.operand, scope));
+      return access(expression, context);
+    case 'unary': {
+      const operand = compute(expression.operand, context);
+      if (work && expression.operator !== '!') spendOnNumber(work, operand);
+      return UNARY[expression.operator](operand);
+    }
     case 'chain':
-      return chain(expression, scope);
+      return chain(expression, context);
     case 'choice':
-      return evaluate(evaluate(expression.test, scope) ? expression.yes : expression.no, scope);
+      return compute(compute(expression.test, context) ? expression.yes : expression.no, context);
     case 'call':
-      return call(expression, scope);
+      return call(expression, context);
+    case 'arrow':
+      throw new Error('the parser leaves an arrow function only where a function takes it');
     case 'graph':
       return evaluateGraph(expression, scope, evaluate);
   }
 }
 
-function evaluateAll(expressions: readonly Expression[], scope: Scope): Value[] {
-  return expressions.map((expression) => evaluate(expression, scope));
+function computeAll(expressions: readonly Expression[], context: Context): Value[] {
+  return expressions.map((expression) => compute(expression, context));
+}
+
+function computeKey(expression: Expression, context: Context): Key {
+  const key = toKey(expression.kind === 'literal' ? expression.value : compute(expression, context));
+  context.frame?.work.spendOn(key);
+  return key;
 }
 
 function readVariable(name: string, scope: Scope): Value {
@@ -65,51 +96,80 @@ function readVariable(name: string, scope: Scope): Value {
   return value;
 }
 
-function access({ base, keys }: ExpressionOf<'access'>, scope: Scope): Value {
-  let value = evaluate(base, scope);
+function access({ base, keys }: ExpressionOf<'access'>, context: Context): Value {
+  let value = compute(base, context);
   for (const { key, optional } of keys) {
     if (optional && value === null) return null;
-    value = member(value, toKey(evaluate(key, scope)));
+    value = member(value, computeKey(key, context));
   }
   return value;
 }
 
-function chain({ first, rest }: ExpressionOf<'chain'>, scope: Scope): Value {
-  let value = evaluate(first, scope);
+function chain({ first, rest }: ExpressionOf<'chain'>, context: Context): Value {
+  const work = context.frame?.work;
+  let value = compute(first, context);
   for (const { operator, operand } of rest) {
-    if (operator === '&&') value &&= evaluate(operand, scope);
-    else if (operator === '||') value ||= evaluate(operand, scope);
-    else if (operator === '??') value ??= evaluate(operand, scope);
-    else value = BINARY[operator](value, evaluate(operand, scope), scope.limits);
+    // An operand that is skipped costs something too.
+    work?.spend(0.25);
+    if (operator === '&&') value &&= compute(operand, context);
+    else if (operator === '||') value ||= compute(operand, context);
+    else if (operator === '??') value ??= compute(operand, context);
+    else {
+      const right = compute(operand, context);
+      if (work) spendOnOperator(work, operator, value, right);
+      value = BINARY[operator](value, right, context.scope.limits);
+      if (operator === '**') work?.spendOn(value);
+    }
   }
   return value;
 }
 
-function call(expression: ExpressionOf<'call'>, scope: Scope): Value {
-  if (rootVariable(expression) !== undefined) return readPlace(locate(expression, scope), scope);
+function call(expression: ExpressionOf<'call'>, context: Context): Value {
+  const { scope, frame } = context;
+  if (rootVariable(expression) !== undefined) return readPlace(locate(expression, context), scope);
   const { name } = expression;
   const definition = FUNCTIONS.get(name);
   if (!definition) throw new ValueError(`there is no function "${name}"`);
-  const args = readArguments(name, definition, evaluateAll(expression.args, scope));
-  if ('compute' in definition) return definition.compute(args, scope);
+  if ('walk' in definition) return walkList(expression, definition, context);
+  const args = readArguments(name, definition, computeAll(expression.args, context));
+  const apply = (): Value =>
+    'compute' in definition ? definition.compute(args, frame ?? scope) : editCopy(definition, args, scope);
+  return frame ? spendOnCall(frame.work, name, args, apply) : apply();
+}
 
+function editCopy(definition: EditingFunction, args: Value[], environment: Environment): Value {
   const original = args[0] as Value[] | ValueMap;
   const result = Array.isArray(original) ? original.slice() : new Map(original);
-  for (const edit of definition.edits(args, scope)) applyEdit(result, edit);
+  for (const edit of definition.edits(args, environment)) applyEdit(result, edit);
   return result;
 }
 
+function walkList({ name, args }: ExpressionOf<'call'>, definition: WalkingFunction, context: Context): Value {
+  const { scope, frame: outer } = context;
+  const [source, { parameters, body }] = args as [Expression, ExpressionOf<'arrow'>];
+  const [list] = readArguments(name, definition, [compute(source, context)]);
+  context.arrows ??= new Arrows(scope);
+  const { arrows } = context;
+  arrows.work.spend(NEW_MAP);
+  const arrow = (element: Value, index: number): Value => {
+    arrows.work.spend(1);
+    return compute(body, { scope, arrows, frame: new Frame(arrows, outer, parameters, element, index) });
+  };
+  return definition.walk(list as Value[], arrow, arrows.work, scope.limits);
+}
+
 /** Finds the place that an expression with a root variable stands for, making its in-place changes on the way. */
-function locate(expression: Expression, scope: Scope): Place {
+function locate(expression: Expression, context: Context): Place {
   if (expression.kind === 'variable') return { name: expression.name, path: [] };
   if (expression.kind === 'access') {
-    const { name, path } = locate(expression.base, scope);
-    return { name, path: [...path, ...expression.keys.map(({ key }) => toKey(evaluate(key, scope)))] };
+    const { name, path } = locate(expression.base, context);
+    return { name, path: [...path, ...expression.keys.map(({ key }) => computeKey(key, context))] };
   }
+  const { scope } = context;
   const { name, args } = expression as ExpressionOf<'call'>;
   const definition = FUNCTIONS.get(name) as EditingFunction;
-  const place = locate(args[0] as Expression, scope);
-  const others = evaluateAll(args.slice(1), scope);
+  const place = locate(args[0] as Expression, context);
+  const others = computeAll(args.slice(1), context);
   const values = readArguments(name, definition, [readPlace(place, scope), ...others]);
   scope.edit(place, definition.edits(values, scope));
   return place;

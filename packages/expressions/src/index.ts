@@ -1,12 +1,20 @@
 export { member } from './access.ts';
-export { childrenOf, type Expression, literal, mapChildren, rootVariable, walk } from './ast.ts';
+export {
+  childrenOf,
+  type Expression,
+  freeParameters,
+  literal,
+  mapChildren,
+  rootVariable,
+  walk,
+  walkOf,
+} from './ast.ts';
 export { ParseError, ValueError } from './errors.ts';
 export { evaluate, type Place, type Scope } from './evaluate.ts';
 export type { Environment } from './functions/define.ts';
 export { GRAPH_FUNCTIONS } from './functions/graph-steps.ts';
-export { DRAWING_FUNCTIONS, FUNCTIONS, SET_MEMBER } from './functions/index.ts';
+export { DRAWING_FUNCTIONS, FUNCTIONS, RANDOM_FUNCTIONS, SET_MEMBER } from './functions/index.ts';
 export { compilePattern } from './functions/patterns.ts';
-export { parseTime } from './functions/time.ts';
 export type { GraphProblem, ResolveName } from './graph/binder.ts';
 export { EARLIER_OUTPUTS } from './graph/form.ts';
 export { type GraphMode, graphSequence, parseGraphText, splitGraphTemplate } from './graph/parse.ts';
@@ -16,6 +24,8 @@ export { checkLimit, DEFAULT_LIMITS, formatCount, LIMITS, type Limits, nameLimit
 export { nameLookalike } from './lookalikes.ts';
 export { closest, suggest, withSuggestion } from './suggest.ts';
 export { parseTemplate } from './template.ts';
+export { parseTime } from './time/parse.ts';
+export { dateIn, formatZoned, isZone, offsetAt } from './time/zone.ts';
 export { decode, encode, parseJson, tryParseJson, withoutWholeFloats } from './values/codec.ts';
 export { checkContainerCount, checkContainers, TooManyContainers } from './values/containers.ts';
 export { applyEdit, type Edit, type Key } from './values/edit.ts';

@@ -9,6 +9,7 @@ export const LIMITS = {
   fileBytes: { default: MIB, of: 'a workflow file' },
   fileDepth: { default: 64, of: 'nesting in a workflow file' },
   expressionBytes: { default: 8 * KIB, of: 'one expression' },
+  expressionWork: { default: 60_000_000, of: "the work of one expression's arrow functions" },
   valueBytes: { default: 16 * MIB, of: 'one input or step result' },
   fileValueBytes: { default: 4 * GIB, of: 'one stored file' },
   variablesBytes: { default: 256 * MIB, of: "a run's variables" },

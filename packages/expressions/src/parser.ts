@@ -1,12 +1,18 @@
 import jsep from 'jsep';
 import { ParseError } from './errors.ts';
 
-export type Node = jsep.CoreExpression | MapNode;
+export type Node = jsep.CoreExpression | MapNode | ArrowNode;
 
 interface MapNode extends jsep.Expression {
   type: 'Map';
   keys: jsep.Expression[];
   values: jsep.Expression[];
+}
+
+interface ArrowNode extends jsep.Expression {
+  type: 'Arrow';
+  parameters: string[];
+  body: jsep.Expression;
 }
 
 /** The part of jsep's parser class that its type declarations leave out. */
@@ -29,6 +35,8 @@ interface Jsep {
 const { Jsep } = jsep as unknown as { Jsep: new (text: string) => Jsep };
 
 const MAX_NESTING = 128;
+const ARROW_HEAD = /(?:([\p{ID_Continue}$]+)|\(([\p{ID_Continue}$,\s]*)\))\s*=>/uy;
+const PARAMETER = /^(?!(?:true|false|null|this)$)[\p{ID_Start}$_][\p{ID_Continue}$]*$/u;
 const ESCAPE = /\\(?:u\{([\da-f]{1,6})\}|u([\da-f]{4})|x([\da-f]{2})|(.))/gis;
 const ESCAPED = new Map(Object.entries({ n: '\n', r: '\r', t: '\t', b: '\b', f: '\f', v: '\v', 0: '\0' }));
 
@@ -58,7 +66,7 @@ export class Parser extends Jsep {
   }
 
   override gobbleExpression(): jsep.Expression | false {
-    return this.nested(() => super.gobbleExpression());
+    return this.nested(() => this.#arrow() ?? super.gobbleExpression());
   }
 
   override gobbleToken(): jsep.Expression | false {
@@ -103,6 +111,22 @@ export class Parser extends Jsep {
       return ESCAPED.get(char) ?? (/["'\\/]/.test(char) ? char : whole);
     };
     return { ...node, value: node.raw.slice(1, -1).replace(ESCAPE, resolve) };
+  }
+
+  /** jsep's own plugin for arrows would add `=>` to its global tables, and needs the sequences that are refused here. */
+  #arrow(): ArrowNode | undefined {
+    this.gobbleSpaces();
+    const start = this.index;
+    ARROW_HEAD.lastIndex = start;
+    const [head, one, several = ''] = ARROW_HEAD.exec(this.expr) ?? [];
+    if (!head) return undefined;
+    const parameters = (one ?? several).split(',').map((name) => name.trim());
+    if (parameters.length > 2 || parameters[0] === parameters[1] || !parameters.every((name) => PARAMETER.test(name)))
+      this.throwError('An arrow function names the element, and perhaps its index: x => … or (x, i) => …');
+    this.index += head.length;
+    const node: ArrowNode = { type: 'Arrow', parameters, body: this.expression() };
+    this.offsets.set(node, start);
+    return node;
   }
 
   #map(): MapNode {

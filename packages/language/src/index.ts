@@ -1,8 +1,8 @@
+export { formatZoned, isZone } from '@stepwell/expressions';
 export type { Catalog, Parameter, Signature } from './catalog.ts';
 export { compile } from './compile.ts';
 export { parseCron } from './cron/parse.ts';
 export { firstTicks, lastTicks, nextTick } from './cron/ticks.ts';
-export { formatZoned, isZone } from './cron/zone.ts';
 export { type Diagram, describeStep, diagramOf } from './diagram.ts';
 export { formatDuration, MAX_DURATION_MS, parseDurationMs } from './duration.ts';
 export { GLOB, type Glob, readGlob } from './entities/glob.ts';

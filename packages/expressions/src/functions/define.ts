@@ -1,4 +1,5 @@
 import { finite } from '../arithmetic.ts';
+import type { Work } from '../arrows/work.ts';
 import { ValueError } from '../errors.ts';
 import type { Limits } from '../limits.ts';
 import type { Edit, Key } from '../values/edit.ts';
@@ -12,6 +13,8 @@ export interface Environment {
   readonly now: number;
   /** A number from 0 up to, but not including, 1. */
   random(): number;
+  /** Only inside an arrow function, for a function whose cost the sizes of its arguments do not tell. */
+  readonly work?: Work;
 }
 
 interface Types {
@@ -25,6 +28,8 @@ interface Types {
   list: Value[];
   map: ValueMap;
   container: Value[] | ValueMap;
+  /** It is no value, and so never among the computed arguments. */
+  arrow: never;
 }
 
 const TYPES: Record<keyof Types, { name: string; admits(value: Value): boolean; fromNumeral?(text: string): Value }> = {
@@ -41,6 +46,7 @@ const TYPES: Record<keyof Types, { name: string; admits(value: Value): boolean; 
   list: { name: 'a list', admits: Array.isArray },
   map: { name: 'a map', admits: (value) => value instanceof Map },
   container: { name: 'a list or a map', admits: isContainer },
+  arrow: { name: 'an arrow function', admits: () => false },
 };
 
 type Parameter = keyof Types | `${keyof Types}?`;
@@ -51,7 +57,11 @@ type Body<Args, Result> = (args: Args, environment: Environment) => Result;
 interface ComputingFunction {
   readonly parameters: readonly Parameter[];
   readonly compute: Body<Value[], Value>;
+  readonly checks?: Checks;
 }
+
+/** By an argument's position, what throws a ValueError for text that the function would refuse there. */
+type Checks = Readonly<Record<number, (text: string) => unknown>>;
 
 /** Gives its first argument with some edits, which can be made to a copy or to the variable itself. */
 export interface EditingFunction {
@@ -60,7 +70,15 @@ export interface EditingFunction {
   readonly alwaysInPlace: boolean;
 }
 
-export type FunctionDefinition = ComputingFunction | EditingFunction;
+export type Arrow = (element: Value, index: number) => Value;
+
+/** Goes through a list with an arrow function. */
+export interface WalkingFunction {
+  readonly parameters: readonly Parameter[];
+  readonly walk: (list: Value[], arrow: Arrow, work: Work, limits: Limits) => Value;
+}
+
+export type FunctionDefinition = ComputingFunction | EditingFunction | WalkingFunction;
 export type Library = Readonly<Record<string, FunctionDefinition>>;
 
 /** What the manual says of a function. */
@@ -87,8 +105,13 @@ export function described(names: string, gives: string, definition: FunctionDefi
 export function computing<const P extends readonly Parameter[]>(
   parameters: P,
   compute: Body<Arguments<P>, Value>,
-): FunctionDefinition {
+): ComputingFunction {
   return { parameters, compute: compute as Body<unknown, Value> };
+}
+
+/** Has arguments that are written out checked when the file is loaded. */
+export function checking(checks: Checks, definition: ComputingFunction): FunctionDefinition {
+  return { ...definition, checks };
 }
 
 export function editing<const P extends readonly ['list' | 'map' | 'container', ...Parameter[]]>(
@@ -97,6 +120,10 @@ export function editing<const P extends readonly ['list' | 'map' | 'container', 
   { alwaysInPlace = false } = {},
 ): FunctionDefinition {
   return { parameters, edits: edits as Body<unknown, Edit[]>, alwaysInPlace };
+}
+
+export function walking(walk: WalkingFunction['walk']): FunctionDefinition {
+  return { parameters: ['list', 'arrow'], walk };
 }
 
 /** Gives the arguments as the function takes them. */

@@ -1,9 +1,9 @@
 import { RE2JS, RE2JSException } from 're2js';
+import type { Work } from '../arrows/work.ts';
 import { ValueError } from '../errors.ts';
-import type { Limits } from '../limits.ts';
 import { checkListLength } from '../values/size.ts';
 import { checkTextLength, shorten } from '../values/text.ts';
-import { computing, described, type PublicLibrary } from './define.ts';
+import { computing, described, type Environment, type PublicLibrary } from './define.ts';
 
 /** RE2 does not backtrack, so no pattern can stall a worker. */
 export function compilePattern(pattern: string): RE2JS {
@@ -15,16 +15,49 @@ export function compilePattern(pattern: string): RE2JS {
   }
 }
 
-function findAll(text: string, pattern: string, limits: Limits): string[] {
+const KEPT_PATTERNS = 16;
+
+/** An arrow function compiles its patterns once. Each expression has its own, so that its cost depends on no other. */
+const compiled = new WeakMap<Work, Map<string, RE2JS>>();
+
+/** At worst, a search takes a step for each character and each instruction of the pattern. */
+function prepare(text: string, pattern: string, work: Work | undefined): RE2JS {
+  if (!work) return compilePattern(pattern);
+  const kept = compiled.get(work) ?? new Map<string, RE2JS>();
+  compiled.set(work, kept);
+  let regex = kept.get(pattern);
+  if (!regex) {
+    regex = compilePattern(pattern);
+    // Classes of Unicode characters take far longer to compile than any others.
+    work.spend(2000 + (/\\[px]|[^ -~]/i.test(pattern) ? 2000 : 200) * pattern.length + 40 * regex.programSize());
+    if (kept.size === KEPT_PATTERNS) kept.clear();
+    kept.set(pattern, regex);
+  }
+  work.spend(10 + (text.length * regex.programSize()) / 4);
+  return regex;
+}
+
+function* matchesOf(text: string, pattern: string, work: Work | undefined): Generator<RegExpMatchArray> {
+  const regex = prepare(text, pattern, work);
+  // A pattern such as `a*b|a` reads to the end of the text for each match.
+  const rereads = /[|(]/.test(pattern) && /[*+{]/.test(pattern);
+  for (const match of regex.matchAll(text)) {
+    work?.spend(40 + (rereads ? text.length - (match.index ?? 0) : 0));
+    yield match;
+  }
+}
+
+function findAll(text: string, pattern: string, { limits, work }: Environment): string[] {
   const matches: string[] = [];
-  for (const [match] of compilePattern(pattern).matchAll(text)) checkListLength(matches.push(match), limits);
+  for (const [match] of matchesOf(text, pattern, work)) checkListLength(matches.push(match), limits);
   return matches;
 }
 
-function replaceAll(text: string, pattern: string, replacement: string, limits: Limits): string {
+function replaceAll(text: string, pattern: string, replacement: string, { limits, work }: Environment): string {
   let result = '';
   let end = 0;
-  for (const match of compilePattern(pattern).matchAll(text)) {
+  for (const match of matchesOf(text, pattern, work)) {
+    work?.spend(replacement.length);
     const start = match.index ?? end;
     result += text.slice(end, start);
     result += replacement.replace(/\$(\d|\$|&)/g, (whole, group: string) => {
@@ -42,16 +75,16 @@ export const PATTERN_FUNCTIONS: PublicLibrary = {
   'text.matchRegex': described(
     'text, pattern',
     'Whether an RE2 pattern matches anywhere',
-    computing(['text', 'text'], ([text, pattern]) => compilePattern(pattern).test(text)),
+    computing(['text', 'text'], ([text, pattern], { work }) => prepare(text, pattern, work).test(text)),
   ),
   'text.findAllRegex': described(
     'text, pattern',
     'The matched texts',
-    computing(['text', 'text'], ([text, pattern], { limits }) => findAll(text, pattern, limits)),
+    computing(['text', 'text'], ([text, pattern], environment) => findAll(text, pattern, environment)),
   ),
   'text.replaceAllRegex': described(
     'text, pattern, new',
     'The text with every match replaced; `$1` to `$9` are groups, `$&` the match, `$$` a dollar',
-    computing(['text', 'text', 'text'], (args, { limits }) => replaceAll(...args, limits)),
+    computing(['text', 'text', 'text'], (args, environment) => replaceAll(...args, environment)),
   ),
 };

@@ -1,50 +1,61 @@
-import { NIL, v4, v7 } from 'uuid';
 import { ValueError } from '../errors.ts';
+import { addUnits, averageMs, startOfUnit, UNITS, type Unit, unitsBetween, weekdayOf } from '../time/calendar.ts';
+import { parseTime } from '../time/parse.ts';
+import { checkPattern, formatByPattern } from '../time/pattern.ts';
+import { dateIn, formatZoned, isKnownToIntl, isZone, readingAt } from '../time/zone.ts';
 import { shorten } from '../values/text.ts';
-import { computing, described, type PublicLibrary } from './define.ts';
+import type { ValueMap } from '../values/value.ts';
+import { checking, computing, described, type PublicLibrary } from './define.ts';
 
-const RFC_3339 = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\d:\d\d))?$/i;
+const [EARLIEST, LATEST] = [Date.parse('0001-01-01'), Date.parse('9999-12-31')];
 
-/** Milliseconds since 1970. A time needs its offset, so that no worker's own zone can change the result. */
-export function parseTime(text: string): number {
-  const [, day, time = '00:00', offset = 'Z'] = RFC_3339.exec(text) ?? [];
-  const ms = Date.parse(`${day}T${time}${offset.toUpperCase()}`);
-  // Date.parse rolls 30 February over into March.
-  if (Number.isNaN(ms) || !new Date(`${day}T00:00Z`).toISOString().startsWith(`${day}`)) {
-    throw new ValueError(`"${shorten(text, 60)}" is not a time with an offset, such as 2026-01-31T09:00:00Z`);
-  }
-  return ms;
+const isInRange = (ms: number): boolean => ms >= EARLIEST && ms < LATEST + 1000;
+
+/** Rounds to a millisecond, but never into the next second. */
+function toMs(name: string, seconds: number): number {
+  const ms = Math.min(Math.round(seconds * 1000), Math.floor(seconds) * 1000 + 999);
+  if (isInRange(ms)) return ms;
+  throw new ValueError(`${name} takes seconds since 1970, and ${seconds} is outside the years 1 to 9999`);
 }
 
-/** Making a format takes many times as long as using one. */
-const offsetFormats = new Map<string, Intl.DateTimeFormat>();
-
-function offsetMinutes(ms: number, timeZone: string): number {
-  let written: string;
-  try {
-    const zone = timeZone.toLowerCase();
-    const format = offsetFormats.get(zone) ?? new Intl.DateTimeFormat('en', { timeZone, timeZoneName: 'longOffset' });
-    offsetFormats.set(zone, format);
-    written = format.format(ms);
-  } catch {
-    throw new ValueError(`"${shorten(timeZone, 60)}" is not a time zone such as Asia/Tokyo`);
-  }
-  const [, sign = '+', hours = 0, minutes = 0] = /GMT([+-])(\d\d):(\d\d)/.exec(written) ?? [];
-  return Number(`${sign}1`) * (Number(hours) * 60 + Number(minutes));
+function refuseZone(zone: string): never {
+  const hint = /yy|MM|dd|HH|%/.test(zone) ? '; a pattern comes after the zone, in time.format' : '';
+  throw new ValueError(`"${shorten(zone, 60)}" is not a time zone such as Asia/Tokyo${hint}`);
 }
 
-function formatTime(seconds: number, zone: string | undefined): string {
-  const ms = Math.floor(seconds) * 1000;
-  if (!(ms >= Date.parse('0001-01-01') && ms <= Date.parse('9999-12-31'))) {
-    throw new ValueError(`time.format takes seconds since 1970, and ${seconds} is outside the years 1 to 9999`);
-  }
-  const offset = zone === undefined ? 0 : offsetMinutes(ms, zone);
-  const local = new Date(ms + offset * 60_000).toISOString().slice(0, 19);
-  if (offset === 0) return `${local}Z`;
-  return `${local}${offset < 0 ? '-' : '+'}${new Date(Math.abs(offset) * 60_000).toISOString().slice(11, 16)}`;
+/** Only some versions of Node take an offset for a zone, so none may. */
+function zoneOf(zone = 'UTC'): string {
+  return /^[a-z]/i.test(zone) && isZone(zone) ? zone : refuseZone(zone);
 }
 
-const sixteenBytes = (random: () => number): Uint8Array => Uint8Array.from({ length: 16 }, () => random() * 256);
+function unitOf(name: string, units = [...UNITS.keys()]): Unit {
+  const singular = name.replace(/s$/, '');
+  if (units.includes(singular)) return UNITS.get(singular) as Unit;
+  throw new ValueError(`"${shorten(name, 60)}" is not one of the units ${units.join(', ')}`);
+}
+
+const calendarUnitOf = (name: string): Unit => unitOf(name, ['day', 'week', 'month', 'quarter', 'year']);
+
+function format(seconds: number, zone = 'UTC', pattern?: string): string {
+  const ms = toMs('time.format', seconds);
+  if (pattern !== undefined) return formatByPattern(zoneOf(zone), ms, pattern);
+  // This form shows its offset, so it can take an abbreviation that has several meanings.
+  return formatZoned(isKnownToIntl(zone) ? zone : refuseZone(zone), ms);
+}
+
+function add(seconds: number, amount: number, unit: string, zone?: string): number {
+  const [ms, step] = [toMs('time.add', seconds), unitOf(unit)];
+  const isNear = Math.abs(amount) * averageMs(step) < 2 * (LATEST - EARLIEST);
+  const sum = isNear ? addUnits(zoneOf(zone), ms, amount, step) : Number.NaN;
+  if (!isInRange(sum)) throw new ValueError(`adding ${amount} ${unit} leads outside the years 1 to 9999`);
+  return sum / 1000;
+}
+
+function partsOf(reading: Date): ValueMap {
+  const date = { year: reading.getUTCFullYear(), month: reading.getUTCMonth() + 1, day: reading.getUTCDate() };
+  const time = { hour: reading.getUTCHours(), minute: reading.getUTCMinutes(), second: reading.getUTCSeconds() };
+  return new Map(Object.entries({ ...date, ...time, weekday: weekdayOf(reading) }));
+}
 
 export const TIME_FUNCTIONS: PublicLibrary = {
   'time.now': described(
@@ -53,28 +64,67 @@ export const TIME_FUNCTIONS: PublicLibrary = {
     computing([], (_, { now }) => Math.floor(now / 1000)),
   ),
   'time.format': described(
-    'seconds, zone',
-    'RFC 3339 text, in UTC or a zone such as `Asia/Tokyo`',
-    computing(['number', 'text?'], ([seconds, zone]) => formatTime(seconds, zone)),
+    'seconds, zone, pattern',
+    'RFC 3339 text, or text by [a pattern](#date-patterns), in UTC or a zone such as `Asia/Tokyo`',
+    checking(
+      { 2: checkPattern },
+      computing(['number', 'text?', 'text?'], (args) => format(...args)),
+    ),
   ),
   'time.parse': described(
-    'text',
-    'Seconds since 1970, from a date or from an RFC 3339 time with its offset',
-    computing(['text'], ([text]) => parseTime(text) / 1000),
+    'text, zone',
+    'Seconds since 1970, from a date or an RFC 3339 time. A time without an offset needs the zone',
+    checking(
+      { 1: zoneOf },
+      computing(['text', 'text?'], ([text, zone]) => parseTime(text, zone === undefined ? zone : zoneOf(zone)) / 1000),
+    ),
   ),
-  'uuid.nil': described(
-    '',
-    'The UUID of zeros',
-    computing([], () => NIL),
+  'time.date': described(
+    'seconds, zone',
+    'The date, such as `2027-03-14`',
+    checking(
+      { 1: zoneOf },
+      computing(['number', 'text?'], ([seconds, zone]) => dateIn(zoneOf(zone), toMs('time.date', seconds))),
+    ),
   ),
-  'uuid.v4': described(
-    '',
-    'A random UUID',
-    computing([], (_, { random }) => v4({ random: sixteenBytes(random) })),
+  'time.parts': described(
+    'seconds, zone',
+    'The numbers `year`, `month`, `day`, `hour`, `minute`, `second` and `weekday`, where Monday is 1 and Sunday is 7',
+    checking(
+      { 1: zoneOf },
+      computing(['number', 'text?'], ([seconds, zone]) =>
+        partsOf(readingAt(zoneOf(zone), toMs('time.parts', seconds))),
+      ),
+    ),
   ),
-  'uuid.v7': described(
-    '',
-    'A UUID that sorts by time',
-    computing([], (_, { now, random }) => v7({ msecs: now, random: sixteenBytes(random) })),
+  'time.add': described(
+    'seconds, amount, unit, zone',
+    'The time that many [units](#dates) later, or earlier if `amount` is negative',
+    checking(
+      { 2: unitOf, 3: zoneOf },
+      computing(['number', 'integer', 'text', 'text?'], (args) => add(...args)),
+    ),
+  ),
+  'time.between': described(
+    'from, to, unit, zone',
+    'The number of whole units from one time to the other, which is negative if `to` is earlier',
+    checking(
+      { 2: unitOf, 3: zoneOf },
+      computing(['number', 'number', 'text', 'text?'], ([from, to, unit, zone]) =>
+        unitsBetween(zoneOf(zone), toMs('time.between', from), toMs('time.between', to), unitOf(unit)),
+      ),
+    ),
+  ),
+  'time.startOf': described(
+    'seconds, unit, zone',
+    'The first moment of that `day`, `week`, `month`, `quarter` or `year`. A week starts on Monday',
+    checking(
+      { 1: calendarUnitOf, 2: zoneOf },
+      computing(
+        ['number', 'text', 'text?'],
+        ([seconds, unit, zone]) =>
+          startOfUnit(zoneOf(zone), toMs('time.startOf', seconds), calendarUnitOf(unit)) / 1000,
+      ),
+    ),
   ),
 };

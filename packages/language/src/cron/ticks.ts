@@ -1,5 +1,5 @@
+import { offsetAt } from '@stepwell/expressions';
 import type { Cron } from './parse.ts';
-import { offsetAt } from './zone.ts';
 
 const SECOND = 1000;
 const DAY = 86_400 * SECOND;

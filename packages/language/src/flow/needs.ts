@@ -1,4 +1,4 @@
-import { childrenOf, type Expression, SET_MEMBER, walk } from '@stepwell/expressions';
+import { childrenOf, type Expression, SET_MEMBER, walk, walkOf } from '@stepwell/expressions';
 
 /** Null stands for any element of a list, and for a key that is computed. */
 type Key = string | null;
@@ -17,6 +17,12 @@ const keyOf = (key: Expression | undefined): Key =>
 
 const mayBeSame = (one: Key | undefined, other: Key): boolean => (one ?? other) === other || other === null;
 
+/** No variable can have this name. */
+const parameterName = (name: string | undefined): string => `=>${name}`;
+
+/** Each arrow function in a pipeline multiplies the needs of those before it. */
+const MAX_FOLLOWED_ARROWS = 6;
+
 /** These expressions and all that is inside them. */
 export function partsOf(expressions: readonly Expression[]): Expression[] {
   const parts: Expression[] = [];
@@ -30,6 +36,8 @@ export function needsOf(expression: Expression | undefined, keys: Keys = []): Ne
   switch (expression.kind) {
     case 'variable':
       return [{ name: expression.name, keys }];
+    case 'parameter':
+      return [{ name: parameterName(expression.name), keys }];
     case 'access': {
       const written = expression.keys.map(({ key }) => key);
       return [...needsOf(expression.base, [...written.map(keyOf), ...keys]), ...wholeOf(written)];
@@ -45,7 +53,7 @@ export function needsOf(expression: Expression | undefined, keys: Keys = []): Ne
       return childrenOf(expression).flatMap((operand) => needsOf(operand, givesOperand ? keys : []));
     }
     case 'call':
-      return ofCall(expression, keys);
+      return ofWalk(expression, keys) ?? ofCall(expression, keys);
     default:
       return wholeOf(childrenOf(expression));
   }
@@ -74,6 +82,33 @@ function ofElement(element: Expression | undefined, [first, ...rest]: Keys): Nee
 function ofEntry(key: Expression | undefined, value: Expression | undefined, [first, ...rest]: Keys): Need[] {
   const isValueNeeded = first === 'length' ? keyOf(key) === first : mayBeSame(first, keyOf(key));
   return [...needsOf(key), ...(isValueNeeded ? needsOf(value, rest) : [])];
+}
+
+/** What an arrow function needs of its parameter is needed of the list's elements. */
+function ofWalk(call: Call, keys: Keys): Need[] | undefined {
+  const { list, arrow } = walkOf(call) ?? {};
+  if (!list || !arrow) return undefined;
+  const [element, index] = arrow.parameters.map(parameterName);
+  const isFollowed = partsOf([list]).filter(({ kind }) => kind === 'arrow').length < MAX_FOLLOWED_ARROWS;
+  const ofBody = (inner: Keys = []): Need[] =>
+    needsOf(arrow.body, inner).flatMap((need) => {
+      if (need.name === element) return isFollowed ? needsOf(list, [null, ...need.keys]) : [];
+      return need.name === index ? [] : need;
+    });
+  if (!isFollowed) return [...needsOf(list), ...ofBody()];
+  switch (call.name) {
+    case 'list.map':
+      return [...needsOf(list, ['length']), ...(typeof keys[0] === 'string' ? [] : ofBody(keys.slice(1)))];
+    case 'list.filter':
+    case 'list.sortBy':
+      return [...needsOf(list, keys), ...ofBody()];
+    case 'list.find':
+      return [...needsOf(list, [null, ...keys]), ...ofBody()];
+    case 'list.groupBy':
+      return [...needsOf(list, keys.slice(1)), ...ofBody()];
+    default:
+      return [...needsOf(list, ['length']), ...ofBody()];
+  }
 }
 
 /** Functions that move values about are followed key by key. Any other uses all of its arguments. */

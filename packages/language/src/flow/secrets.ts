@@ -1,9 +1,25 @@
-import { childrenOf, type Expression, mapChildren, rootVariable, suggest, walk } from '@stepwell/expressions';
+import {
+  childrenOf,
+  type Expression,
+  freeParameters,
+  mapChildren,
+  RANDOM_FUNCTIONS,
+  rootVariable,
+  suggest,
+  walk,
+  walkOf,
+} from '@stepwell/expressions';
 import { variable } from '../build.ts';
 import { operandName, type Secret, type Step, secretName } from '../program.ts';
 import type { File } from './context.ts';
+import { partsOf } from './needs.ts';
 
 const isSecrets = (part: Expression): boolean => part.kind === 'variable' && part.name === 'secrets';
+
+const isRandom = (part: Expression): boolean => part.kind === 'call' && RANDOM_FUNCTIONS.includes(part.name);
+
+/** It has no value of its own, apart from the call that walks a list. */
+const isOfArrow = (part: Expression): boolean => part.kind === 'arrow' || freeParameters(part).length > 0;
 
 /**
  * Splits arguments that read a secret into the operands, which the checkpoint computes and stores, and the rest, which
@@ -32,7 +48,13 @@ export function deferSecrets(file: File, declared: readonly Secret[], step: Step
   const operands: Expression[] = [];
   const defer = (part: Expression): Expression => {
     if (part.kind === 'literal') return part;
-    if (!tainted.has(part)) return variable(operandName(operands.push(part) - 1));
+    if (!tainted.has(part) && !isOfArrow(part)) return variable(operandName(operands.push(part) - 1));
+    // An operand would give every element the same number, and the worker would draw anew for each attempt.
+    const arrow = tainted.has(part) && walkOf(part)?.arrow;
+    if (arrow && partsOf([arrow]).some(isRandom)) {
+      const hint = 'draw them in an "assign" step before this one';
+      return refuse(part, 'an arrow function that works with a secret cannot draw random values', hint);
+    }
     if (part.kind === 'call' && rootVariable(part) !== undefined)
       return refuse(part, 'a secret cannot be put in a variable');
     if (part.kind === 'call') return mapChildren({ ...part, inPlace: undefined }, defer);

@@ -1,4 +1,4 @@
-import { childrenOf, type Expression, rootVariable } from '@stepwell/expressions';
+import { childrenOf, type Expression, rootVariable, walkOf } from '@stepwell/expressions';
 import type { StepOf } from '../program.ts';
 import { type ControlFlow, LAST_RESULT, type Point } from './control-flow.ts';
 import { Liveness, type Write } from './liveness.ts';
@@ -40,14 +40,26 @@ function decisiveNeeds({ evaluates, isDecisive, isLogLine }: Point): Need[] {
   return [...(isDecisive ? evaluates : []), ...partsOf(evaluates).flatMap(conditionsIn)].flatMap((one) => needsOf(one));
 }
 
-/** The test of `a ? b : c`, and what `&&` or `||` puts in front of a change, as in `a && array.push(b, c)`. */
+/** The test of `a ? b : c`, those in an arrow function, and what `&&` or `||` puts in front of a change, as in `a && array.push(b, c)`. */
 function conditionsIn(part: Expression): Expression[] {
   if (part.kind === 'choice') return [part.test];
+  const { list, arrow } = walkOf(part) ?? {};
+  if (part.kind === 'call' && list && arrow) {
+    // A test that reads a parameter means something only together with its list.
+    const isTest = ['list.filter', 'list.find'].includes(part.name);
+    const elements = isTest ? [arrow.body] : conditionsWithin(arrow.body);
+    return [{ kind: 'call', name: 'list.some', args: [list, { ...arrow, body: { kind: 'list', elements } }] }];
+  }
   if (part.kind !== 'chain') return [];
   const guarded = part.rest.findLastIndex(
     ({ operator, operand }) => ['&&', '||'].includes(operator) && changesIn([operand]).length > 0,
   );
   return childrenOf(part).slice(0, guarded + 1);
+}
+
+/** An arrow function's conditions come with its call. */
+function conditionsWithin(part: Expression): Expression[] {
+  return part.kind === 'arrow' ? [] : [...conditionsIn(part), ...childrenOf(part).flatMap(conditionsWithin)];
 }
 
 function changesIn(expressions: readonly Expression[]): Call[] {

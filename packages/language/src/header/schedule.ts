@@ -1,6 +1,6 @@
+import { isZone } from '@stepwell/expressions';
 import { CronError, parseCron, withWeekdayNames } from '../cron/parse.ts';
 import { isPossible, type Timetable } from '../cron/ticks.ts';
-import { isZone } from '../cron/zone.ts';
 import { TRIGGER } from '../keys/triggers.ts';
 import type { Fields } from '../source/fields.ts';
 import type { InputMap } from './input-map.ts';

@@ -4,7 +4,7 @@ import { type Expression, rootVariable, walk } from '@stepwell/expressions';
 import type { Path, Program, Step, StepOf } from '@stepwell/language';
 import { orderOf, stepsByPath } from '../program.ts';
 import { cyclesAround } from './cycles.ts';
-import { type Picking, pickOf } from './picks.ts';
+import { type Picking, picksIn } from './picks.ts';
 
 export interface Sources {
   /** Forks and child calls that will give other results, or other steps that are themselves different now. */
@@ -211,11 +211,12 @@ class Tracer {
     let differs = false;
     const changed: string[] = [];
     const same = new Set<Expression>();
+    const picks = new Map(expressions.flatMap((expression) => (expression ? picksIn(expression) : [])));
     const visit = (part: Expression): void => {
       if (part.kind === 'access' && this.#isSameInput(part)) same.add(part).add(part.base);
       if (same.has(part)) return;
       differs ||= part.kind === 'variable' && differing.has(part.name);
-      const pick = pickOf(part);
+      const pick = picks.get(part);
       if (pick && differing.has(pick.from)) this.#found.picks.set(part, { ...pick, path: step.path });
       const name = part.kind === 'call' ? rootVariable(part) : undefined;
       if (name !== undefined) changed.push(name);
