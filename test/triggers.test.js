@@ -173,6 +173,25 @@ describe.concurrent('triggers', () => {
     write('deprecated: true\n');
   });
 
+  test("a tick has its date in the schedule's zone", async ({ expect }) => {
+    // At any time, at least one of these has another date than UTC.
+    const zones = { east: ['Etc/GMT-14', 14], west: ['Etc/GMT+12', -12] };
+    const write = (header) => {
+      for (const [name, [zone]] of Object.entries(zones)) {
+        const trigger = `{cron: "* * * * * *", timezone: ${zone}, input_map: {day: "\${trigger.scheduled_date}"}}`;
+        site.write({ [`workflows/${name}.yaml`]: header + on(trigger, `args: {day: {}}\n${ECHO}`) });
+      }
+    };
+    write('');
+    const runs = await Promise.all(Object.keys(zones).map((name) => ended(name, 1)));
+    write('deprecated: true\n');
+    for (const [at, [, hours]] of Object.values(zones).entries()) {
+      const [{ output, inputs }] = runs[at];
+      const day = new Date(Date.parse(output.scheduled_at) + hours * 3_600_000).toISOString().slice(0, 10);
+      expect([output.scheduled_date, inputs.day]).toEqual([day, day]);
+    }
+  });
+
   test('validate prints the next three firings', async ({ expect }) => {
     site.write({ 'far.yaml': on('{cron: "0 0 9 1 1,7 * 2098-2100", timezone: Asia/Seoul}') });
     expect((await site.cli('validate', 'far.yaml')).stdout).toContain(

@@ -1,3 +1,4 @@
+import { dateIn } from '@stepwell/expressions';
 import { firstTicks, lastTicks, type Rule, type Schedule } from '@stepwell/language';
 import { findUnfinishedRun, lockDueSchedules, moveSchedule } from '@stepwell/store';
 import type { Engine } from '../engine.ts';
@@ -43,7 +44,9 @@ export function fireSchedules(engine: Engine, uptimeMs: number): Promise<void> {
       for (const tick of [...missed, ...onTime]) {
         const subject = new Date(tick).toISOString();
         const busy = schedule.overlap === 'skip' && (await findUnfinishedRun(db, workflow));
-        const facts = new Map(Object.entries({ kind: 'cron', scheduled_at: subject }));
+        const facts = new Map(
+          Object.entries({ kind: 'cron', scheduled_at: subject, scheduled_date: dateIn(schedule.zone, tick) }),
+        );
         const cause = { kind: 'cron', subject } as const;
         if (busy) engine.log('info', `${workflow} skips its tick of ${subject}: run ${busy} has not ended.`);
         else await start({ definition, program, inputMap: schedule.inputMap, inputJson, cause, facts, depth: 0 });

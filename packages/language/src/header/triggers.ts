@@ -49,7 +49,7 @@ export const ENDING_INPUTS = ['id', 'workflow', 'status', 'error', 'url'];
 
 /** The keys of the variable `trigger`, by the key that makes the trigger. */
 const FACTS = {
-  cron: ['kind', 'scheduled_at'],
+  cron: ['kind', 'scheduled_at', 'scheduled_date'],
   on_kind: ['kind', 'entity_kref', 'entity_name', 'entity_kind', 'tag', 'revision_kref', 'metadata'],
   event: ['kind', 'name', 'data'],
   run: ['kind', ...ENDING_INPUTS],
