@@ -13,16 +13,12 @@ import { withTypes } from './columns.ts';
 import { badTable, type Found, openSource, type Source } from './source.ts';
 
 const READERS: Record<Format, (source: Source) => Promise<AsyncIterable<Found[]>>> = {
-  csv: async (source) => (await import('./csv.ts')).readCsv(source, ','),
-  tsv: async (source) => (await import('./csv.ts')).readCsv(source, '\t'),
+  csv: async (source) => (await import('./csv/csv.ts')).readCsv(source, ','),
+  tsv: async (source) => (await import('./csv/csv.ts')).readCsv(source, '\t'),
   jsonl: async (source) => (await import('./json.ts')).readJsonLines(source),
   json: async (source) => (await import('./json.ts')).readJsonArray(source),
-  xlsx: async (source) => {
-    throw badTable(source, 'xlsx cannot be read yet');
-  },
-  parquet: async (source) => {
-    throw badTable(source, 'Parquet cannot be read yet');
-  },
+  xlsx: async (source) => (await import('./xlsx/xlsx.ts')).readXlsx(source),
+  parquet: async (source) => (await import('./parquet/parquet.ts')).readParquet(source),
 };
 
 const CSV: Format[] = ['csv', 'tsv'];

@@ -1,14 +1,14 @@
 import { pipeline, Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
-import { shorten, type Value } from '@stepwell/expressions';
+import { shorten, type Value, ValueError } from '@stepwell/expressions';
 import type { ActionContext } from '../../action.ts';
-import { type ActionError, permanentError } from '../../errors.ts';
+import { ActionError, messageOf, permanentError } from '../../errors.ts';
 import { checkFileSize } from '../../files/files.ts';
 import { takeTurn } from '../../turns.ts';
 import type { ReadArguments } from './arguments.ts';
 
 /** Other work has a turn after each piece. */
-const PIECE_BYTES = 64 * 1024;
+export const PIECE_BYTES = 64 * 1024;
 
 /** A file that is being read, and what the step says about it. */
 export interface Source {
@@ -31,6 +31,13 @@ export interface Found {
 /** The same file would fail again, so it is not retried. */
 export function badTable({ name }: Pick<Source, 'name'>, fault: string): ActionError {
   return permanentError('invalid_table', `${name}: ${fault}`);
+}
+
+/** Blames the file for what a parser has thrown. Stepwell's own failures, and those of the disk, stay as they are. */
+export function asDamage(source: Source, what: string, error: unknown): unknown {
+  const isOwn = error instanceof ActionError || error instanceof ValueError || source.context.signal.aborted;
+  if (isOwn || (error as NodeJS.ErrnoException).syscall) return error;
+  return badTable(source, `it is damaged, cut short or not ${what} (${messageOf(error)})`);
 }
 
 export const quoted = (text: unknown): string => JSON.stringify(shorten(String(text), 60));

@@ -46,7 +46,7 @@ async function render(
   if (format === 'jsonl') return { bytes: jsonLines(lines()), rowCount: args.rows.length };
   const grid = await layOut(lines, args.columns);
   const { rowCount } = grid;
-  if (format === 'xlsx') throw invalidArguments('xlsx cannot be written yet');
+  if (format === 'xlsx') return { bytes: (await import('./xlsx.ts')).toXlsx(grid, args.sheet, context), rowCount };
   return { bytes: csv(grid, { ...args, delimiter: args.delimiter ?? (format === 'tsv' ? '\t' : ',') }), rowCount };
 }
 

@@ -1,7 +1,7 @@
-import { listed } from '../formats.ts';
-import { type Dialect, splitCsv } from './csv-lines.ts';
-import { isEmpty } from './lines.ts';
-import { badTable, type Source } from './source.ts';
+import { listed } from '../../formats.ts';
+import { isEmpty } from '../lines.ts';
+import { badTable, type Source } from '../source.ts';
+import { type Dialect, splitCsv } from './split.ts';
 
 /** Some people type a space after each one. That reading comes first, and holds only if it fits as many lines. */
 const DELIMITERS = [[', ', ','], ['; ', ';'], ['\t'], [' | ', '|']];

@@ -1,5 +1,5 @@
 import Papa from 'papaparse';
-import { countIn } from './text.ts';
+import { countIn } from '../text.ts';
 
 export interface Dialect {
   readonly delimiter: string;

@@ -1,10 +1,10 @@
-import { isEscapedFormula } from '../formulas.ts';
-import { type CsvLine, splitCsv } from './csv-lines.ts';
+import { isEscapedFormula } from '../../formulas.ts';
+import { findHeader } from '../header.ts';
+import { isEmpty, toRows } from '../lines.ts';
+import { badTable, type Found, peek, quoted, type Source } from '../source.ts';
+import { checkEmptyLines, checkRowLength, readText } from '../text.ts';
 import { findDialect } from './dialect.ts';
-import { findHeader } from './header.ts';
-import { isEmpty, toRows } from './lines.ts';
-import { badTable, type Found, peek, quoted, type Source } from './source.ts';
-import { checkEmptyLines, checkRowLength, readText } from './text.ts';
+import { type CsvLine, splitCsv } from './split.ts';
 
 const SAMPLE_LENGTH = 64 * 1024;
 const QUOTE_HINT = 'Close it, or set "quotes" to false if quotation marks are ordinary characters in this file';
