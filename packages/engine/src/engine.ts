@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import { type FileStore, messageOf } from '@stepwell/actions';
+import { type FileStore, messageOf, RowWindows } from '@stepwell/actions';
 import type { Limits } from '@stepwell/expressions';
 import type { Database, Db } from '@stepwell/store';
 import { Checkpointer } from './checkpoint/checkpointer.ts';
@@ -46,6 +46,7 @@ export class Engine {
   readonly notices: Notices;
   readonly checkpointer: Checkpointer;
   readonly files: FileStore;
+  readonly windows: RowWindows;
   /** Embedded, the key of the one root run that this process works for; unset, it works for all. */
   family: string | undefined;
   readonly heartbeats = new Set<{ readonly id: string }>();
@@ -61,6 +62,7 @@ export class Engine {
     this.limits = limits;
     this.log = withoutRepeats(log);
     this.files = new PostgresFiles(this.db, this.log);
+    this.windows = new RowWindows(this.files, this.closing);
     this.cache = new StateCache(limits);
     this.checkpointer = new Checkpointer(this);
     this.broker = new JobBroker(database, redisUrl, this.log);

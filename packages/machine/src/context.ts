@@ -6,7 +6,7 @@ import type { Journal } from './journal/journal.ts';
 import type { Note } from './journal/records.ts';
 import { countLap } from './journal/rounds.ts';
 import { orderOf, stepsByPath } from './program.ts';
-import type { Command, TaskId, Transition, World } from './protocol.ts';
+import type { Chore, Command, TaskId, Transition, World } from './protocol.ts';
 import { clearMark, dropVariables, markStep } from './replay/mark.ts';
 import { type Branch, type Completion, type Frame, HIDDEN, type Lock, ROOT } from './state/branch.ts';
 import type { State } from './state/state.ts';
@@ -19,6 +19,8 @@ export class Context {
   readonly result: Transition = { commands: [], visits: new Map(), endings: [], notes: [], failures: [] };
   /** This transition has given the checkpoint enough to write. */
   mustYield = false;
+  /** The rows that the branch whose turn it is cannot go on without. */
+  wanted: Chore | undefined;
   moveDraws: MoveDraws | undefined;
   readonly #steps: ReadonlyMap<Path, Step>;
 

@@ -9,11 +9,13 @@ export {
 export { locksAround } from './gates.ts';
 export { Journal } from './journal/journal.ts';
 export type { Facts, Note, NoteOf, PastItem } from './journal/records.ts';
+export { duplicateKey, toKey } from './keys.ts';
 export { isBeforeStart } from './plan/reopen.ts';
 export { lineageOfStep, stepsByPath } from './program.ts';
 export { progressOf } from './progress.ts';
 export type {
   Ask,
+  Chore,
   Command,
   Doubt,
   Ending,
@@ -37,6 +39,7 @@ export {
   unseenOf,
 } from './replay/children.ts';
 export { cyclesAround } from './replay/cycles.ts';
+export { digest } from './replay/digest.ts';
 export { forksOf, pathOfMark } from './replay/mark.ts';
 export { isInHandler } from './replay/onward.ts';
 export { markOfParked } from './replay/parking.ts';
@@ -44,6 +47,7 @@ export { type Prepared, prepareReplay, type ReplayRequest } from './replay/prepa
 export { stepsFrom } from './replay/region.ts';
 export type { Replay, Restart } from './replay/replay.ts';
 export { mayDraw } from './replay/row-bound.ts';
+export { stepsOfPass } from './replay/sealed.ts';
 export { isRetryableStatus } from './retry.ts';
 export type { Mark } from './state/branch.ts';
 export { State } from './state/state.ts';

@@ -1,4 +1,5 @@
 import { formatDuration } from '@stepwell/language';
+import { leaveBatch } from './batch/gather.ts';
 import { CLEAN_UP_MS, type Context } from './context.ts';
 import { markStep } from './replay/mark.ts';
 import { endPause, pausedBranches } from './replay/pause.ts';
@@ -35,9 +36,15 @@ export function interrupt(context: Context, branch: Branch): void {
   const { cursor } = branch;
   const frame = branch.frames.at(-1);
   if (cursor.kind === 'await') {
-    if (!cursor.isCancelling && cursor.recalls === undefined) context.command({ kind: 'cancel', task: cursor.task });
+    if (cursor.isCancelling) return;
     cursor.isCancelling = true;
+    if (cursor.carrier !== undefined) leaveBatch(context, branch, cursor);
+    else if (cursor.recalls === undefined) context.command({ kind: 'cancel', task: cursor.task });
     return;
+  }
+  if (cursor.kind === 'chore') {
+    context.clearTimer(cursor.task);
+    branch.cursor = cursor.chore === 'results' ? { kind: 'join' } : { kind: 'nameItems', path: frame?.path ?? '' };
   }
   if (cursor.kind === 'paused') {
     context.clearTimer(cursor.pause);
@@ -65,7 +72,9 @@ export function stopBranch(context: Context, branch: Branch, reason: NonNullable
 export function stopFork(context: Context, parent: Branch, frame: ForkFrame, exit: Completion): void {
   if (frame.exit) return;
   frame.exit = exit;
-  for (const id of context.state.childrenOf(parent.id)) stopBranch(context, context.state.open(id), 'cancel');
+  // A carrier ends with the last item that wants its batch.
+  const branches = context.state.childrenOf(parent.id).filter((id) => !context.state.peek(id)?.batch);
+  for (const id of branches) stopBranch(context, context.state.open(id), 'cancel');
 }
 
 /** Gives a deadline to each `finally` that holds back an interruption, so that no run is beyond cancelling. */

@@ -13,3 +13,7 @@ export function toKey(value: Value, owner: string): string {
   const found = JSON.stringify(shorten(key, 60));
   throw new ValueError(`${owner} "key" is 1 to ${MAX_KEY_BYTES} bytes of printable text, which ${found} is not`);
 }
+
+export function duplicateKey(key: string): ValueError {
+  return new ValueError(`two items have the key "${key}"; "onDuplicate: skip" would keep the first`);
+}

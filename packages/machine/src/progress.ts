@@ -1,3 +1,4 @@
+import { rowsOf } from '@stepwell/expressions';
 import type { Path } from '@stepwell/language';
 import { HIDDEN, ROOT } from './state/branch.ts';
 import type { State } from './state/state.ts';
@@ -10,6 +11,8 @@ export interface Progress {
   readonly done: number;
   readonly failed: number;
   readonly running: number;
+  /** Those of the running items that are in a batch. */
+  readonly batched?: number;
 }
 
 /** The loops and the fork that the run's own branch is inside of, outermost first. */
@@ -21,10 +24,18 @@ export function progressOf(state: State): Progress[] {
       const [total, started] = isPast
         ? [reopened.count, reopened.next]
         : [frame.total, frame.started - reopened.count + reopened.next];
-      return { path, total, done: Math.min(started, total) - running, failed, running };
+      return {
+        path,
+        total,
+        done: Math.min(started, total) - running,
+        failed,
+        running,
+        batched: frame.batches?.waiting,
+      };
     }
     if (frame.kind !== 'loop') return [];
-    const total = (state.variables.get(ROOT, HIDDEN.items(frame)) as unknown[]).length;
+    const list = state.variables.get(ROOT, HIDDEN.items(frame));
+    const total = (rowsOf(list) ?? (list as unknown[])).length;
     return { path, total, done: Math.max(frame.index, 0), failed: 0, running: 1 };
   });
 }

@@ -1,4 +1,4 @@
-import type { Environment, Value, ValueMap } from '@stepwell/expressions';
+import type { Environment, RowsHandle, Value, ValueMap } from '@stepwell/expressions';
 import type { Path } from '@stepwell/language';
 import type { Failure, StepFailure } from './failure.ts';
 import type { Journal } from './journal/journal.ts';
@@ -95,6 +95,16 @@ interface Waiter {
   readonly item: string | null;
 }
 
+/** Work on rows, which takes I/O and time that a checkpoint does not have. Plain JSON. */
+export type Chore =
+  /** Has the row at this offset ready for `World.readRow`. */
+  | { readonly kind: 'window'; readonly rows: RowsHandle; readonly offset: number }
+  /** Gives `[rows, keys]` for the fan-out at `path`, both without the duplicates that it skips. */
+  | { readonly kind: 'keys'; readonly rows: RowsHandle; readonly path: Path; readonly variablesJson: string }
+  | { readonly kind: 'list'; readonly rows: RowsHandle }
+  /** Gives the results of the items with these ids, or else of `count` from `first` on, as rows. */
+  | { readonly kind: 'results'; readonly first: number; readonly count: number; readonly ids?: readonly number[] };
+
 /** What the machine asks of its driver. Each task, timer and `cancel` is answered by one `outcome` event. */
 export type Command =
   | {
@@ -133,7 +143,20 @@ export type Command =
   /** End the task, and answer only once its action has stopped. */
   | { readonly kind: 'cancel'; readonly task: TaskId }
   /** Steps without an effect are left over: answer when other runs have had a turn. */
-  | { readonly kind: 'yield'; readonly task: TaskId }
+  | { readonly kind: 'yield'; readonly task: TaskId; readonly chore?: Chore }
+  /** Answer with what the chore gives. `clearTimer` withdraws it. */
+  | ({ readonly kind: 'chore'; readonly chore: Chore } & Waiter)
+  /** Record an item's part in a batch as an attempt of its own. */
+  | {
+      readonly kind: 'batchedAttempt';
+      readonly path: Path;
+      readonly item: string | null;
+      readonly entry: number | null;
+      readonly attempt: number;
+      readonly argsJson: string;
+      readonly outcome: Outcome;
+      readonly facts: Facts | undefined;
+    }
   | { readonly kind: 'setTimer'; readonly task: TaskId; readonly dueAt: number; readonly isTimeout?: true }
   | { readonly kind: 'clearTimer'; readonly task: TaskId }
   /** Enter a fork's branches from one position up to another in the ledger. Only a fan-out's are items. */
@@ -152,11 +175,12 @@ export type Command =
       /** Their numbers, where some have rows already. Those that are null need no change. */
       readonly ids?: readonly (number | null)[];
     }
-  /** Give a state to those of a fork's branches, from this number on, that have another. */
+  /** Give a state to those of a fork's branches, from one number on and below another, that have another. */
   | {
       readonly kind: 'moveItems';
       readonly fork: number;
       readonly from: number;
+      readonly to?: number;
       readonly was: ItemState;
       readonly state: ItemState;
     }
@@ -182,6 +206,8 @@ export interface World extends Environment {
   readonly isChild?: boolean;
   /** Needed while the state has a `pass`. Without it, or without an outcome from it, the run yields. */
   readonly journal?: Journal;
+  /** The JSON of the row that begins at this offset, and where the next one does, if it is at hand. If not, the run yields. */
+  readRow(rows: RowsHandle, offset: number): { readonly json: string; readonly next: number } | undefined;
   /** Asked between steps. Where and whether a run yields never changes its result. */
   shouldYield(): boolean;
 }
@@ -198,6 +224,7 @@ export interface ItemChange {
   readonly isDeadInside?: boolean;
   readonly isGivenUp?: boolean;
   readonly parkedJson?: string | null;
+  readonly resultJson?: string;
 }
 
 export interface Transition {
@@ -210,6 +237,8 @@ export interface Transition {
   readonly notes: { readonly path: Path; readonly item: string | null; readonly message: string }[];
   /** What to store with the attempt whose outcome was given. */
   facts?: Facts;
+  /** That attempt was at a batch, whose halves are tried in its place. */
+  isSplit?: true;
   /** Failures that the machine itself raised, caught or not. */
   readonly failures: { readonly failure: StepFailure; readonly item: string | null; readonly entry: number | null }[];
 }

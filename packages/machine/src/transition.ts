@@ -1,4 +1,6 @@
 import type { Program } from '@stepwell/language';
+import { acceptBatchOutcome } from './batch/carry.ts';
+import { type Carrier, closeBatch } from './batch/gather.ts';
 import { adjustClock, startClock } from './clock.ts';
 import { Context } from './context.ts';
 import { type Failure, failureAt } from './failure.ts';
@@ -12,6 +14,7 @@ import { askFirst } from './replay/approvals.ts';
 import { beginPause, endPause } from './replay/pause.ts';
 import { replay } from './replay/replay.ts';
 import { continueReplay } from './replay/restore.ts';
+import { acceptChore } from './rows/chores.ts';
 import { type Branch, type Cursor, currentPath, type FrameOf, ROOT } from './state/branch.ts';
 import type { State } from './state/state.ts';
 import { judgeItems } from './steps/branches.ts';
@@ -90,10 +93,19 @@ function deliver(context: Context, { task, outcome, place }: Extract<Event, { ki
   if (!branch) return;
   const { cursor, frames } = branch;
   if (cursor.kind === 'await' && cursor.task === task) {
-    acceptOutcome(context, branch, cursor, outcome, place);
+    if (branch.batch) acceptBatchOutcome(context, branch as Carrier, cursor, outcome, place);
+    else acceptOutcome(context, branch, cursor, outcome, place);
     return;
   }
   state.forgetTask(task);
+  if (branch.batch) {
+    closeBatch(context, branch as Carrier);
+    return;
+  }
+  if (cursor.kind === 'chore' && cursor.task === task) {
+    acceptChore(context, branch, cursor.chore, outcome);
+    return;
+  }
   if (cursor.kind === 'gate' && cursor.task === task) {
     passGate(context, branch, cursor, outcome);
     return;
@@ -176,5 +188,5 @@ function requestYield(context: Context): void {
   const { header } = context.state;
   if (header.yieldTask !== undefined) return;
   header.yieldTask = context.state.nextNumber();
-  context.command({ kind: 'yield', task: header.yieldTask });
+  context.command({ kind: 'yield', task: header.yieldTask, chore: context.wanted });
 }

@@ -1,5 +1,7 @@
 import { ValueError } from '@stepwell/expressions';
 import type { Step, StepOf } from '@stepwell/language';
+import { wakeFork } from './batch/gather.ts';
+import { settleMember } from './batch/parts.ts';
 import type { Context } from './context.ts';
 import { conclude, endRun } from './ending.ts';
 import { stopBranch, unwindFrame, unwindTarget } from './interrupt.ts';
@@ -54,6 +56,9 @@ const EXECUTE: { readonly [Kind in Step['kind']]: Execute<StepOf<Kind>> } = {
   try: executeTry,
 };
 
+/** The limit on steps is there to end an endless run, and must not end a long one most of the way through its rows. */
+const STEPS_PER_ROW = 100;
+
 const passOn: Resume<Frame> = (context, branch, _frame, completion) => context.exit(branch, completion);
 
 const RESUME: { readonly [Kind in Frame['kind']]: Resume<FrameOf<Kind>> } = {
@@ -81,6 +86,8 @@ export function move(context: Context, branch: Branch): boolean {
     });
   }
   if (!('task' in branch.cursor)) return true;
+  if (branch.isWitness) wakeFork(context, branch);
+  branch.isWitness = undefined;
   context.state.noteCursor(branch);
   context.state.dequeue(branch);
   return false;
@@ -89,7 +96,8 @@ export function move(context: Context, branch: Branch): boolean {
 function moveOrThrow(context: Context, branch: Branch): boolean {
   const { cursor } = branch;
   const frame = branch.frames.at(-1);
-  if ('task' in cursor) return true;
+  if (cursor.kind === 'await' && cursor.carrier === null) settleMember(context, branch);
+  if ('task' in cursor || cursor.kind === 'idle') return true;
   if (cursor.kind === 'conclude') {
     conclude(context, branch);
     return false;
@@ -129,7 +137,10 @@ function begin(context: Context, branch: Branch, step: Step, isEntering: boolean
     startAttempt(context, branch, frame);
     return;
   }
-  if (state.header.steps >= world.limits.runSteps && !state.peek(ROOT)?.stop) {
+  if (
+    state.header.steps >= world.limits.runSteps + STEPS_PER_ROW * (state.header.mostRows ?? 0) &&
+    !state.peek(ROOT)?.stop
+  ) {
     stopBranch(context, state.open(ROOT), 'stepLimit');
     return;
   }

@@ -89,6 +89,9 @@ function toActionError(error: unknown): ActionError {
   return new ActionError({ code: error instanceof ValueError ? error.code : 'action', message: messageOf(error) });
 }
 
+/** For work that has seen no secret. */
+export const failureOf = (error: unknown): Failure => toActionError(error).failure;
+
 /** Turns whatever an action threw into a masked failure. A fallback result that is over a limit becomes the failure. */
 export function keepFailure(
   error: unknown,

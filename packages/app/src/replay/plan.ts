@@ -99,7 +99,7 @@ export class PlanBuilder {
   }
 
   #stepsOf({ row, program }: Ended, { prepared, left }: Draft) {
-    const { resume, chosen, awaited, stillDead, past, onward } = prepared;
+    const { resume, chosen, awaited, past, onward } = prepared;
     const steps = new Map<Path, PlannedStep>();
     // The steps that branches go on from, and whether they may run the steps inside those.
     const starts = new Map<Path, boolean>();
@@ -109,10 +109,6 @@ export class PlanBuilder {
       steps.set(step, line);
       line[kind] += many;
       this.#id.add([row.workflow, step, kind], `${row.id} ${member}`, many);
-    };
-    const isHeldBack = (fork: number, path: Path): boolean => {
-      const step = stepsByPath(program).get(path);
-      return step?.kind === 'fork' && step.onError === 'stop' && Boolean(stillDead.get(fork)?.count);
     };
     const reopened = new Set(onward ? past : []);
     const addMark = (mark: Mark, path: Path | undefined, isDead: boolean, id: number | null): void => {
@@ -128,14 +124,14 @@ export class PlanBuilder {
     };
     if (resume) addMark(resume, pathOfMark(resume), resume.failure !== undefined, null);
     for (const { fork, path, isDead, parked } of [...chosen, ...awaited]) {
-      if (!isDead && isHeldBack(fork, path)) heldBack += 1;
+      if (!isDead && prepared.heldBack.has(fork)) heldBack += 1;
       else addMark(parked.mark, pathOfMark(parked.mark) ?? path, isDead, parked.entry.id);
     }
     const forks = new Set([...reopened, ...past]);
     for (const { fork, path, is_item, unstarted } of left) {
       const step = stepsByPath(program).get(path);
       if (!is_item || unstarted === 0 || step?.kind !== 'fork' || !forks.has(fork)) continue;
-      if (!reopened.has(fork) || isHeldBack(fork, path)) heldBack += unstarted;
+      if (!reopened.has(fork) || prepared.heldBack.has(fork)) heldBack += unstarted;
       else {
         count(step.bodies[0] ?? path, 'unstarted', fork, unstarted);
         starts.set(step.bodies[0] ?? path, true);

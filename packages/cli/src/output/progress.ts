@@ -21,11 +21,14 @@ function describeSpeed({ perSecond, leftMs }: Speed): [rate: string, left: strin
 const join = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join(', ');
 
 /** From the fullest to the shortest. */
-function wordings({ total, done, failed, running }: Progress, speed?: Speed): [string, string, string] {
+function wordings({ total, done, failed, running, batched = 0 }: Progress, speed?: Speed): [string, string, string] {
   const [rate, left] = speed ? describeSpeed(speed) : [];
   const failures = failed > 0 && `${formatCount(failed)} failed`;
   const fraction = `${formatCount(done)}/${formatCount(total)}`;
-  const others = running > 1 && `${formatCount(running)} running`;
+  const others = join(
+    running - batched > 1 && `${formatCount(running - batched)} running`,
+    batched > 0 && `${formatCount(batched)} in batches`,
+  );
   return [
     join(`${formatCount(done)} of ${formatCount(total)} done`, failures, others, rate, left),
     join(fraction, failures, rate, left),

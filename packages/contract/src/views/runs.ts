@@ -30,8 +30,10 @@ export const runSummary = z.object({
   hasLogs: flag.describe('False once "log_retention" has dropped them'),
   ...{ isCancelling: flag, error: failure.nullable() },
   progress: z
-    .array(z.object({ path: text, total: int, done: int, failed: int, running: int }))
-    .describe('The fan-outs and loops that are under way. "done" counts the failed ones too'),
+    .array(z.object({ path: text, total: int, done: int, failed: int, running: int, batched: int.optional() }))
+    .describe(
+      'The fan-outs and loops that are under way. "done" counts the failed ones too, and "running" those that are "batched"',
+    ),
   ...{ createdAt: time, startedAt: someTime, finishedAt: someTime },
 });
 export type RunView = Of<typeof runSummary>;

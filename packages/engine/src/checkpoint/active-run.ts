@@ -1,5 +1,5 @@
 import { idempotencyKey, runFacts, withoutOwnSeals } from '@stepwell/actions';
-import { decode, type ValueMap, withoutTags } from '@stepwell/expressions';
+import { decode, encode, type ValueMap, withoutTags } from '@stepwell/expressions';
 import type { Program } from '@stepwell/language';
 import {
   type Command,
@@ -23,7 +23,7 @@ import { queueOf } from '../delivery/routes.ts';
 import { newTask } from '../new-task.ts';
 import { random } from '../random.ts';
 import { journalOf } from '../replay/journals.ts';
-import { History } from './history.ts';
+import { History, isAttempt, STATUSES } from './history.ts';
 import { Abridger, noteChanges } from './large-results.ts';
 import type { Versioned } from './state-cache.ts';
 import type { Work } from './work.ts';
@@ -89,23 +89,24 @@ export class ActiveRun {
       });
       return;
     }
-    const status = ({ result: 'completed', failure: 'failed', cancelled: 'cancelled' } as const)[outcome.kind];
-    const attempt = this.history.addAttempt(task, status, outcome.kind === 'cancelled' ? {} : outcome);
+    if (task.kind === 'rows' && outcome.kind === 'result')
+      this.work.writes.arrivals.push({ run: task.run, json: encode(outcome.value) });
+    const attempt = this.history.addAttempt(task, STATUSES[outcome.kind], outcome.kind === 'cancelled' ? {} : outcome);
     const before = this.work.committed && { ...task };
-    const { facts } = this.feed({
+    const { facts, isSplit } = this.feed({
       kind: 'outcome',
       task: task.id,
       outcome,
       place: task.place === null ? undefined : JSON.parse(task.place),
     });
     if (facts) attempt.facts = JSON.stringify(facts);
-    if (tasks.get(task)) attempt.status = 'retried';
+    if (isSplit || tasks.get(task)) attempt.status = 'retried';
     if (before) this.noteAttempt(before, attempt.status, outcome.kind === 'failure' ? outcome.failure.code : undefined);
   }
 
   /** A child's code is left out: its workflow may have computed it from an input. */
   noteAttempt(task: OpenTask, status: AttemptStatus, code?: string): void {
-    if (task.path === null || task.kind === 'lock' || task.kind === 'throttle') return;
+    if (!isAttempt(task)) return;
     this.work.committed?.attempts.push({ run: this.row, task, status, code: task.kind === 'child' ? undefined : code });
   }
 
@@ -184,6 +185,7 @@ export class ActiveRun {
       idempotencyKey: (task) => idempotencyKey(row.key, task),
       isChild: row.parent !== null,
       journal: journalOf(this.state),
+      readRow: (rows, offset) => work.services.windows.read(rows, offset),
       shouldYield: () => performance.now() > yieldAt,
     };
     const [wasWaiting, wasPaused] = [this.state.isWaiting, this.state.header.pausedBy !== undefined];
@@ -204,6 +206,7 @@ export class ActiveRun {
     const run = this.row.key;
     if ('task' in command) this.#obeyForTask(command);
     else if (command.kind === 'item') items.change(run, this.program, command);
+    else if (command.kind === 'batchedAttempt') this.history.addBatchedAttempt(command);
     else if (command.kind === 'listItems') items.list(run, command);
     else if (command.kind === 'moveItems') items.move({ ...command, run });
     else if (command.kind === 'keepVariables') this.history.addVariables(command.path, command.variablesJson);
@@ -281,8 +284,13 @@ export class ActiveRun {
         locks.releases.push(key);
         break;
       case 'yield':
-        add('yield', 'ready', now);
+        add('yield', 'ready', now).args = command.chore ? JSON.stringify(command.chore) : null;
         break;
+      case 'chore': {
+        const { path, item, chore } = command;
+        Object.assign(add('rows', 'ready', now), { path, item, args: JSON.stringify(chore) });
+        break;
+      }
       case 'setTimer':
         add('timer', 'waiting', new Date(command.dueAt)).timeout_ms = command.isTimeout ? msUntil(command.dueAt) : null;
         break;

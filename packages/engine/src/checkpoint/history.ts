@@ -1,10 +1,17 @@
 import { encode, type Value } from '@stepwell/expressions';
 import type { Path, Program } from '@stepwell/language';
-import { errorJson, type Failure, type Note, type Transition } from '@stepwell/machine';
+import { type Command, errorJson, type Failure, type Note, type Transition } from '@stepwell/machine';
 import type { AttemptStatus, Json, OpenRun, OpenTask, Writes } from '@stepwell/store';
 import type { RunOptions } from '../admission/new-run.ts';
 import type { LogLine } from './inputs.ts';
 import { isLarge, type StoredResult } from './large-results.ts';
+
+export const STATUSES = { result: 'completed', failure: 'failed', cancelled: 'cancelled' } as const;
+
+/** Whether the task is a step's own work, and not something that the step waits for. */
+export function isAttempt({ path, kind }: OpenTask): boolean {
+  return path !== null && kind !== 'lock' && kind !== 'throttle' && kind !== 'rows';
+}
 
 /** Writes one run's history and log rows for one checkpoint. */
 export class History {
@@ -41,7 +48,7 @@ export class History {
     }: { failure?: Failure; fallback?: Value; value?: Value; json?: Json } = {},
   ): { status: AttemptStatus; facts?: Json | null } {
     const { path, item, item_id, attempt, id } = task;
-    if (path === null || task.kind === 'lock' || task.kind === 'throttle') return { status };
+    if (path === null || !isAttempt(task)) return { status };
     const row = this.#add(path, item, status);
     row.item_id = item_id;
     row.attempt = attempt;
@@ -52,6 +59,33 @@ export class History {
     row.output = value === undefined ? null : (json ?? encode(value));
     if (row.output && isLarge(row.output)) this.largeResults.push({ entry: row.entry, json: row.output });
     return row;
+  }
+
+  addBatchedAttempt({
+    path,
+    item,
+    entry,
+    attempt,
+    argsJson,
+    outcome,
+    facts,
+  }: Extract<Command, { kind: 'batchedAttempt' }>): void {
+    this.writes.batchedHistory.push({
+      run: this.run.key,
+      entry: this.#nextEntry(),
+      path,
+      item,
+      status: STATUSES[outcome.kind],
+      started_at: this.now,
+      finished_at: this.now,
+      item_id: entry,
+      attempt,
+      count: 1,
+      input: this.options.hasMaskedInputs ? null : argsJson,
+      error: outcome.kind === 'failure' ? errorJson(this.program, { ...outcome.failure, path }) : null,
+      output: outcome.kind === 'result' ? encode(outcome.value) : null,
+      facts: facts ? JSON.stringify(facts) : null,
+    });
   }
 
   addNote({ kind, item, path, facts }: Note, isApplied: boolean): void {

@@ -70,7 +70,7 @@ export class ItemChanges {
   }
 
   change(run: string, program: Program, change: ItemChange): void {
-    const { id, state, stage, trail, attempts, failure, isDeadInside, isGivenUp, parkedJson } = change;
+    const { id, state, stage, trail, attempts, failure, isDeadInside, isGivenUp, parkedJson, resultJson } = change;
     const before = this.#updates.get(`${run}.${id}`);
     this.#updates.set(`${run}.${id}`, {
       run,
@@ -84,6 +84,7 @@ export class ItemChanges {
       is_given_up: isGivenUp || undefined,
       sets_parked: parkedJson !== undefined || before?.sets_parked,
       parked: parkedJson === undefined ? before?.parked : parkedJson,
+      result: resultJson,
     });
   }
 

@@ -1,3 +1,4 @@
+import type { RowWindows } from '@stepwell/actions';
 import type { Limits } from '@stepwell/expressions';
 import {
   type Db,
@@ -29,6 +30,7 @@ export interface CheckpointServices extends AdmissionServices {
   readonly publicUrl: string;
   readonly definitions: Definitions;
   readonly cache: StateCache;
+  readonly windows: RowWindows;
   readonly observers: readonly Observer[];
 }
 

@@ -94,7 +94,8 @@ export async function draftReplay(
   const names = marks.flatMap((mark) => (mark?.isHandling && prepared.onward ? [] : (childAt(program, mark) ?? [])));
   const [keys, ids] = [names.flatMap(({ key }) => key ?? []), names.flatMap(({ id }) => id ?? [])];
   const children = names.length > 0 ? await store.findChildren(db, row.key, { keys, ids }) : [];
-  const restart = prepared.onward && (await readRestart(db, row, program, prepared.onward, totals, hasNewInputs));
+  const { onward } = prepared;
+  const restart = onward && (await readRestart(db, run, { ...prepared, onward }, totals, hasNewInputs));
   return { prepared, manner, restart, children, left, seen };
 }
 

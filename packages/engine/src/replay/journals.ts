@@ -10,7 +10,7 @@ import {
   type PastItem,
   type State,
   type StepFailure,
-  stepsFrom,
+  stepsOfPass,
 } from '@stepwell/machine';
 import * as store from '@stepwell/store';
 
@@ -34,7 +34,7 @@ export async function loadJournal(
 ): Promise<void> {
   const { pass } = state.header;
   if (!pass) return;
-  const scope = { run, ...pass, paths: stepsFrom(program, pass.from).map(({ path }) => path) };
+  const scope = { run, ...pass, paths: stepsOfPass(program, pass).map(({ path }) => path) };
   let journal = JOURNALS.get(state);
   if (journal?.version !== pass.version) {
     await beforeLongWork();
@@ -62,11 +62,12 @@ async function readJournal(db: store.Db, scope: store.JournalScope, program: Pro
     ({ entry, kind, item_id, path, facts }) =>
       ({ entry, kind, item: item_id, path, facts: JSON.parse(facts) }) as NoteOf<Note['kind']>,
   );
-  return new Journal(program, state, {
-    calls: calls.filter(({ path, facts: { purpose } }) => (purpose ? purpose === 'ask' : paths.has(path))),
-    notes,
-    items: (await store.listJournalItems(db, scope)).map(toPastItem),
-  });
+  const items = (await store.listJournalItems(db, scope)).map(toPastItem);
+  // The items that a sealed pass does not go through must ask their approvers anew.
+  const known = state.header.pass?.isSealed && new Set([null, ...items.map(({ id }) => id)]);
+  const isOfPass = ({ path, item, facts: { purpose } }: (typeof calls)[number]): boolean =>
+    purpose ? purpose === 'ask' && (!known || known.has(item)) : paths.has(path);
+  return new Journal(program, state, { calls: calls.filter(isOfPass), notes, items });
 }
 
 function toPastItem({ is_given_up, has_begun, error, parked, ...item }: store.JournalItem): PastItem {

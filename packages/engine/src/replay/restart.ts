@@ -9,8 +9,9 @@ import {
   Refusal,
   type Restart,
   readsKey,
+  type State,
   stepsByPath,
-  stepsFrom,
+  stepsOfPass,
 } from '@stepwell/machine';
 import * as store from '@stepwell/store';
 
@@ -31,9 +32,8 @@ export async function variablesAt(db: store.Db, run: string, keptAt: number): Pr
 
 export async function readRestart(
   db: store.Db,
-  { key, id }: store.OpenRun,
-  program: Program,
-  onward: NonNullable<Prepared['onward']>,
+  { row: { key, id }, program, state }: { row: store.OpenRun; program: Program; state: State },
+  { onward, isSealed }: Prepared & Required<Pick<Prepared, 'onward'>>,
   totals: readonly store.StepTotal[],
   hasNewInputs: boolean,
 ): Promise<Restarting> {
@@ -45,7 +45,14 @@ export async function readRestart(
       `Run ${id} would go on from its top-level step "${onward.from ?? from}", which the corrected file has moved or renamed. ${INSTEAD}`,
     );
   }
-  const steps = stepsFrom(program, from);
+  const steps = stepsOfPass(program, { from, isSealed });
+  const long = steps.find(({ path }) => state.header.longFanOuts?.includes(path));
+  if (long) {
+    throw new Refusal(
+      `To carry the items on, run ${id} would have to go through all the rows of step ${long.path} again in memory, and they are ` +
+        `more than a fan-out over a list may have. ${INSTEAD}`,
+    );
+  }
   const trimmed = new Set(await store.listTrimmedPaths(db, key));
   const forgotten = steps.find(({ path }) => trimmed.has(path));
   if (forgotten) {

@@ -14,7 +14,7 @@ import {
   UnknownAction,
   withTimeout,
 } from '@stepwell/actions';
-import { decode, type Limits } from '@stepwell/expressions';
+import { decode, type Limits, type Value } from '@stepwell/expressions';
 import type { Program } from '@stepwell/language';
 import { stepsByPath } from '@stepwell/machine';
 import type { ClaimedTask } from '@stepwell/store';
@@ -41,6 +41,7 @@ export interface AttemptOptions extends Pick<ActionContext, 'signal' | 'limits' 
   readonly isOneOfMany: boolean;
   /** Aborts `signal` if the claim has lapsed unnoticed, and waits for a renewal if it is about to. */
   checkClaim(): Promise<void>;
+  doChore(): Promise<Value>;
 }
 
 export interface Performed {
@@ -53,7 +54,8 @@ export interface Performed {
 export async function perform(task: ClaimedTask, options: AttemptOptions): Promise<Performed> {
   const done = (): Performed => ({ report: { kind: 'result', value: decode(task.args ?? 'null') }, bytes: 0 });
   // The work of a start or a yield is its checkpoint.
-  if (task.kind !== 'call' && task.kind !== 'throttle') return done();
+  const isChore = task.kind === 'rows' || (task.kind === 'yield' && task.args !== null);
+  if (task.kind !== 'call' && task.kind !== 'throttle' && !isChore) return done();
   const { program, registry, limits, throttle } = options;
   const note = (message: string): void => options.log(secrets.masker.text(message), 'note');
   const secrets: Secrets = new Secrets(program, registry.vault, {
@@ -97,6 +99,7 @@ export async function perform(task: ClaimedTask, options: AttemptOptions): Promi
   };
 
   try {
+    if (isChore) return { report: { kind: 'result', value: await options.doChore() }, bytes: 0 };
     if (task.throttle_ms) {
       // Attempts that took their starts and then waited for one token would all go at once.
       await fetchTokens();

@@ -12,6 +12,7 @@ import { addLostJobs } from '../scheduler/reconcile.ts';
 import { persist, repeat, settlesWithin } from '../waiting.ts';
 import { ABORT_GRACE_MS, type Performed, perform } from './attempt.ts';
 import { AttemptLog } from './attempt-log.ts';
+import { performChore } from './chores.ts';
 import { Claims } from './claims.ts';
 import { ResultBudget } from './result-budget.ts';
 import { tracingStrays } from './strays.ts';
@@ -170,6 +171,7 @@ export class Worker {
           this.#heartbeat.checkClock();
           while (this.#mustWait && !signal.aborted) await sleep(100);
         },
+        doChore: () => performChore(this.engine, task, program, signal),
         signal,
         limits,
         log: (...line) => log.add(...line),

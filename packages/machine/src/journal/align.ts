@@ -8,6 +8,7 @@ import { isCounted } from '../replay/counting.ts';
 import { digest } from '../replay/digest.ts';
 import { hasRowKeys } from '../replay/picks.ts';
 import { type Branch, type ForkFrame, HIDDEN } from '../state/branch.ts';
+import { mostFailures } from '../steps/tolerance.ts';
 import { findDoubt, pairElements } from './elements.ts';
 import { isChosen } from './held.ts';
 import type { Journal } from './journal.ts';
@@ -26,16 +27,30 @@ export function idOf({ state }: Context, owner: Readonly<Branch>, frame: ForkFra
 /**
  * What tells an item from its neighbours where mended items may yet be put between them: its round, and its
  * element unless a key names that. Until the run has passed over a failure, only a parent can change its lists.
+ * For a fan-out that reads rows, `rows` is the JSON of these items.
  */
-export function digestsOf(context: Context, owner: Branch, frame: ForkFrame, from: number, to: number) {
-  if (!context.state.header.mayChange && !context.world.isChild) return undefined;
-  const step = context.step(frame.path, 'fork');
+export function digestsOf(
+  context: Context,
+  owner: Branch,
+  frame: ForkFrame,
+  from: number,
+  to: number,
+  rows?: readonly string[],
+) {
+  if (!mayChange(context)) return undefined;
   const round = roundOf(context, owner) ?? '';
-  const elements =
-    step.over && !hasRowKeys(step) && (context.state.variables.get(owner.id, HIDDEN.items(frame)) as Value[]);
-  if (!elements && round === '') return undefined;
-  const elementAt = (index: number): string => (elements ? digest(encode(elements[index] ?? null)) : '');
-  return Array.from({ length: to - from }, (_, at) => joinDigest(round, elementAt(from + at)));
+  const hasElements = frame.reading?.hasDigests ?? needsDigests(context, context.step(frame.path, 'fork'));
+  if (!hasElements && round === '') return undefined;
+  const list = context.state.variables.get(owner.id, HIDDEN.items(frame)) as Value[];
+  const elementAt = (at: number): string => (hasElements ? digest(rows?.[at] ?? encode(list[from + at] ?? null)) : '');
+  return Array.from({ length: to - from }, (_, at) => joinDigest(round, elementAt(at)));
+}
+
+const mayChange = ({ state, world }: Context): boolean => state.header.mayChange ?? world.isChild ?? false;
+
+/** Whether the ledger keeps a digest of each of the fork's elements. */
+export function needsDigests(context: Context, step: Fork): boolean {
+  return mayChange(context) && step.over !== undefined && !hasRowKeys(step);
 }
 
 /** Gives the frame the rows that its branches had, or else the doubt that pauses the pass. Their keys must be known. */
@@ -74,7 +89,7 @@ export function alignFork(
   withdraw(context, journal, inherited);
   const isLeftDead = (row?: PastItem): boolean =>
     row?.state === 'dead' && !row.isGivenUp && !isChosen(context, row.id) && !isLoose(context, owner, aligned, row.id);
-  aligned.holdsCancelled = (step.onError === 'stop' && !step.plan && matched.some(isLeftDead)) || undefined;
+  aligned.holdsCancelled = (!step.plan && matched.filter(isLeftDead).length > mostFailures(step, frame)) || undefined;
   owner.frames[owner.frames.length - 1] = aligned;
   owner.isRecalling = true;
   return aligned;

@@ -1,5 +1,5 @@
 // A round tells one go through the loops around a step from the others, also after mended items have added rounds before it.
-// A `for` is known by its element, and a loop that is made with `next` by how often the branch has jumped back.
+// A `for` is known by its element or, over rows, by its number, and a loop that is made with `next` by how often the branch has jumped back.
 import { encode, type Value, type ValueMap } from '@stepwell/expressions';
 import { APPROVE_ACTION, CHILD_ACTION, type Path, type Program, type StepOf } from '@stepwell/language';
 import type { Context } from '../context.ts';
@@ -70,7 +70,9 @@ const loopsIn = (frames: readonly Frame[]) => frames.filter((frame) => frame.kin
 
 /** One part for each `for`, outermost first, and then one for each jump that leads back over the step. */
 export function roundAt(program: Program, path: Path | undefined, frames: readonly Frame[], read: Read) {
-  const elements = loopsIn(frames).map((frame) => roundsOf(frame, read, frame.index + 1).inOrder[frame.index] ?? '');
+  const elements = loopsIn(frames).map((frame) =>
+    frame.rows ? String(frame.index) : (roundsOf(frame, read, frame.index + 1).inOrder[frame.index] ?? ''),
+  );
   const laps = cyclesAround(program, path).map((start) => (read(HIDDEN.laps) as ValueMap | undefined)?.get(start) ?? 0);
   return elements.length + laps.length > 0 ? [...elements, ...laps].join('.') : undefined;
 }
@@ -87,7 +89,10 @@ export function roundOf(
 
 /** An approval is for the element itself, so it does not pass on with the name of its round. */
 export function roundOfCall(context: Context, branch: Readonly<Branch>, { action }: StepOf<'call'>) {
-  return roundOf(context, branch, action === APPROVE_ACTION ? loopsIn(branch.frames).map(HIDDEN.rounds) : undefined);
+  if (action !== APPROVE_ACTION) return roundOf(context, branch);
+  const loops = loopsIn(branch.frames);
+  const round = roundOf(context, branch, loops.map(HIDDEN.rounds));
+  return round && [round, ...loops.flatMap(({ rows }) => rows?.element ?? [])].join('.');
 }
 
 /** Whether the branch has yet to come to this round, whose calls must then be kept for it. */
@@ -101,7 +106,7 @@ export function isAhead(context: Context, branch: Readonly<Branch>, round: strin
   const { path, at = 0 } = outermostFirst.find((one) => parts[one.at] !== own[one.at]) ?? {};
   if (path === undefined || state.header.pass?.counters.includes(path)) return false;
   const loop = loops[at];
-  if (!loop) return Number(parts[at]) > Number(own[at]);
+  if (!loop || loop.rows) return loop?.rows?.change !== 'moved' && Number(parts[at]) > Number(own[at]);
   const { places } = roundsOf(loop, (name) => state.variables.get(branch.id, name), Infinity);
   return (places.get(parts[at] ?? '') ?? -1) > loop.index;
 }
@@ -111,6 +116,7 @@ export function isReplaced({ state }: Pick<Context, 'state'>, branch: Readonly<B
   const isRenamed = (frame: FrameOf<'loop'>): boolean => {
     // A corrected file changes elements too, and repeats no effect by that.
     if (!state.header.pass?.affected.includes(frame.path)) return false;
+    if (frame.rows) return frame.rows.change !== undefined;
     const name = (state.variables.get(branch.id, HIDDEN.rounds(frame)) as string[] | undefined)?.[frame.index];
     const list = state.variables.get(branch.id, HIDDEN.items(frame)) as Value[];
     const elementOf = (one = ''): string | undefined => one.split(/[~+]/)[0];

@@ -281,7 +281,7 @@ class Tracer {
         const own = new Set(outer);
         for (const name of [LAST_RESULT, over?.as, over?.index]) own.delete(name ?? '');
         if (hasOtherItems && over) own.add(over.as).add(over.index ?? over.as);
-        const isInTry = within.isInTry && step.onError !== 'ignore';
+        const isInTry = within.isInTry && (step.onError !== 'ignore' || step.tolerate !== undefined);
         const inside = { ...around, isSteered, isInTry, isRepeated: within.isRepeated || over !== undefined };
         const readsBefore = this.#readCount;
         this.#list(body, own, inside);

@@ -45,6 +45,7 @@ export function keepPast(context: Context, parent: Branch, frame: ForkFrame, ste
     owners: around.map(entryOf),
     locks: fromPlain(locksAround(context.state, parent)),
     results: results && !isLooping ? digest(encode(results)) : null,
+    ...(frame.isOverRows && { rows: frame.total, ids: variables.get(parent.id, HIDDEN.ids(frame)) ?? null }),
   };
   variables.set(ROOT, HIDDEN.past(frame.id), new Map<string, Value>(Object.entries(record)));
   context.state.header.mayChange = true;

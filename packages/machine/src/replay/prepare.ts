@@ -7,6 +7,7 @@ import { stepsByPath } from '../program.ts';
 import type { TaskId, Unseen } from '../protocol.ts';
 import { type Branch, type Header, type Mark, ROOT } from '../state/branch.ts';
 import type { State } from '../state/state.ts';
+import { mayBeCaught, mostFailures } from '../steps/tolerance.ts';
 import { checkPosition, checkStep, findStep, Refusal, Risk } from './checks.ts';
 import { pastChildrenOf } from './children.ts';
 import { forksOf, pathOfMark } from './mark.ts';
@@ -15,6 +16,7 @@ import { type Chosen, type ParkedItem, unpark } from './parking.ts';
 import { pastOf } from './past.ts';
 import { stepsFrom } from './region.ts';
 import { type Rewound, rewindAll } from './rewind.ts';
+import { canSeal, isSealedOff } from './sealed.ts';
 import { isUndoneLater } from './undoing.ts';
 
 export interface ReplayRequest {
@@ -56,6 +58,10 @@ export interface Prepared extends Pick<ReplayRequest, 'stillDead' | 'correction'
   /** The values that the correction replaces. */
   readonly replaced?: ValueMap;
   readonly onward?: Onward;
+  /** The pass begins at a fan-out over rows, of which it runs only the chosen items. */
+  readonly isSealed?: true;
+  /** The forks in which only dead items go on. */
+  readonly heldBack: ReadonlySet<number>;
   readonly unseen?: Unseen[];
   readonly altered?: Header['altered'];
   readonly revised?: Header['revised'];
@@ -110,7 +116,7 @@ export function prepareReplay(program: Program, state: State, request: ReplayReq
     throw new Refusal(
       'The run was stopped on its way, so some of its items cannot be carried on alone. Replay all of it, or add --items-only.',
     );
-  checkNotHeldBack(run, request, chosen);
+  const heldBack = findHeldBack(run, request, chosen, [rootMark, ...current.map(({ parked }) => parked.mark)]);
   const isUndone =
     checkMarks(run, request, resume, { chosen, awaited, past }) ||
     [...new Set([program, request.original])].some((one) =>
@@ -126,7 +132,10 @@ export function prepareReplay(program: Program, state: State, request: ReplayReq
   const earlier = onward || state.header.ending?.status === 'completed' ? [] : (state.header.waived ?? []);
   const waived = [...new Set([...earlier, ...(request.waived ?? [])])];
   const replaced = correction && findReplaced(program, [...chosen, ...awaited], correction);
-  const outcome = { ...carried, revised, stillDead, correction, waived, replaced };
+  const isSealed =
+    (onward && awaited.length === 0 && !request.hasNewInputs && canSeal(run, onward, changes.altered, revised)) ||
+    undefined;
+  const outcome = { ...carried, isSealed, heldBack, revised, stillDead, correction, waived, replaced };
   return { chosen, awaited, past, resume, rewound, target: target?.path, ...outcome };
 }
 
@@ -144,7 +153,7 @@ function wasStopped({ ending }: Header): boolean {
 function outdatedBy({ program, state }: Run): (item: Chosen) => boolean {
   const { pass } = state.header;
   const region = new Set(pass && stepsFrom(program, pass.from).map(({ path }) => path));
-  return ({ parked, path }) => parked.pass !== pass?.number && region.has(path);
+  return ({ parked, path }) => parked.pass !== pass?.number && region.has(path) && !isSealedOff(pass, path);
 }
 
 interface Changes {
@@ -174,7 +183,7 @@ function carryOn(
   const { unseen = [] } = state.header;
   const children = pastChildrenOf(state).filter(({ key, isCaught }) => isCaught && past.includes(-key));
   const isCaught = (step: Step | undefined): boolean =>
-    step?.kind === 'fork' ? step.onError !== 'ignore' : children.some(({ path }) => path === step?.path);
+    step?.kind === 'fork' ? mayBeCaught(program, step) : children.some(({ path }) => path === step?.path);
   const mendedAt = (paths: Path[]) => {
     for (const path of paths) checkStep(program, path);
     return new Map(paths.map((path) => [path, isCaught(stepsByPath(program).get(path))]));
@@ -193,14 +202,28 @@ function carryOn(
   return { onward: findOnward(reach, mendedAt([...now, ...earlier]), starts, revised) };
 }
 
-function checkNotHeldBack({ program }: Run, { stillDead }: ReplayRequest, chosen: readonly Chosen[]): void {
-  const withDead = new Set(chosen.filter(({ isDead }) => isDead).map(({ fork }) => fork));
-  const held = chosen.find(({ fork, path }) => {
+/** The forks that keep more dead items than they bear, so that only their chosen dead ones run. `marks` hold their frames. */
+function findHeldBack(
+  { program }: Run,
+  { stillDead }: ReplayRequest,
+  chosen: readonly Chosen[],
+  marks: readonly (Mark | undefined)[],
+): Set<number> {
+  const frames = new Map(
+    marks.flatMap((mark) => mark?.frames ?? []).flatMap((frame) => (frame.kind === 'fork' ? [[frame.id, frame]] : [])),
+  );
+  const paths = new Map([...frames.values(), ...chosen].map((one) => ['fork' in one ? one.fork : one.id, one.path]));
+  const heldBack = new Set<number>();
+  for (const [fork, path] of paths) {
     const step = stepsByPath(program).get(path);
-    return stillDead.get(fork)?.count && !withDead.has(fork) && step?.kind === 'fork' && step.onError === 'stop';
-  });
+    if (step?.kind === 'fork' && (stillDead.get(fork)?.count ?? 0) > mostFailures(step, frames.get(fork)))
+      heldBack.add(fork);
+  }
+  const withDead = new Set(chosen.filter(({ isDead }) => isDead).map(({ fork }) => fork));
+  const held = chosen.find(({ fork }) => heldBack.has(fork) && !withDead.has(fork));
   if (held)
     throw new Refusal(`"${held.path}" stops at a failure, so its cancelled items go on only with its dead ones.`);
+  return heldBack;
 }
 
 /** Says whether a handler may have undone earlier work. */

@@ -13,6 +13,7 @@ import type { Chosen } from './parking.ts';
 import { listPast, ownersOf, pastOf } from './past.ts';
 import type { Prepared } from './prepare.ts';
 import { stepsFrom } from './region.ts';
+import { finishedAt, isSealedOff, reopenSealed } from './sealed.ts';
 
 /** Where an onward pass begins, as the run was when it first got there. */
 export interface Restart {
@@ -52,17 +53,23 @@ export function replay(context: Context, request: Replay): void {
   const root = state.open(ROOT);
   for (const fork of [...rewound.values()].flat()) supersede(context, fork);
   if (resume) reopenRoot(context, request, root, resume);
-  for (const item of chosen) reopenItem(context, request, item, !restart);
+  const sealed = restart && { from: restart.from, isSealed: prepared.isSealed };
+  const isInPlace = ({ path }: Chosen): boolean => !restart || isSealedOff(sealed, path);
+  for (const item of chosen) reopenItem(context, request, item, isInPlace(item));
   for (const item of awaited) reopenItem(context, request, item, false);
 
-  if (restart) beginPass(context, prepared, restart, root);
+  if (restart && prepared.isSealed)
+    beginSealedPass(context, { ...prepared, chosen: chosen.filter(isInPlace) }, restart, root);
+  else if (restart) beginPass(context, prepared, restart, root);
   else {
     const ownPast = handOut(context, prepared.past, chosen);
     storeChosen(context, prepared);
     Object.assign(state.header, { unseen: prepared.unseen, altered: prepared.altered, revised: prepared.revised });
     Object.assign(root, { cursor: { kind: 'resume' }, replay: { past: ownPast, mark: root.mark, resume } });
   }
-  const ahead = [...(restart ? chosen : []), ...awaited].map(({ parked }) => [String(parked.entry.id), true] as const);
+  const ahead = [...chosen.filter((item) => !isInPlace(item)), ...awaited].map(
+    ({ parked }) => [String(parked.entry.id), true] as const,
+  );
   state.variables.set(ROOT, HIDDEN.chosen, new Map(ahead), context.world.limits);
   state.variables.set(ROOT, HIDDEN.orders, new Map(request.orders));
   const args = state.variables.get(ROOT, 'args');
@@ -79,6 +86,17 @@ export function replay(context: Context, request: Replay): void {
   Object.assign(root, { stop: undefined, mark: undefined });
   state.enqueue(root);
   startClock(context, program.timeoutMs);
+}
+
+function beginSealedPass(context: Context, prepared: Prepared, restart: Restart, root: Branch): void {
+  const finished = finishedAt(context.state, restart.from) as ValueMap;
+  const id = Number(finished.get('id'));
+  // The replay has counted the dead only in forks with a chosen item. Any that this one has keep it replayable.
+  const isUncounted = pastOf(context, id) && !prepared.chosen.some(({ fork }) => fork === id);
+  const stillDead = isUncounted ? new Map([[id, { count: 0, givenUp: 1, first: '' }]]) : prepared.stillDead;
+  beginPass(context, prepared, restart, root);
+  storeChosen(context, { ...prepared, stillDead });
+  reopenSealed(context, root, restart.from, finished);
 }
 
 function linkChild({ program }: Context, { childKeys }: Replay, mark: Mark): void {
@@ -121,7 +139,7 @@ function reopenItem(
 }
 
 /** Puts the run back to where it was at a top-level step. What it has done since is in the journal. */
-function beginPass(context: Context, { onward }: Prepared, restart: Restart, root: Branch): void {
+function beginPass(context: Context, { onward, isSealed }: Prepared, restart: Restart, root: Branch): void {
   const { program, state } = context;
   const { variables, header } = state;
   const { from, until } = restart;
@@ -131,7 +149,10 @@ function beginPass(context: Context, { onward }: Prepared, restart: Restart, roo
   const past = listPast(context).filter((id) => id < 0 || !isAhead(id));
   for (const id of past.filter(isAhead)) variables.edit(ROOT, HIDDEN.past(id), [], [['set', true, 'isAhead']]);
   const kept = new Set(past.map((id) => HIDDEN.past(id)));
-  for (const name of variables.of(ROOT).keys()) if (!kept.has(name)) variables.unset(ROOT, name);
+  for (const { path } of program.steps) if (!region.has(path)) kept.add(HIDDEN.finished(path));
+  // The journal refers to what batches have left.
+  const isKept = (name: string): boolean => kept.has(name) || name.startsWith(HIDDEN.untaken(''));
+  for (const name of variables.of(ROOT).keys()) if (!isKept(name)) variables.unset(ROOT, name);
   for (const [name, value] of restart.variables) variables.set(ROOT, name, value);
   for (const path of restart.reached) variables.set(ROOT, HIDDEN.reached(path), true);
   for (const name of [HIDDEN.usedEntries, HIDDEN.usedForks]) variables.set(ROOT, name, new Map());
@@ -154,6 +175,7 @@ function beginPass(context: Context, { onward }: Prepared, restart: Restart, roo
     relisted: join('relisted'),
     undone: join('undone'),
     isOnward: restart.isOnward || header.pass?.isOnward,
+    isSealed,
   };
   Object.assign(header, { changed: [], unseen: undefined, altered: undefined, revised: undefined, mayChange: true });
   Object.assign(root, { replay: undefined, assigned: undefined, reusedKey: undefined, reusedDraws: undefined });

@@ -6,6 +6,7 @@ import { stepsByPath } from '../program.ts';
 import { BranchScope } from '../scope.ts';
 import { type Branch, type ForkFrame, HIDDEN, type Lock, type Mark, ROOT } from '../state/branch.ts';
 import { startWork } from '../steps/guard.ts';
+import { mostFailures } from '../steps/tolerance.ts';
 import { askOrCorrect } from './approvals.ts';
 import { awaitAside } from './children.ts';
 import { unpark } from './parking.ts';
@@ -33,7 +34,12 @@ function restore(context: Context, branch: Branch, mark: Mark): void {
       branch.frames.push(guard);
       startWork(context, branch, guard);
     }
-    branch.frames.push({ ...frame, timer: undefined, isExpired: undefined });
+    branch.frames.push({
+      ...frame,
+      timer: undefined,
+      isExpired: undefined,
+      ...(frame.kind === 'fork' && { exit: undefined }),
+    });
   }
   const { cursor } = mark;
   branch.cursor = cursor.kind === 'execute' || cursor.kind === 'admit' ? { kind: 'enter', path: cursor.path } : cursor;
@@ -58,17 +64,17 @@ function currentLimit(context: Context, parent: Branch, frame: ForkFrame): numbe
 }
 
 /** Readies a fork to run the branches that the replay chose, and then those that never began. */
-function reopenFork(context: Context, parent: Branch, frame: ForkFrame): void {
+export function reopenFork(context: Context, parent: Branch, frame: ForkFrame): void {
   const { variables } = context.state;
   const chosen = variables.get(ROOT, HIDDEN.reopened(frame.id)) as ValueMap | undefined;
   const step = context.step(frame.path, 'fork');
-  Object.assign(frame, { exit: undefined, heldExit: undefined, holdsCancelled: undefined });
+  Object.assign(frame, { heldExit: undefined, holdsCancelled: undefined, isCollected: undefined, revived: undefined });
   frame.givenUp = Number(chosen?.get('givenUp') ?? 0);
   frame.limit = currentLimit(context, parent, frame);
   frame.failed = Number(chosen?.get('stillDead') ?? 0);
   frame.firstFailure = String(chosen?.get('firstFailure') ?? '') || undefined;
   // With a failure left in it, a fork that stops on one is bound to stop again: only the chosen failures run.
-  frame.isHeldBack = frame.failed > 0 && step.onError === 'stop' ? true : undefined;
+  frame.isHeldBack = frame.failed > mostFailures(step, frame) || undefined;
   const branches = (chosen?.get('branches') ?? []) as Value[];
   const count = frame.isHeldBack ? Number(chosen?.get('deadChosen')) : branches.length;
   frame.reopened = { next: 0, count };
@@ -76,15 +82,8 @@ function reopenFork(context: Context, parent: Branch, frame: ForkFrame): void {
   for (const stored of branches.slice(Number(chosen?.get('deadChosen')), count))
     context.command({ kind: 'item', id: unpark(stored).parked.entry.id, state: 'pending' });
   if (frame.plan) reopenPlan(context, parent, frame);
-  else if (!frame.isHeldBack && !frame.isPast && !frame.isRedone && frame.started < frame.listed) {
-    context.command({
-      kind: 'moveItems',
-      fork: frame.id,
-      from: frame.id + frame.started,
-      was: 'cancelled',
-      state: 'pending',
-    });
-  }
+  else if (!frame.isHeldBack && !frame.isPast && !frame.isRedone && frame.started < frame.listed)
+    frame.revived = frame.started;
 }
 
 /** Starts the next chosen branch of a reopened fork. */
@@ -146,8 +145,9 @@ export function continueReplay(context: Context, branch: Branch): void {
       awaitAside(context, branch, path, -id);
       return;
     }
+    const isOverRows = pastOf(context, id)?.has('rows') || undefined;
     const counts = { total: 0, listed: 0, started: 0, running: 0, failed: 0 };
-    const frame: ForkFrame = { kind: 'fork', path, id, ...counts, limit: PAST_LIMIT, isPast: true };
+    const frame: ForkFrame = { kind: 'fork', path, id, ...counts, limit: PAST_LIMIT, isPast: true, isOverRows };
     branch.frames.push(frame);
     branch.cursor = { kind: 'join' };
     reopenResults(context, branch, frame, context.step(path, 'fork'));

@@ -3,6 +3,7 @@
 import { CHILD_ACTION, type Path, type Program, type Step, type StepOf } from '@stepwell/language';
 import { lineageOfStep, orderOf, stepsByPath } from '../program.ts';
 import type { State } from '../state/state.ts';
+import { mayBeCaught } from '../steps/tolerance.ts';
 import { type Influence, type Sources, traceInfluence } from './influence.ts';
 import { mayUndo, pathOfMark } from './mark.ts';
 import type { Reach } from './onward.ts';
@@ -81,7 +82,7 @@ export function isUndoneLater(
   const caught = past.flatMap((id) => {
     const record = pastOf(run, id);
     const step = stepsByPath(run.program).get(String(record?.get('path')));
-    return step && (step.kind === 'fork' ? step.onError !== 'ignore' : record?.has('isCaught')) ? step.path : [];
+    return step && (step.kind === 'fork' ? mayBeCaught(run.program, step) : record?.has('isCaught')) ? step.path : [];
   });
   const passed = [...new Set(past.map((id) => String(pastOf(run, id)?.get('path'))))];
   const altered = new Set(chosen.flatMap(({ stopped }) => (stopped?.isAltered && pathOfMark(stopped)) || []));

@@ -1,7 +1,7 @@
 import type { Path } from '@stepwell/language';
-import type { StepFailure } from '../failure.ts';
+import type { Failure, StepFailure } from '../failure.ts';
 import type { Drawn, Facts } from '../journal/records.ts';
-import type { Ending, Place, TaskId, Unseen, Verdict } from '../protocol.ts';
+import type { Chore, Ending, Place, TaskId, Unseen, Verdict } from '../protocol.ts';
 
 export type BranchId = number;
 
@@ -32,9 +32,17 @@ export type Cursor =
       readonly facts?: Facts;
       /** No worker has the task: its outcome is that of this entry in the journal. */
       readonly recalls?: number;
+      /** No worker has the task: the item is in the batch of this carrier, or with null has left it before it went. */
+      carrier?: BranchId | null;
     }
   /** The call's result has arrived, and is kept aside until the branch has its turn. */
-  | { readonly kind: 'receive'; readonly path: Path }
+  | { readonly kind: 'receive'; readonly path: Path; readonly untaken?: Facts['untaken'] }
+  /** A carrier waits for more items, at most until this timer fires. */
+  | { readonly kind: 'gather'; readonly task: TaskId }
+  /** A carrier waits for its fork to send its batch, or to hand the outcome out. */
+  | { readonly kind: 'idle' }
+  /** Wait while a worker goes through the rows of the innermost frame, a fan-out. */
+  | { readonly kind: 'chore'; readonly task: TaskId; readonly chore: Chore['kind'] }
   /** Get the lock and the throttle's turn of the innermost frame, a guard. */
   | { readonly kind: 'admit'; readonly path: Path }
   /** Wait for one of those. */
@@ -97,6 +105,51 @@ export interface ForkFrame extends FrameBase {
   /** How it is left for its held or refused branches' sake, once the others have ended. */
   heldExit?: Completion;
   plan?: PlanFrame;
+  /** It goes over rows, so the ledger keeps its items' results. */
+  readonly isOverRows?: true;
+  /** Where the next item to list, and the next to start, stand in its rows. Without it, it holds them as a list. */
+  reading?: { readonly listed: Offsets; readonly started: Offsets; readonly hasDigests: boolean };
+  /** Its `result` has been made from the ledger. */
+  isCollected?: true;
+  /** How far the items that never began have been cancelled in the ledger or, for a replay, made pending again. */
+  cancelled?: number;
+  revived?: number;
+  batches?: Batches;
+}
+
+/** Byte offsets, into a fan-out's rows and into its keys. */
+export interface Offsets {
+  row: number;
+  key: number;
+}
+
+/** The carriers of a fan-out's batches, by how far they have come. */
+export interface Batches {
+  /** By the step, and for items that were cut off together also by their batch's key. */
+  readonly open: Record<string, BranchId>;
+  readonly due: BranchId[];
+  sent: number;
+  readonly ended: BranchId[];
+  /** The items that have given up their slots while they are in a batch. */
+  waiting: number;
+}
+
+/** What makes a branch the carrier of a batch: it is no item, and makes one call for those in its variable HIDDEN.members. */
+export interface Carried {
+  /** The items' step. */
+  readonly path: Path;
+  /** Its key among the open batches, while it is one. */
+  name?: string;
+  /** The items that still want the call. */
+  wanted: number;
+  /** Its items hold locks. They keep their slots, or items that wait for those locks could take them all. */
+  readonly holdsSlots?: true;
+  /** Its items were cut off in one batch. If they all come again, the call keeps its idempotency key. */
+  readonly regroups?: { readonly key: TaskId; readonly count: number };
+  /** An item that may yet come to it. */
+  witness?: BranchId;
+  /** Once its call has ended: how, and how many of its items have been told. */
+  ended?: { readonly failure?: Failure; readonly isCutOff?: true; readonly attempts: number; told: number };
 }
 
 /** What a fork with a plan keeps beside its variable HIDDEN.plan. Its `started` counts along that variable's `order`. */
@@ -112,10 +165,20 @@ export interface PlanFrame {
   isOver?: true;
 }
 
+/** What a loop over rows keeps. Its rounds are known by their numbers. */
+export interface LoopRows {
+  /** Where the next row begins. */
+  offset: number;
+  /** A digest of the round's row. */
+  element?: string;
+  /** An onward pass has given it other rows. With `moved`, a row may be at another place now. */
+  change?: 'inPlace' | 'moved';
+}
+
 /** A step that a branch is inside of. */
 export type Frame =
   | (FrameBase & { readonly kind: 'block' })
-  | (FrameBase & { readonly kind: 'loop'; index: number })
+  | (FrameBase & { readonly kind: 'loop'; index: number; readonly rows?: LoopRows })
   | (FrameBase & {
       readonly kind: 'guard';
       attempt: number;
@@ -224,6 +287,9 @@ export interface Branch {
   turn?: number;
   /** Where its last shell step ran, or that of the branch that it comes from. */
   place?: Place;
+  readonly batch?: Carried;
+  /** A batch waits to see whether this item comes to it. */
+  isWitness?: true;
   /** The whole branch is being unwound. */
   stop?: 'cancel' | 'runTimeout' | 'stepLimit';
 }
@@ -249,12 +315,18 @@ export interface Pass {
   readonly undone: readonly Path[];
   /** It was asked to carry mended items through later effects, which holds until it has come to them all. */
   readonly isOnward?: boolean;
+  /** It begins at a fan-out over rows, whose finished items it need not go through. */
+  readonly isSealed?: true;
 }
 
 export interface Header {
   /** Numbers tasks, branches and turns alike. */
   counter: number;
   steps: number;
+  /** The length of the longest rows that the run has gone over. */
+  mostRows?: number;
+  /** The fan-outs over more rows than an onward pass could hold. */
+  longFanOuts?: readonly Path[];
   /** Numbers the branches of forks in the ledger. */
   entries: number;
   /** The run's timeout: ticking, or standing still. */
@@ -313,7 +385,17 @@ export const HIDDEN = {
   laps: '#laps',
   /** What `--set` gives the branch, once the approvals that it lists have been given again. */
   correction: '#correction',
+  /** The arguments of an item's part in a batch, as JSON. */
+  part: '#part',
+  /** A carrier's items, by their tasks. */
+  members: '#members',
   // These belong to the run's own branch.
+  /** The result and the list of a batch, for the items whose `take` has failed. */
+  untaken: (carrier: BranchId | '') => `#batch ${carrier}`,
+  /** By the key of an item's part in a batch that was cut off: the batch's key, the item's position and the batch's size. */
+  cutOff: '#batch cut off',
+  /** What a top-level fan-out over rows has left for a sealed pass. */
+  finished: (path: Path) => `#finished ${path}`,
   /** The ids of the items that the last replay chose, for a pass that has yet to reach them. */
   chosen: '#chosen',
   /** By key, what the last replay asks of each child. */

@@ -60,7 +60,8 @@ export class State {
     if (!this.header.pausedBy)
       return this.#queue.size === 0 && this.#waiting.size > 0 && this.#waiting.size === this.#blocking.size;
     for (const { cursor } of this.#branches.values())
-      if (cursor.kind === 'await' && cursor.recalls === undefined && !cursor.isWaiting) return false;
+      if (cursor.kind === 'await' && (cursor.recalls ?? cursor.carrier) === undefined && !cursor.isWaiting)
+        return false;
     return true;
   }
 
@@ -72,7 +73,8 @@ export class State {
 
   /** Call it when a branch's cursor has begun to wait for a task, or has changed how it waits. */
   noteCursor({ cursor }: Branch): void {
-    if (!('task' in cursor)) return;
+    // An item in a batch waits for whatever its carrier does.
+    if (!('task' in cursor) || (cursor.kind === 'await' && cursor.carrier !== undefined)) return;
     if (cursor.kind === 'await' && cursor.recalls !== undefined) this.#addRecall(cursor.recalls, cursor.task);
     this.#blocking.add(cursor.task);
     if (cursor.kind === 'await' && cursor.isWaiting) this.#waiting.add(cursor.task);
@@ -161,6 +163,11 @@ export class State {
   ownerOf(task: TaskId): Branch | undefined {
     const id = this.#owners.get(task);
     return id === undefined ? undefined : this.open(id);
+  }
+
+  /** The same, to read. */
+  peekOwnerOf(task: TaskId): Readonly<Branch> | undefined {
+    return this.#branches.get(this.#owners.get(task) ?? -1);
   }
 
   forgetTask(task: TaskId): void {

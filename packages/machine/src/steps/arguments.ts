@@ -1,5 +1,15 @@
-import { bounded, describe, type Expression, encode, evaluate, ValueError, walk } from '@stepwell/expressions';
+import {
+  bounded,
+  describe,
+  type Expression,
+  encode,
+  evaluate,
+  ValueError,
+  type ValueMap,
+  walk,
+} from '@stepwell/expressions';
 import type { StepOf } from '@stepwell/language';
+import { digestOfOuter } from '../batch/outer-values.ts';
 import type { Context } from '../context.ts';
 import { computeOperands } from '../deferred.ts';
 import { Draws } from '../journal/draws.ts';
@@ -24,18 +34,26 @@ export function readsKey(step: StepOf<'call'>): boolean {
   return reads;
 }
 
-/** A call's arguments as they are stored. A trial makes no change in place. */
+/** A call's arguments as they are stored. A trial makes no change in place. `given` holds names for them alone. */
 export function argumentsOf(
   context: Context,
   branch: Branch,
   step: StepOf<'call'>,
-  { keyTask, draws, isTrial }: { keyTask: TaskId; draws: Draws; isTrial?: true },
+  { keyTask, draws, isTrial, given }: { keyTask: TaskId; draws: Draws; isTrial?: true; given?: ValueMap },
 ): string {
   const { world } = context;
   const isGiven = readsKey(step) && new BranchScope(context, branch).read('step') === undefined;
-  const given = isGiven ? new Map([['step', new Map([['idempotencyKey', world.idempotencyKey(keyTask)]])]]) : undefined;
-  const scope = new BranchScope(context, branch, given, draws);
+  const names = isGiven
+    ? new Map(given).set('step', new Map([['idempotencyKey', world.idempotencyKey(keyTask)]]))
+    : given;
+  const scope = new BranchScope(context, branch, names, draws);
   if (isTrial) scope.edit = () => {};
+  if (step.batch && step.args.kind === 'map') {
+    const [[, element] = [], [, outer] = []] = step.args.entries;
+    const part: ValueMap = new Map([['of', element ? evaluate(element, scope) : null]]);
+    if (outer) part.set('with', digestOfOuter(context, branch, outer, scope));
+    return encode(bounded(part, world.limits));
+  }
   const args = step.operands ? computeOperands(step.operands, scope) : evaluate(step.args, scope);
   if (!(args instanceof Map)) throw new ValueError(`"args" must be a map, but is ${describe(args)}`);
   return encode(bounded(args, world.limits));

@@ -1,4 +1,4 @@
-import { evaluate, type Value, ValueError } from '@stepwell/expressions';
+import { decode, encode, evaluate, type Value, ValueError } from '@stepwell/expressions';
 import type { StepOf } from '@stepwell/language';
 import type { Context } from '../context.ts';
 import { describeFailure, failureAt, REPLAY_REFUSED, type StepFailure } from '../failure.ts';
@@ -14,9 +14,11 @@ import { setMark } from '../replay/mark.ts';
 import { park } from '../replay/parking.ts';
 import { countUnseen } from '../replay/past.ts';
 import { startReopened } from '../replay/restore.ts';
+import { readItem } from '../rows/reading.ts';
 import { BranchScope } from '../scope.ts';
-import { type Branch, type Completion, type ForkFrame, HIDDEN, ROOT } from '../state/branch.ts';
+import { type Branch, type Completion, type ForkFrame, HIDDEN, type Offsets, ROOT } from '../state/branch.ts';
 import { OutOfRoom } from '../state/variables.ts';
+import { itemsFailed, mostFailures } from './tolerance.ts';
 
 type Fork = StepOf<'fork'>;
 
@@ -44,20 +46,36 @@ export function startBranch(context: Context, parent: Branch, frame: ForkFrame, 
   }
 }
 
+/** Gives nothing for a row that is not at hand. */
+function itemAt(context: Context, parent: Branch, frame: ForkFrame, index: number, offsets: Offsets | undefined) {
+  if (offsets) {
+    const item = readItem(context, parent, frame, offsets, true);
+    return item && { element: decode(item.json ?? 'null'), key: item.key };
+  }
+  const listOf = (name: string) => context.state.variables.get(parent.id, name) as Value[] | undefined;
+  return {
+    element: listOf(HIDDEN.items(frame))?.[index],
+    key: listOf(HIDDEN.keys(frame))?.[index] as string | undefined,
+  };
+}
+
 function startNew(context: Context, parent: Branch, frame: ForkFrame, step: Fork): Branch | undefined {
   const { state, world } = context;
   const { over, bodies, path } = step;
   const next = frame.plan ? takeNode(context, parent, frame) : { index: frame.started, place: parent.place };
   if (!next) return undefined;
   const { index, place } = next;
+  const offsets = frame.reading && { ...frame.reading.started };
+  const item = over && itemAt(context, parent, frame, index, offsets);
+  if (over && !item) return undefined;
   const id = state.nextNumber();
   if (over) {
-    const items = state.variables.get(parent.id, HIDDEN.items(frame)) as Value[];
-    state.variables.set(id, over.as, items[index] ?? null, world.limits);
+    state.variables.set(id, over.as, item?.element ?? null, world.limits);
     if (over.index !== undefined) state.variables.set(id, over.index, index);
   }
-  const keys = state.variables.get(parent.id, HIDDEN.keys(frame)) as string[] | undefined;
-  const key = over ? (keys?.[index] ?? String(index)) : undefined;
+  // Only now has the item surely begun.
+  if (frame.reading) Object.assign(frame.reading.started, offsets);
+  const key = over ? (item?.key ?? String(index)) : undefined;
   const first = bodies[over ? 0 : index] ?? null;
   const branch: Branch = {
     id,
@@ -157,17 +175,26 @@ function isDeadInside({ mark, verdict }: Branch): boolean {
   return !verdict && frame?.kind === 'fork' && frame.hasDeadItems === true;
 }
 
-function reportEnd(context: Context, branch: Branch, completion: Completion, failure: StepFailure | undefined): void {
+function reportEnd(
+  context: Context,
+  branch: Branch,
+  completion: Completion,
+  failure: StepFailure | undefined,
+  resultJson: string | undefined,
+): void {
   const { mark, entry, verdict, isQuiet } = branch;
   const isCompleted = !failure && completion.kind !== 'interrupted';
-  if (isQuiet && isCompleted && context.journal?.item(entry?.id ?? 0)?.state === 'completed') return;
+  if (entry && isQuiet && isCompleted && context.journal?.item(entry.id)?.state === 'completed') {
+    if (resultJson !== undefined) context.command({ kind: 'item', id: entry.id, state: 'completed', resultJson });
+    return;
+  }
   branch.isQuiet = undefined;
   if (failure && entry && mark?.cursor.kind === 'enter') {
     enterStage(branch, context.step(mark.cursor.path));
     if (!verdict) entry.attempts ||= 1;
   }
   const isGivenUp = verdict !== undefined;
-  if (isCompleted) reportItem(context, branch, { state: 'completed', parkedJson: null });
+  if (isCompleted) reportItem(context, branch, { state: 'completed', parkedJson: null, resultJson });
   else if (!failure)
     reportItem(context, branch, { state: 'cancelled', isGivenUp, parkedJson: verdict ? null : park(context, branch) });
   else {
@@ -188,13 +215,14 @@ export function endBranch(context: Context, branch: Branch, ended: Completion): 
   const held = isStopped || branch.held?.isGivenUp ? branch.held : undefined;
   const completion: Completion = held?.isGivenUp ? { kind: 'interrupted' } : ended;
   const failure = held?.isGivenUp ? undefined : (failureOf(context, branch, completion) ?? held?.failure);
-  if (!held) reportEnd(context, branch, completion, failure);
-  else if (branch.mark && branch.entry && (held.state === 'dead' || !held.isGivenUp))
-    context.command({ kind: 'repark', id: branch.entry.id, parkedJson: park(context, branch) });
-
   const parent = state.open(parentId);
   const frame = parent.frames.at(-1) as ForkFrame;
   const step = context.step(fork, 'fork');
+  const isKeptInLedger = frame.isOverRows && step.result !== undefined;
+  if (!held) reportEnd(context, branch, completion, failure, isKeptInLedger ? encode(result) : undefined);
+  else if (branch.mark && branch.entry && (held.state === 'dead' || !held.isGivenUp))
+    context.command({ kind: 'repark', id: branch.entry.id, parkedJson: park(context, branch) });
+
   const ending = failure ?? (completion.kind === 'interrupted' ? 'cancelled' : 'completed');
   state.drop(branch.id);
   try {
@@ -212,11 +240,14 @@ export function endBranch(context: Context, branch: Branch, ended: Completion): 
     frame.failed += 1;
     if (step.over || isDeadInside(branch)) frame.hasDeadItems = true;
     frame.firstFailure ??= describeFailure(step.over ? (branch.item ?? '') : String(index), failure);
-    const isStopping = (step.onError === 'stop' && !step.plan) || failure.isRunWide;
+    const isStopping = (!step.plan && frame.failed > mostFailures(step, frame)) || failure.isRunWide;
     const isRefused = failure.code === REPLAY_REFUSED;
     // An old failure must not cancel the items that the replay has chosen, nor a refusal send them to their handlers half done.
-    if (isRefused || (isStopping && held)) frame.heldExit = { kind: 'failure', failure };
-    else if (isStopping) stopFork(context, parent, frame, { kind: 'failure', failure });
+    const isFlood = isStopping && step.tolerate && !failure.isRunWide && !isRefused;
+    const exit = { kind: 'failure', failure: isFlood ? failureAt(step, itemsFailed(frame, step)) : failure } as const;
+    if (isFlood && !frame.exit && !frame.heldExit) context.noteFailure(parent, exit.failure);
+    if (isRefused || (isStopping && held)) frame.heldExit = exit;
+    else if (isStopping) stopFork(context, parent, frame, exit);
   }
   if (frame.isPast && !failure && completion.kind !== 'interrupted') countUnseen(context, fork);
   if (frame.exit || failure) return;
@@ -224,7 +255,10 @@ export function endBranch(context: Context, branch: Branch, ended: Completion): 
   if (completion.kind === 'return' && !frame.isPast) {
     state.variables.set(parent.id, HIDDEN.output, output);
     stopFork(context, parent, frame, completion);
-  } else if (completion.kind !== 'interrupted' && state.variables.get(parent.id, HIDDEN.results(frame)) !== undefined) {
+  } else if (
+    completion.kind !== 'interrupted' &&
+    Array.isArray(state.variables.get(parent.id, HIDDEN.results(frame)))
+  ) {
     try {
       state.variables.edit(parent.id, HIDDEN.results(frame), [], [['set', result, index]], world.limits);
     } catch (error) {

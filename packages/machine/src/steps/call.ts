@@ -1,5 +1,7 @@
 import type { Value } from '@stepwell/expressions';
 import { CHILD_ACTION, type StepOf } from '@stepwell/language';
+import { joinBatch } from '../batch/gather.ts';
+import { takePart } from '../batch/take.ts';
 import type { Context } from '../context.ts';
 import { failureAt, failureToValue, type StepFailure } from '../failure.ts';
 import { throttleOf } from '../gates.ts';
@@ -15,11 +17,11 @@ import type { Outcome, Place, TaskId } from '../protocol.ts';
 import { acceptAnswer } from '../replay/approvals.ts';
 import { acceptAside, acceptChild, isOrdered } from '../replay/children.ts';
 import { digest } from '../replay/digest.ts';
-import { markStep, mayUndo, noteEffect } from '../replay/mark.ts';
+import { markStep, mayUndo, noteEffect, setMark } from '../replay/mark.ts';
 import { pauseAt } from '../replay/pause.ts';
 import { retryDelayMs } from '../retry.ts';
 import { BranchScope } from '../scope.ts';
-import { type Awaiting, type Branch, HIDDEN } from '../state/branch.ts';
+import { type Awaiting, type Branch, HIDDEN, ROOT } from '../state/branch.ts';
 import { argumentsOf, readsKey, tryArguments } from './arguments.ts';
 import { isCollecting, keepLastResult } from './branches.ts';
 import { startCall } from './start-call.ts';
@@ -67,9 +69,14 @@ export function executeCall(context: Context, branch: Branch, step: Call): void 
   if (mayUndo(step)) noteEffect(context, branch);
 }
 
-function makeCall(context: Context, branch: Branch, step: Call, { argsJson, drawn }: Computed, keyTask: TaskId): void {
+export function makeCall(
+  context: Context,
+  branch: Branch,
+  step: Call,
+  { argsJson, drawn }: Computed,
+  keyTask: TaskId,
+): void {
   const { path, action, atMostOnce, policy } = step;
-  const throttle = throttleOf(context, branch, policy);
   const label = step.label ?? context.program.label;
   const { place } = branch;
   // A step that asks for a label which the last worker lacked has to move.
@@ -79,7 +86,11 @@ function makeCall(context: Context, branch: Branch, step: Call, { argsJson, draw
   const identity = isVolatile ? (tryArguments(context, branch, step, NEUTRAL) ?? digest(argsJson)) : undefined;
   const round = roundOfCall(context, branch, step);
   const facts = (drawn ?? key ?? round) === undefined ? undefined : { key, drawn, identity, round };
-  const { timeoutMs } = policy;
+  if (step.batch) {
+    joinBatch(context, branch, path, argsJson, keyTask, facts);
+    return;
+  }
+  const [{ timeoutMs }, throttle] = [policy, throttleOf(context, branch, policy)];
   startCall(context, branch, { path, action, argsJson, timeoutMs, atMostOnce, label, host, throttle }, keyTask, facts);
 }
 
@@ -112,7 +123,8 @@ function settle(context: Context, branch: Branch, cursor: Awaiting, outcome: Out
     // A result that nothing takes stays out of the state, which may be stored before the branch has its turn.
     if (step.result !== undefined || isCollecting(context, branch))
       state.variables.set(branch.id, HIDDEN.received, value);
-    branch.cursor = { kind: 'receive', path: step.path };
+    const { untaken } = (isLive ? facts : context.journal?.call(cursor.recalls as number).facts) ?? {};
+    branch.cursor = { kind: 'receive', path: step.path, untaken };
   };
   const keepKey = (): void => {
     const isRejoin = (isChild && isLive && cursor.keyTask !== cursor.task) || undefined;
@@ -159,8 +171,19 @@ function withAdvice({ advice }: Call, failure: StepFailure): StepFailure {
 
 export function receiveResult(context: Context, branch: Branch, step: Call): void {
   const { variables } = context.state;
-  const value = variables.get(branch.id, HIDDEN.received) ?? null;
+  const { cursor } = branch;
+  let value = variables.get(branch.id, HIDDEN.received) ?? null;
   variables.unset(branch.id, HIDDEN.received);
+  if (cursor.kind === 'receive' && cursor.untaken) {
+    const [carrier, position] = cursor.untaken;
+    try {
+      value = takePart(context, branch, step, variables.get(ROOT, HIDDEN.untaken(carrier)) ?? [], position);
+    } catch (error) {
+      // A replay comes back here, and not to the call.
+      setMark(branch, cursor);
+      throw error;
+    }
+  }
   if (step.result !== undefined) new BranchScope(context, branch).write(step.result, value);
   keepLastResult(context, branch, value);
   context.finish(branch, step);

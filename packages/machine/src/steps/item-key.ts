@@ -1,6 +1,8 @@
-import { evaluate, type Value, ValueError } from '@stepwell/expressions';
+import { evaluate, type Value } from '@stepwell/expressions';
 import type { Context } from '../context.ts';
-import { toKey } from '../keys.ts';
+import { duplicateKey, toKey } from '../keys.ts';
+import { prepareRows } from '../rows/chores.ts';
+import { rowsOfFrame } from '../rows/reading.ts';
 import { BranchScope } from '../scope.ts';
 import { type Branch, type ForkFrame, HIDDEN } from '../state/branch.ts';
 import { openFork } from './fork.ts';
@@ -12,6 +14,11 @@ const indexes = new WeakMap<Value[], { readonly taken: Set<Value>; readonly coun
 export function nameNextItem(context: Context, branch: Branch, frame: ForkFrame): void {
   const { variables } = context.state;
   const { over } = context.step(frame.path, 'fork');
+  const rows = rowsOfFrame(context.state, branch, frame);
+  if (rows || (frame.isOverRows && !over?.key)) {
+    if (!rows || prepareRows(context, branch, frame, rows)) openFork(context, branch, frame);
+    return;
+  }
   const [itemsName, keysName] = [HIDDEN.items(frame), HIDDEN.keys(frame)];
   const [items, keys] = [itemsName, keysName].map((name) => variables.get(branch.id, name)) as [Value[], Value[]];
   const item = items[keys.length];
@@ -39,7 +46,6 @@ export function nameNextItem(context: Context, branch: Branch, frame: ForkFrame)
   const { taken, count } = indexes.get(keys) ?? { taken: new Set<Value>(), count: 0 };
   for (const earlier of keys.slice(count)) taken.add(earlier);
   indexes.set(keys, { taken, count: keys.length });
-  if (taken.has(key) && !over.skipDuplicates)
-    throw new ValueError(`two items have the key "${key}"; "onDuplicate: skip" would keep the first`);
+  if (taken.has(key) && !over.skipDuplicates) throw duplicateKey(key);
   variables.edit(branch.id, keysName, [], [['push', taken.has(key) ? null : key]], context.world.limits);
 }

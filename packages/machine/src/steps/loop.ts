@@ -1,16 +1,23 @@
-import { describe, evaluate, type Value, ValueError } from '@stepwell/expressions';
+import { decode, describe, evaluate, fileOf, rowsOf, type Value, ValueError } from '@stepwell/expressions';
 import type { Iteration, StepOf } from '@stepwell/language';
 import type { Context } from '../context.ts';
-import { nameRounds } from '../journal/loops.ts';
-import { resetLaps } from '../journal/rounds.ts';
+import { compareRows, nameRounds } from '../journal/loops.ts';
+import { isJournaled, resetLaps } from '../journal/rounds.ts';
+import { digest } from '../replay/digest.ts';
 import { pauseAt } from '../replay/pause.ts';
+import { noteRows, readRow } from '../rows/reading.ts';
 import { BranchScope } from '../scope.ts';
 import { type Branch, type Completion, type FrameOf, HIDDEN } from '../state/branch.ts';
 
-export function evaluateList(context: Context, branch: Branch, { list }: Iteration): Value[] {
+/** Gives a list or rows. */
+export function evaluateList(context: Context, branch: Branch, { list }: Iteration): Value {
   const value = evaluate(list, new BranchScope(context, branch));
-  if (Array.isArray(value)) return value;
-  const hint = value instanceof Map ? '; map.keys or map.values gives one' : '';
+  if (Array.isArray(value) || rowsOf(value)) return value;
+  const hint = fileOf(value)
+    ? '; rows.read gives its rows'
+    : value instanceof Map
+      ? '; map.keys or map.values gives one'
+      : '';
   throw new ValueError(`"in" must be a list, but is ${describe(value)}${hint}`);
 }
 
@@ -24,14 +31,31 @@ export function executeLoop(context: Context, branch: Branch, step: StepOf<'loop
 const frameOf = ({ path }: StepOf<'loop'>): FrameOf<'loop'> => ({ kind: 'loop', path, index: -1 });
 
 export function openLoop(context: Context, branch: Branch, step: StepOf<'loop'>): void {
-  const frame = frameOf(step);
-  const list = context.state.variables.get(branch.id, HIDDEN.items(frame)) as Value[];
-  const doubt = nameRounds(context, branch, step, frame, list);
+  const list = context.state.variables.get(branch.id, HIDDEN.items(frameOf(step)));
+  const rows = rowsOf(list);
+  const frame = { ...frameOf(step), rows: rows && { offset: 0 } };
+  if (rows) noteRows(context, rows);
+  const doubt =
+    rows && frame.rows
+      ? compareRows(context, branch, step, rows, frame.rows)
+      : nameRounds(context, branch, step, frame, list as Value[]);
   if (doubt) pauseAt(context, branch, step, doubt);
   else {
     branch.frames.push(frame);
     context.leave(branch, { kind: 'normal' });
   }
+}
+
+/** Gives nothing after the last one, and for a row that is not at hand. */
+function nextElement(context: Context, branch: Branch, frame: FrameOf<'loop'>): Value | undefined {
+  const list = context.state.variables.get(branch.id, HIDDEN.items(frame));
+  const rows = rowsOf(list);
+  if (!rows || !frame.rows) return (list as Value[])[frame.index + 1];
+  const row = frame.index + 1 < rows.length ? readRow(context, rows, frame.rows.offset) : undefined;
+  if (!row) return undefined;
+  frame.rows.offset = row.next;
+  if (isJournaled(context)) frame.rows.element = digest(row.json);
+  return decode(row.json);
 }
 
 export function resumeLoop(context: Context, branch: Branch, frame: FrameOf<'loop'>, completion: Completion): void {
@@ -40,9 +64,10 @@ export function resumeLoop(context: Context, branch: Branch, frame: FrameOf<'loo
     return;
   }
   const { over, first } = context.step(frame.path, 'loop');
+  const element = nextElement(context, branch, frame);
+  if (context.wanted) return;
   frame.index += 1;
   resetLaps(context, branch, frame.path);
-  const element = (context.state.variables.get(branch.id, HIDDEN.items(frame)) as Value[])[frame.index];
   if (element === undefined) {
     context.exit(branch, { kind: 'normal' });
     return;

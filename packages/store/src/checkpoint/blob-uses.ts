@@ -6,7 +6,7 @@ export const HANDLE = '"\\$(?:file|rows)":"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a
 const HANDLES = new RegExp(HANDLE, 'g');
 
 /** A file comes into a run in its inputs or a result, or in a step's arguments after a correction or a fork. */
-export function usesIn({ newRuns, startedRuns, newTasks, history, keptVariables }: Writes): BlobUse[] {
+export function usesIn({ newRuns, startedRuns, newTasks, history, keptVariables, arrivals }: Writes): BlobUse[] {
   const uses = new Map<string, BlobUse>();
   const scan = (run: string, json: Json | null): void => {
     if (!json?.includes('"$')) return;
@@ -16,5 +16,6 @@ export function usesIn({ newRuns, startedRuns, newTasks, history, keptVariables 
   for (const { run, args } of newTasks) scan(run, args);
   for (const { run, output } of history) scan(run, output);
   for (const { run, variables } of keptVariables) scan(run, variables);
+  for (const { run, json } of arrivals) scan(run, json);
   return [...uses.values()];
 }

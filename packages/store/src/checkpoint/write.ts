@@ -5,10 +5,10 @@ import { usesIn } from './blob-uses.ts';
 import { HOLDS, PRECONDITION, type Precondition, preconditionParameters } from './precondition.ts';
 import { PARTS, type Writes } from './writes.ts';
 
-const PART_NAMES = Object.keys(PARTS) as (keyof Writes)[];
+const PART_NAMES = Object.keys(PARTS) as (keyof typeof PARTS)[];
 const STATEMENTS = new Map<string, Prepared<{ revision: string }>>();
 
-function statementFor(parts: readonly (keyof Writes)[], hasPrecondition: boolean): Prepared<{ revision: string }> {
+function statementFor(parts: typeof PART_NAMES, hasPrecondition: boolean): Prepared<{ revision: string }> {
   const key = `${hasPrecondition} ${parts}`;
   const known = STATEMENTS.get(key);
   if (known) return known;

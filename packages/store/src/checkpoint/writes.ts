@@ -9,6 +9,7 @@ import {
   type ChangesRow,
   type DefinitionRow,
   type HistoryRow,
+  type Json,
   type KeptVariablesRow,
   type LogRow,
   NEW_RUN,
@@ -49,10 +50,14 @@ export class Writes {
   readonly endedRuns: { run: string }[] = [];
   readonly newSlots: SlotRow[] = [];
   readonly history: NewHistory[] = [];
+  /** The attempts of items in batches, which had no tasks. */
+  readonly batchedHistory: Omit<HistoryRow, 'is_replayed'>[] = [];
   readonly logs: LogRow[] = [];
   readonly notes: NoteRow[] = [];
   readonly keptVariables: KeptVariablesRow[] = [];
   items: readonly ItemUpdate[] = [];
+  /** Values that come into a run without a row in the history. They are not stored, but their files are noted. */
+  readonly arrivals: { run: string; json: Json }[] = [];
   /** `write` fills this in from the files that the other lists refer to. */
   blobUses: readonly BlobUse[] = [];
 }
@@ -84,7 +89,7 @@ const emptying = (table: TableName, counter: string): Part => ({
 });
 
 /** How each list of `Writes` is stored. */
-export const PARTS: { readonly [Name in keyof Writes]: Part } = {
+export const PARTS: { readonly [Name in Exclude<keyof Writes, 'arrivals'>]: Part } = {
   definitions: {
     columns: TABLES.definitions,
     statement: (source) => sql`${insertFrom('definitions', TABLES.definitions, source)} on conflict do nothing`,
@@ -110,6 +115,7 @@ export const PARTS: { readonly [Name in keyof Writes]: Part } = {
       sql`${insertFrom('blob_uses', BLOB_USE, source)} on conflict (run, blob) do update set at = now()`,
   },
   keptVariables: inserting('kept_variables', TABLES.kept_variables),
+  batchedHistory: inserting('history', omit(TABLES.history, 'is_replayed')),
   logs: inserting('logs', TABLES.logs),
   notes: inserting('notes', TABLES.notes),
   history: {

@@ -28,10 +28,24 @@ export interface ItemUpdate extends Pick<ItemRow, 'run' | 'id' | 'state'> {
   error?: Json;
   sets_parked?: boolean;
   parked?: Json | null;
+  result?: Json;
 }
 
 export const ITEM_UPDATE = {
-  ...pick(TABLES.items, 'run', 'id', 'state', 'stage', 'trail', 'attempts', 'cause', 'is_given_up', 'error', 'parked'),
+  ...pick(
+    TABLES.items,
+    'run',
+    'id',
+    'state',
+    'stage',
+    'trail',
+    'attempts',
+    'cause',
+    'is_given_up',
+    'error',
+    'parked',
+    'result',
+  ),
   sets_parked: boolean,
 };
 
@@ -42,7 +56,7 @@ export function itemUpdates(source: RawBuilder<unknown>): RawBuilder<unknown> {
       attempts = coalesce(given.attempts, item.attempts), cause = given.cause, updated_at = now(),
       is_given_up = given.is_given_up is true,
       error = coalesce(given.error, case when given.state = 'running' and given.stage is null then item.error end),
-      parked = case when given.sets_parked then given.parked else item.parked end
+      parked = case when given.sets_parked then given.parked else item.parked end, result = given.result
     from ${source} where (item.run, item.id) = (given.run, given.id)`;
 }
 
@@ -61,11 +75,17 @@ export async function updateItems(db: Db, rows: readonly ItemUpdate[]): Promise<
   if (rows.length > 0) await itemUpdates(given(ITEM_UPDATE, rows)).execute(db);
 }
 
-export type ItemMove = Pick<ItemRow, 'run' | 'fork' | 'state'> & { from: number; was: ItemRow['state'] };
+export type ItemMove = Pick<ItemRow, 'run' | 'fork' | 'state'> & { from: number; to?: number; was: ItemRow['state'] };
 
-/** Changes the state of a fork's items from the id `from` on. An item that was given up never becomes pending again. */
-export async function moveItems(db: Db, { run, fork, from, was, state }: ItemMove): Promise<void> {
+/** Changes the state of a fork's items from the id `from` on, and below `to`. An item that was given up never becomes pending again. */
+export async function moveItems(
+  db: Db,
+  { run, fork, from, to = Number.MAX_SAFE_INTEGER, was, state }: ItemMove,
+): Promise<void> {
   const moved = db.updateTable('stepwell.items').set({ state, cause: null, updated_at: sql`now()` });
-  const chosen = moved.where((is) => is.and({ run, fork, state: was })).where('id', '>=', from);
+  const chosen = moved
+    .where((is) => is.and({ run, fork, state: was }))
+    .where('id', '>=', from)
+    .where('id', '<', to);
   await (state === 'pending' ? chosen.where('is_given_up', '=', false) : chosen).execute();
 }

@@ -22,7 +22,7 @@ export type JournalCall = Pick<HistoryRow, 'entry' | 'item_id' | 'path' | 'facts
 };
 
 /**
- * The digest is the machine's: the start of a SHA-256, in Base64 for URLs. Rows with facts may be approvals of other steps.
+ * The digest is the machine's: the start of a SHA-256, in Base64 for URLs. Rows with a purpose may be approvals of other steps.
  * A replayed failure at one of `childPaths` counts as cut off, because it still names the child to go on in.
  */
 export async function listJournalCalls(
@@ -34,7 +34,7 @@ export async function listJournalCalls(
     select entry, item_id, path, case when is_replayed then 'cancelled' else status end as status, facts,
       translate(left(encode(sha256(convert_to(input::text, 'UTF8')), 'base64'), 22), '+/', '-_') as digest
     from stepwell.history
-    where run = ${run} and entry <= ${until} and (path = any(${paths}::text[]) or facts is not null)
+    where run = ${run} and entry <= ${until} and (path = any(${paths}::text[]) or strpos(facts::text, '"purpose":') > 0)
       and (${IS_LAST_ATTEMPT} or status = 'failed' and facts is not null and path = any(${childPaths}::text[]))
     order by entry`.execute(db);
   return rows;

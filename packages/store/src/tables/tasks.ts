@@ -19,7 +19,20 @@ export type TaskKey = Row<typeof TASK_KEY>;
 /** The columns that a checkpoint may change in a stored task. */
 export const CHECKPOINTED_TASK = {
   /** A `call` that hands its wait to Postgres becomes one of the last five. */
-  kind: oneOf(['start', 'yield', 'timer', 'lock', 'throttle', 'call', 'sleep', 'child', 'signal', 'approval', 'pause']),
+  kind: oneOf([
+    'start',
+    'yield',
+    'rows',
+    'timer',
+    'lock',
+    'throttle',
+    'call',
+    'sleep',
+    'child',
+    'signal',
+    'approval',
+    'pause',
+  ]),
   /** A `ready` task has a job in the broker, or is given one again. */
   state: oneOf(['waiting', 'ready', 'running']),
   /** Says which workers may take it. */

@@ -20,14 +20,25 @@ export class Items {
     }
   }
 
-  change({ id, state, stage, attempts, failure }: ItemChange): void {
+  change({ id, state, stage, attempts, failure, resultJson }: ItemChange): void {
     const item = this.#byId.get(id);
     if (!item) return;
-    this.#byId.set(id, { ...item, state, stage: stage ?? item.stage, attempts: attempts ?? item.attempts, failure });
+    this.#byId.set(id, {
+      ...item,
+      state,
+      stage: stage ?? item.stage,
+      attempts: attempts ?? item.attempts,
+      failure,
+      resultJson,
+    });
   }
 
-  move({ fork, from, was, state }: Extract<Command, { kind: 'moveItems' }>): void {
-    for (let item = this.#byId.get(from); item?.fork === fork; item = this.#byId.get(item.id + 1)) {
+  resultOf(id: number): string {
+    return this.#byId.get(id)?.resultJson ?? 'null';
+  }
+
+  move({ fork, from, to = Number.POSITIVE_INFINITY, was, state }: Extract<Command, { kind: 'moveItems' }>): void {
+    for (let item = this.#byId.get(from); item?.fork === fork && item.id < to; item = this.#byId.get(item.id + 1)) {
       if (item.state === was) this.#byId.set(item.id, { ...item, state });
     }
   }

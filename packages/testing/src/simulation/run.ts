@@ -1,6 +1,7 @@
-import { childOutcome, idempotencyKey, runFacts } from '@stepwell/actions';
+import { childOutcome, doChore, failureOf, idempotencyKey, runFacts } from '@stepwell/actions';
 import type { Path, Program, Step } from '@stepwell/language';
 import {
+  type Chore,
   type Command,
   type Ending,
   type Event,
@@ -81,6 +82,7 @@ export class Run {
       run: () => runFacts({ id, workflow: program.name }, this.parent ? {} : simulation.test, simulation.publicUrl),
       idempotencyKey: (task) => idempotencyKey(this.key, task),
       isChild: this.parent !== undefined,
+      readRow: (rows, offset) => simulation.windows.read(rows, offset),
       shouldYield: () => ++moves > MOVES_PER_TURN,
     });
     for (const [path, count] of visits) simulation.visit(program, path, count);
@@ -133,7 +135,11 @@ export class Run {
         gates.unlock(this.id, command.task);
         break;
       case 'yield':
-        this.#open(command.task).end(resulting(null));
+      case 'chore':
+        this.#doChore(this.#open(command.task), command.chore);
+        break;
+      case 'batchedAttempt':
+        this.simulation.visit(this.program, command.path, 1);
         break;
       case 'setTimer':
         this.#open(command.task).end(resulting(null), command.dueAt - agenda.now);
@@ -175,6 +181,20 @@ export class Run {
       if (attempt > 1 && entry !== null) this.items.change({ id: entry, state: 'running' });
       this.simulation.gates.admit(task, throttle, () => new Attempt(task, spot, command, attempt).make());
     });
+  }
+
+  #doChore(task: Task, chore: Chore | undefined): void {
+    const { program, items } = this;
+    const { agenda, files, windows, limits } = this.simulation;
+    const readResults = async (ids: readonly number[]) => ids.map((id) => items.resultOf(id));
+    const context = { program, files, windows, limits, signal: new AbortController().signal, readResults };
+    if (!chore) task.end(resulting(null));
+    else
+      task.at(agenda.now, async () =>
+        task.end(
+          await doChore(chore, context).then(resulting, (error) => ({ kind: 'failure', failure: failureOf(error) })),
+        ),
+      );
   }
 
   #finish(ending: Ending): void {

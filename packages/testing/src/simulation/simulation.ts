@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { checkStart, type Registry } from '@stepwell/actions';
+import { checkStart, type Registry, RowWindows } from '@stepwell/actions';
 import { copy, type Environment, formatCount, type Limits, type ValueMap } from '@stepwell/expressions';
 import type { Path, Program } from '@stepwell/language';
 import { lineageOfStep } from '@stepwell/machine';
@@ -34,6 +34,7 @@ export class Simulation {
   readonly publicUrl: string;
   readonly children: Subject['children'];
   readonly files: Subject['files'];
+  readonly windows: RowWindows;
   readonly root: Run;
 
   readonly runs: Run[] = [];
@@ -54,6 +55,7 @@ export class Simulation {
     this.registry = registry;
     this.children = children;
     this.files = files;
+    this.windows = new RowWindows(files, new AbortController().signal);
     this.agenda = new Agenda(test.now ?? START);
     this.gates = new Gates(this.agenda);
     this.mocks = new Mocks(test.mocks ?? []);

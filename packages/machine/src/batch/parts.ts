@@ -1,0 +1,80 @@
+// Each item of a batch gets its own part of the outcome, and its own attempt in the history.
+import { type Value, ValueError } from '@stepwell/expressions';
+import type { Context } from '../context.ts';
+import type { Facts } from '../journal/records.ts';
+import type { Outcome, TaskId } from '../protocol.ts';
+import { type Awaiting, type Branch, type Carried, HIDDEN, ROOT } from '../state/branch.ts';
+import { acceptOutcome } from '../steps/call.ts';
+import { type Carrier, cutOffAt } from './gather.ts';
+import { takePart } from './take.ts';
+
+const CANCELLED: Outcome = { kind: 'cancelled' };
+const NO_PART: Outcome = { kind: 'result', value: null };
+
+/** Ends the item's wait as the outcome of a task of its own would. */
+export function settleMember(
+  context: Context,
+  item: Branch,
+  outcome = CANCELLED,
+  attempt = 1,
+  untaken?: Facts['untaken'],
+): void {
+  const { state, result } = context;
+  const cursor = item.cursor as Awaiting;
+  const argsJson = state.variables.get(item.id, HIDDEN.part) as string;
+  state.variables.unset(item.id, HIDDEN.part);
+  if (item.entry && !item.mark && outcome.kind !== 'cancelled') item.entry.attempts += attempt - 1;
+  const ofEvent = result.facts;
+  acceptOutcome(
+    context,
+    item,
+    untaken ? { ...cursor, facts: { ...cursor.facts, untaken } } : cursor,
+    outcome,
+    undefined,
+  );
+  const { path } = cursor;
+  const entry = item.entry?.id ?? null;
+  context.command({
+    kind: 'batchedAttempt',
+    path,
+    item: item.item ?? null,
+    entry,
+    attempt,
+    argsJson,
+    outcome,
+    facts: result.facts,
+  });
+  result.facts = ofEvent;
+}
+
+/** Tells the next item of a batch that has ended. Says whether that was the last. */
+export function handOut(context: Context, carrier: Carrier): boolean {
+  const { state } = context;
+  const ended = carrier.batch.ended as NonNullable<Carried['ended']>;
+  const members = state.variables.get(carrier.id, HIDDEN.members) as TaskId[];
+  const position = ended.told++;
+  const item = state.ownerOf(members[position] as TaskId) as Branch;
+  const { keyTask } = item.cursor as Awaiting;
+  if (!ended.isCutOff && cutOffAt(context, keyTask))
+    state.variables.edit(ROOT, HIDDEN.cutOff, [], [['delete', null, String(keyTask)]]);
+  const { failure, isCutOff, attempts } = ended;
+  const whole = state.variables.get(carrier.id, HIDDEN.received);
+  if (whole) settleWithPart(context, item, carrier, whole, position);
+  else settleMember(context, item, failure ? { kind: 'failure', failure } : isCutOff ? CANCELLED : NO_PART, attempts);
+  return ended.told === members.length;
+}
+
+/** The call has had its effect, so where `take` fails, the run keeps the whole result for a replay to take from again. */
+function settleWithPart(context: Context, item: Branch, { id, batch }: Carrier, whole: Value, position: number): void {
+  const { variables } = context.state;
+  let value: Value = null;
+  let untaken: Facts['untaken'];
+  try {
+    value = takePart(context, item, context.step(batch.path, 'call'), whole, position);
+  } catch (error) {
+    if (!(error instanceof ValueError)) throw error;
+    if (!variables.get(ROOT, HIDDEN.untaken(id))) variables.set(ROOT, HIDDEN.untaken(id), whole);
+    untaken = [id, position];
+  }
+  settleMember(context, item, { kind: 'result', value }, batch.ended?.attempts, untaken);
+}
