@@ -34,6 +34,8 @@ interface Context {
   arrows?: Arrows;
   /** Only inside an arrow function, where all work is counted. */
   readonly frame?: Frame;
+  /** The variables that an arrow function has read. They cannot change under it, and some are slow to make. */
+  readonly known?: Map<string, Value>;
 }
 
 /** The result may share parts with variables: copy it before keeping it. */
@@ -49,7 +51,7 @@ function compute(expression: Expression, context: Context): Value {
     case 'literal':
       return expression.value;
     case 'variable':
-      return readVariable(expression.name, scope);
+      return readVariable(expression.name, scope, context.known);
     case 'parameter':
       return (frame as Frame).parameter(expression.name);
     case 'list':
@@ -90,9 +92,11 @@ function computeKey(expression: Expression, context: Context): Key {
   return key;
 }
 
-function readVariable(name: string, scope: Scope): Value {
+function readVariable(name: string, scope: Scope, known?: Map<string, Value>): Value {
+  if (known?.has(name)) return known.get(name) ?? null;
   const value = scope.read(name);
   if (value === undefined) throw new ValueError(`the variable "${name}" has not been set`);
+  known?.set(name, value);
   return value;
 }
 
@@ -145,7 +149,7 @@ function editCopy(definition: EditingFunction, args: Value[], environment: Envir
 }
 
 function walkList({ name, args }: ExpressionOf<'call'>, definition: WalkingFunction, context: Context): Value {
-  const { scope, frame: outer } = context;
+  const { scope, frame: outer, known = new Map<string, Value>() } = context;
   const [source, { parameters, body }] = args as [Expression, ExpressionOf<'arrow'>];
   const [list] = readArguments(name, definition, [compute(source, context)]);
   context.arrows ??= new Arrows(scope);
@@ -153,7 +157,7 @@ function walkList({ name, args }: ExpressionOf<'call'>, definition: WalkingFunct
   arrows.work.spend(NEW_MAP);
   const arrow = (element: Value, index: number): Value => {
     arrows.work.spend(1);
-    return compute(body, { scope, arrows, frame: new Frame(arrows, outer, parameters, element, index) });
+    return compute(body, { scope, arrows, known, frame: new Frame(arrows, outer, parameters, element, index) });
   };
   return definition.walk(list as Value[], arrow, arrows.work, scope.limits);
 }

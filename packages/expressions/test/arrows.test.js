@@ -52,6 +52,13 @@ test.each([
   ['list.map(rows, y => [array.set(y, 0, 1)])', 'array.set changes its list in place'],
 ])('%s does not load', (source, message) => expect(() => parse(source)).toThrow(message));
 
+test('a variable is read once for each walk, so the next one sees a change', () => {
+  let reads = 0;
+  const scope = { limits: DEFAULT_LIMITS, read: () => ++reads };
+  const source = '[list.map([1, 2], y => list.map([1], z => n)), list.map([1, 2], y => n)]';
+  expect(encode(evaluate(parse(source), scope))).toBe('[[[1],[1]],[2,2]]');
+});
+
 describe('random values', () => {
   const draw = (list, random) => run(`list.map(${list}, y => [uuid.v4(), uuid.v4()])`, { random });
 
