@@ -56,7 +56,7 @@ async function post(url, token, body) {
 
 /** One `stepwell serve` with default settings, called over HTTP. */
 async function serve(site) {
-  const { sdk, url, token, child } = await startService(site);
+  const { sdk, ok, url, token, child } = await startService(site);
   async function stop() {
     child.kill();
     await child;
@@ -64,6 +64,7 @@ async function serve(site) {
   return {
     site,
     sdk,
+    ok,
     pid: child.pid,
     async runs(count) {
       const runs = await sdk.startMany(
@@ -80,8 +81,9 @@ async function serve(site) {
   };
 }
 
-export const stepwell = (mode) => async (servers) => {
-  const site = (await Site.create(mode, servers)).write(FILES);
+export const stepwell = (mode, files) => async (servers) => {
+  const site = (await Site.create(mode, servers)).write({ ...FILES, ...files });
+  site.env.DB = site.databaseUrl;
   return { ...(await serve(site)), close: () => discard(site, servers) };
 };
 

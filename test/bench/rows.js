@@ -3,6 +3,7 @@ import { until } from '../support/until.js';
 import { bullmq, dbos, stepwell } from './contenders.js';
 import { median, peakMebibytes, printRatio, printSamples, turnAbout, undisturbed } from './figures.js';
 import { LOAD_ROWS } from './load.js';
+import { loadRows } from './load-rows.js';
 import { range } from './peers/serve.js';
 import { replay } from './replay.js';
 import { startUp } from './start-up.js';
@@ -141,6 +142,8 @@ export const ROWS = {
   },
 
   replay,
+
+  rows: loadRows,
 
   ...LOAD_ROWS,
 

@@ -1,4 +1,5 @@
 // Drives a run with its children on the machine alone. It keeps in memory what the engine keeps in Postgres for a replay.
+
 import { DEFAULT_LIMITS, decode, encode, fromPlain } from '@stepwell/expressions';
 import {
   EVERY_CHILD,
@@ -8,12 +9,14 @@ import {
   prepareReplay,
   rejoinOf,
   State,
-  stepsFrom,
+  stepsByPath,
+  stepsOfPass,
   transition,
 } from '../src/index.ts';
 import { digest } from '../src/replay/digest.ts';
+import { MemoryRows } from './rows.js';
 
-const NULL = { kind: 'result', value: null };
+const STATUSES = { result: 'completed', failure: 'failed', cancelled: 'cancelled' };
 
 export class Family {
   runs = [];
@@ -23,6 +26,9 @@ export class Family {
   #random = 1;
   rejoins = 0;
   pauses = 0;
+  /** The steps at which a pass has paused for a person's word. */
+  doubted = [];
+  rows = new MemoryRows(13);
 
   /**
    * `perform` gives an effect's outcome and how long it takes. Every `restartEvery` events, a run is read back from its
@@ -68,6 +74,7 @@ export class Family {
         this.#random = (this.#random * 48_271) % 2_147_483_647;
         return this.#random / 2_147_483_647;
       },
+      readRow: this.rows.read,
       shouldYield: () => ++this.#moves % this.yieldEvery === 0,
     };
   }
@@ -119,8 +126,8 @@ class Run {
   }
 
   #readJournal() {
-    const { from, until, entries } = this.state.header.pass;
-    const paths = new Set(stepsFrom(this.program, from).map(({ path }) => path));
+    const { until, entries } = this.state.header.pass;
+    const paths = new Set(stepsOfPass(this.program, this.state.header.pass).map(({ path }) => path));
     const calls = this.history.filter(
       (row) => row.digest && !row.isReplayed && row.entry <= until && paths.has(row.path),
     );
@@ -160,7 +167,7 @@ class Run {
   answer(task, outcome) {
     const { call } = this.#tasks.get(task);
     this.#tasks.delete(task);
-    const status = { result: 'completed', failure: 'failed', cancelled: 'cancelled' }[outcome.kind];
+    const status = STATUSES[outcome.kind];
     const attempt = call && { item: call.entry, path: call.path, status, digest: digest(call.argsJson), outcome };
     this.feed({ kind: 'outcome', task, outcome }, attempt);
   }
@@ -173,7 +180,10 @@ class Run {
     const { kind, task, id } = command;
     const attemptAt = (entry) => this.history.find((row) => row.entry === entry);
     if (kind === 'call') this.#call(command);
-    else if (kind === 'yield') this.#await(task, 0, () => this.answer(task, NULL));
+    else if (kind === 'yield' || kind === 'chore') this.#await(task, 0, () => this.#doChore(command));
+    else if (kind === 'batchedAttempt') this.#addBatched(command);
+    else if (kind === 'clearTimer' && this.#tasks.has(task)) this.#tasks.get(task).event.act = undefined;
+    else if (kind === 'pause') this.family.doubted.push(stepsByPath(this.program).get(command.path));
     else if (kind === 'cancel') this.#cancel(task);
     else if (kind === 'listItems') this.#list(command);
     else if (kind === 'item') this.#change(command);
@@ -190,8 +200,18 @@ class Run {
     else if (kind === 'replaceAttempt') attemptAt(command.entry).isReplayed = true;
     else if (kind === 'moveAttempt') attemptAt(command.entry).item = command.item;
     else if (kind === 'finish') this.#finish(command.ending);
-    // The only timers here bound a `finally`, and are cleared in time.
+    // The only timers here bound a `finally` or a batch's wait, and are cleared in time.
     else if (!kind.endsWith('Timer')) throw new Error(`no workflow here has the command ${kind}`);
+  }
+
+  #doChore({ task, chore }) {
+    const value = this.family.rows.doChore(chore, (id) => this.items.get(id).resultJson);
+    this.answer(task, { kind: 'result', value });
+  }
+
+  #addBatched({ entry: item, path, argsJson, outcome, facts = {} }) {
+    const attempt = { item, path, status: STATUSES[outcome.kind], digest: digest(argsJson), outcome };
+    this.history.push({ ...attempt, entry: ++this.#entry, facts: JSON.parse(JSON.stringify(facts)) });
   }
 
   #call(call) {
@@ -200,7 +220,9 @@ class Run {
     const act = () =>
       action === 'workflow.run'
         ? this.#enterChild(call, args)
-        : this.answer(task, this.family.perform(args, `${this.id}-${keyTask}`));
+        : action === 't.rows'
+          ? this.answer(task, { kind: 'result', value: this.family.rows.make(fromPlain(args.list)) })
+          : this.answer(task, this.family.perform(args, `${this.id}-${keyTask}`));
     this.#await(task, args.ms ?? 0, act, call);
   }
 
@@ -257,13 +279,13 @@ class Run {
     }
   }
 
-  #change({ id, state, failure, parkedJson }) {
-    Object.assign(this.items.get(id), { state, failure }, parkedJson !== undefined && { parkedJson });
+  #change({ id, state, failure, parkedJson, resultJson }) {
+    Object.assign(this.items.get(id), { state, failure, resultJson }, parkedJson !== undefined && { parkedJson });
   }
 
-  #move({ fork, from, was, state }) {
+  #move({ fork, from, to = Infinity, was, state }) {
     for (const item of this.items.values())
-      if (item.fork === fork && item.id >= from && item.state === was) item.state = state;
+      if (item.fork === fork && item.id >= from && item.id < to && item.state === was) item.state = state;
   }
 
   #markReplayed({ item, paths }) {

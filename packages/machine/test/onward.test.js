@@ -10,6 +10,11 @@ const INPUTS = { at: '', sum: 0 };
 function play(programs, main, broken, options) {
   const settled = [];
   const perform = (args) => {
+    if (args.many) {
+      const bad = args.many.find((one) => broken.has(one.at) || isDeclined(one));
+      if (!bad) return { kind: 'result', value: args.many.map((one) => perform(one).value) };
+      return args.many.length > 1 ? { kind: 'failure', failure: { code: 'bad', message: 'one is bad' } } : perform(bad);
+    }
     if (broken.has(args.at)) return { kind: 'failure', failure: { code: 'boom', message: 'it is down' } };
     settled.push(args);
     if (isDeclined(args)) return { kind: 'failure', failure: { code: 'declined', message: 'no' } };
@@ -19,14 +24,15 @@ function play(programs, main, broken, options) {
   return { family, settled, run: family.run(main, INPUTS) };
 }
 
-const scenario = fc.record({
-  shape: shapes(3),
-  /** Each fails until a replay of its own. */
-  picks: fc.array(fc.nat(), { minLength: 1, maxLength: 4 }),
-  restartEvery: fc.constantFrom(undefined, 7, 23),
-  yieldEvery: fc.constantFrom(undefined, 5, 41),
-  pauseEvery: fc.constantFrom(undefined, 2, 3),
-});
+const scenarios = (hasRows) =>
+  fc.record({
+    shape: shapes(3, hasRows),
+    /** Each fails until a replay of its own. */
+    picks: fc.array(fc.nat(), { minLength: 1, maxLength: 4 }),
+    restartEvery: fc.constantFrom(undefined, 7, 23),
+    yieldEvery: fc.constantFrom(undefined, 5, 41),
+    pauseEvery: fc.constantFrom(undefined, 2, 3),
+  });
 
 const declined = { kind: 'declined', ms: 0 };
 const fanOut = (onError, concurrencyLimit, body, more) => ({
@@ -62,39 +68,48 @@ const JUMPS_IN_AN_ITEM = {
   picks: [0],
 };
 
-test('a run that is replayed onward ends as one without failures, and repeats no effect that succeeded', () => {
-  const met = { passes: 0, rejoins: 0, pauses: 0, changedEffects: 0 };
-  const property = fc.property(scenario, ({ shape, picks, ...options }) => {
-    const { main, files } = toFiles(shape);
-    const programs = Object.fromEntries(Object.entries(files).map(([name, text]) => [name, compileOrThrow(text)]));
-    const clean = play(programs, main, new Set());
-    const places = clean.settled.filter((args) => !isDeclined(args)).map(({ at }) => at);
-    fc.pre(places.length > 0 && places.length < 120);
-    expect(clean.run.ending.status).toBe('completed');
+test.each([
+  ['lists', false],
+  ['rows and batches', true],
+])(
+  'a run over %s that is replayed onward ends as one without failures, and repeats no effect that succeeded',
+  (_, hasRows) => {
+    const met = { passes: 0, rejoins: 0, pauses: 0, changedEffects: 0 };
+    const property = fc.property(scenarios(hasRows), ({ shape, picks, ...options }) => {
+      const { main, files } = toFiles(shape);
+      const programs = Object.fromEntries(Object.entries(files).map(([name, text]) => [name, compileOrThrow(text)]));
+      const clean = play(programs, main, new Set());
+      const places = clean.settled.filter((args) => !isDeclined(args)).map(({ at }) => at);
+      fc.pre(places.length > 0 && places.length < 120);
+      expect(clean.run.ending.status).toBe('completed');
 
-    const broken = new Set(picks.map((pick) => places[pick % places.length]));
-    const { family, run, settled } = play(programs, main, broken, options);
-    for (const place of broken) {
-      broken.delete(place);
-      run.replay();
-      family.settle();
-    }
-    expect(run.ending).toEqual(clean.run.ending);
-    const names = settled.map(nameOf);
-    expect(names.filter((name, at) => names.indexOf(name) < at)).toEqual([]);
-    expect(clean.settled.map(nameOf).filter((name) => !names.includes(name))).toEqual([]);
-    expect([...run.items.values()].filter(({ state }) => !/completed|cancelled/.test(state))).toEqual([]);
-    expect(run.replay()).toBe(false);
+      const broken = new Set(picks.map((pick) => places[pick % places.length]));
+      const { family, run, settled } = play(programs, main, broken, options);
+      for (const place of broken) {
+        broken.delete(place);
+        run.replay();
+        family.settle();
+        // A loop does not note each of its rows, so it cannot tell where mended ones have come between them.
+        fc.pre(!family.doubted.some(({ kind, over }) => kind === 'loop' && over.list.name?.endsWith('stored')));
+        expect(family.doubted).toEqual([]);
+      }
+      expect(run.ending).toEqual(clean.run.ending);
+      const names = settled.map(nameOf);
+      expect(names.filter((name, at) => names.indexOf(name) < at)).toEqual([]);
+      expect(clean.settled.map(nameOf).filter((name) => !names.includes(name))).toEqual([]);
+      expect([...run.items.values()].filter(({ state }) => !/completed|cancelled/.test(state))).toEqual([]);
+      expect(run.replay()).toBe(false);
 
-    met.pauses += family.pauses;
-    met.passes += run.state.header.pass?.number ?? 0;
-    met.rejoins += family.runs.filter((one) => one.parent && one.history.some(({ isReplayed }) => isReplayed)).length;
-    met.changedEffects += names.length - clean.settled.length;
-  });
-  const [seed, numRuns] = [Number(process.env.SEED ?? 16), Number(process.env.RUNS ?? 300)];
-  fc.assert(property, { seed, numRuns, examples: [[CANCELLED_WHILE_HANDLING], [JUMPS_IN_AN_ITEM]] });
-  for (const count of Object.values(met)) expect(count).toBeGreaterThan(50);
-});
+      met.pauses += family.pauses;
+      met.passes += run.state.header.pass?.number ?? 0;
+      met.rejoins += family.runs.filter((one) => one.parent && one.history.some(({ isReplayed }) => isReplayed)).length;
+      met.changedEffects += names.length - clean.settled.length;
+    });
+    const [seed, numRuns] = [Number(process.env.SEED ?? 16), Number(process.env.RUNS ?? 300)];
+    fc.assert(property, { seed, numRuns, examples: [[CANCELLED_WHILE_HANDLING], [JUMPS_IN_AN_ITEM]] });
+    for (const count of Object.values(met)) expect(count).toBeGreaterThan(50);
+  },
+);
 
 test('a run that is cancelled anywhere around its return gives that output when it is replayed', () => {
   const programoves = { main: compileOrThrow('steps: {outer: {steps: {inner: {steps: {end: {return: 7}}}}}}') };

@@ -14,22 +14,28 @@ const call = fc.record({
   ms: fc.nat(9),
 });
 
-export function shapes(depth) {
-  if (depth === 0) return list(call);
+/** With `hasRows`, some loops and fan-outs go over rows that `t.rows` makes, and some calls are batched, as `many`. */
+export function shapes(depth, hasRows = false) {
+  const leaf = hasRows ? fc.tuple(call, fc.nat(3)).map(([one, batchSize]) => ({ ...one, batchSize })) : call;
+  if (depth === 0) return list(leaf);
   const nesting = fc.record({
     kind: fc.constantFrom(
       ...['for', 'fan-out', 'fan-out', 'fan-out', 'fan-out', 'branches', 'child', 'child', 'finally', 'caught'],
       ...['switch', 'filter', 'count', 'jump', 'totals'],
     ),
-    body: shapes(depth - 1),
+    body: shapes(depth - 1, hasRows),
     onError: fc.constantFrom('stop', 'continue', 'ignore', 'ignore'),
     concurrencyLimit: fc.constantFrom(1, 2, 9),
     isKeyed: fc.boolean(),
     isShared: fc.boolean(),
     readsSum: fc.boolean(),
     takesRows: fc.boolean(),
+    ...(hasRows && {
+      isOverRows: fc.constantFrom(true, true, false),
+      tolerate: fc.constantFrom(undefined, undefined, 1, '70%'),
+    }),
   });
-  return list(fc.oneof(call, { weight: 2, arbitrary: nesting }));
+  return list(fc.oneof(leaf, { weight: 2, arbitrary: nesting }));
 }
 
 const ROWS = ['a', 'b', 'c'];
@@ -46,25 +52,35 @@ export function toFiles(shape, prefix = 'w') {
   let children = 0;
 
   /** Each branch has a sum and rows of its own: the elements of the items that its last fan-out completed. */
-  function toSteps(body, place, depth) {
+  function toSteps(body, place, depth, isItem = false) {
     const [sum, rows] = [`sum${depth}`, `rows${depth}`];
     const add = (amount) => ({ assign: { [sum]: `\${${sum} + ${amount}}` } });
     const entries = body.flatMap((one, at) => {
       const [name, here, element] = [`s${at}`, `${place}/${at}`, `e${place.split('/').length}`];
       const { kind, readsSum, extra, ms, takesRows } = one;
       const data = readsSum ? `\${${sum}}` : 0;
-      const over = { in: takesRows ? `\${${rows}}` : ROWS, as: element };
+      const elements = takesRows ? `\${${rows}}` : ROWS;
+      const over = { in: one.isOverRows ? `\${${element}stored}` : elements, as: element };
+      const store = one.isOverRows ? [{ call: 't.rows', args: { list: elements }, result: `${element}stored` }] : [];
       const args = { at: here, data, ms, extra };
       const got = `got${depth}`;
       const [own, index] = [`${element}rows`, `${element}at`];
       const keepRows = { assign: { [own]: `\${${rows}}` } };
-      const inRound = () => toSteps(one.body, `${here}-\${${element}}`, depth);
+      const inRound = () => toSteps(one.body, `${here}-\${${element}}`, depth, isItem);
+      const effect = (of, result) => {
+        if (!isItem || !one.batchSize) return { call: 't.do', args: of, result };
+        const take = result && { index: 'i', take: `\${${result}[i]}` };
+        const batch = { of, as: 'many', size: one.batchSize, split: true, ...take };
+        return { call: 't.do', args: { many: '${many}', ms }, result, batch };
+      };
       const steps = {
-        call: () => [{ call: 't.do', args, result: got }, add(got)],
-        declined: () => [{ try: { call: 't.do', args: { ...args, at: `${here}!` } }, except: add(5) }],
+        call: () => [effect(args, got), add(got)],
+        declined: () => [{ try: effect({ ...args, at: `${here}!` }), except: add(5) }],
         guard: () => [{ switch: [{ condition: `\${${rows}.length < 3}`, raise: 'too few rows' }] }],
-        for: () => [{ for: { ...over, steps: inRound() } }],
-        switch: () => [{ switch: [{ condition: `\${${sum} % 3 > 0}`, steps: toSteps(one.body, here, depth) }] }],
+        for: () => [...store, { for: { ...over, steps: inRound() } }],
+        switch: () => [
+          { switch: [{ condition: `\${${sum} % 3 > 0}`, steps: toSteps(one.body, here, depth, isItem) }] },
+        ],
         filter() {
           const condition = `\${list.contains(${own}, ${element})}`;
           return [
@@ -94,7 +110,7 @@ export function toFiles(shape, prefix = 'w') {
           { steps: inRound() },
           { switch: [{ condition: `\${${index} < 3}`, next: `${name}-1` }] },
         ],
-        finally: () => [{ try: { steps: toSteps(one.body, here, depth) }, finally: add(1) }],
+        finally: () => [{ try: { steps: toSteps(one.body, here, depth, isItem) }, finally: add(1) }],
         caught: () => [{ try: { steps: named(fork({ ...one, kind: 'fan-out' })) }, except: add(1000) }],
         child() {
           const inputs = { at: here, sum: data };
@@ -110,7 +126,7 @@ export function toFiles(shape, prefix = 'w') {
         const [inner, all, each] = [`sum${depth + 1}`, `all${depth}`, `each${depth}`];
         const branch = (suffix) => ({
           begin: { assign: { [inner]: isShared ? 0 : data, [`rows${depth + 1}`]: ROWS } },
-          ...toSteps(one.body, `${here}-${suffix}`, depth + 1),
+          ...toSteps(one.body, `${here}-${suffix}`, depth + 1, form !== 'branches'),
           ...(isShared && { share: add(inner) }),
         });
         const parts =
@@ -118,12 +134,14 @@ export function toFiles(shape, prefix = 'w') {
             ? { branches: [branch('x'), branch('y')] }
             : { ...over, key: isKeyed ? `\${${element}}` : undefined, steps: branch(`\${${element}}`) };
         const gives = [form === 'branches' ? 'x' : `\${${element}}`, `\${${inner}}`];
-        const policy = { onError, concurrencyLimit, shared: isShared ? [sum] : [], result: all, yield: gives };
+        const onFailure = one.tolerate && form !== 'branches' ? { tolerate: one.tolerate } : { onError };
+        const policy = { ...onFailure, concurrencyLimit, shared: isShared ? [sum] : [], result: all, yield: gives };
         const keep = {
           ...add(`${each}[1]`).assign,
           ...(form !== 'branches' && { _: `\${array.push(${rows}, ${each}[0])}` }),
         };
         return [
+          ...store,
           { parallel: { ...parts, ...policy } },
           ...(form === 'branches' ? [] : [{ assign: { [rows]: [] } }]),
           {

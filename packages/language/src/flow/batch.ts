@@ -52,7 +52,10 @@ export function compileBatch(site: Site, step: Fields, policies: readonly Fields
   });
 
   const outer = outerValues(call.args, [as, ...EFFECT_NAMES]);
-  const args = mapOf({ of: readValue(site, fields, 'of'), with: outer.length > 0 ? listOf(outer) : undefined });
+  const args = mapOf({
+    of: readValue(site, fields, 'of', ['step']),
+    with: outer.length > 0 ? listOf(outer) : undefined,
+  });
   const result = readTarget(site, step, 'result');
   return { kind: 'call', action: call.action, args, result, policy: {}, atMostOnce: false, batch };
 }

@@ -25,13 +25,9 @@ export function settleMember(
   state.variables.unset(item.id, HIDDEN.part);
   if (item.entry && !item.mark && outcome.kind !== 'cancelled') item.entry.attempts += attempt - 1;
   const ofEvent = result.facts;
-  acceptOutcome(
-    context,
-    item,
-    untaken ? { ...cursor, facts: { ...cursor.facts, untaken } } : cursor,
-    outcome,
-    undefined,
-  );
+  // A failure is the call's own, since the item's interruption has not cut that off.
+  const own = { ...cursor, isCancelling: undefined, facts: untaken ? { ...cursor.facts, untaken } : cursor.facts };
+  acceptOutcome(context, item, own, outcome, undefined);
   const { path } = cursor;
   const entry = item.entry?.id ?? null;
   context.command({
