@@ -12,7 +12,7 @@ export const TRACKED_RUN_STATUSES = ['running', 'completed', 'failed', 'cancelle
 /** Why a run has not ended, beginning with what most needs a person. */
 export const REASON_KINDS = [
   ...['no_worker', 'no_action', 'no_scheduler', 'no_queue', 'pause', 'approval', 'signal', 'slot', 'lock'],
-  ...['throttle', 'back_off', 'timer', 'child', 'running', 'queued', 'pool', 'ended'],
+  ...['throttle', 'back_off', 'timer', 'child', 'running', 'queued', 'batch', 'pool', 'ended'],
 ] as const;
 
 /** The most rows in a page, runs in a batch, or items in one change. */

@@ -2,6 +2,7 @@ import { ValueError } from './errors.ts';
 import type { Key } from './values/edit.ts';
 import { getKey } from './values/keys.ts';
 import { Numeral } from './values/numeral.ts';
+import { rowsOf } from './values/rows.ts';
 import { shorten } from './values/text.ts';
 import { describe, type Value } from './values/value.ts';
 
@@ -13,7 +14,13 @@ export function toKey(key: Value): Key {
 
 /** `base[key]`. It reads only a value's own content, and gives null for a key or an index that is not there. */
 export function member(base: Value, key: Key): Value {
-  if (base instanceof Map) return getKey(base, String(key)) ?? null;
+  if (base instanceof Map) {
+    const value = getKey(base, String(key));
+    if (value !== undefined || !rowsOf(base)) return value ?? null;
+    throw new ValueError(
+      `cannot read "${shorten(String(key), 60)}" of rows, which have a "length"; "for" and "parallel" read each row`,
+    );
+  }
   if (Array.isArray(base) || typeof base === 'string') {
     if (key === 'length') return base.length;
     if (typeof key === 'number' || /^\d+$/.test(key)) return base[Number(key)] ?? null;

@@ -157,7 +157,14 @@ export type Command =
       readonly outcome: Outcome;
       readonly facts: Facts | undefined;
     }
-  | { readonly kind: 'setTimer'; readonly task: TaskId; readonly dueAt: number; readonly isTimeout?: true }
+  /** `gathersAt` is the step whose batch waits for this timer. */
+  | {
+      readonly kind: 'setTimer';
+      readonly task: TaskId;
+      readonly dueAt: number;
+      readonly isTimeout?: true;
+      readonly gathersAt?: Path;
+    }
   | { readonly kind: 'clearTimer'; readonly task: TaskId }
   /** Enter a fork's branches from one position up to another in the ledger. Only a fan-out's are items. */
   | {

@@ -11,17 +11,17 @@ export function ledgerOf(commands) {
       Object.assign(items.get(id), { state }, command.parkedJson !== undefined && { parkedJson: command.parkedJson });
     if (kind !== 'moveItems') continue;
     for (const [number, item] of items)
-      if (item.fork === fork && number >= from && item.state === was) item.state = state;
+      if (item.fork === fork && number >= from && number < (to ?? Infinity) && item.state === was) item.state = state;
   }
   return [...items.values()];
 }
 
 /** The event that replays all that failed, and carries nothing on. */
-export function replayOf({ program, state, commands }) {
+export function replayOf({ program, state, commands }, original = program) {
   const items = ledgerOf(commands).flatMap((item) =>
     item.parkedJson ? { ...item, isDead: item.state === 'dead' } : [],
   );
-  const request = { items, stillDead: new Map(), children: [], seen: new Set(), original: program };
+  const request = { items, stillDead: new Map(), children: [], seen: new Set(), original };
   const prepared = prepareReplay(program, state, { ...request, isRootChosen: true, isItemsOnly: true });
   return { kind: 'replay', prepared, defaults: new Map(), orders: new Map(), childKeys: new Map(), asks: [] };
 }

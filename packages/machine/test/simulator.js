@@ -2,7 +2,7 @@ import { DEFAULT_LIMITS, decode, fromPlain } from '@stepwell/expressions';
 import { compile } from '@stepwell/language';
 import { State, transition } from '../src/index.ts';
 
-const catalog = { names: [], find: (name) => ({ waits: name === 't.wait' }) };
+const catalog = { names: [], find: (name) => ({ waits: name === 't.wait', isAtomic: name === 't.atomic' }) };
 
 export function compileOrThrow(text) {
   const { program, diagnostics } = compile(text, { defaultName: 'w', catalog, limits: DEFAULT_LIMITS });
@@ -13,7 +13,8 @@ export function compileOrThrow(text) {
 /**
  * Drives the machine on a made-up clock. A call takes `ms`, fails its first `fails` attempts (or all, with `true`), and
  * otherwise gives `v`. `between` may swap the state after each event, as a restart would. `isDown` fails more calls, and
- * `afterEnd` may give an event that reopens the run. `argsOf` makes these arguments of a call's own.
+ * `afterEnd` may give an event that reopens the run. `argsOf` makes these arguments of a call's own. `from` has a state
+ * and an event to begin with, in place of a start.
  */
 export function simulate(
   program,
@@ -25,13 +26,14 @@ export function simulate(
     hostOf,
     isDown,
     afterEnd,
+    from,
     argsOf = (args) => args,
     between = (state) => state,
   } = {},
 ) {
   const seen = { calls: [], succeeded: [], commands: [], failures: [], notes: [], peak: 0 };
   const pending = new Map();
-  let [state, now, moves, order] = [new State(), 0, 0, 0];
+  let [state, now, moves, order] = [from?.state ?? new State(), 0, 0, 0];
   const schedule = (task, at, outcome, call) => pending.set(task, { task, at, outcome, call, order: order++ });
   const attempt = (task, at, call) => {
     const { ms = 0, fails = 0, v = null, failure } = call.args;
@@ -64,7 +66,7 @@ export function simulate(
   });
 
   if (cancelAt !== undefined) schedule('cancel', cancelAt);
-  events: for (let event = { kind: 'start', inputs: decode(JSON.stringify(inputs)) }, last; ; ) {
+  events: for (let event = from?.event ?? { kind: 'start', inputs: decode(JSON.stringify(inputs)) }, last; ; ) {
     const { commands, failures, notes } = transition(program, state, event, world());
     seen.notes.push(...notes);
     seen.commands.push(...commands);

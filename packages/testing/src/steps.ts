@@ -32,7 +32,7 @@ export function writtenSteps(program: Program): Step[] {
   const parents = new Set(program.steps.map(({ parent }) => parent));
   return program.steps.filter(({ name, path, parent, does }) => {
     const outer = stepsByPath(program).get(parent ?? '');
-    if (does === '' || path === '(output)') return false;
+    if (does === '' || path === '(output)' || outer?.kind === 'call') return false;
     return name !== outer?.name || (outer.does === undefined && !parents.has(path));
   });
 }

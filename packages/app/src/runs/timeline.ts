@@ -9,6 +9,7 @@ const INSTANT: readonly Step['kind'][] = ['nothing', 'assign', 'return', 'raise'
 
 function activityOf({ kind, state, has_turn }: TaskTotal): Count {
   if (state !== 'waiting') return state === 'running' ? 'running' : 'queued';
+  if (kind === 'timer') return 'queued';
   if (kind === 'lock') return 'locked';
   if (has_turn) return 'throttled';
   if (kind === 'signal' || kind === 'approval' || kind === 'pause') return 'waiting';

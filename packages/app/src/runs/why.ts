@@ -96,11 +96,12 @@ async function withHolders({ db, family }: Engine, reason: Reason): Promise<Reas
 
 function reasonOf(
   run: string,
-  { kind, state, path, wait, action, count, due_at, throttle, has_turn, crashes }: store.TaskTotal,
+  { kind, state, path, wait, action, count, due_at, throttle, has_turn, crashes, is_batch }: store.TaskTotal,
 ): Reason | undefined {
-  if (kind === 'timer' || kind === 'pause') return undefined;
+  if ((kind === 'timer' && path === null) || kind === 'pause') return undefined;
   const step = path ?? undefined;
-  const who = path === null ? `Run ${run}` : `Step ${path}${count > 1 ? `, for ${formatCount(count)} items,` : ''}`;
+  const many = count > 1 ? `, for ${formatCount(count)} ${is_batch || kind === 'timer' ? 'batches' : 'items'},` : '';
+  const who = path === null ? `Run ${run}` : `Step ${path}${many}`;
   const until = state === 'waiting' ? due_at?.toISOString() : undefined;
   const reason = (reasonKind: Reason['kind'], message: string, subject?: string): Reason => ({
     kind: reasonKind,
@@ -119,6 +120,7 @@ function reasonOf(
   if (kind === 'approval')
     return reason('approval', `waits for a person to approve${wait ? ` "${wait}"` : ''}${deadline}`, wait ?? '');
   if (kind === 'lock') return reason('lock', `waits for the lock "${wait}"${deadline}`, wait ?? '');
+  if (kind === 'timer') return reason('batch', `waits for more items to fill its batch${deadline}`);
   if (kind === 'sleep') return reason('timer', `sleeps until ${until}`);
   if (kind === 'child') return reason('child', 'waits for a child run');
   if (wait !== null)
@@ -126,7 +128,7 @@ function reasonOf(
   if (state === 'waiting' && has_turn)
     return reason('throttle', `waits for its turn under the throttle "${throttle}", at ${until}`, throttle ?? '');
   if (state === 'waiting') return reason('back_off', `has failed, and is tried again at ${until}`);
-  if (state === 'running') return reason('running', 'is running');
+  if (state === 'running') return reason('running', kind === 'rows' ? 'is going through its rows' : 'is running');
   if (crashes < SUSPECT_AFTER_CRASHES) return reason('queued', 'waits for a free worker');
   return reason(
     'queued',

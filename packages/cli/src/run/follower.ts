@@ -16,7 +16,7 @@ const OUTAGE_PAUSE_MS = 1000;
 
 type Kind = Reason['kind'];
 const OBSTACLES: readonly Kind[] = ['no_worker', 'no_action', 'no_scheduler', 'no_queue', 'pause', 'lock'];
-const UNDER_WAY: readonly Kind[] = ['running', 'queued', 'back_off', 'timer', 'throttle'];
+const UNDER_WAY: readonly Kind[] = ['running', 'queued', 'back_off', 'timer', 'throttle', 'batch'];
 
 const isOutage = (error: unknown): error is Error =>
   (error instanceof DatabaseUnavailable && !(error instanceof Superseded)) ||

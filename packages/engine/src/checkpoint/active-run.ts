@@ -292,7 +292,10 @@ export class ActiveRun {
         break;
       }
       case 'setTimer':
-        add('timer', 'waiting', new Date(command.dueAt)).timeout_ms = command.isTimeout ? msUntil(command.dueAt) : null;
+        Object.assign(add('timer', 'waiting', new Date(command.dueAt)), {
+          timeout_ms: command.isTimeout ? msUntil(command.dueAt) : null,
+          path: command.gathersAt ?? null,
+        });
         break;
       case 'clearTimer':
         tasks.remove(key);

@@ -8,9 +8,11 @@ import { isLarge, type StoredResult } from './large-results.ts';
 
 export const STATUSES = { result: 'completed', failure: 'failed', cancelled: 'cancelled' } as const;
 
+const WAITS: readonly OpenTask['kind'][] = ['lock', 'throttle', 'timer', 'rows'];
+
 /** Whether the task is a step's own work, and not something that the step waits for. */
 export function isAttempt({ path, kind }: OpenTask): boolean {
-  return path !== null && kind !== 'lock' && kind !== 'throttle' && kind !== 'rows';
+  return path !== null && !WAITS.includes(kind);
 }
 
 /** Writes one run's history and log rows for one checkpoint. */

@@ -4,6 +4,7 @@ import { ValueError } from '../errors.ts';
 import type { Limits } from '../limits.ts';
 import type { Edit, Key } from '../values/edit.ts';
 import { type AnyNumber, isNumber, isWhole, Numeral } from '../values/numeral.ts';
+import { rowsOf } from '../values/rows.ts';
 import { describe, isContainer, type Value, type ValueMap } from '../values/value.ts';
 
 /** The clock and the randomness are given, so that evaluating is deterministic. */
@@ -44,8 +45,8 @@ const TYPES: Record<keyof Types, { name: string; admits(value: Value): boolean; 
     fromNumeral: String,
   },
   list: { name: 'a list', admits: Array.isArray },
-  map: { name: 'a map', admits: (value) => value instanceof Map },
-  container: { name: 'a list or a map', admits: isContainer },
+  map: { name: 'a map', admits: (value) => value instanceof Map && !rowsOf(value) },
+  container: { name: 'a list or a map', admits: (value) => isContainer(value) && !rowsOf(value) },
   arrow: { name: 'an arrow function', admits: () => false },
 };
 

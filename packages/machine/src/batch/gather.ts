@@ -96,7 +96,9 @@ export function joinBatch(
   if (!carrier) {
     const regroups = key === undefined ? undefined : { key, count };
     carrier = addCarrier(context, item, { path, name, wanted: 0, holdsSlots: item.locks && true, regroups }, []);
-    carrier.cursor = { kind: 'gather', task: context.setTimer(carrier, Math.max(withinMs, regroups ? REGROUP_MS : 0)) };
+    const [timer, dueAt] = [state.newTask(carrier), world.now + Math.max(withinMs, regroups ? REGROUP_MS : 0)];
+    context.command({ kind: 'setTimer', task: timer, dueAt, gathersAt: path });
+    carrier.cursor = { kind: 'gather', task: timer };
     state.noteCursor(carrier);
     batches.open[name] = carrier.id;
   }

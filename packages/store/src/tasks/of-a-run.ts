@@ -20,13 +20,16 @@ export type TaskTotal = Pick<
 > & {
   count: number;
   is_due: boolean;
+  /** Each of them makes a call for many items. */
+  is_batch: boolean;
 };
 
 /** A run's tasks, added up by step and by what they wait for. `wait` is that of the oldest. */
 export async function totalTasks(db: Db, run: string): Promise<TaskTotal[]> {
   const { rows } = await sql<TaskTotal>`
     select path, kind, state, action, has_turn, min(throttle) as throttle, min(crashes) as crashes, (array_agg(wait order by id) filter (where wait is not null))[1] as wait, count(*) as count,
-      min(due_at) as due_at, min(started_at) as started_at, coalesce(state = 'waiting' and min(due_at) <= now(), false) as is_due
+      min(due_at) as due_at, min(started_at) as started_at, coalesce(state = 'waiting' and min(due_at) <= now(), false) as is_due,
+      bool_and(kind = 'call' and item is not null and item_id is null) as is_batch
     from stepwell.tasks where run = ${run} group by path, kind, state, action, has_turn order by min(id)`.execute(db);
   return rows;
 }
