@@ -6,14 +6,15 @@ import { STATUS_CODES } from 'node:http';
 import os from 'node:os';
 import path from 'node:path';
 import { Readable } from 'node:stream';
-import type { Value, ValueMap } from '@stepwell/expressions';
+import { fileOf, fileValue, type Value, type ValueMap } from '@stepwell/expressions';
 import { PYTHON_ACTION } from '@stepwell/language';
 import type { Dispatcher } from 'undici';
 import type { Action, ActionContext } from './action.ts';
 import { agentRun } from './agent/action.ts';
-import { ActionError, timedOut } from './errors.ts';
+import { ActionError, invalidArguments, timedOut } from './errors.ts';
 import { httpActions, type SendHttp } from './http/actions.ts';
 import { pythonStep } from './python/action.ts';
+import { createRows } from './rows/store.ts';
 import { shellStep } from './shell/action.ts';
 import { buildEnvironment } from './shell/environment.ts';
 import { jobOf } from './shell/job.ts';
@@ -63,6 +64,28 @@ export async function checkSending(name: string, args: ValueMap, context: Action
     if (charset) checkCharset(charset);
     if (typeof content === 'string') encodeText(content, '"content"', charset);
   }
+}
+
+/** Whether this is a call of `rows.read` or `rows.write` that touches no disk, and so needs no stand-in. */
+export function isTableInMemory(name: string, args: ValueMap): boolean {
+  return name === 'rows.read' ? fileOf(args.get('from')) !== undefined : name === 'rows.write' && !args.get('to');
+}
+
+/** `found` is the file that lies at the step's path, or a list of its rows. */
+export function rowsRead(action: Action, args: ValueMap, found: Value, context: ActionContext): Promise<Value> {
+  if (Array.isArray(found)) return createRows(found, context);
+  const [file, from] = [fileOf(found), args.get('from')];
+  if (!file) throw invalidArguments('a mock of rows.read needs a "result" that is a list or {$file: PATH}');
+  const named = fileValue({ ...file, name: fileOf(from)?.name ?? String(from) });
+  return resultOf(action, new Map(args).set('from', named), context);
+}
+
+/** The file is made in memory, so the result has its real size and digest. */
+export async function rowsWrite(action: Action, args: ValueMap, context: ActionContext): Promise<Value> {
+  const to = args.get('to');
+  if (!to) return resultOf(action, args, context);
+  const file = (await resultOf(action, new Map(args).set('to', null).set('name', to), context)) as ValueMap;
+  return new Map([['path', to], ...[...file].filter(([key]) => !['name', 'type', '$file'].includes(key))]);
 }
 
 /** `response` is the last one: a redirect is not followed. */

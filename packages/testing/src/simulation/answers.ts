@@ -57,6 +57,8 @@ export async function resultOf(answer: Answer, question: Question): Promise<Valu
     return fromPlain({ text: asText(reply), task: { status: { state: 'completed' } } });
   }
   const given = copy(answer.result ?? null);
+  if (action === 'rows.read')
+    return standIns.rowsRead(await question.registry.find(action), args, given ?? [], context);
   if (given !== null && !(given instanceof Map)) return given;
   const usual = fromPlain(await usualResult(question, given));
   return usual instanceof Map && given ? new Map([...usual, ...given]) : (given ?? usual);
@@ -72,6 +74,7 @@ async function usualResult({ action, args, context, registry }: Question, given:
   }
   if (action === 'notify.send') return { channels: channelsOf(args), delivered: channelsOf(args) };
   if (action === 'file.write') return { path: args.get('path') };
+  if (action === 'rows.write') return standIns.rowsWrite(await registry.find(action), args, context);
   if (action === 'queue.enqueue') return context.idempotencyKey;
   if (action === 'email.send') {
     const composed = await run({ dryRun: true });

@@ -111,7 +111,8 @@ export class Attempt {
     if (action === 'notify.send' && String(channelsOf(args)) === 'dashboard')
       return { kind: 'result', value: await resultOf({}, question) };
     const isDryRun = action === 'email.send' && args.get('dryRun') === true;
-    if (!builtIn || !(HARMLESS.test(action) || isDryRun)) throw mocks.lacking(call);
+    if (!builtIn || !(HARMLESS.test(action) || isDryRun || standIns.isTableInMemory(action, args)))
+      throw mocks.lacking(call);
     const result = await builtIn.run(args, this.#context);
     if (result.kind !== 'child' || simulation.children.has(result.workflow)) return result;
     throw mocks.lacking(call, `is not mocked, and the workspace has no valid workflow "${result.workflow}"`);
