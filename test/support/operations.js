@@ -119,6 +119,12 @@ export const SCENARIOS = {
     expect((await call('runs.itemEvents', { run, item: dead.id })).data[0]).toMatchObject({
       input: { message: 'bad' },
     });
+    const first = await call('runs.itemElements', { run, limit: 1 });
+    expect(first.data).toMatchObject([{ key: 'good', elementJson: null }]);
+    expect(await call('runs.itemElements', { run, cursor: first.next })).toMatchObject({
+      data: [{ key: 'bad', elementJson: '"bad"' }],
+      next: null,
+    });
     expect(await call('runs.totals', { run })).toMatchObject({ dead: 1 });
     expect(await call('runs.deadCounts', { run })).toMatchObject({ inChildren: 0 });
     expect(idsOf(await call('items.find', { key: 'bad' }), 'run')).toEqual([run]);

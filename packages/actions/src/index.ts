@@ -27,6 +27,7 @@ export { SPOOL_BYTES, Spool } from './spool.ts';
 export * as standIns from './stand-ins.ts';
 export { isStoreName, STORE_NAME } from './store.ts';
 export type { TableEffect, TableEffects } from './table-effects.ts';
+export { openTemporary } from './temporary.ts';
 export { LONGEST_TIMER_MS, withTimeout } from './timeout.ts';
 export { takeTurn } from './turns.ts';
 export { isSignalName, SIGNAL_NAME, TOKEN_NAME } from './waits.ts';

@@ -12,6 +12,7 @@ export * from './fleet/processes.ts';
 export * from './ledger/attention.ts';
 export * from './ledger/item-writes.ts';
 export * from './ledger/items.ts';
+export * from './ledger/parked-texts.ts';
 export * from './ledger/results.ts';
 export * from './limits/locks.ts';
 export * from './limits/rate-limits.ts';

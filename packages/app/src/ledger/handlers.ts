@@ -10,6 +10,7 @@ import { getQueue } from '../queues/status.ts';
 import { getRun } from '../runs/find.ts';
 import { toAttemptRecord } from '../runs/views.ts';
 import { trackedItems } from '../tracking/reading.ts';
+import { listElements } from './elements.ts';
 import type { ItemQuery, ItemSource } from './item-source.ts';
 import { itemsOfRun, toItemView } from './items.ts';
 import { readTotals } from './totals.ts';
@@ -36,6 +37,9 @@ export const LEDGER = {
     const source = itemsOfRun(engine.db, await getRun(engine, run), { ...filter, keys });
     return source.read({ state, cursor: cursor?.toString(), limit });
   },
+
+  'runs.itemElements': async ({ run, cursor = -1, limit, ...filter }, { engine }) =>
+    listElements(engine, await getRun(engine, run), filter, cursor, limit),
 
   async 'runs.itemEvents'({ run, item, cursor = 0, limit }, { engine }) {
     const rows = await store.listItemHistory(engine.db, (await getRun(engine, run)).key, item, cursor, limit + 1);

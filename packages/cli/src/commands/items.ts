@@ -14,12 +14,19 @@ import { oneLine } from '../output/words.ts';
 interface ItemsOptions extends ListOptions {
   readonly state?: string;
   readonly stage?: string;
+  readonly format?: string;
 }
 
 export function items(settings: Settings, id: string, options: ItemsOptions): Promise<number> {
   const filter = { state: readChoice('--state', options.state, ITEM_STATES), stage: options.stage };
-  const most = readLimit(options);
+  const isCsv = readChoice('--format', options.format, ['csv']) !== undefined;
+  const most = readLimit({ ...options, json: options.json || isCsv });
   return visitRun(settings, id, async ({ client }) => {
+    if (isCsv) {
+      const { printItemsCsv } = await import('../output/items-csv.ts');
+      await printItemsCsv(rowsOf(client, 'runs.itemElements', { ...filter, run: id }, most));
+      return EXIT.completed;
+    }
     const all = rowsOf(client, 'runs.items', { ...filter, run: id }, most);
     if (options.json) await printArray(all);
     else {

@@ -36,10 +36,14 @@ export const READING: Group = {
     {
       usage: 'items <run>',
       description: "list a run's items, with the totals of each stage and cause",
-      examples: [['items crawl-42 --state dead', 'List the items that failed, with their errors']],
+      examples: [
+        ['items crawl-42 --state dead', 'List the items that failed, with their errors'],
+        ['items load-7 --state dead --format csv', 'Give all of them as CSV, with their data'],
+      ],
       options: [
         new Option('--state <state>', 'only items in this state'),
         new Option('--stage <stage>', 'only items at this stage'),
+        new Option('--format <format>', 'csv: every item, with the data of those that stopped').conflicts('json'),
         LIMIT,
         json('an array of items'),
       ],

@@ -20,6 +20,15 @@ export const LEDGER = {
     output: (view) => view.page(view.item),
     errors: ['not_found'],
   },
+  'runs.itemElements': {
+    summary: "List a run's items, the dead and the cancelled ones with their elements. Large elements shorten a page",
+    role: 'read',
+    route: 'GET /api/v1/runs/:run/elements',
+    params: ofRun,
+    query: z.strictObject({ ...itemFilter, ...paging }),
+    output: (view) => view.page(view.itemWithElement),
+    errors: ['not_found'],
+  },
   'runs.itemEvents': {
     summary: "List an item's attempts, each with its input and its result",
     role: 'read',

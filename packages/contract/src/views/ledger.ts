@@ -30,6 +30,10 @@ export const item = z.object({
 });
 export type ItemView = Of<typeof item>;
 
+export const itemWithElement = item.extend({
+  elementJson: someText.describe('Its element as JSON, as it was when the item stopped. Null if that is not kept'),
+});
+
 const states = z.partialRecord(z.enum(ITEM_STATES), int);
 const stage = z.object({
   stage: text,
