@@ -12,7 +12,7 @@ import type { Dispatcher } from 'undici';
 import type { Action, ActionContext } from './action.ts';
 import { agentRun } from './agent/action.ts';
 import { ActionError, invalidArguments, timedOut } from './errors.ts';
-import { httpActions, type SendHttp } from './http/actions.ts';
+import { httpActions, type SendHttp, withoutPage } from './http/actions.ts';
 import { pythonStep } from './python/action.ts';
 import { createRows } from './rows/store.ts';
 import { shellStep } from './shell/action.ts';
@@ -57,7 +57,7 @@ export interface Response {
 export async function checkSending(name: string, args: ValueMap, context: ActionContext): Promise<void> {
   if (name.startsWith('http.')) {
     const { checkRequest } = await import('./http/client.ts');
-    await httpActions(checkRequest)[name]?.run(args, context);
+    await httpActions(checkRequest)[name]?.run(withoutPage(args), context);
   } else if (name === 'file.write') {
     const [content, charset] = [args.get('content'), String(args.get('charset') ?? '') || undefined];
     const { checkCharset, encodeText } = await import('./files/charset.ts');

@@ -149,6 +149,17 @@ export interface Batch {
   readonly index?: string;
 }
 
+/** How the worker reads the response of a call that fetches one of many pages. Without `cursor` or `link`, they are counted. */
+export interface Paging {
+  readonly rows: Expression;
+  readonly cursor?: Expression;
+  readonly link?: Expression;
+  readonly more?: Expression;
+}
+
+/** The argument of such a call that holds its page's `place`, and the `variables` that those expressions read. */
+export const PAGES_ARGUMENT = 'pages';
+
 /** How many of a fan-out's items may die. */
 export type Tolerance = { readonly count: number } | { readonly percent: number };
 
@@ -216,6 +227,7 @@ export type Instruction =
       /** Added to the message of a failure with this code, when the call raises it. */
       readonly advice?: { readonly code: string; readonly text: string };
       readonly batch?: Batch;
+      readonly pages?: Paging;
     }
   | {
       readonly kind: 'fork';

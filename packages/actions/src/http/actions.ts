@@ -1,4 +1,5 @@
-import type { Value } from '@stepwell/expressions';
+import type { Value, ValueMap } from '@stepwell/expressions';
+import { PAGES_ARGUMENT } from '@stepwell/language';
 import { z } from 'zod';
 import { type Action, type ArgumentsOf, builtIn } from '../action.ts';
 import { means } from '../schemas.ts';
@@ -29,23 +30,35 @@ export function httpSender({ allowLinkLocal }: HttpOptions): SendHttp {
   };
 }
 
+/** A page's arguments without what `pageRequest` has added for reading its response. */
+export const withoutPage = (args: ValueMap): ValueMap => new Map([...args].filter(([name]) => name !== PAGES_ARGUMENT));
+
 export function httpActions(sendHttp: SendHttp): Record<string, Action> {
   /** Seals are filled in before the arguments are read, since one may stand for the start of the URL. */
   const sending = (does: string, fixed?: string): Action => {
-    const actionFor = (isSealed: boolean): Action =>
+    const actionFor = (isSealed: boolean, page?: Value): Action =>
       builtIn(does, fixed ? SHAPE : { method: means('Default: GET', method), ...SHAPE }, async (args, context) => {
-        const onAnswer = (origin: string): void => {
-          context.secrets.results.origin = origin;
+        const send = async (request: HttpArguments): Promise<{ response: Value; url: string }> => {
+          let url = '';
+          const onAnswer = (origin: string, path: string): void => {
+            context.secrets.results.origin = origin;
+            url = origin + path;
+          };
+          return { response: await sendHttp(request, { ...context, onAnswer }), url };
         };
         const request = { method: fixed ?? 'GET', ...(args as ArgumentsOf<typeof SHAPE>), isSealed };
-        return { kind: 'result', value: await sendHttp(request, { ...context, onAnswer }) };
+        if (!(page instanceof Map)) return { kind: 'result', value: (await send(request)).response };
+        const { fetchPage } = await import('./pages/fetch.ts');
+        return { kind: 'result', value: await fetchPage(request, page, send, context) };
       });
     const plain = actionFor(false);
     return {
       ...plain,
+      checkArguments: (args) => plain.checkArguments?.(withoutPage(args)),
       async run(given, context) {
         const { args, isFilled } = await unseal(given, context.secrets);
-        return (isFilled ? actionFor(true) : plain).run(args, context);
+        const page = args.get(PAGES_ARGUMENT);
+        return (isFilled || page ? actionFor(isFilled, page) : plain).run(withoutPage(args), context);
       },
     };
   };

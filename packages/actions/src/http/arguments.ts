@@ -51,6 +51,6 @@ export type HttpArguments = Partial<Omit<ArgumentsOf<typeof SHAPE>, 'as'>> & {
 export interface HttpContext
   extends Pick<ActionContext, 'signal' | 'idempotencyKey' | 'limits' | 'timeoutMs' | 'traceparent'>,
     Partial<Pick<ActionContext, 'files' | 'secrets'>> {
-  /** Hears which origin has answered, after any redirects. */
-  onAnswer?(origin: string): void;
+  /** Hears which origin has answered, and for which path, after any redirects. */
+  onAnswer?(origin: string, path: string): void;
 }

@@ -52,7 +52,7 @@ export class HttpClient {
     const charset = args.charset && checkCharset(args.charset);
     const { request, response } = await this.#follow(toRequest(args, context), args, context);
     const { statusCode: status, statusText, headers } = response;
-    context.onAnswer?.(request.origin);
+    context.onAnswer?.(request.origin, request.path);
     const failure = (said: string, fallback?: Value): ActionError => {
       const excerpt = shorten(shorten(said, 2000).replace(/\s+/g, ' ').trim(), 200);
       const message = `${label} answered ${`${status} ${statusText}`.trim()}${excerpt && `: ${excerpt}`}`;

@@ -1,6 +1,6 @@
-import { unescape as percentDecode } from 'node:querystring';
 import type { HttpArguments, HttpContext } from './arguments.ts';
 import { type Body, toBody, toPairs } from './body.ts';
+import { basicAuthorization, FOR_ANY_ORIGIN } from './credentials.ts';
 
 export interface HttpRequest {
   readonly origin: string;
@@ -17,10 +17,8 @@ export function toRequest(args: HttpArguments, { idempotencyKey, traceparent }: 
     ['idempotency-key', idempotencyKey],
   ]);
   if (traceparent) headers.set('traceparent', traceparent);
-  if (url.username || url.password) {
-    const credentials = Buffer.from(percentDecode(`${url.username}:${url.password}`));
-    headers.set('authorization', `Basic ${credentials.toString('base64')}`);
-  }
+  const signIn = basicAuthorization(url);
+  if (signIn) headers.set('authorization', signIn);
   for (const name of args.headers?.keys() ?? []) headers.delete(name.toLowerCase());
   for (const [written, value] of toPairs(args.headers)) {
     const name = written.toLowerCase();
@@ -37,11 +35,8 @@ export function toRequest(args: HttpArguments, { idempotencyKey, traceparent }: 
   return { origin: url.origin, path: url.pathname + search, method, headers: Object.fromEntries(headers), body };
 }
 
-/** Any other header may be a credential, and stays with the origin that it was written for. */
-const FOR_ANY_ORIGIN = /^(accept(-.*)?|content-type|idempotency-key|range|traceparent|user-agent)$/;
-
 /** A header comes with one character for each byte. Browsers escape those bytes as they are, which keeps raw UTF-8 whole. */
-const escapeBytes = (header: string): string =>
+export const escapeBytes = (header: string): string =>
   header.replace(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16).toUpperCase()}`);
 
 /** The request that a redirect asks for; undefined where the response is not one. */

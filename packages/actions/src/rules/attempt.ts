@@ -21,6 +21,7 @@ import { type Program, type Step, secretName, WORKER_ENV } from '@stepwell/langu
 import { computeDeferred, type Failure } from '@stepwell/machine';
 import type { Action } from '../action.ts';
 import { ActionError, messageOf, timedOut } from '../errors.ts';
+import { pageRequest } from '../http/pages/request.ts';
 import type { Secrets } from '../secrets/secrets.ts';
 import { withoutSeals } from '../secrets/unseal.ts';
 
@@ -57,13 +58,15 @@ export function argumentsFor(
   if (isHttp(step) && program.secrets.length > 0) secrets.results.expect(sentOverHttp(program, secrets));
   const decoded = decode(storedJson) as ValueMap;
   const stored = action?.isOutward && holdsMask(storedJson) ? withoutSeals(decoded, secrets) : decoded;
-  if (step?.kind !== 'call' || !step.operands) return stored;
+  if (step?.kind !== 'call') return stored;
+  const complete = (args: ValueMap): ValueMap => (isHttp(step) ? pageRequest(args, step.pages) : args);
+  if (!step.operands) return complete(stored);
   for (const name of secretsRead(step, secrets, action?.signsInWith)) secrets.give(name);
   const names = new Map(secrets.program.secrets.map(({ name }) => [secretName(name), name]));
   const read = (name: string): Value =>
     name === WORKER_ENV ? fromPlain(secrets.environment()) : secrets.read(names.get(name) ?? name);
   const args = computeDeferred(step.args, stored, environment, read);
-  if (args instanceof Map) return args;
+  if (args instanceof Map) return complete(args);
   throw new ValueError(`"args" must be a map, but is ${describe(args)}`);
 }
 

@@ -1,10 +1,11 @@
 // Rows as the user's own code reads and makes them.
-import { fromPlain, rowsOf, type Value, ValueError } from '@stepwell/expressions';
+import { decode, encode, fromPlain, holdsMask, rowsOf, type Value, ValueError } from '@stepwell/expressions';
 import { parseExact } from '@stepwell/sdk/json';
 import type { ActionContext } from '../action.ts';
 import { invalidArguments } from '../errors.ts';
 import { createRows, readLines } from '../rows/store.ts';
 import { type ToFile, withFiles } from '../rows/with-files.ts';
+import { withoutSeals } from '../secrets/unseal.ts';
 
 export type Sequence = AsyncIterable<unknown> | Iterable<unknown>;
 
@@ -50,10 +51,15 @@ export function storeSequence(
   return createRows(withFiles(values(), convert, context), context);
 }
 
+/** The tag of a masked secret stays out of the user's code, as it does in arguments. */
+const unsealed = (line: string, { secrets }: ActionContext): string =>
+  encode(withoutSeals(new Map([['row', decode(line)]]), secrets).get('row') ?? null);
+
 /** A list is taken too, so that one action serves both. */
 export async function* userRows(given: unknown, context: ActionContext): AsyncGenerator<unknown> {
   if (Array.isArray(given)) return yield* given;
   const handle = rowsOf(fromPlain(given));
   if (!handle) throw invalidArguments('that value is neither rows nor a list');
-  for await (const lines of readLines(handle, context)) for (const line of lines) yield parseExact(line);
+  for await (const lines of readLines(handle, context))
+    for (const line of lines) yield parseExact(holdsMask(line) ? unsealed(line, context) : line);
 }

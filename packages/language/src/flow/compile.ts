@@ -49,8 +49,8 @@ export function compileFlow(file: File, root: Fields, header: Header): Program {
     .map((step) => keepStdout(step, reads, byPath))
     .map((step) => (scope.isSetAnywhere('secrets') ? step : deferSecrets(file, header.secrets, step)))
     .sort((a, b) => a.line - b.line || a.column - b.column);
-  // A jump, or a retry of a block, can bring any step round again.
-  const isLinear = steps.every(({ next, guard }) => next?.kind !== 'step' && !guard?.retry);
+  // A jump, or a retry of a block, can bring any step round again. The hidden jump of `pages` repeats only its call.
+  const isLinear = steps.every(({ next, guard, does }) => (next?.kind !== 'step' || does === '') && !guard?.retry);
   const constants = scope.constants().filter((name) => isLinear || name === 'args');
   const description = header.description ?? meta?.textUnlessEmpty('description');
   return { ...header, description, defaultSpace: FLOW_SPACE, inputs, constants, first, steps };

@@ -11,6 +11,7 @@ import { type Nested, readValue, type Site } from './context.ts';
 import { compileLoop, compileSwitch, compileTry } from './control.ts';
 import { compileFork } from './fork.ts';
 import { readJump } from './jump.ts';
+import { compilePages } from './pages.ts';
 import { keyReader, readPolicy } from './policy.ts';
 import { compileRun } from './run.ts';
 
@@ -113,15 +114,16 @@ function compileStep(outer: Site, step: Fields, { offset, following, keys = STEP
 
   const lock = readLock(step, keyReader(site));
   const policies = [written[0] === 'try' ? undefined : step, policyFrom].filter((one) => one !== undefined);
-  const isBatched = written[0] === 'call' && step.has('batch');
-  const [instruction = { kind: 'nothing' }] = isBatched
-    ? [compileBatch(site, step, policies)]
+  // These give the policy to a call inside the step.
+  const compileAround = written[0] === 'call' && (step.has('pages') ? compilePages : step.has('batch') && compileBatch);
+  const [instruction = { kind: 'nothing' }] = compileAround
+    ? [compileAround(site, step, policies)]
     : written.map((kind) => COMPILERS[kind](site, step, nested));
   for (const key of POLICY.names) {
     if (!policyFrom?.has(key) || !step.has(key) || instruction.kind === 'try') continue;
     step.errorAtKey(key, `"${key}" stands both inside "try" and beside it`);
   }
-  const policy = isBatched ? {} : { ...readPolicy(site, ...policies), lock };
+  const policy = { ...(compileAround ? {} : readPolicy(site, ...policies)), lock };
   const { path, name, parent } = site;
   const placement = {
     path,

@@ -101,6 +101,19 @@ export const BATCH = new Table(
   ['of', 'as', 'size'],
 );
 
+export const PAGES = new Table(
+  {
+    rows: [expression, "The page's list, such as ${body.data}. It reads body, headers, links and page"],
+    cursor: [expression, "The next page's cursor, which args reads as page.cursor. An empty one ends the pages"],
+    link: [expression, "The next page's URL, such as ${body.next}, or ${links.next} for the Link header"],
+    more: [
+      expression,
+      'Whether another page follows. Default: while there is a cursor or a link, or else until a page is empty',
+    ],
+  },
+  ['rows'],
+);
+
 const RESULT: Key = [variable, 'The variable for what the step gives'];
 
 /** Each kind of step: the key that names it, and the keys that may stand beside that one. */
@@ -112,6 +125,7 @@ const KINDS = {
       args: [either(mapOf(anything), expression), "The action's arguments"],
       result: RESULT,
       batch: [BATCH, 'Gathers the items of a fan-out that reach this step into one call'],
+      pages: [PAGES, 'Fetches every page of an HTTP API, and gives their rows'],
       ...TASK.keys,
     },
   },

@@ -1,0 +1,113 @@
+// What the expressions under `pages` make of one response.
+import {
+  describe,
+  type Expression,
+  evaluate,
+  parseJson,
+  shorten,
+  TooManyContainers,
+  type Value,
+  ValueError,
+  type ValueMap,
+} from '@stepwell/expressions';
+import type { Paging } from '@stepwell/language';
+import type { ActionContext } from '../../action.ts';
+import { ActionError, permanentError } from '../../errors.ts';
+import { linksIn } from './link.ts';
+import type { Place } from './place.ts';
+
+const NO_CONTENT = 204;
+
+export interface Page {
+  readonly rows: Value[];
+  readonly isLast: boolean;
+  /** The cursor or the link, unless the pages are counted. */
+  readonly next?: Value;
+}
+
+function readBody(text: string, number: number): Value {
+  try {
+    return parseJson(text);
+  } catch (error) {
+    if (!(error instanceof ValueError) || error instanceof TooManyContainers) throw error;
+    // A gateway's page of apology may be gone at the next attempt.
+    throw new ActionError({ code: 'invalid_response', message: `page ${number} is not JSON: ${error.message}` });
+  }
+}
+
+/** Where an expression such as `body.meta.next` names a key that is not there, says which, and which there are. */
+function findMissing(expression: Expression, compute: (part: Expression) => Value): string | undefined {
+  if (expression.kind !== 'access') return undefined;
+  for (const [at, { key }] of expression.keys.entries()) {
+    const [map, name] = [compute({ ...expression, keys: expression.keys.slice(0, at) }), String(compute(key))];
+    if (map instanceof Map && !map.has(name))
+      return `has no "${name}"${map.size > 0 ? `, only ${shorten([...map.keys()].join(', '), 200)}` : ''}`;
+  }
+  return undefined;
+}
+
+export function readPage(
+  response: ValueMap,
+  paging: Paging,
+  place: Place,
+  variables: ValueMap,
+  context: ActionContext,
+): Page {
+  if (response.get('status') === NO_CONTENT) return { rows: [], isLast: true };
+  const { number, offset, cursor = null } = place;
+  const headers = response.get('headers') as ValueMap;
+  const names = new Map(variables)
+    .set('body', readBody(String(response.get('body')), number))
+    .set('headers', headers)
+    .set('page', new Map(Object.entries({ number, offset, cursor })));
+  const compute = (expression: Expression): Value =>
+    evaluate(expression, {
+      limits: context.limits,
+      now: Date.now(),
+      random: Math.random,
+      read: (name) => (name === 'links' ? linksIn(headers) : names.get(name)),
+      edit() {
+        throw new Error('the compiler leaves no change in place under "pages"');
+      },
+    });
+  const fault = (key: keyof Paging, problem: string): ActionError => {
+    const missing = findMissing(paging[key] as Expression, compute);
+    return permanentError(
+      'invalid_response',
+      `on page ${number}, "${key}" ${problem}${missing ? `; the page ${missing}` : ''}`,
+    );
+  };
+  const read = (key: keyof Paging): Value | undefined => {
+    try {
+      return paging[key] && compute(paging[key]);
+    } catch (error) {
+      throw error instanceof ValueError && error.code !== 'limit' ? fault(key, `fails: ${error.message}`) : error;
+    }
+  };
+
+  const rows = read('rows') ?? null;
+  if (!Array.isArray(rows)) throw fault('rows', `must be a list, but is ${describe(rows)}`);
+  const more = read('more');
+  if (more !== undefined && typeof more !== 'boolean')
+    throw fault('more', `must be true or false, but is ${describe(more)}`);
+  const key = paging.cursor ? 'cursor' : 'link';
+  const leading = paging[key];
+  if (more === false || !leading) return { rows, isLast: !(more ?? rows.length > 0) };
+
+  const next = read(key);
+  if (next !== null && next !== '' && next !== false) {
+    if (key === 'link' && typeof next !== 'string') throw fault(key, `must be text, but is ${describe(next ?? null)}`);
+    return { rows, isLast: false, next };
+  }
+  if (more) throw fault(key, 'is empty, although "more" is true');
+  // Many APIs leave the key out on the last page, so a misspelt one can only be pointed out.
+  const missing = number === 1 && rows.length > 0 && findMissing(leading, compute);
+  if (missing && !isNextLink(leading)) context.log(`the first page ${missing}, so it is taken for the last`, 'warn');
+  return { rows, isLast: true };
+}
+
+function isNextLink(expression: Expression): boolean {
+  if (expression.kind !== 'access') return false;
+  const [{ base }, key] = [expression, expression.keys[0]?.key];
+  return base.kind === 'variable' && base.name === 'links' && key?.kind === 'literal' && key.value === 'next';
+}
