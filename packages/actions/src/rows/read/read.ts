@@ -7,9 +7,10 @@ import { checkCharset } from '../../files/charset.ts';
 import { fromDisk } from '../../files/disk.ts';
 import { readMediaType } from '../../files/media-type.ts';
 import { checkFit, type Format, formatOf } from '../formats.ts';
-import { createRows } from '../store.ts';
+import { storeLines } from '../store.ts';
 import { READ_FORMATS, type ReadArguments } from './arguments.ts';
 import { withTypes } from './columns.ts';
+import { encodeRows } from './encoding.ts';
 import { badTable, type Found, openSource, type Source } from './source.ts';
 
 const READERS: Record<Format, (source: Source) => Promise<AsyncIterable<Found[]>>> = {
@@ -55,10 +56,7 @@ async function storeRows(file: Omit<Source, 'start'>, type?: string): Promise<Va
   const groups = args.columns
     ? withTypes(source, read, format === 'xlsx' || format === 'parquet' ? 'row' : 'line')
     : read;
-  async function* values(): AsyncGenerator<Value> {
-    for await (const group of groups) for (const { value } of group) yield value;
-  }
-  return createRows(values(), context);
+  return storeLines(encodeRows(groups, context), context);
 }
 
 export async function readTable(workspace: string, args: ReadArguments, context: ActionContext): Promise<Value> {

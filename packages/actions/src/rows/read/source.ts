@@ -7,8 +7,8 @@ import { checkFileSize } from '../../files/files.ts';
 import { takeTurn } from '../../turns.ts';
 import type { ReadArguments } from './arguments.ts';
 
-/** Other work has a turn after each piece. */
-export const PIECE_BYTES = 64 * 1024;
+/** Other work has a turn after each piece. The rows of a small one are gone before the garbage collector has to move them. */
+export const PIECE_BYTES = 16 * 1024;
 
 /** A file that is being read, and what the step says about it. */
 export interface Source {
