@@ -42,6 +42,8 @@ describe('CSV', () => {
     ['land,2020\nDE,5\n', [{ land: 'DE', 2020: '5' }]],
     ['Staff\n\nname,city\nEva,Bonn\n', [{ name: 'Eva', city: 'Bonn' }]],
     ['a,b\n', []],
+    ['a, b, c\nx,"y,z", " ,w"\n', [{ a: 'x', b: 'y,z', c: ' ,w' }]],
+    ['a,b\nx, y\n', [{ a: 'x', b: ' y' }]],
   ])('%j', async (content, rows) => expect(await read('a.csv', content)).toEqual(rows));
 
   test.each([
@@ -60,6 +62,8 @@ describe('CSV', () => {
     ['name\nDoe,Jane\nRoe,Jim\n', /line 1 .* or line 2 .*"header"/, { header: 1, delimiter: ';' }, { name: 'Roe,Jim' }],
     ['Report\n\nid\n1\n2\n', /line 1 .* or line 3 .*"header"/, { header: 3 }, { id: '2' }],
     ['1,Eva\n2,Jim\n', /line 1 .*may be data.*"names"/, { header: false, names: ['a', 'b'] }, { a: '2', b: 'Jim' }],
+    ['# a,b\nx,y\nz,w\n', /line 1 .* or line 2 /, { header: 1 }, { '# a': 'z', b: 'w' }],
+    ['a,b\n,kg\n7,1\n', /line 2 .*"skip"/, { skip: 1, columns: { b: 'integer' } }, { a: '7', b: 1 }],
     ['a,b\nx,1\nTotal,1\n', /line 3 .*"footer"/, { footer: 1 }, { a: 'x', b: '1' }],
     ['a,b\nx,"y\nz,"w"\n', /line 2 .*"quotes"/, { quotes: false }, { a: 'z', b: '"w"' }],
     ["a\n'@home'\n", /line 2 .*"escapeFormulas"/, { escapeFormulas: false }, { a: "'@home'" }],

@@ -26,6 +26,8 @@ const names = z
   .union([z.array(name).min(1), z.map(place, name)])
   .describe("a list of names, or a map from a column's number to its name");
 
+const count = z.int().min(0).max(1000).describe('a whole number up to 1000');
+
 export const READ_SHAPE = {
   from: means(
     'What to read. A path is as for `file.read`',
@@ -38,10 +40,8 @@ export const READ_SHAPE = {
     optional(z.union([z.int().min(1), z.literal(false)]).describe('a line number, or false')),
   ),
   names: means("Names for the columns, in place of the header's", optional(names)),
-  footer: means(
-    'How many rows at the end are not data',
-    optional(z.int().min(0).max(1000).describe('a whole number up to 1000')),
-  ),
+  skip: means('How many rows right below the header are not data', optional(count)),
+  footer: means('How many rows at the end are not data', optional(count)),
   charset: means('Default: the one that a byte-order mark or the media type names, or else UTF-8', optional(line)),
   delimiter: means(
     'For CSV. Default: the comma, semicolon, tab or bar that the first lines agree on',

@@ -11,7 +11,7 @@ const DATA = /^(?:[-+]?\d[\d.,:/TZ+ -]{0,40}|[^\s@]{1,64}@[^\s@.]{1,64}\.\S{1,20
 const isData = (cell: Value = null): boolean => (typeof cell === 'string' ? DATA.test(cell.trim()) : isNumber(cell));
 const isYear = (cell: Value = null): boolean => /^(19|20)\d\d(-\d\d)?$/.test(String(cell));
 const filled = ({ cells }: Line): Value[] => cells.filter((cell) => !isEmpty(cell));
-const isComment = (line: Line): boolean => /^# ./.test(String(line.cells[0]));
+export const isComment = (line: Line): boolean => /^# ./.test(String(line.cells[0]));
 
 /** In how many columns this line has words, and the lines below have nothing but data. */
 function contrasts({ cells }: Line, below: readonly Line[]): number {
@@ -27,52 +27,59 @@ function isApart(line: Line, next: Line, unit: Table['unit']): boolean {
   return next.at > line.at + 1 + breaks;
 }
 
+/** Whether the lines above the header can be passed over. */
+function areTitles(above: readonly Line[], header: Line, below: readonly Line[], unit: Table['unit']): boolean {
+  const mayBeRow = (line: Line): boolean =>
+    filled(line).length === filled(header).length || /^\d+$/.test(String(filled(line)[0]));
+  if (above.some(mayBeRow) || !below.some((line) => filled(line).length > 1)) return false;
+  const isSetOff = isApart(above.at(-1) as Line, header, unit) || above.every(isComment);
+  return contrasts(header, below) > 0 || (isSetOff && header.cells.every((cell) => !isData(cell) || isYear(cell)));
+}
+
+/** Whether the line under the header may be the real header, or hold the columns' units. */
+function isSecondHeader(header: Line, [next, ...rest]: readonly Line[], unit: Table['unit']): boolean {
+  if (!next || filled(next).some((cell) => /\d|^(n\/?a|nan|null|none)$/i.test(String(cell)))) return false;
+  const count = contrasts(next, rest);
+  const isUnits = count === filled(next).length && count < filled(header).length;
+  return count > 1 || (count > 0 && (isUnits || isApart(header, next, unit)));
+}
+
+/** A cell of the header that is like the data under it. */
+function cellLikeData(header: Line, next: Line | undefined, unit: Table['unit']): Value | undefined {
+  return header.cells.find((cell, index) => {
+    const under = next?.cells[index];
+    if (!isData(cell) || (isYear(cell) && !isYear(under))) return false;
+    return !next || isData(under) || isApart(header, next, unit);
+  });
+}
+
 function guessHeader(source: Source, sample: readonly Line[], unit: Table['unit']): Line | undefined {
-  const [top] = sample;
-  if (!top) return undefined;
+  const { columns, skip } = source.args;
   // A title has one cell, above a table that has more.
   const titles = Math.max(
     0,
     sample.findIndex((line) => filled(line).length > 1 && !isComment(line)),
   );
-  const [header, ...below] = sample.slice(titles) as [Line, ...Line[]];
-  const [above, next] = [sample.slice(0, titles), below[0]];
-  const typed = [...(source.args.columns?.keys() ?? [])];
+  const [[top], [header, ...others]] = [sample, sample.slice(titles)];
+  if (!top || !header) return undefined;
+  const below = others.slice(skip);
+  const show = (line: Line): string => `${unit} ${line.at} (${quoted(filled(line).join(', '))})`;
   const names = header.cells.map((cell) => String(cell).trim());
-  const isNamed = typed.length > 0 && typed.every((name) => names.includes(name));
-  const isOverData = contrasts(header, below) > 0;
-  const either = (other: Line): Error => {
-    const [one, two] = [top, other].map((line) => `${unit} ${line.at} (${quoted(filled(line).join(', '))})`);
-    return badTable(source, `the header could be ${one} or ${two}; give its number as "header"`);
-  };
+  const isNamed =
+    columns !== undefined && columns.size > 0 && [...columns.keys()].every((name) => names.includes(name));
 
-  const lastTitle = above.at(-1);
-  if (lastTitle && !isNamed) {
-    const isSetOff = isApart(lastTitle, header, unit) || above.every(isComment);
-    const isTitle = isOverData || (isSetOff && header.cells.every((cell) => !isData(cell) || isYear(cell)));
-    if (!isTitle || above.some((line) => /^\d+$/.test(String(filled(line)[0])))) throw either(header);
+  if (!isNamed && titles > 0 && !areTitles(sample.slice(0, titles), header, below, unit))
+    throw badTable(source, `the header could be ${show(top)} or ${show(header)}; give its number as "header"`);
+  if (!isNamed && skip === undefined && isSecondHeader(header, below, unit)) {
+    const remedy = `give its number as "header", and set "skip" to 1 if the ${unit} under that is not data`;
+    throw badTable(source, `the header could be ${show(header)} or ${show(below[0] as Line)}; ${remedy}`);
   }
-  if (
-    next &&
-    !isNamed &&
-    !isOverData &&
-    !next.cells.some((cell) => /\d|^(n\/?a|nan|null|none)$/i.test(String(cell ?? '')) && cell !== null)
-  ) {
-    if (contrasts(next, below.slice(1)) > (isApart(header, next, unit) ? 0 : 1)) throw either(next);
-  }
-  const likeData = header.cells.find((cell, index) => {
-    const under = next?.cells[index];
-    if (!isData(cell) || (isYear(cell) && !isYear(under))) return false;
-    return !next || isData(under) || isApart(header, next, unit);
-  });
-  if (likeData !== undefined && !isNamed && !isOverData) {
+  const cell = isNamed || contrasts(header, below) > 0 ? undefined : cellLikeData(header, below[0], unit);
+  if (cell !== undefined) {
     const remedy = `give the header's number as "header", or set that to false and give "names"`;
-    throw badTable(
-      source,
-      `${unit} ${header.at} has ${quoted(likeData)}, so it may be data and not the header; ${remedy}`,
-    );
+    throw badTable(source, `${unit} ${header.at} has ${quoted(cell)}, so it may be data and not the header; ${remedy}`);
   }
-  if (lastTitle)
+  if (titles > 0)
     source.context.log(
       `${source.name}: the header is ${unit} ${header.at}, below the title ${quoted(filled(top)[0])}`,
       'note',

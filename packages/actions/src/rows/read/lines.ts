@@ -40,12 +40,13 @@ function namesOf(source: Source, { header, unit }: Table): string[] {
   });
 }
 
-/** Holds the last lines back until it is known that they are not the footer. */
-async function* withoutFooter(source: Source, { body, unit }: Table): AsyncGenerator<Line[]> {
-  const { footer } = source.args;
-  let held: Line[] = [];
+/** Leaves out what `skip` and `footer` say. The last lines are held back until it is known that more follow. */
+async function* dataLines(source: Source, { body, unit }: Table): AsyncGenerator<Line[]> {
+  const { footer, skip = 0 } = source.args;
+  let [held, seen] = [[] as Line[], 0];
   for await (const lines of body) {
-    const all = held.concat(lines);
+    const all = held.concat(seen < skip ? lines.slice(skip - seen) : lines);
+    seen += lines.length;
     held = all.splice(Math.max(0, all.length - (footer ?? 1)));
     yield all;
   }
@@ -96,5 +97,5 @@ export async function* toRows(source: Source, table: Table): AsyncGenerator<Foun
     }
     return { at, value };
   };
-  for await (const lines of withoutFooter(source, table)) yield lines.map(toRow);
+  for await (const lines of dataLines(source, table)) yield lines.map(toRow);
 }

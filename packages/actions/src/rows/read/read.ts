@@ -23,14 +23,11 @@ const READERS: Record<Format, (source: Source) => Promise<AsyncIterable<Found[]>
 };
 
 const CSV: Format[] = ['csv', 'tsv'];
+const WITH_HEADER: Format[] = [...CSV, 'xlsx'];
 const USES: Record<string, Format[]> = {
-  ...{
-    header: [...CSV, 'xlsx'],
-    names: [...CSV, 'xlsx'],
-    footer: [...CSV, 'xlsx'],
-    charset: [...CSV, 'jsonl', 'json'],
-  },
+  ...{ header: WITH_HEADER, names: WITH_HEADER, skip: WITH_HEADER, footer: WITH_HEADER },
   ...{ delimiter: CSV, quotes: CSV, ragged: CSV, escapeFormulas: CSV, sheet: ['xlsx'], merged: ['xlsx'] },
+  charset: [...CSV, 'jsonl', 'json'],
 };
 
 /** How the files that are not text begin. */

@@ -16,13 +16,23 @@ export interface CsvLine {
   readonly isBroken: boolean;
 }
 
+/** People who type a space after each comma leave some out. Doing this twice changes nothing, so the `rest` can go through it again. */
+function withAllSpaces(text: string, { delimiter, quotes }: Dialect, isAll: boolean): string {
+  const [mark] = delimiter;
+  const quotedCell = quotes ? `(?<=^|[\\r\\n]|${mark} ?)"[^"]*(?:""[^"]*)*"?|` : '';
+  const pattern = new RegExp(`${quotedCell}${mark}${isAll ? '(?! )' : '(?=[^ ])'}`, 'g');
+  return text.replace(pattern, (found) => (found === mark ? delimiter : found));
+}
+
 /** Splits text that starts on line `at`. Unless it `isAll`, its last row may be unfinished, and is given as `rest`. */
 export function splitCsv(
-  text: string,
-  { delimiter, newline, quotes }: Dialect,
+  given: string,
+  dialect: Dialect,
   at: number,
   isAll: boolean,
 ): { lines: CsvLine[]; rest: string; next: number } {
+  const { delimiter, newline, quotes } = dialect;
+  const text = /^[,;] $/.test(delimiter) ? withAllSpaces(given, dialect, isAll) : given;
   const lines: CsvLine[] = [];
   let [start, next] = [0, at];
   const step = ({ data, errors, meta }: Papa.ParseStepResult<string[][]>): void => {
