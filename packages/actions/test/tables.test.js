@@ -133,6 +133,7 @@ test('a damaged or endless file is refused within the limits', async () => {
   expect(await refused('a.csv', `a\n${'x\n'.repeat(101)}`)).toMatch(/rowCount/);
   expect(await refused('a.jsonl', gzipSync('\n'.repeat(999_999)))).toMatch(/empty lines/);
   expect(await refused('a.json', gzipSync(' '.repeat(2 ** 21)))).toMatch(/fileValueBytes/);
+  expect(await refusal('a.csv', ','.repeat(99_999))).toMatch(/line 1 has more than 16,384 columns/);
   expect(await refused('a.csv', '')).toMatch(/empty/);
   expect(await refused('a.csv', 'PK\x03\x04')).toMatch(/"format" to xlsx/);
   expect(await refused('a.txt', BODY)).toMatch(/"format" can be/);

@@ -1,8 +1,10 @@
+import { formatCount } from '@stepwell/expressions';
+import { MOST_COLUMNS } from '../../formats.ts';
 import { isEscapedFormula } from '../../formulas.ts';
 import { findHeader } from '../header.ts';
 import { isEmpty, toRows } from '../lines.ts';
 import { badTable, type Found, peek, quoted, type Source } from '../source.ts';
-import { checkEmptyLines, checkRowLength, readText } from '../text.ts';
+import { checkEmptyLines, checkRowLength, countIn, readText } from '../text.ts';
 import { findDialect } from './dialect.ts';
 import { type CsvLine, splitCsv } from './split.ts';
 
@@ -43,6 +45,8 @@ async function* readLines(source: Source, usual: string): AsyncGenerator<CsvLine
     empty += lines.length - filled.length;
     checkEmptyLines(source, empty);
     checkRowLength(source, rest.length, at, rest.includes('"') ? `. A quote may be open. ${QUOTE_HINT}` : '');
+    if (!rest.includes('"') && countIn(rest, dialect.delimiter) > MOST_COLUMNS)
+      throw badTable(source, `line ${at} has more than ${formatCount(MOST_COLUMNS)} columns`);
     return filled;
   };
   for await (const text of all) {
