@@ -179,6 +179,8 @@ export type Command =
       readonly to: number;
       readonly keys?: readonly string[];
       readonly digests?: readonly string[];
+      /** Default: pending. */
+      readonly state?: 'cancelled';
       /** Their numbers, where some have rows already. Those that are null need no change. */
       readonly ids?: readonly (number | null)[];
     }

@@ -11,6 +11,7 @@ import { stopWaiting } from './plan/plan.ts';
 import { startInGraph } from './plan/reopen.ts';
 import type { Event, Outcome, Transition, World } from './protocol.ts';
 import { askFirst } from './replay/approvals.ts';
+import { setMark } from './replay/mark.ts';
 import { beginPause, endPause } from './replay/pause.ts';
 import { replay } from './replay/replay.ts';
 import { continueReplay } from './replay/restore.ts';
@@ -143,16 +144,22 @@ function passGate(
   context.state.enqueue(branch);
 }
 
-/** The steps that were left over have used up their crashes. */
-function failCurrentTurn(context: Context, failure: Failure): void {
+/** The steps that were left over have used up their crashes, or cannot read their rows. A replay goes on where they were. */
+function failCurrentTurn(context: Context, cause: Failure): void {
   const [id] = context.state.queue;
   if (id === undefined) return;
   const branch = context.state.open(id);
-  const frame = branch.frames.at(-1);
-  context.fail(branch, context.step(currentPath(branch) ?? context.program.first ?? ''), failure);
-  if (frame?.kind !== 'fork' || branch.cursor.kind !== 'leave') return;
-  stopFork(context, branch, frame, branch.cursor.completion);
-  branch.cursor = { kind: 'join' };
+  const [{ cursor }, frame] = [branch, branch.frames.at(-1)];
+  const step = context.step(currentPath(branch) ?? context.program.first ?? '');
+  if (frame?.kind === 'fork' && cursor.kind === 'join') {
+    const failure = failureAt(step, cause);
+    if (frame.reading) frame.reading.isBroken = true;
+    context.noteFailure(branch, failure);
+    stopFork(context, branch, frame, { kind: 'failure', failure });
+    return;
+  }
+  if (cursor.kind === 'leave' && frame?.kind === 'loop') setMark(branch, cursor);
+  context.fail(branch, step, cause);
 }
 
 /**

@@ -270,12 +270,11 @@ class Run {
     this.family.plan(0, () => run.answer(task, outcome[status] ?? { kind: 'cancelled' }));
   }
 
-  #list({ fork, path, parent, within, from, to, keys, digests, ids }) {
+  #list({ fork, path, parent, within, from, to, keys, digests, ids, state = 'pending' }) {
     for (let at = 0; at < to - from; at += 1) {
       const id = ids ? ids[at] : fork + from + at;
       const place = { within, key: keys?.[at] ?? String(from + at), digest: digests?.[at] ?? null };
-      if (id !== null)
-        this.items.set(id, { id, fork, path, parent, state: 'pending', ...this.items.get(id), ...place });
+      if (id !== null) this.items.set(id, { id, fork, path, parent, state, ...this.items.get(id), ...place });
     }
   }
 

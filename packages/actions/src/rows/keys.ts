@@ -1,6 +1,7 @@
 // The keys of a fan-out over rows. All are checked before its first item starts, in memory that does not grow with their number.
 import {
   decode,
+  encode,
   evaluate,
   type RowsHandle,
   rowsOf,
@@ -82,7 +83,7 @@ async function* keysOf(rows: RowsHandle, { key, as, index }: Over, variables: Va
     for (const line of lines) {
       row = decode(line);
       try {
-        keys.push(JSON.stringify(toKey(key ? evaluate(key, scope) : position, "an item's")));
+        keys.push(encode(toKey(key ? evaluate(key, scope) : position, "an item's")));
       } catch (error) {
         throw error instanceof ValueError ? new ValueError(`row ${position + 1}: ${error.message}`, error.code) : error;
       }

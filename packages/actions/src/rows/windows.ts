@@ -22,6 +22,7 @@ export class RowWindows {
     allowStale: true,
     noDeleteOnStaleGet: true,
   });
+  #latest: (RowsHandle & { readonly number: number; readonly window: Buffer })[] = [];
   readonly #loading = new Map<string, Promise<void>>();
 
   constructor(
@@ -31,7 +32,7 @@ export class RowWindows {
 
   /** As `World.readRow`. It begins to load what is missing, and from the middle of a window on, the next one. */
   read(rows: RowsHandle, offset: number): { json: string; next: number } | undefined {
-    const window = this.#windows.get(nameOf(rows, offset));
+    const window = this.#find(rows, offset);
     const [start, half] = [offset % WINDOW_BYTES, WINDOW_BYTES / 2];
     const end = window?.indexOf(LINE_END, start) ?? -1;
     const ahead = end < 0 ? offset : start < half && end >= half && offset - start + (window as Buffer).length;
@@ -40,6 +41,16 @@ export class RowWindows {
     return window && end >= 0
       ? { json: window.toString('utf8', start, end), next: offset - start + end + 1 }
       : undefined;
+  }
+
+  /** A fan-out takes turns between its rows and its keys, and naming a window costs more than reading a row. */
+  #find(rows: RowsHandle, offset: number): Buffer | undefined {
+    const number = Math.floor(offset / WINDOW_BYTES);
+    const known = this.#latest.find((one) => one.number === number && one.id === rows.id && one.sha256 === rows.sha256);
+    if (known) return known.window;
+    const window = this.#windows.get(nameOf(rows, offset));
+    if (window) this.#latest = [{ ...rows, number, window }, ...this.#latest.slice(0, 1)];
+    return window;
   }
 
   async load(rows: RowsHandle, offset: number): Promise<void> {

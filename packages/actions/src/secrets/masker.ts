@@ -17,6 +17,7 @@ const isAmongDigits = (text: string, at: number, form: string): boolean =>
 export class Masker {
   readonly forms: readonly string[];
   readonly longestForm: number;
+  readonly #shortestForm: number;
   readonly #isForData: boolean;
 
   /** A masker for data passes over what only resembles a secret, and of `others` it knows only the telling forms. */
@@ -24,11 +25,14 @@ export class Masker {
     const others = forData?.others.flatMap(formsOf).filter(isTelling) ?? [];
     this.forms = [...new Set([...secrets.flatMap(formsOf), ...others])];
     this.longestForm = Math.max(0, ...this.forms.map(({ length }) => length));
+    this.#shortestForm = Math.min(...this.forms.map(({ length }) => length));
     this.#isForData = forData !== undefined;
   }
 
   text(text: string, replace?: Replace): string {
-    return this.longestForm === 0 ? text : hide(text, 0, text.length, this.find(text).ranges, replace);
+    if (this.longestForm === 0 || (this.#isForData && text.length < this.#shortestForm)) return text;
+    const ranges = this.#rangesIn(text, text.replace(INTERRUPTIONS, ''));
+    return ranges.length > 0 ? hide(text, 0, text.length, ranges, replace) : text;
   }
 
   value(value: Value, replace?: Replace): Value {
@@ -55,6 +59,15 @@ export class Masker {
   /** Where the secrets are, in order, and where one may be starting that the end of the text cuts off. */
   find(text: string): { ranges: Range[]; open: { at: number; length: number } } {
     const flat = text.replace(INTERRUPTIONS, '');
+    const openAt = this.#startOfPrefix(flat, flat.length);
+    return {
+      ranges: this.#rangesIn(text, flat),
+      open: { at: openAt < flat.length ? locator(text)(openAt) : text.length, length: flat.length - openAt },
+    };
+  }
+
+  /** `flat` is the text without its interruptions. */
+  #rangesIn(text: string, flat: string): Range[] {
     const found: Range[] = [];
     for (const form of this.forms) {
       for (let at = flat.indexOf(form); at >= 0; at = flat.indexOf(form, at + 1))
@@ -69,13 +82,9 @@ export class Masker {
         if (flat[at + length] === '…') found.push([at, at + length]);
       }
     }
-    const openAt = this.#startOfPrefix(flat, flat.length);
+    if (found.length === 0) return found;
     const locate = locator(text);
-    const ranges = merge(found).map(([start, end]): Range => [locate(start), locate(end - 1) + 1]);
-    return {
-      ranges,
-      open: { at: openAt < flat.length ? locator(text)(openAt) : text.length, length: flat.length - openAt },
-    };
+    return merge(found).map(([start, end]): Range => [locate(start), locate(end - 1) + 1]);
   }
 
   /** Where the longest unfinished form starts that runs up to `end`; `end` itself without one. */

@@ -25,36 +25,39 @@ export function causeOf({ code, status, message }: Failure): string {
   ).toWellFormed();
 }
 
+/** Rows by their run and their id. */
+class ByItem<Row> {
+  readonly #runs = new Map<string, Map<number, Row>>();
+
+  of(run: string): Map<number, Row> {
+    const rows = this.#runs.get(run) ?? new Map<number, Row>();
+    this.#runs.set(run, rows);
+    return rows;
+  }
+
+  get all(): Row[] {
+    return [...this.#runs.values()].flatMap((rows) => [...rows.values()]);
+  }
+}
+
 /** One checkpoint's changes to the ledger. An item that changes several times in it is written once. */
 export class ItemChanges {
-  readonly #new: NewItem[] = [];
+  readonly #new = new ByItem<NewItem>();
   /** Those of a fork that has rows already. */
   readonly #placed: NewItem[] = [];
   /** A move acts on the state that the updates before it have left, so it divides them. */
   readonly #earlier: { updates: ItemUpdate[]; move: ItemMove }[] = [];
-  #updates = new Map<string, ItemUpdate>();
+  #updates = new ByItem<ItemUpdate>();
+  #hasNew = false;
 
-  list(
-    run: string,
-    {
-      fork,
-      from,
-      to,
-      keys,
-      digests,
-      ids,
-      isItem,
-      path,
-      parent,
-      within,
-      stage,
-    }: Extract<Command, { kind: 'listItems' }>,
-  ): void {
+  list(run: string, listing: Extract<Command, { kind: 'listItems' }>): void {
+    const { fork, from, to, keys, digests, ids, isItem, path, parent, within, stage, state = 'pending' } = listing;
+    const added = this.#new.of(run);
     for (let index = from; index < to; index += 1) {
       const key = keys?.[index - from] ?? String(index);
       const [id, digest] = [ids ? ids[index - from] : fork + index, digests?.[index - from] ?? null];
       if (id === null || id === undefined) continue;
-      (ids ? this.#placed : this.#new).push({
+      const row: NewItem = {
         run,
         id,
         fork,
@@ -65,14 +68,26 @@ export class ItemChanges {
         key,
         digest,
         stage,
-      });
+        state,
+        trail: '',
+      };
+      if (ids) this.#placed.push(row);
+      else added.set(id, row);
+      this.#hasNew = true;
     }
   }
 
   change(run: string, program: Program, change: ItemChange): void {
     const { id, state, stage, trail, attempts, failure, isDeadInside, isGivenUp, parkedJson, resultJson } = change;
-    const before = this.#updates.get(`${run}.${id}`);
-    this.#updates.set(`${run}.${id}`, {
+    const updates = this.#updates.of(run);
+    const before = updates.get(id);
+    const hasOnlyBegun = state === 'running' && !attempts && !failure && !before && this.#earlier.length === 0;
+    const added = hasOnlyBegun && this.#new.of(run).get(id);
+    if (added) {
+      Object.assign(added, { state, stage: stage ?? added.stage, trail: trail?.join('\n') ?? added.trail });
+      return;
+    }
+    updates.set(id, {
       run,
       id,
       state,
@@ -89,22 +104,22 @@ export class ItemChanges {
   }
 
   move(move: ItemMove): void {
-    this.#earlier.push({ updates: [...this.#updates.values()], move });
-    this.#updates = new Map();
+    this.#earlier.push({ updates: this.#updates.all, move });
+    this.#updates = new ByItem();
   }
 
   get hasOnlyUpdates(): boolean {
-    return this.#new.length + this.#placed.length + this.#earlier.length === 0;
+    return !this.#hasNew && this.#earlier.length === 0;
   }
 
   /** Writes all but the last updates, which it gives for the checkpoint's main statement. */
   async write(db: Db): Promise<ItemUpdate[]> {
-    await insertItems(db, this.#new);
+    await insertItems(db, this.#new.all);
     await placeItems(db, this.#placed);
     for (const { updates, move } of this.#earlier) {
       await updateItems(db, updates);
       await moveItems(db, move);
     }
-    return [...this.#updates.values()];
+    return this.#updates.all;
   }
 }

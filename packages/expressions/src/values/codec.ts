@@ -6,13 +6,19 @@ import type { Scalar, Value } from './value.ts';
 
 const isScalar = (value: Value): value is Scalar => value === null || typeof value !== 'object';
 
+/** Text that JSON writes as it is. */
+const PLAIN = /^[ !#-[\]-\ud7ff]{0,100}$/;
+
+/** For short text, a call of `JSON.stringify` costs several times what the test does. */
+const quote = (text: string): string => (PLAIN.test(text) ? `"${text}"` : JSON.stringify(text));
+
 /** Compact JSON. Keys keep their order; NUL and lone surrogates are escaped, which Postgres's `json` accepts. */
 export function encode(value: Value): string {
-  if (isScalar(value)) return JSON.stringify(value);
+  if (isScalar(value)) return typeof value === 'string' ? quote(value) : JSON.stringify(value);
   if (value instanceof Numeral) return value.text;
   if (Array.isArray(value)) return value.every(isScalar) ? JSON.stringify(value) : `[${value.map(encode).join(',')}]`;
   const members: string[] = [];
-  for (const [key, element] of value) members.push(`${JSON.stringify(key)}:${encode(element)}`);
+  for (const [key, element] of value) members.push(`${quote(key)}:${encode(element)}`);
   return `{${members.join(',')}}`;
 }
 

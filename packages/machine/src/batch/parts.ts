@@ -26,8 +26,14 @@ export function settleMember(
   if (item.entry && !item.mark && outcome.kind !== 'cancelled') item.entry.attempts += attempt - 1;
   const ofEvent = result.facts;
   // A failure is the call's own, since the item's interruption has not cut that off.
-  const own = { ...cursor, isCancelling: undefined, facts: untaken ? { ...cursor.facts, untaken } : cursor.facts };
-  acceptOutcome(context, item, own, outcome, undefined);
+  cursor.isCancelling = undefined;
+  acceptOutcome(
+    context,
+    item,
+    untaken ? { ...cursor, facts: { ...cursor.facts, untaken } } : cursor,
+    outcome,
+    undefined,
+  );
   const { path } = cursor;
   const entry = item.entry?.id ?? null;
   context.command({

@@ -7,6 +7,7 @@ import type { Doubt } from '../protocol.ts';
 import { isCounted } from '../replay/counting.ts';
 import { digest } from '../replay/digest.ts';
 import { hasRowKeys } from '../replay/picks.ts';
+import type { StoredItem } from '../rows/reading.ts';
 import { type Branch, type ForkFrame, HIDDEN } from '../state/branch.ts';
 import { mostFailures } from '../steps/tolerance.ts';
 import { findDoubt, pairElements } from './elements.ts';
@@ -27,7 +28,7 @@ export function idOf({ state }: Context, owner: Readonly<Branch>, frame: ForkFra
 /**
  * What tells an item from its neighbours where mended items may yet be put between them: its round, and its
  * element unless a key names that. Until the run has passed over a failure, only a parent can change its lists.
- * For a fan-out that reads rows, `rows` is the JSON of these items.
+ * For a fan-out that reads rows, `rows` are these items.
  */
 export function digestsOf(
   context: Context,
@@ -35,14 +36,15 @@ export function digestsOf(
   frame: ForkFrame,
   from: number,
   to: number,
-  rows?: readonly string[],
+  rows?: readonly StoredItem[],
 ) {
   if (!mayChange(context)) return undefined;
   const round = roundOf(context, owner) ?? '';
   const hasElements = frame.reading?.hasDigests ?? needsDigests(context, context.step(frame.path, 'fork'));
   if (!hasElements && round === '') return undefined;
   const list = context.state.variables.get(owner.id, HIDDEN.items(frame)) as Value[];
-  const elementAt = (at: number): string => (hasElements ? digest(rows?.[at] ?? encode(list[from + at] ?? null)) : '');
+  const elementAt = (at: number): string =>
+    hasElements ? digest(rows?.[at]?.json ?? encode(list[from + at] ?? null)) : '';
   return Array.from({ length: to - from }, (_, at) => joinDigest(round, elementAt(at)));
 }
 

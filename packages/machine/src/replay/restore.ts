@@ -69,6 +69,7 @@ export function reopenFork(context: Context, parent: Branch, frame: ForkFrame): 
   const chosen = variables.get(ROOT, HIDDEN.reopened(frame.id)) as ValueMap | undefined;
   const step = context.step(frame.path, 'fork');
   Object.assign(frame, { heldExit: undefined, holdsCancelled: undefined, isCollected: undefined, revived: undefined });
+  if (frame.reading) frame.reading.isBroken = undefined;
   frame.givenUp = Number(chosen?.get('givenUp') ?? 0);
   frame.limit = currentLimit(context, parent, frame);
   frame.failed = Number(chosen?.get('stillDead') ?? 0);

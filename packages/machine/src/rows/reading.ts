@@ -1,5 +1,5 @@
 // The machine does no I/O, so it reads rows from windows that its driver holds, and yields where one is missing.
-import { type RowsHandle, rowsOf } from '@stepwell/expressions';
+import { decode, type RowsHandle, rowsOf } from '@stepwell/expressions';
 import type { Context } from '../context.ts';
 import { type Branch, type ForkFrame, type Frame, HIDDEN, type Offsets } from '../state/branch.ts';
 import type { State } from '../state/state.ts';
@@ -23,19 +23,27 @@ export function readRow(context: Context, rows: RowsHandle, offset: number) {
   return row;
 }
 
-/** Reads a fan-out's next item at `offsets`, and moves them on. Without `needsRow`, it reads only the key. */
+export interface StoredItem {
+  readonly json?: string;
+  readonly key?: string;
+  readonly next: Offsets;
+}
+
+/** Reads a fan-out's next item at `offsets`, and gives those of the one after it. Without `needsRow`, it reads only the key. */
 export function readItem(
   context: Context,
   parent: Readonly<Branch>,
   frame: ForkFrame,
   offsets: Offsets,
   needsRow: boolean,
-): { json?: string; key?: string } | undefined {
+): StoredItem | undefined {
   const rows = needsRow ? rowsOfFrame(context.state, parent, frame) : undefined;
   const keys = rowsOf(context.state.variables.get(parent.id, HIDDEN.keys(frame)));
   const [row, key] = [rows && readRow(context, rows, offsets.row), keys && readRow(context, keys, offsets.key)];
   if ((rows && !row) || (keys && !key)) return undefined;
-  offsets.row = row?.next ?? 0;
-  offsets.key = key?.next ?? 0;
-  return { json: row?.json, key: key && JSON.parse(key.json) };
+  return {
+    json: row?.json,
+    key: key && (decode(key.json) as string),
+    next: { row: row?.next ?? 0, key: key?.next ?? 0 },
+  };
 }

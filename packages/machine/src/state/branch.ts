@@ -107,8 +107,8 @@ export interface ForkFrame extends FrameBase {
   plan?: PlanFrame;
   /** It goes over rows, so the ledger keeps its items' results. */
   readonly isOverRows?: true;
-  /** Where the next item to list, and the next to start, stand in its rows. Without it, it holds them as a list. */
-  reading?: { readonly listed: Offsets; readonly started: Offsets; readonly hasDigests: boolean };
+  /** Without it, the fork holds its rows as a list. */
+  reading?: Reading;
   /** Its `result` has been made from the ledger. */
   isCollected?: true;
   /** How far the items that never began have been cancelled in the ledger or, for a replay, made pending again. */
@@ -117,10 +117,20 @@ export interface ForkFrame extends FrameBase {
   batches?: Batches;
 }
 
+/** A fan-out that reads rows enters each item in the ledger as it starts, and the rest when it stops. */
+export interface Reading {
+  /** Where the next item to start is, and the next to enter. */
+  started: Offsets;
+  listed: Offsets;
+  readonly hasDigests: boolean;
+  /** Its rows cannot be read. */
+  isBroken?: true;
+}
+
 /** Byte offsets, into a fan-out's rows and into its keys. */
 export interface Offsets {
-  row: number;
-  key: number;
+  readonly row: number;
+  readonly key: number;
 }
 
 /** The carriers of a fan-out's batches, by how far they have come. */

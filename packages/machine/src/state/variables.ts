@@ -123,14 +123,14 @@ export class Variables {
       for (const [name, difference] of differences) {
         const value = this.get(branch, name);
         if (difference !== 'whole') yield* difference.changes;
-        else yield encode(value === undefined ? ['unset', branch, name] : ['set', branch, name, value]);
+        else yield value === undefined ? encode(['unset', branch, name]) : setting(branch, name, value);
       }
     }
   }
 
   *snapshot(): Generator<string> {
     for (const [branch, variables] of this.#branches) {
-      for (const [name, { value }] of variables) yield encode(['set', branch, name, value]);
+      for (const [name, { value }] of variables) yield setting(branch, name, value);
     }
   }
 
@@ -164,8 +164,13 @@ export class Variables {
   }
 }
 
+const setting = (branch: BranchId, name: string, value: Value): string =>
+  `["set",${branch},${encode(name)},${encode(value)}]`;
+
 function entryOf<Entry>(maps: Map<BranchId, Map<string, Entry>>, branch: BranchId): Map<string, Entry> {
-  const map = maps.get(branch) ?? new Map<string, Entry>();
+  const known = maps.get(branch);
+  if (known) return known;
+  const map = new Map<string, Entry>();
   maps.set(branch, map);
   return map;
 }

@@ -16,8 +16,9 @@ import { countUnseen } from '../replay/past.ts';
 import { startReopened } from '../replay/restore.ts';
 import { readItem } from '../rows/reading.ts';
 import { BranchScope } from '../scope.ts';
-import { type Branch, type Completion, type ForkFrame, HIDDEN, type Offsets, ROOT } from '../state/branch.ts';
+import { type Branch, type Completion, type ForkFrame, HIDDEN, ROOT } from '../state/branch.ts';
 import { OutOfRoom } from '../state/variables.ts';
+import { listRows } from './listing.ts';
 import { itemsFailed, mostFailures } from './tolerance.ts';
 
 type Fork = StepOf<'fork'>;
@@ -46,36 +47,25 @@ export function startBranch(context: Context, parent: Branch, frame: ForkFrame, 
   }
 }
 
-/** Gives nothing for a row that is not at hand. */
-function itemAt(context: Context, parent: Branch, frame: ForkFrame, index: number, offsets: Offsets | undefined) {
-  if (offsets) {
-    const item = readItem(context, parent, frame, offsets, true);
-    return item && { element: decode(item.json ?? 'null'), key: item.key };
-  }
-  const listOf = (name: string) => context.state.variables.get(parent.id, name) as Value[] | undefined;
-  return {
-    element: listOf(HIDDEN.items(frame))?.[index],
-    key: listOf(HIDDEN.keys(frame))?.[index] as string | undefined,
-  };
-}
-
 function startNew(context: Context, parent: Branch, frame: ForkFrame, step: Fork): Branch | undefined {
   const { state, world } = context;
   const { over, bodies, path } = step;
   const next = frame.plan ? takeNode(context, parent, frame) : { index: frame.started, place: parent.place };
   if (!next) return undefined;
   const { index, place } = next;
-  const offsets = frame.reading && { ...frame.reading.started };
-  const item = over && itemAt(context, parent, frame, index, offsets);
-  if (over && !item) return undefined;
+  const { reading } = frame;
+  const stored = reading && readItem(context, parent, frame, reading.started, true);
+  if (reading && !stored) return undefined;
   const id = state.nextNumber();
+  const listed = (name: string) => (state.variables.get(parent.id, name) as Value[] | undefined)?.[index];
   if (over) {
-    state.variables.set(id, over.as, item?.element ?? null, world.limits);
+    const element = stored ? decode(stored.json as string) : listed(HIDDEN.items(frame));
+    state.variables.set(id, over.as, element ?? null, world.limits);
     if (over.index !== undefined) state.variables.set(id, over.index, index);
   }
-  // Only now has the item surely begun.
-  if (frame.reading) Object.assign(frame.reading.started, offsets);
-  const key = over ? (item?.key ?? String(index)) : undefined;
+  if (reading && stored) reading.started = stored.next;
+  if (stored && index === frame.listed) listRows(context, parent, frame, [stored]);
+  const key = over && String((stored ? stored.key : listed(HIDDEN.keys(frame))) ?? index);
   const first = bodies[over ? 0 : index] ?? null;
   const branch: Branch = {
     id,

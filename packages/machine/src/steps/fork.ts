@@ -80,8 +80,8 @@ export function openFork(context: Context, branch: Branch, fresh: ForkFrame): vo
 export function join(context: Context, parent: Branch, frame: ForkFrame): boolean {
   const step = context.step(frame.path, 'fork');
   if (!frame.exit && reviveItems(context, frame)) return true;
-  if (!frame.exit && frame.listed < frame.total) {
-    listItems(context, parent, frame, step);
+  if (!frame.exit && !frame.reading && frame.listed < frame.total) {
+    listItems(context, parent, frame);
     return true;
   }
   if (frame.batches) moveBatches(context, frame, STARTS_PER_TURN);
@@ -108,7 +108,7 @@ function close(context: Context, parent: Branch, frame: ForkFrame, step: Fork): 
   const { variables } = context.state;
   if (collectResults(context, parent, frame, step)) return;
   if (frame.heldExit && !frame.exit) leaveHeld(parent, frame, step);
-  if ((frame.exit || frame.plan) && cancelItems(context, frame)) return;
+  if ((frame.exit || frame.plan) && cancelItems(context, parent, frame)) return;
   variables.unset(ROOT, HIDDEN.reopened(frame.id));
   if (!frame.isPast) parent.place = frame.place ?? parent.place;
   if (frame.plan) {

@@ -1,9 +1,8 @@
 // Enters a fork's branches in the ledger, and moves those that never began, a slice in each checkpoint.
-import type { StepOf } from '@stepwell/language';
 import type { Context } from '../context.ts';
 import { digestsOf, idOf } from '../journal/align.ts';
 import { stageOf } from '../ledger.ts';
-import { readItem } from '../rows/reading.ts';
+import { readItem, type StoredItem } from '../rows/reading.ts';
 import { type Branch, type ForkFrame, HIDDEN } from '../state/branch.ts';
 
 const LISTED_AT_ONCE = 5000;
@@ -13,33 +12,57 @@ interface Slice {
   readonly to: number;
   readonly keys: readonly string[] | undefined;
   readonly digests: readonly string[] | undefined;
+  readonly state?: 'cancelled';
 }
 
-function sliceOfList(context: Context, parent: Branch, frame: ForkFrame, to: number): Slice {
+/** Enters the next items of a list, as pending. */
+export function listItems(context: Context, parent: Branch, frame: ForkFrame): void {
+  const [from, to] = [frame.listed, Math.min(frame.total, frame.listed + LISTED_AT_ONCE)];
   const keys = context.state.variables.get(parent.id, HIDDEN.keys(frame)) as string[] | undefined;
-  return { to, keys: keys?.slice(frame.listed, to), digests: digestsOf(context, parent, frame, frame.listed, to) };
+  enter(context, parent, frame, {
+    to,
+    keys: keys?.slice(from, to),
+    digests: digestsOf(context, parent, frame, from, to),
+  });
+  context.mustYield = frame.listed < frame.total;
 }
 
-/** It ends early at a row that is not at hand. */
-function sliceOfRows(context: Context, parent: Branch, frame: ForkFrame, most: number): Slice {
-  const { listed, hasDigests } = frame.reading as NonNullable<ForkFrame['reading']>;
-  const [keys, rows]: [string[], string[]] = [[], []];
-  let to = frame.listed;
-  for (; to < most; to += 1) {
-    const item = readItem(context, parent, frame, listed, hasDigests);
+/** Enters these rows, which are the next. */
+export function listRows(
+  context: Context,
+  parent: Branch,
+  frame: ForkFrame,
+  items: readonly StoredItem[],
+  state?: 'cancelled',
+): void {
+  const [to, last] = [frame.listed + items.length, items.at(-1)];
+  if (!last || !frame.reading) return;
+  frame.reading.listed = last.next;
+  const keys = last.key === undefined ? undefined : items.map(({ key }) => key as string);
+  enter(context, parent, frame, {
+    to,
+    keys,
+    digests: digestsOf(context, parent, frame, frame.listed, to, items),
+    state,
+  });
+}
+
+/** Enters the next rows that a fan-out which has stopped never came to, as cancelled. Says whether more are left. */
+function listRowsLeft(context: Context, parent: Branch, frame: ForkFrame): boolean {
+  const { reading, total } = frame;
+  if (!reading || reading.isBroken) return false;
+  const items: StoredItem[] = [];
+  while (items.length < Math.min(total - frame.listed, LISTED_AT_ONCE)) {
+    const item = readItem(context, parent, frame, items.at(-1)?.next ?? reading.listed, reading.hasDigests);
     if (!item) break;
-    if (item.key !== undefined) keys.push(item.key);
-    if (item.json !== undefined) rows.push(item.json);
+    items.push(item);
   }
-  const digests = digestsOf(context, parent, frame, frame.listed, to, rows);
-  return { to, keys: keys.length > 0 ? keys : undefined, digests };
+  listRows(context, parent, frame, items, 'cancelled');
+  return frame.listed < total;
 }
 
-/** Enters the next items, as pending. */
-export function listItems(context: Context, parent: Branch, frame: ForkFrame, step: StepOf<'fork'>): void {
-  const from = frame.listed;
-  const most = Math.min(frame.total, from + LISTED_AT_ONCE);
-  const { to, keys, digests } = (frame.reading ? sliceOfRows : sliceOfList)(context, parent, frame, most);
+function enter(context: Context, parent: Branch, frame: ForkFrame, { to, keys, digests, state }: Slice): void {
+  const [step, from] = [context.step(frame.path, 'fork'), frame.listed];
   frame.listed = to;
   const [first] = step.bodies;
   const within = parent.item ?? null;
@@ -62,8 +85,8 @@ export function listItems(context: Context, parent: Branch, frame: ForkFrame, st
     keys,
     digests,
     ids: frame.isRedone && Array.from({ length: to - from }, (_, at) => changedId(at)),
+    state,
   });
-  context.mustYield = frame.listed < frame.total;
 }
 
 /** Makes the next items pending that a replay lets begin after all. Says whether there were any. */
@@ -77,15 +100,19 @@ export function reviveItems(context: Context, frame: ForkFrame): boolean {
   return true;
 }
 
-/** Cancels the next items that a fork which has stopped leaves pending. Says whether more are left. */
-export function cancelItems(context: Context, frame: ForkFrame): boolean {
+/** Cancels the next items that a fork which has stopped leaves undone. Says whether more are left. */
+export function cancelItems(context: Context, parent: Branch, frame: ForkFrame): boolean {
   const { id, cancelled, started, listed } = frame;
-  const next = (cancelled ?? started) + MOVED_AT_ONCE;
-  // The ids of a fork that a pass has redone need not follow each other.
-  const isLast = next >= listed || frame.isRedone;
-  const range = { from: id + (cancelled ?? 0), to: isLast ? undefined : id + next };
-  context.command({ kind: 'moveItems', fork: id, ...range, was: 'pending', state: 'cancelled' });
-  frame.cancelled = isLast ? undefined : next;
-  context.mustYield ||= !isLast;
-  return !isLast;
+  if (cancelled === undefined || cancelled < listed) {
+    const next = (cancelled ?? started) + MOVED_AT_ONCE;
+    // The ids of a fork that a pass has redone need not follow each other.
+    const isLast = next >= listed || frame.isRedone;
+    const range = { from: id + (cancelled ?? 0), to: isLast ? undefined : id + next };
+    context.command({ kind: 'moveItems', fork: id, ...range, was: 'pending', state: 'cancelled' });
+    frame.cancelled = isLast ? frame.total : next;
+  }
+  const hasMore = (frame.cancelled ?? 0) < listed || listRowsLeft(context, parent, frame);
+  if (hasMore) context.mustYield = true;
+  else frame.cancelled = undefined;
+  return hasMore;
 }

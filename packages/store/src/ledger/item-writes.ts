@@ -15,6 +15,8 @@ const NEW_ITEM = pick(
   'key',
   'digest',
   'stage',
+  'state',
+  'trail',
 );
 export type NewItem = Row<typeof NEW_ITEM>;
 

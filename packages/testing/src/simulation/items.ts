@@ -12,11 +12,14 @@ export class Items {
     return [...this.#byId.values()];
   }
 
-  list({ fork, from, to, keys, within, stage, isItem }: Extract<Command, { kind: 'listItems' }>, spot: Spot): void {
+  list(
+    { fork, from, to, keys, within, stage, isItem, state }: Extract<Command, { kind: 'listItems' }>,
+    spot: Spot,
+  ): void {
     for (let index = from; isItem && index < to; index += 1) {
       const key = keys?.[index - from] ?? String(index);
       const [id, item] = [fork + index, within === null ? key : `${within}/${key}`];
-      this.#byId.set(id, { ...spot, item, id, fork, stage, state: 'pending', attempts: 0 });
+      this.#byId.set(id, { ...spot, item, id, fork, stage, state: state ?? 'pending', attempts: 0 });
     }
   }
 
