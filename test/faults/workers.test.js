@@ -99,6 +99,17 @@ steps:
     expect(site.witness.count('slow')).toBeLessThanOrEqual(2);
   });
 
+  test('a step that computes for long does not have the call before it run again', async ({ open, expect }) => {
+    const entries = Array.from({ length: 14 }, (_, at) => `v${at}: '\${text.toUpper("stall")}'`);
+    const site = (await open('postgres')).write({
+      'w.yaml': `steps: {a: ${get('once')}, b: {assign: {${entries.join(', ')}}}, c: {return: "\${v13}"}}`,
+    });
+    await site.serve(['scheduler']);
+    await site.serve(['worker'], { preload: 'slow-upper-case.mjs' });
+    expect(await site.json('run', 'w.yaml')).toBe('STALL');
+    expect(site.witness.count('once')).toBe(1);
+  });
+
   test('a slot is passed on however its holder ends', async ({ open, expect }) => {
     const step = `steps: {a: ${get('${run.id}?hold=${args.hold}&status=${args.status ?? 200}')}}`;
     const site = (await open('redis')).write({

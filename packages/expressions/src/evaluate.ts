@@ -40,6 +40,7 @@ interface Context {
 
 /** The result may share parts with variables: copy it before keeping it. */
 export function evaluate(expression: Expression, scope: Scope): Value {
+  scope.pace?.();
   return compute(expression, { scope });
 }
 
@@ -78,6 +79,7 @@ function compute(expression: Expression, context: Context): Value {
     case 'arrow':
       throw new Error('the parser leaves an arrow function only where a function takes it');
     case 'graph':
+      scope.pace?.();
       return evaluateGraph(expression, scope, evaluate);
   }
 }
@@ -136,6 +138,7 @@ function call(expression: ExpressionOf<'call'>, context: Context): Value {
   if (!definition) throw new ValueError(`there is no function "${name}"`);
   if ('walk' in definition) return walkList(expression, definition, context);
   const args = readArguments(name, definition, computeAll(expression.args, context));
+  if (!frame) scope.pace?.();
   const apply = (): Value =>
     'compute' in definition ? definition.compute(args, frame ?? scope) : editCopy(definition, args, scope);
   return frame ? spendOnCall(frame.work, name, args, apply) : apply();
@@ -152,6 +155,7 @@ function walkList({ name, args }: ExpressionOf<'call'>, definition: WalkingFunct
   const { scope, frame: outer, known = new Map<string, Value>() } = context;
   const [source, { parameters, body }] = args as [Expression, ExpressionOf<'arrow'>];
   const [list] = readArguments(name, definition, [compute(source, context)]);
+  if (!outer) scope.pace?.();
   context.arrows ??= new Arrows(scope);
   const { arrows } = context;
   arrows.work.spend(NEW_MAP);

@@ -25,6 +25,10 @@ export class BranchScope implements Scope {
     return () => (this.draws ?? drawsOfMove(this.context, this.branch)).random();
   }
 
+  pace(isLong?: boolean): void {
+    this.context.world.pace?.(isLong);
+  }
+
   read(name: string): Value | undefined {
     if (this.given?.has(name)) return this.given.get(name);
     const { state, world } = this.context;

@@ -1,3 +1,4 @@
+import { PATIENCE_MS, TooSlow } from './too-slow.ts';
 import { idempotencyKey, runFacts, withoutOwnSeals } from '@stepwell/actions';
 import { decode, encode, type ValueMap, withoutTags } from '@stepwell/expressions';
 import type { Program } from '@stepwell/language';
@@ -176,7 +177,8 @@ export class ActiveRun {
 
   feed(event: Event): Transition {
     const { row, work } = this;
-    const yieldAt = Math.max(work.beganAt + CHECKPOINT_SLICE_MS, performance.now() + EVENT_SLICE_MS);
+    const fedAt = performance.now();
+    const yieldAt = Math.max(work.beganAt + CHECKPOINT_SLICE_MS, fedAt + EVENT_SLICE_MS);
     const world: World = {
       limits: work.limits,
       now: work.now.getTime(),
@@ -186,6 +188,9 @@ export class ActiveRun {
       isChild: row.parent !== null,
       journal: journalOf(this.state),
       readRow: (rows, offset) => work.services.windows.read(rows, offset),
+      pace(isLong) {
+        if (!work.hasTime && (isLong || performance.now() - fedAt > PATIENCE_MS)) throw new TooSlow();
+      },
       shouldYield: () => performance.now() > yieldAt,
     };
     const [wasWaiting, wasPaused] = [this.state.isWaiting, this.state.header.pausedBy !== undefined];

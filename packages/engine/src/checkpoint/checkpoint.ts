@@ -104,6 +104,7 @@ export class Checkpoint {
   }
 
   #allowLongWork(): Promise<void> {
+    this.#work.hasTime = true;
     return allowLongWork(
       this.db,
       Array.from(this.#work.services.heartbeats, ({ id }) => id),

@@ -1,3 +1,4 @@
+import { TooSlow } from './too-slow.ts';
 import { channel } from 'node:diagnostics_channel';
 import { performance } from 'node:perf_hooks';
 import { messageOf } from '@stepwell/actions';
@@ -73,7 +74,10 @@ export class Checkpointer {
   /** Takes new runs through their first checkpoint as it stores them. Returns false if it stored nothing. */
   async start(definition: Definition, drafts: readonly RunDraft[]): Promise<boolean> {
     const beganAt = performance.now();
-    const result = await checkpointNew(this.engine, definition, drafts);
+    const result = await checkpointNew(this.engine, definition, drafts).catch((error) => {
+      if (!(error instanceof TooSlow)) throw error;
+      return undefined;
+    });
     if (result) await this.#follow(result, [], beganAt).enqueued;
     return result !== undefined;
   }
@@ -108,23 +112,30 @@ export class Checkpointer {
   /** Whatever goes wrong without the lock is tried again with it. */
   async #commitKnown(inputs: readonly Known[]): Promise<Enqueuing> {
     const beganAt = performance.now();
+    let isSlow = false;
     const result = await checkpointKnown(this.engine, inputs, () => pass('written', inputs)).catch((error) => {
+      isSlow = error instanceof TooSlow;
       // A lost race is no error, and the next try says so if the database is away.
-      if (error instanceof DatabaseUnavailable) return;
+      if (isSlow || error instanceof DatabaseUnavailable) return;
       this.unlockedErrors += 1;
       this.engine.log('warn', `A checkpoint without the lock failed, and is tried again with it: ${messageOf(error)}`);
     });
-    return result ? this.#follow(result, inputs, beganAt) : this.#commitOrSplit(inputs);
+    return result ? this.#follow(result, inputs, beganAt) : this.#commitOrSplit(inputs, isSlow);
   }
 
   async #commit(inputs: readonly Input[], isSlow = false): Promise<Enqueuing> {
     const beganAt = performance.now();
-    const result = await this.engine.db.transaction().execute(async (transaction) => {
-      const written = await checkpoint(transaction, inputs, this.engine, isSlow);
-      pass('written', inputs);
-      return written;
-    });
-    return this.#follow(result, inputs, beganAt);
+    try {
+      const result = await this.engine.db.transaction().execute(async (transaction) => {
+        const written = await checkpoint(transaction, inputs, this.engine, isSlow);
+        pass('written', inputs);
+        return written;
+      });
+      return this.#follow(result, inputs, beganAt);
+    } catch (error) {
+      if (error instanceof TooSlow) return this.#commit(inputs, true);
+      throw error;
+    }
   }
 
   #follow(result: CheckpointResult, inputs: readonly Input[], beganAt: number): Enqueuing {
@@ -144,9 +155,9 @@ export class Checkpointer {
   }
 
   /** Halves a batch that fails until the input at fault is alone, so that it takes no other run with it. */
-  async #commitOrSplit(inputs: readonly Input[]): Promise<Enqueuing> {
+  async #commitOrSplit(inputs: readonly Input[], wasSlow = false): Promise<Enqueuing> {
     const { log, closing } = this.engine;
-    let isSlow = false;
+    let isSlow = wasSlow;
     const commit = (): Promise<Enqueuing> => {
       const load = performance.eventLoopUtilization();
       return this.#commit(inputs, isSlow).finally(() => {

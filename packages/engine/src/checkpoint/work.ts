@@ -29,6 +29,7 @@ export interface CheckpointServices extends AdmissionServices {
   /** Where the HTTP service can be reached. */
   readonly publicUrl: string;
   readonly definitions: Definitions;
+  readonly database: { readonly isEmbedded: boolean };
   readonly cache: StateCache;
   readonly windows: RowWindows;
   readonly observers: readonly Observer[];
@@ -64,12 +65,15 @@ export class Work {
   readonly notices = new Set<Notice>();
   /** Kept only for observers. */
   readonly committed: Committed | undefined;
+  /** However long it computes, nobody takes its tasks over. */
+  hasTime: boolean;
 
   constructor(
     readonly services: CheckpointServices,
     readonly now: Date,
   ) {
     this.limits = services.limits;
+    this.hasTime = services.database.isEmbedded;
     this.tasks = new TaskSet(now);
     this.admission = new Admission(services, now);
     this.committed = services.observers.length > 0 ? { at: now, attempts: [], runs: [] } : undefined;

@@ -16,6 +16,11 @@ export interface Environment {
   random(): number;
   /** Only inside an arrow function, for a function whose cost the sizes of its arguments do not tell. */
   readonly work?: Work;
+  /**
+   * Called between pieces of work that each take a few seconds at most, and with `isLong` before one that may take more.
+   * It may throw, to have the whole computation done again where there is time for it.
+   */
+  pace?(isLong?: boolean): void;
 }
 
 interface Types {

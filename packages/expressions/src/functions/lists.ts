@@ -32,6 +32,9 @@ function range(start: number, stop: number, step: number, limits: Limits): Value
   return Array.from({ length }, (_, index) => start + index * step);
 }
 
+/** More elements may take many seconds. */
+const LONG_SORT = 500_000;
+
 function sort(list: Value[], key: string | undefined, limits: Limits): Value[] {
   const by = (element: Value): Value => (key === undefined ? element : member(element, key));
   const isBefore = (left: Value, right: Value): number => Number(BINARY['<'](by(left), by(right), limits));
@@ -147,7 +150,10 @@ export const LIST_FUNCTIONS: PublicLibrary = {
   'list.sort': described(
     'list, key',
     'The list in rising order, of its elements or of that key of each',
-    computing(['list', 'text?'], ([list, key], { limits }) => sort(list, key, limits)),
+    computing(['list', 'text?'], ([list, key], environment) => {
+ environment.pace?.(list.length > LONG_SORT);
+ return sort(list, key, environment.limits);
+}),
   ),
   'list.unique': described(
     'list',

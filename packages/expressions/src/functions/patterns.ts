@@ -16,13 +16,20 @@ export function compilePattern(pattern: string): RE2JS {
 }
 
 const KEPT_PATTERNS = 16;
+/** More steps may take many seconds. */
+const LONG_SEARCH = 100_000_000;
 
 /** An arrow function compiles its patterns once. Each expression has its own, so that its cost depends on no other. */
 const compiled = new WeakMap<Work, Map<string, RE2JS>>();
 
 /** At worst, a search takes a step for each character and each instruction of the pattern. */
-function prepare(text: string, pattern: string, work: Work | undefined): RE2JS {
-  if (!work) return compilePattern(pattern);
+function prepare(text: string, pattern: string, environment: Environment): RE2JS {
+  const { work } = environment;
+  if (!work) {
+    const regex = compilePattern(pattern);
+    environment.pace?.(text.length * regex.programSize() > LONG_SEARCH);
+    return regex;
+  }
   const kept = compiled.get(work) ?? new Map<string, RE2JS>();
   compiled.set(work, kept);
   let regex = kept.get(pattern);
@@ -37,26 +44,28 @@ function prepare(text: string, pattern: string, work: Work | undefined): RE2JS {
   return regex;
 }
 
-function* matchesOf(text: string, pattern: string, work: Work | undefined): Generator<RegExpMatchArray> {
-  const regex = prepare(text, pattern, work);
+function* matchesOf(text: string, pattern: string, environment: Environment): Generator<RegExpMatchArray> {
+  const [regex, { work }] = [prepare(text, pattern, environment), environment];
   // A pattern such as `a*b|a` reads to the end of the text for each match.
   const rereads = /[|(]/.test(pattern) && /[*+{]/.test(pattern);
   for (const match of regex.matchAll(text)) {
     work?.spend(40 + (rereads ? text.length - (match.index ?? 0) : 0));
+    environment.pace?.();
     yield match;
   }
 }
 
-function findAll(text: string, pattern: string, { limits, work }: Environment): string[] {
+function findAll(text: string, pattern: string, environment: Environment): string[] {
   const matches: string[] = [];
-  for (const [match] of matchesOf(text, pattern, work)) checkListLength(matches.push(match), limits);
+  for (const [match] of matchesOf(text, pattern, environment)) checkListLength(matches.push(match), environment.limits);
   return matches;
 }
 
-function replaceAll(text: string, pattern: string, replacement: string, { limits, work }: Environment): string {
+function replaceAll(text: string, pattern: string, replacement: string, environment: Environment): string {
+  const { limits, work } = environment;
   let result = '';
   let end = 0;
-  for (const match of matchesOf(text, pattern, work)) {
+  for (const match of matchesOf(text, pattern, environment)) {
     work?.spend(replacement.length);
     const start = match.index ?? end;
     result += text.slice(end, start);
@@ -75,7 +84,7 @@ export const PATTERN_FUNCTIONS: PublicLibrary = {
   'text.matchRegex': described(
     'text, pattern',
     'Whether an RE2 pattern matches anywhere',
-    computing(['text', 'text'], ([text, pattern], { work }) => prepare(text, pattern, work).test(text)),
+    computing(['text', 'text'], ([text, pattern], environment) => prepare(text, pattern, environment).test(text)),
   ),
   'text.findAllRegex': described(
     'text, pattern',
