@@ -1,4 +1,3 @@
-import { PATIENCE_MS, TooSlow } from './too-slow.ts';
 import { idempotencyKey, runFacts, withoutOwnSeals } from '@stepwell/actions';
 import { decode, encode, type ValueMap, withoutTags } from '@stepwell/expressions';
 import type { Program } from '@stepwell/language';
@@ -27,6 +26,7 @@ import { journalOf } from '../replay/journals.ts';
 import { History, isAttempt, STATUSES } from './history.ts';
 import { Abridger, noteChanges } from './large-results.ts';
 import type { Versioned } from './state-cache.ts';
+import { PATIENCE_MS, TooSlow } from './too-slow.ts';
 import type { Work } from './work.ts';
 
 /** Steps without an effect may take this long in one checkpoint before they yield; each event gets a little, regardless. */

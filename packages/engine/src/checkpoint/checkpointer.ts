@@ -1,4 +1,3 @@
-import { TooSlow } from './too-slow.ts';
 import { channel } from 'node:diagnostics_channel';
 import { performance } from 'node:perf_hooks';
 import { messageOf } from '@stepwell/actions';
@@ -17,6 +16,7 @@ import { persist, warnUnlessAway } from '../waiting.ts';
 import { checkpoint } from './checkpoint.ts';
 import type { Input } from './inputs.ts';
 import { Lanes } from './lanes.ts';
+import { TooSlow } from './too-slow.ts';
 import { checkpointKnown, checkpointNew, findKnown, type Known } from './unlocked.ts';
 import type { CheckpointResult } from './work.ts';
 

@@ -151,9 +151,9 @@ export const LIST_FUNCTIONS: PublicLibrary = {
     'list, key',
     'The list in rising order, of its elements or of that key of each',
     computing(['list', 'text?'], ([list, key], environment) => {
- environment.pace?.(list.length > LONG_SORT);
- return sort(list, key, environment.limits);
-}),
+      environment.pace?.(list.length > LONG_SORT);
+      return sort(list, key, environment.limits);
+    }),
   ),
   'list.unique': described(
     'list',
