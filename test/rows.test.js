@@ -209,7 +209,11 @@ test('rows, and the files inside them, go through an export, and are pruned once
     'keep.yaml': JSON.stringify({
       steps: {
         make: { call: 't.pictures', result: 'all' },
-        each: over('all', { use: { call: 'file.text', args: { file: '${row.picture}' } } }, { result: 'pictures', yield: '${row.picture}' }),
+        each: over(
+          'all',
+          { use: { call: 'file.text', args: { file: '${row.picture}' } } },
+          { result: 'pictures', yield: '${row.picture}' },
+        ),
         keep: { call: 'store.set', args: { key: 'kept', value: '${pictures}' } },
       },
     }),
@@ -265,7 +269,7 @@ test.skipIf(!canRun('redis'))(
       await sleep(laterMs);
       await service.crash();
       // The dead worker's tasks move on at once, and not after its silence.
-      await site.sql("delete from stepwell.processes");
+      await site.sql('delete from stepwell.processes');
       service = await startService(site);
     }
     expect(await service.sdk.result('r')).toEqual({ read: count, reported: count - 1 });

@@ -9,7 +9,6 @@ export { type Bytes, type Content, type FileStore, notStored } from './files/sto
 export { channelKey } from './notify/channel-key.ts';
 export { isFile, isFolder, isWithin } from './paths.ts';
 export { Registry, UnknownAction } from './registry.ts';
-export { createRows, readRows, storeLines } from './rows/store.ts';
 export { RowWindows } from './rows/windows.ts';
 export { argumentsFor, failureOf, keepFailure, keepResult, secretsRead, stepTimedOut } from './rules/attempt.ts';
 export { childOutcome, childRefusal } from './rules/children.ts';

@@ -178,7 +178,7 @@ export class ActiveRun {
   feed(event: Event): Transition {
     const { row, work } = this;
     const fedAt = performance.now();
-    const yieldAt = Math.max(work.beganAt + CHECKPOINT_SLICE_MS, fedAt + EVENT_SLICE_MS);
+    const yieldAt = Math.max(work.resumedAt + CHECKPOINT_SLICE_MS, fedAt + EVENT_SLICE_MS);
     const world: World = {
       limits: work.limits,
       now: work.now.getTime(),

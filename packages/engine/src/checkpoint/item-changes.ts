@@ -10,6 +10,7 @@ import {
   type NewItem,
   placeItems,
   updateItems,
+  type Writes,
 } from '@stepwell/store';
 
 const MAX_CAUSE_LENGTH = 100;
@@ -42,13 +43,14 @@ class ByItem<Row> {
 
 /** One checkpoint's changes to the ledger. An item that changes several times in it is written once. */
 export class ItemChanges {
-  readonly #new = new ByItem<NewItem>();
+  #new = new ByItem<NewItem>();
   /** Those of a fork that has rows already. */
   readonly #placed: NewItem[] = [];
   /** A move acts on the state that the updates before it have left, so it divides them. */
   readonly #earlier: { updates: ItemUpdate[]; move: ItemMove }[] = [];
   #updates = new ByItem<ItemUpdate>();
-  #hasNew = false;
+  /** Some of the updates are of new rows. */
+  #updatesNew = false;
 
   list(run: string, listing: Extract<Command, { kind: 'listItems' }>): void {
     const { fork, from, to, keys, digests, ids, isItem, path, parent, within, stage, state = 'pending' } = listing;
@@ -73,7 +75,6 @@ export class ItemChanges {
       };
       if (ids) this.#placed.push(row);
       else added.set(id, row);
-      this.#hasNew = true;
     }
   }
 
@@ -82,11 +83,12 @@ export class ItemChanges {
     const updates = this.#updates.of(run);
     const before = updates.get(id);
     const hasOnlyBegun = state === 'running' && !attempts && !failure && !before && this.#earlier.length === 0;
-    const added = hasOnlyBegun && this.#new.of(run).get(id);
-    if (added) {
+    const added = this.#new.of(run).get(id);
+    if (added && hasOnlyBegun) {
       Object.assign(added, { state, stage: stage ?? added.stage, trail: trail?.join('\n') ?? added.trail });
       return;
     }
+    this.#updatesNew ||= added !== undefined;
     updates.set(id, {
       run,
       id,
@@ -108,18 +110,33 @@ export class ItemChanges {
     this.#updates = new ByItem();
   }
 
-  get hasOnlyUpdates(): boolean {
-    return !this.#hasNew && this.#earlier.length === 0;
+  /** Whether `write` needs no statement of its own. */
+  get isOneStatement(): boolean {
+    return this.#placed.length + this.#earlier.length === 0 && !this.#updatesNew;
   }
 
-  /** Writes all but the last updates, which it gives for the checkpoint's main statement. */
-  async write(db: Db): Promise<ItemUpdate[]> {
+  /** Takes what one statement can write now. The updates of rows that it inserts stay for a later one. */
+  takeSome(): Pick<Writes, 'newItems' | 'items'> {
+    if (this.#placed.length + this.#earlier.length > 0) return { newItems: [], items: [] };
+    const [added, updates] = [this.#new, this.#updates.all];
+    [this.#new, this.#updates, this.#updatesNew] = [new ByItem(), new ByItem(), false];
+    const items = updates.filter((update) => {
+      const isEarly = added.of(update.run).has(update.id);
+      if (isEarly) this.#updates.of(update.run).set(update.id, update);
+      return !isEarly;
+    });
+    return { newItems: added.all, items };
+  }
+
+  /** Writes what has to come first, and gives the rest for the checkpoint's main statement. */
+  async write(db: Db): Promise<Pick<Writes, 'newItems' | 'items'>> {
+    if (this.isOneStatement) return { newItems: this.#new.all, items: this.#updates.all };
     await insertItems(db, this.#new.all);
     await placeItems(db, this.#placed);
     for (const { updates, move } of this.#earlier) {
       await updateItems(db, updates);
       await moveItems(db, move);
     }
-    return this.#updates.all;
+    return { newItems: [], items: this.#updates.all };
   }
 }

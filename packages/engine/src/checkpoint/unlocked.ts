@@ -31,6 +31,8 @@ export type Known = Reported & {
 
 function isKnown(input: Input, cache: StateCache): boolean {
   if (input.kind !== 'report' || input.claimed?.crashes !== 0) return false;
+  // A batch has many rows to write, which only a transaction can begin with early.
+  if (input.claimed.item !== null && input.claimed.item_id === null) return false;
   if (input.report?.kind !== 'result' && input.report?.kind !== 'failure') return false;
   const { state, root } = cache.peek(input.run) ?? {};
   if (!state || !root || state.bytes > MAX_BYTES || state.header.pass) return false;

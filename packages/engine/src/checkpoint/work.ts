@@ -1,3 +1,4 @@
+import { setImmediate as endOfTurn } from 'node:timers/promises';
 import type { RowWindows } from '@stepwell/actions';
 import type { Limits } from '@stepwell/expressions';
 import {
@@ -25,6 +26,10 @@ import type { StateCache, Versioned } from './state-cache.ts';
 import { TaskSet } from './task-set.ts';
 import { giveTurns } from './turns.ts';
 
+const ROWS_AHEAD = 200;
+/** A checkpoint that writes ahead goes on for this long, since it holds up only other wide runs meanwhile. */
+const LONGEST_MS = 200;
+
 export interface CheckpointServices extends AdmissionServices {
   /** Where the HTTP service can be reached. */
   readonly publicUrl: string;
@@ -51,6 +56,8 @@ export interface CheckpointResult {
 export class Work {
   /** On the clock of `performance.now`. */
   readonly beganAt = performance.now();
+  /** When it last let the process do other things, as far as its steps' slices go. */
+  resumedAt = this.beganAt;
   readonly limits: Limits;
   readonly runs = new Map<string, ActiveRun>();
   readonly writes = new Writes();
@@ -67,6 +74,7 @@ export class Work {
   readonly committed: Committed | undefined;
   /** However long it computes, nobody takes its tasks over. */
   hasTime: boolean;
+  #ahead: Promise<unknown> | undefined;
 
   constructor(
     readonly services: CheckpointServices,
@@ -88,7 +96,7 @@ export class Work {
       !hasMore &&
       !this.admission.wantsSlots &&
       !this.#hasLocks &&
-      items.hasOnlyUpdates &&
+      items.isOneStatement &&
       this.journal.isEmpty &&
       !queues.hasEndedScripts &&
       !hasEndedItem
@@ -104,6 +112,23 @@ export class Work {
     return this.locks.requests.length + this.locks.releases.length > 0;
   }
 
+  /**
+   * Sends the ledger's rows of a large batch without waiting for the answer, so that Postgres writes them while the machine
+   * computes the next. `db` must be the checkpoint's transaction.
+   */
+  async writeAhead(db: Db): Promise<void> {
+    if (this.writes.batchedHistory.length < ROWS_AHEAD || !this.journal.isEmpty) return;
+    const early = Object.assign(new Writes(), this.items.takeSome(), {
+      batchedHistory: this.writes.batchedHistory.splice(0),
+    });
+    await this.#ahead;
+    this.#ahead = write(db, early);
+    // It is awaited later, unless the checkpoint has failed by then.
+    this.#ahead.catch(() => {});
+    await endOfTurn();
+    if (performance.now() - this.beganAt < LONGEST_MS) this.resumedAt = performance.now();
+  }
+
   /** If a precondition is given and does not hold, this stores nothing and returns undefined. */
   async store(db: Db): Promise<CheckpointResult>;
   async store(db: Db, precondition: Precondition): Promise<CheckpointResult | undefined>;
@@ -111,10 +136,11 @@ export class Work {
     const { writes, tasks, notices } = this;
     const { family } = this.services;
     for (const run of this.runs.values()) run.flush();
+    await this.#ahead;
     await giveTurns(db, tasks, this.now, family);
     const { deliveries, timers } = tasks.flush(writes);
     await this.journal.write(db);
-    writes.items = await this.items.write(db);
+    Object.assign(writes, await this.items.write(db));
     const revision = await write(db, writes, precondition);
     if (precondition && revision === undefined) return undefined;
     if (await this.queues.write(db, writes)) notices.add('queues');

@@ -1,5 +1,5 @@
 import { type RawBuilder, sql } from 'kysely';
-import { ITEM_UPDATE, type ItemUpdate, itemUpdates } from '../ledger/item-writes.ts';
+import { ITEM_UPDATE, type ItemUpdate, itemUpdates, NEW_ITEM, type NewItem } from '../ledger/item-writes.ts';
 import { anyValueOf } from '../sql/conditions.ts';
 import { type Columns, insertFrom, names, updateFrom } from '../sql/rows.ts';
 import { bigint, omit, type Row, uuid } from '../tables/columns.ts';
@@ -55,6 +55,8 @@ export class Writes {
   readonly logs: LogRow[] = [];
   readonly notes: NoteRow[] = [];
   readonly keptVariables: KeptVariablesRow[] = [];
+  /** None of them may be among `items`, whose update would not see it. */
+  newItems: readonly NewItem[] = [];
   items: readonly ItemUpdate[] = [];
   /** Values that come into a run without a row in the history. They are not stored, but their files are noted. */
   readonly arrivals: { run: string; json: Json }[] = [];
@@ -108,6 +110,7 @@ export const PARTS: { readonly [Name in Exclude<keyof Writes, 'arrivals'>]: Part
   },
   endedRuns: emptying('tasks', 'id'),
   newSlots: inserting('slots', NEW_SLOT),
+  newItems: inserting('items', NEW_ITEM),
   items: { columns: ITEM_UPDATE, statement: itemUpdates },
   blobUses: {
     columns: BLOB_USE,

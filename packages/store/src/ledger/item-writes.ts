@@ -3,7 +3,7 @@ import { given, insertRows } from '../sql/rows.ts';
 import { boolean, pick, type Row } from '../tables/columns.ts';
 import { type Db, type ItemRow, type Json, TABLES } from '../tables/index.ts';
 
-const NEW_ITEM = pick(
+export const NEW_ITEM = pick(
   TABLES.items,
   'run',
   'id',
