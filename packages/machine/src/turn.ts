@@ -104,7 +104,7 @@ function moveOrThrow(context: Context, branch: Branch): boolean {
   }
   // These come before an interruption: a replay heeds it itself, `finally` may need the result, and a fork outlives its branches.
   if (cursor.kind === 'resume') continueReplay(context, branch);
-  else if (cursor.kind === 'receive') receiveResult(context, branch, context.step(cursor.path, 'call'));
+  else if (cursor.kind === 'receive') receiveResult(context, branch, context.step(cursor.path, 'call'), cursor);
   else if (cursor.kind === 'join') return join(context, branch, frame as ForkFrame);
   else {
     const target = unwindTarget(branch);

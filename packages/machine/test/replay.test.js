@@ -88,3 +88,23 @@ test('so does one that went past its failures, but for its output', () =>
   checkReplays(['stop', 'continue', 'ignore'], ({ status, state }, { output }) =>
     expect([status, state.variables.get(0, 'kept').toSorted()]).toEqual(['completed', output.toSorted()]),
   ));
+
+test.each([undefined, 'held'])(
+  'a call whose result did not fit the variables is not repeated by a replay (lock: %s)',
+  (lock) => {
+    const steps = {
+      fill: { assign: { filler: 'x'.repeat(600) } },
+      around: {
+        steps: { charge: { call: 't.do', args: { k: 'charge', v: 'y'.repeat(600) }, result: 'receipt', lock } },
+      },
+      done: { return: '${receipt.length}' },
+    };
+    const program = compileOrThrow(JSON.stringify({ steps }));
+    const failed = simulate(program, { limits: { variablesBytes: 1000 } });
+    expect([failed.failure.code, failed.succeeded]).toEqual(['limit', ['charge']]);
+    const { output, calls } = simulate(program, {
+      from: { state: failed.state, event: replayOf({ ...failed, program }) },
+    });
+    expect([output, calls]).toEqual([600, []]);
+  },
+);

@@ -35,10 +35,17 @@ export class Masker {
     return ranges.length > 0 ? hide(text, 0, text.length, ranges, replace) : text;
   }
 
+  /** A quick test, which spares most rows of a table from being copied. It errs towards yes. */
+  mayChange(value: Value): boolean {
+    if (!(value instanceof Map)) return true;
+    for (const [key, one] of value) if (this.text(key) !== key || this.value(one) !== one) return true;
+    return false;
+  }
+
   value(value: Value, replace?: Replace): Value {
     if (this.longestForm === 0) return value;
-    const inner = (part: Value): Value => this.value(part, replace);
     if (typeof value === 'string') return this.text(value, replace);
+    const inner = (part: Value): Value => this.value(part, replace);
     if (Array.isArray(value)) return value.map(inner);
     if (value instanceof Map) {
       if (rowsOf(value)) return value;

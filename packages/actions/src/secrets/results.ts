@@ -50,7 +50,16 @@ export class ResultMask {
 
   /** The attempt's log says so if this changes the value. */
   hide(value: Value, origin = this.origin): Value {
+    return this.#hideWith(this.#masker(), value, origin);
+  }
+
+  /** The same for many values, whose secrets are all known by now. */
+  hideEach(values: readonly Value[]): Value[] {
     const masker = this.#masker();
+    return values.map((value) => (masker?.mayChange(value) ? this.#hideWith(masker, value, this.origin) : value));
+  }
+
+  #hideWith(masker: Masker | undefined, value: Value, origin: string | undefined): Value {
     if (!masker) return value;
     const found = new Map<string, { name?: string; standIn: string }>();
     const masked = masker.value(value, (text) => {

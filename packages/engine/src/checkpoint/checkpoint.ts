@@ -68,9 +68,9 @@ export class Checkpoint {
     if (isSlow) await this.#allowLongWork();
     for (let round = inputs; round.length > 0; round = this.#work.followUps.splice(0)) {
       await this.#load(round);
-      for (const [at, input] of round.entries()) {
-        if (at > 0) await this.#work.writeAhead(this.db);
+      for (const input of round) {
         await this.#applyOne(input);
+        if (this.#work.hasRowsAhead) await this.#work.writeAhead(this.db);
       }
       // The next round may cancel these children, and reads them like any other run.
       await this.#work.admission.write(this.db);

@@ -112,12 +112,15 @@ export class Work {
     return this.locks.requests.length + this.locks.releases.length > 0;
   }
 
+  get hasRowsAhead(): boolean {
+    return this.writes.batchedHistory.length >= ROWS_AHEAD && this.journal.isEmpty;
+  }
+
   /**
    * Sends the ledger's rows of a large batch without waiting for the answer, so that Postgres writes them while the machine
    * computes the next. `db` must be the checkpoint's transaction.
    */
   async writeAhead(db: Db): Promise<void> {
-    if (this.writes.batchedHistory.length < ROWS_AHEAD || !this.journal.isEmpty) return;
     const early = Object.assign(new Writes(), this.items.takeSome(), {
       batchedHistory: this.writes.batchedHistory.splice(0),
     });

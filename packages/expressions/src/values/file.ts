@@ -57,8 +57,16 @@ export function refuseAsText(file: FileHandle): never {
 }
 
 /** The files anywhere in a value, in their order. */
-export function filesIn(value: Value): FileHandle[] {
-  const file = fileOf(value);
-  if (file) return [file];
-  return Array.isArray(value) || value instanceof Map ? [...value.values()].flatMap(filesIn) : [];
+export const filesIn = (value: Value): FileHandle[] => handlesIn(value, fileOf);
+
+/** What `read` finds among the maps of a value, in their order. It does not look inside those. */
+export function handlesIn<Handle>(value: Value, read: (map: ValueMap) => Handle | undefined): Handle[] {
+  const found: Handle[] = [];
+  const visit = (part: Value): void => {
+    const handle = part instanceof Map ? read(part) : undefined;
+    if (handle) found.push(handle);
+    else if (part instanceof Map || Array.isArray(part)) part.forEach(visit);
+  };
+  visit(value);
+  return found;
 }

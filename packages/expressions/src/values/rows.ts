@@ -1,6 +1,6 @@
 // Rows are a sequence of values that is stored apart, one line of JSON each. Like a file's, their handle is an ordinary map.
 import { NotText } from '../errors.ts';
-import { FILE_ID } from './file.ts';
+import { FILE_ID, handlesIn } from './file.ts';
 import type { Value, ValueMap } from './value.ts';
 
 const ROWS_KEY = '$rows';
@@ -28,11 +28,7 @@ export function rowsOf(value: unknown): RowsHandle | undefined {
 }
 
 /** The rows anywhere in a value, in their order. */
-export function rowsIn(value: Value): RowsHandle[] {
-  const rows = rowsOf(value);
-  if (rows) return [rows];
-  return Array.isArray(value) || value instanceof Map ? [...value.values()].flatMap(rowsIn) : [];
-}
+export const rowsIn = (value: Value): RowsHandle[] => handlesIn(value, rowsOf);
 
 /** Gives `text`, which the value has been written as, unless a handle would pass for its rows there. */
 export function checkNoRows(value: Value, text: string): string {

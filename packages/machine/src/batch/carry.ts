@@ -24,7 +24,7 @@ const tasksOf = (members: readonly Member[]): number[] => members.map(({ cursor 
 
 /** A batch's name in logs and in the history. */
 function nameOf(members: readonly Member[]): string {
-  return members.length === 1 ? `${members[0]?.item}` : `${members[0]?.item}…${members.at(-1)?.item}`;
+  return members.length === 1 ? `${members[0]?.item}` : `${members[0]?.item}..${members.at(-1)?.item}`;
 }
 
 export function sendBatch(context: Context, carrier: Carrier): void {

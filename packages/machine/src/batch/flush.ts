@@ -9,6 +9,8 @@ import { type Carrier, closeBatch, openCarrier } from './gather.ts';
 /** `hasUnstarted` says that items still wait for their first slot. */
 export function flushBatches(context: Context, parent: Branch, frame: ForkFrame, hasUnstarted: boolean): void {
   const { program, state } = context;
+  const { sent, due, ended } = frame.batches as Batches;
+  if (hasUnstarted && sent + due.length + ended.length > 0) return;
   const open = Object.values((frame.batches as Batches).open).map((id) => state.peek(id) as Carrier);
   const gathered = open.reduce((sum, { batch }) => sum + batch.wanted, 0);
   if (gathered === frame.running) {

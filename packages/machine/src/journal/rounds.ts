@@ -70,6 +70,7 @@ const loopsIn = (frames: readonly Frame[]) => frames.filter((frame) => frame.kin
 
 /** One part for each `for`, outermost first, and then one for each jump that leads back over the step. */
 export function roundAt(program: Program, path: Path | undefined, frames: readonly Frame[], read: Read) {
+  if (frames.length === 0 && cyclesAround(program, path).length === 0) return undefined;
   const elements = loopsIn(frames).map((frame) =>
     frame.rows ? String(frame.index) : (roundsOf(frame, read, frame.index + 1).inOrder[frame.index] ?? ''),
   );

@@ -82,7 +82,7 @@ export function checkPosition(program: Program, mark: Mark): void {
     if (frame.kind === 'fork') checkFork(stepsByPath(program).get(frame.path) as StepOf<'fork'>, frame);
     if (frame.kind === 'try' && frame.pending?.kind === 'jump') checkStep(program, frame.pending.path);
   }
-  if ('path' in cursor) checkStep(program, cursor.path);
+  if ('path' in cursor) checkStep(program, cursor.path, cursor.kind === 'receive' ? ['call'] : undefined);
   if (cursor.kind === 'leave' && cursor.completion.kind === 'jump') checkStep(program, cursor.completion.path);
   const step = assigned && 'path' in cursor ? stepsByPath(program).get(cursor.path) : undefined;
   if (!assigned || !step || (step.kind === 'assign' && digestOfEntries(step, assigned.count) === assigned.digest))

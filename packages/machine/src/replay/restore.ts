@@ -42,6 +42,9 @@ function restore(context: Context, branch: Branch, mark: Mark): void {
     });
   }
   const { cursor } = mark;
+  // The step only has to end, which takes its guard off.
+  if (cursor.kind === 'receive' && context.step(cursor.path).guard)
+    branch.frames.push({ kind: 'guard', path: cursor.path, attempt: 1 });
   branch.cursor = cursor.kind === 'execute' || cursor.kind === 'admit' ? { kind: 'enter', path: cursor.path } : cursor;
   branch.reusedKey = mark.keyTask;
   branch.reusedDraws = mark.drawn;

@@ -35,8 +35,8 @@ export type Cursor =
       /** No worker has the task: the item is in the batch of this carrier, or with null has left it before it went. */
       carrier?: BranchId | null;
     }
-  /** The call's result has arrived, and is kept aside until the branch has its turn. */
-  | { readonly kind: 'receive'; readonly path: Path; readonly untaken?: Facts['untaken'] }
+  /** The call's result has arrived, and is kept aside until the branch has its turn. In a mark, it is `keptJson`. */
+  | { readonly kind: 'receive'; readonly path: Path; readonly untaken?: Facts['untaken']; readonly keptJson?: string }
   /** A carrier waits for more items, at most until this timer fires. */
   | { readonly kind: 'gather'; readonly task: TaskId }
   /** A carrier waits for its fork to send its batch, or to hand the outcome out. */
@@ -61,6 +61,8 @@ export type Cursor =
   | { readonly kind: 'conclude' };
 
 export type Awaiting = Extract<Cursor, { kind: 'await' }>;
+
+export type Receiving = Extract<Cursor, { kind: 'receive' }>;
 
 interface FrameBase {
   readonly path: Path;

@@ -195,14 +195,14 @@ export class State {
   takeChanges(): string {
     const branches = Array.from(this.#touched, (id) => {
       const branch = this.#branches.get(id);
-      return JSON.stringify(branch ? ['branch', branch] : ['drop', id]);
+      return branch ? ['branch', branch] : ['drop', id];
     });
     return this.#take(branches, this.variables.changes());
   }
 
   /** The whole state, as JSON. */
   takeSnapshot(): string {
-    const branches = Array.from(this.#branches.values(), (branch) => JSON.stringify(['branch', branch]));
+    const branches = Array.from(this.#branches.values(), (branch) => ['branch', branch]);
     return this.#take(branches, this.variables.snapshot());
   }
 
@@ -234,10 +234,12 @@ export class State {
     else this.#queue.add(branch.id);
   }
 
-  #take(branches: string[], variables: Iterable<string>): string {
-    const changes = [JSON.stringify(['header', this.header]), ...branches, ...variables];
+  #take(branches: unknown[], variables: Iterable<string>): string {
+    const changes = [JSON.stringify([['header', this.header], ...branches]).slice(0, -1), ...variables];
     this.#markStored();
-    return `[${changes.join(',')}]`;
+    // Closing the list after the join would copy it all once more.
+    changes.push(`${changes.pop()}]`);
+    return changes.join(',');
   }
 
   #markStored(): void {

@@ -1,4 +1,4 @@
-import type { Value } from '@stepwell/expressions';
+import { decode, encode, type Value } from '@stepwell/expressions';
 import { CHILD_ACTION, type StepOf } from '@stepwell/language';
 import { joinBatch } from '../batch/gather.ts';
 import { takePart } from '../batch/take.ts';
@@ -21,7 +21,7 @@ import { markStep, mayUndo, noteEffect, setMark } from '../replay/mark.ts';
 import { pauseAt } from '../replay/pause.ts';
 import { retryDelayMs } from '../retry.ts';
 import { BranchScope } from '../scope.ts';
-import { type Awaiting, type Branch, HIDDEN, ROOT } from '../state/branch.ts';
+import { type Awaiting, type Branch, HIDDEN, type Receiving, ROOT } from '../state/branch.ts';
 import { argumentsOf, readsKey, tryArguments } from './arguments.ts';
 import { isCollecting, keepLastResult } from './branches.ts';
 import { startCall } from './start-call.ts';
@@ -169,22 +169,21 @@ function withAdvice({ advice }: Call, failure: StepFailure): StepFailure {
   return advice?.code === failure.code ? { ...failure, message: `${failure.message} (${advice.text})` } : failure;
 }
 
-export function receiveResult(context: Context, branch: Branch, step: Call): void {
+/** The call has had its effect, so where its result cannot be taken or kept, a replay comes back here and not to the call. */
+export function receiveResult(context: Context, branch: Branch, step: Call, cursor: Receiving): void {
   const { variables } = context.state;
-  const { cursor } = branch;
-  let value = variables.get(branch.id, HIDDEN.received) ?? null;
+  const { untaken, keptJson } = cursor;
+  const received = keptJson === undefined ? (variables.get(branch.id, HIDDEN.received) ?? null) : decode(keptJson);
   variables.unset(branch.id, HIDDEN.received);
-  if (cursor.kind === 'receive' && cursor.untaken) {
-    const [carrier, position] = cursor.untaken;
-    try {
-      value = takePart(context, branch, step, variables.get(ROOT, HIDDEN.untaken(carrier)) ?? [], position);
-    } catch (error) {
-      // A replay comes back here, and not to the call.
-      setMark(branch, cursor);
-      throw error;
-    }
+  try {
+    const value = untaken
+      ? takePart(context, branch, step, variables.get(ROOT, HIDDEN.untaken(untaken[0])) ?? [], untaken[1])
+      : received;
+    if (step.result !== undefined) new BranchScope(context, branch).write(step.result, value);
+    keepLastResult(context, branch, value);
+  } catch (error) {
+    setMark(branch, { ...cursor, keptJson: encode(received) });
+    throw error;
   }
-  if (step.result !== undefined) new BranchScope(context, branch).write(step.result, value);
-  keepLastResult(context, branch, value);
   context.finish(branch, step);
 }

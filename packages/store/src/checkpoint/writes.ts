@@ -72,6 +72,8 @@ type Statement = (source: RawBuilder<unknown>) => RawBuilder<unknown>;
 interface Part {
   readonly columns: Columns<Record<string, unknown>>;
   readonly statement: Statement;
+  /** Its rows come by the thousand, and are much alike. */
+  readonly isFolded?: true;
 }
 
 const inserting = (table: TableName, columns: Part['columns']): Part => ({
@@ -110,15 +112,15 @@ export const PARTS: { readonly [Name in Exclude<keyof Writes, 'arrivals'>]: Part
   },
   endedRuns: emptying('tasks', 'id'),
   newSlots: inserting('slots', NEW_SLOT),
-  newItems: inserting('items', NEW_ITEM),
-  items: { columns: ITEM_UPDATE, statement: itemUpdates },
+  newItems: { ...inserting('items', NEW_ITEM), isFolded: true },
+  items: { columns: ITEM_UPDATE, statement: itemUpdates, isFolded: true },
   blobUses: {
     columns: BLOB_USE,
     statement: (source) =>
       sql`${insertFrom('blob_uses', BLOB_USE, source)} on conflict (run, blob) do update set at = now()`,
   },
   keptVariables: inserting('kept_variables', TABLES.kept_variables),
-  batchedHistory: inserting('history', omit(TABLES.history, 'is_replayed')),
+  batchedHistory: { ...inserting('history', omit(TABLES.history, 'is_replayed')), isFolded: true },
   logs: inserting('logs', TABLES.logs),
   notes: inserting('notes', TABLES.notes),
   history: {

@@ -61,6 +61,31 @@ export function parametersOf<Row>(columns: Columns<Row>, rows: readonly Row[]): 
   return Object.keys(columns).map((name) => column(rows, name as keyof Row, columns[name as keyof Row]?.type));
 }
 
+/** Fewer rows are not worth looking through. */
+const FOLDED_ROWS = 16;
+
+/**
+ * The parameters of `foldedLater`. A column that has one value in all rows is sent once, as an array whose only index is 0.
+ * The rows must differ in some column.
+ */
+export function foldedParametersOf<Row>(columns: Columns<Row>, rows: readonly Row[]): unknown[] {
+  const [first] = rows;
+  return (Object.keys(columns) as (keyof Row)[]).map((name) => {
+    const isSame = rows.length >= FOLDED_ROWS && rows.every((row) => row[name] === first?.[name]);
+    const once = isSame ? column(rows.slice(0, 1), name, columns[name]?.type) : undefined;
+    if (typeof once === 'string') return once === '{}' ? once : `[0:0]=${once}`;
+    return column(rows, name, columns[name]?.type);
+  });
+}
+
+/** As `givenLater`, for thousands of rows that are much alike. `parameter` is the number of its first in the statement. */
+export function foldedLater(columns: object, condition: RawBuilder<unknown>, parameter: number): RawBuilder<unknown> {
+  const filled = Object.entries(columns).map(([name, { type }], at) =>
+    sql.raw(`coalesce(${name}, ($${parameter + at}::${type}[])[0]) as ${name}`),
+  );
+  return sql`(select ${sql.join(filled)} from ${givenLater(columns, condition)}) as given`;
+}
+
 /**
  * Any number of rows as the table `given`, with one parameter for each column. The planner is not shown the first
  * column's length, so it finds no cheaper plan for a small batch, and keeps one for a prepared statement.

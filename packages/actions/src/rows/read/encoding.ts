@@ -33,8 +33,7 @@ export async function* encodeRows(
   const encodeFlat = flatEncoder(limits.valueBytes);
   let [lines, length] = [[] as string[], 0];
   for await (const group of groups) {
-    for (const { value } of group) {
-      const row = secrets.results.hide(value);
+    for (const row of secrets.results.hideEach(group.map(({ value }) => value))) {
       const line = encodeFlat(row) ?? encode(checkLists(bounded(row, limits), limits));
       lines.push(line);
       length += line.length + 1;
