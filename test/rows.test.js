@@ -199,48 +199,50 @@ describe.skipIf(!canRun('redis')).concurrent('on a service with a limit of 50 it
   });
 });
 
-test('rows, and the files inside them, go through an export, and are pruned once nothing holds them', async ({
-  open,
-  expect,
-}) => {
-  const [from, to] = [await open('embedded'), await open('embedded')];
-  const files = {
-    'actions/t.mjs': ACTIONS,
-    'keep.yaml': JSON.stringify({
-      steps: {
-        make: { call: 't.pictures', result: 'all' },
-        each: over(
-          'all',
-          { use: { call: 'file.text', args: { file: '${row.picture}' } } },
-          { result: 'pictures', yield: '${row.picture}' },
-        ),
-        keep: { call: 'store.set', args: { key: 'kept', value: '${pictures}' } },
-      },
-    }),
-    'read.yaml': JSON.stringify({
-      steps: {
-        get: { call: 'store.get', args: { key: 'kept' }, result: 'all' },
-        loop: {
-          for: {
-            in: '${all}',
-            as: 'row',
-            steps: { text: { call: 'file.text', args: { file: '${row}' }, result: 'text' } },
-          },
+test.skipIf(!canRun('postgres'))(
+  'rows, and the files inside them, go through an export, and are pruned once nothing holds them',
+  async ({ open, expect }) => {
+    const [from, to] = [await open('postgres'), await open('embedded')];
+    const files = {
+      'actions/t.mjs': ACTIONS,
+      'keep.yaml': JSON.stringify({
+        steps: {
+          make: { call: 't.pictures', result: 'all' },
+          each: over(
+            'all',
+            { use: { call: 'file.text', args: { file: '${row.picture}' } } },
+            { result: 'pictures', yield: '${row.picture}' },
+          ),
+          keep: { call: 'store.set', args: { key: 'kept', value: '${pictures}' } },
         },
-        drop: { call: 'store.delete', args: { key: 'kept' } },
-        done: { return: '${text}' },
-      },
-    }),
-  };
-  const dump = path.join(from.dir, 'all.dump');
-  await from.write(files).cli('run', 'keep.yaml');
-  const prune = async (site) => (await site.json('prune', '--older-than', '0s', '--yes', '--json')).counts.files;
-  expect([await prune(from), await prune(from)]).toEqual([1, 0]);
-  await from.cli('export', dump);
-  await to.write(files).cli('import', dump);
-  expect(await to.json('run', 'read.yaml')).toBe('a picture');
-  expect([await prune(to), await prune(to)]).toEqual([1, 1]);
-});
+      }),
+      'read.yaml': JSON.stringify({
+        steps: {
+          get: { call: 'store.get', args: { key: 'kept' }, result: 'all' },
+          loop: {
+            for: {
+              in: '${all}',
+              as: 'row',
+              steps: { text: { call: 'file.text', args: { file: '${row}' }, result: 'text' } },
+            },
+          },
+          drop: { call: 'store.delete', args: { key: 'kept' } },
+          done: { return: '${text}' },
+        },
+      }),
+    };
+    const dump = path.join(from.dir, 'all.dump');
+    await from.write(files).serve();
+    await from.cli('run', 'keep.yaml');
+    const prune = async (site) => (await site.json('prune', '--older-than', '0s', '--yes', '--json')).counts.files;
+    expect([await prune(from), await prune(from)]).toEqual([1, 0]);
+    await from.cli('export', dump);
+    await to.write(files).cli('import', dump);
+    await to.serve();
+    expect(await to.json('run', 'read.yaml')).toBe('a picture');
+    expect([await prune(to), await prune(to)]).toEqual([1, 1]);
+  },
+);
 
 test.skipIf(!canRun('redis'))(
   'the nightly load, killed at random moments, leaves every row in the table',

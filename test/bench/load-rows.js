@@ -38,7 +38,7 @@ function writeCustomers(file, count) {
 }
 
 /** Gives the seconds that the job takes, from its start to its result. */
-export async function load({ site, sdk, ok }, count) {
+async function load({ site, sdk, ok }, count) {
   const file = `${count}.csv`;
   writeCustomers(path.join(site.dir, file), count);
   await site.sql(
@@ -53,7 +53,7 @@ export async function load({ site, sdk, ok }, count) {
   return seconds;
 }
 
-export const withLoader = (servers, work) => async () => {
+const withLoader = (servers, work) => async () => {
   const contender = await stepwell('redis', { 'workflows/load.yaml': LOAD })(servers);
   try {
     await fanOut(contender, 5000);

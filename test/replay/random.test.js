@@ -16,17 +16,33 @@ export async function act(args, { idempotencyKey }) {
   const response = await fetch(process.env.WORLD, { method: 'POST', body: JSON.stringify({ args, idempotencyKey }) });
   if (!response.ok) throw new Error('it is down');
   return response.json();
+}
+
+export function* rows({ list }) {
+  yield* list;
 }`;
+
+/** A pass pauses at a loop over rows between which mended ones have come. */
+const withoutPauses = (shape) =>
+  shape.map(({ body, ...one }) => ({
+    ...one,
+    body: body && withoutPauses(body),
+    isOverRows: one.isOverRows && !(one.kind === 'for' && one.takesRows),
+  }));
 
 /** Effects at the places in `broken` fail. `onEffect` hears of each that is about to succeed. */
 async function startWorld() {
   const world = { broken: new Set(), settled: [], onEffect() {} };
   const server = http.createServer(async (request, response) => {
     const { args, idempotencyKey } = await json(request);
-    if (world.broken.has(args.at)) return response.writeHead(503).end();
-    world.settled.push({ at: args.at, name: nameOf(args), idempotencyKey });
+    const all = args.many ?? [args];
+    // A batch is all or nothing.
+    const isRefused = all.some(({ at }) => world.broken.has(at)) || (all.length > 1 && all.some(isDeclined));
+    if (isRefused) return response.writeHead(503).end();
+    for (const one of all) world.settled.push({ at: one.at, name: nameOf(one), idempotencyKey });
     await world.onEffect(args);
-    response.writeHead(isDeclined(args) ? 402 : 200).end(String(resultOf(args)));
+    const result = args.many ? all.map(resultOf) : resultOf(args);
+    response.writeHead(all.some(isDeclined) ? 402 : 200).end(JSON.stringify(result));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return Object.assign(world, {
@@ -39,7 +55,7 @@ test.skipIf(!canRun('redis'))(
   'random runs that are replayed in parts, and killed meanwhile, end as if nothing had failed',
   async ({ open, own, expect }) => {
     const scenario = fc.record({
-      shape: shapes(2),
+      shape: fc.oneof(shapes(2), shapes(2, true).map(withoutPauses)),
       picks: fc.array(fc.nat(), { minLength: 2, maxLength: 4 }),
       ways: fc.array(fc.constantFrom('whole', 'item', 'item', 'child', 'itemsOnly'), { minLength: 4, maxLength: 4 }),
     });

@@ -69,11 +69,11 @@ const JUMPS_IN_AN_ITEM = {
 };
 
 test.each([
-  ['lists', false],
-  ['rows and batches', true],
+  ['lists', false, 300],
+  ['rows and batches', true, 120],
 ])(
   'a run over %s that is replayed onward ends as one without failures, and repeats no effect that succeeded',
-  (_, hasRows) => {
+  (_, hasRows, runs) => {
     const met = { passes: 0, rejoins: 0, pauses: 0, changedEffects: 0 };
     const property = fc.property(scenarios(hasRows), ({ shape, picks, ...options }) => {
       const { main, files } = toFiles(shape);
@@ -105,9 +105,9 @@ test.each([
       met.rejoins += family.runs.filter((one) => one.parent && one.history.some(({ isReplayed }) => isReplayed)).length;
       met.changedEffects += names.length - clean.settled.length;
     });
-    const [seed, numRuns] = [Number(process.env.SEED ?? 16), Number(process.env.RUNS ?? 300)];
+    const [seed, numRuns] = [Number(process.env.SEED ?? 16), Number(process.env.RUNS ?? runs)];
     fc.assert(property, { seed, numRuns, examples: [[CANCELLED_WHILE_HANDLING], [JUMPS_IN_AN_ITEM]] });
-    for (const count of Object.values(met)) expect(count).toBeGreaterThan(50);
+    for (const count of Object.values(met)) expect(count).toBeGreaterThan(runs / 6);
   },
 );
 

@@ -7,7 +7,7 @@ import { sql } from 'kysely';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { openEmbedded } from '../src/embedded/embedded.ts';
 import * as store from '../src/index.ts';
-import { given } from '../src/sql/rows.ts';
+import { foldedLater, foldedParametersOf, given, Prepared } from '../src/sql/rows.ts';
 import * as types from '../src/tables/columns.ts';
 
 const dataDir = fs.mkdtempSync(path.join(os.tmpdir(), 'stepwell-writes-'));
@@ -53,6 +53,16 @@ test('rows reach Postgres as they are', async () => {
       expect((await sql`select * from ${given(columns, rows)}`.execute(database.db)).rows).toEqual(rows);
     }),
     { seed: 10, numRuns: 300 },
+  );
+
+  const folded = new Prepared(sql`select * from ${foldedLater(columns, sql`true`, 1)}`);
+  await fc.assert(
+    fc.asyncProperty(row, row, fc.subarray(Object.keys(columns)), async (usual, other, differing) => {
+      const rows = Array.from({ length: 20 }, (_, id) => ({ ...usual, id }));
+      for (const name of differing) rows[7][name] = other[name];
+      expect(await folded.execute(database.db, foldedParametersOf(columns, rows))).toEqual(rows);
+    }),
+    { seed: 10, numRuns: 100 },
   );
 });
 
