@@ -65,6 +65,10 @@ describe('CSV', () => {
     ['# a,b\nx,y\nz,w\n', /line 1 .* or line 2 /, { header: 1 }, { '# a': 'z', b: 'w' }],
     ['a,b\n,kg\n7,1\n', /line 2 .*"skip"/, { skip: 1, columns: { b: 'integer' } }, { a: '7', b: 1 }],
     ['a,b\nx,1\nTotal,1\n', /line 3 .*"footer"/, { footer: 1 }, { a: 'x', b: '1' }],
+    ['a,b\nx,1\nTotal (1),1\nBy Eva,\n', /line 3 .*"footer" to 2/, { footer: 2 }, { a: 'x', b: '1' }],
+    ['a,b\nx,1\ny,\n,\nSource: ERP,\n', /line 5 .*note.*"footer" to 1/, { footer: 1 }, { a: 'y', b: '' }],
+    ['a,b\nx,1\n\ufeff"a","b"\n', /line 3 .*"repeatedHeader"/, { repeatedHeader: 'skip' }, { a: 'x', b: '1' }],
+    ['a\nx\na\n', /line 3 .*"repeatedHeader"/, { repeatedHeader: 'keep' }, { a: 'a' }],
     ['a,b\nx,"y\nz,"w"\n', /line 2 .*"quotes"/, { quotes: false }, { a: 'z', b: '"w"' }],
     ["a\n'@home'\n", /line 2 .*"escapeFormulas"/, { escapeFormulas: false }, { a: "'@home'" }],
     [

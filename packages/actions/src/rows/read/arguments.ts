@@ -42,6 +42,10 @@ export const READ_SHAPE = {
   names: means("Names for the columns, in place of the header's", optional(names)),
   skip: means('How many rows right below the header are not data', optional(count)),
   footer: means('How many rows at the end are not data', optional(count)),
+  repeatedHeader: means(
+    'Whether to `skip` or `keep` later lines that are the same as the header',
+    optional(oneOf(['skip', 'keep'])),
+  ),
   charset: means('Default: the one that a byte-order mark or the media type names, or else UTF-8', optional(line)),
   delimiter: means(
     'For CSV. Default: the comma, semicolon, tab or bar that the first lines agree on',

@@ -1,7 +1,7 @@
 // Which line names the columns. A line is passed over as a title, or taken for the header, only where the lines around it
 // leave little doubt: a wrong guess would lose a row.
 import { isNumber, type Value } from '@stepwell/expressions';
-import { isEmpty, type Line, type Table } from './lines.ts';
+import { filled, isApart, isEmpty, type Line, type Table } from './line.ts';
 import { badTable, peek, quoted, type Source } from './source.ts';
 
 const SAMPLE_LINES = 50;
@@ -10,7 +10,6 @@ const SAMPLE_LINES = 50;
 const DATA = /^(?:[-+]?\d[\d.,:/TZ+ -]{0,40}|[^\s@]{1,64}@[^\s@.]{1,64}\.\S{1,200})$/;
 const isData = (cell: Value = null): boolean => (typeof cell === 'string' ? DATA.test(cell.trim()) : isNumber(cell));
 const isYear = (cell: Value = null): boolean => /^(19|20)\d\d(-\d\d)?$/.test(String(cell));
-const filled = ({ cells }: Line): Value[] => cells.filter((cell) => !isEmpty(cell));
 export const isComment = (line: Line): boolean => /^# ./.test(String(line.cells[0]));
 
 /** In how many columns this line has words, and the lines below have nothing but data. */
@@ -19,12 +18,6 @@ function contrasts({ cells }: Line, below: readonly Line[]): number {
     const column = below.map((line) => line.cells[index]).filter((one) => !isEmpty(one));
     return !isEmpty(cell) && !isData(cell) && column.length > 0 && column.every(isData);
   }).length;
-}
-
-/** Whether an empty line follows. A cell may hold line breaks. */
-function isApart(line: Line, next: Line, unit: Table['unit']): boolean {
-  const breaks = unit === 'line' ? line.cells.join('').split('\n').length - 1 : 0;
-  return next.at > line.at + 1 + breaks;
 }
 
 /** Whether the lines above the header can be passed over. */

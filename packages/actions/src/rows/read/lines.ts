@@ -1,26 +1,11 @@
 // Turns the lines of a CSV file or a sheet into rows: maps from the columns' names to the cells.
-import { formatCount, type Value, type ValueMap } from '@stepwell/expressions';
+import { formatCount, type ValueMap } from '@stepwell/expressions';
 import { invalidArguments } from '../../errors.ts';
 import { MOST_COLUMNS } from '../formats.ts';
+import { dataLines } from './body.ts';
 import { checkNamed } from './columns.ts';
+import { isEmpty, type Line, type Table } from './line.ts';
 import { badTable, type Found, quoted, type Source } from './source.ts';
-
-export interface Line {
-  readonly at: number;
-  readonly cells: Value[];
-}
-
-export interface Table {
-  /** What `at` counts. A sheet has rows, and they end at their last cell that holds something. */
-  readonly unit: 'line' | 'row';
-  readonly header?: Line;
-  readonly body: AsyncIterable<Line[]>;
-}
-
-const TOTAL = /^\s*(grand |sub)?(totals?|sum|summe|gesamt(summe)?|totaal|totale|合計)\s*:?\s*$/i;
-
-export const isEmpty = (cell: Value = null): boolean =>
-  cell === null || (typeof cell === 'string' && cell.trim() === '');
 
 /** A column without a name has empty text. */
 function namesOf(source: Source, { header, unit }: Table): string[] {
@@ -38,29 +23,6 @@ function namesOf(source: Source, { header, unit }: Table): string[] {
     const fault = `columns ${earlier} and ${index + 1}${header ? ` of ${unit} ${header.at}` : ''} are both named ${quoted(name)}`;
     throw badTable(source, `${fault}; rename one with "names", as in {${index + 1}: other}`);
   });
-}
-
-/** Leaves out what `skip` and `footer` say. The last lines are held back until it is known that more follow. */
-async function* dataLines(source: Source, { body, unit }: Table): AsyncGenerator<Line[]> {
-  const { footer, skip = 0 } = source.args;
-  let [held, seen] = [[] as Line[], 0];
-  for await (const lines of body) {
-    const all = held.concat(seen < skip ? lines.slice(skip - seen) : lines);
-    seen += lines.length;
-    held = all.splice(Math.max(0, all.length - (footer ?? 1)));
-    yield all;
-  }
-  const [last] = footer === undefined ? held : [];
-  if (!last) return;
-  const [label, ...sums] = last.cells.filter((cell) => !isEmpty(cell));
-  if (TOTAL.test(String(label)) && sums.length > 0 && sums.every((cell) => /\d/.test(String(cell)))) {
-    const remedy = 'set "footer" to 1 to leave it out, or to 0 to keep it';
-    throw badTable(
-      source,
-      `${unit} ${last.at} starts with ${quoted(label)}, so it may be a sum and not data; ${remedy}`,
-    );
-  }
-  yield [last];
 }
 
 export async function* toRows(source: Source, table: Table): AsyncGenerator<Found[]> {

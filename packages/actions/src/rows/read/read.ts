@@ -25,7 +25,7 @@ const READERS: Record<Format, (source: Source) => Promise<AsyncIterable<Found[]>
 const CSV: Format[] = ['csv', 'tsv'];
 const WITH_HEADER: Format[] = [...CSV, 'xlsx'];
 const USES: Record<string, Format[]> = {
-  ...{ header: WITH_HEADER, names: WITH_HEADER, skip: WITH_HEADER, footer: WITH_HEADER },
+  ...{ header: WITH_HEADER, names: WITH_HEADER, skip: WITH_HEADER, footer: WITH_HEADER, repeatedHeader: WITH_HEADER },
   ...{ delimiter: CSV, quotes: CSV, ragged: CSV, escapeFormulas: CSV, sheet: ['xlsx'], merged: ['xlsx'] },
   charset: [...CSV, 'jsonl', 'json'],
 };

@@ -1,6 +1,6 @@
 import { listed } from '../../formats.ts';
 import { isComment } from '../header.ts';
-import { isEmpty } from '../lines.ts';
+import { isEmpty } from '../line.ts';
 import { badTable, type Source } from '../source.ts';
 import { type CsvLine, type Dialect, splitCsv } from './split.ts';
 

@@ -1,5 +1,5 @@
 import type { Value } from '@stepwell/expressions';
-import type { Line } from '../lines.ts';
+import type { Line } from '../line.ts';
 import { columnOf } from './sheet.ts';
 import type { Sheet, Workbook } from './workbook.ts';
 

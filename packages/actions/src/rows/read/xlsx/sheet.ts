@@ -1,6 +1,6 @@
 import { checkLimit, type Value } from '@stepwell/expressions';
 import { MOST_COLUMNS } from '../../formats.ts';
-import { isEmpty, type Line } from '../lines.ts';
+import { isEmpty, type Line } from '../line.ts';
 import { badTable, type Source } from '../source.ts';
 import { checkEmptyLines } from '../text.ts';
 import { plainNumber } from './numbers.ts';

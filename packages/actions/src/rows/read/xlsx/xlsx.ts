@@ -1,7 +1,8 @@
 import { withSuggestion } from '@stepwell/expressions';
 import { listed } from '../../formats.ts';
 import { findHeader } from '../header.ts';
-import { isEmpty, toRows } from '../lines.ts';
+import { isEmpty } from '../line.ts';
+import { toRows } from '../lines.ts';
 import { type Seekable, withSeekable } from '../seekable.ts';
 import { asDamage, badTable, type Found, quoted, type Source } from '../source.ts';
 import { fillMerges, parseMerge } from './merges.ts';

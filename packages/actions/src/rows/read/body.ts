@@ -1,0 +1,70 @@
+// Which of the lines below the header are data.
+import type { Value } from '@stepwell/expressions';
+import { filled, isApart, type Line, type Table } from './line.ts';
+import { badTable, quoted, type Source } from './source.ts';
+
+/** How many of the last lines are searched for a footer. */
+const FOOTER_LINES = 20;
+const TOTAL = /^(grand |sub)?(totals?|sum|summe|gesamt(summe)?|totaal|totale|合計)( ?\(.*\))? ?:?$/i;
+
+function isTotal(line: Line): boolean {
+  const [label, ...sums] = filled(line);
+  return TOTAL.test(String(label).trim()) && sums.length > 0 && sums.every((cell) => /\d/.test(String(cell)));
+}
+
+function isNote(line: Line): boolean {
+  const [text, ...more] = filled(line);
+  return more.length === 0 && typeof text === 'string' && /\p{L}/u.test(text);
+}
+
+/** Refuses last lines that may be a sum, or notes that an empty line sets off from the table. */
+function checkNoFooter(source: Source, last: readonly Line[], unit: Table['unit']): void {
+  const end = last.findLastIndex((line) => !isNote(line));
+  const row = last[end];
+  if (!row) return;
+  const refuse = (line: Line, what: string): never => {
+    const count = last.length - last.indexOf(line);
+    const them = count === 1 ? 'it' : `the last ${count} ${unit}s`;
+    const fault = `${unit} ${line.at} starts with ${quoted(filled(line)[0])}, so it may be ${what} and not data`;
+    throw badTable(source, `${fault}; set "footer" to ${count} to leave ${them} out, or to 0 to keep ${them}`);
+  };
+  if (isTotal(row)) refuse(row, 'a sum');
+  const note = last.find((line, index) => index > end && isApart(last[index - 1] as Line, line, unit));
+  if (note && filled(row).length > 1) refuse(note, 'a note');
+}
+
+/** The byte-order mark of a file that was appended keeps its first cell's quotes from being read as such. */
+function asName(cell: Value = null): string {
+  const text = String(cell ?? '');
+  return (text[0] === '\ufeff' ? text.replace(/^\ufeff"(.*)"$/, '$1') : text).trim();
+}
+
+/** Files that were joined, and reports with pages, have their header more than once. */
+function repeatFilter(source: Source, { header, unit }: Table): (lines: Line[]) => Line[] {
+  const { repeatedHeader } = source.args;
+  if (!header || repeatedHeader === 'keep') return (lines) => lines;
+  const names = header.cells.map(asName);
+  return (lines) =>
+    lines.filter(({ at, cells }) => {
+      if (names.some((name, index) => name !== asName(cells[index]))) return true;
+      if (repeatedHeader === 'skip') return false;
+      const remedy = 'set "repeatedHeader" to skip to leave it out, or to keep if it is data';
+      throw badTable(source, `${unit} ${at} repeats the header; ${remedy}`);
+    });
+}
+
+/** Leaves out what the arguments say. The last lines are held back until it is known that more follow. */
+export async function* dataLines(source: Source, table: Table): AsyncGenerator<Line[]> {
+  const { footer, skip = 0 } = source.args;
+  const withoutRepeats = repeatFilter(source, table);
+  let [held, seen] = [[] as Line[], 0];
+  for await (const lines of table.body) {
+    const all = held.concat(seen < skip ? lines.slice(skip - seen) : lines);
+    seen += lines.length;
+    held = all.splice(Math.max(0, all.length - (footer ?? FOOTER_LINES)));
+    yield withoutRepeats(all);
+  }
+  if (footer !== undefined) return;
+  checkNoFooter(source, held, table.unit);
+  yield withoutRepeats(held);
+}

@@ -1,0 +1,24 @@
+import type { Value } from '@stepwell/expressions';
+
+export interface Line {
+  readonly at: number;
+  readonly cells: Value[];
+}
+
+export interface Table {
+  /** What `at` counts. A sheet has rows, and they end at their last cell that holds something. */
+  readonly unit: 'line' | 'row';
+  readonly header?: Line;
+  readonly body: AsyncIterable<Line[]>;
+}
+
+export const isEmpty = (cell: Value = null): boolean =>
+  cell === null || (typeof cell === 'string' && cell.trim() === '');
+
+export const filled = ({ cells }: Line): Value[] => cells.filter((cell) => !isEmpty(cell));
+
+/** Whether an empty line follows. A cell may hold line breaks. */
+export function isApart(line: Line, next: Line, unit: Table['unit']): boolean {
+  const breaks = unit === 'line' ? line.cells.join('').split('\n').length - 1 : 0;
+  return next.at > line.at + 1 + breaks;
+}
