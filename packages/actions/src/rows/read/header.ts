@@ -8,6 +8,10 @@ const SAMPLE_LINES = 50;
 
 /** A number, a date or an email address, which a column's name seldom is. */
 const DATA = /^(?:[-+]?\d[\d.,:/TZ+ -]{0,40}|[^\s@]{1,64}@[^\s@.]{1,64}\.\S{1,200})$/;
+/** What people type where they have no value. */
+const NO_VALUE = /^([-–—?.]+|\\N|#N\/A|unknown|tbd)$/i;
+/** What a failed download leaves: a web page, or an error in JSON. */
+const OTHER_FORMAT = /^\s*(<!doctype |<html|<\?xml |\[?\{\s*")/i;
 const isData = (cell: Value = null): boolean => (typeof cell === 'string' ? DATA.test(cell.trim()) : isNumber(cell));
 const isYear = (cell: Value = null): boolean => /^(19|20)\d\d(-\d\d)?$/.test(String(cell));
 export const isComment = (line: Line): boolean => /^# ./.test(String(line.cells[0]));
@@ -32,9 +36,11 @@ function areTitles(above: readonly Line[], header: Line, below: readonly Line[],
 /** Whether the line under the header may be the real header, or hold the columns' units. */
 function isSecondHeader(header: Line, [next, ...rest]: readonly Line[], unit: Table['unit']): boolean {
   if (!next || filled(next).some((cell) => /\d|^(n\/?a|nan|null|none)$/i.test(String(cell)))) return false;
-  const count = contrasts(next, rest);
-  const isUnits = count === filled(next).length && count < filled(header).length;
-  return count > 1 || (count > 0 && (isUnits || isApart(header, next, unit)));
+  const words = { ...next, cells: next.cells.map((cell) => (NO_VALUE.test(String(cell).trim()) ? null : cell)) };
+  const count = contrasts(words, rest);
+  const isUnits = count === filled(words).length && count < filled(header).length;
+  // A title such as "Exported by, Eva" can be as wide as a narrow table.
+  return count > 1 || (count > 0 && (isUnits || filled(header).length <= 2 || isApart(header, next, unit)));
 }
 
 /** A cell of the header that is like the data under it. */
@@ -47,12 +53,10 @@ function cellLikeData(header: Line, next: Line | undefined, unit: Table['unit'])
 }
 
 function guessHeader(source: Source, sample: readonly Line[], unit: Table['unit']): Line | undefined {
-  const { columns, skip } = source.args;
+  const { columns, skip, names: given } = source.args;
   // A title has one cell, above a table that has more.
-  const titles = Math.max(
-    0,
-    sample.findIndex((line) => filled(line).length > 1 && !isComment(line)),
-  );
+  const wide = sample.findIndex((line) => filled(line).length > 1 && !isComment(line));
+  const titles = Math.max(0, wide < 0 ? sample.findIndex((line) => !isComment(line)) : wide);
   const [[top], [header, ...others]] = [sample, sample.slice(titles)];
   if (!top || !header) return undefined;
   const below = others.slice(skip);
@@ -61,6 +65,11 @@ function guessHeader(source: Source, sample: readonly Line[], unit: Table['unit'
   const isNamed =
     columns !== undefined && columns.size > 0 && [...columns.keys()].every((name) => names.includes(name));
 
+  if (OTHER_FORMAT.test(String(top.cells[0])))
+    throw badTable(
+      source,
+      `${show(top)} looks like HTML, XML or JSON; if it is the header, give its number as "header"`,
+    );
   if (!isNamed && titles > 0 && !areTitles(sample.slice(0, titles), header, below, unit))
     throw badTable(source, `the header could be ${show(top)} or ${show(header)}; give its number as "header"`);
   if (!isNamed && skip === undefined && isSecondHeader(header, below, unit)) {
@@ -71,6 +80,11 @@ function guessHeader(source: Source, sample: readonly Line[], unit: Table['unit'
   if (cell !== undefined) {
     const remedy = `give the header's number as "header", or set that to false and give "names"`;
     throw badTable(source, `${unit} ${header.at} has ${quoted(cell)}, so it may be data and not the header; ${remedy}`);
+  }
+  // A list of names is as often meant for a file without a header.
+  if (Array.isArray(given) && contrasts(header, below) === 0 && !given.some((name) => names.includes(name))) {
+    const remedy = `set "header" to ${header.at} if "names" replaces it, or to false if it is data`;
+    throw badTable(source, `${show(header)} could be the header or data; ${remedy}`);
   }
   if (titles > 0)
     source.context.log(
