@@ -21,6 +21,7 @@ describe('CSV', () => {
     ['as UTF-16 with tabs', Buffer.from(`\ufeff${BODY.replaceAll(',', '\t')}`, 'utf16le')],
     ['with a hint for Excel', `sep=|\n${BODY.replaceAll(',', '|')}`],
     ['with CR alone', 'id,name,zip\r1,Müller; Eva,01067\r2,"Two\nlines",80331'],
+    ['with CR and then CRLF', 'id,name,zip\r1,Müller; Eva,01067\r\n"2","Two\nlines",80331\n'],
     ['with mixed line ends', 'id,name,zip\r\n1,Müller; Eva,01067\n   \n2,"Two\nlines","80331"\r\n'],
     ['with spaces after commas', BODY.replaceAll(',', ', ')],
     ['with empty columns', ',id,name ,zip,,\n,1,Müller; Eva,01067,,\n,2,"Two\nlines",80331\n'],
@@ -82,6 +83,8 @@ describe('CSV', () => {
     ['a,b\nx,1\n\ufeff"a","b"\n', /line 3 .*"repeatedHeader"/, { repeatedHeader: 'skip' }, { a: 'x', b: '1' }],
     ['a\nx\na\n', /line 3 .*"repeatedHeader"/, { repeatedHeader: 'keep' }, { a: 'a' }],
     ['a,b\nx,"y\nz,"w"\n', /line 2 .*"quotes"/, { quotes: false }, { a: 'z', b: '"w"' }],
+    ['a\tb\nx\t"y\nz\t5"\n', /line 2 .*"quotes"/, { quotes: false }, { a: 'z', b: '5"' }],
+    ['a,b\r\nx,"\r\ny,"\r\n', /line 2 .*"quotes"/, { quotes: true }, { a: 'x', b: '\r\ny,' }],
     ["a\n'@home'\n", /line 2 .*"escapeFormulas"/, { escapeFormulas: false }, { a: "'@home'" }],
     [
       'a;b\nx;1.234,5\n',

@@ -7,7 +7,7 @@ import { toRows } from '../lines.ts';
 import { badTable, type Found, peek, quoted, type Source } from '../source.ts';
 import { checkEmptyLines, checkRowLength, countIn, readText } from '../text.ts';
 import { findDialect } from './dialect.ts';
-import { type CsvLine, splitCsv } from './split.ts';
+import { type CsvLine, type Dialect, splitCsv } from './split.ts';
 
 const SAMPLE_LENGTH = 64 * 1024;
 const QUOTE_HINT = 'Close it, or set "quotes" to false if quotation marks are ordinary characters in this file';
@@ -28,6 +28,20 @@ function unescapeFormulas(source: Source, { at, cells }: CsvLine): void {
   }
 }
 
+/** Two stray quotation marks make one cell of the rows between them. Tabs and ditto marks give that away. */
+function joinsRows({ cells }: CsvLine, { delimiter, newline }: Dialect): boolean {
+  return cells.some((cell, index) => {
+    if (!cell.includes(newline) || !cell.includes(delimiter)) return false;
+    const pieces = cell.split(newline).map((text) => text.split(delimiter));
+    const [first = [], last = []] = [pieces[0], pieces.at(-1)];
+    const areRows =
+      first.length === cells.length - index &&
+      last.length === index + 1 &&
+      pieces.slice(1, -1).every(({ length }) => length === cells.length);
+    return areRows && (delimiter === '\t' || (isEmpty(first[0]) && isEmpty(last.at(-1))));
+  });
+}
+
 /** The lines that hold something, in groups. */
 async function* readLines(source: Source, usual: string): AsyncGenerator<CsvLine[]> {
   const { first, isAll, all } = await peek(readText(source), (read) => read.join('').length >= SAMPLE_LENGTH);
@@ -40,6 +54,10 @@ async function* readLines(source: Source, usual: string): AsyncGenerator<CsvLine
       if (line.at === 1 && dialect.hint) return false;
       if (line.isBroken)
         throw badTable(source, `a quoted cell in the row on line ${line.at} is not closed at its end. ${QUOTE_HINT}`);
+      if (line.hasBreak && source.args.quotes === undefined && joinsRows(line, dialect)) {
+        const remedy = 'set "quotes" to false if they are ordinary characters, or to true if they enclose one cell';
+        throw badTable(source, `quotation marks join line ${line.at} with lines that look like rows; ${remedy}`);
+      }
       if (source.args.escapeFormulas !== false) unescapeFormulas(source, line);
       return !line.cells.every(isEmpty);
     });

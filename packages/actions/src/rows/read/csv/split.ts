@@ -14,14 +14,26 @@ export interface CsvLine {
   readonly cells: string[];
   /** A quoted cell in it does not end where it should. */
   readonly isBroken: boolean;
+  /** It goes on over more than one line. */
+  readonly hasBreak: boolean;
 }
 
-/** People who type a space after each comma leave some out. Doing this twice changes nothing, so the `rest` can go through it again. */
-function withAllSpaces(text: string, { delimiter, quotes }: Dialect, isAll: boolean): string {
-  const [mark] = delimiter;
-  const quotedCell = quotes ? `(?<=^|[\\r\\n]|${mark} ?)"[^"]*(?:""[^"]*)*"?|` : '';
-  const pattern = new RegExp(`${quotedCell}${mark}${isAll ? '(?! )' : '(?=[^ ])'}`, 'g');
-  return text.replace(pattern, (found) => (found === mark ? delimiter : found));
+/** Replaces what `pattern` finds outside quoted cells. */
+function replaceUnquoted(text: string, { delimiter, quotes }: Dialect, pattern: string, by: string): string {
+  const before = delimiter.trimEnd().replace(/[\\^$.*+?()[\]{}|]/g, '\\$&') || delimiter;
+  const quotedCell = quotes ? `(?<=^|[\\r\\n]|${before} ?)"[^"]*(?:""[^"]*)*"?|` : '';
+  return text.replace(new RegExp(quotedCell + pattern, 'g'), (found) => (found[0] === '"' ? found : by));
+}
+
+/**
+ * People who type a space after each comma leave some out, and lines that were added to a file with CR end in LF.
+ * Doing this twice changes nothing, so the `rest` can go through it again.
+ */
+function evenedOut(given: string, dialect: Dialect, isAll: boolean): string {
+  const { delimiter, newline } = dialect;
+  const text = newline === '\r' && given.includes('\n') ? replaceUnquoted(given, dialect, '\\r?\\n', '\r') : given;
+  if (!/^[,;] $/.test(delimiter)) return text;
+  return replaceUnquoted(text, dialect, `${delimiter[0]}${isAll ? '(?! )' : '(?=[^ ])'}`, delimiter);
 }
 
 /** Splits text that starts on line `at`. Unless it `isAll`, its last row may be unfinished, and is given as `rest`. */
@@ -32,7 +44,7 @@ export function splitCsv(
   isAll: boolean,
 ): { lines: CsvLine[]; rest: string; next: number } {
   const { delimiter, newline, quotes } = dialect;
-  const text = /^[,;] $/.test(delimiter) ? withAllSpaces(given, dialect, isAll) : given;
+  const text = evenedOut(given, dialect, isAll);
   const lines: CsvLine[] = [];
   let [start, next] = [0, at];
   const step = ({ data, errors, meta }: Papa.ParseStepResult<string[][]>): void => {
@@ -41,8 +53,9 @@ export function splitCsv(
     // The CR of a CRLF is left in a last cell that has no quotes.
     if (last.endsWith('\r') && (text.endsWith(`${last}\n`, meta.cursor) || text.endsWith(last, meta.cursor)))
       cells[cells.length - 1] = last.slice(0, last.endsWith('\r\r') ? -2 : -1);
-    lines.push({ at: next, cells, isBroken: errors.length > 0 });
-    next += 1 + countIn(text.slice(start, meta.cursor - 1), newline);
+    const breaks = countIn(text.slice(start, meta.cursor - 1), newline);
+    lines.push({ at: next, cells, isBroken: errors.length > 0, hasBreak: breaks > 0 });
+    next += 1 + breaks;
     start = meta.cursor;
   };
   // Papa's fast mode is the one that knows no quotes.
