@@ -21,7 +21,8 @@ function workbook(rows, properties = '') {
       '<Relationship Type="x/styles" Target="styles.xml"/></',
     ),
     'book.xml': `<x:workbook>${properties}<x:sheet name="One" rel:id="a"/></x:workbook>`,
-    'styles.xml': '<styleSheet><cellXfs><xf numFmtId="0"/><xf numFmtId="14"/></cellXfs></styleSheet>',
+    'styles.xml': `<styleSheet><numFmts><numFmt numFmtId="164" formatCode='0#" "##'/></numFmts>
+      <cellXfs><xf numFmtId="0"/><xf numFmtId="14"/><xf numFmtId="164"/></cellXfs></styleSheet>`,
     'sheet.xml': `<x:worksheet><x:row><x:c t="str"><x:v>a</x:v></x:c></x:row>${rows}</x:worksheet>`,
   };
   const zip = new yazl.ZipFile();
@@ -45,6 +46,7 @@ describe('reading xlsx', () => {
       '<c><v>12345678901234567891</v></c>',
       '<c><v>0.10000000000000001</v></c>',
       '<c s="1"><v>1</v></c>',
+      '<c s="2"><v>612</v></c>',
       '<c t="inlineStr"><is><t>東京</t><rPh><t>トウキョウ</t></rPh></is></c>',
     ];
     const content = await workbook(cells.map((cell) => `<row>${cell}</row>`).join(''), '<workbookPr date1904="1"/>');
@@ -52,8 +54,15 @@ describe('reading xlsx', () => {
       '{"a":12345678901234567891}',
       '{"a":0.1}',
       '{"a":"1904-01-02"}',
+      '{"a":"06 12"}',
       '{"a":"東京"}',
     ]);
+  });
+
+  test("a formula's 0 counts only if it has been computed", async () => {
+    const row = '<row><c><f>B2*3</f><v>0</v></c></row>';
+    expect(await read('a.xlsx', await workbook(row))).toEqual([{ a: 0 }]);
+    expect(await refusal('a.xlsx', await workbook(row, '<calcPr fullCalcOnLoad="1"/>'))).toMatch(/never been computed/);
   });
 
   test('what is unclear is asked for', async () => {

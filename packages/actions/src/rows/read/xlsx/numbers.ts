@@ -52,8 +52,8 @@ function dateReader(pattern: string, is1904: boolean): NumberReader {
 
 export function numberReader(pattern: string | undefined, is1904: boolean): NumberReader {
   if (!pattern) return plainNumber;
-  // Such as 00000 and 000\-00\-0000, whose zeros belong to the code. Some start with a locale or a condition.
-  const isCode = /^(\[[^\]]*\])?0(\\?[- ]?0)+(;|$)/.test(pattern);
+  // Such as 00000, 000\-00\-0000 and 0#" "##, whose zeros belong to the code. Some start with a locale or a condition.
+  const isCode = /^(\[[^\]]*\])?(0|\\0|"0")(([- ]|\\[- .]|"[- .]")?[0#])+(;|$)/.test(pattern);
   if (isCode)
     return (written) => {
       const number = plainNumber(written);

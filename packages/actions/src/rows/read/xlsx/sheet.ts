@@ -5,7 +5,7 @@ import { badTable, type Source } from '../source.ts';
 import { checkEmptyLines } from '../text.ts';
 import { plainNumber } from './numbers.ts';
 import type { Attributes, Visitor } from './parts.ts';
-import { RichText, type Sheet, unescapeText, type Workbook } from './workbook.ts';
+import { isTrue, RichText, type Sheet, unescapeText, type Workbook } from './workbook.ts';
 
 /** The column of a cell such as `AB12`, from 0. */
 export function columnOf(reference: string): number {
@@ -19,11 +19,16 @@ export function columnOf(reference: string): number {
 function cellValue({ t: type = 'n', s: style }: Attributes, written: string, workbook: Workbook): Value {
   if (type === 'str' || type === 'e' || type === 'd') return unescapeText(written);
   if (written === '') return null;
-  if (type === 'b') return written === '1' || written === 'true';
+  if (type === 'b') return isTrue(written);
   if (type === 'n') return (workbook.numberReaders[Number(style ?? 0)] ?? plainNumber)(written);
   const shared = type === 's' ? workbook.strings[Number(written)] : undefined;
   if (shared === undefined) throw new Error('a cell refers to a text that the workbook lacks');
   return shared;
+}
+
+function lacksResult({ t: type = 'n' }: Attributes, written: string | undefined, workbook: Workbook): boolean {
+  if (type === 'str') return written === undefined;
+  return type !== 'inlineStr' && (!written || (type === 'n' && written === '0' && workbook.isUncomputed));
 }
 
 interface Reading {
@@ -45,10 +50,9 @@ export async function* readSheet(
   let [cells, cell, written] = [[] as Value[], {} as Attributes, undefined as string | undefined];
   let [isInValue, hasFormula] = [false, false];
   const endCell = (): void => {
-    const isUncomputed = hasFormula && (cell.t === 'str' ? written === undefined : !written && cell.t !== 'inlineStr');
-    if (isUncomputed && !isSample) {
+    if (hasFormula && !isSample && lacksResult(cell, written, workbook)) {
       const fault = `the formula in row ${at}, column ${column + 1} has never been computed`;
-      throw badTable(source, `${fault}; open the workbook in a spreadsheet, and save it again`);
+      throw badTable(source, `${fault}; open the workbook in a spreadsheet, recalculate it, and save it again`);
     }
     const value = cell.t === 'inlineStr' ? inline.take() : cellValue(cell, written ?? '', workbook);
     if (value === null) return;

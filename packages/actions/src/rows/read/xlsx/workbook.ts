@@ -15,7 +15,11 @@ export interface Workbook {
   readonly strings: readonly string[];
   /** By the index of a cell's style. */
   readonly numberReaders: readonly NumberReader[];
+  /** Its writer computes no formulas, and asks the spreadsheet to. Such writers save 0 in place of a result. */
+  readonly isUncomputed: boolean;
 }
+
+export const isTrue = (written?: string): boolean => written === '1' || written === 'true';
 
 /** A character that XML cannot hold is written as `_x000B_`. */
 export function unescapeText(text: string): string {
@@ -98,11 +102,12 @@ export async function openWorkbook(parts: Parts): Promise<Workbook> {
   if (!main) throw new Error('it holds no workbook');
   const related = await relationsOf(parts, main.part);
   const sheets: Sheet[] = [];
-  let is1904 = false;
+  let [is1904, isUncomputed] = [false, false];
   await parts.visit(main.part, {
     open(element, attributes) {
-      const { name = '', state = 'visible', date1904 } = attributes;
-      if (element === 'workbookPr') is1904 ||= date1904 === '1' || date1904 === 'true';
+      const { name = '', state = 'visible', date1904, fullCalcOnLoad } = attributes;
+      if (element === 'workbookPr') is1904 ||= isTrue(date1904);
+      if (element === 'calcPr') isUncomputed = isTrue(fullCalcOnLoad);
       if (element !== 'sheet') return;
       const id = Object.entries(attributes).find(([key]) => key.endsWith(':id'))?.[1];
       const target = related.find((one) => one.id === id);
@@ -112,7 +117,7 @@ export async function openWorkbook(parts: Parts): Promise<Workbook> {
   });
   const [strings, styles] = ['sharedStrings', 'styles'].map((wanted) => related.find(({ kind }) => kind === wanted));
   return {
-    ...{ parts, sheets },
+    ...{ parts, sheets, isUncomputed },
     strings: strings ? await readStrings(parts, strings.part) : [],
     numberReaders: styles ? await readStyles(parts, styles.part, is1904) : [],
   };
