@@ -117,6 +117,16 @@ describe('CSV', () => {
     expect(await refusal('a.csv', 'amount\n1\n', { columns: { amont: 'number' } })).toMatch(/did you mean "amount"/);
   });
 
+  test('cells are read as Excel and Postgres write them', async () => {
+    const columns = { at: { type: 'date', order: 'mdy' }, ok: 'boolean', p: 'number' };
+    const content = 'at,ok,p\n1/2/2026 12:05 AM,t,1E-100\n1/2/2026 9:05:07 PM,f,\n2026-01-02 12:05:00 +0100,,\n';
+    expect(await read('a.csv', content, { columns })).toEqual([
+      { at: '2026-01-02T00:05:00', ok: true, p: 1e-100 },
+      { at: '2026-01-02T21:05:07', ok: false, p: null },
+      { at: '2026-01-02T12:05:00+0100', ok: null, p: null },
+    ]);
+  });
+
   test('rows and characters that lie across pieces arrive whole', async () => {
     const rows = Array.from({ length: 9000 }, (_, id) => ({ id: String(id), text: `é"東\r\n${'x'.repeat(id % 7)}` }));
     const content = `id,text\r\n${rows.map(({ id, text }) => `${id},"${text.replace('"', '""')}"\r\n`).join('')}`;

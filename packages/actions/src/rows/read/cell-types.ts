@@ -11,14 +11,14 @@ interface CellType {
 }
 
 const BOOLEANS = new Map<string, boolean>([
-  ...['true', 'yes', '1'].map((word) => [word, true] as const),
-  ...['false', 'no', '0'].map((word) => [word, false] as const),
+  ...['true', 't', 'yes', 'y', '1'].map((word) => [word, true] as const),
+  ...['false', 'f', 'no', 'n', '0'].map((word) => [word, false] as const),
 ]);
 const GROUPERS = { '.': '[.]', ',': ',', ' ': '[ \u00a0\u202f]', "'": "['’]" };
 
 function numberType({ type, decimal = '.', thousands }: Column): CellType {
   const grouped = thousands ? String.raw`|[1-9]\d{0,2}(?:${GROUPERS[thousands]}\d{3})+` : '';
-  const pattern = new RegExp(String.raw`^([-+−]?)(\d*${grouped})(?:[${decimal}](\d+))?(e[-+]?\d{1,2})?$`, 'i');
+  const pattern = new RegExp(String.raw`^([-+−]?)(\d*${grouped})(?:[${decimal}](\d+))?(e[-+]?[0-2]?\d{1,2})?$`, 'i');
   const parse = (text: string): Value | undefined => {
     const [, sign, whole = '', fraction, exponent = ''] = pattern.exec(text.trim()) ?? [];
     // As an integer, 1.000 is more likely a thousand than one.
@@ -37,11 +37,11 @@ function numberType({ type, decimal = '.', thousands }: Column): CellType {
 }
 
 const DATE =
-  /^(\d{1,4})([-./])(\d\d?)\2(\d{1,4})(?:[T ](\d\d?)(:[0-5]\d)(:[0-5]\d(?:\.\d+)?)?(Z|[-+]\d\d(?::?\d\d)?)?)?$/;
+  /^(\d{1,4})([-./])(\d\d?)\2(\d{1,4})(?:[T ](\d\d?)(:[0-5]\d)(:[0-5]\d(?:\.\d+)?)?(?:\s?([AaPp])[Mm])?(?: ?(Z|[-+][01]\d(?::?[0-5]\d)?))?)?$/;
 
 /** Gives the date in ISO 8601, with its time and offset if it has them. */
 function readDate(text: string, stated: Column['order']): string | undefined {
-  const [, first = '', , second = '', third = '', hour, minutes, seconds = ':00', offset = ''] =
+  const [, first = '', , second = '', third = '', clock, minutes, seconds = ':00', half, offset = ''] =
     DATE.exec(text.trim()) ?? [];
   const order = first.length === 4 ? 'ymd' : stated;
   if (!order) return undefined;
@@ -49,8 +49,9 @@ function readDate(text: string, stated: Column['order']): string | undefined {
     [first, second, third][order.indexOf(part)]?.padStart(2, '0'),
   );
   const date = `${year}-${month}-${day}`;
-  if (year.length !== 4 || Number(hour) > 23 || new Date(`${date}T00:00Z`).toJSON()?.slice(0, 10) !== date)
-    return undefined;
+  if (Number(clock) > (half ? 12 : 23)) return undefined;
+  const hour = half ? String((Number(clock) % 12) + (half.toLowerCase() === 'p' ? 12 : 0)) : clock;
+  if (year.length !== 4 || new Date(`${date}T00:00Z`).toJSON()?.slice(0, 10) !== date) return undefined;
   return hour ? `${date}T${hour.padStart(2, '0')}${minutes}${seconds}${offset}` : date;
 }
 
