@@ -186,6 +186,7 @@ describe('rows.write', () => {
       `'=name\n'=1+1\n'+49 30 1234\n'@a\n'-2+3\n''=x\n"'\t=1"\n-5\n"-1,5"\n'tis\n-\n"a;b"\n-5\n`,
     );
     expect(await read('a.csv', csv)).toEqual([...rows, { '=name': '-5' }]);
+    expect(String(await written({ rows: [{ a: 'x;=1+1', b: 'x;y' }] }))).toBe('a,b\n"x;=1+1",x;y\n');
     expect(String(await written({ rows: [{ a: '+49' }], escapeFormulas: false }))).toBe('a\n+49\n');
   });
 

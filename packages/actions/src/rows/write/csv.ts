@@ -7,6 +7,9 @@ export interface CsvStyle {
   readonly escapeFormulas?: boolean;
 }
 
+/** LibreOffice splits at commas, semicolons and tabs alike, so the rest of such a cell would be a formula. */
+const INNER_FORMULA = /[,;\t|] *[-=+@]/;
+
 /** Lines of CSV, each with its line end. Lists and maps are written as JSON, and null as an empty cell. */
 export function toCsv(
   lines: readonly (readonly Value[])[],
@@ -19,7 +22,8 @@ export function toCsv(
     return cell === null ? '' : encode(cell);
   };
   // Quotes here leave a reader in no doubt about the delimiter.
-  const quotes = (isHeader || lines[0]?.length === 1) && ((cell: string): boolean => /^$|[,;\t|]/.test(cell));
+  const needsQuotes = isHeader || lines[0]?.length === 1 ? /^$|[,;\t|]/ : INNER_FORMULA;
+  const quotes = (cell: string): boolean => needsQuotes.test(cell);
   return `${Papa.unparse(
     lines.map((cells) => cells.map(toCell)),
     { delimiter, newline: '\n', quotes },
