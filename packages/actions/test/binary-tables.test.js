@@ -106,6 +106,17 @@ describe('writing xlsx', () => {
     expect(await written(args).finally(vi.useRealTimers)).toEqual(first);
   });
 
+  test('a workbook that holds a secret is not stored', async () => {
+    const secret = 'hunter2-hunter2';
+    const write = (args) =>
+      call('rows.write', { rows: [{ a: 1, b: secret }], format: 'xlsx', ...args }, {}, { secret });
+    expect((await write({})).error).toMatchObject({
+      code: 'secret_in_file',
+      message: expect.stringMatching(/^row 1 /),
+    });
+    expect((await write({ columns: ['a'] })).result).toMatchObject({ rowCount: 1 });
+  });
+
   test('what a sheet cannot hold is refused', async () => {
     const { error } = await call('rows.write', { rows: [{ a: 1 }, { a: 'x'.repeat(32_768) }], to: 'long.xlsx' });
     expect(error).toMatchObject({ isPermanent: true, message: expect.stringMatching(/^row 2 has 32,768 characters/) });

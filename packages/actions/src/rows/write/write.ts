@@ -9,6 +9,7 @@ import { checkFit, FORMATS, type Format, formatOf } from '../formats.ts';
 import { WRITE_FORMATS, type WriteArguments } from './arguments.ts';
 import { type Grid, layOut } from './grid.ts';
 import { outgoingLines } from './outgoing.ts';
+import { refusingSecrets } from './secrets.ts';
 
 const CSV: Format[] = ['csv', 'tsv'];
 const USES: Record<string, Format[]> = {
@@ -44,7 +45,8 @@ async function render(
 ): Promise<{ bytes: Bytes; rowCount: number }> {
   const lines = (): AsyncIterable<string[]> => outgoingLines(args, context);
   if (format === 'jsonl') return { bytes: jsonLines(lines()), rowCount: args.rows.length };
-  const grid = await layOut(lines, args.columns);
+  const laidOut = await layOut(lines, args.columns);
+  const grid = args.to ? laidOut : refusingSecrets(laidOut, context);
   const { rowCount } = grid;
   if (format === 'xlsx') return { bytes: (await import('./xlsx.ts')).toXlsx(grid, args.sheet, context), rowCount };
   return { bytes: csv(grid, { ...args, delimiter: args.delimiter ?? (format === 'tsv' ? '\t' : ',') }), rowCount };
