@@ -139,6 +139,7 @@ describe('JSON', () => {
   const ROWS = ['{"2":9007199254740993,"1":"a\\\\\\"],"}', 'null', '[{},1.123456789012345678]'];
   test.each([
     ['a.ndjson', `\ufeff${ROWS.join('\r\n\r\n')}`],
+    ['a.jsonl', ROWS.join('\r')],
     ['a.json', ` [\n${ROWS.join(' ,\n')}]\n`],
     ['a.JSONL.gz', gzipSync(ROWS.join('\n'))],
   ])('%s keeps digits and order', async (name, content) => expect(await readJson(name, content)).toEqual(ROWS));
@@ -198,6 +199,7 @@ describe('rows.write', () => {
       isPermanent: true,
       message: expect.stringMatching(/^row 2 /),
     });
+    expect((await call('rows.write', { rows: [], to: 'keep/a.gz', format: 'csv' })).error.message).toMatch(/gzip/);
     expect((await attempt([2], false)).error.code).toBe('conflict');
     expect((await attempt([1], false)).result).toMatchObject({ size: 2, rowCount: 1 });
     expect(fs.readdirSync(path.join(workspace, 'keep'))).toEqual(['a.jsonl']);

@@ -29,8 +29,12 @@ export async function* readJsonLines(source: Source): AsyncGenerator<Found[]> {
     checkEmptyLines(source, at - count);
     return rows;
   };
+  let isAfterCr = false;
   for await (const text of readText(source)) {
-    const lines = text.split('\n');
+    const lines = text.includes('\r') ? text.split(/\r{0,2}\n|\r/) : text.split('\n');
+    // A CRLF may lie across two pieces.
+    if (isAfterCr && text.startsWith('\n')) lines.shift();
+    isAfterCr = text.endsWith('\r');
     lines[0] = pending + lines[0];
     pending = lines.pop() as string;
     yield parse(lines);

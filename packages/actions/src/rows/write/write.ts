@@ -56,6 +56,8 @@ export async function writeTable(workspace: string, args: WriteArguments, contex
   const { to, overwrite } = args;
   if (to && args.name) throw invalidArguments('"name" is for a result that is a file, and cannot go with "to"');
   const named = to ?? args.name;
+  if (named && /\.gz$/i.test(named))
+    throw invalidArguments(`the name ${named} ends in .gz, but the file would not be gzipped; leave that ending out`);
   const format = args.format ?? (named ? formatOf(WRITE_FORMATS, named) : 'csv');
   checkFit(args, format, USES);
   try {
