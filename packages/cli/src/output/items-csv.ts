@@ -48,6 +48,6 @@ export async function printItemsCsv(items: AsyncIterable<Row<'runs.itemElements'
   await send(text);
   if (unkept > 0)
     say(
-      `The data of ${formatCount(unkept)} of these items is not kept: only an item that began and then failed or was cancelled has it.`,
+      `The data of ${formatCount(unkept)} of these items is not kept: only an item that began and then failed or was cancelled has it, and none is shown if the workflow has masked inputs.`,
     );
 }
