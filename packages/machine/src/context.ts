@@ -16,7 +16,14 @@ export const CLEAN_UP_MS = 10 * 60_000;
 
 /** One transition in progress, with the moves that all kinds of step share. */
 export class Context {
-  readonly result: Transition = { commands: [], visits: new Map(), endings: [], notes: [], failures: [] };
+  readonly result: Transition = {
+    batchedAttempts: [],
+    commands: [],
+    visits: new Map(),
+    endings: [],
+    notes: [],
+    failures: [],
+  };
   /** This transition has given the checkpoint enough to write. */
   mustYield = false;
   /** The rows that the branch whose turn it is cannot go on without. */

@@ -15,6 +15,7 @@ export { lineageOfStep, stepsByPath } from './program.ts';
 export { progressOf } from './progress.ts';
 export type {
   Ask,
+  BatchedAttempt,
   Chore,
   Command,
   Doubt,

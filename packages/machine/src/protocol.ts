@@ -146,17 +146,6 @@ export type Command =
   | { readonly kind: 'yield'; readonly task: TaskId; readonly chore?: Chore }
   /** Answer with what the chore gives. `clearTimer` withdraws it. */
   | ({ readonly kind: 'chore'; readonly chore: Chore } & Waiter)
-  /** Record an item's part in a batch as an attempt of its own. */
-  | {
-      readonly kind: 'batchedAttempt';
-      readonly path: Path;
-      readonly item: string | null;
-      readonly entry: number | null;
-      readonly attempt: number;
-      readonly argsJson: string;
-      readonly outcome: Outcome;
-      readonly facts: Facts | undefined;
-    }
   /** `gathersAt` is the step whose batch waits for this timer. */
   | {
       readonly kind: 'setTimer';
@@ -236,7 +225,20 @@ export interface ItemChange {
   readonly resultJson?: string;
 }
 
+/** An item's part in a batch, as an attempt of its own. */
+export interface BatchedAttempt {
+  readonly path: Path;
+  readonly item: string | null;
+  readonly entry: number | null;
+  readonly attempt: number;
+  readonly argsJson: string;
+  readonly outcome: Outcome;
+  readonly facts: Facts | undefined;
+}
+
 export interface Transition {
+  /** In the history, they come before whatever their items went on to do. */
+  readonly batchedAttempts: BatchedAttempt[];
   readonly commands: Command[];
   /** How often each step without an effect ran. */
   readonly visits: Map<Path, number>;

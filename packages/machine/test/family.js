@@ -150,7 +150,7 @@ class Run {
     }
     const { pass } = this.state.header;
     if (pass && event.kind !== 'replay' && this.#journal?.version !== pass.version) this.#journal = this.#readJournal();
-    const { commands, facts, failures } = transition(this.program, this.state, event, {
+    const { batchedAttempts, commands, facts, failures } = transition(this.program, this.state, event, {
       ...family.world,
       run: () => new Map(),
       idempotencyKey: (task) => `${this.id}-${task}`,
@@ -159,6 +159,7 @@ class Run {
     });
     if (attempt)
       this.history.push({ ...attempt, entry: ++this.#entry, facts: JSON.parse(JSON.stringify(facts ?? {})) });
+    for (const one of batchedAttempts) this.#addBatched(one);
     for (const { failure, entry: item } of failures)
       this.history.push({ entry: ++this.#entry, item, path: failure.path, status: 'failed' });
     for (const command of commands) this.#obey(command);
@@ -181,7 +182,6 @@ class Run {
     const attemptAt = (entry) => this.history.find((row) => row.entry === entry);
     if (kind === 'call') this.#call(command);
     else if (kind === 'yield' || kind === 'chore') this.#await(task, 0, () => this.#doChore(command));
-    else if (kind === 'batchedAttempt') this.#addBatched(command);
     else if (kind === 'clearTimer' && this.#tasks.has(task)) this.#tasks.get(task).event.act = undefined;
     else if (kind === 'pause') this.family.doubted.push(stepsByPath(this.program).get(command.path));
     else if (kind === 'cancel') this.#cancel(task);

@@ -68,6 +68,22 @@ const JUMPS_IN_AN_ITEM = {
   picks: [0],
 };
 
+/** An item's batch fails and is handled, and then the item fails by itself, all in one transition. */
+const FAILS_AFTER_ITS_BATCH = {
+  shape: [
+    {
+      kind: 'for',
+      body: [
+        fanOut('stop', 1, [
+          fanOut('ignore', 1, [{ kind: 'call', ms: 0 }]),
+          { kind: 'for', body: [{ ...declined, batchSize: 1 }, { kind: 'guard' }] },
+        ]),
+      ],
+    },
+  ],
+  picks: [0],
+};
+
 test.each([
   ['lists', false, 300],
   ['rows and batches', true, 120],
@@ -106,7 +122,11 @@ test.each([
       met.changedEffects += names.length - clean.settled.length;
     });
     const [seed, numRuns] = [Number(process.env.SEED ?? 16), Number(process.env.RUNS ?? runs)];
-    fc.assert(property, { seed, numRuns, examples: [[CANCELLED_WHILE_HANDLING], [JUMPS_IN_AN_ITEM]] });
+    fc.assert(property, {
+      seed,
+      numRuns,
+      examples: [[CANCELLED_WHILE_HANDLING], [JUMPS_IN_AN_ITEM], [FAILS_AFTER_ITS_BATCH]],
+    });
     for (const count of Object.values(met)) expect(count).toBeGreaterThan(runs / 6);
   },
 );

@@ -172,7 +172,9 @@ function effectsAfter(program: Program, starts: ReadonlyMap<Path, boolean>): Pat
     for (const step of program.steps.slice(program.steps.indexOf(first as Step))) {
       const around = lineageOfStep(program, step.path);
       const isAhead = (isEntered || !around.includes(first as Step)) && (!fork || around.includes(fork));
-      if (step.kind === 'call' && isAhead && !isInHandler(program, step)) found.add(step.path);
+      // The call of a batch stands inside its items' step, which names it.
+      if (step.kind === 'call' && around[1]?.kind !== 'call' && isAhead && !isInHandler(program, step))
+        found.add(step.path);
     }
   }
   return program.steps.flatMap(({ path }) => (found.has(path) ? path : []));

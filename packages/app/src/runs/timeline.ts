@@ -70,8 +70,11 @@ export function buildTimeline(
     }
   };
 
+  // No replay marks the failures of a batch's call, since it makes new batches.
+  const isMended = (path: string): boolean =>
+    mended.has(path) || (lineage(path)[1]?.kind === 'call' && lineage(path).some((step) => mended.has(step.path)));
   for (const { path, status, is_replayed, count, started_at, finished_at } of history) {
-    const isPast = status === 'failed' && (is_replayed || mended.has(path));
+    const isPast = status === 'failed' && (is_replayed || isMended(path));
     // What a replay has done again is counted once, and still says when the step began.
     note(path, isPast ? 'replayed' : status, isPast || !is_replayed ? count : 0, started_at, finished_at);
   }

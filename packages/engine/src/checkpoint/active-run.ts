@@ -211,7 +211,6 @@ export class ActiveRun {
     const run = this.row.key;
     if ('task' in command) this.#obeyForTask(command);
     else if (command.kind === 'item') items.change(run, this.program, command);
-    else if (command.kind === 'batchedAttempt') this.history.addBatchedAttempt(command);
     else if (command.kind === 'listItems') items.list(run, command);
     else if (command.kind === 'moveItems') items.move({ ...command, run });
     else if (command.kind === 'keepVariables') this.history.addVariables(command.path, command.variablesJson);

@@ -1,6 +1,6 @@
 import { encode, type Value } from '@stepwell/expressions';
 import type { Path, Program } from '@stepwell/language';
-import { type Command, errorJson, type Failure, type Note, type Transition } from '@stepwell/machine';
+import { type BatchedAttempt, errorJson, type Failure, type Note, type Transition } from '@stepwell/machine';
 import type { AttemptStatus, Json, OpenRun, OpenTask, Writes } from '@stepwell/store';
 import type { RunOptions } from '../admission/new-run.ts';
 import type { LogLine } from './inputs.ts';
@@ -63,15 +63,7 @@ export class History {
     return row;
   }
 
-  addBatchedAttempt({
-    path,
-    item,
-    entry,
-    attempt,
-    argsJson,
-    outcome,
-    facts,
-  }: Extract<Command, { kind: 'batchedAttempt' }>): void {
+  #addBatched({ path, item, entry, attempt, argsJson, outcome, facts }: BatchedAttempt): void {
     this.writes.batchedHistory.push({
       run: this.run.key,
       entry: this.#nextEntry(),
@@ -107,7 +99,8 @@ export class History {
     this.keptVariables.push({ run: this.run.key, entry: this.#nextEntry(), path, variables, excerpts: null });
   }
 
-  addSteps({ visits, endings, notes, failures }: Transition): void {
+  addSteps({ batchedAttempts, visits, endings, notes, failures }: Transition): void {
+    for (const attempt of batchedAttempts) this.#addBatched(attempt);
     for (const { path, item, message } of notes) {
       if (this.#noted.size === this.#noted.add(`${path} ${message}`).size) continue;
       this.addLines({ path, item }, [{ at: this.now, level: 'note', message }]);

@@ -36,8 +36,7 @@ export function settleMember(
   );
   const { path } = cursor;
   const entry = item.entry?.id ?? null;
-  context.command({
-    kind: 'batchedAttempt',
+  result.batchedAttempts.push({
     path,
     item: item.item ?? null,
     entry,

@@ -35,19 +35,23 @@ function selectAttempts(db: Db, run: string) {
   return db.selectFrom('stepwell.history').select(columns).where('run', '=', run);
 }
 
+/** Each item of a batch that has failed for good has the same failure in a row of its own. */
+const IS_NO_ECHO = sql<boolean>`not (status = 'failed' and item is not null and item_id is null and path like '%/batch')`;
+
 /** Every failure, and every other attempt outside fan-outs, between two entries. */
 export async function listNotableAttempts(db: Db, run: string, after: number, upTo: number): Promise<Attempt[]> {
   return selectAttempts(db, run)
     .where('entry', '>', after)
     .where('entry', '<=', upTo)
     .where(sql<boolean>`(error is not null or (attempt is not null and item is null))`)
+    .where(IS_NO_ECHO)
     .orderBy('entry')
     .execute();
 }
 
 /** Newest first. */
 export async function listFailures(db: Db, run: string, limit: number): Promise<Attempt[]> {
-  const failures = selectAttempts(db, run).where('status', '=', 'failed');
+  const failures = selectAttempts(db, run).where('status', '=', 'failed').where(IS_NO_ECHO);
   return failures.orderBy('entry', 'desc').limit(limit).execute();
 }
 

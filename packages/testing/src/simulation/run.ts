@@ -77,7 +77,7 @@ export class Run {
     if (this.ending) return;
     const { simulation, program, id, isWaiting: wasWaiting } = this;
     let moves = 0;
-    const { commands, visits, endings, failures, notes } = transition(program, this.#state, event, {
+    const { batchedAttempts, commands, visits, endings, failures, notes } = transition(program, this.#state, event, {
       ...simulation.environment(),
       run: () => runFacts({ id, workflow: program.name }, this.parent ? {} : simulation.test, simulation.publicUrl),
       idempotencyKey: (task) => idempotencyKey(this.key, task),
@@ -85,6 +85,7 @@ export class Run {
       readRow: (rows, offset) => simulation.windows.read(rows, offset),
       shouldYield: () => ++moves > MOVES_PER_TURN,
     });
+    for (const { path } of batchedAttempts) simulation.visit(program, path, 1);
     for (const [path, count] of visits) simulation.visit(program, path, count);
     for (const { path, status } of endings) if (status !== 'skipped') simulation.visit(program, path, 0);
     for (const { failure } of failures) simulation.visit(program, failure.path, 0);
@@ -137,9 +138,6 @@ export class Run {
       case 'yield':
       case 'chore':
         this.#doChore(this.#open(command.task), command.chore);
-        break;
-      case 'batchedAttempt':
-        this.simulation.visit(this.program, command.path, 1);
         break;
       case 'setTimer':
         this.#open(command.task).end(resulting(null), command.dueAt - agenda.now);
