@@ -107,7 +107,11 @@ describe.skipIf(!canRun('redis')).concurrent('on a service with a limit of 50 it
     spoil('onward', 7, 130, 199);
     const steps = {
       make: make({ to: 200 }),
-      each: over('all', { save: save() }, { key: 'r${row.id}', tolerate: '2%', result: 'tens' }),
+      each: {
+        ...over('all', { save: save() }, { key: 'r${row.id}', tolerate: '2%', result: 'tens' }),
+        timeout: '1h',
+        lock: 'load',
+      },
       ...ending('tens'),
     };
     const without = (...dead) => range(200).map((n) => (dead.includes(n) ? null : n * 10));
@@ -166,6 +170,30 @@ describe.skipIf(!canRun('redis')).concurrent('on a service with a limit of 50 it
       range(6000).filter((n) => n !== 3),
       { completed: 5999, dead: 1 },
     ]);
+  });
+
+  test('a batch that was cut off keeps its items and its key in an onward pass', async ({ expect }) => {
+    spoil('cut', 1);
+    const post = {
+      call: 'http.post',
+      args: { url: `${site.witness.url}/cut?hold=cut`, body: '${many}' },
+      batch: { of: '${row.id}', as: 'many', size: 9 },
+    };
+    const first = over('all', { save: save() }, { tolerate: 1, result: 'tens' });
+    const count = { assign: { count: '${tens.length}' } };
+    await run(
+      'cut',
+      { make: make({ to: 4 }), first, count, second: over('all', { post }), done: { return: '${count}' } },
+      0,
+    );
+    await until(() => site.witness.count('cut'));
+    await service.sdk.cancel('cut');
+    await service.sdk.waitAll(['cut']);
+    site.witness.open('cut');
+    mend('cut', 1);
+    expect((await replay('cut', {})).output).toBe(4);
+    const [cutOff, ...again] = site.witness.of('cut').map(({ idempotencyKey }) => idempotencyKey);
+    expect(again).toEqual([cutOff]);
   });
 
   test('why and the progress tell of items that wait in a batch', async ({ expect }) => {

@@ -75,7 +75,14 @@ export type Event =
   | { readonly kind: 'waive'; readonly at: Doubt['at'] }
   /** The one event that may follow `finish`. */
   | ({ readonly kind: 'replay' } & Replay)
-  | { readonly kind: 'outcome'; readonly task: TaskId; readonly outcome: Outcome; readonly place?: Place }
+  | {
+      readonly kind: 'outcome';
+      readonly task: TaskId;
+      readonly outcome: Outcome;
+      readonly place?: Place;
+      /** A worker has died during an attempt at the task. */
+      readonly hasCrashed?: boolean;
+    }
   | { readonly kind: 'cancel' };
 
 export type Ending =

@@ -72,8 +72,8 @@ function endUnstarted(context: Context, event: Event): void {
   context.command({ kind: 'finish', ending: failure ? { status: 'failed', failure } : { status: 'cancelled' } });
 }
 
-function deliver(context: Context, { task, outcome, place }: Extract<Event, { kind: 'outcome' }>): void {
-  const { state } = context;
+function deliver(context: Context, event: Extract<Event, { kind: 'outcome' }>): void {
+  const [{ state }, { task, outcome, place }] = [context, event];
   const { clock } = state.header;
   if (clock && 'task' in clock && task === clock.task) {
     state.header.clock = undefined;
@@ -94,7 +94,7 @@ function deliver(context: Context, { task, outcome, place }: Extract<Event, { ki
   if (!branch) return;
   const { cursor, frames } = branch;
   if (cursor.kind === 'await' && cursor.task === task) {
-    if (branch.batch) acceptBatchOutcome(context, branch as Carrier, cursor, outcome, place);
+    if (branch.batch) acceptBatchOutcome(context, branch as Carrier, cursor, event);
     else acceptOutcome(context, branch, cursor, outcome, place);
     return;
   }
@@ -113,7 +113,10 @@ function deliver(context: Context, { task, outcome, place }: Extract<Event, { ki
   }
   const expired = frames.find(({ timer }) => timer === task);
   if (expired && state.header.pausedBy) return;
-  if (expired) {
+  // An item whose batch has ended only waits for a slot, which its timeout leaves out.
+  const hasOutcome = cursor.kind === 'await' && state.peek(cursor.carrier ?? -1)?.batch?.ended;
+  if (expired && hasOutcome) context.startTimeout(branch, expired);
+  else if (expired) {
     expired.timer = undefined;
     expired.isExpired = true;
     interrupt(context, branch);

@@ -111,6 +111,15 @@ describe('concurrencyLimit', () => {
     expect([status, peak, most]).toEqual(['completed', 3, 1 + 3 * 5]);
   });
 
+  test('is not used up where the items would not fit in the variables', () => {
+    const fill = { assign: { filler: 'x'.repeat(1000) } };
+    const { status, sent } = play(
+      { each: fanOut(200, { fill, save: batched({ size: 100 }) }, { concurrencyLimit: 5 }) },
+      { limits: { variablesBytes: 50_000 } },
+    );
+    expect([status, sent.flat(), sent[0].length > 5]).toEqual(['completed', range(200), true]);
+  });
+
   test('counts an item that holds a lock, so that those who wait for it cannot take every slot', () => {
     const locked = { lock: 'one', steps: { save: batched({ within: '1s' }), after: wait(1) } };
     expect(play({ each: fanOut(5, { locked }, { concurrencyLimit: 2 }) }).sent).toEqual(range(5).map((n) => [n]));
@@ -144,6 +153,20 @@ describe('a batch that fails', () => {
     ['t.atomic', { split: false }, { isPermanent: true }, 8],
   ])('is halved only if it surely had no effect: %s with %j and %j', (call, batch, failure, count) => {
     expect(play(each(batch, { call }), { bad: [5], failure }).dead).toHaveLength(count);
+  });
+
+  test.each([
+    [{ code: 'busy' }, 1],
+    [{ isPermanent: true }, 15],
+  ])('is halved after an attempt that timed out only if it is then refused: %j', (failure, batches) => {
+    const program = compileSteps(each({ split: true }, { retry: 2 }));
+    const keys = new Set();
+    const argsOf = (_, { keyTask }) => {
+      keys.add(keyTask);
+      return { fails: true, failures: [keys.size === 1 ? { code: 'timeout' } : failure, failure] };
+    };
+    simulate(program, { argsOf });
+    expect(keys.size).toBe(batches);
   });
 
   test("is halved too where one item's element breaks its arguments", () => {
@@ -196,6 +219,28 @@ describe('an item that is interrupted', () => {
     expect([status, keys.slice(2).sort()]).toEqual(['completed', keys.slice(0, 2).sort()]);
   });
 
+  test('keeps what that batch drew, and cannot be replayed without the others', () => {
+    const sent = [];
+    const save = batched({}, { args: { many: '${many}', ms: 100, at: '${time.now()}' } });
+    const argsOf = (args) => {
+      sent.push(args);
+      return args;
+    };
+    const afterEnd = (_, run) => {
+      if (sent.length > 1) return undefined;
+      const others = run.commands.filter(({ id, parkedJson }) => !(id === 1 && parkedJson));
+      expect(() => replayOf({ ...run, commands: others })).toThrow('A batch of 3 items at "each/save" was cut off');
+      return replayOf(run);
+    };
+    play({ each: fanOut(3, { save }) }, { argsOf, cancelAt: 50, afterEnd });
+    expect(sent).toEqual([sent[0], sent[0]]);
+  });
+
+  test('does not time out while it only waits for a slot after its batch', () => {
+    const save = { timeout: '1s', steps: { save: batched() } };
+    expect(play({ each: fanOut(4, { save, after: wait(700) }, { concurrencyLimit: 1 }) }).status).toBe('completed');
+  });
+
   test('still has a batch in its finally', () => {
     const work = { try: wait(1000), finally: batched() };
     const { status, sent } = play({ each: fanOut(3, { work }) }, { cancelAt: 5 });
@@ -204,8 +249,12 @@ describe('an item that is interrupted', () => {
 });
 
 describe('take', () => {
-  const steps = (take) => ({
-    each: fanOut(5, { save: batched({ index: 'i', take }, { result: 'got' }) }, { result: 'all', onError: 'continue' }),
+  const steps = (take, count = 5, size = 4) => ({
+    each: fanOut(
+      count,
+      { save: batched({ index: 'i', take, size }, { result: 'got' }) },
+      { result: 'all', onError: 'continue' },
+    ),
     done: { return: '${all}' },
   });
 
@@ -213,21 +262,43 @@ describe('take', () => {
     expect(play(steps('${[many[i], got[i]]}')).output).toEqual(range(5).map((n) => [n, n * 10]));
   });
 
-  test('that fails is taken again by a replay, which does not repeat the call', () => {
-    const [program, corrected] = ['${got[i] / (many[i] % 2)}', '${got[i]}'].map((take) => compileSteps(steps(take)));
-    const calls = [];
-    const argsOf = ({ many }) => {
-      calls.push(many);
-      return { v: many.map((n) => n * 10) };
-    };
-    const failed = simulate(program, { argsOf });
-    expect(failed.failure.message).toMatch(/^3 of 5 items failed; the first was 0, at save: "take": /);
-    const first = replayOf({ program: corrected, state: failed.state, commands: failed.commands }, program);
-    const { output } = simulate(corrected, { argsOf, from: { state: failed.state, event: first } });
-    expect([output, calls]).toEqual([
-      [0, 10, 20, 30, 40],
-      [[0, 1, 2, 3], [4]],
-    ]);
+  test.each([
+    [5, 4],
+    [60, 60],
+  ])(
+    'that fails is taken again by a replay, which does not repeat the call: %i items in batches of %i',
+    (count, size) => {
+      const [program, corrected] = ['${got[i] / (many[i] % 2)}', '${got[i]}'].map((take) =>
+        compileSteps(steps(take, count, size)),
+      );
+      const calls = [];
+      const argsOf = ({ many }) => {
+        calls.push(...many);
+        return { v: many.map((n) => n * 10) };
+      };
+      const { failure, state, commands } = simulate(program, { argsOf });
+      expect(failure.message).toContain(
+        `${Math.ceil(count / 2)} of ${count} items failed; the first was 0, at save: "take": `,
+      );
+      // A few failures leave nothing in the run's variables, however many batches have them.
+      expect([...state.variables.of(0).keys()].filter((name) => name.startsWith('#batch'))).toHaveLength(
+        size > 16 ? 1 : 0,
+      );
+      const event = replayOf({ program: corrected, state, commands }, program);
+      const { output } = simulate(corrected, { argsOf, from: { state, event } });
+      expect([output, calls]).toEqual([range(count).map((n) => n * 10), range(count)]);
+    },
+  );
+
+  test('that has failed gives no null under a corrected file without it', () => {
+    const program = compileSteps(steps('${got.lacking}'));
+    const corrected = compileSteps({
+      each: fanOut(5, { save: { call: 't.do', result: 'got' } }, { result: 'all', onError: 'continue' }),
+    });
+    const { state, commands } = simulate(program);
+    const event = replayOf({ program: corrected, state, commands }, program);
+    const { failure, calls } = simulate(corrected, { from: { state, event } });
+    expect([failure.message, calls]).toEqual([expect.stringContaining('still needs "batch" with "take"'), []]);
   });
 });
 

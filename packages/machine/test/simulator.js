@@ -36,7 +36,7 @@ export function simulate(
   let [state, now, moves, order] = [from?.state ?? new State(), 0, 0, 0];
   const schedule = (task, at, outcome, call) => pending.set(task, { task, at, outcome, call, order: order++ });
   const attempt = (task, at, call) => {
-    const { ms = 0, fails = 0, v = null, failure } = call.args;
+    const { ms = 0, fails = 0, v = null, failures, failure = failures?.[call.attempt - 1] } = call.args;
     const isFailing = fails === true || call.args.command === 'fail' || call.attempt <= fails || isDown?.(call.args.k);
     const outcome = isFailing
       ? { kind: 'failure', failure: { code: 'boom', message: `${call.args.k} broke`, ...failure } }

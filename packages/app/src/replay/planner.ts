@@ -131,7 +131,7 @@ export class Planner {
         given.setJson === undefined ? undefined : { item: named[0] as number, valuesJson: given.setJson, asks: [] },
       children,
     };
-    const draft = await draftReplay(db, run, order, manner);
+    const draft = await draftReplay(this.reading, run, order, manner);
     if (!draft) return undefined;
     for (const child of await this.#readChildren(draft.children)) {
       const own = member?.children.get(child.callKey);

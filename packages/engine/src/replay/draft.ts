@@ -1,4 +1,4 @@
-import { decode, encode, type Value, type ValueMap } from '@stepwell/expressions';
+import { decode, encode, type Limits, type Value, type ValueMap } from '@stepwell/expressions';
 import { CHILD_ACTION, callsOf, type Path, type Program } from '@stepwell/language';
 import {
   childAt,
@@ -51,7 +51,7 @@ export function mannerFor(manner: Manner, { replaysOnward }: Program): Manner {
 
 /** Changes nothing. It throws a Refusal where the order cannot be followed, and gives nothing where that has nothing to do. */
 export async function draftReplay(
-  db: store.Db,
+  { db, limits }: { db: store.Db; limits: Limits },
   run: Ended,
   order: Order,
   asked: Manner,
@@ -95,7 +95,7 @@ export async function draftReplay(
   const [keys, ids] = [names.flatMap(({ key }) => key ?? []), names.flatMap(({ id }) => id ?? [])];
   const children = names.length > 0 ? await store.findChildren(db, row.key, { keys, ids }) : [];
   const { onward } = prepared;
-  const restart = onward && (await readRestart(db, run, { ...prepared, onward }, totals, hasNewInputs));
+  const restart = onward && (await readRestart({ db, limits }, run, { ...prepared, onward }, totals, hasNewInputs));
   return { prepared, manner, restart, children, left, seen };
 }
 

@@ -111,7 +111,7 @@ export async function findRejoin(
     if (summary?.taken_over_by && inputs) throw new Refusal(`Its fork ${summary.taken_over_by} has taken it over.`);
     if (summary?.taken_over_by && row.status !== 'completed') throw takenOver(summary);
 
-    const draft = ending && (await draftReplay(db, run, order, manner, inputs));
+    const draft = ending && (await draftReplay(reading, run, order, manner, inputs));
     if (draft) return { kind: 'replay', run, draft, order: { ...order, isReplaced: inputs && isReplaced }, inputs };
     if (row.status !== 'completed') throw new Refusal('It has no position to go on from.');
     return {

@@ -1,5 +1,5 @@
 // What an onward pass starts from, and whether a run that was trimmed, or is from before the journal, has enough for one.
-import { decode, type ValueMap } from '@stepwell/expressions';
+import { decode, type Limits, nameLimit, type ValueMap } from '@stepwell/expressions';
 import { CHILD_ACTION, type Path, type Program, type Step } from '@stepwell/language';
 import {
   cyclesAround,
@@ -31,7 +31,7 @@ export async function variablesAt(db: store.Db, run: string, keptAt: number): Pr
 }
 
 export async function readRestart(
-  db: store.Db,
+  { db, limits }: { db: store.Db; limits: Limits },
   { row: { key, id }, program, state }: { row: store.OpenRun; program: Program; state: State },
   { onward, isSealed }: Prepared & Required<Pick<Prepared, 'onward'>>,
   totals: readonly store.StepTotal[],
@@ -46,13 +46,7 @@ export async function readRestart(
     );
   }
   const steps = stepsOfPass(program, { from, isSealed });
-  const long = steps.find(({ path }) => state.header.longFanOuts?.includes(path));
-  if (long) {
-    throw new Refusal(
-      `To carry the items on, run ${id} would have to go through all the rows of step ${long.path} again in memory, and they are ` +
-        `more than a fan-out over a list may have. ${INSTEAD}`,
-    );
-  }
+  checkRowsFit(id, state, steps, limits);
   const trimmed = new Set(await store.listTrimmedPaths(db, key));
   const forgotten = steps.find(({ path }) => trimmed.has(path));
   if (forgotten) {
@@ -79,6 +73,18 @@ export async function readRestart(
   const variables = await variablesAt(db, key, keptAt);
   if (!variables.has('args')) variables.set('args', decode((await store.readRunValues(db, id))?.inputs ?? '{}'));
   return { from, variables, reached: before.map(({ path }) => path), keptAt, paths: steps.map(({ path }) => path) };
+}
+
+/** A pass holds a fan-out's rows as a list, beside the run's other variables. */
+function checkRowsFit(id: string, { header }: State, steps: readonly Step[], limits: Limits): void {
+  for (const [path, [length, size]] of Object.entries(header.rowsOver ?? {})) {
+    const limit = length > limits.fanOutItems ? 'fanOutItems' : 2 * size > limits.variablesBytes && 'variablesBytes';
+    if (!limit || !steps.some((step) => step.path === path)) continue;
+    throw new Refusal(
+      `To carry the items on, run ${id} would have to go through all the rows of step ${path} again in memory, which would go over ` +
+        `${nameLimit(limits, limit)}. Raise that if the workers have the memory. ${INSTEAD}`,
+    );
+  }
 }
 
 /** Whether the step is in a loop, or in a fan-out whose items have no keys and may be others now. */

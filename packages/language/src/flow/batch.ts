@@ -1,11 +1,13 @@
 // A call with `batch` becomes two steps: each item's part, and inside that the call which the items share.
-import { childrenOf, type Expression, walk } from '@stepwell/expressions';
+
+import { childrenOf, type Expression } from '@stepwell/expressions';
 import { listOf, mapOf } from '../build.ts';
 import { BATCH } from '../keys/flow.ts';
 import type { Batch, Instruction } from '../program.ts';
 import type { Fields } from '../source/fields.ts';
 import { readCall } from './call.ts';
 import { EFFECT_NAMES, readTarget, readValue, readVariableName, type Site } from './context.ts';
+import { partsOf } from './needs.ts';
 import { readPolicy } from './policy.ts';
 
 const DEFAULT_WITHIN_MS = 5000;
@@ -81,11 +83,7 @@ function readTake({ file }: Site, step: Fields, fields: Fields, as: string): Pic
   return { take, index };
 }
 
-function variablesIn(expression: Expression): Extract<Expression, { kind: 'variable' }>[] {
-  const found: Extract<Expression, { kind: 'variable' }>[] = [];
-  walk(expression, (part) => part.kind === 'variable' && found.push(part));
-  return found;
-}
+const variablesIn = (expression: Expression) => partsOf([expression]).filter((part) => part.kind === 'variable');
 
 /** What an expression reads of other variables than these, whole but for the run's inputs. */
 function outerValues(expression: Expression, own: readonly string[]): Expression[] {

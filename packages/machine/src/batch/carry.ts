@@ -1,15 +1,17 @@
 // A batch's call: it is sent, tried again as a whole, and halved or ended.
-import { decode, type Edit, type Value, ValueError, type ValueMap } from '@stepwell/expressions';
+
+import { decode, type Value, ValueError, type ValueMap } from '@stepwell/expressions';
 import type { Batch } from '@stepwell/language';
 import type { Context } from '../context.ts';
 import { type Failure, failureAt } from '../failure.ts';
 import { Draws } from '../journal/draws.ts';
-import type { Outcome, Place } from '../protocol.ts';
+import type { Event } from '../protocol.ts';
 import { retryDelayMs } from '../retry.ts';
-import { type Awaiting, type Carried, HIDDEN, ROOT } from '../state/branch.ts';
+import { type Awaiting, type Carried, HIDDEN } from '../state/branch.ts';
 import { argumentsOf } from '../steps/arguments.ts';
 import { makeCall } from '../steps/call.ts';
-import { addCarrier, batchOf, type Carrier, cutOffAt, leaveBatch, type Member, membersOf, wakeFork } from './gather.ts';
+import { cutOffAt, drawnBy, noteCutOff } from './cut-off.ts';
+import { addCarrier, batchOf, type Carrier, leaveBatch, type Member, membersOf, wakeFork } from './gather.ts';
 
 /** After these, nobody knows whether the call has had its effect, so its halves could repeat that. */
 const UNSURE_CODES = ['timeout', 'network', 'interrupted', 'crashed', 'invalid_result', 'limit'];
@@ -33,7 +35,7 @@ export function sendBatch(context: Context, carrier: Carrier): void {
   const batch = batchOf(context, path);
   const members = membersOf(context, carrier);
   const isRegrouped = regroups?.count === members.length;
-  const placeOf = ({ cursor }: Member): number => cutOffAt(context, cursor.keyTask)?.[1] ?? 0;
+  const placeOf = ({ cursor }: Member): number => cutOffAt(state, cursor.keyTask)?.[1] ?? 0;
   if (isRegrouped) members.sort((a, b) => placeOf(a) - placeOf(b));
   state.variables.set(carrier.id, HIDDEN.members, tasksOf(members));
   Object.assign(carrier, { item: nameOf(members) });
@@ -42,8 +44,10 @@ export function sendBatch(context: Context, carrier: Carrier): void {
   const keyTask = isRegrouped ? regroups.key : state.header.counter + 1;
   try {
     const given = new Map([[batch.as, listOf(context, members)]]);
-    const argsJson = argumentsOf(context, carrier, step, { keyTask, draws: new Draws(world), given });
+    const draws = new Draws(world, drawnBy(state, keyTask));
+    const argsJson = argumentsOf(context, carrier, step, { keyTask, draws, given });
     makeCall(context, carrier, step, { argsJson, drawn: undefined }, keyTask);
+    Object.assign(carrier.batch, { drawn: draws.drawn, isInDoubt: isRegrouped || undefined });
     state.noteCursor(carrier);
     wakeFork(context, carrier).batches.sent += 1;
   } catch (error) {
@@ -57,12 +61,12 @@ export function acceptBatchOutcome(
   context: Context,
   carrier: Carrier,
   cursor: Awaiting,
-  outcome: Outcome,
-  place?: Place,
+  { outcome, place, hasCrashed }: Extract<Event, { kind: 'outcome' }>,
 ): void {
   const { state, world } = context;
   const step = context.step(cursor.path, 'call');
   const failure = outcome.kind === 'failure' && !cursor.isCancelling ? failureAt(step, outcome.failure) : undefined;
+  if (hasCrashed || UNSURE_CODES.includes(failure?.code ?? '')) carrier.batch.isInDoubt = true;
   const delayMs = failure && retryDelayMs(context, carrier, step.policy.retry, cursor.attempt, failure);
   if (delayMs !== undefined) {
     cursor.attempt += 1;
@@ -78,27 +82,31 @@ export function acceptBatchOutcome(
   carrier.cursor = { kind: 'idle' };
   wakeFork(context, carrier).batches.sent -= 1;
 
-  const [batch, members, attempts] = [
-    batchOf(context, carrier.batch.path),
-    membersOf(context, carrier),
-    cursor.attempt,
-  ];
+  const batch = batchOf(context, carrier.batch.path);
+  const [members, attempts] = [membersOf(context, carrier), cursor.attempt];
   const value =
     outcome.kind === 'result' ? outcome.value : failure && outcome.kind === 'failure' ? outcome.fallback : undefined;
   if (value !== undefined) {
     if (batch.take) state.variables.set(carrier.id, HIDDEN.received, [value, listOf(context, members)]);
     end(context, carrier, { attempts });
   } else if (!failure) {
-    noteCutOff(context, members, cursor.keyTask);
+    noteCutOff(
+      state,
+      cursor.keyTask,
+      members.map((member) => member.cursor.keyTask),
+      carrier.batch.drawn,
+    );
     end(context, carrier, { isCutOff: true, attempts });
-  } else if (members.length > 1 && splits(batch, failure)) {
+  } else if (members.length > 1 && splits(batch, carrier.batch, failure)) {
     context.result.isSplit = true;
     split(context, carrier, members);
   } else end(context, carrier, { failure, attempts });
 }
 
-function splits({ splitsOn }: Batch, { code, isPermanent }: Failure): boolean {
-  return splitsOn === 'refusal' ? isPermanent === true : splitsOn === 'failure' && !UNSURE_CODES.includes(code);
+/** Where an earlier attempt may have had its effect, only a refusal of the very same call shows that it has not. */
+function splits({ splitsOn }: Batch, { isInDoubt }: Carried, { code, isPermanent = false }: Failure): boolean {
+  if (splitsOn !== 'failure') return splitsOn === 'refusal' && isPermanent;
+  return !UNSURE_CODES.includes(code) && (isPermanent || !isInDoubt);
 }
 
 function end(context: Context, carrier: Carrier, ending: Omit<NonNullable<Carried['ended']>, 'told'>): void {
@@ -121,11 +129,4 @@ function split(context: Context, whole: Carrier, members: readonly Member[]): vo
     }
   }
   state.drop(whole.id);
-}
-
-/** The call may have had its effect, so a replay sends the same items under the same key. */
-function noteCutOff({ state: { variables } }: Context, members: readonly Member[], key: number): void {
-  if (!variables.get(ROOT, HIDDEN.cutOff)) variables.set(ROOT, HIDDEN.cutOff, new Map());
-  const edits = members.map(({ cursor }, at): Edit => ['set', [key, at, members.length], String(cursor.keyTask)]);
-  variables.edit(ROOT, HIDDEN.cutOff, [], edits);
 }

@@ -47,6 +47,8 @@ function comesTo({ program, state }: Context, path: Path, fork: Path, carrier: n
     const { cursor } = item;
     if (isRepeated || item.replay) return true;
     const ahead = orderOf(program, path) - orderOf(program, currentPath(item));
-    return ahead > 0 || (ahead === 0 && (cursor.kind === 'enter' || cursor.kind === 'execute'));
+    // An attempt that a pass recalls may turn out to have been cut off.
+    const isRecalling = cursor.kind === 'await' && cursor.recalls !== undefined;
+    return ahead > 0 || (ahead === 0 && (cursor.kind === 'enter' || cursor.kind === 'execute' || isRecalling));
   };
 }

@@ -1,5 +1,5 @@
 // Items wait in a batch as they would for a task of their own. A carrier, a branch of their fork that is no item, makes the call.
-import type { ValueMap } from '@stepwell/expressions';
+
 import type { Batch, Path } from '@stepwell/language';
 import type { Context } from '../context.ts';
 import type { Facts } from '../journal/records.ts';
@@ -16,12 +16,13 @@ import {
   HIDDEN,
   ROOT,
 } from '../state/branch.ts';
+import { cutOffAt } from './cut-off.ts';
 
 export type Carrier = Branch & { readonly batch: Carried };
 export type Member = Readonly<Branch> & { readonly cursor: Awaiting };
 
 /** Items that were cut off together may have to wait for slots, and would lose their key if their batch went without one. */
-const REGROUP_MS = 60_000;
+const REGROUP_MS = 24 * 3_600_000;
 
 /** The fork of an item or of a carrier, opened, and given a turn to act on the change. */
 export function wakeFork(
@@ -30,7 +31,7 @@ export function wakeFork(
 ): { parent: Branch; frame: ForkFrame; batches: Batches } {
   const parent = state.open(origin?.parent ?? ROOT);
   const frame = parent.frames.at(-1) as ForkFrame;
-  frame.batches ??= { open: {}, due: [], sent: 0, ended: [], waiting: 0 };
+  frame.batches ??= { open: {}, due: [], sent: 0, ended: [], waiting: 0, bytesBefore: state.variables.bytes };
   state.enqueue(parent);
   return { parent, frame, batches: frame.batches };
 }
@@ -66,15 +67,6 @@ export function membersOf({ state }: Context, carrier: Carrier): Member[] {
   return members.filter((one): one is Member => one?.cursor.kind === 'await' && one.cursor.carrier === carrier.id);
 }
 
-/** Where the item with this key was in a batch that was cut off. */
-export function cutOffAt(
-  { state }: Context,
-  key: TaskId,
-): [batchKey: TaskId, position: number, count: number] | undefined {
-  const places = state.variables.get(ROOT, HIDDEN.cutOff) as ValueMap | undefined;
-  return places?.get(String(key)) as [number, number, number] | undefined;
-}
-
 export function joinBatch(
   context: Context,
   item: Branch,
@@ -89,7 +81,7 @@ export function joinBatch(
   const task = state.newTask(item);
   const { batches } = wakeFork(context, item);
   const { size, withinMs } = batchOf(context, path);
-  const [key, , count = size] = cutOffAt(context, keyTask) ?? [];
+  const [key, , count = size] = cutOffAt(state, keyTask) ?? [];
   const name = `${key ?? ''} ${path}`;
   const open = batches.open[name];
   let carrier = open === undefined ? undefined : openCarrier(context, open);

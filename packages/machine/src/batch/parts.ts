@@ -5,10 +5,12 @@ import type { Facts } from '../journal/records.ts';
 import type { Outcome, TaskId } from '../protocol.ts';
 import { type Awaiting, type Branch, type Carried, HIDDEN, ROOT } from '../state/branch.ts';
 import { acceptOutcome } from '../steps/call.ts';
-import { type Carrier, cutOffAt } from './gather.ts';
+import { forgetCutOff } from './cut-off.ts';
+import type { Carrier } from './gather.ts';
 import { takePart } from './take.ts';
 
 const CANCELLED: Outcome = { kind: 'cancelled' };
+const MOST_COPIES = 16;
 const NO_PART: Outcome = { kind: 'result', value: null };
 
 /** Ends the item's wait as the outcome of a task of its own would. */
@@ -56,8 +58,7 @@ export function handOut(context: Context, carrier: Carrier): boolean {
   const position = ended.told++;
   const item = state.ownerOf(members[position] as TaskId) as Branch;
   const { keyTask } = item.cursor as Awaiting;
-  if (!ended.isCutOff && cutOffAt(context, keyTask))
-    state.variables.edit(ROOT, HIDDEN.cutOff, [], [['delete', null, String(keyTask)]]);
+  if (!ended.isCutOff) forgetCutOff(state, keyTask);
   const { failure, isCutOff, attempts } = ended;
   const whole = state.variables.get(carrier.id, HIDDEN.received);
   if (whole) settleWithPart(context, item, carrier, whole, position);
@@ -65,17 +66,23 @@ export function handOut(context: Context, carrier: Carrier): boolean {
   return ended.told === members.length;
 }
 
-/** The call has had its effect, so where `take` fails, the run keeps the whole result for a replay to take from again. */
+/**
+ * The call has had its effect, so an item whose `take` fails keeps the whole result, for a replay to take from again. Where
+ * many fail, the run's variables keep it once for them all, and so their limit ends a fan-out whose `take` is simply wrong.
+ */
 function settleWithPart(context: Context, item: Branch, { id, batch }: Carrier, whole: Value, position: number): void {
   const { variables } = context.state;
+  const ended = batch.ended as NonNullable<Carried['ended']>;
   let value: Value = null;
   let untaken: Facts['untaken'];
   try {
     value = takePart(context, item, context.step(batch.path, 'call'), whole, position);
   } catch (error) {
     if (!(error instanceof ValueError)) throw error;
-    if (!variables.get(ROOT, HIDDEN.untaken(id))) variables.set(ROOT, HIDDEN.untaken(id), whole);
-    untaken = [id, position];
+    ended.untaken = (ended.untaken ?? 0) + 1;
+    untaken = { position, carrier: ended.untaken > MOST_COPIES ? id : undefined };
+    if (untaken.carrier === undefined) value = whole;
+    else if (!variables.get(ROOT, HIDDEN.untaken(id))) variables.set(ROOT, HIDDEN.untaken(id), whole);
   }
-  settleMember(context, item, { kind: 'result', value }, batch.ended?.attempts, untaken);
+  settleMember(context, item, { kind: 'result', value }, ended.attempts, untaken);
 }

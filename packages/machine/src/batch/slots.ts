@@ -9,9 +9,19 @@ import { handOut } from './parts.ts';
 const freeSlots = ({ limit, running, batches }: ForkFrame): number =>
   limit - running + (batches ? batches.waiting - batches.sent : 0);
 
-/** Items that come back from a batch go before new ones. */
-export function hasRoomForItem(frame: ForkFrame): boolean {
-  return freeSlots(frame) > (frame.batches?.due.length ?? 0) && !frame.batches?.ended.length;
+const MOST_BYTES = 64 * 1024 * 1024;
+
+/** Items that come back from a batch go before new ones. With large items, batches go before they are full. */
+export function hasRoomForItem({ state, world }: Context, frame: ForkFrame): boolean {
+  if (!frame.batches) return freeSlots(frame) > 0;
+  const { due, ended, waiting, bytesBefore } = frame.batches;
+  // A result, and the steps after it, need room too.
+  const mostBytes = Math.min(MOST_BYTES, (world.limits.variablesBytes - bytesBefore) / 4);
+  return (
+    freeSlots(frame) > due.length &&
+    ended.length === 0 &&
+    (waiting === 0 || state.variables.bytes - bytesBefore < mostBytes)
+  );
 }
 
 /** A due batch does not wait for items, which may hold their slots for days. */

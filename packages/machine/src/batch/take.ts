@@ -14,7 +14,9 @@ export function takePart(
   position: number,
 ): Value {
   const [value = null, list = null] = whole as Value[];
-  if (!batch?.take) return null;
+  if (result === undefined) return null;
+  if (!batch?.take)
+    throw new ValueError('the call has been made for a batch, so its "result" still needs "batch" with "take"');
   const { limits } = context.world;
   const given = new Map<string | undefined, Value>().set(result, value).set(batch.as, list).set(batch.index, position);
   const scope = new BranchScope(context, item, given, new Draws(context.world));

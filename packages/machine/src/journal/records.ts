@@ -25,8 +25,8 @@ export interface Facts {
   readonly expired?: Path;
   /** Its child completed with failed items. */
   readonly leaves?: readonly Unseen[];
-  /** Its part of a batch's result could not be taken: the batch, as in HIDDEN.untaken, and its position there. */
-  readonly untaken?: readonly [carrier: number, position: number];
+  /** Its part of a batch's result could not be taken. The whole is its output or, with `carrier`, in HIDDEN.untaken. */
+  readonly untaken?: { readonly position: number; readonly carrier?: number };
   /** A replay made this call for itself: to ask an approver again, or to wait for a child whose output it does not use. */
   readonly purpose?: 'ask' | 'aside';
 }

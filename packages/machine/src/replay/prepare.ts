@@ -2,6 +2,7 @@
 
 import { decode, type Value, type ValueMap, withSuggestion } from '@stepwell/expressions';
 import type { Path, Program, Step } from '@stepwell/language';
+import { findCutOffRisk } from '../batch/cut-off.ts';
 import { checkDependencies } from '../plan/reopen.ts';
 import { stepsByPath } from '../program.ts';
 import type { TaskId, Unseen } from '../protocol.ts';
@@ -123,6 +124,9 @@ export function prepareReplay(program: Program, state: State, request: ReplayReq
       isUndoneLater(run, { ...reach, program: one }, chosen, past),
     );
   checkRisks(request, isUndone, onward?.risk);
+  const going = [...chosen, ...awaited].filter(({ fork, isDead }) => isDead || !heldBack.has(fork));
+  const cutOff = !request.isInPlace && findCutOffRisk(program, state, going, request.correction?.item);
+  if (cutOff) throw new Risk(cutOff);
   if (request.isItemsOnly && resume && isCarrying(run, reach, resume))
     throw new Refusal(
       'An onward replay has stopped on its way, and going on would carry its items further. Leave out --items-only.',

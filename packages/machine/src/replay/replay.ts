@@ -151,7 +151,8 @@ function beginPass(context: Context, { onward, isSealed }: Prepared, restart: Re
   const kept = new Set(past.map((id) => HIDDEN.past(id)));
   for (const { path } of program.steps) if (!region.has(path)) kept.add(HIDDEN.finished(path));
   // The journal refers to what batches have left.
-  const isKept = (name: string): boolean => kept.has(name) || name.startsWith(HIDDEN.untaken(''));
+  const isKept = (name: string): boolean =>
+    kept.has(name) || name === HIDDEN.cutOff || name.startsWith(HIDDEN.untaken(''));
   for (const name of variables.of(ROOT).keys()) if (!isKept(name)) variables.unset(ROOT, name);
   for (const [name, value] of restart.variables) variables.set(ROOT, name, value);
   for (const path of restart.reached) variables.set(ROOT, HIDDEN.reached(path), true);

@@ -67,7 +67,7 @@ function currentLimit(context: Context, parent: Branch, frame: ForkFrame): numbe
 }
 
 /** Readies a fork to run the branches that the replay chose, and then those that never began. */
-export function reopenFork(context: Context, parent: Branch, frame: ForkFrame): void {
+function reopenFork(context: Context, parent: Branch, frame: ForkFrame): void {
   const { variables } = context.state;
   const chosen = variables.get(ROOT, HIDDEN.reopened(frame.id)) as ValueMap | undefined;
   const step = context.step(frame.path, 'fork');

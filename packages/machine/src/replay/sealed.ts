@@ -2,17 +2,25 @@
 // nothing: the ledger has their results. It runs the chosen items from where they stopped, and collects the `result` anew.
 // So mending a few of ten million rows costs no memory for the others.
 
-import type { ValueMap } from '@stepwell/expressions';
+import { fromPlain, toPlain, type ValueMap } from '@stepwell/expressions';
 import type { Path, Program, Step, StepOf } from '@stepwell/language';
 import type { Context } from '../context.ts';
 import { stepsByPath } from '../program.ts';
-import { type Branch, type ForkFrame, type Header, HIDDEN, type Pass, ROOT } from '../state/branch.ts';
+import {
+  type Branch,
+  type ForkFrame,
+  type Header,
+  HIDDEN,
+  type Lock,
+  type Mark,
+  type Pass,
+  ROOT,
+} from '../state/branch.ts';
 import type { State } from '../state/state.ts';
 import { digest } from './digest.ts';
 import type { Onward } from './onward.ts';
 import { listPast, pastOf } from './past.ts';
 import { stepsFrom } from './region.ts';
-import { reopenFork } from './restore.ts';
 
 type Fork = StepOf<'fork'>;
 
@@ -38,12 +46,15 @@ export function keepFinished({ state }: Context, frame: ForkFrame, step: Fork): 
   const name = HIDDEN.finished(step.path);
   const hasOwnIds = state.variables.get(ROOT, HIDDEN.ids(frame)) !== undefined;
   if (step.parent !== null || !frame.isOverRows || hasOwnIds) state.variables.unset(ROOT, name);
-  else
+  else {
+    const { id, total, limit } = frame;
+    const locks = fromPlain(state.peek(ROOT)?.locks ?? []);
     state.variables.set(
       ROOT,
       name,
-      new Map(Object.entries({ id: frame.id, total: frame.total, limit: frame.limit, results: digestOfResults(step) })),
+      new Map(Object.entries({ id, total, limit, locks, results: digestOfResults(step) })),
     );
+  }
 }
 
 /** Whether all that is mended inside the pass's first step is that step's own dead items, and nothing else there differs. */
@@ -55,7 +66,7 @@ export function canSeal(
 ): boolean {
   const { pass, unseen = [] } = run.state.header;
   const step = stepsByPath(run.program).get(from);
-  if (step?.kind !== 'fork' || step.shared.length > 0 || step.guard) return false;
+  if (step?.kind !== 'fork' || step.shared.length > 0) return false;
   if (finishedAt(run.state, from)?.get('results') !== digestOfResults(step)) return false;
   const differing = [...affected, ...steered, ...altered, ...(revised?.changed ?? [])];
   const mended = [
@@ -73,7 +84,7 @@ export function reopenSealed(context: Context, root: Branch, path: Path, finishe
   const counts = { total, listed: total, started: total, running: 0, failed: 0 };
   const isCollecting = context.step(path, 'fork').result !== undefined;
   const frame: ForkFrame = { kind: 'fork', path, id, limit, ...counts, isOverRows: true, isCollecting };
-  root.frames.push(frame);
-  root.cursor = { kind: 'join' };
-  reopenFork(context, root, frame);
+  const locks = toPlain(finished.get('locks') ?? []) as Lock[];
+  const mark: Mark = { frames: [frame], cursor: { kind: 'join' }, depth: 1, locks };
+  Object.assign(root, { cursor: { kind: 'resume' }, replay: { past: [], mark, resume: mark } });
 }

@@ -25,9 +25,6 @@ import { noteRows } from './reading.ts';
 
 type Fork = StepOf<'fork'>;
 
-/** An onward pass holds a fan-out's rows as a list, beside the run's other variables. */
-const LISTED_SHARE = 1 / 2;
-
 export function checkRows(context: Context, { path, over }: Fork, rows: RowsHandle): void {
   const [{ header }, { limits }] = [context.state, context.world];
   checkLimit(limits, 'rowCount', rows.length, 'the fan-out');
@@ -37,8 +34,8 @@ export function checkRows(context: Context, { path, over }: Fork, rows: RowsHand
   };
   if (over?.key) walk(over.key, refuseDraws);
   noteRows(context, rows);
-  if (rows.length > limits.fanOutItems || rows.size > limits.variablesBytes * LISTED_SHARE)
-    header.longFanOuts = [...new Set([...(header.longFanOuts ?? []), path])];
+  const [length = 0, size = 0] = Object.hasOwn(header.rowsOver ?? {}, path) ? (header.rowsOver?.[path] ?? []) : [];
+  header.rowsOver = { ...header.rowsOver, [path]: [Math.max(length, rows.length), Math.max(size, rows.size)] };
 }
 
 function startChore(context: Context, branch: Branch, { path }: ForkFrame, chore: Chore): void {

@@ -144,6 +144,8 @@ export interface Batches {
   readonly ended: BranchId[];
   /** The items that have given up their slots while they are in a batch. */
   waiting: number;
+  /** The size of the run's variables before the first batch. */
+  readonly bytesBefore: number;
 }
 
 /** What makes a branch the carrier of a batch: it is no item, and makes one call for those in its variable HIDDEN.members. */
@@ -158,10 +160,21 @@ export interface Carried {
   readonly holdsSlots?: true;
   /** Its items were cut off in one batch. If they all come again, the call keeps its idempotency key. */
   readonly regroups?: { readonly key: TaskId; readonly count: number };
+  /** What its call's arguments drew. */
+  drawn?: Drawn;
+  /** An earlier attempt at its call may have had its effect. */
+  isInDoubt?: true;
   /** An item that may yet come to it. */
   witness?: BranchId;
   /** Once its call has ended: how, and how many of its items have been told. */
-  ended?: { readonly failure?: Failure; readonly isCutOff?: true; readonly attempts: number; told: number };
+  ended?: {
+    readonly failure?: Failure;
+    readonly isCutOff?: true;
+    readonly attempts: number;
+    told: number;
+    /** How many of them could not take their parts. */
+    untaken?: number;
+  };
 }
 
 /** What a fork with a plan keeps beside its variable HIDDEN.plan. Its `started` counts along that variable's `order`. */
@@ -337,8 +350,8 @@ export interface Header {
   steps: number;
   /** The length of the longest rows that the run has gone over. */
   mostRows?: number;
-  /** The fan-outs over more rows than an onward pass could hold. */
-  longFanOuts?: readonly Path[];
+  /** By fan-out, the most rows and bytes of rows that it has had. */
+  rowsOver?: Readonly<Record<Path, readonly [length: number, size: number]>>;
   /** Numbers the branches of forks in the ledger. */
   entries: number;
   /** The run's timeout: ticking, or standing still. */
@@ -402,10 +415,10 @@ export const HIDDEN = {
   /** A carrier's items, by their tasks. */
   members: '#members',
   // These belong to the run's own branch.
-  /** The result and the list of a batch, for the items whose `take` has failed. */
+  /** The result and the list of a batch, where `take` has failed for many of its items. */
   untaken: (carrier: BranchId | '') => `#batch ${carrier}`,
-  /** By the key of an item's part in a batch that was cut off: the batch's key, the item's position and the batch's size. */
-  cutOff: '#batch cut off',
+  /** By the key of an item's part in a batch that was cut off: the batch's key, the item's position and the batch's size. By the batch's key, its draws. */
+  cutOff: '#cut off',
   /** What a top-level fan-out over rows has left for a sealed pass. */
   finished: (path: Path) => `#finished ${path}`,
   /** The ids of the items that the last replay chose, for a pass that has yet to reach them. */

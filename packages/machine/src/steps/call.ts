@@ -176,9 +176,8 @@ export function receiveResult(context: Context, branch: Branch, step: Call, curs
   const received = keptJson === undefined ? (variables.get(branch.id, HIDDEN.received) ?? null) : decode(keptJson);
   variables.unset(branch.id, HIDDEN.received);
   try {
-    const value = untaken
-      ? takePart(context, branch, step, variables.get(ROOT, HIDDEN.untaken(untaken[0])) ?? [], untaken[1])
-      : received;
+    const shared = untaken?.carrier === undefined ? undefined : variables.get(ROOT, HIDDEN.untaken(untaken.carrier));
+    const value = untaken ? takePart(context, branch, step, shared ?? received, untaken.position) : received;
     if (step.result !== undefined) new BranchScope(context, branch).write(step.result, value);
     keepLastResult(context, branch, value);
   } catch (error) {

@@ -86,7 +86,7 @@ export function join(context: Context, parent: Branch, frame: ForkFrame): boolea
   }
   if (frame.batches) moveBatches(context, frame, STARTS_PER_TURN);
   const hasMore = (): boolean => !frame.exit && hasUnstarted(frame);
-  const hasWork = (): boolean => hasMore() && hasRoomForItem(frame);
+  const hasWork = (): boolean => hasMore() && hasRoomForItem(context, frame);
   try {
     for (let count = 0; count < STARTS_PER_TURN && hasWork() && !context.wanted; count += 1)
       startBranch(context, parent, frame, step);
