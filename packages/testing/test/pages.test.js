@@ -139,8 +139,22 @@ test.each([
   ['a link to a file', LINK, [page([1], { next: 'file:///a' })], 'no HTTP address'],
 ])('%s fails', (_, step, sequence, message) => check(step, sequence, failing(message)));
 
-test('a cursor that the first page lacks is pointed out', () =>
-  check(CURSOR, [page([1], { nextCursor: 'a' })], { output: [1], logs: ['has no "next", only data, nextCursor'] }));
+test.each([
+  [{ cursor: '${body.next}' }, [1], 'has no "next", only data, nextCursor'],
+  [{ cursor: '${body.next}' }, [], 'has no "next"'],
+  [{ cursor: '${body.mor ? body.nextCursor : null}' }, [1], 'has no "mor"'],
+  [{ cursor: '${body.nextCursor}', more: '${body.next != null}' }, [1], '"more" would end the pages'],
+])('a first page that lacks a key of %j is not taken for the last', (pages, rows, message) =>
+  check(fetching(CURSOR.args, pages), [page(rows, { nextCursor: 'a' })], failing(message)),
+);
+
+test.each([
+  ['${body.paging?.next ?? null}', [page([1])]],
+  ['${body.more && body.next}', [page([1], { more: false })]],
+  ['${body.next}', [page([], { next: 'a' }), page([1])]],
+])('the last page may lack a key of %s', (cursor, sequence) =>
+  check(fetching(CURSOR.args, { cursor }), sequence, { output: [1] }),
+);
 
 test('arguments that are computed cannot bring "pages"', async () => {
   const workflow = 'steps: {get: {call: http.get, args: "${args.all}"}}';

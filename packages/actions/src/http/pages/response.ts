@@ -4,7 +4,6 @@ import {
   type Expression,
   evaluate,
   parseJson,
-  shorten,
   TooManyContainers,
   type Value,
   ValueError,
@@ -14,6 +13,7 @@ import type { Paging } from '@stepwell/language';
 import type { ActionContext } from '../../action.ts';
 import { ActionError, permanentError } from '../../errors.ts';
 import { linksIn } from './link.ts';
+import { findMissing } from './missing.ts';
 import type { Place } from './place.ts';
 
 const NO_CONTENT = 204;
@@ -33,17 +33,6 @@ function readBody(text: string, number: number): Value {
     // A gateway's page of apology may be gone at the next attempt.
     throw new ActionError({ code: 'invalid_response', message: `page ${number} is not JSON: ${error.message}` });
   }
-}
-
-/** Where an expression such as `body.meta.next` names a key that is not there, says which, and which there are. */
-function findMissing(expression: Expression, compute: (part: Expression) => Value): string | undefined {
-  if (expression.kind !== 'access') return undefined;
-  for (const [at, { key }] of expression.keys.entries()) {
-    const [map, name] = [compute({ ...expression, keys: expression.keys.slice(0, at) }), String(compute(key))];
-    if (map instanceof Map && !map.has(name))
-      return `has no "${name}"${map.size > 0 ? `, only ${shorten([...map.keys()].join(', '), 200)}` : ''}`;
-  }
-  return undefined;
 }
 
 export function readPage(
@@ -70,8 +59,16 @@ export function readPage(
         throw new Error('the compiler leaves no change in place under "pages"');
       },
     });
+  const missingFor = (key: keyof Paging): string | undefined => {
+    try {
+      return paging[key] && findMissing(paging[key], compute);
+    } catch (error) {
+      if (error instanceof ValueError) return undefined;
+      throw error;
+    }
+  };
   const fault = (key: keyof Paging, problem: string): ActionError => {
-    const missing = findMissing(paging[key] as Expression, compute);
+    const missing = missingFor(key);
     return permanentError(
       'invalid_response',
       `on page ${number}, "${key}" ${problem}${missing ? `; the page ${missing}` : ''}`,
@@ -90,9 +87,16 @@ export function readPage(
   const more = read('more');
   if (more !== undefined && typeof more !== 'boolean')
     throw fault('more', `must be true or false, but is ${describe(more)}`);
+  // Many APIs leave a key out on the last page. Only a page before it shows that the key is not misspelt.
+  const endedBy = (key: keyof Paging): Page => {
+    const missing = number === 1 && missingFor(key);
+    if (!missing) return { rows, isLast: true };
+    const advice = 'correct the key, or add "?? null" to it if the API leaves it out on the last page';
+    throw permanentError('invalid_response', `"${key}" would end the pages, but the first ${missing}; ${advice}`);
+  };
+  if (more === false) return endedBy('more');
   const key = paging.cursor ? 'cursor' : 'link';
-  const leading = paging[key];
-  if (more === false || !leading) return { rows, isLast: !(more ?? rows.length > 0) };
+  if (!paging[key]) return { rows, isLast: !more && rows.length === 0 };
 
   const next = read(key);
   if (next !== null && next !== '' && next !== false) {
@@ -100,14 +104,5 @@ export function readPage(
     return { rows, isLast: false, next };
   }
   if (more) throw fault(key, 'is empty, although "more" is true');
-  // Many APIs leave the key out on the last page, so a misspelt one can only be pointed out.
-  const missing = number === 1 && rows.length > 0 && findMissing(leading, compute);
-  if (missing && !isNextLink(leading)) context.log(`the first page ${missing}, so it is taken for the last`, 'warn');
-  return { rows, isLast: true };
-}
-
-function isNextLink(expression: Expression): boolean {
-  if (expression.kind !== 'access') return false;
-  const [{ base }, key] = [expression, expression.keys[0]?.key];
-  return base.kind === 'variable' && base.name === 'links' && key?.kind === 'literal' && key.value === 'next';
+  return endedBy(key);
 }
