@@ -109,6 +109,16 @@ test('a secret in a link goes back to its origin, and no credential goes to anot
   );
 });
 
+test('the expressions see a secret masked, and a cursor takes it back to its origin', () => {
+  const args = { query: { after: '${page.cursor}', key: '${secrets.KEY}' } };
+  return check(
+    fetching(args, { rows: '${list.map(body.data, row => text.substring(row, 0, 3))}', cursor: '${body.next}' }),
+    [page(['secret-KEY'], { next: 'secret-KEY/2' }), page([])],
+    { output: ['***'], ...sending({}, { query: { after: 'secret-KEY/2' } }) },
+    { secrets: ['KEY'] },
+  );
+});
+
 test.each([
   ['a repeated cursor', CURSOR, 'aa', 'page 2 gives the same cursor'],
   ['a cycle of links', LINK, 'abcabca', 'page 7 gives the same link'],

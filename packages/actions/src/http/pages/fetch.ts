@@ -14,6 +14,7 @@ import type { ActionContext } from '../../action.ts';
 import { type ActionError, permanentError } from '../../errors.ts';
 import { joinPages, pagesUpTo, type StoredPage, storePage } from '../../rows/pages.ts';
 import { createRows } from '../../rows/store.ts';
+import { unseal } from '../../secrets/unseal.ts';
 import type { HttpArguments } from '../arguments.ts';
 import { linkFrom } from './link.ts';
 import { type Place, toPlace } from './place.ts';
@@ -49,7 +50,7 @@ export async function fetchPage(
   const rows = await createRows(page.rows, context);
   const handle = rowsOf(rows) as RowsHandle;
   const content = handle.length > 0 ? handle.sha256 : undefined;
-  const link = paging.link && !page.isLast ? follow(String(page.next), url, request, given, context) : undefined;
+  const link = paging.link && !page.isLast ? await follow(String(page.next), url, request, given, context) : undefined;
   const mark = page.next === undefined ? content : digest(link?.path ?? link?.url ?? page.next, context);
   if (mark !== undefined && place.marks?.includes(mark)) throw repeated(number, paging);
   if (content !== undefined && content === rowsOf(place.rows)?.sha256) throw repeated(number, { rows: paging.rows });
@@ -82,7 +83,10 @@ function digest(value: Value, { secrets }: ActionContext): string {
     .slice(0, 22);
 }
 
-function follow(link: string, base: string, request: HttpArguments, given: ValueMap, context: ActionContext) {
+async function follow(masked: string, base: string, request: HttpArguments, given: ValueMap, context: ActionContext) {
+  // A seal may stand for the link's origin. The result that holds the link is masked again.
+  const { args } = await unseal(new Map(Object.entries({ url: base, link: masked })), context.secrets);
+  const link = String(args.get('link'));
   const written = given.get('home');
   const home = typeof written === 'string' ? new URL(written) : undefined;
   const next = linkFrom(link, base, home);

@@ -44,9 +44,11 @@ export function readPage(
 ): Page {
   if (response.get('status') === NO_CONTENT) return { rows: [], isLast: true };
   const { number, offset, cursor = null } = place;
-  const headers = response.get('headers') as ValueMap;
+  // As in any other step, expressions see only masked text: masking would not know a secret that they have changed.
+  const { results } = context.secrets;
+  const headers = results.hide(response.get('headers') ?? null) as ValueMap;
   const names = new Map(variables)
-    .set('body', readBody(String(response.get('body')), number))
+    .set('body', results.hide(readBody(String(response.get('body')), number)))
     .set('headers', headers)
     .set('page', new Map(Object.entries({ number, offset, cursor })));
   const compute = (expression: Expression): Value =>
