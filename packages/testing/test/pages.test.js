@@ -183,6 +183,8 @@ test('a step that could not page is refused when it is loaded', async () => {
     'is read as page.number': fetching({ query: { p: '${page}' } }),
     '"rows" is plain text': fetching(NUMBER.args, { rows: 'data' }),
     'unknown variable "reply"': fetching(NUMBER.args, { rows: '${reply.data}' }),
+    'page.offset would be wrong': fetching({ query: { o: '${page.offset}' } }, { rows: '${list.flatten(body)}' }),
+    'where the pages end': fetching(NUMBER.args, { rows: '${list.map(list.filter(body, r => r.ok), r => r.id)}' }),
     'has no use beside': fetching({ ...NUMBER.args, raiseForStatus: false }),
   };
   const workflow = JSON.stringify({ steps: { ...Object.values(steps) } }, null, 1);

@@ -14,6 +14,9 @@ const PAGE_KEYS = ['number', 'offset', 'cursor'];
 /** What the expressions under `pages` read beside the variables. */
 const RESPONSE_NAMES = ['body', 'headers', 'links', 'page'];
 
+/** These give one element for each of their first argument's. */
+const ONE_FOR_EACH = ['list.map', 'list.pluck', 'list.reverse', 'list.sort', 'list.sortBy', 'map.keys', 'map.values'];
+
 const isPage = (part: Expression): boolean => part.kind === 'variable' && part.name === 'page';
 
 /** `policies` hold the step's `retry`, `timeout` and `throttle`, which are each page's. */
@@ -22,12 +25,13 @@ export function compilePages(site: Site, step: Fields, policies: readonly Fields
   const fields = step.map('pages')?.only(PAGES) ?? step;
   const call = readCall(site, step, ['page']);
   const pages = readPaging(site, fields);
-  checkCall(site, step, call, pages);
+  const keysRead = new Set(Object.values(pages).flatMap((one) => (one ? pageKeysIn(site, one) : [])));
+  checkCall(site, step, call, pages, keysRead);
 
   const place = `the page of ${path}`;
   const atPlace = (part: Expression): Expression => (isPage(part) ? variable(place) : mapChildren(part, atPlace));
   const added = mapOf({
-    [PAGES_ARGUMENT]: mapOf({ place: variable(place), variables: outerVariables(site, fields, pages) }),
+    [PAGES_ARGUMENT]: mapOf({ place: variable(place), variables: outerVariables(fields, pages) }),
   });
   const own = atPlace(call.args);
   const args: Expression =
@@ -68,10 +72,9 @@ function readPaging(site: Site, fields: Fields): Paging {
 }
 
 /** The worker evaluates the expressions under `pages`, so the variables that they read go with the call. */
-function outerVariables({ file }: Site, fields: Fields, pages: Paging): Expression {
+function outerVariables(fields: Fields, pages: Paging): Expression {
   const names = new Map<string, Expression>();
   for (const [key, expression] of Object.entries(pages).filter(([, one]) => one !== undefined)) {
-    pageKeysIn({ file }, expression);
     walk(expression, (part) => {
       if (part.kind === 'variable' && !RESPONSE_NAMES.includes(part.name)) names.set(part.name, part);
       if (part.kind === 'call' && rootVariable(part) !== undefined)
@@ -82,7 +85,7 @@ function outerVariables({ file }: Site, fields: Fields, pages: Paging): Expressi
 }
 
 /** Which keys of `page` an expression reads. Any other use of it is an error. */
-function pageKeysIn(site: Pick<Site, 'file'>, part: Expression): string[] {
+function pageKeysIn(site: Site, part: Expression): string[] {
   const base = part.kind === 'access' ? part.base : part;
   if (!isPage(base)) return childrenOf(part).flatMap((child) => pageKeysIn(site, child));
   const first = part.kind === 'access' ? part.keys[0]?.key : undefined;
@@ -95,11 +98,21 @@ function pageKeysIn(site: Pick<Site, 'file'>, part: Expression): string[] {
   return [key];
 }
 
+/** Whether `rows` surely gives as many rows as the API has sent. */
+function keepsCount(rows: Expression): boolean {
+  if (rows.kind === 'call')
+    return rows.name === 'json.decode' || (ONE_FOR_EACH.includes(rows.name) && rows.args.slice(0, 1).every(keepsCount));
+  if (rows.kind === 'choice') return keepsCount(rows.yes) && keepsCount(rows.no);
+  if (rows.kind === 'chain') return childrenOf(rows).every(keepsCount);
+  return rows.kind !== 'list' || rows.elements.length === 0;
+}
+
 function checkCall(
   site: Site,
   step: Fields,
   { action, args }: { action: string; args: Expression },
   pages: Paging,
+  keysRead: ReadonlySet<string>,
 ): undefined {
   const refuse = (message: string, hint?: string): undefined => step.errorAtKey('pages', message, hint);
   if (!PAGED_ACTIONS.includes(action)) return refuse(`"pages" goes with ${PAGED_ACTIONS.join(', ')}`);
@@ -117,4 +130,11 @@ function checkCall(
     refuse('"args" reads page.cursor, but "pages" has no "cursor"', `add it, as in cursor: \${body.next}`);
   else if (!pages.cursor && !pages.link && keys.length === 0)
     refuse('nothing leads to the next page', 'add "cursor" or "link", or read page.number or page.offset in "args"');
+
+  if (keepsCount(pages.rows)) return;
+  const fault = '"rows" may give more or fewer rows than the API has sent';
+  if (keys.includes('offset') || keysRead.has('offset'))
+    refuse(`${fault}, so page.offset would be wrong`, 'give every row, or count with page.number and end with "more"');
+  else if (!pages.cursor && !pages.link && !pages.more)
+    refuse(`${fault}, so it cannot tell where the pages end`, `add "more", as in more: \${body.data.length > 0}`);
 }
