@@ -213,8 +213,11 @@ describe.runIf(servers).each(WAYS)('sql.query (%s)', (way) => {
       await insert("repeat('x', 101)::bytea", { limits }),
       await insert("'a long password'::bytea", { secret: 'a long password' }),
       await insert('id', { limits, as: 'rows' }),
+      await run('copy (insert into refused values (1) returning id) to stdout'),
     ];
-    expect(refusals.map(({ code }) => code).join()).toBe('limit,limit,limit,limit,secret_in_file,limit');
+    expect(refusals.map(({ code }) => code).join()).toBe(
+      'limit,limit,limit,limit,secret_in_file,limit,invalid_arguments',
+    );
     expect(refusals.every(({ isPermanent }) => isPermanent)).toBe(true);
     expect([(await insert('id')).rowCount, (await insert('id', { as: 'rows' })).rowCount]).toEqual([3, 3]);
     expect(await site.sql('select from refused')).toHaveLength(6);

@@ -1,5 +1,6 @@
 import { Readable } from 'node:stream';
 import pg from 'pg';
+import { invalidArguments } from '../errors.ts';
 
 const { prepareValue } = (pg as unknown as { utils: { prepareValue(value: unknown): unknown } }).utils;
 
@@ -86,12 +87,15 @@ export class Execution implements pg.Submittable {
   }
 
   handleCopyInResponse(connection: { sendCopyFail(reason: string): void }): void {
-    // A Sync that arrives during COPY is ignored.
-    this.#isSynced = false;
     connection.sendCopyFail('sql.query has no data to send');
   }
 
-  handleCopyData(): void {}
+  handleCopyData(): void {
+    if (!this.rows.destroyed)
+      this.rows.destroy(
+        invalidArguments('what COPY sends cannot be read; write a SELECT, with "as: rows" if it is large'),
+      );
+  }
 
   handleError(error: Error): void {
     if (error instanceof pg.DatabaseError) {

@@ -61,8 +61,9 @@ export async function prepare(client: pg.PoolClient, statement: Statement, conte
   const contents = await readWhole(given, "the size of the parameters' files", context);
   const byId = new Map(given.map(({ id }, at) => [id, contents[at] as Buffer]));
   const values = params.map((value, index) => toParameter(value, ({ id }) => byId.get(id) as Buffer, types[index]));
-  // A result that is only a count cannot be refused.
-  return new Execution(client, { text, values, commitsAtOnce: !columns && statement.as === 'list' });
+  // A result that is only a count cannot be refused. COPY has no columns either, and ignores an early Sync.
+  const commitsAtOnce = !columns && statement.as === 'list' && !/\bcopy\b/i.test(text);
+  return new Execution(client, { text, values, commitsAtOnce });
 }
 
 /** The driver holds a row until it is whole, so one huge row is noticed only here. Gives what ends the watch. */
