@@ -89,6 +89,7 @@ test.each([
 test.each([
   [['date', 0, 'Europe/Rom'], '"Europe/Rom" is not a time zone'],
   [['date', 0, 'BST'], 'is not a time zone'],
+  [['format', 0, 'BST'], 'is not a time zone'],
   [['date', 0, '+09:00'], 'is not a time zone'],
   [['format', 0, 'yyyy-MM-dd'], 'a pattern comes after the zone'],
   [['date', 1_800_000_000_000], 'outside the years 1 to 9999'],
@@ -103,5 +104,7 @@ test.each([
 
 test('a zone or a unit that is written out is checked when it is loaded', () => {
   expect(() => parse('time.date(t, "Mars/Olympus")')).toThrow('is not a time zone');
+  expect(() => parse('time.format(t, "CST")')).toThrow('is not a time zone');
+  expect(time('format', 0, 'JST')).toBe('1970-01-01T09:00:00+09:00');
   expect(() => parse('time.add(t, 1, "dys")')).toThrow('is not one of the units');
 });

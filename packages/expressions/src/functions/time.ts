@@ -28,6 +28,14 @@ function zoneOf(zone = 'UTC'): string {
   return /^[a-z]/i.test(zone) && isZone(zone) ? zone : refuseZone(zone);
 }
 
+/** Intl picks one of their meanings: its BST is Bangladesh, and its AST is Alaska. */
+const AMBIGUOUS = /^(ACT|ART|AST|BST|CST|ECT|IST|NST|SST)$/i;
+
+/** RFC 3339 text shows its offset, so it also takes an offset, or an abbreviation such as JST. */
+function shownZoneOf(zone: string): string {
+  return isKnownToIntl(zone) && !AMBIGUOUS.test(zone) ? zone : refuseZone(zone);
+}
+
 function unitOf(name: string, units = [...UNITS.keys()]): Unit {
   const singular = name.replace(/s$/, '');
   if (units.includes(singular)) return UNITS.get(singular) as Unit;
@@ -39,8 +47,7 @@ const calendarUnitOf = (name: string): Unit => unitOf(name, ['day', 'week', 'mon
 function format(seconds: number, zone = 'UTC', pattern?: string): string {
   const ms = toMs('time.format', seconds);
   if (pattern !== undefined) return formatByPattern(zoneOf(zone), ms, pattern);
-  // This form shows its offset, so it can take an abbreviation that has several meanings.
-  return formatZoned(isKnownToIntl(zone) ? zone : refuseZone(zone), ms);
+  return formatZoned(shownZoneOf(zone), ms);
 }
 
 function add(seconds: number, amount: number, unit: string, zone?: string): number {
@@ -67,7 +74,7 @@ export const TIME_FUNCTIONS: PublicLibrary = {
     'seconds, zone, pattern',
     'RFC 3339 text, or text by [a pattern](#date-patterns), in UTC or a zone such as `Asia/Tokyo`',
     checking(
-      { 2: checkPattern },
+      { 1: shownZoneOf, 2: checkPattern },
       computing(['number', 'text?', 'text?'], (args) => format(...args)),
     ),
   ),
