@@ -22,6 +22,7 @@ test.each([
   ['2027-01-31T00:30+09:00', 1, 'month', 'Asia/Tokyo', '2027-02-28T00:30:00+09:00'],
   ['2028-05-31', -1, 'quarter', 'UTC', '2028-02-29T00:00:00Z'],
   ['2028-02-29', 1, 'year', 'UTC', '2029-02-28T00:00:00Z'],
+  ['9999-12-30T23:59:59Z', 1, 'day', 'UTC', '9999-12-31T23:59:59Z'],
   ['1970-01-03', -1, 'week', 'UTC', '1969-12-27T00:00:00Z'],
   ['0099-12-31', 2, 'months', 'UTC', '0100-02-28T00:00:00Z'],
 ])('%s and %i %s in %s is %s', (from, amount, unit, zone, expected) => {
@@ -93,6 +94,7 @@ test.each([
   [['date', 0, '+09:00'], 'is not a time zone'],
   [['format', 0, 'yyyy-MM-dd'], 'a pattern comes after the zone'],
   [['date', 1_800_000_000_000], 'outside the years 1 to 9999'],
+  [['date', 253_402_300_799, 'Asia/Tokyo'], 'outside the years 1 to 9999'],
   [['add', 0, 8030, 'years'], 'outside the years 1 to 9999'],
   [['add', 0, 1e15, 'days', NEW_YORK], 'outside the years 1 to 9999'],
   [['add', 0, 1.5, 'days'], 'needs a whole number'],

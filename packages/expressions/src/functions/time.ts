@@ -7,9 +7,9 @@ import { shorten } from '../values/text.ts';
 import type { ValueMap } from '../values/value.ts';
 import { checking, computing, described, type PublicLibrary } from './define.ts';
 
-const [EARLIEST, LATEST] = [Date.parse('0001-01-01'), Date.parse('9999-12-31')];
+const [EARLIEST, LATEST] = [Date.parse('0001-01-01'), Date.parse('9999-12-31T23:59:59.999Z')];
 
-const isInRange = (ms: number): boolean => ms >= EARLIEST && ms < LATEST + 1000;
+const isInRange = (ms: number): boolean => ms >= EARLIEST && ms <= LATEST;
 
 /** Rounds to a millisecond, but never into the next second. */
 function toMs(name: string, seconds: number): number {

@@ -3,7 +3,7 @@
 import { ValueError } from '../errors.ts';
 import { shorten } from '../values/text.ts';
 import { isoWeekOf } from './calendar.ts';
-import { formatOffset, offsetAt } from './zone.ts';
+import { formatOffset, readingAt } from './zone.ts';
 
 const MONTHS = 'January February March April May June July August September October November December'.split(' ');
 const WEEKDAYS = 'Sunday Monday Tuesday Wednesday Thursday Friday Saturday'.split(' ');
@@ -83,8 +83,8 @@ export function checkPattern(pattern: string): void {
 /** Names are English, whatever the machine's locale. */
 export function formatByPattern(zone: string, time: number, pattern: string): string {
   checkPattern(pattern);
-  const offset = offsetAt(zone, time);
-  const reading = new Date(time + offset);
+  const reading = readingAt(zone, time);
+  const offset = reading.getTime() - time;
   return pattern.replace(TOKEN, (token, quoted?: string) =>
     quoted === undefined ? String(FIELDS.get(token)?.(reading, offset)) : quoted.replaceAll("''", "'") || "'",
   );

@@ -1,5 +1,7 @@
 // Times are milliseconds since 1970. A reading is what a zone's clocks show, written as if they kept UTC.
 
+import { ValueError } from '../errors.ts';
+
 export const DAY = 86_400_000;
 
 /** Making a format takes many times as long as using one. */
@@ -37,7 +39,9 @@ export function offsetAt(zone: string, time: number): number {
 }
 
 export function readingAt(zone: string, time: number): Date {
-  return new Date(time + offsetAt(zone, time));
+  const reading = new Date(time + offsetAt(zone, time));
+  if (reading.getUTCFullYear() > 9999) throw new ValueError(`in ${zone}, that time is outside the years 1 to 9999`);
+  return reading;
 }
 
 /** When the clocks show a reading. One that they repeat is the first of the two, and one that they skip moves on by the gap. */
@@ -53,8 +57,8 @@ export function formatOffset(offset: number): string {
 
 /** As the zone's clocks show it, with their offset: 2026-03-08T03:00:00-04:00. */
 export function formatZoned(zone: string, time: number): string {
-  const offset = offsetAt(zone, time);
-  return new Date(time + offset).toISOString().slice(0, 19) + formatOffset(offset);
+  const reading = readingAt(zone, time);
+  return reading.toISOString().slice(0, 19) + formatOffset(reading.getTime() - time);
 }
 
 /** The date on the zone's calendar: 2026-03-08. */
