@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import http from 'node:http';
 import { test } from '../support/fixtures.js';
-import { crash } from '../support/site.js';
+import { startService } from '../support/service.js';
 import { until } from '../support/until.js';
 
 test('a crash and an onward replay go on at the page where they stopped', async ({ open, own, expect }) => {
@@ -24,7 +24,7 @@ test('a crash and an onward replay go on at the page where they stopped', async 
       for (const table of tables) for await (const row of rows(table ?? [])) all.push(row);
       return all.join(' ');
     }`,
-    'pages.yaml': `
+    'workflows/pages.yaml': `
 steps:
   each:
     parallel:
@@ -42,13 +42,15 @@ steps:
   done: {return: "\${all}"}`,
   });
 
-  const first = site.start(['run', 'pages.yaml', '--id', 'paged']);
+  const first = await startService(site);
+  await first.sdk.start('pages', {}, { id: 'paged' });
   await until(() => asked.includes(held));
-  await crash(first);
+  await first.crash();
   held = undefined;
-  expect((await site.finished('paged')).output).toBe('/a/1 /a/2 /a/3');
+  const { ok } = await startService(site);
+  expect((await ok('runs/paged?wait=80')).output).toBe('/a/1 /a/2 /a/3');
   broken = undefined;
-  expect(await site.json('replay', 'paged', '--onward')).toBe('/a/1 /a/2 /a/3 /b/1 /b/2 /b/3');
+  expect((await ok('runs/paged/replay?wait=80', { onward: true })).output).toBe('/a/1 /a/2 /a/3 /b/1 /b/2 /b/3');
   expect(asked.join(' ')).toBe('/a/1 /a/2 /a/2 /a/3 /a/4 /b/1 /b/2 /b/3 /b/3 /b/4');
   // Only the page that was cut off is sent under one key twice.
   expect([keys[1], new Set(keys).size]).toEqual([keys[2], keys.length - 1]);
