@@ -5,7 +5,8 @@ import { isChosen } from './journal/held.ts';
 import type { Ending } from './protocol.ts';
 import { dropChild, leavesOf, pastChildrenOf } from './replay/children.ts';
 import { supersede } from './replay/mark.ts';
-import { type Branch, type Completion, type Header, HIDDEN, ROOT } from './state/branch.ts';
+import { type Branch, type Completion, HIDDEN, ROOT } from './state/branch.ts';
+import type { Header } from './state/header.ts';
 
 export function endRun(context: Context, root: Branch, completion: Completion): void {
   context.state.header.ending = endingOf(context, root, completion);

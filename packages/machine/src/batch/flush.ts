@@ -3,7 +3,8 @@ import type { Path } from '@stepwell/language';
 import type { Context } from '../context.ts';
 import { lineageOfStep, orderOf } from '../program.ts';
 import { cyclesAround } from '../replay/cycles.ts';
-import { type Batches, type Branch, currentPath, type ForkFrame } from '../state/branch.ts';
+import type { Batches } from '../state/batches.ts';
+import { type Branch, currentPath, type ForkFrame } from '../state/branch.ts';
 import { type Carrier, closeBatch, openCarrier } from './gather.ts';
 
 /** `hasUnstarted` says that items still wait for their first slot. */

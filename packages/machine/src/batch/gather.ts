@@ -6,16 +6,8 @@ import type { Facts } from '../journal/records.ts';
 import { wake } from '../ledger.ts';
 import type { TaskId } from '../protocol.ts';
 import { enclosingVariables } from '../replay/past.ts';
-import {
-  type Awaiting,
-  type Batches,
-  type Branch,
-  type BranchId,
-  type Carried,
-  type ForkFrame,
-  HIDDEN,
-  ROOT,
-} from '../state/branch.ts';
+import type { Batches, Carried } from '../state/batches.ts';
+import { type Awaiting, type Branch, type BranchId, type ForkFrame, HIDDEN, ROOT } from '../state/branch.ts';
 import { cutOffAt } from './cut-off.ts';
 
 export type Carrier = Branch & { readonly batch: Carried };

@@ -1,7 +1,8 @@
 // An item in a batch gives its slot up, and needs one again to go on. A batch that is due or under way takes one, which
 // bounds how many items are alive at once.
 import type { Context } from '../context.ts';
-import type { Batches, ForkFrame } from '../state/branch.ts';
+import type { Batches } from '../state/batches.ts';
+import type { ForkFrame } from '../state/branch.ts';
 import { sendBatch } from './carry.ts';
 import { openCarrier } from './gather.ts';
 import { handOut } from './parts.ts';

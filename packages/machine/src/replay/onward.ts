@@ -3,7 +3,8 @@
 import { APPROVE_ACTION, callsOf, type Path, type Program, type Step } from '@stepwell/language';
 import { lineageOfStep, orderOf, stepsByPath } from '../program.ts';
 import type { Unseen } from '../protocol.ts';
-import type { Header, Mark, Pass } from '../state/branch.ts';
+import type { Mark } from '../state/branch.ts';
+import type { Header, Pass } from '../state/header.ts';
 import { Refusal } from './checks.ts';
 import { findCounters, findCountingRisk, isCounted } from './counting.ts';
 import { cyclesAround } from './cycles.ts';

@@ -6,16 +6,8 @@ import { fromPlain, toPlain, type ValueMap } from '@stepwell/expressions';
 import type { Path, Program, Step, StepOf } from '@stepwell/language';
 import type { Context } from '../context.ts';
 import { stepsByPath } from '../program.ts';
-import {
-  type Branch,
-  type ForkFrame,
-  type Header,
-  HIDDEN,
-  type Lock,
-  type Mark,
-  type Pass,
-  ROOT,
-} from '../state/branch.ts';
+import { type Branch, type ForkFrame, HIDDEN, type Lock, type Mark, ROOT } from '../state/branch.ts';
+import type { Header, Pass } from '../state/header.ts';
 import type { State } from '../state/state.ts';
 import { digest } from './digest.ts';
 import type { Onward } from './onward.ts';

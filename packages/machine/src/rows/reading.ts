@@ -1,7 +1,8 @@
 // The machine does no I/O, so it reads rows from windows that its driver holds, and yields where one is missing.
 import { decode, type RowsHandle, rowsOf } from '@stepwell/expressions';
 import type { Context } from '../context.ts';
-import { type Branch, type ForkFrame, type Frame, HIDDEN, type Offsets } from '../state/branch.ts';
+import { type Branch, type ForkFrame, type Frame, HIDDEN } from '../state/branch.ts';
+import type { Offsets } from '../state/reading.ts';
 import type { State } from '../state/state.ts';
 
 /** What a loop or a fan-out goes over, unless that is a list. */

@@ -1,7 +1,9 @@
 import type { Path } from '@stepwell/language';
-import type { Failure, StepFailure } from '../failure.ts';
+import type { StepFailure } from '../failure.ts';
 import type { Drawn, Facts } from '../journal/records.ts';
-import type { Chore, Ending, Place, TaskId, Unseen, Verdict } from '../protocol.ts';
+import type { Chore, Place, TaskId, Verdict } from '../protocol.ts';
+import type { Batches, Carried } from './batches.ts';
+import type { LoopRows, Reading } from './reading.ts';
 
 export type BranchId = number;
 
@@ -119,64 +121,6 @@ export interface ForkFrame extends FrameBase {
   batches?: Batches;
 }
 
-/** A fan-out that reads rows enters each item in the ledger as it starts, and the rest when it stops. */
-export interface Reading {
-  /** Where the next item to start is, and the next to enter. */
-  started: Offsets;
-  listed: Offsets;
-  readonly hasDigests: boolean;
-  /** Its rows cannot be read. */
-  isBroken?: true;
-}
-
-/** Byte offsets, into a fan-out's rows and into its keys. */
-export interface Offsets {
-  readonly row: number;
-  readonly key: number;
-}
-
-/** The carriers of a fan-out's batches, by how far they have come. */
-export interface Batches {
-  /** By the step, and for items that were cut off together also by their batch's key. */
-  readonly open: Record<string, BranchId>;
-  readonly due: BranchId[];
-  sent: number;
-  readonly ended: BranchId[];
-  /** The items that have given up their slots while they are in a batch. */
-  waiting: number;
-  /** The size of the run's variables before the first batch. */
-  readonly bytesBefore: number;
-}
-
-/** What makes a branch the carrier of a batch: it is no item, and makes one call for those in its variable HIDDEN.members. */
-export interface Carried {
-  /** The items' step. */
-  readonly path: Path;
-  /** Its key among the open batches, while it is one. */
-  name?: string;
-  /** The items that still want the call. */
-  wanted: number;
-  /** Its items hold locks. They keep their slots, or items that wait for those locks could take them all. */
-  readonly holdsSlots?: true;
-  /** Its items were cut off in one batch. If they all come again, the call keeps its idempotency key. */
-  readonly regroups?: { readonly key: TaskId; readonly count: number };
-  /** What its call's arguments drew. */
-  drawn?: Drawn;
-  /** An earlier attempt at its call may have had its effect. */
-  isInDoubt?: true;
-  /** An item that may yet come to it. */
-  witness?: BranchId;
-  /** Once its call has ended: how, and how many of its items have been told. */
-  ended?: {
-    readonly failure?: Failure;
-    readonly isCutOff?: true;
-    readonly attempts: number;
-    told: number;
-    /** How many of them could not take their parts. */
-    untaken?: number;
-  };
-}
-
 /** What a fork with a plan keeps beside its variable HIDDEN.plan. Its `started` counts along that variable's `order`. */
 export interface PlanFrame {
   /** Of its nodes' ids. */
@@ -188,16 +132,6 @@ export interface PlanFrame {
   failure?: StepFailure;
   /** A node has chosen to end the graph. */
   isOver?: true;
-}
-
-/** What a loop over rows keeps. Its rounds are known by their numbers. */
-export interface LoopRows {
-  /** Where the next row begins. */
-  offset: number;
-  /** A digest of the round's row. */
-  element?: string;
-  /** An onward pass has given it other rows. With `moved`, a row may be at another place now. */
-  change?: 'inPlace' | 'moved';
 }
 
 /** A step that a branch is inside of. */
@@ -317,70 +251,6 @@ export interface Branch {
   isWitness?: true;
   /** The whole branch is being unwound. */
   stop?: 'cancel' | 'runTimeout' | 'stepLimit';
-}
-
-/** The run goes through its steps again from a top-level one, and the journal answers the calls that it has made before. */
-export interface Pass {
-  readonly number: number;
-  /** Changes with each replay, which changes the journal. */
-  version: number;
-  readonly from: Path;
-  /** The last entry of the history, and the number of ledger rows, when it began. */
-  readonly until: number;
-  readonly entries: number;
-  /** The steps that read mended data. */
-  readonly affected: readonly Path[];
-  /** The steps that it can make run more or less often. */
-  readonly steered: readonly Path[];
-  /** The loops and fan-outs that count through it, whose rounds do not say what they are about. */
-  readonly counters: readonly Path[];
-  /** The fan-outs whose lists it can change. */
-  readonly relisted: readonly Path[];
-  /** The child calls whose caught failure may have led to an effect after their `try`. */
-  readonly undone: readonly Path[];
-  /** It was asked to carry mended items through later effects, which holds until it has come to them all. */
-  readonly isOnward?: boolean;
-  /** It begins at a fan-out over rows, whose finished items it need not go through. */
-  readonly isSealed?: true;
-}
-
-export interface Header {
-  /** Numbers tasks, branches and turns alike. */
-  counter: number;
-  steps: number;
-  /** The length of the longest rows that the run has gone over. */
-  mostRows?: number;
-  /** By fan-out, the most rows and bytes of rows that it has had. */
-  rowsOver?: Readonly<Record<Path, readonly [length: number, size: number]>>;
-  /** Numbers the branches of forks in the ledger. */
-  entries: number;
-  /** The run's timeout: ticking, or standing still. */
-  clock?: { readonly task: TaskId; readonly dueAt: number } | { readonly leftMs: number };
-  yieldTask?: TaskId;
-  /** The tasks at which a replay has paused: the run's own, or calls of children that are paused. */
-  pausedBy?: TaskId[];
-  /** The timer that ends a cancelled run's wait for a `finally` in which a replay has paused. It waits only once. */
-  pauseTimer?: TaskId | 'over';
-  /** The doubts that the replay has been told to pass over. */
-  waived?: readonly string[];
-  /** Of a child that another element has taken over: the last entry from before, up to which no approval stands. */
-  replacedAt?: number;
-  /** The run's own variables that have changed since it last reached a new top-level step. */
-  changed: string[];
-  /** The run has gone past a failure, or its parent had when it began, so an onward pass may change what follows. */
-  mayChange?: true;
-  /** Its parent may give it other inputs, so it keeps its state when it completes. */
-  isKept?: true;
-  pass?: Pass;
-  /** The steps at which replays have corrected or rewound a branch. A pass does the same there, so a file must keep them. */
-  pinned?: Path[];
-  /** What replays have mended without carrying it on. */
-  unseen?: Unseen[];
-  /** The steps whose handlers set variables for failures that such replays have mended. */
-  altered?: readonly Path[];
-  /** The steps that corrected files have added or changed since the last pass, and the finished calls that they lack. */
-  revised?: { readonly changed: readonly Path[]; readonly removed: readonly Path[] };
-  ending?: Exclude<Ending, { status: 'completed' }> | { readonly status: 'completed' };
 }
 
 export const ROOT: BranchId = 0;

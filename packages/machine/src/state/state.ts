@@ -1,6 +1,7 @@
 import { decode, toPlain, type Value } from '@stepwell/expressions';
 import type { TaskId } from '../protocol.ts';
-import { type Branch, type BranchId, type Header, HIDDEN, type Mark, ROOT } from './branch.ts';
+import { type Branch, type BranchId, HIDDEN, type Mark, ROOT } from './branch.ts';
+import type { Header } from './header.ts';
 import { type VariableChange, Variables } from './variables.ts';
 
 /** What is stored: a JSON list of these. A snapshot is such a list, applied to an empty state. */
