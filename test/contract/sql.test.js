@@ -233,9 +233,12 @@ describe.runIf(servers).each(WAYS)('sql.query (%s)', (way) => {
     expect(await run('call whole(0)')).toMatchObject({ sqlState: '23514', isPermanent: true });
     const atCommit = await run('insert into part values (3), (3) returning id');
     expect(atCommit).toMatchObject({ sqlState: '23505', isPermanent: true });
-    const inDoubt = { isPermanent: false, message: expect.stringContaining('may have committed') };
-    expect(await run('/* a */ CALL wrapped(0)')).toMatchObject({ sqlState: '23514', ...inDoubt });
-    expect(await run('create table lost as select pg_terminate_backend(pg_backend_pid())')).toMatchObject(inDoubt);
+    const inDoubt = { isInDoubt: true, message: expect.stringContaining('may have committed') };
+    expect(await run('/* a */ CALL wrapped(0)')).toMatchObject({ sqlState: '23514', isPermanent: true, ...inDoubt });
+    expect(await run('create table lost as select pg_terminate_backend(pg_backend_pid())')).toMatchObject({
+      isPermanent: false,
+      ...inDoubt,
+    });
     expect(await site.sql('delete from part returning id')).toEqual([{ id: 2 }]);
     expect((await run('call halves(4)')).rows).toEqual([{ n: 4 }]);
   });

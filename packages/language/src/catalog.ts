@@ -9,7 +9,7 @@ export interface Signature {
   readonly waits?: boolean;
   /** It works with the worker's disk, as a shell step does. */
   readonly usesHost?: true;
-  /** A call that fails permanently has had no effect at all. */
+  /** A call that fails permanently, and is not in doubt, has had no effect at all. */
   readonly isAtomic?: true;
   /** The workspace lacks it, and it is only taken to be on the workers. */
   readonly isAssumed?: true;

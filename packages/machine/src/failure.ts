@@ -13,6 +13,8 @@ export interface Failure {
   readonly detailsJson?: string;
   /** Trying again would not help, so `retry` leaves it alone unless its `when` says otherwise. */
   readonly isPermanent?: boolean;
+  /** The call may have had its effect, or a part of it, although it has failed. */
+  readonly isInDoubt?: boolean;
   readonly retryAfterMs?: number;
   /** The run is at fault and not the item that met it, so no `onError` passes it over. */
   readonly isRunWide?: boolean;

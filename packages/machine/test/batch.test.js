@@ -150,6 +150,7 @@ describe('a batch that fails', () => {
     ['t.do', { split: true }, { code: 'network' }, 8],
     ['t.atomic', {}, { isPermanent: true }, 1],
     ['t.atomic', {}, { code: 'sql' }, 8],
+    ['t.atomic', {}, { isPermanent: true, isInDoubt: true }, 8],
     ['t.atomic', { split: false }, { isPermanent: true }, 8],
   ])('is halved only if it surely had no effect: %s with %j and %j', (call, batch, failure, count) => {
     expect(play(each(batch, { call }), { bad: [5], failure }).dead).toHaveLength(count);

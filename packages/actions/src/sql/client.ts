@@ -76,13 +76,13 @@ async function useOnce(client: pg.PoolClient, statement: Statement, context: Act
   }
 }
 
-/** A failure is permanent only if the statement has had no effect, because a batch is then sent again in halves. */
+/** A permanent failure that is not in doubt has had no effect, so a batch may be sent again in halves. */
 function explain(error: unknown, server: Server): unknown {
   if (error instanceof InDoubt) {
     const explained = explain(error.cause, server);
     if (!(explained instanceof ActionError)) return explained;
     const message = `${explained.message}; the statement may have committed, in whole or in part`;
-    return new ActionError({ ...explained.failure, message, isPermanent: false });
+    return new ActionError({ ...explained.failure, message, isInDoubt: true });
   }
   if (error instanceof ValueError) return permanentError(error.code, error.message);
   if (!(error instanceof Error) || error instanceof ActionError) return error;

@@ -14,8 +14,10 @@ import { makeCall } from '../steps/call.ts';
 import { cutOffAt, drawnBy, noteCutOff } from './cut-off.ts';
 import { addCarrier, batchOf, type Carrier, leaveBatch, type Member, membersOf, wakeFork } from './gather.ts';
 
-/** After these, nobody knows whether the call has had its effect, so its halves could repeat that. */
 const UNSURE_CODES = ['timeout', 'network', 'interrupted', 'crashed', 'invalid_result', 'limit'];
+
+/** Nobody knows whether the call has had its effect, so its halves could repeat that. */
+const isUnsure = ({ code, isInDoubt = false }: Failure): boolean => isInDoubt || UNSURE_CODES.includes(code);
 
 function listOf({ state }: Context, members: readonly Member[]): Value[] {
   return members.map(
@@ -67,7 +69,7 @@ export function acceptBatchOutcome(
   const { state, world } = context;
   const step = context.step(cursor.path, 'call');
   const failure = outcome.kind === 'failure' && !cursor.isCancelling ? failureAt(step, outcome.failure) : undefined;
-  if (hasCrashed || UNSURE_CODES.includes(failure?.code ?? '')) carrier.batch.isInDoubt = true;
+  if (hasCrashed || (failure && isUnsure(failure))) carrier.batch.isInDoubt = true;
   const delayMs = failure && retryDelayMs(context, carrier, step.policy.retry, cursor.attempt, failure);
   if (delayMs !== undefined) {
     cursor.attempt += 1;
@@ -105,9 +107,10 @@ export function acceptBatchOutcome(
 }
 
 /** Where an earlier attempt may have had its effect, only a refusal of the very same call shows that it has not. */
-function splits({ splitsOn }: Batch, { isInDoubt }: Carried, { code, isPermanent = false }: Failure): boolean {
-  if (splitsOn !== 'failure') return splitsOn === 'refusal' && isPermanent;
-  return !UNSURE_CODES.includes(code) && (isPermanent || !isInDoubt);
+function splits({ splitsOn }: Batch, { isInDoubt }: Carried, failure: Failure): boolean {
+  const { isPermanent = false } = failure;
+  if (splitsOn !== 'failure') return splitsOn === 'refusal' && isPermanent && !failure.isInDoubt;
+  return !isUnsure(failure) && (isPermanent || !isInDoubt);
 }
 
 function end(context: Context, carrier: Carrier, ending: Omit<NonNullable<Carried['ended']>, 'told'>): void {
