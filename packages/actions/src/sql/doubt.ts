@@ -28,12 +28,12 @@ export class InDoubt extends Error {
 export async function mayHaveCommitted(client: pg.PoolClient, sql: string, execution: Execution): Promise<boolean> {
   const mayCommitInside = RUNS_CODE.test(sql.replace(COMMENTS, ' '));
   if (!execution.refusal) return mayCommitInside || execution.isCommitting;
-  if (!mayCommitInside && !execution.isCommitting) return false;
   // An error that ends the session can come after the commit. One that the session outlives has rolled back.
+  // The question also waits for that rollback: a pooler closes its connection to the server if ours ends before it.
   const question = mayCommitInside ? { text: REACHES_COMMIT, values: [sql] } : { text: 'select where false' };
   const config = { ...question, query_timeout: ANSWER_MS };
   return client.query(config).then(
     ({ rows }) => rows.length > 0,
-    () => true,
+    () => mayCommitInside || execution.isCommitting,
   );
 }
