@@ -272,6 +272,30 @@ test.skipIf(!canRun('postgres'))(
   },
 );
 
+test.skipIf(!canRun('postgres'))(
+  'a batch that a stopping worker has handed back is not halved at its next error',
+  async ({ open, expect }) => {
+    const site = await open('postgres');
+    const post = {
+      call: 'http.post',
+      args: { url: '@WITNESS@/post?hold=go&status=503', body: '${many}' },
+      batch: { of: '${n}', as: 'many', size: 4, split: true },
+    };
+    site.write({
+      'w.yaml': JSON.stringify({ steps: { each: { parallel: { in: range(4), as: 'n', steps: { post } } } } }),
+    });
+    const { child } = await site.serve([], { env: { STEPWELL_SHUTDOWN_GRACE: '10ms' } });
+    await site.submit('w.yaml', 'r');
+    await until(() => site.witness.count('post'));
+    child.kill();
+    await child;
+    site.witness.open('go');
+    await site.serve();
+    expect((await site.finished('r')).error.status).toBe(503);
+    expect(site.witness.count('post')).toBe(2);
+  },
+);
+
 test.skipIf(!canRun('redis'))(
   'the nightly load, killed at random moments, leaves every row in the table',
   async ({ open, expect }) => {

@@ -15,6 +15,22 @@ const CLEAN = [
 const BODY = 'id,name,zip\n1,Müller; Eva,01067\n2,"Two\nlines",80331\n';
 
 describe('CSV', () => {
+  test.each(['name,phone\n\nEva,1\n\nBob,\n\n', 'name,phone\rEva,"a\rb"\rBob,\r'])(
+    'ends in a row, and in no note: %j',
+    async (text) => {
+      expect((await read('a.csv', text)).at(-1)).toEqual({ name: 'Bob', phone: '' });
+    },
+  );
+
+  test.each([
+    ['a,b\nkg,m\n1,2\na,b\nkg,m\n4,5\n', { skip: 1 }],
+    ['a,b\n1,2\nTotal,3\na,b\n4,5\nTotal,9\n', { footer: 1 }],
+  ])('that was joined gives no units or totals of its parts as rows: %j', async (text, args) => {
+    expect(await refusal('a.csv', text, { ...args, repeatedHeader: 'skip' })).toMatch(
+      /line 4 repeats the header, so the rows that/,
+    );
+  });
+
   test.each([
     ['clean', BODY],
     ['by Excel in Germany', '\ufeffid;name;zip\r\n1;"Müller; Eva";01067\r\n;;\r\n2;"Two\nlines";80331\r\n;;\r\n'],

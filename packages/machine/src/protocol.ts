@@ -69,6 +69,8 @@ export type Event =
     }
   /** A task has begun, or ceased, to wait for a person or a signal. */
   | { readonly kind: 'waiting'; readonly task: TaskId; readonly isWaiting: boolean }
+  /** An attempt at a batch's call has ended without an outcome, and the task gets another. */
+  | { readonly kind: 'cutOff'; readonly task: TaskId }
   | { readonly kind: 'judge'; readonly items: readonly number[]; readonly verdict: Verdict }
   /** A task has begun, or ceased, to pause a replay. */
   | { readonly kind: 'paused'; readonly task: TaskId; readonly isPaused: boolean }
@@ -80,8 +82,6 @@ export type Event =
       readonly task: TaskId;
       readonly outcome: Outcome;
       readonly place?: Place;
-      /** A worker has died during an attempt at the task. */
-      readonly hasCrashed?: boolean;
     }
   | { readonly kind: 'cancel' };
 

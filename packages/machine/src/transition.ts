@@ -1,5 +1,5 @@
 import type { Program } from '@stepwell/language';
-import { acceptBatchOutcome } from './batch/carry.ts';
+import { acceptBatchOutcome, doubtBatch } from './batch/carry.ts';
 import { type Carrier, closeBatch } from './batch/gather.ts';
 import { adjustClock, startClock } from './clock.ts';
 import { Context } from './context.ts';
@@ -35,6 +35,7 @@ export function transition(program: Program, state: State, event: Event, world: 
   else if (event.kind === 'paused') (event.isPaused ? beginPause : endPause)(context, event.task);
   else if (event.kind === 'waive') state.header.waived = [...(state.header.waived ?? []), event.at];
   else if (event.kind === 'judge') judgeItems(context, event.items, event.verdict);
+  else if (event.kind === 'cutOff') doubtBatch(context, event.task);
   else if (event.kind === 'waiting') noteWaiting(context, event);
   else if (event.kind === 'cancel') stopBranch(context, state.open(ROOT), 'cancel');
   else deliver(context, event);
@@ -115,7 +116,7 @@ function deliver(context: Context, event: Extract<Event, { kind: 'outcome' }>): 
   if (expired && state.header.pausedBy) return;
   // An item whose batch has ended only waits for a slot, which its timeout leaves out.
   const hasOutcome = cursor.kind === 'await' && state.peek(cursor.carrier ?? -1)?.batch?.ended;
-  if (expired && hasOutcome) context.startTimeout(branch, expired);
+  if (expired && hasOutcome) Object.assign(expired, { timer: undefined, isOverdue: true });
   else if (expired) {
     expired.timer = undefined;
     expired.isExpired = true;

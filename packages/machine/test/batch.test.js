@@ -120,6 +120,15 @@ describe('concurrencyLimit', () => {
     expect([status, sent.flat(), sent[0].length > 5]).toEqual(['completed', range(200), true]);
   });
 
+  test('does not shrink batches as the results of other items grow', () => {
+    const more = { concurrencyLimit: 2, result: 'all', yield: 'x'.repeat(200) };
+    const { sent } = play(
+      { each: fanOut(200, { save: batched({ size: 10 }) }, more) },
+      { limits: { variablesBytes: 100_000 } },
+    );
+    expect(sent.map(({ length }) => length)).toEqual(new Array(20).fill(10));
+  });
+
   test('counts an item that holds a lock, so that those who wait for it cannot take every slot', () => {
     const locked = { lock: 'one', steps: { save: batched({ within: '1s' }), after: wait(1) } };
     expect(play({ each: fanOut(5, { locked }, { concurrencyLimit: 2 }) }).sent).toEqual(range(5).map((n) => [n]));
@@ -220,6 +229,21 @@ describe('an item that is interrupted', () => {
     expect([status, keys.slice(2).sort()]).toEqual(['completed', keys.slice(0, 2).sort()]);
   });
 
+  test('comes to that batch again although it is large for the variables', () => {
+    const keys = [];
+    const steps = {
+      fill: { assign: { filler: 'x'.repeat(1000) } },
+      save: batched({ size: 8 }, { args: { many: '${many}', ms: 100 } }),
+    };
+    const argsOf = (args, { keyTask }) => {
+      keys.push([args.many, keyTask]);
+      return args;
+    };
+    const options = { argsOf, cancelAt: 50, afterEnd: replayOnce(), limits: { variablesBytes: 32_000 } };
+    play({ each: fanOut(8, steps, { concurrencyLimit: 3 }) }, options);
+    expect(keys).toEqual([[range(8), keys[0][1]], keys[0]]);
+  });
+
   test('keeps what that batch drew, and cannot be replayed without the others', () => {
     const sent = [];
     const save = batched({}, { args: { many: '${many}', ms: 100, at: '${time.now()}' } });
@@ -239,7 +263,8 @@ describe('an item that is interrupted', () => {
 
   test('does not time out while it only waits for a slot after its batch', () => {
     const save = { timeout: '1s', steps: { save: batched() } };
-    expect(play({ each: fanOut(4, { save, after: wait(700) }, { concurrencyLimit: 1 }) }).status).toBe('completed');
+    const { status, commands } = play({ each: fanOut(4, { save, after: wait(60_000) }, { concurrencyLimit: 1 }) });
+    expect([status, commands.filter(({ isTimeout }) => isTimeout).length]).toEqual(['completed', 4 + 3]);
   });
 
   test('still has a batch in its finally', () => {

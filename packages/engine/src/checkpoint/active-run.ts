@@ -98,7 +98,6 @@ export class ActiveRun {
       kind: 'outcome',
       task: task.id,
       outcome,
-      hasCrashed: task.crashes > 0,
       place: task.place === null ? undefined : JSON.parse(task.place),
     });
     if (facts) attempt.facts = JSON.stringify(facts);

@@ -8,6 +8,9 @@ import type { Work } from './work.ts';
 export const NULL_RESULT: Outcome = { kind: 'result', value: null };
 export const CANCELLED: Outcome = { kind: 'cancelled' };
 
+/** Whether a call is one for many items: it has a name among them, and is none itself. */
+export const isBatch = ({ item, item_id }: OpenTask): boolean => item !== null && item_id === null;
+
 /** An attempt was cut off: its task gets another, unless it may run only once or has used up its crashes as the only suspect. */
 export function recover({ tasks, limits }: Work, run: ActiveRun, task: OpenTask, isCrash: boolean): void {
   const crashes = task.crashes + Number(isCrash);
@@ -27,6 +30,7 @@ export function recover({ tasks, limits }: Work, run: ActiveRun, task: OpenTask,
   else {
     run.history.addAttempt(task, 'interrupted');
     run.noteAttempt({ ...task }, 'interrupted', isCrash ? 'crashed' : 'handed_back');
+    if (isBatch(task)) run.feed({ kind: 'cutOff', task: task.id });
     tasks.requeue(task, { crashes });
   }
 }

@@ -7,6 +7,7 @@ import type { Engine } from '../engine.ts';
 import { ActiveRun, UNSTORED } from './active-run.ts';
 import { Checkpoint } from './checkpoint.ts';
 import type { Input, Reported } from './inputs.ts';
+import { isBatch } from './outcomes.ts';
 import type { StateCache, Versioned } from './state-cache.ts';
 import { type CheckpointResult, Work } from './work.ts';
 
@@ -32,7 +33,7 @@ export type Known = Reported & {
 function isKnown(input: Input, cache: StateCache): boolean {
   if (input.kind !== 'report' || input.claimed?.crashes !== 0) return false;
   // A batch has many rows to write, which only a transaction can begin with early.
-  if (input.claimed.item !== null && input.claimed.item_id === null) return false;
+  if (isBatch(input.claimed)) return false;
   if (input.report?.kind !== 'result' && input.report?.kind !== 'failure') return false;
   const { state, root } = cache.peek(input.run) ?? {};
   if (!state || !root || state.bytes > MAX_BYTES || state.header.pass) return false;

@@ -5,7 +5,7 @@ import type { Batch } from '@stepwell/language';
 import type { Context } from '../context.ts';
 import { type Failure, failureAt } from '../failure.ts';
 import { Draws } from '../journal/draws.ts';
-import type { Event } from '../protocol.ts';
+import type { Event, TaskId } from '../protocol.ts';
 import { retryDelayMs } from '../retry.ts';
 import type { Carried } from '../state/batches.ts';
 import { type Awaiting, HIDDEN } from '../state/branch.ts';
@@ -64,12 +64,12 @@ export function acceptBatchOutcome(
   context: Context,
   carrier: Carrier,
   cursor: Awaiting,
-  { outcome, place, hasCrashed }: Extract<Event, { kind: 'outcome' }>,
+  { outcome, place }: Extract<Event, { kind: 'outcome' }>,
 ): void {
   const { state, world } = context;
   const step = context.step(cursor.path, 'call');
   const failure = outcome.kind === 'failure' && !cursor.isCancelling ? failureAt(step, outcome.failure) : undefined;
-  if (hasCrashed || (failure && isUnsure(failure))) carrier.batch.isInDoubt = true;
+  if (failure && isUnsure(failure)) carrier.batch.isInDoubt = true;
   const delayMs = failure && retryDelayMs(context, carrier, step.policy.retry, cursor.attempt, failure);
   if (delayMs !== undefined) {
     cursor.attempt += 1;
@@ -106,7 +106,12 @@ export function acceptBatchOutcome(
   } else end(context, carrier, { failure, attempts });
 }
 
-/** Where an earlier attempt may have had its effect, only a refusal of the very same call shows that it has not. */
+export function doubtBatch({ state }: Context, task: TaskId): void {
+  const batch = state.ownerOf(task)?.batch;
+  if (batch) batch.isInDoubt = true;
+}
+
+/** A refusal halves a batch even after an attempt in doubt, or a crash beside one bad item would kill all the others. */
 function splits({ splitsOn }: Batch, { isInDoubt }: Carried, failure: Failure): boolean {
   const { isPermanent = false } = failure;
   if (splitsOn !== 'failure') return splitsOn === 'refusal' && isPermanent && !failure.isInDoubt;

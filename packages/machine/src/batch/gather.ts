@@ -23,7 +23,7 @@ export function wakeFork(
 ): { parent: Branch; frame: ForkFrame; batches: Batches } {
   const parent = state.open(origin?.parent ?? ROOT);
   const frame = parent.frames.at(-1) as ForkFrame;
-  frame.batches ??= { open: {}, due: [], sent: 0, ended: [], waiting: 0, bytesBefore: state.variables.bytes };
+  frame.batches ??= { open: {}, due: [], sent: 0, ended: [], waiting: 0, bytes: 0 };
   state.enqueue(parent);
   return { parent, frame, batches: frame.batches };
 }
@@ -89,6 +89,7 @@ export function joinBatch(
   state.variables.edit(carrier.id, HIDDEN.members, [], [['push', task]]);
   item.cursor = { kind: 'await', path, task, attempt: 1, keyTask, facts, carrier: carrier.id };
   carrier.batch.wanted += 1;
+  batches.bytes += state.variables.bytesOf(item.id);
   if (!carrier.batch.holdsSlots) batches.waiting += 1;
   if (carrier.batch.wanted >= count) closeBatch(context, carrier);
 }

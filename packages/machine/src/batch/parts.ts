@@ -7,7 +7,7 @@ import type { Carried } from '../state/batches.ts';
 import { type Awaiting, type Branch, HIDDEN, ROOT } from '../state/branch.ts';
 import { acceptOutcome } from '../steps/call.ts';
 import { forgetCutOff } from './cut-off.ts';
-import type { Carrier } from './gather.ts';
+import { type Carrier, wakeFork } from './gather.ts';
 import { takePart } from './take.ts';
 
 const CANCELLED: Outcome = { kind: 'cancelled' };
@@ -25,7 +25,12 @@ export function settleMember(
   const { state, result } = context;
   const cursor = item.cursor as Awaiting;
   const argsJson = state.variables.get(item.id, HIDDEN.part) as string;
+  wakeFork(context, item).batches.bytes -= state.variables.bytesOf(item.id);
   state.variables.unset(item.id, HIDDEN.part);
+  for (const frame of item.frames) {
+    if (frame.isOverdue) context.startTimeout(item, frame);
+    frame.isOverdue = undefined;
+  }
   if (item.entry && !item.mark && outcome.kind !== 'cancelled') item.entry.attempts += attempt - 1;
   const ofEvent = result.facts;
   // A failure is the call's own, since the item's interruption has not cut that off.

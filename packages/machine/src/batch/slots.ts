@@ -15,14 +15,12 @@ const MOST_BYTES = 64 * 1024 * 1024;
 /** Items that come back from a batch go before new ones. With large items, batches go before they are full. */
 export function hasRoomForItem({ state, world }: Context, frame: ForkFrame): boolean {
   if (!frame.batches) return freeSlots(frame) > 0;
-  const { due, ended, waiting, bytesBefore } = frame.batches;
+  const { open, due, ended, bytes } = frame.batches;
+  if (freeSlots(frame) <= due.length || ended.length > 0) return false;
   // A result, and the steps after it, need room too.
-  const mostBytes = Math.min(MOST_BYTES, (world.limits.variablesBytes - bytesBefore) / 4);
-  return (
-    freeSlots(frame) > due.length &&
-    ended.length === 0 &&
-    (waiting === 0 || state.variables.bytes - bytesBefore < mostBytes)
-  );
+  const mostBytes = Math.min(MOST_BYTES, (world.limits.variablesBytes - state.variables.bytes + bytes) / 4);
+  // A batch that was cut off keeps its key only if all its items come again.
+  return bytes === 0 || bytes < mostBytes || Object.values(open).some((id) => state.peek(id)?.batch?.regroups);
 }
 
 /** A due batch does not wait for items, which may hold their slots for days. */

@@ -13,8 +13,8 @@ export interface Batches {
   readonly ended: BranchId[];
   /** The items that have given up their slots while they are in a batch. */
   waiting: number;
-  /** The size of the run's variables before the first batch. */
-  readonly bytesBefore: number;
+  /** What the variables of the items in batches take. */
+  bytes: number;
 }
 
 /** What makes a branch the carrier of a batch: it is no item, and makes one call for those in its variable HIDDEN.members. */

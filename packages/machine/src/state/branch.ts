@@ -71,6 +71,8 @@ interface FrameBase {
   timer?: TaskId;
   /** The timer has fired: what is inside the frame is being unwound. */
   isExpired?: true;
+  /** The timer has fired while the item only waited for a slot after its batch. It starts again once the item goes on. */
+  isOverdue?: true;
 }
 
 export interface ForkFrame extends FrameBase {

@@ -52,6 +52,12 @@ export class Variables {
     return this.#bytes;
   }
 
+  bytesOf(branch: BranchId): number {
+    let sum = 0;
+    for (const { bytes } of this.#branches.get(branch)?.values() ?? []) sum += bytes;
+    return sum;
+  }
+
   get(branch: BranchId, name: string): Value | undefined {
     return this.#branches.get(branch)?.get(name)?.value;
   }
@@ -106,7 +112,7 @@ export class Variables {
 
   /** Forgets a branch. Its own `drop` change removes the stored variables. */
   drop(branch: BranchId): void {
-    for (const { bytes } of this.#branches.get(branch)?.values() ?? []) this.#bytes -= bytes;
+    this.#bytes -= this.bytesOf(branch);
     this.#branches.delete(branch);
     this.#differences.delete(branch);
   }

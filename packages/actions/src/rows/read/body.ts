@@ -18,7 +18,7 @@ function isNote(line: Line): boolean {
 }
 
 /** Refuses last lines that may be a sum, or notes that an empty line sets off from the table. */
-function checkNoFooter(source: Source, last: readonly Line[], unit: Table['unit']): void {
+function checkNoFooter(source: Source, last: readonly Line[], { header, unit }: Table): void {
   const end = last.findLastIndex((line) => !isNote(line));
   const row = last[end];
   if (!row) return;
@@ -30,7 +30,10 @@ function checkNoFooter(source: Source, last: readonly Line[], unit: Table['unit'
   };
   if (isTotal(row)) refuse(row, 'a sum');
   const note = last.find((line, index) => index > end && isApart(last[index - 1] as Line, line, unit));
-  if (note && filled(row).length > 1) refuse(note, 'a note');
+  // Where the lines above are set apart too, an empty line says nothing.
+  const above = [header, ...last.slice(0, end + 1)].filter((line) => line !== undefined).slice(-2);
+  const isSpaced = above.length === 2 && isApart(above[0] as Line, row, unit);
+  if (note && !isSpaced && filled(row).length > 1) refuse(note, 'a note');
 }
 
 /** The byte-order mark of a file that was appended keeps its first cell's quotes from being read as such. */
@@ -41,12 +44,16 @@ function asName(cell: Value = null): string {
 
 /** Files that were joined, and reports with pages, have their header more than once. */
 function repeatFilter(source: Source, { header, unit }: Table): (lines: Line[]) => Line[] {
-  const { repeatedHeader } = source.args;
+  const { repeatedHeader, skip, footer } = source.args;
   if (!header || repeatedHeader === 'keep') return (lines) => lines;
   const names = header.cells.map(asName);
   return (lines) =>
     lines.filter(({ at, cells }) => {
       if (names.some((name, index) => name !== asName(cells[index]))) return true;
+      if (repeatedHeader === 'skip' && (skip || footer)) {
+        const fault = `${unit} ${at} repeats the header, so the rows that "${skip ? 'skip' : 'footer'}" leaves out may be repeated there too`;
+        throw badTable(source, `${fault}; read the parts as files of their own, or pass over those rows in the steps`);
+      }
       if (repeatedHeader === 'skip') return false;
       const remedy = 'set "repeatedHeader" to skip to leave it out, or to keep if it is data';
       throw badTable(source, `${unit} ${at} repeats the header; ${remedy}`);
@@ -65,6 +72,6 @@ export async function* dataLines(source: Source, table: Table): AsyncGenerator<L
     yield withoutRepeats(all);
   }
   if (footer !== undefined) return;
-  checkNoFooter(source, held, table.unit);
+  checkNoFooter(source, held, table);
   yield withoutRepeats(held);
 }

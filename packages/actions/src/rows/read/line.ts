@@ -19,6 +19,6 @@ export const filled = ({ cells }: Line): Value[] => cells.filter((cell) => !isEm
 
 /** Whether an empty line follows. A cell may hold line breaks. */
 export function isApart(line: Line, next: Line, unit: Table['unit']): boolean {
-  const breaks = unit === 'line' ? line.cells.join('').split('\n').length - 1 : 0;
+  const breaks = unit === 'line' ? line.cells.join('').split(/\r\n?|\n/).length - 1 : 0;
   return next.at > line.at + 1 + breaks;
 }
