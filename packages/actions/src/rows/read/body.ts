@@ -42,21 +42,37 @@ function asName(cell: Value = null): string {
   return (text[0] === '\ufeff' ? text.replace(/^\ufeff"(.*)"$/, '$1') : text).trim();
 }
 
+/** What the line above a repeated header is, if it may belong to a part's frame and not to its data. */
+function frameKind(line: Line, { header, title }: Table): string | undefined {
+  if (isTotal(line)) return 'a sum';
+  const isLikeTitle = title && String(filled(line)[0]) === String(filled(title)[0]);
+  return isLikeTitle || (title && header && isNote(line) && filled(header).length > 1) ? 'a title' : undefined;
+}
+
 /** Files that were joined, and reports with pages, have their header more than once. */
-function repeatFilter(source: Source, { header, unit }: Table): (lines: Line[]) => Line[] {
+function repeatFilter(source: Source, table: Table): (lines: Line[]) => Line[] {
+  const { header, unit } = table;
   const { repeatedHeader, skip, footer } = source.args;
   if (!header || repeatedHeader === 'keep') return (lines) => lines;
   const names = header.cells.map(asName);
+  let above: Line | undefined;
+  const checkSkippable = (at: number): void => {
+    const refuse = (fault: string): never => {
+      throw badTable(source, `${unit} ${at} repeats the header${fault}`);
+    };
+    if (repeatedHeader !== 'skip') refuse('; set "repeatedHeader" to skip to leave it out, or to keep if it is data');
+    const remedy = 'read the parts as files of their own, or pass over those rows in the steps';
+    if (skip || footer)
+      refuse(`, so the rows that "${skip ? 'skip' : 'footer'}" leaves out may be repeated there too; ${remedy}`);
+    const kind = above && frameKind(above, table);
+    if (kind) refuse(`, and ${unit} ${above?.at} above it may be ${kind} and not data; ${remedy}`);
+  };
   return (lines) =>
-    lines.filter(({ at, cells }) => {
-      if (names.some((name, index) => name !== asName(cells[index]))) return true;
-      if (repeatedHeader === 'skip' && (skip || footer)) {
-        const fault = `${unit} ${at} repeats the header, so the rows that "${skip ? 'skip' : 'footer'}" leaves out may be repeated there too`;
-        throw badTable(source, `${fault}; read the parts as files of their own, or pass over those rows in the steps`);
-      }
-      if (repeatedHeader === 'skip') return false;
-      const remedy = 'set "repeatedHeader" to skip to leave it out, or to keep if it is data';
-      throw badTable(source, `${unit} ${at} repeats the header; ${remedy}`);
+    lines.filter((line) => {
+      const isData = names.some((name, index) => name !== asName(line.cells[index]));
+      if (!isData) checkSkippable(line.at);
+      above = line;
+      return isData;
     });
 }
 

@@ -98,8 +98,10 @@ function guessHeader(source: Source, sample: readonly Line[], unit: Table['unit'
 export async function findHeader(source: Source, groups: AsyncIterable<Line[]>, unit: Table['unit']): Promise<Table> {
   const { header: stated } = source.args;
   if (stated === false) return { unit, body: groups };
+  let unread: Line | undefined;
   async function* from(all: AsyncIterable<Line[]>, first: number): AsyncGenerator<Line[]> {
     for await (const lines of all) {
+      if (stated && (lines[0]?.at ?? stated) < stated) unread = lines.findLast(({ at }) => at < stated);
       const kept = (lines[0]?.at ?? first) >= first ? lines : lines.filter(({ at }) => at >= first);
       if (kept.length > 0) yield kept;
     }
@@ -113,5 +115,6 @@ export async function findHeader(source: Source, groups: AsyncIterable<Line[]>, 
   if (stated && sample[0]?.at !== stated)
     throw badTable(source, `"header" is ${stated}, but ${unit} ${stated} holds no names`);
   const header = stated ? sample[0] : guessHeader(source, sample, unit);
-  return { unit, header, body: from(all, (header?.at ?? 0) + 1) };
+  const title = unread ?? sample.findLast(({ at }) => at < (header?.at ?? 0));
+  return { unit, header, title, body: from(all, (header?.at ?? 0) + 1) };
 }

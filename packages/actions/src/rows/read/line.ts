@@ -9,6 +9,8 @@ export interface Table {
   /** What `at` counts. A sheet has rows, and they end at their last cell that holds something. */
   readonly unit: 'line' | 'row';
   readonly header?: Line;
+  /** The last line above the header. */
+  readonly title?: Line;
   readonly body: AsyncIterable<Line[]>;
 }
 
