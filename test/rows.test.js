@@ -333,3 +333,30 @@ test.skipIf(!canRun('redis'))(
     ]);
   },
 );
+
+test('a replay whose items do not fit in the variables together is refused, and takes them in parts', async ({
+  open,
+  expect,
+}) => {
+  const site = await open('embedded');
+  const workflow = (take) => {
+    const batch = { of: '${n}', as: 'many', size: 4, index: 'i', take };
+    const steps = { save: { call: 't.wide', args: { many: '${many}' }, result: 'got', batch } };
+    return JSON.stringify({
+      name: 'w',
+      steps: { each: { parallel: { in: range(4), as: 'n', onError: 'continue', steps } } },
+    });
+  };
+  site.write({
+    'stepwell.yaml': 'limits: {variablesBytes: 100000}',
+    'actions/t.mjs': "export const wide = ({ many }) => many.map((n) => ({ n, text: 'x'.repeat(8000) }));",
+    'w.yaml': workflow('${got[i].n / 0}'),
+    'fixed.yaml': workflow('${got[i].n}'),
+  });
+  await site.cli('run', 'w.yaml', '--id', 'r');
+  const replay = (...items) =>
+    site.cli('replay', 'r', '--with', 'fixed.yaml', ...items.flatMap((item) => ['--item', item]));
+  expect((await replay()).stderr).toMatch(/items to replay would together go over .*variablesBytes.*--item/);
+  await replay('0', '1');
+  expect((await replay()).exitCode).toBe(0);
+});

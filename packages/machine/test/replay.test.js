@@ -102,6 +102,7 @@ test.each([undefined, 'held'])(
     const program = compileOrThrow(JSON.stringify({ steps }));
     const failed = simulate(program, { limits: { variablesBytes: 1000 } });
     expect([failed.failure.code, failed.succeeded]).toEqual(['limit', ['charge']]);
+    expect(failed.failure.message).toMatch(/variablesBytes.*--rewind/);
     const { output, calls } = simulate(program, {
       from: { state: failed.state, event: replayOf({ ...failed, program }) },
     });

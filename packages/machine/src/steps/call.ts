@@ -22,6 +22,7 @@ import { pauseAt } from '../replay/pause.ts';
 import { retryDelayMs } from '../retry.ts';
 import { BranchScope } from '../scope.ts';
 import { type Awaiting, type Branch, HIDDEN, type Receiving, ROOT } from '../state/branch.ts';
+import { OutOfRoom } from '../state/variables.ts';
 import { argumentsOf, readsKey, tryArguments } from './arguments.ts';
 import { isCollecting, keepLastResult } from './branches.ts';
 import { startCall } from './start-call.ts';
@@ -182,6 +183,8 @@ export function receiveResult(context: Context, branch: Branch, step: Call, curs
     keepLastResult(context, branch, value);
   } catch (error) {
     setMark(branch, { ...cursor, keptJson: encode(received) });
+    if (error instanceof OutOfRoom)
+      error.message += '; the call was made, and only a replay with --rewind makes it again';
     throw error;
   }
   context.finish(branch, step);
