@@ -40,6 +40,11 @@ describe('CSV', () => {
     expect(await refusal('a.csv', text, { ...args, repeatedHeader: 'skip' })).toMatch(message);
   });
 
+  test('that was joined keeps a row that only starts like the title', async () => {
+    const rows = await read('a.csv', 'Bonn\n\ncity,n\nBonn,1\ncity,n\nBonn,2\n', { repeatedHeader: 'skip' });
+    expect(rows.map(({ n }) => n)).toEqual(['1', '2']);
+  });
+
   test.each([
     ['clean', BODY],
     ['by Excel in Germany', '\ufeffid;name;zip\r\n1;"Müller; Eva";01067\r\n;;\r\n2;"Two\nlines";80331\r\n;;\r\n'],
@@ -105,6 +110,7 @@ describe('CSV', () => {
     ['a,b\nx,1\nTotal,1\n', /line 3 .*"footer"/, { footer: 1 }, { a: 'x', b: '1' }],
     ['a,b\nx,1\nTotal (1),1\nBy Eva,\n', /line 3 .*"footer" to 2/, { footer: 2 }, { a: 'x', b: '1' }],
     ['a,b\nx,1\ny,\n,\nSource: ERP,\n', /line 5 .*note.*"footer" to 1/, { footer: 1 }, { a: 'y', b: '' }],
+    ['a,b\nx,1\ny,2\n\nz,3\n\nSource: ERP,\n', /line 7 .*note.*"footer" to 1/, { footer: 1 }, { a: 'z', b: '3' }],
     ['a,b\nx,1\n\ufeff"a","b"\n', /line 3 .*"repeatedHeader"/, { repeatedHeader: 'skip' }, { a: 'x', b: '1' }],
     ['a\nx\na\n', /line 3 .*"repeatedHeader"/, { repeatedHeader: 'keep' }, { a: 'a' }],
     ['a,b\nx,"y\nz,"w"\n', /line 2 .*"quotes"/, { quotes: false }, { a: 'z', b: '"w"' }],

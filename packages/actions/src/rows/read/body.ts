@@ -30,9 +30,9 @@ function checkNoFooter(source: Source, last: readonly Line[], { header, unit }: 
   };
   if (isTotal(row)) refuse(row, 'a sum');
   const note = last.find((line, index) => index > end && isApart(last[index - 1] as Line, line, unit));
-  // Where the lines above are set apart too, an empty line says nothing.
-  const above = [header, ...last.slice(0, end + 1)].filter((line) => line !== undefined).slice(-2);
-  const isSpaced = above.length === 2 && isApart(above[0] as Line, row, unit);
+  // Where all the lines above are set apart too, an empty line says nothing.
+  const above = [header, ...last.slice(0, end + 1)].filter((line) => line !== undefined);
+  const isSpaced = above.length > 1 && above.slice(1).every((line, index) => isApart(above[index] as Line, line, unit));
   if (note && !isSpaced && filled(row).length > 1) refuse(note, 'a note');
 }
 
@@ -45,8 +45,10 @@ function asName(cell: Value = null): string {
 /** What the line above a repeated header is, if it may belong to a part's frame and not to its data. */
 function frameKind(line: Line, { header, title }: Table): string | undefined {
   if (isTotal(line)) return 'a sum';
-  const isLikeTitle = title && String(filled(line)[0]) === String(filled(title)[0]);
-  return isLikeTitle || (title && header && isNote(line) && filled(header).length > 1) ? 'a title' : undefined;
+  if (!title || !header) return undefined;
+  const [cells, titles] = [filled(line), filled(title)];
+  const isLikeTitle = cells.length === titles.length && String(cells[0]) === String(titles[0]);
+  return isLikeTitle || (isNote(line) && filled(header).length > 1) ? 'a title' : undefined;
 }
 
 /** Files that were joined, and reports with pages, have their header more than once. */
@@ -61,7 +63,8 @@ function repeatFilter(source: Source, table: Table): (lines: Line[]) => Line[] {
       throw badTable(source, `${unit} ${at} repeats the header${fault}`);
     };
     if (repeatedHeader !== 'skip') refuse('; set "repeatedHeader" to skip to leave it out, or to keep if it is data');
-    const remedy = 'read the parts as files of their own, or pass over those rows in the steps';
+    const remedy =
+      'read the parts as files of their own, or set "repeatedHeader" to keep and pass over those rows in the steps';
     if (skip || footer)
       refuse(`, so the rows that "${skip ? 'skip' : 'footer'}" leaves out may be repeated there too; ${remedy}`);
     const kind = above && frameKind(above, table);
