@@ -344,7 +344,10 @@ test('a replay whose items do not fit in the variables together is refused, and 
     const steps = { save: { call: 't.wide', args: { many: '${many}' }, result: 'got', batch } };
     return JSON.stringify({
       name: 'w',
-      steps: { each: { parallel: { in: range(4), as: 'n', onError: 'continue', steps } } },
+      steps: {
+        fill: { assign: { filler: 'y'.repeat(10_000) } },
+        each: { parallel: { in: range(4), as: 'n', onError: 'continue', steps } },
+      },
     });
   };
   site.write({
@@ -356,7 +359,9 @@ test('a replay whose items do not fit in the variables together is refused, and 
   await site.cli('run', 'w.yaml', '--id', 'r');
   const replay = (...items) =>
     site.cli('replay', 'r', '--with', 'fixed.yaml', ...items.flatMap((item) => ['--item', item]));
-  expect((await replay()).stderr).toMatch(/items to replay would together go over .*variablesBytes.*--item/);
+  // Four items are too large alone, and three only beside the run's own variables.
+  for (const items of [[], ['0', '1', '2']])
+    expect((await replay(...items)).stderr).toMatch(/items to replay would together go over .*variablesBytes.*--item/);
   await replay('0', '1');
   expect((await replay()).exitCode).toBe(0);
 });

@@ -47,6 +47,7 @@ export { markOfParked } from './replay/parking.ts';
 export { type Prepared, prepareReplay, type ReplayRequest } from './replay/prepare.ts';
 export { stepsFrom } from './replay/region.ts';
 export type { Replay, Restart } from './replay/replay.ts';
+export { checkRoom } from './replay/room.ts';
 export { mayDraw } from './replay/row-bound.ts';
 export { stepsOfPass } from './replay/sealed.ts';
 export { isRetryableStatus } from './retry.ts';

@@ -81,7 +81,7 @@ export function stopFork(context: Context, parent: Branch, frame: ForkFrame, exi
 function boundCleanUp(context: Context, branch: Branch): void {
   let isWaitedFor = branch.stop !== undefined;
   for (const frame of branch.frames) {
-    if (isWaitedFor && isCleaningUp(frame) && frame.timer === undefined && !frame.isExpired) {
+    if (isWaitedFor && isCleaningUp(frame) && frame.timer === undefined && !frame.isExpired && !frame.isOverdue) {
       const cleanUp = context.step(context.step(frame.path, 'try').finally ?? '');
       const policy = cleanUp.kind === 'call' ? { ...cleanUp.policy, ...cleanUp.guard } : cleanUp.guard;
       if (policy?.timeoutMs === undefined) context.startTimeout(branch, frame);

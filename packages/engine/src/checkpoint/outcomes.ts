@@ -30,8 +30,8 @@ export function recover({ tasks, limits }: Work, run: ActiveRun, task: OpenTask,
   else {
     run.history.addAttempt(task, 'interrupted');
     run.noteAttempt({ ...task }, 'interrupted', isCrash ? 'crashed' : 'handed_back');
-    if (isBatch(task)) run.feed({ kind: 'cutOff', task: task.id });
     tasks.requeue(task, { crashes });
+    if (isBatch(task)) run.feed({ kind: 'cutOff', task: task.id });
   }
 }
 

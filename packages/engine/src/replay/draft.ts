@@ -1,6 +1,7 @@
-import { decode, encode, type Limits, nameLimit, sizeOf, type Value, type ValueMap } from '@stepwell/expressions';
+import { decode, encode, type Limits, type Value, type ValueMap } from '@stepwell/expressions';
 import { CHILD_ACTION, callsOf, type Path, type Program } from '@stepwell/language';
 import {
+  checkRoom,
   childAt,
   EVERY_CHILD,
   forksOf,
@@ -15,9 +16,6 @@ import * as store from '@stepwell/store';
 import { choose } from './choose.ts';
 import type { Manner, Order } from './order.ts';
 import { type Restarting, readRestart } from './restart.ts';
-
-/** Room for what a fork notes beside each of its reopened items. */
-const ITEM_MARGIN = 100;
 
 /** An ended run, read under its family's lock or in one snapshot. */
 export interface Ended {
@@ -50,19 +48,6 @@ export function checkReplayable({
 /** A workflow's own default holds for its children too. */
 export function mannerFor(manner: Manner, { replaysOnward }: Program): Manner {
   return manner.mode === undefined && replaysOnward ? { ...manner, mode: 'onward' } : manner;
-}
-
-/** Items that go on where they stopped are all in the run's variables at once. */
-function checkRoom({ chosen, onward, isSealed }: Prepared, state: State, limits: Limits): void {
-  if (onward && !isSealed) return;
-  const bytes = chosen.reduce(
-    (sum, { parked, variables }) => sum + Buffer.byteLength(JSON.stringify(parked)) + sizeOf(variables),
-    state.variables.bytes,
-  );
-  if (chosen.length === 0 || bytes + chosen.length * ITEM_MARGIN <= limits.variablesBytes) return;
-  throw new Refusal(
-    `The items to replay would together go over ${nameLimit(limits, 'variablesBytes')}. Raise it, or replay some of them with --item, --stage or --cause.`,
-  );
 }
 
 /** Changes nothing. It throws a Refusal where the order cannot be followed, and gives nothing where that has nothing to do. */
@@ -105,7 +90,7 @@ export async function draftReplay(
   });
   if (!prepared) return undefined;
   checkReplayable(run);
-  checkRoom(prepared, state, limits);
+  checkRoom(prepared, limits);
 
   const marks = [prepared.resume, ...[...prepared.chosen, ...prepared.awaited].map(({ parked }) => parked.mark)];
   const names = marks.flatMap((mark) => (mark?.isHandling && prepared.onward ? [] : (childAt(program, mark) ?? [])));
