@@ -35,6 +35,7 @@ describe('CSV', () => {
     ['a,b\n1,2\nTotal,2\na,b\n3,4\n', {}, /line 3 above it may be a sum/],
     ['Report\n\na,b\n1,2\nReport,\n\na,b\n3,4\n', {}, /line 5 above it may be a title/],
     ['Page 1\n\na,b\n1,2\nPage 2,\n\na,b\n3,4\n', {}, /line 5 above it may be a title/],
+    ['Sales\n\na,b\nx,2\nSales,continued\na,b\ny,4\n', {}, /line 5 above it may be a title/],
     ['By,Eva\na,b\n1,2\nBy,Eva\na,b\n3,4\n', { header: 2 }, /line 4 above it may be a title/],
   ])('that was joined gives no title or sum of a part as a row: %j', async (text, args, message) => {
     expect(await refusal('a.csv', text, { ...args, repeatedHeader: 'skip' })).toMatch(message);

@@ -6,7 +6,6 @@ import { noteResumed } from '../journal/resumed.ts';
 import { stepsByPath } from '../program.ts';
 import type { Ask, TaskId } from '../protocol.ts';
 import { type Branch, HIDDEN, type Mark, ROOT } from '../state/branch.ts';
-import { OutOfRoom } from '../state/variables.ts';
 import { correctionOf } from './approvals.ts';
 import { childAt } from './children.ts';
 import { supersede } from './mark.ts';
@@ -14,7 +13,6 @@ import type { Chosen } from './parking.ts';
 import { listPast, ownersOf, pastOf } from './past.ts';
 import type { Prepared } from './prepare.ts';
 import { stepsFrom } from './region.ts';
-import { noRoom } from './room.ts';
 import { finishedAt, isSealedOff, reopenSealed } from './sealed.ts';
 
 /** Where an onward pass begins, as the run was when it first got there. */
@@ -226,10 +224,6 @@ function storeChosen({ state, world }: Context, { stillDead, chosen }: Prepared)
       deadChosen: items.filter(({ isDead }) => isDead).length,
       branches,
     };
-    try {
-      state.variables.set(ROOT, HIDDEN.reopened(fork), new Map<string, Value>(Object.entries(record)), world.limits);
-    } catch (error) {
-      throw error instanceof OutOfRoom ? noRoom(world.limits) : error;
-    }
+    state.variables.set(ROOT, HIDDEN.reopened(fork), new Map<string, Value>(Object.entries(record)), world.limits);
   }
 }

@@ -1,5 +1,7 @@
 // Which of the lines below the header are data.
+
 import type { Value } from '@stepwell/expressions';
+import { isData } from './header.ts';
 import { filled, isApart, type Line, type Table } from './line.ts';
 import { badTable, quoted, type Source } from './source.ts';
 
@@ -47,7 +49,7 @@ function frameKind(line: Line, { header, title }: Table): string | undefined {
   if (isTotal(line)) return 'a sum';
   if (!title || !header) return undefined;
   const [cells, titles] = [filled(line), filled(title)];
-  const isLikeTitle = cells.length === titles.length && String(cells[0]) === String(titles[0]);
+  const isLikeTitle = String(cells[0]) === String(titles[0]) && (cells.length === titles.length || !cells.some(isData));
   return isLikeTitle || (isNote(line) && filled(header).length > 1) ? 'a title' : undefined;
 }
 
@@ -72,10 +74,10 @@ function repeatFilter(source: Source, table: Table): (lines: Line[]) => Line[] {
   };
   return (lines) =>
     lines.filter((line) => {
-      const isData = names.some((name, index) => name !== asName(line.cells[index]));
-      if (!isData) checkSkippable(line.at);
+      const isOther = names.some((name, index) => name !== asName(line.cells[index]));
+      if (!isOther) checkSkippable(line.at);
       above = line;
-      return isData;
+      return isOther;
     });
 }
 

@@ -12,7 +12,8 @@ const DATA = /^(?:[-+]?\d[\d.,:/TZ+ -]{0,40}|[^\s@]{1,64}@[^\s@.]{1,64}\.\S{1,20
 const NO_VALUE = /^([-–—?.]+|\\N|#N\/A|unknown|tbd)$/i;
 /** What a failed download leaves: a web page, or an error in JSON. */
 const OTHER_FORMAT = /^\s*(<!doctype |<html|<\?xml |\[?\{\s*")/i;
-const isData = (cell: Value = null): boolean => (typeof cell === 'string' ? DATA.test(cell.trim()) : isNumber(cell));
+export const isData = (cell: Value = null): boolean =>
+  typeof cell === 'string' ? DATA.test(cell.trim()) : isNumber(cell);
 const isYear = (cell: Value = null): boolean => /^(19|20)\d\d(-\d\d)?$/.test(String(cell));
 export const isComment = (line: Line): boolean => /^# ./.test(String(line.cells[0]));
 
