@@ -339,14 +339,14 @@ test('a replay whose items do not fit in the variables together is refused, and 
   expect,
 }) => {
   const site = await open('embedded');
-  const workflow = (take) => {
+  const workflow = (take, { name = 'w', count = 4, filler = 10_000 } = {}) => {
     const batch = { of: '${n}', as: 'many', size: 4, index: 'i', take };
     const steps = { save: { call: 't.wide', args: { many: '${many}' }, result: 'got', batch } };
     return JSON.stringify({
-      name: 'w',
+      name,
       steps: {
-        fill: { assign: { filler: 'y'.repeat(10_000) } },
-        each: { parallel: { in: range(4), as: 'n', onError: 'continue', steps } },
+        fill: { assign: { filler: 'y'.repeat(filler) } },
+        each: { parallel: { in: range(count), as: 'n', onError: 'continue', steps } },
       },
     });
   };
@@ -355,6 +355,8 @@ test('a replay whose items do not fit in the variables together is refused, and 
     'actions/t.mjs': "export const wide = ({ many }) => many.map((n) => ({ n, text: 'x'.repeat(8000) }));",
     'w.yaml': workflow('${got[i].n / 0}'),
     'fixed.yaml': workflow('${got[i].n}'),
+    'workflows/child.yaml': workflow('${got[i].n / 0}', { name: 'child', count: 3, filler: 30_000 }),
+    'parent.yaml': 'steps: {a: {call: workflow.run, args: {name: child}}}',
   });
   await site.cli('run', 'w.yaml', '--id', 'r');
   const replay = (...items) =>
@@ -364,4 +366,8 @@ test('a replay whose items do not fit in the variables together is refused, and 
     expect((await replay(...items)).stderr).toMatch(/items to replay would together go over .*variablesBytes.*--item/);
   await replay('0', '1');
   expect((await replay()).exitCode).toBe(0);
+
+  await site.cli('run', 'parent.yaml', '--id', 'p');
+  for (const more of [['--dry-run'], []])
+    expect((await site.cli('replay', 'p', ...more)).stderr).toMatch(/items to replay would together go over/);
 });

@@ -90,7 +90,6 @@ export async function draftReplay(
   });
   if (!prepared) return undefined;
   checkReplayable(run);
-  checkRoom(prepared, limits);
 
   const marks = [prepared.resume, ...[...prepared.chosen, ...prepared.awaited].map(({ parked }) => parked.mark)];
   const names = marks.flatMap((mark) => (mark?.isHandling && prepared.onward ? [] : (childAt(program, mark) ?? [])));
@@ -98,6 +97,7 @@ export async function draftReplay(
   const children = names.length > 0 ? await store.findChildren(db, row.key, { keys, ids }) : [];
   const { onward } = prepared;
   const restart = onward && (await readRestart({ db, limits }, run, { ...prepared, onward }, totals, hasNewInputs));
+  checkRoom(state, prepared, restart, limits);
   return { prepared, manner, restart, children, left, seen };
 }
 

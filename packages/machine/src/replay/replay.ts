@@ -70,7 +70,7 @@ export function replay(context: Context, request: Replay): void {
   const ahead = [...chosen.filter((item) => !isInPlace(item)), ...awaited].map(
     ({ parked }) => [String(parked.entry.id), true] as const,
   );
-  state.variables.set(ROOT, HIDDEN.chosen, new Map(ahead), context.world.limits);
+  state.variables.set(ROOT, HIDDEN.chosen, new Map(ahead));
   state.variables.set(ROOT, HIDDEN.orders, new Map(request.orders));
   const args = state.variables.get(ROOT, 'args');
   const added = [...request.defaults].filter(([name]) => args instanceof Map && !args.has(name));
@@ -203,7 +203,7 @@ function handOut(context: Context, past: readonly number[], chosen: readonly Cho
 }
 
 /** Each fork finds its own branches here when it is reopened: the failed ones first. */
-function storeChosen({ state, world }: Context, { stillDead, chosen }: Prepared): void {
+function storeChosen({ state }: Context, { stillDead, chosen }: Prepared): void {
   for (const name of state.variables.of(ROOT).keys())
     if (name.startsWith(HIDDEN.reopened(''))) state.variables.unset(ROOT, name);
   const byFork = new Map<number, Chosen[]>(Array.from(stillDead.keys(), (fork) => [fork, []]));
@@ -224,6 +224,6 @@ function storeChosen({ state, world }: Context, { stillDead, chosen }: Prepared)
       deadChosen: items.filter(({ isDead }) => isDead).length,
       branches,
     };
-    state.variables.set(ROOT, HIDDEN.reopened(fork), new Map<string, Value>(Object.entries(record)), world.limits);
+    state.variables.set(ROOT, HIDDEN.reopened(fork), new Map<string, Value>(Object.entries(record)));
   }
 }

@@ -1,20 +1,29 @@
-// Items that go on where they stopped are all in the run's variables at once.
 import { type Limits, nameLimit, sizeOf } from '@stepwell/expressions';
+import { HIDDEN, ROOT } from '../state/branch.ts';
+import type { State } from '../state/state.ts';
 import { Refusal } from './checks.ts';
 import type { Prepared } from './prepare.ts';
+import type { Restart } from './replay.ts';
+import { isSealedOff } from './sealed.ts';
 
-export function noRoom(limits: Limits): Refusal {
-  return new Refusal(
+/**
+ * Items that go on where they stopped are all in the run's variables at once. This refuses them before anything changes.
+ * The replay itself applies no limit to them, because an error in a child's checkpoint would end its whole family.
+ */
+export function checkRoom(
+  { variables }: State,
+  { chosen, isSealed }: Prepared,
+  restart: Pick<Restart, 'from' | 'variables'> | undefined,
+  limits: Limits,
+): void {
+  const stored = restart ? chosen.filter(({ path }) => isSealedOff({ from: restart.from, isSealed }, path)) : chosen;
+  if (stored.length === 0) return;
+  let bytes = 0;
+  for (const [name, value] of restart?.variables ?? variables.of(ROOT))
+    if (!name.startsWith(HIDDEN.reopened(''))) bytes += sizeOf(value);
+  for (const item of stored) bytes += JSON.stringify(item.parked).length + sizeOf(item.variables);
+  if (bytes <= limits.variablesBytes) return;
+  throw new Refusal(
     `The items to replay would together go over ${nameLimit(limits, 'variablesBytes')}. Raise it, or replay some of them with --item, --stage or --cause.`,
   );
-}
-
-/** Refuses, before anything changes, items that could not fit even in a run without other variables. */
-export function checkRoom({ chosen, onward }: Prepared, limits: Limits): void {
-  if (onward) return;
-  const bytes = chosen.reduce(
-    (sum, { parked, variables }) => sum + JSON.stringify(parked).length + sizeOf(variables),
-    0,
-  );
-  if (bytes > limits.variablesBytes) throw noRoom(limits);
 }
