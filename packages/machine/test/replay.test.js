@@ -109,3 +109,28 @@ test.each([undefined, 'held'])(
     expect([output, calls]).toEqual([600, []]);
   },
 );
+
+test.each([undefined, '${got}'])(
+  'an item whose result did not fit in the list has it after a replay (yield: %s)',
+  (given) => {
+    const charge = { call: 't.do', args: { k: '${n}', v: 'y'.repeat(300) }, result: 'got' };
+    const parallel = {
+      in: ['a', 'b', 'c', 'd', 'e'],
+      as: 'n',
+      concurrencyLimit: 1,
+      result: 'all',
+      yield: given,
+      steps: { charge },
+    };
+    const program = compileOrThrow(JSON.stringify({ steps: { each: { parallel }, done: { return: '${all}' } } }));
+    for (let variablesBytes = 700; variablesBytes < 1700; variablesBytes += 50) {
+      const failed = simulate(program, { limits: { variablesBytes } });
+      expect(failed.failure.code).toBe('limit');
+      const { output, succeeded } = simulate(program, {
+        from: { state: failed.state, event: replayOf({ ...failed, program }) },
+      });
+      expect(output).toEqual(Array(5).fill('y'.repeat(300)));
+      expect([...failed.succeeded, ...succeeded]).toEqual(['a', 'b', 'c', 'd', 'e']);
+    }
+  },
+);

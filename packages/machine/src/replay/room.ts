@@ -18,10 +18,12 @@ export function checkRoom(
 ): void {
   const stored = restart ? chosen.filter(({ path }) => isSealedOff({ from: restart.from, isSealed }, path)) : chosen;
   if (stored.length === 0) return;
-  let bytes = 0;
-  for (const [name, value] of restart?.variables ?? variables.of(ROOT))
-    if (!name.startsWith(HIDDEN.reopened(''))) bytes += sizeOf(value);
-  for (const item of stored) bytes += JSON.stringify(item.parked).length + sizeOf(item.variables);
+  // Of what a pass keeps, only the results of batches are large.
+  const stays = (name: string): boolean =>
+    restart ? name.startsWith(HIDDEN.untaken('')) : !name.startsWith(HIDDEN.reopened(''));
+  let bytes = sizeOf(restart?.variables ?? null);
+  for (const [name, value] of variables.of(ROOT)) if (stays(name)) bytes += sizeOf(value);
+  for (const item of stored) bytes += Buffer.byteLength(JSON.stringify(item.parked)) + sizeOf(item.variables);
   if (bytes <= limits.variablesBytes) return;
   throw new Refusal(
     `The items to replay would together go over ${nameLimit(limits, 'variablesBytes')}. Raise it, or replay some of them with --item, --stage or --cause.`,

@@ -195,7 +195,7 @@ function reportEnd(
 
 /** Records an ended branch in the ledger, hands its result or failure to its fork, and frees its slot. */
 export function endBranch(context: Context, branch: Branch, ended: Completion): void {
-  const { state, world } = context;
+  const { state } = context;
   const { parent: parentId, fork, index } = branch.origin as NonNullable<Branch['origin']>;
   const [result = null, output = null] = [HIDDEN.lastResult, HIDDEN.output].map((name) =>
     state.variables.get(branch.id, name),
@@ -250,7 +250,8 @@ export function endBranch(context: Context, branch: Branch, ended: Completion): 
     Array.isArray(state.variables.get(parent.id, HIDDEN.results(frame)))
   ) {
     try {
-      state.variables.edit(parent.id, HIDDEN.results(frame), [], [['set', result, index]], world.limits);
+      // The result only moves here from the item, which was its last holder, so no limit may refuse it.
+      state.variables.edit(parent.id, HIDDEN.results(frame), [], [['set', result, index]]);
     } catch (error) {
       stopForLimit(context, parent, frame, error);
     }
