@@ -51,7 +51,7 @@ export class ActiveRun {
   ending: Ending | undefined;
   readonly #options: RunOptions;
   #hasMoved = false;
-  /** Tasks that ended in this checkpoint and were not bulk; their successors keep their rank. */
+  /** Calls that ended in this checkpoint and were not bulk; their successors keep their rank. */
   #freedRanks = 0;
 
   constructor(
@@ -74,7 +74,7 @@ export class ActiveRun {
   settle(task: OpenTask, outcome: Outcome): void {
     const { tasks } = this.work;
     tasks.remove(task);
-    if (task.priority === taskPriority(this.program.priority, false)) this.#freedRanks += 1;
+    if (task.kind === 'call' && task.priority === taskPriority(this.program.priority, false)) this.#freedRanks += 1;
     if (task.kind === 'start' && outcome.kind === 'result') {
       this.row.status = 'running';
       this.row.started_at = this.work.now;
