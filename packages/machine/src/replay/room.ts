@@ -21,7 +21,8 @@ export function checkRoom(
   // Of what a pass keeps, only the results of batches are large.
   const stays = (name: string): boolean =>
     restart ? name.startsWith(HIDDEN.untaken('')) : !name.startsWith(HIDDEN.reopened(''));
-  let bytes = sizeOf(restart?.variables ?? null);
+  let bytes = 0;
+  for (const value of restart?.variables.values() ?? []) bytes += sizeOf(value);
   for (const [name, value] of variables.of(ROOT)) if (stays(name)) bytes += sizeOf(value);
   for (const item of stored) bytes += Buffer.byteLength(JSON.stringify(item.parked)) + sizeOf(item.variables);
   if (bytes <= limits.variablesBytes) return;
