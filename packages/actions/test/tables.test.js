@@ -183,6 +183,8 @@ describe('JSON', () => {
     ['a.json', '[1,]', /comma/],
     ['a.json', '[1,2', /without a whole JSON array/],
     ['a.json', '{"a":1}\n', /"format" to jsonl/],
+    ['a.jsonl', '{"a":1}\n{"a":1,"a":2}\n', /line 2: the key "a" is repeated/],
+    ['a.json', '[{"a":1},\n{"b":{"a":1,"a":2}}]', /line 2: the key "a" is repeated/],
     ['a.json', '[1]\n[2]', /line 2 goes on/],
   ])('%s with %j is refused', async (name, content, message) => expect(await refusal(name, content)).toMatch(message));
 });

@@ -31,9 +31,9 @@ export function decode(json: string): Value {
  * Reads JSON from outside. Its depth and the number of its lists and maps are bounded, and numbers keep their digits. With
  * `keepsWholeFloats`, `2.0` is not `2`.
  */
-export function parseJson(json: string, { keepsWholeFloats = false } = {}): Value {
+export function parseJson(json: string, { keepsWholeFloats = false, refusesRepeatedKeys = false } = {}): Value {
   checkContainers(json);
-  return new JsonReader(json, true, keepsWholeFloats ? numeralOf : plainNumber).read();
+  return new JsonReader(json, true, keepsWholeFloats ? numeralOf : plainNumber, refusesRepeatedKeys).read();
 }
 
 /** Undefined where the text is not JSON, or is too deep. Too many lists and maps throw, so that no data is silently dropped. */

@@ -1,5 +1,6 @@
 // JSON.parse loses the order of keys and the digits of numbers. jsonc-parser keeps both, but builds a text by joining a piece
 // for each escape, which takes 30 times its bytes.
+import { ValueError } from '../errors.ts';
 import { syntaxError } from './json-fault.ts';
 import { addKey } from './keys.ts';
 import { checkDepth } from './size.ts';
@@ -20,6 +21,7 @@ export class JsonReader {
     private readonly json: string,
     private readonly isForeign: boolean,
     private readonly readNumber: NumberReader,
+    private readonly refusesRepeatedKeys = false,
   ) {}
 
   read(): Value {
@@ -62,6 +64,10 @@ export class JsonReader {
     do {
       const key = this.#peek() === '"' ? this.#text() : this.#fail();
       const value = this.#take(':') ? this.#value(depth + 1) : this.#fail();
+      if (this.refusesRepeatedKeys && map.has(key))
+        throw new ValueError(
+          `the key ${JSON.stringify(key.slice(0, 50))} is repeated, so one of its values would be lost`,
+        );
       if (this.isForeign) addKey(map, key, value);
       else map.set(key, value);
     } while (this.#take(','));

@@ -6,7 +6,7 @@ import { checkEmptyLines, checkRowLength, readText } from './text.ts';
 /** `at` is the line that the JSON starts on. */
 function parseRow(source: Source, json: string, at: number, hint = ''): Found {
   try {
-    return { at, value: parseJson(json) };
+    return { at, value: parseJson(json, { refusesRepeatedKeys: true }) };
   } catch (error) {
     if (!(error instanceof ValueError)) throw error;
     const fault = error.message.replace(/ at line (\d+), column \d+/, (_, line) => ` on line ${at + Number(line) - 1}`);
