@@ -1,5 +1,5 @@
 import type { Answer, Name, Parsed } from '@stepwell/contract';
-import type { Engine } from '@stepwell/engine';
+import type { Engine, Scope } from '@stepwell/engine';
 import type { Workspace } from '@stepwell/workspace';
 import type { Asker, Caller } from './access/callers.ts';
 
@@ -12,6 +12,8 @@ export interface Installation {
 /** What a handler knows of a request beside its input. */
 export interface Context extends Installation {
   readonly caller: Caller;
+  /** The workflows for which the caller has the operation's role. */
+  readonly scope: Scope;
   /** The caller's name, and the request's `Idempotency-Key` or else a new id. */
   readonly asker: Asker;
   readonly idempotencyKey: string | undefined;

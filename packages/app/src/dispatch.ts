@@ -6,6 +6,7 @@ import type { Request, Transport } from '@stepwell/sdk/client';
 import { stringifyExact } from '@stepwell/sdk/json';
 import { type Caller, requireRole } from './access/callers.ts';
 import { ACCESS } from './access/handlers.ts';
+import { checkScope, requireUnlimited, scopeFor } from './access/scope.ts';
 import { type Bytes, type Context, type Handler, type Installation, JsonStream } from './context.ts';
 import { DASHBOARDS } from './dashboards/handlers.ts';
 import { DECISIONS } from './decisions/handlers.ts';
@@ -20,13 +21,23 @@ import { LEDGER } from './ledger/handlers.ts';
 import { QUEUES } from './queues/handlers.ts';
 import { REPLAY } from './replay/handlers.ts';
 import { RUNS } from './runs/handlers.ts';
+import { SIGN_INS } from './sign-ins/handlers.ts';
 import { STARTS } from './starts/handlers.ts';
 import { TRACKING } from './tracking/handlers.ts';
 import { WORKFLOWS } from './workflows/handlers.ts';
 
 const HANDLERS: { readonly [N in Name]: Handler<N> } = {
   ...{ ...WORKFLOWS, ...STARTS, ...RUNS, ...DECISIONS, ...LEDGER, ...REPLAY, ...QUEUES, ...FILES },
-  ...{ ...DOCUMENTS, ...ENTITIES, ...TRACKING, ...DASHBOARDS, ...ACCESS, ...INSTALLATION, ...INTEGRATIONS },
+  ...{
+    ...DOCUMENTS,
+    ...ENTITIES,
+    ...TRACKING,
+    ...DASHBOARDS,
+    ...ACCESS,
+    ...SIGN_INS,
+    ...INSTALLATION,
+    ...INTEGRATIONS,
+  },
 };
 
 /** Its body is a stream where the operation takes one, and is otherwise whole. */
@@ -47,14 +58,31 @@ export function dispatch(
 ): Promise<Reply> {
   const operation: Operation = OPERATIONS[request.operation];
   requireRole(caller, operation.role);
+  const scope = scopeFor(caller, operation.role);
+  if (!operation.scope) requireUnlimited(scope, 'What belongs to no workflow');
   const { headers, signal = engine.closing } = request;
   const idempotencyKey = check('Idempotency-Key', fields.name.optional(), headers['idempotency-key']);
-  const asker = { actor: caller.name, id: idempotencyKey ?? randomUUID() };
+  const asker = { actor: caller.name, groups: caller.groups, id: idempotencyKey ?? randomUUID() };
   const reply = { status: operation.statuses?.[0] ?? 200, headers: {} };
-  const context: Context = { engine, workspace, caller, asker, idempotencyKey, headers, signal, reply, releaseBody };
+  const context: Context = {
+    engine,
+    workspace,
+    caller,
+    scope,
+    asker,
+    idempotencyKey,
+    headers,
+    signal,
+    reply,
+    releaseBody,
+  };
   const handle = HANDLERS[request.operation] as (input: object, context: Context) => Promise<unknown>;
+  const input = readInput(operation, request);
   // Nothing here awaits, so the request's body is not kept in memory while its handler waits for a run.
-  return toReply(operation, context, handle(readInput(operation, request), context));
+  const handled = scope
+    ? checkScope(operation, input, context).then(() => handle(input, context))
+    : handle(input, context);
+  return toReply(operation, context, handled);
 }
 
 async function toReply({ output }: Operation, { reply }: Context, handled: Promise<unknown>): Promise<Reply> {

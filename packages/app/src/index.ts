@@ -8,5 +8,6 @@ export { readBody } from './input.ts';
 export { isSigned } from './integrations/signatures.ts';
 export { enqueue } from './queues/items.ts';
 export { describeQueues } from './queues/status.ts';
+export * from './sign-ins/index.ts';
 export * as tracking from './tracking/index.ts';
 export { listFolders, switchFolder } from './workflows/folders.ts';

@@ -8,6 +8,11 @@ export interface Operation {
   readonly summary: string;
   /** The weakest role that may call it. */
   readonly role: Role;
+  /**
+   * How a caller who is limited to some workflows is held to them: by the workflow of the `run` or the `workflow` that the
+   * input names, by the `handler` itself, or not at all where it is `harmless`. Without this, such a caller is refused.
+   */
+  readonly scope?: 'run' | 'workflow' | 'handler' | 'harmless';
   /** Without one, only a command that opens the database can call it. */
   readonly route?: `${'GET' | 'POST' | 'DELETE'} /${string}`;
   /** A webhook's signature may stand for a token. */

@@ -1,4 +1,4 @@
-export * from './access/tokens.ts';
+export * from './access/index.ts';
 export * from './blobs/blobs.ts';
 export * from './checkpoint/index.ts';
 export { checkWritable, type Database } from './connection/database.ts';
@@ -40,8 +40,6 @@ export * from './tasks/tasks.ts';
 export * from './tasks/vacuum.ts';
 export * from './tracking/index.ts';
 export * from './transfer/index.ts';
-export * from './triggers/events.ts';
-export * from './triggers/held-events.ts';
-export * from './triggers/triggers.ts';
+export * from './triggers/index.ts';
 export * from './workflows/definitions.ts';
 export * from './workflows/layers.ts';

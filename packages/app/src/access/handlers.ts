@@ -23,7 +23,7 @@ export const ACCESS = {
     if (RESERVED.includes(name.toLowerCase()))
       throw new InputError(`the name "${name}" is Stepwell's own: choose another`);
     const token = newToken();
-    await saveToken(engine.db, { name, role, hash: hashToken(token) });
+    await saveToken(engine.db, { name, role, hash: hashToken(token), workflows: null, expires_at: null });
     return { name, role, token };
   },
 

@@ -1,7 +1,7 @@
 import type { Why } from '@stepwell/contract';
 import { lineageOf } from '@stepwell/engine';
 import { type Db, type Deciders, listDeciders, listReplayers, type RunSummary } from '@stepwell/store';
-import { isLocal } from '../access/callers.ts';
+import { type Asker, isLocal } from '../access/callers.ts';
 import { Forbidden } from '../errors.ts';
 
 /** Who started the run or what led to it, and who has replayed it. */
@@ -15,7 +15,7 @@ function describe({ approvers, allowSelf }: Deciders): string {
 }
 
 /** Throws unless the actor may decide every one of these approvals. */
-export async function checkDecider(db: Db, run: RunSummary, tasks: readonly number[], actor: string): Promise<void> {
+export async function checkDecider(db: Db, run: RunSummary, tasks: readonly number[], { actor }: Asker): Promise<void> {
   const rules = await listDeciders(db, run.id, tasks);
   const starters = rules.length > 0 ? await startersOf(db, run) : [];
   // Without a token, nothing shows that this is not the holder of the one that started the run.

@@ -134,7 +134,7 @@ export async function answerApproval(engine: Engine, run: RunSummary, asker: Ask
         context.db,
         run,
         waits.map(({ id }) => id),
-        actor,
+        asker,
       );
       for (const task of await context.lockTasks(waits)) {
         if (active.ending) break;

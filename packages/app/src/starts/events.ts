@@ -1,15 +1,14 @@
 import { createHash } from 'node:crypto';
-import { type Engine, namedEvent, type RunOptions } from '@stepwell/engine';
+import { namedEvent, type RunOptions } from '@stepwell/engine';
 import { describeName, InputError, isName } from '@stepwell/language';
 import { addEvent, addReceipt } from '@stepwell/store';
-import type { Asker } from '../access/callers.ts';
+import type { Context } from '../context.ts';
 import { Conflict } from '../errors.ts';
 import { readLimited } from '../input.ts';
 
-/** Resolves once the event is in Postgres. One id stores one event, and this says whether it is new. */
+/** Resolves once the event is in Postgres. One id stores one event, and this says whether it is new. It starts only workflows of the caller's scope. */
 export async function postEvent(
-  { db, limits, notices }: Engine,
-  { id, actor }: Asker,
+  { engine: { db, limits, notices }, asker: { id, actor }, scope }: Context,
   name: string,
   dataJson: string,
 ): Promise<boolean> {
@@ -18,7 +17,7 @@ export async function postEvent(
   const fingerprint = createHash('sha256').update(event.facts).digest('base64url');
   const earlier = await db.transaction().execute(async (transaction) => {
     const known = await addReceipt(transaction, id, fingerprint);
-    const source = JSON.stringify({ lineage: { starters: [actor] } } satisfies RunOptions);
+    const source = JSON.stringify({ lineage: { starters: [actor] } satisfies RunOptions['lineage'], scope });
     if (known === undefined) await addEvent(transaction, { ...event, depth: 0, source });
     return known;
   });

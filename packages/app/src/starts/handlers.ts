@@ -3,6 +3,7 @@ import { checkOptions, type Definition } from '@stepwell/engine';
 import { encode, type Limits, withoutWholeFloats } from '@stepwell/expressions';
 import { checkInputs, InputError } from '@stepwell/language';
 import { scriptWorkflow, WorkspaceError } from '@stepwell/workspace';
+import { requireUnlimited } from '../access/scope.ts';
 import type { Context, Handlers } from '../context.ts';
 import { badRequest, type Problem } from '../errors.ts';
 import { answerRun } from '../runs/find.ts';
@@ -49,8 +50,12 @@ function scriptAt(path: string): Definition {
 
 export const STARTS = {
   'workflows.start': async (input, context) => start(context, await findWorkflow(context, input.workflow), input),
-  'workflows.startSource': async (input, context) =>
-    start(context, await compileSource(context, input.source, input.file), input),
+  async 'workflows.startSource'(input, context) {
+    // A command starts even a published workflow by its text. `startRuns` holds it to its scope by the name.
+    if (!context.caller.isCommand) requireUnlimited(context.scope, 'Giving workflow text');
+    return start(context, await compileSource(context, input.source, input.file), input);
+  },
+
   'tools.start': async (input, context) => start(context, await findTool(context, input.tool), input),
   'scripts.start': async (input, context) => start(context, scriptAt(input.path), input),
 
@@ -65,8 +70,9 @@ export const STARTS = {
     return { data: started.map(({ run }) => run) };
   },
 
-  async 'events.post'({ name, data = null }, { engine, asker, reply }) {
-    if (!(await postEvent(engine, asker, name, encode(withoutWholeFloats(data))))) reply.status = 200;
+  async 'events.post'({ name, data = null }, context) {
+    const { asker, reply } = context;
+    if (!(await postEvent(context, name, encode(withoutWholeFloats(data))))) reply.status = 200;
     return { id: asker.id, name };
   },
 } satisfies Handlers;

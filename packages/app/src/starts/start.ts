@@ -13,6 +13,7 @@ import { decode, encode, type ValueMap } from '@stepwell/expressions';
 import { checkInputs, InputError, type Program } from '@stepwell/language';
 import type { RunSummary } from '@stepwell/store';
 import { SENDER } from '../access/callers.ts';
+import { requireWorkflow } from '../access/scope.ts';
 import type { Context } from '../context.ts';
 import { Conflict, Problem } from '../errors.ts';
 import { findRuns, readValues, viewRuns } from '../runs/find.ts';
@@ -97,6 +98,7 @@ export async function startRuns(
   starts: readonly Start[],
 ): Promise<Started[]> {
   const { engine, headers, caller } = context;
+  requireWorkflow(context.scope, definition.program.name);
   const traceparent = TRACEPARENT.exec(headers.traceparent ?? '')?.[0];
   const lineage = caller === SENDER ? undefined : { starters: [caller.name] };
   const madeIds = await idsFor(
@@ -108,6 +110,7 @@ export async function startRuns(
     (program.maskedInputs?.length && checkedInputs(engine, program, inputs)) || inputs;
   const submissions = starts.map(({ id, inputs = new Map(), ref, debug = false, cwd, force, fingerprint }) => ({
     ...{ id: id ?? (madeIds.shift() as string), inputs, ref, debug, cwd, force, traceparent, lineage },
+    startedBy: caller.name,
     fingerprint: fingerprint ?? fingerprintOf(contentOf(inputs), { ref, debug, force, cwd }),
   }));
   const findChecked = async (): Promise<(RunSummary | undefined)[]> => {

@@ -41,11 +41,5 @@ export const DECIDING: Group = {
       act: async (settings, command) =>
         (await import('../commands/give-up.ts')).giveUp(settings, command.processedArgs[0], command.opts()),
     },
-    {
-      usage: 'cancel <runs...>',
-      description: 'cancel runs and their child runs',
-      examples: [['cancel crawl-42', 'Stop a run; its "finally" steps still run']],
-      act: async (settings, { args }) => (await import('../commands/cancel.ts')).cancel(settings, args),
-    },
   ],
 };

@@ -1,16 +1,18 @@
 import { Command } from 'commander';
 import { version } from '../../../../package.json';
+import { ACCESS } from './access.ts';
 import { AUTHORING } from './authoring.ts';
 import { DECIDING } from './deciding.ts';
 import type { Act, Declaration, Example } from './declaration.ts';
 import { listExamples, styleHelp } from './help.ts';
 import { KEEPING } from './keeping.ts';
+import { OPERATING } from './operating.ts';
 import { READING } from './reading.ts';
 import { RUNNING } from './running.ts';
 import { SERVING } from './serving.ts';
 import { STEERING } from './steering.ts';
 
-const GROUPS = [AUTHORING, RUNNING, READING, DECIDING, STEERING, SERVING, KEEPING];
+const GROUPS = [AUTHORING, RUNNING, READING, DECIDING, OPERATING, STEERING, SERVING, ACCESS, KEEPING];
 
 const FIRST_STEPS: readonly Example[] = [
   ['init', 'Make a first workspace in this folder'],

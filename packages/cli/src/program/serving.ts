@@ -2,8 +2,6 @@ import { Argument, Option } from 'commander';
 import type { Group } from './declaration.ts';
 import { repeatable } from './shared-options.ts';
 
-const tokens = () => import('../commands/token.ts');
-
 /** As the command got it, before the engine's own variables are taken out. */
 const GIVEN_ENV = { ...process.env };
 
@@ -35,33 +33,6 @@ export const SERVING: Group = {
       description: 'serve the built-in tools and those of tools.json over MCP, on stdio',
       examples: [['mcp --workspace ~/shop', 'The command to give an MCP client']],
       act: async (settings) => (await import('../commands/mcp.ts')).mcp(settings, GIVEN_ENV),
-    },
-    {
-      usage: 'token',
-      description: 'manage the tokens of the HTTP API',
-      examples: [['token create dashboard', 'Make a token that can only read']],
-      subcommands: [
-        {
-          usage: 'create <name>',
-          description: 'print a new token',
-          examples: [['token create ci --role run', 'Make a token that can start runs']],
-          options: [new Option('--role <role>', 'read, run or admin (default: read)')],
-          act: async (settings, command) =>
-            (await tokens()).createToken(settings, command.processedArgs[0], command.opts()),
-        },
-        {
-          usage: 'list',
-          description: 'list the tokens',
-          examples: [['token list', 'See their names and roles']],
-          act: async (settings) => (await tokens()).listTokens(settings),
-        },
-        {
-          usage: 'revoke <name>',
-          description: 'revoke a token',
-          examples: [['token revoke ci', 'Stop admitting the token "ci"']],
-          act: async (settings, { processedArgs: [name] }) => (await tokens()).revokeToken(settings, name),
-        },
-      ],
     },
   ],
 };

@@ -10,13 +10,23 @@ import { LEDGER } from './ledger.ts';
 import { QUEUES } from './queues.ts';
 import { REPLAY } from './replay.ts';
 import { RUNS } from './runs.ts';
+import { SIGN_INS } from './sign-ins.ts';
 import { STARTS } from './starts.ts';
 import { TRACKING } from './tracking.ts';
 import { WORKFLOWS } from './workflows.ts';
 
 export const OPERATIONS = {
   ...{ ...WORKFLOWS, ...STARTS, ...RUNS, ...DECISIONS, ...LEDGER, ...REPLAY, ...QUEUES, ...FILES },
-  ...{ ...DOCUMENTS, ...ENTITIES, ...TRACKING, ...DASHBOARDS, ...ACCESS, ...INSTALLATION, ...INTEGRATIONS },
+  ...{
+    ...DOCUMENTS,
+    ...ENTITIES,
+    ...TRACKING,
+    ...DASHBOARDS,
+    ...ACCESS,
+    ...SIGN_INS,
+    ...INSTALLATION,
+    ...INTEGRATIONS,
+  },
 };
 
 export type Name = keyof typeof OPERATIONS;

@@ -7,6 +7,7 @@ import { MAX_WAIT_SECONDS } from '../vocabulary.ts';
 
 const starting = {
   role: 'run',
+  scope: 'workflow',
   params: z.object({ workflow: name }),
   query: z.object({}),
   errors: ['workflow_not_found', ...START_ERRORS],
@@ -54,6 +55,7 @@ export const INTEGRATIONS = {
   'deplite.job': {
     summary: 'Read a run, as Deplite does',
     role: 'read',
+    scope: 'handler',
     route: 'GET /v1/jobs/:run',
     params: ofRun,
     query: z.object({}),

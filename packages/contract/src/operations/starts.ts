@@ -9,6 +9,7 @@ const fields = {
   args: jsonObject.optional().describe('Another name for inputs'),
   id: name.optional().describe('An id for the run. A repeat starts nothing, and gives the same run'),
   ref: text.optional().describe('A branch, tag or version'),
+  attributes: jsonObject.optional().describe('Labels to find the run by, beside those of its header'),
   debug: z.boolean().optional(),
   force: text.optional().describe("The reason for passing over the workflow's limits"),
 };
@@ -24,6 +25,7 @@ export const STARTS = {
   'workflows.start': {
     summary: 'Start a run',
     role: 'run',
+    scope: 'workflow',
     route: 'POST /api/v1/workflows/:workflow/runs',
     params: z.object({ workflow: name }),
     query: waiting,
@@ -35,6 +37,7 @@ export const STARTS = {
   'workflows.startMany': {
     summary: 'Start many runs: all of them are stored, or none. One that a limit refuses has the status "rejected"',
     role: 'run',
+    scope: 'workflow',
     route: 'POST /api/v1/workflows/:workflow/runs/batch',
     params: z.object({ workflow: name }),
     body: z.strictObject({ runs: z.array(start).max(MAX_BATCH) }),
@@ -44,6 +47,7 @@ export const STARTS = {
   'workflows.startSource': {
     summary: 'Start a run of a workflow that is given as text',
     role: 'admin',
+    scope: 'handler',
     route: 'POST /api/v1/runs',
     query: waiting,
     body: startWith({ source: z.string().describe('The text of a workflow file'), file: fileName }),
@@ -54,6 +58,7 @@ export const STARTS = {
   'tools.start': {
     summary: 'Start what a tool of tools.json runs',
     role: 'run',
+    scope: 'handler',
     route: 'POST /api/v1/tools/:tool/runs',
     params: z.object({ tool: name }),
     query: waiting,
@@ -75,6 +80,7 @@ export const STARTS = {
   'events.post': {
     summary: 'Post an event, which starts the workflows that have a trigger for its name',
     role: 'run',
+    scope: 'handler',
     route: 'POST /api/v1/events',
     body: z.strictObject({ name, data: anyJson.optional() }),
     output: () => z.object({ id: z.string(), name: z.string() }),

@@ -54,6 +54,8 @@ export interface RunRequest extends StartOptions {
   readonly definition: string;
   readonly program: Program;
   readonly inputs: ValueMap;
+  /** The caller that asks for it. */
+  readonly startedBy?: string;
   readonly trigger?: Cause;
   /** Of a triggered run: how many runs led to it. */
   readonly depth?: number;
@@ -198,6 +200,7 @@ function toRows(request: RunRequest, values: EncodedValues, limits: Limits, now:
       status: 'queued',
       options: JSON.stringify(options),
       inputs: values.inputsJson,
+      started_by: request.startedBy ?? null,
       error: null,
       finished_at: null,
     },

@@ -11,6 +11,7 @@ import {
 } from '@stepwell/store';
 import { type Lineage, lineageOf } from '../admission/lineage.ts';
 import type { Engine } from '../engine.ts';
+import { reaches, type Scope } from '../scope.ts';
 import { describeEnding, hearsOf, lineageAfter } from './endings.ts';
 import { type Firing, type Launch, launching } from './launch.ts';
 
@@ -88,9 +89,10 @@ async function dispatch(
 ): Promise<void> {
   const facts = decode(event.facts) as ValueMap;
   const lineage = lineageOf(event.source);
+  const { scope }: { scope?: Scope } = JSON.parse(event.source ?? '{}');
   for (const { workflow, definition, rule } of triggers) {
     const { filter, inputMap, inputJson } = JSON.parse(rule) as Listening;
-    if (heard.has(workflow) || !matches(workflow, filter, facts, lineage)) continue;
+    if (heard.has(workflow) || !reaches(scope, workflow) || !matches(workflow, filter, facts, lineage)) continue;
     heard.add(workflow);
     if (once !== null && !(await recordFiring(db, once, workflow))) continue;
     const { program } = await definitions.get(db, definition);

@@ -23,6 +23,8 @@ export interface Firing {
   readonly offered?: Value;
   readonly depth: number;
   readonly lineage?: Lineage;
+  /** The caller of a backfill. */
+  readonly startedBy?: string;
 }
 
 export interface Launch {
@@ -39,10 +41,10 @@ export async function launching<T>(engine: Engine, work: (launch: Launch) => Pro
     const now = await readClock(db);
     const admission = new Admission(engine, now);
     const start = async (firing: Firing): Promise<void> => {
-      const { key, definition, program, cause, facts, depth, lineage } = firing;
+      const { key, definition, program, cause, facts, depth, lineage, startedBy } = firing;
       const link = lineage && (await extendChain(db, limits, program.name, lineage));
       const variables = new Map([['trigger', facts]]);
-      const request = { key, definition, program, depth, lineage: link?.lineage, trigger: cause, variables };
+      const request = { key, definition, program, depth, lineage: link?.lineage, startedBy, trigger: cause, variables };
       const { run, refusal } = await admission.addOrReject(db, request, () => inputsOf(firing, limits), link?.refusal);
       if (refusal && !link?.isKnown)
         warnings.push(`The triggered run ${run.id} of ${run.workflow} is rejected: ${refusal.message}`);

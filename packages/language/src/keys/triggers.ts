@@ -3,7 +3,7 @@ import { anything, mapOf, matching, oneOf, oneOrList, text } from './shapes.ts';
 import { type Key, Table } from './table.ts';
 
 export const CATCHUPS = ['none', 'last', 'all'] as const;
-export const ENDINGS = ['failed', 'rejected', 'cancelled', 'completed'];
+export const ENDINGS = ['failed', 'rejected', 'cancelled', 'completed', 'late'];
 export const WEBHOOK_SCHEMES = ['github', 'stripe', 'standard'] as const;
 
 const INPUT_MAP: Key = [
@@ -42,7 +42,10 @@ export const WEBHOOK = new Table(
 
 export const RUN_ENDING = new Table({
   workflow: [oneOrList(text), 'Names or globs of the workflows to watch. Default: all'],
-  status: [oneOrList(oneOf(ENDINGS)), 'The endings to watch for. Default: failed and rejected'],
+  status: [
+    oneOrList(oneOf(ENDINGS)),
+    'The endings to watch for, or late for a missed deadline. Default: failed and rejected',
+  ],
 });
 
 export const TRIGGER = new Table({

@@ -1,3 +1,4 @@
+import { sql } from 'kysely';
 import type { Db, TokenRow } from '../tables/index.ts';
 
 /** A token of the same name is replaced. */
@@ -10,8 +11,9 @@ export async function saveToken(db: Db, token: Omit<TokenRow, 'created_at'>): Pr
     .execute();
 }
 
-export async function findToken(db: Db, hash: string): Promise<TokenRow | undefined> {
-  return db.selectFrom('stepwell.tokens').selectAll().where('hash', '=', hash).executeTakeFirst();
+export async function findToken(db: Db, hash: string): Promise<(TokenRow & { has_expired: boolean }) | undefined> {
+  const hasExpired = sql<boolean>`coalesce(expires_at <= now(), false)`.as('has_expired');
+  return db.selectFrom('stepwell.tokens').selectAll().select(hasExpired).where('hash', '=', hash).executeTakeFirst();
 }
 
 export async function listTokens(db: Db): Promise<TokenRow[]> {

@@ -21,6 +21,9 @@ import { LINES } from './017-lines.ts';
 import { EXCERPTS } from './018-excerpts.ts';
 import { RUN_KINDS } from './019-run-kinds.ts';
 import { ROWS } from './020-rows.ts';
+import { SHAPING } from './021-shaping.ts';
+import { SIGN_INS } from './022-sign-ins.ts';
+import { OPERATING } from './023-operating.ts';
 import { checkNoneUnfenced, endMarkedConnections, lockMigrations } from './fence.ts';
 
 /** Version N is the first N of these. A released migration never changes. */
@@ -45,6 +48,9 @@ const MIGRATIONS: readonly string[] = [
   EXCERPTS,
   RUN_KINDS,
   ROWS,
+  SHAPING,
+  SIGN_INS,
+  OPERATING,
 ];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;

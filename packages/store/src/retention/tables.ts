@@ -32,6 +32,7 @@ export const PRUNED_TABLES: readonly TableName[] = [
   'blob_chunks',
   'blob_parts',
   'event_receipts',
+  'audit',
   'tracked_runs',
   'tracked_items',
   'tracked_events',
@@ -44,8 +45,9 @@ export const PRUNED_TABLES: readonly TableName[] = [
 export const KEPT_TABLES: Readonly<Record<string, readonly TableName[]>> = {
   "the user's own data": ['entities', 'revisions', 'entity_tags', 'documents', 'search_documents', 'search_passages'],
   'an old revision can be tagged again, and must not start a workflow twice': ['firings'],
-  'work still to do, and dead letters': ['queue_items', 'events'],
+  'work still to do, and dead letters': ['queue_items', 'events', 'gatherings', 'gathered_events'],
   'the scheduler drops its old rows': ['held_events', 'chains', 'throttles', 'processes', 'queue_counts'],
+  'each new one drops those that have expired': ['sign_ins'],
   'replaced by each publishing': ['workflows', 'triggers', 'pools', 'files', 'folders'],
   'a row for each name': ['rate_limits', 'queues', 'tokens'],
   'of fixed size': ['installation', 'seal_key', 'active_layer', 'migrations'],

@@ -9,6 +9,8 @@ import { ITEM_TABLES } from './items.ts';
 import { LIMIT_TABLES } from './limits.ts';
 import { QUEUE_TABLES } from './queues.ts';
 import { RUN_TABLES } from './runs.ts';
+import { SHAPING_TABLES } from './shaping.ts';
+import { SIGN_IN_TABLES } from './sign-ins.ts';
 import { TASK_TABLES } from './tasks.ts';
 import { TRACKING_TABLES } from './tracking.ts';
 import { TRIGGER_TABLES } from './triggers.ts';
@@ -24,6 +26,8 @@ export * from './items.ts';
 export * from './limits.ts';
 export * from './queues.ts';
 export * from './runs.ts';
+export * from './shaping.ts';
+export * from './sign-ins.ts';
 export * from './tasks.ts';
 export * from './tracking.ts';
 export * from './triggers.ts';
@@ -40,6 +44,8 @@ export const TABLES = {
   ...LIMIT_TABLES,
   ...QUEUE_TABLES,
   ...RUN_TABLES,
+  ...SHAPING_TABLES,
+  ...SIGN_IN_TABLES,
   ...TASK_TABLES,
   ...TRACKING_TABLES,
   ...TRIGGER_TABLES,

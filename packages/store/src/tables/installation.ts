@@ -1,10 +1,40 @@
 import { ROLES } from '@stepwell/contract/vocabulary';
-import { defaulted, integer, nullable, oneOf, type Row, text, textArray, timestamp, uuid } from './columns.ts';
+import {
+  bigint,
+  defaulted,
+  integer,
+  json,
+  nullable,
+  oneOf,
+  type Row,
+  text,
+  textArray,
+  timestamp,
+  uuid,
+} from './columns.ts';
 
-/** Each role may do all that those before it may. */
-
-const TOKEN = { name: text, hash: text, role: oneOf(ROLES), created_at: defaulted(timestamp) };
+const TOKEN = {
+  name: text,
+  hash: text,
+  role: oneOf(ROLES),
+  /** Globs of the only workflows that it reaches. */
+  workflows: nullable(textArray),
+  expires_at: nullable(timestamp),
+  created_at: defaulted(timestamp),
+};
 export type TokenRow = Row<typeof TOKEN>;
+
+const AUDIT = {
+  id: defaulted(bigint),
+  at: defaulted(timestamp),
+  actor: text,
+  action: text,
+  workflow: nullable(text),
+  /** The id or the name of what was acted on. */
+  subject: text,
+  details: defaulted(json),
+};
+export type AuditRow = Row<typeof AUDIT>;
 
 const PROCESS = {
   id: uuid,
@@ -23,5 +53,6 @@ export const INSTALLATION_TABLES = {
   migrations: { version: integer, applied_at: defaulted(nullable(timestamp)) },
   seal_key: { key: text },
   tokens: TOKEN,
+  audit: AUDIT,
   processes: PROCESS,
 };

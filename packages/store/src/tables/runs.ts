@@ -43,6 +43,8 @@ export const NEW_RUN = {
   /** How the run was asked for: its ref, whether to debug, and the reason where it was forced. */
   options: json,
   inputs: json,
+  /** The caller that asked for this very run. Null for a child, and for the run of a trigger. */
+  started_by: nullable(text),
   ...STANDING,
 };
 

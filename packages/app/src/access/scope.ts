@@ -1,0 +1,41 @@
+// Holds a caller who is limited to some workflows to them.
+import type { Operation, Role } from '@stepwell/contract';
+import { reaches, type Scope } from '@stepwell/engine';
+import type { Context } from '../context.ts';
+import { noSuchRun, Problem } from '../errors.ts';
+import { findRun } from '../runs/find.ts';
+import { type Caller, hasRole } from './callers.ts';
+
+/** The workflows for which the caller has this role. */
+export function scopeFor({ grants }: Caller, role: Role): Scope {
+  const enough = grants?.filter((grant) => hasRole(grant.role, role));
+  if (!enough || enough.some(({ workflows }) => !workflows)) return undefined;
+  return [...new Set(enough.flatMap(({ workflows = [] }) => workflows))];
+}
+
+const limitedTo = (scope: readonly string[]): string =>
+  scope.length > 0 ? `limited to the workflows ${scope.join(', ')}` : 'limited to other things';
+
+export function requireUnlimited(scope: Scope, what: string): void {
+  if (!scope) return;
+  throw new Problem('token_not_authorized', `${what} needs an unlimited token, and this one is ${limitedTo(scope)}.`);
+}
+
+/** The answer is the same whether or not the workflow exists. */
+export function requireWorkflow(scope: Scope, workflow: string): void {
+  if (!scope || reaches(scope, workflow)) return;
+  throw new Problem('token_not_authorized', `This is for "${workflow}", and this token is ${limitedTo(scope)}.`);
+}
+
+/** A run that the caller may not read does not exist for it. */
+export function requireRun({ caller, scope }: Context, run: { id: string; workflow: string }): void {
+  if (!reaches(scopeFor(caller, 'read'), run.workflow)) noSuchRun(run.id);
+  requireWorkflow(scope, run.workflow);
+}
+
+/** Checks the run or the workflow that the input names, as the operation declares. */
+export async function checkScope({ scope }: Operation, input: object, context: Context): Promise<void> {
+  const { run, workflow } = input as { run: string; workflow: string };
+  if (scope === 'workflow') requireWorkflow(context.scope, workflow);
+  if (scope === 'run') requireRun(context, (await findRun(context.engine, run)) ?? noSuchRun(run));
+}

@@ -1,0 +1,3 @@
+import type { Group } from '../operation.ts';
+
+export const SIGN_INS = {} satisfies Group;

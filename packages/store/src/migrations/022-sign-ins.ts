@@ -1,0 +1,4 @@
+/** The console's sign-ins. */
+export const SIGN_INS = `
+create table stepwell.sign_ins (hash text primary key);
+`;
