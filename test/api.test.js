@@ -52,7 +52,7 @@ describe.concurrent('tokens', () => {
         'DELETE /api/v1/queues/{queue}/items',
       ];
       const isReading = method === 'GET' || url === '/api/v1/runs/read';
-      const needed = url.includes('/tokens') || forAdmins.includes(`${method} ${url}`) ? 2 : isReading ? 0 : 1;
+      const needed = /\/(tokens|sign-ins)/.test(url) || forAdmins.includes(`${method} ${url}`) ? 2 : isReading ? 0 : 1;
       const verdicts = [];
       for (const as of [null, 'sw_wrong', ...Object.values(tokens)]) {
         const { status } = await api(url.replace(/\{\w+\}/g, '404'), { method, as });

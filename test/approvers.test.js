@@ -65,7 +65,7 @@ describe.concurrent('approvers', () => {
   });
 
   test('no approvers fail the step, and no token takes a built-in name', async ({ expect }) => {
-    for (const none of [[], null])
+    for (const none of [[], null, 'group:', 'team:finance', 'local:ann'])
       await expect(as.ann.result((await as.ann.start('ask', { approvers: none })).id)).rejects.toThrow('"approvers"');
     for (const name of ['Admin', 'webhook', 'local:ann'])
       expect((await service.api('tokens', { body: { name, role: 'run' } })).status).toBe(400);

@@ -13,6 +13,10 @@ test('an agent command and a webhook work from the settings, which steps cannot 
     STEPWELL_AGENT_API_URL: site.witness.url,
     STEPWELL_AGENT_API_KEY: 'hush',
     STEPWELL_SMTP_URL: 'smtp://me:hush@127.0.0.1',
+    STEPWELL_SIGN_IN_ISSUER: site.witness.url,
+    STEPWELL_SIGN_IN_CLIENT_ID: 'stepwell',
+    STEPWELL_SIGN_IN_CLIENT_SECRET: 'hush',
+    STEPWELL_SIGN_IN_GROUPS: 'staff: read',
     STEPWELL_CHANNELS_TEAM: `${site.witness.url}/hush`,
   });
   const [environment, delivered] = await site.json('run', 'ask.yaml');

@@ -18,8 +18,11 @@ const timeout = means('Raises `timeout` after this long. Default: none', duratio
 
 export const TOKEN_NAME = /^[\w.@-]{1,64}$/;
 const MAX_APPROVERS = 100;
-const APPROVERS = `a token's name, or a list of 1 to ${MAX_APPROVERS} of them`;
-const tokenName = z.string().regex(TOKEN_NAME);
+const APPROVERS = `a token's name, user:NAME or group:NAME, or a list of 1 to ${MAX_APPROVERS} of them`;
+const PERSON_OR_GROUP = /^(user|group):\S(.{0,498}\S)?$/;
+const approver = z
+  .string()
+  .refine((name) => TOKEN_NAME.test(name) || (PERSON_OR_GROUP.test(name) && isPrintable(name)));
 
 const askPerson = builtIn(
   "Waits for a person's decision and feedback",
@@ -29,7 +32,7 @@ const askPerson = builtIn(
     approvers: means(
       'Who may decide. Default: anyone with the role `run`. `null` fails the step',
       z
-        .union([tokenName.transform((name) => [name]), z.array(tokenName).min(1).max(MAX_APPROVERS)])
+        .union([approver.transform((name) => [name]), z.array(approver).min(1).max(MAX_APPROVERS)])
         .optional()
         .describe(APPROVERS),
     ),

@@ -39,8 +39,33 @@ export const PLAIN_KEYS = {
   emailFrom: [kinds.text, 'The sender, where a step names none. Default: stepwell@localhost'],
 } as const;
 
+const ROLE = shapes.oneOf(['read', 'run', 'admin']);
+
+export const GRANT_KEYS = new Table(
+  {
+    role: [ROLE, "What the group's members may do"],
+    workflows: [shapes.oneOrList(shapes.text), 'Globs of the only workflows that the role is for. Default: everything'],
+  },
+  ['role'],
+);
+
+/** Nor is the client's secret among these. */
+export const SIGN_IN_KEYS = new Table({
+  issuer: [kinds.issuer, "The URL of the company's OpenID Connect provider"],
+  clientId: [kinds.text, "Stepwell's id at the provider"],
+  scopes: [kinds.scopes, 'What to ask for beside openid. Default: email, profile, and groups if the provider has it'],
+  nameClaim: [kinds.text, 'The claim that names a person. Default: email'],
+  groupsClaim: [kinds.text, "The claim that lists a person's groups. Default: groups"],
+  groups: [
+    shapes.mapOf(shapes.either(ROLE, shapes.oneOrList(GRANT_KEYS))),
+    'For each group a role, a map of role and workflows, or a list of such maps',
+  ],
+  lifetime: [kinds.lifetime, 'How long a sign-in lasts, also one by token. Default: 12h'],
+});
+
 export const SETTING_KEYS = new Table({
   ...PLAIN_KEYS,
   channels: [shapes.mapOf(kinds.startingWith('https?')), "A webhook's URL for each channel of notices"],
+  signIn: [SIGN_IN_KEYS, 'Who may sign in to the console, and for how long'],
   limits: [LIMIT_KEYS, 'Limits on files, values and runs. On a fleet, give every process the same'],
 });

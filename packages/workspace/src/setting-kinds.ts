@@ -103,3 +103,30 @@ export const smtpUrl: Kind<string> = {
   wanted: 'a URL such as smtps://user:password@host:465 or smtp://host:587, with no path or query',
   read: (written) => (URL.canParse(written) && /^smtps?:\/\/[^/?#]+\/?$/.test(written) ? written : undefined),
 };
+
+/** Whether what is sent to this URL is encrypted, or stays on this machine. */
+export function isConfidential(url: string): boolean {
+  const { protocol, hostname } = new URL(url);
+  return protocol === 'https:' || (protocol === 'http:' && /^(localhost|\[::1\]|127(\.\d+){3})$/.test(hostname));
+}
+
+/** A slash at its end is part of an issuer's name. With a path in `.well-known`, the client would not check that name. */
+export const issuer: Kind<string> = {
+  ...startingWith('https?'),
+  wanted: 'an https:// URL (or http:// on loopback) with no password, query or "/.well-known/"',
+  read: (written) =>
+    httpUrl.read(written) && isConfidential(written) && !written.includes('/.well-known/') ? written : undefined,
+};
+export const scopes: Kind<string[]> = {
+  ...shapes.oneOrList(shapes.text),
+  wanted: 'names of scopes, with spaces or commas between them',
+  read: (written) => (/^[ !#-[\]-~]+$/.test(written) ? written.split(/[ ,]+/).filter(Boolean) : undefined),
+};
+export const lifetime: Kind<number> = {
+  ...age,
+  wanted: 'a duration with its unit, from 1s to 365d',
+  read(written) {
+    const ms = age.read(written) ?? 0;
+    return ms >= 1000 && ms <= 365 * 86_400_000 ? ms : undefined;
+  },
+};

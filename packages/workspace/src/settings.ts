@@ -5,7 +5,8 @@ import { DEFAULT_LIMITS, type Limits } from '@stepwell/expressions';
 import { Diagnostics, Fields, formatDiagnostics, type Node, readYaml } from '@stepwell/language';
 import { readText, SETTINGS_FILE, WorkspaceError } from './files.ts';
 import { LIMIT_KEYS, PLAIN_KEYS, SETTING_KEYS } from './setting-keys.ts';
-import { apiKey, type Kind, token } from './setting-kinds.ts';
+import { apiKey, isConfidential, type Kind, token } from './setting-kinds.ts';
+import { readSignIn, type SignInSettings } from './sign-in-settings.ts';
 
 export interface Settings {
   readonly workspace: string;
@@ -36,6 +37,7 @@ export interface Settings {
   readonly emailFrom?: string;
   /** Each channel's webhook, by `channelKey` of its name. */
   readonly channels: ReadonlyMap<string, string>;
+  readonly signIn: SignInSettings;
   readonly limits: Limits;
 }
 
@@ -77,10 +79,11 @@ function readChannels(given: Node | undefined, env: NodeJS.ProcessEnv): Map<stri
   return channels;
 }
 
-/** A URL's password, and a webhook's path, are credentials. */
+/** A URL's password, a webhook's path and a client's secret are credentials. */
 function hideCredentials(source: string): string {
   return source
     .replace(/(:\/\/)\S*@/g, '$1***@')
+    .replace(/(secret["']?[ \t]*:[ \t]*)\S.*/gi, '$1***')
     .replace(/(password=)\S+/gi, '$1***')
     .replace(/(https?:\/\/[^\s/?]*[/?])[^\s"']+/g, '$1***');
 }
@@ -93,13 +96,13 @@ export function loadSettings(flags: SettingFlags, env: NodeJS.ProcessEnv): Setti
   const diagnostics = new Diagnostics(fs.existsSync(file) ? readText(file, DEFAULT_LIMITS) : '');
   const tree = readYaml(diagnostics, DEFAULT_LIMITS);
   const root = tree && new Fields(diagnostics, tree, 'the settings').only(SETTING_KEYS);
-  const limitFields = root?.map('limits')?.only(LIMIT_KEYS);
+  const sections = { '': root, LIMITS_: root?.map('limits')?.only(LIMIT_KEYS), SIGN_IN_: root?.map('signIn') };
 
   // No message repeats a value: a URL can hold a password.
-  const read = <T>(key: string, kind: Kind<T>, isLimit = false): T | undefined => {
-    const fields = isLimit ? limitFields : root;
+  const read = <T>(key: string, kind: Kind<T>, section: keyof typeof sections = ''): T | undefined => {
+    const fields = sections[section];
     const words = key.replace(/[A-Z]/g, '_$&');
-    const variable = `STEPWELL_${isLimit ? 'LIMITS_' : ''}${words}`.toUpperCase();
+    const variable = `STEPWELL_${section}${words}`.toUpperCase();
     const flag = flags[key as keyof SettingFlags];
     const given = flag ?? (env[variable]?.trim() || undefined);
     const node = fields?.node(key);
@@ -115,7 +118,7 @@ export function loadSettings(flags: SettingFlags, env: NodeJS.ProcessEnv): Setti
 
   const limits = Object.entries(LIMIT_KEYS.keys).map(([name, [kind]]) => [
     name,
-    read(name, kind, true) ?? DEFAULT_LIMITS[name as keyof Limits],
+    read(name, kind, 'LIMITS_') ?? DEFAULT_LIMITS[name as keyof Limits],
   ]);
   const isDataDirGiven = Boolean(flags.dataDir ?? env.STEPWELL_DATA_DIR);
   const port = get('port');
@@ -145,6 +148,7 @@ export function loadSettings(flags: SettingFlags, env: NodeJS.ProcessEnv): Setti
     smtpUrl: get('smtpUrl'),
     emailFrom: get('emailFrom'),
     channels: readChannels(root?.node('channels'), env),
+    signIn: readSignIn(sections.SIGN_IN_, env, (key, kind) => read(key, kind, 'SIGN_IN_')),
     limits: Object.fromEntries(limits),
   };
   if (diagnostics.hasErrors) {
@@ -157,6 +161,9 @@ export function loadSettings(flags: SettingFlags, env: NodeJS.ProcessEnv): Setti
   }
   if (settings.agentApiKey && !settings.agentApiUrl) {
     throw new WorkspaceError('STEPWELL_AGENT_API_KEY needs the URL that it is for: set STEPWELL_AGENT_API_URL.');
+  }
+  if (settings.signIn.company && !isConfidential(settings.publicUrl)) {
+    throw new WorkspaceError('The company sign-in needs a "publicUrl" that starts with https://, or is on loopback.');
   }
   return settings;
 }

@@ -92,7 +92,7 @@ export interface Pages<One> {
 type Page<Name extends ListName> = { readonly data: readonly Row<Name>[]; readonly next: string | null };
 
 /** A list that comes whole. */
-export function useList<Name extends ListName>(name: Name, input: Input<Name>, isLive = true): Pages<Row<Name>> {
+export function useList<Name extends ListName>(name: Name, input: Input<Name> | null, isLive = true): Pages<Row<Name>> {
   const { data, error } = useApi(name, input, isLive);
   return { data: (data as Page<Name> | undefined)?.data, error };
 }

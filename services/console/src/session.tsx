@@ -1,19 +1,26 @@
 import { ROLES, type Role } from '@stepwell/contract/vocabulary';
 import type { Output } from '@stepwell/sdk/client';
 import type { StepwellError } from '@stepwell/sdk/errors';
-import { useMutation, useQuery } from '@tanstack/react-query';
+import { useQuery } from '@tanstack/react-query';
 import { createContext, type ReactNode, useContext } from 'react';
 import { api, queries, send } from './api.ts';
-import { Field } from './ui/fields.tsx';
-import { Loaded, Notice } from './ui/layout.tsx';
+import { SignIn } from './sign-in.tsx';
+import { Loaded } from './ui/layout.tsx';
 
-type Caller = Output<'tokens.me'>;
+type Caller = Output<'tokens.me'> & { grants?: { workflows?: string[] }[] };
 
 const Session = createContext<Caller>({ name: '', role: 'read' });
 
 export const useCaller = (): Caller => useContext(Session);
 
 export const useMay = (role: Role): boolean => ROLES.indexOf(useCaller().role) >= ROLES.indexOf(role);
+
+/** The globs of the only workflows that the caller may see. Undefined if it may see everything. */
+export function useLimit(): string[] | undefined {
+  const { grants } = useCaller();
+  if (!grants?.every(({ workflows }) => workflows)) return undefined;
+  return [...new Set(grants.flatMap(({ workflows }) => workflows ?? []))];
+}
 
 export async function signOut(): Promise<void> {
   await send('POST', '/sign-out');
@@ -35,35 +42,4 @@ function findCaller(): Promise<Caller | null> {
     if (error.status === 401) return null;
     throw error;
   });
-}
-
-function SignIn(): ReactNode {
-  const { mutate, error } = useMutation({
-    mutationFn: (form: FormData) =>
-      send('POST', '/sign-in', JSON.stringify({ token: String(form.get('token')).trim() })),
-    onSuccess: () => queries.resetQueries(),
-  });
-  return (
-    <main className="sign-in">
-      <title>Sign in · Stepwell</title>
-      <form className="card" action={(form) => mutate(form)}>
-        <h1>Sign in to Stepwell</h1>
-        <Field
-          label="Token"
-          hint={
-            <>
-              Open the link that <code>stepwell serve</code> printed, or paste STEPWELL_TOKEN, or one from{' '}
-              <code>stepwell token create</code>.
-            </>
-          }
-        >
-          {(id) => <input id={id} name="token" type="password" required autoComplete="current-password" />}
-        </Field>
-        {error && <Notice tone="bad">{error.message}</Notice>}
-        <button type="submit" className="primary">
-          Sign in
-        </button>
-      </form>
-    </main>
-  );
 }

@@ -5,7 +5,7 @@ import { LedgerPage } from './ledger/page.tsx';
 import { QueuesPage } from './queues/page.tsx';
 import { RunPage } from './run/page.tsx';
 import { RunsPage } from './runs/page.tsx';
-import { signOut, useCaller } from './session.tsx';
+import { signOut, useCaller, useLimit } from './session.tsx';
 import { ThemeChoice } from './theme.tsx';
 import { Empty, Page } from './ui/layout.tsx';
 import { Toasts } from './ui/toast.tsx';
@@ -20,11 +20,16 @@ const SECTIONS = {
   Control: ControlPage,
 };
 
+/** The others show what belongs to no workflow. */
+const OF_WORKFLOWS = ['Runs', 'Workflows', 'Ledger'];
+
 const addressOf = (section: string): string => `/${section.toLowerCase()}`;
 
 export function Shell(): ReactNode {
   const [place] = useLocation();
   const { name, role } = useCaller();
+  const limit = useLimit()?.join(', ');
+  const sections = limit ? OF_WORKFLOWS : Object.keys(SECTIONS);
   const main = useRef<HTMLElement>(null);
   // On a new page, the keyboard starts at that page's top.
   useEffect(() => {
@@ -38,7 +43,7 @@ export function Shell(): ReactNode {
           <img src="/console/assets/icon.svg" alt="" /> Stepwell
         </Link>
         <nav aria-label="Sections">
-          {Object.keys(SECTIONS).map((section) => (
+          {sections.map((section) => (
             <Link key={section} href={addressOf(section)} aria-current={place.startsWith(addressOf(section)) && 'page'}>
               {section}
             </Link>
@@ -47,6 +52,7 @@ export function Shell(): ReactNode {
         <footer>
           <ThemeChoice />
           <span className="faint">{name === role ? name : `${name} (${role})`}</span>
+          {limit && <span className="faint">Only {limit}</span>}
           <button type="button" onClick={signOut}>
             Sign out
           </button>
@@ -54,8 +60,16 @@ export function Shell(): ReactNode {
       </aside>
       <main ref={main} tabIndex={-1} key={place}>
         <Switch>
-          {Object.entries(SECTIONS).map(([section, component]) => (
-            <Route key={section} path={addressOf(section)} component={component} />
+          {Object.entries(SECTIONS).map(([section, Section]) => (
+            <Route key={section} path={addressOf(section)}>
+              {sections.includes(section) ? (
+                <Section />
+              ) : (
+                <Page title={section}>
+                  <Empty>This page belongs to no workflow, and you are limited to the workflows {limit}.</Empty>
+                </Page>
+              )}
+            </Route>
           ))}
           <Route path="/runs/:id" component={RunPage} />
           <Route path="/workflows/:name" component={WorkflowPage} />

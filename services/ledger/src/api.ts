@@ -1,19 +1,10 @@
 // Serves the contract's operations over HTTP. What each one does, and who may call it, is decided in the app package.
 import { Readable } from 'node:stream';
-import {
-  type Caller,
-  dispatch,
-  type Incoming,
-  type Installation,
-  identify,
-  isSigned,
-  requireRole,
-  SENDER,
-} from '@stepwell/app';
+import { type Caller, dispatch, type Incoming, type Installation, isSigned, requireRole, SENDER } from '@stepwell/app';
 import { type Name, OPERATIONS, type Operation } from '@stepwell/contract';
 import { ROUTES } from '@stepwell/contract/routes';
 import type { FastifyInstance, FastifyReply, FastifyRequest, RouteOptions } from 'fastify';
-import { tokenOf } from './auth.ts';
+import { callerOf } from './auth.ts';
 import { releaseBody } from './bodies/budget.ts';
 
 function leaveBodiesUnread(scope: FastifyInstance): FastifyInstance {
@@ -39,9 +30,7 @@ export async function addApi(app: FastifyInstance, installation: Installation, o
   /** Runs before the body is read, so that a caller who will be refused takes no memory. */
   const admit = async ({ role, acceptsSignature }: Operation, request: FastifyRequest): Promise<void> => {
     const isBySignature = acceptsSignature && isSigned(request.headers as Incoming['headers']);
-    const caller = isBySignature
-      ? SENDER
-      : await identify(installation.engine.db, ownToken, tokenOf(request.method, request.headers));
+    const caller = isBySignature ? SENDER : await callerOf(installation, ownToken, request);
     requireRole(caller, role);
     callers.set(request, caller);
     request.hasToken = !isBySignature;

@@ -1,7 +1,9 @@
-// Where a request carries its token.
+// Where a request carries its token or its sign-in.
 import type { IncomingHttpHeaders } from 'node:http';
+import { type Caller, type Installation, identify, identifySignIn } from '@stepwell/app';
+import type { FastifyRequest } from 'fastify';
+import { signInCookie } from './cookies.ts';
 
-export const COOKIE = 'stepwell_token';
 export const CONSOLE_HEADER = 'x-stepwell-console';
 
 export function bearerOf({ authorization = '' }: IncomingHttpHeaders): string | undefined {
@@ -12,9 +14,14 @@ export function bearerOf({ authorization = '' }: IncomingHttpHeaders): string | 
  * SameSite keeps the cookie from other sites, but not from another port of this host. So a change needs the console's
  * header too, which a browser lets no other origin send, and a read that the browser says is another origin's gets nothing.
  */
-export function tokenOf(method: string, headers: IncomingHttpHeaders): string | undefined {
-  const { cookie = '', 'sec-fetch-site': site = 'none' } = headers;
-  const isOwn = CONSOLE_HEADER in headers || (method === 'GET' && (site === 'none' || site === 'same-origin'));
-  const signedIn = isOwn ? new RegExp(`(?:^|; )${COOKIE}=([\\w-]+)`).exec(cookie)?.[1] : undefined;
-  return bearerOf(headers) ?? (signedIn && Buffer.from(signedIn, 'base64url').toString());
+function isConsoles({ method, headers }: FastifyRequest): boolean {
+  const site = headers['sec-fetch-site'] ?? 'none';
+  return CONSOLE_HEADER in headers || (method === 'GET' && (site === 'none' || site === 'same-origin'));
+}
+
+export function callerOf(installation: Installation, ownToken: string, request: FastifyRequest): Promise<Caller> {
+  const { db, publicUrl } = installation.engine;
+  const token = bearerOf(request.headers);
+  const secret = !token && isConsoles(request) && signInCookie(publicUrl).read(request);
+  return secret ? identifySignIn(installation, ownToken, secret) : identify(db, ownToken, token);
 }

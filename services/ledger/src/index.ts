@@ -31,7 +31,7 @@ export async function listen(
   if (token !== undefined) {
     await addApi(app, { engine, workspace }, token);
     addMcp(app, { engine, workspace }, token);
-    addSession(app, engine, token);
+    addSession(app, { engine, workspace }, token);
     await addConsole(app);
   }
   return { url: await app.listen({ port, host: workspace.settings.host }), stop: () => app.close() };

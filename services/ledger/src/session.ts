@@ -1,18 +1,19 @@
-import { identify, Problem, readBody } from '@stepwell/app';
-import type { Engine } from '@stepwell/engine';
+import { type Installation, Problem, readBody, signInByToken, signOut } from '@stepwell/app';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import { CONSOLE_HEADER, COOKIE } from './auth.ts';
+import { CONSOLE_HEADER } from './auth.ts';
+import { addCompanySignIn, BEGIN } from './company/routes.ts';
+import { refusalCookie, signInCookie, unpack } from './cookies.ts';
 
 const credentials = z.strictObject({ token: z.string() });
 
-/** The console's sign-in. The cookie is the token itself, so it ends when the token is revoked. */
-export function addSession(app: FastifyInstance, engine: Engine, ownToken: string): void {
-  const flags = `Path=/; HttpOnly; SameSite=Strict${engine.publicUrl.startsWith('https:') ? '; Secure' : ''}`;
-  const signIn = async (token: string, reply: FastifyReply): Promise<void> => {
-    await identify(engine.db, ownToken, token);
-    reply.header('set-cookie', `${COOKIE}=${Buffer.from(token).toString('base64url')}; ${flags}`);
-  };
+/** The ways into the console, and the way out. */
+export function addSession(app: FastifyInstance, installation: Installation, ownToken: string): void {
+  const { db, publicUrl } = installation.engine;
+  const { company, lifetimeMs } = installation.workspace.settings.signIn;
+  const [cookie, refusal] = [signInCookie(publicUrl), refusalCookie(publicUrl)];
+  const signIn = async (token: string, reply: FastifyReply): Promise<void> =>
+    cookie.set(reply, await signInByToken(installation, ownToken, token), lifetimeMs);
   const fromConsole = {
     bodyLimit: 4096,
     async onRequest({ headers }: FastifyRequest): Promise<void> {
@@ -20,6 +21,13 @@ export function addSession(app: FastifyInstance, engine: Engine, ownToken: strin
     },
   };
 
+  if (company) addCompanySignIn(app, installation, company);
+  app.get('/sign-in/page', fromConsole, async (request, reply) => {
+    const reason = unpack(refusal.read(request));
+    if (reason) refusal.clear(reply);
+    // The sign-in must begin at the host to which the provider will send the browser back, or its cookie is not there.
+    return { company: company && { url: publicUrl + BEGIN, host: new URL(company.issuer).host }, refusal: reason };
+  });
   app.get<{ Querystring: { token?: unknown } }>('/sign-in', async ({ query }, reply) => {
     // A link that has expired leads to the form.
     await signIn(String(query.token ?? ''), reply).catch((error) => {
@@ -31,7 +39,10 @@ export function addSession(app: FastifyInstance, engine: Engine, ownToken: strin
     await signIn(readBody(credentials, body).token, reply);
     return {};
   });
-  app.post('/sign-out', fromConsole, (_, reply) =>
-    reply.header('set-cookie', `${COOKIE}=; Max-Age=0; ${flags}`).send({}),
-  );
+  app.post('/sign-out', fromConsole, async (request, reply) => {
+    const secret = cookie.read(request);
+    if (secret) await signOut(db, secret);
+    cookie.clear(reply);
+    return {};
+  });
 }

@@ -3,30 +3,56 @@ import { lineageOf } from '@stepwell/engine';
 import { type Db, type Deciders, listDeciders, listReplayers, type RunSummary } from '@stepwell/store';
 import { type Asker, isLocal } from '../access/callers.ts';
 import { Forbidden } from '../errors.ts';
+import { GROUP, PERSON, personNamed } from '../sign-ins/people.ts';
 
 /** Who started the run or what led to it, and who has replayed it. */
 export async function startersOf(db: Db, run: RunSummary): Promise<string[]> {
   return [...new Set([...(lineageOf(run.options).starters ?? []), ...(await listReplayers(db, run.key))])];
 }
 
+function isMetBy({ actor, groups }: Asker, approver: string): boolean {
+  if (approver.startsWith(GROUP)) return groups?.includes(approver.slice(GROUP.length)) ?? false;
+  return actor === (approver.startsWith(PERSON) ? personNamed(approver.slice(PERSON.length)) : approver);
+}
+
+/** A token is called one wherever it could be taken for a person. */
+function inWords(approvers: readonly string[]): string {
+  const token = approvers.some((approver) => /[:@]/.test(approver)) ? 'the token ' : '';
+  const words = approvers.map((approver) => {
+    if (approver.startsWith(GROUP)) return `a member of the group ${approver.slice(GROUP.length)}`;
+    return approver.startsWith(PERSON) ? approver.slice(PERSON.length) : token + approver;
+  });
+  return words.join(' or ');
+}
+
+function hintFor(actor: string, { approvers }: Deciders): string {
+  if (approvers?.some((approver) => personNamed(approver) === actor))
+    return ` To name a person, the workflow must write "${actor}".`;
+  if (!isLocal(actor)) return '';
+  return approvers?.every((approver) => approver.includes(':'))
+    ? ' Sign in to the console to decide.'
+    : ' Set STEPWELL_TOKEN to a token from "stepwell token create" with the role "run".';
+}
+
 function describe({ approvers, allowSelf }: Deciders): string {
   if (!approvers) return 'Anyone may decide but whoever started the run.';
-  return `Only ${approvers.join(' or ')} may decide${allowSelf ? '' : ', and not whoever started the run'}.`;
+  return `Only ${inWords(approvers)} may decide${allowSelf ? '' : ', and not whoever started the run'}.`;
 }
 
 /** Throws unless the actor may decide every one of these approvals. */
-export async function checkDecider(db: Db, run: RunSummary, tasks: readonly number[], { actor }: Asker): Promise<void> {
+export async function checkDecider(db: Db, run: RunSummary, tasks: readonly number[], asker: Asker): Promise<void> {
+  const { actor } = asker;
   const rules = await listDeciders(db, run.id, tasks);
   const starters = rules.length > 0 ? await startersOf(db, run) : [];
   // Without a token, nothing shows that this is not the holder of the one that started the run.
   const mayBeSelf = starters.some((starter) => starter === actor || (isLocal(actor) && !isLocal(starter)));
   const broken = rules.find(
-    ({ approvers, allowSelf }) => (approvers && !approvers.includes(actor)) || (!allowSelf && mayBeSelf),
+    ({ approvers, allowSelf }) =>
+      (approvers && !approvers.some((one) => isMetBy(asker, one))) || (!allowSelf && mayBeSelf),
   );
   if (!broken) return;
   const who = starters.includes(actor) && !broken.allowSelf ? `${actor}, who started run ${run.id},` : actor;
-  const hint = isLocal(actor) ? ' Set STEPWELL_TOKEN to a token from "stepwell token create" with the role "run".' : '';
-  throw new Forbidden(`${who} may not decide step ${broken.path}. ${describe(broken)}${hint}`);
+  throw new Forbidden(`${who} may not decide step ${broken.path}. ${describe(broken)}${hintFor(actor, broken)}`);
 }
 
 /** Adds who may decide to each approval. Of a step's items it tells of the oldest, as its message does. */

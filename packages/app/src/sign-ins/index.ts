@@ -1,1 +1,3 @@
-export {};
+export { isComplete, judge, type Verdict } from './claims.ts';
+export type { Company } from './people.ts';
+export { identifySignIn, signInByToken, signInPerson, signOut } from './sign-ins.ts';

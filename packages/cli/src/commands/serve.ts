@@ -84,6 +84,12 @@ async function startListening(
     throw isInUse ? withNext(fault, 'To try the next port', elsewhere) : fault;
   });
   log('info', `Listening on ${listening.url}`);
+  const { company } = workspace.settings.signIn;
+  if (token && company)
+    log(
+      'info',
+      `People sign in through ${company.issuer}, which must allow the redirect URI ${engine.publicUrl}/sign-in/callback`,
+    );
   if (token && !given)
     log(
       'info',

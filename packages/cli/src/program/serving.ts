@@ -5,6 +5,8 @@ import { repeatable } from './shared-options.ts';
 /** As the command got it, before the engine's own variables are taken out. */
 const GIVEN_ENV = { ...process.env };
 
+const signIns = () => import('../commands/sign-ins.ts');
+
 export const SERVING: Group = {
   title: 'Serve',
   commands: [
@@ -27,6 +29,22 @@ export const SERVING: Group = {
       ],
       act: async (settings, { processedArgs: [service] }) =>
         (await import('../commands/serve.ts')).serve({ ...settings, url: undefined }, service),
+    },
+    {
+      usage: 'sign-ins',
+      description: 'list who is signed in to the console',
+      examples: [['sign-ins', 'See each sign-in, with its id and its end']],
+      act: async (settings) => (await signIns()).listSignIns(settings),
+      subcommands: [
+        {
+          usage: 'revoke [id]',
+          description: "end one sign-in, or all of a person's",
+          examples: [['sign-ins revoke --person alice@example.com', 'Sign this person out of every browser']],
+          options: [new Option('--person <name>', 'end every sign-in of this person')],
+          act: async (settings, command) =>
+            (await signIns()).revokeSignIns(settings, command.processedArgs[0], command.opts().person),
+        },
+      ],
     },
     {
       usage: 'mcp',

@@ -96,7 +96,7 @@ export const HUMAN_INPUT = new Table({
   channel: [text, 'A channel that the message is also sent to'],
   channel_id: [text, 'A place within that channel'],
   timeout: [duration, 'Seconds to wait. Default: for ever'],
-  approvers: [texts, 'The names of the only tokens that may answer'],
+  approvers: [texts, 'Who alone may answer: names of tokens, user:NAME and group:NAME'],
   allowSelf: [boolean, 'The same as allow_self'],
   allow_self: [boolean, 'Whether whoever started the run may answer. Default: only without approvers'],
 });

@@ -1,2 +1,3 @@
 export * from './audit.ts';
+export * from './sign-ins.ts';
 export * from './tokens.ts';

@@ -3,7 +3,7 @@ import type { Db } from '../tables/index.ts';
 
 /** Who may decide an approval. */
 export interface Deciders {
-  /** Names of tokens; null for anyone. */
+  /** Names of tokens, and of people and groups with their prefixes; null for anyone. */
   readonly approvers: readonly string[] | null;
   readonly allowSelf: boolean;
 }

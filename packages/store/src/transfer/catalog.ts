@@ -9,8 +9,11 @@ export interface Table {
   readonly references: readonly string[];
 }
 
-/** These belong to a database, not to its data. A copy with the same installation id would share the original's jobs in Redis. */
-const NOT_MOVED = ['migrations', 'installation', 'processes'];
+/**
+ * These belong to a database, not to its data. A copy with the same installation id would share the original's jobs in
+ * Redis, and a restored one with its sign-ins would admit those that have been revoked since.
+ */
+const NOT_MOVED = ['migrations', 'installation', 'processes', 'sign_ins'];
 
 /** The tables that an export holds, each after those that it refers to. They are read from Postgres, so none is forgotten. */
 export async function listTables(db: Db): Promise<Table[]> {

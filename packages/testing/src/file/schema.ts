@@ -95,6 +95,7 @@ const APPROVAL = map('an approval', {
   ...WHERE,
   approved: flag.optional().describe('With false, it is a rejection. Default: true.'),
   by: text.optional().describe('Who decides. Default: the first of the approvers, or "tester".'),
+  groups: z.array(text).optional().describe('The groups of the person who decides.'),
   feedback: text.optional().describe('What they say; for human.input, the answer.'),
   at: durationMs.optional().describe("The earliest time, from the run's start. Default: as soon as it is asked."),
 });

@@ -7,6 +7,8 @@ import { isAt, type Spot } from '../selector.ts';
 import type { Agenda } from './agenda.ts';
 import { resulting, type Task } from './task.ts';
 
+const GROUP = 'group:';
+
 type Request = Extract<ActionResult, { text: string }>;
 type Message = Signal | Approval;
 
@@ -79,11 +81,23 @@ function fits(message: Message, { spot, request }: Wait): boolean {
   return request.kind === 'approval' && isAt(message, spot);
 }
 
+/** Who decides, and then their groups as approvers are written. Only a person is in groups. */
+function deciderOf({ by, groups }: Approval, firstApprover = 'tester'): [string, ...string[]] {
+  const named = groups?.map((group) => GROUP + group);
+  if (by !== undefined) return [by, ...(by.startsWith('user:') ? (named ?? []) : [])];
+  return named || firstApprover.startsWith(GROUP) ? ['user:tester', ...(named ?? [firstApprover])] : [firstApprover];
+}
+
 function answer(message: Message, { deciders }: Request): Outcome {
   if ('name' in message) return resulting(copy(message.payload ?? null));
   const approvers = deciders?.approvers;
-  const { approved = true, by = approvers?.[0] ?? 'tester', feedback = null } = message;
-  if (approvers && !approvers.includes(by)) {
+  const { approved = true, feedback = null } = message;
+  const [by, ...groups] = deciderOf(message, approvers?.[0]);
+  if (
+    approvers &&
+    !(approvers.includes(by) && !by.startsWith(GROUP)) &&
+    !groups.some((one) => approvers.includes(one))
+  ) {
     const refusal = `${by} may not decide: the approvers are ${approvers.join(', ')}`;
     throw new Halt({ message: refusal, at: positionOf(message, 'by') });
   }

@@ -2,6 +2,7 @@ import type { RunView } from '@stepwell/contract';
 import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
 import { useList, usePages } from '../api.ts';
+import { useLimit } from '../session.tsx';
 import { Action } from '../ui/action.tsx';
 import { useQueryParams } from '../ui/address.ts';
 import { Choice } from '../ui/fields.tsx';
@@ -25,7 +26,7 @@ export function RunsPage(): ReactNode {
   const [{ workflow, status }] = useQueryParams();
   const pages = usePages('runs.list', { workflow, status: status as RunView['status'] });
   const published = useList('workflows.list', {}, false).data ?? [];
-  const pools = useList('queues.list', {}, false).data?.flatMap((queue) => queue.pools) ?? [];
+  const pools = useList('queues.list', useLimit() ? null : {}, false).data?.flatMap((queue) => queue.pools) ?? [];
   const [ids, setIds] = useState<readonly string[]>([]);
   const shown = pages.data ?? [];
   const chosen = shown.filter(({ id }) => ids.includes(id));

@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { pathOf, useList } from '../api.ts';
+import { useLimit } from '../session.tsx';
 import { Card, Page } from '../ui/layout.tsx';
 import { PagedTable } from '../ui/table.tsx';
 import { Brief } from '../ui/values.tsx';
@@ -10,17 +11,22 @@ import { Start } from './start.tsx';
 import { Triggers } from './triggers.tsx';
 
 export function WorkflowsPage(): ReactNode {
+  const limit = useLimit();
   return (
-    <Page title="Workflows" actions={<NewWorkflow />}>
+    <Page title="Workflows" actions={!limit && <NewWorkflow />}>
       <Faults />
       <Card title="Workflow files">
         <PagedTable
           pages={useList('workflows.list', {})}
           keyOf={({ name }) => name}
           empty={
-            <>
-              Save a YAML file in <code>workflows/</code>, and it appears here.
-            </>
+            limit ? (
+              `No workflow matches ${limit.join(', ')}.`
+            ) : (
+              <>
+                Save a YAML file in <code>workflows/</code>, and it appears here.
+              </>
+            )
           }
           columns={[
             { title: 'Workflow', cell: ({ name }) => <Link href={pathOf(['workflows', name])}>{name}</Link> },
@@ -30,7 +36,7 @@ export function WorkflowsPage(): ReactNode {
           ]}
         />
       </Card>
-      <Folders />
+      {!limit && <Folders />}
       <Triggers />
     </Page>
   );
