@@ -3,6 +3,7 @@ import { CHILD_ACTION } from '@stepwell/language';
 import { z } from 'zod';
 import { type Action, builtIn, LOG_LEVELS } from './action.ts';
 import { DURATION, durationMs, means, number, optionalMap, optionalValue, readWith } from './schemas.ts';
+import { tableEffect } from './table-action.ts';
 
 const LAST_TIME = Date.parse('9999-12-31');
 
@@ -51,6 +52,11 @@ export const SYSTEM_ACTIONS: Readonly<Record<string, Action>> = {
       context.log(toShownText(message, context.limits), level);
       return { kind: 'result', value: null };
     },
+  ),
+  'attributes.set': tableEffect(
+    'Labels the run, so that it can be found',
+    { values: means('The attributes to set. One that is null is removed', optionalMap.unwrap().describe('a map')) },
+    ({ values }) => ({ name: 'attributes.set', args: { values } }),
   ),
   [CHILD_ACTION]: builtIn(
     'Runs a workflow as a child, and gives its output',

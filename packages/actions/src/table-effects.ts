@@ -1,4 +1,4 @@
-import type { Value } from '@stepwell/expressions';
+import type { Value, ValueMap } from '@stepwell/expressions';
 import type { Address, Glob } from '@stepwell/language';
 
 export type Metadata = ReadonlyMap<string, string>;
@@ -43,6 +43,7 @@ export interface TableEffects {
     readonly group?: string;
     readonly maxRetries?: number;
   };
+  'attributes.set': { readonly values: ValueMap };
   'event.emit': { readonly name: string; readonly data: Value };
 }
 

@@ -4,9 +4,11 @@ import { buffer, text } from 'node:stream/consumers';
 import { fields, type Name, OPERATIONS, type Operation } from '@stepwell/contract';
 import type { Request, Transport } from '@stepwell/sdk/client';
 import { stringifyExact } from '@stepwell/sdk/json';
+import { audited } from './access/audit.ts';
 import { type Caller, requireRole } from './access/callers.ts';
 import { ACCESS } from './access/handlers.ts';
 import { checkScope, requireUnlimited, scopeFor } from './access/scope.ts';
+import { BULKS } from './bulks/handlers.ts';
 import { type Bytes, type Context, type Handler, type Installation, JsonStream } from './context.ts';
 import { DASHBOARDS } from './dashboards/handlers.ts';
 import { DECISIONS } from './decisions/handlers.ts';
@@ -18,6 +20,7 @@ import { check, readInput } from './input.ts';
 import { INSTALLATION } from './installation/handlers.ts';
 import { INTEGRATIONS } from './integrations/handlers.ts';
 import { LEDGER } from './ledger/handlers.ts';
+import { PAUSES } from './pauses/handlers.ts';
 import { QUEUES } from './queues/handlers.ts';
 import { REPLAY } from './replay/handlers.ts';
 import { RUNS } from './runs/handlers.ts';
@@ -27,7 +30,7 @@ import { TRACKING } from './tracking/handlers.ts';
 import { WORKFLOWS } from './workflows/handlers.ts';
 
 const HANDLERS: { readonly [N in Name]: Handler<N> } = {
-  ...{ ...WORKFLOWS, ...STARTS, ...RUNS, ...DECISIONS, ...LEDGER, ...REPLAY, ...QUEUES, ...FILES },
+  ...{ ...WORKFLOWS, ...STARTS, ...RUNS, ...DECISIONS, ...LEDGER, ...REPLAY, ...QUEUES, ...FILES, ...PAUSES, ...BULKS },
   ...{
     ...DOCUMENTS,
     ...ENTITIES,
@@ -76,7 +79,7 @@ export function dispatch(
     reply,
     releaseBody,
   };
-  const handle = HANDLERS[request.operation] as (input: object, context: Context) => Promise<unknown>;
+  const handle = audited(request.operation, HANDLERS[request.operation] as Parameters<typeof audited>[1]);
   const input = readInput(operation, request);
   // Nothing here awaits, so the request's body is not kept in memory while its handler waits for a run.
   const handled = scope

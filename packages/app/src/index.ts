@@ -1,4 +1,6 @@
 export { type Caller, hasRole, identify, localCaller, newToken, requireRole, SENDER } from './access/callers.ts';
+export { requireUnlimited, scopeFor } from './access/scope.ts';
+export { advanceBulks } from './bulks/advance.ts';
 export type { Installation } from './context.ts';
 export { listDashboards, readDashboard } from './dashboards/reader.ts';
 export { dispatch, type Incoming, inProcess } from './dispatch.ts';

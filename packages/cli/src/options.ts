@@ -25,13 +25,21 @@ export function readPayload(json: string): RawJson {
   return new RawJson(encode(readJson('The payload', json)));
 }
 
+function readPair(pair: string, usage: string): [name: string, value: string] {
+  const [, name, value] = /^([^=]+)=(.*)$/s.exec(pair) ?? [];
+  if (name === undefined || value === undefined) throw new UsageError(`${usage}, which "${pair}" is not.`);
+  return [name, value];
+}
+
 /** Each `NAME=JSON`, as one JSON object. */
 export function readAssignments(given: readonly string[]): RawJson {
   const entries = given.map((pair): [string, Value] => {
-    const [, name, json] = /^([^=]+)=(.*)$/s.exec(pair) ?? [];
-    if (name === undefined || json === undefined)
-      throw new UsageError(`--set takes NAME=JSON, which "${pair}" is not.`);
+    const [name, json] = readPair(pair, '--set takes NAME=JSON');
     return [name, readJson(`The value of "${name}"`, json)];
   });
   return new RawJson(encode(new Map(entries)));
+}
+
+export function readAttributes(given: readonly string[]): Record<string, string> {
+  return Object.fromEntries(given.map((pair) => readPair(pair, '--attribute takes NAME=VALUE')));
 }

@@ -2,7 +2,7 @@
 import type { Value, ValueMap } from '@stepwell/expressions';
 import { isPrintable } from '@stepwell/language';
 import { z } from 'zod';
-import { MAX_BATCH, MAX_WAIT_SECONDS } from './vocabulary.ts';
+import { MAX_BATCH, MAX_WAIT_SECONDS, RUN_STATUSES } from './vocabulary.ts';
 
 /** Postgres takes any text but NUL. */
 export const longText = (most: number): z.ZodString =>
@@ -52,3 +52,35 @@ export const replayModes = {
     .describe('Carry the mended items on: a later effect runs where it now differs or is new'),
   itemsOnly: z.boolean().optional().describe('Run the items, and leave the steps after their fan-out as they are'),
 };
+
+export const reason = text.trim().min(1, 'must say why');
+
+const MOMENT = 'a time, a date, or an age such as 2h';
+export const span = {
+  since: name.optional().describe(`From this on: ${MOMENT}`),
+  until: name.optional().describe(`Up to and including this: ${MOMENT}`),
+};
+export const zone = name.optional().describe('The time zone of a date, or of a time without an offset. Default: UTC');
+
+const attribute = text.regex(/^[^=]+=./s, 'must be NAME=VALUE');
+
+/** The one filter that chooses runs. All its parts must hold. */
+export const runFilter = z.strictObject({
+  workflow: name.optional(),
+  status: z.enum(RUN_STATUSES).optional(),
+  where: z
+    .union([attribute, z.array(attribute).max(32)], 'must be NAME=VALUE')
+    .optional()
+    .describe('Attributes, each as NAME=VALUE'),
+  ...span,
+  zone,
+  errorCode: text.min(1).optional().describe("The code of the run's error"),
+  idPrefix: name.optional().describe("The start of the run's id"),
+  version: z
+    .string()
+    .regex(/^[\da-f]{4,64}$/, 'must be a version as a run shows it, or at least its first four characters')
+    .optional()
+    .describe("The version of the run's workflow"),
+  late: z.boolean().optional().describe('Whether it has missed its deadline'),
+  bulk: name.optional().describe('The id of a bulk action that has replayed, cancelled or started it'),
+});

@@ -11,9 +11,24 @@ export const TRACKED_RUN_STATUSES = ['running', 'completed', 'failed', 'cancelle
 
 /** Why a run has not ended, beginning with what most needs a person. */
 export const REASON_KINDS = [
-  ...['no_worker', 'no_action', 'no_scheduler', 'no_queue', 'pause', 'approval', 'signal', 'slot', 'lock'],
+  ...[
+    'workflow_pause',
+    'no_worker',
+    'no_action',
+    'no_scheduler',
+    'no_queue',
+    'pause',
+    'approval',
+    'signal',
+    'slot',
+    'lock',
+  ],
   ...['throttle', 'back_off', 'timer', 'child', 'running', 'queued', 'batch', 'pool', 'ended'],
 ] as const;
+
+export const BULK_ACTIONS = ['replay', 'cancel', 'backfill'] as const;
+export const BULK_STATUSES = ['running', 'completed', 'stopped'] as const;
+export const BULK_OUTCOMES = ['done', 'skipped', 'refused'] as const;
 
 /** The most rows in a page, runs in a batch, or items in one change. */
 export const MAX_BATCH = 1000;

@@ -35,6 +35,8 @@ export function newTask({ run, id, root, workflow, kind, state, priority, due_at
     throttle: null,
     throttle_ms: null,
     has_turn: false,
+    held_by: null,
+    counted_at: null,
     args: null,
   };
 }

@@ -5,11 +5,13 @@ import { type Glob, readGlob } from '@stepwell/language';
 export type Scope = readonly string[] | undefined;
 
 /** One pattern for all the globs, which means the same to RE2 and to Postgres. */
-export const patternOf = (globs: readonly string[]): string =>
-  globs.map((glob) => (readGlob(glob) as Glob).regex).join('|');
+export function patternOf(scope: Scope): string | undefined {
+  // No workflow has an empty name.
+  return scope && (scope.map((glob) => (readGlob(glob) as Glob).regex).join('|') || '^$');
+}
 
 /** A script's run belongs to no workflow, although it is shown under a name. */
 export function reaches(scope: Scope, workflow: string): boolean {
-  if (scope === undefined) return true;
-  return scope.length > 0 && !workflow.startsWith('script:') && compilePattern(patternOf(scope)).test(workflow);
+  const pattern = patternOf(scope);
+  return pattern === undefined || (!workflow.startsWith('script:') && compilePattern(pattern).test(workflow));
 }

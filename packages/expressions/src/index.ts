@@ -25,7 +25,7 @@ export { nameLookalike } from './lookalikes.ts';
 export { closest, suggest, withSuggestion } from './suggest.ts';
 export { parseTemplate } from './template.ts';
 export { parseTime } from './time/parse.ts';
-export { dateIn, formatZoned, isZone, offsetAt } from './time/zone.ts';
+export { dateIn, formatZoned, isZone, offsetAt, timeOfReading } from './time/zone.ts';
 export { decode, encode, parseJson, tryParseJson, withoutWholeFloats } from './values/codec.ts';
 export { checkContainerCount, checkContainers, TooManyContainers } from './values/containers.ts';
 export { applyEdit, type Edit, type Key } from './values/edit.ts';

@@ -21,6 +21,9 @@ export interface Program extends Triggers {
   readonly obstacles?: readonly string[];
   readonly priority: number;
   readonly timeoutMs?: number;
+  /** Counts from when a run is submitted. */
+  readonly deadlineMs?: number;
+  readonly attributes?: readonly (readonly [name: string, value: Expression])[];
   readonly concurrency?: { readonly limit: number; readonly key?: Expression };
   /** The label that a worker needs to run a call, unless the call has its own. */
   readonly label?: string;
@@ -85,6 +88,12 @@ export interface Secret {
 export const operandName = (index: number): string => `operand ${index}`;
 export const secretName = (name: string): string => `secrets.${name}`;
 export const WORKER_ENV = 'the environment';
+
+export const ATTRIBUTES = {
+  most: 32,
+  name: /^[A-Za-z][\w.-]{0,63}$/,
+  names: 'a letter and up to 63 more letters, digits, "_", "." and "-"',
+};
 
 /** Gives its argument `value`. No `call` can name it. */
 export const EVALUATE_ACTION = 'evaluate';

@@ -19,7 +19,18 @@ export function adjustClock(context: Context): void {
   if ('leftMs' in clock) {
     if (!isStill) startClock(context, clock.leftMs);
   } else if (isStill) {
-    context.clearTimer(clock.task);
+    context.command({ kind: 'clearTimer', ...clock });
     state.header.clock = { leftMs: clock.dueAt - world.now };
+  }
+}
+
+export function creditClock(context: Context, ms: number): void {
+  const { header } = context.state;
+  const { clock } = header;
+  if (!clock) return;
+  if ('leftMs' in clock) header.clock = { leftMs: clock.leftMs + ms };
+  else {
+    context.clearTimer(clock.task);
+    startClock(context, clock.dueAt - context.world.now + ms);
   }
 }

@@ -51,7 +51,7 @@ export { checkRoom } from './replay/room.ts';
 export { mayDraw } from './replay/row-bound.ts';
 export { stepsOfPass } from './replay/sealed.ts';
 export { isRetryableStatus } from './retry.ts';
-export type { Mark } from './state/branch.ts';
+export { currentPath, type Mark } from './state/branch.ts';
 export { State } from './state/state.ts';
 export { readsKey } from './steps/arguments.ts';
 export { transition } from './transition.ts';

@@ -74,6 +74,8 @@ export type Event =
   | { readonly kind: 'judge'; readonly items: readonly number[]; readonly verdict: Verdict }
   /** A task has begun, or ceased, to pause a replay. */
   | { readonly kind: 'paused'; readonly task: TaskId; readonly isPaused: boolean }
+  /** The run's clock has counted this much time that its workflow was paused. */
+  | { readonly kind: 'credit'; readonly ms: number }
   | { readonly kind: 'waive'; readonly at: Doubt['at'] }
   /** The one event that may follow `finish`. */
   | ({ readonly kind: 'replay' } & Replay)
@@ -161,7 +163,8 @@ export type Command =
       readonly isTimeout?: true;
       readonly gathersAt?: Path;
     }
-  | { readonly kind: 'clearTimer'; readonly task: TaskId }
+  /** `dueAt` is there where the run's clock stops. Answer with `credit` if the timer had been put off beyond it. */
+  | { readonly kind: 'clearTimer'; readonly task: TaskId; readonly dueAt?: number }
   /** Enter a fork's branches from one position up to another in the ledger. Only a fan-out's are items. */
   | {
       readonly kind: 'listItems';

@@ -1,7 +1,7 @@
 import type { Program } from '@stepwell/language';
 import { acceptBatchOutcome, doubtBatch } from './batch/carry.ts';
 import { type Carrier, closeBatch } from './batch/gather.ts';
-import { adjustClock, startClock } from './clock.ts';
+import { adjustClock, creditClock, startClock } from './clock.ts';
 import { Context } from './context.ts';
 import { type Failure, failureAt } from './failure.ts';
 import { boundPause, endPausedCleanUps, interrupt, stopBranch, stopFork } from './interrupt.ts';
@@ -34,6 +34,7 @@ export function transition(program: Program, state: State, event: Event, world: 
   else if (event.kind === 'replay') replay(context, event);
   else if (event.kind === 'paused') (event.isPaused ? beginPause : endPause)(context, event.task);
   else if (event.kind === 'waive') state.header.waived = [...(state.header.waived ?? []), event.at];
+  else if (event.kind === 'credit') creditClock(context, event.ms);
   else if (event.kind === 'judge') judgeItems(context, event.items, event.verdict);
   else if (event.kind === 'cutOff') doubtBatch(context, event.task);
   else if (event.kind === 'waiting') noteWaiting(context, event);

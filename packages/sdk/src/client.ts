@@ -26,7 +26,8 @@ export type OpenBytes = () => AsyncIterable<Uint8Array>;
 export interface Request<Body = string | Blob | OpenBytes> {
   readonly operation: OperationName;
   readonly params: Readonly<Record<string, string>>;
-  readonly query: Readonly<Record<string, string>>;
+  /** A list stands for a name that is repeated. */
+  readonly query: Readonly<Record<string, string | readonly string[]>>;
   readonly headers: Readonly<Record<string, string | undefined>>;
   readonly body?: Body;
   readonly signal?: AbortSignal;
@@ -53,11 +54,14 @@ export function toRequest<Name extends OperationName>(
   const partOf = (name: string): string =>
     route.params.includes(name) ? 'params' : route.body === 'fields' && !route.query.includes(name) ? 'body' : 'query';
   const pick = (part: string) => entries.filter(([name]) => partOf(name) === part);
-  const asText = (part: string) => Object.fromEntries(pick(part).map(([name, value]) => [name, String(value)]));
+  const params = Object.fromEntries(pick('params').map(([name, value]) => [name, String(value)]));
+  const query = Object.fromEntries(
+    pick('query').map(([name, value]) => [name, Array.isArray(value) ? value.map(String) : String(value)]),
+  );
 
   const headers: Record<string, string> = {};
   if (route.method !== 'GET') headers['idempotency-key'] = encodeURI((idempotencyKey ?? newKey()).toWellFormed());
-  const request = { operation, params: asText('params'), query: asText('query'), headers, signal };
+  const request = { operation, params, query, headers, signal };
   if (route.body === undefined) return request;
   if (typeof payload === 'function') return { ...request, body: payload as OpenBytes };
   if (route.body === 'bytes' || route.body === 'stream') {
@@ -85,7 +89,8 @@ export function urlOf({ operation, params, query }: Request): string {
       throw new StepwellError(`There is no ${name} "${segment}".`, 404, 'not_found');
     return encodeURIComponent(segment.toWellFormed());
   });
-  return Object.keys(query).length > 0 ? `${path}?${new URLSearchParams(query)}` : path;
+  const pairs = Object.entries(query).flatMap(([name, values]) => [values].flat().map((value) => [name, value]));
+  return pairs.length > 0 ? `${path}?${new URLSearchParams(pairs as [string, string][])}` : path;
 }
 
 /** Calls every operation by its name. The names are the `operationId`s of `/api/v1/openapi.json`. */

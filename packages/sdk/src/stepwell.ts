@@ -4,12 +4,19 @@ import { type Connection, overHttp } from './http.ts';
 import { stringifyExact } from './json.ts';
 import type {
   AnswerOptions,
+  AuditEntry,
+  AuditFilter,
+  BulkBegun,
+  BulkEntry,
+  BulkReport,
   Item,
   ItemFilter,
+  Pause,
   ReplayOptions,
   ReplayPlan,
   Run,
   RunEvent,
+  RunFilter,
   RunSummary,
   StartOptions,
   StoredFile,
@@ -20,6 +27,12 @@ const POLL_MS = 500;
 const PAGE = 1000;
 
 type Abortable = Pick<CallOptions, 'signal'>;
+
+/** An attribute without a value is sent, and refused, since leaving it out would choose more runs. */
+function toFilter({ where = {}, ...rest }: RunFilter): Input<'bulks.cancel'>['filter'] {
+  const pairs = Object.entries(where).map(([name, value]) => `${name}=${value ?? ''}`);
+  return { ...rest, where: pairs.length > 0 ? pairs : undefined };
+}
 
 /** Starts, follows and repairs runs through the HTTP service. `call` reaches the operations that have no method here. */
 export class Stepwell extends Client {
@@ -113,8 +126,8 @@ export class Stepwell extends Client {
     return this.#send('runs.reject', { ...options, run }) as Promise<Run>;
   }
 
-  cancel(run: string, options: CallOptions = {}): Promise<Run> {
-    return this.call('runs.cancel', { run }, options) as Promise<Run>;
+  cancel(run: string, options: { readonly reason?: string } & CallOptions = {}): Promise<Run> {
+    return this.#send('runs.cancel', { ...options, run }) as Promise<Run>;
   }
 
   /** What that replay would do. It changes nothing. */
@@ -125,6 +138,62 @@ export class Stepwell extends Client {
   /** Gives the reopened run or, with `from`, the new one. */
   replay(run: string, options: ReplayOptions & CallOptions = {}): Promise<Run> {
     return this.#send('runs.replay', { ...options, run }) as Promise<Run>;
+  }
+
+  /** Every run that the filter chooses, newest first. */
+  runs(filter: RunFilter = {}, options: Abortable = {}): AsyncGenerator<RunSummary, void> {
+    return this.list('runs.list', toFilter(filter), options);
+  }
+
+  /** Counts the runs that the filter chooses, by default the failed ones. With `confirm` it begins to replay them. */
+  replayAll(filter: RunFilter, options: Omit<Input<'bulks.replay'>, 'filter'> & CallOptions = {}): Promise<BulkBegun> {
+    return this.#send('bulks.replay', { ...options, filter: toFilter(filter) });
+  }
+
+  /** Counts the unfinished runs that the filter chooses. With `confirm` it begins to cancel them. */
+  cancelAll(filter: RunFilter, options: Omit<Input<'bulks.cancel'>, 'filter'> & CallOptions = {}): Promise<BulkBegun> {
+    return this.#send('bulks.cancel', { ...options, filter: toFilter(filter) });
+  }
+
+  /** Counts the ticks of that span which have no run. With `confirm` it begins to start one for each. */
+  backfill(workflow: string, options: Omit<Input<'bulks.backfill'>, 'workflow'> & CallOptions): Promise<BulkBegun> {
+    return this.#send('bulks.backfill', { ...options, workflow });
+  }
+
+  /** Waits until a bulk action has ended or been stopped, and gives its totals. */
+  async waitForBulk(bulk: string, options: Abortable = {}): Promise<BulkReport> {
+    while ((await this.call('bulks.get', { bulk }, options)).status === 'running')
+      await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+    return this.call('bulks.report', { bulk }, options);
+  }
+
+  /** What a bulk action has done with each of its runs or ticks. */
+  bulkEntries(
+    bulk: string,
+    { signal, ...filter }: Pick<Input<'bulks.entries'>, 'outcome' | 'status'> & Abortable = {},
+  ): AsyncGenerator<BulkEntry, void> {
+    return this.list('bulks.entries', { ...filter, bulk, limit: PAGE }, { signal });
+  }
+
+  /** Once this resolves, the bulk action acts on no further run. */
+  async stopBulk(bulk: string, options: CallOptions = {}): Promise<BulkReport> {
+    await this.call('bulks.stop', { bulk }, options);
+    return this.call('bulks.report', { bulk }, options);
+  }
+
+  /** Stops the workflow's runs before their next effect, or with `schedule` only its ticks. Gives its pauses. */
+  async pause(workflow: string, options: Omit<Input<'workflows.pause'>, 'workflow'> & CallOptions): Promise<Pause[]> {
+    return [...(await this.#send('workflows.pause', { ...options, workflow })).data];
+  }
+
+  /** Gives the pauses that it has ended. */
+  async unpause(workflow: string, options: { readonly schedule?: boolean } & CallOptions = {}): Promise<Pause[]> {
+    return [...(await this.#send('workflows.unpause', { ...options, workflow })).data];
+  }
+
+  /** Who did what, newest first. */
+  audit({ signal, ...filter }: AuditFilter & Abortable = {}): AsyncGenerator<AuditEntry, void> {
+    return this.list('audit.list', filter, { signal });
   }
 
   /** Stores a file, and gives the handle to put in a run's inputs. A Blob from `fs.openAsBlob` is read only as it is sent. */

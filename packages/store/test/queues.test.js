@@ -73,7 +73,7 @@ test("old runs of a pool's script are dropped with their logs, unless an item li
     '5',
     '6',
   ]);
-  const listed = async (filter) => (await store.listRuns(db, { ...filter, limit: 10 })).map(({ id }) => id).sort();
+  const listed = async (filter) => (await store.listRuns(db, filter, 10)).map(({ id }) => id).sort();
   expect([await listed({}), await listed({ workflow: 'script:a.js' })]).toEqual([['2'], ['1', '5', '6']]);
 });
 

@@ -11,7 +11,7 @@ export const KINDS = {
 
 /** Stepwell serves these itself and they touch nothing outside a run, so they need no mock. */
 export const HARMLESS =
-  /^(sys\.(sleep|sleepUntil|log)|signal\.wait|human\.(approve|input)|workflow\.run|feed\.parse|file\.text|store\.(get|set|delete))$/;
+  /^(sys\.(sleep|sleepUntil|log)|signal\.wait|human\.(approve|input)|workflow\.run|attributes\.set|feed\.parse|file\.text|store\.(get|set|delete))$/;
 
 export function kindOf(action: string): keyof typeof KINDS {
   if (action === SHELL_ACTION || action === PYTHON_ACTION) return 'command';

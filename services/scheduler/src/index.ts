@@ -1,7 +1,9 @@
+import { advanceBulks } from '@stepwell/app';
 import { Batcher, type Engine, keepRetention, Scheduler, type Service, WorkspaceSnapshot } from '@stepwell/engine';
 import { type Reading, readLayers, type Workspace } from '@stepwell/workspace';
 
 const WATCH_MS = 1000;
+const BULKS_MS = 200;
 /** The elected scheduler has had time to see the same edit. */
 const DIFFERS_FOR_MS = 3 * WATCH_MS;
 const DIFFERS =
@@ -49,8 +51,11 @@ export async function startScheduler(engine: Engine, workspace: Workspace): Prom
 
   await followEdits.add(null);
   scheduler.every(WATCH_MS, () => followEdits.add(null));
-  // A process that works for one family leaves ticks and events to the next one that works for all.
-  if (engine.family === undefined) scheduler.fireTriggers(() => followEdits.add(null));
+  // A process that works for one family leaves ticks, events and bulk actions to the next one that works for all.
+  if (engine.family === undefined) {
+    scheduler.fireTriggers(() => followEdits.add(null));
+    scheduler.every(BULKS_MS, (stopped) => advanceBulks(engine, stopped));
+  }
   const retention = keepRetention(engine, 'scheduler', workspace.settings);
   return { whyNotReady: () => scheduler.whyNotReady(), stop: () => retention.stop().then(() => scheduler.stop()) };
 }

@@ -2,9 +2,11 @@
 import {
   checkLimit,
   type Environment,
+  type Expression,
   evaluate,
   type Limits,
   toText,
+  type Value,
   ValueError,
   type ValueMap,
 } from '@stepwell/expressions';
@@ -26,6 +28,25 @@ export function checkStart(program: Program, { inputs, ref, depth = 0, isChild }
   return checkInputs(program, inputs, limits);
 }
 
+/** Computes a value of the header. Throws an InputError, which calls it `what`, if the inputs do not allow that. */
+export function fromInputs<Made = Value>(
+  what: string,
+  expression: Expression,
+  inputs: ValueMap,
+  environment: Environment,
+  make = (value: Value): Made => value as Made,
+): Made {
+  const edit = (): never => {
+    throw new ValueError('it may not change the inputs');
+  };
+  try {
+    return make(evaluate(expression, { ...environment, read: () => inputs, edit }));
+  } catch (error) {
+    if (!(error instanceof ValueError)) throw error;
+    throw new InputError(`${what} cannot be made from these inputs: ${error.message}`);
+  }
+}
+
 /** Null if the workflow has no concurrency key. Throws an InputError if the key cannot be made from the inputs. */
 export function concurrencyKey(
   { name, concurrency }: Program,
@@ -33,15 +54,8 @@ export function concurrencyKey(
   environment: Environment,
 ): string | null {
   if (!concurrency?.key) return null;
-  const edit = (): never => {
-    throw new ValueError('it may not change the inputs');
-  };
-  try {
-    return toText(evaluate(concurrency.key, { ...environment, read: () => inputs, edit }), environment.limits);
-  } catch (error) {
-    if (!(error instanceof ValueError)) throw error;
-    throw new InputError(`the concurrency key of ${name} cannot be made from these inputs: ${error.message}`);
-  }
+  const asText = (value: Value): string => toText(value, environment.limits);
+  return fromInputs(`the concurrency key of ${name}`, concurrency.key, inputs, environment, asText);
 }
 
 /** What `${run}` reads. */

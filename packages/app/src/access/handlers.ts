@@ -1,34 +1,72 @@
 import { TOKEN_NAME } from '@stepwell/actions';
-import { InputError } from '@stepwell/language';
-import { listTokens, removeToken, saveToken } from '@stepwell/store';
+import { patternOf } from '@stepwell/engine';
+import { GLOB, InputError, readGlob } from '@stepwell/language';
+import { parseExact } from '@stepwell/sdk/json';
+import * as store from '@stepwell/store';
 import type { Handlers } from '../context.ts';
-import { NotFound } from '../errors.ts';
-import { onePage } from '../pages.ts';
-import { hashToken, newToken } from './callers.ts';
+import { badRequest, NotFound } from '../errors.ts';
+import { onePage, page } from '../pages.ts';
+import { durationWithUnit, readMoment, readSpan } from '../runs/span.ts';
+import { hashToken, hasRole, newToken } from './callers.ts';
+import { scopeFor } from './scope.ts';
 
 /** Decisions of the service's own token, and of webhooks, are recorded under these. */
 const RESERVED = ['admin', 'webhook'];
 
-export const ACCESS = {
-  'tokens.me': async (_, { caller: { name, role } }) => ({ name, role }),
+function readExpiry(expires: string, zone: string | undefined, now: Date): Date {
+  const inMs = durationWithUnit(expires);
+  const time = inMs === undefined ? readMoment('expires', expires, zone).last : new Date(now.getTime() + inMs);
+  if (time <= now) throw badRequest([{ field: 'expires', detail: 'must be in the future' }]);
+  return time;
+}
 
-  async 'tokens.list'(_, { engine }) {
-    const rows = await listTokens(engine.db);
-    return onePage(rows.map(({ name, role, created_at }) => ({ name, role, createdAt: created_at.toISOString() })));
+export const ACCESS = {
+  async 'tokens.me'(_, { caller: { name, role, grants = [{ role }] } }) {
+    return { name, role, grants: grants.map(({ role, workflows = null }) => ({ role, workflows })) };
   },
 
-  async 'tokens.create'({ name, role }, { engine }) {
+  async 'tokens.list'(_, { engine }) {
+    const views = (await store.listTokens(engine.db)).map(({ name, role, workflows, expires_at, created_at }) => ({
+      ...{ name, role, workflows },
+      ...{ expiresAt: expires_at?.toISOString() ?? null, createdAt: created_at.toISOString() },
+    }));
+    return onePage(views);
+  },
+
+  async 'tokens.create'({ name, role, workflows = null, expires, zone }, { engine, asker }) {
     if (!TOKEN_NAME.test(name))
       throw new InputError('a token\'s name is up to 64 letters, digits, "_", ".", "@" and "-"');
     if (RESERVED.includes(name.toLowerCase()))
       throw new InputError(`the name "${name}" is Stepwell's own: choose another`);
-    const token = newToken();
-    await saveToken(engine.db, { name, role, hash: hashToken(token), workflows: null, expires_at: null });
-    return { name, role, token };
+    const faulty = workflows?.find((glob) => !readGlob(glob));
+    if (faulty !== undefined) throw badRequest([{ field: 'workflows', detail: `"${faulty}" is not ${GLOB}` }]);
+    const expiry = expires === undefined ? null : readExpiry(expires, zone, await store.readClock(engine.db));
+    const [token, details] = [newToken(), { role, workflows, expiresAt: expiry?.toISOString() ?? null }];
+    await engine.db.transaction().execute(async (db) => {
+      await store.saveToken(db, { name, role, hash: hashToken(token), workflows, expires_at: expiry });
+      await store.recordAudit(db, { actor: asker.actor, action: 'create token', subject: name, details });
+    });
+    return { name, ...details, token };
   },
 
-  async 'tokens.revoke'({ name }, { engine }) {
-    if (!(await removeToken(engine.db, name))) throw new NotFound(`There is no token "${name}".`);
+  async 'tokens.revoke'({ name }, { engine, asker }) {
+    await engine.db.transaction().execute(async (db) => {
+      if (!(await store.removeToken(db, name))) throw new NotFound(`There is no token "${name}".`);
+      await store.recordAudit(db, { actor: asker.actor, action: 'revoke token', subject: name });
+    });
     return { name };
+  },
+
+  async 'audit.list'({ since, until, zone, cursor, limit, ...equal }, { engine: { db }, caller, scope }) {
+    const isOfWorkflows = !hasRole(caller.role, 'admin') || scopeFor(caller, 'admin') !== undefined;
+    const span = readSpan({ since, until, zone }, await store.readClock(db));
+    const filter = { ...equal, ...span, within: patternOf(scope), isOfWorkflows };
+    const rows = await store.listAudit(db, filter, limit + 1, cursor === undefined ? undefined : Number(cursor));
+    const views = rows.map((row) => ({
+      ...row,
+      at: row.at.toISOString(),
+      details: parseExact<Record<string, unknown>>(row.details),
+    }));
+    return page(views, limit, ({ id }) => id);
   },
 } satisfies Handlers;

@@ -1,9 +1,9 @@
 // Holds a caller who is limited to some workflows to them.
-import type { Operation, Role } from '@stepwell/contract';
+import type { Operation, Role, RunView } from '@stepwell/contract';
 import { reaches, type Scope } from '@stepwell/engine';
 import type { Context } from '../context.ts';
 import { noSuchRun, Problem } from '../errors.ts';
-import { findRun } from '../runs/find.ts';
+import { findRuns, viewRuns } from '../runs/find.ts';
 import { type Caller, hasRole } from './callers.ts';
 
 /** The workflows for which the caller has this role. */
@@ -27,15 +27,25 @@ export function requireWorkflow(scope: Scope, workflow: string): void {
   throw new Problem('token_not_authorized', `This is for "${workflow}", and this token is ${limitedTo(scope)}.`);
 }
 
+export const mayRead = ({ caller }: Context, workflow: string): boolean => reaches(scopeFor(caller, 'read'), workflow);
+
 /** A run that the caller may not read does not exist for it. */
-export function requireRun({ caller, scope }: Context, run: { id: string; workflow: string }): void {
-  if (!reaches(scopeFor(caller, 'read'), run.workflow)) noSuchRun(run.id);
-  requireWorkflow(scope, run.workflow);
+export async function requireRuns(context: Context, ids: readonly string[]): Promise<void> {
+  if (!context.scope) return;
+  for (const [at, run] of (await findRuns(context.engine, ids)).entries()) {
+    if (!run || !mayRead(context, run.workflow)) noSuchRun(ids[at] as string);
+    requireWorkflow(context.scope, run.workflow);
+  }
+}
+
+/** Those of the runs that exist and that the caller reaches. */
+export async function viewRunsWithin({ engine, scope }: Context, ids: readonly string[]): Promise<RunView[]> {
+  return (await viewRuns(engine, ids)).filter(({ workflow }) => reaches(scope, workflow));
 }
 
 /** Checks the run or the workflow that the input names, as the operation declares. */
 export async function checkScope({ scope }: Operation, input: object, context: Context): Promise<void> {
   const { run, workflow } = input as { run: string; workflow: string };
   if (scope === 'workflow') requireWorkflow(context.scope, workflow);
-  if (scope === 'run') requireRun(context, (await findRun(context.engine, run)) ?? noSuchRun(run));
+  if (scope === 'run') await requireRuns(context, [run]);
 }

@@ -67,9 +67,7 @@ async function ofScripts(engine: Engine, { workspace }: Facts, workflow: string,
 async function ofRun({ db }: Engine, _facts: Facts, workflow: string, chosen?: string): Promise<Found> {
   if (chosen !== undefined && !isRunId(chosen)) return undefined;
   const run =
-    chosen === undefined
-      ? (await store.listRuns(db, { workflow, limit: 1 }))[0]
-      : await store.findRunSummary(db, chosen);
+    chosen === undefined ? (await store.listRuns(db, { workflow }, 1))[0] : await store.findRunSummary(db, chosen);
   if (run?.workflow !== workflow) return undefined;
   const entries = await store.listAttention(db, { run: run.id }, SILENT_MS, SHOWN_ATTENTION);
   return {

@@ -1,16 +1,13 @@
 import { type Parsed, parentsFirst } from '@stepwell/contract';
-import { recoverTasks } from '@stepwell/engine';
 import { encode } from '@stepwell/expressions';
+import { viewRunsWithin } from '../access/scope.ts';
 import type { Context, Handlers } from '../context.ts';
-import { answerRun, getRun, outcomesOf, viewRuns } from '../runs/find.ts';
-import { answerApproval, decide, sendSignal } from './decide.ts';
+import { answerRun, getRun, outcomesOf } from '../runs/find.ts';
+import { cancelRun } from './cancel.ts';
+import { answerApproval, sendSignal } from './decide.ts';
 
-/** Once this resolves, no further attempt starts in the run or its children, but for those of `finally` steps. */
-async function cancel({ engine, asker }: Context, id: string): Promise<void> {
-  const run = await getRun(engine, id);
-  if (run.finished_at) return;
-  await decide(engine, run, asker, 'cancel', {}, async ({ active }) => active?.cancel());
-  if (engine.database.isEmbedded) await recoverTasks(engine, run.root);
+async function cancel({ engine, asker }: Context, id: string, reason: string | undefined): Promise<void> {
+  await cancelRun(engine, await getRun(engine, id), asker, reason);
 }
 
 async function answer({ run, ...approval }: Parsed<'runs.approve'>, context: Context, isApproved: boolean) {
@@ -29,14 +26,14 @@ export const DECISIONS = {
     return answerRun(context, run);
   },
 
-  async 'runs.cancel'({ run }, context) {
-    await cancel(context, run);
+  async 'runs.cancel'({ run, reason }, context) {
+    await cancel(context, run, reason);
     return answerRun(context, run);
   },
 
-  async 'runs.cancelMany'({ runs }, context) {
-    const found = await viewRuns(context.engine, runs);
-    for (const { id } of parentsFirst(found)) await cancel(context, id);
+  async 'runs.cancelMany'({ runs, reason }, context) {
+    const found = await viewRunsWithin(context, runs);
+    for (const { id } of parentsFirst(found)) await cancel(context, id, reason);
     return outcomesOf(runs, new Map(found.map(({ id }) => [id, null])));
   },
 } satisfies Handlers;

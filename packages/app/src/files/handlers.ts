@@ -1,6 +1,7 @@
 import { createFile } from '@stepwell/actions';
+import { patternOf } from '@stepwell/engine';
 import { checkLimit, FILE_ID, type FileHandle, toPlain, ValueError } from '@stepwell/expressions';
-import { findBlob } from '@stepwell/store';
+import { findBlob, isBlobWithin } from '@stepwell/store';
 import type { Handlers } from '../context.ts';
 import { NotFound, Problem } from '../errors.ts';
 import { asDownload } from './download.ts';
@@ -21,10 +22,12 @@ export const FILES = {
     }
   },
 
-  async 'files.download'({ file, name }, { engine, signal, reply }) {
+  async 'files.download'({ file, name }, { engine, scope, signal, reply }) {
     const by = FILE_ID.test(file) ? 'id' : /^[\da-f]{64}$/.test(file) ? 'sha256' : undefined;
     const content = by && (await findBlob(engine.db, by, file));
-    if (!content) throw new NotFound(`There is no stored file "${file}".`);
+    const within = patternOf(scope);
+    if (!content || (within && !(await isBlobWithin(engine.db, content.id, within))))
+      throw new NotFound(`There is no stored file "${file}".`);
     const { size, sha256 } = content;
     reply.headers = { ...asDownload(name ?? sha256), 'content-length': String(size), etag: `"${sha256}"` };
     return engine.files.read(content, signal);

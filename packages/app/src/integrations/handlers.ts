@@ -1,8 +1,9 @@
 import type { RunView } from '@stepwell/contract';
 import { RawJson } from '@stepwell/sdk/json';
+import { viewRunsWithin } from '../access/scope.ts';
 import type { Context, Handlers } from '../context.ts';
 import { Problem } from '../errors.ts';
-import { awaitRun, readValues, viewRuns } from '../runs/find.ts';
+import { awaitRun, readValues } from '../runs/find.ts';
 import { startRun } from '../starts/start.ts';
 import { findWorkflow } from '../workflows/catalog.ts';
 import { deliver } from './webhooks.ts';
@@ -44,7 +45,7 @@ export const INTEGRATIONS = {
   },
 
   async 'deplite.job'({ run: id }, context) {
-    const [run] = await viewRuns(context.engine, [id]);
+    const [run] = await viewRunsWithin(context, [id]);
     if (!run) throw new Problem('job_not_found', `There is no run "${id}".`);
     return toJob(context, run);
   },

@@ -1,8 +1,9 @@
 import type { AnyItem, Parsed } from '@stepwell/contract';
-import { type Engine, SILENT_MS } from '@stepwell/engine';
+import { type Engine, patternOf, SILENT_MS } from '@stepwell/engine';
 import { isPrintable } from '@stepwell/language';
 import { RawJson } from '@stepwell/sdk/json';
 import * as store from '@stepwell/store';
+import { requireRuns, requireUnlimited } from '../access/scope.ts';
 import type { Handlers } from '../context.ts';
 import { mapPage, type Page, page } from '../pages.ts';
 import { itemsOfQueue } from '../queues/items.ts';
@@ -29,8 +30,11 @@ async function summarised(source: ItemSource<unknown>, query: ItemQuery): Promis
 }
 
 export const LEDGER = {
-  'items.list': async ({ source, name, ...query }, { engine }) =>
-    summarised(await SOURCES[source](engine, name), query),
+  async 'items.list'({ source, name, ...query }, context) {
+    if (source === 'run') await requireRuns(context, [name]);
+    else requireUnlimited(context.scope, 'What belongs to no workflow');
+    return summarised(await SOURCES[source](context.engine, name), query);
+  },
 
   async 'runs.items'({ run, key, state, cursor, limit, ...filter }, { engine }) {
     const keys = key === undefined ? undefined : [key];
@@ -59,14 +63,16 @@ export const LEDGER = {
 
   'runs.deadCounts': async ({ run }, { engine }) => store.countDeadInFamily(engine.db, (await getRun(engine, run)).key),
 
-  async 'items.find'({ key, workflow, cursor, limit }, { engine }) {
+  async 'items.find'({ key, workflow, cursor, limit }, { engine, scope }) {
     const after = cursor ? { id: Number.parseInt(cursor, 10), run: cursor.slice(cursor.indexOf(':') + 1) } : undefined;
-    const found = isPrintable(key) ? await store.findItems(engine.db, key, workflow, after, limit + 1) : [];
+    const found = isPrintable(key)
+      ? await store.findItems(engine.db, key, { workflow, within: patternOf(scope) }, after, limit + 1)
+      : [];
     const views = found.map((item) => ({ run: item.run_id, workflow: item.workflow, ...toItemView(item) }));
     return page(views, limit, ({ id, run }) => `${id}:${run}`);
   },
 
-  'attention.list': async ({ limit, ...filter }, { engine }) => ({
-    data: await store.listAttention(engine.db, filter, SILENT_MS, limit),
+  'attention.list': async ({ limit, ...filter }, { engine, scope }) => ({
+    data: await store.listAttention(engine.db, { ...filter, within: patternOf(scope) }, SILENT_MS, limit),
   }),
 } satisfies Handlers;

@@ -61,7 +61,19 @@ export async function forkRun(
   const handOver = async (values: ValueMap) =>
     decode(await handSealsOver(db, encode(values), key, run.root)) as ValueMap;
   const carried = { inputs: await handOver(inputs), variables: await handOver(variables) };
-  const start = { key, id: newId, ...carried, ref, debug, cwd, origin: { run: run.id, step: from }, lineage };
+  const attributes = decode(run.attributes ?? '{}') as ValueMap;
+  const start = {
+    key,
+    id: newId,
+    attributes,
+    startedBy: asker.actor,
+    ...carried,
+    ref,
+    debug,
+    cwd,
+    origin: { run: run.id, step: from },
+    lineage,
+  };
 
   // The mark comes first, so that no replay can do the fork's work beside it, also after a crash.
   let earlier: string[] = [];

@@ -1,29 +1,16 @@
-import { byFamily, type Parsed } from '@stepwell/contract';
+import { byFamily } from '@stepwell/contract';
 import { encode, withoutWholeFloats } from '@stepwell/expressions';
-import { InputError } from '@stepwell/language';
 import { Refusal } from '@stepwell/machine';
-import { requireRole } from '../access/callers.ts';
-import type { Context, Handlers } from '../context.ts';
-import { NotFound } from '../errors.ts';
-import { answerRun, awaitRun, awaitRuns, getRun, getRuns, outcomesOf, viewRuns } from '../runs/find.ts';
+import { requireRuns, viewRunsWithin } from '../access/scope.ts';
+import type { Handlers } from '../context.ts';
+import { NotFound, Problem } from '../errors.ts';
+import { answerRun, awaitRun, awaitRuns, getRun, getRuns, outcomesOf } from '../runs/find.ts';
 import { checkAdmitted, idFor } from '../starts/start.ts';
-import { compileSource } from '../workflows/catalog.ts';
 import { forkRun } from './fork.ts';
+import { checkReach } from './reach.ts';
 import { recoverItems } from './recover.ts';
 import { planReplay, replayRuns } from './replay.ts';
-import type { ReplayRequest } from './request.ts';
-
-function modeOf({ onward, itemsOnly }: { onward?: boolean; itemsOnly?: boolean }): ReplayRequest['mode'] {
-  if (onward && itemsOnly) throw new InputError('a replay is either "onward" or "itemsOnly"');
-  return onward ? 'onward' : itemsOnly ? 'itemsOnly' : undefined;
-}
-
-async function toRequest(context: Context, input: Omit<Parsed<'runs.replayMany'>, 'runs'>): Promise<ReplayRequest> {
-  const { items, stage, cause, fanOut, rewind, inPlace, source, file } = input;
-  if (source !== undefined) requireRole(context.caller, 'admin', 'Giving workflow text');
-  const definition = source === undefined ? undefined : await compileSource(context, source, file);
-  return { filter: { items, stage, cause, fanOut }, definition, rewind, isInPlace: inPlace, mode: modeOf(input) };
-}
+import { modeOf, toRequest } from './written.ts';
 
 export const REPLAY = {
   async 'runs.replay'(input, context) {
@@ -32,11 +19,14 @@ export const REPLAY = {
     const common = await toRequest(context, input);
     if (from !== undefined) {
       const newId = input.id ?? (await idFor(context, 'from', run));
-      await forkRun(engine, await getRun(engine, run), asker, { step: from, newId, corrected: common.definition });
+      const original = await getRun(engine, run);
+      await checkReach(engine.db, [original], context.scope);
+      await forkRun(engine, original, asker, { step: from, newId, corrected: common.definition });
       checkAdmitted(await awaitRun(context, newId));
       context.reply.status = 201;
       return answerRun(context, newId, wait);
     }
+    await requireRuns(context, others);
     const targets = await getRuns(engine, [...new Set([run, ...others])]);
     const request = { ...common, setJson: set && encode(withoutWholeFloats(set)), plan, isBulk, ageMs };
     if (input.dryRun) return planReplay(engine, targets, asker, request);
@@ -49,7 +39,7 @@ export const REPLAY = {
     const { engine, asker } = context;
     const request = await toRequest(context, input);
     const errors = new Map<string, string | null>();
-    const found = await viewRuns(engine, [...new Set(runs)]);
+    const found = await viewRunsWithin(context, [...new Set(runs)]);
     for (const run of found)
       if (run.takenOverBy) errors.set(run.id, `It has been taken over by its fork ${run.takenOverBy}.`);
     for (const family of byFamily(found.filter(({ id }) => !errors.has(id)))) {
@@ -58,15 +48,15 @@ export const REPLAY = {
       try {
         await replayRuns(engine, await getRuns(engine, ids), asker, request);
       } catch (error) {
-        if (!(error instanceof Refusal || error instanceof NotFound)) throw error;
+        if (!(error instanceof Refusal || error instanceof NotFound || error instanceof Problem)) throw error;
         for (const id of ids) errors.set(id, error.message);
       }
     }
     return outcomesOf(runs, errors);
   },
 
-  async 'runs.recoverItems'({ run, action, reason, onward, itemsOnly, ...filter }, { engine, asker }) {
-    const recovery = { action, reason, filter, mode: modeOf({ onward, itemsOnly }) };
+  async 'runs.recoverItems'({ run, action, reason, onward, itemsOnly, ...filter }, { engine, asker, scope }) {
+    const recovery = { action, reason, filter, scope, mode: modeOf({ onward, itemsOnly }) };
     return recoverItems(engine, await getRun(engine, run), asker, recovery);
   },
 } satisfies Handlers;

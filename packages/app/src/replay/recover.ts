@@ -14,6 +14,7 @@ export interface Recovery {
   readonly filter: ItemChoice & Pick<store.ItemFilter, 'state'>;
   /** For `retry`. */
   readonly mode?: ReplayRequest['mode'];
+  readonly scope?: ReplayRequest['scope'];
   readonly reason?: string;
 }
 
@@ -36,7 +37,7 @@ export async function recoverItems(
   asker: Asker,
   recovery: Recovery,
 ): Promise<RecoveryReport> {
-  const { action, filter, mode, reason = '' } = recovery;
+  const { action, filter, mode, scope, reason = '' } = recovery;
   if (action === 'dead-letter' && reason.trim() === '') throw new InputError('giving items up as dead needs a reason');
   const { items: names, fanOut, ...rest } = filter;
   const narrowing = {
@@ -86,12 +87,14 @@ export async function recoverItems(
       });
     });
   } else if (eligibleOf(matched).length > 0) {
-    await replayRuns(engine, [run], asker, { filter: { items: eligibleOf(matched).map(({ id }) => id) }, mode }).catch(
-      (error) => {
-        if (!(error instanceof Refusal)) throw error;
-        refusal = error.message;
-      },
-    );
+    await replayRuns(engine, [run], asker, {
+      filter: { items: eligibleOf(matched).map(({ id }) => id) },
+      mode,
+      scope,
+    }).catch((error) => {
+      if (!(error instanceof Refusal)) throw error;
+      refusal = error.message;
+    });
   }
 
   const found = matched

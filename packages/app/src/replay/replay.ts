@@ -12,6 +12,7 @@ import { answerPause } from './paused.ts';
 import { PlanBuilder } from './plan.ts';
 import { hasGrown } from './plan-id.ts';
 import { correctedFor, Planner } from './planner.ts';
+import { checkReach, planWithin } from './reach.ts';
 import { filterOf, type ReplayRequest } from './request.ts';
 import { restartRejected } from './restart.ts';
 
@@ -44,13 +45,14 @@ export async function planReplay(
   request: ReplayRequest,
 ): Promise<ReplayPlan> {
   checkRequest(engine, targets, request);
+  await checkReach(engine.db, targets, request.scope);
   const [run] = targets as [store.RunSummary];
   return store.inSnapshot(engine.db, async (db) => {
     if (run.status === 'rejected' && targets.length === 1)
       return (await versionOfRejected(engine, db, run, request)).plan;
     await store.allowLongWork(db, []);
     const reading = { db, definitions: engine.definitions, limits: engine.limits };
-    return (await new Planner(reading, request, asker.actor).plan(targets)).plan;
+    return planWithin((await new Planner(reading, request, asker.actor).plan(targets)).plan, request.scope);
   });
 }
 
@@ -65,6 +67,7 @@ export async function replayRuns(
   request: ReplayRequest,
 ): Promise<Replayed> {
   checkRequest(engine, targets, request);
+  await checkReach(engine.db, targets, request.scope);
   const [run] = targets as [store.RunSummary];
   const { rewind, isInPlace, mode, definition, setJson, ageMs = 0 } = request;
   const details = {
@@ -81,6 +84,7 @@ export async function replayRuns(
 
   const work = async (context: DecisionContext, actor: string, decision: store.NewDecision): Promise<void> => {
     const { db } = context;
+    await request.alongside?.(db);
     if (await answerPause(context, request)) {
       const top = (await lineOf(db, run.key)).find(({ finished_at }) => !finished_at) as store.OpenRun;
       replayed = { reopened: [{ id: top.id, cursor: top.last_entry }], plan: null };
@@ -105,7 +109,10 @@ export async function replayRuns(
     if (plan.obstacle) throw new Refusal(plan.obstacle);
     if (request.plan !== undefined && hasGrown(plan.id, request.plan))
       throw new Refusal('This replay would now run more than its plan said. Look at the new plan with --dry-run.');
-    replayed = { reopened: tops.map(({ run: { row } }) => ({ id: row.id, cursor: row.last_entry })), plan };
+    replayed = {
+      reopened: tops.map(({ run: { row } }) => ({ id: row.id, cursor: row.last_entry })),
+      plan: planWithin(plan, request.scope),
+    };
 
     if (tops.length === 0) throw NO_WORK;
     if (changed)

@@ -1,4 +1,5 @@
-import type { Definition, Manner } from '@stepwell/engine';
+import type { Definition, Manner, Scope } from '@stepwell/engine';
+import type { Db } from '@stepwell/store';
 import type { ItemName } from '../ledger/item-names.ts';
 
 export interface ItemChoice {
@@ -23,6 +24,10 @@ export interface ReplayRequest extends Pick<Manner, 'mode' | 'isInPlace'> {
   readonly isBulk?: boolean;
   /** How long ago it was asked for. The same replay that was under way at any time since counts as this one. */
   readonly ageMs?: number;
+  /** The only workflows whose runs the caller may reopen. */
+  readonly scope?: Scope;
+  /** Done in the transaction that reopens the runs, if there are any. */
+  alongside?(db: Db): Promise<void>;
 }
 
 export function filterOf({ filter }: ReplayRequest): ItemChoice | undefined {

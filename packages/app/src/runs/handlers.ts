@@ -2,6 +2,7 @@ import { fields, type RunView } from '@stepwell/contract';
 import type { Engine } from '@stepwell/engine';
 import { RawJson, stringifyExact } from '@stepwell/sdk/json';
 import * as store from '@stepwell/store';
+import { mayRead, requireRuns } from '../access/scope.ts';
 import { type Handlers, JsonStream } from '../context.ts';
 import { withDeciders } from '../decisions/approvers.ts';
 import { NotFound } from '../errors.ts';
@@ -9,6 +10,8 @@ import { check } from '../input.ts';
 import { readTotals } from '../ledger/totals.ts';
 import { page } from '../pages.ts';
 import { toDefinitionView } from '../workflows/views.ts';
+import { readCancellation } from './cancellation.ts';
+import { readFilter } from './filter.ts';
 import { answerRun, awaitRun, awaitRuns, getRun, readValues, withValues } from './find.ts';
 import { buildTimeline, mendedFanOuts } from './timeline.ts';
 import { readUpdates, streamUpdates } from './updates.ts';
@@ -38,8 +41,15 @@ async function* streamRuns(engine: Engine, runs: readonly RunView[]): AsyncGener
 }
 
 export const RUNS = {
-  async 'runs.list'({ cursor, limit, ...filter }, { engine }) {
-    const runs = await store.listRuns(engine.db, { ...filter, after: cursor, limit: limit + 1 });
+  async 'runs.list'({ cursor, limit, hasItems, isUnfinishedRoot, ...written }, context) {
+    const { engine } = context;
+    const filter = {
+      ...(await readFilter(context, written)),
+      hasItems,
+      isUnfinished: isUnfinishedRoot,
+      isRoot: isUnfinishedRoot,
+    };
+    const runs = await store.listRuns(engine.db, filter, limit + 1, cursor);
     return page(
       runs.map((run) => toRunView(run, engine.traceUrl)),
       limit,
@@ -48,19 +58,26 @@ export const RUNS = {
   },
 
   'runs.get': ({ run, wait }, context) => answerRun(context, run, wait),
-  'runs.getMany': async ({ ids, wait }, context) =>
-    new JsonStream(streamRuns(context.engine, await awaitRuns(context, ids, wait))),
   'runs.summary': ({ run, wait }, context) => awaitRun(context, run, wait),
-  'runs.why': async ({ run }, { engine }) => withDeciders(engine.db, await explain(engine, await getRun(engine, run))),
   'runs.updates': ({ run, cursor, waitMs }, { engine }) => readUpdates(engine, run, cursor, waitMs),
   'runs.variables': async ({ run, path }, { engine }) => readVariables(engine, await getRun(engine, run), path),
+
+  async 'runs.getMany'({ ids, wait }, context) {
+    await requireRuns(context, ids);
+    return new JsonStream(streamRuns(context.engine, await awaitRuns(context, ids, wait)));
+  },
+
+  async 'runs.why'({ run }, context) {
+    return withDeciders(context.engine.db, await explain(context, await getRun(context.engine, run)));
+  },
 
   async 'runs.output'({ run }, { engine }) {
     const { status } = await getRun(engine, run);
     return new RawJson(status === 'completed' ? (await readValues(engine, run)).output : null);
   },
 
-  async 'runs.steps'({ run: id }, { engine }) {
+  async 'runs.steps'({ run: id }, context) {
+    const { engine } = context;
     const { db, definitions, traceUrl } = engine;
     const run = await getRun(engine, id);
     const { key } = run;
@@ -71,8 +88,11 @@ export const RUNS = {
       steps: buildTimeline(program, await store.totalHistory(db, key), await store.totalTasks(db, key), mended),
       failures: (await store.listFailures(db, key, SHOWN.failures)).map(toAttemptView),
       decisions: (await store.listDecisions(db, key, SHOWN.decisions)).map(toDecisionView),
+      cancellation: await readCancellation(context, run),
       diagnostics: await store.listNotes(db, key, SHOWN.diagnostics),
-      children: (await store.listChildren(db, key, SHOWN.children)).map((child) => toRunView(child, traceUrl)),
+      children: (await store.listChildren(db, key, SHOWN.children))
+        .filter((child) => mayRead(context, child.workflow))
+        .map((child) => toRunView(child, traceUrl)),
       unreadSignals: run.finished_at ? await store.countSignals(db, key) : [],
     };
   },

@@ -5,6 +5,8 @@ import type { Unseen } from '@stepwell/machine';
 import { parseExact } from '@stepwell/sdk/json';
 import type { Attempt, DecisionRow, LogRow, RunSummary } from '@stepwell/store';
 
+const VERSION_LENGTH = 12;
+
 export function toRunView(run: RunSummary, traceUrl: string | undefined): RunView {
   const options: RunOptions = JSON.parse(run.options);
   const traceId = traceOf(run.key, options).id;
@@ -15,6 +17,11 @@ export function toRunView(run: RunSummary, traceUrl: string | undefined): RunVie
     status: run.status,
     parent: run.parent_id,
     root: run.root_id,
+    version: run.definition.slice(0, VERSION_LENGTH),
+    attributes: JSON.parse(run.attributes ?? '{}'),
+    startedBy: run.started_by ?? options.lineage?.starters?.at(-1) ?? null,
+    deadline: run.deadline_at?.toISOString() ?? null,
+    isLate: run.is_late,
     ref: ref ?? null,
     debug,
     force: force ?? null,

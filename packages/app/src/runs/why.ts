@@ -2,14 +2,18 @@ import { REASON_KINDS, type Reason, type Why } from '@stepwell/contract';
 import { type Engine, routeOf, SILENT_MS, SUSPECT_AFTER_CRASHES, whyNoBroker } from '@stepwell/engine';
 import { formatCount } from '@stepwell/expressions';
 import * as store from '@stepwell/store';
+import { mayRead } from '../access/scope.ts';
+import type { Context } from '../context.ts';
 import { explainItemRun } from '../queues/status.ts';
 import { describePause, idOfPause } from '../replay/paused.ts';
+import { viewRuns } from './find.ts';
 import { toRunView } from './views.ts';
 
 const FOLLOWED_CHILDREN = 3;
 
 /** Why a run has not ended. */
-export async function explain(engine: Engine, run: store.RunSummary): Promise<Why> {
+export async function explain(context: Context, run: store.RunSummary): Promise<Why> {
+  const { engine } = context;
   const found = { reasons: [] as Reason[], isDue: false };
   if (run.finished_at)
     found.reasons.push({
@@ -19,9 +23,9 @@ export async function explain(engine: Engine, run: store.RunSummary): Promise<Wh
     });
   else
     await Promise.all([
-      addOwn(engine, run, found, FOLLOWED_CHILDREN),
+      addOwn(context, run, found, FOLLOWED_CHILDREN),
       addAbsences(engine, run, found.reasons),
-      addPause(engine, run, found.reasons),
+      addPause(context, run, found.reasons),
     ]);
   if (found.reasons.some(({ kind }) => kind === 'queued')) await addQueueFault(engine, run, found.reasons);
   const ofItem = run.queue === null ? undefined : await explainItemRun(engine, run);
@@ -39,14 +43,18 @@ function notesOnEnd(run: store.RunSummary): string[] {
 }
 
 async function addOwn(
-  engine: Engine,
+  context: Context,
   run: store.RunSummary,
   found: { reasons: Reason[]; isDue: boolean },
   children: number,
 ): Promise<void> {
-  const { db } = engine;
-  const holders = await store.listSlotHolders(db, run.key);
-  if (holders) {
+  const { db } = context.engine;
+  const pause = await store.findPauseOfRun(db, run.key);
+  const stopped = pause && reasonOfPause(context, run.id, pause);
+  if (stopped && !found.reasons.some(({ message }) => message === stopped.message)) found.reasons.push(stopped);
+  const allHolders = await store.listSlotHolders(db, run.key);
+  if (allHolders) {
+    const holders = await readable(context, allHolders);
     const whose =
       holders.length > 0 ? `, which ${holders.length === 1 ? 'run' : 'runs'} ${holders.join(', ')} must give up` : '';
     found.reasons.push({
@@ -58,11 +66,34 @@ async function addOwn(
   }
   const totals = await store.totalTasks(db, run.key);
   found.isDue ||= totals.some(({ is_due }) => is_due);
-  for (const reason of totals.flatMap((total) => reasonOf(run.id, total) ?? []))
-    found.reasons.push(reason.kind === 'lock' ? await withHolders(engine, reason) : reason);
+  // The pause says all that there is to say of a step that it holds, and no timeout runs meanwhile.
+  const own = pause ? totals.flatMap(whilePaused) : totals;
+  for (const reason of own.flatMap((total) => reasonOf(run.id, total) ?? []))
+    found.reasons.push(reason.kind === 'lock' ? await withHolders(context, reason) : reason);
   if (!totals.some(({ kind }) => kind === 'child')) return;
   for (const child of await store.listChildren(db, run.key, children, { isUnfinished: true }))
-    await addOwn(engine, child, found, 1);
+    if (mayRead(context, child.workflow)) await addOwn(context, child, found, 1);
+}
+
+function whilePaused(total: store.TaskTotal): store.TaskTotal[] {
+  const { kind, state } = total;
+  if (kind === 'signal' || kind === 'approval' || kind === 'lock') return [{ ...total, due_at: null }];
+  return state === 'ready' && kind !== 'yield' && kind !== 'rows' ? [] : [total];
+}
+
+function reasonOfPause(context: Context, run: string, { workflow, actor, reason, at }: store.WorkflowPause): Reason {
+  const paused = { kind: 'workflow_pause', run, isStuck: true } as const;
+  if (!mayRead(context, workflow)) return { ...paused, message: 'The workflow of a run above this one is paused.' };
+  return {
+    ...paused,
+    subject: workflow,
+    message: `${workflow} was paused by ${actor} at ${at.toISOString()}: ${reason}`,
+  };
+}
+
+/** Those of these runs that the caller may know of. */
+async function readable(context: Context, ids: readonly string[]): Promise<string[]> {
+  return (await viewRuns(context.engine, ids)).flatMap(({ id, workflow }) => (mayRead(context, workflow) ? id : []));
 }
 
 async function addQueueFault({ broker }: Engine, { id: run }: store.RunSummary, reasons: Reason[]): Promise<void> {
@@ -72,9 +103,10 @@ async function addQueueFault({ broker }: Engine, { id: run }: store.RunSummary, 
 }
 
 /** Only the oldest, which is the one that `--in-place` answers. */
-async function addPause({ db }: Engine, { root }: store.RunSummary, reasons: Reason[]): Promise<void> {
+async function addPause(context: Context, { root }: store.RunSummary, reasons: Reason[]): Promise<void> {
+  const { db } = context.engine;
   const [pause] = await store.listPauses(db, root);
-  if (!pause) return;
+  if (!pause || (await readable(context, [pause.run_id])).length === 0) return;
   const isStuck = !(await store.listRunsWithTasks(db, root)).some(({ is_busy }) => is_busy);
   reasons.push({
     kind: 'pause',
@@ -86,11 +118,16 @@ async function addPause({ db }: Engine, { root }: store.RunSummary, reasons: Rea
   });
 }
 
-async function withHolders({ db, family }: Engine, reason: Reason): Promise<Reason> {
+async function withHolders(context: Context, reason: Reason): Promise<Reason> {
+  const { db, family } = context.engine;
   const holders = await store.listLockHolders(db, reason.subject ?? '');
   if (holders.length === 0) return reason;
   const isStuck = family !== undefined && !reason.until && holders.every(({ root }) => root !== family);
-  const who = `${holders.length === 1 ? 'Run' : 'Runs'} ${holders.map(({ id }) => id).join(', ')}`;
+  const ids = await readable(
+    context,
+    holders.map(({ id }) => id),
+  );
+  const who = ids.length === 0 ? 'A run of another workflow' : `${ids.length === 1 ? 'Run' : 'Runs'} ${ids.join(', ')}`;
   return { ...reason, isStuck, message: `${reason.message} ${who} must give it up.` };
 }
 

@@ -13,7 +13,7 @@ import { decode, encode, type ValueMap } from '@stepwell/expressions';
 import { checkInputs, InputError, type Program } from '@stepwell/language';
 import type { RunSummary } from '@stepwell/store';
 import { SENDER } from '../access/callers.ts';
-import { requireWorkflow } from '../access/scope.ts';
+import { mayRead, requireWorkflow } from '../access/scope.ts';
 import type { Context } from '../context.ts';
 import { Conflict, Problem } from '../errors.ts';
 import { findRuns, readValues, viewRuns } from '../runs/find.ts';
@@ -36,7 +36,7 @@ interface Started {
 const digest = (...parts: unknown[]): string =>
   createHash('sha256').update(JSON.stringify(parts)).digest('hex').slice(0, 32);
 
-function fingerprintOf(inputs: ValueMap, { ref, debug = false, force, cwd }: StartOptions): string {
+function fingerprintOf(inputs: ValueMap, { ref, debug = false, force, cwd }: Omit<StartOptions, 'attributes'>): string {
   return digest(encode(inputs), ref, debug, force, cwd);
 }
 
@@ -91,7 +91,7 @@ async function isRepeat(engine: Engine, run: RunSummary, { program }: Definition
   return inputs !== undefined && fingerprintOf(shownInputs(program, inputs), start) === fingerprintOf(stored, options);
 }
 
-/** Stores all of the runs or none. A repeat gives the same runs, and the same id or key with other content is refused. */
+/** Stores all of the runs or none. A repeat gives the same runs, whatever its attributes, and the same id or key with other content is refused. */
 export async function startRuns(
   context: Context,
   definition: Definition,
@@ -108,11 +108,14 @@ export async function startRuns(
   const { program } = definition;
   const contentOf = (inputs: ValueMap) =>
     (program.maskedInputs?.length && checkedInputs(engine, program, inputs)) || inputs;
-  const submissions = starts.map(({ id, inputs = new Map(), ref, debug = false, cwd, force, fingerprint }) => ({
-    ...{ id: id ?? (madeIds.shift() as string), inputs, ref, debug, cwd, force, traceparent, lineage },
-    startedBy: caller.name,
-    fingerprint: fingerprint ?? fingerprintOf(contentOf(inputs), { ref, debug, force, cwd }),
-  }));
+  const submissions = starts.map(
+    ({ id, inputs = new Map(), ref, debug = false, cwd, force, fingerprint, attributes }) => ({
+      ...{ id: id ?? (madeIds.shift() as string), inputs, ref, debug, cwd, force, traceparent, lineage },
+      startedBy: caller.name,
+      attributes,
+      fingerprint: fingerprint ?? fingerprintOf(contentOf(inputs), { ref, debug, force, cwd }),
+    }),
+  );
   const findChecked = async (): Promise<(RunSummary | undefined)[]> => {
     const runs = await findRuns(
       engine,
@@ -120,6 +123,7 @@ export async function startRuns(
     );
     for (const [at, run] of runs.entries()) {
       if (!run || (await isRepeat(engine, run, definition, submissions[at] as Submission))) continue;
+      if (!mayRead(context, run.workflow)) throw new Conflict(`The id "${run.id}" is taken.`);
       const other =
         run.workflow === definition.program.name ? 'was started with other content' : `is a run of ${run.workflow}`;
       throw new Conflict(`The id or Idempotency-Key is that of run ${run.id}, which ${other}.`);

@@ -4,6 +4,7 @@ import { shorten, withSuggestion } from '@stepwell/expressions';
 import type { LayerFile } from '@stepwell/language';
 import * as store from '@stepwell/store';
 import { type Reading, readLayers, type Workspace } from '@stepwell/workspace';
+import { mayRead } from '../access/scope.ts';
 import type { Context } from '../context.ts';
 import { NotFound, Problem } from '../errors.ts';
 
@@ -19,11 +20,13 @@ async function readDisk({ engine, workspace, caller }: Context): Promise<Reading
 
 const definitionsIn = ({ workflows }: Reading): Definition[] => workflows.flatMap(({ definition }) => definition ?? []);
 
+/** Those that the caller may read. */
 export async function listWorkflows(context: Context): Promise<Definition[]> {
   const [disk, { db, definitions }] = [await readDisk(context), context.engine];
-  if (disk) return definitionsIn(disk);
+  if (disk) return definitionsIn(disk).filter(({ program }) => mayRead(context, program.name));
   const published: Definition[] = [];
-  for (const { definition } of await store.listWorkflows(db)) published.push(await definitions.get(db, definition));
+  for (const { name, definition } of await store.listWorkflows(db))
+    if (mayRead(context, name)) published.push(await definitions.get(db, definition));
   return published;
 }
 
@@ -62,7 +65,8 @@ async function listFilesInForce(context: Context): Promise<readonly LayerFile<De
 
 /** By name. The active folder's tool replaces the root's of the same name. */
 export async function listTools(context: Context) {
-  return new Map(entriesOf(await listFilesInForce(context), 'tools').map((tool) => [tool.name, tool]));
+  const all = new Map(entriesOf(await listFilesInForce(context), 'tools').map((tool) => [tool.name, tool]));
+  return new Map([...all].filter(([, { workflow }]) => mayRead(context, workflow)));
 }
 
 /** What a call of the tool runs. */

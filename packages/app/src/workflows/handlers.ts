@@ -1,6 +1,7 @@
 import { fromFileRow, inspectRateLimits } from '@stepwell/engine';
 import { countSlots, listFiles, readActiveLayer } from '@stepwell/store';
 import { FolderExists, makeFolder, TEMPLATES, WorkspaceError } from '@stepwell/workspace';
+import { mayRead } from '../access/scope.ts';
 import type { Handlers } from '../context.ts';
 import { Problem } from '../errors.ts';
 import { onePage } from '../pages.ts';
@@ -12,7 +13,8 @@ import { toDefinitionView, toWorkflowView } from './views.ts';
 export const WORKFLOWS = {
   'workflows.list': async (_, context) => onePage((await listWorkflows(context)).map(toWorkflowView)),
   'workflows.get': async ({ workflow }, context) => toDefinitionView(await findWorkflow(context, workflow)),
-  'triggers.list': async ({ workflow }, { engine }) => onePage(await listTriggers(engine, workflow)),
+  'triggers.list': async ({ workflow }, context) =>
+    onePage((await listTriggers(context.engine, workflow)).filter((trigger) => mayRead(context, trigger.workflow))),
 
   async 'workflows.limits'({ workflow }, context) {
     const [{ program }, { db }] = [await findWorkflow(context, workflow), context.engine];

@@ -1,19 +1,37 @@
 import { parentsFirst, type RunView } from '@stepwell/contract';
-import type { Settings } from '@stepwell/workspace';
-import { type Visit, visitRun } from '../connection/visit.ts';
-import { EXIT } from '../exit.ts';
+import { type Settings, Workspace } from '@stepwell/workspace';
+import { ask, NOTHING, tellAndFollow } from '../bulk/begin.ts';
+import { type BulkOptions, type FilterOptions, readChosen, readPace } from '../bulk/options.ts';
+import { hasDatabase, type Visit, visitRun } from '../connection/visit.ts';
+import { EXIT, type Outcome } from '../exit.ts';
 import { commandFor } from '../output/command-line.ts';
 import { say } from '../output/terminal.ts';
+import { checkWorkflow } from './replay-selection.ts';
 
 /** Long enough for the run's actions to stop, but not for a slow `finally`. */
 const PATIENCE_MS = 3000;
 
-export async function cancel(settings: Settings, ids: readonly string[]): Promise<number> {
+interface CancelOptions extends FilterOptions, BulkOptions {
+  readonly reason?: string;
+}
+
+export async function cancel(settings: Settings, ids: readonly string[], options: CancelOptions): Promise<Outcome> {
+  const [filter, { reason }] = [readChosen('cancel', ids, options), options];
+  if (!filter) return cancelNamed(settings, ids, reason);
+  const [workspace, { confirm, rate }] = [new Workspace(settings), readPace(options)];
+  const begun = hasDatabase(settings)
+    ? await ask(workspace, (client, call) => client.call('bulks.cancel', { filter, reason, confirm, rate }, call))
+    : NOTHING;
+  if (begun.count === 0) await checkWorkflow(workspace, filter.workflow);
+  return tellAndFollow(workspace, 'cancel', begun, options);
+}
+
+function cancelNamed(settings: Settings, ids: readonly string[], reason: string | undefined): Promise<number> {
   return visitRun(settings, ids[0] ?? '', async (stay) => {
     const runs: RunView[] = [];
     for (const id of new Set(ids)) runs.push(await stay.client.call('runs.summary', { run: id }));
     for (const { id, finishedAt } of parentsFirst(runs))
-      if (!finishedAt) await stay.client.json('runs.cancel', { run: id });
+      if (!finishedAt) await stay.client.json('runs.cancel', { run: id, reason });
     const giveUpAt = performance.now() + (stay.isAlone ? 0 : PATIENCE_MS);
     for (const before of runs) say(await describe(stay, before, Math.max(Math.round(giveUpAt - performance.now()), 0)));
     return EXIT.completed;
@@ -28,9 +46,10 @@ async function describe(
   if (finishedAt) return `Run ${id} had already ended: it is ${status}.`;
   const run = await client.call('runs.summary', { run: id, wait: waitMs / 1000 });
   if (run.finishedAt) return `Run ${id} is ${run.status}.`;
-  const pause = (await client.call('runs.why', { run: id })).reasons.find(
-    ({ kind, isStuck }) => kind === 'pause' && isStuck,
-  );
+  const { reasons } = await client.call('runs.why', { run: id });
+  const paused = reasons.find(({ kind }) => kind === 'workflow_pause');
+  if (paused) return `Run ${id} is being cancelled, and any "finally" steps wait for a pause to end. ${paused.message}`;
+  const pause = reasons.find(({ kind, isStuck }) => kind === 'pause' && isStuck);
   if (pause) {
     const command = commandFor('replay', id, '--in-place', '--plan', pause.subject ?? '');
     return `${pause.message}\nRun ${id} is cancelled once that "finally" has ended, or has timed out in ten minutes. To finish it: ${command}`;

@@ -5,19 +5,25 @@ import { visitRun } from '../connection/visit.ts';
 import { EXIT } from '../exit.ts';
 import { print, printable, printableLog, say } from '../output/terminal.ts';
 import { renderRun } from '../output/timeline.ts';
+import { renderVariables } from '../output/variables.ts';
 import { describeStep, localTime } from '../output/words.ts';
 
 const FOLLOW_MS = 250;
 
-export async function show(settings: Settings, id: string, { json }: { json?: boolean }): Promise<number> {
+export async function show(
+  settings: Settings,
+  id: string,
+  options: { json?: boolean; variables?: boolean },
+): Promise<number> {
   const text = await visitRun(settings, id, async ({ client }) => {
     const run = await client.call('runs.summary', { run: id });
     const whole = await client.json('runs.get', { run: id });
     const details = await client.call('runs.steps', { run: id });
     const reasons = run.finishedAt ? [] : (await client.call('runs.why', { run: id })).reasons;
-    return json
-      ? `${extendJson(whole, { ...details, reasons })}\n`
-      : renderRun(run, details, reasons, decode(whole) as ValueMap);
+    const variables = options.variables ? await client.call('runs.variables', { run: id }) : undefined;
+    return options.json
+      ? `${extendJson(whole, { ...details, reasons, ...(variables && { variables }) })}\n`
+      : renderRun(run, details, reasons, decode(whole) as ValueMap) + (variables ? renderVariables(variables) : '');
   });
   await print(text);
   return EXIT.completed;

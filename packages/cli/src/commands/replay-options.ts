@@ -1,14 +1,14 @@
 // What `replay` is told, as the operation's input and as a command line again.
 
 import type { Workspace } from '@stepwell/workspace';
+import type { BulkOptions, FilterOptions } from '../bulk/options.ts';
 import type { ReplayInput } from '../connection/calls.ts';
 import { UsageError } from '../errors.ts';
 import { readAssignments } from '../options.ts';
 import { again, commandFor } from '../output/command-line.ts';
-import type { FollowOptions } from '../run/finish.ts';
 import { loadDefinition } from '../run/request.ts';
 
-export interface ReplayOptions extends FollowOptions {
+export interface ReplayOptions extends FilterOptions, BulkOptions {
   readonly item?: readonly string[];
   readonly stage?: string;
   readonly cause?: string;
@@ -22,7 +22,6 @@ export interface ReplayOptions extends FollowOptions {
   readonly dryRun?: boolean;
   readonly plan?: string;
   readonly from?: string;
-  readonly workflow?: string;
   readonly label?: readonly string[];
 }
 
@@ -31,8 +30,7 @@ export async function toInput(workspace: Workspace, options: ReplayOptions): Pro
   if (options.set && items?.length !== 1) throw new UsageError('--set corrects one item: name it with --item.');
   const set = options.set && readAssignments(options.set);
   const { source, file } = options.with === undefined ? {} : await loadDefinition(workspace, options.with);
-  const bulk = options.workflow !== undefined;
-  return { items, stage, cause, fanOut, rewind, inPlace, onward, itemsOnly, plan, set, source, file, bulk };
+  return { items, stage, cause, fanOut, rewind, inPlace, onward, itemsOnly, plan, set, source, file };
 }
 
 /** This command with other options for a dry run and a plan. With `family`, it is for those of its runs alone. */

@@ -4,6 +4,7 @@ import { byFamily, type RunView } from '@stepwell/contract';
 import { closest, withSuggestion } from '@stepwell/expressions';
 import type { Client } from '@stepwell/sdk/client';
 import type { Settings, Workspace } from '@stepwell/workspace';
+import type { Filter } from '../bulk/options.ts';
 import { collect, findRun, rowsOf } from '../connection/calls.ts';
 import { hasDatabase, visit } from '../connection/visit.ts';
 import { UsageError, withNext } from '../errors.ts';
@@ -16,32 +17,32 @@ import type { ReplayOptions } from './replay-options.ts';
 export async function chooseFamilies(
   settings: Settings,
   given: readonly string[],
-  options: ReplayOptions,
+  filter: Filter | undefined,
+  { from }: ReplayOptions,
 ): Promise<string[][]> {
-  const { workflow, from } = options;
   const ids = [...new Set(given)];
   if (!hasDatabase(settings) || ids.length === 1) return ids.map((id) => [id]);
   return visit(settings, async ({ client }) => {
-    const found =
-      workflow === undefined
-        ? await Promise.all(ids.map((id) => findRun(client, id)))
-        : await failedRuns(client, workflow);
+    const found = filter ? await failedRuns(client, filter) : await Promise.all(ids.map((id) => findRun(client, id)));
     const runs = found.filter((run) => run !== undefined);
-    const forked = runs.filter(({ parent }) => workflow === undefined || parent === null).map((run) => [run]);
     const unknown = ids.filter((_, at) => !found[at]).map((id) => [id]);
-    return [...unknown, ...(from === undefined ? byFamily(runs) : forked).map((family) => family.map(({ id }) => id))];
+    return [
+      ...unknown,
+      ...(from === undefined ? byFamily(runs) : runs.map((run) => [run])).map((family) => family.map(({ id }) => id)),
+    ];
   });
 }
 
-async function failedRuns(client: Client, workflow: string): Promise<RunView[]> {
-  const failed = (await collect(rowsOf(client, 'runs.list', { workflow, status: 'failed' }))).reverse();
+async function failedRuns(client: Client, { status = 'failed', ...filter }: Filter): Promise<RunView[]> {
+  const failed = (await collect(rowsOf(client, 'runs.list', { ...filter, status }))).reverse();
   for (const { id, takenOverBy } of failed)
     if (takenOverBy) say(`Run ${id} is left out: its fork ${takenOverBy} has taken it over.`);
   return failed.filter(({ takenOverBy }) => !takenOverBy);
 }
 
 /** Refuses a name that no workflow has, in the workspace or published, and that no run has either. */
-export async function checkWorkflow(workspace: Workspace, workflow: string): Promise<void> {
+export async function checkWorkflow(workspace: Workspace, workflow: string | undefined): Promise<void> {
+  if (workflow === undefined) return;
   const { settings } = workspace;
   const stored = hasDatabase(settings)
     ? await visit(settings, async ({ client }) => [

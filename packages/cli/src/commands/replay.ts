@@ -3,6 +3,8 @@ import type { ReplayPlan } from '@stepwell/contract';
 import type { Client } from '@stepwell/sdk/client';
 import { unlessRejected } from '@stepwell/sdk/errors';
 import { type Settings, Workspace } from '@stepwell/workspace';
+import { ask, NOTHING, tellAndFollow } from '../bulk/begin.ts';
+import { type Filter, readChosen, readPace } from '../bulk/options.ts';
 import { planReplay, type ReplayInput, reopenRuns } from '../connection/calls.ts';
 import { hasDatabase, visitRun } from '../connection/visit.ts';
 import { isUsersMistake, kindOf, UsageError, unknownRun, withNext } from '../errors.ts';
@@ -15,7 +17,7 @@ import { tryPlan } from '../run/replay-hints.ts';
 import { type ReplayOptions, replayAgain, toInput } from './replay-options.ts';
 import { checkWorkflow, chooseFamilies } from './replay-selection.ts';
 
-/** Every run of a bulk replay's family was left out, so there is none to follow. */
+/** Every chosen run of a family was left out, so there is none to follow. */
 class LeftOut extends Error {}
 
 /** Later effects need a choice between onward and the items alone. */
@@ -24,15 +26,14 @@ class NeedsChoice extends UsageError {}
 const DONE: Ending = { code: EXIT.completed, next: [] };
 
 export async function replay(settings: Settings, given: readonly string[], options: ReplayOptions): Promise<Ending> {
-  const { workflow } = options;
-  if (given.length > 0 === (workflow !== undefined))
-    throw new UsageError('Name the runs to replay, or give --workflow for all of its failed runs.');
+  const filter = readChosen('replay', given, options);
   const workspace = new Workspace(settings);
-  const input = await toInput(workspace, options);
-  const families = await chooseFamilies(settings, given, options);
-  if (workflow !== undefined && families.length === 0) {
-    await checkWorkflow(workspace, workflow);
-    say(`${workflow} has no failed run to replay.`);
+  const input = { ...(await toInput(workspace, options)), bulk: filter !== undefined };
+  if (filter && !options.dryRun) return replayChosen(workspace, filter, input, options);
+  const families = await chooseFamilies(settings, given, filter, options);
+  if (filter && families.length === 0) {
+    await checkWorkflow(workspace, filter.workflow);
+    say('There is no run to replay.');
   }
   if (families.length > 1 && (options.set ?? options.plan))
     throw new UsageError(`${options.set ? '--set' : '--plan'} is for one run, with its parents and children.`);
@@ -41,7 +42,7 @@ export async function replay(settings: Settings, given: readonly string[], optio
   const endings: Ending[] = [];
   for (const [id = '', ...others] of families) {
     if (!hasDatabase(settings)) unknownRun(id);
-    const family = families.length > 1 && workflow === undefined ? [id, ...others] : undefined;
+    const family = families.length > 1 && !filter ? [id, ...others] : undefined;
     const act = options.dryRun ? showPlan : options.from === undefined ? reopen : fork;
     const ending = await act(workspace, { ...input, run: id, others }, options, family).catch((error): Ending => {
       if (error instanceof LeftOut) return DONE;
@@ -59,6 +60,21 @@ export async function replay(settings: Settings, given: readonly string[], optio
   return { code, next: [...new Set(next)] };
 }
 
+async function replayChosen(
+  workspace: Workspace,
+  filter: Filter,
+  { set, plan, bulk: _, ...choices }: Omit<ReplayInput, 'run'>,
+  options: ReplayOptions,
+): Promise<Ending> {
+  if (set ?? plan) throw new UsageError(`${set ? '--set' : '--plan'} is for one run, with its parents and children.`);
+  const input = { ...choices, ...readPace(options), filter, from: options.from };
+  const begun = hasDatabase(workspace.settings)
+    ? await ask(workspace, (client, call) => client.call('bulks.replay', input, call))
+    : NOTHING;
+  if (begun.count === 0) await checkWorkflow(workspace, filter.workflow);
+  return tellAndFollow(workspace, 'replay', begun, options);
+}
+
 function showPlan(
   { settings }: Workspace,
   input: ReplayInput,
@@ -69,7 +85,7 @@ function showPlan(
     const plan = await planReplay(client, input);
     await print(options.json ? `${JSON.stringify(plan)}\n` : renderPlan(plan));
     if (plan.obstacle) throw new NeedsChoice(plan.obstacle);
-    const tied = options.workflow === undefined && replayAgain(options, ['--plan', plan.id], family);
+    const tied = !input.bulk && replayAgain(options, ['--plan', plan.id], family);
     return { ...DONE, next: tied ? [`To run this, and no more: ${tied}`] : [] };
   });
 }

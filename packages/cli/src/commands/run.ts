@@ -9,6 +9,7 @@ import { findRun, unlessAbsent } from '../connection/calls.ts';
 import { hasDatabase } from '../connection/visit.ts';
 import { UsageError, unknownRun } from '../errors.ts';
 import { type Ending, EXIT } from '../exit.ts';
+import { readAttributes } from '../options.ts';
 import { storeFiles } from '../run/file-inputs.ts';
 import { type FollowOptions, finish } from '../run/finish.ts';
 import type { Begun } from '../run/follower.ts';
@@ -17,6 +18,7 @@ import { loadDefinition, namesFile } from '../run/request.ts';
 
 interface RunOptions extends InputOptions, StartOptions, FollowOptions {
   readonly id?: string;
+  readonly attribute?: readonly string[];
 }
 
 const EXISTS = 'already exists, so no other is started';
@@ -42,6 +44,7 @@ async function readPublished(client: Client, workspace: Workspace, workflow: str
 export async function run(settings: Settings, target: string, options: RunOptions): Promise<Ending> {
   const workspace = new Workspace(settings);
   const { id = randomUUID(), ref, debug, force } = options;
+  const attributes = options.attribute && readAttributes(options.attribute);
   const inputsOf = ({ program }: Definition): ValueMap => {
     checkOptions(program, options);
     return readInputs(program, options, settings.limits);
@@ -62,7 +65,7 @@ export async function run(settings: Settings, target: string, options: RunOption
     const { program, source, file } = definition;
     // Another workflow's id is refused as that, and not for a lack of inputs.
     const inputs = await storeFiles(early ?? (known && isBare ? new Map() : inputsOf(definition)), client);
-    const start = { id, inputs, ref, debug, force };
+    const start = { id, inputs, ref, debug, force, attributes };
     // A start by name needs no admin's token.
     await (published
       ? client.json('workflows.start', { ...start, workflow: target })

@@ -1,25 +1,16 @@
 import type { RunView } from '@stepwell/contract';
-import { RUN_STATUSES } from '@stepwell/contract';
 import type { Settings } from '@stepwell/workspace';
+import { type FilterOptions, readFilter } from '../bulk/options.ts';
 import { collect, rowsOf } from '../connection/calls.ts';
 import { hasDatabase, visit } from '../connection/visit.ts';
 import { EXIT } from '../exit.ts';
-import { readChoice } from '../options.ts';
 import { type ListOptions, printArray, readLimit, tellExtent } from '../output/listing.ts';
 import { headedTable } from '../output/table.ts';
 import { paint, print } from '../output/terminal.ts';
-import { elapsed, localTime, STATUS_STYLES } from '../output/words.ts';
+import { describeAttributes, elapsed, localTime, oneLine, STATUS_STYLES } from '../output/words.ts';
 
-interface RunsOptions extends ListOptions {
-  readonly workflow?: string;
-  readonly status?: string;
-}
-
-export async function runs(settings: Settings, options: RunsOptions): Promise<number> {
-  const filter = {
-    workflow: options.workflow || undefined,
-    status: readChoice('--status', options.status, RUN_STATUSES),
-  };
+export async function runs(settings: Settings, options: FilterOptions & ListOptions): Promise<number> {
+  const filter = readFilter({ ...options, workflow: options.workflow || undefined }) ?? {};
   const most = readLimit(options);
   if (!hasDatabase(settings)) await (options.json ? printArray([]) : printTable([], options));
   else {
@@ -34,20 +25,24 @@ export async function runs(settings: Settings, options: RunsOptions): Promise<nu
 }
 
 async function printTable(rows: readonly RunView[], options: ListOptions): Promise<void> {
-  const cells = rows.map(({ id, workflow, status, createdAt, startedAt, finishedAt, parent, takenOverBy, unseen }) => [
-    id,
-    workflow,
-    paint(STATUS_STYLES[status], status, process.stdout),
-    localTime(createdAt),
-    finishedAt ? elapsed(startedAt, finishedAt) : '',
-    [
-      parent && `child of ${parent}`,
-      takenOverBy && `taken over by ${takenOverBy}`,
-      unseen.length > 0 && 'mended items not carried on',
-    ]
-      .filter(Boolean)
-      .join('; '),
-  ]);
+  const cells = rows.map(
+    ({ id, workflow, status, createdAt, startedAt, finishedAt, parent, takenOverBy, unseen, isLate, attributes }) => [
+      id,
+      workflow,
+      paint(STATUS_STYLES[status], status, process.stdout),
+      localTime(createdAt),
+      finishedAt ? elapsed(startedAt, finishedAt) : '',
+      [
+        isLate && 'late',
+        oneLine(describeAttributes(attributes)),
+        parent && `child of ${parent}`,
+        takenOverBy && `taken over by ${takenOverBy}`,
+        unseen.length > 0 && 'mended items not carried on',
+      ]
+        .filter(Boolean)
+        .join('; '),
+    ],
+  );
   await print(
     headedTable(
       ['Run', 'Workflow', 'Status', 'Submitted', 'Took', cells.some((row) => row.at(-1)) ? 'Note' : ''],

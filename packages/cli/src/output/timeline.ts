@@ -4,7 +4,15 @@ import { stringifyExact } from '@stepwell/sdk/json';
 import { describeProgress } from './progress.ts';
 import { section, table } from './table.ts';
 import { paint, printable, type Style } from './terminal.ts';
-import { describeError, describeStep, elapsed, localTime, oneLine, STATUS_STYLES } from './words.ts';
+import {
+  describeAttributes,
+  describeError,
+  describeStep,
+  elapsed,
+  localTime,
+  oneLine,
+  STATUS_STYLES,
+} from './words.ts';
 
 const COUNT_WORDS: Record<keyof StepView['counts'], [word: string, Style]> = {
   completed: ['done', 'green'],
@@ -29,7 +37,7 @@ const styled = (style: Style, text: string): string => paint(style, text, proces
 /** A run as `show` prints it. `values` has its inputs and its output. */
 export function renderRun(
   run: RunView,
-  { file, steps, failures, diagnostics, decisions, children, unreadSignals }: RunDetails,
+  { file, steps, failures, diagnostics, decisions, children, unreadSignals, cancellation }: RunDetails,
   reasons: Why['reasons'],
   values: ValueMap,
 ): string {
@@ -37,6 +45,8 @@ export function renderRun(
   const facts = [
     ['Run', run.id],
     ['Workflow', `${run.workflow} (${printable(file)})`],
+    ['Version', run.version],
+    ['Attributes', printable(describeAttributes(run.attributes))],
     ['Status', styled(STATUS_STYLES[run.status], run.isCancelling ? 'cancelling' : run.status)],
     ...reasons.filter(({ kind }) => kind !== 'running').map(({ message }) => ['Held up', oneLine(message)]),
     ...run.unseen.map(({ message }) => ['Not carried on', oneLine(message)]),
@@ -44,6 +54,9 @@ export function renderRun(
       'Unread signal',
       `${oneLine(name)}${count > 1 ? `, ${formatCount(count)} times` : ''}`,
     ]),
+    ['Cancelled by', cancellation ? describeCancellation(cancellation, run.id) : ''],
+    ['Deadline', run.deadline ? localTime(run.deadline) + (run.isLate ? `, ${styled('red', 'missed')}` : '') : ''],
+    ['Started by', printable(run.startedBy ?? '')],
     ['Taken over by', run.takenOverBy ?? ''],
     ['Parent', run.parent ?? ''],
     ['Trigger', run.trigger ? `${run.trigger.kind} ${run.trigger.subject}` : ''],
@@ -87,6 +100,10 @@ export function renderRun(
     section(['Decisions', '', '', ''], decisionRows),
     section(['Child runs', '', ''], childRows),
   ].join('');
+}
+
+function describeCancellation({ by, reason, run }: NonNullable<RunDetails['cancellation']>, id: string): string {
+  return oneLine(`${by}${run === id ? '' : `, with run ${run}`}${reason === null ? '' : `: ${reason}`}`);
 }
 
 function describeCounts({ counts, wakesAt }: StepView): string {

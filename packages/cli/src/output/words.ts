@@ -1,5 +1,5 @@
 import type { ErrorView, RunView } from '@stepwell/contract';
-import { shorten } from '@stepwell/expressions';
+import { formatCount, shorten } from '@stepwell/expressions';
 import { formatDuration } from '@stepwell/language';
 import { printable, type Style } from './terminal.ts';
 
@@ -37,3 +37,14 @@ export function localTime(iso: string): string {
   const time = new Date(iso);
   return new Date(time.getTime() - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 19).replace('T', ' ');
 }
+
+/** A date or a time that the user types is in the zone in which times are printed. */
+export const localZone = (): string => Intl.DateTimeFormat().resolvedOptions().timeZone;
+
+export const counted = (count: number, thing: string): string =>
+  `${formatCount(count)} ${thing}${count === 1 ? '' : 's'}`;
+
+export const describeAttributes = (attributes: RunView['attributes']): string =>
+  Object.entries(attributes)
+    .map(([name, value]) => `${name}=${value}`)
+    .join(' ');

@@ -1,6 +1,6 @@
 import { Option } from 'commander';
 import type { Group } from './declaration.ts';
-import { json, LIMIT } from './shared-options.ts';
+import { FILTER, json, LIMIT } from './shared-options.ts';
 
 const inspect = () => import('../commands/inspect.ts');
 
@@ -10,20 +10,18 @@ export const READING: Group = {
     {
       usage: 'runs',
       description: 'list runs, newest first',
-      examples: [['runs --workflow crawl --status failed', "List one workflow's failed runs"]],
-      options: [
-        new Option('--workflow <name>', 'only runs of this workflow'),
-        new Option('--status <status>', 'only runs with this status'),
-        LIMIT,
-        json('an array of runs'),
+      examples: [
+        ['runs --workflow crawl --status failed', "List one workflow's failed runs"],
+        ['runs --where customer=c42 --since 2d', "List one customer's runs of the last two days"],
       ],
+      options: [...FILTER, LIMIT, json('an array of runs')],
       act: async (settings, command) => (await import('../commands/runs.ts')).runs(settings, command.opts()),
     },
     {
       usage: 'show <run>',
       description: "show a run and its steps' timeline",
       examples: [['show crawl-42', 'See which step failed, and how long each took']],
-      options: [json('the run as JSON')],
+      options: [new Option('--variables', 'show its variables too, as they are now'), json('the run as JSON')],
       act: async (settings, command) => (await inspect()).show(settings, command.processedArgs[0], command.opts()),
     },
     {

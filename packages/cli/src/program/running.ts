@@ -1,6 +1,6 @@
 import { Option } from 'commander';
 import type { Group } from './declaration.ts';
-import { DETACH, FAN_OUT, ITEM, json, repeatable } from './shared-options.ts';
+import { atOnce, DETACH, FAN_OUT, FILTER, ITEM, json, rate, repeatable, YES } from './shared-options.ts';
 
 const INPUTS = new Option('--inputs <json|@file>', 'inputs as one JSON object');
 const LABEL = repeatable('--label <label>', 'take steps that have this "runs-on", where this command does the work');
@@ -21,6 +21,7 @@ export const RUNNING: Group = {
         repeatable('--input <name=value>', 'one input, read as its declared type'),
         INPUTS,
         new Option('--id <id>', "the run's id; a repeat follows that run, and starts no other"),
+        repeatable('--attribute <name=value>', 'a label to find the run by'),
         new Option('--ref <ref>', 'a branch, tag or version, which steps read as run.ref'),
         new Option('--debug', 'mark the run for debugging, which steps read as run.debug'),
         new Option('--force <reason>', "pass over the workflow's cooldown and bucket; the reason is recorded"),
@@ -61,7 +62,10 @@ export const RUNNING: Group = {
         ['replay crawl-42 --onward --dry-run', 'See what it takes to carry the items on through the steps after them'],
         [`replay tour --item south/0 --set shop='"Harbour"'`, 'Correct a variable of one item, and run that item'],
         ['replay crawl-42 --with crawl.yaml', 'Go on with a corrected file'],
-        ['replay --workflow crawl', 'Replay every failed run of a workflow'],
+        [
+          'replay --workflow crawl --since 2h --yes',
+          "Replay a workflow's runs that have failed, of the last two hours",
+        ],
       ],
       options: [
         ITEM,
@@ -80,7 +84,10 @@ export const RUNNING: Group = {
           ...['item', 'stage', 'cause', 'fanOut', 'set', 'onward', 'itemsOnly'],
           ...['dryRun', 'plan', 'rewind', 'inPlace'],
         ]),
-        new Option('--workflow <name>', 'replay every failed run of this workflow'),
+        ...FILTER,
+        YES,
+        rate(50),
+        atOnce(50),
         LABEL,
         DETACH,
         JSON_RUN,

@@ -17,7 +17,7 @@ export interface FollowOptions {
 /** Sets a run going, and follows it to its end or, with `detach`, prints its id. */
 export function finish(workspace: Workspace, id: string, options: FollowOptions, begin: Begin): Promise<Ending> {
   const { settings } = workspace;
-  const follower = new Follower(id, options.json ?? false, begin);
+  const follower = new Follower(id, options.json ? 'run' : 'output', begin);
   if (options.detach) return detach(workspace, follower);
   if (isEmbedded(settings)) return finishEmbedded(workspace, follower);
   return visit(settings, ({ client }) => follower.watch(client));
@@ -26,9 +26,9 @@ export function finish(workspace: Workspace, id: string, options: FollowOptions,
 function detach({ settings }: Workspace, follower: Follower): Promise<Ending> {
   return visit(settings, async ({ client }) => {
     await follower.begin(client, { isQuiet: true });
-    const { id, asJson } = follower;
+    const { id, prints } = follower;
     const stored = await client.call('runs.summary', { run: id });
-    await print(`${asJson ? await client.json('runs.get', { run: id }) : id}\n`);
+    await print(`${prints === 'run' ? await client.json('runs.get', { run: id }) : id}\n`);
     if (stored.status === 'rejected') return tellEnding(client, stored);
     const isServed = !isEmbedded(settings) || (await askHolder(new DataFolder(settings.dataDir)))?.kind === 'serve';
     if (!stored.finishedAt && !isServed)

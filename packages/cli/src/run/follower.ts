@@ -15,10 +15,18 @@ const OBSTACLES_MS = 2000;
 const OUTAGE_PAUSE_MS = 1000;
 
 type Kind = Reason['kind'];
-const OBSTACLES: readonly Kind[] = ['no_worker', 'no_action', 'no_scheduler', 'no_queue', 'pause', 'lock'];
+const OBSTACLES: readonly Kind[] = [
+  'workflow_pause',
+  'no_worker',
+  'no_action',
+  'no_scheduler',
+  'no_queue',
+  'pause',
+  'lock',
+];
 const UNDER_WAY: readonly Kind[] = ['running', 'queued', 'back_off', 'timer', 'throttle', 'batch'];
 
-const isOutage = (error: unknown): error is Error =>
+export const isOutage = (error: unknown): error is Error =>
   (error instanceof DatabaseUnavailable && !(error instanceof Superseded)) ||
   (error instanceof StepwellError && (error.status === 0 || error.status > 500));
 
@@ -49,7 +57,8 @@ export class Follower {
 
   constructor(
     public id: string,
-    readonly asJson: boolean,
+    /** What goes to stdout at its end. */
+    readonly prints: 'output' | 'run' | 'nothing',
     private readonly start: Begin,
   ) {}
 
@@ -86,7 +95,7 @@ export class Follower {
         const isWaiting = updates.run.status === 'waiting' && !updates.hasMore && !this.isInterrupted;
         const next = (isWaiting && (await this.#askOrTell(client))) || (await this.#tellObstacles(client));
         if (!next) continue;
-        if (this.asJson) await print(`${await client.json('runs.get', { run: this.id })}\n`);
+        if (this.prints === 'run') await print(`${await client.json('runs.get', { run: this.id })}\n`);
         return { code: EXIT.waiting, next };
       } catch (error) {
         if (!isOutage(error)) throw error;
@@ -122,9 +131,15 @@ export class Follower {
     this.#obstacles = { told, at: performance.now() };
     if (!reasons.some(({ isStuck }) => isStuck) || reasons.some(({ kind }) => UNDER_WAY.includes(kind)))
       return undefined;
-    const pause = reasons.find(({ kind }) => kind === 'pause');
+    const [pause, paused] = ['pause', 'workflow_pause'].map((wanted) => reasons.find(({ kind }) => kind === wanted));
+    if (paused) return this.#howToUnpause(paused);
     if (pause) return this.#howToGoOn(pause);
     return [`Finish or cancel that run first. To go on with this one: ${commandFor('resume', this.id)}`];
+  }
+
+  #howToUnpause({ subject }: Reason): string[] {
+    const resume = `The run is stored, and waits. To follow it again: ${commandFor('resume', this.id)}`;
+    return subject === undefined ? [resume] : [resume, `To end the pause: ${commandFor('unpause', subject)}`];
   }
 
   #howToGoOn({ subject = '' }: Reason): string[] {
@@ -135,9 +150,10 @@ export class Follower {
   }
 
   async #conclude(client: Client, run: RunView): Promise<Ending> {
-    const result = this.asJson
-      ? await client.json('runs.get', { run: run.id })
-      : run.status === 'completed' && (await client.json('runs.output', { run: run.id }));
+    const result =
+      this.prints === 'run'
+        ? await client.json('runs.get', { run: run.id })
+        : this.prints === 'output' && run.status === 'completed' && (await client.json('runs.output', { run: run.id }));
     const reopenedAt = this.#begun?.reopenedAt;
     const ending = await tellEnding(
       client,

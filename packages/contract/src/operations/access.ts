@@ -1,30 +1,39 @@
 import { z } from 'zod';
-import { name } from '../fields.ts';
+import { cursor, limit, name, span, text, zone } from '../fields.ts';
 import type { Group } from '../operation.ts';
 import { ROLES } from '../vocabulary.ts';
 
-const holder = z.strictObject({ name, role: z.enum(ROLES) });
+const role = z.enum(ROLES);
+const holder = z.strictObject({ name, role });
+const workflows = z.array(name).min(1).max(100).describe('Globs of the only workflows that it reaches');
+const stored = (time: z.ZodType<string>) =>
+  holder.extend({ workflows: workflows.nullable(), expiresAt: time.nullable() });
 
 export const ACCESS = {
   'tokens.me': {
-    summary: "Give the name and the role of the caller's token",
+    summary: "Give the caller's name and its strongest role, and for which workflows it has which role",
     role: 'read',
+    scope: 'harmless',
     route: 'GET /api/v1/me',
-    output: () => holder,
+    output: () => holder.extend({ grants: z.array(z.object({ role, workflows: workflows.nullable() })) }),
   },
   'tokens.list': {
-    summary: 'List the names and roles of the tokens',
+    summary: 'List the tokens, without their values',
     role: 'admin',
     route: 'GET /api/v1/tokens',
-    output: (view) => view.page(holder.extend({ createdAt: view.time })),
+    output: (view) => view.page(stored(view.time).extend({ createdAt: view.time })),
   },
   'tokens.create': {
     summary: 'Make a token, which is shown once. It replaces one of the same name',
     role: 'admin',
     route: 'POST /api/v1/tokens',
     isSentOnce: true,
-    body: holder,
-    output: () => holder.extend({ token: z.string() }),
+    body: holder.extend({
+      workflows: workflows.optional(),
+      expires: name.optional().describe('When it stops working: a duration such as 90d, a time, or its last date'),
+      zone,
+    }),
+    output: (view) => stored(view.time).extend({ token: z.string() }),
     statuses: [201],
   },
   'tokens.revoke': {
@@ -35,5 +44,17 @@ export const ACCESS = {
     params: z.object({ name }),
     output: () => z.object({ name }),
     errors: ['not_found'],
+  },
+  'audit.list': {
+    summary: 'List who did what, newest first. What belongs to no workflow is listed only for an unlimited admin',
+    role: 'read',
+    scope: 'handler',
+    route: 'GET /api/v1/audit',
+    query: z.strictObject({
+      ...{ actor: text.optional(), action: name.optional(), workflow: name.optional() },
+      subject: text.optional().describe("A run's id, or the name of whatever else was acted on"),
+      ...{ ...span, zone, cursor: cursor(/^\d{1,15}$/), limit },
+    }),
+    output: (view) => view.page(view.auditEntry),
   },
 } satisfies Group;

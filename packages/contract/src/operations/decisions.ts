@@ -4,6 +4,7 @@ import type { Group } from '../operation.ts';
 
 const answering = {
   role: 'run',
+  scope: 'run',
   params: ofRun,
   body: z.strictObject({
     feedback: longText(1_000_000).optional().describe('A note, or the answer to a question'),
@@ -30,6 +31,7 @@ export const DECISIONS = {
   'runs.signal': {
     summary: 'Send a signal, whose payload is the body. It is kept until the run waits for it',
     role: 'run',
+    scope: 'run',
     route: 'POST /api/v1/runs/:run/signals/:name',
     params: ofRun.extend({ name }),
     body: 'json',
@@ -39,16 +41,19 @@ export const DECISIONS = {
   'runs.cancel': {
     summary: 'Cancel a run and its child runs',
     role: 'run',
+    scope: 'run',
     route: 'POST /api/v1/runs/:run/cancel',
     params: ofRun,
+    body: z.object({ reason: text.optional().describe('Kept with the run') }),
     output: (view) => view.run,
     errors: ['not_found', 'refused'],
   },
   'runs.cancelMany': {
     summary: 'Cancel many runs, parents first, with an outcome for each',
     role: 'run',
+    scope: 'handler',
     route: 'POST /api/v1/cancellations',
-    body: z.strictObject({ runs: selection }),
+    body: z.strictObject({ runs: selection, reason: text.optional() }),
     output: (view) => view.outcomes,
     errors: ['refused'],
   },

@@ -7,6 +7,7 @@ export const FILES = {
   'files.upload': {
     summary: 'Store the body as a file, with the Content-Type as its type',
     role: 'run',
+    scope: 'harmless',
     route: 'POST /api/v1/files',
     query: z.strictObject({ name: fileName }),
     body: 'stream',
@@ -16,6 +17,7 @@ export const FILES = {
   'files.download': {
     summary: 'Download a stored file',
     role: 'read',
+    scope: 'handler',
     route: 'GET /api/v1/files/:file',
     params: z.object({ file: z.string().describe('The "sha256" or the "$file" of its handle') }),
     query: z.strictObject({ name: fileName.optional().describe('What a browser is to call it') }),

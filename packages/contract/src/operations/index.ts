@@ -1,4 +1,5 @@
 import { ACCESS } from './access.ts';
+import { BULKS } from './bulks.ts';
 import { DASHBOARDS } from './dashboards.ts';
 import { DECISIONS } from './decisions.ts';
 import { DOCUMENTS } from './documents.ts';
@@ -7,6 +8,7 @@ import { FILES } from './files.ts';
 import { INSTALLATION } from './installation.ts';
 import { INTEGRATIONS } from './integrations.ts';
 import { LEDGER } from './ledger.ts';
+import { PAUSES } from './pauses.ts';
 import { QUEUES } from './queues.ts';
 import { REPLAY } from './replay.ts';
 import { RUNS } from './runs.ts';
@@ -16,7 +18,7 @@ import { TRACKING } from './tracking.ts';
 import { WORKFLOWS } from './workflows.ts';
 
 export const OPERATIONS = {
-  ...{ ...WORKFLOWS, ...STARTS, ...RUNS, ...DECISIONS, ...LEDGER, ...REPLAY, ...QUEUES, ...FILES },
+  ...{ ...WORKFLOWS, ...STARTS, ...RUNS, ...DECISIONS, ...LEDGER, ...REPLAY, ...QUEUES, ...FILES, ...PAUSES, ...BULKS },
   ...{
     ...DOCUMENTS,
     ...ENTITIES,

@@ -31,6 +31,7 @@ export const INSTALLATION = {
   'api.describe': {
     summary: 'Describe this API',
     role: 'read',
+    scope: 'harmless',
     route: 'GET /api/v1/openapi.json',
     output: () => z.looseObject({}),
   },

@@ -14,6 +14,7 @@ export const LEDGER = {
   'runs.items': {
     summary: "List a run's items",
     role: 'read',
+    scope: 'run',
     route: 'GET /api/v1/runs/:run/items',
     params: ofRun,
     query: z.strictObject({ ...itemFilter, key: text.optional(), ...paging }),
@@ -23,6 +24,7 @@ export const LEDGER = {
   'runs.itemElements': {
     summary: "List a run's items, the dead and the cancelled ones with their elements. Large elements shorten a page",
     role: 'read',
+    scope: 'run',
     route: 'GET /api/v1/runs/:run/elements',
     params: ofRun,
     query: z.strictObject({ ...itemFilter, ...paging }),
@@ -32,6 +34,7 @@ export const LEDGER = {
   'runs.itemEvents': {
     summary: "List an item's attempts, each with its input and its result",
     role: 'read',
+    scope: 'run',
     route: 'GET /api/v1/runs/:run/items/:item/events',
     params: ofRun.extend({ item: serial.describe("The item's id") }),
     query: z.strictObject(paging),
@@ -41,6 +44,7 @@ export const LEDGER = {
   'runs.totals': {
     summary: "Add up a whole run's items: by state and stage, the handoffs between stages, and failures by cause",
     role: 'read',
+    scope: 'run',
     route: 'GET /api/v1/runs/:run/totals',
     params: ofRun,
     output: (view) => view.totals,
@@ -50,6 +54,7 @@ export const LEDGER = {
     summary:
       "Count the dead items of a run's children, and those here or below that have died since its last replay began",
     role: 'read',
+    scope: 'run',
     route: 'GET /api/v1/runs/:run/dead',
     params: ofRun,
     output: () => z.object({ inChildren: z.int(), sinceReplay: z.int() }),
@@ -58,6 +63,7 @@ export const LEDGER = {
   'items.list': {
     summary: 'List the items of a run, of a queue or of tracking, all in one shape',
     role: 'read',
+    scope: 'handler',
     route: 'GET /api/v1/items/:source/:name',
     params: z.object({
       source: z.enum(['run', 'queue', 'tracking']),
@@ -70,6 +76,7 @@ export const LEDGER = {
   'items.find': {
     summary: 'Look a key up across runs',
     role: 'read',
+    scope: 'handler',
     route: 'GET /api/v1/items',
     query: z.strictObject({ key: text, workflow: name.optional(), cursor: cursor(/^\d{1,9}:/), limit }),
     output: (view) => view.page(view.item.extend({ run: z.string(), workflow: z.string() })),
@@ -77,6 +84,7 @@ export const LEDGER = {
   'attention.list': {
     summary: 'List what needs a person. The limit is for each kind, and each total is for all that matches',
     role: 'read',
+    scope: 'handler',
     route: 'GET /api/v1/attention',
     query: z.strictObject({ run: name.optional(), workflow: name.optional(), limit }),
     output: (view) => view.list(view.attention),

@@ -7,7 +7,7 @@ import { itemFilter } from './ledger.ts';
 
 const MAX_NAMED = 100_000;
 
-const choosing = {
+export const choosing = {
   items: z.array(itemName).min(1).max(MAX_NAMED).optional().describe('Only these items'),
   stage: text.optional().describe('Only the items that failed at this stage'),
   cause: text.optional().describe('Only the items that failed with this cause'),
@@ -16,7 +16,7 @@ const choosing = {
   inPlace: z.boolean().optional().describe('Replay although an "except" or "finally" with effects has run'),
   ...replayModes,
 };
-const correcting = {
+export const correcting = {
   source: z.string().optional().describe('A corrected workflow file, which needs the role "admin"'),
   file: fileName,
 };
@@ -34,6 +34,7 @@ export const REPLAY = {
   'runs.replay': {
     summary: 'Reopen a run at what failed, give the plan of that, or with "from" start a linked new run at a step',
     role: 'run',
+    scope: 'run',
     route: 'POST /api/v1/runs/:run/replay',
     params: ofRun,
     query: waiting,
@@ -58,6 +59,7 @@ export const REPLAY = {
   'runs.replayMany': {
     summary: 'Replay many runs, each family once, with an outcome for each',
     role: 'run',
+    scope: 'handler',
     route: 'POST /api/v1/replays',
     body: z.strictObject({ ...choosing, ...correcting, runs: selection }),
     output: (view) => view.outcomes,
@@ -66,6 +68,7 @@ export const REPLAY = {
   'runs.recoverItems': {
     summary: `Retry, cancel or give up as many as ${MAX_BATCH} items, with an outcome for each`,
     role: 'run',
+    scope: 'run',
     route: 'POST /api/v1/runs/:run/items/recover',
     params: ofRun,
     body: z

@@ -1,18 +1,18 @@
 import { z } from 'zod';
-import { flag, limit, name, ofRun, paging, serial, text, waiting } from '../fields.ts';
+import { flag, limit, name, ofRun, paging, runFilter, serial, text, waiting } from '../fields.ts';
 import type { Group } from '../operation.ts';
-import { MAX_BATCH, RUN_STATUSES } from '../vocabulary.ts';
+import { MAX_BATCH } from '../vocabulary.ts';
 
-const readingOne = { role: 'read', params: ofRun, errors: ['not_found'] } as const;
+const readingOne = { role: 'read', scope: 'run', params: ofRun, errors: ['not_found'] } as const;
 
 export const RUNS = {
   'runs.list': {
     summary: 'List runs, newest first',
     role: 'read',
+    scope: 'handler',
     route: 'GET /api/v1/runs',
-    query: z.strictObject({
-      workflow: name.optional(),
-      status: z.enum(RUN_STATUSES).optional(),
+    query: runFilter.extend({
+      late: flag.optional().describe('Whether it has missed its deadline'),
       hasItems: flag.optional().describe('Only runs with a fan-out'),
       isUnfinishedRoot: flag.optional().describe('Only runs without a parent that have not ended'),
       cursor: name.optional().describe('The id of the last run of the page before'),
@@ -30,6 +30,7 @@ export const RUNS = {
   'runs.getMany': {
     summary: 'Read many runs, with their inputs and outputs. With "wait", once all have ended',
     role: 'read',
+    scope: 'handler',
     route: 'POST /api/v1/runs/read',
     query: waiting,
     body: z.strictObject({ ids: z.array(name).max(MAX_BATCH) }),
@@ -107,9 +108,9 @@ export const RUNS = {
   },
   'runs.variables': {
     ...readingOne,
-    summary: 'Read the variables that a run had at a top-level step, or at the one around a step',
+    summary: "Read a run's variables as they are now, or as they were at a top-level step that it has left",
     route: 'GET /api/v1/runs/:run/variables',
-    query: z.strictObject({ path: text }),
+    query: z.strictObject({ path: text.optional().describe('That step, or one inside it') }),
     output: (view) => view.variables,
   },
 } satisfies Group;

@@ -8,12 +8,14 @@ export const WORKFLOWS = {
   'workflows.list': {
     summary: 'List the workflows that can be started by name',
     role: 'read',
+    scope: 'handler',
     route: 'GET /api/v1/workflows',
     output: (view) => view.page(view.workflow),
   },
   'workflows.get': {
     summary: "Read a workflow's file, with its inputs and its diagram",
     role: 'read',
+    scope: 'workflow',
     route: 'GET /api/v1/workflows/:workflow',
     params: ofWorkflow,
     output: (view) => view.definition,
@@ -22,6 +24,7 @@ export const WORKFLOWS = {
   'workflows.limits': {
     summary: "Say how a workflow's concurrency, cooldown and bucket stand",
     role: 'read',
+    scope: 'workflow',
     route: 'GET /api/v1/workflows/:workflow/limits',
     params: ofWorkflow,
     output: (view) => view.limits,
@@ -36,6 +39,7 @@ export const WORKFLOWS = {
   'triggers.list': {
     summary: 'List the triggers of every layer',
     role: 'read',
+    scope: 'handler',
     route: 'GET /api/v1/triggers',
     query: z.strictObject({ workflow: name.optional() }),
     output: (view) => view.page(view.trigger),
@@ -43,6 +47,7 @@ export const WORKFLOWS = {
   'tools.list': {
     summary: 'List the tools of the root and the active folder',
     role: 'read',
+    scope: 'handler',
     route: 'GET /api/v1/tools',
     output: (view) => view.page(view.tool),
   },

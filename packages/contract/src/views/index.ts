@@ -2,6 +2,7 @@ export { list, page, problem, time } from './basics.ts';
 export * from './dashboards.ts';
 export * from './installation.ts';
 export * from './ledger.ts';
+export * from './operating.ts';
 export * from './queues.ts';
 export * from './replay.ts';
 export * from './runs.ts';

@@ -14,6 +14,10 @@ export type ErrorView = Of<typeof failure>;
 export const runSummary = z.object({
   ...{ id: text, workflow: text, status: z.enum(RUN_STATUSES), parent: someText },
   root: someText.describe('The run at the top of its family, where that is another'),
+  version: text.describe("Of its workflow's file"),
+  attributes: z.record(text, text),
+  startedBy: someText.describe('The caller that started it, or what led to it'),
+  ...{ deadline: someTime, isLate: flag },
   ...{ ref: someText, debug: flag },
   force: someText.describe('The reason that was given for forcing it'),
   origin: z.object({ run: text, step: text }).nullable().describe('The run and the step that it was forked from'),
@@ -87,6 +91,10 @@ export const runDetails = z.object({
   ...{ file: text, steps: z.array(step) },
   failures: z.array(attempt).describe('The latest ones, newest first'),
   decisions: z.array(z.object({ at: time, by: text, action: text, details: z.record(text, z.unknown()) })),
+  cancellation: z
+    .object({ at: time, by: text, reason: someText, run: text })
+    .nullable()
+    .describe('Who cancelled it, or the run above it, and why'),
   diagnostics: z
     .array(z.object({ path: text, message: text }))
     .describe('Likely mistakes that expressions passed over'),
@@ -101,9 +109,13 @@ export const updates = z.object({
 });
 export type Updates = Of<typeof updates>;
 
+const values = z.array(z.object({ name: text, json: someText.describe('Null past 100 kB'), bytes: int }));
 export const variables = z.object({
   note: text.describe('Says of which moment they are'),
-  variables: z.array(z.object({ name: text, json: someText.describe('Null past 100 kB'), bytes: int })),
+  variables: values,
+  branches: z
+    .array(z.object({ step: text, item: someText, variables: values }))
+    .describe('The own variables of the first branches and items that are under way'),
 });
 export type VariablesView = Of<typeof variables>;
 
@@ -114,7 +126,9 @@ const reason = z.object({
   count: int.optional().describe("How many of the step's items wait so"),
   subject: text
     .optional()
-    .describe("A signal's name, an approval's message, a queue's name, a pause's id, or a lock's or a throttle's key"),
+    .describe(
+      "A signal's name, an approval's message, a queue's or a paused workflow's name, a pause's id, or a lock's or a throttle's key",
+    ),
   wantsText: flag.optional().describe('The approval is a question, which its feedback answers'),
   isStuck: flag.optional().describe('No process is doing the work that would end the wait'),
   approvers: texts.optional().describe('The names of the tokens that may decide'),

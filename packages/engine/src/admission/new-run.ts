@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { checkStart, concurrencyKey, MASK } from '@stepwell/actions';
+import { checkStart, concurrencyKey, MASK, startingAttributes } from '@stepwell/actions';
 import { encode, type Limits, sizeOf, type ValueMap } from '@stepwell/expressions';
 import { checkRef, type EventFilter, InputError, isPrintable, type Program } from '@stepwell/language';
 import { type Ask, errorJson, type Failure } from '@stepwell/machine';
@@ -26,6 +26,8 @@ export interface StartOptions {
   readonly cwd?: string;
   /** The reason for passing over the workflow's limits. */
   readonly force?: string;
+  /** Set over those of the header. */
+  readonly attributes?: ValueMap;
   /** The W3C trace context of the call that started it. */
   readonly traceparent?: string;
   /** Tells a repeat of a request from another one under the same idempotency key. */
@@ -35,7 +37,7 @@ export interface StartOptions {
 }
 
 /** The options as they are stored in the run's row. */
-export interface RunOptions extends StartOptions {
+export interface RunOptions extends Omit<StartOptions, 'attributes'> {
   readonly hasMaskedInputs?: true;
   /** The locks that the runs above it hold until it ends. */
   readonly holding?: readonly string[];
@@ -112,7 +114,7 @@ export function draftRun(request: RunRequest, limits: Limits): RunDraft {
   checkOptions(program, request);
   const start = { inputs, ref, depth: depthOf(request), isChild: parent !== undefined };
   const checked = { ...request, inputs: checkStart(program, start, limits) };
-  const values = encodeValues(checked);
+  const values = { ...encodeValues(checked), attributesJson: encodeAttributes(checked, limits) };
   return (now) => toRows(checked, values, limits, now);
 }
 
@@ -123,7 +125,14 @@ export function prepareRejectedRun(request: RunRequest, refusal: Failure, limits
   const inputs = new Map([...request.inputs].filter(([, value]) => sizeOf(value) <= limits.valueBytes));
   const program = { ...request.program, concurrency: undefined };
   const shown = { ...request, program, inputs, variables: undefined };
-  return reject(program, toRows(shown, encodeValues(shown), limits, now), refusal, now);
+  const values = encodeValues(shown);
+  try {
+    values.attributesJson = encodeAttributes(shown, limits);
+  } catch (error) {
+    // The attributes may be the very reason for the refusal.
+    if (!(error instanceof InputError)) throw error;
+  }
+  return reject(program, toRows(shown, values, limits, now), refusal, now);
 }
 
 export function reject(program: Program, prepared: PreparedRun, refusal: Failure, now: Date): PreparedRun {
@@ -139,6 +148,14 @@ interface EncodedValues {
   readonly inputsJson: string;
   readonly variablesJson: string | null;
   readonly hasMaskedInputs?: true;
+  attributesJson?: string;
+}
+
+/** Attributes are shown, so they see a masked input as its mask. */
+function encodeAttributes({ program, inputs, attributes }: RunRequest, limits: Limits): string | undefined {
+  if (!program.attributes && !attributes) return undefined;
+  const environment = { limits, now: Date.now(), random };
+  return JSON.stringify(startingAttributes(program, shownInputs(program, inputs), environment, attributes));
 }
 
 /** The run's row is what people see, so masked inputs reach the machine through its first task instead. */
@@ -200,6 +217,9 @@ function toRows(request: RunRequest, values: EncodedValues, limits: Limits, now:
       status: 'queued',
       options: JSON.stringify(options),
       inputs: values.inputsJson,
+      attributes: values.attributesJson ?? null,
+      deadline_at: program.deadlineMs === undefined ? null : new Date(now.getTime() + program.deadlineMs),
+      tick: request.trigger?.kind === 'cron' ? new Date(request.trigger.subject) : null,
       started_by: request.startedBy ?? null,
       error: null,
       finished_at: null,

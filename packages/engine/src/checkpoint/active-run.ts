@@ -269,7 +269,7 @@ export class ActiveRun {
         const { path, item, dueAt, limit: capacity } = command;
         const holding = this.#holding(command.holding);
         const task = add('lock', 'waiting', dueAt === undefined ? null : new Date(dueAt));
-        Object.assign(task, { path, item, wait: command.key, timeout_ms: dueAt && msUntil(dueAt) });
+        Object.assign(task, { path, item, wait: command.key, counted_at: now, timeout_ms: dueAt && msUntil(dueAt) });
         locks.requests.push({
           ...key,
           root: task.root,
@@ -299,10 +299,12 @@ export class ActiveRun {
         Object.assign(add('timer', 'waiting', new Date(command.dueAt)), {
           timeout_ms: command.isTimeout ? msUntil(command.dueAt) : null,
           path: command.gathersAt ?? null,
+          counted_at: now,
         });
         break;
       case 'clearTimer':
-        tasks.remove(key);
+        if (command.dueAt === undefined) tasks.remove(key);
+        else followUps.push({ kind: 'stopClock', ...key, dueAt: command.dueAt });
         break;
       case 'retry':
         tasks.retry(key, new Date(command.dueAt), command.host);

@@ -24,6 +24,7 @@ import { Children } from './children.ts';
 import type { DecisionContext, FollowUp, Input, Report } from './inputs.ts';
 import { loadStates } from './load.ts';
 import { CANCELLED, cancelTask, NULL_RESULT, recover } from './outcomes.ts';
+import { putOffForPauses, stopClock } from './timeouts.ts';
 import { beginPause, beginWait, endPause, outcomeWhenDue, outlastsPause } from './waits.ts';
 import { type CheckpointResult, type CheckpointServices, Work } from './work.ts';
 
@@ -133,11 +134,14 @@ export class Checkpoint {
         return input.report && this.#applyReport(run, task, input.report);
       case 'due':
         if (task.state !== 'waiting' || !task.due_at || task.due_at > now) return;
+        if (await putOffForPauses(this.db, this.#work, task)) return;
         if (await outlastsPause(this.db, this.#work, task)) return;
         if (task.kind !== 'call' && task.kind !== 'throttle') return run.settle(task, outcomeWhenDue(task));
         if (task.item_id !== null)
           this.#work.items.change(task.run, run.program, { id: task.item_id, state: 'running' });
         return tasks.requeue(task);
+      case 'stopClock':
+        return stopClock(this.db, this.#work, run, task, input.dueAt);
       case 'granted':
         return run.settle(task, NULL_RESULT);
       case 'childWaits':

@@ -70,6 +70,7 @@ export type FollowUp =
   | (TaskKey & { readonly kind: 'cancelTask' | 'unpause' })
   | (TaskKey & { readonly kind: 'childWaits'; readonly isWaiting: boolean })
   | (TaskKey & { readonly kind: 'childPaused'; readonly isPaused: boolean })
+  | (TaskKey & { readonly kind: 'stopClock'; readonly dueAt: number })
   | { readonly kind: 'waive'; readonly run: string; readonly at: string }
   | (TaskKey & {
       readonly kind: 'childEnded';

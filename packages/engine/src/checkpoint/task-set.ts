@@ -41,7 +41,7 @@ export class TaskSet {
 
   /** Takes the task from its worker, to wait until `dueAt`, or for its child. */
   park(task: OpenTask, dueAt: Date | null, fields: Partial<OpenTask> = {}): void {
-    this.update(task, { state: 'waiting', due_at: dueAt, worker: null, claim: null, ...fields });
+    this.update(task, { state: 'waiting', due_at: dueAt, worker: null, claim: null, held_by: null, ...fields });
   }
 
   /** Brings back a task that was removed in this checkpoint, for another attempt with the same arguments. */
@@ -102,7 +102,7 @@ export class TaskSet {
       else writes.tasks.push(task);
       const { run, id, root, state, due_at } = task;
       if (state === 'ready') deliveries.push(task);
-      else if (state === 'waiting' && due_at)
+      else if (state === 'waiting' && due_at && task.held_by === null)
         timers.push({ run, id, root, in_ms: due_at.getTime() - this.now.getTime() });
     }
     return { deliveries, timers };

@@ -81,7 +81,7 @@ export async function checkpointKnown(
 
 /**
  * Stores new root runs as their first checkpoint leaves them, and throws if an id is taken. It stores nothing and returns
- * undefined if their steps are slow, or if the estimate of the clock is wrong, as it is after the computer has slept.
+ * undefined if their workflow is paused, if their steps are slow, or if the estimate of the clock is wrong, as it is after the computer has slept.
  */
 export async function checkpointNew(
   engine: Engine,
@@ -107,7 +107,7 @@ export async function checkpointNew(
     work.tasks.add(task);
     active.settle(task, { kind: 'result', value: decode(task.args ?? 'null') });
   }
-  return storeWork(engine, work, { claims: [], now: engine.clock.now() });
+  return storeWork(engine, work, { claims: [], now: engine.clock.now(), starting: program.name });
 }
 
 async function storeWork(

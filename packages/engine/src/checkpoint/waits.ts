@@ -17,7 +17,7 @@ export async function beginWait(
   if (early !== undefined) return run.settle(task, { kind: 'result', value: decode(early) });
   if (wait.deciders) await saveDeciders(db, task.run, task.id, wait.deciders);
   const dueAt = wait.timeoutMs === undefined ? null : new Date(now.getTime() + wait.timeoutMs);
-  tasks.park(task, dueAt, { kind: wait.kind, wait: wait.text });
+  tasks.park(task, dueAt, { kind: wait.kind, wait: wait.text, counted_at: now });
   run.feed({ kind: 'waiting', task: task.id, isWaiting: true });
 }
 
@@ -46,7 +46,10 @@ export async function outlastsPause(db: Db, { tasks, now }: Work, task: OpenTask
   const isPaused =
     (await listPauses(db, task.root)).length > 0 && (task.kind === 'lock' || (await waitsForLock(db, task.root)));
   if (!isPaused && task.attempt === 1) return false;
-  tasks.park(task, new Date(now.getTime() + Math.max(task.timeout_ms ?? 0, 1000)), { attempt: isPaused ? 2 : 1 });
+  tasks.park(task, new Date(now.getTime() + Math.max(task.timeout_ms ?? 0, 1000)), {
+    attempt: isPaused ? 2 : 1,
+    counted_at: now,
+  });
   return true;
 }
 

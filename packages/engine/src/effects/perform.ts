@@ -4,6 +4,7 @@ import type { Outcome } from '@stepwell/machine';
 import { addEvent, type Db, lockNames } from '@stepwell/store';
 import type { Notice } from '../notices.ts';
 import { namedEvent } from '../triggers/events.ts';
+import { setAttributes } from './attributes.ts';
 import * as documents from './documents.ts';
 import { deprecate, publish, tag } from './entities.ts';
 import type { EffectContext, Handler } from './handler.ts';
@@ -19,6 +20,7 @@ const HANDLERS: { readonly [Name in keyof TableEffects]: Handler<TableEffects[Na
   'store.set': documents.set,
   'store.delete': documents.remove,
   'queue.enqueue': enqueue,
+  'attributes.set': setAttributes,
   'event.emit': { plan: async ({ name, data }) => ({ value: null, event: namedEvent(name, data) }) },
 };
 

@@ -7,7 +7,9 @@ import {
   listIdleKeys,
   listReady,
   listUntoldGrants,
+  markLateRuns,
   redeliver,
+  releaseHeld,
 } from '@stepwell/store';
 import { TIMER_HORIZON_MS } from '../checkpoint/checkpointer.ts';
 import type { Engine } from '../engine.ts';
@@ -74,4 +76,17 @@ export async function fillLocks({ db, checkpointer, family }: Engine): Promise<v
       .transaction()
       .execute((transaction) => grantLocks(transaction, { requests: [], releases: [], keys }, family));
   await checkpointer.tellGrants(await listUntoldGrants(db, PAGE, family));
+}
+
+/** Lets the tasks go on that were held by a pause which has ended. */
+export async function releaseUnpaused({ db, broker }: Engine): Promise<void> {
+  for (let count = PAGE; count >= PAGE; ) {
+    const released = await releaseHeld(db, PAGE);
+    await broker.add(released.filter(({ state }) => state === 'ready'));
+    count = released.length;
+  }
+}
+
+export async function announceLateRuns({ db, notices }: Engine): Promise<void> {
+  while ((await markLateRuns(db, PAGE)) > 0) await notices.send(['events']);
 }

@@ -16,7 +16,15 @@ import { repeat, settlesWithin } from '../waiting.ts';
 import { breakDeadlock } from './deadlocks.ts';
 import { FEED_MS, Feeder } from './feeder.ts';
 import { HostWatch } from './hosts.ts';
-import { addLostJobs, fillLocks, fillSlots, recoverTasks, wakeDueTasks } from './reconcile.ts';
+import {
+  addLostJobs,
+  announceLateRuns,
+  fillLocks,
+  fillSlots,
+  recoverTasks,
+  releaseUnpaused,
+  wakeDueTasks,
+} from './reconcile.ts';
 import { VACUUM_WATCH_MS, VacuumWatch } from './vacuum.ts';
 
 const TIMERS_MS = 500;
@@ -50,6 +58,8 @@ export class Scheduler {
       await wakeDueTasks(engine);
       scheduler.#wokeTimersAt = performance.now();
     });
+    scheduler.every(TIMERS_MS, () => releaseUnpaused(engine));
+    scheduler.every(TIMERS_MS, () => announceLateRuns(engine));
     const feeder = new Feeder(engine);
     scheduler.every(FEED_MS, () => feeder.feed());
     scheduler.every(RECONCILE_MS, () => addLostJobs(engine));
@@ -70,8 +80,9 @@ export class Scheduler {
     return scheduler;
   }
 
-  every(pauseMs: number, work: () => Promise<unknown>): void {
-    this.#loops.push(repeat(this.engine.log, this.#stopped.signal, pauseMs, work));
+  every(pauseMs: number, work: (stopped: AbortSignal) => Promise<unknown>): void {
+    const { signal } = this.#stopped;
+    this.#loops.push(repeat(this.engine.log, signal, pauseMs, () => work(signal)));
   }
 
   /** Starts the runs of triggers and of pools. `mayFire` says whether the published workflows are up to date. */

@@ -1,8 +1,8 @@
 import { dateIn } from '@stepwell/expressions';
 import { firstTicks, lastTicks, type Rule, type Schedule } from '@stepwell/language';
-import { findUnfinishedRun, lockDueSchedules, moveSchedule } from '@stepwell/store';
+import { findUnfinishedRun, lockDueSchedules, lockTicks, moveSchedule, readTickRuns } from '@stepwell/store';
 import type { Engine } from '../engine.ts';
-import { launching } from './launch.ts';
+import { type Firing, launching } from './launch.ts';
 import { dueAfter } from './rows.ts';
 
 const BATCH = 20;
@@ -23,6 +23,13 @@ function missedUntil(schedule: Schedule, after: number, now: number, uptimeMs: n
   return Math.max(tooLate, Math.min(latest - 1, now - LATENESS_MS.hiccup));
 }
 
+/** What a tick's run is told, whether the schedule fires it or a backfill. */
+export function firingOfTick({ zone, inputMap }: Schedule, tick: number): Omit<Firing, 'definition' | 'program'> {
+  const subject = new Date(tick).toISOString();
+  const facts = new Map(Object.entries({ kind: 'cron', scheduled_at: subject, scheduled_date: dateIn(zone, tick) }));
+  return { inputMap, cause: { kind: 'cron', subject }, facts, depth: 0 };
+}
+
 /** Fires schedules that are due. Each moves on in the transaction that stores its runs, so a tick has exactly one. */
 export function fireSchedules(engine: Engine, uptimeMs: number): Promise<void> {
   return launching(engine, async ({ db, now, start }) => {
@@ -32,7 +39,10 @@ export function fireSchedules(engine: Engine, uptimeMs: number): Promise<void> {
       const { schedule, inputJson } = JSON.parse(row.rule) as Extract<Rule, { schedule: Schedule }>;
       // The time in which its folder was not active has no ticks to catch up on.
       const after = Math.max(row.due_at.getTime() - 1, row.active_since?.getTime() ?? 0);
-      const onTimeFrom = missedUntil(schedule, after, now.getTime(), uptimeMs);
+      const onTimeFrom = Math.max(
+        missedUntil(schedule, after, now.getTime(), uptimeMs),
+        Math.min(Number(row.unpaused_at), now.getTime()),
+      );
       const [firstMissed] = after < onTimeFrom ? firstTicks(schedule, 1, after, onTimeFrom) : [];
       const missed = firstMissed ? lastTicks(schedule, CAUGHT_UP[schedule.catchup], after, onTimeFrom) : [];
       const onTime = firstTicks(schedule, Number.POSITIVE_INFINITY, Math.max(after, onTimeFrom), now.getTime());
@@ -41,15 +51,15 @@ export function fireSchedules(engine: Engine, uptimeMs: number): Promise<void> {
         engine.log('info', `${workflow} has missed ticks since ${new Date(firstMissed).toISOString()}; ${policy}.`);
       }
 
-      for (const tick of [...missed, ...onTime]) {
-        const subject = new Date(tick).toISOString();
+      const ticks = [...missed, ...onTime];
+      await lockTicks(db, workflow, 'schedule');
+      const { counts } = await readTickRuns(db, workflow, new Date(ticks[0] ?? now), now);
+      for (const tick of ticks.filter((time) => !counts.get(time)?.backfilled)) {
+        const firing = firingOfTick(schedule, tick);
         const busy = schedule.overlap === 'skip' && (await findUnfinishedRun(db, workflow));
-        const facts = new Map(
-          Object.entries({ kind: 'cron', scheduled_at: subject, scheduled_date: dateIn(schedule.zone, tick) }),
-        );
-        const cause = { kind: 'cron', subject } as const;
-        if (busy) engine.log('info', `${workflow} skips its tick of ${subject}: run ${busy} has not ended.`);
-        else await start({ definition, program, inputMap: schedule.inputMap, inputJson, cause, facts, depth: 0 });
+        if (busy)
+          engine.log('info', `${workflow} skips its tick of ${firing.cause.subject}: run ${busy} has not ended.`);
+        else await start({ ...firing, definition, program, inputJson });
       }
       await moveSchedule(db, row, dueAfter(schedule, now));
     }

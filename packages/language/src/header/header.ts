@@ -1,7 +1,7 @@
 import { type Expression, walk } from '@stepwell/expressions';
 import type { ExpressionReader } from '../flow/expressions.ts';
 import { CONCURRENCY, HEADER } from '../keys/header.ts';
-import type { Program } from '../program.ts';
+import { ATTRIBUTES, type Program } from '../program.ts';
 import { readLabel } from '../shell.ts';
 import { type Fields, isPrintable } from '../source/fields.ts';
 import type { Node } from '../source/tree.ts';
@@ -31,6 +31,8 @@ export function readHeader(
     description: root.textUnlessEmpty('description'),
     priority: HEADER.read(root, 'priority') ?? 0,
     timeoutMs: root.minutesAsMs('timeout-minutes'),
+    deadlineMs: readDeadline(root),
+    attributes: readAttributes(root, expressions),
     concurrency: withQueuedTicks(root, triggers, readConcurrency(root, expressions)),
     label: readLabel(root),
     secrets: readSecrets(root, stepIds),
@@ -67,6 +69,23 @@ export function readEarly(
     );
   });
   return expression;
+}
+
+function readDeadline(root: Fields): number | undefined {
+  const ms = root.durationMs('deadline');
+  return ms === 0 ? root.errorAtValue('deadline', '"deadline" must be longer than zero') : ms;
+}
+
+function readAttributes(root: Fields, expressions: ExpressionReader): Program['attributes'] {
+  const fields = root.map('attributes');
+  if (!fields) return undefined;
+  if (fields.entries.size > ATTRIBUTES.most)
+    root.errorAtKey('attributes', `a run has at most ${ATTRIBUTES.most} attributes`);
+  return Array.from(fields.entries, ([name, { node }]) => {
+    if (!ATTRIBUTES.name.test(name)) fields.errorAtKey(name, `an attribute's name is ${ATTRIBUTES.names}`);
+    if (node.kind !== 'scalar') fields.errorAtValue(name, 'an attribute is text, a number, true or false');
+    return [name, readEarly(root, expressions, node, ['args'])];
+  });
 }
 
 function readConcurrency(root: Fields, expressions: ExpressionReader): Program['concurrency'] {

@@ -1,4 +1,9 @@
+import { sql } from 'kysely';
+import { allOf, matching, withinPattern } from '../sql/conditions.ts';
 import type { AuditRow, Db } from '../tables/index.ts';
+
+/** More might not fit in its index. */
+const MAX_SUBJECT_LENGTH = 500;
 
 export type NewAudit = Pick<AuditRow, 'actor' | 'action' | 'subject'> & { workflow?: string; details?: object };
 
@@ -6,6 +11,34 @@ export type NewAudit = Pick<AuditRow, 'actor' | 'action' | 'subject'> & { workfl
 export async function recordAudit(db: Db, { details = {}, ...entry }: NewAudit): Promise<void> {
   await db
     .insertInto('stepwell.audit')
-    .values({ ...entry, details: JSON.stringify(details) })
+    .values({
+      ...entry,
+      subject: entry.subject.slice(0, MAX_SUBJECT_LENGTH).toWellFormed(),
+      details: JSON.stringify(details),
+    })
     .execute();
+}
+
+export interface AuditFilter extends Partial<Record<'actor' | 'action' | 'workflow' | 'subject', string>> {
+  readonly since?: Date;
+  readonly before?: Date;
+  /** The pattern of the only workflows whose entries are given. */
+  readonly within?: string;
+  /** Leaves out the entries that belong to no workflow. */
+  readonly isOfWorkflows: boolean;
+}
+
+/** Newest first. `after` is the id of the last entry of the page before. */
+export function listAudit(db: Db, filter: AuditFilter, limit: number, after?: number): Promise<AuditRow[]> {
+  const { since, before, within, isOfWorkflows, ...equal } = filter;
+  const condition = allOf([
+    matching(equal),
+    withinPattern(within),
+    isOfWorkflows && sql`workflow is not null`,
+    since && sql`at >= ${since}`,
+    before && sql`at < ${before}`,
+    after !== undefined && sql`(at, id) < (select at, id from stepwell.audit where id = ${after})`,
+  ]);
+  const entries = db.selectFrom('stepwell.audit').selectAll().where(condition);
+  return entries.orderBy('at', 'desc').orderBy('id', 'desc').limit(limit).execute();
 }

@@ -1,7 +1,7 @@
 // Each of these is one statement that is safe to repeat, so a file of any size holds no connection between its chunks.
 
 import { sql } from 'kysely';
-import { anyOf } from '../sql/conditions.ts';
+import { anyOf, withinPattern } from '../sql/conditions.ts';
 import type { BlobRow, Db } from '../tables/index.ts';
 
 const CHUNKS_DELETED_AT_ONCE = 64;
@@ -56,6 +56,15 @@ export async function addSmallBlobs(
 
 export function findBlob(db: Db, by: 'id' | 'sha256', name: string): Promise<BlobRow | undefined> {
   return db.selectFrom('stepwell.blobs').select(['id', 'sha256', 'size']).where(by, '=', name).executeTakeFirst();
+}
+
+/** Whether a run of these workflows has had the blob, or rows that refer to it. */
+export async function isBlobWithin(db: Db, id: string, within: string): Promise<boolean> {
+  const { rows } = await sql`
+    with recursive holders (id) as (select ${id}::uuid union select holder from stepwell.blob_parts join holders on part = id)
+    select from holders join stepwell.blob_uses on blob = holders.id join stepwell.runs on key = run
+    where ${withinPattern(within)} limit 1`.execute(db);
+  return rows.length > 0;
 }
 
 /** That chunk of each of these blobs, with the blob's true size. */

@@ -3,11 +3,14 @@ import { givenLater, Prepared, parametersOf } from '../sql/rows.ts';
 import { column, text } from '../tables/columns.ts';
 import { type Db, TASK_KEY } from '../tables/index.ts';
 import type { ClaimedTask } from '../tasks/tasks.ts';
+import { isPaused } from '../workflows/pauses.ts';
 
 /** What a checkpoint that took no lock has assumed: these claims hold, their root runs are at these revisions, and it is about `now`. */
 export interface Precondition {
   readonly claims: readonly Pick<ClaimedTask, keyof typeof CLAIM>[];
   readonly now: Date;
+  /** A workflow whose runs start here, and which therefore is not paused. */
+  readonly starting?: string;
 }
 
 const CLAIM = { ...TASK_KEY, claim: text, revision: column<string>('xid') };
@@ -15,7 +18,8 @@ const CLAIM = { ...TASK_KEY, claim: text, revision: column<string>('xid') };
 /** Locks the runs without waiting. A run that another transaction holds is about to change, so the precondition fails. */
 export const PRECONDITION = sql`
   precondition as materialized (
-    select count(stored.*) = count(*) and clock_timestamp() - ${null}::timestamptz between '-1s' and '1s' as holds
+    select count(stored.*) = count(*) and clock_timestamp() - ${null}::timestamptz between '-1s' and '1s'
+      and not ${isPaused(sql`${null}::text`)} as holds
     from ${givenLater(CLAIM)} left join lateral (
       select true from stepwell.runs where key = given.run and xmin = given.revision
         and given.claim = (select claim from stepwell.tasks where (run, id) = (given.run, given.id))
@@ -25,8 +29,9 @@ export const PRECONDITION = sql`
 export const HOLDS = sql`(select holds from precondition)`;
 const HOLD = new Prepared<{ holds: boolean }>(sql`with ${PRECONDITION} select holds from precondition`);
 
-export const preconditionParameters = ({ now, claims }: Precondition): unknown[] => [
+export const preconditionParameters = ({ now, claims, starting }: Precondition): unknown[] => [
   now,
+  starting ?? null,
   ...parametersOf(CLAIM, claims),
 ];
 

@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import { matching } from '../sql/conditions.ts';
+import { matching, withinPattern } from '../sql/conditions.ts';
 import type { Db } from '../tables/index.ts';
 
 export const ATTENTION_KINDS = ['expired_claim', 'dead_item', 'due_retry', 'failed_run'] as const;
@@ -19,7 +19,7 @@ export interface AttentionRow {
 /** What needs a person, by kind and then latest run first, with at most `limit` rows of each kind. */
 export async function listAttention(
   db: Db,
-  filter: { run?: string; workflow?: string },
+  filter: { run?: string; workflow?: string; within?: string },
   silentMs: number,
   limit: number,
 ): Promise<AttentionRow[]> {
@@ -34,7 +34,7 @@ export async function listAttention(
       where state = 'dead' and cause is not null and count > 0 group by run, stage, cause
       union all
       select 'due_retry', run, path, null, count(*) from stepwell.tasks
-      where kind = 'call' and attempt > 1 and ((state = 'waiting' and due_at <= now()) or state = 'ready') group by run, path
+      where kind = 'call' and attempt > 1 and ((state = 'waiting' and due_at <= now() and held_by is null) or state = 'ready') group by run, path
       union all
       select 'failed_run', key, null, null, 1 from stepwell.runs where status = 'failed' and taken_over_by is null
         and (queue is null or exists (select from stepwell.queue_items where run = key and state = 'dead'))
@@ -43,7 +43,7 @@ export async function listAttention(
       select found.kind, runs.id as run, workflow, at, cause, count, sum(count) over (partition by found.kind) as total,
         row_number() over (partition by found.kind order by created_at desc, count desc) as rank
       from found join stepwell.runs using (key)
-      where ${matching({ 'runs.id': filter.run, workflow: filter.workflow })}
+      where ${matching({ 'runs.id': filter.run, workflow: filter.workflow })} and ${withinPattern(filter.within)}
     ) as ranked
     where rank <= ${limit} order by array_position(${ATTENTION_KINDS}::text[], kind), rank`.execute(db);
   return rows;

@@ -1,5 +1,5 @@
 import { type RawBuilder, type SelectQueryBuilder, sql } from 'kysely';
-import { matching } from '../sql/conditions.ts';
+import { matching, withinPattern } from '../sql/conditions.ts';
 import type { Db, HistoryRow, ItemRow, ItemState, ItemTotal, Tables } from '../tables/index.ts';
 
 export type ItemSummary = Omit<ItemRow, 'parked' | 'result' | 'trail' | 'digest'> & { is_parked: boolean };
@@ -91,7 +91,7 @@ export type FoundItem = ItemSummary & { run_id: string; workflow: string };
 export async function findItems(
   db: Db,
   key: string,
-  workflow: string | undefined,
+  { workflow, within }: { workflow?: string; within?: string },
   after: { run: string; id: number } | undefined,
   limit: number,
 ): Promise<FoundItem[]> {
@@ -99,7 +99,7 @@ export async function findItems(
     select item.*, owner.id as run_id, owner.workflow
     from (${selectItems(db, {}).where('key', '=', key).where('is_item', '=', true)}) as item
     join stepwell.runs as owner on owner.key = item.run
-    where ${matching({ workflow })}
+    where ${matching({ workflow })} and ${withinPattern(within)}
       and ${after ? sql`(item.run, item.id) < ((select key from stepwell.runs where id = ${after.run}), ${after.id})` : sql`true`}
     order by item.run desc, item.id desc limit ${limit}`.execute(db);
   return rows;

@@ -23,7 +23,10 @@ import { RUN_KINDS } from './019-run-kinds.ts';
 import { ROWS } from './020-rows.ts';
 import { SHAPING } from './021-shaping.ts';
 import { SIGN_INS } from './022-sign-ins.ts';
-import { OPERATING } from './023-operating.ts';
+import { ACCESS } from './023-access.ts';
+import { FINDING } from './024-finding.ts';
+import { PAUSES } from './025-pauses.ts';
+import { BULKS } from './026-bulks.ts';
 import { checkNoneUnfenced, endMarkedConnections, lockMigrations } from './fence.ts';
 
 /** Version N is the first N of these. A released migration never changes. */
@@ -50,7 +53,10 @@ const MIGRATIONS: readonly string[] = [
   ROWS,
   SHAPING,
   SIGN_INS,
-  OPERATING,
+  ACCESS,
+  FINDING,
+  PAUSES,
+  BULKS,
 ];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;

@@ -11,6 +11,11 @@ const DEFINITIONS_AT_ONCE = 200;
 const isOldReceipt = ({ before }: PruneScope): RawBuilder<boolean> =>
   sql`at < least(${before}, now() - interval '7 days')`;
 
+/** Starts, signals and events come by the million. Every other entry of the audit list is kept for good. */
+const isOldRoutine = ({ before }: PruneScope): RawBuilder<boolean> => sql`
+  action in ('start', 'signal', 'event') and at < ${before}
+  and (action = 'event' or not exists (select from stepwell.runs where runs.id = subject))`;
+
 /** A broken file's last good version is named only in its entries. */
 const IS_UNPUBLISHED = sql`hash not in (
   select definition from stepwell.workflows
@@ -40,6 +45,16 @@ export async function* pruneShared(db: Db, scope: PruneScope): AsyncGenerator<Re
     count = await deleteSome(db, 'event_receipts', isOldReceipt(scope), RECEIPTS_AT_ONCE);
     yield { receipts: count };
   }
+  while ((await deleteSome(db, 'audit', isOldRoutine(scope), RECEIPTS_AT_ONCE)) > 0) yield {};
+  const isOldBulk = sql`finished_at < ${scope.before}`;
+  const ofOldBulks = sql`bulk = any(array(select id from stepwell.bulks where ${isOldBulk}))`;
+  while ((await deleteSome(db, 'bulk_entries', ofOldBulks, RECEIPTS_AT_ONCE)) > 0) yield {};
+  await deleteSome(
+    db,
+    'bulks',
+    sql`${isOldBulk} and not exists (select from stepwell.bulk_entries where bulk = id)`,
+    RECEIPTS_AT_ONCE,
+  );
   for (let count = DEFINITIONS_AT_ONCE; count === DEFINITIONS_AT_ONCE; ) {
     count = await deleteDefinitions(db);
     yield { definitions: count };

@@ -18,6 +18,7 @@ export const OF_A_RUN = [
   'slots',
   'locks',
   'blob_uses',
+  'run_attributes',
 ] as const;
 
 /** Every table is either here or in `KEPT_TABLES`, which a test checks. */
@@ -33,6 +34,8 @@ export const PRUNED_TABLES: readonly TableName[] = [
   'blob_parts',
   'event_receipts',
   'audit',
+  'bulks',
+  'bulk_entries',
   'tracked_runs',
   'tracked_items',
   'tracked_events',
@@ -45,10 +48,11 @@ export const PRUNED_TABLES: readonly TableName[] = [
 export const KEPT_TABLES: Readonly<Record<string, readonly TableName[]>> = {
   "the user's own data": ['entities', 'revisions', 'entity_tags', 'documents', 'search_documents', 'search_passages'],
   'an old revision can be tagged again, and must not start a workflow twice': ['firings'],
+  'a timeout of any age leaves out the pauses since it began': ['workflow_pauses'],
   'work still to do, and dead letters': ['queue_items', 'events', 'gatherings', 'gathered_events'],
   'the scheduler drops its old rows': ['held_events', 'chains', 'throttles', 'processes', 'queue_counts'],
   'each new one drops those that have expired': ['sign_ins'],
   'replaced by each publishing': ['workflows', 'triggers', 'pools', 'files', 'folders'],
-  'a row for each name': ['rate_limits', 'queues', 'tokens'],
+  'a row for each name': ['rate_limits', 'queues', 'tokens', 'pruned_ticks'],
   'of fixed size': ['installation', 'seal_key', 'active_layer', 'migrations'],
 };

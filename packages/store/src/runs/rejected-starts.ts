@@ -12,10 +12,21 @@ export async function takeRejectedStart(db: Db, run: string): Promise<Json | und
 }
 
 /** Makes a run that never started a new one, under the key that it has. */
-export async function renewRun(db: Db, { key, definition, depth, options, inputs }: NewRun): Promise<void> {
+export async function renewRun(db: Db, run: NewRun): Promise<void> {
+  const { key, definition, depth, options, inputs, attributes, deadline_at } = run;
   await db
     .updateTable('stepwell.runs')
-    .set({ definition, depth, options, inputs, status: 'queued', error: null, finished_at: null })
+    .set({
+      definition,
+      depth,
+      options,
+      inputs,
+      attributes,
+      deadline_at,
+      status: 'queued',
+      error: null,
+      finished_at: null,
+    })
     .where('key', '=', key)
     .execute();
 }

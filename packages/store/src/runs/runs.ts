@@ -1,8 +1,9 @@
 import { type RawBuilder, sql } from 'kysely';
-import { anyOf, COUNT, matching } from '../sql/conditions.ts';
+import { lineageOf } from '../limits/slots.ts';
+import { anyOf, COUNT } from '../sql/conditions.ts';
 import { names, Prepared } from '../sql/rows.ts';
 import { omit, type Row } from '../tables/columns.ts';
-import { type Db, type Json, type RunStatus, TABLES } from '../tables/index.ts';
+import { type Db, type Json, TABLES } from '../tables/index.ts';
 
 const SUMMARISED = omit(TABLES.runs, 'inputs', 'output', 'key_task', 'replayed_at', 'replayed_with');
 export type RunSummary = Row<typeof SUMMARISED> & { parent_id: string | null; root_id: string | null };
@@ -47,7 +48,7 @@ export async function readRunSummaries(db: Db, keys: readonly string[]): Promise
   return selectRuns(db, sql`key = any(${keys}::uuid[])`, sql`created_at`, keys.length);
 }
 
-async function selectRuns(db: Db, condition: RawBuilder<unknown>, order: RawBuilder<unknown>, limit: number) {
+export async function selectRuns(db: Db, condition: RawBuilder<unknown>, order: RawBuilder<unknown>, limit: number) {
   const query = sql<RunSummary>`select ${SUMMARY} from stepwell.runs as run where ${condition} order by ${order} limit ${limit}`;
   return (await query.execute(db)).rows;
 }
@@ -66,30 +67,6 @@ const VALUES = new Prepared<RunValues>(sql`select inputs, output from stepwell.r
 
 export async function readRunValues(db: Db, id: string): Promise<RunValues | undefined> {
   return (await VALUES.execute(db, [id]))[0];
-}
-
-export interface RunFilter {
-  readonly workflow?: string;
-  readonly status?: RunStatus;
-  readonly hasItems?: boolean;
-  /** Only runs without a parent that have not ended. */
-  readonly isUnfinishedRoot?: boolean;
-  /** The id of the last run of the page before. */
-  readonly after?: string;
-  readonly limit: number;
-}
-
-/** Newest first. The runs of a pool's script are listed only by their workflow's name. */
-export function listRuns(db: Db, filter: RunFilter): Promise<RunSummary[]> {
-  const { workflow, status, hasItems, isUnfinishedRoot, after, limit } = filter;
-  const conditions = [
-    matching({ workflow, status }),
-    workflow === undefined && !isUnfinishedRoot && sql`(queue is null or kind <> 'script')`,
-    hasItems && sql`exists (select from stepwell.item_totals where item_totals.run = key)`,
-    isUnfinishedRoot && sql`finished_at is null and parent is null`,
-    after !== undefined && sql`(created_at, key) < (select created_at, key from stepwell.runs where id = ${after})`,
-  ];
-  return selectRuns(db, sql.join(conditions.filter(Boolean), sql` and `), sql`created_at desc, key desc`, limit);
 }
 
 export function listChildren(
@@ -133,4 +110,12 @@ export async function abandonFamily(db: Db, root: string, error: Json): Promise<
 export async function countChildRuns(db: Db, key: string): Promise<{ module: string; state: string; count: number }[]> {
   const children = db.selectFrom('stepwell.runs').where('parent', '=', key).groupBy(['workflow', 'status']);
   return children.select(['workflow as module', 'status as state', COUNT]).execute();
+}
+
+/** The workflows of the runs above this one. */
+export async function listWorkflowsAbove(db: Db, key: string): Promise<string[]> {
+  const { rows } = await sql<{ workflow: string }>`
+    select workflow from (select parent as start from stepwell.runs where key = ${key}) as own, stepwell.runs as above
+    where above.key = any(${lineageOf('start')}::uuid[])`.execute(db);
+  return rows.map(({ workflow }) => workflow);
 }

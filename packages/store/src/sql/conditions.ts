@@ -25,3 +25,15 @@ export function anyValueOf(counter: string): RawBuilder<boolean> {
 export function inFamily(family: string | undefined): RawBuilder<boolean> {
   return matching({ root: family });
 }
+
+/** Limits a query to the workflows that match this pattern, if one is given. A script's run belongs to no workflow. */
+export function withinPattern(pattern: string | undefined, column = 'workflow'): RawBuilder<boolean> {
+  const workflow = sql.ref(column);
+  return pattern === undefined
+    ? sql`true`
+    : sql`(${workflow} ~ ${pattern} and not starts_with(${workflow}, 'script:'))`;
+}
+
+/** Every condition that is given holds. */
+export const allOf = (conditions: readonly (RawBuilder<unknown> | false | undefined)[]): RawBuilder<boolean> =>
+  sql`${sql.join([sql`true`, ...conditions.filter(Boolean)], sql` and `)}`;

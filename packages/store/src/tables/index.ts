@@ -1,5 +1,6 @@
 import type { Kysely } from 'kysely';
 import { BLOB_TABLES } from './blobs.ts';
+import { BULK_TABLES } from './bulks.ts';
 import type { KyselyTable } from './columns.ts';
 import { DOCUMENT_TABLES } from './documents.ts';
 import { ENTITY_TABLES } from './entities.ts';
@@ -17,6 +18,7 @@ import { TRIGGER_TABLES } from './triggers.ts';
 import { WORKFLOW_TABLES } from './workflows.ts';
 
 export * from './blobs.ts';
+export * from './bulks.ts';
 export type { Json } from './columns.ts';
 export * from './documents.ts';
 export * from './entities.ts';
@@ -36,6 +38,7 @@ export * from './workflows.ts';
 /** Every table of the schema `stepwell`. A test compares them with a migrated database. */
 export const TABLES = {
   ...BLOB_TABLES,
+  ...BULK_TABLES,
   ...DOCUMENT_TABLES,
   ...ENTITY_TABLES,
   ...HISTORY_TABLES,

@@ -24,6 +24,8 @@ const STANDING = {
   queue: nullable(text),
   definition: text,
   status: oneOf(RUN_STATUSES),
+  /** A JSON object of texts. */
+  attributes: nullable(json),
   error: nullable(json),
   finished_at: nullable(timestamp),
 };
@@ -45,6 +47,9 @@ export const NEW_RUN = {
   inputs: json,
   /** The caller that asked for this very run. Null for a child, and for the run of a trigger. */
   started_by: nullable(text),
+  deadline_at: nullable(timestamp),
+  /** The schedule's tick that it runs for. */
+  tick: nullable(timestamp),
   ...STANDING,
 };
 
@@ -69,6 +74,7 @@ export const STARTED_RUN = { ...NEW_RUN, ...CHECKPOINTED_RUN, created_at: defaul
 
 const RUN = {
   ...STARTED_RUN,
+  is_late: defaulted(boolean),
   /** False once `log_retention` has dropped its logs. */
   has_logs: defaulted(boolean),
   /** The parent's task that first called it, once a replay has made another task wait for it. */
@@ -87,6 +93,7 @@ export type ChangesRow = Row<typeof CHANGES>;
 
 export const RUN_TABLES = {
   runs: RUN,
+  run_attributes: { run: uuid, name: text, value: text, created_at: timestamp },
   run_changes: CHANGES,
   signals: { run: uuid, arrival: defaulted(bigint), name: text, payload: json },
   deciders: { run: uuid, task: bigint, approvers: nullable(textArray), allows_self: boolean },

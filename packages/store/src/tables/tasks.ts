@@ -53,6 +53,10 @@ export const CHECKPOINTED_TASK = {
   wait: nullable(text),
   /** This attempt has been given a turn under its throttle, which is `due_at`. */
   has_turn: defaulted(boolean),
+  /** The paused workflow that keeps it waiting, whenever it is due. */
+  held_by: nullable(text),
+  /** For a timeout: `due_at` allows for the pauses up to this time. */
+  counted_at: nullable(timestamp),
 };
 
 const TASK = {

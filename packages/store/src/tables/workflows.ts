@@ -1,4 +1,4 @@
-import { defaulted, json, nullable, type Row, text, timestamp } from './columns.ts';
+import { boolean, defaulted, json, nullable, type Row, text, timestamp } from './columns.ts';
 
 const DEFINITION = { hash: text, file: json, source: json, program: json };
 export type DefinitionRow = Row<typeof DEFINITION>;
@@ -13,7 +13,19 @@ export type FileRow = Row<typeof FILE>;
 const FOLDER = { name: text, folder: json };
 export type FolderRow = Row<typeof FOLDER>;
 
+const PAUSE = {
+  workflow: text,
+  /** Only its schedules are paused. */
+  is_schedule: boolean,
+  actor: text,
+  reason: text,
+  at: defaulted(timestamp),
+  ended_at: nullable(timestamp),
+};
+export type WorkflowPause = Row<typeof PAUSE>;
+
 export const WORKFLOW_TABLES = {
+  workflow_pauses: PAUSE,
   definitions: DEFINITION,
   workflows: WORKFLOW,
   files: FILE,

@@ -5,6 +5,7 @@ import { COUNT, inFamily } from '../sql/conditions.ts';
 import { given } from '../sql/rows.ts';
 import { integer, pick } from '../tables/columns.ts';
 import { type Db, TABLES, type TaskKey, type TaskRow } from '../tables/index.ts';
+import { pauseOf } from '../workflows/pauses.ts';
 import { type Delivery, IS_ADMITTED } from './tasks.ts';
 
 export type Line = Pick<TaskRow, 'queue' | 'priority' | 'workflow'>;
@@ -86,7 +87,7 @@ export async function countRunning(db: Db): Promise<(Line & { count: number })[]
 
 export type UnservedTask = TaskKey & Pick<TaskRow, 'root' | 'queue' | 'path'>;
 
-/** The first `limit` ready tasks of each queue that no live worker takes from. */
+/** The first `limit` ready tasks of each queue that no live worker takes from, but for those that are paused. */
 export async function listUnserved(
   db: Db,
   silentMs: number,
@@ -97,7 +98,7 @@ export async function listUnserved(
     ${LINES}
     select next.* from (select distinct queue from line) as busy, lateral (
       select run, id, root, queue, path from stepwell.tasks
-      where state = 'ready' and queue = busy.queue and ${inFamily(family)} limit ${limit}
+      where state = 'ready' and queue = busy.queue and ${inFamily(family)} and ${pauseOf('run')} is null limit ${limit}
     ) as next
     where not exists (
       select from stepwell.processes

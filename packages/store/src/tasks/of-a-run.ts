@@ -1,5 +1,6 @@
 import { sql } from 'kysely';
 import type { Db, TaskRow } from '../tables/index.ts';
+import { IS_HOLDABLE } from '../workflows/pauses.ts';
 
 export type Wait = Pick<TaskRow, 'run' | 'id' | 'path' | 'item' | 'item_id' | 'wait'>;
 
@@ -24,12 +25,14 @@ export type TaskTotal = Pick<
   is_batch: boolean;
 };
 
-/** A run's tasks, added up by step and by what they wait for. `wait` is that of the oldest. */
+/** A run's tasks, added up by step and by what they wait for. `wait` is that of the oldest. A step that a pause holds counts as ready. */
 export async function totalTasks(db: Db, run: string): Promise<TaskTotal[]> {
   const { rows } = await sql<TaskTotal>`
-    select path, kind, state, action, has_turn, min(throttle) as throttle, min(crashes) as crashes, (array_agg(wait order by id) filter (where wait is not null))[1] as wait, count(*) as count,
-      min(due_at) as due_at, min(started_at) as started_at, coalesce(state = 'waiting' and min(due_at) <= now(), false) as is_due,
+    select path, kind, case when held_by is not null and ${IS_HOLDABLE} then 'ready' else state end as state, action, has_turn, min(throttle) as throttle, min(crashes) as crashes, (array_agg(wait order by id) filter (where wait is not null))[1] as wait, count(*) as count,
+      min(due_at) as due_at, min(started_at) as started_at, coalesce(state = 'waiting' and held_by is null and min(due_at) <= now(), false) as is_due,
       bool_and(kind = 'call' and item is not null and item_id is null) as is_batch
-    from stepwell.tasks where run = ${run} group by path, kind, state, action, has_turn order by min(id)`.execute(db);
+    from stepwell.tasks where run = ${run} group by path, kind, tasks.state, action, has_turn, held_by order by min(id)`.execute(
+    db,
+  );
   return rows;
 }

@@ -3,6 +3,7 @@ import { COUNT, inFamily } from '../sql/conditions.ts';
 import { given, givenLater, Prepared, parametersOf } from '../sql/rows.ts';
 import { integer, text } from '../tables/columns.ts';
 import { type Db, type Json, TASK_KEY, type TaskKey, type TaskRow } from '../tables/index.ts';
+import { IS_HOLDABLE, pauseOf } from '../workflows/pauses.ts';
 
 /** What a job is made from. */
 export type Delivery = Pick<TaskRow, 'run' | 'id' | 'delivery' | 'queue' | 'priority' | 'crashes'>;
@@ -38,25 +39,28 @@ const CLAIM = new Prepared<ClaimedTask>(sql`
     select id as worker, queues, ${null}::json as place, ${null}::boolean as needs_options, ${null}::uuid as family
     from stepwell.processes where id = ${null}
   ), free as materialized (
-    select given.* from claimant, ${givenLater(CLAIM_REQUEST)}, lateral (
-      select from stepwell.tasks as task
+    select given.*, paused from claimant, ${givenLater(CLAIM_REQUEST)}, lateral (
+      select case when ${IS_HOLDABLE} then ${pauseOf('task.run')} end as paused from stepwell.tasks as task
       where (run, id) = (given.run, given.id) and ${IS_READY} and crashes <= most_crashes and queue = any(queues)
         and coalesce(root = family, true) and ${IS_ADMITTED}
       for update skip locked
     ) as task
+  ), held as (
+    update stepwell.tasks as task set state = 'waiting', held_by = paused
+    from free where (task.run, task.id) = (free.run, free.id) and paused is not null
   )
   update stepwell.tasks as task
-  set state = 'running', worker = claimant.worker, place = claimant.place, claim = free.claim,
+  set state = 'running', held_by = null, worker = claimant.worker, place = claimant.place, claim = free.claim,
     started_at = (select clock_timestamp())
   from claimant, free,
     lateral (select id, definition, options, xmin from stepwell.runs where key = free.run offset 0) as owner
-  where (task.run, task.id) = (free.run, free.id)
+  where (task.run, task.id) = (free.run, free.id) and paused is null
   returning task.*, owner.id as run_id, owner.definition, owner.xmin as revision,
     case when needs_options then owner.options end as run_options`);
 
 /**
  * Gives a live worker those of the tasks that are ready in one of its queues. It waits for no lock: a task that a checkpoint holds is about
- * to change, and is given a new job if it is still ready afterwards.
+ * to change, and is given a new job if it is still ready afterwards. The step of a paused workflow is held instead.
  */
 export function claimTasks(
   db: Db,
@@ -94,7 +98,7 @@ export async function listDue(
 ): Promise<DueTask[]> {
   const { rows } = await sql<DueTask>`
     select run, id, root, (extract(epoch from due_at - clock_timestamp()) * 1000)::float8 as in_ms from stepwell.tasks
-    where state = 'waiting' and due_at <= now() + ${horizonMs} * interval '1ms' and ${inFamily(family)}
+    where state = 'waiting' and due_at <= now() + ${horizonMs} * interval '1ms' and held_by is null and ${inFamily(family)}
     order by due_at limit ${limit}`.execute(db);
   return rows;
 }

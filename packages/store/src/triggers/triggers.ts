@@ -34,6 +34,8 @@ const PUBLISHED = sql`
     (select since from stepwell.active_layer where name = layer) as active_since
   from stepwell.triggers where rule is not null and ${DEFINITION} is not null`;
 const ACTIVE = sql`${PUBLISHED} and ${IN_FORCE}`;
+const SCHEDULE_PAUSES = sql`stepwell.workflow_pauses as pause where pause.workflow = triggers.workflow and is_schedule`;
+const TICKING = sql`${ACTIVE} and not exists (select from ${SCHEDULE_PAUSES} and ended_at is null)`;
 
 export async function listTriggers(db: Db): Promise<PublishedTrigger[]> {
   return (await sql<PublishedTrigger>`${PUBLISHED} order by workflow, position`.execute(db)).rows;
@@ -51,18 +53,19 @@ export async function listListeners(db: Db, kind: string, topic: string): Promis
 export async function msToNextTick(db: Db): Promise<number | undefined> {
   const { rows } = await sql<{ ms: number | null }>`
     select (extract(epoch from min(due_at) - clock_timestamp()) * 1000)::float8 as ms
-    from (${ACTIVE}) as active`.execute(db);
+    from (${TICKING}) as active`.execute(db);
   return rows[0]?.ms ?? undefined;
 }
 
+/** The ticks before `unpaused_at` came while it was paused. */
+type DueSchedule = PublishedTrigger & { due_at: Date; unpaused_at: Date | null };
+
 /** Schedules that are due, and that no other scheduler is firing. */
-export async function lockDueSchedules(
-  db: Db,
-  now: Date,
-  limit: number,
-): Promise<(PublishedTrigger & { due_at: Date })[]> {
-  const { rows } = await sql<PublishedTrigger & { due_at: Date }>`
-    ${ACTIVE} and due_at <= ${now} order by due_at, workflow limit ${limit} for update of triggers skip locked
+export async function lockDueSchedules(db: Db, now: Date, limit: number): Promise<DueSchedule[]> {
+  const { rows } = await sql<DueSchedule>`
+    select *, (select max(ended_at) from ${SCHEDULE_PAUSES} and ended_at >= due_at) as unpaused_at from (
+      ${TICKING} and due_at <= ${now} order by due_at, workflow limit ${limit} for update of triggers skip locked
+    ) as triggers
   `.execute(db);
   return rows;
 }

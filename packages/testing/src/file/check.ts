@@ -1,4 +1,4 @@
-import { checkPayload, concurrencyKey, type FileStore } from '@stepwell/actions';
+import { checkPayload, concurrencyKey, type FileStore, startingAttributes } from '@stepwell/actions';
 import { compilePattern, encode, type Limits, suggest, type ValueError } from '@stepwell/expressions';
 import { checkInputs, checkRef, type Fields, InputError, type Node, type Program, type Step } from '@stepwell/language';
 import { Refusal } from '@stepwell/machine';
@@ -56,7 +56,9 @@ function checkRefusals(test: Test, { program, limits }: Subject): void {
   };
   check(sourceOf(test), 'inputs', () => {
     const inputs = checkInputs(program, new Map(Object.entries(test.inputs ?? {})), limits);
-    concurrencyKey(program, inputs, { limits, now: test.now ?? 0, random: () => 0 });
+    const environment = { limits, now: test.now ?? 0, random: () => 0 };
+    concurrencyKey(program, inputs, environment);
+    startingAttributes(program, inputs, environment);
   });
   check(sourceOf(test), 'ref', () => checkRef(program, test.ref));
   for (const signal of test.signals ?? [])

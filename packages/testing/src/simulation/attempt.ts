@@ -12,12 +12,15 @@ import {
   keepResult,
   Seals,
   standIns,
+  startingAttributes,
   stepTimedOut,
+  type TableEffect,
   throttlePauseMs,
   unseal,
+  withAttributes,
   withTimeout,
 } from '@stepwell/actions';
-import { fromPlain, member, type ValueMap, withoutTags } from '@stepwell/expressions';
+import { fromPlain, member, type Value, type ValueMap, withoutTags } from '@stepwell/expressions';
 import { EVALUATE_ACTION, formatDuration, type Program, PYTHON_ACTION } from '@stepwell/language';
 import type { Command, Outcome } from '@stepwell/machine';
 import { HARMLESS, kindOf } from '../kinds.ts';
@@ -140,16 +143,24 @@ export class Attempt {
 
   #follow(result: ActionResult): void {
     const { task } = this;
-    const { agenda, inbox, store } = task.run.simulation;
+    const { agenda, inbox } = task.run.simulation;
     if (result.kind === 'result')
       this.#end(resulting(keepResult(result.value, this.#context.secrets, this.#context.limits).value));
-    else if (result.kind === 'effect') this.#end(resulting(store.apply(result.effect)));
+    else if (result.kind === 'effect') this.#end(resulting(this.#perform(result.effect)));
     else if (result.kind === 'sleep') task.end(resulting(null), result.forMs);
     else if (result.kind === 'sleepUntil') task.end(resulting(null), result.time - agenda.now);
     else if (result.kind === 'child') {
       const { program, inputs } = this.#childStart(result);
       task.child = task.run.simulation.start(program, `${task.run.id}-${task.id}`, inputs, task);
     } else inbox.wait(task, this.spot, result);
+  }
+
+  /** A test finds no runs, so attributes are only checked. */
+  #perform(effect: TableEffect): Value {
+    const { store, limits } = this.task.run.simulation;
+    if (effect.name !== 'attributes.set') return store.apply(effect);
+    withAttributes({}, effect.args.values, limits);
+    return null;
   }
 
   /** Throws the step's failure if the engine would not start this child. */
@@ -160,6 +171,7 @@ export class Attempt {
       const inputs = checkStart(program, { inputs: given, depth: depth + 1, isChild: true }, simulation.limits);
       // A test has no concurrency slots, but a key that cannot be made still refuses the run.
       concurrencyKey(program, inputs, simulation.environment());
+      startingAttributes(program, inputs, simulation.environment());
       return { program, inputs };
     } catch (error) {
       throw new ActionError(childRefusal(error));

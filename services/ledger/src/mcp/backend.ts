@@ -21,7 +21,8 @@ export async function followRun(client: Client, run: string, signal: AbortSignal
   while (!signal.aborted) {
     const { finishedAt, status } = await client.call('runs.summary', { run, wait: SLICE_SECONDS });
     if (finishedAt) return;
-    const { reasons } = status === 'waiting' ? await client.call('runs.why', { run }) : {};
-    if (reasons?.every(({ kind }) => FOR_PEOPLE.includes(kind))) return;
+    const { reasons } = await client.call('runs.why', { run });
+    if (reasons[0]?.kind === 'workflow_pause') return;
+    if (status === 'waiting' && reasons.every(({ kind }) => FOR_PEOPLE.includes(kind))) return;
   }
 }

@@ -1,14 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import { fields, OPERATIONS } from '@stepwell/contract';
 import { encode, member, parseJson } from '@stepwell/expressions';
+import type { Client } from '@stepwell/sdk/client';
 import { unlessRejected } from '@stepwell/sdk/errors';
 import { extendJson, RawJson } from '@stepwell/sdk/json';
 import { checkWorkspace, type Workspace } from '@stepwell/workspace';
 import { z } from 'zod';
+import { OPERATING } from './operating.ts';
 import { asJson, MAX_WAIT_SECONDS, outcomeOf, type Reply, type Tool, tool } from './tool.ts';
 
 const { 'runs.list': listing, 'workflows.start': starting, 'runs.replay': replaying } = OPERATIONS;
-const { workflow, status, cursor: after } = listing.query.shape;
+const { cursor: after } = listing.query.shape;
 const { id, ref } = starting.body.shape;
 const { items, stage, fanOut, onward, itemsOnly, dryRun, plan } = replaying.body.shape;
 const { run } = fields.ofRun.shape;
@@ -18,6 +20,10 @@ const waitSeconds = z
   .max(MAX_WAIT_SECONDS)
   .default(MAX_WAIT_SECONDS)
   .describe('How long to wait for its end. It goes on afterwards');
+
+async function isUnlimited(client: Client): Promise<boolean> {
+  return (await client.call('tokens.me', {})).grants.some(({ workflows }) => workflows === null);
+}
 
 async function validateAll(workspace: Workspace): Promise<Reply> {
   const checked = await checkWorkspace(workspace);
@@ -33,15 +39,17 @@ export const BUILT_IN: readonly Tool[] = [
     schema: z.strictObject({}),
     call: ({ use }) =>
       use(async (client) => {
-        const { active, data: folders } = await client.call('folders.list', {});
+        const { active = null, data: folders = [] } = (await isUnlimited(client))
+          ? await client.call('folders.list', {})
+          : {};
         return asJson({ workflows: (await client.call('workflows.list', {})).data, active, folders });
       }),
   }),
   tool({
     name: 'stepwell_list_runs',
-    description: 'Lists runs, newest first.',
+    description: 'Lists the runs that a filter chooses, newest first.',
     role: listing.role,
-    schema: z.strictObject({ workflow, status, after, limit: z.int().min(1).max(200).default(20) }),
+    schema: fields.runFilter.extend({ after, limit: z.int().min(1).max(200).default(20) }),
     call: ({ use }, { after: cursor, ...filter }) =>
       use(async (client) => asJson((await client.call('runs.list', { ...filter, cursor })).data)),
   }),
@@ -51,8 +59,11 @@ export const BUILT_IN: readonly Tool[] = [
     description: "Checks the text of a workflow file or, without one, the workspace's files. It runs nothing.",
     role: 'read',
     schema: z.strictObject({ source: z.string().optional().describe('A workflow, in YAML') }),
-    async call({ workspace }, { source }) {
-      if (source === undefined) return validateAll(workspace);
+    async call({ workspace, use }, { source }) {
+      if (source === undefined)
+        return (await use(isUnlimited))
+          ? validateAll(workspace)
+          : { text: 'Checking the whole workspace needs an unlimited token.', isError: true };
       const { definition, report } = await workspace.compile('workflow.yaml', source);
       return asJson({ valid: definition !== undefined, report });
     },
@@ -64,11 +75,12 @@ export const BUILT_IN: readonly Tool[] = [
     schema: z.strictObject({
       ...starting.params.shape,
       ...{ inputs: z.record(z.string(), z.unknown()).default({}), id, ref, waitSeconds },
+      attributes: z.record(z.string(), z.string()).optional().describe('Labels to find the run by'),
     }),
-    async call(backend, { workflow, id = randomUUID(), ref, waitSeconds }, signal, json) {
+    async call(backend, { workflow, id = randomUUID(), ref, attributes, waitSeconds }, signal, json) {
       const inputs = new RawJson(encode(member(parseJson(json), 'inputs') ?? new Map()));
       await backend.use((client) =>
-        client.json('workflows.start', { workflow, id, ref, inputs }).catch(unlessRejected),
+        client.json('workflows.start', { workflow, id, ref, inputs, attributes }).catch(unlessRejected),
       );
       return outcomeOf(backend, id, waitSeconds, signal);
     },
@@ -118,4 +130,5 @@ export const BUILT_IN: readonly Tool[] = [
     schema: z.strictObject({ name: fields.text.nullable() }),
     call: ({ use }, input) => use(async (client) => ({ text: await client.json('folders.switch', input) })),
   }),
+  ...OPERATING,
 ];

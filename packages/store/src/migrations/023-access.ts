@@ -1,8 +1,11 @@
+/** An entry outlives its run, so it leaves out details that may hold the run's data, such as feedback and corrections. */
+const KEPT = "case when new.action in ('cancel', 'signal', 'fork') then new.details else '{}' end";
+
 /**
  * Who may reach which workflows, and who did what. Triggers write the audit entries of starts and decisions, so that no
  * way of storing one can leave it out.
  */
-export const OPERATING = `
+export const ACCESS = `
 alter table stepwell.tokens add workflows text[], add expires_at timestamptz;
 alter table stepwell.runs add started_by text;
 
@@ -16,7 +19,7 @@ create table stepwell.audit (
   details json not null default '{}'
 );
 insert into stepwell.audit (at, actor, action, workflow, subject, details)
-select at, actor, action, workflow, runs.id, details from stepwell.decisions join stepwell.runs on key = run order by at;
+select at, actor, action, workflow, runs.id, ${KEPT} from stepwell.decisions as new join stepwell.runs on key = run order by at;
 create index on stepwell.audit (at);
 create index on stepwell.audit (actor, at);
 create index on stepwell.audit (action, at);
@@ -34,7 +37,7 @@ create trigger audit after insert on stepwell.runs
 create function stepwell.audit_decision() returns trigger language plpgsql as $$
 begin
   insert into stepwell.audit (actor, action, workflow, subject, details)
-  select new.actor, new.action, workflow, id, new.details from stepwell.runs where key = new.run;
+  select new.actor, new.action, workflow, id, ${KEPT} from stepwell.runs where key = new.run;
   return null;
 end $$;
 create trigger audit after insert on stepwell.decisions for each row execute function stepwell.audit_decision();

@@ -1,0 +1,46 @@
+// The audit entries of changes that have none of their own. Each is written once its operation has succeeded.
+import type { Name, Parsed } from '@stepwell/contract';
+import { recordAudit } from '@stepwell/store';
+import type { Context } from '../context.ts';
+
+type Entry = readonly [action: string, subject: string, details?: object];
+
+const ofTracked =
+  (action: string) =>
+  ({ ids, query, reason }: Parsed<'tracking.cancel'>): Entry => [
+    action,
+    query?.workflow ?? '',
+    { items: ids?.length, query, reason },
+  ];
+
+const ENTRIES: { readonly [N in Name]?: (input: Parsed<N>, context: Context) => Entry | undefined } = {
+  'events.post': ({ name }, { reply }) => (reply.status === 201 ? ['event', name] : undefined),
+  'queues.pause': ({ queue }) => ['pause queue', queue],
+  'queues.resume': ({ queue }) => ['resume queue', queue],
+  'queues.pauseAll': () => ['pause queue', '*'],
+  'queues.resumeAll': () => ['resume queue', '*'],
+  'queues.retry': ({ queue, deadLetterId }) => ['retry dead letters', queue, { deadLetterId }],
+  'queues.clear': ({ queue }) => ['clear queue', queue],
+  'dashboards.perform': ({ dashboard, action }) => ['perform', dashboard, { action }],
+  'tracking.cancelRun': ({ id, reason }) => ['cancel tracked run', id, { reason }],
+  'tracking.retry': ofTracked('retry tracked items'),
+  'tracking.cancel': ofTracked('cancel tracked items'),
+  'tracking.deadLetter': ofTracked('dead-letter tracked items'),
+  'folders.switch': ({ name }) => ['switch', name ?? ''],
+  'folders.create': ({ name }) => ['create folder', name],
+  'data.prune': ({ confirm, workflow = '*', olderThan }) => (confirm ? ['prune', workflow, { olderThan }] : undefined),
+  'data.export': ({ file }) => ['export', file],
+};
+
+type Handle = (input: object, context: Context) => Promise<unknown>;
+
+export function audited(name: Name, handle: Handle): Handle {
+  const describe = ENTRIES[name] as ((input: object, context: Context) => Entry | undefined) | undefined;
+  if (!describe) return handle;
+  return async (input, context) => {
+    const answer = await handle(input, context);
+    const [action, subject = '', details] = describe(input, context) ?? [];
+    if (action) await recordAudit(context.engine.db, { actor: context.asker.actor, action, subject, details });
+    return answer;
+  };
+}

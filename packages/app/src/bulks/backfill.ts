@@ -1,0 +1,103 @@
+// Starts a run for each past tick of a workflow's schedules.
+import type { Parsed } from '@stepwell/contract';
+import { type Definition, firingOfTick, inspectRateLimits, launching, toDefinitionRow } from '@stepwell/engine';
+import { formatCount } from '@stepwell/expressions';
+import { firstTicks, nextTick, type Schedule } from '@stepwell/language';
+import { Refusal } from '@stepwell/machine';
+import * as store from '@stepwell/store';
+import { v7 as uuid } from 'uuid';
+import type { Context } from '../context.ts';
+import { Problem } from '../errors.ts';
+import { readSpan } from '../runs/span.ts';
+import { type Proposal, SAMPLE } from './begin.ts';
+import { type Round, RoundOver, settleWithWork } from './round.ts';
+
+const MAX_TICKS = 100_000;
+
+type Request = Parsed<'bulks.backfill'>;
+
+const WHY_SKIPPED = {
+  ran: { one: 'It has a run already.', many: 'that have a run already' },
+  pruned: { one: 'It may have had a run that has been pruned.', many: 'that may have had a run which has been pruned' },
+};
+
+/** Where several schedules share a tick, each has a run of its own, so the nth of them needs more than n - 1. */
+function whySkipped(
+  schedules: readonly Schedule[],
+  { tick, schedule }: store.Tick,
+  { counts, pruned }: store.TickRuns,
+) {
+  const time = tick.getTime();
+  const earlier = schedules.slice(0, schedule).filter((other) => nextTick(other, time - 1) === time).length;
+  if ((counts.get(time)?.all ?? 0) > earlier) return WHY_SKIPPED.ran;
+  return pruned && pruned.first <= tick && tick <= pruned.last ? WHY_SKIPPED.pruned : undefined;
+}
+
+/** Oldest first, and none that is still to come. */
+function ticksOf(schedules: readonly Schedule[], { since, until }: Request, now: Date): store.Tick[] {
+  const ticks: store.Tick[] = [];
+  for (const [schedule, timetable] of schedules.entries()) {
+    const span = readSpan({ since, until, zone: timetable.zone }, now);
+    const last = Math.min(now.getTime(), Number(span.before ?? Number.POSITIVE_INFINITY) - 1);
+    for (const time of firstTicks(timetable, MAX_TICKS + 1 - ticks.length, Number(span.since) - 1, last))
+      ticks.push({ tick: new Date(time), schedule });
+    if (ticks.length > MAX_TICKS)
+      throw new Problem(
+        'too_large',
+        `A backfill takes at most ${formatCount(MAX_TICKS)} ticks: ask for a shorter span.`,
+      );
+  }
+  return ticks.sort((a, b) => Number(a.tick) - Number(b.tick));
+}
+
+export function proposeBackfill({ engine }: Context, definition: Definition, request: Request): Proposal {
+  const { name, schedules = [], isDeprecated } = definition.program;
+  let wanted: store.Tick[] = [];
+  const look: Proposal['look'] = async () => {
+    if (schedules.length === 0)
+      throw new Refusal(`${name} ${isDeprecated ? 'is deprecated, so it ' : ''}has no schedule in its file.`);
+    const now = await store.readClock(engine.db);
+    const ticks = ticksOf(schedules, request, now);
+    const runs = await store.readTickRuns(engine.db, name, ticks[0]?.tick ?? now, ticks.at(-1)?.tick ?? now);
+    const reasons = ticks.map((tick) => (request.again ? undefined : whySkipped(schedules, tick, runs)));
+    wanted = ticks.filter((_, at) => !reasons[at]);
+    const notes = Object.values(WHY_SKIPPED).flatMap((why) => {
+      const count = reasons.filter((reason) => reason === why).length;
+      return count > 0 ? `Ticks ${why.many} are left out: ${formatCount(count)}.` : [];
+    });
+    return { count: wanted.length, sample: wanted.slice(0, SAMPLE).map(({ tick }) => tick.toISOString()), notes };
+  };
+  const enter: Proposal['enter'] = (db, id) => store.enterTicks(db, id, name, wanted).then(() => wanted.length);
+  return { action: 'backfill', request, definition, look, enter };
+}
+
+/** A tick waits for what would make the schedule skip or reject it, since a backfill is asked for in order to miss none. */
+export function startTick(
+  { engine, asker, request, definition }: Round<Request>,
+  entries: readonly store.BulkEntry[],
+): Promise<void> {
+  const [entry] = entries as [store.BulkEntry & store.Tick];
+  const row = toDefinitionRow(definition as Definition);
+  const { program } = definition as Definition;
+  const { name, schedules = [] } = program;
+  const schedule = schedules[entry.schedule] as Schedule;
+  return launching(engine, async ({ db, start }) => {
+    await store.lockTicks(db, name, 'backfill');
+    const skipped =
+      !request.again && whySkipped(schedules, entry, await store.readTickRuns(db, name, entry.tick, entry.tick));
+    if (skipped) return settleWithWork(db, entries, { outcome: 'skipped', message: skipped.one });
+    if (schedule.overlap === 'skip' && (await store.findUnfinishedRun(db, name))) throw new RoundOver();
+    if ((await inspectRateLimits(db, program)).refusal) throw new RoundOver();
+    const key = uuid();
+    await settleWithWork(db, entries, { outcome: 'done', run: key, run_id: key, root: key, is_under_way: true });
+    await store.saveDefinition(db, row);
+    const starting = {
+      key,
+      definition: row.hash,
+      program,
+      startedBy: asker.actor,
+      lineage: { starters: [asker.actor] },
+    };
+    await start({ ...firingOfTick(schedule, entry.tick.getTime()), ...starting });
+  });
+}

@@ -1,0 +1,45 @@
+import type { PauseView } from '@stepwell/contract';
+import { patternOf } from '@stepwell/engine';
+import * as store from '@stepwell/store';
+import type { Context, Handlers } from '../context.ts';
+import { onePage } from '../pages.ts';
+import { findWorkflow } from '../workflows/catalog.ts';
+
+function toPauseView({ workflow, is_schedule, actor, reason, at }: store.WorkflowPause): PauseView {
+  return { workflow, schedule: is_schedule, by: actor, reason, at: at.toISOString() };
+}
+
+/** A misspelt name would stop nothing. A workflow that is not published may still have runs. */
+async function checkKnown(context: Context, workflow: string): Promise<void> {
+  if (!(await store.hasRuns(context.engine.db, workflow))) await findWorkflow(context, workflow);
+}
+
+export const PAUSES = {
+  async 'workflows.pause'({ workflow, reason, schedule = false }, context) {
+    const { engine, asker } = context;
+    await checkKnown(context, workflow);
+    const { actor } = asker;
+    await engine.db.transaction().execute(async (db) => {
+      if (!(await store.pauseWorkflow(db, { workflow, is_schedule: schedule, actor, reason }))) return;
+      const details = { reason, schedule: schedule || undefined };
+      await store.recordAudit(db, { actor, action: 'pause', workflow, subject: workflow, details });
+    });
+    const all = await store.listWorkflowPauses(engine.db);
+    return { data: all.filter((pause) => pause.workflow === workflow).map(toPauseView) };
+  },
+
+  async 'workflows.unpause'({ workflow, schedule = false }, context) {
+    const { engine, asker } = context;
+    const ended = await engine.db.transaction().execute(async (db) => {
+      const pauses = await store.unpauseWorkflow(db, workflow, schedule);
+      const entry = { actor: asker.actor, action: 'unpause', workflow, subject: workflow };
+      if (pauses.length > 0) await store.recordAudit(db, { ...entry, details: { schedule: schedule || undefined } });
+      return pauses;
+    });
+    if (ended.length === 0) await checkKnown(context, workflow);
+    return { data: ended.map(toPauseView) };
+  },
+
+  'pauses.list': async (_, { engine, scope }) =>
+    onePage((await store.listWorkflowPauses(engine.db, patternOf(scope))).map(toPauseView)),
+} satisfies Handlers;
