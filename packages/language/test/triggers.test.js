@@ -174,8 +174,31 @@ test.each([
   ['triggers: [{cron: "* * * * *"}]\nargs: {x: {required: true}}', 'required input "x"'],
   ['triggers: [{cron: "* * * * *", overlap: queue}]\nconcurrency: 2', 'one run go at a time'],
   ['triggers: [{webhook: {secret: A}}, {webhook: {secret: B}}]', 'at most one webhook'],
+  ['triggers: [{event: a, when: "trigger.data.n > 1"}]', 'plain text here'],
+  ['triggers: [{event: a, when: "${args.n > 1}"}]', 'can read only trigger, not "args"'],
+  ['triggers: [{webhook: {secret: A}, when: "${secrets.A == body.a}"}]', 'not "secrets"'],
+  ['triggers: [{on_kind: a, when: {a: 1}}]', 'does nothing without'],
+  ['triggers: [{event: a, debounce: {}}]', 'needs "for"'],
+  ['triggers: [{event: a, debounce: {for: 2s, max: 1s}}]', 'at least as long'],
+  ['triggers: [{event: a, debounce: {for: 1s, key: data.id}}]', 'same for every event'],
+  ['triggers: [{event: a, debounce: {for: 1s}, batch: {within: 1s}}]', 'not both'],
+  ['triggers: [{event: a, batch: {within: 1s, size: 0}}]', 'from 1 to 10,000'],
+  ['triggers: [{event: a, batch: {within: 1s}, input_map: {x: "${trigger.data.x}"}}]', 'a batch has no such value'],
+  ['triggers: [{webhook: {secret: A}, batch: {within: 1s}, input_map: {x: "${body.x}"}}]', 'a batch has no such value'],
+  ['triggers: [{event: a, batch: {within: 1s}}]\nargs: {x: {required: true}}', 'required input "x"'],
+  ['triggers: [{cron: "* * * * *", debounce: {for: 1s}}]', 'only an "event" or only a "webhook"'],
+  ['triggers: [{webhook: {secret: A}, debounce: {for: 1s}, signal: {run: a, name: b}}]', 'cannot go with "signal"'],
+  ['triggers: [{webhook: {secret: A}, signal: {run: a, name: b, start: true, workflow: "a*"}}]', 'must be one name'],
 ])('%s has a fault', (header, reason) => {
   expect(faults(header)).toEqual([expect.stringContaining(reason)]);
+});
+
+test('a debounce and a batch are bounded by default', () => {
+  const { listeners } = load('triggers: [{event: a, debounce: {for: 3s}}, {event: b, batch: {within: 1m}}]').program;
+  expect(listeners.map(({ gather }) => gather)).toEqual([
+    { kind: 'debounce', forMs: 3000, maxMs: 30_000 },
+    { kind: 'batch', size: 100, withinMs: 60_000 },
+  ]);
 });
 
 test("an editor's unused keys are passed over, and one entry may be two triggers", () => {

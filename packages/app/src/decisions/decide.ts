@@ -1,16 +1,18 @@
 import { createHash } from 'node:crypto';
 import { approvalOutcome, checkPayload, isSignalName, SIGNAL_NAME } from '@stepwell/actions';
 import type { DecisionContext, Engine } from '@stepwell/engine';
-import { decode } from '@stepwell/expressions';
+import { decode, type Limits } from '@stepwell/expressions';
 import { InputError } from '@stepwell/language';
 import { Refusal } from '@stepwell/machine';
 import {
   type Db,
   findDecision,
   findItemsAround,
+  joinLine,
   keepSignal,
   listWaits,
   type NewDecision,
+  type RunLineRow,
   type RunSummary,
   recordDecision,
   type Wait,
@@ -26,20 +28,37 @@ export interface Content {
   readonly isConflictRefused: boolean;
 }
 
+type Decided = Pick<RunSummary, 'id' | 'key' | 'root'>;
+
+export class RunEnded extends Refusal {}
+
+function toDecision(
+  { id, actor }: Asker,
+  action: string,
+  details: object,
+  fingerprint: string | null = null,
+): Omit<NewDecision, 'run'> {
+  return {
+    id: sha256(JSON.stringify([id, action, details])),
+    actor,
+    action,
+    details: JSON.stringify(details),
+    fingerprint,
+  };
+}
+
 /** Does `work` inside a checkpoint of the run, and records who asked for it. A Refusal undoes both. */
 export async function decide(
   engine: Engine,
-  run: RunSummary,
+  run: Decided,
   asker: Asker,
   action: string,
   details: object,
   work: (context: DecisionContext, actor: string, decision: NewDecision) => Promise<void>,
   content?: Content,
 ): Promise<void> {
-  const id = sha256(JSON.stringify([asker.id, action, details]));
-  const { actor } = asker;
-  const fingerprint = content?.fingerprint ?? null;
-  const decision = { run: run.key, id, actor, action, details: JSON.stringify(details), fingerprint };
+  const decision = { run: run.key, ...toDecision(asker, action, details, content?.fingerprint) };
+  const { id, actor, fingerprint } = decision;
   await engine.checkpointer.recordOnce({
     kind: 'decision',
     run: run.key,
@@ -58,26 +77,43 @@ export async function decide(
 export const sha256 = (text: string): string => createHash('sha256').update(text).digest('hex');
 
 function unfinished({ active, row }: DecisionContext): NonNullable<DecisionContext['active']> {
-  if (!active) throw new Refusal(`Run ${row.id} has already ended: it is ${row.status}.`);
+  if (!active) throw new RunEnded(`Run ${row.id} has already ended: it is ${row.status}.`);
   return active;
 }
 
-/** Ends the oldest wait for this signal, or keeps the signal for the next one. With `mayDiffer`, a repeat need not have the same payload. */
+export function checkSignal(name: string, payloadJson: string, limits: Limits): void {
+  if (!isSignalName(name)) throw new InputError(`a signal's name is ${SIGNAL_NAME}`);
+  checkPayload(payloadJson, limits);
+}
+
+/** The record that `sendSignal` makes. */
+export function signalDecision(asker: Asker, name: string, payloadJson: string): Omit<NewDecision, 'run'> {
+  return toDecision(asker, 'signal', { name }, sha256(payloadJson));
+}
+
+interface SignalOptions {
+  /** A repeat need not have the same payload. */
+  readonly mayDiffer?: boolean;
+  /** The run's place in its line, and how the signal starts the next run if this one completes without reading it. */
+  readonly handOn?: { readonly place: RunLineRow; readonly startJson: string };
+}
+
+/** Ends the oldest wait for this signal, or keeps the signal for the next one. */
 export async function sendSignal(
   engine: Engine,
-  run: RunSummary,
+  run: Decided,
   asker: Asker,
   name: string,
   payloadJson: string,
-  { mayDiffer = false } = {},
+  { mayDiffer = false, handOn }: SignalOptions = {},
 ): Promise<void> {
-  if (!isSignalName(name)) throw new InputError(`a signal's name is ${SIGNAL_NAME}`);
-  checkPayload(payloadJson, engine.limits);
+  checkSignal(name, payloadJson, engine.limits);
   const deliver = async (context: DecisionContext): Promise<void> => {
     const active = unfinished(context);
+    if (handOn) await joinLine(context.db, handOn.place);
     const [task] = await context.lockTasks(await listWaits(context.db, run.key, 'signal', name));
     if (task) active.settle(task, { kind: 'result', value: decode(payloadJson) });
-    else await keepSignal(context.db, run.key, name, payloadJson);
+    else await keepSignal(context.db, run.key, name, payloadJson, handOn?.startJson);
   };
   const content = { fingerprint: sha256(payloadJson), isConflictRefused: !mayDiffer };
   await decide(engine, run, asker, 'signal', { name }, deliver, content);

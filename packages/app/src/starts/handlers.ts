@@ -9,6 +9,7 @@ import { badRequest, type Problem } from '../errors.ts';
 import { answerRun } from '../runs/find.ts';
 import { compileSource, findTool, findWorkflow } from '../workflows/catalog.ts';
 import { postEvent } from './events.ts';
+import { signalOrStart } from './signal.ts';
 import { type Start, startRun, startRuns } from './start.ts';
 
 type Written = Parsed<'workflows.startMany'>['runs'][number];
@@ -68,6 +69,16 @@ export const STARTS = {
       throw error;
     });
     return { data: started.map(({ run }) => run) };
+  },
+
+  async 'workflows.signal'(
+    { workflow, run, name, data = null, args, inputs = args ?? new Map(), ...options },
+    context,
+  ) {
+    const signal = { id: run, name, payloadJson: encode(withoutWholeFloats(data)), inputs, ...options };
+    const { id, isNew } = await signalOrStart(context, await findWorkflow(context, workflow), signal);
+    if (!isNew) context.reply.status = 200;
+    return answerRun(context, id);
   },
 
   async 'events.post'({ name, data = null }, context) {

@@ -1,6 +1,6 @@
 import { Option } from 'commander';
 import type { Declaration, Group } from './declaration.ts';
-import { FAN_OUT, ITEM } from './shared-options.ts';
+import { FAN_OUT, ITEM, repeatable } from './shared-options.ts';
 
 const decide = () => import('../commands/decide.ts');
 
@@ -29,9 +29,22 @@ export const DECIDING: Group = {
     {
       usage: 'signal <run> <name> [json]',
       description: 'send a signal; it is kept until the run waits for it',
-      examples: [[`signal order-7 paid '{"amount": 12}'`, 'Send the signal "paid", with a payload']],
-      act: async (settings, { processedArgs: [id, name, payload] }) =>
-        (await decide()).signal(settings, id, name, payload),
+      examples: [
+        [`signal order-7 paid '{"amount": 12}'`, 'Send the signal "paid", with a payload'],
+        [
+          `signal cart-7 add '"tea"' --start cart --input user=7`,
+          'Start a run of "cart" for it, unless one is unfinished',
+        ],
+      ],
+      options: [
+        new Option('--start <workflow>', 'start a run of this workflow if there is none, or if it has ended'),
+        repeatable('--input <name=value>', 'with --start: one input, read as its declared type'),
+        new Option('--inputs <json|@file>', 'with --start: inputs as one JSON object'),
+      ],
+      act: async (settings, command) => {
+        const [id, name, payload] = command.processedArgs;
+        return (await decide()).signal(settings, id, name, payload, command.opts());
+      },
     },
     {
       usage: 'give-up <run>',

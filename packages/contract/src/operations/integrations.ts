@@ -25,7 +25,7 @@ export const INTEGRATIONS = {
     acceptsSignature: true,
     body: 'bytes',
     output: () => z.object({ id: z.string().nullable(), ignored: z.string().optional() }),
-    statuses: [200, 201],
+    statuses: [200, 201, 202],
     errors: [...starting.errors, 'signature_invalid', 'not_callable', 'not_found'],
   },
   'revka.start': {

@@ -14,11 +14,11 @@ const fields = {
   force: text.optional().describe("The reason for passing over the workflow's limits"),
 };
 
+const hasInputsOnce = (body: object): boolean => !('inputs' in body && 'args' in body);
+const TWICE = { path: ['args'], message: 'give "inputs" or "args", not both' };
+
 const startWith = <Shape extends z.ZodRawShape>(more: Shape) =>
-  z.strictObject({ ...fields, ...more }).refine((body) => !('inputs' in body && 'args' in body), {
-    path: ['args'],
-    message: 'give "inputs" or "args", not both',
-  });
+  z.strictObject({ ...fields, ...more }).refine(hasInputsOnce, TWICE);
 const start = startWith({});
 
 export const STARTS = {
@@ -43,6 +43,20 @@ export const STARTS = {
     body: z.strictObject({ runs: z.array(start).max(MAX_BATCH) }),
     output: (view) => view.list(view.runSummary),
     errors: ['workflow_not_found', 'idempotency_conflict'],
+  },
+  'workflows.signal': {
+    summary: 'Send a signal to the unfinished run of this id, or start the next one with it',
+    role: 'run',
+    scope: 'workflow',
+    route: 'POST /api/v1/workflows/:workflow/runs/:run/signals/:name',
+    params: z.object({ workflow: name, run: name, name }),
+    body: z
+      .strictObject({ ...fields, data: anyJson.optional().describe("The signal's payload") })
+      .omit({ id: true, force: true })
+      .refine(hasInputsOnce, TWICE),
+    output: (view) => view.run,
+    statuses: [201, 200],
+    errors: ['workflow_not_found', ...START_ERRORS],
   },
   'workflows.startSource': {
     summary: 'Start a run of a workflow that is given as text',

@@ -37,6 +37,7 @@ export const trigger = z.object({
   on: text.describe("A schedule's fields, an event's name, an entity's kind, a status, a pattern or a path"),
   timezone: text.optional(),
   nextAt: someTime.describe("An active schedule's next firing"),
+  waiting: int.optional().describe('With "debounce" or "batch": how many events wait for their run'),
 });
 export type TriggerView = Of<typeof trigger>;
 

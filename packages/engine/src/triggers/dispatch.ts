@@ -1,5 +1,7 @@
-import { compilePattern, decode, type ValueMap } from '@stepwell/expressions';
-import { parseKref, type Rule } from '@stepwell/language';
+import { messageOf } from '@stepwell/actions';
+import { compilePattern, decode, type Limits, ValueError, type ValueMap } from '@stepwell/expressions';
+import { type Listener, parseKref, type Rule, type Shaping } from '@stepwell/language';
+import type { Failure } from '@stepwell/machine';
 import {
   type EventRow,
   holdEvent,
@@ -12,7 +14,10 @@ import {
 import { type Lineage, lineageOf } from '../admission/lineage.ts';
 import type { Engine } from '../engine.ts';
 import { reaches, type Scope } from '../scope.ts';
+import { gatheringKey, passes } from './conditions.ts';
 import { describeEnding, hearsOf, lineageAfter } from './endings.ts';
+import { checkBatchable, gatherEvent } from './gather.ts';
+import { tellGathered } from './gatherings.ts';
 import { type Firing, type Launch, launching } from './launch.ts';
 
 type Listening = Extract<Rule, { filter: unknown }>;
@@ -79,10 +84,24 @@ export function dispatchEvents(engine: Engine): Promise<boolean> {
   });
 }
 
+type Verdict = { readonly key?: string | null; readonly refusal?: Failure };
+
+/** Undefined where `when` turns the event away. One that cannot be judged gets a rejected run, so it is neither lost nor in the way. */
+function judge(shaping: Shaping, facts: ValueMap, limits: Limits, time: Date): Verdict | undefined {
+  const surroundings = { limits, now: time.getTime() };
+  try {
+    if (!passes(shaping, facts, surroundings)) return undefined;
+    if (shaping.gather?.kind === 'batch') checkBatchable(facts.get('data') ?? null, limits);
+    return { key: shaping.gather && gatheringKey(shaping.gather, facts, surroundings) };
+  } catch (error) {
+    return { refusal: { code: error instanceof ValueError ? error.code : 'internal', message: messageOf(error) } };
+  }
+}
+
 /** A workflow hears of an event once. Of several of its rules that match, the first gives the inputs. */
 async function dispatch(
-  { definitions, publicUrl }: Engine,
-  { db, start }: Launch,
+  { definitions, publicUrl, limits }: Engine,
+  { db, now, start }: Launch,
   { once, depth, ...event }: EventRow,
   triggers: readonly PublishedTrigger[],
   heard: Set<string>,
@@ -91,12 +110,25 @@ async function dispatch(
   const lineage = lineageOf(event.source);
   const { scope }: { scope?: Scope } = JSON.parse(event.source ?? '{}');
   for (const { workflow, definition, rule } of triggers) {
-    const { filter, inputMap, inputJson } = JSON.parse(rule) as Listening;
+    const listener = JSON.parse(rule) as Listening;
+    const { filter, inputMap, inputJson, gather } = listener;
     if (heard.has(workflow) || !reaches(scope, workflow) || !matches(workflow, filter, facts, lineage)) continue;
+    const verdict = judge(listener, facts, limits, now);
+    if (!verdict) continue;
     heard.add(workflow);
     if (once !== null && !(await recordFiring(db, once, workflow))) continue;
+    const { key = null, refusal } = verdict;
+    const data = facts.get('data') ?? null;
+    if (gather && !refusal) {
+      const arrival = { workflow, definition, trigger: listener as Listener, key, data, depth, lineage };
+      await gatherEvent(db, limits, now, gather, arrival);
+      continue;
+    }
     const { program } = await definitions.get(db, definition);
-    await start({ definition, program, inputMap, inputJson, depth, ...tell(filter, facts, lineage, publicUrl) });
+    // A replay of the rejected run gives the workflow what it expects: a burst or a batch of one.
+    const alone = gather && tellGathered(gather, { topic: event.topic, key: 'null', count: 1 }, [data]);
+    const told = { ...tell(filter, facts, lineage, publicUrl), ...alone };
+    await start({ definition, program, inputMap, inputJson, depth, refusal, ...told });
   }
 }
 

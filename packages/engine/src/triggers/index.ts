@@ -1,4 +1,8 @@
+export { asText, gatheringKey, passes } from './conditions.ts';
 export { matchesPattern } from './endings.ts';
 export { namedEvent } from './events.ts';
+export { checkBatchable, gatherEvent, triggerDigest } from './gather.ts';
+export { whyStopped } from './gatherings.ts';
 export { fillTemplate, lookUp, mapInputs } from './inputs.ts';
 export { type Launch, launching } from './launch.ts';
+export { encodeStart, extendLine, handOver, type LineStart, StartRefused } from './run-lines.ts';

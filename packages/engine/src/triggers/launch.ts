@@ -1,5 +1,6 @@
 import { decode, type Limits, type Value, type ValueMap } from '@stepwell/expressions';
 import type { InputMap, Program } from '@stepwell/language';
+import type { Failure } from '@stepwell/machine';
 import { type Db, readClock } from '@stepwell/store';
 import { Admission } from '../admission/admission.ts';
 import type { Lineage } from '../admission/lineage.ts';
@@ -21,9 +22,14 @@ export interface Firing {
   readonly facts: ValueMap;
   /** Where declared inputs are looked for by name. */
   readonly offered?: Value;
+  /** Those that a webhook's delivery has given already, and its ref. */
+  readonly inputs?: ValueMap;
+  readonly ref?: string;
+  /** Why the run is to be stored as rejected. */
+  readonly refusal?: Failure;
   readonly depth: number;
   readonly lineage?: Lineage;
-  /** The caller of a backfill. */
+  /** The caller of a backfill, or of a webhook. */
   readonly startedBy?: string;
 }
 
@@ -41,11 +47,22 @@ export async function launching<T>(engine: Engine, work: (launch: Launch) => Pro
     const now = await readClock(db);
     const admission = new Admission(engine, now);
     const start = async (firing: Firing): Promise<void> => {
-      const { key, definition, program, cause, facts, depth, lineage, startedBy } = firing;
+      const { key, definition, program, cause, facts, depth, lineage, startedBy, ref } = firing;
       const link = lineage && (await extendChain(db, limits, program.name, lineage));
       const variables = new Map([['trigger', facts]]);
-      const request = { key, definition, program, depth, lineage: link?.lineage, startedBy, trigger: cause, variables };
-      const { run, refusal } = await admission.addOrReject(db, request, () => inputsOf(firing, limits), link?.refusal);
+      const request = {
+        key,
+        definition,
+        program,
+        depth,
+        lineage: link?.lineage,
+        startedBy,
+        ref,
+        trigger: cause,
+        variables,
+      };
+      const readInputs = (): ValueMap => firing.inputs ?? inputsOf(firing, limits);
+      const { run, refusal } = await admission.addOrReject(db, request, readInputs, link?.refusal ?? firing.refusal);
       if (refusal && !link?.isKnown)
         warnings.push(`The triggered run ${run.id} of ${run.workflow} is rejected: ${refusal.message}`);
     };

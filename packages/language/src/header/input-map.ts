@@ -10,6 +10,18 @@ export type InputMap = readonly (readonly [input: string, InputTemplate])[];
 
 const REFERENCE = /\$\{trigger\.([^${}]+)\}/;
 
+/** The keys that gathering adds to the variable `trigger`. A batch has `events` in place of one event's data. */
+export const GATHERED_FACTS = ['key', 'count'];
+export const BATCH_INPUTS = [...GATHERED_FACTS, 'events'];
+
+/** `a[0]` and `a["b"]` are `a.0` and `a.b`. */
+export function toDottedPath(written: string): string {
+  return written
+    .trim()
+    .replace(/\[["']?([^[\]"']+)["']?\]/g, '.$1')
+    .replace(/^\./, '');
+}
+
 export function writtenOf(node: Node): string {
   return node.kind === 'scalar' ? node.written : encode(toValue(node));
 }
@@ -21,7 +33,7 @@ export function readInputMap(trigger: Fields, read: (node: Node) => InputTemplat
   return entries.map(([input, { node }]) => [input, read(node)]);
 }
 
-/** `facts` are the keys that `trigger` will have. Any other `${…}` stays as it is written, with a warning. */
+/** `facts` are the keys that `trigger` will have. Any other `${…}` stays as it is written, with a warning; in a batch it is an error. */
 export function readFacts({ diagnostics }: Fields, node: Node, facts: readonly string[]): InputTemplate {
   const pieces = writtenOf(node).split(REFERENCE);
   const parts = pieces.map((piece, at) => {
@@ -30,7 +42,8 @@ export function readFacts({ diagnostics }: Fields, node: Node, facts: readonly s
     const text = at % 2 === 1 ? `\${trigger.${piece}}` : piece;
     if (text.includes('${')) {
       const hint = suggest(fact, facts) ?? `it reads \${trigger.KEY}, where KEY is one of ${facts.join(', ')}`;
-      diagnostics.warn(node.offset, '"input_map" leaves an unknown ${…} here as it is written', hint);
+      if (facts.includes('events')) diagnostics.error(node.offset, 'a batch has no such value for "input_map"', hint);
+      else diagnostics.warn(node.offset, '"input_map" leaves an unknown ${…} here as it is written', hint);
     }
     return text;
   });

@@ -3,8 +3,9 @@ import { DEFAULT_TAG, describeName, isName, type NameRole, toSpacePrefix } from 
 import { ENDINGS, RUN_ENDING, TRIGGER } from '../keys/triggers.ts';
 import { Fields } from '../source/fields.ts';
 import type { Node } from '../source/tree.ts';
-import { type InputMap, readFacts, readInputMap } from './input-map.ts';
+import { BATCH_INPUTS, GATHERED_FACTS, type InputMap, readFacts, readInputMap, toDottedPath } from './input-map.ts';
 import { readSchedule, type Schedule } from './schedule.ts';
+import { type Readables, readShaping, type Shaping } from './shaping.ts';
 import { readWebhook, shadows, type Webhook } from './webhooks.ts';
 import { readSeveral, readWorkflowNames, type WorkflowNames } from './workflow-names.ts';
 
@@ -20,12 +21,12 @@ export type EventFilter =
       readonly spacePrefix?: string;
     };
 
-export interface Listener {
+export interface Listener extends Shaping {
   readonly filter: EventFilter;
   readonly inputMap: InputMap;
 }
 
-/** A deprecated workflow has none of them. */
+/** A deprecated workflow has only its webhooks, which may still signal its runs. */
 export interface Triggers {
   /** A delivery goes to the first that admits it. */
   readonly webhooks?: readonly Webhook[];
@@ -42,7 +43,7 @@ const ALARMING = ['failed', 'rejected'];
 const NEEDS = {
   ...{ timezone: 'cron', tz: 'cron', catchup: 'cron', overlap: 'cron' },
   ...{ on_name_pattern: 'on_kind', on_space: 'on_kind' },
-  ...{ when: 'webhook', dedupe: 'webhook', signal: 'webhook' },
+  ...{ dedupe: 'webhook', signal: 'webhook' },
 };
 
 export const ENDING_INPUTS = ['id', 'workflow', 'status', 'error', 'url'];
@@ -55,6 +56,33 @@ const FACTS = {
   run: ['kind', ...ENDING_INPUTS],
 };
 
+const READABLES: Readables = {
+  variables: ['trigger'],
+  hint: 'read a field, as in ${trigger.data.id}',
+  pathOf(written) {
+    const path = toDottedPath(written).replace(/^trigger\.(?=data(\.|$))/, '');
+    return /^data(\.|$)/.test(path) ? path : `data.${path}`;
+  },
+};
+
+/** Where an entry is a webhook as well, the `when` beside it is the webhook's. */
+function readEventShaping(fields: Fields): Shaping {
+  const leading = LEADING_KEYS.filter((key) => fields.has(key));
+  const isAlone = leading.length === 1 && (fields.has('event') || fields.has('webhook'));
+  for (const key of ['debounce', 'batch'].filter((one) => fields.has(one) && !isAlone))
+    fields.errorAtKey(key, `"${key}" needs a trigger that is only an "event" or only a "webhook"`);
+  if (fields.has('webhook')) return {};
+  if (fields.has('event')) return readShaping(() => fields, READABLES);
+  if (fields.has('when') && leading.length > 0)
+    fields.warnAtKey('when', '"when" does nothing without "event" or "webhook"');
+  return {};
+}
+
+function factsOf(fields: Fields, { gather }: Shaping): string[] {
+  if (gather) return gather.kind === 'batch' ? ['kind', 'name', ...BATCH_INPUTS] : [...FACTS.event, ...GATHERED_FACTS];
+  return [...new Set(Object.entries(FACTS).flatMap(([key, names]) => (fields.has(key) ? names : [])))];
+}
+
 export function readTriggers(root: Fields): Triggers {
   const { diagnostics } = root;
   const nodes = root.list('triggers') ?? [];
@@ -64,12 +92,12 @@ export function readTriggers(root: Fields): Triggers {
   const webhooks: Webhook[] = [];
   for (const node of nodes.slice(0, MAX_TRIGGERS)) {
     const fields = readEntry(root, node);
-    const facts = Object.entries(FACTS).flatMap(([key, names]) => (fields.has(key) ? names : []));
+    const shaping = readEventShaping(fields);
+    const facts = factsOf(fields, shaping);
     const webhook = readWebhook(root, fields, facts.length > 0);
-    const inputMap =
-      facts.length > 0 ? readInputMap(fields, (value) => readFacts(fields, value, [...new Set(facts)])) : [];
+    const inputMap = facts.length > 0 ? readInputMap(fields, (value) => readFacts(fields, value, facts)) : [];
     const filters = [...readFilters(fields), ...readEndings(fields)];
-    listeners.push(...filters.map((filter) => ({ filter, inputMap })));
+    listeners.push(...filters.map((filter) => ({ filter, inputMap, ...(filter.kind === 'event' && shaping) })));
     // Where an entry is both, its map is about the event.
     const schedule = readSchedule(fields, filters.length > 0 ? [] : inputMap);
     if (schedule) schedules.push(schedule);
@@ -82,7 +110,7 @@ export function readTriggers(root: Fields): Triggers {
       );
     webhooks.push(webhook);
   }
-  if (root.boolean('deprecated')) return { isDeprecated: true };
+  if (root.boolean('deprecated')) return { isDeprecated: true, ...(webhooks.length > 0 && { webhooks }) };
   return {
     ...(webhooks.length > 0 && { webhooks }),
     ...(schedules.length > 0 && { schedules }),

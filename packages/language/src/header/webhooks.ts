@@ -2,33 +2,41 @@ import { ENV_NAME } from '../keys/common.ts';
 import { SIGNAL, WEBHOOK, type WEBHOOK_SCHEMES } from '../keys/triggers.ts';
 import type { Fields } from '../source/fields.ts';
 import type { Node } from '../source/tree.ts';
-import { type InputMap, type InputTemplate, readInputMap, writtenOf } from './input-map.ts';
-import { readSeveral, readWorkflowNames, type WorkflowNames } from './workflow-names.ts';
+import {
+  BATCH_INPUTS,
+  type InputMap,
+  type InputTemplate,
+  readFacts,
+  readInputMap,
+  toDottedPath,
+  writtenOf,
+} from './input-map.ts';
+import { type Readables, readShaping, type Shaping } from './shaping.ts';
+import { readWorkflowNames, type WorkflowNames } from './workflow-names.ts';
 
 export type WebhookScheme = (typeof WEBHOOK_SCHEMES)[number];
 
 /** Its paths lead into `{body, headers}`. */
-export interface Webhook {
+export interface Webhook extends Shaping {
   /** The environment variable with the key that signs its deliveries. */
   readonly secret: string;
   readonly scheme?: WebhookScheme;
-  /** Each path must have one of its values. */
-  readonly when: readonly (readonly [path: string, values: readonly string[]])[];
   readonly dedupe?: InputTemplate;
   readonly inputMap: InputMap;
-  /** Without `workflows`, it reaches only the runs of its own workflow. */
-  readonly signal?: { readonly run: InputTemplate; readonly name: InputTemplate; readonly workflows?: WorkflowNames };
+  readonly signal?: {
+    readonly run: InputTemplate;
+    readonly name: InputTemplate;
+    /** Without them, it reaches only the runs of its own workflow. With `starts`, they are one name. */
+    readonly workflows?: WorkflowNames;
+    readonly starts?: true;
+  };
 }
 
 const REFERENCE = /\$\{([^${}]+)\}/;
 const ROOTED = /^(body$|body\.|headers\.)/;
 
-/** `a[0]` and `a["b"]` are `a.0` and `a.b`. */
 function toPath(written: string): string {
-  const path = written
-    .trim()
-    .replace(/\[["']?([^[\]"']+)["']?\]/g, '.$1')
-    .replace(/^\./, '');
+  const path = toDottedPath(written);
   return path.startsWith('headers.') ? path.toLowerCase() : path;
 }
 
@@ -47,13 +55,11 @@ function readText(fields: Fields, key: string): InputTemplate | undefined {
   return fields.text(key) === undefined ? undefined : readTemplate(fields, fields.node(key) as Node);
 }
 
-function readWhen(when: Fields | undefined): Webhook['when'] {
-  if (!when) return [];
-  return Array.from(when.entries.keys(), (key) => {
-    const path = toPath(key);
-    return [ROOTED.test(path) ? path : `body.${path}`, readSeveral(when, key, 'text', (written) => written) ?? []];
-  });
-}
+const READABLES: Readables = {
+  variables: ['body', 'headers', 'trigger'],
+  hint: 'read a field as in ${body.id}, and a header in lower case as in ${headers["x-shop"]}',
+  pathOf: (written) => (ROOTED.test(toPath(written)) ? toPath(written) : `body.${toPath(written)}`),
+};
 
 function readSignal(owner: Fields, hasSteps: boolean): Webhook['signal'] {
   const signal = owner.map('signal')?.only(SIGNAL);
@@ -63,10 +69,14 @@ function readSignal(owner: Fields, hasSteps: boolean): Webhook['signal'] {
       signal.offset,
       'in a file without steps, "signal" needs the "workflow" whose runs it reaches',
     );
+  const [workflows, starts] = [readWorkflowNames(signal), signal.boolean('start') || undefined];
+  if (starts && workflows && (workflows.names.length !== 1 || workflows.patterns.length > 0))
+    signal.errorAtValue('workflow', 'with "start", "workflow" must be one name');
   return {
     run: readText(signal, 'run') ?? [],
     name: readText(signal, 'name') ?? [],
-    workflows: readWorkflowNames(signal),
+    workflows,
+    starts,
   };
 }
 
@@ -83,18 +93,25 @@ export function readWebhook(root: Fields, entry: Fields, isShared: boolean): Web
   if (dedupe?.every((part) => typeof part === 'string'))
     diagnostics.error(inner.offset, '"dedupe" is the same for every delivery', 'read a field, as in ${body.id}');
   const secret = inner.textThat('secret', 'the name of an environment variable', (name) => ENV_NAME.test(name));
+  const shaping = readShaping(ownerOf, READABLES);
+  const [signal, kind] = [readSignal(ownerOf('signal'), root.has('steps')), shaping.gather?.kind];
+  if (signal && kind) diagnostics.error(inner.offset, `"${kind}" starts runs, so it cannot go with "signal"`);
+  const readValue = (node: Node): InputTemplate =>
+    kind === 'batch' ? readFacts(entry, node, ['kind', ...BATCH_INPUTS]) : readTemplate(entry, node);
   return {
     secret: secret ?? '',
     scheme: WEBHOOK.read(inner, 'scheme'),
-    when: readWhen(ownerOf('when').map('when')),
+    ...shaping,
     dedupe,
-    inputMap: readInputMap(isShared ? inner : ownerOf('input_map'), (node) => readTemplate(entry, node)),
-    signal: readSignal(ownerOf('signal'), root.has('steps')),
+    inputMap: readInputMap(isShared ? inner : ownerOf('input_map'), readValue),
+    signal,
   };
 }
 
+const isFiltered = ({ when = [], condition }: Webhook): boolean => when.length > 0 || condition !== undefined;
+
 /** Whether `earlier` leaves `later` no delivery of its own. */
 export function shadows(earlier: Webhook, later: Webhook): boolean {
-  if (earlier.when.length > 0) return false;
-  return earlier.secret === later.secret || (!earlier.signal && !later.signal && later.when.length === 0);
+  if (isFiltered(earlier)) return false;
+  return earlier.secret === later.secret || (!earlier.signal && !later.signal && !isFiltered(later));
 }

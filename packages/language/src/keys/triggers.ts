@@ -1,5 +1,17 @@
 import { ENV_NAME } from './common.ts';
-import { anything, mapOf, matching, oneOf, oneOrList, text } from './shapes.ts';
+import {
+  anything,
+  boolean,
+  duration,
+  either,
+  expression,
+  integer,
+  mapOf,
+  matching,
+  oneOf,
+  oneOrList,
+  text,
+} from './shapes.ts';
 import { type Key, Table } from './table.ts';
 
 export const CATCHUPS = ['none', 'last', 'all'] as const;
@@ -16,16 +28,40 @@ export const SIGNAL = new Table(
     run: [text, 'The id of the run, such as order-${body.id}'],
     name: [text, "The signal's name"],
     workflow: [oneOrList(text), 'Names or globs of the workflows whose runs it may reach. Default: this one'],
+    start: [boolean, 'Starts the run if there is none, or if it has ended'],
   },
   ['run', 'name'],
 );
 
-/** These may stand inside `webhook` or beside it. */
+const MAX_BATCH_SIZE = 10_000;
+const GATHERING_KEY: Key = [text, 'Which events belong together, such as ${trigger.data.id}. Default: all'];
+
+export const DEBOUNCE = new Table(
+  {
+    key: GATHERING_KEY,
+    for: [duration, 'The run starts once no event has come for this long'],
+    max: [duration, 'The run starts at the latest this long after the first event. Default: ten times "for"'],
+  },
+  ['for'],
+);
+
+export const BATCH = new Table(
+  {
+    key: GATHERING_KEY,
+    size: [integer(1, MAX_BATCH_SIZE), 'The run starts once this many events have come. Default: 100'],
+    within: [duration, 'The run starts at the latest this long after the first event'],
+  },
+  ['within'],
+);
+
+/** These may stand inside `webhook` or beside it. The first three are for `event` too. */
 const DELIVERY = {
   when: [
-    mapOf(oneOrList(text)),
-    'Paths into the body or the headers of a delivery, with the values that each may have',
+    either(mapOf(oneOrList(text)), expression),
+    "A condition, or paths into an event's data or a delivery's body or headers, with the values that each may have",
   ],
+  debounce: [DEBOUNCE, 'Starts one run for a burst, with its last event'],
+  batch: [BATCH, 'Starts one run for several events, with all of them'],
   dedupe: [text, 'What tells a delivery from its repeats, such as ${body.id}'],
   signal: [SIGNAL, 'Makes a delivery signal a run, instead of starting one'],
 } as const;

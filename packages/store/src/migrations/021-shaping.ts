@@ -1,5 +1,48 @@
-/** Events that wait to start a run together. */
+/**
+ * Events that wait to start a run together, and the lines of runs that signals start. A trigger marks the run that
+ * completes with such signals unread, so that no way of ending a run can leave the mark out.
+ */
 export const SHAPING = `
-create table stepwell.gatherings (id uuid primary key);
-create table stepwell.gathered_events (gathering uuid not null);
+create table stepwell.gatherings (
+  id bigint generated always as identity primary key,
+  workflow text not null,
+  trigger text not null,
+  key_digest text not null,
+  is_open boolean not null default true,
+  key json not null,
+  topic text,
+  definition text not null,
+  first_at timestamptz not null,
+  due_at timestamptz not null,
+  count integer not null default 0,
+  weight bigint not null default 0,
+  depth integer not null default 0,
+  lineage json not null default '{}'
+);
+create unique index on stepwell.gatherings (workflow, trigger, key_digest) where is_open;
+create index on stepwell.gatherings (due_at, id);
+
+create table stepwell.gathered_events (
+  gathering bigint not null,
+  position integer not null,
+  data json not null,
+  ref text,
+  sender text,
+  primary key (gathering, position)
+);
+
+create table stepwell.run_lines (run uuid primary key, line text not null, number integer not null, due_at timestamptz);
+create index on stepwell.run_lines (line, number);
+create index on stepwell.run_lines (due_at) where due_at is not null;
+create index on stepwell.decisions (id) where action = 'signal';
+alter table stepwell.signals add start json;
+
+create function stepwell.mark_unread() returns trigger language plpgsql as $$
+begin
+  update stepwell.run_lines set due_at = now()
+  where run = new.key and exists (select from stepwell.signals where run = new.key and start is not null);
+  return null;
+end $$;
+create trigger mark_unread after update of status on stepwell.runs
+  for each row when (new.status = 'completed' and old.status <> 'completed') execute function stepwell.mark_unread();
 `;

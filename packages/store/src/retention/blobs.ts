@@ -15,6 +15,8 @@ const HOLDERS = {
   queue_items: 'data',
   events: 'facts',
   held_events: 'facts',
+  gathered_events: 'data',
+  rejected_starts: 'variables',
   signals: 'payload',
   decisions: 'details',
   tracked_runs: 'metadata',
@@ -26,7 +28,7 @@ const HOLDERS = {
 
 /** The blobs that those columns refer to. Subtract them with `except`: `not in` takes quadratic time once the set outgrows `work_mem`. */
 const HELD = sql.join(
-  Object.entries(HOLDERS).map(([table, name]) => {
+  [...Object.entries(HOLDERS), ['signals', 'start'] as const].map(([table, name]) => {
     const json = sql`${sql.id(name)}::text`;
     return sql`select (regexp_matches(${json}, ${HANDLE}, 'g'))[1]::uuid from ${sql.id('stepwell', table)}
       where strpos(${json}, '"$file"') > 0 or strpos(${json}, '"$rows"') > 0`;

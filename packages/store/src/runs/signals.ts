@@ -2,8 +2,8 @@ import { sql } from 'kysely';
 import { COUNT } from '../sql/conditions.ts';
 import type { Db, Json } from '../tables/index.ts';
 
-export async function keepSignal(db: Db, run: string, name: string, payload: Json): Promise<void> {
-  await db.insertInto('stepwell.signals').values({ run, name, payload }).execute();
+export async function keepSignal(db: Db, run: string, name: string, payload: Json, start?: Json): Promise<void> {
+  await db.insertInto('stepwell.signals').values({ run, name, payload, start }).execute();
 }
 
 /** The signals that are stored and that no step has read, by name. */

@@ -95,7 +95,6 @@ export const RUN_TABLES = {
   runs: RUN,
   run_attributes: { run: uuid, name: text, value: text, created_at: timestamp },
   run_changes: CHANGES,
-  signals: { run: uuid, arrival: defaulted(bigint), name: text, payload: json },
   deciders: { run: uuid, task: bigint, approvers: nullable(textArray), allows_self: boolean },
   rejected_starts: { run: uuid, variables: json },
   pruned_runs: { key: uuid },
