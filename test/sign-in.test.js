@@ -268,10 +268,10 @@ describe.runIf(canRun('redis'))('on a fleet', () => {
     await service.api('sign-ins?person=user:carol@example.com', { method: 'DELETE' });
     const rows = await site.sql('select actor, action, subject from stepwell.audit order by id desc limit 4');
     expect(rows.reverse().map((row) => Object.values(row).join(' '))).toEqual([
-      'user:carol@example.com signIn user:carol@example.com',
-      'user:outsider@example.com signInRefused user:outsider@example.com',
-      'account:unverified signInRefused account:unverified',
-      'admin signInRevoked user:carol@example.com',
+      'user:carol@example.com sign in user:carol@example.com',
+      'user:outsider@example.com refuse sign-in user:outsider@example.com',
+      'account:unverified refuse sign-in account:unverified',
+      'admin revoke sign-in user:carol@example.com',
     ]);
   });
 });
@@ -301,8 +301,8 @@ test.runIf(chromiumPath)(
     await see('user:carol@example.com (run)');
     expect(page.url()).toBe(`${service.url}/console/runs/${id}`);
     await see('Only a member of the group billing may decide');
-    await page.getByRole('button', { name: 'Approve' }).click();
-    await page.getByRole('dialog').getByRole('button', { name: 'Approve' }).click();
+    await page.getByRole('button', { name: 'Approve', exact: true }).click();
+    await page.getByRole('dialog').getByRole('button', { name: 'Approve', exact: true }).click();
     expect(await service.sdk.result(id)).toBe('user:carol@example.com');
 
     expect(await page.getByRole('navigation', { name: 'Sections' }).getByRole('link').allTextContents()).toEqual([

@@ -7,7 +7,7 @@ import { api, queries, send } from './api.ts';
 import { SignIn } from './sign-in.tsx';
 import { Loaded } from './ui/layout.tsx';
 
-type Caller = Output<'tokens.me'> & { grants?: { workflows?: string[] }[] };
+type Caller = Output<'tokens.me'>;
 
 const Session = createContext<Caller>({ name: '', role: 'read' });
 

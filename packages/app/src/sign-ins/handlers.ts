@@ -9,7 +9,7 @@ function revoke({ engine, caller }: Context, by: 'id' | 'name', value: string): 
   return engine.db.transaction().execute(async (db) => {
     const ended = await removeSignIns(db, by, value);
     for (const { id, name } of ended)
-      await recordAudit(db, { actor: caller.name, action: 'signInRevoked', subject: name, details: { id } });
+      await recordAudit(db, { actor: caller.name, action: 'revoke sign-in', subject: name, details: { id } });
     return ended.length;
   });
 }

@@ -24,7 +24,7 @@ async function store(
   await engine.db.transaction().execute(async (db) => {
     await saveSignIn(db, { ...signIn, id, hash: hashToken(secret) }, workspace.settings.signIn.lifetimeMs);
     const details = kind === 'person' ? { id, groups } : { id };
-    await recordAudit(db, { actor: name, action: 'signIn', subject: name, details });
+    await recordAudit(db, { actor: name, action: 'sign in', subject: name, details });
   });
   return secret;
 }
@@ -43,7 +43,7 @@ export async function signInPerson(installation: Installation, { issuer }: Compa
   const { name } = verdict;
   if ('groups' in verdict) return store(installation, newSecret(), { ...verdict, kind: 'person', basis: issuer });
   const details = { reason: verdict.refusal };
-  await recordAudit(installation.engine.db, { actor: name, action: 'signInRefused', subject: name, details });
+  await recordAudit(installation.engine.db, { actor: name, action: 'refuse sign-in', subject: name, details });
   throw new Problem('token_not_authorized', verdict.refusal);
 }
 
