@@ -9,7 +9,7 @@ import { Loaded } from './ui/layout.tsx';
 
 type Caller = Output<'tokens.me'>;
 
-const Session = createContext<Caller>({ name: '', role: 'read' });
+const Session = createContext<Caller>({ name: '', role: 'read', grants: [] });
 
 export const useCaller = (): Caller => useContext(Session);
 
@@ -18,7 +18,7 @@ export const useMay = (role: Role): boolean => ROLES.indexOf(useCaller().role) >
 /** The globs of the only workflows that the caller may see. Undefined if it may see everything. */
 export function useLimit(): string[] | undefined {
   const { grants } = useCaller();
-  if (!grants?.every(({ workflows }) => workflows)) return undefined;
+  if (!grants.every(({ workflows }) => workflows)) return undefined;
   return [...new Set(grants.flatMap(({ workflows }) => workflows ?? []))];
 }
 
