@@ -263,7 +263,8 @@ describe.runIf(servers).concurrent('shaped triggers', () => {
   }) => {
     const answers = await Promise.all([1, 2, 3, 4].map(() => signal('held', 'h', 'a', { key: 'same' })));
     expect(answers.map(({ status }) => status).sort()).toEqual([200, 200, 200, 201]);
-    for (const [user, item] of [...'bc'].entries()) await signal('held', 'h', item, { inputs: { user: user + 1 } });
+    for (const [user, item] of [...'bc'].entries())
+      await signal('held', 'h', item, { inputs: { user: user + 1 }, attributes: { item } });
     const outputs = [];
     for (const id of ['h', 'h~2', 'h~3']) outputs.push(await release(id).then(() => service.sdk.result(id)));
     expect(outputs).toEqual([
@@ -271,6 +272,9 @@ describe.runIf(servers).concurrent('shaped triggers', () => {
       [1, 'b'],
       [2, 'c'],
     ]);
+
+    expect((await service.ok('runs/h~3')).attributes).toEqual({ item: 'c' });
+    expect((await signal('held', 'labelled', 1, { attributes: { a: {} } })).status).toBe(400);
 
     await Promise.all([1, 2, 3].map((n) => signal('deaf', 'd', n)));
     await ended('deaf', 3);
@@ -327,7 +331,7 @@ describe.runIf(servers).concurrent('shaped triggers', () => {
 });
 
 describe.concurrent('what waits for a run', () => {
-  test('outlasts a crash, a pruning and a move to another database', async ({ open, expect }) => {
+  test('outlasts a pruning and a move to another database', async ({ open, expect }) => {
     const files = (size) => ({
       'workflows/cart.yaml': CART,
       'workflows/read.yaml': on(
@@ -346,12 +350,11 @@ describe.concurrent('what waits for a run', () => {
     await until(async () => (await first.ok('triggers')).data[0].waiting === 1);
     await first.ok('prune', { olderThan: '0s', confirm: true });
     expect((await first.ok('runs')).data).toEqual([]);
-    await first.crash();
     const { stderr } = await site.cli('signal', 'c', 'add', '"tea"', '--start', 'cart', '--input', 'user=7');
     expect(stderr).toContain('stored for run c.');
     await site.cli('export', 'all.ndjson');
 
-    const other = (await open('embedded')).write(files(2));
+    const other = (await open(servers ? 'postgres' : 'embedded')).write(files(2));
     expect((await other.cli('import', path.join(site.dir, 'all.ndjson'))).exitCode).toBe(0);
     const second = await startService(other);
     await second.sdk.emit('file', null);

@@ -1,6 +1,6 @@
 // A signal that starts its run if there is none.
 import {
-  checkOptions,
+  checkStart,
   type Definition,
   encodeStart,
   extendLine,
@@ -10,7 +10,7 @@ import {
   StartRefused,
   toDefinitionRow,
 } from '@stepwell/engine';
-import { checkInputs, InputError } from '@stepwell/language';
+import { InputError } from '@stepwell/language';
 import * as store from '@stepwell/store';
 import { SENDER } from '../access/callers.ts';
 import { requireWorkflow } from '../access/scope.ts';
@@ -50,8 +50,7 @@ export async function signalOrStart(
     throw new InputError(`the id is 1 to ${MAX_LINE_LENGTH} printable characters, and not "." or ".."`);
   checkSignal(name, payloadJson, engine.limits);
   // The caller cannot know whether a run will be started, so the answer to wrong inputs does not depend on that.
-  checkOptions(program, given);
-  checkInputs(program, given.inputs, engine.limits);
+  checkStart(definition, given, engine.limits);
   const start: LineStart = {
     ...given,
     traceparent: TRACEPARENT.exec(headers.traceparent ?? '')?.[0],

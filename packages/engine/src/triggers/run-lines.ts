@@ -1,18 +1,20 @@
 // A run's id is never used twice, so the id that a signal starts a run under names a line of them: cart-7, cart-7~2, …
 import { messageOf } from '@stepwell/actions';
-import { decode, encode, fromPlain, toPlain, type ValueMap } from '@stepwell/expressions';
+import { decode, encode, fromPlain, type Limits, toPlain, type ValueMap } from '@stepwell/expressions';
 import type { Failure } from '@stepwell/machine';
 import * as store from '@stepwell/store';
 import { v7 as uuid } from 'uuid';
 import { Admission } from '../admission/admission.ts';
-import type { PreparedRun, RunRequest } from '../admission/new-run.ts';
+import { draftRun, type PreparedRun, type RunRequest } from '../admission/new-run.ts';
 import type { DecisionContext } from '../checkpoint/inputs.ts';
+import { type Definition, toDefinitionRow } from '../definitions.ts';
 import type { Engine } from '../engine.ts';
 
 /** How a signal starts a run, if it comes to that. */
-export type LineStart = Pick<RunRequest, 'inputs' | 'ref' | 'debug' | 'traceparent' | 'lineage' | 'startedBy'> & {
-  readonly attributes?: ValueMap;
-};
+export type LineStart = Pick<
+  RunRequest,
+  'inputs' | 'ref' | 'debug' | 'traceparent' | 'lineage' | 'startedBy' | 'attributes'
+>;
 
 /** A cooldown or a bucket has refused a line's next run, and nothing was stored. */
 export class StartRefused extends Error {
@@ -22,6 +24,11 @@ export class StartRefused extends Error {
 }
 
 const RETRY_MS = 10_000;
+
+/** Throws an InputError or a ValueError if no run could start in this way. */
+export function checkStart(definition: Definition, start: LineStart, limits: Limits): void {
+  draftRun({ ...start, definition: toDefinitionRow(definition).hash, program: definition.program }, limits);
+}
 
 export function encodeStart({ inputs, attributes = new Map(), ...options }: LineStart): string {
   const given = Object.entries(options).filter(([, value]) => value !== undefined);
@@ -64,11 +71,12 @@ export async function extendLine(
       if (!added) return undefined;
       if (added.refusal?.retryAfterMs !== undefined) throw new StartRefused(added.refusal);
       await store.joinLine(db, { run: added.run.key, line, number });
-      return { id, deliveries: await admission.finish(db) };
+      return { id, refusal: added.refusal, deliveries: await admission.finish(db) };
     }
   };
   try {
     const added = await engine.db.transaction().execute(extend);
+    if (added?.refusal) engine.log('warn', `The signalled run ${added.id} is rejected: ${added.refusal.message}`);
     if (added) await engine.broker.add(added.deliveries);
     return added?.id;
   } catch (error) {
