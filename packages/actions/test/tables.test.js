@@ -37,6 +37,13 @@ describe('CSV', () => {
     ['Page 1\n\na,b\n1,2\nPage 2,\n\na,b\n3,4\n', {}, /line 5 above it may be a title/],
     ['Sales\n\na,b\nx,2\nSales,continued\na,b\ny,4\n', {}, /line 5 above it may be a title/],
     ['By,Eva\na,b\n1,2\nBy,Eva\na,b\n3,4\n', { header: 2 }, /line 4 above it may be a title/],
+    ['a,b\nx,1\ny,4\n,5\na,b\nz,4\n', {}, /line 4 above it may be a sum/],
+    ['a,b\nx,1\ny,4\na,b\nx,2\ny,7\n,9\na,b\nz,4\n', {}, /line 7 above it may be a sum/],
+    ['a,b\nx,1\ny,4\na,b\nx,2\ny,7\n,14\n', {}, /line 7 adds up the lines above it/],
+    ['Sales\n2026-01-01\n\na,b\nx,2\nSales,\n2026-01-02,\n\na,b\ny,4\n', {}, /line 6 above it may be a title/],
+    ['Page 1\n2026-01-01\n\na,b\nx,2\nPage 2,\n2026-01-02,\na,b\ny,4\n', {}, /line 6 above it may be a title/],
+    ['By,Eva\nPage,1\na,b\nx,2\nBy,Eva\na,b\ny,4\n', { header: 3 }, /line 5 above it may be a title/],
+    ['By,Eva\nMay,1\na,b\nx,2\nBy,Eva\nJune,1\na,b\ny,4\n', { header: 3 }, /line 5 above it may be a title/],
   ])('that was joined gives no title or sum of a part as a row: %j', async (text, args, message) => {
     expect(await refusal('a.csv', text, { ...args, repeatedHeader: 'skip' })).toMatch(message);
   });
@@ -108,6 +115,7 @@ describe('CSV', () => {
     ['{"error":"denied"}\n', /line 1 .*JSON/, { format: 'jsonl' }, { error: 'denied' }],
     ['# a,b\nx,y\nz,w\n', /line 1 .* or line 2 /, { header: 1 }, { '# a': 'z', b: 'w' }],
     ['a,b\n,kg\n7,1\n', /line 2 .*"skip"/, { skip: 1, columns: { b: 'integer' } }, { a: '7', b: 1 }],
+    ['a,b,c\n,,-\nx,y,1\n', /line 2 .*"skip"/, { skip: 1 }, { a: 'x', b: 'y', c: '1' }],
     ['a,b\nx,1\nTotal,1\n', /line 3 .*"footer"/, { footer: 1 }, { a: 'x', b: '1' }],
     ['a,b\nx,1\nTotal (1),1\nBy Eva,\n', /line 3 .*"footer" to 2/, { footer: 2 }, { a: 'x', b: '1' }],
     ['a,b\nx,1\ny,\n,\nSource: ERP,\n', /line 5 .*note.*"footer" to 1/, { footer: 1 }, { a: 'y', b: '' }],
@@ -165,6 +173,91 @@ describe('CSV', () => {
     expect(await read('a.csv', content)).toEqual(rows);
     expect(await refusal('a.csv', `${content}x\r\n`)).toMatch(/line 18002 /);
   });
+});
+
+/** Lines are separated by spaces here, and `-` stands for an empty one. A sheet gets numbers as numbers. */
+async function fileOf(format, text) {
+  const lines = text.split(' ').map((line) => (line === '-' ? [] : line.split(',')));
+  if (format !== 'xlsx') return lines.map((cells) => `${cells.join(format === 'csv' ? ',' : '\t')}\n`).join('');
+  const typed = (cell = '') => (cell === '' ? null : Number.isNaN(Number(cell)) ? cell : Number(cell));
+  const [names, ...body] = lines;
+  const rows = body.map((cells) => Object.fromEntries(names.map((name, at) => [name, typed(cells[at])])));
+  return written({ rows, format });
+}
+
+describe.each(['csv', 'tsv', 'xlsx'])('what follows the data in %s', (format) => {
+  const refused = async (text, args) => refusal(`a.${format}`, await fileOf(format, text), args);
+  const lines = async (text, args) =>
+    (await read(`a.${format}`, await fileOf(format, text), args)).map((row) => Object.values(row).join()).join(' ');
+  const body = (text) => text.replaceAll(' -', '').replace(/^\S+ /, '');
+
+  test.each([
+    ['id,amount 1,10 2,25 - region,total North,7', 5, 5, '1,10 2,25'],
+    ['name,amount Eva,10 Bob,n/a Jim,$5 - region,total North,7', 6, 6, 'Eva,10 Bob,n/a Jim,$5'],
+    ['name,amount Eva,10 - Regions, - region,total North,7', 4, 6, 'Eva,10'],
+    ['name,day Eva,2026-01-31 - region,boss North,Eva', 4, 4, 'Eva,2026-01-31'],
+    ['name,a,b Eva,1,2 - region,Q1,Q2 North,7,8', 4, 4, 'Eva,1,2'],
+    ['id,amount 1,10 - region,2026 North,7', 4, 4, '1,10'],
+    ['id,amount - 1,10 - 2,25 - region,total - North,7', 7, 7, '1,10 2,25'],
+    ['id 1 5 - region North', 5, 5, '1 5'],
+  ])('a second table is refused until an argument settles it: %s', async (text, start, header, first) => {
+    expect(await refused(text)).toMatch(
+      new RegExp(`second table may begin at (line|row) ${start},.*"secondTable".*"header" to ${header} `),
+    );
+    expect(await lines(text, { secondTable: 'skip' })).toBe(first);
+    expect(await lines(text, { secondTable: 'keep' })).toBe(body(text));
+    expect(await read(`a.${format}`, await fileOf(format, text), { header })).toMatchObject([{ region: 'North' }]);
+  });
+
+  test('a footer may hold a second table, or end the first', async () => {
+    const text = 'id,amount 1,10 2,25 ,35 - region,total North,7';
+    expect(await lines(text, { footer: 3 })).toBe('1,10 2,25');
+    expect(await refused(text, { footer: 0 })).toMatch(/second table/);
+    expect(await refused(text, { secondTable: 'skip' })).toMatch(/ 4 adds up .*"footer" to 1/);
+    expect(await lines(text, { secondTable: 'skip', footer: 1 })).toBe('1,10 2,25');
+    expect(await lines('id,amount 1,10 - Source,', { footer: 0 })).toBe('1,10 Source,');
+    expect(await lines('id,amount 1,10 - id,amount 2,7', { repeatedHeader: 'skip' })).toBe('1,10 2,7');
+    expect(await lines('id,amount 1,10 - id,amount 2,7', { repeatedHeader: 'keep' })).toBe('1,10 id,amount 2,7');
+  });
+
+  test.each([
+    ['name,amount Eva,10 Bob,25 ,35', 4, 1],
+    ['id,a,b 1,0.1,-4 2,0.2,1 - ,0.3,-3', 5, 1],
+    ['name,amount Eva,$10.50 Bob,($2.25) ,$8.25 Source,', 4, 2],
+    ['amount 120 340 55 515', 5, 1],
+    ['n 1 2 3 4 5 15', 7, 1],
+  ])('a total without a label is refused until "footer" settles it: %s', async (text, at, footer) => {
+    expect(await refused(text)).toMatch(new RegExp(` ${at} adds up .*may be a sum.*"footer" to ${footer} `));
+    expect(await lines(text, { footer })).toBe(body(text).split(' ').slice(0, -footer).join(' '));
+    expect(await lines(text, { footer: 0 })).toBe(body(text));
+  });
+
+  test.each([
+    'id,amount 1,10 - 2,25 - - 3,7',
+    'name,city Eva,Bonn - region,boss North,Eva',
+    'name,age Eva,31 - Bob,unknown - Jim,N/A - Ann, Tom,5',
+    'name,size Eva,31 Bob,large Ann,4 - Jim,small',
+    'name,zip Eva,53111 - Bob,SW1A Jim,80331',
+    'name,size - Eva,31 - Ann,4 - Jim,small',
+    'id,size 1,31 2,32 - 3,small',
+    'n 1 2 3',
+    'a,b 1,100 2,200 3,300',
+    'n 1 2 3 6',
+    'name,n a,1 b,2 c,3',
+    'n,note 1,a 2, 3,',
+    'name,n a,5 ,5',
+    'name,n a,0 b,0 ,0',
+    'name,a,b x,10,1 y,25,1 ,35,1',
+  ])('plain data is read whole: %s', async (text) => expect(await lines(text)).toBe(body(text)));
+});
+
+test('a total and a second table are found far down, and with a decimal comma', async () => {
+  const rows = `name;amount\n${'Eva;1.000,10\n'.repeat(20_000)}`;
+  expect(await refusal('a.csv', `${rows};20.002.000,00\n`)).toMatch(/line 20002 adds up/);
+  expect(await read('a.csv', `${rows};20.002.000,01\n`)).toHaveLength(20_001);
+  const two = `${rows}\nregion;total\n${'North;7\n'.repeat(20_000)}`;
+  expect(await refusal('a.csv', two)).toMatch(/line 20003 has "total" in column 2/);
+  expect(await read('a.csv', two, { secondTable: 'skip' })).toHaveLength(20_000);
 });
 
 describe('JSON', () => {

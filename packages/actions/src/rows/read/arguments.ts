@@ -46,6 +46,10 @@ export const READ_SHAPE = {
     'Whether to `skip` or `keep` later lines that are the same as the header',
     optional(oneOf(['skip', 'keep'])),
   ),
+  secondTable: means(
+    'Whether to `skip` a second table and all below it, or to `keep` its lines as rows of the first',
+    optional(oneOf(['skip', 'keep'])),
+  ),
   charset: means('Default: the one that a byte-order mark or the media type names, or else UTF-8', optional(line)),
   delimiter: means(
     'For CSV. Default: the comma, semicolon, tab or bar that the first lines agree on',

@@ -10,11 +10,13 @@ const SAMPLE_LINES = 50;
 const DATA = /^(?:[-+]?\d[\d.,:/TZ+ -]{0,40}|[^\s@]{1,64}@[^\s@.]{1,64}\.\S{1,200})$/;
 /** What people type where they have no value. */
 const NO_VALUE = /^([-–—?.]+|\\N|#N\/A|unknown|tbd)$/i;
+const NULL = /^(n\/?a|nan|null|none)$/i;
 /** What a failed download leaves: a web page, or an error in JSON. */
 const OTHER_FORMAT = /^\s*(<!doctype |<html|<\?xml |\[?\{\s*")/i;
 export const isData = (cell: Value = null): boolean =>
   typeof cell === 'string' ? DATA.test(cell.trim()) : isNumber(cell);
-const isYear = (cell: Value = null): boolean => /^(19|20)\d\d(-\d\d)?$/.test(String(cell));
+export const isYear = (cell: Value = null): boolean => /^(19|20)\d\d(-\d\d)?$/.test(String(cell));
+export const isPlaceholder = (cell: Value): boolean => [NO_VALUE, NULL].some((one) => one.test(String(cell).trim()));
 export const isComment = (line: Line): boolean => /^# ./.test(String(line.cells[0]));
 
 /** In how many columns this line has words, and the lines below have nothing but data. */
@@ -36,7 +38,9 @@ function areTitles(above: readonly Line[], header: Line, below: readonly Line[],
 
 /** Whether the line under the header may be the real header, or hold the columns' units. */
 function isSecondHeader(header: Line, [next, ...rest]: readonly Line[], unit: Table['unit']): boolean {
-  if (!next || filled(next).some((cell) => /\d|^(n\/?a|nan|null|none)$/i.test(String(cell)))) return false;
+  if (!next || filled(next).some((cell) => /\d/.test(String(cell)) || NULL.test(String(cell)))) return false;
+  // Dashes alone are a rule under the header, or the units of columns that have none.
+  if (filled(next).every((cell) => /^[-–—]+$/.test(String(cell).trim()))) return contrasts(next, rest) > 0;
   const words = { ...next, cells: next.cells.map((cell) => (NO_VALUE.test(String(cell).trim()) ? null : cell)) };
   const count = contrasts(words, rest);
   const isUnits = count === filled(words).length && count < filled(header).length;
@@ -98,11 +102,12 @@ function guessHeader(source: Source, sample: readonly Line[], unit: Table['unit'
 /** `groups` has the lines that are not empty. */
 export async function findHeader(source: Source, groups: AsyncIterable<Line[]>, unit: Table['unit']): Promise<Table> {
   const { header: stated } = source.args;
-  if (stated === false) return { unit, body: groups };
-  let unread: Line | undefined;
+  if (stated === false) return { unit, titles: [], body: groups };
+  let unread: Line[] = [];
   async function* from(all: AsyncIterable<Line[]>, first: number): AsyncGenerator<Line[]> {
     for await (const lines of all) {
-      if (stated && (lines[0]?.at ?? stated) < stated) unread = lines.findLast(({ at }) => at < stated);
+      if (stated && (lines[0]?.at ?? stated) < stated)
+        unread = unread.concat(lines.filter(({ at }) => at < stated)).slice(-SAMPLE_LINES);
       const kept = (lines[0]?.at ?? first) >= first ? lines : lines.filter(({ at }) => at >= first);
       if (kept.length > 0) yield kept;
     }
@@ -116,6 +121,6 @@ export async function findHeader(source: Source, groups: AsyncIterable<Line[]>, 
   if (stated && sample[0]?.at !== stated)
     throw badTable(source, `"header" is ${stated}, but ${unit} ${stated} holds no names`);
   const header = stated ? sample[0] : guessHeader(source, sample, unit);
-  const title = unread ?? sample.findLast(({ at }) => at < (header?.at ?? 0));
-  return { unit, header, title, body: from(all, (header?.at ?? 0) + 1) };
+  const titles = stated ? unread : sample.filter(({ at }) => at < (header?.at ?? 0));
+  return { unit, header, titles, body: from(all, (header?.at ?? 0) + 1) };
 }

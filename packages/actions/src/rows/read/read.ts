@@ -27,6 +27,7 @@ const WITH_HEADER: Format[] = [...CSV, 'xlsx'];
 const USES: Record<string, Format[]> = {
   ...{ header: WITH_HEADER, names: WITH_HEADER, skip: WITH_HEADER, footer: WITH_HEADER, repeatedHeader: WITH_HEADER },
   ...{ delimiter: CSV, quotes: CSV, ragged: CSV, escapeFormulas: CSV, sheet: ['xlsx'], merged: ['xlsx'] },
+  secondTable: WITH_HEADER,
   charset: [...CSV, 'jsonl', 'json'],
 };
 
