@@ -97,7 +97,7 @@ export async function draftReplay(
   const children = names.length > 0 ? await store.findChildren(db, row.key, { keys, ids }) : [];
   const { onward } = prepared;
   const restart = onward && (await readRestart({ db, limits }, run, { ...prepared, onward }, totals, hasNewInputs));
-  checkRoom(state, prepared, restart, limits);
+  checkRoom(run, prepared, restart, limits);
   return { prepared, manner, restart, children, left, seen };
 }
 

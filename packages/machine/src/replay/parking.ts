@@ -1,7 +1,8 @@
-import { encode, toPlain, type Value, type ValueMap } from '@stepwell/expressions';
+import { encode, fromPlain, toPlain, type Value, type ValueMap } from '@stepwell/expressions';
 import type { Path } from '@stepwell/language';
 import type { Context } from '../context.ts';
 import type { Branch, Mark } from '../state/branch.ts';
+import { pack, unpack } from './packing.ts';
 
 /** What the ledger keeps of a branch that failed or was cancelled, beside its variables. */
 export type Parked = Pick<Branch, 'item' | 'place'> &
@@ -36,7 +37,10 @@ export function markOfParked(parkedJson: string): Mark {
   return (JSON.parse(parkedJson) as [Parked])[0].mark;
 }
 
+/** An item as it waits in HIDDEN.reopened: a pair in the list of a record, which makes three levels. `unpark` reads it. */
+export const toReopened = ({ parked, variables }: Chosen): Value => [fromPlain(parked), pack(variables, 3)];
+
 export function unpark(stored: Value): { parked: Parked; variables: ValueMap } {
-  const [parked, variables] = stored as [Value, ValueMap];
-  return { parked: toPlain(parked) as Parked, variables };
+  const [parked, variables] = stored as [Value, Value];
+  return { parked: toPlain(parked) as Parked, variables: unpack(variables) };
 }

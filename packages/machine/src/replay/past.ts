@@ -6,6 +6,7 @@ import { locksAround } from '../gates.ts';
 import { BranchScope } from '../scope.ts';
 import { type Branch, type ForkFrame, HIDDEN, ROOT } from '../state/branch.ts';
 import { digest } from './digest.ts';
+import { pack, unpack } from './packing.ts';
 
 /** Stands for the run's own branch among the numbers that branches have in the ledger. */
 const RUN_ENTRY = -1;
@@ -40,7 +41,7 @@ export function keepPast(context: Context, parent: Branch, frame: ForkFrame, ste
   const isLooping = parent.frames.some(({ kind }) => kind === 'loop');
   const record = {
     path: step.path,
-    variables: kept,
+    variables: pack(kept, 1),
     holders,
     owners: around.map(entryOf),
     locks: fromPlain(locksAround(context.state, parent)),
@@ -71,7 +72,7 @@ export function enclosingVariables(context: Context, host: Branch, fork: number)
   const past = pastOf(context, fork) as ValueMap;
   const live = context.state.lineageOf(host).map(entryOf);
   const holders = past.get('holders') as ValueMap;
-  return [...(past.get('variables') as ValueMap)].filter(([name]) => !live.includes(holders.get(name) as number));
+  return [...unpack(past.get('variables'))].filter(([name]) => !live.includes(holders.get(name) as number));
 }
 
 /** Lets replayed items fill their places in the `result` list, if the variable still holds the fan-out's own. */

@@ -1,4 +1,4 @@
-import { encode, fromPlain, type Value, type ValueMap } from '@stepwell/expressions';
+import { encode, type Value, type ValueMap } from '@stepwell/expressions';
 import { CHILD_ACTION, type Path } from '@stepwell/language';
 import { startClock } from '../clock.ts';
 import type { Context } from '../context.ts';
@@ -8,12 +8,12 @@ import type { Ask, TaskId } from '../protocol.ts';
 import { type Branch, HIDDEN, type Mark, ROOT } from '../state/branch.ts';
 import { correctionOf } from './approvals.ts';
 import { childAt } from './children.ts';
+import { type Layout, layoutOf } from './layout.ts';
 import { supersede } from './mark.ts';
-import type { Chosen } from './parking.ts';
-import { listPast, ownersOf, pastOf } from './past.ts';
+import { type Chosen, toReopened } from './parking.ts';
+import { ownersOf, pastOf } from './past.ts';
 import type { Prepared } from './prepare.ts';
-import { stepsFrom } from './region.ts';
-import { finishedAt, isSealedOff, reopenSealed } from './sealed.ts';
+import { finishedAt, reopenSealed } from './sealed.ts';
 
 /** Where an onward pass begins, as the run was when it first got there. */
 export interface Restart {
@@ -53,16 +53,17 @@ export function replay(context: Context, request: Replay): void {
   const root = state.open(ROOT);
   for (const fork of [...rewound.values()].flat()) supersede(context, fork);
   if (resume) reopenRoot(context, request, root, resume);
-  const sealed = restart && { from: restart.from, isSealed: prepared.isSealed };
-  const isInPlace = ({ path }: Chosen): boolean => !restart || isSealedOff(sealed, path);
+  const layout = layoutOf(context, prepared, restart);
+  const { isInPlace } = layout;
   for (const item of chosen) reopenItem(context, request, item, isInPlace(item));
   for (const item of awaited) reopenItem(context, request, item, false);
 
   if (restart && prepared.isSealed)
-    beginSealedPass(context, { ...prepared, chosen: chosen.filter(isInPlace) }, restart, root);
-  else if (restart) beginPass(context, prepared, restart, root);
+    beginSealedPass(context, { ...prepared, chosen: chosen.filter(isInPlace) }, restart, layout, root);
+  else if (restart) beginPass(context, prepared, restart, layout, root);
   else {
     const ownPast = handOut(context, prepared.past, chosen);
+    keepOnly(context, layout);
     storeChosen(context, prepared);
     Object.assign(state.header, { unseen: prepared.unseen, altered: prepared.altered, revised: prepared.revised });
     Object.assign(root, { cursor: { kind: 'resume' }, replay: { past: ownPast, mark: root.mark, resume } });
@@ -88,13 +89,18 @@ export function replay(context: Context, request: Replay): void {
   startClock(context, program.timeoutMs);
 }
 
-function beginSealedPass(context: Context, prepared: Prepared, restart: Restart, root: Branch): void {
+function keepOnly({ state: { variables } }: Context, { isKept, childrenAhead }: Layout): void {
+  for (const id of childrenAhead) variables.edit(ROOT, HIDDEN.past(id), [], [['set', true, 'isAhead']]);
+  for (const name of variables.of(ROOT).keys()) if (!isKept(name)) variables.unset(ROOT, name);
+}
+
+function beginSealedPass(context: Context, prepared: Prepared, restart: Restart, layout: Layout, root: Branch): void {
   const finished = finishedAt(context.state, restart.from) as ValueMap;
   const id = Number(finished.get('id'));
   // The replay has counted the dead only in forks with a chosen item. Any that this one has keep it replayable.
   const isUncounted = pastOf(context, id) && !prepared.chosen.some(({ fork }) => fork === id);
   const stillDead = isUncounted ? new Map([[id, { count: 0, givenUp: 1, first: '' }]]) : prepared.stillDead;
-  beginPass(context, prepared, restart, root);
+  beginPass(context, prepared, restart, layout, root);
   storeChosen(context, { ...prepared, stillDead });
   reopenSealed(context, root, restart.from, finished);
 }
@@ -139,21 +145,16 @@ function reopenItem(
 }
 
 /** Puts the run back to where it was at a top-level step. What it has done since is in the journal. */
-function beginPass(context: Context, { onward, isSealed }: Prepared, restart: Restart, root: Branch): void {
-  const { program, state } = context;
-  const { variables, header } = state;
+function beginPass(
+  context: Context,
+  { onward, isSealed }: Prepared,
+  restart: Restart,
+  layout: Layout,
+  root: Branch,
+): void {
+  const { variables, header } = context.state;
   const { from, until } = restart;
-  const region = new Set(stepsFrom(program, from).map(({ path }) => path));
-  const isAhead = (id: number): boolean => region.has(String(pastOf(context, id)?.get('path')));
-  // A fork's failed items are in the ledger. Nothing else would tell of a child's, if the pass stopped before it.
-  const past = listPast(context).filter((id) => id < 0 || !isAhead(id));
-  for (const id of past.filter(isAhead)) variables.edit(ROOT, HIDDEN.past(id), [], [['set', true, 'isAhead']]);
-  const kept = new Set(past.map((id) => HIDDEN.past(id)));
-  for (const { path } of program.steps) if (!region.has(path)) kept.add(HIDDEN.finished(path));
-  // The journal refers to what batches have left.
-  const isKept = (name: string): boolean =>
-    kept.has(name) || name === HIDDEN.cutOff || name.startsWith(HIDDEN.untaken(''));
-  for (const name of variables.of(ROOT).keys()) if (!isKept(name)) variables.unset(ROOT, name);
+  keepOnly(context, layout);
   for (const [name, value] of restart.variables) variables.set(ROOT, name, value);
   for (const path of restart.reached) variables.set(ROOT, HIDDEN.reached(path), true);
   for (const name of [HIDDEN.usedEntries, HIDDEN.usedForks]) variables.set(ROOT, name, new Map());
@@ -204,8 +205,6 @@ function handOut(context: Context, past: readonly number[], chosen: readonly Cho
 
 /** Each fork finds its own branches here when it is reopened: the failed ones first. */
 function storeChosen({ state }: Context, { stillDead, chosen }: Prepared): void {
-  for (const name of state.variables.of(ROOT).keys())
-    if (name.startsWith(HIDDEN.reopened(''))) state.variables.unset(ROOT, name);
   const byFork = new Map<number, Chosen[]>(Array.from(stillDead.keys(), (fork) => [fork, []]));
   for (const item of chosen) {
     const siblings = byFork.get(item.fork) ?? [];
@@ -213,9 +212,7 @@ function storeChosen({ state }: Context, { stillDead, chosen }: Prepared): void 
     byFork.set(item.fork, siblings);
   }
   for (const [fork, items] of byFork) {
-    const branches = items
-      .toSorted((a, b) => Number(b.isDead) - Number(a.isDead))
-      .map(({ parked, variables }) => [fromPlain(parked), variables]);
+    const branches = items.toSorted((a, b) => Number(b.isDead) - Number(a.isDead)).map(toReopened);
     const { count = 0, givenUp = 0, first = null } = stillDead.get(fork) ?? {};
     const record = {
       stillDead: count,
