@@ -7,12 +7,14 @@ import {
   leavesOf,
   pastChildrenOf,
   prepareReplay,
+  Risk,
   rejoinOf,
   State,
   stepsByPath,
   stepsOfPass,
   transition,
 } from '../src/index.ts';
+import { isCounted } from '../src/replay/counting.ts';
 import { digest } from '../src/replay/digest.ts';
 import { MemoryRows } from './rows.js';
 
@@ -28,6 +30,8 @@ export class Family {
   pauses = 0;
   /** The steps at which a pass has paused for a person's word. */
   doubted = [];
+  /** The risks for which a replay was refused, before it went on as with `--in-place`. */
+  overruled = [];
   rows = new MemoryRows(13);
 
   /**
@@ -91,9 +95,11 @@ class Run {
   #entry = 0;
   #events = 0;
   #journal;
+  /** A refusal has said that late rows could repeat the effects of one of its loops. */
+  #isWarned = false;
 
   constructor(family, program, inputs, parent) {
-    Object.assign(this, { family, program, inputs, parent, id: family.runs.length });
+    Object.assign(this, { family, program, inputs, parent, id: family.runs.length, mayRepeat: parent?.mayRepeat });
   }
 
   /** Replays all that failed here and below, onward. Says whether there was anything to do. */
@@ -101,13 +107,14 @@ class Run {
     const { program, state } = this;
     const parked = [...this.items.values()].filter((item) => item.parkedJson && /dead|cancelled/.test(item.state));
     const children = pastChildrenOf(state).flatMap(({ key, isCaught }) => (isCaught ? [] : key));
-    const prepared = prepareReplay(program, state, {
+    const isChild = ({ path }) => stepsByPath(program).get(path)?.action === 'workflow.run';
+    const prepared = this.#prepare({
       items: parked.map((item) => ({ ...item, isDead: item.state === 'dead' })),
       stillDead: new Map(),
       children,
       isRootChosen: true,
       hasNewInputs: inputs !== undefined,
-      seen: new Set(),
+      seen: new Set(this.history.flatMap((row) => (row.status === 'completed' || isChild(row) ? row.path : []))),
       original: program,
     });
     if (!prepared) return false;
@@ -117,6 +124,22 @@ class Run {
     const restart = prepared.onward && this.#restartAt(prepared.onward.from);
     this.feed({ kind: 'replay', prepared, restart, orders, defaults: new Map(), childKeys: new Map(), asks: [] });
     return true;
+  }
+
+  #prepare(request) {
+    try {
+      return prepareReplay(this.program, this.state, request);
+    } catch (error) {
+      if (!(error instanceof Risk)) throw error;
+      this.family.overruled.push(error.message);
+      this.#isWarned ||= error.message.includes('Late rows move others');
+      return prepareReplay(this.program, this.state, { ...request, isInPlace: true, isRegardless: true });
+    }
+  }
+
+  /** Whether a child that starts at this step is one whose effects a refusal has warned of. */
+  #mayRepeatAt(path) {
+    return this.mayRepeat || (this.#isWarned && isCounted(this.program, this.state.header.pass.counters, path));
   }
 
   #restartAt(from = this.kept[0].path) {
@@ -222,13 +245,13 @@ class Run {
         ? this.#enterChild(call, args)
         : action === 't.rows'
           ? this.answer(task, { kind: 'result', value: this.family.rows.make(fromPlain(args.list)) })
-          : this.answer(task, this.family.perform(args, `${this.id}-${keyTask}`));
+          : this.answer(task, this.family.perform(args, `${this.id}-${keyTask}`, this));
     this.#await(task, args.ms ?? 0, act, call);
   }
 
   #enterChild(call, args) {
     const [{ task, keyTask }, { name, inputs: given }] = [call, args];
-    const [parent, inputs] = [{ run: this, task }, fromPlain(given)];
+    const [parent, inputs] = [{ run: this, task, mayRepeat: this.#mayRepeatAt(call.path) }, fromPlain(given)];
     const before = this.children.get(keyTask);
     if (before && ++this.family.rejoins % this.family.pauseEvery === 0) {
       this.family.pauses += 1;

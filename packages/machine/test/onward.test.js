@@ -6,22 +6,28 @@ import { isDeclined, nameOf, resultOf, shapes, toFiles } from './workflows.js';
 
 const INPUTS = { at: '', sum: 0 };
 
-/** Runs the files while the effects at the places in `broken` fail. `settled` are those that succeeded or were declined. */
+/**
+ * Runs the files while the effects at the places in `broken` fail. `settled` are those that succeeded or were declined.
+ * `warned` are those of them that a child had after a refusal had warned that it could repeat them.
+ */
 function play(programs, main, broken, options) {
-  const settled = [];
-  const perform = (args) => {
+  const [settled, warned] = [[], new Set()];
+  const perform = (args, key, run) => {
     if (args.many) {
       const bad = args.many.find((one) => broken.has(one.at) || isDeclined(one));
-      if (!bad) return { kind: 'result', value: args.many.map((one) => perform(one).value) };
-      return args.many.length > 1 ? { kind: 'failure', failure: { code: 'bad', message: 'one is bad' } } : perform(bad);
+      if (!bad) return { kind: 'result', value: args.many.map((one) => perform(one, key, run).value) };
+      return args.many.length > 1
+        ? { kind: 'failure', failure: { code: 'bad', message: 'one is bad' } }
+        : perform(bad, key, run);
     }
     if (broken.has(args.at)) return { kind: 'failure', failure: { code: 'boom', message: 'it is down' } };
     settled.push(args);
+    if (run.mayRepeat) warned.add(args);
     if (isDeclined(args)) return { kind: 'failure', failure: { code: 'declined', message: 'no' } };
     return { kind: 'result', value: resultOf(args) };
   };
   const family = new Family(programs, perform, options);
-  return { family, settled, run: family.run(main, INPUTS) };
+  return { family, settled, warned, run: family.run(main, INPUTS) };
 }
 
 const scenarios = (hasRows) =>
@@ -84,6 +90,31 @@ const FAILS_AFTER_ITS_BATCH = {
   picks: [0],
 };
 
+/** Mended data reaches a child in a loop that also counts through that data, so the pass cannot find the child again. */
+const CHILD_IN_A_COUNTING_LOOP = [
+  {
+    kind: 'for',
+    body: [
+      { kind: 'count', body: [{ kind: 'call', ms: 0 }] },
+      { kind: 'jump', body: [{ kind: 'call', ms: 0 }] },
+      fanOut('ignore', 1, [{ kind: 'call', ms: 0 }]),
+      { kind: 'child', readsSum: true, body: [{ kind: 'call', ms: 0 }] },
+    ],
+  },
+];
+
+test('a replay that would repeat the effects of children is refused first', () => {
+  const { main, files } = toFiles(CHILD_IN_A_COUNTING_LOOP);
+  const programs = Object.fromEntries(Object.entries(files).map(([name, text]) => [name, compileOrThrow(text)]));
+  const broken = new Set(['/0-a/2-b/0']);
+  const { family, run, warned } = play(programs, main, broken);
+  broken.clear();
+  run.replay();
+  family.settle();
+  expect(family.overruled).toEqual([expect.stringMatching(/^Late rows .* the children of "s0-0\/s3-0" could repeat/)]);
+  expect([...warned].map(({ at }) => at)).toEqual(['/0-a/3/0', '/0-b/3/0', '/0-c/3/0']);
+});
+
 test.each([
   ['lists', false, 300],
   ['rows and batches', true, 120],
@@ -100,7 +131,7 @@ test.each([
       expect(clean.run.ending.status).toBe('completed');
 
       const broken = new Set(picks.map((pick) => places[pick % places.length]));
-      const { family, run, settled } = play(programs, main, broken, options);
+      const { family, run, settled, warned } = play(programs, main, broken, options);
       for (const place of broken) {
         broken.delete(place);
         run.replay();
@@ -109,9 +140,11 @@ test.each([
         fc.pre(!family.doubted.some(({ kind, over }) => kind === 'loop' && over.list.name?.endsWith('stored')));
         expect(family.doubted).toEqual([]);
       }
+      // A handler here only adds to a sum, so after that refusal everything below must still hold.
+      expect(family.overruled.filter((risk) => !/^(Late rows move|An "except" or a "finally")/.test(risk))).toEqual([]);
       expect(run.ending).toEqual(clean.run.ending);
       const names = settled.map(nameOf);
-      expect(names.filter((name, at) => names.indexOf(name) < at)).toEqual([]);
+      expect(names.filter((name, at) => names.indexOf(name) < at && !warned.has(settled[at]))).toEqual([]);
       expect(clean.settled.map(nameOf).filter((name) => !names.includes(name))).toEqual([]);
       expect([...run.items.values()].filter(({ state }) => !/completed|cancelled/.test(state))).toEqual([]);
       expect(run.replay()).toBe(false);
