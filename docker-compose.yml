@@ -44,6 +44,7 @@ services:
     environment:
       <<: *settings
       STEPWELL_TOKEN: ${STEPWELL_TOKEN:?run infra/up}
+      STEPWELL_SIGN_IN_CLIENT_SECRET: ${STEPWELL_SIGN_IN_CLIENT_SECRET:-}
       STEPWELL_TRACE_URL: "http://127.0.0.1:3000/explore?schemaVersion=1&panes=\
         %7B%22a%22:%7B%22datasource%22:%22tempo%22,%22queries%22:\
         %5B%7B%22refId%22:%22A%22,%22queryType%22:%22traceql%22,%22query%22:%22{traceId}%22%7D%5D%7D%7D"

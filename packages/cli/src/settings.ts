@@ -4,7 +4,7 @@ import { withNext } from './errors.ts';
 import { again, commandFor } from './output/command-line.ts';
 
 /** Steps, and the programs that they start, never see these. */
-const ENGINE_VARIABLE = /^STEPWELL_(URL|DATABASE_URL|REDIS_URL|TOKEN|SMTP_URL|AGENT_API_KEY|CHANNELS_.+)$/;
+const ENGINE_VARIABLE = /^STEPWELL_(URL|DATABASE_URL|REDIS_URL|TOKEN|SMTP_URL|AGENT_API_KEY|SIGN_IN_.+|CHANNELS_.+)$/;
 
 /** Reads a command's settings, and takes the engine's own variables out of the environment. */
 export async function takeSettings(command: Command): Promise<Settings> {
