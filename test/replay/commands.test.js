@@ -131,23 +131,34 @@ describe('replay at the command line', () => {
     expect(stdout + stderr).not.toContain('stepwell replay');
   });
 
-  test('--workflow names the child that a parent goes on for, and not one that is left out', async ({ expect }) => {
+  test('--workflow counts first, and then reports on the child that goes on and the one that is left out', async ({
+    expect,
+  }) => {
     for (const n of [1, 2]) site.witness.broken.add(`part-${n}`);
     await type('run whole --id whole');
     for (const n of [1, 2]) site.witness.broken.delete(`part-${n}`);
     const [fatal, caught] = await runsOf('part');
     expect((await type('runs --workflow part')).stdout.match(/ part +failed .* child of whole$/gm)).toHaveLength(2);
-    const { exitCode, stderr } = await type('replay --workflow part');
-    expect(stderr).toContain(`Run ${caught.id} is left out`);
-    expect(stderr).toContain(`Replaying run whole of whole, for its child ${fatal.id}\n`);
+    const counted = await type('replay --workflow part');
+    expect([counted.exitCode, offers(counted), ...counts('part', 1, 2)]).toEqual([
+      2,
+      ['replay --workflow part --yes'],
+      1,
+      1,
+    ]);
+    const { exitCode, stdout } = await type('replay --workflow part --yes --json');
     expect([exitCode, ...counts('part', 1, 2)]).toEqual([0, 1, 2]);
+    expect(await site.json('bulk', JSON.parse(stdout).id, '--json')).toMatchObject([
+      { run: caught.id, outcome: 'skipped', message: expect.stringContaining(`Run ${caught.id} is left out`) },
+      { run: fatal.id, outcome: 'done', status: 'completed' },
+    ]);
   });
 
   test('--workflow refuses a name that no workflow and no run has', async ({ expect }) => {
     const slip = await type('replay --workflow unsued');
     expect([slip.exitCode, offers(slip)]).toEqual([2, ['replay --workflow unused']]);
     expect(slip.stderr).toMatch(/^There is no workflow "unsued".*did you mean "unused"/);
-    expect(await type(offers(slip)[0])).toMatchObject({ exitCode: 0, stderr: 'unused has no failed run to replay.' });
+    expect(await type(offers(slip)[0])).toMatchObject({ exitCode: 0, stderr: 'There is no run to replay.' });
 
     const bare = await type('replay --workflow nope --data-dir nowhere');
     expect([bare.exitCode, offers(bare)]).toEqual([2, ['runs --status failed --data-dir nowhere']]);

@@ -68,7 +68,17 @@ export async function replayFamily(round: Replaying, entries: Entries): Promise<
     {
       ...choicesOf(request),
       ...{ definition, scope: request.scope, isBulk: true },
-      alongside: (db) => settleWithWork(db, open, done),
+      async alongside(db, leftOut) {
+        await settleWithWork(
+          db,
+          open.filter(({ run }) => !leftOut.has(run as string)),
+          done,
+        );
+        for (const entry of open) {
+          const message = leftOut.get(entry.run as string);
+          if (message) await store.settleEntries(db, [entry], { outcome: 'skipped', message });
+        }
+      },
     },
   );
   const message = plan?.leftBehind.join(' ') || 'It has nothing to replay.';

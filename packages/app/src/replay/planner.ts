@@ -39,6 +39,8 @@ export interface Top {
 export interface Planned {
   readonly plan: ReplayPlan;
   readonly tops: readonly Top[];
+  /** The chosen runs that do not go on, by their keys, each with the reason. */
+  readonly leftOut: ReadonlyMap<string, string>;
   /** The variables that the correction sets, each as `{before, after}`. */
   readonly changed?: ValueMap;
 }
@@ -73,6 +75,7 @@ export class Planner {
     if (root?.queue && root.finished_at && root.status !== 'completed') throw itemRunRefusal(root);
 
     const tops: Top[] = [];
+    const leftOut = new Map<string, string>();
     for (const member of await reduceFamily(this.reading, targets, isBulk)) {
       const { run, detachment } = member;
       for (let above: Member | undefined = member; above; above = above.parent) {
@@ -82,7 +85,9 @@ export class Planner {
       }
       const isRefused = member.detachment !== detachment || (detachment && mode !== 'itemsOnly');
       if (isRefused && (isBulk || hasTargetAbove(member))) {
-        this.#plan.leave(`Run ${run.id} is left out: ${member.detachment}.`);
+        const sentence = `Run ${run.id} is left out: ${member.detachment}.`;
+        this.#plan.leave(sentence);
+        for (const { key } of [run, ...targetsBelow(member)]) leftOut.set(key, sentence);
         continue;
       }
       const [row] = (await store.readOpenRuns(this.reading.db, [run.key])) as [store.OpenRun];
@@ -98,7 +103,7 @@ export class Planner {
       for (const id of stranded) if (!this.#plan.has(id)) this.#plan.leave(describeStranded(id));
       tops.push({ ...top, awaited: targetsBelow(member) });
     }
-    return { plan: this.#plan.build(), tops, changed: this.#changed };
+    return { plan: this.#plan.build(), tops, leftOut, changed: this.#changed };
   }
 
   /** Without a member, the run is a child that is replayed whole. Gives nothing where the run has nothing to do. */

@@ -84,7 +84,6 @@ export async function replayRuns(
 
   const work = async (context: DecisionContext, actor: string, decision: store.NewDecision): Promise<void> => {
     const { db } = context;
-    await request.alongside?.(db);
     if (await answerPause(context, request)) {
       const top = (await lineOf(db, run.key)).find(({ finished_at }) => !finished_at) as store.OpenRun;
       replayed = { reopened: [{ id: top.id, cursor: top.last_entry }], plan: null };
@@ -94,6 +93,7 @@ export async function replayRuns(
     if (definition) await saveCorrected(engine, db, targets, definition);
     if (context.row.status === 'rejected' && targets.length === 1) {
       const { plan, ...version } = await versionOfRejected(engine, db, run, request);
+      await request.alongside?.(db, new Map());
       deliveries = await restartRejected(engine, context, run, version);
       replayed = { reopened: [{ id: run.id, cursor: run.last_entry }], plan };
       return;
@@ -105,7 +105,7 @@ export async function replayRuns(
       db,
       targets.map(({ key }) => key),
     );
-    const { plan, tops, changed } = await new Planner(reading, request, actor).plan(current);
+    const { plan, tops, leftOut, changed } = await new Planner(reading, request, actor).plan(current);
     if (plan.obstacle) throw new Refusal(plan.obstacle);
     if (request.plan !== undefined && hasGrown(plan.id, request.plan))
       throw new Refusal('This replay would now run more than its plan said. Look at the new plan with --dry-run.');
@@ -115,6 +115,7 @@ export async function replayRuns(
     };
 
     if (tops.length === 0) throw NO_WORK;
+    await request.alongside?.(db, leftOut);
     if (changed)
       await store.setDecisionDetails(
         db,

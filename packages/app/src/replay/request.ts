@@ -26,8 +26,8 @@ export interface ReplayRequest extends Pick<Manner, 'mode' | 'isInPlace'> {
   readonly ageMs?: number;
   /** The only workflows whose runs the caller may reopen. */
   readonly scope?: Scope;
-  /** Done in the transaction that reopens the runs, if there are any. */
-  alongside?(db: Db): Promise<void>;
+  /** Done in the transaction that reopens the runs, if there are any. It is told which chosen runs do not go on. */
+  alongside?(db: Db, leftOut: ReadonlyMap<string, string>): Promise<void>;
 }
 
 export function filterOf({ filter }: ReplayRequest): ItemChoice | undefined {
