@@ -13,6 +13,7 @@ function isNeeded({ before }: PruneScope, name: string): RawBuilder<boolean> {
     ${run}.finished_at is null or ${run}.finished_at >= ${before}
     or (select true from stepwell.queue_items where queue_items.run = ${run}.key limit 1) is not null
     or (select true from stepwell.revisions where revisions.run = ${run}.id limit 1) is not null
+    or (select due_at is not null from stepwell.run_lines where run_lines.run = ${run}.key) is true
     or (select last_run = ${run}.key from stepwell.rate_limits where rate_limits.workflow = ${run}.workflow) is true
   )`;
 }

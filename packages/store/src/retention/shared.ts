@@ -21,6 +21,7 @@ const IS_UNPUBLISHED = sql`hash not in (
   select definition from stepwell.workflows
   union select definition from stepwell.triggers where definition is not null
   union select definition from stepwell.pools where definition is not null
+  union select definition from stepwell.gatherings
   union select (regexp_matches(entries::text, '"([0-9a-f]{64})"', 'g'))[1] from stepwell.files
 )`;
 /** `min` makes this one index look-up. `exists` would scan the runs where they share few definitions. */
@@ -71,7 +72,7 @@ async function deleteDefinitions(db: Db): Promise<number> {
     return await db.transaction().execute(async (transaction) => {
       await sql`
         set local lock_timeout = '150ms';
-        lock table stepwell.triggers, stepwell.pools, stepwell.files, stepwell.workflows, stepwell.definitions
+        lock table stepwell.triggers, stepwell.pools, stepwell.files, stepwell.gatherings, stepwell.workflows, stepwell.definitions
       `.execute(transaction);
       return deleteSome(transaction, 'definitions', IS_UNUSED, DEFINITIONS_AT_ONCE);
     });

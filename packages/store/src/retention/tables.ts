@@ -19,6 +19,7 @@ export const OF_A_RUN = [
   'locks',
   'blob_uses',
   'run_attributes',
+  'run_lines',
 ] as const;
 
 /** Every table is either here or in `KEPT_TABLES`, which a test checks. */

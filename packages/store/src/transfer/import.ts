@@ -49,7 +49,9 @@ async function lockEmpty(db: Db, silentMs: number): Promise<void> {
   const tables = (await listTables(db)).map(({ name }) => name);
   const check = async (): Promise<void> => {
     for (const name of tables.filter((table) => !PUBLISHED.includes(table))) {
-      if ((await sql`select from ${sql.id('stepwell', name)} limit 1`.execute(db)).rows.length > 0)
+      // Someone may have signed in to look at the empty database.
+      const isData = name === 'audit' ? sql`workflow is not null` : sql`true`;
+      if ((await sql`select from ${sql.id('stepwell', name)} where ${isData} limit 1`.execute(db)).rows.length > 0)
         throw new TransferError(`The database already has data (in its table "${name}"). Import into an empty one.`);
     }
     const [live] = await listLiveProcesses(db, silentMs);
