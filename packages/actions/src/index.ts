@@ -11,7 +11,7 @@ export { isFile, isFolder, isWithin } from './paths.ts';
 export { Registry, UnknownAction } from './registry.ts';
 export { RowWindows } from './rows/windows.ts';
 export { argumentsFor, failureOf, keepFailure, keepResult, secretsRead, stepTimedOut } from './rules/attempt.ts';
-export { type Attributes, startingAttributes, withAttributes } from './rules/attributes.ts';
+export { startingAttributes, withAttributes } from './rules/attributes.ts';
 export { childOutcome, childRefusal } from './rules/children.ts';
 export { doChore } from './rules/chores.ts';
 export { deadlockFailure, findDeadlock } from './rules/deadlocks.ts';

@@ -9,6 +9,7 @@ import { say, setStatus } from './output/terminal.ts';
 
 /** By command, where its argument names something that can be listed. */
 const LISTED_BY: Readonly<Record<string, string>> = {
+  bulk: 'bulk',
   entities: 'entities',
   operations: 'operations',
   queues: 'queues',

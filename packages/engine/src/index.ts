@@ -13,6 +13,7 @@ export { Batcher } from './batcher.ts';
 export type { DecisionContext } from './checkpoint/inputs.ts';
 export { causeOf } from './checkpoint/item-changes.ts';
 export { itemRunRefusal } from './checkpoint/queue-changes.ts';
+export { pausedSinceCounted } from './checkpoint/timeouts.ts';
 export { type Definition, toDefinitionRow } from './definitions.ts';
 export { queuesOf, routeOf } from './delivery/routes.ts';
 export { Engine, type Service } from './engine.ts';

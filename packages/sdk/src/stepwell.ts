@@ -112,6 +112,17 @@ export class Stepwell extends Client {
     return this.call('runs.signal', { run, name, payload }, options) as Promise<Run>;
   }
 
+  /** Signals the unfinished run of this id or, if there is none, starts the next one with the signal. Gives that run. */
+  signalOrStart(
+    workflow: string,
+    run: string,
+    name: string,
+    data: unknown = null,
+    options: Pick<Input<'workflows.signal'>, 'inputs' | 'attributes' | 'ref' | 'debug'> & CallOptions = {},
+  ): Promise<Run> {
+    return this.#send('workflows.signal', { ...options, workflow, run, name, data }) as Promise<Run>;
+  }
+
   /** Resolves once the event is stored. It starts the workflows that have a trigger for its name. */
   emit(name: string, data: unknown = null, options: CallOptions = {}): Promise<{ id: string; name: string }> {
     return this.call('events.post', { name, data }, options);

@@ -61,7 +61,9 @@ export async function forkRun(
   const handOver = async (values: ValueMap) =>
     decode(await handSealsOver(db, encode(values), key, run.root)) as ValueMap;
   const carried = { inputs: await handOver(inputs), variables: await handOver(variables) };
-  const attributes = decode(run.attributes ?? '{}') as ValueMap;
+  // One that a step has removed stays removed.
+  const declared = (original.program.attributes ?? []).map(([name]) => [name, null] as const);
+  const attributes = new Map([...declared, ...(decode(run.attributes ?? '{}') as ValueMap)]);
   const start = {
     key,
     id: newId,

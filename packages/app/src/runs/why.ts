@@ -1,5 +1,12 @@
 import { REASON_KINDS, type Reason, type Why } from '@stepwell/contract';
-import { type Engine, routeOf, SILENT_MS, SUSPECT_AFTER_CRASHES, whyNoBroker } from '@stepwell/engine';
+import {
+  type Engine,
+  pausedSinceCounted,
+  routeOf,
+  SILENT_MS,
+  SUSPECT_AFTER_CRASHES,
+  whyNoBroker,
+} from '@stepwell/engine';
 import { formatCount } from '@stepwell/expressions';
 import * as store from '@stepwell/store';
 import { mayRead } from '../access/scope.ts';
@@ -66,8 +73,9 @@ async function addOwn(
   }
   const totals = await store.totalTasks(db, run.key);
   found.isDue ||= totals.some(({ is_due }) => is_due);
-  // The pause says all that there is to say of a step that it holds, and no timeout runs meanwhile.
-  const own = pause ? totals.flatMap(whilePaused) : totals;
+  const own = pause
+    ? totals.flatMap(whilePaused)
+    : await Promise.all(totals.map((total) => afterPauses(db, run.key, total)));
   for (const reason of own.flatMap((total) => reasonOf(run.id, total) ?? []))
     found.reasons.push(reason.kind === 'lock' ? await withHolders(context, reason) : reason);
   if (!totals.some(({ kind }) => kind === 'child')) return;
@@ -75,9 +83,19 @@ async function addOwn(
     if (mayRead(context, child.workflow)) await addOwn(context, child, found, 1);
 }
 
+const canTimeOut = ({ kind }: store.TaskTotal): boolean => kind === 'signal' || kind === 'approval' || kind === 'lock';
+
+/** A timeout is put off for past pauses only when it comes due, and its true time is told before that. */
+async function afterPauses(db: store.Db, run: string, total: store.TaskTotal): Promise<store.TaskTotal> {
+  if (!canTimeOut(total) || !total.due_at) return total;
+  const { ms } = await pausedSinceCounted(db, { ...total, run }, new Date());
+  return { ...total, due_at: new Date(total.due_at.getTime() + ms) };
+}
+
+/** The pause says all that there is to say of a step that it holds, and no timeout runs meanwhile. */
 function whilePaused(total: store.TaskTotal): store.TaskTotal[] {
   const { kind, state } = total;
-  if (kind === 'signal' || kind === 'approval' || kind === 'lock') return [{ ...total, due_at: null }];
+  if (canTimeOut(total)) return [{ ...total, due_at: null }];
   return state === 'ready' && kind !== 'yield' && kind !== 'rows' ? [] : [total];
 }
 

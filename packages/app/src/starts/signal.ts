@@ -12,15 +12,14 @@ import {
 } from '@stepwell/engine';
 import { InputError } from '@stepwell/language';
 import * as store from '@stepwell/store';
-import { SENDER } from '../access/callers.ts';
 import { requireWorkflow } from '../access/scope.ts';
 import type { Context } from '../context.ts';
 import { checkSignal, RunEnded, sendSignal, signalDecision } from '../decisions/decide.ts';
 import { Conflict, Problem } from '../errors.ts';
+import { sourceOf } from './start.ts';
 
 /** It leaves room for a run's number. */
 const MAX_LINE_LENGTH = 189;
-const TRACEPARENT = /^[\da-f]{2}-[\da-f]{32}-[\da-f]{16}-[\da-f]{2}$/;
 
 interface StartingSignal extends Omit<LineStart, 'traceparent' | 'lineage' | 'startedBy'> {
   readonly id: string;
@@ -43,7 +42,7 @@ export async function signalOrStart(
   definition: Definition,
   { id, name, payloadJson, mayDiffer, whyNoStart, ...given }: StartingSignal,
 ): Promise<Signalled> {
-  const { engine, asker, caller, headers } = context;
+  const { engine, asker } = context;
   const { program } = definition;
   requireWorkflow(context.scope, program.name);
   if (!isRunId(id) || id.length > MAX_LINE_LENGTH)
@@ -51,12 +50,7 @@ export async function signalOrStart(
   checkSignal(name, payloadJson, engine.limits);
   // The caller cannot know whether a run will be started, so the answer to wrong inputs does not depend on that.
   checkStart(definition, given, engine.limits);
-  const start: LineStart = {
-    ...given,
-    traceparent: TRACEPARENT.exec(headers.traceparent ?? '')?.[0],
-    lineage: caller === SENDER ? undefined : { starters: [caller.name] },
-    startedBy: caller.name,
-  };
+  const start: LineStart = { ...given, ...sourceOf(context) };
   const decision = signalDecision(asker, name, payloadJson);
 
   /** Undefined where the line has changed meanwhile. */

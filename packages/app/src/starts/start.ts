@@ -91,16 +91,22 @@ async function isRepeat(engine: Engine, run: RunSummary, { program }: Definition
   return inputs !== undefined && fingerprintOf(shownInputs(program, inputs), start) === fingerprintOf(stored, options);
 }
 
+/** What a run keeps of the request that starts it. */
+export const sourceOf = ({ headers, caller }: Context) => ({
+  traceparent: TRACEPARENT.exec(headers.traceparent ?? '')?.[0],
+  lineage: caller === SENDER ? undefined : { starters: [caller.name] },
+  startedBy: caller.name,
+});
+
 /** Stores all of the runs or none. A repeat gives the same runs, whatever its attributes, and the same id or key with other content is refused. */
 export async function startRuns(
   context: Context,
   definition: Definition,
   starts: readonly Start[],
 ): Promise<Started[]> {
-  const { engine, headers, caller } = context;
+  const { engine } = context;
   requireWorkflow(context.scope, definition.program.name);
-  const traceparent = TRACEPARENT.exec(headers.traceparent ?? '')?.[0];
-  const lineage = caller === SENDER ? undefined : { starters: [caller.name] };
+  const source = sourceOf(context);
   const madeIds = await idsFor(
     context,
     starts.flatMap(({ id }, at) => (id === undefined ? [[definition.program.name, at]] : [])),
@@ -110,8 +116,7 @@ export async function startRuns(
     (program.maskedInputs?.length && checkedInputs(engine, program, inputs)) || inputs;
   const submissions = starts.map(
     ({ id, inputs = new Map(), ref, debug = false, cwd, force, fingerprint, attributes }) => ({
-      ...{ id: id ?? (madeIds.shift() as string), inputs, ref, debug, cwd, force, traceparent, lineage },
-      startedBy: caller.name,
+      ...{ id: id ?? (madeIds.shift() as string), inputs, ref, debug, cwd, force, ...source },
       attributes,
       fingerprint: fingerprint ?? fingerprintOf(contentOf(inputs), { ref, debug, force, cwd }),
     }),

@@ -1,19 +1,19 @@
 import { randomUUID } from 'node:crypto';
 import { checkOptions, type Definition, type StartOptions } from '@stepwell/engine';
 import type { ValueMap } from '@stepwell/expressions';
-import { compile, formatDiagnostics } from '@stepwell/language';
 import type { Client } from '@stepwell/sdk/client';
 import { unlessRejected } from '@stepwell/sdk/errors';
 import { isEmbedded, type Settings, Workspace } from '@stepwell/workspace';
 import { findRun, unlessAbsent } from '../connection/calls.ts';
 import { hasDatabase } from '../connection/visit.ts';
-import { UsageError, unknownRun } from '../errors.ts';
+import { unknownRun } from '../errors.ts';
 import { type Ending, EXIT } from '../exit.ts';
 import { readAttributes } from '../options.ts';
 import { storeFiles } from '../run/file-inputs.ts';
 import { type FollowOptions, finish } from '../run/finish.ts';
 import type { Begun } from '../run/follower.ts';
 import { againWithInputs, type InputOptions, readInputs } from '../run/inputs.ts';
+import { compilePublished } from '../run/published.ts';
 import { loadDefinition, namesFile } from '../run/request.ts';
 
 interface RunOptions extends InputOptions, StartOptions, FollowOptions {
@@ -23,22 +23,11 @@ interface RunOptions extends InputOptions, StartOptions, FollowOptions {
 
 const EXISTS = 'already exists, so no other is started';
 
-/** The published workflow of this name, which is compiled here only to read its inputs. With a database URL, a name that is not published may still be in the workspace. */
+/** The published workflow of this name. With a database URL, a name that is not published may still be in the workspace. */
 async function readPublished(client: Client, workspace: Workspace, workflow: string): Promise<Definition | undefined> {
   const asked = client.call('workflows.get', { workflow });
   const found = await (workspace.settings.url ? asked : asked.catch(unlessAbsent));
-  if (!found) return undefined;
-  const { file, source } = found;
-  // Its actions are the fleet's, whatever this folder has.
-  const own = await workspace.registry.catalog();
-  const catalog = { names: [], find: (name: string) => own.find(name) ?? {} };
-  const { program, diagnostics } = compile(source, {
-    defaultName: workflow,
-    catalog,
-    limits: workspace.settings.limits,
-  });
-  if (!program) throw new UsageError(formatDiagnostics(file, source, diagnostics));
-  return { file, source, program };
+  return found && { file: found.file, source: found.source, program: await compilePublished(workspace, found) };
 }
 
 export async function run(settings: Settings, target: string, options: RunOptions): Promise<Ending> {

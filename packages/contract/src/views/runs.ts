@@ -131,7 +131,7 @@ const reason = z.object({
     ),
   wantsText: flag.optional().describe('The approval is a question, which its feedback answers'),
   isStuck: flag.optional().describe('No process is doing the work that would end the wait'),
-  approvers: texts.optional().describe('The names of the tokens that may decide'),
+  approvers: texts.optional().describe('Who may decide: names of tokens, user:NAME and group:NAME'),
   allowSelf: flag.optional().describe('Whoever started the run may decide'),
   until: time.optional(),
 });

@@ -19,7 +19,11 @@ const isTimeout = ({ kind, path }: OpenTask): boolean =>
   kind === 'timer' ? path === null : kind === 'lock' || kind === 'signal' || kind === 'approval';
 
 /** A timer may be waiting for a child, so the pauses of the runs below count for it too. */
-async function pausedSinceCounted(db: Db, { run, kind, counted_at }: OpenTask, now: Date): Promise<Paused> {
+export async function pausedSinceCounted(
+  db: Db,
+  { run, kind, counted_at }: Pick<OpenTask, 'run' | 'kind' | 'counted_at'>,
+  now: Date,
+): Promise<Paused> {
   const spans = await listPausedSpans(db, run, counted_at ?? new Date(0), kind === 'timer');
   let [ms, reached] = [0, counted_at?.getTime() ?? 0];
   for (const { from, to } of spans) {

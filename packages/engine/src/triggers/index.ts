@@ -4,5 +4,5 @@ export { namedEvent } from './events.ts';
 export { checkBatchable, gatherEvent, triggerDigest } from './gather.ts';
 export { whyStopped } from './gatherings.ts';
 export { fillTemplate, lookUp, mapInputs } from './inputs.ts';
-export { type Launch, launching } from './launch.ts';
+export { launching } from './launch.ts';
 export { checkStart, encodeStart, extendLine, handOver, type LineStart, StartRefused } from './run-lines.ts';

@@ -40,7 +40,7 @@ export async function findVersions(db: Db, prefix: string): Promise<string[]> {
 }
 
 /** Holds for the row `run`. The runs of a pool's script are chosen only by their workflow's name. */
-export function runCondition(filter: RunFilter): RawBuilder<boolean> {
+function runCondition(filter: RunFilter): RawBuilder<boolean> {
   const { workflow, status, errorCode, idPrefix, definitions, attributes = [], isUnfinished, isRoot } = filter;
   return allOf([
     matching({ 'run.workflow': workflow, 'run.status': status, is_late: filter.isLate }),

@@ -17,7 +17,17 @@ export async function listWaits(db: Db, run: string, kind: 'signal' | 'approval'
 
 export type TaskTotal = Pick<
   TaskRow,
-  'kind' | 'state' | 'path' | 'action' | 'wait' | 'due_at' | 'started_at' | 'throttle' | 'has_turn' | 'crashes'
+  | 'kind'
+  | 'state'
+  | 'path'
+  | 'action'
+  | 'wait'
+  | 'due_at'
+  | 'counted_at'
+  | 'started_at'
+  | 'throttle'
+  | 'has_turn'
+  | 'crashes'
 > & {
   count: number;
   is_due: boolean;
@@ -29,7 +39,8 @@ export type TaskTotal = Pick<
 export async function totalTasks(db: Db, run: string): Promise<TaskTotal[]> {
   const { rows } = await sql<TaskTotal>`
     select path, kind, case when held_by is not null and ${IS_HOLDABLE} then 'ready' else state end as state, action, has_turn, min(throttle) as throttle, min(crashes) as crashes, (array_agg(wait order by id) filter (where wait is not null))[1] as wait, count(*) as count,
-      min(due_at) as due_at, min(started_at) as started_at, coalesce(state = 'waiting' and held_by is null and min(due_at) <= now(), false) as is_due,
+      min(due_at) as due_at, (array_agg(counted_at order by due_at) filter (where counted_at is not null))[1] as counted_at,
+      min(started_at) as started_at, coalesce(state = 'waiting' and held_by is null and min(due_at) <= now(), false) as is_due,
       bool_and(kind = 'call' and item is not null and item_id is null) as is_batch
     from stepwell.tasks where run = ${run} group by path, kind, tasks.state, action, has_turn, held_by order by min(id)`.execute(
     db,

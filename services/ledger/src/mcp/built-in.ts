@@ -86,6 +86,27 @@ export const BUILT_IN: readonly Tool[] = [
     },
   }),
   tool({
+    name: 'stepwell_signal',
+    description:
+      'Sends a signal to a run. With "start", that workflow is started for it if the run is missing or has ended.',
+    role: OPERATIONS['workflows.signal'].role,
+    schema: z.strictObject({
+      ...{ run, name: fields.name, data: z.unknown().optional(), start: fields.name.optional() },
+      inputs: z.record(z.string(), z.unknown()).optional().describe('For a run that it starts'),
+    }),
+    async call({ use }, { run, name, start: workflow }, _, json) {
+      const [data, inputs] = ['data', 'inputs'].map(
+        (field) => new RawJson(encode(member(parseJson(json), field) ?? null)),
+      );
+      const text = await use((client) =>
+        workflow === undefined
+          ? client.json('runs.signal', { run, name, payload: data })
+          : client.json('workflows.signal', { workflow, run, name, data, inputs }),
+      );
+      return { text };
+    },
+  }),
+  tool({
     name: 'stepwell_inspect',
     description:
       "Gives a run with its inputs, output, steps, latest failures, and its items' totals by stage and cause.",
