@@ -123,7 +123,9 @@ describe.runIf(canRun('postgres')).sequential('MCP beside a service', () => {
     const as = async (role) => overHttp((await service.ok('tokens', { name: role, role })).token);
     const [reader, runner] = [await as('read'), await as('run')];
     expect(await reader.names()).toEqual(
-      ['list_workflows', 'list_runs', 'validate', 'inspect', 'explain'].map((name) => `stepwell_${name}`),
+      ['list_workflows', 'list_runs', 'validate', 'inspect', 'explain']
+        .concat('variables', 'list_pauses', 'list_bulks', 'bulk_report', 'bulk_entries', 'audit')
+        .map((name) => `stepwell_${name}`),
     );
     expect((await reader.call('greet', { name: 'Ada' })).text).toContain('the role "run"');
     expect((await runner.call('stepwell_switch', { name: 'sums' })).text).toContain('the role "admin"');

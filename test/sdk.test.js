@@ -170,7 +170,10 @@ describe.concurrent('with STEPWELL_URL, the commands', () => {
     expect((await remote.cli('items', 'x', '--state', 'dead')).stdout).toMatch(
       /^b +fetch +dead +1 .*^each +fetch +2 +1 .*^1 +fetch /ms,
     );
-    expect(await remote.cli('replay', '--workflow', 'pair')).toMatchObject({ exitCode: 0, stdout: '1\n1' });
+    expect(await remote.cli('replay', '--workflow', 'pair', '--yes')).toMatchObject({
+      exitCode: 0,
+      stderr: expect.stringContaining('2 done. Its runs are now: 2 completed.'),
+    });
     expect(['x-a', 'x-b', 'y-b'].map(site.witness.count)).toEqual([1, 2, 2]);
     expect(await remote.cli('replay', 'x')).toMatchObject({ exitCode: 2, stderr: expect.stringContaining('nothing') });
   });

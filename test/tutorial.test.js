@@ -1,4 +1,4 @@
-// Follows the tutorial and the page on replay in an empty folder: it saves each file and types each command, in the page's order.
+// Follows the tutorial, and the pages on replay and on incidents, in an empty folder: it saves each file and types each command, in the page's order.
 import fs from 'node:fs';
 import path from 'node:path';
 import { execa } from 'execa';
@@ -50,4 +50,8 @@ test('the tutorial does what it says', async ({ open, expect }) => {
 
 test('each kind of replay does what its example shows', async ({ open, expect }) => {
   await follow('docs/replay.md', await open('embedded'), expect);
+});
+
+test('the incident is handled as its page says', async ({ open, expect }) => {
+  await follow('docs/incidents.md', await open('embedded'), expect);
 });

@@ -4,6 +4,7 @@ import { bullmq, dbos, stepwell } from './contenders.js';
 import { median, peakMebibytes, printRatio, printSamples, turnAbout, undisturbed } from './figures.js';
 import { LOAD_ROWS } from './load.js';
 import { loadRows } from './load-rows.js';
+import { bulk, find } from './operate.js';
 import { range } from './peers/serve.js';
 import { replay } from './replay.js';
 import { startUp } from './start-up.js';
@@ -144,6 +145,10 @@ export const ROWS = {
   replay,
 
   rows: loadRows,
+
+  find,
+
+  bulk,
 
   ...LOAD_ROWS,
 

@@ -17,7 +17,7 @@ import { overHttp } from '../../packages/sdk/src/http.ts';
 import { openPostgres } from '../../packages/store/src/index.ts';
 import { loadSettings, Workspace } from '../../packages/workspace/src/index.ts';
 import { canRun, test } from '../support/fixtures.js';
-import { FILES, SCENARIOS } from '../support/operations.js';
+import { SCENARIOS, serveScenarios } from '../support/operations.js';
 
 // The build puts the templates beside the code, and in the source they are one folder up.
 vi.mock('../../packages/workspace/src/scaffold.ts', async (load) => {
@@ -53,8 +53,9 @@ describe.concurrent('the contract', () => {
     async (how, { open, own, expect, skip }) => {
       const [mode, connect] = TRANSPORTS[how];
       if (!canRun(mode)) skip();
-      const site = (await open(mode)).write(FILES);
-      const client = new Client(await connect({ site, own, service: await site.serve() }));
+      const site = await open(mode);
+      const service = await serveScenarios(site, own);
+      const client = new Client(await connect({ site, own, service }));
       const answered = new Set();
 
       const call = async (name, input = {}, options = undefined) => {
@@ -74,13 +75,15 @@ describe.concurrent('the contract', () => {
         expect([...COMMON_ERRORS, ...(OPERATIONS[name].errors ?? [])], name).toContain(code);
         return code;
       };
-      for (const scenario of Object.values(SCENARIOS)) await scenario({ call, refusal, client, expect, site });
+      for (const scenario of Object.values(SCENARIOS)) await scenario({ call, refusal, client, expect, site, service });
 
       expect(NAMES.filter((name) => !answered.has(name))).toEqual(UNROUTED);
       const file = path.join(site.dir, 'all.ndjson');
       if (how === 'over HTTP')
         for (const name of UNROUTED) expect(await refusal(name, { file })).toBe('invalid_request');
       else expect((await call('data.export', { file })).runs).toBeGreaterThan(10);
+      const [{ id: bulk }] = (await call('bulks.list')).data;
+      if (how !== 'over HTTP') expect(await call('bulks.advance', { bulk })).toMatchObject({ status: 'completed' });
       if (how !== 'in process') return;
       const empty = new Client(
         inProcess(await installationOf(await open(mode), own), { name: 'admin', role: 'admin' }),

@@ -1,15 +1,18 @@
 // A use of every operation, by feature. test/contract/operations.test.js plays them in this order through each transport.
 // `call` gives an answer that it has checked against the contract, and `refusal` the code of an error that is declared.
 import { RawJson } from '../../packages/sdk/src/json.ts';
+import { CLIENT, startProvider, Visitor } from './provider.js';
+import { freePort } from './servers.js';
 import { until } from './until.js';
 
 const wait = 60;
 const EXACT = '{"2":12345678901234567890,"1":0.10000000000000000001}';
 
-export const FILES = {
+const FILES = {
   'workflows/echo.yaml':
     'args: {v: {default: 1}}\ntriggers: [{webhook: {secret: HOOK}}]\nsteps: {a: {return: "${args.v}"}}',
   'workflows/once.yaml': 'limits: [{type: cooldown, after: 1h}]\nsteps: {a: {return: 1}}',
+  'workflows/yearly.yaml': 'triggers: [{cron: "0 0 0 1 1 * 2020"}]\nsteps: {a: {return: 1}}',
   'workflows/broken.yaml': 'steps: {a: {cal: sys.log}}',
   'workflows/ask.yaml':
     'steps: {a: {call: human.approve}, b: {call: signal.wait, args: {name: go}, result: got}, c: {return: "${got}"}}',
@@ -47,14 +50,34 @@ export const FILES = {
 
 const idsOf = ({ data }, field = 'id') => data.map((row) => row[field]);
 
+/** Serves the files, with a provider at which one person can sign in. */
+export async function serveScenarios(site, own) {
+  const port = await freePort();
+  const publicUrl = `http://127.0.0.1:${port}`;
+  const ada = { email: 'ada@example.com', email_verified: true, groups: ['staff'] };
+  const { issuer } = await own(startProvider({ ada }, `${publicUrl}/sign-in/callback`));
+  const signIn = { issuer, clientId: CLIENT.id, groups: { staff: 'read' } };
+  site.env.STEPWELL_SIGN_IN_CLIENT_SECRET = CLIENT.secret;
+  return site
+    .write({ ...FILES, 'stepwell.yaml': JSON.stringify({ publicUrl, signIn }) })
+    .serve(['--port', String(port)]);
+}
+
 export const SCENARIOS = {
   async workflows({ call, refusal, expect }) {
-    expect(idsOf(await call('workflows.list'), 'name').sort()).toEqual(['ask', 'batch', 'echo', 'keep', 'once']);
+    expect(idsOf(await call('workflows.list'), 'name').sort()).toEqual([
+      'ask',
+      'batch',
+      'echo',
+      'keep',
+      'once',
+      'yearly',
+    ]);
     expect(await call('workflows.get', { workflow: 'echo' })).toMatchObject({ inputs: [{ name: 'v' }] });
     expect(await refusal('workflows.get', { workflow: 'eco' })).toBe('workflow_not_found');
     expect(await call('workflows.limits', { workflow: 'once' })).toMatchObject({ cooldownMs: 3_600_000 });
     expect(idsOf(await call('workflows.faults'), 'file')).toEqual(['workflows/broken.yaml']);
-    expect(idsOf(await call('triggers.list'), 'on')).toEqual(['/hooks/echo']);
+    expect(idsOf(await call('triggers.list'), 'on')).toEqual(['0 0 0 1 1 * 2020', '/hooks/echo']);
     expect(idsOf(await call('tools.list'), 'name')).toEqual(['say']);
     expect(idsOf(await call('folders.templates'), 'name')).toContain('blank');
     expect(await call('folders.switch', { name: 'SHOP' })).toEqual({ active: 'shop' });
@@ -73,10 +96,17 @@ export const SCENARIOS = {
     await call('workflows.start', { workflow: 'once', wait });
     expect(await refusal('workflows.start', { workflow: 'once' })).toBe('rate_limited');
 
-    expect(idsOf(await call('workflows.startMany', { workflow: 'echo', runs: [{ id: 'a' }, { id: 'b' }] }))).toEqual([
-      'a',
-      'b',
-    ]);
+    expect(
+      idsOf(
+        await call('workflows.startMany', {
+          workflow: 'echo',
+          runs: [
+            { id: 'a', attributes: { a: 1, b: 2 } },
+            { id: 'b', attributes: { a: 1 } },
+          ],
+        }),
+      ),
+    ).toEqual(['a', 'b']);
     expect(await call('workflows.startSource', { source: 'steps: {a: {return: 7}}', wait })).toMatchObject({
       output: 7,
     });
@@ -161,7 +191,45 @@ export const SCENARIOS = {
     expect(await refusal('runs.approve', { run: 'yes' })).toBe('refused');
     expect(await call('runs.reject', { run: 'no' })).toMatchObject({ error: { code: 'rejected' } });
     expect(await call('runs.cancel', { run: 'one' })).toMatchObject({ status: 'cancelled' });
+    expect(await call('workflows.signal', { workflow: 'ask', run: 'one', name: 'go', data: 1 })).toMatchObject({
+      id: 'one~2',
+    });
     expect(await call('runs.cancelMany', { runs: ['many'] })).toEqual({ data: [{ id: 'many', error: null }] });
+  },
+
+  async operating({ call, refusal, expect }) {
+    const workflow = 'yearly';
+    expect((await call('workflows.pause', { workflow, reason: 'away' })).data).toMatchObject([
+      { workflow, reason: 'away' },
+    ]);
+    expect(await refusal('workflows.pause', { workflow: 'yaerly', reason: 'away' })).toBe('workflow_not_found');
+    expect(idsOf(await call('pauses.list'), 'workflow')).toEqual([workflow]);
+    const ended = (bulk) => until(async () => (await call('bulks.get', { bulk })).status === 'completed');
+
+    const { id: backfill } = (await call('bulks.backfill', { workflow, since: '2019-06-01', confirm: true })).bulk;
+    await until(async () => (await call('bulks.get', { bulk: backfill })).underWay.length > 0);
+    expect(await call('bulks.stop', { bulk: backfill })).toMatchObject({ status: 'stopped' });
+    const { id: cancel } = (await call('bulks.cancel', { filter: { bulk: backfill }, confirm: true })).bulk;
+    await ended(cancel);
+    expect(await call('bulks.report', { bulk: cancel })).toMatchObject({ statuses: { cancelled: 1 } });
+    expect((await call('bulks.entries', { bulk: backfill })).data).toMatchObject([
+      { tick: '2020-01-01T00:00:00.000Z' },
+    ]);
+    expect(await call('bulks.replay', { filter: { errorCode: 'rejected' } })).toMatchObject({ sample: ['no'] });
+    expect(idsOf(await call('bulks.list'))).toEqual([cancel, backfill]);
+    expect(await refusal('bulks.get', { bulk: 'none' })).toBe('not_found');
+
+    expect((await call('workflows.unpause', { workflow })).data).toHaveLength(1);
+    expect(idsOf(await call('audit.list', { workflow }), 'action').reverse()).toEqual([
+      'pause',
+      'backfill',
+      'start',
+      'stop',
+      'bulk cancel',
+      'cancel',
+      'unpause',
+    ]);
+    expect(idsOf(await call('runs.list', { where: ['a=1', 'b=2'] }))).toEqual([expect.any(String), 'a']);
   },
 
   async queues({ call, refusal, client, expect }) {
@@ -251,6 +319,17 @@ export const SCENARIOS = {
     const { jobId } = await call('deplite.start', { workflow: 'echo', params: { v: 6 }, wait });
     expect(await call('deplite.job', { run: jobId })).toMatchObject({ status: 'success', output: 6 });
     expect(await refusal('deplite.job', { run: 'none' })).toBe('job_not_found');
+  },
+
+  async signIns({ call, refusal, expect, service }) {
+    await fetch(`${service.url}/sign-in?token=${service.token}`, { redirect: 'manual' });
+    const { data } = await call('signIns.list');
+    expect(idsOf({ data }, 'name')).toEqual(['admin']);
+    expect(await call('signIns.revoke', { id: data[0].id })).toEqual({ revoked: 1 });
+    expect(await refusal('signIns.revoke', { id: data[0].id })).toBe('not_found');
+    const visitor = new Visitor();
+    await visitor.fetch(await visitor.logIn((await visitor.fetch(`${service.url}/sign-in/company`)).location, 'ada'));
+    expect(await call('signIns.revokePerson', { person: 'ada@example.com' })).toEqual({ revoked: 1 });
   },
 
   async installation({ call, refusal, expect }) {

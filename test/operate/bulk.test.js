@@ -1,0 +1,218 @@
+// Replaying and cancelling many runs, and backfills.
+import { describe, test } from 'vitest';
+import { all, refusalOf, useOperating } from '../support/operating.js';
+import { call, child } from '../support/replaying.js';
+import { get } from '../support/site.js';
+import { until } from '../support/until.js';
+
+const HOLD = '{call: signal.wait, args: {name: go}}';
+const nightly = (name, more = '', header = '') => `${header}
+triggers: [{cron: "30 2 * * *", timezone: Europe/Rome, input_map: {day: "\${trigger.scheduled_date}"}${more}}]
+steps: {load: ${get(`${name}-\${args.day}?hold=${name}`)}}`;
+
+const rig = useOperating({
+  order: `attributes: {lot: "\${args.lot}"}
+steps: {charge: ${call('charge')}, ship: ${call('ship', 'retry: 1')}, tell: ${call('tell?hold=${args.lot}')}}`,
+  family: `attributes: {lot: family}
+steps: {charge: ${call('charge')}, each: {parallel: {in: [1, 2], as: n, onError: continue, steps: {part: ${child('part', 'n: "${n}"')}}}}}`,
+  part: `attributes: {lot: family}\nsteps: {fit: ${call('fit-${args.n}', 'retry: 1')}}`,
+  final: `attributes: {lot: family}\nreplay: never\nsteps: {a: {raise: no}}`,
+  outer: `attributes: {lot: held}\nsteps: {inner: {try: {steps: {a: ${child('inner')}}}, except: {steps: {b: ${call('caught')}}}}}`,
+  inner: `attributes: {lot: held}\nsteps: {hold: ${HOLD}}`,
+  nightly: nightly('nightly'),
+  single: nightly('single', ', overlap: skip'),
+  cool: nightly('cool', '', 'limits: [{type: cooldown, after: 300ms}]'),
+  old: nightly('old'),
+  pair: `triggers: [{cron: "0 0 1 1 *", input_map: {side: a}}, {cron: "0 0 1 */6 *", input_map: {side: b}}]
+steps: {a: {return: "\${args.side + trigger.scheduled_date}"}}`,
+});
+
+/** Runs of `order` that have charged and then failed, and whose cause is mended. */
+async function failOrders(lot, count) {
+  const ids = Array.from({ length: count }, (_, n) => `${lot}${String(n).padStart(2, '0')}`);
+  for (const id of ids) rig.witness.broken.add(`${id}-ship`);
+  await rig.sdk.startMany(
+    'order',
+    ids.map((id) => ({ id, inputs: { id, lot } })),
+  );
+  await rig.sdk.waitAll(ids);
+  for (const id of ids) rig.witness.broken.delete(`${id}-ship`);
+  return ids;
+}
+
+const held = (gate) => rig.witness.held().filter((request) => request.gate === gate).length;
+const entriesOf = async ({ id }) =>
+  (await all(rig.sdk.bulkEntries(id))).map(({ run, outcome, status, message }) => [run, outcome, status, message]);
+const days = (name) =>
+  rig.witness.keys().flatMap((key) => (key.startsWith(`${name}-`) ? key.slice(name.length + 1) : []));
+const confirm = true;
+
+describe('a bulk replay', () => {
+  test('goes on after a crash, and repeats no finished step', async ({ expect }) => {
+    const ids = await failOrders('crash', 40);
+    rig.witness.open('crash');
+    const { bulk } = await rig.sdk.replayAll({ where: { lot: 'crash' } }, { confirm, rate: 20 });
+    await until(() => rig.witness.count('crash03-ship') === 2);
+    await rig.restart();
+    expect(await rig.sdk.waitForBulk(bulk.id)).toMatchObject({
+      status: 'completed',
+      outcomes: { done: 40, pending: 0 },
+      statuses: { completed: 40 },
+    });
+    expect(ids.filter((id) => rig.witness.count(`${id}-charge`) !== 1)).toEqual([]);
+    expect(await all(rig.sdk.audit({ action: 'replay', workflow: 'order' }))).toHaveLength(40);
+  });
+
+  describe.concurrent('beside others', () => {
+    test('counts first, keeps to its concurrency, and stops', async ({ expect }) => {
+      const [ids, filter] = [await failOrders('paced', 6), { where: { lot: 'paced' } }];
+      expect(await rig.sdk.replayAll(filter)).toMatchObject({ count: 6, bulk: null });
+      const options = { confirm, concurrency: 2, idempotencyKey: 'paced' };
+      const { bulk } = await rig.sdk.replayAll(filter, options);
+      await until(() => held('paced') === 2);
+      expect((await rig.sdk.replayAll(filter, options)).bulk).toMatchObject({ id: bulk.id, total: 6, reached: 2 });
+      expect(await refusalOf(rig.sdk.replayAll(filter, { ...options, rate: 1 }))).toMatch(/^409 This Idempotency-Key/);
+
+      // Somebody else gets to the third run first.
+      await rig.sdk.replay(ids[2]);
+      await until(() => held('paced') === 3);
+      rig.witness
+        .held()
+        .find(({ key }) => key === `${ids[0]}-tell`)
+        .answer();
+      await until(() => rig.witness.count(`${ids[3]}-tell`) === 1);
+      expect(await rig.sdk.stopBulk(bulk.id)).toMatchObject({ status: 'stopped', stoppedBy: 'admin' });
+      rig.witness.open('paced');
+      await rig.sdk.waitAll(ids);
+      expect(await entriesOf(bulk)).toEqual([
+        [ids[0], 'done', 'completed', null],
+        [ids[1], 'done', 'completed', null],
+        [ids[2], 'skipped', 'completed', 'It is running by now.'],
+        [ids[3], 'done', 'completed', null],
+        [ids[4], 'pending', 'failed', null],
+        [ids[5], 'pending', 'failed', null],
+      ]);
+      expect(await rig.ids({ bulk: bulk.id })).toEqual([ids[0], ids[1], ids[3]]);
+    });
+
+    test('replays a family once, and goes on past a refusal', async ({ expect }) => {
+      for (const n of [1, 2]) rig.witness.broken.add(`fam-fit-${n}`);
+      await rig.start('final', 'final');
+      await rig.start('family', 'fam');
+      await rig.sdk.waitAll(['final', 'fam']);
+      rig.witness.broken.delete('fam-fit-1');
+      const { bulk } = await rig.sdk.replayAll({ where: { lot: 'family' } }, { confirm });
+      expect(await rig.sdk.waitForBulk(bulk.id)).toMatchObject({
+        outcomes: { done: 3, refused: 1 },
+        statuses: { completed: 1, failed: 2 },
+      });
+      expect((await entriesOf(bulk))[0]).toEqual([
+        'final',
+        'refused',
+        'failed',
+        expect.stringContaining('replay: never'),
+      ]);
+      expect(['charge', 'fit-1', 'fit-2'].map((key) => rig.witness.count(`fam-${key}`))).toEqual([1, 2, 2]);
+    });
+
+    test('forks each run once with "from"', async ({ expect }) => {
+      const ids = await failOrders('fork', 2);
+      rig.witness.open('fork');
+      const replay = async () =>
+        rig.sdk.waitForBulk((await rig.sdk.replayAll({ idPrefix: 'fork' }, { confirm, from: 'ship' })).bulk.id);
+      expect(await replay()).toMatchObject({ outcomes: { done: 2 }, statuses: { completed: 2 } });
+      expect(await replay()).toMatchObject({ outcomes: { skipped: 2 } });
+      expect(ids.flatMap((id) => ['charge', 'tell'].map((key) => rig.witness.count(`${id}-${key}`)))).toEqual([
+        1, 1, 1, 1,
+      ]);
+    });
+
+    test('is refused without a filter, and for runs that have not ended', async ({ expect }) => {
+      expect(await refusalOf(rig.sdk.replayAll({}, { confirm }))).toBe('400 filter: must choose the runs by something');
+      expect(await refusalOf(rig.sdk.cancelAll({ zone: 'UTC' }, { confirm }))).toBe(
+        '400 filter: must choose the runs by something',
+      );
+      expect(await refusalOf(rig.sdk.replayAll({ status: 'waiting' }))).toMatch(/^400 .*has not ended/);
+      expect(await rig.sdk.replayAll({ idPrefix: 'none' }, { confirm })).toMatchObject({ count: 0, bulk: null });
+    });
+  });
+});
+
+test('a bulk cancel takes parents before their children', async ({ expect }) => {
+  for (const id of ['h1', 'h2']) await rig.start('outer', id);
+  for (const id of ['h1', 'h2']) await rig.waits(id, 'signal');
+  const { bulk } = await rig.sdk.cancelAll({ where: { lot: 'held' } }, { confirm, reason: 'Closed' });
+  expect(await rig.sdk.waitForBulk(bulk.id)).toMatchObject({ outcomes: { done: 4 }, statuses: { cancelled: 4 } });
+  expect(rig.witness.count('h1-caught')).toBe(0);
+  expect(await rig.ok('runs/h2/steps')).toMatchObject({ cancellation: { by: 'admin', reason: 'Closed' } });
+});
+
+describe('a backfill', () => {
+  const march = { since: '2026-03-27', until: '2026-03-31', confirm };
+  const MARCH = ['27', '28', '29', '30', '31'].map((day) => `2026-03-${day}`);
+  const backfill = async (workflow, options) =>
+    rig.sdk.waitForBulk((await rig.sdk.backfill(workflow, options)).bulk.id);
+
+  describe.concurrent('beside others', () => {
+    test('runs each tick once, a few at a time, although two are asked for at once', async ({ expect }) => {
+      const begun = await Promise.all([1, 2].map(() => rig.sdk.backfill('nightly', { ...march, concurrency: 1 })));
+      await until(() => held('nightly') === 2);
+      expect(await rig.ids({ workflow: 'nightly', since: '1h' })).toHaveLength(2);
+      rig.witness.open('nightly');
+      for (const { bulk } of begun) await rig.sdk.waitForBulk(bulk.id);
+      expect(days('nightly').sort()).toEqual(MARCH);
+      // The clocks skip 02:30 on the 29th.
+      const runs = await all(rig.sdk.runs({ workflow: 'nightly' }));
+      expect(runs.map(({ trigger }) => trigger.subject.slice(8, 16)).sort()).toEqual([
+        '27T01:30',
+        '28T01:30',
+        '29T01:00',
+        '30T00:30',
+        '31T00:30',
+      ]);
+      expect(runs[0].startedBy).toBe('admin');
+
+      expect(await rig.sdk.backfill('nightly', march)).toEqual({
+        count: 0,
+        sample: [],
+        notes: ['Ticks that have a run already are left out: 5.'],
+        bulk: null,
+      });
+      await backfill('nightly', { ...march, since: '2026-03-31', again: true });
+      expect(rig.witness.count('nightly-2026-03-31')).toBe(2);
+    });
+
+    test.for(['single', 'cool'])('waits for what would skip or reject a tick of %s', async (workflow, { expect }) => {
+      const { bulk } = await rig.sdk.backfill(workflow, { ...march, until: '2026-03-29' });
+      await until(() => held(workflow) === 1);
+      expect(await rig.sdk.call('bulks.get', { bulk: bulk.id })).toMatchObject({ reached: 1 });
+      rig.witness.open(workflow);
+      expect(await rig.sdk.waitForBulk(bulk.id)).toMatchObject({ statuses: { completed: 3 } });
+      expect(days(workflow)).toEqual(MARCH.slice(0, 3));
+    });
+
+    test('gives each of two schedules its run for a tick that they share', async ({ expect }) => {
+      const { id } = await backfill('pair', { since: '2025-01-01', until: '2025-12-31', confirm });
+      const runs = await rig.sdk.waitAll(await rig.ids({ bulk: id }));
+      expect(runs.map(({ output }) => output).sort()).toEqual(['a2025-01-01', 'b2025-01-01', 'b2025-07-01']);
+      expect(await rig.sdk.backfill('pair', { since: '2025-01-01', until: '2025-12-31' })).toMatchObject({ count: 0 });
+    });
+
+    test('does not take a tick whose run has been pruned for a missed one', async ({ expect }) => {
+      rig.witness.open('old');
+      await backfill('old', { ...march, since: '2026-03-30' });
+      expect((await rig.ok('prune', { olderThan: '0', workflow: 'old', confirm })).counts.runs).toBe(2);
+      expect(await rig.sdk.backfill('old', { ...march, confirm: false })).toMatchObject({
+        count: 3,
+        notes: ['Ticks that may have had a run which has been pruned are left out: 2.'],
+      });
+    });
+
+    test('starts no tick of the future, and needs a schedule', async ({ expect }) => {
+      expect(await rig.sdk.backfill('nightly', { since: '2999-01-01', until: '2999-12-31' })).toMatchObject({
+        count: 0,
+      });
+      expect(await refusalOf(rig.sdk.backfill('order', march))).toBe('409 order has no schedule in its file.');
+    });
+  });
+});
