@@ -25,6 +25,7 @@ steps: {first: ${gated}, hold: ${hold()}, second: ${call('second')}}`,
   above: `timeout-minutes: ${minutes}\nsteps: {below: ${child('below')}}`,
   below: `steps: {first: ${gated}, second: ${call('second')}}`,
   tidy: `steps: {guard: {try: {steps: {hold: ${hold()}}}, finally: {steps: {tidy: ${call('tidy')}}}}}`,
+  filled: 'triggers: [{cron: "* * * * * *", catchup: all}]\nsteps: {a: {return: 1}}',
   flaky: `steps: {send: ${call('send', 'retry: 1')}}`,
   ...Object.fromEntries(
     ['last', 'all'].map((catchup) => [
@@ -170,5 +171,18 @@ describe('a pause', () => {
         expect(await during()).toBe(catchup === 'last' ? 0 : Math.ceil(to / 1000) - Math.floor(from / 1000) - 1);
       },
     );
+
+    test('of its schedule is not caught up on where a backfill has run the ticks', async ({ expect }) => {
+      const runs = () => all(rig.sdk.runs({ workflow: 'filled' }));
+      const [{ at }] = await rig.sdk.pause('filled', { reason, schedule: true });
+      const span = { since: at, until: new Date(Date.parse(at) + 3000).toISOString() };
+      await until(() => Date.now() > Date.parse(span.until));
+      await rig.sdk.waitForBulk((await rig.sdk.backfill('filled', { ...span, confirm: true })).bulk.id);
+      await rig.sdk.unpause('filled');
+      await until(async () => (await runs()).some(({ trigger }) => trigger.subject > span.until));
+      const during = (await runs()).filter(({ trigger: { subject } }) => subject > at && subject <= span.until);
+      expect(during).toHaveLength(3);
+      expect(during[0].startedBy).toBe('admin');
+    });
   });
 });
