@@ -118,7 +118,8 @@ async function theirState() {
 
 describe('a token that is limited to some workflows', () => {
   test('starts only its own with an event, and no text at all', async ({ expect }) => {
-    await team.emit('paid');
+    const other = await rig.clientFor('other', { role: 'run', workflows: ['nothing'] });
+    for (const client of [other, team, team]) await client.emit('paid', null, { idempotencyKey: 'shared' });
     const started = async (workflow) =>
       (await all(rig.sdk.runs({ workflow }))).filter(({ trigger }) => trigger?.kind === 'event');
     await until(async () => (await started('ours-order')).length === 1);
@@ -161,6 +162,10 @@ describe('a token that is limited to some workflows', () => {
       const allowed = await answerOf(name, aim(sides.ours));
       expect(`${allowed.status} ${allowed.text}`, name).toMatch(/^(200|201|409) (?!.*(theirs|There is no run))/s);
     }
+    const advanced = await rig.site.start(['bulk', 'follow', sides.theirs.bulk], {
+      env: { STEPWELL_TOKEN: team.token },
+    });
+    expect(advanced.stderr).toContain('There is no bulk action');
     expect(await refusalOf(team.get('theirs-run'))).toBe('404 There is no run "theirs-run".');
     expect(await refusalOf(team.call('workflows.get', { workflow: 'ours-theirs-order' }))).not.toMatch(
       /"theirs-order"/,
@@ -223,6 +228,23 @@ describe('a token', () => {
     expect(await refusalOf(create({ workflows: ['[z-a]'] }))).toMatch(/^400 workflows: /);
   });
 
+  test('keeps its limits when it is replaced, and stops everywhere when it is revoked', async ({ expect }) => {
+    const limits = { workflows: ['theirs-*'], expires: '1d' };
+    const leaver = await rig.clientFor('leaver', { role: 'run', ...limits });
+    for (const [kept, lost] of [
+      ['workflows', 'expires'],
+      ['expires', 'workflows'],
+    ]) {
+      const replaced = rig.sdk.call('tokens.create', { name: 'leaver', role: 'run', [kept]: limits[kept] });
+      expect(await refusalOf(replaced)).toMatch(new RegExp(`^409 .* Give "${lost}"`));
+    }
+    const stream = await leaver.json('runs.events', { run: 'theirs-run' });
+    await rig.sdk.call('tokens.revoke', { name: 'leaver' });
+    const typed = await rig.site.start(['cancel', 'theirs-run'], { env: { STEPWELL_TOKEN: leaver.token } });
+    expect(typed.stderr).toContain('has been revoked');
+    expect(await text(stream)).not.toContain('event: end');
+  });
+
   test('leaves its changes in the audit list, which only an unlimited admin sees whole', async ({ expect }) => {
     await rig.sdk.call('tokens.revoke', { name: 'brief' });
     await rig.sdk.call('queues.pauseAll', {});
@@ -236,10 +258,17 @@ describe('a token', () => {
     ]);
     expect(await told(rig.sdk, { subject: 'ours-run', action: 'cancel' })).toEqual(['team cancel ours-run']);
     const reader = await rig.clientFor('reader', { role: 'read' });
+    expect(await told(team, { action: 'event' })).toEqual(['team event paid']);
+    expect(await refusalOf(told(team, { action: 'canceled' }))).toMatch(/^400 action/);
+    await refusalOf(rig.sdk.replay('top', { from: 'a', id: '..' }));
+    expect(await told(rig.sdk, { action: 'fork' })).toEqual([]);
+    await rig.sdk.cancelAll({ where: { kind: 'order' }, workflow: 'ours-order' }, { confirm: true });
+    expect(await rig.sdk.json('audit.list', { action: 'bulk cancel' })).toMatch(/^(?!.*kind).*ours-order/);
     expect((await told(reader, {})).filter((entry) => /token|queue/.test(entry))).toEqual([]);
 
     await rig.ended('theirs-run');
     await rig.ok('prune', { olderThan: '0', confirm: true });
-    expect(await all(reader.audit({ subject: 'theirs-run' }))).toMatchObject([{ action: 'approve', details: {} }]);
+    expect(await all(reader.audit({ subject: 'theirs-run' }))).toMatchObject([{ action: 'approve' }]);
+    expect((await all(reader.audit({ action: 'approve' })))[0].details).toEqual({ steps: ['guard/ask'], count: 1 });
   });
 });

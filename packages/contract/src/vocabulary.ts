@@ -26,6 +26,16 @@ export const REASON_KINDS = [
   ...['throttle', 'back_off', 'timer', 'child', 'running', 'queued', 'batch', 'pool', 'ended'],
 ] as const;
 
+export const AUDIT_ACTIONS = [
+  ...(['start', 'cancel', 'replay', 'fork', 'approve', 'reject', 'signal', 'late signal', 'cancel items'] as const),
+  ...(['dead-letter items', 'pause', 'unpause', 'bulk replay', 'bulk cancel', 'backfill', 'stop'] as const),
+  ...(['create token', 'revoke token', 'sign in', 'refuse sign-in', 'revoke sign-in', 'event'] as const),
+  ...(['pause queue', 'resume queue', 'clear queue', 'retry dead letters', 'perform', 'cancel tracked run'] as const),
+  ...(['retry tracked items', 'cancel tracked items', 'dead-letter tracked items'] as const),
+  ...(['switch', 'create folder', 'prune', 'export'] as const),
+] as const;
+export type AuditAction = (typeof AUDIT_ACTIONS)[number];
+
 export const BULK_ACTIONS = ['replay', 'cancel', 'backfill'] as const;
 export const BULK_STATUSES = ['running', 'completed', 'stopped'] as const;
 export const BULK_OUTCOMES = ['done', 'skipped', 'refused'] as const;

@@ -7,7 +7,7 @@ export {
   shownInputs,
 } from './admission/new-run.ts';
 export { inspectRateLimits } from './admission/rate-limits.ts';
-export { isRunId, submitRuns } from './admission/submit.ts';
+export { checkRunId, isRunId, submitRuns } from './admission/submit.ts';
 export { spanIds, type Trace, traceOf } from './admission/trace.ts';
 export { Batcher } from './batcher.ts';
 export type { DecisionContext } from './checkpoint/inputs.ts';

@@ -1,11 +1,22 @@
 // Serves the contract's operations over HTTP. What each one does, and who may call it, is decided in the app package.
 import { Readable } from 'node:stream';
-import { type Caller, dispatch, type Incoming, type Installation, isSigned, requireRole, SENDER } from '@stepwell/app';
+import {
+  type Caller,
+  dispatch,
+  type Incoming,
+  type Installation,
+  isSigned,
+  Problem,
+  requireRole,
+  SENDER,
+} from '@stepwell/app';
 import { type Name, OPERATIONS, type Operation } from '@stepwell/contract';
 import { ROUTES } from '@stepwell/contract/routes';
 import type { FastifyInstance, FastifyReply, FastifyRequest, RouteOptions } from 'fastify';
 import { callerOf } from './auth.ts';
 import { releaseBody } from './bodies/budget.ts';
+
+const READMIT_MS = 2000;
 
 function leaveBodiesUnread(scope: FastifyInstance): FastifyInstance {
   scope.removeAllContentTypeParsers();
@@ -36,6 +47,14 @@ export async function addApi(app: FastifyInstance, installation: Installation, o
     request.hasToken = !isBySignature;
   };
 
+  /** A stream can last for weeks, and must not outlast its token or its sign-in. */
+  const endWhenRefused = (operation: Operation, request: FastifyRequest, leaving: AbortController): void => {
+    if (leaving.signal.aborted) return;
+    const readmit = () => admit(operation, request).catch((error) => error instanceof Problem && leaving.abort());
+    const timer = setInterval(readmit, READMIT_MS);
+    leaving.signal.addEventListener('abort', () => clearInterval(timer));
+  };
+
   const answer = async (name: Name, request: FastifyRequest, reply: FastifyReply): Promise<FastifyReply> => {
     const leaving = new AbortController();
     underWay.add(leaving);
@@ -44,6 +63,7 @@ export async function addApi(app: FastifyInstance, installation: Installation, o
       leaving.abort();
     });
     const { status, headers, body } = await serve(name, request, leaving.signal);
+    if (typeof body !== 'string') endWhenRefused(OPERATIONS[name], request, leaving);
     // A connection that was kept alive would hold up a service that is stopping.
     if (leaving.signal.aborted || typeof body !== 'string') reply.header('connection', 'close');
     return reply

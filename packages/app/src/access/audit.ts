@@ -1,12 +1,12 @@
 // The audit entries of changes that have none of their own. Each is written once its operation has succeeded.
-import type { Name, Parsed } from '@stepwell/contract';
+import type { AuditAction, Name, Parsed } from '@stepwell/contract';
 import { recordAudit } from '@stepwell/store';
 import type { Context } from '../context.ts';
 
-type Entry = readonly [action: string, subject: string, details?: object];
+type Entry = readonly [action: AuditAction, subject: string, details?: object];
 
 const ofTracked =
-  (action: string) =>
+  (action: AuditAction) =>
   ({ ids, query, reason }: Parsed<'tracking.cancel'>): Entry => [
     action,
     query?.workflow ?? '',

@@ -1,6 +1,6 @@
 import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
 import { ROLES, type Role } from '@stepwell/contract';
-import { type Db, findToken } from '@stepwell/store';
+import { type Db, findToken, wasLimitedToken } from '@stepwell/store';
 import { Problem } from '../errors.ts';
 
 /** No token's name has a colon, so no user of the database can pass for a token. */
@@ -66,10 +66,13 @@ export async function identify(db: Db, ownToken: string, token: string | undefin
 
 /**
  * Whoever can open the database may do anything in it, so a token gives the command a name and its limit to some
- * workflows, but no role. An unknown one is no fault, because it may be the service's own.
+ * workflows, but no role. An unknown one is no fault, because it may be the service's own, but revoking a limited one
+ * must not lift its limit.
  */
 export async function localCaller(db: Db, user: string, token?: string): Promise<Caller> {
   const holder = token ? await findHolder(db, hashToken(token)) : undefined;
+  if (token && !holder && (await wasLimitedToken(db, hashToken(token))))
+    throw new Problem('token_invalid', 'The token in STEPWELL_TOKEN has been revoked or replaced.');
   const grants = holder?.grants?.map(({ workflows }): Grant => ({ role: 'admin', workflows }));
   return {
     name: holder && holder.role !== 'read' ? holder.name : LOCAL + user,

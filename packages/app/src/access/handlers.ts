@@ -1,6 +1,7 @@
 import { TOKEN_NAME } from '@stepwell/actions';
 import { patternOf } from '@stepwell/engine';
 import { GLOB, InputError, readGlob } from '@stepwell/language';
+import { Refusal } from '@stepwell/machine';
 import { parseExact } from '@stepwell/sdk/json';
 import * as store from '@stepwell/store';
 import type { Handlers } from '../context.ts';
@@ -19,6 +20,9 @@ function readExpiry(expires: string, zone: string | undefined, now: Date): Date 
   if (time <= now) throw badRequest([{ field: 'expires', detail: 'must be in the future' }]);
   return time;
 }
+
+const wouldWiden = (name: string, limit: string, field: string): Error =>
+  new Refusal(`The token "${name}" ${limit}. Give "${field}" for the one that replaces it too, or revoke it first.`);
 
 export const ACCESS = {
   async 'tokens.me'(_, { caller: { name, role, grants = [{ role }] } }) {
@@ -43,7 +47,10 @@ export const ACCESS = {
     const expiry = expires === undefined ? null : readExpiry(expires, zone, await store.readClock(engine.db));
     const [token, details] = [newToken(), { role, workflows, expiresAt: expiry?.toISOString() ?? null }];
     await engine.db.transaction().execute(async (db) => {
-      await store.saveToken(db, { name, role, hash: hashToken(token), workflows, expires_at: expiry });
+      const replaced = await store.saveToken(db, { name, role, hash: hashToken(token), workflows, expires_at: expiry });
+      if (replaced?.workflows && !workflows)
+        throw wouldWiden(name, `is limited to ${replaced.workflows.join(', ')}`, 'workflows');
+      if (replaced?.expires_at && !expiry) throw wouldWiden(name, 'has an end', 'expires');
       await store.recordAudit(db, { actor: asker.actor, action: 'create token', subject: name, details });
     });
     return { name, ...details, token };
@@ -58,9 +65,9 @@ export const ACCESS = {
   },
 
   async 'audit.list'({ since, until, zone, cursor, limit, ...equal }, { engine: { db }, caller, scope }) {
-    const isOfWorkflows = !hasRole(caller.role, 'admin') || scopeFor(caller, 'admin') !== undefined;
+    const reader = hasRole(caller.role, 'admin') && !scopeFor(caller, 'admin') ? undefined : caller.name;
     const span = readSpan({ since, until, zone }, await store.readClock(db));
-    const filter = { ...equal, ...span, within: patternOf(scope), isOfWorkflows };
+    const filter = { ...equal, ...span, within: patternOf(scope), reader };
     const rows = await store.listAudit(db, filter, limit + 1, cursor === undefined ? undefined : Number(cursor));
     const views = rows.map((row) => ({
       ...row,

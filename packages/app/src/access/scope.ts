@@ -16,6 +16,9 @@ export function scopeFor({ grants }: Caller, role: Role): Scope {
 const limitedTo = (scope: readonly string[]): string =>
   scope.length > 0 ? `limited to the workflows ${scope.join(', ')}` : 'limited to other things';
 
+const outOfReach = (scope: readonly string[], workflow: string): string =>
+  `This is for "${workflow}", and this token is ${limitedTo(scope)}.`;
+
 export function requireUnlimited(scope: Scope, what: string): void {
   if (!scope) return;
   throw new Problem('token_not_authorized', `${what} needs an unlimited token, and this one is ${limitedTo(scope)}.`);
@@ -24,7 +27,7 @@ export function requireUnlimited(scope: Scope, what: string): void {
 /** The answer is the same whether or not the workflow exists. */
 export function requireWorkflow(scope: Scope, workflow: string): void {
   if (!scope || reaches(scope, workflow)) return;
-  throw new Problem('token_not_authorized', `This is for "${workflow}", and this token is ${limitedTo(scope)}.`);
+  throw new Problem('token_not_authorized', outOfReach(scope, workflow));
 }
 
 export const mayRead = ({ caller }: Context, workflow: string): boolean => reaches(scopeFor(caller, 'read'), workflow);
@@ -38,9 +41,18 @@ export async function requireRuns(context: Context, ids: readonly string[]): Pro
   }
 }
 
-/** Those of the runs that exist and that the caller reaches. */
-export async function viewRunsWithin({ engine, scope }: Context, ids: readonly string[]): Promise<RunView[]> {
-  return (await viewRuns(engine, ids)).filter(({ workflow }) => reaches(scope, workflow));
+/** Those of the runs that exist and that the caller reaches. One that it may only read gets its refusal in `errors`. */
+export async function viewRunsWithin(
+  context: Context,
+  ids: readonly string[],
+  errors?: Map<string, string | null>,
+): Promise<RunView[]> {
+  const { engine, scope } = context;
+  return (await viewRuns(engine, ids)).filter(({ id, workflow }) => {
+    if (!scope || reaches(scope, workflow)) return true;
+    if (mayRead(context, workflow)) errors?.set(id, outOfReach(scope, workflow));
+    return false;
+  });
 }
 
 /** Checks the run or the workflow that the input names, as the operation declares. */

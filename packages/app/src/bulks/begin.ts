@@ -18,7 +18,7 @@ export interface Stored {
 
 export interface Proposal {
   readonly action: store.BulkRow['action'];
-  readonly request: Stored & { readonly confirm?: boolean };
+  readonly request: Stored & { readonly confirm?: boolean; readonly filter?: object };
   readonly definition?: Definition;
   /** What it would do now. */
   look(): Promise<Omit<BulkBegun, 'bulk'>>;
@@ -61,8 +61,11 @@ export async function begin(
     const count = await enter(db, id);
     if (count === 0) throw NOTHING;
     const [workflow, another] = ((await store.findBulk(db, id)) as store.BulkSummary).workflows;
-    const entry = { actor, action: action === 'backfill' ? action : `bulk ${action}`, subject: id };
-    await store.recordAudit(db, { ...entry, workflow: another ? undefined : workflow, details: { count, ...asked } });
+    const entry = { actor, action: action === 'backfill' ? action : (`bulk ${action}` as const), subject: id };
+    // The entry is kept for good, and an attribute's value is a run's data.
+    const filter = asked.filter && { ...asked.filter, where: undefined };
+    const details = { count, ...asked, filter };
+    await store.recordAudit(db, { ...entry, workflow: another ? undefined : workflow, details });
     reply.status = 201;
   };
   if (found.count > 0)

@@ -84,7 +84,12 @@ export const BULKS = {
     const { engine, asker } = context;
     const [workflow, another] = (await getBulk(context, bulk)).workflows;
     await engine.db.transaction().execute(async (db) => {
-      const entry = { actor: asker.actor, action: 'stop', subject: bulk, workflow: another ? undefined : workflow };
+      const entry = {
+        actor: asker.actor,
+        action: 'stop' as const,
+        subject: bulk,
+        workflow: another ? undefined : workflow,
+      };
       if (await store.stopBulk(db, bulk, asker.actor)) await store.recordAudit(db, entry);
     });
     return progressOf(context, bulk);

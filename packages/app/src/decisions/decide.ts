@@ -1,11 +1,13 @@
 import { createHash } from 'node:crypto';
 import { approvalOutcome, checkPayload, isSignalName, SIGNAL_NAME } from '@stepwell/actions';
+import type { AuditAction } from '@stepwell/contract';
 import type { DecisionContext, Engine } from '@stepwell/engine';
 import { decode, type Limits } from '@stepwell/expressions';
 import { InputError } from '@stepwell/language';
 import { Refusal } from '@stepwell/machine';
 import {
   type Db,
+  describeDecision,
   findDecision,
   findItemsAround,
   joinLine,
@@ -52,7 +54,7 @@ export async function decide(
   engine: Engine,
   run: Decided,
   asker: Asker,
-  action: string,
+  action: AuditAction,
   details: object,
   work: (context: DecisionContext, actor: string, decision: NewDecision) => Promise<void>,
   content?: Content,
@@ -172,6 +174,7 @@ export async function answerApproval(engine: Engine, run: RunSummary, asker: Ask
         waits.map(({ id }) => id),
         asker,
       );
+      await describeDecision(context.db, { steps: [...new Set(waits.map(({ path }) => path))], count: waits.length });
       for (const task of await context.lockTasks(waits)) {
         if (active.ending) break;
         active.settle(task, approvalOutcome(isApproved, actor, feedback));

@@ -32,8 +32,11 @@ export const DECISIONS = {
   },
 
   async 'runs.cancelMany'({ runs, reason }, context) {
-    const found = await viewRunsWithin(context, runs);
-    for (const { id } of parentsFirst(found)) await cancel(context, id, reason);
-    return outcomesOf(runs, new Map(found.map(({ id }) => [id, null])));
+    const errors = new Map<string, string | null>();
+    for (const { id } of parentsFirst(await viewRunsWithin(context, runs, errors))) {
+      await cancel(context, id, reason);
+      errors.set(id, null);
+    }
+    return outcomesOf(runs, errors);
   },
 } satisfies Handlers;

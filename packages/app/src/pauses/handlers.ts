@@ -32,7 +32,7 @@ export const PAUSES = {
     const { engine, asker } = context;
     const ended = await engine.db.transaction().execute(async (db) => {
       const pauses = await store.unpauseWorkflow(db, workflow, schedule);
-      const entry = { actor: asker.actor, action: 'unpause', workflow, subject: workflow };
+      const entry = { actor: asker.actor, action: 'unpause' as const, workflow, subject: workflow };
       if (pauses.length > 0) await store.recordAudit(db, { ...entry, details: { schedule: schedule || undefined } });
       return pauses;
     });

@@ -1,9 +1,9 @@
 import {
   checkReplayable,
+  checkRunId,
   type Definition,
   type Engine,
   handSealsOver,
-  isRunId,
   itemRunRefusal,
   lineageOf,
   type RunOptions,
@@ -32,13 +32,14 @@ export async function forkRun(
   { step, newId, corrected }: { step: string; newId: string; corrected?: Definition },
 ): Promise<void> {
   const { db } = engine;
+  checkRunId(newId);
   if (run.queue !== null) throw itemRunRefusal(run);
   const original = await engine.definitions.get(db, run.definition);
   const definition = corrected ? correctedFor(original.program, corrected) : original;
   const { program } = definition;
   checkReplayable({ row: run, original: original.program, program });
   const { from, variables, keptAt } = await variablesBefore(engine, run, program, step);
-  const known = isRunId(newId) ? await store.findRunSummary(db, newId) : undefined;
+  const known = await store.findRunSummary(db, newId);
   const { origin }: RunOptions = JSON.parse(known?.options ?? '{}');
   if (known && (origin?.run !== run.id || origin.step !== from))
     throw new Refusal(`There is another run "${newId}" already.`);
@@ -88,7 +89,7 @@ export async function forkRun(
   try {
     await submitRuns(engine, definition, [{ ...start, asks: asks.length > 0 ? asks : undefined }]);
   } finally {
-    const fork = isRunId(newId) ? await store.findRunSummary(db, newId) : undefined;
+    const fork = await store.findRunSummary(db, newId);
     if (!fork || fork.status === 'rejected') {
       await store.setTakenOver(db, run.key, run.taken_over_by);
       for (const key of earlier) await store.setTakenOver(db, key, null);

@@ -39,7 +39,7 @@ export const REPLAY = {
     const { engine, asker } = context;
     const request = await toRequest(context, input);
     const errors = new Map<string, string | null>();
-    const found = await viewRunsWithin(context, [...new Set(runs)]);
+    const found = await viewRunsWithin(context, [...new Set(runs)], errors);
     for (const run of found)
       if (run.takenOverBy) errors.set(run.id, `It has been taken over by its fork ${run.takenOverBy}.`);
     for (const family of byFamily(found.filter(({ id }) => !errors.has(id)))) {

@@ -67,6 +67,7 @@ export async function recoverItems(
   if (action !== 'retry') {
     await decide(engine, run, asker, `${action} items`, { filter, reason }, async ({ db, active }) => {
       matched = await look(db);
+      await store.describeDecision(db, { count: eligibleOf(matched).length, reason: reason || undefined });
       const state = action === 'cancel' ? 'cancelled' : 'dead';
       const failure = { code: 'dead_letter', message: reason };
       const outcome =

@@ -1,9 +1,11 @@
+import { AUDIT_ACTIONS } from '@stepwell/contract';
 import type { Row } from '@stepwell/sdk/client';
 import { stringifyExact } from '@stepwell/sdk/json';
 import type { Settings } from '@stepwell/workspace';
 import { collect, rowsOf } from '../connection/calls.ts';
 import { hasDatabase, visit } from '../connection/visit.ts';
 import { EXIT } from '../exit.ts';
+import { readChoice } from '../options.ts';
 import { type ListOptions, printArray, readLimit, tellExtent } from '../output/listing.ts';
 import { headedTable } from '../output/table.ts';
 import { print } from '../output/terminal.ts';
@@ -13,7 +15,8 @@ type AuditOptions = ListOptions &
   Partial<Record<'actor' | 'action' | 'workflow' | 'subject' | 'since' | 'until', string>>;
 
 export async function audit(settings: Settings, options: AuditOptions): Promise<number> {
-  const { actor, action, workflow, subject, since, until } = options;
+  const { actor, workflow, subject, since, until } = options;
+  const action = readChoice('--action', options.action, AUDIT_ACTIONS);
   const [filter, most] = [{ actor, action, workflow, subject, since, until, zone: localZone() }, readLimit(options)];
   if (!hasDatabase(settings)) await (options.json ? printArray([]) : printTable([], options));
   else {

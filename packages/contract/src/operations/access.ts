@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { cursor, limit, name, span, text, zone } from '../fields.ts';
 import type { Group } from '../operation.ts';
-import { ROLES } from '../vocabulary.ts';
+import { AUDIT_ACTIONS, ROLES } from '../vocabulary.ts';
 
 const role = z.enum(ROLES);
 const holder = z.strictObject({ name, role });
@@ -46,12 +46,13 @@ export const ACCESS = {
     errors: ['not_found'],
   },
   'audit.list': {
-    summary: 'List who did what, newest first. What belongs to no workflow is listed only for an unlimited admin',
+    summary:
+      'List who did what, newest first. What belongs to no workflow is listed only for its actor and for an unlimited admin',
     role: 'read',
     scope: 'handler',
     route: 'GET /api/v1/audit',
     query: z.strictObject({
-      ...{ actor: text.optional(), action: name.optional(), workflow: name.optional() },
+      ...{ actor: text.optional(), action: z.enum(AUDIT_ACTIONS).optional(), workflow: name.optional() },
       subject: text.optional().describe("A run's id, or the name of whatever else was acted on"),
       ...{ ...span, zone, cursor: cursor(/^\d{1,15}$/), limit },
     }),

@@ -20,10 +20,14 @@ export function isRunId(id: string): boolean {
   return !['', '.', '..'].includes(id) && id.length <= MAX_ID_LENGTH && isPrintable(id);
 }
 
+export function checkRunId(id: string): void {
+  if (!isRunId(id))
+    throw new InputError(`a run's id is 1 to ${MAX_ID_LENGTH} printable characters, and not "." or ".."`);
+}
+
 /** Stores all of the runs or none, and says of each whether it is new. A known id starts nothing. */
 export async function submitRuns(engine: Engine, definition: Definition, starts: readonly Start[]): Promise<boolean[]> {
-  if (!starts.every(({ id }) => isRunId(id)))
-    throw new InputError(`a run's id is 1 to ${MAX_ID_LENGTH} printable characters, and not "." or ".."`);
+  for (const { id } of starts) checkRunId(id);
   if (canStartAtOnce(engine, definition, starts) && (await startAtOnce(engine, definition, starts)))
     return starts.map(() => true);
   for (;;) {

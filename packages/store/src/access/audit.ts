@@ -1,3 +1,4 @@
+import type { AuditAction } from '@stepwell/contract/vocabulary';
 import { sql } from 'kysely';
 import { allOf, matching, withinPattern } from '../sql/conditions.ts';
 import type { AuditRow, Db } from '../tables/index.ts';
@@ -5,7 +6,11 @@ import type { AuditRow, Db } from '../tables/index.ts';
 /** More might not fit in its index. */
 const MAX_SUBJECT_LENGTH = 500;
 
-export type NewAudit = Pick<AuditRow, 'actor' | 'action' | 'subject'> & { workflow?: string; details?: object };
+export interface NewAudit extends Pick<AuditRow, 'actor' | 'subject'> {
+  readonly action: AuditAction;
+  readonly workflow?: string;
+  readonly details?: object;
+}
 
 /** Call it in the transaction that makes the change. Starts and decisions on runs are recorded by Postgres itself. */
 export async function recordAudit(db: Db, { details = {}, ...entry }: NewAudit): Promise<void> {
@@ -19,22 +24,29 @@ export async function recordAudit(db: Db, { details = {}, ...entry }: NewAudit):
     .execute();
 }
 
+/** Gives details to the entry of the decision that this transaction has just recorded. */
+export async function describeDecision(db: Db, details: object): Promise<void> {
+  await sql`
+    update stepwell.audit set details = ${JSON.stringify(details)}
+    where id = (select currval('stepwell.audit_id_seq'))`.execute(db);
+}
+
 export interface AuditFilter extends Partial<Record<'actor' | 'action' | 'workflow' | 'subject', string>> {
   readonly since?: Date;
   readonly before?: Date;
   /** The pattern of the only workflows whose entries are given. */
   readonly within?: string;
-  /** Leaves out the entries that belong to no workflow. */
-  readonly isOfWorkflows: boolean;
+  /** Of the entries that belong to no workflow, gives only this actor's. */
+  readonly reader?: string;
 }
 
 /** Newest first. `after` is the id of the last entry of the page before. */
 export function listAudit(db: Db, filter: AuditFilter, limit: number, after?: number): Promise<AuditRow[]> {
-  const { since, before, within, isOfWorkflows, ...equal } = filter;
+  const { since, before, within, reader, ...equal } = filter;
   const condition = allOf([
     matching(equal),
-    withinPattern(within),
-    isOfWorkflows && sql`workflow is not null`,
+    reader !== undefined &&
+      sql`case when workflow is null then actor = ${reader} else ${withinPattern(within)} end`,
     since && sql`at >= ${since}`,
     before && sql`at < ${before}`,
     after !== undefined && sql`(at, id) < (select at, id from stepwell.audit where id = ${after})`,

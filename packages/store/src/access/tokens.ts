@@ -1,14 +1,12 @@
 import { sql } from 'kysely';
 import type { Db, TokenRow } from '../tables/index.ts';
 
-/** A token of the same name is replaced. */
-export async function saveToken(db: Db, token: Omit<TokenRow, 'created_at'>): Promise<void> {
-  const replacing = { ...token, created_at: new Date() };
-  await db
-    .insertInto('stepwell.tokens')
-    .values(token)
-    .onConflict((conflict) => conflict.column('name').doUpdateSet(replacing))
-    .execute();
+/** Replaces a token of the same name, and gives that. Call it in a transaction. */
+export async function saveToken(db: Db, token: Omit<TokenRow, 'created_at'>): Promise<TokenRow | undefined> {
+  await sql`select pg_advisory_xact_lock(hashtext('stepwell.tokens'), hashtext(${token.name}))`.execute(db);
+  const replaced = await removeToken(db, token.name);
+  await db.insertInto('stepwell.tokens').values(token).execute();
+  return replaced;
 }
 
 export async function findToken(db: Db, hash: string): Promise<(TokenRow & { has_expired: boolean }) | undefined> {
@@ -20,6 +18,14 @@ export async function listTokens(db: Db): Promise<TokenRow[]> {
   return db.selectFrom('stepwell.tokens').selectAll().orderBy('name').execute();
 }
 
-export async function removeToken(db: Db, name: string): Promise<boolean> {
-  return (await db.deleteFrom('stepwell.tokens').where('name', '=', name).returning('name').execute()).length > 0;
+/** Call it in a transaction. */
+export async function removeToken(db: Db, name: string): Promise<TokenRow | undefined> {
+  const removed = await db.deleteFrom('stepwell.tokens').where('name', '=', name).returningAll().executeTakeFirst();
+  if (removed?.workflows) await db.insertInto('stepwell.revoked_tokens').values({ hash: removed.hash }).execute();
+  return removed;
+}
+
+/** Whether this was a limited token that has been revoked or replaced. */
+export async function wasLimitedToken(db: Db, hash: string): Promise<boolean> {
+  return (await db.selectFrom('stepwell.revoked_tokens').selectAll().where('hash', '=', hash).execute()).length > 0;
 }

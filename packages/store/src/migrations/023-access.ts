@@ -7,6 +7,7 @@ const KEPT = "case when new.action in ('cancel', 'signal', 'fork') then new.deta
  */
 export const ACCESS = `
 alter table stepwell.tokens add workflows text[], add expires_at timestamptz;
+create table stepwell.revoked_tokens (hash text primary key);
 alter table stepwell.runs add started_by text;
 
 create table stepwell.audit (

@@ -13,7 +13,7 @@ const isOldReceipt = ({ before }: PruneScope): RawBuilder<boolean> =>
 
 /** Starts, signals and events come by the million. Every other entry of the audit list is kept for good. */
 const isOldRoutine = ({ before }: PruneScope): RawBuilder<boolean> => sql`
-  action in ('start', 'signal', 'event') and at < ${before}
+  action in ('start', 'signal', 'late signal', 'event') and at < ${before}
   and (action = 'event' or not exists (select from stepwell.runs where runs.id = subject))`;
 
 /** A broken file's last good version is named only in its entries. */

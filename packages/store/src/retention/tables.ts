@@ -54,6 +54,6 @@ export const KEPT_TABLES: Readonly<Record<string, readonly TableName[]>> = {
   'the scheduler drops its old rows': ['held_events', 'chains', 'throttles', 'processes', 'queue_counts'],
   'each new one drops those that have expired': ['sign_ins'],
   'replaced by each publishing': ['workflows', 'triggers', 'pools', 'files', 'folders'],
-  'a row for each name': ['rate_limits', 'queues', 'tokens', 'pruned_ticks'],
+  'a row for each name': ['rate_limits', 'queues', 'tokens', 'revoked_tokens', 'pruned_ticks'],
   'of fixed size': ['installation', 'seal_key', 'active_layer', 'migrations'],
 };

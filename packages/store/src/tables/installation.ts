@@ -53,6 +53,8 @@ export const INSTALLATION_TABLES = {
   migrations: { version: integer, applied_at: defaulted(nullable(timestamp)) },
   seal_key: { key: text },
   tokens: TOKEN,
+  /** Only those that were limited to some workflows. */
+  revoked_tokens: { hash: text },
   audit: AUDIT,
   processes: PROCESS,
 };
