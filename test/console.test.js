@@ -1,5 +1,7 @@
 // The console, in a real Chromium.
 import { afterAll, beforeAll, describe, test } from 'vitest';
+import { reaches } from '../packages/engine/src/scope.ts';
+import { allows } from '../services/console/src/grants.ts';
 import { chromiumPath, launchBrowser, openConsole } from './support/browser.js';
 import { addCrawler } from './support/crawler.js';
 import { canRun, servers } from './support/fixtures.js';
@@ -56,9 +58,57 @@ steps:
   done: {return: "\${answer.feedback}"}`,
   'workflows/gate.yaml': `limits: [{type: bucket, capacity: 1, refill: 1/1h}]
 steps: {each: {parallel: {in: [1, 2], as: n, steps: {hold: {call: signal.wait, args: {name: go}}}}}}`,
+  'workflows/ship.yaml': `deadline: 1s
+triggers: [{cron: "0 0 29 2 *"}, {event: ordered}]
+steps: {a: {call: signal.wait, args: {name: go}}}`,
   'workflows/nap.yaml':
     'limits: [{type: bucket, capacity: 3, refill: 1/1h}]\nsteps: {a: {call: sys.sleep, args: {seconds: 1h}}}',
 };
+
+test("the console reads a grant's globs as the service does", ({ expect }) => {
+  const globs = [
+    '*',
+    'a',
+    'a*',
+    '*b',
+    'a*b*b',
+    '?',
+    'a?',
+    'a.b',
+    '[a-c]*',
+    '[!a]',
+    '[]a]',
+    '[a-]',
+    '[',
+    '[!]',
+    '[^a]',
+    'é?',
+  ];
+  const names = [
+    'a',
+    'A',
+    'b',
+    'ab',
+    'abb',
+    'a.b',
+    'axb',
+    'cab',
+    'd',
+    ']',
+    '-',
+    '[',
+    '!',
+    '^',
+    'é😀',
+    '😀',
+    'script:a',
+  ];
+  for (const glob of globs)
+    expect(
+      names.filter((name) => allows([{ role: 'run', workflows: [glob] }], 'run', name)),
+      glob,
+    ).toEqual(names.filter((name) => reaches([glob], name)));
+});
 
 describe.runIf(chromiumPath).sequential('the console', () => {
   let site, crawler, service, browser, page, complaints;
@@ -66,6 +116,8 @@ describe.runIf(chromiumPath).sequential('the console', () => {
     site = (await Site.create(canRun('postgres') ? 'postgres' : 'embedded', servers ?? {})).write(FILES);
     crawler = await addCrawler(site);
     [service, browser] = await Promise.all([startService(site), launchBrowser()]);
+    // It is late by the time that its test comes.
+    await service.sdk.start('ship', {}, { id: 'parcel', attributes: { customer: 'a&b=c' } });
     ({ page, complaints } = await openConsole(browser, service));
   });
   afterAll(() => Promise.all([browser?.close(), crawler.close(), site.close()]));
@@ -309,6 +361,66 @@ describe.runIf(chromiumPath).sequential('the console', () => {
     await page.goto('/console/runs/refused');
     await see('its bucket of 1 is empty');
     expect(await page.getByRole('button', { name: 'Replay' }).count()).toBe(0);
+  });
+
+  test('a workflow and its schedule are paused and unpaused, and their triggers say so', async ({ expect }) => {
+    const pause = async (reason, isSchedule) => {
+      await click('button', 'Pause');
+      await page.getByLabel('Reason').fill(reason);
+      await page.getByLabel('Pause only the schedule').setChecked(isSchedule);
+      await confirm('Pause ship?', 'Pause');
+    };
+    await page.goto('/console/workflows/ship?tab=triggers');
+    await pause('A holiday', true);
+    await see(/^admin paused the schedule of this workflow (now|.* ago): A holiday/);
+    await seeStatus('schedule paused');
+    await see('paused starts no runs', row('cron'));
+    await see('active', row('ordered'));
+
+    await pause(MARKUP, false);
+    await see('paused its runs wait', row('ordered'));
+    await click('link', 'Workflows', page.getByRole('main'));
+    await see(/^paused$/, row('ship', card('Workflow files')));
+    const notice = page.getByRole('status').filter({ hasText: /^admin paused ship/ });
+    await see(MARKUP, notice);
+
+    await click('link', 'ship', notice);
+    await click('button', 'Unpause the schedule');
+    await confirm('Unpause the schedule of ship?', 'Unpause');
+    expect((await service.ok('pauses')).data).toMatchObject([{ workflow: 'ship', schedule: false, reason: MARKUP }]);
+    await click('button', 'Unpause');
+    await confirm('Unpause ship?', 'Unpause');
+    expect((await service.ok('pauses')).data).toEqual([]);
+  });
+
+  test('a run shows its starter, its lateness, its attributes and its cancel, which the audit list has too', async ({
+    expect,
+  }) => {
+    await page.goto('/console/runs/parcel');
+    await seeStatus(/^late$/);
+    await see(/^Started byadmin$/);
+    await see(/^Deadlinemissed /);
+    await click('button', 'Cancel');
+    await page.getByLabel('Reason').fill('Lost in the post');
+    await confirm('Cancel this run?', 'Cancel the run');
+    await see(/^admin cancelled this run (now|.* ago): Lost in the post$/);
+    await click('link', 'customer=a&b=c');
+    await page.getByLabel('Select parcel').waitFor();
+    expect(await page.locator('tbody tr').count()).toBe(1);
+
+    await click('link', 'Audit');
+    await row('start').first().waitFor();
+    for (const [label, text] of Object.entries({ Action: 'cancel', Subject: 'parcel', Since: '1h' }))
+      await page.getByLabel(label, { exact: true }).fill(text);
+    await click('button', 'Filter');
+    await until(async () => (await page.locator('tbody tr').count()) === 1, 'one entry is left');
+    expect((await page.getByRole('cell').allTextContents()).slice(1)).toEqual([
+      'admin',
+      'cancel',
+      'ship',
+      'parcel',
+      'reason: Lost in the post',
+    ]);
   });
 
   test('a workflow is made from a template, and a broken file is shown with its position', async () => {

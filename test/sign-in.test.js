@@ -49,6 +49,7 @@ signIn:
     'workflows/ask.yaml': ASK,
     'workflows/outer.yaml': 'steps: {a: {call: workflow.run, args: {name: ask, inputs: "${args}"}}}',
     'workflows/billing-ask.yaml': ASK,
+    'workflows/mixed.yaml': 'steps: {a: {call: workflow.run, args: {name: billing-ask}}}',
   });
   service = await serve(['--port', String(port)]);
 });
@@ -309,12 +310,14 @@ test.runIf(chromiumPath)(
       'Runs',
       'Workflows',
       'Ledger',
+      'Audit',
     ]);
     for (const [path, text] of [
       ['runs', id.slice(-8)],
       ['workflows', 'No schedule, event or webhook'],
       ['workflows/billing-ask', 'human.approve'],
       ['ledger', 'Only billing-*'],
+      ['audit', 'approve'],
       ['queues', 'you are limited to the workflows billing-*'],
     ]) {
       await page.goto(`/console/${path}`, { waitUntil: path === 'ledger' ? 'networkidle' : 'load' });
@@ -325,5 +328,22 @@ test.runIf(chromiumPath)(
     await page.goto('/console/runs');
     await service.api('sign-ins?person=carol@example.com', { method: 'DELETE' });
     await see('Sign in to Stepwell');
+
+    // Dave reads everything, and has "run" only for billing-*.
+    const { id: mixed } = await service.sdk.start('mixed');
+    await page.goto(`/console/runs/${mixed}`);
+    await logIn('dave');
+    await see('run: billing-*');
+    await see('read: everything');
+    const button = (name, within = page) => within.getByRole('button', { name, exact: true });
+    await button('Approve').and(page.locator(':enabled')).waitFor();
+    expect([await button('Cancel').isEnabled(), await button('Signal').isEnabled()]).toEqual([false, false]);
+    await page.getByRole('link', { name: 'Runs', exact: true }).click();
+    await page.getByLabel(`Select ${mixed}`).check();
+    expect(await button('Cancel selected').isEnabled()).toBe(false);
+    await page.getByRole('link', { name: 'Workflows', exact: true }).click();
+    const mayStart = (hasText) => button('Start', page.getByRole('row').filter({ hasText })).isEnabled();
+    expect([await mayStart('billing-ask'), await mayStart('outer')]).toEqual([true, false]);
+    expect(complaints).toEqual([]);
   },
 );

@@ -1,9 +1,10 @@
-import { ROLES, type Role } from '@stepwell/contract/vocabulary';
+import type { Role } from '@stepwell/contract/vocabulary';
 import type { Output } from '@stepwell/sdk/client';
 import type { StepwellError } from '@stepwell/sdk/errors';
 import { useQuery } from '@tanstack/react-query';
 import { createContext, type ReactNode, useContext } from 'react';
 import { api, queries, send } from './api.ts';
+import { allows } from './grants.ts';
 import { SignIn } from './sign-in.tsx';
 import { Loaded } from './ui/layout.tsx';
 
@@ -13,7 +14,8 @@ const Session = createContext<Caller>({ name: '', role: 'read', grants: [] });
 
 export const useCaller = (): Caller => useContext(Session);
 
-export const useMay = (role: Role): boolean => ROLES.indexOf(useCaller().role) >= ROLES.indexOf(role);
+/** Without a workflow, it asks about what belongs to none. */
+export const useMay = (role: Role, workflow?: string): boolean => allows(useCaller().grants, role, workflow);
 
 /** The globs of the only workflows that the caller may see. Undefined if it may see everything. */
 export function useLimit(): string[] | undefined {

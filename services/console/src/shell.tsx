@@ -1,6 +1,8 @@
 import { type ReactNode, useEffect, useRef } from 'react';
 import { Link, Redirect, Route, Switch, useLocation } from 'wouter';
+import { AuditPage } from './audit/page.tsx';
 import { ControlPage } from './control/page.tsx';
+import { byRole } from './grants.ts';
 import { LedgerPage } from './ledger/page.tsx';
 import { QueuesPage } from './queues/page.tsx';
 import { RunPage } from './run/page.tsx';
@@ -18,16 +20,34 @@ const SECTIONS = {
   Ledger: LedgerPage,
   Queues: QueuesPage,
   Control: ControlPage,
+  Audit: AuditPage,
 };
 
 /** The others show what belongs to no workflow. */
-const OF_WORKFLOWS = ['Runs', 'Workflows', 'Ledger'];
+const OF_WORKFLOWS = ['Runs', 'Workflows', 'Ledger', 'Audit'];
 
 const addressOf = (section: string): string => `/${section.toLowerCase()}`;
 
+/** The caller's name, and where it has which role. */
+function Who(): ReactNode {
+  const { name, role, grants } = useCaller();
+  const held = byRole(grants);
+  const limit = useLimit()?.join(', ');
+  const lines =
+    held.length > 1
+      ? [name, ...held.map((one) => `${one.role}: ${one.workflows?.join(', ') ?? 'everything'}`)]
+      : [name === role ? name : `${name} (${role})`, ...(limit ? [`Only ${limit}`] : [])];
+  return (
+    <div className="faint">
+      {lines.map((line) => (
+        <div key={line}>{line}</div>
+      ))}
+    </div>
+  );
+}
+
 export function Shell(): ReactNode {
   const [place] = useLocation();
-  const { name, role } = useCaller();
   const limit = useLimit()?.join(', ');
   const sections = limit ? OF_WORKFLOWS : Object.keys(SECTIONS);
   const main = useRef<HTMLElement>(null);
@@ -51,8 +71,7 @@ export function Shell(): ReactNode {
         </nav>
         <footer>
           <ThemeChoice />
-          <span className="faint">{name === role ? name : `${name} (${role})`}</span>
-          {limit && <span className="faint">Only {limit}</span>}
+          <Who />
           <button type="button" onClick={signOut}>
             Sign out
           </button>

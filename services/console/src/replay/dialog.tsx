@@ -35,6 +35,7 @@ export function Replay({ label, question, ...subject }: Subject & { label: strin
   return (
     <Action
       label={label}
+      workflow={run.workflow}
       look={filter || mode ? undefined : 'primary'}
       question={question}
       confirm="Replay"

@@ -2,7 +2,8 @@ import type { ReactNode } from 'react';
 import { api } from '../api.ts';
 import { useNotGivenUp } from '../ledger/given-up.ts';
 import { Replay } from '../replay/dialog.tsx';
-import { Action } from '../ui/action.tsx';
+import { Action, textOf } from '../ui/action.tsx';
+import { Field } from '../ui/fields.tsx';
 import { type Shown, useDeadInChildren } from './data.ts';
 import { Signal } from './why.tsx';
 
@@ -11,13 +12,23 @@ export function RunActions(shown: Shown): ReactNode {
   const deadInChildren = useDeadInChildren(shown);
   const dead = useNotGivenUp(shown)?.replayed.length ?? totals.dead;
   if (!run.finishedAt) {
-    const cancel = (): Promise<string> =>
-      api.call('runs.cancel', { run: run.id }).then(() => 'The run is being cancelled.');
+    const cancel = (form: FormData): Promise<string> =>
+      api
+        .call('runs.cancel', { run: run.id, reason: textOf(form, 'reason') })
+        .then(() => 'The run is being cancelled.');
     return (
       <>
-        <Signal run={run.id} />
-        <Action label="Cancel" look="danger" question="Cancel this run?" confirm="Cancel the run" perform={cancel}>
+        <Signal run={run.id} workflow={run.workflow} />
+        <Action
+          label="Cancel"
+          workflow={run.workflow}
+          look="danger"
+          question="Cancel this run?"
+          confirm="Cancel the run"
+          perform={cancel}
+        >
           <p>Its running steps and child runs are stopped. Its “finally” steps still run.</p>
+          <Field label="Reason (optional)">{(id) => <input id={id} name="reason" />}</Field>
         </Action>
       </>
     );

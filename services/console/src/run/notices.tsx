@@ -3,7 +3,7 @@ import { Link } from 'wouter';
 import { pathOf } from '../api.ts';
 import { Replay } from '../replay/dialog.tsx';
 import { Notice } from '../ui/layout.tsx';
-import { RunLink } from '../ui/values.tsx';
+import { RunLink, Time } from '../ui/values.tsx';
 import { count, plural } from '../words.ts';
 import { type Shown, useDeadInChildren } from './data.ts';
 
@@ -11,7 +11,7 @@ import { type Shown, useDeadInChildren } from './data.ts';
 export function Notices(shown: Shown): ReactNode {
   const { run, details, totals } = shown;
   const { id, error, takenOverBy, unseen } = run;
-  const { diagnostics, unreadSignals, steps } = details;
+  const { cancellation, diagnostics, unreadSignals, steps } = details;
   const deadInChildren = useDeadInChildren(shown);
   const toDead = totals.dead > 0 && (
     <Link href={pathOf(['runs', id], { tab: 'items', state: 'dead' })}>See {plural(totals.dead, 'failed item')}</Link>
@@ -22,6 +22,28 @@ export function Notices(shown: Shown): ReactNode {
         <Notice tone="wait">
           <span>
             The fork <RunLink id={takenOverBy} /> has taken this run over, and does the rest of its work.
+          </span>
+        </Notice>
+      )}
+      {cancellation && (
+        <Notice tone="wait">
+          <span>
+            {cancellation.by} cancelled{' '}
+            {cancellation.run === id ? (
+              'this run'
+            ) : (
+              <>
+                this run with <RunLink id={cancellation.run} />
+              </>
+            )}{' '}
+            <Time at={cancellation.at} />
+            {cancellation.reason ? (
+              <>
+                : <strong>{cancellation.reason}</strong>
+              </>
+            ) : (
+              '.'
+            )}
           </span>
         </Notice>
       )}

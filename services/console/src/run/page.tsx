@@ -4,12 +4,12 @@ import { pathOf } from '../api.ts';
 import { RunItems } from '../ledger/run-items.tsx';
 import { RUN_COLUMNS, Status } from '../runs/columns.tsx';
 import { useLastSegment, useQueryParams } from '../ui/address.ts';
-import { Card, Empty, Facts, Loaded, Page, Tabs } from '../ui/layout.tsx';
+import { Card, Empty, Loaded, Page, Tabs } from '../ui/layout.tsx';
 import { Table } from '../ui/table.tsx';
-import { Brief, RunLink, Source, Time, Value } from '../ui/values.tsx';
-import { between } from '../words.ts';
+import { Brief, Source, Time, Value } from '../ui/values.tsx';
 import { RunActions } from './actions.tsx';
 import { type Shown, usePart, useRun } from './data.ts';
+import { RunFacts } from './facts.tsx';
 import { RunGraph } from './graph.tsx';
 import { Logs } from './logs.tsx';
 import { Notices } from './notices.tsx';
@@ -60,24 +60,7 @@ function Body(shown: Shown): ReactNode {
     <>
       {!run.finishedAt && <Why run={run} />}
       <Notices {...shown} />
-      <Facts
-        of={{
-          Submitted: <Time at={run.createdAt} />,
-          [run.finishedAt ? 'Took' : 'So far']: between(run.startedAt, run.finishedAt),
-          File: definition.file,
-          Trigger: run.trigger && `${run.trigger.kind}: ${run.trigger.subject}`,
-          Parent: run.parent && <RunLink id={run.parent} />,
-          'Forked from': run.origin && <RunLink id={run.origin.run} />,
-          Ref: run.ref,
-          Forced: run.force,
-          Trace: run.traceUrl && (
-            <a href={run.traceUrl} target="_blank" rel="noreferrer">
-              {run.traceId}
-            </a>
-          ),
-          Output: run.status === 'completed' && <Brief of={run.output} />,
-        }}
-      />
+      <RunFacts {...shown} />
       <Tabs
         of={{
           Graph: beside(<RunGraph {...shown} chosen={path} />),

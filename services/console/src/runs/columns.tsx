@@ -6,7 +6,11 @@ import { Brief, RunLink, Time } from '../ui/values.tsx';
 import { between, count } from '../words.ts';
 
 export function Status({ run }: { run: RunView }): ReactNode {
-  return <Badge state={run.isCancelling ? 'cancelling' : run.status} />;
+  return (
+    <span>
+      <Badge state={run.isCancelling ? 'cancelling' : run.status} /> {run.isLate && <Badge state="late" />}
+    </span>
+  );
 }
 
 function Related({ how, id }: { how: string; id: string }): ReactNode {

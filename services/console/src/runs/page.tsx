@@ -2,10 +2,11 @@ import type { RunView } from '@stepwell/contract';
 import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
 import { useList, usePages } from '../api.ts';
-import { useLimit } from '../session.tsx';
+import { allows } from '../grants.ts';
+import { useCaller, useLimit } from '../session.tsx';
 import { Action } from '../ui/action.tsx';
 import { useQueryParams } from '../ui/address.ts';
-import { Choice } from '../ui/fields.tsx';
+import { Choice, Search } from '../ui/fields.tsx';
 import { Card, Page } from '../ui/layout.tsx';
 import { type Column, PagedTable } from '../ui/table.tsx';
 import { plural } from '../words.ts';
@@ -23,15 +24,20 @@ const STATUSES: readonly RunView['status'][] = [
 ];
 
 export function RunsPage(): ReactNode {
-  const [{ workflow, status }] = useQueryParams();
-  const pages = usePages('runs.list', { workflow, status: status as RunView['status'] });
+  const [{ workflow, status, where }] = useQueryParams();
+  const pages = usePages('runs.list', { workflow, where, status: status as RunView['status'] });
   const published = useList('workflows.list', {}, false).data ?? [];
   const pools = useList('queues.list', useLimit() ? null : {}, false).data?.flatMap((queue) => queue.pools) ?? [];
   const [ids, setIds] = useState<readonly string[]>([]);
   const shown = pages.data ?? [];
   const chosen = shown.filter(({ id }) => ids.includes(id));
-  const unfinished = chosen.filter(({ finishedAt }) => !finishedAt);
-  const stopped = chosen.filter((run) => run.status === 'failed' || run.status === 'cancelled');
+  const { grants } = useCaller();
+  const allowed = chosen.filter((run) => allows(grants, 'run', run.workflow));
+  const forbidden = chosen.length - allowed.length;
+  const roleObstacle = forbidden > 0 && allowed.length === 0 && 'This needs the role "run" for the selected runs.';
+  const leftOut = forbidden > 0 && <p>This leaves out {plural(forbidden, 'run')} for which you lack the role “run”.</p>;
+  const unfinished = allowed.filter(({ finishedAt }) => !finishedAt);
+  const stopped = allowed.filter((run) => run.status === 'failed' || run.status === 'cancelled');
   const replayable = stopped.filter(({ takenOverBy }) => !takenOverBy);
   const takenOver = stopped.length - replayable.length;
 
@@ -55,7 +61,7 @@ export function RunsPage(): ReactNode {
     ),
   };
   const empty =
-    workflow || status ? (
+    workflow || status || where ? (
       <>
         No run matches. <Link href="/runs">Show all runs</Link>
       </>
@@ -77,10 +83,15 @@ export function RunsPage(): ReactNode {
           ].sort()}
         />
         <Choice name="status" label="Status" options={STATUSES} />
+        <Search name="where" label="Attribute" placeholder="NAME=VALUE" />
         <div className="row end">
           <Action
             label="Replay selected"
-            obstacle={replayable.length === 0 && 'Select failed or cancelled runs that no fork has taken over.'}
+            needs={null}
+            obstacle={
+              roleObstacle ||
+              (replayable.length === 0 && 'Select failed or cancelled runs that no fork has taken over.')
+            }
             question={`Replay ${plural(replayable.length, 'run')}?`}
             confirm="Replay"
             perform={() => sendAll('runs.replayMany', replayable, 'Replayed')}
@@ -90,16 +101,19 @@ export function RunsPage(): ReactNode {
               not run again.
             </p>
             {takenOver > 0 && <p>This leaves out {plural(takenOver, 'run')} that a fork has taken over.</p>}
+            {leftOut}
           </Action>
           <Action
             label="Cancel selected"
             look="danger"
-            obstacle={unfinished.length === 0 && 'Select runs that have not ended.'}
+            needs={null}
+            obstacle={roleObstacle || (unfinished.length === 0 && 'Select runs that have not ended.')}
             question={`Cancel ${plural(unfinished.length, 'run')}?`}
             confirm="Cancel them"
             perform={() => sendAll('runs.cancelMany', unfinished, 'Cancelled')}
           >
             <p>Their running steps and child runs are stopped. Their “finally” steps still run.</p>
+            {leftOut}
           </Action>
         </div>
       </div>

@@ -16,7 +16,10 @@ interface ActionProps {
   readonly confirm?: string;
   readonly children?: ReactNode;
   readonly look?: 'primary' | 'danger';
-  readonly needs?: Role;
+  /** Null where `obstacle` already accounts for the role. */
+  readonly needs?: Role | null;
+  /** Where the role is needed. Without it, the role must have no limit. */
+  readonly workflow?: string;
   /** Why it cannot be done now. */
   readonly obstacle?: string | null | false;
   /** Until then, the dialog cannot be confirmed. */
@@ -32,11 +35,13 @@ export function Action({
   children,
   look,
   needs = 'run',
+  workflow,
   obstacle,
   isReady = true,
 }: ActionProps): ReactNode {
   const [isAsking, setAsking] = useState(false);
-  const reason = useMay(needs) ? obstacle : `This needs a token with the role "${needs}".`;
+  const isAllowed = useMay(needs ?? 'read', workflow) || needs === null;
+  const reason = isAllowed ? obstacle : `This needs the role "${needs}" for ${workflow ?? 'all workflows'}.`;
   const { mutate, reset, error, isPending } = useMutation({
     // Told here, because what it changes may take this button away.
     mutationFn: async (form: FormData) => tell(await perform(form)),

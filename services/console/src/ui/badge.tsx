@@ -5,7 +5,7 @@ export type Tone = 'good' | 'bad' | 'busy' | 'wait' | 'idle';
 
 const TONES: Readonly<Record<Tone, readonly string[]>> = {
   good: ['completed', 'active', 'pass', 'yes', 'working'],
-  bad: ['failed', 'dead', 'rejected', 'error', 'no', 'fail', 'critical', 'no_workflow', 'no_scheduler'],
+  bad: ['failed', 'dead', 'rejected', 'error', 'no', 'fail', 'critical', 'no_workflow', 'no_scheduler', 'late'],
   busy: ['running', 'sleeping', 'throttled', 'awaitingChild', 'checkedOut', 'checked_out', 'in_progress'],
   wait: [
     'waiting',
@@ -15,6 +15,7 @@ const TONES: Readonly<Record<Tone, readonly string[]>> = {
     'interrupted',
     'locked',
     'paused',
+    'schedule_paused',
     'cancelling',
     'warn',
     'warning',

@@ -7,14 +7,17 @@ import { PagedTable } from '../ui/table.tsx';
 import { Brief } from '../ui/values.tsx';
 import { Faults } from './faults.tsx';
 import { Folders, NewWorkflow } from './folders.tsx';
+import { PauseBadge, PauseNotices, usePauses } from './pauses.tsx';
 import { Start } from './start.tsx';
 import { Triggers } from './triggers.tsx';
 
 export function WorkflowsPage(): ReactNode {
   const limit = useLimit();
+  const pausesOf = usePauses();
   return (
     <Page title="Workflows" actions={!limit && <NewWorkflow />}>
       <Faults />
+      <PauseNotices />
       <Card title="Workflow files">
         <PagedTable
           pages={useList('workflows.list', {})}
@@ -29,7 +32,14 @@ export function WorkflowsPage(): ReactNode {
             )
           }
           columns={[
-            { title: 'Workflow', cell: ({ name }) => <Link href={pathOf(['workflows', name])}>{name}</Link> },
+            {
+              title: 'Workflow',
+              cell: ({ name }) => (
+                <>
+                  <Link href={pathOf(['workflows', name])}>{name}</Link> <PauseBadge {...pausesOf(name)} />
+                </>
+              ),
+            },
             { title: 'Description', look: 'wide', cell: ({ description }) => <Brief of={description ?? ''} /> },
             { title: '', cell: ({ name }) => <Link href={pathOf(['runs'], { workflow: name })}>Runs</Link> },
             { title: '', look: 'number', cell: ({ name, inputs }) => <Start workflow={name} inputs={inputs} /> },

@@ -9,6 +9,7 @@ import { PagedTable } from '../ui/table.tsx';
 import { Source } from '../ui/values.tsx';
 import { count, duration } from '../words.ts';
 import { Faults } from './faults.tsx';
+import { Pause, PauseBadge, PauseNotices, usePauses } from './pauses.tsx';
 import { Start } from './start.tsx';
 import { Triggers } from './triggers.tsx';
 
@@ -16,12 +17,22 @@ export function WorkflowPage(): ReactNode {
   const name = useLastSegment();
   const [{ step }] = useQueryParams();
   const workflow = useApi('workflows.get', { workflow: name });
+  const pauses = usePauses()(name);
   return (
     <Page
       title={name}
       above={<Link href="/workflows">Workflows</Link>}
-      actions={workflow.data && <Start workflow={name} inputs={workflow.data.inputs} look="primary" />}
+      beside={<PauseBadge {...pauses} />}
+      actions={
+        workflow.data && (
+          <>
+            {!pauses.whole && <Pause workflow={name} />}
+            <Start workflow={name} inputs={workflow.data.inputs} look="primary" />
+          </>
+        )
+      }
     >
+      <PauseNotices of={name} />
       <Loaded from={workflow}>
         {({ description, file, source, diagram }) => (
           <>

@@ -76,7 +76,7 @@ export function Start({
     go(pathOf(['runs', id]));
   };
   return (
-    <Action label="Start" look={look} question={`Start ${workflow}`} perform={perform}>
+    <Action label="Start" workflow={workflow} look={look} question={`Start ${workflow}`} perform={perform}>
       {inputs.map((input) => (
         <Field
           key={input.name}

@@ -5,8 +5,12 @@ import { Badge } from '../ui/badge.tsx';
 import { Card } from '../ui/layout.tsx';
 import { type Column, PagedTable } from '../ui/table.tsx';
 import { Time } from '../ui/values.tsx';
+import { usePauses } from './pauses.tsx';
 
-const COLUMNS: readonly Column<TriggerView>[] = [
+/** `whilePaused` says what becomes of its firings, if a pause affects them. */
+type Trigger = TriggerView & { readonly whilePaused?: string };
+
+const COLUMNS: readonly Column<Trigger>[] = [
   { title: 'Starts', cell: ({ workflow }) => workflow },
   { title: 'Kind', cell: ({ kind }) => kind },
   {
@@ -18,15 +22,33 @@ const COLUMNS: readonly Column<TriggerView>[] = [
       </>
     ),
   },
-  { title: 'State', cell: ({ isActive }) => <Badge state={isActive ? 'active' : 'inactive'} /> },
+  {
+    title: 'State',
+    cell: ({ isActive, whilePaused }) =>
+      whilePaused ? (
+        <>
+          <Badge state="paused" /> <span className="faint">{whilePaused}</span>
+        </>
+      ) : (
+        <Badge state={isActive ? 'active' : 'inactive'} />
+      ),
+  },
   { title: 'Next', look: 'number', cell: ({ nextAt }) => <Time at={nextAt} /> },
 ];
 
 export function Triggers({ workflow }: { workflow?: string }): ReactNode {
+  const { data, error } = useList('triggers.list', { workflow });
+  const pausesOf = usePauses();
+  const withPause = (trigger: TriggerView): Trigger => {
+    const { whole, ofSchedule } = pausesOf(trigger.workflow);
+    if (!trigger.isActive) return trigger;
+    if (ofSchedule && trigger.kind === 'cron') return { ...trigger, nextAt: null, whilePaused: 'starts no runs' };
+    return whole ? { ...trigger, whilePaused: 'its runs wait' } : trigger;
+  };
   return (
     <Card title="Triggers">
       <PagedTable
-        pages={useList('triggers.list', { workflow })}
+        pages={{ data: data?.map(withPause), error }}
         columns={COLUMNS.slice(workflow ? 1 : 0)}
         empty="No schedule, event or webhook starts anything here."
       />

@@ -1,0 +1,111 @@
+import type { Row } from '@stepwell/sdk/client';
+import { stringifyExact } from '@stepwell/sdk/json';
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import { pathOf, usePages } from '../api.ts';
+import { useMay } from '../session.tsx';
+import { useQueryParams } from '../ui/address.ts';
+import { Field } from '../ui/fields.tsx';
+import { Card, Page } from '../ui/layout.tsx';
+import { type Column, PagedTable } from '../ui/table.tsx';
+import { Brief, RunLink } from '../ui/values.tsx';
+
+type Entry = Row<'audit.list'>;
+
+const FILTERS = [
+  { name: 'actor', label: 'Actor', example: 'A whole name' },
+  { name: 'action', label: 'Action', example: 'cancel' },
+  { name: 'workflow', label: 'Workflow', example: 'A whole name' },
+  { name: 'subject', label: 'Subject', example: "A run's id, or a name" },
+  { name: 'since', label: 'Since', example: '2h, or 2026-03-01' },
+  { name: 'until', label: 'Until', example: '2026-03-01 14:00' },
+];
+
+const ON_RUNS = [
+  'start',
+  'cancel',
+  'replay',
+  'fork',
+  'approve',
+  'reject',
+  'signal',
+  'cancel items',
+  'dead-letter items',
+];
+
+const describe = ({ details }: Entry): string =>
+  Object.entries(details)
+    .filter(([, value]) => value !== null)
+    .map(([name, value]) => `${name}: ${typeof value === 'string' ? value : stringifyExact(value)}`)
+    .join(', ');
+
+const COLUMNS: readonly Column<Entry>[] = [
+  { title: 'When', cell: ({ at }) => <time dateTime={at}>{new Date(at).toLocaleString()}</time> },
+  { title: 'Actor', cell: ({ actor }) => <Brief of={actor} /> },
+  { title: 'Action', cell: ({ action }) => action },
+  {
+    title: 'Workflow',
+    cell: ({ workflow }) => workflow && <Link href={pathOf(['workflows', workflow])}>{workflow}</Link>,
+  },
+  {
+    title: 'Subject',
+    cell: ({ action, subject }) => (ON_RUNS.includes(action) ? <RunLink id={subject} /> : <Brief of={subject} />),
+  },
+  { title: 'Details', look: 'wide', cell: (entry) => <Brief of={describe(entry)} /> },
+];
+
+export function AuditPage(): ReactNode {
+  const [params, change] = useQueryParams();
+  const filter = Object.fromEntries(FILTERS.map(({ name }) => [name, params[name]]));
+  const pages = usePages('audit.list', { ...filter, zone: Intl.DateTimeFormat().resolvedOptions().timeZone });
+  const seesAll = useMay('admin');
+  return (
+    <Page title="Audit">
+      <form
+        className="filters"
+        onSubmit={(event) => {
+          event.preventDefault();
+          const form = new FormData(event.currentTarget);
+          change(Object.fromEntries(FILTERS.map(({ name }) => [name, String(form.get(name)).trim()])));
+        }}
+      >
+        {FILTERS.map(({ name, label, example }) => (
+          <Field key={name} label={label}>
+            {(id) => (
+              <input
+                id={id}
+                key={filter[name]}
+                name={name}
+                size={16}
+                defaultValue={filter[name]}
+                placeholder={example}
+              />
+            )}
+          </Field>
+        ))}
+        <button type="submit">Filter</button>
+      </form>
+      <Card>
+        <PagedTable
+          pages={pages}
+          columns={COLUMNS}
+          keyOf={({ id }) => id}
+          empty={
+            Object.values(filter).some(Boolean) ? (
+              <>
+                No entry matches. <Link href="/audit">Show all entries</Link>
+              </>
+            ) : (
+              'There is no entry yet.'
+            )
+          }
+        />
+      </Card>
+      {!seesAll && (
+        <p className="faint">
+          Other people's entries that belong to no workflow, or to several, are shown only to an admin without a limit.
+        </p>
+      )}
+    </Page>
+  );
+}

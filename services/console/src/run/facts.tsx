@@ -1,0 +1,47 @@
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import { pathOf } from '../api.ts';
+import { Facts } from '../ui/layout.tsx';
+import { Brief, RunLink, Time } from '../ui/values.tsx';
+import { between } from '../words.ts';
+import type { Shown } from './data.ts';
+
+export function RunFacts({ run, definition }: Shown): ReactNode {
+  const attributes = Object.entries(run.attributes).map(([name, value]) => `${name}=${value}`);
+  return (
+    <Facts
+      of={{
+        Submitted: <Time at={run.createdAt} />,
+        'Started by': run.startedBy,
+        [run.finishedAt ? 'Took' : 'So far']: between(run.startedAt, run.finishedAt),
+        Deadline: run.deadline && (
+          <>
+            {run.isLate && 'missed '}
+            <Time at={run.deadline} />
+          </>
+        ),
+        File: definition.file,
+        Trigger: run.trigger && `${run.trigger.kind}: ${run.trigger.subject}`,
+        Parent: run.parent && <RunLink id={run.parent} />,
+        'Forked from': run.origin && <RunLink id={run.origin.run} />,
+        Ref: run.ref,
+        Forced: run.force,
+        Trace: run.traceUrl && (
+          <a href={run.traceUrl} target="_blank" rel="noreferrer">
+            {run.traceId}
+          </a>
+        ),
+        Attributes: attributes.length > 0 && (
+          <span className="row">
+            {attributes.map((where) => (
+              <Link key={where} href={pathOf(['runs'], { where })} className="brief" title={`Runs with ${where}`}>
+                {where}
+              </Link>
+            ))}
+          </span>
+        ),
+        Output: run.status === 'completed' && <Brief of={run.output} />,
+      }}
+    />
+  );
+}

@@ -1,0 +1,107 @@
+import type { PauseView } from '@stepwell/contract';
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import { api, pathOf, useList } from '../api.ts';
+import { Action, textOf } from '../ui/action.tsx';
+import { Badge } from '../ui/badge.tsx';
+import { Field } from '../ui/fields.tsx';
+import { Notice } from '../ui/layout.tsx';
+import { Time } from '../ui/values.tsx';
+
+interface Pauses {
+  /** It stops the workflow's runs. */
+  readonly whole?: PauseView;
+  /** It stops only the ticks. A workflow can have both. */
+  readonly ofSchedule?: PauseView;
+}
+
+/** Gives the pauses of any workflow, from one request. */
+export function usePauses(): (workflow: string) => Pauses {
+  const all = useList('pauses.list', {}).data ?? [];
+  return (workflow) => ({
+    whole: all.find((pause) => pause.workflow === workflow && !pause.schedule),
+    ofSchedule: all.find((pause) => pause.workflow === workflow && pause.schedule),
+  });
+}
+
+export function PauseBadge({ whole, ofSchedule }: Pauses): ReactNode {
+  return (whole || ofSchedule) && <Badge state={whole ? 'paused' : 'schedule_paused'} />;
+}
+
+/** Those of one workflow, each with the way to end it, or else those of all, each with a link. */
+export function PauseNotices({ of }: { of?: string }): ReactNode {
+  const { data = [], error } = useList('pauses.list', {});
+  const shown = data.filter(({ workflow }) => of === undefined || workflow === of);
+  return (
+    <>
+      {error && <Notice tone="bad">The pauses cannot be read: {error.message}</Notice>}
+      {shown.map(({ workflow, schedule, by, at, reason }) => (
+        <Notice key={`${schedule} ${workflow}`} tone="wait">
+          <span>
+            {by} paused {schedule && 'the schedule of '}
+            {of ? 'this workflow' : <Link href={pathOf(['workflows', workflow])}>{workflow}</Link>} <Time at={at} />:{' '}
+            <strong>{reason}</strong>
+            {of &&
+              (schedule
+                ? '\nIts ticks start no runs.'
+                : '\nNew runs wait as queued, and those under way stop before their next effect.')}
+          </span>
+          {of && (
+            <span className="row">
+              <Unpause workflow={workflow} schedule={schedule} hasBoth={shown.length > 1} />
+            </span>
+          )}
+        </Notice>
+      ))}
+    </>
+  );
+}
+
+function Unpause({
+  workflow,
+  schedule,
+  hasBoth,
+}: Pick<PauseView, 'workflow' | 'schedule'> & { hasBoth: boolean }): ReactNode {
+  const what = schedule ? `the schedule of ${workflow}` : workflow;
+  const perform = (): Promise<string> =>
+    api.call('workflows.unpause', { workflow, schedule }).then(() => `Unpaused ${what}.`);
+  return (
+    <Action
+      label={schedule ? 'Unpause the schedule' : 'Unpause'}
+      workflow={workflow}
+      question={`Unpause ${what}?`}
+      confirm="Unpause"
+      perform={perform}
+    >
+      {!schedule && <p>Its waiting runs go on.{hasBoth && ' This also ends the pause of its schedule.'}</p>}
+      {(schedule || hasBoth) && <p>The schedule’s “catchup” says which of the missed ticks still fire.</p>}
+    </Action>
+  );
+}
+
+export function Pause({ workflow }: { workflow: string }): ReactNode {
+  const perform = async (form: FormData): Promise<string> => {
+    const schedule = form.has('schedule');
+    await api.call('workflows.pause', { workflow, reason: textOf(form, 'reason') ?? '', schedule });
+    return `Paused ${schedule ? 'the schedule of ' : ''}${workflow}.`;
+  };
+  return (
+    <Action label="Pause" workflow={workflow} question={`Pause ${workflow}?`} perform={perform}>
+      <p>New runs wait as queued, and those under way stop before their next effect. Nothing is lost.</p>
+      <Field label="Reason">{(id) => <input id={id} name="reason" required />}</Field>
+      <ScheduleOnly workflow={workflow} />
+    </Action>
+  );
+}
+
+function ScheduleOnly({ workflow }: { workflow: string }): ReactNode {
+  const triggers = useList('triggers.list', { workflow }, false).data ?? [];
+  return (
+    triggers.some(({ kind }) => kind === 'cron') && (
+      <label className="option">
+        <input type="checkbox" name="schedule" />
+        Pause only the schedule: its ticks start no runs, and all else goes on
+      </label>
+    )
+  );
+}
