@@ -57,6 +57,24 @@ async function killLedger(_member, size, { ledger }) {
   await ledger.restart();
 }
 
+/** The embedded mode has one process, which is the HTTP service too. */
+async function killProcess(member, size, { witness, ledger }) {
+  await witness.nextStepOf(member.name, { withinMs: 2000 });
+  await sleep(size * 50);
+  await ledger.restart();
+}
+
+async function freezeProcess(member, size, { witness }) {
+  await witness.nextStepOf(member.name, { withinMs: 2000 });
+  const outage = { worker: member.name, from: Date.now(), to: Infinity };
+  witness.outages.push(outage);
+  member.signal('SIGSTOP');
+  await sleep(1000 + size * PAST_SILENCE_MS);
+  member.signal('SIGCONT');
+  await witness.nextStepOf(member.name, { withinMs: 5000 });
+  outage.to = Date.now();
+}
+
 const cut = (server) => async (member, size) => {
   member.proxies[server].refuse();
   await sleep(size * 2000);
@@ -89,7 +107,14 @@ export const FAULTS = {
   'cut off Redis': { share: 11, targets: EVERYONE, inflict: cut('redis') },
   'silence Postgres': { share: 1, targets: MORTAL, inflict: silence('postgres') },
   'silence Redis': { share: 2, targets: MORTAL, inflict: silence('redis') },
+  'kill the process': { share: 4, targets: ['ledger'], inflict: killProcess },
+  'freeze the process': { share: 1, targets: ['ledger'], inflict: freezeProcess },
 };
 
-export const kindsOfFault = ({ withoutRedis }) =>
-  Object.keys(FAULTS).filter((kind) => !(withoutRedis && kind.includes('Redis')));
+export function kindsOfFault({ withoutRedis, embedded }) {
+  const ofOneProcess = ['kill the process', 'freeze the process'];
+  if (embedded) return ['kill the ledger', ...ofOneProcess];
+  return Object.keys(FAULTS).filter(
+    (kind) => !ofOneProcess.includes(kind) && !(withoutRedis && kind.includes('Redis')),
+  );
+}

@@ -1,10 +1,14 @@
 // npm run chaos: see docs/reliability.md.
 import { randomInt } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
 import { parseArgs } from 'node:util';
 import { chaos } from './chaos.js';
 import { kindsOfFault } from './faults.js';
 
 const SECONDS_PER_FAULT = 2.4;
+/** The one process of the embedded mode has to start again after most faults. */
+const SECONDS_PER_EMBEDDED_FAULT = 6;
+const SECONDS_PER_PAUSE = 5;
 
 function readOptions() {
   const [text, flag] = [{ type: 'string' }, { type: 'boolean' }];
@@ -13,10 +17,14 @@ function readOptions() {
       seed: text,
       runs: text,
       faults: text,
+      pauses: text,
+      bursts: text,
+      bulk: text,
       only: text,
       seconds: text,
       logs: text,
       soak: flag,
+      embedded: flag,
       'without-fence': flag,
       'without-redis': flag,
     },
@@ -27,18 +35,26 @@ function readOptions() {
     return Number(values[name]);
   };
   const withoutRedis = values['without-redis'];
-  const kinds = kindsOfFault({ withoutRedis });
+  const { embedded, soak } = values;
+  if (embedded && soak) throw new Error('--soak needs a second worker, which --embedded cannot have.');
+  const kinds = kindsOfFault({ withoutRedis, embedded });
   if (values.only !== undefined && !kinds.includes(values.only))
     throw new Error(`--only takes one of: ${kinds.join(', ')}.`);
   const faults = number('faults', 100);
+  const runs = number('runs', 2000);
+  const seconds = Math.max(1, number('seconds', faults * (embedded ? SECONDS_PER_EMBEDDED_FAULT : SECONDS_PER_FAULT)));
   return {
     seed: number('seed', randomInt(1e6)),
-    runs: number('runs', 2000),
+    runs,
     faults,
+    pauses: number('pauses', Math.ceil(seconds / SECONDS_PER_PAUSE)),
+    bursts: number('bursts', Math.ceil(seconds / SECONDS_PER_PAUSE)),
+    bulk: number('bulk', Math.ceil(runs / 50)),
     kinds: values.only ? [values.only] : kinds,
-    seconds: Math.max(1, number('seconds', faults * SECONDS_PER_FAULT)),
+    seconds,
     logs: values.logs,
-    soak: values.soak,
+    soak,
+    embedded,
     withoutRedis,
     withoutFence: values['without-fence'],
   };
@@ -50,6 +66,8 @@ const own = async (promised) => {
   return promised;
 };
 const stopping = new AbortController();
+// Every burst that is still to come listens for it.
+setMaxListeners(0, stopping.signal);
 // These listeners stay: execa ends the process at a signal that has no other.
 process.on('SIGTERM', () => stopping.abort());
 const interrupted = new Promise((_, reject) => process.on('SIGINT', () => reject(new Error('Interrupted.'))));

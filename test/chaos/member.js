@@ -15,7 +15,8 @@ export class Member {
   }
 
   static async start(site, place, preload) {
-    const proxies = { postgres: await startProxy(site.databaseUrl) };
+    const proxies = {};
+    if (site.mode !== 'embedded') proxies.postgres = await startProxy(site.databaseUrl);
     if (site.mode === 'redis') proxies.redis = await startProxy(site.env.STEPWELL_REDIS_URL);
     const member = new Member(site, place, proxies, preload);
     // Nothing else ends a detached process when this one leaves early.
@@ -51,14 +52,14 @@ export class Member {
   async #launch() {
     this.name = `${this.place}.${this.children.length}`;
     const env = {
-      STEPWELL_DATABASE_URL: this.proxies.postgres.url,
+      STEPWELL_DATABASE_URL: this.proxies.postgres?.url,
       STEPWELL_REDIS_URL: this.proxies.redis?.url,
       CHAOS_WORKER: this.name,
     };
-    const role = this.place.split('-')[0];
+    const roles = this.site.mode === 'embedded' ? [] : [this.place.split('-')[0]];
     // In a session of its own, as under a supervisor. Linux shares a busy machine out by session.
     const options = { env, preload: this.preload, detached: true };
-    const serve = () => this.site.serve([role], options).catch(() => undefined);
+    const serve = () => this.site.serve(roles, options).catch(() => undefined);
     const { child, url } = await until(serve, `${this.place} starts`);
     this.#child = child;
     this.url = url;

@@ -25,6 +25,8 @@ function* judgeRun({ id, workflow, inputs, ending, askedAt }, witness, checkpoin
     return;
   }
   const model = MODELS[workflow];
+  if (model.signals && String(ending.output?.heard) !== String(model.signals))
+    yield `signal: ${id} read ${JSON.stringify(ending.output?.heard)}`;
   const steps = Object.entries(model.steps(inputs));
   const handed = new Map(steps.map(([step]) => [step, new Set()]));
   for (const step of model.output) handed.get(step).add(ending.output?.[step]);
@@ -113,7 +115,7 @@ export function runsByTick({ executions }, to) {
 }
 
 /**
- * `runs` are those that were accepted or that a tick began, and `roots` are the ids of all that Postgres holds but for ticks
+ * `runs` are those that were accepted or that a trigger began, and `roots` are the ids of all that Postgres holds but for ticks
  * and children. `checkpointed` has the time at which each token was stored.
  */
 export function judge({ runs, roots, witness, checkpointed, ticks }) {

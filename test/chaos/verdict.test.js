@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { judgeMemory, memoryByQuarter } from './memory.js';
 import { judge, runsByTick } from './verdict.js';
 
-/** Three runs pass through a lock for two, one after another, and a schedule ticks three times. One run is replayed, and one cancelled. */
+/** Three runs pass through a lock for two, one after another, and a schedule ticks three times. One run is replayed, one cancelled and one signalled. */
 function record() {
   const [executions, runs, checkpointed] = [[], [], new Map()];
   const execute = (run, step, began, more) => {
@@ -37,6 +37,11 @@ function record() {
     endedAt,
   }));
   runs.push({ id: 'ended', workflow: 'doomed', ending: family[0], family });
+
+  const open = stored('heard', 'open', 0);
+  const over = ['wait-over', 'block-over'].map((step) => stored('heard', step, 10, { after: [open] }));
+  const output = { close: stored('heard', 'close', 20, { after: over }), heard: ['first', 'second'] };
+  runs.push({ id: 'heard', workflow: 'patient', ending: { status: 'completed', output } });
 
   for (const second of [0, 1, 2]) execute(`t${second}`, 'tick', 0, { tick: new Date(second * 1000).toISOString() });
   const executionsOf = ({ run, step }) => executions.filter((one) => one.run === run && one.step === step);
@@ -78,6 +83,7 @@ test.each([
   ['a child that outlives a cancel', ['cancel'], ({ family }) => Object.assign(family[1], { status: 'running' })],
   ['a cancel without its finally step', ['cancel'], ({ checkpointed, tidy }) => checkpointed.delete(tidy)],
   ['a finally step that ran twice', ['repeat'], ({ execute }) => execute('ended', 'tidy', 38, { by: 'ended' })],
+  ['a doubled signal', ['signal'], ({ runs }) => runs[5].ending.output.heard.fill('first')],
   ['a lost tick', ['tick'], ({ executions }) => executions.splice(-2, 1)],
   ['a doubled tick', ['tick'], ({ execute }) => execute('again', 'tick', 0, { tick: new Date(1000).toISOString() })],
 ])('%s gives %j', (_, kinds, spoil) => {

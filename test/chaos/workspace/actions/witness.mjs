@@ -7,7 +7,7 @@ const agent = new http.Agent({ keepAlive: true });
 /** Tells the witness of this execution, and gives the token that it hands out for it. */
 export async function step(args, { signal, idempotencyKey, run }) {
   const { CHAOS_WITNESS, CHAOS_WORKER } = process.env;
-  const facts = { run: run.id, ...args, key: idempotencyKey, worker: CHAOS_WORKER, began: Date.now() };
+  const facts = { run: run.id, ...args, own: run.id, key: idempotencyKey, worker: CHAOS_WORKER, began: Date.now() };
   const request = http.get(`${CHAOS_WITNESS}/?${new URLSearchParams(facts)}`, { agent, signal });
   const [response] = await once(request, 'response');
   const token = await text(response);

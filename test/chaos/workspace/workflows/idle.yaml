@@ -1,0 +1,2 @@
+steps:
+  wait: { call: signal.wait, args: { name: never } }
