@@ -25,10 +25,11 @@ const RUNS = `select id, key, root, parent, workflow, status, output, error, cre
 
 /**
  * Each attempt, however it ended, with the time at which Postgres gave it to a worker. One that does not call the witness
- * goes by the name of its signal or its child.
+ * goes by the name of its signal or its child. A step that is cancelled before any claim has a row too, which ends as it starts.
  */
 const ATTEMPTS = `select id as own, coalesce(input->>'step', input->>'name') as step, history.started_at as "claimedAt",
-  history.finished_at as "endedAt", input->>'step' is not null as "isEffect"
+  history.finished_at as "endedAt",
+  input->>'step' is not null and not (history.status = 'cancelled' and history.started_at = history.finished_at) as "isClaim"
   from stepwell.history join stepwell.runs on key = run where attempt is not null and input is not null`;
 
 /** One statement, because an event moves from each of these tables to the next. */

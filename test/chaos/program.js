@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { ROOT } from '../support/site.js';
+import { serveSql } from './embedded.js';
 
 /** The line of the checkpoint that lets only a task's current claim report on it. */
 const FENCE = 'if (task.claim !== input.claim) return;';
@@ -32,7 +33,7 @@ export function copyProgram(folder, { withoutFence, sqlSocket }) {
   if (withoutFence) patch(dist, FENCE, '');
   if (sqlSocket) {
     const [module, socket] = [new URL('embedded.js', import.meta.url), sqlSocket].map((one) => JSON.stringify(one));
-    const serve = `await (await import(${module})).serveSql(session.lease({ isSynchronous: true }), ${socket});`;
+    const serve = `await (await import(${module})).${serveSql.name}(session.lease({ isSynchronous: true }), ${socket});`;
     patch(dist, OPENED, `${serve} ${OPENED}`);
     patch(dist, SETTING, `${SETTING}, "-c", "track_commit_timestamp=on"`);
   }

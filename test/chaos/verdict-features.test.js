@@ -9,7 +9,7 @@ const kindsOf = (violations) => Array.from(violations, (line) => line.split(':')
 /** A run of `patient` opens at 0, starts its child at 500, and is paused from 1,000 to 5,000. Its timeouts take 2,000. */
 function pausedRecord() {
   const [executions, attempts] = [[], []];
-  const claim = (own, step, claimedAt) => attempts.push({ own, step, claimedAt, isEffect: true });
+  const claim = (own, step, claimedAt) => attempts.push({ own, step, claimedAt, isClaim: true });
   const cutOff = (step, endedAt) => attempts.push({ own: 'p', step, endedAt });
   const execute = (own, step, began) => executions.push({ run: 'p', own, step, began });
   const attempt = (own, step, claimedAt, began = claimedAt) => claim(own, step, claimedAt) && execute(own, step, began);

@@ -54,7 +54,7 @@ export function judgePauses({ runs, rows, attempts, witness, paused }) {
   const attemptsByStep = groupBy(attempts, nameOf);
   const attemptsAt = (step) => attemptsByStep.get(nameOf(step)) ?? [];
 
-  for (const attempt of attempts.filter(({ isEffect }) => isEffect)) {
+  for (const attempt of attempts.filter(({ isClaim }) => isClaim)) {
     const pause = pausesOf(attempt.own).find((one) => isWithin(attempt.claimedAt, one));
     if (pause) violations.push(`pause: ${nameOf(attempt)} was claimed while ${pause.workflow} was paused`);
   }
@@ -65,7 +65,7 @@ export function judgePauses({ runs, rows, attempts, witness, paused }) {
     const pause = pausesOf(execution.own).find((one) => isWithin(execution.began, one));
     if (!pause) continue;
     const sofar = witness.executionsOf(execution).filter(({ began }) => began <= execution.began);
-    const claimed = attemptsAt(execution).filter(({ claimedAt }) => claimedAt <= pause.from);
+    const claimed = attemptsAt(execution).filter(({ isClaim, claimedAt }) => isClaim && claimedAt <= pause.from);
     if (sofar.length <= claimed.length) begunInPauses += 1;
     else violations.push(`pause: ${nameOf(execution)} began while ${pause.workflow} was paused`);
   }
