@@ -24,6 +24,18 @@ steps:
 steps: {first: ${gated}, hold: ${hold()}, second: ${call('second')}}`,
   above: `timeout-minutes: ${minutes}\nsteps: {below: ${child('below')}}`,
   below: `steps: {first: ${gated}, second: ${call('second')}}`,
+  beside: `steps:
+  both:
+    parallel:
+      onError: continue
+      branches:
+        - {block: {timeout: ${TIMEOUT_MS}ms, steps: {kid: ${child('slow')}, after: ${call('after?hold=${args.id}-after')}}}}
+        - {apart: {timeout: ${TIMEOUT_MS / 2}ms, steps: {nap: {call: sys.sleep, args: {seconds: 600}}}}}`,
+  slow: `steps: {first: ${gated}, second: ${call('second')}}`,
+  ...Object.fromEntries(
+    ['holding', 'ahead', 'behind'].map((name) => [name, `steps: {guard: {lock: door, steps: {first: ${gated}}}}`]),
+  ),
+  cool: 'limits: [{type: cooldown, after: 1ms}]\nsteps: {a: {return: 1}}',
   tidy: `steps: {guard: {try: {steps: {hold: ${hold()}}}, finally: {steps: {tidy: ${call('tidy')}}}}}`,
   filled: 'triggers: [{cron: "* * * * * *", catchup: all}]\nsteps: {a: {return: 1}}',
   flaky: `steps: {send: ${call('send', 'retry: 1')}}`,
@@ -95,6 +107,37 @@ describe('a pause', () => {
       expect([await statusOf(workflow), rig.witness.count(`${workflow}-second`)]).toEqual(['running', 0]);
       await rig.sdk.unpause(paused);
       expect(await rig.ended(workflow)).toMatchObject({ status: 'completed' });
+    });
+
+    test('stops the timeout of the block around a child, beyond its end, and of no other block', async ({ expect }) => {
+      await rig.start('beside', 'beside-child');
+      await pauseAfterFirst('slow', 'beside-child');
+      const failed = async () =>
+        (await rig.ok('runs/beside-child/steps')).steps.flatMap(({ path, counts }) => (counts.failed ? path : []));
+      expect(await until(async () => (await failed())[0])).toContain('apart');
+      const unpausedAt = Date.now();
+      const [{ at }] = await rig.sdk.unpause('slow');
+      const { createdAt, finishedAt } = await rig.ended('beside-child');
+      expect(rig.witness.count('beside-child-after')).toBe(1);
+      expect(Date.parse(finishedAt) - Date.parse(createdAt)).toBeGreaterThan(TIMEOUT_MS + unpausedAt - Date.parse(at));
+    });
+
+    test('lets others take a lock that its run waits for, and is named by a cooldown', async ({ expect }) => {
+      await rig.start('holding', 'holding');
+      await until(() => rig.witness.count('holding-first') === 1);
+      for (const name of ['ahead', 'behind']) await rig.start(name, name).then(() => rig.waits(name, 'lock'));
+      await rig.sdk.pause('ahead', { reason });
+      for (const gate of ['holding', 'ahead', 'behind']) rig.witness.open(gate);
+      expect([(await rig.ended('behind')).status, rig.witness.count('ahead-first')]).toEqual(['completed', 0]);
+      await rig.sdk.unpause('ahead');
+      expect((await rig.ended('ahead')).status).toBe('completed');
+
+      expect(await refusalOf(rig.sdk.pause('cool', { reason, schedule: true }))).toBe(
+        '409 cool has no schedule to pause.',
+      );
+      await rig.sdk.pause('cool', { reason });
+      await rig.sdk.start('cool');
+      expect(await refusalOf(rig.sdk.start('cool'))).toMatch(/^429 .*waits until cool is unpaused/);
     });
 
     test("stops a wait's timeout, which then has only the rest of its time", async ({ expect }) => {

@@ -53,5 +53,6 @@ export { stepsOfPass } from './replay/sealed.ts';
 export { isRetryableStatus } from './retry.ts';
 export { currentPath, type Mark } from './state/branch.ts';
 export { State } from './state/state.ts';
+export { callsUnder, timersAround } from './state/timers.ts';
 export { readsKey } from './steps/arguments.ts';
 export { transition } from './transition.ts';

@@ -1,9 +1,11 @@
 import type { PauseView } from '@stepwell/contract';
 import { patternOf } from '@stepwell/engine';
+import { Refusal } from '@stepwell/machine';
 import * as store from '@stepwell/store';
 import type { Context, Handlers } from '../context.ts';
 import { onePage } from '../pages.ts';
 import { findWorkflow } from '../workflows/catalog.ts';
+import { listTriggers } from '../workflows/triggers.ts';
 
 function toPauseView({ workflow, is_schedule, actor, reason, at }: store.WorkflowPause): PauseView {
   return { workflow, schedule: is_schedule, by: actor, reason, at: at.toISOString() };
@@ -18,6 +20,8 @@ export const PAUSES = {
   async 'workflows.pause'({ workflow, reason, schedule = false }, context) {
     const { engine, asker } = context;
     await checkKnown(context, workflow);
+    if (schedule && !(await listTriggers(engine, workflow)).some(({ kind }) => kind === 'cron'))
+      throw new Refusal(`${workflow} has no schedule to pause.`);
     const { actor } = asker;
     await engine.db.transaction().execute(async (db) => {
       if (!(await store.pauseWorkflow(db, { workflow, is_schedule: schedule, actor, reason }))) return;

@@ -25,6 +25,8 @@ export async function listTriggers({ db, definitions }: Engine, only?: string): 
     layer,
     isActive: !layer || layer === active,
   });
+  const pauses = await store.listWorkflowPauses(db);
+  const paused = new Set(pauses.flatMap(({ workflow, is_schedule }) => (is_schedule ? workflow : [])));
   const gathered = new Set(await store.countGathered(db));
   const claimWaiting = (workflow: string, triggers: readonly (Listener | Webhook)[]): Pick<TriggerView, 'waiting'> => {
     const digests = triggers.filter(({ gather }) => gather).map(triggerDigest);
@@ -36,7 +38,11 @@ export async function listTriggers({ db, definitions }: Engine, only?: string): 
 
   const views = (await store.listTriggers(db)).map(({ workflow, layer, rule: json }): TriggerView => {
     const [place, rule] = [placed(workflow, layer), JSON.parse(json)];
-    return { ...place, ...describe(rule, now, place.isActive), ...claimWaiting(workflow, [rule]) };
+    return {
+      ...place,
+      ...describe(rule, now, place.isActive && !paused.has(workflow)),
+      ...claimWaiting(workflow, [rule]),
+    };
   });
   for (const { name, layer, definition } of await store.listWorkflows(db)) {
     const { webhooks = [], isDeprecated } = (await definitions.get(db, definition)).program;

@@ -2,6 +2,7 @@ import { formatDuration, type Program } from '@stepwell/language';
 import type { Failure } from '@stepwell/machine';
 import {
   type Db,
+  findPauseOfRun,
   findRunSummary,
   lockRateLimits,
   type RateLimitState,
@@ -42,7 +43,12 @@ export async function applyRateLimits(
   const tokens = countTokens(program, state);
   const last = (await wasKilled(db, executor, state)) ? undefined : state.last;
   const longest = longestWait(program, { ...state, last });
-  if (longest) return reject(program, prepared, toRefusal(longest, state.now), now);
+  if (longest) {
+    const pause =
+      longest.limit === 'cooldown' && !last?.finished_at && (await findPauseOfRun(db, state.last_run as string));
+    const reason = pause ? `${longest.reason}, and that run waits until ${pause.workflow} is unpaused` : longest.reason;
+    return reject(program, prepared, toRefusal({ ...longest, reason }, state.now), now);
+  }
 
   const left = tokens === null ? null : tokens - 1;
   await saveRateLimits(db, { workflow: program.name, last_run: prepared.run.key, tokens: left, counted_at: state.now });

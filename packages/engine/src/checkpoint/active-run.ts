@@ -47,6 +47,8 @@ export const UNSTORED = '';
 
 /** An unfinished run inside a checkpoint: it gives events to the machine and turns its commands into rows. */
 export class ActiveRun {
+  /** By timer, the children under it that have ended here, and whose pauses it has yet to count. */
+  readonly endedUnder = new Map<TaskId, string[]>();
   readonly history: History;
   ending: Ending | undefined;
   readonly #options: RunOptions;

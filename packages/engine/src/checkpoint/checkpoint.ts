@@ -24,7 +24,7 @@ import { Children } from './children.ts';
 import type { DecisionContext, FollowUp, Input, Report } from './inputs.ts';
 import { loadStates } from './load.ts';
 import { CANCELLED, cancelTask, NULL_RESULT, recover } from './outcomes.ts';
-import { putOffForPauses, stopClock } from './timeouts.ts';
+import { noteChildEnded, putOffForPauses, stopClock } from './timeouts.ts';
 import { beginPause, beginWait, endPause, outcomeWhenDue, outlastsPause } from './waits.ts';
 import { type CheckpointResult, type CheckpointServices, Work } from './work.ts';
 
@@ -134,12 +134,14 @@ export class Checkpoint {
         return input.report && this.#applyReport(run, task, input.report);
       case 'due':
         if (task.state !== 'waiting' || !task.due_at || task.due_at > now) return;
-        if (await putOffForPauses(this.db, this.#work, task)) return;
+        if (await putOffForPauses(this.db, this.#work, run, task)) return;
         if (await outlastsPause(this.db, this.#work, task)) return;
         if (task.kind !== 'call' && task.kind !== 'throttle') return run.settle(task, outcomeWhenDue(task));
         if (task.item_id !== null)
           this.#work.items.change(task.run, run.program, { id: task.item_id, state: 'running' });
         return tasks.requeue(task);
+      case 'countPauses':
+        return void (await putOffForPauses(this.db, this.#work, run, task));
       case 'stopClock':
         return stopClock(this.db, this.#work, run, task, input.dueAt);
       case 'granted':
@@ -157,6 +159,7 @@ export class Checkpoint {
       case 'cancelTask':
         return cancelTask(this.#work, run, task);
       case 'childEnded':
+        noteChildEnded(this.#work, run, task);
         return run.settle(
           task,
           task.is_cancelled && input.ending.status === 'cancelled'

@@ -67,7 +67,7 @@ export interface DecisionContext {
 
 /** What one input leads to, within the same checkpoint. */
 export type FollowUp =
-  | (TaskKey & { readonly kind: 'cancelTask' | 'unpause' })
+  | (TaskKey & { readonly kind: 'cancelTask' | 'unpause' | 'countPauses' })
   | (TaskKey & { readonly kind: 'childWaits'; readonly isWaiting: boolean })
   | (TaskKey & { readonly kind: 'childPaused'; readonly isPaused: boolean })
   | (TaskKey & { readonly kind: 'stopClock'; readonly dueAt: number })

@@ -2,6 +2,7 @@ import { sql } from 'kysely';
 import { inFamily } from '../sql/conditions.ts';
 import { given, insertRows } from '../sql/rows.ts';
 import { type Db, type LockRequest, NEW_LOCK, TASK_KEY, type TaskKey } from '../tables/index.ts';
+import { pauseOf } from '../workflows/pauses.ts';
 import { lineageOf, type SlotWait } from './slots.ts';
 
 /** A lock that is held, identified by the task that asked for it. */
@@ -16,7 +17,7 @@ export interface LockChanges {
 
 /**
  * Stores the requests and releases, and grants free places to the requests that have waited longest. A key never has more
- * holders than the lowest limit among them. Call it inside a transaction.
+ * holders than the lowest limit among them. A run that a workflow's pause stops is passed over. Call it inside a transaction.
  *
  * `family` says that this process runs that family alone. Other runs that were cut off while running then lose their
  * locks, and must get them again before they go on. A run that waits for a person keeps its locks.
@@ -46,7 +47,8 @@ export async function grantLocks(
         and (select status from stepwell.runs where runs.key = locks.root) = 'running'`.execute(db);
   }
 
-  const waiting = sql`from stepwell.locks where key = wanted.key and not is_held and ${inFamily(family)} order by arrival`;
+  const waiting = sql`from stepwell.locks where key = wanted.key and not is_held and ${inFamily(family)}
+    and ${pauseOf('locks.run')} is null order by arrival`;
   const { rows } = await sql<Grant>`
     with granted as (
       select next.run, next.id from unnest(${all}::text[]) as wanted (key),

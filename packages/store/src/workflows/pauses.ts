@@ -50,27 +50,54 @@ export interface PausedSpan {
   readonly from: Date;
   /** Null while it lasts. */
   readonly to: Date | null;
-  /** The workflow, where the pause stops the run itself, and not a child that it waits for. */
-  readonly own: string | null;
+  /** The workflow, where the pause stops the run itself or an unfinished child of its own. */
+  readonly holder: string | null;
 }
 
-/** The pauses since a time that have stopped a run or, `withChildren`, any run below it. Earliest first. */
-export async function listPausedSpans(db: Db, run: string, since: Date, withChildren: boolean): Promise<PausedSpan[]> {
-  const recent = sql`stepwell.workflow_pauses where not is_schedule and (ended_at is null or ended_at > ${since})`;
-  if ((await sql`select from ${recent} limit 1`.execute(db)).rows.length === 0) return [];
+/** What a timeout waits for: the tasks of calls under way, some of which may be children, and children that have just ended. */
+export interface Awaited {
+  readonly calls: readonly number[];
+  readonly ended: readonly string[];
+}
+
+const pausesSince = (since: Date): RawBuilder<unknown> =>
+  sql`stepwell.workflow_pauses where not is_schedule and (ended_at is null or ended_at > ${since})`;
+
+export async function hasPausesSince(db: Db, since: Date): Promise<boolean> {
+  return (await sql`select from ${pausesSince(since)} limit 1`.execute(db)).rows.length > 0;
+}
+
+/** The pauses since a time that have stopped a run, an awaited child or any run below that. Earliest first. */
+export async function listPausedSpans(
+  db: Db,
+  run: string,
+  since: Date,
+  now: Date,
+  { calls, ended }: Awaited,
+): Promise<PausedSpan[]> {
   const { rows } = await sql<PausedSpan>`
-    with recursive below as (
-      select key, workflow, created_at, finished_at from stepwell.runs where parent = ${run} and ${withChildren}
+    with recursive pause as (
+      select * from ${pausesSince(since)} and exists (
+        select from stepwell.runs
+        where workflow = workflow_pauses.workflow and parent is not null and root = (select root from stepwell.runs where key = ${run})
+      )
+    ), awaited as (
+      select child as key, 'infinity'::timestamptz as until from stepwell.tasks where run = ${run} and id = any(${calls}::bigint[])
+      union all select unnest(${ended}::uuid[]), ${now}
+    ), below as (
+      select key, workflow, created_at, least(finished_at, until) as until, until = 'infinity' as is_own
+      from awaited join stepwell.runs using (key) where exists (select from pause)
       union all
-      select child.key, child.workflow, child.created_at, child.finished_at from stepwell.runs as child join below on child.parent = below.key
-    ), pause as (select * from ${recent})
-    select at as "from", ended_at as "to", workflow as own from pause where workflow in (
+      select child.key, child.workflow, child.created_at, least(child.finished_at, until), false
+      from stepwell.runs as child join below on child.parent = below.key
+    )
+    select at as "from", ended_at as "to", workflow as holder from ${pausesSince(since)} and workflow in (
       select workflow from (select ${run}::uuid as start) as own, stepwell.runs where key = any(${lineageOf('start')}::uuid[])
     )
     union all
-    select greatest(at, min(created_at)), least(ended_at, nullif(max(coalesce(finished_at, 'infinity')), 'infinity')), null
+    select greatest(at, min(created_at)), least(ended_at, nullif(max(until), 'infinity')), case when bool_or(is_own) then workflow end
     from pause join below using (workflow)
-    where coalesce(finished_at, 'infinity') > at and created_at < coalesce(ended_at, 'infinity') group by workflow, at, ended_at
+    where until > at and created_at < coalesce(ended_at, 'infinity') group by workflow, at, ended_at
     order by 1`.execute(db);
   return rows;
 }
