@@ -55,6 +55,9 @@ const WORKFLOWS = {
   deaf: 'steps: {a: {return: 1}}',
   cooled: `limits: [{type: cooldown, after: 1h}]\n${HELD}`,
   retiring: RETIRING,
+  failing: `steps: {${HOLD}, ${TAKE}, end: {raise: "\${item}"}}`,
+  tidy: `steps: {all: {try: {steps: {${TAKE}, idle: {call: signal.wait, args: {name: never}}}}, finally: {steps: {${HOLD}}}}}`,
+  typed: on('{event: typed, debounce: {for: 1h}}', 'args: {n: {type: integer}}\nsteps: {a: {return: "${args.n}"}}'),
 };
 
 describe.runIf(servers).concurrent('shaped triggers', () => {
@@ -296,6 +299,38 @@ describe.runIf(servers).concurrent('shaped triggers', () => {
       [0, 'a'],
       [0, 'b'],
     ]);
+  });
+
+  test('a run that fails hands its signals on, to a rejected run once its workflow is deprecated', async ({
+    expect,
+  }) => {
+    for (const item of 'abc') await signal('failing', 'x', item);
+    await release('x');
+    await until(async () => (await service.api('runs/x~2')).status === 200);
+    write({ failing: `deprecated: true\n${WORKFLOWS.failing}` });
+    await until(async () => (await service.ok('workflows/failing')).source.includes('deprecated'));
+    await release('x~2');
+    expect((await ended('failing', 3)).map(({ status, error }) => [status, error.message])).toEqual([
+      ['failed', 'a'],
+      ['failed', 'b'],
+      ['rejected', 'failing is deprecated, so no trigger starts it'],
+    ]);
+    expect((await service.ok('runs/x~3/steps')).unreadSignals).toEqual([{ name: 'add', count: 1 }]);
+  });
+
+  test('a signal for a run that is being cancelled starts the next one', async ({ expect }) => {
+    await signal('tidy', 't', 'a');
+    await until(async () => (await service.ok('runs/t')).status === 'waiting');
+    await service.ok('runs/t/cancel', {});
+    expect(await signal('tidy', 't', 'b')).toMatchObject({ status: 201, json: { id: 't~2' } });
+    expect((await service.ok('runs/t')).finishedAt).toBeNull();
+  });
+
+  test('an event with wrong inputs does not replace a sound one', async ({ expect }) => {
+    await emit('typed', { n: 1 }, { n: 'one' });
+    await ended('typed', 1);
+    await hurry('typed');
+    expect(await ended('typed', 2)).toMatchObject([{ status: 'rejected' }, { output: 1 }]);
   });
 
   test('a rate limit refuses a new signal, and only puts off those that were accepted', async ({ expect }) => {

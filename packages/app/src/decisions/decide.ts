@@ -96,7 +96,7 @@ export function signalDecision(asker: Asker, name: string, payloadJson: string):
 interface SignalOptions {
   /** A repeat need not have the same payload. */
   readonly mayDiffer?: boolean;
-  /** The run's place in its line, and how the signal starts the next run if this one completes without reading it. */
+  /** The run's place in its line, and how the signal starts the next run if this one ends without reading it. */
   readonly handOn?: { readonly place: RunLineRow; readonly startJson: string };
 }
 
@@ -112,6 +112,7 @@ export async function sendSignal(
   checkSignal(name, payloadJson, engine.limits);
   const deliver = async (context: DecisionContext): Promise<void> => {
     const active = unfinished(context);
+    if (handOn && context.row.is_cancelling) throw new RunEnded(`Run ${run.id} is being cancelled.`);
     if (handOn) await joinLine(context.db, handOn.place);
     const [task] = await context.lockTasks(await listWaits(context.db, run.key, 'signal', name));
     if (task) active.settle(task, { kind: 'result', value: decode(payloadJson) });

@@ -58,7 +58,7 @@ export async function signalOrStart(
     const latest = await store.findLatestInLine(engine.db, id);
     if (latest && latest.workflow !== program.name)
       throw new Conflict(`The id ${id} is that of a run of another workflow than ${program.name}.`);
-    // The runs before the latest had ended when it was read, so this finds any repeat that one of them has taken.
+    // The runs before the latest took no more signals when it was read, so this finds any repeat that one of them has taken.
     const first = latest && (await store.findSignalInLine(engine.db, latest, decision.id));
     if (first && !mayDiffer && first.fingerprint !== decision.fingerprint)
       throw new Conflict(
@@ -66,7 +66,7 @@ export async function signalOrStart(
       );
     if (first) return { id: first.id, isNew: false };
 
-    if (latest && !latest.finished_at) {
+    if (latest && store.takesSignals(latest)) {
       const handOn = { place: latest, startJson: encodeStart(start) };
       await sendSignal(engine, { ...latest, key: latest.run }, asker, name, payloadJson, { mayDiffer, handOn });
       return { id: latest.id, isNew: false };

@@ -1,5 +1,5 @@
 import { messageOf } from '@stepwell/actions';
-import { compilePattern, decode, type Limits, ValueError, type ValueMap } from '@stepwell/expressions';
+import { compilePattern, decode, encode, type Limits, ValueError, type ValueMap } from '@stepwell/expressions';
 import { type Listener, parseKref, type Rule, type Shaping } from '@stepwell/language';
 import type { Failure } from '@stepwell/machine';
 import {
@@ -18,7 +18,7 @@ import { gatheringKey, passes } from './conditions.ts';
 import { describeEnding, hearsOf, lineageAfter } from './endings.ts';
 import { checkBatchable, gatherEvent } from './gather.ts';
 import { tellGathered } from './gatherings.ts';
-import { type Firing, type Launch, launching } from './launch.ts';
+import { type Firing, hasSoundInputs, type Launch, launching } from './launch.ts';
 
 type Listening = Extract<Rule, { filter: unknown }>;
 type Filter = Listening['filter'];
@@ -119,16 +119,24 @@ async function dispatch(
     if (once !== null && !(await recordFiring(db, once, workflow))) continue;
     const { key = null, refusal } = verdict;
     const data = facts.get('data') ?? null;
-    if (gather && !refusal) {
-      const arrival = { workflow, definition, trigger: listener as Listener, key, data, depth, lineage };
-      await gatherEvent(db, limits, now, gather, arrival);
-      continue;
-    }
     const { program } = await definitions.get(db, definition);
     // A replay of the rejected run gives the workflow what it expects: a burst or a batch of one.
-    const alone = gather && tellGathered(gather, { topic: event.topic, key: 'null', count: 1 }, [data]);
-    const told = { ...tell(filter, facts, lineage, publicUrl), ...alone };
-    await start({ definition, program, inputMap, inputJson, depth, refusal, ...told });
+    const alone = gather && tellGathered(gather, { topic: event.topic, key: encode(key), count: 1 }, [data]);
+    const firing = {
+      definition,
+      program,
+      inputMap,
+      inputJson,
+      depth,
+      refusal,
+      ...tell(filter, facts, lineage, publicUrl),
+      ...alone,
+    };
+    // An event with wrong inputs never replaces a sound one.
+    if (gather && !refusal && (gather.kind === 'batch' || hasSoundInputs(firing, limits))) {
+      const arrival = { workflow, definition, trigger: listener as Listener, key, data, depth, lineage };
+      await gatherEvent(db, limits, now, gather, arrival);
+    } else await start(firing);
   }
 }
 

@@ -1,5 +1,5 @@
-import { decode, type Limits, type Value, type ValueMap } from '@stepwell/expressions';
-import type { InputMap, Program } from '@stepwell/language';
+import { decode, type Limits, type Value, ValueError, type ValueMap } from '@stepwell/expressions';
+import { checkInputs, InputError, type InputMap, type Program } from '@stepwell/language';
 import type { Failure } from '@stepwell/machine';
 import { type Db, readClock } from '@stepwell/store';
 import { Admission } from '../admission/admission.ts';
@@ -18,6 +18,8 @@ export interface Firing {
   /** Of an entry in `events.json`. */
   readonly inputJson?: string;
   readonly cause: Cause;
+  /** The digest of a tick's schedule. */
+  readonly schedule?: string;
   /** The run's variable `trigger`. */
   readonly facts: ValueMap;
   /** Where declared inputs are looked for by name. */
@@ -59,6 +61,7 @@ export async function launching<T>(engine: Engine, work: (launch: Launch) => Pro
         startedBy,
         ref,
         trigger: cause,
+        schedule: firing.schedule,
         variables,
       };
       const readInputs = (): ValueMap => firing.inputs ?? inputsOf(firing, limits);
@@ -71,6 +74,16 @@ export async function launching<T>(engine: Engine, work: (launch: Launch) => Pro
   for (const warning of warnings) engine.log('warn', warning);
   await engine.broker.add(deliveries);
   return result;
+}
+
+export function hasSoundInputs(firing: Firing, limits: Limits): boolean {
+  try {
+    checkInputs(firing.program, inputsOf(firing, limits), limits);
+    return true;
+  } catch (error) {
+    if (error instanceof InputError || error instanceof ValueError) return false;
+    throw error;
+  }
 }
 
 /** A script declares no inputs, and takes all that is offered. So does an alert that declares none. */

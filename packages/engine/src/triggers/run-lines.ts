@@ -9,6 +9,7 @@ import { draftRun, type PreparedRun, type RunRequest } from '../admission/new-ru
 import type { DecisionContext } from '../checkpoint/inputs.ts';
 import { type Definition, toDefinitionRow } from '../definitions.ts';
 import type { Engine } from '../engine.ts';
+import { whyStopped } from './gatherings.ts';
 
 /** How a signal starts a run, if it comes to that. */
 export type LineStart = Pick<
@@ -44,7 +45,7 @@ function decodeStart(json: string): LineStart {
 type Add = (db: store.Db, admission: Admission, id: string) => Promise<PreparedRun | undefined>;
 
 /**
- * Gives `add` a transaction, and the id for the run after `latest`, which has ended. Returns that id, or undefined if nothing was added,
+ * Gives `add` a transaction, and the id for the run after `latest`, which takes no more signals. Returns that id, or undefined if nothing was added,
  * as when the line is no longer as the caller saw it.
  */
 export async function extendLine(
@@ -58,7 +59,7 @@ export async function extendLine(
     const current = await store.findLatestInLine(db, line);
     const isAsSeen =
       current?.run === latest?.run && Number(current?.finished_at ?? 0) === Number(latest?.finished_at ?? 0);
-    if (!isAsSeen) return undefined;
+    if (!isAsSeen || (current && store.takesSignals(current))) return undefined;
     if (current) await store.joinLine(db, current);
     for (let number = (current?.number ?? 0) + 1; ; number += 1) {
       const id = number === 1 ? line : `${line}~${number}`;
@@ -87,7 +88,7 @@ export async function extendLine(
 
 /** One signal goes in each checkpoint, because the run may be waiting for it, and what it does then may end other waits. */
 async function handToUnfinished({ db, row, active, lockTasks }: DecisionContext, from: string): Promise<void> {
-  if (!active) return;
+  if (!active || row.is_cancelling) return;
   const name = from === row.key ? undefined : await store.moveFirstSignal(db, from, row.key);
   if (name === undefined) return void (await store.claimHandOver(db, from));
   const [task] = await lockTasks(await store.listWaits(db, row.key, 'signal', name));
@@ -95,10 +96,10 @@ async function handToUnfinished({ db, row, active, lockTasks }: DecisionContext,
   if (task && payload) active.settle(task, { kind: 'result', value: decode(payload) });
 }
 
-/** Gives the signals that a run has completed without reading to its line's unfinished run, or starts the next one with them. */
+/** Gives the signals that a run has ended without reading to its line's unfinished run, or starts the next one with them. */
 export async function handOver(engine: Engine, from: store.LineRun): Promise<void> {
   const latest = await store.findLatestInLine(engine.db, from.line);
-  if (latest && !latest.finished_at) {
+  if (latest && store.takesSignals(latest)) {
     const apply = (context: DecisionContext) => handToUnfinished(context, from.run);
     return engine.checkpointer.recordOnce({ kind: 'decision', run: latest.run, root: latest.root, apply });
   }
@@ -109,9 +110,12 @@ export async function handOver(engine: Engine, from: store.LineRun): Promise<voi
     const json = await store.takeFirstStart(db, key);
     if (json === undefined) return undefined;
     const { inputs, ...options } = decodeStart(json);
-    const definition = (await store.findWorkflow(db, from.workflow)) ?? from.definition;
+    const published = await store.findWorkflow(db, from.workflow);
+    const definition = published ?? from.definition;
     const { program } = await engine.definitions.get(db, definition);
-    return admission.addOrReject(db, { ...options, key, id, definition, program }, () => inputs);
+    const message = await whyStopped(db, from.workflow, published ? program : undefined);
+    const refusal = message ? { code: 'not_callable', message } : undefined;
+    return admission.addOrReject(db, { ...options, key, id, definition, program }, () => inputs, refusal);
   });
 }
 

@@ -1,6 +1,6 @@
 /**
  * Events that wait to start a run together, and the lines of runs that signals start. A trigger marks the run that
- * completes with such signals unread, so that no way of ending a run can leave the mark out.
+ * completes or fails with such signals unread, so that no way of ending a run can leave the mark out.
  */
 export const SHAPING = `
 create table stepwell.gatherings (
@@ -44,5 +44,5 @@ begin
   return null;
 end $$;
 create trigger mark_unread after update of status on stepwell.runs
-  for each row when (new.status = 'completed' and old.status <> 'completed') execute function stepwell.mark_unread();
+  for each row when (new.status in ('completed', 'failed') and old.finished_at is null) execute function stepwell.mark_unread();
 `;

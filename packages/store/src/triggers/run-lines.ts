@@ -2,9 +2,13 @@ import { sql } from 'kysely';
 import type { Db, Json, RunLineRow, RunRow } from '../tables/index.ts';
 
 /** A run, with its place in a line. */
-export type LineRun = RunLineRow & Pick<RunRow, 'id' | 'root' | 'workflow' | 'definition' | 'status' | 'finished_at'>;
+export type LineRun = RunLineRow &
+  Pick<RunRow, 'id' | 'root' | 'workflow' | 'definition' | 'is_cancelling' | 'finished_at'>;
 
-const RUN_COLUMNS = ['runs.id', 'root', 'workflow', 'definition', 'status', 'finished_at'] as const;
+/** A run that is being cancelled would never read a further signal. */
+export const takesSignals = ({ finished_at, is_cancelling }: LineRun): boolean => !finished_at && !is_cancelling;
+
+const RUN_COLUMNS = ['runs.id', 'root', 'workflow', 'definition', 'is_cancelling', 'finished_at'] as const;
 
 function selectMembers(db: Db) {
   const members = db.selectFrom('stepwell.run_lines as lines').innerJoin('stepwell.runs as runs', 'key', 'lines.run');
