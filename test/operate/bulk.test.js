@@ -10,6 +10,9 @@ const nightly = (name, more = '', header = '') => `${header}
 triggers: [{cron: "30 2 * * *", timezone: Europe/Rome, input_map: {day: "\${trigger.scheduled_date}"}${more}}]
 steps: {load: ${get(`${name}-\${args.day}?hold=${name}`)}}`;
 
+const sides = (...names) => `triggers: [${names.map((name) => `{cron: "@yearly", input_map: {side: ${name}}}`)}]
+steps: {a: {return: "\${args.side}"}}`;
+
 const rig = useOperating({
   order: `attributes: {lot: "\${args.lot}"}
 steps: {charge: ${call('charge')}, ship: ${call('ship', 'retry: 1')}, tell: ${call('tell?hold=${args.lot}')}}`,
@@ -23,6 +26,10 @@ steps: {charge: ${call('charge')}, each: {parallel: {in: [1, 2], as: n, onError:
   single: nightly('single', ', overlap: skip'),
   cool: nightly('cool', '', 'limits: [{type: cooldown, after: 300ms}]'),
   old: nightly('old'),
+  grown: sides('eu'),
+  live: `triggers: [{cron: "* * * * * *", overlap: skip}]
+steps: {old: {switch: [{condition: "\${trigger.scheduled_date == '2020-01-01'}", steps: {hold: ${HOLD}}}]}}`,
+  napping: `attributes: {lot: napping}\nsteps: {a: ${call('a', 'retry: 1')}, all: {try: {steps: {hold: ${HOLD}}}, finally: {steps: {b: ${call('b')}}}}}`,
   pair: `triggers: [{cron: "0 0 1 1 *", input_map: {side: a}}, {cron: "0 0 1 */6 *", input_map: {side: b}}]
 steps: {a: {return: "\${args.side + trigger.scheduled_date}"}}`,
 });
@@ -127,12 +134,27 @@ describe('a bulk replay', () => {
       ]);
     });
 
+    test('is no success while a run has not ended, whose first cancel is the one that counts', async ({ expect }) => {
+      rig.witness.broken.add('nap-a');
+      await rig.start('napping', 'nap').then(() => rig.ended('nap'));
+      rig.witness.broken.delete('nap-a');
+      expect((await rig.site.cli('replay', '--where', 'lot=napping', '--yes')).exitCode).toBe(4);
+      await rig.sdk.pause('napping', { reason: 'Its "finally" waits' });
+      for (const reason of ['first', 'second']) await rig.sdk.cancel('nap', { reason });
+      expect((await rig.ok('runs/nap/steps')).cancellation.reason).toBe('first');
+    });
+
     test('is refused without a filter, and for runs that have not ended', async ({ expect }) => {
       expect(await refusalOf(rig.sdk.replayAll({}, { confirm }))).toBe('400 filter: must choose the runs by something');
       expect(await refusalOf(rig.sdk.cancelAll({ zone: 'UTC' }, { confirm }))).toBe(
         '400 filter: must choose the runs by something',
       );
       expect(await refusalOf(rig.sdk.replayAll({ status: 'waiting' }))).toMatch(/^400 .*has not ended/);
+      const source = 'steps: {charge: {return: 1}}';
+      expect(await refusalOf(rig.sdk.replayAll({ since: '1h' }, { source }))).toMatch(
+        /^400 filter.workflow: must name/,
+      );
+      expect(await refusalOf(rig.sdk.cancelAll({ bulk: 'typo' }))).toBe('404 There is no bulk action "typo".');
       expect(await rig.sdk.replayAll({ idPrefix: 'none' }, { confirm })).toMatchObject({ count: 0, bulk: null });
     });
   });
@@ -175,7 +197,7 @@ describe('a backfill', () => {
       expect(await rig.sdk.backfill('nightly', march)).toEqual({
         count: 0,
         sample: [],
-        notes: ['Ticks that have a run already are left out: 5.'],
+        notes: ['Ticks that have a run already are left out, unless you give "again": 5.'],
         bulk: null,
       });
       await backfill('nightly', { ...march, since: '2026-03-31', again: true });
@@ -198,13 +220,37 @@ describe('a backfill', () => {
       expect(await rig.sdk.backfill('pair', { since: '2025-01-01', until: '2025-12-31' })).toMatchObject({ count: 0 });
     });
 
+    test('starts only the ticks of a schedule that has been added', async ({ expect }) => {
+      const year = { since: '2025-01-01', until: '2025-12-31', confirm };
+      await backfill('grown', year);
+      rig.site.write({ 'workflows/grown.yaml': sides('us', 'eu') });
+      await until(async () => (await rig.ok('workflows/grown')).source.includes('us}'));
+      await backfill('grown', year);
+      const runs = await rig.sdk.waitAll(await rig.ids({ workflow: 'grown' }));
+      expect(runs.map(({ output }) => output).sort()).toEqual(['eu', 'us']);
+    });
+
+    test("rejects the schedule's tick that it holds up, which then runs once", async ({ expect }) => {
+      const at = (time) => ({ since: time, until: time, confirm });
+      const { bulk } = await rig.sdk.backfill('live', at('2020-01-01T00:00:00Z'));
+      const rejected = await until(async () => (await all(rig.sdk.runs({ workflow: 'live', status: 'rejected' })))[0]);
+      expect(rejected.error.message).toContain('of a backfill has not ended');
+      await rig.sdk.pause('live', { reason: 'Enough', schedule: true });
+      const next = (await rig.sdk.backfill('live', at(rejected.trigger.subject))).bulk;
+      const [held] = await rig.ids({ bulk: bulk.id });
+      expect((await rig.sdk.call('bulks.get', { bulk: next.id })).obstacle).toMatchObject({ run: held });
+      await rig.sdk.signal(held, 'go');
+      await rig.sdk.waitForBulk(next.id);
+      expect(await refusalOf(rig.sdk.replay(rejected.id))).toMatch(/^409 The tick .* has been backfilled/);
+    });
+
     test('does not take a tick whose run has been pruned for a missed one', async ({ expect }) => {
       rig.witness.open('old');
       await backfill('old', { ...march, since: '2026-03-30' });
       expect((await rig.ok('prune', { olderThan: '0', workflow: 'old', confirm })).counts.runs).toBe(2);
       expect(await rig.sdk.backfill('old', { ...march, confirm: false })).toMatchObject({
         count: 3,
-        notes: ['Ticks that may have had a run which has been pruned are left out: 2.'],
+        notes: ['Ticks that may have had a run which has been pruned are left out, unless you give "again": 2.'],
       });
     });
 

@@ -35,7 +35,6 @@ export { Scheduler } from './scheduler/scheduler.ts';
 export { forgetFormerHolder, takeOver } from './scheduler/take-over.ts';
 export { patternOf, reaches, type Scope } from './scope.ts';
 export { handSealsOver } from './seals.ts';
-export { firingOfTick } from './triggers/cron.ts';
 export * from './triggers/index.ts';
 export { settlesWithin } from './waiting.ts';
 export { blameStray } from './worker/strays.ts';

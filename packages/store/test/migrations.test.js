@@ -35,6 +35,9 @@ test('a scheduled run gets its tick, and a decision its audit entry', async () =
   expect(await ask('select id, tick from stepwell.runs where tick is not null')).toEqual([
     { id: 'ticked', tick: new Date(cron.trigger.subject) },
   ]);
+  expect(await ask('select workflow, last from stepwell.pruned_ticks')).toEqual([
+    { workflow: 'w', last: new Date(Date.parse(cron.trigger.subject) - 1) },
+  ]);
   expect(await ask('select actor, action, workflow, subject, details::text from stepwell.audit order by id')).toEqual([
     { actor: 'ann', action: 'approve', workflow: 'w', subject: 'ticked', details: '{}' },
     { actor: 'bob', action: 'cancel', workflow: 'w', subject: 'evented', details: '{"reason": "late"}' },

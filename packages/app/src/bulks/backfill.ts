@@ -1,8 +1,17 @@
 // Starts a run for each past tick of a workflow's schedules.
-import type { Parsed } from '@stepwell/contract';
-import { type Definition, firingOfTick, inspectRateLimits, launching, toDefinitionRow } from '@stepwell/engine';
+import type { BulkProgress, Parsed } from '@stepwell/contract';
+import {
+  type Definition,
+  digestsAt,
+  firingOfTick,
+  inspectRateLimits,
+  launching,
+  runsOfSchedule,
+  scheduleDigest,
+  toDefinitionRow,
+} from '@stepwell/engine';
 import { formatCount } from '@stepwell/expressions';
-import { firstTicks, nextTick, type Schedule } from '@stepwell/language';
+import { firstTicks, type Program, type Schedule } from '@stepwell/language';
 import { Refusal } from '@stepwell/machine';
 import * as store from '@stepwell/store';
 import { v7 as uuid } from 'uuid';
@@ -21,15 +30,14 @@ const WHY_SKIPPED = {
   pruned: { one: 'It may have had a run that has been pruned.', many: 'that may have had a run which has been pruned' },
 };
 
-/** Where several schedules share a tick, each has a run of its own, so the nth of them needs more than n - 1. */
-function whySkipped(
-  schedules: readonly Schedule[],
-  { tick, schedule }: store.Tick,
-  { counts, pruned }: store.TickRuns,
-) {
+/** Schedules that are alike each have a run for a tick that they share, so the nth of them needs more than n - 1. */
+function whySkipped(schedules: readonly Schedule[], { tick, schedule }: store.Tick, { runs, pruned }: store.TickRuns) {
   const time = tick.getTime();
-  const earlier = schedules.slice(0, schedule).filter((other) => nextTick(other, time - 1) === time).length;
-  if ((counts.get(time)?.all ?? 0) > earlier) return WHY_SKIPPED.ran;
+  if (runs.has(time)) {
+    const digest = scheduleDigest(schedules[schedule] as Schedule);
+    const earlier = digestsAt(schedules.slice(0, schedule), time).filter((other) => other === digest);
+    if (runsOfSchedule(digest, schedules, time, runs.get(time)).length > earlier.length) return WHY_SKIPPED.ran;
+  }
   return pruned && pruned.first <= tick && tick <= pruned.last ? WHY_SKIPPED.pruned : undefined;
 }
 
@@ -63,12 +71,27 @@ export function proposeBackfill({ engine }: Context, definition: Definition, req
     wanted = ticks.filter((_, at) => !reasons[at]);
     const notes = Object.values(WHY_SKIPPED).flatMap((why) => {
       const count = reasons.filter((reason) => reason === why).length;
-      return count > 0 ? `Ticks ${why.many} are left out: ${formatCount(count)}.` : [];
+      return count > 0 ? `Ticks ${why.many} are left out, unless you give "again": ${formatCount(count)}.` : [];
     });
     return { count: wanted.length, sample: wanted.slice(0, SAMPLE).map(({ tick }) => tick.toISOString()), notes };
   };
   const enter: Proposal['enter'] = (db, id) => store.enterTicks(db, id, name, wanted).then(() => wanted.length);
   return { action: 'backfill', request, definition, look, enter };
+}
+
+async function obstacleOf(db: store.Db, program: Program, { overlap }: Schedule): Promise<BulkProgress['obstacle']> {
+  const busy = (overlap === 'skip' || program.cooldown) && (await store.findUnfinishedRun(db, program.name));
+  if (busy && overlap === 'skip')
+    return { run: busy.id, message: `Its next tick waits until run ${busy.id} has ended.` };
+  const { refusal } = await inspectRateLimits(db, program);
+  return refusal ? { run: busy ? busy.id : null, message: `Its next tick waits for a limit: ${refusal}.` } : null;
+}
+
+/** What keeps a backfill's next tick from starting. */
+export async function findObstacle(db: store.Db, bulk: string): Promise<BulkProgress['obstacle']> {
+  const [[next] = []] = await store.listNextGroups(db, bulk, 1);
+  const { program }: Definition = JSON.parse(await store.readBulkDefinition(db, bulk));
+  return next ? obstacleOf(db, program, program.schedules?.[next.schedule ?? 0] as Schedule) : null;
 }
 
 /** A tick waits for what would make the schedule skip or reject it, since a backfill is asked for in order to miss none. */
@@ -86,8 +109,7 @@ export function startTick(
     const skipped =
       !request.again && whySkipped(schedules, entry, await store.readTickRuns(db, name, entry.tick, entry.tick));
     if (skipped) return settleWithWork(db, entries, { outcome: 'skipped', message: skipped.one });
-    if (schedule.overlap === 'skip' && (await store.findUnfinishedRun(db, name))) throw new RoundOver();
-    if ((await inspectRateLimits(db, program)).refusal) throw new RoundOver();
+    if (await obstacleOf(db, program, schedule)) throw new RoundOver();
     const key = uuid();
     await settleWithWork(db, entries, { outcome: 'done', run: key, run_id: key, root: key, is_under_way: true });
     await store.saveDefinition(db, row);

@@ -2,27 +2,25 @@ import type { BulkProgress, BulkReport } from '@stepwell/contract';
 import { patternOf } from '@stepwell/engine';
 import * as store from '@stepwell/store';
 import type { Context, Handlers } from '../context.ts';
-import { badRequest, NotFound } from '../errors.ts';
+import { badRequest } from '../errors.ts';
 import { page } from '../pages.ts';
 import { toRequest } from '../replay/written.ts';
 import { readFilter } from '../runs/filter.ts';
 import { findWorkflow } from '../workflows/catalog.ts';
 import { advanceBulks } from './advance.ts';
-import { proposeBackfill } from './backfill.ts';
+import { findObstacle, proposeBackfill } from './backfill.ts';
 import { begin, choosingRuns, toBulkView } from './begin.ts';
+import { getBulk } from './find.ts';
 
 const SHOWN_UNDER_WAY = 100;
 const UNFINISHED: readonly store.RunStatus[] = ['queued', 'running', 'waiting'];
 
-async function getBulk({ engine, scope }: Context, id: string): Promise<store.BulkSummary> {
-  const bulk = await store.findBulk(engine.db, id, patternOf(scope));
-  if (!bulk) throw new NotFound(`There is no bulk action "${id}".`);
-  return bulk;
-}
-
 async function progressOf(context: Context, id: string): Promise<BulkProgress> {
   const bulk = toBulkView(await getBulk(context, id));
-  return { ...bulk, underWay: await store.listUnderWay(context.engine.db, id, SHOWN_UNDER_WAY) };
+  const { db } = context.engine;
+  const underWay = await store.listUnderWay(db, id, SHOWN_UNDER_WAY);
+  const isIdle = bulk.action === 'backfill' && bulk.status === 'running' && underWay.length === 0;
+  return { ...bulk, underWay, obstacle: isIdle ? await findObstacle(db, id) : null };
 }
 
 export const BULKS = {
@@ -32,6 +30,9 @@ export const BULKS = {
       throw badRequest([
         { field: 'filter.status', detail: `a run that is ${status} has not ended, and cannot be replayed` },
       ]);
+    // Otherwise its steps would run in place of any chosen workflow's steps of the same names.
+    if (source !== undefined && written.filter.workflow === undefined)
+      throw badRequest([{ field: 'filter.workflow', detail: 'must name the workflow that the corrected file is for' }]);
     const { definition } = await toRequest(context, { ...written, source });
     const request = { ...written, filter: { ...written.filter, status } };
     const filter = { ...(await readFilter(context, request.filter)), isRoot: written.from !== undefined || undefined };

@@ -97,8 +97,10 @@ async function fork(
     by && by !== newId ? `Its fork ${by} has taken it over.` : undefined;
   const [chosen] = await stillChosen(db, [entry], request.filter.status, takenOver);
   if (!chosen) return;
-  if (!(await store.holdBulk(db, entry.bulk))) throw new RoundOver();
-  await forkRun(engine, chosen.run, asker, { step, newId, corrected: definition });
+  const alongside = async (locked: store.Db): Promise<void> => {
+    if (!(await store.holdBulk(locked, entry.bulk))) throw new RoundOver();
+  };
+  await forkRun(engine, chosen.run, asker, { step, newId, corrected: definition, alongside });
   const { key } = await getRun(engine, newId);
   const message = `It is the fork of run ${chosen.run.id}.`;
   await store.settleEntries(db, [entry], {

@@ -24,12 +24,20 @@ import { checkNothingStranded, listApprovalsAbove } from './fork-checks.ts';
 import { notEnded } from './paused.ts';
 import { correctedFor } from './planner.ts';
 
+interface Fork {
+  readonly step: string;
+  readonly newId: string;
+  readonly corrected?: Definition;
+  /** Done in the transaction that marks the run as taken over. */
+  alongside?(db: store.Db): Promise<void>;
+}
+
 /** Starts the run `newId` at a step, with the inputs and the variables that `run` had there. */
 export async function forkRun(
   engine: Engine,
   run: store.RunSummary,
   asker: Asker,
-  { step, newId, corrected }: { step: string; newId: string; corrected?: Definition },
+  { step, newId, corrected, alongside }: Fork,
 ): Promise<void> {
   const { db } = engine;
   checkRunId(newId);
@@ -81,6 +89,7 @@ export async function forkRun(
   // The mark comes first, so that no replay can do the fork's work beside it, also after a crash.
   let earlier: string[] = [];
   await decide(engine, run, asker, 'fork', { from, run: newId }, async ({ db: locked, active }) => {
+    await alongside?.(locked);
     if (active && (await store.listPauses(locked, run.root)).length > 0) throw await notEnded(locked, run);
     const [{ taken_over_by: first }] = (await store.readRunSummaries(locked, [run.key])) as [store.RunSummary];
     earlier = first === null ? [] : await store.takeOverForks(locked, first, newId);

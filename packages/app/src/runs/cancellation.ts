@@ -3,13 +3,16 @@ import * as store from '@stepwell/store';
 import { mayRead } from '../access/scope.ts';
 import type { Context } from '../context.ts';
 
-/** The decision that has cancelled this run, or the nearest run above it. A cancel from before a replay no longer counts. */
+const MOST_CANCELS = 1000;
+
+/** The first decision that has cancelled this run, or the nearest run above it. A cancel from before a replay no longer counts. */
 export async function readCancellation(context: Context, run: store.RunSummary): Promise<RunDetails['cancellation']> {
   const { db } = context.engine;
   if (!(run.is_cancelling || run.status === 'cancelled') || !mayRead(context, run.workflow)) return null;
-  const [cancel] = await store.listDecisions(db, run.key, 1, 'cancel');
   const [replay] = await store.listDecisions(db, run.key, 1, 'replay');
-  if (cancel && !(replay && replay.at > cancel.at))
+  const cancels = await store.listDecisions(db, run.key, MOST_CANCELS, 'cancel');
+  const cancel = cancels.findLast(({ at }) => !replay || at >= replay.at);
+  if (cancel)
     return {
       at: cancel.at.toISOString(),
       by: cancel.actor,

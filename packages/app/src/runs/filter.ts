@@ -2,6 +2,7 @@ import type { Parsed } from '@stepwell/contract';
 import { patternOf } from '@stepwell/engine';
 import * as store from '@stepwell/store';
 import { requireWorkflow } from '../access/scope.ts';
+import { getBulk } from '../bulks/find.ts';
 import type { Context } from '../context.ts';
 import { readSpan } from './span.ts';
 
@@ -13,9 +14,11 @@ const toAttribute = (pair: string): [string, string] => [
 ];
 
 /** The filter as the store takes it, held to the caller's workflows. An age counts from the database's clock. */
-export async function readFilter({ engine: { db }, scope }: Context, written: WrittenFilter): Promise<store.RunFilter> {
+export async function readFilter(context: Context, written: WrittenFilter): Promise<store.RunFilter> {
+  const [{ db }, { scope }] = [context.engine, context];
   const { workflow, status, where = [], since, until, errorCode, idPrefix, version, late: isLate, bulk } = written;
   if (workflow !== undefined) requireWorkflow(scope, workflow);
+  if (bulk !== undefined) await getBulk(context, bulk);
   return {
     ...{ workflow, status, errorCode, idPrefix, isLate, bulk, within: patternOf(scope) },
     ...((since ?? until) !== undefined && readSpan(written, await store.readClock(db))),

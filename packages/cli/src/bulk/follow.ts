@@ -17,20 +17,18 @@ const STALL_MS = 5000;
 
 const goOn = (id: string): string => `To go on with it: ${commandFor('bulk follow', id)}`;
 
-/** Why nothing moves: the first run's own reason, or the lack of a scheduler. */
+/** Why nothing moves: the first run's own reason, a tick's obstacle, or the lack of a scheduler. */
 async function explainStall(
   { client }: Visit,
-  { underWay: [run], reached }: BulkProgress,
+  { underWay: [run], reached, obstacle }: BulkProgress,
 ): Promise<string | undefined> {
   if (run === undefined)
-    return reached === 0
-      ? "It has not begun. It needs a scheduler, and a tick waits for the workflow's limits."
-      : undefined;
+    return obstacle?.message ?? (reached === 0 ? 'It has not begun. It needs a scheduler.' : undefined);
   const [reason] = (await client.call('runs.why', { run })).reasons;
   return reason && reason.kind !== 'running' && reason.kind !== 'ended' ? `Run ${run}: ${reason.message}` : undefined;
 }
 
-/** Returns once it has ended or, where this command has the data folder to itself, once it has runs to execute. */
+/** Returns once it has ended or, where this command has the data folder to itself, once only a run can move it on. */
 async function watch(stay: Visit, id: string): Promise<BulkProgress> {
   const told = new Set<string>();
   const tellOnce = (sentence: string | undefined): void => {
@@ -40,7 +38,7 @@ async function watch(stay: Visit, id: string): Promise<BulkProgress> {
     try {
       const bulk = await stay.client.call(stay.isAlone ? 'bulks.advance' : 'bulks.get', { bulk: id });
       setStatus([`${id}: ${formatCount(bulk.reached)} of ${formatCount(bulk.total)}`]);
-      if (bulk.status !== 'running' || (stay.isAlone && bulk.underWay.length > 0)) return bulk;
+      if (bulk.status !== 'running' || (stay.isAlone && (bulk.underWay.length > 0 || bulk.obstacle?.run))) return bulk;
       if (bulk.reached !== moved.reached) moved = { reached: bulk.reached, at: performance.now() };
       if (performance.now() - moved.at < STALL_MS) continue;
       moved.at = performance.now();
@@ -70,6 +68,10 @@ export async function followBulk(workspace: Workspace, id: string, { json }: { j
     bulk.status === 'running';
     bulk = await watchOrLeave(workspace, id)
   ) {
+    if (bulk.obstacle?.run) {
+      say(bulk.obstacle.message, paint('yellow', '!'));
+      return { code: EXIT.waiting, next: [`To finish that run: ${commandFor('resume', bulk.obstacle.run)}`, goOn(id)] };
+    }
     const fresh = bulk.underWay.filter((run) => !waiting.has(run));
     if (fresh.length === 0) return { code: EXIT.waiting, next: [`Its runs wait for something. ${goOn(id)}`] };
     for (const run of isEmbedded(workspace.settings) ? fresh : []) {
@@ -88,7 +90,7 @@ export async function followBulk(workspace: Workspace, id: string, { json }: { j
   setStatus([]);
   const report = await visit(workspace.settings, ({ client }) => client.call('bulks.report', { bulk: id }));
   if (json) await print(`${stringifyExact(report)}\n`);
-  return conclude(report);
+  return conclude(report, isEmbedded(workspace.settings));
 }
 
 const listCounts = (counts: Readonly<Record<string, number | undefined>>): string =>
@@ -102,12 +104,14 @@ export function describeReport({ id, status, stoppedBy, outcomes, statuses }: Bu
   return `${id} ${how}: ${listCounts(outcomes)}.${runs && ` Its runs are now: ${runs}.`}`;
 }
 
-function conclude(report: BulkReport): Ending {
+function conclude(report: BulkReport, isLaptop: boolean): Ending {
   const { id, action, status, outcomes, statuses } = report;
-  const { failed = 0, rejected = 0, cancelled = 0 } = statuses;
+  const { failed = 0, rejected = 0, cancelled = 0, queued = 0, running = 0, waiting = 0 } = statuses;
+  const isUnfinished = queued + running + waiting > 0;
   const isAmiss =
     status === 'stopped' || outcomes.refused + failed + rejected + (action === 'cancel' ? 0 : cancelled) > 0;
-  say(describeReport(report), isAmiss ? paint('red', '✗') : paint('green', '✓'));
+  say(describeReport(report), isAmiss ? paint('red', '✗') : isUnfinished ? paint('yellow', '!') : paint('green', '✓'));
+  const cleanUp = `A run is cancelled once its "finally" steps have run${isLaptop ? ', which needs "serve" or "resume"' : ''}. `;
   const next = [
     ...(['refused', 'skipped'] as const).flatMap((outcome) =>
       outcomes[outcome] > 0
@@ -115,6 +119,12 @@ function conclude(report: BulkReport): Ending {
         : [],
     ),
     ...(failed > 0 ? [`To list those that failed: ${commandFor('runs', [], '--bulk', id, '--status', 'failed')}`] : []),
+    ...(isUnfinished
+      ? [
+          `${action === 'cancel' ? cleanUp : ''}To see how those stand that have not ended: ${commandFor('runs', [], '--bulk', id)}`,
+        ]
+      : []),
   ];
-  return { code: isAmiss ? EXIT.failed : EXIT.completed, next };
+  if (isAmiss) return { code: EXIT.failed, next };
+  return { code: isUnfinished && action !== 'cancel' ? EXIT.waiting : EXIT.completed, next };
 }

@@ -19,6 +19,10 @@ export type BulkView = Of<typeof bulk>;
 
 export const bulkProgress = bulk.extend({
   underWay: texts.describe('The ids of the first runs that it is waiting for'),
+  obstacle: z
+    .object({ run: someText, message: text })
+    .nullable()
+    .describe("What else keeps a backfill's next tick waiting"),
 });
 export type BulkProgress = Of<typeof bulkProgress>;
 

@@ -42,6 +42,8 @@ export interface RunOptions extends Omit<StartOptions, 'attributes'> {
   /** The locks that the runs above it hold until it ends. */
   readonly holding?: readonly string[];
   readonly trigger?: Cause;
+  /** The digest of the schedule whose tick it runs for. */
+  readonly schedule?: string;
   readonly lineage?: Lineage;
   readonly parentTrace?: ParentTrace;
   /** Its parent had gone past a failure, and may give it other inputs in an onward pass. */
@@ -59,6 +61,7 @@ export interface RunRequest extends StartOptions {
   /** The caller that asks for it. */
   readonly startedBy?: string;
   readonly trigger?: Cause;
+  readonly schedule?: string;
   /** Of a triggered run: how many runs led to it. */
   readonly depth?: number;
   /** What a forked or a triggered run starts with. */
@@ -183,6 +186,7 @@ function toRows(request: RunRequest, values: EncodedValues, limits: Limits, now:
     fingerprint,
     origin,
     trigger: request.trigger,
+    schedule: request.schedule,
     parentTrace: parent?.trace,
     mayChange: parent?.mayChange,
     asks: request.asks,

@@ -1,9 +1,10 @@
-import { dateIn } from '@stepwell/expressions';
 import { firstTicks, lastTicks, type Rule, type Schedule } from '@stepwell/language';
+import type { Failure } from '@stepwell/machine';
 import { findUnfinishedRun, lockDueSchedules, lockTicks, moveSchedule, readTickRuns } from '@stepwell/store';
 import type { Engine } from '../engine.ts';
-import { type Firing, launching } from './launch.ts';
+import { launching } from './launch.ts';
 import { dueAfter } from './rows.ts';
+import { firingOfTick, runsOfSchedule } from './ticks.ts';
 
 const BATCH = 20;
 /** How many of the ticks that were missed still fire, counting from the latest. */
@@ -23,12 +24,11 @@ function missedUntil(schedule: Schedule, after: number, now: number, uptimeMs: n
   return Math.max(tooLate, Math.min(latest - 1, now - LATENESS_MS.hiccup));
 }
 
-/** What a tick's run is told, whether the schedule fires it or a backfill. */
-export function firingOfTick({ zone, inputMap }: Schedule, tick: number): Omit<Firing, 'definition' | 'program'> {
-  const subject = new Date(tick).toISOString();
-  const facts = new Map(Object.entries({ kind: 'cron', scheduled_at: subject, scheduled_date: dateIn(zone, tick) }));
-  return { inputMap, cause: { kind: 'cron', subject }, facts, depth: 0 };
-}
+/** That run does another tick's work, so this tick must not pass unnoticed. */
+const besideBackfill = (run: string): Failure => ({
+  code: 'rate_limited',
+  message: `run ${run} of a backfill has not ended, and the schedule has "overlap: skip"`,
+});
 
 /** Fires schedules that are due. Each moves on in the transaction that stores its runs, so a tick has exactly one. */
 export function fireSchedules(engine: Engine, uptimeMs: number): Promise<void> {
@@ -53,13 +53,15 @@ export function fireSchedules(engine: Engine, uptimeMs: number): Promise<void> {
 
       const ticks = [...missed, ...onTime];
       await lockTicks(db, workflow, 'schedule');
-      const { counts } = await readTickRuns(db, workflow, new Date(ticks[0] ?? now), now);
-      for (const tick of ticks.filter((time) => !counts.get(time)?.backfilled)) {
-        const firing = firingOfTick(schedule, tick);
+      const { runs } = await readTickRuns(db, workflow, new Date(ticks[0] ?? now), now);
+      for (const tick of ticks) {
+        const firing = { ...firingOfTick(schedule, tick), definition, program, inputJson };
+        const own = runsOfSchedule(firing.schedule, program.schedules ?? [], tick, runs.get(tick));
+        if (own.some(({ is_backfilled }) => is_backfilled)) continue;
         const busy = schedule.overlap === 'skip' && (await findUnfinishedRun(db, workflow));
-        if (busy)
-          engine.log('info', `${workflow} skips its tick of ${firing.cause.subject}: run ${busy} has not ended.`);
-        else await start({ ...firing, definition, program, inputJson });
+        if (!busy) await start(firing);
+        else if (busy.is_backfilled) await start({ ...firing, refusal: besideBackfill(busy.id) });
+        else engine.log('info', `${workflow} skips its tick of ${firing.cause.subject}: run ${busy.id} has not ended.`);
       }
       await moveSchedule(db, row, dueAfter(schedule, now));
     }

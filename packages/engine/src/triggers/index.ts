@@ -6,3 +6,4 @@ export { whyStopped } from './gatherings.ts';
 export { fillTemplate, lookUp, mapInputs } from './inputs.ts';
 export { launching } from './launch.ts';
 export { checkStart, encodeStart, extendLine, handOver, type LineStart, StartRefused } from './run-lines.ts';
+export { digestsAt, firingOfTick, runsOfSchedule, scheduleDigest } from './ticks.ts';

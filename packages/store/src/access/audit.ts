@@ -45,8 +45,7 @@ export function listAudit(db: Db, filter: AuditFilter, limit: number, after?: nu
   const { since, before, within, reader, ...equal } = filter;
   const condition = allOf([
     matching(equal),
-    reader !== undefined &&
-      sql`case when workflow is null then actor = ${reader} else ${withinPattern(within)} end`,
+    reader !== undefined && sql`case when workflow is null then actor = ${reader} else ${withinPattern(within)} end`,
     since && sql`at >= ${since}`,
     before && sql`at < ${before}`,
     after !== undefined && sql`(at, id) < (select at, id from stepwell.audit where id = ${after})`,

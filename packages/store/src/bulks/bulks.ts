@@ -33,6 +33,15 @@ export async function findBulk(db: Db, id: string, within?: string): Promise<Bul
   return (await selectBulks(db, sql`id = ${id}`, within, 1))[0];
 }
 
+export async function readBulkDefinition(db: Db, id: string): Promise<string> {
+  const bulk = await db
+    .selectFrom('stepwell.bulks')
+    .select('definition')
+    .where('id', '=', id)
+    .executeTakeFirstOrThrow();
+  return bulk.definition ?? 'null';
+}
+
 /** Newest first. `after` is the id of the last of the page before. */
 export function listBulks(db: Db, within: string | undefined, limit: number, after?: string): Promise<BulkSummary[]> {
   const isAfter =

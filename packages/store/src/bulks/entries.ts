@@ -1,5 +1,6 @@
 import { sql } from 'kysely';
 import { matchesOf, type RunFilter } from '../runs/filter.ts';
+import { SHOWN_STATUS } from '../runs/runs.ts';
 import { allOf, anyOf } from '../sql/conditions.ts';
 import { given } from '../sql/rows.ts';
 import { integer, timestamp } from '../tables/columns.ts';
@@ -107,7 +108,9 @@ export async function listUnderWay(db: Db, bulk: string, limit: number): Promise
 /** `status` is that of the entry's run now, and is null where it has none. */
 export type ReportedEntry = BulkEntry & { status: RunStatus | null };
 
-const REPORTED = sql`stepwell.bulk_entries left join lateral (select status from stepwell.runs where key = run) as now on true`;
+const REPORTED = sql`stepwell.bulk_entries left join lateral (
+  select ${SHOWN_STATUS} as status from stepwell.runs as run where key = bulk_entries.run
+) as now on true`;
 
 export async function totalEntries(
   db: Db,

@@ -1,6 +1,6 @@
 // Which of a schedule's ticks have had a run.
 import { sql } from 'kysely';
-import type { Db } from '../tables/index.ts';
+import type { Db, Json } from '../tables/index.ts';
 
 /** Until the transaction ends, a backfill of this workflow takes turns with any other, and with its schedules. */
 export async function lockTicks(db: Db, workflow: string, by: 'backfill' | 'schedule'): Promise<void> {
@@ -8,24 +8,34 @@ export async function lockTicks(db: Db, workflow: string, by: 'backfill' | 'sche
   await sql`select ${lock}(hashtext('stepwell.ticks'), hashtext(${workflow}))`.execute(db);
 }
 
+export const IS_BACKFILLED = sql<boolean>`tick is not null and started_by is not null`.as('is_backfilled');
+
+export interface TickRun {
+  readonly id: string;
+  readonly options: Json;
+  readonly is_backfilled: boolean;
+}
+
 export interface TickRuns {
   /** By the tick's time. A rejected run has done nothing, and does not count. */
-  readonly counts: ReadonlyMap<number, { readonly all: number; readonly backfilled: number }>;
+  readonly runs: ReadonlyMap<number, readonly TickRun[]>;
   /** Ticks in this span may have had runs that have been pruned. */
   readonly pruned: { readonly first: Date; readonly last: Date } | undefined;
 }
 
 export async function readTickRuns(db: Db, workflow: string, first: Date, last: Date): Promise<TickRuns> {
-  const { rows } = await sql<{ tick: Date; all: number; backfilled: number }>`
-    select tick, count(*) as all, count(started_by) as backfilled from stepwell.runs
-    where workflow = ${workflow} and tick between ${first} and ${last} and status <> 'rejected' group by tick`.execute(
-    db,
-  );
+  const rows = await db
+    .selectFrom('stepwell.runs')
+    .select(['tick', 'id', 'options', IS_BACKFILLED])
+    .where(sql<boolean>`workflow = ${workflow} and tick between ${first} and ${last} and status <> 'rejected'`)
+    .execute();
+  const runs = new Map<number, TickRun[]>();
+  for (const { tick, ...run } of rows) runs.set(Number(tick), [...(runs.get(Number(tick)) ?? []), run]);
   // Asked second, so that a run which is pruned in between is seen by one of the two.
   const pruned = await db
     .selectFrom('stepwell.pruned_ticks')
     .selectAll()
     .where('workflow', '=', workflow)
     .executeTakeFirst();
-  return { counts: new Map(rows.map(({ tick, ...counts }) => [tick.getTime(), counts])), pruned };
+  return { runs, pruned };
 }

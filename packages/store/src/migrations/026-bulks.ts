@@ -1,6 +1,7 @@
 /**
  * Bulk actions, each with an entry for every run or tick that it was asked for. A run keeps the tick that started it, and
- * pruning leaves the span of the ticks that it has removed, so that a backfill does not take them for missed ones.
+ * pruning leaves the span of the ticks that it has removed, so that a backfill does not take them for missed ones. Earlier
+ * prunings left none, so every tick before a workflow's oldest run may have had one.
  */
 export const BULKS = String.raw`
 create table stepwell.bulks (
@@ -43,6 +44,11 @@ where options::text like '%"trigger":{"kind":"cron"%';
 create index on stepwell.runs (workflow, tick) where tick is not null;
 
 create table stepwell.pruned_ticks (workflow text primary key, first timestamptz not null, last timestamptz not null);
+insert into stepwell.pruned_ticks
+select workflow, 'epoch', coalesce(min(tick) - interval '1ms', now()) from (
+  select workflow, tick from stepwell.runs where tick is not null
+  union all select workflow, null from stepwell.triggers where kind = 'cron'
+) as scheduled group by workflow;
 create function stepwell.note_pruned_ticks() returns trigger language plpgsql as $$
 begin
   insert into stepwell.pruned_ticks as known

@@ -15,9 +15,12 @@ const IS_AWAITED = sql`case when run.replayed_with is null then false else exist
   where top.key = run.replayed_with and top.finished_at is null and top.replayed_at = run.replayed_at
 ) end`;
 
+/** The status that the row `run` shows. */
+export const SHOWN_STATUS = sql`case when ${IS_AWAITED} then 'queued' else status end`;
+
 const SUMMARY = sql`
   ${names(omit(SUMMARISED, 'status', 'finished_at', 'error'))},
-  case when ${IS_AWAITED} then 'queued' else status end as status,
+  ${SHOWN_STATUS} as status,
   case when not ${IS_AWAITED} then finished_at end as finished_at, case when not ${IS_AWAITED} then error end as error,
   case when parent is not null then (select id from stepwell.runs where key = run.parent) end as parent_id,
   case when parent is not null then (select id from stepwell.runs where key = run.root) end as root_id`;

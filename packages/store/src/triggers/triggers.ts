@@ -1,4 +1,5 @@
 import { sql } from 'kysely';
+import { IS_BACKFILLED } from '../bulks/ticks.ts';
 import { given, names } from '../sql/rows.ts';
 import { omit } from '../tables/columns.ts';
 import { type Db, TABLES, type TriggerRow } from '../tables/index.ts';
@@ -80,8 +81,11 @@ export async function moveSchedule(db: Db, { workflow, key }: TriggerRow, due_at
 }
 
 /** The id of any unfinished run of the workflow. Others who ask about the same workflow wait until the transaction ends. */
-export async function findUnfinishedRun(db: Db, workflow: string): Promise<string | undefined> {
+export async function findUnfinishedRun(
+  db: Db,
+  workflow: string,
+): Promise<{ id: string; is_backfilled: boolean } | undefined> {
   await sql`select pg_advisory_xact_lock(hashtext('stepwell.overlaps'), hashtext(${workflow}))`.execute(db);
-  const unfinished = db.selectFrom('stepwell.runs').select('id').where('finished_at', 'is', null);
-  return (await unfinished.where('workflow', '=', workflow).limit(1).executeTakeFirst())?.id;
+  const unfinished = db.selectFrom('stepwell.runs').select(['id', IS_BACKFILLED]).where('finished_at', 'is', null);
+  return unfinished.where('workflow', '=', workflow).limit(1).executeTakeFirst();
 }
