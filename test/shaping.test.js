@@ -57,6 +57,7 @@ const WORKFLOWS = {
   retiring: RETIRING,
   failing: `steps: {${HOLD}, ${TAKE}, end: {raise: "\${item}"}}`,
   tidy: `steps: {all: {try: {steps: {${TAKE}, idle: {call: signal.wait, args: {name: never}}}}, finally: {steps: {${HOLD}}}}}`,
+  down: `steps: {${HOLD}, end: {raise: down}}`,
   typed: on('{event: typed, debounce: {for: 1h}}', 'args: {n: {type: integer}}\nsteps: {a: {return: "${args.n}"}}'),
 };
 
@@ -316,6 +317,14 @@ describe.runIf(servers).concurrent('shaped triggers', () => {
       ['rejected', 'failing is deprecated, so no trigger starts it'],
     ]);
     expect((await service.ok('runs/x~3/steps')).unreadSignals).toEqual([{ name: 'add', count: 1 }]);
+  });
+
+  test('a run that fails before its first signal keeps them all', async ({ expect }) => {
+    for (const item of 'ab') await signal('down', 'o', item);
+    await release('o');
+    await ended('down', 1);
+    expect(await site.sql(`select due_at from stepwell.run_lines where line = 'o'`)).toEqual([{ due_at: null }]);
+    expect((await service.ok('runs/o/steps')).unreadSignals).toEqual([{ name: 'add', count: 2 }]);
   });
 
   test('a signal for a run that is being cancelled starts the next one', async ({ expect }) => {

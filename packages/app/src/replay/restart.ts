@@ -5,10 +5,28 @@ import {
   lineageOf,
   type RunOptions,
   runsOfSchedule,
+  scheduleDigest,
 } from '@stepwell/engine';
 import type { Program } from '@stepwell/language';
 import { Refusal } from '@stepwell/machine';
 import * as store from '@stepwell/store';
+
+/** A tick runs once, and not beside another run where its schedule forbids that. */
+async function checkTickIsFree(db: store.Db, id: string, program: Program, tick: Date, digest?: string): Promise<void> {
+  const { name, schedules = [] } = program;
+  await store.lockTicks(db, name, 'backfill');
+  const runs = (await store.readTickRuns(db, name, tick, tick)).runs.get(Number(tick));
+  const filled = runsOfSchedule(digest, digest ? schedules : [], Number(tick), runs).find(
+    ({ is_backfilled }) => is_backfilled,
+  );
+  if (filled) throw new Refusal(`The tick of run ${id} has been backfilled by run ${filled.id}.`);
+  const skips = schedules.some((schedule) => schedule.overlap === 'skip' && scheduleDigest(schedule) === digest);
+  const busy = skips && (await store.findUnfinishedRun(db, name));
+  if (busy)
+    throw new Refusal(
+      `Run ${id} cannot start yet: run ${busy.id} has not ended, and the schedule has "overlap: skip".`,
+    );
+}
 
 /**
  * Starts a rejected run afresh, with the trigger and the inputs that it was rejected with. A person asks for it, so it
@@ -17,17 +35,11 @@ import * as store from '@stepwell/store';
 export async function restartRejected(
   engine: Engine,
   { db, now }: DecisionContext,
-  { key, id, options, workflow, tick }: store.RunSummary,
+  { key, id, options, tick }: store.RunSummary,
   version: { readonly definition: string; readonly program: Program },
 ): Promise<store.Delivery[]> {
   const { trigger, schedule } = JSON.parse(options) as RunOptions;
-  if (tick) {
-    await store.lockTicks(db, workflow, 'backfill');
-    const runs = (await store.readTickRuns(db, workflow, tick, tick)).runs.get(Number(tick));
-    const own = runsOfSchedule(schedule, schedule ? (version.program.schedules ?? []) : [], Number(tick), runs);
-    const filled = own.find(({ is_backfilled }) => is_backfilled);
-    if (filled) throw new Refusal(`The tick of run ${id} has been backfilled by run ${filled.id}.`);
-  }
+  if (tick) await checkTickIsFree(db, id, version.program, tick, schedule);
   const lineage = { ...lineageOf(options), chain: undefined };
   const admission = new Admission(engine, now);
   const restarted = await admission.restart(db, { ...version, key, id, trigger, schedule, lineage });

@@ -8,6 +8,7 @@ import {
   listReady,
   listUntoldGrants,
   markLateRuns,
+  readmitLockRequests,
   redeliver,
   releaseHeld,
 } from '@stepwell/store';
@@ -70,6 +71,7 @@ export async function fillSlots({ db, broker, family }: Engine): Promise<void> {
 
 /** Gives out locks that were freed outside a checkpoint, and tells the runs whose news was lost. */
 export async function fillLocks({ db, checkpointer, family }: Engine): Promise<void> {
+  await readmitLockRequests(db);
   const keys = await listIdleKeys(db, 'locks', PAGE, family);
   if (keys.length > 0)
     await db

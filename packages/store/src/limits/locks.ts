@@ -2,7 +2,7 @@ import { sql } from 'kysely';
 import { inFamily } from '../sql/conditions.ts';
 import { given, insertRows } from '../sql/rows.ts';
 import { type Db, type LockRequest, NEW_LOCK, TASK_KEY, type TaskKey } from '../tables/index.ts';
-import { pauseOf } from '../workflows/pauses.ts';
+import { isPaused, pauseOf } from '../workflows/pauses.ts';
 import { lineageOf, type SlotWait } from './slots.ts';
 
 /** A lock that is held, identified by the task that asked for it. */
@@ -47,22 +47,47 @@ export async function grantLocks(
         and (select status from stepwell.runs where runs.key = locks.root) = 'running'`.execute(db);
   }
 
-  const waiting = sql`from stepwell.locks where key = wanted.key and not is_held and ${inFamily(family)}
-    and ${pauseOf('locks.run')} is null order by arrival`;
-  const { rows } = await sql<Grant>`
-    with granted as (
-      select next.run, next.id from unnest(${all}::text[]) as wanted (key),
+  for (;;) {
+    const next = await grantNext(db, all, family);
+    const paused = next.flatMap(({ paused_key }) => paused_key ?? []);
+    if (paused.length === 0) return next.map(({ run, id, root }) => ({ run, id, root }));
+    await sql`
+      update stepwell.locks set held_by = ${pauseOf('run')}
+      where key = any(${paused}::text[]) and not is_held and held_by is null and ${pauseOf('run')} is not null`.execute(
+      db,
+    );
+  }
+}
+
+/** Grants the free places, unless one of them would go to a paused run. Then it grants none, and names such keys. */
+async function grantNext(db: Db, keys: readonly string[], family: string | undefined) {
+  const waiting = sql`
+    from stepwell.locks where key = wanted.key and not is_held and held_by is null and ${inFamily(family)} order by arrival`;
+  const { rows } = await sql<Grant & { paused_key: string | null }>`
+    with due as materialized (
+      select next.run, next.id, next.root, case when ${pauseOf('next.run')} is not null then wanted.key end as paused_key
+      from unnest(${keys}::text[]) as wanted (key),
         lateral (select count(*), min(capacity) as capacity from stepwell.locks where key = wanted.key and is_held) as held,
         lateral (
-          select run, id, row_number() over line as place, min(capacity) over line as capacity
+          select run, id, root, row_number() over line as place, min(capacity) over line as capacity
           from (select * ${waiting} limit greatest(0, (select capacity ${waiting} limit 1) - held.count)) as first
           window line as (order by arrival)
         ) as next
       where held.count + next.place <= least(held.capacity, next.capacity)
+    ), granted as (
+      update stepwell.locks set is_held = true, is_revoked = false from due
+      where (locks.run, locks.id) = (due.run, due.id) and not exists (select from due where paused_key is not null)
     )
-    update stepwell.locks set is_held = true, is_revoked = false from granted
-    where (locks.run, locks.id) = (granted.run, granted.id) returning locks.run, locks.id, root`.execute(db);
+    select * from due`.execute(db);
   return rows;
+}
+
+/** Puts the requests back in line that were passed over for a pause which has ended. */
+export async function readmitLockRequests(db: Db): Promise<void> {
+  await sql`
+    update stepwell.locks set held_by = null where (run, id) in (
+      select run, id from stepwell.locks where held_by is not null and not ${isPaused(sql`held_by`)} for update skip locked
+    )`.execute(db);
 }
 
 /** Locks that are held by a run which has not been told so. */

@@ -54,7 +54,7 @@ export async function listIdleKeys(
   family: string | undefined,
 ): Promise<string[]> {
   const { rows } = await sql<{ key: string }>`
-    select key from ${sql.id('stepwell', table)} where ${inFamily(family)} group by key
+    select key from ${sql.id('stepwell', table)} where ${inFamily(family)} and ${table === 'locks' ? sql`held_by is null` : sql`true`} group by key
     having count(*) filter (where is_held) < max(capacity) filter (where not is_held) limit ${limit}`.execute(db);
   return rows.map(({ key }) => key);
 }

@@ -1,6 +1,7 @@
 /**
  * Events that wait to start a run together, and the lines of runs that signals start. A trigger marks the run that
- * completes or fails with such signals unread, so that no way of ending a run can leave the mark out.
+ * completes or fails with such signals unread, so that no way of ending a run can leave the mark out. One that fails before
+ * it has read the signal that started it keeps them all, since the next run would fail alike.
  */
 export const SHAPING = `
 create table stepwell.gatherings (
@@ -40,7 +41,8 @@ alter table stepwell.signals add start json;
 create function stepwell.mark_unread() returns trigger language plpgsql as $$
 begin
   update stepwell.run_lines set due_at = now()
-  where run = new.key and exists (select from stepwell.signals where run = new.key and start is not null);
+  where run = new.key and exists (select from stepwell.signals where run = new.key and start is not null)
+    and (new.status = 'completed' or (select start is not null from stepwell.signals where run = new.key order by arrival limit 1));
   return null;
 end $$;
 create trigger mark_unread after update of status on stepwell.runs

@@ -30,4 +30,10 @@ alter table stepwell.tasks add held_by text, add counted_at timestamptz;
 create index on stepwell.tasks (held_by, due_at) where held_by is not null;
 drop index stepwell.tasks_due_at_idx;
 create index on stepwell.tasks (due_at) where state = 'waiting' and due_at is not null and held_by is null;
+
+alter table stepwell.locks add held_by text;
+drop index stepwell.runs_root_idx;
+create index on stepwell.locks (key, arrival) where not is_held and held_by is null;
+create index on stepwell.locks (held_by) where held_by is not null;
+create index on stepwell.runs (root, workflow) where parent is not null;
 `;

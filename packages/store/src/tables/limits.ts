@@ -39,7 +39,8 @@ export type RateLimitRow = Row<typeof RATE_LIMIT>;
 
 export const LIMIT_TABLES = {
   slots: { ...NEW_SLOT, ...IN_LINE },
-  locks: { ...NEW_LOCK, ...IN_LINE, is_revoked: defaulted(boolean) },
+  /** `held_by` is the paused workflow for which a request is passed over. */
+  locks: { ...NEW_LOCK, ...IN_LINE, is_revoked: defaulted(boolean), held_by: nullable(text) },
   rate_limits: RATE_LIMIT,
   throttles: { key: text, next_at: timestamp, paused_until: timestamp },
 };
