@@ -140,6 +140,7 @@ describe.runIf(canRun('redis'))('export and import', () => {
       '(created_at)',
       '(created_at) WHERE (finished_at IS NULL)',
       "(created_at) WHERE ((queue IS NULL) OR (kind <> 'script'::text))",
+      '(created_at) WHERE is_late',
       "(queue, finished_at) WHERE ((queue IS NOT NULL) AND (kind = 'script'::text))",
     ]);
   });

@@ -42,6 +42,8 @@ const FILTERS = {
   'Late runs': { late: true },
   'A later page': { cursor: 'order-0005000' },
   "A team's token": { isTeam: true },
+  // No index reads these in order, so they have no target.
+  'The start of the oldest 100,000 ids': { idPrefix: 'order-00', isScan: true },
 };
 
 async function openFilled(servers, size) {
@@ -54,9 +56,9 @@ async function openFilled(servers, size) {
   return { site, sdk: service.sdk, team: new service.sdk.constructor({ url: service.url, token }) };
 }
 
-async function pageMs({ sdk, team }, { isTeam, limit = PAGE, ...filter }) {
+async function pageMs({ sdk, team }, { isTeam, isScan, limit = PAGE, ...filter }) {
   const times = [];
-  for (let count = 0; count < TIMES; count += 1) {
+  for (let count = 0; count < (isScan ? 5 : TIMES); count += 1) {
     const start = performance.now();
     const { data } = await (isTeam ? team : sdk).call('runs.list', { ...filter, limit });
     times.push(performance.now() - start);
@@ -73,7 +75,11 @@ export async function find(servers) {
       const [few, many] = filled.map((one) => () => pageMs(one, filter));
       const samples = await turnAbout({ 'Of 10,000 runs': few, 'Of 1,000,000': many });
       printSamples(`${name}: a page over HTTP, in ms`, samples);
-      printRatio('The larger to the smaller', ...Object.values(samples).reverse(), { most: 2 });
+      printRatio(
+        'The larger to the smaller',
+        ...Object.values(samples).reverse(),
+        filter.isScan ? undefined : { most: 2 },
+      );
     }
   } finally {
     for (const { site } of filled) await site.close();

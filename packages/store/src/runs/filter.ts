@@ -39,14 +39,17 @@ export async function findVersions(db: Db, prefix: string): Promise<string[]> {
   return (await found.execute()).map(({ hash }) => hash);
 }
 
-/** Holds for the row `run`. The runs of a pool's script are chosen only by their workflow's name. */
+/** The runs of a pool's script are chosen only by their workflow's name. */
+const isShown = ({ workflow, isUnfinished, isRoot }: RunFilter): RawBuilder<boolean> =>
+  allOf([workflow === undefined && !(isUnfinished && isRoot) && sql`(queue is null or kind <> 'script')`]);
+
+/** Holds for the row `run`. */
 function runCondition(filter: RunFilter): RawBuilder<boolean> {
   const { workflow, status, errorCode, idPrefix, definitions, attributes = [], isUnfinished, isRoot } = filter;
   return allOf([
     matching({ 'run.workflow': workflow, 'run.status': status, is_late: filter.isLate }),
     withinPattern(filter.within, 'run.workflow'),
     inTime(filter, 'run.created_at'),
-    workflow === undefined && !(isUnfinished && isRoot) && sql`(queue is null or kind <> 'script')`,
     errorCode !== undefined && sql`error is not null and ${sql.raw(ERROR_CODE)} = ${JSON.stringify(errorCode)}`,
     idPrefix !== undefined && sql`run.id like ${startingWith(idPrefix)}`,
     definitions &&
@@ -56,7 +59,8 @@ function runCondition(filter: RunFilter): RawBuilder<boolean> {
       sql`run.key in (select run from stepwell.bulk_entries where bulk = ${filter.bulk} and outcome = 'done')`,
     isUnfinished && sql`run.finished_at is null`,
     isRoot && sql`parent is null`,
-    ...attributes.map(([name, value]) => sql`run.attributes ->> ${name}::text = ${value}`),
+    // Without `coalesce` the planner expects so few matches that it reads all the candidates, and sorts them.
+    ...attributes.map(([name, value]) => sql`coalesce(run.attributes ->> ${name}::text = ${value}, false)`),
   ]);
 }
 
@@ -79,18 +83,60 @@ export async function hasRuns(db: Db, workflow: string): Promise<boolean> {
 
 type Place = RawBuilder<{ key: string; created_at: Date }>;
 
+const WORKFLOW = sql`workflow`;
+
+type Lead = readonly [column: RawBuilder<unknown>, value: unknown];
+
+/** The first columns of the index to read a page through, with their values, and the rest of the filter. */
+function chooseIndex(
+  filter: RunFilter,
+  workflow: unknown,
+): { leads: Lead[]; rest: RunFilter; partial?: RawBuilder<unknown> } {
+  const { status, errorCode, definitions = [] } = filter;
+  if ((filter.idPrefix ?? filter.isLate ?? filter.bulk) !== undefined || filter.isUnfinished)
+    return { leads: [], rest: filter };
+  if (errorCode !== undefined) {
+    const leads: Lead[] = [[sql.raw(ERROR_CODE), JSON.stringify(errorCode)]];
+    return { leads, rest: { ...filter, errorCode: undefined }, partial: sql`error is not null` };
+  }
+  const ofWorkflow: Lead[] = workflow === undefined ? [] : [[WORKFLOW, workflow]];
+  if (status !== undefined && status !== 'completed') {
+    const rest = { ...filter, status: undefined };
+    return { leads: [...ofWorkflow, [sql`status`, status]], rest };
+  }
+  if (definitions.length !== 1) return { leads: ofWorkflow, rest: filter };
+  return { leads: [[sql`definition`, definitions[0]]], rest: { ...filter, definitions: undefined } };
+}
+
+/**
+ * The planner takes matches to be spread evenly over time, and would look for a common but old one among all newer runs.
+ * It keeps to the index if the order begins with that index's first column, which `= any` keeps it from dropping.
+ */
+function newestMatches(filter: RunFilter, workflow: unknown, isAfter: RawBuilder<boolean>, limit: number): Place {
+  const { leads, rest, partial } = chooseIndex(filter, workflow);
+  const [first, ...more] = leads;
+  const condition = allOf([
+    first && sql`${first[0]} = any(array[${first[1]}::text])`,
+    ...more.map(([column, value]) => sql`${column} = ${value}`),
+    workflow !== undefined && first?.[0] !== WORKFLOW && sql`workflow = ${workflow}`,
+    partial,
+    isShown(filter),
+    runCondition({ ...rest, workflow: undefined }),
+    isAfter,
+  ]);
+  const order = sql`${first ? sql`${first[0]} desc,` : sql``} created_at desc, key desc`;
+  return sql`select key, created_at from stepwell.runs as run where ${condition} order by ${order} limit ${limit}`;
+}
+
 /** Reads the newest matches through the indexes of `runs`. A limited caller's workflows are read one by one, and merged. */
 function throughRuns(filter: RunFilter, isAfter: RawBuilder<boolean>, limit: number): Place {
-  const newest = sql`order by created_at desc, key desc limit ${limit}`;
-  const matches = (condition: RawBuilder<boolean>): Place =>
-    sql`select key, created_at from stepwell.runs as run where ${condition} and ${isAfter} ${newest}`;
   const { within, workflow, idPrefix, errorCode, definitions, isLate } = filter;
   if (within === undefined || (workflow ?? idPrefix ?? errorCode ?? definitions ?? isLate ?? filter.bulk) !== undefined)
-    return matches(runCondition(filter));
+    return newestMatches(filter, workflow, isAfter, limit);
   return sql`
     select next.* from (${WORKFLOWS_WITH_RUNS}) as reached,
-      lateral (${matches(sql`workflow = reached.name and ${runCondition({ ...filter, within: undefined })}`)}) as next
-    where ${withinPattern(within, 'reached.name')} ${newest}`;
+      lateral (${newestMatches({ ...filter, within: undefined }, sql`reached.name`, isAfter, limit)}) as next
+    where ${withinPattern(within, 'reached.name')} order by created_at desc, key desc limit ${limit}`;
 }
 
 /** Reads them through the index of one attribute. `offset 0` keeps the planner from starting at the runs. */
@@ -103,7 +149,7 @@ function throughAttribute(
   return sql`
     select key, created_at
     from (select run as key, created_at from stepwell.run_attributes where (name, value) = (${name}, ${value})) as labelled,
-      lateral (select from stepwell.runs as run where run.key = labelled.key and ${runCondition(filter)} offset 0) as matched
+      lateral (select from stepwell.runs as run where run.key = labelled.key and ${isShown(filter)} and ${runCondition(filter)} offset 0) as matched
     where ${inTime(filter, 'created_at')} and ${isAfter} order by created_at desc, key desc limit ${limit}`;
 }
 
@@ -154,7 +200,7 @@ export function matchesOf(filter: RunFilter): RawBuilder<unknown> {
   const labelled = (filter.attributes ?? []).map(
     ([name, value]) => sql`key in (select run from stepwell.run_attributes where (name, value) = (${name}, ${value}))`,
   );
-  return sql`stepwell.runs as run where ${allOf([runCondition({ ...filter, attributes: [] }), ...labelled])}`;
+  return sql`stepwell.runs as run where ${allOf([isShown(filter), runCondition({ ...filter, attributes: [] }), ...labelled])}`;
 }
 
 /** It stops counting at `most`. */
