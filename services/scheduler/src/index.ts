@@ -54,7 +54,7 @@ export async function startScheduler(engine: Engine, workspace: Workspace): Prom
   // A process that works for one family leaves ticks, events and bulk actions to the next one that works for all.
   if (engine.family === undefined) {
     scheduler.fireTriggers(() => followEdits.add(null));
-    scheduler.every(BULKS_MS, (stopped) => advanceBulks(engine, stopped));
+    scheduler.every(BULKS_MS, (stopped) => advanceBulks(engine, stopped), 'bulks');
   }
   const retention = keepRetention(engine, 'scheduler', workspace.settings);
   return { whyNotReady: () => scheduler.whyNotReady(), stop: () => retention.stop().then(() => scheduler.stop()) };

@@ -2,6 +2,7 @@ import { messageOf } from '@stepwell/actions';
 import { dropOldItemRuns, foldQueueCounts, listVacancies } from '@stepwell/store';
 import { Batcher } from '../batcher.ts';
 import type { Engine } from '../engine.ts';
+import type { Lookout } from '../scheduler/lookout.ts';
 import { repeat } from '../waiting.ts';
 import { fillPool } from './dispatch.ts';
 
@@ -11,7 +12,7 @@ const KEPT_RUNS = 1000;
 const DROPPED_AT_ONCE = 1000;
 
 /** Keeps pools' slots filled until `signal`. Any number of schedulers can do so at once. */
-export async function watchPools(engine: Engine, signal: AbortSignal): Promise<void> {
+export async function watchPools(engine: Engine, signal: AbortSignal, lookout: Lookout): Promise<void> {
   const { db, log, notices } = engine;
   let nextTurn: NodeJS.Timeout | undefined;
   const filling = new Batcher<null, void>(async () => {
@@ -29,7 +30,12 @@ export async function watchPools(engine: Engine, signal: AbortSignal): Promise<v
   // What fails after a notice fails again for the poll, which reports it.
   const wake = (): void => void filling.add(null).catch(() => {});
   const stopListening = notices.on('queues', wake);
-  await repeat(log, signal, POLL_MS, () => filling.add(null));
+  await repeat(
+    log,
+    signal,
+    POLL_MS,
+    lookout.when('pools', () => filling.add(null)),
+  );
   stopListening();
 }
 

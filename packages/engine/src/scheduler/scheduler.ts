@@ -4,6 +4,7 @@ import {
   dropIdleThrottles,
   dropOldEvents,
   listLiveProcesses,
+  type Pending,
   releaseOrphanedCheckouts,
   removeSilentProcesses,
 } from '@stepwell/store';
@@ -16,6 +17,7 @@ import { repeat, settlesWithin } from '../waiting.ts';
 import { breakDeadlock } from './deadlocks.ts';
 import { FEED_MS, Feeder } from './feeder.ts';
 import { HostWatch } from './hosts.ts';
+import { Lookout } from './lookout.ts';
 import {
   addLostJobs,
   announceLateRuns,
@@ -40,12 +42,14 @@ const TIMERS_STALL_MS = 60_000;
 export class Scheduler {
   readonly #heartbeat: Heartbeat;
   readonly #stopped = new AbortController();
+  readonly #lookout: Lookout;
   readonly #loops: Promise<void>[] = [];
   #contact = { since: performance.now(), last: performance.now() };
   #wokeTimersAt = performance.now();
 
   private constructor(private readonly engine: Engine) {
     this.#heartbeat = new Heartbeat(engine, 'scheduler');
+    this.#lookout = new Lookout(engine.db, this.#stopped.signal);
     // Each loop listens while it pauses.
     setMaxListeners(0, this.#stopped.signal);
   }
@@ -54,19 +58,19 @@ export class Scheduler {
   static async start(engine: Engine, hostGraceMs: number): Promise<Scheduler> {
     const scheduler = new Scheduler(engine);
     await scheduler.#heartbeat.start();
+    scheduler.every(TIMERS_MS, () => scheduler.#lookout.look());
     scheduler.every(TIMERS_MS, async () => {
-      await wakeDueTasks(engine);
+      if (!scheduler.#lookout.rulesOut('timers')) await wakeDueTasks(engine);
       scheduler.#wokeTimersAt = performance.now();
     });
-    scheduler.every(TIMERS_MS, () => releaseUnpaused(engine));
-    scheduler.every(TIMERS_MS, () => announceLateRuns(engine));
+    scheduler.every(TIMERS_MS, () => releaseUnpaused(engine), 'heldTasks');
+    scheduler.every(TIMERS_MS, () => announceLateRuns(engine), 'lateRuns');
     const feeder = new Feeder(engine);
-    scheduler.every(FEED_MS, () => feeder.feed());
-    scheduler.every(RECONCILE_MS, () => addLostJobs(engine));
-    scheduler.every(SLOTS_MS, () =>
-      Promise.all([fillSlots(engine), fillLocks(engine)]).then(() => breakDeadlock(engine)),
-    );
-    scheduler.every(SLOTS_MS, () => closeUpTurns(engine.db, engine.family));
+    scheduler.every(FEED_MS, () => feeder.feed(), 'readyTasks');
+    scheduler.every(RECONCILE_MS, () => addLostJobs(engine), 'readyTasks');
+    const fillLimits = () => Promise.all([fillSlots(engine), fillLocks(engine)]).then(() => breakDeadlock(engine));
+    scheduler.every(SLOTS_MS, fillLimits, 'limits');
+    scheduler.every(SLOTS_MS, () => closeUpTurns(engine.db, engine.family), 'turns');
     scheduler.every(TIDY_MS, () => dropIdleThrottles(engine.db));
     scheduler.every(SLOTS_MS, () => releaseOrphanedCheckouts(engine.db));
     scheduler.every(TIDY_MS, () => dropOldEvents(engine.db));
@@ -80,15 +84,17 @@ export class Scheduler {
     return scheduler;
   }
 
-  every(pauseMs: number, work: (stopped: AbortSignal) => Promise<unknown>): void {
+  /** With a `sign`, the work is done only while that shows. */
+  every(pauseMs: number, work: (stopped: AbortSignal) => Promise<unknown>, sign?: keyof Pending): void {
     const { signal } = this.#stopped;
-    this.#loops.push(repeat(this.engine.log, signal, pauseMs, () => work(signal)));
+    const once = () => work(signal);
+    this.#loops.push(repeat(this.engine.log, signal, pauseMs, sign ? this.#lookout.when(sign, once) : once));
   }
 
   /** Starts the runs of triggers and of pools. `mayFire` says whether the published workflows are up to date. */
   fireTriggers(mayFire: () => Promise<boolean>): void {
-    this.#loops.push(watchTriggers(this.engine, this.#stopped.signal, mayFire));
-    this.#loops.push(watchPools(this.engine, this.#stopped.signal));
+    this.#loops.push(watchTriggers(this.engine, this.#stopped.signal, this.#lookout, mayFire));
+    this.#loops.push(watchPools(this.engine, this.#stopped.signal, this.#lookout));
     this.every(TIDY_MS, () => tidyQueues(this.engine, this.#stopped.signal));
   }
 

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { hasDueGatherings, hasEvents, listDueHandOvers, msToNextTick } from '@stepwell/store';
 import { Batcher } from '../batcher.ts';
 import type { Engine } from '../engine.ts';
+import type { Lookout } from '../scheduler/lookout.ts';
 import { repeat } from '../waiting.ts';
 import { fireSchedules } from './cron.ts';
 import { dispatchEvents } from './dispatch.ts';
@@ -22,6 +23,7 @@ const HAND_OVER_LOOKS = { pauseMs: 25, count: 20 };
 export async function watchTriggers(
   engine: Engine,
   signal: AbortSignal,
+  lookout: Lookout,
   mayFire: () => Promise<boolean>,
 ): Promise<void> {
   const { db, log, notices } = engine;
@@ -54,7 +56,12 @@ export async function watchTriggers(
   };
   // What fails after a notice fails again for the poll, which reports it.
   const stopListening = notices.on('events', () => draining.add(null).catch(() => {}));
-  const loops = [keepTime, () => draining.add(null), endGatherings, handSignalsOn];
+  const loops = [
+    lookout.when('schedules', keepTime),
+    lookout.when('events', () => draining.add(null)),
+    lookout.when('gatherings', endGatherings),
+    lookout.when('handOvers', handSignalsOn),
+  ];
   await Promise.all(loops.map((work) => repeat(log, signal, POLL_MS, work)));
   stopListening();
 }
