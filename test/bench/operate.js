@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { startService } from '../support/service.js';
 import { Site } from '../support/site.js';
 import { until } from '../support/until.js';
@@ -96,6 +97,9 @@ export function ship() { if (!fs.existsSync('mended')) throw new Error('it is do
   hold: {call: signal.wait, args: {name: go}}`,
 };
 
+/** Asks once a second, so that the asking adds no load worth measuring. */
+const patiently = (check, what) => until(() => sleep(1000).then(check), what, 3_600_000);
+
 /** Replays failed runs, and then cancels them as they wait. The service is killed half way through each. */
 async function actOn(servers, count) {
   const site = (await Site.create('redis', servers)).write(FILES);
@@ -106,7 +110,7 @@ async function actOn(servers, count) {
     const seconds = async (begin, status) => {
       const start = performance.now();
       const { id: bulk } = (await begin(service.sdk, { workflow: 'order' }, { confirm: true, rate: 10_000 })).bulk;
-      await until(async () => (await service.sdk.call('bulks.get', { bulk })).reached >= count / 2, 'half', 3_600_000);
+      await patiently(async () => (await service.sdk.call('bulks.get', { bulk })).reached >= count / 2, 'half');
       await service.crash();
       service = await startService(site);
       const { outcomes, statuses } = await service.sdk.waitForBulk(bulk);
@@ -118,7 +122,7 @@ async function actOn(servers, count) {
         'order',
         Array.from({ length: 1000 }, (_, n) => ({ inputs: { n: from + n } })),
       );
-    await until(async () => (await countOf('failed')) === count, 'all have failed', 3_600_000);
+    await patiently(async () => (await countOf('failed')) === count, 'all have failed');
     site.write({ mended: '' });
     const replay = await seconds((sdk, ...args) => sdk.replayAll(...args), 'waiting');
     const cancel = await seconds((sdk, ...args) => sdk.cancelAll(...args), 'cancelled');
