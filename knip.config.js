@@ -21,6 +21,7 @@ export default {
       ignoreDependencies: Object.keys(dependencies).filter((name) => !USED_BY_TESTS_OR_SCRIPTS.includes(name)),
     },
     'services/console': { entry: ['src/main.tsx'] },
+    'packages/actions': { entry: ['src/user/code/hooks.ts'] },
     'packages/engine': { entry: ['src/template.ts'] },
     'packages/scripts': { entry: ['src/thread/main.ts', 'types/*.d.ts'] },
     'packages/workspace': { entry: ['templates/**/scripts/*.js'] },
@@ -38,5 +39,6 @@ export default {
     'test/chaos/workspace/**': ['exports'],
     'packages/workspace/templates/**': ['exports'],
     'packages/engine/src/template.ts': ['exports'],
+    'packages/actions/src/user/code/hooks.ts': ['exports'],
   },
 };

@@ -10,7 +10,7 @@ COPY --from=build /source/node_modules /node_modules/stepwell/node_modules
 COPY --from=build /source/dist /node_modules/stepwell/dist
 RUN ln -s /node_modules/stepwell/dist/stepwell.js /usr/local/bin/stepwell \
   && install -d -o node -g node /workspace
-ENV STEPWELL_HOST=0.0.0.0 STEPWELL_PORT=7420
+ENV STEPWELL_HOST=0.0.0.0 STEPWELL_PORT=7420 STEPWELL_RELOAD=false
 USER 1000:1000
 WORKDIR /workspace
 EXPOSE 7420

@@ -22,7 +22,11 @@ const withLibraries = {
 fs.rmSync('dist', { recursive: true, force: true });
 const { metafile } = await build({
   ...withLibraries,
-  entryPoints: { stepwell: 'packages/cli/src/main.ts', 'script-thread': 'packages/scripts/src/thread/main.ts' },
+  entryPoints: {
+    stepwell: 'packages/cli/src/main.ts',
+    'script-thread': 'packages/scripts/src/thread/main.ts',
+    'module-hooks': 'packages/actions/src/user/code/hooks.ts',
+  },
   outdir: 'dist',
   splitting: true,
   metafile: true,

@@ -108,6 +108,27 @@ test('disabling the active folder deactivates it', async () => {
   expect((await service.api('switch', { body: { name: 'b' } })).status).toBe(409);
 });
 
+test('a copy of a file takes neither its name nor its schedule, also while that file has a fault', async () => {
+  const [live, copy] = ['workflows/weekly.yaml', 'workflows/report.yaml'];
+  const text = 'name: report\ntriggers: [{cron: "@yearly"}]\nsteps: {a: {return: live}}';
+  const hasFault = (path) => until(async () => (await list('faults')).find(({ file }) => file === path));
+  const published = async () => [
+    await service.sdk.result((await service.sdk.start('report')).id),
+    (await list('triggers?workflow=report')).length,
+  ];
+  site.write({ [live]: text });
+  await until(async () => (await list('triggers?workflow=report')).length > 0);
+  site.write({ [copy]: 'steps: {a: {return: draft}}' });
+  expect((await hasFault(copy)).report).toContain(`${live} already has the name "report"`);
+  expect([await published(), await site.json('run', 'report')]).toEqual([['live', 1], 'live']);
+  site.write({ [live]: `${text}\n[` });
+  await hasFault(live);
+  expect(await published()).toEqual(['live', 1]);
+  expect(await site.cli('run', 'report')).toMatchObject({ exitCode: 2, stderr: expect.stringContaining(`${live}:4:`) });
+  for (const file of [live, copy]) fs.rmSync(path.join(site.dir, file));
+  await until(async () => (await list('faults')).length === 0);
+});
+
 test('a restart keeps the last good version of a broken file, and all of a missing "workflows" folder', async () => {
   await service.crash();
   site.write({ 'tools.json': '{"tools": [\n{]}' });

@@ -12,6 +12,13 @@ export const LOG_LEVELS = ['debug', 'info', 'warn', 'error'] as const;
 /** A `note` is one of the run's diagnostics. */
 export type LogLevel = (typeof LOG_LEVELS)[number] | 'note';
 
+/** Keeps how far a call has got, for its later attempts. */
+export interface ProgressStore {
+  read(): Promise<string | undefined>;
+  /** Rejects where the attempt has lost its step. Without JSON, it only shows that the attempt is alive. */
+  write(json?: string): Promise<void>;
+}
+
 /** What an action knows of the attempt that it serves. */
 export interface ActionContext {
   /** Aborted on a timeout, a cancel, a lost claim and a shutdown that cannot wait. */
@@ -31,6 +38,7 @@ export interface ActionContext {
   readonly timeoutMs?: number;
   readonly limits: Limits;
   readonly files: FileStore;
+  readonly progress: ProgressStore;
   /** Whatever the action logs, gives or throws is masked with these. */
   readonly secrets: Secrets;
   /** The step's own work has ended in time: tidying up after it cannot time it out. */
@@ -68,6 +76,8 @@ export interface Action extends Signature {
   readonly isOutward?: true;
   /** Throws what `run` would for arguments that are not valid, and does nothing else. */
   checkArguments?(args: ValueMap): void;
+  /** Those of a user's action that has schemas. Each says what is wrong with a value, if anything is. */
+  readonly checks?: Readonly<Record<'args' | 'result', (value: Value) => Promise<string | undefined>>>;
   run(args: ValueMap, context: ActionContext): Promise<ActionResult>;
 }
 

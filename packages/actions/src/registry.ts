@@ -20,12 +20,11 @@ import { Watchdog } from './shell/watchdog.ts';
 import { sqlQuery } from './sql/action.ts';
 import { STORE_ACTIONS } from './store.ts';
 import { SYSTEM_ACTIONS } from './system.ts';
-import { loadModule, type Module, userAction } from './user/action.ts';
-import { type ActionFile, listActionFiles, readExports } from './user/folder.ts';
+import { userAction } from './user/action.ts';
+import { Code } from './user/code/code.ts';
+import type { Version } from './user/code/version.ts';
+import { type Exported, listActionFiles, readExports } from './user/folder.ts';
 import { WAITING_ACTIONS } from './waits.ts';
-
-/** How soon an edit in `actions/` takes effect. */
-const RESCAN_MS = 500;
 
 export type RegistryOptions = HttpOptions & ShellOptions & AgentOptions & EmailOptions & NotifyOptions;
 
@@ -45,14 +44,12 @@ function split(name: string): [module: string, member: string] {
 export class Registry {
   readonly vault: Vault;
   readonly sendHttp: SendHttp;
+  readonly code: Code;
   /** A script needs the engine, so the worker's service sets this. */
   runScript: RunScript = () => Promise.reject(new Error('only a worker runs scripts'));
   readonly #builtIn: ReadonlyMap<string, Action>;
   readonly #unlisted: ReadonlyMap<string, Action>;
   readonly #folder: string;
-  readonly #modules = new Map<string, { stamp: string; module: Promise<Module> }>();
-  #files = new Map<string, ActionFile>();
-  #scannedAt = Number.NEGATIVE_INFINITY;
 
   constructor(options: RegistryOptions) {
     const watchdog = new Watchdog(options.databaseUrl !== undefined);
@@ -82,6 +79,7 @@ export class Registry {
       Object.entries({ ...commandActions(options, watchdog), [EVALUATE_ACTION]: evaluateOnWorker }),
     );
     this.#folder = path.join(options.workspace, 'actions');
+    this.code = new Code(options.workspace);
   }
 
   isBuiltIn(name: string): boolean {
@@ -92,48 +90,47 @@ export class Registry {
     const builtIn = this.#builtIn.get(name) ?? this.#unlisted.get(name);
     if (builtIn) return builtIn;
     const [module, member] = split(name);
-    const file = this.#scan().get(module);
-    const exports = file ? await this.#load(file) : {};
-    const code = Object.hasOwn(exports, member) ? exports[member] : undefined;
-    if (typeof code === 'function') return userAction(code as Parameters<typeof userAction>[0]);
-    const reason = file ? `${file.path} exports no function "${member}"` : `${this.#folder} has no module "${module}"`;
+    const findIn = async (version: Version): Promise<Action | undefined> => {
+      const exports = (await version.load(module)) ?? {};
+      const code = Object.hasOwn(exports, member) ? exports[member] : undefined;
+      return typeof code === 'function' ? userAction(code as Parameters<typeof userAction>[0]) : undefined;
+    };
+    // A miss or a failure may have been mended a moment ago.
+    const found = (await findIn(await this.code.inForce()).catch(() => {})) ?? (await findIn(await this.code.latest()));
+    if (found) return found;
+    const file = (await this.code.inForce()).instanceOf(module)?.path;
+    const lack = file ? `${file} exports no function "${member}"` : `${this.#folder} has no module "${module}"`;
+    const reason = this.code.faults.find(({ isHoldingBack }) => isHoldingBack)?.report ?? lack;
     throw new UnknownAction({ code: 'unknown_action', message: `this worker has no action "${name}": ${reason}` });
+  }
+
+  /** The checks of a user's action that has schemas. Code that cannot have any is not loaded for this. */
+  async findChecks(name: string): Promise<Action['checks']> {
+    const reached = (await this.code.inForce()).instanceOf(split(name)[0])?.reach() ?? [];
+    const hasSchemas = [...reached].some(({ source }) => source.text.includes('defineAction'));
+    return hasSchemas ? (await this.find(name)).checks : undefined;
   }
 
   /**
    * The actions as a compiler needs them, without running any of the user's code.
-   * With `trustWorkers`, a module that is not here is taken to be on the workers.
+   * With `trustWorkers`, a module that is not here is taken to be on the workers. `remote` lists actions that are.
    */
-  async catalog({ trustWorkers = false } = {}): Promise<Catalog> {
-    const exported = new Map<string, string[] | undefined>();
+  async catalog({ trustWorkers = false, remote = [] as readonly string[] } = {}): Promise<Catalog> {
+    const exported = new Map<string, Exported>();
     for (const [module, file] of listActionFiles(this.#folder)) exported.set(module, await readExports(file));
-    const own = [...exported].flatMap(([module, members = []]) => members.map((member) => `${module}.${member}`));
+    const own = [...exported].flatMap(([module, { names }]) => names.map((member) => `${module}.${member}`));
     const builtInModules = new Set(Array.from(this.#builtIn.keys(), (name) => split(name)[0]));
 
     const findUsers = (name: string): Signature | undefined => {
       const [module, member] = split(name);
       if (!/^[^.\p{Cc}\p{Cs}]+\.[\p{ID_Continue}$]+$/u.test(name)) return undefined;
-      if (exported.has(module)) return (exported.get(module)?.includes(member) ?? true) ? {} : undefined;
+      if (remote.includes(name) || remote.includes(`${module}.*`)) return {};
+      if (exported.has(module)) return exported.get(module)?.has(member) ? {} : undefined;
       return trustWorkers && !builtInModules.has(module) ? { isAssumed: true } : undefined;
     };
     return {
-      names: [...this.#builtIn.keys(), ...own],
+      names: [...this.#builtIn.keys(), ...own, ...remote.filter((name) => !name.endsWith('*'))],
       find: (name) => this.#builtIn.get(name) ?? findUsers(name),
     };
-  }
-
-  #scan(): ReadonlyMap<string, ActionFile> {
-    if (performance.now() - this.#scannedAt < RESCAN_MS) return this.#files;
-    this.#scannedAt = performance.now();
-    this.#files = listActionFiles(this.#folder);
-    return this.#files;
-  }
-
-  #load(file: ActionFile): Promise<Module> {
-    const loaded = this.#modules.get(file.path);
-    if (loaded?.stamp === file.stamp) return loaded.module;
-    const module = loadModule(file);
-    this.#modules.set(file.path, { stamp: file.stamp, module });
-    return module;
   }
 }

@@ -40,11 +40,14 @@ test('an error keeps its code, and a result that JSON would spoil is refused', a
   expect(await call('own.nan')).toMatchObject({ code: 'invalid_result' });
 });
 
-test('an edit takes effect without a restart', async () => {
-  for (const version of [1, 22]) {
-    write('actions/live.js', `export const version = () => ${version};`);
-    await vi.waitFor(async () => expect(await call('live.version')).toBe(version), 30_000);
-  }
+test('an action that has just been written is found, before the worker has looked', async ({ onTestFinished }) => {
+  const stopped = new AbortController();
+  onTestFinished(() => stopped.abort());
+  await registry.code.watch({ reloads: true, loadsAll: false, signal: stopped.signal, onFaults() {}, log() {} });
+  write('actions/live.js', 'export const version = () => 1;');
+  expect(await call('live.version')).toBe(1);
+  write('actions/live.js', 'export const version = () => 22;');
+  await vi.waitFor(async () => expect(await call('live.version')).toBe(22), 30_000);
 });
 
 test('Atom and RSS feeds get one shape', async () => {

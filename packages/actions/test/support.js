@@ -22,6 +22,7 @@ export function contextFor(registry, { secret, ...more } = {}) {
     limits: DEFAULT_LIMITS,
     secrets,
     files: FILES,
+    progress: { async read() {}, async write() {} },
     stopClock() {},
     log() {},
     ...more,

@@ -1,5 +1,5 @@
 import { messageOf } from '@stepwell/actions';
-import { type Role, registerProcess, removeProcess, renewProcess } from '@stepwell/store';
+import { type FileFault, type Role, registerProcess, removeProcess, renewProcess } from '@stepwell/store';
 import { v4 as uuid } from 'uuid';
 import type { Engine } from './engine.ts';
 import { settlesWithin } from './waiting.ts';
@@ -19,6 +19,7 @@ export class Heartbeat {
   #interval: NodeJS.Timeout | undefined;
   #lapse: NodeJS.Timeout | undefined;
   #lapsesAt = Infinity;
+  #faults: readonly FileFault[] = [];
 
   constructor(
     private readonly engine: Engine,
@@ -45,8 +46,17 @@ export class Heartbeat {
     await this.#register();
     this.engine.heartbeats.add(this);
     // Beats may overlap, so that one lost in a dead connection does not hold up the next.
-    const beat = (): void => void this.#renew().catch((error) => this.engine.log('warn', messageOf(error)));
-    this.#interval = setInterval(beat, HEARTBEAT_MS);
+    this.#interval = setInterval(() => this.#beat(), HEARTBEAT_MS);
+  }
+
+  /** Every beat carries them, so they outlast an outage and end with the process. */
+  setFaults(faults: readonly FileFault[]): void {
+    this.#faults = faults;
+    if (this.#interval) this.#beat();
+  }
+
+  #beat(): void {
+    this.#renew().catch((error) => this.engine.log('warn', messageOf(error)));
   }
 
   async stop(): Promise<void> {
@@ -69,7 +79,7 @@ export class Heartbeat {
 
   async #renew(): Promise<void> {
     const [id, sentAt] = [this.id, performance.now()];
-    const isRegistered = await renewProcess(this.engine.db, id);
+    const isRegistered = await renewProcess(this.engine.db, id, this.#faults);
     if (!this.#interval || id !== this.id || this.#isRegistering) return;
     if (isRegistered) return this.#extend(sentAt);
     this.engine.log('warn', `This ${this.role} was silent for so long that it was taken for dead; it starts afresh.`);

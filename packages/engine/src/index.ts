@@ -19,7 +19,7 @@ export { queuesOf, routeOf } from './delivery/routes.ts';
 export { Engine, type Service } from './engine.ts';
 export { whyNoBroker, whyUnreachable } from './health.ts';
 export { SILENT_MS } from './heartbeat.ts';
-export { entriesOf, fromFileRow } from './layers/files.ts';
+export { entriesOf, fromFileRow, readOwners } from './layers/files.ts';
 export { LAYERS_LOCK, WorkspaceSnapshot } from './layers/publish.ts';
 export { type Log, withoutRepeats } from './log.ts';
 export type { AttemptEnded, Committed, Observer } from './observer.ts';

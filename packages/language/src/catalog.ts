@@ -1,5 +1,6 @@
-import type { Value } from '@stepwell/expressions';
+import type { Limits, Value } from '@stepwell/expressions';
 import type { JsonSchema } from './keys/shapes.ts';
+import type { Program } from './program.ts';
 
 /** What the compiler needs to know of an action. */
 export interface Signature {
@@ -31,4 +32,12 @@ export interface Parameter {
 export interface Catalog {
   readonly names: readonly string[];
   find(name: string): Signature | undefined;
+  /** Present where calls of children are checked. */
+  readonly children?: Children;
+}
+
+export interface Children {
+  /** By name. One whose file has faults has no Program. */
+  readonly programs: ReadonlyMap<string, Program | undefined>;
+  readonly limits: Limits;
 }

@@ -22,6 +22,8 @@ import { readYaml } from './source/yaml.ts';
 const STYLE_KEYS = { flow: FLOW_FILE, job: JOB_FILE, graph: GRAPH_FILE };
 type Style = keyof typeof STYLE_KEYS;
 const GRAPH_MARKS = ['type', 'action', 'depends_on', 'agent', 'agent_hints'];
+/** Finds the name of a file that is not YAML. */
+const NAME_LINE = /^name: +(["']?)([^\s"'#](?:[^\n"'#]*[^\s"'#])?)\1/m;
 
 export interface CompileOptions {
   /** The workflow's name where the file gives none. */
@@ -33,6 +35,8 @@ export interface CompileOptions {
 export interface Compiled {
   /** Absent where any diagnostic is an error. */
   readonly program?: Program;
+  /** The workflow's name, as far as the file can be read. */
+  readonly name: string;
   readonly diagnostics: readonly Diagnostic[];
 }
 
@@ -40,7 +44,8 @@ export interface Compiled {
 export function compile(text: string, options: CompileOptions): Compiled {
   const diagnostics = new Diagnostics(text);
   const program = compileFile(diagnostics, options);
-  return { program: diagnostics.hasErrors ? undefined : program, diagnostics: diagnostics.list() };
+  const name = program?.name ?? NAME_LINE.exec(diagnostics.text)?.[2] ?? options.defaultName;
+  return { program: diagnostics.hasErrors ? undefined : program, name, diagnostics: diagnostics.list() };
 }
 
 function compileFile(diagnostics: Diagnostics, options: CompileOptions): Program | undefined {

@@ -222,6 +222,8 @@ export type Instruction =
       /** Retries here repeat one task, with the same arguments and idempotency key. */
       readonly policy: Policy;
       readonly atMostOnce: boolean;
+      /** An attempt times out once it has reported no progress for this long. */
+      readonly silenceMs?: number;
       /**
        * Present where `args` reads a secret or the environment. The checkpoint then stores these, and the worker computes `args` from them.
        */
@@ -283,6 +285,6 @@ export type Step = Placement & Instruction;
 export type StepOf<Kind extends Step['kind']> = Extract<Step, { kind: Kind }>;
 
 /** The paths of the steps that call this action. */
-export function callsOf({ steps }: Program, action: string): Path[] {
+export function callsOf({ steps }: Pick<Program, 'steps'>, action: string): Path[] {
   return steps.flatMap((step) => (step.kind === 'call' && step.action === action ? step.path : []));
 }

@@ -31,6 +31,10 @@ export interface ActionContext {
   /** Gives rows one at a time, and holds few of them in memory. `Row` is not checked. */
   rows<Row = unknown>(rows: StoredRows | readonly Row[]): AsyncIterable<Row>;
   log(...parts: unknown[]): void;
+  /** Stores how far the step has got, in up to 64 KiB of JSON. Without a value, it only restarts the step's `silence`. */
+  progress(value?: unknown): Promise<void>;
+  /** What an earlier attempt at this step stored last, if any did. */
+  readonly lastProgress: unknown;
 }
 
 type Issue = { readonly message: string; readonly path?: readonly (PropertyKey | { readonly key: PropertyKey })[] };
@@ -45,6 +49,8 @@ export interface Schema<Args> {
 
 export interface ActionDefinition<Args, Result> {
   readonly args?: Schema<Args>;
+  /** Checks the result as the workflow gets it, where a Date is text. It changes nothing in the result. */
+  readonly result?: Schema<unknown>;
   /** A generator gives rows, one for each value that it yields. */
   run(args: Args, context: ActionContext): Result | Promise<Result>;
 }
@@ -54,11 +60,20 @@ function describe({ path = [], message }: Issue): string {
   return field ? `"${field}": ${message}` : message;
 }
 
-/** Gives a typed function to export from `actions/`. Arguments that the schema refuses fail the step, without a retry. */
+/** Each says what its schema refuses in a value, if anything. */
+export type ActionChecks = Partial<Record<'args' | 'result', (given: unknown) => Promise<string | undefined>>>;
+
+/** The key of a defined action's checks. The worker and the workspace each have their own copy of this module. */
+export const CHECKS = Symbol.for('stepwell.checks');
+
+const checkWith = (schema: Schema<unknown> | undefined): ActionChecks['args'] =>
+  schema && (async (given) => (await schema['~standard'].validate(given)).issues?.map(describe).join('; '));
+
+/** Gives a typed function to export from `actions/`. What a schema refuses fails the step, without a retry. */
 export function defineAction<Args, Result>(
   action: ActionDefinition<Args, Result>,
 ): (args: unknown, context: ActionContext) => Promise<Result> {
-  return async (given, context) => {
+  const run = async (given: unknown, context: ActionContext): Promise<Result> => {
     const verdict: Verdict<Args> = (await action.args?.['~standard'].validate(given)) ?? { value: given as Args };
     if (!verdict.issues) return action.run(verdict.value, context);
     throw Object.assign(new Error(verdict.issues.map(describe).join('; ')), {
@@ -66,4 +81,6 @@ export function defineAction<Args, Result>(
       retryable: false,
     });
   };
+  const checks: ActionChecks = { args: checkWith(action.args), result: checkWith(action.result) };
+  return Object.assign(run, { [CHECKS]: checks });
 }

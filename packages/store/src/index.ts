@@ -42,6 +42,7 @@ export { STRATEGIES } from './tables/index.ts';
 export * from './tasks/backlog.ts';
 export * from './tasks/of-a-run.ts';
 export * from './tasks/pending.ts';
+export * from './tasks/progress.ts';
 export * from './tasks/tasks.ts';
 export * from './tasks/vacuum.ts';
 export * from './tracking/index.ts';

@@ -5,6 +5,7 @@ import type { Mock, Test } from './file/schema.ts';
 import type { Suite } from './file/suites.ts';
 import { Halt, type Problem, positionOf } from './problem.ts';
 import { describeSpot } from './selector.ts';
+import { ActionSchemas } from './simulation/schemas.ts';
 import { Simulation } from './simulation/simulation.ts';
 import { writtenSteps } from './steps.ts';
 
@@ -26,6 +27,7 @@ export interface FileResult {
   readonly tests: readonly TestResult[];
   /** Why none of its tests could run. */
   readonly faults?: string;
+  readonly warnings?: readonly string[];
   /** Mocks for every test that no test used. */
   readonly idleMocks?: readonly Position[];
 }
@@ -41,7 +43,12 @@ export class Runner {
   readonly #tested = new Map<Program, string>();
   readonly #reached = new Map<Program, Set<Path>>();
 
-  constructor(private readonly workspace: Workspace) {}
+  readonly #schemas: ActionSchemas;
+  readonly #warned = new Set<string>();
+
+  constructor(private readonly workspace: Workspace) {
+    this.#schemas = new ActionSchemas(workspace.registry);
+  }
 
   /** Runs the tests that have `part` in their name. */
   async run(file: string, suite: Suite, part = ''): Promise<FileResult> {
@@ -52,7 +59,8 @@ export class Runner {
       if (test.name.includes(part)) tests.push(await this.#runOne(test, suite, idle));
     // A test that failed may have ended before it came to them.
     const isWhole = tests.every(({ problems }) => problems.length === 0);
-    return { file, tests, idleMocks: isWhole ? Array.from(idle, (mock) => positionOf(mock)) : [] };
+    const warnings = [...this.#schemas.warnings].filter((one) => this.#warned.size < this.#warned.add(one).size);
+    return { file, tests, warnings, idleMocks: isWhole ? Array.from(idle, (mock) => positionOf(mock)) : [] };
   }
 
   /** Of the workflows that have tests. A child's steps count where its parent's test ran them. */
@@ -73,7 +81,7 @@ export class Runner {
       secrets: { ...shared.secrets, ...test.secrets },
       mocks: [...(test.mocks ?? []), ...(shared.mocks ?? [])],
     };
-    const simulation = new Simulation(merged, subject, this.workspace);
+    const simulation = new Simulation(merged, subject, this.workspace, this.#schemas);
     let problems: Problem[];
     try {
       await simulation.play();

@@ -27,7 +27,8 @@ export const FILE_KINDS: readonly FileKind[] = [
   {
     name: 'workflow',
     globs: ['workflows/*.{yaml,yml}', 'workflows/*/*.{yaml,yml}', '!**/*.test.{yaml,yml}', '!**/.github/**'],
-    schema: async ({ registry }) => workflowSchema(await registry.catalog()),
+    schema: async ({ registry, settings }) =>
+      workflowSchema(await registry.catalog({ remote: settings.remoteActions })),
   },
   { name: 'settings', globs: [SETTINGS_FILE], schema: () => SETTING_KEYS.toSchema(false) },
   { name: 'events', globs: inEachLayer('events.json'), schema: fromZod(LAYER_SCHEMAS.events) },

@@ -27,6 +27,8 @@ export const PLAIN_KEYS = {
   redisUrl: [kinds.redisUrl, 'A Redis server for the queue; it needs databaseUrl'],
   concurrency: [kinds.count, 'Steps that one worker runs at once. Default: 250'],
   labels: [kinds.labels, "A worker's labels, for runs-on"],
+  remoteActions: [kinds.actionNames, 'Actions that only other workers have, such as billing.charge or billing.*'],
+  reload: [kinds.boolean, "Whether a worker takes up edits to its actions' code. Default: true"],
   shutdownGrace: [kinds.duration, 'How long a stopping worker waits for its steps. Default: 25s'],
   hostGrace: [kinds.duration, 'How long a shell step waits for its host. Default: 5m'],
   retention: [kinds.age, 'How long ended runs are kept, such as 30d. Default: for ever'],

@@ -54,6 +54,14 @@ export const labels: Kind<string[]> = {
     return list.every(isLabel) ? [...new Set(list)] : undefined;
   },
 };
+export const actionNames: Kind<string[]> = {
+  ...shapes.oneOrList(shapes.text),
+  wanted: 'names of actions such as billing.charge, or billing.* for all of a module',
+  read(written) {
+    const list = written.split(',').flatMap((name) => name.trim() || []);
+    return list.every((name) => /^[^.*]+\.(\*|[\p{ID_Continue}$]+)$/u.test(name)) ? list : undefined;
+  },
+};
 export const url = (scheme: string): Kind<string> => ({
   ...startingWith(`${scheme}\\w*`),
   wanted: `a URL that starts with ${scheme}://`,

@@ -23,6 +23,8 @@ export interface Settings {
   readonly logFormat: 'text' | 'json';
   readonly concurrency: number;
   readonly labels: readonly string[];
+  readonly remoteActions: readonly string[];
+  readonly reloads: boolean;
   readonly shutdownGraceMs: number;
   readonly hostGraceMs: number;
   /** How long what has ended is kept. Unset, for ever. */
@@ -135,6 +137,8 @@ export function loadSettings(flags: SettingFlags, env: NodeJS.ProcessEnv): Setti
     traceUrl: get('traceUrl'),
     logFormat: get('logFormat') ?? 'text',
     concurrency: get('concurrency') ?? 250,
+    remoteActions: get('remoteActions') ?? [],
+    reloads: get('reload') ?? true,
     shutdownGraceMs: get('shutdownGrace') ?? 25_000,
     hostGraceMs: get('hostGrace') ?? 300_000,
     retentionMs: get('retention'),

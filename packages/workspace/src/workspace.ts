@@ -1,12 +1,17 @@
 import path from 'node:path';
 import { Registry } from '@stepwell/actions';
 import type { Definition } from '@stepwell/engine';
-import { type Catalog, compile, formatDiagnostics } from '@stepwell/language';
+import { type Catalog, CHILD_ACTION, callsOf, compile, formatDiagnostics } from '@stepwell/language';
 import { listSubfolders, listYamlFiles, readText, WorkspaceError } from './files.ts';
+import { type Owners, settleNames } from './names.ts';
 import { isEmbedded, type Settings } from './settings.ts';
 
 export interface Loaded {
   readonly file: string;
+  /** The workflow's name, as far as the file can be read. */
+  readonly name: string;
+  /** Its only fault is that another file has its name. */
+  readonly isNameTaken?: true;
   /** Absent where the file has faults. */
   readonly definition?: Definition;
   /** Its faults and warnings, ready to print; empty without any. */
@@ -18,7 +23,14 @@ export class Workspace {
   readonly registry: Registry;
   readonly workflowsFolder: string;
 
-  constructor(readonly settings: Settings) {
+  /**
+   * A strict one is for `validate`. It refuses the actions and children that the workspace lacks, which a run may still
+   * find: on another worker, or in a file that is published later.
+   */
+  constructor(
+    readonly settings: Settings,
+    private readonly isStrict = false,
+  ) {
     this.registry = new Registry(settings);
     this.workflowsFolder = path.join(settings.workspace, 'workflows');
   }
@@ -26,26 +38,22 @@ export class Workspace {
   /** Compiles files. Each is named in messages as it is given here. */
   async load(files: readonly string[]): Promise<Loaded[]> {
     const catalog = await this.#catalog();
-    return files.map((file) => this.#loadOne(file, catalog));
+    return this.#withChildren(
+      files.map((file) => this.#loadOne(file, catalog)),
+      catalog,
+    );
   }
 
   /** Compiles text that came from elsewhere. */
   async compile(file: string, source: string): Promise<Loaded> {
-    return this.#loadOne(file, await this.#catalog(), source);
+    const catalog = await this.#catalog();
+    return (await this.#withChildren([this.#loadOne(file, catalog, source)], catalog))[0] as Loaded;
   }
 
-  /** The workflows that can be started by name. Of two with one name, the second is at fault. */
-  async loadWorkflows(): Promise<Loaded[]> {
-    const owners = new Map<string, string>();
+  /** The workflows that can be started by name. */
+  async loadWorkflows(owners: Owners = new Map()): Promise<Loaded[]> {
     const files = this.workflowFiles().map((file) => path.relative('.', file));
-    return (await this.load(files)).map((loaded) => {
-      const name = loaded.definition?.program.name;
-      if (name === undefined) return loaded;
-      const owner = owners.get(name);
-      if (owner) return { file: loaded.file, report: `${loaded.file}:1:1: ${owner} already has the name "${name}"` };
-      owners.set(name, loaded.file);
-      return loaded;
-    });
+    return settleNames(this.settings, await this.load(files), owners);
   }
 
   /** The paths of the folders under `workflows/`, each of which is a layer. */
@@ -59,22 +67,36 @@ export class Workspace {
 
   /** On a fleet the code of an action is the worker's, and need not be where a run is started from. */
   #catalog(): Promise<Catalog> {
-    return this.registry.catalog({ trustWorkers: !isEmbedded(this.settings) });
+    const trustWorkers = !isEmbedded(this.settings) && !this.isStrict;
+    return this.registry.catalog({ trustWorkers, remote: this.settings.remoteActions });
+  }
+
+  /** Compiles again those that call children, now that the children's inputs are known. */
+  async #withChildren(files: Loaded[], catalog: Catalog): Promise<Loaded[]> {
+    const isParent = ({ definition }: Loaded): boolean =>
+      callsOf(definition?.program ?? { steps: [] }, CHILD_ACTION).length > 0;
+    if (!this.isStrict || !files.some(isParent)) return files;
+    const named = (await new Workspace(this.settings).loadWorkflows()).filter(({ isNameTaken }) => !isNameTaken);
+    const programs = new Map(named.map(({ name, definition }) => [name, definition?.program]));
+    const knowing = { ...catalog, children: { programs, limits: this.settings.limits } };
+    return files.map((one) => (isParent(one) ? this.#loadOne(one.file, knowing, one.definition?.source) : one));
   }
 
   #loadOne(file: string, catalog: Catalog, given?: string): Loaded {
     const { limits } = this.settings;
+    const defaultName = path.parse(file).name;
     try {
       const source = given ?? readText(file, limits);
-      const { program, diagnostics } = compile(source, { defaultName: path.parse(file).name, catalog, limits });
+      const { program, name, diagnostics } = compile(source, { defaultName, catalog, limits });
       return {
         file,
+        name,
         definition: program && { file, source, program },
         report: formatDiagnostics(file, source, diagnostics),
       };
     } catch (error) {
       if (!(error instanceof WorkspaceError)) throw error;
-      return { file, report: error.message };
+      return { file, name: defaultName, report: error.message };
     }
   }
 }

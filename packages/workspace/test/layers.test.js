@@ -1,16 +1,11 @@
 import fs from 'node:fs';
-import os from 'node:os';
 import path from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { loadSettings, readLayers, Workspace } from '../src/index.ts';
+import { folderWith } from './support.js';
 
 async function read(files) {
-  const dir = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'stepwell-test-')));
-  onTestFinished(() => fs.rmSync(dir, { recursive: true }));
-  for (const [name, content] of Object.entries({ 'scripts/a.js': '', ...files })) {
-    fs.mkdirSync(path.dirname(path.join(dir, name)), { recursive: true });
-    fs.writeFileSync(path.join(dir, name), typeof content === 'string' ? content : JSON.stringify(content));
-  }
+  const dir = folderWith({ 'scripts/a.js': '', ...files });
   return { dir, ...(await readLayers(new Workspace(loadSettings({ workspace: dir }, {})))) };
 }
 

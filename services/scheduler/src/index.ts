@@ -1,5 +1,13 @@
 import { advanceBulks } from '@stepwell/app';
-import { Batcher, type Engine, keepRetention, Scheduler, type Service, WorkspaceSnapshot } from '@stepwell/engine';
+import {
+  Batcher,
+  type Engine,
+  keepRetention,
+  readOwners,
+  Scheduler,
+  type Service,
+  WorkspaceSnapshot,
+} from '@stepwell/engine';
 import { type Reading, readLayers, type Workspace } from '@stepwell/workspace';
 
 const WATCH_MS = 1000;
@@ -61,7 +69,7 @@ export async function startScheduler(engine: Engine, workspace: Workspace): Prom
 }
 
 async function readSnapshot(engine: Engine, workspace: Workspace): Promise<Read> {
-  const reading = await readLayers(workspace);
+  const reading = await readLayers(workspace, await readOwners(engine.db));
   for (const { path, faults } of reading.files) {
     if (faults) engine.log('warn', `${path} has faults, so this version is left out:\n${faults}`);
   }

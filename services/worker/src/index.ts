@@ -10,7 +10,12 @@ export async function startWorker(engine: Engine, workspace: Workspace): Promise
     return (await runner)(request, context);
   };
   const place = { host: readHostId(settings.dataDir), labels: settings.labels };
-  const worker = await Worker.start(engine, { registry, concurrency: settings.concurrency, place });
+  const worker = await Worker.start(engine, {
+    registry,
+    concurrency: settings.concurrency,
+    place,
+    reloads: settings.reloads,
+  });
   const retention = keepRetention(engine, 'worker', settings);
   return {
     whyNotReady: () => worker.whyNotReady(),

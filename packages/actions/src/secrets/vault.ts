@@ -28,6 +28,10 @@ export class Vault {
     return masker;
   }
 
+  mask(text: string): string {
+    return [...this.#maskers.values()].reduce((masked, masker) => masker.text(masked), text);
+  }
+
   /** Gives a function that masks what is written to it, across writes that follow each other closely. */
   filter(write: (text: string) => void): (text: string) => void {
     let streams: MaskingStream[] = [];

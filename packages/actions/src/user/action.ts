@@ -1,39 +1,31 @@
-import fs from 'node:fs';
-import { pathToFileURL } from 'node:url';
 import { format, inspect } from 'node:util';
-import { encode, fromPlain, ValueError } from '@stepwell/expressions';
+import { encode, fromPlain, type Value, ValueError } from '@stepwell/expressions';
 import type { Failure } from '@stepwell/machine';
+import { type ActionChecks, CHECKS } from '@stepwell/sdk/define-action';
 import { parseExact } from '@stepwell/sdk/json';
-import type { Action, ActionContext } from '../action.ts';
+import type { Action, ActionContext, ActionResult } from '../action.ts';
 import { ActionError, permanentError } from '../errors.ts';
 import { PendingFiles } from '../files/files.ts';
 import { unlessAborted } from '../timeout.ts';
 import { userFiles } from './files.ts';
-import type { ActionFile } from './folder.ts';
+import { readLastProgress, reportProgress } from './progress.ts';
 import { isSequence, storeSequence, userRows } from './rows.ts';
-
-export type Module = Readonly<Record<string, unknown>>;
-
-/** Node itself loads `.mjs`. The others go through jiti, which takes TypeScript, and `export` in any kind of package. */
-export async function loadModule({ path, stamp }: ActionFile): Promise<Module> {
-  try {
-    if (path.endsWith('.mjs')) return await import(`${pathToFileURL(path)}?${stamp}`);
-    const { createJiti } = await import('jiti');
-    const jiti = createJiti(path, { fsCache: false, interopDefault: false });
-    return (await jiti.evalModule(fs.readFileSync(path, 'utf8'), {
-      filename: path,
-      async: true,
-      forceTranspile: true,
-    })) as Module;
-  } catch (error) {
-    throw new ActionError({ code: 'action', message: `${path} cannot be loaded: ${error}` });
-  }
-}
 
 /** Adapts one of the user's functions, which takes and gives ordinary JavaScript values. */
 export function userAction(code: (args: unknown, context: object) => unknown): Action {
+  const own: ActionChecks | undefined = Reflect.get(code, CHECKS);
+  const checks = own && {
+    args: async (value: Value) => own.args?.(parseExact(encode(value))),
+    result: async (value: Value) => own.result?.(parseExact(encode(value))),
+  };
+  const checked = async (value: Value): Promise<ActionResult> => {
+    const fault = await checks?.result(value);
+    if (fault) throw permanentError('invalid_result', `the result does not fit the action's schema: ${fault}`);
+    return { kind: 'result', value };
+  };
   return {
     isOutward: true,
+    checks,
     async run(args, context) {
       const { idempotencyKey, attempt, run } = context;
       const log = (...parts: unknown[]): void => context.log(format(...parts));
@@ -44,7 +36,9 @@ export function userAction(code: (args: unknown, context: object) => unknown): A
       const files = userFiles(context, (error) => broken.signal.aborted || broken.abort(explain(error)));
       const rows = (value: unknown): AsyncIterable<unknown> => userRows(value, context);
       context.secrets.results.expectAny();
-      const given = { signal: context.signal, idempotencyKey, attempt, run, log, files, rows };
+      const progress = (value?: unknown): Promise<void> => reportProgress(value, context);
+      const lastProgress = await readLastProgress(context);
+      const given = { signal: context.signal, idempotencyKey, attempt, run, log, files, rows, progress, lastProgress };
       const call = async (): Promise<unknown> => code(parseExact(encode(args)), given);
       const result = await unlessAborted(call(), broken.signal).catch((error) => {
         throw explain(error);
@@ -53,12 +47,12 @@ export function userAction(code: (args: unknown, context: object) => unknown): A
         if (isSequence(result)) {
           const signal = AbortSignal.any([context.signal, broken.signal]);
           const storing = storeSequence(result, explain, { ...context, signal });
-          return { kind: 'result', value: await unlessAborted(storing, broken.signal) };
+          return await checked(await unlessAborted(storing, broken.signal));
         }
         const pending = new PendingFiles();
         const value = fromPlain(result, (bytes) => pending.add(bytes, { name: '' }));
         await pending.store(context);
-        return { kind: 'result', value };
+        return await checked(value);
       } catch (error) {
         if (!(error instanceof ValueError) || error.code === 'limit') throw error;
         throw permanentError('invalid_result', `the result cannot be kept: ${error.message}`);

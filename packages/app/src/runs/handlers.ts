@@ -16,10 +16,10 @@ import { answerRun, awaitRun, awaitRuns, getRun, readValues, withValues } from '
 import { buildTimeline, mendedFanOuts } from './timeline.ts';
 import { readUpdates, streamUpdates } from './updates.ts';
 import { readVariables } from './variables.ts';
-import { toAttemptRecord, toAttemptView, toDecisionView, toLogView, toRunView } from './views.ts';
+import { toAttemptRecord, toAttemptView, toDecisionView, toLogView, toProgressView, toRunView } from './views.ts';
 import { explain } from './why.ts';
 
-const SHOWN = { failures: 10, children: 20, decisions: 50, diagnostics: 100 };
+const SHOWN = { failures: 10, children: 20, decisions: 50, diagnostics: 100, progress: 20 };
 /** Enough text to be worth a write. */
 const PIECE_LENGTH = 64 * 1024;
 
@@ -86,6 +86,7 @@ export const RUNS = {
     return {
       file,
       steps: buildTimeline(program, await store.totalHistory(db, key), await store.totalTasks(db, key), mended),
+      stepProgress: (await store.listProgress(db, key, SHOWN.progress)).map(toProgressView),
       failures: (await store.listFailures(db, key, SHOWN.failures)).map(toAttemptView),
       decisions: (await store.listDecisions(db, key, SHOWN.decisions)).map(toDecisionView),
       cancellation: await readCancellation(context, run),

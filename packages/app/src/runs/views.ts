@@ -2,8 +2,8 @@ import type { AttemptRecord, AttemptView, LogView, RunDetails, RunView } from '@
 import { type RunOptions, traceOf } from '@stepwell/engine';
 import { formatCount } from '@stepwell/expressions';
 import type { Unseen } from '@stepwell/machine';
-import { parseExact } from '@stepwell/sdk/json';
-import type { Attempt, DecisionRow, LogRow, RunSummary } from '@stepwell/store';
+import { parseExact, RawJson } from '@stepwell/sdk/json';
+import type { Attempt, DecisionRow, LogRow, ProgressRow, RunSummary } from '@stepwell/store';
 
 const VERSION_LENGTH = 12;
 
@@ -71,4 +71,8 @@ export function toLogView({ entry, at, path, item, level, message }: LogRow): Lo
 
 export function toDecisionView({ at, actor, action, details }: DecisionRow): RunDetails['decisions'][number] {
   return { at: at.toISOString(), by: actor, action, details: parseExact(details) };
+}
+
+export function toProgressView({ path, item, attempt, at, value }: ProgressRow): RunDetails['stepProgress'][number] {
+  return { path, item, attempt, at: at.toISOString(), value: new RawJson(value) };
 }

@@ -1,5 +1,5 @@
 // Finds the workflows and tools that can be started by name.
-import { type Definition, entriesOf, fromFileRow } from '@stepwell/engine';
+import { type Definition, entriesOf, fromFileRow, readOwners } from '@stepwell/engine';
 import { shorten, withSuggestion } from '@stepwell/expressions';
 import type { LayerFile } from '@stepwell/language';
 import * as store from '@stepwell/store';
@@ -14,7 +14,7 @@ const readings = new WeakMap<Workspace, Reading>();
 async function readDisk({ engine, workspace, caller }: Context): Promise<Reading | undefined> {
   if (!caller.isCommand || !engine.database.isEmbedded) return undefined;
   const known = readings.get(workspace);
-  if (!known || known.isStale()) readings.set(workspace, await readLayers(workspace));
+  if (!known || known.isStale()) readings.set(workspace, await readLayers(workspace, await readOwners(engine.db)));
   return readings.get(workspace);
 }
 

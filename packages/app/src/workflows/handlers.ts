@@ -1,11 +1,12 @@
-import { fromFileRow, inspectRateLimits } from '@stepwell/engine';
-import { countSlots, listFiles, readActiveLayer } from '@stepwell/store';
+import { inspectRateLimits } from '@stepwell/engine';
+import { countSlots, readActiveLayer } from '@stepwell/store';
 import { FolderExists, makeFolder, TEMPLATES, WorkspaceError } from '@stepwell/workspace';
 import { mayRead } from '../access/scope.ts';
 import type { Handlers } from '../context.ts';
 import { Problem } from '../errors.ts';
 import { onePage } from '../pages.ts';
 import { findWorkflow, listTools, listWorkflows } from './catalog.ts';
+import { listFaults } from './faults.ts';
 import { listFolders, switchFolder } from './folders.ts';
 import { listTriggers } from './triggers.ts';
 import { toDefinitionView, toWorkflowView } from './views.ts';
@@ -30,10 +31,7 @@ export const WORKFLOWS = {
     };
   },
 
-  async 'workflows.faults'(_, { engine }) {
-    const files = (await listFiles(engine.db)).map(fromFileRow);
-    return onePage(files.flatMap(({ path, layer, faults }) => (faults ? [{ file: path, layer, report: faults }] : [])));
-  },
+  'workflows.faults': async (_, { engine }) => onePage(await listFaults(engine)),
 
   async 'tools.list'(_, context) {
     const tools = [...(await listTools(context)).values()];

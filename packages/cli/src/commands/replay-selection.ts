@@ -10,7 +10,6 @@ import { hasDatabase, visit } from '../connection/visit.ts';
 import { UsageError, withNext } from '../errors.ts';
 import { again, commandFor } from '../output/command-line.ts';
 import { say } from '../output/terminal.ts';
-import { workflowNameOf } from '../run/request.ts';
 import type { ReplayOptions } from './replay-options.ts';
 
 /** The ids of the chosen runs, those of one family together. A fork is of one run alone. */
@@ -51,7 +50,7 @@ export async function checkWorkflow(workspace: Workspace, workflow: string | und
       ])
     : [];
   if (stored.includes(workflow)) return;
-  const known = [...stored, ...(await workspace.loadWorkflows()).map(workflowNameOf)];
+  const known = [...stored, ...(await workspace.loadWorkflows()).map(({ name }) => name)];
   if (known.includes(workflow)) return;
   const error = new UsageError(withSuggestion(`There is no workflow "${workflow}"`, workflow, known));
   const meant = closest(workflow, known);

@@ -14,7 +14,7 @@ import { type FollowOptions, finish } from '../run/finish.ts';
 import type { Begun } from '../run/follower.ts';
 import { againWithInputs, type InputOptions, readInputs } from '../run/inputs.ts';
 import { compilePublished } from '../run/published.ts';
-import { loadDefinition, namesFile } from '../run/request.ts';
+import { Contested, loadDefinition, namesFile } from '../run/request.ts';
 
 interface RunOptions extends InputOptions, StartOptions, FollowOptions {
   readonly id?: string;
@@ -22,6 +22,10 @@ interface RunOptions extends InputOptions, StartOptions, FollowOptions {
 }
 
 const EXISTS = 'already exists, so no other is started';
+
+function unlessContested(error: unknown): undefined {
+  if (!(error instanceof Contested)) throw error;
+}
 
 /** The published workflow of this name. With a database URL, a name that is not published may still be in the workspace. */
 async function readPublished(client: Client, workspace: Workspace, workflow: string): Promise<Definition | undefined> {
@@ -40,7 +44,8 @@ export async function run(settings: Settings, target: string, options: RunOption
   };
 
   // What can be refused without a database is refused first. A known id needs no inputs, and a fleet knows more names.
-  const local = namesFile(target) || isEmbedded(settings) ? await loadDefinition(workspace, target) : undefined;
+  const isLocal = namesFile(target) || isEmbedded(settings);
+  const local = isLocal ? await loadDefinition(workspace, target).catch(unlessContested) : undefined;
   const early = local && (options.id === undefined || !hasDatabase(settings)) ? inputsOf(local) : undefined;
 
   let submitted: Definition | undefined;

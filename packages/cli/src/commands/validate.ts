@@ -26,10 +26,10 @@ const WORKSPACE_JSON =
   /(^|\/)(events|queues|tools|workflow(-operations|-map)?|views\/[^/]+)\.json$|ledger\.schema\.json$/;
 
 export async function validate(settings: Settings, paths: readonly string[]): Promise<number> {
-  const workspace = new Workspace(settings);
+  const workspace = new Workspace(settings, true);
   const others = paths.filter((given) => !isTestFile(given));
   const checked = paths.length > 0 ? await checkPaths(workspace, others) : await checkWorkspace(workspace);
-  checked.push(...(await checkTests(workspace, paths)));
+  checked.push(...(await checkTests(new Workspace(settings), paths)));
   // A folder alone declares a workflow.
   if (checked.length === 0 && (paths.length > 0 || workspace.subfolders().length === 0)) {
     const where = paths.join(', ') || path.relative('.', workspace.workflowsFolder);
@@ -74,10 +74,11 @@ async function checkPaths(workspace: Workspace, paths: readonly string[]): Promi
 function explainMisreading({ settings }: Workspace, loaded: Loaded): Loaded {
   const { file, definition } = loaded;
   if (definition || !fs.existsSync(file)) return loaded;
-  if (SCRIPT.test(file)) return { file, report: `${file}: a script is not checked until "stepwell script" runs it` };
+  if (SCRIPT.test(file))
+    return { ...loaded, report: `${file}: a script is not checked until "stepwell script" runs it` };
   if (!WORKSPACE_JSON.test(file)) return loaded;
   const report = `${file}: the workspace ${settings.workspace} reads no file of this name in this place. Move it, or name its workspace with --workspace`;
-  return { file, report };
+  return { ...loaded, report };
 }
 
 function describeFirings({ program, schedules = [] }: Checked): string {

@@ -37,7 +37,7 @@ const styled = (style: Style, text: string): string => paint(style, text, proces
 /** A run as `show` prints it. `values` has its inputs and its output. */
 export function renderRun(
   run: RunView,
-  { file, steps, failures, diagnostics, decisions, children, unreadSignals, cancellation }: RunDetails,
+  { file, steps, stepProgress, failures, diagnostics, decisions, children, unreadSignals, cancellation }: RunDetails,
   reasons: Why['reasons'],
   values: ValueMap,
 ): string {
@@ -92,6 +92,10 @@ export function renderRun(
   return [
     table(facts.filter(([, value]) => value !== '')),
     section(['At', 'Step', 'Does', 'Span', 'Result'], stepRows),
+    section(
+      ['Progress', '', ''],
+      stepProgress.map((one) => [describeStep(one), localTime(one.at), oneLine(stringifyExact(one.value))]),
+    ),
     section(['Latest failures', ''], failureRows),
     section(
       ['Diagnostics', ''],

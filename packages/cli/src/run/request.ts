@@ -3,7 +3,16 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { Definition } from '@stepwell/engine';
 import { closest, withSuggestion } from '@stepwell/expressions';
-import { isFolder, isTestFile, isYaml, type Loaded, listYamlFiles, type Workspace } from '@stepwell/workspace';
+import {
+  isEmbedded,
+  isFolder,
+  isTestFile,
+  isYaml,
+  type Loaded,
+  listYamlFiles,
+  type Workspace,
+} from '@stepwell/workspace';
+import { hasDatabase } from '../connection/visit.ts';
 import { UsageError, withNext } from '../errors.ts';
 import { again, commandFor } from '../output/command-line.ts';
 import { say } from '../output/terminal.ts';
@@ -37,15 +46,27 @@ async function findFile(workspace: Workspace, file: string): Promise<Loaded> {
   throw notFound(meant ? `${loaded.report}; did you mean "${meant}"?` : loaded.report, file, meant, nearby.size > 0);
 }
 
-export function workflowNameOf({ definition, file }: Loaded): string {
-  return definition?.program.name ?? path.parse(file).name;
-}
+/** Several files have a workflow's name, and only the database can say which of them is published. */
+export class Contested extends UsageError {}
 
 async function findByName(workspace: Workspace, name: string): Promise<Loaded> {
   const all = await workspace.loadWorkflows();
-  const found = all.find((loaded) => workflowNameOf(loaded) === name);
+  const rivals = all.filter((loaded) => loaded.name === name);
+  if (rivals.length > 1 && (hasDatabase(workspace.settings) || !isEmbedded(workspace.settings))) {
+    const faults = rivals
+      .filter(({ definition, isNameTaken }) => !definition && !isNameTaken)
+      .map(({ report }) => report);
+    const files = rivals.map(({ file }) => file).join(', ');
+    throw new Contested(
+      [...faults, `These files all have the name "${name}", so give the path of one: ${files}`].join('\n'),
+    );
+  }
+  const found = all.find((loaded) => loaded.name === name && !loaded.isNameTaken);
   if (found) return found;
-  const known = [...all.map(workflowNameOf), ...listYamlFiles('.').filter((file) => path.parse(file).name === name)];
+  const known = [
+    ...all.map((loaded) => loaded.name),
+    ...listYamlFiles('.').filter((file) => path.parse(file).name === name),
+  ];
   const meant = known.find((one) => path.parse(one).name === name) ?? closest(name, known);
   const message = `There is no file "${name}", and no workflow of that name in ${workspace.workflowsFolder}`;
   throw notFound(withSuggestion(message, meant ?? name, known), name, meant, known.length > 0);

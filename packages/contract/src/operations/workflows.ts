@@ -31,7 +31,7 @@ export const WORKFLOWS = {
     errors: ['workflow_not_found'],
   },
   'workflows.faults': {
-    summary: "List the workspace's files that have faults",
+    summary: "List the workspace's files that have faults, and the code that a worker cannot load",
     role: 'read',
     route: 'GET /api/v1/faults',
     output: (view) => view.page(view.fileFaults),

@@ -89,6 +89,9 @@ export type StepView = z.output<typeof step>;
 
 export const runDetails = z.object({
   ...{ file: text, steps: z.array(step) },
+  stepProgress: z
+    .array(z.object({ path: text, item: someText, attempt: int, at: time, value: z.unknown() }))
+    .describe('What the actions of steps that have not completed reported last, newest first, for up to 20 of them'),
   failures: z.array(attempt).describe('The latest ones, newest first'),
   decisions: z.array(z.object({ at: time, by: text, action: text, details: z.record(text, z.unknown()) })),
   cancellation: z

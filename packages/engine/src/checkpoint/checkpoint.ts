@@ -5,6 +5,7 @@ import {
   allowLongWork,
   clearForPass,
   type Db,
+  dropProgress,
   linkChild,
   lockFamilies,
   lockTasks,
@@ -131,6 +132,7 @@ export class Checkpoint {
         // The fence: only the current claim can speak for a task.
         if (task.claim !== input.claim) return;
         run.history.addLines(task, input.lines ?? []);
+        if (input.hasProgress && input.report?.kind === 'result') await dropProgress(this.db, task);
         return input.report && this.#applyReport(run, task, input.report);
       case 'due':
         if (task.state !== 'waiting' || !task.due_at || task.due_at > now) return;

@@ -30,6 +30,8 @@ export interface Reported extends Claim {
   readonly lines?: readonly LogLine[];
   /** The task as its worker claimed it. */
   readonly claimed?: ClaimedTask;
+  /** The step has stored progress, which its result ends. */
+  readonly hasProgress?: boolean;
 }
 
 /** Something that happened to a run. Giving one twice, or late, changes nothing. */

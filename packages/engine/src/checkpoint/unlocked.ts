@@ -31,7 +31,7 @@ export type Known = Reported & {
 };
 
 function isKnown(input: Input, cache: StateCache): boolean {
-  if (input.kind !== 'report' || input.claimed?.crashes !== 0) return false;
+  if (input.kind !== 'report' || input.claimed?.crashes !== 0 || input.hasProgress) return false;
   // A batch has many rows to write, which only a transaction can begin with early.
   if (isBatch(input.claimed)) return false;
   if (input.report?.kind !== 'result' && input.report?.kind !== 'failure') return false;

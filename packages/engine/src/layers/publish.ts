@@ -3,7 +3,7 @@ import * as store from '@stepwell/store';
 import { type Definition, toDefinitionRow } from '../definitions.ts';
 import type { Engine } from '../engine.ts';
 import { type Declared, rulesOf, triggerRows } from '../triggers/rows.ts';
-import { entriesOf, fromFileRow, type PublishedFile, toFileRow } from './files.ts';
+import { entriesOf, fromFileRow, type PublishedFile, toFileRow, workflowsOf } from './files.ts';
 
 /** Publishing and switching take turns under this lock. */
 export const LAYERS_LOCK = 'workflows';
@@ -89,9 +89,7 @@ export class WorkspaceSnapshot {
 
   async #replaceWorkflows(db: store.Db, files: readonly PublishedFile[]): Promise<void> {
     const { definitions, family } = this.engine;
-    // A name that a sound file has taken is no longer a broken one's.
-    const soundLast = [...files.filter(({ faults }) => faults), ...files.filter(({ faults }) => !faults)];
-    const named = new Map(entriesOf(soundLast, 'workflow').map((entry) => [entry.workflow, entry]));
+    const named = workflowsOf(files);
     const declared: Declared[] = [];
     const deprecated = new Set<string>();
     for (const { definition, ...entry } of named.values()) {

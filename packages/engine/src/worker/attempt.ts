@@ -5,6 +5,7 @@ import {
   idempotencyKey,
   keepFailure,
   keepResult,
+  type ProgressStore,
   type Registry,
   type Seals,
   Secrets,
@@ -12,6 +13,7 @@ import {
   stepTimedOut,
   takeTurn,
   UnknownAction,
+  withSilence,
   withTimeout,
 } from '@stepwell/actions';
 import { decode, type Limits, type Value } from '@stepwell/expressions';
@@ -32,7 +34,8 @@ export const ABORT_GRACE_MS = 2000;
 /** How long the call that follows a 401 may wait on its worker for its throttle. */
 const REPEAT_WITHIN_MS = 60_000;
 
-export interface AttemptOptions extends Pick<ActionContext, 'signal' | 'limits' | 'files' | 'log' | 'traceparent'> {
+export interface AttemptOptions
+  extends Pick<ActionContext, 'signal' | 'limits' | 'files' | 'log' | 'traceparent' | 'progress'> {
   readonly program: Program;
   readonly registry: Registry;
   readonly throttle: Throttle;
@@ -69,7 +72,7 @@ export async function perform(task: ClaimedTask, options: AttemptOptions): Promi
     const reads = secretsRead(step, secrets);
     return secrets.fetchTokens(({ name }) => reads.includes(name));
   };
-  const call = async (signal: AbortSignal, stopClock: () => void): Promise<ActionResult> => {
+  const call = async (signal: AbortSignal, stopClock: () => void, progress: ProgressStore): Promise<ActionResult> => {
     const action = await registry.find(task.action ?? '');
     await fetchTokens();
     await takeTurn();
@@ -83,6 +86,7 @@ export async function perform(task: ClaimedTask, options: AttemptOptions): Promi
     });
     return action.run(args, {
       files: options.files,
+      progress,
       signal,
       limits,
       secrets,
@@ -106,13 +110,17 @@ export async function perform(task: ClaimedTask, options: AttemptOptions): Promi
       if (!(await throttle.start(options.signal))) return { report: { kind: 'early' }, bytes: 0 };
       if (task.kind === 'throttle') return done();
     }
-    const report = await withTimeout(options.signal, timeoutMs, expired, (signal, stopClock) =>
-      untilAborted(
-        signal,
-        withFreshTokens(
-          () => call(signal, stopClock),
-          async () =>
-            secrets.dropCachedTokens() && (await fetchTokens().then(() => throttle.start(signal, REPEAT_WITHIN_MS))),
+    const renewTokens = async (signal: AbortSignal): Promise<boolean> =>
+      secrets.dropCachedTokens() && (await fetchTokens().then(() => throttle.start(signal, REPEAT_WITHIN_MS)));
+    const silenceMs = step?.kind === 'call' ? step.silenceMs : undefined;
+    const report = await withTimeout(options.signal, timeoutMs, expired, (timed, stopClock) =>
+      withSilence(timed, silenceMs, options.progress, (signal, progress) =>
+        untilAborted(
+          signal,
+          withFreshTokens(
+            () => call(signal, stopClock, progress),
+            () => renewTokens(signal),
+          ),
         ),
       ),
     );

@@ -14,6 +14,7 @@ import { ABORT_GRACE_MS, type Performed, perform } from './attempt.ts';
 import { AttemptLog } from './attempt-log.ts';
 import { performChore } from './chores.ts';
 import { Claims } from './claims.ts';
+import { AttemptProgress } from './progress.ts';
 import { ResultBudget } from './result-budget.ts';
 import { tracingStrays } from './strays.ts';
 import { newClaim, SUSPECT_AFTER_CRASHES, Suspects } from './suspects.ts';
@@ -28,6 +29,8 @@ export interface WorkerOptions {
   /** How many tasks it works on at once. */
   readonly concurrency: number;
   readonly place: Place;
+  /** It takes up edits to the code of its actions. */
+  readonly reloads: boolean;
 }
 
 interface Attempt {
@@ -76,6 +79,7 @@ export class Worker {
       await addLostJobs(engine, 0);
     }
     await worker.#heartbeat.start();
+    await worker.#watchCode();
     void repeat(engine.log, worker.#stopped.signal, HEARTBEAT_MS, () => worker.#audit());
     worker.#stopConsuming = await engine.broker.consume(queues, options.concurrency, (job) => worker.#handle(job));
     void engine.database.superseded.then(() => worker.#quit());
@@ -104,6 +108,19 @@ export class Worker {
     const isIdle = (): boolean => this.#handling.size < concurrency && performance.now() - this.#movedAt > STALL_MS;
     const isStalled = isIdle() && (await hasOverdueJob(this.engine, queuesOf(place))) && isIdle();
     return isStalled ? 'The worker has stalled: it has free slots, and takes none of the jobs that wait.' : undefined;
+  }
+
+  #watchCode(): Promise<void> {
+    const { registry, reloads } = this.options;
+    return registry.code.watch({
+      reloads,
+      // A process that works for one family loads only what that family calls.
+      loadsAll: this.engine.family === undefined,
+      signal: this.#stopped.signal,
+      log: this.engine.log,
+      onFaults: (faults) =>
+        this.#heartbeat.setFaults(faults.map(({ file, report }) => ({ file, report: registry.vault.mask(report) }))),
+    });
   }
 
   #handle(job: Job): Promise<void> {
@@ -158,10 +175,12 @@ export class Worker {
       checkpointer.tryToRecord({ kind: 'report', run, id, root, claim, lines }, bytesOf(lines)),
     );
     const throttle = new Throttle(this.engine, task);
+    const progress = new AttemptProgress(this.engine, task, abort);
     const attempt = (traceparent?: string): Promise<Performed> =>
       perform(task, {
         traceparent,
         throttle,
+        progress,
         seals: this.seals,
         files: this.engine.files,
         program,
@@ -179,10 +198,21 @@ export class Worker {
     const work = (): Promise<Performed> => (tracing ? tracing(task, attempt) : attempt());
     const performed = await (task.crashes > 0 ? tracingStrays(abort, work) : work());
     await throttle.heed(performed.report);
+    await progress.close();
     const lines = log.close();
     await this.#results.through(performed, () =>
       checkpointer.record(
-        { kind: 'report', run, id, root, claim, report: performed.report, lines, claimed: task },
+        {
+          kind: 'report',
+          run,
+          id,
+          root,
+          claim,
+          report: performed.report,
+          lines,
+          claimed: task,
+          hasProgress: progress.isStored,
+        },
         performed.bytes + bytesOf(lines),
       ),
     );

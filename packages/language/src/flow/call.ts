@@ -1,13 +1,17 @@
 import { type Expression, suggest } from '@stepwell/expressions';
 import type { Signature } from '../catalog.ts';
 import { argumentsOf } from '../keys/arguments.ts';
-import type { Instruction } from '../program.ts';
+import { CHILD_ACTION, type Instruction } from '../program.ts';
 import { readTask } from '../shell.ts';
 import { Fields } from '../source/fields.ts';
 import { isConstant, isEmpty, type Node, toValue } from '../source/tree.ts';
+import { checkChild } from './child.ts';
 import { EFFECT_NAMES, readNonText, readTarget, readValue, type Site } from './context.ts';
 
 type Call = Extract<Instruction, { kind: 'call' }>;
+
+const WHERE_ACTIONS_ARE =
+  'a function of your own in actions/FILE.mjs is called as FILE.NAME; list one that only other workers have under "remoteActions" in stepwell.yaml';
 
 export function compileCall(site: Site, step: Fields): Call {
   return { ...readCall(site, step), result: readTarget(site, step, 'result') };
@@ -19,14 +23,20 @@ export function readCall(site: Site, step: Fields, given: readonly string[] = []
   const action = step.text('call') ?? '';
   const signature = catalog.find(action);
   if (!signature && action) {
-    const hint = suggest(action, catalog.names) ?? 'a function of your own in actions/FILE.mjs is called as FILE.NAME';
-    step.errorAtValue('call', `there is no action "${action}"`, hint);
+    step.errorAtValue('call', `there is no action "${action}"`, suggest(action, catalog.names) ?? WHERE_ACTIONS_ARE);
+  } else if (signature?.isAssumed) {
+    const message = `there is no action "${action}" here, so the step waits for a worker that has it`;
+    const offset = step.node('call')?.offset ?? step.offset;
+    site.file.diagnostics.warn(offset, message, suggest(action, catalog.names) ?? WHERE_ACTIONS_ARE);
   }
+  if (signature?.parameters && step.has('silence'))
+    step.errorAtKey('silence', `${action} reports no progress, so it would always be silent`, 'use "timeout"');
   return {
     kind: 'call',
     action,
     args: readArguments(site, step, action, signature, [...EFFECT_NAMES, ...given]),
     policy: {},
+    silenceMs: step.durationMs('silence'),
     usesHost: signature?.usesHost,
     ...readTask(step),
   };
@@ -51,6 +61,8 @@ function readArguments(
 
   const args = new Fields(site.file.diagnostics, node, `the "args" of ${action}`);
   if (signature?.parameters) checkArguments(args, signature.parameters);
+  const { children } = site.file.catalog;
+  if (action === CHILD_ACTION && children) checkChild(args, children);
   return isEmpty(node) || !step.has('args') ? { kind: 'map', entries: [] } : readValue(site, step, 'args', given);
 }
 

@@ -124,6 +124,7 @@ const KINDS = {
     beside: {
       args: [either(mapOf(anything), expression), "The action's arguments"],
       result: RESULT,
+      silence: [duration, 'How long your own action may go without reporting progress before its attempt times out'],
       batch: [BATCH, 'Gathers the items of a fan-out that reach this step into one call'],
       pages: [PAGES, 'Fetches every page of an HTTP API, and gives their rows'],
       ...TASK.keys,

@@ -11,10 +11,29 @@ export async function registerProcess(db: Db, id: string, role: Role, queues: st
     .execute();
 }
 
+/** A file of code that a worker cannot load. */
+export interface FileFault {
+  readonly file: string;
+  readonly report: string;
+}
+
 /** False where the process has been taken for dead, and its claims with it. */
-export async function renewProcess(db: Db, id: string): Promise<boolean> {
-  const renewed = db.updateTable('stepwell.processes').set({ heartbeat_at: sql`now()` }).where('id', '=', id);
+export async function renewProcess(db: Db, id: string, faults: readonly FileFault[]): Promise<boolean> {
+  const changes = { heartbeat_at: sql<Date>`now()`, faults: faults.length > 0 ? JSON.stringify(faults) : null };
+  const renewed = db.updateTable('stepwell.processes').set(changes).where('id', '=', id);
   return (await renewed.returning('id').execute()).length > 0;
+}
+
+/** Those of the live workers. */
+export async function listCodeFaults(db: Db, silentMs: number): Promise<(FileFault & { host: string })[]> {
+  const live = db
+    .selectFrom('stepwell.processes')
+    .select(['host', 'faults'])
+    .where('heartbeat_at', '>=', before(silentMs));
+  const rows = await live.where('faults', 'is not', null).orderBy('host').execute();
+  return rows.flatMap(({ host, faults }) =>
+    (JSON.parse(faults ?? '[]') as FileFault[]).map((one) => ({ ...one, host })),
+  );
 }
 
 export async function removeProcess(db: Db, id: string): Promise<void> {

@@ -27,6 +27,7 @@ import { ACCESS } from './023-access.ts';
 import { FINDING } from './024-finding.ts';
 import { PAUSES } from './025-pauses.ts';
 import { BULKS } from './026-bulks.ts';
+import { CODE } from './027-code.ts';
 import { checkNoneUnfenced, endMarkedConnections, lockMigrations } from './fence.ts';
 
 /** Version N is the first N of these. A released migration never changes. */
@@ -57,6 +58,7 @@ const MIGRATIONS: readonly string[] = [
   FINDING,
   PAUSES,
   BULKS,
+  CODE,
 ];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;

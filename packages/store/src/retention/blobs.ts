@@ -18,6 +18,7 @@ const HOLDERS = {
   gathered_events: 'data',
   rejected_starts: 'variables',
   signals: 'payload',
+  progress: 'value',
   decisions: 'details',
   tracked_runs: 'metadata',
   tracked_items: 'metadata',

@@ -15,6 +15,7 @@ export const OF_A_RUN = [
   'deciders',
   'signals',
   'tasks',
+  'progress',
   'slots',
   'locks',
   'blob_uses',

@@ -42,6 +42,8 @@ const PROCESS = {
   host: text,
   pid: integer,
   queues: textArray,
+  /** The files of code that a worker cannot load. */
+  faults: nullable(json),
   started_at: defaulted(timestamp),
   heartbeat_at: defaulted(timestamp),
 };

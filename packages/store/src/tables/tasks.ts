@@ -85,4 +85,18 @@ const TASK = {
 };
 export type TaskRow = Row<typeof TASK>;
 
-export const TASK_TABLES = { tasks: TASK };
+/** What an action has last said of how far it has got. */
+const PROGRESS = {
+  run: uuid,
+  key_task: bigint,
+  /** It says nothing about a call with other arguments. */
+  args_digest: text,
+  path: text,
+  item: nullable(text),
+  attempt: integer,
+  value: json,
+  at: timestamp,
+};
+export type ProgressRow = Row<typeof PROGRESS>;
+
+export const TASK_TABLES = { tasks: TASK, progress: PROGRESS };

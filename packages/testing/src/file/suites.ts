@@ -39,7 +39,7 @@ export class Suites {
     const programs = named.flatMap(({ definition }) => definition?.program ?? []);
     const common = {
       children: new Map(programs.map((program): [string, Program] => [program.name, program])),
-      actions: (await registry.catalog()).names,
+      actions: (await registry.catalog({ remote: settings.remoteActions })).names,
       limits: settings.limits,
       isBuiltIn: (action: string) => registry.isBuiltIn(action),
     };
@@ -70,13 +70,16 @@ export class Suites {
 
     const { workflow } = tests;
     const at = sourceOf(tests).node('workflow')?.offset ?? 0;
-    const nameOf = (one: Loaded): string => one.definition?.program.name ?? path.parse(one.file).name;
     const loaded =
       isYaml(workflow) || workflow.includes('/')
         ? await this.#load(path.resolve(path.dirname(file), workflow))
-        : named.find((one) => nameOf(one) === workflow);
+        : named.find((one) => one.name === workflow && !one.isNameTaken);
     if (!loaded) {
-      const hint = suggest(workflow, named.map(nameOf)) ?? 'give the path of its file from this one, or --workspace';
+      const hint =
+        suggest(
+          workflow,
+          named.map(({ name }) => name),
+        ) ?? 'give the path of its file from this one, or --workspace';
       diagnostics.error(at, `there is no workflow "${workflow}" in ${this.workspace.workflowsFolder}`, hint);
       return { file, report: report() };
     }

@@ -17,9 +17,10 @@ export function describeProblems(file: string, { problems, at: own, log }: TestR
 }
 
 export function summarise(files: readonly FileResult[], coverage: readonly Coverage[]): string[] {
-  const idle = files.flatMap(({ file, idleMocks = [] }) =>
-    idleMocks.map((at) => `${place(file, at)}: warning: no test used this mock`),
-  );
+  const idle = files.flatMap(({ file, idleMocks = [], warnings = [] }) => [
+    ...idleMocks.map((at) => `${place(file, at)}: warning: no test used this mock`),
+    ...warnings.map((warning) => `${file}: warning: ${warning}`),
+  ]);
   const unreached = coverage.flatMap(({ file, unreached: steps }) =>
     steps.map((step) => `  ${place(file, step)}: ${step.path}`),
   );

@@ -68,6 +68,10 @@ export class Attempt {
       stopClock() {},
       log,
       files: simulation.files,
+      progress: {
+        read: async () => task.run.progress.get(command.keyTask),
+        write: async (json) => void (json !== undefined && task.run.progress.set(command.keyTask, json)),
+      },
     };
   }
 
@@ -83,9 +87,8 @@ export class Attempt {
 
   async #call(): Promise<ActionResult> {
     const { simulation } = this.task.run;
-    const { registry, mocks, workspace } = simulation;
+    const { registry, mocks, schemas, workspace } = simulation;
     const { action } = this.command;
-    // The workspace's own code is not even loaded, unless a mock asks for it.
     const builtIn = registry.isBuiltIn(action) ? await registry.find(action) : undefined;
     const { secrets, log: note } = this.#context;
     const given = argumentsFor(builtIn ?? { isOutward: true }, this.spot, this.command.argsJson, secrets, {
@@ -110,7 +113,12 @@ export class Attempt {
     }
     if (answer && builtIn) await standIns.checkSending(action, args, this.#context);
     const question = { action, args, context: this.#context, registry, workspace };
-    if (answer) return { kind: 'result', value: await resultOf(answer, question) };
+    if (answer && !builtIn) await schemas.checkArguments(call);
+    if (answer) {
+      const value = await resultOf(answer, question);
+      if (!builtIn) await schemas.checkResult(call, answer, value);
+      return { kind: 'result', value };
+    }
     if (action === 'notify.send' && String(channelsOf(args)) === 'dashboard')
       return { kind: 'result', value: await resultOf({}, question) };
     const isDryRun = action === 'email.send' && args.get('dryRun') === true;

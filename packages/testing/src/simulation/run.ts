@@ -26,6 +26,8 @@ const CANCELLED: Outcome = { kind: 'cancelled' };
 /** One run in a simulation: it gives events to the machine, and plans an answer to each command. */
 export class Run {
   readonly items = new Items();
+  /** What real actions have reported, by the task whose key they have. */
+  readonly progress = new Map<TaskId, string>();
   readonly tasks = new Map<TaskId, Task>();
   readonly depth: number;
   ending: Ending | undefined;

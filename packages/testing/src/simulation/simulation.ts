@@ -13,6 +13,7 @@ import { Gates } from './gates.ts';
 import { Inbox } from './inbox.ts';
 import { Mocks } from './mocks.ts';
 import { Run } from './run.ts';
+import type { ActionSchemas } from './schemas.ts';
 import { Store } from './store.ts';
 import type { Task } from './task.ts';
 
@@ -50,6 +51,7 @@ export class Simulation {
     readonly test: Test,
     { program, children, files }: Subject,
     { registry, settings }: Workspace,
+    readonly schemas: ActionSchemas,
   ) {
     ({ limits: this.limits, workspace: this.workspace, publicUrl: this.publicUrl } = settings);
     this.registry = registry;

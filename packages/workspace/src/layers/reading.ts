@@ -4,6 +4,7 @@ import { isFolder } from '@stepwell/actions';
 import type { Definition } from '@stepwell/engine';
 import type { LayerFile, Layers } from '@stepwell/language';
 import { listFolder } from '../files.ts';
+import type { Owners } from '../names.ts';
 import type { Loaded, Workspace } from '../workspace.ts';
 import { countScripts, listViewFiles, readFolder } from './folders.ts';
 import { fromRoot, readLevel } from './level.ts';
@@ -43,10 +44,10 @@ export function stampOf(workspace: Workspace): string {
 }
 
 /** Reads the root and every folder, active or not. */
-export async function readLayers(workspace: Workspace): Promise<Reading> {
+export async function readLayers(workspace: Workspace, owners?: Owners): Promise<Reading> {
   const { settings, workflowsFolder } = workspace;
   const stamp = stampOf(workspace);
-  const workflows = await workspace.loadWorkflows();
+  const workflows = await workspace.loadWorkflows(owners);
   const files = workflows.map(({ file, definition, report }): LayerFile<Definition> => {
     const level = path.resolve(file, '..');
     return {

@@ -1,3 +1,4 @@
+import { stringifyExact } from '@stepwell/sdk/json';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { pathOf } from '../api.ts';
@@ -11,7 +12,7 @@ import { type Shown, useDeadInChildren } from './data.ts';
 export function Notices(shown: Shown): ReactNode {
   const { run, details, totals } = shown;
   const { id, error, takenOverBy, unseen } = run;
-  const { cancellation, diagnostics, unreadSignals, steps } = details;
+  const { cancellation, diagnostics, unreadSignals, steps, stepProgress } = details;
   const deadInChildren = useDeadInChildren(shown);
   const toDead = totals.dead > 0 && (
     <Link href={pathOf(['runs', id], { tab: 'items', state: 'dead' })}>See {plural(totals.dead, 'failed item')}</Link>
@@ -85,6 +86,17 @@ export function Notices(shown: Shown): ReactNode {
             .map((one) => (one.count > 1 ? `${one.name} (${count(one.count)} times)` : one.name))
             .join(', ')}
         </Notice>
+      )}
+      {stepProgress.length > 0 && (
+        <details className="notice wait" open={stepProgress.length === 1}>
+          <summary>Progress of {plural(stepProgress.length, 'step')}</summary>
+          {stepProgress.map(({ path, item, at, value }) => (
+            <p key={`${path} ${item} ${at}`}>
+              <strong>{item === null ? path : `${path} [${item}]`}</strong>, <Time at={at} />:{' '}
+              <code>{stringifyExact(value)}</code>
+            </p>
+          ))}
+        </details>
       )}
       {diagnostics.length > 0 && (
         <details className="notice wait">

@@ -4,7 +4,7 @@ import { encode, member, parseJson } from '@stepwell/expressions';
 import type { Client } from '@stepwell/sdk/client';
 import { unlessRejected } from '@stepwell/sdk/errors';
 import { extendJson, RawJson } from '@stepwell/sdk/json';
-import { checkWorkspace, type Workspace } from '@stepwell/workspace';
+import { checkWorkspace, Workspace } from '@stepwell/workspace';
 import { z } from 'zod';
 import { OPERATING } from './operating.ts';
 import { asJson, MAX_WAIT_SECONDS, outcomeOf, type Reply, type Tool, tool } from './tool.ts';
@@ -60,11 +60,13 @@ export const BUILT_IN: readonly Tool[] = [
     role: 'read',
     schema: z.strictObject({ source: z.string().optional().describe('A workflow, in YAML') }),
     async call({ workspace, use }, { source }) {
+      // Suggestions would name the workflows of other teams.
+      const strict = (await use(isUnlimited)) ? new Workspace(workspace.settings, true) : undefined;
       if (source === undefined)
-        return (await use(isUnlimited))
-          ? validateAll(workspace)
+        return strict
+          ? validateAll(strict)
           : { text: 'Checking the whole workspace needs an unlimited token.', isError: true };
-      const { definition, report } = await workspace.compile('workflow.yaml', source);
+      const { definition, report } = await (strict ?? workspace).compile('workflow.yaml', source);
       return asJson({ valid: definition !== undefined, report });
     },
   }),

@@ -1,0 +1,31 @@
+// Progress as the user's own code gives and gets it.
+import { decode, encode, fromPlain, holdsMask, ValueError } from '@stepwell/expressions';
+import { parseExact } from '@stepwell/sdk/json';
+import type { ActionContext } from '../action.ts';
+import { permanentError } from '../errors.ts';
+import { keepResult } from '../rules/attempt.ts';
+import { withoutSeals } from '../secrets/unseal.ts';
+
+const MAX_BYTES = 64 * 1024;
+
+export async function readLastProgress({ progress, secrets }: ActionContext): Promise<unknown> {
+  const json = await progress.read();
+  if (json === undefined || !holdsMask(json)) return json === undefined ? undefined : parseExact(json);
+  return parseExact(encode(withoutSeals(new Map([['last', decode(json)]]), secrets).get('last') ?? null));
+}
+
+export async function reportProgress(given: unknown, context: ActionContext): Promise<void> {
+  return context.progress.write(given === undefined ? undefined : toJson(given, context));
+}
+
+function toJson(given: unknown, { secrets, limits }: ActionContext): string {
+  try {
+    const { json, bytes } = keepResult(fromPlain(given), secrets, limits);
+    if (bytes > MAX_BYTES) throw new ValueError(`it is over ${MAX_BYTES / 1024} KiB`);
+    return json;
+  } catch (error) {
+    throw error instanceof ValueError
+      ? permanentError('invalid_result', `the progress cannot be kept: ${error.message}`)
+      : error;
+  }
+}
