@@ -21,7 +21,7 @@ export default {
       ignoreDependencies: Object.keys(dependencies).filter((name) => !USED_BY_TESTS_OR_SCRIPTS.includes(name)),
     },
     'services/console': { entry: ['src/main.tsx'] },
-    'packages/actions': { entry: ['src/user/code/hooks.ts'] },
+    'packages/actions': { entry: ['src/user/code/hooks.ts'], ignoreUnresolved: ['./module-hooks.js'] },
     'packages/engine': { entry: ['src/template.ts'] },
     'packages/scripts': { entry: ['src/thread/main.ts', 'types/*.d.ts'] },
     'packages/workspace': { entry: ['templates/**/scripts/*.js'] },

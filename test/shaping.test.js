@@ -305,7 +305,10 @@ describe.runIf(servers).concurrent('shaped triggers', () => {
   test('a run that fails hands its signals on, to a rejected run once its workflow is deprecated', async ({
     expect,
   }) => {
-    for (const item of 'abc') await signal('failing', 'x', item);
+    await signal('failing', 'x', 'a');
+    // One that nothing reads is older than those to hand on.
+    await service.ok('runs/x/signals/note', {});
+    for (const item of 'bc') await signal('failing', 'x', item);
     await release('x');
     await until(async () => (await service.api('runs/x~2')).status === 200);
     write({ failing: `deprecated: true\n${WORKFLOWS.failing}` });

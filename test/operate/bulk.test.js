@@ -239,7 +239,8 @@ describe('a backfill', () => {
       const next = (await rig.sdk.backfill('live', at(rejected.trigger.subject))).bulk;
       const [held] = await rig.ids({ bulk: bulk.id });
       expect((await rig.sdk.call('bulks.get', { bulk: next.id })).obstacle).toMatchObject({ run: held });
-      expect(await refusalOf(rig.sdk.replay(rejected.id))).toMatch(/^409 .* cannot start yet/);
+      for (const ask of ['planReplay', 'replay'])
+        expect(await refusalOf(rig.sdk[ask](rejected.id))).toMatch(/^409 .* cannot start yet/);
       await rig.sdk.signal(held, 'go');
       await rig.sdk.waitForBulk(next.id);
       expect(await refusalOf(rig.sdk.replay(rejected.id))).toMatch(/^409 The tick .* has been backfilled/);

@@ -35,6 +35,12 @@ steps: {first: ${gated}, hold: ${hold()}, second: ${call('second')}}`,
   ...Object.fromEntries(
     ['holding', 'ahead', 'behind'].map((name) => [name, `steps: {guard: {lock: door, steps: {first: ${gated}}}}`]),
   ),
+  ...Object.fromEntries(
+    Object.entries({ sharing: 2, narrow: 1 }).map(([name, limit]) => [
+      name,
+      `steps: {guard: {lock: {key: hall, limit: ${limit}}, steps: {first: ${gated}}}}`,
+    ]),
+  ),
   cool: 'limits: [{type: cooldown, after: 1ms}]\nsteps: {a: {return: 1}}',
   tidy: `steps: {guard: {try: {steps: {hold: ${hold()}}}, finally: {steps: {tidy: ${call('tidy')}}}}}`,
   filled: 'triggers: [{cron: "* * * * * *", catchup: all}]\nsteps: {a: {return: 1}}',
@@ -138,6 +144,20 @@ describe('a pause', () => {
       await rig.sdk.pause('cool', { reason });
       await rig.sdk.start('cool');
       expect(await refusalOf(rig.sdk.start('cool'))).toMatch(/^429 .*waits until cool is unpaused/);
+    });
+
+    test('keeps nobody out of a lock with its lower limit, and has its place again once unpaused', async ({ expect }) => {
+      const holds = (id) => until(() => rig.witness.count(`${id}-first`) === 1, `${id} holds the lock`);
+      await rig.start('sharing', 'hall-1').then(() => holds('hall-1'));
+      await rig.start('narrow', 'hall-2').then(() => rig.waits('hall-2', 'lock'));
+      await rig.sdk.pause('narrow', { reason });
+      await rig.start('sharing', 'hall-3').then(() => holds('hall-3'));
+      await rig.start('sharing', 'hall-4').then(() => rig.waits('hall-4', 'lock'));
+      await rig.sdk.unpause('narrow');
+      for (const gate of ['hall-1', 'hall-3']) rig.witness.open(gate);
+      await holds('hall-2');
+      expect(rig.witness.count('hall-4-first')).toBe(0);
+      for (const gate of ['hall-2', 'hall-4']) rig.witness.open(gate);
     });
 
     test("stops a wait's timeout, which then has only the rest of its time", async ({ expect }) => {

@@ -36,6 +36,8 @@ export const PAUSES = {
     const { engine, asker } = context;
     const ended = await engine.db.transaction().execute(async (db) => {
       const pauses = await store.unpauseWorkflow(db, workflow, schedule);
+      // At once, so that no later request gets a lock that is freed before the scheduler looks.
+      await store.readmitLockRequests(db);
       const entry = { actor: asker.actor, action: 'unpause' as const, workflow, subject: workflow };
       if (pauses.length > 0) await store.recordAudit(db, { ...entry, details: { schedule: schedule || undefined } });
       return pauses;

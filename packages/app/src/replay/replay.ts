@@ -14,7 +14,7 @@ import { hasGrown } from './plan-id.ts';
 import { correctedFor, Planner } from './planner.ts';
 import { checkReach, planWithin } from './reach.ts';
 import { filterOf, type ReplayRequest } from './request.ts';
-import { restartRejected } from './restart.ts';
+import { checkTickIsFree, restartRejected } from './restart.ts';
 
 function checkRequest({ limits }: Engine, targets: readonly store.RunSummary[], { setJson }: ReplayRequest): void {
   const stranger = targets.find(({ root }) => root !== targets[0]?.root);
@@ -48,8 +48,11 @@ export async function planReplay(
   await checkReach(engine.db, targets, request.scope);
   const [run] = targets as [store.RunSummary];
   return store.inSnapshot(engine.db, async (db) => {
-    if (run.status === 'rejected' && targets.length === 1)
-      return (await versionOfRejected(engine, db, run, request)).plan;
+    if (run.status === 'rejected' && targets.length === 1) {
+      const { program, plan } = await versionOfRejected(engine, db, run, request);
+      await checkTickIsFree(db, run, program);
+      return plan;
+    }
     await store.allowLongWork(db, []);
     const reading = { db, definitions: engine.definitions, limits: engine.limits };
     return planWithin((await new Planner(reading, request, asker.actor).plan(targets)).plan, request.scope);

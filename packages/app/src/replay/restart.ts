@@ -1,26 +1,28 @@
 import {
   Admission,
   type DecisionContext,
+  digestsAt,
   type Engine,
   lineageOf,
   type RunOptions,
   runsOfSchedule,
-  scheduleDigest,
 } from '@stepwell/engine';
 import type { Program } from '@stepwell/language';
 import { Refusal } from '@stepwell/machine';
 import * as store from '@stepwell/store';
 
 /** A tick runs once, and not beside another run where its schedule forbids that. */
-async function checkTickIsFree(db: store.Db, id: string, program: Program, tick: Date, digest?: string): Promise<void> {
+export async function checkTickIsFree(db: store.Db, { id, options, tick }: store.RunSummary, program: Program): Promise<void> {
+  if (!tick) return;
   const { name, schedules = [] } = program;
-  await store.lockTicks(db, name, 'backfill');
+  const digest = (JSON.parse(options) as RunOptions).schedule;
   const runs = (await store.readTickRuns(db, name, tick, tick)).runs.get(Number(tick));
   const filled = runsOfSchedule(digest, digest ? schedules : [], Number(tick), runs).find(
     ({ is_backfilled }) => is_backfilled,
   );
   if (filled) throw new Refusal(`The tick of run ${id} has been backfilled by run ${filled.id}.`);
-  const skips = schedules.some((schedule) => schedule.overlap === 'skip' && scheduleDigest(schedule) === digest);
+  const skipping = schedules.filter(({ overlap }) => overlap === 'skip');
+  const skips = digestsAt(skipping, Number(tick)).includes(digest ?? '');
   const busy = skips && (await store.findUnfinishedRun(db, name));
   if (busy)
     throw new Refusal(
@@ -35,11 +37,13 @@ async function checkTickIsFree(db: store.Db, id: string, program: Program, tick:
 export async function restartRejected(
   engine: Engine,
   { db, now }: DecisionContext,
-  { key, id, options, tick }: store.RunSummary,
+  run: store.RunSummary,
   version: { readonly definition: string; readonly program: Program },
 ): Promise<store.Delivery[]> {
+  const { key, id, options, tick } = run;
   const { trigger, schedule } = JSON.parse(options) as RunOptions;
-  if (tick) await checkTickIsFree(db, id, version.program, tick, schedule);
+  if (tick) await store.lockTicks(db, version.program.name, 'backfill');
+  await checkTickIsFree(db, run, version.program);
   const lineage = { ...lineageOf(options), chain: undefined };
   const admission = new Admission(engine, now);
   const restarted = await admission.restart(db, { ...version, key, id, trigger, schedule, lineage });

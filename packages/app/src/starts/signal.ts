@@ -80,7 +80,7 @@ export async function signalOrStart(
       const added = await admission.add(db, { ...start, id: next, definition: row.hash, program });
       await admission.write(db);
       await store.recordDecision(db, { ...decision, run: added.run.key });
-      await store.keepSignal(db, added.run.key, name, payloadJson);
+      await store.keepStartingSignal(db, added.run.key, name, payloadJson);
       return added;
     });
     return started === undefined ? undefined : { id: started, isNew: true };

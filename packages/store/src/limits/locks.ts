@@ -59,26 +59,29 @@ export async function grantLocks(
   }
 }
 
-/** Grants the free places, unless one of them would go to a paused run. Then it grants none, and names such keys. */
+/**
+ * Grants the free places, unless a paused run would get one, or is next in line and may keep others out with a lower limit.
+ * Then it grants none, and names such keys.
+ */
 async function grantNext(db: Db, keys: readonly string[], family: string | undefined) {
   const waiting = sql`
     from stepwell.locks where key = wanted.key and not is_held and held_by is null and ${inFamily(family)} order by arrival`;
   const { rows } = await sql<Grant & { paused_key: string | null }>`
     with due as materialized (
-      select next.run, next.id, next.root, case when ${pauseOf('next.run')} is not null then wanted.key end as paused_key
+      select next.run, next.id, next.root, case when ${pauseOf('next.run')} is not null then wanted.key end as paused_key,
+        held.count + next.place <= least(held.capacity, next.capacity) as fits
       from unnest(${keys}::text[]) as wanted (key),
         lateral (select count(*), min(capacity) as capacity from stepwell.locks where key = wanted.key and is_held) as held,
         lateral (
           select run, id, root, row_number() over line as place, min(capacity) over line as capacity
-          from (select * ${waiting} limit greatest(0, (select capacity ${waiting} limit 1) - held.count)) as first
+          from (select * ${waiting} limit greatest(0, (select capacity ${waiting} limit 1) - held.count) + 1) as first
           window line as (order by arrival)
         ) as next
-      where held.count + next.place <= least(held.capacity, next.capacity)
     ), granted as (
       update stepwell.locks set is_held = true, is_revoked = false from due
-      where (locks.run, locks.id) = (due.run, due.id) and not exists (select from due where paused_key is not null)
+      where (locks.run, locks.id) = (due.run, due.id) and fits and not exists (select from due where paused_key is not null)
     )
-    select * from due`.execute(db);
+    select * from due where fits or paused_key is not null`.execute(db);
   return rows;
 }
 
@@ -113,7 +116,7 @@ export async function listLockWaits(db: Db): Promise<(SlotWait & Grant)[]> {
       ${lineageOf('waiting.run')} || array(select json_array_elements_text(holding)) as above
     from waiting join held using (key)
     where cardinality(holders) >= least(capacity, (
-      select capacity from stepwell.locks where key = held.key and not is_held order by arrival limit 1
+      select capacity from stepwell.locks where key = held.key and not is_held and held_by is null order by arrival limit 1
     ))`.execute(db);
   return rows;
 }

@@ -36,13 +36,13 @@ create table stepwell.run_lines (run uuid primary key, line text not null, numbe
 create index on stepwell.run_lines (line, number);
 create index on stepwell.run_lines (due_at) where due_at is not null;
 create index on stepwell.decisions (id) where action = 'signal';
-alter table stepwell.signals add start json;
+alter table stepwell.signals add start json, add has_started boolean not null default false;
 
 create function stepwell.mark_unread() returns trigger language plpgsql as $$
 begin
   update stepwell.run_lines set due_at = now()
   where run = new.key and exists (select from stepwell.signals where run = new.key and start is not null)
-    and (new.status = 'completed' or (select start is not null from stepwell.signals where run = new.key order by arrival limit 1));
+    and (new.status = 'completed' or not exists (select from stepwell.signals where run = new.key and has_started));
   return null;
 end $$;
 create trigger mark_unread after update of status on stepwell.runs

@@ -6,6 +6,10 @@ export async function keepSignal(db: Db, run: string, name: string, payload: Jso
   await db.insertInto('stepwell.signals').values({ run, name, payload, start }).execute();
 }
 
+export async function keepStartingSignal(db: Db, run: string, name: string, payload: Json): Promise<void> {
+  await db.insertInto('stepwell.signals').values({ run, name, payload, has_started: true }).execute();
+}
+
 /** The signals that are stored and that no step has read, by name. */
 export async function countSignals(db: Db, run: string): Promise<{ name: string; count: number }[]> {
   const signals = db.selectFrom('stepwell.signals').select(['name', COUNT]).where('run', '=', run);

@@ -105,7 +105,7 @@ export async function moveFirstSignal(db: Db, from: string, to: string): Promise
 /** Takes the start of the oldest signal that has one. That signal is then never handed on, so a line cannot go on for ever. */
 export async function takeFirstStart(db: Db, run: string): Promise<Json | undefined> {
   const { rows } = await sql<{ start: Json }>`
-    update stepwell.signals as stored set start = null from ${oldestOf(run)} as oldest
+    update stepwell.signals as stored set start = null, has_started = true from ${oldestOf(run)} as oldest
     where (stored.run, stored.name, stored.arrival) = (${run}, oldest.name, oldest.arrival)
     returning oldest.start`.execute(db);
   return rows[0]?.start;
