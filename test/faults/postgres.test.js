@@ -3,8 +3,8 @@ import { describe } from 'vitest';
 import { servers, test } from '../support/fixtures.js';
 import { startProxy } from '../support/proxy.js';
 import { freePort, startPostgres } from '../support/servers.js';
-import { get } from '../support/site.js';
 import { startService } from '../support/service.js';
+import { get } from '../support/site.js';
 import { until } from '../support/until.js';
 
 const ONE = `steps: {a: ${get('${run.id}?hold=go', 'result: r')}, b: {return: "\${r.body}"}}`;
@@ -108,11 +108,22 @@ describe.runIf(servers).concurrent('Postgres', () => {
     expect([(await site.finished('w')).output, site.witness.count('w')]).toEqual(['w', 1]);
   });
 
-  test("holds up one of a scheduler's tables, and work that needs only the others goes on", async ({ own, open, expect }) => {
+  test("holds up one of a scheduler's tables, and work that needs only the others goes on", async ({
+    own,
+    open,
+    expect,
+  }) => {
     const site = (await open('postgres')).write({ 'workflows/w.yaml': 'steps: {a: {return: 1}}' });
     const { sdk } = await startService(site);
     await own(site.hold('lock table stepwell.gatherings'));
-    await until(async () => (await site.sql('select from pg_locks where not granted and database = (select oid from pg_database where datname = current_database())')).length);
+    await until(
+      async () =>
+        (
+          await site.sql(
+            'select from pg_locks where not granted and database = (select oid from pg_database where datname = current_database())',
+          )
+        ).length,
+    );
     await sdk.pause('w', { reason: 'A test' });
     const { id } = await sdk.start('w');
     await until(async () => (await site.sql('select from stepwell.tasks where held_by is not null')).length);

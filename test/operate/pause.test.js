@@ -146,7 +146,9 @@ describe('a pause', () => {
       expect(await refusalOf(rig.sdk.start('cool'))).toMatch(/^429 .*waits until cool is unpaused/);
     });
 
-    test('keeps nobody out of a lock with its lower limit, and has its place again once unpaused', async ({ expect }) => {
+    test('keeps nobody out of a lock with its lower limit, and has its place again once unpaused', async ({
+      expect,
+    }) => {
       const holds = (id) => until(() => rig.witness.count(`${id}-first`) === 1, `${id} holds the lock`);
       await rig.start('sharing', 'hall-1').then(() => holds('hall-1'));
       await rig.start('narrow', 'hall-2').then(() => rig.waits('hall-2', 'lock'));

@@ -339,6 +339,7 @@ export const SCENARIOS = {
     expect(await call('tokens.revoke', { name: 'ci' })).toEqual({ name: 'ci' });
     expect(await refusal('tokens.revoke', { name: 'ci' })).toBe('not_found');
     expect(idsOf(await call('processes.list'), 'role').sort()).toEqual(['scheduler', 'worker']);
+    expect((await call('builds.list')).data).toEqual([]);
     expect(await call('data.prune', { olderThan: '1d' })).toMatchObject({ counts: { runs: 0 }, hasMore: false });
     expect((await call('api.describe')).paths['/api/v1/runs/{run}'].get).toMatchObject({ operationId: 'runs.get' });
   },

@@ -81,6 +81,7 @@ export const runFilter = z.strictObject({
     .regex(/^[\da-f]{4,64}$/, 'must be a version as a run shows it, or at least its first four characters')
     .optional()
     .describe("The version of the run's workflow"),
+  build: name.optional().describe('The build that the run is pinned to'),
   late: z.boolean().optional().describe('Whether it has missed its deadline'),
   bulk: name.optional().describe('The id of a bulk action that has replayed, cancelled or started it'),
 });

@@ -20,7 +20,8 @@ export function toDefinitionRow(definition: Definition): DefinitionRow {
 
 function makeRow({ file, source, program }: Definition): DefinitionRow {
   const row = { file: JSON.stringify(file), source: JSON.stringify(source), program: JSON.stringify(program) };
-  return { ...row, hash: createHash('sha256').update(row.file).update(row.source).update(row.program).digest('hex') };
+  const hash = createHash('sha256').update(row.file).update(row.source).update(row.program).digest('hex');
+  return { ...row, hash, build: program.build ?? null };
 }
 
 const CACHED_BYTES = 64 * 1024 * 1024;

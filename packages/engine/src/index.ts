@@ -15,7 +15,7 @@ export { causeOf } from './checkpoint/item-changes.ts';
 export { itemRunRefusal } from './checkpoint/queue-changes.ts';
 export { pausedSinceCounted } from './checkpoint/timeouts.ts';
 export { type Definition, toDefinitionRow } from './definitions.ts';
-export { queuesOf, routeOf } from './delivery/routes.ts';
+export { buildOf, queuesOf, routeOf } from './delivery/routes.ts';
 export { Engine, type Service } from './engine.ts';
 export { whyNoBroker, whyUnreachable } from './health.ts';
 export { SILENT_MS } from './heartbeat.ts';

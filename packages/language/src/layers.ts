@@ -81,6 +81,8 @@ export interface LayerFile<Definition, Kind extends FileKind = FileKind> {
 export interface Layers<Definition> {
   readonly files: readonly LayerFile<Definition>[];
   readonly folders: readonly Folder[];
+  /** The build of the process that has read them. */
+  readonly build?: string;
   /** What is not there at all: the `workflows` folder, or any sign of a workspace. */
   readonly lacks?: 'workflows' | 'everything';
 }

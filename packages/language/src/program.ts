@@ -27,6 +27,10 @@ export interface Program extends Triggers {
   readonly concurrency?: { readonly limit: number; readonly key?: Expression };
   /** The label that a worker needs to run a call, unless the call has its own. */
   readonly label?: string;
+  /** The file asks for its runs to stay on one build. */
+  readonly pinsBuild?: true;
+  /** That build, which is set when the file is published or started. A file and its code thus change together. */
+  readonly build?: string;
   readonly secrets: readonly Secret[];
   /** Inputs that are masked like secrets, though they are stored with the run. */
   readonly maskedInputs?: readonly string[];

@@ -48,6 +48,7 @@ export * from './tasks/vacuum.ts';
 export * from './tracking/index.ts';
 export * from './transfer/index.ts';
 export * from './triggers/index.ts';
+export * from './workflows/builds.ts';
 export * from './workflows/definitions.ts';
 export * from './workflows/layers.ts';
 export * from './workflows/pauses.ts';

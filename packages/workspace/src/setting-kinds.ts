@@ -54,6 +54,11 @@ export const labels: Kind<string[]> = {
     return list.every(isLabel) ? [...new Set(list)] : undefined;
   },
 };
+export const build: Kind<string> = {
+  ...shapes.text,
+  wanted: 'up to 63 letters, digits, "_", "." and "-"',
+  read: (written) => (isLabel(written) ? written : undefined),
+};
 export const actionNames: Kind<string[]> = {
   ...shapes.oneOrList(shapes.text),
   wanted: 'names of actions such as billing.charge, or billing.* for all of a module',

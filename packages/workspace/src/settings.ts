@@ -23,6 +23,7 @@ export interface Settings {
   readonly logFormat: 'text' | 'json';
   readonly concurrency: number;
   readonly labels: readonly string[];
+  readonly build?: string;
   readonly remoteActions: readonly string[];
   readonly reloads: boolean;
   readonly shutdownGraceMs: number;
@@ -44,7 +45,7 @@ export interface Settings {
 }
 
 export type SettingFlags = Partial<
-  Record<'workspace' | 'dataDir' | 'concurrency' | 'labels' | 'host' | 'port', string>
+  Record<'workspace' | 'dataDir' | 'concurrency' | 'labels' | 'build' | 'host' | 'port', string>
 >;
 
 export const DEFAULT_PORT = 7420;
@@ -138,7 +139,9 @@ export function loadSettings(flags: SettingFlags, env: NodeJS.ProcessEnv): Setti
     logFormat: get('logFormat') ?? 'text',
     concurrency: get('concurrency') ?? 250,
     remoteActions: get('remoteActions') ?? [],
-    reloads: get('reload') ?? true,
+    build: get('build'),
+    // A build's name stands for one version of the code.
+    reloads: get('reload') ?? get('build') === undefined,
     shutdownGraceMs: get('shutdownGrace') ?? 25_000,
     hostGraceMs: get('hostGrace') ?? 300_000,
     retentionMs: get('retention'),

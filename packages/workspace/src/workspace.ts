@@ -56,6 +56,16 @@ export class Workspace {
     return settleNames(this.settings, await this.load(files), owners);
   }
 
+  /** Gives a workflow that asks for a build this one. On a fleet, having none to give is a fault. */
+  withBuild(loaded: Loaded, build = this.settings.build): Loaded {
+    const { file, name, definition } = loaded;
+    if (!definition?.program.pinsBuild || this.isStrict) return loaded;
+    if (build) return { ...loaded, definition: { ...definition, program: { ...definition.program, build } } };
+    if (isEmbedded(this.settings)) return loaded;
+    const report = `${file}:1:1: "pinBuild" needs a build. Give the scheduler and the workers the same STEPWELL_BUILD`;
+    return { file, name, report };
+  }
+
   /** The paths of the folders under `workflows/`, each of which is a layer. */
   subfolders(): string[] {
     return listSubfolders(this.workflowsFolder);

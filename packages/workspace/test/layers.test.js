@@ -58,3 +58,13 @@ test("a folder's files are read from its own level, and go stale with their scri
   fs.rmSync(path.join(dir, 'scripts/a.js'));
   expect(isStale()).toBe(true);
 });
+
+test.each([
+  [{ STEPWELL_BUILD: 'v1' }, 'v1', undefined],
+  [{}, undefined, undefined],
+  [{ STEPWELL_DATABASE_URL: 'postgres://127.0.0.1:1/none' }, undefined, expect.stringContaining('needs a build')],
+])('a pinned workflow is read with the build of %j', async (env, build, faults) => {
+  const dir = folderWith({ 'workflows/w.yaml': 'pinBuild: true\nsteps: {a: {return: 1}}' });
+  const [file] = (await readLayers(new Workspace(loadSettings({ workspace: dir }, env)))).files;
+  expect([file.entries[0]?.definition.program.build, file.faults]).toEqual([build, faults]);
+});

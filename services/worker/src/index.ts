@@ -14,6 +14,7 @@ export async function startWorker(engine: Engine, workspace: Workspace): Promise
     registry,
     concurrency: settings.concurrency,
     place,
+    build: settings.build,
     reloads: settings.reloads,
   });
   const retention = keepRetention(engine, 'worker', settings);

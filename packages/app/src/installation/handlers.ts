@@ -1,8 +1,9 @@
-import { addUp, previewPrune, prune, routeOf, SILENT_MS, scopeOf } from '@stepwell/engine';
+import { addUp, buildOf, previewPrune, prune, routeOf, SILENT_MS, scopeOf } from '@stepwell/engine';
 import { InputError, parseDurationMs } from '@stepwell/language';
 import { exportDatabase, importDatabase, listProcessLoads } from '@stepwell/store';
 import type { Handlers } from '../context.ts';
 import { onePage } from '../pages.ts';
+import { listBuilds } from './builds.ts';
 
 /** How long one call goes on deleting, so that no request outlasts its caller's patience. */
 const CALL_MS = 4000;
@@ -10,15 +11,18 @@ const CALL_MS = 4000;
 export const INSTALLATION = {
   async 'processes.list'(_, { engine }) {
     const views = (await listProcessLoads(engine.db, SILENT_MS)).map(
-      ({ queues, started_at, heartbeat_at, ...process }) => ({
+      ({ queues, started_at, heartbeat_at, faults: _faults, ...process }) => ({
         ...process,
         labels: [...new Set(queues.flatMap((queue) => routeOf(queue).label ?? []))],
+        build: buildOf(queues) ?? null,
         startedAt: started_at.toISOString(),
         heartbeatAt: heartbeat_at.toISOString(),
       }),
     );
     return onePage(views);
   },
+
+  'builds.list': async (_, { engine }) => onePage(await listBuilds(engine)),
 
   async 'data.prune'({ olderThan, workflow, confirm }, { engine, workspace }) {
     const { dataDir } = workspace.settings;

@@ -12,7 +12,11 @@ import { Refusal } from '@stepwell/machine';
 import * as store from '@stepwell/store';
 
 /** A tick runs once, and not beside another run where its schedule forbids that. */
-export async function checkTickIsFree(db: store.Db, { id, options, tick }: store.RunSummary, program: Program): Promise<void> {
+export async function checkTickIsFree(
+  db: store.Db,
+  { id, options, tick }: store.RunSummary,
+  program: Program,
+): Promise<void> {
   if (!tick) return;
   const { name, schedules = [] } = program;
   const digest = (JSON.parse(options) as RunOptions).schedule;

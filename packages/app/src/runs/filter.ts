@@ -16,13 +16,25 @@ const toAttribute = (pair: string): [string, string] => [
 /** The filter as the store takes it, held to the caller's workflows. An age counts from the database's clock. */
 export async function readFilter(context: Context, written: WrittenFilter): Promise<store.RunFilter> {
   const [{ db }, { scope }] = [context.engine, context];
-  const { workflow, status, where = [], since, until, errorCode, idPrefix, version, late: isLate, bulk } = written;
+  const {
+    workflow,
+    status,
+    where = [],
+    since,
+    until,
+    errorCode,
+    idPrefix,
+    version,
+    build,
+    late: isLate,
+    bulk,
+  } = written;
   if (workflow !== undefined) requireWorkflow(scope, workflow);
   if (bulk !== undefined) await getBulk(context, bulk);
   return {
     ...{ workflow, status, errorCode, idPrefix, isLate, bulk, within: patternOf(scope) },
     ...((since ?? until) !== undefined && readSpan(written, await store.readClock(db))),
     attributes: [where].flat().map(toAttribute),
-    definitions: version === undefined ? undefined : await store.findVersions(db, version),
+    definitions: (version ?? build) === undefined ? undefined : await store.findVersions(db, version ?? '', build),
   };
 }

@@ -85,6 +85,7 @@ export const RUNS = {
     const mended = mendedFanOuts(await readTotals(db, key), toRunView(run, traceUrl));
     return {
       file,
+      build: program.build ?? null,
       steps: buildTimeline(program, await store.totalHistory(db, key), await store.totalTasks(db, key), mended),
       stepProgress: (await store.listProgress(db, key, SHOWN.progress)).map(toProgressView),
       failures: (await store.listFailures(db, key, SHOWN.failures)).map(toAttemptView),

@@ -198,17 +198,18 @@ async function addAbsences(
 ): Promise<void> {
   const live = await store.listLiveProcesses(db, SILENT_MS);
   for (const { queue, path } of await store.listUnserved(db, SILENT_MS, 1, root)) {
-    const { label, host } = routeOf(queue);
-    const labelled = label === undefined ? '' : ` with the label "${label}"`;
+    const { label, host, build } = routeOf(queue);
+    const labelled = `${build ? ` of the build "${build}"` : ''}${label ? ` with the label "${label}"` : ''}`;
+    const options = `${build ? ` --build ${build}` : ''}${label ? ` --label ${label}` : ''}`;
     const remedy =
-      database.isEmbedded && !label
+      database.isEmbedded && !options
         ? 'stepwell resume, or stepwell serve'
-        : `stepwell serve worker${label ? ` --label ${label}` : ''}`;
+        : `stepwell serve worker${options}${build ? ", in that build's workspace" : ''}`;
     const message =
       host === undefined || database.isEmbedded
         ? `No worker${labelled} is running, and ${path === null ? 'the run' : `step ${path}`} waits for one: ${remedy}`
         : `No worker${labelled} is running on the host of the shell steps before ${path}, which waits for that host.`;
-    reasons.push({ kind: 'no_worker', run, step: path ?? undefined, message });
+    reasons.push({ kind: 'no_worker', run, step: path ?? undefined, subject: build, message });
   }
   if (!database.isEmbedded && !live.some(({ role }) => role === 'scheduler')) {
     reasons.push({

@@ -44,12 +44,19 @@ export async function findWorkflow(context: Context, name: string): Promise<Defi
   throw new Problem('workflow_not_found', withSuggestion(`There is no workflow "${name}"`, name, names));
 }
 
+/** A file that asks for a build gets the current one. */
 export async function compileSource(
-  { workspace }: Context,
+  { workspace, engine }: Context,
   source: string,
   file = 'workflow.yaml',
 ): Promise<Definition> {
-  const { definition, report } = await workspace.compile(file, source);
+  const loaded = await workspace.compile(file, source);
+  // The one process of an embedded database may be about to publish another build.
+  const asksFleet = loaded.definition?.program.pinsBuild && !engine.database.isEmbedded;
+  const { definition, report } = workspace.withBuild(
+    loaded,
+    asksFleet ? await store.readCurrentBuild(engine.db) : undefined,
+  );
   if (definition) return definition;
   throw new Problem('workflow_invalid', report, { errors: [{ field: 'source', detail: report }] });
 }

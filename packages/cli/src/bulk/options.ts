@@ -8,7 +8,10 @@ import type { FollowOptions } from '../run/finish.ts';
 
 export interface FilterOptions
   extends Partial<
-    Record<'workflow' | 'status' | 'since' | 'until' | 'error' | 'idPrefix' | 'workflowVersion' | 'bulk', string>
+    Record<
+      'workflow' | 'status' | 'since' | 'until' | 'error' | 'idPrefix' | 'workflowVersion' | 'onBuild' | 'bulk',
+      string
+    >
   > {
   readonly where?: readonly string[];
   readonly late?: boolean;
@@ -24,9 +27,20 @@ export type Filter = Input<'bulks.cancel'>['filter'];
 
 /** Undefined where no option chooses. An empty value is refused, since an unset shell variable would choose every run. */
 export function readFilter(options: FilterOptions): Filter | undefined {
-  const { workflow, where, since, until, error: errorCode, idPrefix, workflowVersion: version, late, bulk } = options;
+  const {
+    workflow,
+    where,
+    since,
+    until,
+    error: errorCode,
+    idPrefix,
+    workflowVersion: version,
+    onBuild: build,
+    late,
+    bulk,
+  } = options;
   const status = readChoice('--status', options.status, RUN_STATUSES);
-  const filter = { workflow, status, where, since, until, errorCode, idPrefix, version, late, bulk };
+  const filter = { workflow, status, where, since, until, errorCode, idPrefix, version, build, late, bulk };
   if (Object.values(filter).every((part) => part === undefined)) return undefined;
   return { ...filter, zone: (since ?? until) === undefined ? undefined : localZone() };
 }

@@ -37,7 +37,10 @@ function localTransport(engine: Engine, settings: Settings, { name, token }: Use
 }
 
 export async function openFleet(settings: Settings, databaseUrl: string, log: Log): Promise<Opened> {
-  const database = await openPostgres(databaseUrl, queuesOf({ host: '', labels: settings.labels }).length);
+  const database = await openPostgres(
+    databaseUrl,
+    queuesOf({ host: '', labels: settings.labels }, settings.build).length,
+  );
   const engine = new Engine({ ...engineOptions(settings), database, redisUrl: settings.redisUrl, log });
   return { engine, transport: localTransport(engine, settings, userOf(settings)), close: () => engine.close() };
 }

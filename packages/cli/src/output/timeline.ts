@@ -37,7 +37,18 @@ const styled = (style: Style, text: string): string => paint(style, text, proces
 /** A run as `show` prints it. `values` has its inputs and its output. */
 export function renderRun(
   run: RunView,
-  { file, steps, stepProgress, failures, diagnostics, decisions, children, unreadSignals, cancellation }: RunDetails,
+  {
+    file,
+    build,
+    steps,
+    stepProgress,
+    failures,
+    diagnostics,
+    decisions,
+    children,
+    unreadSignals,
+    cancellation,
+  }: RunDetails,
   reasons: Why['reasons'],
   values: ValueMap,
 ): string {
@@ -46,6 +57,7 @@ export function renderRun(
     ['Run', run.id],
     ['Workflow', `${run.workflow} (${printable(file)})`],
     ['Version', run.version],
+    ['Build', build ?? ''],
     ['Attributes', printable(describeAttributes(run.attributes))],
     ['Status', styled(STATUS_STYLES[run.status], run.isCancelling ? 'cancelling' : run.status)],
     ...reasons.filter(({ kind }) => kind !== 'running').map(({ message }) => ['Held up', oneLine(message)]),

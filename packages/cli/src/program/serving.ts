@@ -1,6 +1,6 @@
 import { Argument, Option } from 'commander';
 import type { Group } from './declaration.ts';
-import { repeatable } from './shared-options.ts';
+import { json, repeatable } from './shared-options.ts';
 
 /** As the command got it, before the engine's own variables are taken out. */
 const GIVEN_ENV = { ...process.env };
@@ -26,9 +26,18 @@ export const SERVING: Group = {
         new Option('--host <host>', 'the address to listen on (default: 127.0.0.1)'),
         new Option('--concurrency <count>', 'steps that a worker runs at once (default: 250)'),
         repeatable('--label <label>', 'also take steps that have this "runs-on"'),
+        new Option('--build <name>', 'the name of this version of the files and the code, for "pinBuild"'),
       ],
       act: async (settings, { processedArgs: [service] }) =>
         (await import('../commands/serve.ts')).serve({ ...settings, url: undefined }, service),
+    },
+    {
+      usage: 'builds [name]',
+      description: 'list the builds, or say whether an old one still has runs',
+      examples: [['builds v41', 'Exit with 0 once the workers of v41 can be stopped, and with 4 until then']],
+      options: [json('an array of builds')],
+      act: async (settings, command) =>
+        (await import('../commands/builds.ts')).builds(settings, command.processedArgs[0], command.opts()),
     },
     {
       usage: 'sign-ins',

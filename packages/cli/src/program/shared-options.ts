@@ -27,6 +27,7 @@ export const FILTER = [
   new Option('--error <code>', 'only runs whose error has this code'),
   new Option('--id-prefix <text>', 'only runs whose id starts so'),
   new Option('--workflow-version <version>', 'only runs with this version of their workflow, as "show" gives it'),
+  new Option('--on-build <name>', 'only runs that are pinned to this build'),
   new Option('--late', 'only runs that have missed their deadline'),
   new Option('--bulk <id>', 'only runs that this bulk action has replayed, cancelled or started'),
 ].map((option) => option.helpGroup('Choose runs:'));

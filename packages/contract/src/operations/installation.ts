@@ -15,6 +15,12 @@ export const INSTALLATION = {
     route: 'GET /api/v1/processes',
     output: (view) => view.page(view.liveProcess),
   },
+  'builds.list': {
+    summary: 'List the builds, with their workers and runs, and say which are no longer needed',
+    role: 'read',
+    route: 'GET /api/v1/builds',
+    output: (view) => view.page(view.build),
+  },
   'data.prune': {
     summary: 'Count what ended long ago, and with "confirm" delete it. Repeat the request while "hasMore"',
     role: 'admin',

@@ -89,6 +89,7 @@ export type StepView = z.output<typeof step>;
 
 export const runDetails = z.object({
   ...{ file: text, steps: z.array(step) },
+  build: someText.describe('The build that it is pinned to'),
   stepProgress: z
     .array(z.object({ path: text, item: someText, attempt: int, at: time, value: z.unknown() }))
     .describe('What the actions of steps that have not completed reported last, newest first, for up to 20 of them'),
@@ -130,7 +131,7 @@ const reason = z.object({
   subject: text
     .optional()
     .describe(
-      "A signal's name, an approval's message, a queue's or a paused workflow's name, a pause's id, or a lock's or a throttle's key",
+      "A signal's name, an approval's message, the name of a queue, a build or a paused workflow, a pause's id, or a lock's or a throttle's key",
     ),
   wantsText: flag.optional().describe('The approval is a question, which its feedback answers'),
   isStuck: flag.optional().describe('No process is doing the work that would end the wait'),

@@ -246,7 +246,7 @@ export class ActiveRun {
         this.#freedRanks = Math.max(this.#freedRanks - 1, 0);
         Object.assign(add('call', 'ready', now), {
           created_at: now,
-          queue: queueOf(command),
+          queue: queueOf({ label: command.label, host: command.host, build: this.program.build }),
           priority: taskPriority(this.program.priority, isBulk),
           path: command.path,
           item: command.item,

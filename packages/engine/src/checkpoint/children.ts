@@ -1,14 +1,14 @@
 import { childRefusal } from '@stepwell/actions';
 import { type ValueMap, withSuggestion } from '@stepwell/expressions';
 import type { Failure } from '@stepwell/machine';
-import { type Db, findWorkflow, listWorkflows, type OpenTask } from '@stepwell/store';
+import { type Db, findWorkflow, findWorkflowOfBuild, listWorkflows, type OpenTask } from '@stepwell/store';
 import type { Admission } from '../admission/admission.ts';
 import type { PreparedRun } from '../admission/new-run.ts';
 import { parentTraceOf } from '../admission/trace.ts';
 import type { Definitions } from '../definitions.ts';
 import type { ActiveRun } from './active-run.ts';
 
-/** Starts the child runs of one checkpoint, from the workflows that are published at that moment. */
+/** Starts the child runs of one checkpoint, from the pinned workflows of the parent's build, or else those that are published at that moment. */
 export class Children {
   readonly #published = new Map<string, string | undefined>();
 
@@ -19,8 +19,7 @@ export class Children {
   ) {}
 
   async start(run: ActiveRun, task: OpenTask, name: string, inputs: ValueMap): Promise<PreparedRun | Failure> {
-    if (!this.#published.has(name)) this.#published.set(name, await findWorkflow(this.db, name));
-    const definition = this.#published.get(name);
+    const definition = await this.#find(name, run.program.build);
     if (definition === undefined) {
       const message = withSuggestion(
         `there is no workflow "${name}" in the workspace's workflows folder`,
@@ -38,5 +37,14 @@ export class Children {
       mayChange: run.state.header.mayChange,
     };
     return this.admission.add(this.db, { definition, program, inputs, parent }).catch(childRefusal);
+  }
+
+  async #find(name: string, build: string | undefined): Promise<string | undefined> {
+    const key = `${build ?? ''} ${name}`;
+    if (!this.#published.has(key)) {
+      const pinned = build === undefined ? undefined : await findWorkflowOfBuild(this.db, build, name);
+      this.#published.set(key, pinned ?? (await findWorkflow(this.db, name)));
+    }
+    return this.#published.get(key);
   }
 }

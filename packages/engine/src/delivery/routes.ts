@@ -4,18 +4,28 @@ import type { Place } from '@stepwell/machine';
 export interface Route {
   readonly label?: string;
   readonly host?: string;
+  readonly build?: string;
 }
 
-/** Neither a label nor a host's id has an `@`. The queue that all workers take from is the empty name. */
-export function queueOf({ label = '', host }: Route): string {
-  return host === undefined ? label : `${label}@${host}`;
+/** No label, host's id or build has an `@` or a `~`. The queue that all workers take from is the empty name. */
+export function queueOf({ label = '', host, build }: Route): string {
+  const anyBuild = host === undefined ? label : `${label}@${host}`;
+  return build === undefined ? anyBuild : `${anyBuild}~${build}`;
 }
 
 export function routeOf(queue: string): Route {
-  const [label, host] = queue.split('@');
-  return { label: label || undefined, host };
+  const [anyBuild = '', build] = queue.split('~');
+  const [label, host] = anyBuild.split('@');
+  return { label: label || undefined, host, build };
 }
 
-export function queuesOf({ host, labels }: Place): string[] {
-  return [undefined, ...labels].flatMap((label) => [queueOf({ label }), queueOf({ label, host })]);
+export function queuesOf({ host, labels }: Place, ownBuild?: string): string[] {
+  return [...new Set([undefined, ownBuild])].flatMap((build) =>
+    [undefined, ...labels].flatMap((label) => [queueOf({ label, build }), queueOf({ label, host, build })]),
+  );
+}
+
+/** The build of the worker that takes from these queues. */
+export function buildOf(queues: readonly string[]): string | undefined {
+  return queues.map((queue) => routeOf(queue).build).find(Boolean);
 }

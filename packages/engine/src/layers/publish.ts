@@ -92,9 +92,11 @@ export class WorkspaceSnapshot {
     const named = workflowsOf(files);
     const declared: Declared[] = [];
     const deprecated = new Set<string>();
+    const pinned = new Map<string, string>();
     for (const { definition, ...entry } of named.values()) {
       const { program } = await definitions.get(db, definition);
       declared.push(...rulesOf(program).map((rule) => ({ ...entry, rule })));
+      if (program.build) pinned.set(entry.workflow, definition);
       if (program.isDeprecated) deprecated.add(entry.workflow);
     }
     declared.push(...entriesOf(files, 'events').filter(({ workflow }) => !deprecated.has(workflow)));
@@ -102,6 +104,7 @@ export class WorkspaceSnapshot {
       db,
       Array.from(named, ([name, { definition, layer }]) => ({ name, definition, layer })),
     );
+    if (this.layers.lacks === undefined) await store.publishBuild(db, this.layers.build, pinned);
     // A process that works for one run fires nothing, so it leaves absent schedules their places for one that does.
     await store.replaceTriggers(db, triggerRows(declared, await store.readClock(db)), family !== undefined);
   }

@@ -1,6 +1,6 @@
 import { formatDuration } from '@stepwell/language';
 import { listLiveProcesses, listUnserved } from '@stepwell/store';
-import { routeOf } from '../delivery/routes.ts';
+import { queueOf, routeOf } from '../delivery/routes.ts';
 import type { Engine } from '../engine.ts';
 import { SILENT_MS } from '../heartbeat.ts';
 
@@ -19,12 +19,15 @@ export class HostWatch {
   async look(): Promise<void> {
     const { db, checkpointer } = this.engine;
     const { graceMs } = this;
-    for (const { queues } of await listLiveProcesses(db, SILENT_MS))
-      for (const queue of queues) this.#unservedSince.delete(queue);
+    const served = new Set((await listLiveProcesses(db, SILENT_MS)).flatMap(({ queues }) => queues));
+    for (const queue of served) this.#unservedSince.delete(queue);
 
     const now = performance.now();
-    const stranded = (await listUnserved(db, SILENT_MS, PAGE, undefined)).filter(({ queue }) => {
-      if (routeOf(queue).host === undefined) return false;
+    const stranded = (await listUnserved(db, SILENT_MS, PAGE, undefined)).filter((task) => {
+      // A host that is there, and only lacks a worker of the run's build, still has the files.
+      const { label, host } = routeOf(task.queue);
+      const queue = queueOf({ label, host });
+      if (host === undefined || served.has(queue)) return false;
       const since = this.#unservedSince.get(queue) ?? now;
       this.#unservedSince.set(queue, since);
       return now - since >= graceMs;

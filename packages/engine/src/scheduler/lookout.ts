@@ -39,7 +39,8 @@ export class Lookout {
   /** Gives `work` as it waits for a sign that it is needed. That rejects once the scheduler is stopped. */
   when<T>(sign: keyof Pending, work: () => Promise<T>): () => Promise<T> {
     return async () => {
-      while (!this.#isStuck && !this.#seen.some((pending) => pending[sign])) await once(this.#looks, 'look', { signal: this.stopped });
+      while (!this.#isStuck && !this.#seen.some((pending) => pending[sign]))
+        await once(this.#looks, 'look', { signal: this.stopped });
       return work();
     };
   }

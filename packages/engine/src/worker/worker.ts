@@ -14,6 +14,7 @@ import { ABORT_GRACE_MS, type Performed, perform } from './attempt.ts';
 import { AttemptLog } from './attempt-log.ts';
 import { performChore } from './chores.ts';
 import { Claims } from './claims.ts';
+import { Intake } from './intake.ts';
 import { AttemptProgress } from './progress.ts';
 import { ResultBudget } from './result-budget.ts';
 import { tracingStrays } from './strays.ts';
@@ -29,6 +30,8 @@ export interface WorkerOptions {
   /** How many tasks it works on at once. */
   readonly concurrency: number;
   readonly place: Place;
+  /** It also takes the steps of runs that are pinned to this build. */
+  readonly build?: string;
   /** It takes up edits to the code of its actions. */
   readonly reloads: boolean;
 }
@@ -44,6 +47,7 @@ export class Worker {
   readonly #slots: Turnstile;
   readonly #suspects: Suspects;
   readonly #claims: Claims;
+  readonly #intake: Intake;
   readonly #results = new ResultBudget();
   /** By claim token: from before the claim is sent until after its outcome is committed. */
   readonly #attempts = new Map<string, Attempt>();
@@ -52,7 +56,6 @@ export class Worker {
   #isStopping = false;
   /** When it last took or finished a job. */
   #movedAt = Number.NEGATIVE_INFINITY;
-  #stopConsuming = async (): Promise<unknown> => undefined;
   #listening: { id: string; stop(): void } | undefined;
 
   private constructor(
@@ -60,7 +63,9 @@ export class Worker {
     private readonly options: WorkerOptions,
     private readonly seals: Seals,
   ) {
-    this.#heartbeat = new Heartbeat(engine, 'worker', queuesOf(options.place), () => this.#abortAll());
+    const queues = queuesOf(options.place, options.build);
+    this.#heartbeat = new Heartbeat(engine, 'worker', queues, () => this.#abortAll());
+    this.#intake = new Intake(engine, queues, options.concurrency, (job) => this.#handle(job));
     this.#claims = new Claims(engine, options.place, this.#heartbeat, this.#attempts);
     this.#slots = new Turnstile(options.concurrency);
     this.#suspects = new Suspects(() => countCrashed(engine.db, SUSPECT_AFTER_CRASHES, engine.family));
@@ -72,16 +77,16 @@ export class Worker {
       options,
       new Seals(await persist(engine.log, engine.closing, () => readSealKey(engine.db))),
     );
-    const queues = queuesOf(options.place);
     if (engine.database.isEmbedded) {
       // The jobs of former holders may be for other runs than this worker's, and are quicker to make anew than to wait out.
-      await engine.broker.clear(queues);
+      await engine.broker.clear(queuesOf(options.place, options.build));
       await addLostJobs(engine, 0);
     }
     await worker.#heartbeat.start();
     await worker.#watchCode();
     void repeat(engine.log, worker.#stopped.signal, HEARTBEAT_MS, () => worker.#audit());
-    worker.#stopConsuming = await engine.broker.consume(queues, options.concurrency, (job) => worker.#handle(job));
+    await persist(engine.log, engine.closing, () => worker.#intake.review());
+    if (options.build) void repeat(engine.log, worker.#stopped.signal, HEARTBEAT_MS, () => worker.#intake.review());
     void engine.database.superseded.then(() => worker.#quit());
     return worker;
   }
@@ -89,7 +94,7 @@ export class Worker {
   /** Takes no more tasks and lets its own finish. Those that outlast `graceMs` are aborted and handed back, at no cost to them. */
   async stop(graceMs: number): Promise<void> {
     this.#isStopping = true;
-    const consumed = this.#stopConsuming();
+    const consumed = this.#intake.stop();
     if (!(await settlesWithin(graceMs, Promise.allSettled(this.#handling)))) this.#abortAll();
     await settlesWithin(LAST_CHECKPOINTS_MS, Promise.allSettled(this.#handling));
     await settlesWithin(ABORT_GRACE_MS, consumed);
@@ -104,9 +109,9 @@ export class Worker {
     const away = await whyUnreachable(this.engine, true);
     if (away) return away;
     if (!this.#heartbeat.isFresh) return 'The worker cannot renew its registration.';
-    const { concurrency, place } = this.options;
+    const { concurrency } = this.options;
     const isIdle = (): boolean => this.#handling.size < concurrency && performance.now() - this.#movedAt > STALL_MS;
-    const isStalled = isIdle() && (await hasOverdueJob(this.engine, queuesOf(place))) && isIdle();
+    const isStalled = isIdle() && (await hasOverdueJob(this.engine, this.#intake.queues)) && isIdle();
     return isStalled ? 'The worker has stalled: it has free slots, and takes none of the jobs that wait.' : undefined;
   }
 

@@ -35,6 +35,7 @@ export function readHeader(
     attributes: readAttributes(root, expressions),
     concurrency: withQueuedTicks(root, triggers, readConcurrency(root, expressions)),
     label: readLabel(root),
+    pinsBuild: root.boolean('pinBuild') || undefined,
     secrets: readSecrets(root, stepIds),
     ...readRateLimits(root),
     isForceAllowed: root.boolean(spellingOf(root, 'force_allowed', 'force-allowed')) ?? true,

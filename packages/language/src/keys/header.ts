@@ -89,6 +89,7 @@ export const HEADER = new Table({
     'How often a run may start. Further ones are rejected',
   ],
   'runs-on': [matching(LABEL), 'The label that a worker needs to take its steps'],
+  pinBuild: [boolean, 'Keeps each run on workers of the build that it began on. Default: false'],
   force_allowed: [boolean, 'Whether --force may pass over the limits. Default: true'],
   'force-allowed': [boolean, 'The same as force_allowed'],
   log_retention: [count, 'How many ended runs keep their logs'],

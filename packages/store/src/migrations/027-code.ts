@@ -2,6 +2,15 @@
 export const CODE = `
 alter table stepwell.processes add faults json;
 
+alter table stepwell.definitions add build text;
+create index on stepwell.definitions (build) where build is not null;
+create table stepwell.builds (
+  name text primary key,
+  is_current boolean not null,
+  workflows json not null,
+  published_at timestamptz not null default now()
+);
+
 create table stepwell.progress (
   run uuid not null,
   key_task bigint not null,

@@ -23,6 +23,7 @@ const IS_UNPUBLISHED = sql`hash not in (
   union select definition from stepwell.pools where definition is not null
   union select definition from stepwell.gatherings
   union select (regexp_matches(entries::text, '"([0-9a-f]{64})"', 'g'))[1] from stepwell.files
+  union select (regexp_matches(workflows::text, '"([0-9a-f]{64})"', 'g'))[1] from stepwell.builds
 )`;
 /** `min` makes this one index look-up. `exists` would scan the runs where they share few definitions. */
 const IS_UNUSED = sql`
@@ -56,6 +57,11 @@ export async function* pruneShared(db: Db, scope: PruneScope): AsyncGenerator<Re
     sql`${isOldBulk} and not exists (select from stepwell.bulk_entries where bulk = id)`,
     RECEIPTS_AT_ONCE,
   );
+  const isOldBuild = sql`not is_current and published_at < ${scope.before} and not exists (
+    select from stepwell.definitions
+    where build = builds.name and hash = (select min(definition) from stepwell.runs where definition >= hash)
+  )`;
+  await deleteSome(db, 'builds', isOldBuild, DEFINITIONS_AT_ONCE);
   for (let count = DEFINITIONS_AT_ONCE; count === DEFINITIONS_AT_ONCE; ) {
     count = await deleteDefinitions(db);
     yield { definitions: count };

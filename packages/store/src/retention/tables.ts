@@ -30,6 +30,7 @@ export const PRUNED_TABLES: readonly TableName[] = [
   'rejected_starts',
   'pruned_runs',
   'definitions',
+  'builds',
   'blobs',
   'blob_drafts',
   'blob_chunks',

@@ -33,10 +33,10 @@ const SAMPLE = 200;
 
 const startingWith = (prefix: string): string => `${prefix.replace(/[\\%_]/g, '\\$&')}%`;
 
-/** The hashes of the definitions that begin so. */
-export async function findVersions(db: Db, prefix: string): Promise<string[]> {
+/** The hashes of the definitions that begin so, and are of this build if one is given. */
+export async function findVersions(db: Db, prefix: string, build?: string): Promise<string[]> {
   const found = db.selectFrom('stepwell.definitions').select('hash').where('hash', 'like', startingWith(prefix));
-  return (await found.execute()).map(({ hash }) => hash);
+  return (await found.where(matching({ build })).execute()).map(({ hash }) => hash);
 }
 
 /** The runs of a pool's script are chosen only by their workflow's name. */

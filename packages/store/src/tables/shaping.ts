@@ -52,7 +52,13 @@ export const SHAPING_TABLES = {
   gathered_events: GATHERED_EVENT,
   run_lines: RUN_LINE,
   /** `start` is how a signal starts the next run of its line, if its own completes without reading it. */
-  signals: { run: uuid, arrival: defaulted(bigint), name: text, payload: json, start: nullable(json),
+  signals: {
+    run: uuid,
+    arrival: defaulted(bigint),
+    name: text,
+    payload: json,
+    start: nullable(json),
     /** It has started its run. */
-    has_started: defaulted(boolean) },
+    has_started: defaulted(boolean),
+  },
 };

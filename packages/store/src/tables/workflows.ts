@@ -1,6 +1,6 @@
 import { boolean, defaulted, json, nullable, type Row, text, timestamp } from './columns.ts';
 
-const DEFINITION = { hash: text, file: json, source: json, program: json };
+const DEFINITION = { hash: text, file: json, source: json, program: json, build: nullable(text) };
 export type DefinitionRow = Row<typeof DEFINITION>;
 
 const WORKFLOW = { name: text, definition: text, layer: nullable(text) };
@@ -24,7 +24,17 @@ const PAUSE = {
 };
 export type WorkflowPause = Row<typeof PAUSE>;
 
+/** A build that a scheduler has published. */
+const BUILD = {
+  name: text,
+  is_current: boolean,
+  /** The hash of each of its pinned workflows, by name. Its runs start their children from these. */
+  workflows: json,
+  published_at: defaulted(timestamp),
+};
+
 export const WORKFLOW_TABLES = {
+  builds: BUILD,
   workflow_pauses: PAUSE,
   definitions: DEFINITION,
   workflows: WORKFLOW,

@@ -47,7 +47,7 @@ export function stampOf(workspace: Workspace): string {
 export async function readLayers(workspace: Workspace, owners?: Owners): Promise<Reading> {
   const { settings, workflowsFolder } = workspace;
   const stamp = stampOf(workspace);
-  const workflows = await workspace.loadWorkflows(owners);
+  const workflows = (await workspace.loadWorkflows(owners)).map((loaded) => workspace.withBuild(loaded));
   const files = workflows.map(({ file, definition, report }): LayerFile<Definition> => {
     const level = path.resolve(file, '..');
     return {
@@ -78,5 +78,5 @@ export async function readLayers(workspace: Workspace, owners?: Owners): Promise
   const findScripts = (): string => [...around.scripts].map((script) => fs.existsSync(script)).join();
   const found = findScripts();
   const isStale = (): boolean => stampOf(workspace) !== stamp || findScripts() !== found;
-  return { files, folders, workflows, lacks: lackOf(workspace), isStale };
+  return { files, folders, workflows, build: settings.build, lacks: lackOf(workspace), isStale };
 }

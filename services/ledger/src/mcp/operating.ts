@@ -29,6 +29,7 @@ const COUNT_FIRST = 'Call it without "confirm" first, and tell the user the coun
 export const OPERATING: readonly Tool[] = [
   toolOf('variables', 'runs.variables'),
   toolOf('list_pauses', 'pauses.list'),
+  toolOf('list_builds', 'builds.list'),
   toolOf('list_bulks', 'bulks.list'),
   toolOf('bulk_report', 'bulks.report'),
   toolOf('bulk_entries', 'bulks.entries'),

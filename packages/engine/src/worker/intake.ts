@@ -1,0 +1,61 @@
+import { findSuccessor, listLiveProcesses } from '@stepwell/store';
+import type { Job } from '../delivery/jobs.ts';
+import { buildOf, routeOf } from '../delivery/routes.ts';
+import type { Engine } from '../engine.ts';
+import { SILENT_MS } from '../heartbeat.ts';
+
+/**
+ * The queues that a worker takes jobs from. One of an old build may stay for days, for its pinned runs. It leaves all other
+ * steps to the workers of the current build for as long as there are any, so that those steps meet no old code.
+ */
+export class Intake {
+  readonly #stops = new Map<string, Promise<() => Promise<unknown>>>();
+  readonly #stopping = new Set<Promise<unknown>>();
+  #isStopped = false;
+
+  constructor(
+    private readonly engine: Engine,
+    private readonly all: readonly string[],
+    private readonly concurrency: number,
+    private readonly handle: (job: Job) => Promise<void>,
+  ) {}
+
+  get queues(): string[] {
+    return [...this.#stops.keys()];
+  }
+
+  /** Call it to begin, and then from time to time. */
+  async review(): Promise<void> {
+    const left = await this.#leftToOthers();
+    for (const queue of this.#isStopped ? [] : this.all) {
+      if (left.has(queue)) this.#leave(queue);
+      else if (!this.#stops.has(queue))
+        this.#stops.set(queue, this.engine.broker.consume([queue], this.concurrency, this.handle));
+    }
+    await Promise.all(this.#stops.values());
+  }
+
+  /** Resolves once the jobs that it has taken are acknowledged. */
+  stop(): Promise<unknown> {
+    this.#isStopped = true;
+    for (const queue of this.queues) this.#leave(queue);
+    return Promise.all(this.#stopping);
+  }
+
+  #leave(queue: string): void {
+    const stopping = this.#stops.get(queue)?.then((stop) => stop());
+    this.#stops.delete(queue);
+    if (!stopping) return;
+    this.#stopping.add(stopping);
+    const forget = (): unknown => this.#stopping.delete(stopping);
+    stopping.then(forget, forget);
+  }
+
+  async #leftToOthers(): Promise<Set<string>> {
+    const [{ db }, build] = [this.engine, buildOf(this.all)];
+    const successor = build && (await findSuccessor(db, build));
+    if (!successor) return new Set();
+    const heirs = (await listLiveProcesses(db, SILENT_MS)).filter(({ queues }) => buildOf(queues) === successor);
+    return new Set(heirs.flatMap(({ queues }) => queues).filter((queue) => routeOf(queue).build === undefined));
+  }
+}
