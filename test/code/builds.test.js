@@ -2,7 +2,7 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { servers } from '../support/fixtures.js';
 import { startService } from '../support/service.js';
-import { crash, Site } from '../support/site.js';
+import { Site } from '../support/site.js';
 import { until } from '../support/until.js';
 
 /** The second build renames an argument of the action, and an input of the child. */
@@ -97,8 +97,24 @@ describe.skipIf(!servers)('builds', () => {
   test('the old build takes the other workflows again when the new one has no worker', async () => {
     await stop(newWorker);
     expect(await loose(1)).toEqual(new Set(['v1']));
-    await crash(oldWorker.child);
+    await stop(oldWorker);
     await sdk.call('data.prune', { olderThan: '0', confirm: true });
     expect(await site.sql('select name from stepwell.builds')).toEqual([{ name: 'v2' }]);
+  });
+
+  test("a build is not drained before it is published, or while another's runs start children on it", async () => {
+    site.write({ ...filesOf('v3', 'order'), ...filesOf('v4', 'order'), 'v3/workflows/parcel.yaml': 'steps: [' });
+    await serve('worker', 'v3');
+    expect((await builds()).v3).toMatchObject({ publishedAt: null, isDrained: false });
+    const publish = async (build) => {
+      await stop(scheduler);
+      scheduler = await serve('scheduler', build);
+    };
+    await publish('v3');
+    await sdk.start('order', {}, { id: 'third' });
+    await publish('v4');
+    expect((await builds()).v2).toMatchObject({ unfinished: 0, workflows: [], isDrained: false });
+    await sdk.cancel('third');
+    await until(async () => (await builds()).v2.isDrained);
   });
 });

@@ -30,6 +30,7 @@ export async function alive(_, { progress }) {
   for (let n = 0; n < 30; n += 1) await new Promise((done) => setTimeout(done, 100)).then(() => progress());
   return 'alive';
 }
+export async function* rows(_, { progress }) { yield 1; await progress(); await progress(1); }
 export const large = (_, { progress }) => progress('x'.repeat(70_000));`,
   'workflows/plain.yaml': workflow(copy('', 'at: "${args.at}"')),
   'workflows/retried.yaml': workflow(copy('retry: {delay: 0}', 'at: {"2": "?fails=1"}')),
@@ -46,6 +47,7 @@ export const large = (_, { progress }) => progress('x'.repeat(70_000));`,
     '{call: copy.stale, args: {id: stale}, silence: 1s, retry: {attempts: 99, delay: 0}, result: got}',
   ),
   'workflows/alive.yaml': workflow('{call: copy.alive, silence: 2s, result: got}'),
+  'workflows/rows.yaml': workflow('{call: copy.rows, result: got}'),
   'workflows/large.yaml': workflow('{call: copy.large, result: got}'),
 };
 const env = { KEY: 'a-very-secret-key' };
@@ -119,10 +121,11 @@ test.concurrent('an attempt that has been replaced stores nothing', async () => 
   await service.sdk.cancel('stale');
 });
 
-test.concurrent('a secret in it is masked, and a large one is refused', async () => {
+test.concurrent('a secret in it is masked, and a large one is refused, as is that of a generator', async () => {
   await run('secret', 'secret');
   expect(await shown('secret')).toMatchObject([{ value: { extra: '***' } }]);
   expect((await run('large', 'large')).error.message).toBe('the progress cannot be kept: it is over 64 KiB');
+  expect((await run('rows', 'rows')).error.message).toContain('gives rows cannot store progress');
 });
 
 test('a crash repeats only the part that was under way', async () => {

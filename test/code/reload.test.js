@@ -21,6 +21,7 @@ const codeOf = (n) => ({
   'lib/tax.cjs': `exports.tax = require('./table.json').n; exports.later = () => require('./lazy.cjs');`,
   'lib/lazy.cjs': `module.exports = ${n};`,
   'lib/table.json': `{"n": ${n}}`,
+  'lib/made.cjs': `module.exports = ${n};`,
   'lib/late.mjs': `export default ${n};`,
   'lib/plugins/a.mjs': `export default ${n};`,
   'lib/even.ts': `import { odd } from './odd.js'; export const even = (k: number): number => (k ? odd(k - 1) : ${n});`,
@@ -28,7 +29,8 @@ const codeOf = (n) => ({
   'lib/slow.ts': `export const slow: number = ${n};`,
   'actions/shop.mjs': `import { rate } from '../lib/rate.mjs'; import { tax } from '../lib/tax.cjs';
 import table from '../lib/table.json' with { type: 'json' }; import { pool } from '../lib/pool.mjs';
-export const price = () => [${n}, rate, tax, table.n], opened = () => pool;
+import { createRequire } from 'node:module'; const require = createRequire(import.meta.url);
+export const price = () => [${n}, rate, tax, table.n, require('../lib/made.cjs')], opened = () => pool;
 export async function late({ name }) { ${gate}
   return [${n}, (await import('../lib/late.mjs')).default, (await import(\`../lib/plugins/\${name}.mjs\`)).default]; }`,
   'actions/typed.ts': `import { rate } from '../lib/rate.mjs'; import { even } from '../lib/even.ts'; import taxes from '../lib/tax.cjs';
@@ -111,6 +113,8 @@ describe('a worker that reloads', () => {
     expect((await rig.faults())['actions/typed.ts']).toMatch(/even\.ts:1.*keeps all of its last good code/s);
     expect(service.child.said).toContain('typed.ts cannot be loaded');
     expect(versionsIn(await rig.prices())).toEqual([2]);
+    site.write({ ...codeOf(3), 'lib/deep.js': '\nexport const rate = 1 1;' });
+    await until(async () => (await rig.faults())['actions/shop.mjs']?.includes('lib/deep.js:2'));
     site.write(codeOf(3));
     await rig.reaches(3);
     await until(async () => !(await rig.faults())['actions/typed.ts']);
@@ -144,17 +148,21 @@ describe('a worker that reloads', () => {
   });
 });
 
-test('without reloading, a worker keeps the code that it started with, also where it has not used it yet', async ({
+test('without reloading, a worker keeps the code that it started with, and tries again a file that failed to load', async ({
   onTestFinished,
 }) => {
   const site = (await Site.create(servers ? 'postgres' : 'embedded', servers)).write({
     ...FILES,
     'stepwell.yaml': 'reload: false',
+    'actions/connects.mjs': `if (!(await fetch('@WITNESS@/boot?fails=1')).ok) throw new Error('down'); export const get = () => 'connected';`,
+    'workflows/connects.yaml': calling('connects.get'),
   });
   onTestFinished(() => site.close());
   const rig = rigFor(site, await startService(site));
   site.write(codeOf(2)).witness.open('late');
   rig.remove('lib/late.mjs');
+  await until(async () => (await rig.faults())['actions/connects.mjs']);
+  expect(await rig.call('connects')).toBe('connected');
   await sleep(NOTICE_MS);
   expect(versionsIn(await Promise.all(ACTIONS.map(rig.call)))).toEqual([1]);
 });

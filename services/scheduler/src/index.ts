@@ -28,6 +28,8 @@ interface Read {
  */
 export async function startScheduler(engine: Engine, workspace: Workspace): Promise<Service> {
   const scheduler = await Scheduler.start(engine, workspace.settings.hostGraceMs);
+  // A build's files go with the code that its workers started with.
+  const followsEdits = workspace.settings.build === undefined || workspace.settings.reloads;
   let read: Read | undefined;
   let published: WorkspaceSnapshot | undefined;
   let warnAt: number | undefined;
@@ -44,7 +46,7 @@ export async function startScheduler(engine: Engine, workspace: Workspace): Prom
    * whose triggers are not to be fired if they have been edited since.
    */
   const followEdits = new Batcher<null, boolean>(async () => {
-    if (!read || read.reading.isStale()) read = await readSnapshot(engine, workspace);
+    if (!read || (followsEdits && read.reading.isStale())) read = await readSnapshot(engine, workspace);
     const { snapshot } = read;
     if (!(await scheduler.isElected())) {
       published = undefined;

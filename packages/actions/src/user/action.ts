@@ -36,7 +36,8 @@ export function userAction(code: (args: unknown, context: object) => unknown): A
       const files = userFiles(context, (error) => broken.signal.aborted || broken.abort(explain(error)));
       const rows = (value: unknown): AsyncIterable<unknown> => userRows(value, context);
       context.secrets.results.expectAny();
-      const progress = (value?: unknown): Promise<void> => reportProgress(value, context);
+      let givesRows = false;
+      const progress = (value?: unknown): Promise<void> => reportProgress(value, context, givesRows);
       const lastProgress = await readLastProgress(context);
       const given = { signal: context.signal, idempotencyKey, attempt, run, log, files, rows, progress, lastProgress };
       const call = async (): Promise<unknown> => code(parseExact(encode(args)), given);
@@ -45,6 +46,7 @@ export function userAction(code: (args: unknown, context: object) => unknown): A
       });
       try {
         if (isSequence(result)) {
+          givesRows = true;
           const signal = AbortSignal.any([context.signal, broken.signal]);
           const storing = storeSequence(result, explain, { ...context, signal });
           return await checked(await unlessAborted(storing, broken.signal));

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { init } from 'es-module-lexer';
 import { isFile, isFolder } from '../paths.ts';
 import { loadResolve, packageOf } from './code/resolve.ts';
-import { readSyntax, type Syntax } from './code/syntax.ts';
+import { readCode, readSyntax, type Syntax } from './code/syntax.ts';
 
 /** In order of preference, where one name has several. */
 const EXTENSIONS = ['.mjs', '.js', '.ts', '.mts'];
@@ -36,7 +36,7 @@ export async function readExports(file: string): Promise<Exported> {
   const syntaxes: Syntax[] = [];
   let isOpen = false;
   for (const owner of owners) {
-    const syntax = readSyntax(fs.readFileSync(owner, 'utf8'));
+    const syntax = readSyntax(readCode(owner));
     syntaxes.push(syntax);
     for (const specifier of syntax.reexported) {
       const found = (await loadResolve())(specifier, owner, false);

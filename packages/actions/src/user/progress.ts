@@ -14,7 +14,12 @@ export async function readLastProgress({ progress, secrets }: ActionContext): Pr
   return parseExact(encode(withoutSeals(new Map([['last', decode(json)]]), secrets).get('last') ?? null));
 }
 
-export async function reportProgress(given: unknown, context: ActionContext): Promise<void> {
+export async function reportProgress(given: unknown, context: ActionContext, givesRows: boolean): Promise<void> {
+  if (givesRows && given !== undefined)
+    throw permanentError(
+      'invalid_result',
+      'an action that gives rows cannot store progress: a failed attempt keeps none of its rows, so one that went on from there would lack them',
+    );
   return context.progress.write(given === undefined ? undefined : toJson(given, context));
 }
 

@@ -201,10 +201,11 @@ async function addAbsences(
     const { label, host, build } = routeOf(queue);
     const labelled = `${build ? ` of the build "${build}"` : ''}${label ? ` with the label "${label}"` : ''}`;
     const options = `${build ? ` --build ${build}` : ''}${label ? ` --label ${label}` : ''}`;
-    const remedy =
-      database.isEmbedded && !options
-        ? 'stepwell resume, or stepwell serve'
-        : `stepwell serve worker${options}${build ? ", in that build's workspace" : ''}`;
+    const there = build ? ", in that build's workspace" : '';
+    const alone = build
+      ? `stepwell upgrade ${run}, or stop the process that has this data folder and start stepwell serve${options}${there}`
+      : 'stepwell resume, or stepwell serve';
+    const remedy = database.isEmbedded && (build || !label) ? alone : `stepwell serve worker${options}${there}`;
     const message =
       host === undefined || database.isEmbedded
         ? `No worker${labelled} is running, and ${path === null ? 'the run' : `step ${path}`} waits for one: ${remedy}`

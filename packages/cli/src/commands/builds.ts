@@ -13,7 +13,7 @@ import { localTime, oneLine } from '../output/words.ts';
 const runs = (count: number, kind: string): string => `${formatCount(count)} ${kind} ${count === 1 ? 'run' : 'runs'}`;
 
 const standingOf = ({ isCurrent, isDrained, publishedAt }: BuildView): string =>
-  isCurrent ? 'current' : !isDrained ? 'in use' : publishedAt ? 'drained' : 'not published';
+  isCurrent ? 'current' : isDrained ? 'drained' : publishedAt ? 'in use' : 'not published';
 
 export async function builds(
   settings: Settings,
@@ -46,7 +46,7 @@ export async function builds(
   return name === undefined ? EXIT.completed : judge(chosen[0] as BuildView);
 }
 
-function judge({ name, isCurrent, isDrained, unfinished, failed, workflows }: BuildView): Ending {
+function judge({ name, isCurrent, isDrained, publishedAt, unfinished, failed, workflows }: BuildView): Ending {
   const toList = (...more: string[]): string => commandFor('runs', '--on-build', name, ...more);
   if (isDrained) {
     say(`${name} has no runs left, so its workers can be stopped.`);
@@ -61,9 +61,9 @@ function judge({ name, isCurrent, isDrained, unfinished, failed, workflows }: Bu
     say(
       oneLine(`New runs of ${workflows.join(', ')} still go to ${name}, since the current files of those have faults.`),
     );
+  else if (unfinished > 0) say(`${name} still has ${runs(unfinished, 'unfinished')}.`);
+  else if (!publishedAt) say(`No scheduler has published ${name} yet.`);
   else
-    say(
-      `${name} still has ${unfinished > 0 ? runs(unfinished, 'unfinished') : 'a bulk action or gathered events that may start runs'}.`,
-    );
+    say(`${name} may yet get runs: from a bulk action, from gathered events, or as children of another build's runs.`);
   return { code: EXIT.waiting, next: [`To list its runs: ${toList()}`] };
 }

@@ -1,12 +1,12 @@
-import { findSuccessor, listLiveProcesses } from '@stepwell/store';
+import { listLiveProcesses, readCurrentBuild } from '@stepwell/store';
 import type { Job } from '../delivery/jobs.ts';
 import { buildOf, routeOf } from '../delivery/routes.ts';
 import type { Engine } from '../engine.ts';
 import { SILENT_MS } from '../heartbeat.ts';
 
 /**
- * The queues that a worker takes jobs from. One of an old build may stay for days, for its pinned runs. It leaves all other
- * steps to the workers of the current build for as long as there are any, so that those steps meet no old code.
+ * The queues that a worker takes jobs from. One whose build is not the current one takes only the steps that are pinned to it, for as
+ * long as the current build has workers. Other steps thus meet the code that was published with their files.
  */
 export class Intake {
   readonly #stops = new Map<string, Promise<() => Promise<unknown>>>();
@@ -53,9 +53,9 @@ export class Intake {
 
   async #leftToOthers(): Promise<Set<string>> {
     const [{ db }, build] = [this.engine, buildOf(this.all)];
-    const successor = build && (await findSuccessor(db, build));
-    if (!successor) return new Set();
-    const heirs = (await listLiveProcesses(db, SILENT_MS)).filter(({ queues }) => buildOf(queues) === successor);
+    const current = build && (await readCurrentBuild(db));
+    if (!current || current === build) return new Set();
+    const heirs = (await listLiveProcesses(db, SILENT_MS)).filter(({ queues }) => buildOf(queues) === current);
     return new Set(heirs.flatMap(({ queues }) => queues).filter((queue) => routeOf(queue).build === undefined));
   }
 }

@@ -60,7 +60,7 @@ export async function* pruneShared(db: Db, scope: PruneScope): AsyncGenerator<Re
   const isOldBuild = sql`not is_current and published_at < ${scope.before} and not exists (
     select from stepwell.definitions
     where build = builds.name and hash = (select min(definition) from stepwell.runs where definition >= hash)
-  )`;
+  ) and not exists (select from stepwell.processes where '~' || builds.name = any(queues))`;
   await deleteSome(db, 'builds', isOldBuild, DEFINITIONS_AT_ONCE);
   for (let count = DEFINITIONS_AT_ONCE; count === DEFINITIONS_AT_ONCE; ) {
     count = await deleteDefinitions(db);

@@ -9,7 +9,17 @@ import { damaged, FORMAT, readLines, TransferError, type Transferred } from './f
 import { loadLines, parseLine } from './load.ts';
 
 /** What a scheduler writes merely by starting and writes again from the workspace's files, and a key that nothing has used. */
-const PUBLISHED = ['definitions', 'workflows', 'triggers', 'pools', 'files', 'folders', 'active_layer', 'seal_key'];
+const PUBLISHED = [
+  'definitions',
+  'workflows',
+  'triggers',
+  'pools',
+  'files',
+  'folders',
+  'builds',
+  'active_layer',
+  'seal_key',
+];
 
 /** Fills an empty database from an export, in one transaction. A process counts as gone after `silentMs`. */
 export async function importDatabase(db: Db, file: string, silentMs: number): Promise<Transferred> {

@@ -29,14 +29,6 @@ export async function findWorkflowOfBuild(db: Db, build: string, name: string): 
   return new Map<string, string>(JSON.parse(row?.workflows ?? '[]')).get(name);
 }
 
-/** The current build, if this one has been published before it. */
-export async function findSuccessor(db: Db, build: string): Promise<string | undefined> {
-  const { rows } = await sql<{ name: string }>`
-    select name from stepwell.builds
-    where is_current and name <> ${build} and exists (select from stepwell.builds where name = ${build})`.execute(db);
-  return rows[0]?.name;
-}
-
 export interface BuildUse {
   readonly name: string;
   readonly is_current: boolean;
@@ -45,6 +37,8 @@ export interface BuildUse {
   readonly failed: number;
   /** The published workflows whose new runs go to it. */
   readonly workflows: string[];
+  /** The builds on which its runs start children: its own, and that of a file's last good version. */
+  readonly uses: string[];
   /** A bulk action or gathered events may yet start runs on it. */
   readonly has_pending: boolean;
 }
@@ -57,6 +51,10 @@ export async function listBuilds(db: Db): Promise<BuildUse[]> {
     select name, coalesce(is_current, false) as is_current, published_at,
       ${countOf(['queued', 'running', 'waiting'])} as unfinished, ${countOf(['failed'])} as failed,
       array(select name from stepwell.workflows where definition = any(hashes) order by 1) as workflows,
+      array(
+        select distinct build from stepwell.definitions
+        where hash = any(array(select pinned ->> 1 from json_array_elements(builds.workflows) as pinned))
+      ) as uses,
       exists (select from stepwell.gatherings where definition = any(hashes)) or exists (
         select from stepwell.bulks where finished_at is null and strpos(definition::text, '"build":"' || used.name || '"') > 0
       ) as has_pending

@@ -58,7 +58,9 @@ export class Code {
 
   /** The version in force once the disk has been looked at. A new workflow can come before the code that it calls. */
   async latest(): Promise<Version> {
-    if (this.#watch?.reloads) await this.#look(this.#watch);
+    // The first step that needs a file which has failed does not wait for the retry.
+    if (this.#retry?.afterMs === FIRST_RETRY_MS) this.#retry = { ...this.#retry, at: 0 };
+    if (this.#watch) await this.#look(this.#watch);
     return this.inForce();
   }
 
@@ -66,10 +68,12 @@ export class Code {
     const version = await this.inForce();
     const { signal } = options;
     this.#watch = options;
-    if (options.loadsAll)
-      void this.#check(version).then(async (faults) => {
-        if (version === (await this.inForce()) && !this.#retry) this.#report(faults, options);
-      });
+    const report = async (faults: Map<string, string>): Promise<void> => {
+      if (version !== (await this.inForce()) || this.#retry) return;
+      this.#planRetry(faults, true);
+      this.#report(faults, options);
+    };
+    if (options.loadsAll) void this.#check(version).then(report);
     const follow = async (): Promise<void> => {
       for (;;) {
         await sleep(Math.max(LOOK_MS, this.#lookMs / LOOK_SHARE), undefined, { signal });
@@ -77,7 +81,7 @@ export class Code {
       }
     };
     // Only the signal ends it.
-    if (options.reloads) follow().catch(() => {});
+    follow().catch(() => {});
   }
 
   #look(options: WatchOptions): Promise<void> {
@@ -91,29 +95,35 @@ export class Code {
 
   async #reload(options: WatchOptions): Promise<void> {
     const [before, latest, began] = [await this.inForce(), this.#latest as Sources, performance.now()];
-    let stamp = latest.stampNow();
+    let stamp = options.reloads ? latest.stampNow() : undefined;
     this.#lookMs = performance.now() - began;
-    const isChanged = stamp !== latest.stamp;
+    const isChanged = options.reloads && stamp !== latest.stamp;
     if (!isChanged && began < (this.#retry?.at ?? Number.POSITIVE_INFINITY)) return;
-    for (let last = ''; stamp !== last; [last, stamp] = [stamp, latest.stampNow()]) await sleep(QUIET_MS);
+    for (let last = ''; isChanged && stamp !== last; [last, stamp] = [stamp ?? '', latest.stampNow()])
+      await sleep(QUIET_MS);
 
-    const next = new Version(await this.#readWhole(() => isCheckingOut(this.workspace)), before);
+    const sources = isChanged ? await this.#readWhole(() => isCheckingOut(this.workspace)) : latest;
+    const next = new Version(sources, before);
     const isNew = (module: string): boolean => next.instanceOf(module) !== before.instanceOf(module);
-    const upgraded = this.#upgradedPackages(next.sources);
+    const upgraded = this.#upgradedPackages(sources);
     const faults = upgraded.size > 0 ? upgraded : await this.#check(next, options.loadsAll ? undefined : isNew);
     // A file that the version in force cannot load either is no reason to stay with that version.
     const known = await this.#check(before, (module) => faults.has(this.#fileOf(before, module)));
-    if ([...faults.keys()].every((file) => known.has(file))) {
-      const modules = [...next.sources.actions.keys(), ...before.sources.actions.keys()];
-      if (options.loadsAll && modules.some(isNew)) options.log('info', "The actions' new code is in force.");
+    const isHeldBack = [...faults.keys()].some((file) => !known.has(file));
+    if (!isHeldBack) {
+      const isOther =
+        sources !== before.sources && [...sources.actions.keys(), ...before.sources.actions.keys()].some(isNew);
+      if (options.loadsAll && isOther) options.log('info', "The actions' new code is in force.");
       this.#version = Promise.resolve(this.#adopt(next));
-      this.#retry = undefined;
-      return this.#report(faults, options);
     }
-    // What failed may have been a server that the module connects to.
-    const afterMs = isChanged ? FIRST_RETRY_MS : Math.min(2 * (this.#retry?.afterMs ?? 0), LONGEST_RETRY_MS);
-    this.#retry = { at: performance.now() + afterMs, afterMs };
-    this.#report(faults, options, true);
+    this.#planRetry(faults, isChanged);
+    this.#report(faults, options, isHeldBack);
+  }
+
+  /** What has failed may have been a server that the module connects to. */
+  #planRetry(faults: ReadonlyMap<string, string>, isFirst: boolean): void {
+    const afterMs = isFirst ? FIRST_RETRY_MS : Math.min(2 * (this.#retry?.afterMs ?? 0), LONGEST_RETRY_MS);
+    this.#retry = faults.size > 0 ? { at: performance.now() + afterMs, afterMs } : undefined;
   }
 
   /** Reads until no file has changed during the reading. */
@@ -165,7 +175,10 @@ export class Code {
       return Boolean(source?.error) || /\bexports?\b/.test(source?.text ?? '');
     };
     const modules = [...version.sources.actions.keys()].filter((module) => isWanted(module) && hasActions(module));
-    return new Map((await Promise.all(modules.map(check))).flat());
+    // In turn, so that modules which import each other are evaluated in one order.
+    const reports: [string, string][] = [];
+    for (const module of modules) reports.push(...(await check(module)));
+    return new Map(reports);
   }
 
   #report(reports: ReadonlyMap<string, string>, { onFaults, log }: WatchOptions, isHoldingBack = false): void {

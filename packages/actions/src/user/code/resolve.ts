@@ -1,10 +1,10 @@
 // Finds the files that a module's imports lead to.
 import fs from 'node:fs';
-import { isBuiltin } from 'node:module';
+import { createRequire, isBuiltin } from 'node:module';
 import path from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 
-const SCRIPT = /\.[cm]?[jt]s$/;
+const SCRIPT = /\.[cm]?[jt]sx?$/;
 const PACKAGE = /^.*[\\/]node_modules[\\/](?:@[^\\/]+[\\/])?[^\\/]+/;
 
 /** Gives the real path, or undefined for a specifier that leads to no file. */
@@ -16,12 +16,23 @@ export async function loadResolve(): Promise<Resolve> {
   const jiti = createJiti(import.meta.url, { fsCache: false });
   return (specifier, from, isRequired) => {
     if (isBuiltin(specifier)) return undefined;
+    const byNode = isRequired && from.endsWith('js') ? resolveRequired(specifier, from) : undefined;
+    if (byNode) return byNode;
     const conditions = ['node', isRequired ? 'require' : 'import'];
     const url = jiti.esmResolve(specifier, { parentURL: pathToFileURL(from), conditions, try: true });
     // A query asks Node for an instance of its own.
     const file = url?.startsWith('file:') && !specifier.includes('?') ? fileURLToPath(url) : undefined;
     return file && fs.existsSync(file) ? fs.realpathSync(file) : undefined;
   };
+}
+
+/** Node tries `.json` before TypeScript would, and remembers a file that has gone. */
+function resolveRequired(specifier: string, from: string): string | undefined {
+  try {
+    return fs.realpathSync(createRequire(from).resolve(specifier));
+  } catch {
+    return undefined;
+  }
 }
 
 /** The folder of the installed package that holds this file, if one does. */

@@ -5,7 +5,7 @@ import { pathToFileURL } from 'node:url';
 import { init } from 'es-module-lexer';
 import { listActionFiles } from '../folder.ts';
 import { isModuleFile, listCandidates, loadResolve, packageOf, type Resolve } from './resolve.ts';
-import { NO_SYNTAX, readSyntax, type Syntax } from './syntax.ts';
+import { NO_SYNTAX, readCode, readSyntax, type Syntax } from './syntax.ts';
 
 export interface Source {
   readonly text: string;
@@ -91,7 +91,7 @@ export class Sources {
 
 function readSource(file: string): Source {
   try {
-    const text = new TextDecoder().decode(fs.readFileSync(file));
+    const text = readCode(file);
     return { text, syntax: file.endsWith('.json') ? NO_SYNTAX : readSyntax(text), links: new Map() };
   } catch (error) {
     return { text: '', syntax: NO_SYNTAX, links: new Map(), error };

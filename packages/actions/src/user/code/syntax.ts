@@ -1,15 +1,23 @@
 // What a module imports and exports, read from its text. Nothing here runs it.
-import { parse } from 'es-module-lexer';
+import fs from 'node:fs';
+import { type ExportSpecifier, type ImportSpecifier, parse } from 'es-module-lexer';
+
+/** Offsets into the text. */
+export type Span = readonly [start: number, end: number];
 
 export interface Syntax {
-  /** It has `import` or `export` statements, and so is no CommonJS. */
+  /** It is an ES module, and no CommonJS. */
   readonly isModule: boolean;
-  readonly hasImportCalls: boolean;
+  /** It uses what only CommonJS has, such as `__dirname`. */
+  readonly needsCommonJs: boolean;
   /** The specifiers that are written out. */
   readonly imported: readonly string[];
   readonly required: readonly string[];
   /** The code of each specifier that is computed. */
   readonly computed: readonly { readonly code: string; readonly isRequired: boolean }[];
+  /** Each `import` of an `import(…)`, and each `createRequire(import.meta.url)`. */
+  readonly importCalls: readonly Span[];
+  readonly requireMakers: readonly Span[];
   /** The names that it surely exports. */
   readonly exported: readonly string[];
   /** The specifiers after `export * from`. */
@@ -18,50 +26,71 @@ export interface Syntax {
   mayExport(name: string): boolean;
 }
 
-const REQUIRE = /(?<![.\w$])require\(\s*([^\s)][^)]*)/g;
 const LITERAL = /^(['"`])([^'"`$]+)\1\s*,?\s*$/;
 const WORD = /[\p{ID_Continue}$]+/gu;
+const MAKER = /(?:[\w$]+\.)?createRequire\(\s*(import\.meta)\.(?:url|filename)\s*\)/dg;
+/** TypeScript's `import x = require(…)` and `export = x`, which the lexer refuses. */
+const ASSIGNING = /\bimport(?=\s+(?:type\s+)?[\w$]+\s*=)|\bexport(?=\s*=)/g;
 /** The lexer misses `b` in `export const a = 1, b = 2`, and names inside a pattern. */
-const FURTHER_NAMES = /,\s*[\p{ID_Continue}$]+\s*[=:,;]|\bexport\s+(?:const|let|var)\s*[{[][^;]*?[}\]]\s*=/gu;
-const EXPORTS_ANYTHING = /\.\.\.|\bexports\s*(?:\[|,|=\s*[^\s{])/;
+const FURTHER_NAMES =
+  /,(?:\s|\/\/[^\n]*\n|\/\*[^*]*\*+(?:[^/*][^*]*\*+)*\/)*[\p{ID_Continue}$]+\s*[=:,;]|\bexport\s+(?:const|let|var)\s*[{[][^;]*?[}\]]\s*=/gu;
+const EXPORTS_ANYTHING = /\.\.\.|\bexports\s*(?:\[|,|=\s*[^\s{])|\bexport\s*=\s*[^\s{]/;
 
 const wordsOf = (text: string): string[] => text.match(WORD) ?? [];
 
 export const NO_SYNTAX: Syntax = {
-  ...{ isModule: false, hasImportCalls: false, imported: [], required: [], computed: [], exported: [], reexported: [] },
-  mayExport: () => false,
+  ...{ isModule: false, needsCommonJs: false, imported: [], required: [], computed: [] },
+  ...{ importCalls: [], requireMakers: [], exported: [], reexported: [], mayExport: () => false },
 };
+
+/** Without a byte-order mark. */
+export const readCode = (file: string): string => new TextDecoder().decode(fs.readFileSync(file));
 
 /** Call it once the lexer's `init` has resolved. */
 export function readSyntax(text: string): Syntax {
-  const lexed = lex(text);
-  // It could import anything. Loading it reports a syntax error, with a better message.
-  if (!lexed)
-    return { ...NO_SYNTAX, isModule: true, computed: [{ code: '', isRequired: false }], mayExport: () => true };
-  const [imports, exports, , isModule] = lexed;
+  const lexed = lex(text.replace(ASSIGNING, '      '));
+  const [imports, exports, , hasStatements] = lexed ?? [[], [], false, true];
+  // Loading a text that the lexer refuses mostly reports a syntax error, but it may be JSX.
+  const importCodes = lexed
+    ? imports.flatMap(({ n, d, s, e }) => (d >= 0 && n === undefined ? text.slice(s, e) : []))
+    : Array.from(text.matchAll(/\b(?:from|import)\s*('.*?'|".*?")|\bimport\(\s*([^)]+)/g), ([, a, b]) => a ?? b ?? '');
   const calls = [
-    ...imports.flatMap(({ n, d, s, e }) =>
-      d >= 0 && n === undefined ? { code: text.slice(s, e), isRequired: false } : [],
-    ),
-    ...Array.from(text.matchAll(REQUIRE), ([, code = '']) => ({ code, isRequired: true })),
+    ...importCodes.map((code) => ({ code, isRequired: false })),
+    ...requiredCodes(text).map((code) => ({ code, isRequired: true })),
   ];
   const literals = (areRequired: boolean): string[] =>
     calls.flatMap(({ code, isRequired }) => (isRequired === areRequired && LITERAL.exec(code)?.[2]) || []);
-  const isReexport = ({ ss, se }: (typeof imports)[number]): boolean => /^export\s*\*\s*from/.test(text.slice(ss, se));
-  const hasDeclarations = /\bexport\s+(?:const|let|var)\b/.test(text);
+  const isReexport = ({ ss, se }: ImportSpecifier): boolean => /^export\s*\*\s*from/.test(text.slice(ss, se));
+  const metas = new Set(imports.filter(({ d }) => d === -2).map(({ ss }) => ss));
+  const makers = [...text.matchAll(MAKER)].filter(({ indices }) => metas.has(indices?.[1]?.[0] ?? -1));
+  const needsCommonJs = metas.size === 0 && /\b(?:require\(|__dirname|__filename|exports\b)/.test(text);
   return {
-    isModule,
-    hasImportCalls: imports.some(({ d }) => d >= 0),
+    // A file that only awaits something at its top has no statement that would tell.
+    isModule: hasStatements || (!needsCommonJs && /\bawait\b/.test(text) && !/\bexport\s*=/.test(text)),
+    needsCommonJs,
     imported: [...imports.flatMap(({ n }) => n ?? []), ...literals(false)],
     required: literals(true),
     computed: calls.filter(({ code }) => !LITERAL.test(code)),
+    importCalls: imports.filter(({ d }) => d >= 0).map(({ ss }) => [ss, ss + 'import'.length]),
+    requireMakers: makers.map((match) => [match.index, match.index + match[0].length]),
     exported: exports.map(({ n }) => n),
     reexported: imports.filter(isReexport).flatMap(({ n }) => n ?? []),
-    mayExport(name) {
-      if (exports.length > 0) return hasDeclarations && wordsOf(String(text.match(FURTHER_NAMES) ?? '')).includes(name);
-      return /\bexports\b|\bexport\s*=/.test(text) && (EXPORTS_ANYTHING.test(text) || wordsOf(text).includes(name));
-    },
+    mayExport: (name) => !lexed || mayExport(text, exports, name),
   };
+}
+
+/** The argument of each call of `require`, by whatever name the module has for it. */
+function requiredCodes(text: string): string[] {
+  const named = Array.from(text.matchAll(/\b(\w+)\s*=\s*(?:\w+\.)?createRequire\(/g), ([, name]) => name);
+  const callee = ['require', ...named].join('|');
+  const call = new RegExp(`(?:(?<![.\\w$])(?:${callee})|createRequire\\([^()]*\\))\\(\\s*([^\\s)][^)]*)`, 'g');
+  return Array.from(text.matchAll(call), ([, code = '']) => code);
+}
+
+function mayExport(text: string, exports: readonly ExportSpecifier[], name: string): boolean {
+  if (exports.length === 0)
+    return /\bexports\b|\bexport\s*=/.test(text) && (EXPORTS_ANYTHING.test(text) || wordsOf(text).includes(name));
+  return /\bexport\s+(?:const|let|var)\b/.test(text) && wordsOf(String(text.match(FURTHER_NAMES) ?? '')).includes(name);
 }
 
 function lex(text: string): ReturnType<typeof parse> | undefined {
@@ -70,4 +99,9 @@ function lex(text: string): ReturnType<typeof parse> | undefined {
   } catch {
     return undefined;
   }
+}
+
+/** The spans are in the text's order. */
+export function replaceSpans(text: string, spans: readonly Span[], code: string): string {
+  return spans.reduceRight((edited, [start, end]) => edited.slice(0, start) + code + edited.slice(end), text);
 }

@@ -1,7 +1,7 @@
-import { createRequire } from 'node:module';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { ActionError } from '../../errors.ts';
 import { evaluate } from './evaluate.ts';
-import { type Exports, Instance } from './instance.ts';
+import { type Exports, Instance, isComputed } from './instance.ts';
 import type { Source, Sources } from './sources.ts';
 
 const loads = new WeakMap<Instance, Promise<Exports>>();
@@ -23,8 +23,6 @@ export class Version {
     for (const [path, { source, links }] of this.#instances) {
       if (kept.has(path)) continue;
       for (const [specifier, link] of source.links) links.set(specifier, this.#instances.get(link) as Instance);
-      // An ES module that has made a `require` of its own loads through this cache.
-      if (before) delete createRequire(path).cache[path];
     }
   }
 
@@ -38,11 +36,11 @@ export class Version {
     if (!instance) return undefined;
     const loading =
       loads.get(instance) ??
-      evaluate(instance).catch((error: unknown) => {
+      evaluate(instance).catch(async (error: unknown) => {
         failed.add(instance);
         throw new ActionError({
           code: 'action',
-          message: `${instance.path} cannot be loaded: ${withoutQueries(error)}`,
+          message: `${instance.path} cannot be loaded: ${withoutQueries(error)}${await placeOf(error, instance)}`,
         });
       });
     loads.set(instance, loading);
@@ -50,12 +48,9 @@ export class Version {
   }
 
   #unchangedIn(sources: Sources, native: ReadonlySet<string>): Map<string, Instance> {
-    // A failure stays with its instance, and it is not known which of an action's imports it came from.
-    const sound = [...this.sources.actions.keys()]
-      .flatMap((module) => this.instanceOf(module) ?? [])
-      .filter((one) => !failed.has(one));
+    const entries = [...this.sources.actions.keys()].flatMap((module) => this.instanceOf(module) ?? []);
     const kept = new Map(
-      sound.flatMap((one) => Array.from(one.reach(), (instance) => [instance.path, instance] as const)),
+      entries.flatMap((one) => Array.from(one.reach(), (instance) => [instance.path, instance] as const)),
     );
     const importers = new Map<string, string[]>(Array.from(kept.keys(), (path) => [path, []]));
     const changed = new Set<string>();
@@ -67,21 +62,42 @@ export class Version {
       kept.delete(path);
       for (const importer of importers.get(path) ?? []) changed.add(importer);
     }
+    // A failure stays with its instance, and it is not known which of an action's imports it came from.
+    const sound = new Set(entries.flatMap((one) => (failed.has(one) ? [] : [...one.reach(true)])));
+    for (const entry of entries.filter((one) => failed.has(one)))
+      for (const one of entry.reach(true)) if (one === entry || !sound.has(one)) kept.delete(one.path);
     return kept;
   }
 }
 
 const withoutQueries = (error: unknown): string => String(error).replace(/\?stepwell=\d+/g, '');
 
+/** Node does not say which of the modules that it was loading has a syntax error. */
+async function placeOf(error: unknown, entry: Instance): Promise<string> {
+  if (!(error instanceof SyntaxError) || error.message.includes('export named')) return '';
+  const jiti = (await import('jiti')).createJiti(entry.path, { fsCache: false });
+  for (const { path, source, isNative } of entry.reach(true)) {
+    await nextTurn();
+    const code = isNative ? jiti.transform({ filename: path, source: source.text, async: true }) : '';
+    const line = /^exports\.__JITI_ERROR__ = .*?"line":(\d+)/.exec(code)?.[1];
+    if (line) return `, at ${path}:${line}`;
+  }
+  return '';
+}
+
 const isSame = (one: Source, other: Source | undefined): boolean =>
   one.text === other?.text && !one.error && String([...one.links]) === String([...other.links]);
 
-/** Every `.mjs` file, and each `.js` module that Node meets from there. */
+/** Every `.mjs` file, and each `.js` module that Node meets from there, or may meet and could evaluate. */
 function nativePaths({ files }: Sources): Set<string> {
   const native = new Set([...files.keys()].filter((path) => path.endsWith('.mjs') && !files.get(path)?.error));
-  for (const path of native) {
-    for (const link of files.get(path)?.links.values() ?? [])
-      if (link.endsWith('.js') && files.get(link)?.syntax.isModule) native.add(link);
+  for (const isSure of [true, false]) {
+    for (const path of native) {
+      for (const [key, link] of files.get(path)?.links ?? []) {
+        const { isModule, needsCommonJs } = (files.get(link) as Source).syntax;
+        if (link.endsWith('.js') && isModule && (isSure ? !isComputed(key) : !needsCommonJs)) native.add(link);
+      }
+    }
   }
   return native;
 }
