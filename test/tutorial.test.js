@@ -7,7 +7,7 @@ import { CLEAN_ENV, ROOT } from './support/site.js';
 
 const SHOWN_URL = 'http://127.0.0.1:7420';
 /** Stands for the installed package, which test/package.test.js tries. */
-const COMMANDS = 'stepwell() { "$NODE" "$PROGRAM" "$@"; }; npx() { "$@"; }';
+const COMMANDS = 'stepwell() { "$NODE" $FLAGS "$PROGRAM" "$@"; }; npx() { "$@"; }';
 
 /** Matches an output that has each of these lines in full. `…` stands for any text. */
 function patternsOf(lines) {
@@ -18,7 +18,13 @@ function patternsOf(lines) {
 /** Checks each command's exit code and output. Gives the server, if the page starts one. */
 async function follow(page, site, expect) {
   const text = fs.readFileSync(path.join(ROOT, page), 'utf8');
-  const env = { ...CLEAN_ENV, NODE: process.execPath, PROGRAM: site.program, LC_ALL: 'C' };
+  const env = {
+    ...CLEAN_ENV,
+    NODE: process.execPath,
+    FLAGS: site.nodeFlags.join(' '),
+    PROGRAM: site.program,
+    LC_ALL: 'C',
+  };
   const shell = execa({ cwd: site.dir, env, extendEnv: false, all: true, reject: false, stdin: 'ignore' });
   let server;
   const type = async (command) => {

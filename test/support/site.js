@@ -17,6 +17,14 @@ export const CLEAN_ENV = Object.fromEntries(
   Object.entries(process.env).filter(([name]) => !/^(STEPWELL_|OTEL_|FORCE_COLOR$|NODE_ENV$)/.test(name)),
 );
 
+/**
+ * A test's process ends too soon to gain from optimised WebAssembly, and spends a fifth of its time on compiling the
+ * embedded Postgres. Benchmarks, and the tests of the installed package, run with V8's own settings.
+ */
+const QUICK_START = process.env.VITEST
+  ? ['--no-wasm-dynamic-tiering', '--no-wasm-tier-up', '--wasm-lazy-validation']
+  : [];
+
 /** A call to the witness, as a step. */
 export const get = (target, more = '') => `{call: http.get, args: {url: "@WITNESS@/${target}"}${more && `, ${more}`}}`;
 
@@ -30,6 +38,7 @@ export class Site {
   static async create(mode, { postgresUrl, redisUrl } = {}) {
     const site = new Site();
     site.mode = mode;
+    site.nodeFlags = mode === 'embedded' ? QUICK_START : [];
     site.dir = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'stepwell-test-')));
     site.witness = await startWitness();
     if (mode !== 'embedded') {
@@ -55,7 +64,8 @@ export class Site {
   start(args, { env, preload, detached } = {}) {
     const imports = preload ? ['--import', path.join(ROOT, 'test/support/preload', preload)] : [];
     const needsPort = args[0] === 'serve' && !args.some((arg) => ['worker', 'scheduler', '--port'].includes(arg));
-    const child = execa(process.execPath, [...imports, this.program, ...args, ...(needsPort ? ['--port', '0'] : [])], {
+    const port = needsPort ? ['--port', '0'] : [];
+    const child = execa(process.execPath, [...this.nodeFlags, ...imports, this.program, ...args, ...port], {
       cwd: this.dir,
       env: { ...CLEAN_ENV, ...this.env, ...env },
       extendEnv: false,
