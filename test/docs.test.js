@@ -6,6 +6,7 @@ import { Registry } from '../packages/actions/src/index.ts';
 import { FUNCTIONS, LIMITS } from '../packages/expressions/src/index.ts';
 import { anchorOf, readPages, withReference } from '../scripts/reference.mjs';
 import { test } from './support/fixtures.js';
+import { startService } from './support/service.js';
 import { ROOT } from './support/site.js';
 
 const read = (file) => fs.readFileSync(path.join(ROOT, file), 'utf8');
@@ -27,12 +28,16 @@ function linksOf(page) {
 describe.concurrent('the docs', () => {
   test('have examples that give what they say', async ({ open, expect }) => {
     const site = await open('embedded');
-    await site.serve();
+    const { submit, finished, api } = await startService(site);
     const examples = PAGES.filter((page) => page.startsWith('docs/')).flatMap(examplesOf);
     expect(examples.length).toBeGreaterThan(3);
     for (const example of examples) {
-      const { stdout, stderr } = await site.write({ 'w.yaml': example }).cli('run', 'w.yaml');
-      expect(stdout, stderr).toBe(/^# gives (.*)$/m.exec(example)[1]);
+      site.write({ 'w.yaml': example });
+      const { id, error } = await finished((await submit('w.yaml')).id);
+      expect([error, (await api(`runs/${id}/output`)).text], example).toEqual([
+        null,
+        /^# gives (.*)$/m.exec(example)[1],
+      ]);
     }
     site.write({ 'crawl.yaml': examplesOf('README.md')[0] });
     expect(await site.json('run', 'crawl.yaml', '--input', `urls=["${site.witness.url}/page"]`)).toEqual(['page']);

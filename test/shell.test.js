@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { afterAll, beforeAll, describe, test } from 'vitest';
+import { startService } from './support/service.js';
 import { Site } from './support/site.js';
 import { until } from './support/until.js';
 
@@ -15,14 +16,19 @@ describe.concurrent('a shell step', () => {
       'workflows/sound.yaml': 'steps: [{name: a, run: echo 7}]',
       'sub/.keep': '',
     });
-    server = await site.serve([], {
+    server = await startService(site, [], {
       env: { A: 'host', B: 'host', C: 'host', DEBUG: 'host', DEPLITE_SECRET_KEY: 'made-up-key', PARAMS_OLD: 'host' },
     });
   });
   afterAll(() => site.close());
 
-  const run = (id, text, ...args) =>
-    site.write({ [`${id}.yaml`]: text }).json('run', `${id}.yaml`, '--id', id, '--json', ...args);
+  /** Only a run that has options needs the command. */
+  const run = async (id, text, ...options) => {
+    site.write({ [`${id}.yaml`]: text });
+    if (options.length > 0) return site.json('run', `${id}.yaml`, '--id', id, '--json', ...options);
+    await server.submit(`${id}.yaml`, id);
+    return server.finished(id);
+  };
   const logOf = async (id) =>
     (await site.cli('logs', id)).stdout
       .split('\n')
@@ -213,6 +219,6 @@ steps:
       await run(id, 'name: rotated\nlog_retention: 2\nsteps: [{name: a, run: echo hello}]');
     await until(async () => (await site.cli('logs', 'old')).stderr.includes('has been dropped'));
     expect([await logOf('old'), await logOf('kept')]).toEqual([[], ['info  a: hello']]);
-    expect((await site.json('show', 'old', '--json')).steps[0].counts).toEqual({ completed: 1 });
+    expect((await server.steps('old')).steps[0].counts).toEqual({ completed: 1 });
   });
 });

@@ -1,13 +1,19 @@
 // What survives a real SIGKILL, in each of the three ways to run.
 import { describe } from 'vitest';
 import { canRun, MODES, test } from '../support/fixtures.js';
+import { startService } from '../support/service.js';
 import { get } from '../support/site.js';
 import { until } from '../support/until.js';
 
-/** Embedded, `serve` is the only process; on a fleet, a scheduler outlives the workers. */
+/** On a fleet the worker is a process of its own, and `api` outlives it. Embedded, one process is both. */
 async function startFleet(site, options) {
-  if (site.mode !== 'embedded') await site.serve(['scheduler']);
-  return site.serve(['worker'], options);
+  const restart = async (api, again) => {
+    const worker = await (api ? site.serve(['worker'], again) : startService(site, [], again));
+    return { worker, api: api ?? worker, restart: () => restart(api) };
+  };
+  if (site.mode === 'embedded') return restart(undefined, options);
+  const [api] = await Promise.all([startService(site, ['ledger']), site.serve(['scheduler'])]);
+  return restart(api, options);
 }
 
 describe.concurrent.each(MODES)('%s', (mode) => {
@@ -31,21 +37,18 @@ steps:
       'once.yaml': `steps: {a: {try: ${get('once?hold=later', 'interrupted: fail, retry: 3')}, except: {as: e, return: "\${e.code}"}}}`,
     });
     const { witness } = site;
-    const worker = await startFleet(site);
-    for (const name of ['fan', 'once', 'retry']) await site.submit(`${name}.yaml`, name);
-    await until(
-      async () =>
-        witness.held().length === 5 && (await site.json('show', 'retry', '--json')).steps[0]?.counts.backingOff,
-    );
+    let { worker, api, restart } = await startFleet(site);
+    for (const name of ['fan', 'once', 'retry']) await api.submit(`${name}.yaml`, name);
+    await until(async () => witness.held().length === 5 && (await api.steps('retry')).steps[0]?.counts.backingOff);
     await worker.crash();
     site.write({ 'fan.yaml': 'steps: {done: {return: edited}}' });
     witness.open('later');
-    await site.serve(['worker']);
+    ({ api } = await restart());
 
     const [[isWhole, id], once, retry] = [
-      (await site.finished('fan')).output,
-      await site.finished('once'),
-      await site.finished('retry'),
+      (await api.finished('fan')).output,
+      await api.finished('once'),
+      await api.finished('retry'),
     ];
     expect([isWhole, witness.count(`id/${id}`)]).toEqual([true, 1]);
     const repeated = Array.from({ length: 40 }, (_, n) => witness.of(`${n}`)).filter((requests) => requests.length > 1);
@@ -69,8 +72,9 @@ steps:
       const cases = ['written', 'committed', 'enqueued'].flatMap((point) =>
         ['step', 'item2'].map((mark) => [point, `${point}-${mark}`, mark]),
       );
+      const ledger = mode === 'embedded' ? undefined : await startService(site, ['ledger']);
       for (const [point, id, mark] of cases) {
-        if (mode !== 'embedded') await site.submit('w.yaml', id);
+        await ledger?.submit('w.yaml', id);
         const doomed = site.start(mode === 'embedded' ? ['run', 'w.yaml', '--id', id] : ['serve', 'worker'], {
           preload: 'die-at-checkpoint.mjs',
           env: { DIE_AT: point, DIE_ON: `${id}-${mark}` },
@@ -79,9 +83,11 @@ steps:
       }
 
       // A scheduler that ran earlier could hand a cut-off step to a later doomed worker, and so cost it a third try.
-      await startFleet(site);
+      const [api] = ledger
+        ? await Promise.all([ledger, site.serve(['scheduler']), site.serve(['worker'])])
+        : [await startService(site)];
       for (const [point, id, mark] of cases) {
-        expect((await site.finished(id)).status).toBe('completed');
+        expect((await api.finished(id)).status).toBe('completed');
         const counts = Object.fromEntries(
           ['step', 'item1', 'item2', 'joined'].map((one) => [one, site.witness.count(`${id}-${one}`)]),
         );
@@ -91,7 +97,7 @@ steps:
           expect(counts).toEqual({ step: 1, item1: 1, item2: 1, joined: 1, [mark]: counts[mark] });
         // On a fleet, a later doomed worker may take this run's next step with it; the step is still made only once.
         expect(new Set(site.witness.of(`${id}-joined`).map(({ idempotencyKey }) => idempotencyKey)).size).toBe(1);
-        expect((await site.json('show', id, '--json')).steps.at(-1).counts.completed).toBe(1);
+        expect((await api.steps(id)).steps.at(-1).counts.completed).toBe(1);
       }
     },
   );
@@ -104,7 +110,9 @@ steps:
         'w.yaml': `steps: {a: {parallel: {branches: [{quick: ${get('quick?hold=quick')}, next: ${get('next')}}, {slow: ${get('slow?hold=slow')}}]}}}`,
       });
       const { witness } = site;
-      const { child } = await startFleet(site);
+      // Embedded, a worker is its own scheduler.
+      if (mode !== 'embedded') await site.serve(['scheduler']);
+      const { child } = await site.serve(['worker']);
       await site.submit('w.yaml', 'w');
       await until(() => witness.held().length === 2);
       child.kill('SIGTERM');
@@ -127,20 +135,21 @@ steps:
       'probe.yaml': `priority: -5\nsteps: {a: ${get('probe')}}`,
     });
     const { witness } = site;
-    const worker = await startFleet(site, { env: { STEPWELL_CONCURRENCY: '5' } });
-    await site.submit('parent.yaml', 'parent');
+    let { worker, api, restart } = await startFleet(site, { env: { STEPWELL_CONCURRENCY: '5' } });
+    await api.submit('parent.yaml', 'parent');
     await until(() => witness.count('child'));
-    await site.submit('wide.yaml', 'wide');
+    await api.submit('wide.yaml', 'wide');
     await until(() => witness.count('item') === 5);
-    await site.cli('cancel', 'parent');
-    await site.cli('cancel', 'wide');
+    await api.sdk.cancel('parent');
+    await api.sdk.cancel('wide');
     await worker.crash();
 
-    await site.serve(['worker']);
+    ({ api } = await restart());
     // Its job ranks below every leftover job of the cancelled runs.
-    await site.cli('run', 'probe.yaml');
-    await site.finished('wide');
-    const statuses = (await site.json('runs', '--json')).map(({ workflow, status }) => `${workflow} ${status}`);
+    await api.submit('probe.yaml', 'probe');
+    await api.finished('probe');
+    await Promise.all(['wide', 'parent'].map(api.finished));
+    const statuses = (await api.ok('runs')).data.map(({ workflow, status }) => `${workflow} ${status}`);
     expect(statuses).toEqual(['probe completed', 'wide cancelled', 'child cancelled', 'parent cancelled']);
     expect(['child', 'item', 'probe'].map(witness.count)).toEqual([1, 5, 1]);
   });
@@ -154,11 +163,11 @@ steps:
         'urgent.yaml': `priority: 1\nsteps: {a: ${get('urgent')}}`,
       });
       const { witness } = site;
-      await startFleet(site, { env: { STEPWELL_CONCURRENCY: '2' } });
-      await site.submit('wide.yaml', 'wide');
+      const { api } = await startFleet(site, { env: { STEPWELL_CONCURRENCY: '2' } });
+      await api.submit('wide.yaml', 'wide');
       await until(() => witness.count('item') === 2);
-      await site.submit('small.yaml', 'small');
-      await site.submit('urgent.yaml', 'urgent');
+      await api.submit('small.yaml', 'small');
+      await api.submit('urgent.yaml', 'urgent');
       witness.open('go');
       await until(() => witness.count('small'));
       expect(witness.keys().indexOf('urgent')).toBeLessThan(50);

@@ -1,6 +1,7 @@
 // What a run does, in each of the three ways to run, beside a `stepwell serve`.
 import { afterAll, beforeAll, describe, test } from 'vitest';
 import { canRun, MODES, servers } from '../support/fixtures.js';
+import { startService } from '../support/service.js';
 import { get, Site } from '../support/site.js';
 import { until } from '../support/until.js';
 
@@ -41,11 +42,12 @@ describe.each(MODES)('%s', (mode) => {
   describe.runIf(canRun(mode)).concurrent('a run', () => {
     let site;
     let witness;
+    let api;
     let files = 0;
     beforeAll(async () => {
       site = (await Site.create(mode, servers ?? {})).write(WORKSPACE);
       ({ witness } = site);
-      await site.serve();
+      api = await startService(site);
     });
     afterAll(() => site.close());
 
@@ -54,7 +56,8 @@ describe.each(MODES)('%s', (mode) => {
       site.write({ [name]: text });
       return name;
     };
-    const run = (text, ...args) => site.json('run', file(text), '--json', ...args);
+    const run = async (text) => api.finished((await api.submit(file(text))).id);
+    const runByCommand = (text) => site.json('run', file(text), '--json');
 
     test('keeps awkward text and key order in inputs, results, errors, logs and output', async ({ expect }) => {
       const value = '{"b":"nul \\u0000 half \\ud83d 😀","2":[1.5],"\\u0000":null}';
@@ -70,7 +73,7 @@ steps:
     });
 
     test('retries under one idempotency key, and gives each step its own', async ({ expect }) => {
-      const { output, id } = await run(`
+      const { output, id } = await runByCommand(`
 name: keys
 steps:
   a: ${get('flaky?fails=2', 'retry: {attempts: 3, delay: 20ms}')}
@@ -88,7 +91,7 @@ steps:
 
     test('fails on an error status unless the file tests it, and retries only what may pass', async ({ expect }) => {
       const retry = 'retry: {attempts: 2, delay: 0}';
-      const { error, status } = await run(`
+      const { error, status } = await runByCommand(`
 steps:
   a: ${get('busy?status=503', `result: r, ${retry}`)}
   b: ${get('${r.status >= 500 ? r.status : 0}-gone?status=404', retry)}`);
@@ -133,10 +136,7 @@ steps:
         step: 'over',
         message: expect.stringMatching(/100,001 bytes, over the limit of 100,000 bytes/),
       });
-      expect((await site.json('show', id, '--json')).steps.map(({ counts }) => counts)).toEqual([
-        { completed: 1 },
-        { failed: 1 },
-      ]);
+      expect((await api.steps(id)).steps.map(({ counts }) => counts)).toEqual([{ completed: 1 }, { failed: 1 }]);
     });
 
     test('cuts a log at its limit, between characters, and keeps a 20 KB error whole', async ({ expect }) => {
@@ -182,10 +182,10 @@ steps:
 
     test("breaks a deadlock between two runs that each wait for the other's slot", async ({ expect }) => {
       await site.submit('cross', 'cross-a', '--inputs', '{"mine": "a", "other": "b"}');
-      await site.submit('cross', 'cross-b', '--inputs', '{"mine": "b", "other": "a"}');
+      await api.sdk.start('cross', { mine: 'b', other: 'a' }, { id: 'cross-b' });
       await until(() => witness.count('cross') === 2);
       witness.open('cross');
-      const ends = [await site.finished('cross-a'), await site.finished('cross-b')];
+      const ends = [await api.finished('cross-a'), await api.finished('cross-b')];
       expect(ends.map(({ status, error }) => error?.code ?? status).sort()).toEqual(['completed', 'deadlock']);
     });
 
@@ -199,7 +199,7 @@ steps:
     const marksOf = (key) => witness.keys().filter((mark) => mark.startsWith(`${key}-`));
 
     test('is cancelled with its child, cleaning up from the inside out', async ({ expect }) => {
-      await site.submit(file(parentOf('whole')), 'whole');
+      await api.submit(file(parentOf('whole')), 'whole');
       await until(() => witness.count('whole'));
       expect((await site.cli('cancel', 'whole')).exitCode).toBe(0);
       const { exitCode, stdout } = await site.cli('resume', 'whole');
@@ -208,11 +208,11 @@ steps:
     });
 
     test('enters its error handler once when only its child is cancelled', async ({ expect }) => {
-      await site.submit(file(parentOf('part')), 'part');
+      await api.submit(file(parentOf('part')), 'part');
       await until(() => witness.count('part'));
-      const [child] = (await site.json('show', 'part', '--json')).children;
+      const [child] = (await api.steps('part')).children;
       await Promise.all([site.cli('cancel', child.id), site.cli('cancel', child.id)]);
-      expect((await site.finished('part')).error.code).toBe('cancelled');
+      expect((await api.finished('part')).error.code).toBe('cancelled');
       expect(marksOf('part')).toEqual(['part-tidy', 'part-caught-cancelled', 'part-parent-tidy']);
     });
 
@@ -231,13 +231,13 @@ concurrency: {limit: 1, key: "\${args.key}"}
 steps:
   a: ${get('slot-${run.id}-in?hold=slot')}
   b: ${get('slot-${run.id}-out?fails=1', 'retry: {attempts: 2, delay: 0}')}`);
-      for (const id of ['a1', 'a2', 'a3', 'b1']) await site.submit(name, id, '--input', `key=${id[0]}`);
+      for (const id of ['a1', 'a2', 'a3', 'b1']) await api.submit(name, id, { key: id[0] });
       await until(() => witness.count('slot-a1-in') && witness.count('slot-b1-in'));
       expect(
         (await site.json('runs', '--workflow', 'limited', '--status', 'queued', '--json')).map(({ id }) => id),
       ).toEqual(['a3', 'a2']);
       witness.open('slot');
-      expect((await site.finished('a3')).status).toBe('completed');
+      expect((await api.finished('a3')).status).toBe('completed');
       expect(witness.keys().filter((key) => key.startsWith('slot-a'))).toEqual(
         ['a1', 'a2', 'a3'].flatMap((id) => [`slot-${id}-in`, `slot-${id}-out`, `slot-${id}-out`]),
       );
@@ -245,20 +245,15 @@ steps:
 
     test('keeps its definition, while an edit reaches later runs and a broken one does not', async ({ expect }) => {
       const outputOf = async () =>
-        (
-          await site.cli(
-            'run',
-            file('steps: {a: {call: workflow.run, args: {name: edited}, result: r}, b: {return: "${r}"}}'),
-          )
-        ).stdout;
+        (await run('steps: {a: {call: workflow.run, args: {name: edited}, result: r}, b: {return: "${r}"}}')).output;
       site.write({ 'workflows/edited.yaml': `steps: {a: ${get('edit?hold=edit')}, b: {return: old}}` });
       await site.submit('edited', 'edited');
       await until(() => witness.count('edit'));
       site.write({ 'workflows/edited.yaml': 'steps: {z: {return: new}}' });
       witness.open('edit');
-      await until(async () => (await outputOf()) === '"new"');
+      await until(async () => (await outputOf()) === 'new');
       site.write({ 'workflows/edited.yaml': 'steps: {z: {retrun: broken}}' });
-      expect([(await site.finished('edited')).output, await outputOf()]).toEqual(['old', '"new"']);
+      expect([(await api.finished('edited')).output, await outputOf()]).toEqual(['old', 'new']);
     });
 
     test('joins results that together are over the limit for one', async ({ expect }) => {

@@ -154,18 +154,17 @@ describe.runIf(servers).concurrent('Postgres', () => {
       'many.yaml': `steps: {each: {parallel: {in: "\${array.range(50)}", as: n, concurrencyLimit: 50, result: all, steps: {a: {call: workflow.run, args: {name: one, inputs: {key: "k\${n}"}}}}}}, done: {return: "\${list.unique(all).length}"}}`,
       'w.yaml': ONE,
     });
-    const { child } = await site.serve();
-    for (const id of ['refused', 'unreadable']) await site.submit('w.yaml', id);
-    await site.submit('many.yaml', 'many');
+    const { child, submit, finished } = await startService(site);
+    for (const id of ['refused', 'unreadable']) await submit('w.yaml', id);
+    await submit('many.yaml', 'many');
     await until(() => site.witness.held().length === 52);
     await site.sql(`alter table stepwell.runs add check (output::text <> '"refused"')`);
     await site.sql(`
       with broken as (update stepwell.runs set version = version + 1 where id = 'unreadable' returning key, version)
       insert into stepwell.run_changes select key, version, false, '[["edit",9,"gone",[],[]]]' from broken`);
     site.witness.open('go');
-    expect((await site.finished('many')).output).toBe(50);
-    for (const id of ['refused', 'unreadable'])
-      expect((await site.finished(id)).error).toMatchObject({ code: 'internal' });
+    expect((await finished('many')).output).toBe(50);
+    for (const id of ['refused', 'unreadable']) expect((await finished(id)).error).toMatchObject({ code: 'internal' });
     expect([site.witness.requests.length, child.exitCode]).toEqual([52, null]);
   });
 

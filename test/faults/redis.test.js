@@ -21,25 +21,26 @@ describe.runIf(servers).concurrent('Redis', () => {
     const redis = await own(startRedis(servers.source));
     const proxy = await own(startProxy(redis.url));
     const site = (await open('redis', { redisUrl: proxy.url })).write(FILES);
-    const { ok, child } = await startService(site, ['--concurrency', '4']);
+    const service = await startService(site, ['--concurrency', '4']);
     return {
+      ...service,
       site,
-      ok,
-      child,
       witness: site.witness,
       redis,
       proxy,
       command: (...words) => redisCommand(redis.url, ...words),
     };
   };
-  const statusesOf = (site, ids) => Promise.all(ids.map(async (id) => (await site.finished(id)).status));
+  const statusesOf = (finished, ids) => Promise.all(ids.map(async (id) => (await finished(id)).status));
 
   test.for(['emptied', 'rolled back'])(
     'is %s under a sleep, a back-off, a fan-out and a schedule',
     async (fault, { own, open, expect }) => {
-      const { site, witness, child, redis, command } = await begin({ own, open });
+      const { site, witness, child, redis, command, submit, finished } = await begin({ own, open });
       const ids = ['sleep', 'retry', 'fan'];
-      for (const id of ids) await site.submit(`${id}.yaml`, id);
+      for (const id of ['sleep', 'retry']) await submit(`${id}.yaml`, id);
+      await until(() => witness.count('before') && witness.count('retry'));
+      await submit('fan.yaml', 'fan');
       await until(() => witness.held().length === 4);
       if (fault === 'rolled back') await command('save');
       site.write({ 'workflows/cron.yaml': 'triggers: [{cron: "* * * * * *"}]\nsteps: {a: {return: 1}}' });
@@ -49,7 +50,7 @@ describe.runIf(servers).concurrent('Redis', () => {
       await (fault === 'emptied' ? command('flushall') : redis.crash());
       witness.open('first');
       witness.open('second');
-      expect(await statusesOf(site, ids)).toEqual(ids.map(() => 'completed'));
+      expect(await statusesOf(finished, ids)).toEqual(ids.map(() => 'completed'));
       expect(witness.keys().sort()).toEqual([...ITEMS, 'after', 'before', 'retry', 'retry'].sort());
       const due = await until(async () => (await ticks()).length > queued && ticks(), 'the schedule fires again');
       await until(async () => {
@@ -62,8 +63,8 @@ describe.runIf(servers).concurrent('Redis', () => {
   );
 
   test('is restored from an old dump, which brings finished jobs back', async ({ own, open, expect }) => {
-    const { site, witness, redis, command } = await begin({ own, open });
-    await site.submit('fan.yaml', 'fan');
+    const { witness, redis, command, submit, finished } = await begin({ own, open });
+    await submit('fan.yaml', 'fan');
     await until(() => witness.held().length === 4);
     await command('save');
     witness.open('first');
@@ -71,13 +72,13 @@ describe.runIf(servers).concurrent('Redis', () => {
     await redis.crash();
     expect((await command('keys', 'stepwell:*:*-*.*')).length).toBeGreaterThanOrEqual(10);
     witness.open('second');
-    expect(await statusesOf(site, ['fan'])).toEqual(['completed']);
+    expect(await statusesOf(finished, ['fan'])).toEqual(['completed']);
     expect(witness.keys().sort()).toEqual(ITEMS.toSorted());
   });
 
   test('loses only its locks while every slot is busy', async ({ own, open, expect }) => {
-    const { site, witness, ok, command } = await begin({ own, open });
-    await site.submit('fan.yaml', 'fan');
+    const { witness, ok, command, submit } = await begin({ own, open });
+    await submit('fan.yaml', 'fan');
     await until(() => witness.held().length === 4);
     expect(await command('del', ...(await command('keys', '*:lock')))).toBe(4);
     const later = Array.from({ length: 20 }, (_, n) => `later${n}`);
@@ -122,8 +123,8 @@ describe.runIf(servers).concurrent('Redis', () => {
   test.for(['refuse', 'swallow'])(
     'is behind a network that will %s everything for a while',
     async (fault, { own, open, expect }) => {
-      const { site, witness, proxy } = await begin({ own, open });
-      await site.submit('sleep.yaml', 'sleep');
+      const { site, witness, proxy, submit, finished } = await begin({ own, open });
+      await submit('sleep.yaml', 'sleep');
       await until(async () => (await site.sql("select from stepwell.tasks where kind = 'sleep'")).length > 0);
       proxy[fault]();
       // Nothing new is submitted: a new job would hide a worker that has stopped listening.
@@ -132,7 +133,7 @@ describe.runIf(servers).concurrent('Redis', () => {
       expect(witness.count('after')).toBe(0);
       proxy.pass();
       await until(() => witness.count('after'));
-      expect([(await site.finished('sleep')).status, witness.keys()]).toEqual(['completed', ['before', 'after']]);
+      expect([(await finished('sleep')).status, witness.keys()]).toEqual(['completed', ['before', 'after']]);
     },
   );
 

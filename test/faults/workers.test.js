@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { describe } from 'vitest';
 import { servers, test } from '../support/fixtures.js';
+import { startService } from '../support/service.js';
 import { get } from '../support/site.js';
 import { until } from '../support/until.js';
 
@@ -40,14 +41,14 @@ steps:
       'w.yaml': `steps: {a: ${get('a?hold=never', 'result: r')}, b: {return: "\${r.body}"}}`,
     });
     const { witness } = site;
-    await site.serve();
-    await site.submit('w.yaml', 'w');
+    const api = await startService(site);
+    await api.submit('w.yaml', 'w');
     await until(() => witness.count('a'));
     await site.sql("update stepwell.tasks set claim = 'another'");
     witness.of('a')[0].answer('stale');
     await until(() => witness.count('a') === 2);
     witness.of('a')[1].answer('current');
-    expect((await site.finished('w')).output).toBe('current');
+    expect((await api.finished('w')).output).toBe('current');
   });
 
   test('two schedulers that recover one step at the same moment make one new attempt', async ({
@@ -78,13 +79,13 @@ steps:
   }) => {
     const site = (await open('postgres')).write({ 'w.yaml': `steps: {a: ${get('${run.id}?hold=never')}}` });
     const { witness } = site;
-    const worker = await site.serve();
-    await site.submit('w.yaml', 'long');
-    await site.submit('w.yaml', 'suspect');
+    const worker = await startService(site);
+    await worker.submit('w.yaml', 'long');
+    await worker.submit('w.yaml', 'suspect');
     await until(() => witness.held().length === 2);
     await site.sql("update stepwell.tasks set crashes = 2, claim = 'gone' where args::text like '%suspect%'");
     await until(() => witness.count('suspect') === 2);
-    await site.submit('w.yaml', 'later');
+    await worker.submit('w.yaml', 'later');
     await until(() => witness.count('later'));
     expect([witness.held().map(({ key }) => key), worker.child.exitCode]).toEqual([['long', 'suspect', 'later'], null]);
   });
@@ -118,21 +119,18 @@ steps:
     });
     const { witness } = site;
     const ids = ['succeeds', 'fails', 'times-out', 'cancelled', 'dropped', 'killed', 'restarted', 'last'];
-    for (const id of ids) {
-      await site.submit(
-        id === 'times-out' ? 'brief.yaml' : 'w.yaml',
-        id,
-        '--input',
-        `hold=${id}`,
-        ...(id === 'fails' ? ['--input', 'status=500'] : []),
-      );
-    }
-    await site.cli('cancel', 'dropped');
+    const api = await startService(site, ['ledger']);
+    for (const id of ids)
+      await api.submit(id === 'times-out' ? 'brief.yaml' : 'w.yaml', id, {
+        hold: id,
+        status: id === 'fails' ? 500 : 200,
+      });
+    await api.sdk.cancel('dropped');
     for (const gate of ['succeeds', 'fails', 'last']) witness.open(gate);
     const scheduler = await site.serve(['scheduler']);
     const first = await site.serve(['worker']);
     await until(() => witness.count('cancelled'));
-    await site.cli('cancel', 'cancelled');
+    await api.sdk.cancel('cancelled');
     await until(() => witness.count('killed'));
     await first.crash();
     witness.open('killed');
@@ -142,7 +140,7 @@ steps:
     witness.open('restarted');
     await site.serve();
 
-    expect((await site.finished('last')).status).toBe('completed');
+    expect((await api.finished('last')).status).toBe('completed');
     expect(witness.keys()).toEqual([
       'succeeds',
       'fails',

@@ -73,7 +73,7 @@ describe.for(['embedded', ...(servers ? ['postgres'] : [])])('a trimmed run (%s)
   });
 
   test('keeps a large result for as long as a variable has it', async () => {
-    const read = (text) => `{run: "seq ${text}", result: page}`;
+    const read = (count) => `{run: "seq -s, ${count}", result: page}`;
     const again = `again: {call: signal.wait, args: {name: again}}`;
     const others = each('"${array.range(8)}"', 'n', `other: ${read('40000')}`);
     const body = `first: ${read('30000')}, ${TALK}, ${WAIT}, say: ${call('say${page.stdout.length}')}, others: ${others}, more: {run: "seq 11500"}, ${again}`;

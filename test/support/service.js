@@ -1,4 +1,7 @@
+import fs from 'node:fs';
+import { join } from 'node:path';
 import { Stepwell } from 'stepwell/sdk';
+import { until } from './until.js';
 
 /** Starts `stepwell serve` on a site, and gives the ways to call it. */
 export async function startService(site, args, options) {
@@ -22,5 +25,11 @@ export async function startService(site, args, options) {
     if (status >= 300) throw new Error(`${path}: ${status} ${json.detail}`);
     return json;
   };
-  return { ...service, token, api, ok, sdk: new Stepwell({ url, token }) };
+  // As the site's own, without the cost of a command. They are for a test that is not about the command line.
+  const submit = (file, id, inputs) =>
+    ok('runs', { id, file, inputs, source: fs.readFileSync(join(site.dir, file), 'utf8') });
+  const finished = (id) =>
+    until(() => ok(`runs/${id}?wait=10`).then((run) => run.finishedAt && run), `run ${id} has ended`, 170_000);
+  const steps = (id) => ok(`runs/${id}/steps`);
+  return { ...service, token, api, ok, submit, finished, steps, sdk: new Stepwell({ url, token }) };
 }

@@ -91,21 +91,27 @@ steps: [{id: a, type: shell, shell: {command: "true"}}]`,
   await expect(sdk.upload(Readable.from(['x']))).rejects.toThrow('openAsBlob');
 });
 
-test.for(["'se' in a.output", "a.output contains 'se'", 'len(a.output) == 4', "'se' in '${a.output}'"])(
-  "a graph's condition %s fails on output that is not text",
-  async (condition, { open, expect }) => {
-    const site = (await open('embedded')).write({
+test("a graph's condition fails on output that is not text", async ({ open, expect }) => {
+  const site = await open('embedded');
+  const { submit, finished } = await startService(site);
+  for (const condition of [
+    "'se' in a.output",
+    "a.output contains 'se'",
+    'len(a.output) == 4',
+    "'se' in '${a.output}'",
+  ]) {
+    site.write({
       'graph.yaml': `steps:
   - {id: a, type: shell, shell: {command: "printf 'K\\\\344se'"}}
   - {id: b, type: conditional, depends_on: [a], conditional: {branches: [{condition: "${condition}", goto: c}]}}
   - {id: c, type: output, output: {template: found}}`,
     });
-    expect(await site.cli('run', 'graph.yaml')).toMatchObject({
-      exitCode: 1,
-      stderr: expect.stringContaining('iconv'),
+    expect(await finished((await submit('graph.yaml')).id), condition).toMatchObject({
+      status: 'failed',
+      error: { message: expect.stringContaining('iconv') },
     });
-  },
-);
+  }
+});
 
 test("a stream that breaks in the user's action fails its step, and not the worker", async ({ open, expect }) => {
   const site = (await open('embedded')).write({
