@@ -196,16 +196,20 @@ test
     'a worker that wakes from a freeze begins no step that it had claimed before',
     async ({ open, expect }) => {
       const site = (await open('redis')).write({
-        // An action is loaded between its claim and its call.
+        // The worker looks at an action's properties between its claim and its call.
         'actions/own.mjs': `
       import fs from 'node:fs';
-      if (process.env.FREEZES) { fs.writeFileSync('frozen', ''); process.kill(process.pid, 'SIGSTOP'); }
-      export const mark = () => fs.appendFileSync('marks', 'x');`,
+      function get(...property) {
+        if (!fs.existsSync('frozen') && process.env.FREEZES) { fs.writeFileSync('frozen', ''); process.kill(process.pid, 'SIGSTOP'); }
+        return Reflect.get(...property);
+      }
+      export const mark = new Proxy(() => fs.appendFileSync('marks', 'x'), { get });`,
         'w.yaml': 'steps: {a: {call: own.mark}}',
       });
       await Promise.all([site.serve(['scheduler']), site.submit('w.yaml', 'w')]);
       const frozen = site.start(['serve', 'worker'], { env: { FREEZES: '1' } });
       await until(() => fs.existsSync(path.join(site.dir, 'frozen')));
+      expect(await site.sql('select kind from stepwell.tasks where claim is not null')).toEqual([{ kind: 'call' }]);
       await site.serve(['worker']);
       expect((await site.finished('w')).status).toBe('completed');
       frozen.kill('SIGCONT');
