@@ -1,5 +1,6 @@
 import { type Limits, type Value, type ValueMap, withSuggestion } from '@stepwell/expressions';
-import type { Parameter, Signature } from '@stepwell/language';
+import type { AgentTool, Parameter, Program, Signature } from '@stepwell/language';
+import type { Schema } from '@stepwell/sdk/define-action';
 import type { z } from 'zod';
 import { invalidArguments } from './errors.ts';
 import type { FileStore } from './files/store.ts';
@@ -17,6 +18,14 @@ export interface ProgressStore {
   read(): Promise<string | undefined>;
   /** Rejects where the attempt has lost its step. Without JSON, it only shows that the attempt is alive. */
   write(json?: string): Promise<void>;
+}
+
+/** A step's `tools`, and where their descriptions and parameters are found if the file gives none. */
+export interface Toolbox {
+  readonly tools: readonly AgentTool[];
+  findAction(name: string): Promise<Action>;
+  /** The one that a child would run. */
+  findWorkflow(name: string): Promise<Program | undefined>;
 }
 
 /** What an action knows of the attempt that it serves. */
@@ -39,6 +48,7 @@ export interface ActionContext {
   readonly limits: Limits;
   readonly files: FileStore;
   readonly progress: ProgressStore;
+  readonly toolbox?: Toolbox;
   /** Whatever the action logs, gives or throws is masked with these. */
   readonly secrets: Secrets;
   /** The step's own work has ended in time: tidying up after it cannot time it out. */
@@ -78,6 +88,8 @@ export interface Action extends Signature {
   checkArguments?(args: ValueMap): void;
   /** Those of a user's action that has schemas. Each says what is wrong with a value, if anything is. */
   readonly checks?: Readonly<Record<'args' | 'result', (value: Value) => Promise<string | undefined>>>;
+  /** The schema of a user's action for its arguments. */
+  readonly argsSchema?: Schema<unknown>;
   run(args: ValueMap, context: ActionContext): Promise<ActionResult>;
 }
 

@@ -10,7 +10,15 @@ export { channelKey } from './notify/channel-key.ts';
 export { isFile, isFolder, isWithin } from './paths.ts';
 export { Registry, UnknownAction } from './registry.ts';
 export { RowWindows } from './rows/windows.ts';
-export { argumentsFor, failureOf, keepFailure, keepResult, secretsRead, stepTimedOut } from './rules/attempt.ts';
+export {
+  argumentsFor,
+  failureOf,
+  keepFailure,
+  keepResult,
+  secretsRead,
+  stepTimedOut,
+  toolboxOf,
+} from './rules/attempt.ts';
 export { startingAttributes, withAttributes } from './rules/attributes.ts';
 export { childOutcome, childRefusal } from './rules/children.ts';
 export { doChore } from './rules/chores.ts';

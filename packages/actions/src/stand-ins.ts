@@ -6,15 +6,17 @@ import { STATUS_CODES } from 'node:http';
 import os from 'node:os';
 import path from 'node:path';
 import { Readable } from 'node:stream';
-import { fileOf, fileValue, type Value, type ValueMap } from '@stepwell/expressions';
-import { PYTHON_ACTION } from '@stepwell/language';
+import { fileOf, fileValue, fromPlain, type Value, type ValueMap } from '@stepwell/expressions';
+import { PYTHON_ACTION, TURN_ARGUMENT } from '@stepwell/language';
 import type { Dispatcher } from 'undici';
 import type { Action, ActionContext } from './action.ts';
 import { agentRun } from './agent/action.ts';
+import { messages, readHistory } from './agent/history.ts';
 import { ActionError, invalidArguments, timedOut } from './errors.ts';
 import { httpActions, type SendHttp, withoutPage } from './http/actions.ts';
 import { pythonStep } from './python/action.ts';
 import { createRows } from './rows/store.ts';
+import { text } from './schemas.ts';
 import { shellStep } from './shell/action.ts';
 import { buildEnvironment } from './shell/environment.ts';
 import { jobOf } from './shell/job.ts';
@@ -149,15 +151,39 @@ export async function command(
   }
 }
 
-/** `score` is what a quality check makes of the reply. */
+/** The arguments of a model's call as its author thinks of them: `messages` has the whole conversation. */
+export async function agentArguments(args: ValueMap, context: ActionContext): Promise<ValueMap> {
+  if (!context.toolbox) return args;
+  const { past, added } = await readHistory(
+    { prompt: text.safeParse(args.get('prompt')).data, messages: messages.safeParse(args.get('messages')).data },
+    args,
+    context,
+  );
+  return new Map([...args].filter(([name]) => name !== TURN_ARGUMENT)).set('messages', [...past, ...added]);
+}
+
+export interface Said {
+  readonly reply: string;
+  /** What a quality check makes of the reply. */
+  readonly score: number;
+  /** `args` is the text that the model writes. */
+  readonly toolCalls?: readonly { readonly name: string; readonly args: string }[];
+}
+
 export async function agent(
   args: ValueMap,
-  { reply, score }: { readonly reply: string; readonly score: number },
+  { reply, score, toolCalls }: Said,
   workspace: string,
   context: ActionContext,
 ): Promise<Value> {
   const answers = [reply, JSON.stringify({ score })];
-  const backend = { hasFiles: false, ask: async () => answers.shift() ?? '' };
+  const ask = async (): Promise<string> => answers.shift() ?? '';
+  const calls = toolCalls?.map(({ name, args }) => ({ type: 'function', function: { name, arguments: args } }));
+  const chat = async () => {
+    const message = fromPlain({ content: await ask(), tool_calls: calls }) as ValueMap;
+    return { message, inputTokens: 0, outputTokens: 0 };
+  };
+  const backend = { hasFiles: false, ask, chat };
   const dataDir = fs.mkdtempSync(path.join(os.tmpdir(), 'stepwell-agent-'));
   try {
     const action = agentRun({ workspace, dataDir, backend, allowLinkLocal: false }, IDLE_WATCHDOG);

@@ -1,12 +1,13 @@
-import { shorten, toShownText, withoutTags } from '@stepwell/expressions';
+import { encode, formatCount, shorten, toShownText, type Value, withoutTags } from '@stepwell/expressions';
 import { APPROVE_ACTION, isPrintable } from '@stepwell/language';
 import { z } from 'zod';
 import { type Action, builtIn } from './action.ts';
-import { invalidArguments } from './errors.ts';
+import { invalidArguments, permanentError } from './errors.ts';
 import { DURATION, durationMs, means, optionalValue, text } from './schemas.ts';
 
 const MAX_NAME_LENGTH = 200;
 const MAX_MESSAGE_LENGTH = 4000;
+const MAX_DETAILS_LENGTH = 32_000;
 
 export const SIGNAL_NAME = `1 to ${MAX_NAME_LENGTH} printable characters`;
 
@@ -24,10 +25,27 @@ const approver = z
   .string()
   .refine((name) => TOKEN_NAME.test(name) || (PERSON_OR_GROUP.test(name) && isPrintable(name)));
 
+/** JSON in which a reader sees every character: one that shows as nothing, or that reorders the text, is escaped. */
+function showWhole(details: Value): string {
+  const escaped = (found: string): string =>
+    found.replace(/./gs, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  const json = encode(details).replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu, escaped);
+  if (json.length <= MAX_DETAILS_LENGTH) return json;
+  const [length, most] = [json.length, MAX_DETAILS_LENGTH].map(formatCount);
+  throw permanentError(
+    'too_long',
+    `what is to be approved has ${length} characters, and a person is shown at most ${most}`,
+  );
+}
+
 const askPerson = builtIn(
   "Waits for a person's decision and feedback",
   {
     message: means('What to ask', optionalValue),
+    details: means(
+      'Shown after the message as JSON, and never shortened. Over 32,000 characters fail with `too_long`',
+      optionalValue,
+    ),
     timeout,
     approvers: means(
       'Who may decide. Default: anyone with the role `run`. `null` fails the step',
@@ -48,7 +66,9 @@ const askPerson = builtIn(
     const allowSelf = args.allowSelf ?? !approvers;
     const deciders = approvers || !allowSelf ? { approvers, allowSelf } : undefined;
     const message = withoutTags(secrets.masker.text(toShownText(args.message ?? '', limits)));
-    const text = shorten(message, MAX_MESSAGE_LENGTH).toWellFormed().replaceAll('\0', '\ufffd');
+    const asked = shorten(message, MAX_MESSAGE_LENGTH).toWellFormed().replaceAll('\0', '\ufffd');
+    const details = args.details === undefined ? '' : withoutTags(showWhole(secrets.masker.value(args.details)));
+    const text = [asked, details].filter(Boolean).join(' ');
     return { kind: 'approval', text, timeoutMs: args.timeout, deciders };
   },
   { waits: true },

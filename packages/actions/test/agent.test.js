@@ -186,3 +186,53 @@ test('a reply in parts is its text parts, without the thinking', async () => {
   expect([result?.text, result?.data]).toEqual(['{"count": 3}', { count: 3 }]);
   expect(logs).toEqual(['warn: the model refused: no further']);
 });
+
+test.each([
+  [{ agentCommand: 'echo hi', agentApiUrl: 'http://127.0.0.1:1' }, /uses STEPWELL_AGENT_COMMAND/],
+  [{}, /Set STEPWELL_AGENT_API_URL/],
+])('a conversation is refused by a backend that takes only a prompt', async (settings, message) => {
+  const { error } = await call('agent.run', { prompt: 'Count.', messages: [] }, settings);
+  expect(error).toMatchObject({ code: 'no_agent', isPermanent: true, message: expect.stringMatching(message) });
+});
+
+const talker = await jsonServer(({ body }) => [200, { choices: [{ message: JSON.parse(body.model) }] }]);
+/** The server answers with `message`. */
+const talk = (message, args, more) =>
+  call('agent.run', { ...args, model: JSON.stringify(message) }, { agentApiUrl: talker.url }, more);
+
+test("a conversation's instructions join its system message, and stay out of its result", async () => {
+  const messages = [
+    { role: 'system', content: 'Speak French.' },
+    { role: 'user', content: [{ type: 'text', text: 'Count.' }] },
+  ];
+  const { result } = await talk({ content: '{"n": 1}' }, { messages, system: 'Be brief.', fields: 'n' });
+  expect(talker.requests.at(-1).body.messages).toEqual([
+    { role: 'system', content: expect.stringMatching(/^Speak French\.\n\nBe brief\.\n\nEnd .*\n {2}n: <value>$/s) },
+    messages[1],
+  ]);
+  expect([result.data, result.messages]).toEqual([{ n: 1 }, [...messages, { role: 'assistant', content: '{"n": 1}' }]]);
+  expect((await talk({}, { messages: null })).error.message).toMatch(/needs a "prompt"/);
+});
+
+test("a server's loose tool calls go back to it in the API's own form, with what it has added", async () => {
+  const toolbox = { tools: [{ name: 'add', target: { action: 'a.b' }, parameters: [{ name: 'n' }], fixed: [] }] };
+  const turn = (message, past = [], answers = []) =>
+    talk(message, { prompt: 'Add.', 'x-turn': { past, answers } }, { toolbox });
+  const tool_calls = [
+    { function: { name: 'add', arguments: { n: 1 } }, extra_content: 'signed' },
+    { id: 'b', function: { name: 'add', arguments: '{"n"' } },
+  ];
+  const { result } = await turn({ tool_calls, reasoning_content: 'Hm.' });
+  await turn({ content: 'Two.' }, [result.turn], [{ id: 'call_1', result: 2 }]);
+  expect(talker.requests.at(-1).body.messages[1]).toEqual({
+    role: 'assistant',
+    content: null,
+    reasoning_content: 'Hm.',
+    tool_calls: [
+      { id: 'call_1', type: 'function', function: { name: 'add', arguments: '{"n":1}' }, extra_content: 'signed' },
+      { id: 'b', type: 'function', function: { name: 'add', arguments: '{}' } },
+    ],
+  });
+  for (const bad of ['add', [{}], Array(129).fill(tool_calls[1])])
+    expect((await turn({ tool_calls: bad })).error.code).toBe('invalid_response');
+});

@@ -1,5 +1,12 @@
 // Shorthands for the expressions and the steps that a compiler itself writes.
-import { DEFAULT_LIMITS, type Expression, literal, parseTemplate, type Scalar } from '@stepwell/expressions';
+import {
+  DEFAULT_LIMITS,
+  type Expression,
+  literal,
+  mapChildren,
+  parseTemplate,
+  type Scalar,
+} from '@stepwell/expressions';
 import type { Instruction } from './program.ts';
 
 export type Arguments = Readonly<Record<string, Expression | undefined>>;
@@ -46,4 +53,11 @@ export function code(source: string): Expression {
 export function assign(values: Arguments): Instruction {
   const assignments = Object.entries(values).flatMap(([target, value]) => (value ? { target, value } : []));
   return { kind: 'assign', assignments };
+}
+
+/** The expression with other variables, or other expressions, in the place of some of its variables. */
+export function renamed(expression: Expression, names: Readonly<Record<string, string | Expression>>): Expression {
+  if (expression.kind !== 'variable') return mapChildren(expression, (part) => renamed(part, names));
+  const other = Object.hasOwn(names, expression.name) ? names[expression.name] : undefined;
+  return typeof other === 'string' ? variable(other) : (other ?? expression);
 }

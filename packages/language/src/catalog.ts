@@ -18,6 +18,8 @@ export interface Signature {
 
 export interface Parameter {
   readonly required: boolean;
+  /** It is required of a call that lacks this other argument. */
+  readonly requiredWithout?: string;
   /** For editors, like its schema. */
   readonly description: string;
   toSchema(): JsonSchema;

@@ -93,6 +93,10 @@ class Drawer {
             )
           : exits;
       }
+      case 'call':
+        for (const { path } of step.tools ?? [])
+          this.#connect(this.#node(this.#steps.get(path) as Step, labelled('tool'), false), step.path);
+        return own;
       default:
         return step.kind === 'return' || step.kind === 'raise' ? [] : own;
     }

@@ -63,7 +63,7 @@ export function faultOfInput(
 }
 
 /** Reads `--input name=text` as the declared type. Text that is not of that type stays text, for `checkInputs`. */
-export function readInput(program: Program, name: string, text: string): Value {
+export function readInput(program: Pick<Program, 'inputs' | 'hasLooseInputs'>, name: string, text: string): Value {
   const { type = 'string' } = program.inputs.find((input) => input.name === name) ?? {};
   if (type === 'string' || type === 'file') return text;
   try {
@@ -76,7 +76,11 @@ export function readInput(program: Program, name: string, text: string): Value {
 }
 
 /** Gives the inputs that a run starts with: those given, checked, and the defaults of the rest. */
-export function checkInputs(program: Program, offered: ValueMap, limits: Limits): ValueMap {
+export function checkInputs(
+  program: Pick<Program, 'name' | 'inputs' | 'hasLooseInputs' | 'obstacles' | 'maskedInputs'>,
+  offered: ValueMap,
+  limits: Limits,
+): ValueMap {
   const { hasLooseInputs, obstacles = [] } = program;
   const given = hasLooseInputs ? offered : (withoutWholeFloats(offered) as ValueMap);
   const declared = program.inputs.map(({ name }) => name);

@@ -103,6 +103,7 @@ export const ATTRIBUTES = {
 export const EVALUATE_ACTION = 'evaluate';
 export const CHILD_ACTION = 'workflow.run';
 export const APPROVE_ACTION = 'human.approve';
+export const AGENT_ACTION = 'agent.run';
 
 export interface RetryPolicy {
   /** The first try counts. */
@@ -172,6 +173,25 @@ export interface Paging {
 
 /** The argument of such a call that holds its page's `place`, and the `variables` that those expressions read. */
 export const PAGES_ARGUMENT = 'pages';
+
+/** What a model may call. The steps that run it are beside the model's call. */
+export interface AgentTool {
+  readonly name: string;
+  /** The step that calls it. */
+  readonly path: Path;
+  readonly target: { readonly action: string } | { readonly workflow: string };
+  /** Where these two are absent, the target's own are used. */
+  readonly description?: string;
+  readonly parameters?: readonly Input[];
+  /** The target's arguments that the file gives, and that the model therefore cannot. */
+  readonly fixed: readonly string[];
+}
+
+/**
+ * The argument of a model's call that says where its conversation stands: `past` has a file for each earlier turn, and
+ * `answers` has `{id, result}` or `{id, error}` for each tool that the last one called.
+ */
+export const TURN_ARGUMENT = 'x-turn';
 
 /** How many of a fan-out's items may die. */
 export type Tolerance = { readonly count: number } | { readonly percent: number };
@@ -243,6 +263,7 @@ export type Instruction =
       readonly advice?: { readonly code: string; readonly text: string };
       readonly batch?: Batch;
       readonly pages?: Paging;
+      readonly tools?: readonly AgentTool[];
     }
   | {
       readonly kind: 'fork';
@@ -265,7 +286,8 @@ export type Instruction =
   | {
       readonly kind: 'try';
       readonly body: Path;
-      readonly except?: { readonly as?: string; readonly body: Path };
+      /** With `when`, it catches only some failures. That reads one as `error`, with its `path` and `isInDoubt`. */
+      readonly except?: { readonly as?: string; readonly body: Path; readonly when?: Expression };
       readonly finally?: Path;
     };
 

@@ -1,6 +1,6 @@
 import type { Catalog } from './catalog.ts';
 import { argumentsOf } from './keys/arguments.ts';
-import { CASE, EXCEPT, FLOW_FILE, keysBeside, STEP, STEP_KINDS } from './keys/flow.ts';
+import { CASE, EXCEPT, FLOW_FILE, keysBeside, STEP, STEP_KINDS, TOOL } from './keys/flow.ts';
 import { GRAPH_FILE } from './keys/graph.ts';
 import { JOB_FILE } from './keys/job.ts';
 import {
@@ -31,6 +31,7 @@ export function workflowSchema(catalog: Catalog): JsonSchema {
       step: step(STEP),
       case: step(CASE),
       except: step(EXCEPT),
+      tool: { ...TOOL.toSchema(false), allOf: argumentRules(catalog, { isTool: true }) },
       kinds: { dependencies: kindRules(), allOf: argumentRules(catalog) },
       action: actionNames(catalog),
     },
@@ -50,11 +51,13 @@ function kindRules(): Record<string, JsonSchema> {
   return Object.fromEntries([...alone, ...beside]);
 }
 
-function argumentRules({ names, find }: Catalog): JsonSchema[] {
+/** A tool's `args` need not be complete, since the model may give the rest. */
+function argumentRules({ names, find }: Catalog, { isTool = false } = {}): JsonSchema[] {
   return names.flatMap((name) => {
     const parameters = find(name)?.parameters;
     if (!parameters) return [];
-    const args = argumentsOf(parameters);
+    const all = argumentsOf(parameters);
+    const args = isTool ? all.pick(all.names, []) : all;
     const step = new Table(
       { args: [either(args, expression), `The arguments of ${name}`] },
       args.required.length > 0 ? ['args'] : [],

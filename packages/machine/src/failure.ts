@@ -30,6 +30,14 @@ export function failureAt({ name, path }: Pick<Step, 'name' | 'path'>, failure: 
   return { ...failure, message: shorten(failure.message, MAX_MESSAGE_LENGTH), step: name, path };
 }
 
+const UNSURE_CODES = ['timeout', 'network', 'interrupted', 'crashed', 'invalid_result', 'limit'];
+
+/** Nobody knows whether the call has had its effect. */
+export const isUnsure = ({ code, isInDoubt = false }: Failure): boolean => isInDoubt || UNSURE_CODES.includes(code);
+
+/** The same, where a server's own error counts too: it may have come after the work, or from a gateway. */
+export const mayHaveHadEffect = (failure: Failure): boolean => isUnsure(failure) || (failure.status ?? 0) >= 500;
+
 /** The failure as `except` and `when` see it. */
 export function failureToValue({ code, message, step, status, detailsJson }: StepFailure): ValueMap {
   const value: ValueMap = new Map(Object.entries({ code, message, step }));

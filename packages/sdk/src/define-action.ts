@@ -44,6 +44,10 @@ type Verdict<Args> = { readonly value: Args; readonly issues?: undefined } | { r
 export interface Schema<Args> {
   readonly '~standard': {
     readonly validate: (given: unknown) => Verdict<Args> | Promise<Verdict<Args>>;
+    /** With this, the schema also tells a model what the action takes. */
+    readonly jsonSchema?: {
+      readonly input: (options: { target: string; libraryOptions?: Record<string, unknown> }) => unknown;
+    };
   };
 }
 
@@ -55,7 +59,7 @@ export interface ActionDefinition<Args, Result> {
   run(args: Args, context: ActionContext): Result | Promise<Result>;
 }
 
-function describe({ path = [], message }: Issue): string {
+export function describeIssue({ path = [], message }: Issue): string {
   const field = path.map((part) => String(typeof part === 'object' ? part.key : part)).join('.');
   return field ? `"${field}": ${message}` : message;
 }
@@ -65,9 +69,10 @@ export type ActionChecks = Partial<Record<'args' | 'result', (given: unknown) =>
 
 /** The key of a defined action's checks. The worker and the workspace each have their own copy of this module. */
 export const CHECKS = Symbol.for('stepwell.checks');
+export const ARGS_SCHEMA = Symbol.for('stepwell.args');
 
 const checkWith = (schema: Schema<unknown> | undefined): ActionChecks['args'] =>
-  schema && (async (given) => (await schema['~standard'].validate(given)).issues?.map(describe).join('; '));
+  schema && (async (given) => (await schema['~standard'].validate(given)).issues?.map(describeIssue).join('; '));
 
 /** Gives a typed function to export from `actions/`. What a schema refuses fails the step, without a retry. */
 export function defineAction<Args, Result>(
@@ -76,11 +81,11 @@ export function defineAction<Args, Result>(
   const run = async (given: unknown, context: ActionContext): Promise<Result> => {
     const verdict: Verdict<Args> = (await action.args?.['~standard'].validate(given)) ?? { value: given as Args };
     if (!verdict.issues) return action.run(verdict.value, context);
-    throw Object.assign(new Error(verdict.issues.map(describe).join('; ')), {
+    throw Object.assign(new Error(verdict.issues.map(describeIssue).join('; ')), {
       code: 'invalid_arguments',
       retryable: false,
     });
   };
   const checks: ActionChecks = { args: checkWith(action.args), result: checkWith(action.result) };
-  return Object.assign(run, { [CHECKS]: checks });
+  return Object.assign(run, { [CHECKS]: checks, [ARGS_SCHEMA]: action.args });
 }

@@ -5,7 +5,7 @@ import { ANSWER_KEYS, type Answer } from './file/schema.ts';
 export const KINDS = {
   http: { keys: ['status', 'headers', 'body'], example: 'status: 200, body: ""' },
   command: { keys: ['stdout', 'stderr', 'exitCode', 'outputs'], example: 'stdout: ""' },
-  agent: { keys: ['reply', 'score'], example: 'reply: "Done."' },
+  agent: { keys: ['reply', 'toolCalls', 'score'], example: 'reply: "Done."' },
   other: { keys: ['result', 'real'], example: 'result: null' },
 } satisfies Record<string, { keys: (keyof Answer)[]; example: string }>;
 

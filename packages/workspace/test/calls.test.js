@@ -27,6 +27,7 @@ async function check(step, { isStrict = true, env = FLEET } = {}) {
   return { isValid: definition !== undefined, report };
 }
 const child = (args) => `{call: workflow.run, args: {${args}}}`;
+const tool = (keys) => `{call: agent.run, args: {prompt: Go}, tools: {bill: {${keys}}}}`;
 
 test.each([
   ...['ship', 'pack', 'weigh', 'measure', 'label', 'print'].map((name) => `{call: shop.${name}}`),
@@ -39,6 +40,8 @@ test.each([
   child('name: "${run.id}"'),
   child('name: any, inputs: {what: ever}'),
   child('name: broken'),
+  tool('workflow: invoice, args: {copies: 2}'),
+  tool('workflow: invoice, parameters: {who: {}}, args: {customer: "${input.who}"}'),
 ])('valid: %s', async (step) => {
   expect(await check(step)).toEqual({ isValid: true, report: '' });
 });
@@ -56,6 +59,10 @@ test.each([
   [child('name: invoice, inputs: {customer: a, copis: 1}'), /invoice has no input "copis".*"copies"/s],
   [child('name: invoice'), /"customer" is required/],
   [child('name: invoice, inputs: {customer: a, copies: two}'), /"copies" must be a whole number/],
+  [tool('workflow: invoce'), /there is no workflow "invoce".*"invoice"/s],
+  [tool('workflow: invoice, args: {copis: 1}'), /invoice has no input "copis"/],
+  [tool('workflow: invoice, parameters: {copies: {}}'), /"customer" is required/],
+  [tool('workflow: invoice, parameters: {customer: {}, copis: {}}'), /invoice does not take "copis".*"copies"/s],
 ])('a fault: %s', async (step, report) => {
   expect(await check(step)).toEqual({ isValid: false, report: expect.stringMatching(report) });
 });

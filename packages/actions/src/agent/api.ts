@@ -1,4 +1,14 @@
-import { nameLimit, shorten, ValueError } from '@stepwell/expressions';
+import {
+  encode,
+  fromPlain,
+  member,
+  nameLimit,
+  parseJson,
+  shorten,
+  type Value,
+  ValueError,
+  type ValueMap,
+} from '@stepwell/expressions';
 import OpenAI, { APIError, type ClientOptions } from 'openai';
 import { errors, fetch } from 'undici';
 import type { ActionContext } from '../action.ts';
@@ -8,15 +18,14 @@ import { retryAfterMs } from '../http/response.ts';
 import { Router } from '../http/router.ts';
 import { LONGEST_TIMER_MS } from '../timeout.ts';
 import type { BackendOptions } from './backend.ts';
-import { readContent } from './content.ts';
-import type { Question } from './question.ts';
+import type { Chat, Completion } from './question.ts';
 
 const DEFAULT_TIMEOUT_MS = 600_000;
 
 /** Asks a model behind an OpenAI-compatible API, once: retries are the step's. */
-export async function askApi(question: Question, options: BackendOptions, context: ActionContext): Promise<string> {
+export async function askApi(chat: Chat, options: BackendOptions, context: ActionContext): Promise<Completion> {
   const { agentApiUrl, agentApiKey, allowLinkLocal } = options;
-  const model = question.model ?? options.agentApiModel;
+  const model = chat.model ?? options.agentApiModel;
   if (!model) throw invalidArguments('a model API needs a model: give "model", or set STEPWELL_AGENT_API_MODEL');
   context.secrets.alsoMask([agentApiKey ?? '']);
 
@@ -31,7 +40,11 @@ export async function askApi(question: Question, options: BackendOptions, contex
     'accept-encoding': 'identity',
     ...(agentApiKey && { authorization: `Bearer ${agentApiKey}` }),
   };
-  const send: typeof fetch = (url, request) => fetch(url, { ...request, headers, dispatcher });
+  // The client's own JSON would round long numbers, so we write the body and read the response ourselves.
+  const body = encode(
+    fromPlain({ model, messages: chat.messages, tools: chat.tools?.length ? chat.tools : undefined }),
+  );
+  const send: typeof fetch = (url, request) => fetch(url, { ...request, headers, body, dispatcher });
   const client = new OpenAI({
     baseURL: agentApiUrl,
     apiKey: 'unused',
@@ -41,22 +54,33 @@ export async function askApi(question: Question, options: BackendOptions, contex
     fetch: send as unknown as ClientOptions['fetch'],
   });
   try {
-    const completion = await client.chat.completions.create(
-      { model, messages: [{ role: 'user', content: question.prompt }] },
-      { signal: context.signal },
-    );
-    const choice = completion?.choices?.[0];
-    if (!choice?.message) throw new SyntaxError('it has no message');
-    if (choice.finish_reason === 'length') context.log("the reply stops at the model's own limit on length", 'warn');
-    const content = readContent(choice.message.content);
-    const refusal = choice.message.refusal || content.refusal;
-    if (refusal) context.log(`the model refused: ${refusal}`, 'warn');
-    return content.text;
+    const response = await client.post('/chat/completions', { signal: context.signal }).asResponse();
+    return readCompletion(await response.text(), context);
   } catch (error) {
     throw explain(error as Error, context);
   } finally {
     await dispatcher.end();
   }
+}
+
+function readCompletion(json: string, context: ActionContext): Completion {
+  let completion: Value;
+  try {
+    completion = parseJson(json);
+  } catch (error) {
+    throw error instanceof ValueError ? new SyntaxError(error.message) : error;
+  }
+  const [choice] = completion instanceof Map ? [completion.get('choices')].flat() : [];
+  const message = choice instanceof Map ? choice.get('message') : undefined;
+  if (!(message instanceof Map)) throw new SyntaxError('it has no message');
+  if ((choice as ValueMap).get('finish_reason') === 'length')
+    context.log("the reply stops at the model's own limit on length", 'warn');
+  const usage = member(completion, 'usage');
+  const count = (name: string): number => {
+    const tokens = usage instanceof Map ? usage.get(name) : undefined;
+    return typeof tokens === 'number' ? tokens : 0;
+  };
+  return { message, inputTokens: count('prompt_tokens'), outputTokens: count('completion_tokens') };
 }
 
 function explain(error: Error, context: ActionContext): Error {
@@ -70,7 +94,7 @@ function explain(error: Error, context: ActionContext): Error {
     });
   }
   if (error.cause instanceof Error) return explain(error.cause, context);
-  if (error instanceof ActionError) return error;
+  if (error instanceof ActionError || error instanceof ValueError) return error;
   if (error instanceof errors.ResponseExceededMaxSizeError) {
     return new ValueError(`the model API's response is over ${nameLimit(limits, 'valueBytes')}`, 'limit');
   }

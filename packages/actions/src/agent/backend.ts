@@ -1,3 +1,4 @@
+import { fromPlain } from '@stepwell/expressions';
 import type { ActionContext } from '../action.ts';
 import { ActionError, permanentError } from '../errors.ts';
 import type { HttpOptions } from '../http/actions.ts';
@@ -5,7 +6,8 @@ import { findOnPath } from '../paths.ts';
 import { type Invocation, readProgram } from '../program.ts';
 import type { Watchdog } from '../shell/watchdog.ts';
 import { AGENT_COMMANDS } from './commands.ts';
-import type { Question } from './question.ts';
+import { replyIn } from './content.ts';
+import type { Chat, Completion, Question } from './question.ts';
 
 export interface BackendOptions extends HttpOptions {
   /** A shell command that stands for every agent: the prompt on stdin, the reply on stdout. */
@@ -22,10 +24,12 @@ export interface Backend {
   /** A model behind an API sees no folder. */
   readonly hasFiles: boolean;
   ask(question: Question): Promise<string>;
+  /** Only a model API has this. */
+  chat?(chat: Chat): Promise<Completion>;
 }
 
 export function chooseBackend(
-  { agent, trusted }: { agent: string; trusted: boolean },
+  { agent, trusted, isConversation }: { agent: string; trusted: boolean; isConversation: boolean },
   options: BackendOptions,
   watchdog: Watchdog,
   context: ActionContext,
@@ -33,7 +37,18 @@ export function chooseBackend(
   const { agentCommand, agentApiUrl, backend } = options;
   if (backend) return backend;
   if (!agentCommand && agentApiUrl) {
-    return { hasFiles: false, ask: async (question) => (await import('./api.ts')).askApi(question, options, context) };
+    const chat = async (request: Chat) => (await import('./api.ts')).askApi(request, options, context);
+    const ask = async ({ model, prompt }: Question): Promise<string> => {
+      const { message } = await chat({ model, messages: [fromPlain({ role: 'user', content: prompt })] });
+      return replyIn(message, context);
+    };
+    return { hasFiles: false, ask, chat };
+  }
+  if (isConversation) {
+    const remedy = agentCommand
+      ? 'this worker uses STEPWELL_AGENT_COMMAND, which takes only a prompt. Unset it, and set STEPWELL_AGENT_API_URL'
+      : "an agent's command takes only a prompt. Set STEPWELL_AGENT_API_URL and STEPWELL_AGENT_API_MODEL on the worker";
+    throw permanentError('no_agent', `"tools", "messages" and "system" need a model API, and ${remedy}`);
   }
   if (!trusted && agent !== 'opencode') {
     const message = `the step is not trusted, so it may use opencode or a model API, but may not start "${agent}"`;

@@ -1,3 +1,5 @@
+import type { Value, ValueMap } from '@stepwell/expressions';
+
 /** What an agent is asked, whichever backend answers. */
 export interface Question {
   readonly prompt: string;
@@ -8,4 +10,17 @@ export interface Question {
   /** The agent's own folder, and the project's. */
   readonly cwd: string;
   readonly project: string;
+}
+
+/** One request for a chat completion. Messages and tools are in the API's own form. */
+export interface Chat {
+  readonly model?: string;
+  readonly messages: readonly Value[];
+  readonly tools?: readonly Value[];
+}
+
+export interface Completion {
+  readonly message: ValueMap;
+  readonly inputTokens: number;
+  readonly outputTokens: number;
 }

@@ -19,7 +19,7 @@ import {
 } from '@stepwell/expressions';
 import { type Program, type Step, secretName, WORKER_ENV } from '@stepwell/language';
 import { computeDeferred, type Failure } from '@stepwell/machine';
-import type { Action } from '../action.ts';
+import type { Action, Toolbox } from '../action.ts';
 import { ActionError, messageOf, timedOut } from '../errors.ts';
 import { pageRequest } from '../http/pages/request.ts';
 import type { Secrets } from '../secrets/secrets.ts';
@@ -68,6 +68,10 @@ export function argumentsFor(
   const args = computeDeferred(step.args, stored, environment, read);
   if (args instanceof Map) return complete(args);
   throw new ValueError(`"args" must be a map, but is ${describe(args)}`);
+}
+
+export function toolboxOf(step: Step | undefined, finders: Omit<Toolbox, 'tools'>): Toolbox | undefined {
+  return step?.kind === 'call' && step.tools ? { tools: step.tools, ...finders } : undefined;
 }
 
 /** Masks a result and checks it against the limits. Returns it with its JSON and that JSON's size. */

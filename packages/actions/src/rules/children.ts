@@ -21,11 +21,11 @@ export function childOutcome(
     return { kind: 'failure', failure: { code: 'cancelled', message, detailsJson, isPermanent: true } };
   }
   if (ending.status === 'failed') {
-    const { code, message, status, isPermanent, step } = ending.failure;
+    const { code, message, status, isPermanent, isInDoubt, step } = ending.failure;
     const where = `${child.workflow}${step === undefined ? '' : `, step ${step}`}`;
     return {
       kind: 'failure',
-      failure: { code, message: `${where}: ${message}`, status, detailsJson, isPermanent },
+      failure: { code, message: `${where}: ${message}`, status, detailsJson, isPermanent, isInDoubt },
     };
   }
   try {

@@ -1,7 +1,7 @@
 import { format, inspect } from 'node:util';
 import { encode, fromPlain, type Value, ValueError } from '@stepwell/expressions';
 import type { Failure } from '@stepwell/machine';
-import { type ActionChecks, CHECKS } from '@stepwell/sdk/define-action';
+import { type ActionChecks, ARGS_SCHEMA, CHECKS } from '@stepwell/sdk/define-action';
 import { parseExact } from '@stepwell/sdk/json';
 import type { Action, ActionContext, ActionResult } from '../action.ts';
 import { ActionError, permanentError } from '../errors.ts';
@@ -26,6 +26,7 @@ export function userAction(code: (args: unknown, context: object) => unknown): A
   return {
     isOutward: true,
     checks,
+    argsSchema: Reflect.get(code, ARGS_SCHEMA),
     async run(args, context) {
       const { idempotencyKey, attempt, run } = context;
       const log = (...parts: unknown[]): void => context.log(format(...parts));

@@ -1,11 +1,11 @@
 import { childRefusal } from '@stepwell/actions';
 import { type ValueMap, withSuggestion } from '@stepwell/expressions';
 import type { Failure } from '@stepwell/machine';
-import { type Db, findWorkflow, findWorkflowOfBuild, listWorkflows, type OpenTask } from '@stepwell/store';
+import { type Db, listWorkflows, type OpenTask } from '@stepwell/store';
 import type { Admission } from '../admission/admission.ts';
 import type { PreparedRun } from '../admission/new-run.ts';
 import { parentTraceOf } from '../admission/trace.ts';
-import type { Definitions } from '../definitions.ts';
+import { type Definitions, findChildDefinition } from '../definitions.ts';
 import type { ActiveRun } from './active-run.ts';
 
 /** Starts the child runs of one checkpoint, from the pinned workflows of the parent's build, or else those that are published at that moment. */
@@ -41,10 +41,7 @@ export class Children {
 
   async #find(name: string, build: string | undefined): Promise<string | undefined> {
     const key = `${build ?? ''} ${name}`;
-    if (!this.#published.has(key)) {
-      const pinned = build === undefined ? undefined : await findWorkflowOfBuild(this.db, build, name);
-      this.#published.set(key, pinned ?? (await findWorkflow(this.db, name)));
-    }
+    if (!this.#published.has(key)) this.#published.set(key, await findChildDefinition(this.db, name, build));
     return this.#published.get(key);
   }
 }

@@ -12,6 +12,7 @@ import {
   secretsRead,
   stepTimedOut,
   takeTurn,
+  toolboxOf,
   UnknownAction,
   withSilence,
   withTimeout,
@@ -45,6 +46,7 @@ export interface AttemptOptions
   /** Aborts `signal` if the claim has lapsed unnoticed, and waits for a renewal if it is about to. */
   checkClaim(): Promise<void>;
   doChore(): Promise<Value>;
+  findWorkflow(name: string): Promise<Program | undefined>;
 }
 
 export interface Performed {
@@ -87,6 +89,7 @@ export async function perform(task: ClaimedTask, options: AttemptOptions): Promi
     return action.run(args, {
       files: options.files,
       progress,
+      toolbox: toolboxOf(step, { findAction: (name) => registry.find(name), findWorkflow: options.findWorkflow }),
       signal,
       limits,
       secrets,

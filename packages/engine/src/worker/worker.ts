@@ -195,6 +195,7 @@ export class Worker {
           this.#heartbeat.checkClock();
           while (this.#mustWait && !signal.aborted) await sleep(100);
         },
+        findWorkflow: (name) => persist(this.engine.log, closing, () => definitions.findChild(db, name, program.build)),
         doChore: () => performChore(this.engine, task, program, signal),
         signal,
         limits,

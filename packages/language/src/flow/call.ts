@@ -13,12 +13,22 @@ type Call = Extract<Instruction, { kind: 'call' }>;
 const WHERE_ACTIONS_ARE =
   'a function of your own in actions/FILE.mjs is called as FILE.NAME; list one that only other workers have under "remoteActions" in stepwell.yaml';
 
+const MISPLACED = new Map([['tools', 'it goes beside "call"']]);
+
 export function compileCall(site: Site, step: Fields): Call {
   return { ...readCall(site, step), result: readTarget(site, step, 'result') };
 }
 
-/** All of a call but its `result`. `given` are further names that its arguments can read. */
-export function readCall(site: Site, step: Fields, given: readonly string[] = []): Call {
+/**
+ * All of a call but its `result`. `given` are further names that its arguments can read, and `supplied` are arguments
+ * that it gets from elsewhere.
+ */
+export function readCall(
+  site: Site,
+  step: Fields,
+  given: readonly string[] = [],
+  supplied: readonly string[] = [],
+): Call {
   const { catalog } = site.file;
   const action = step.text('call') ?? '';
   const signature = catalog.find(action);
@@ -34,7 +44,7 @@ export function readCall(site: Site, step: Fields, given: readonly string[] = []
   return {
     kind: 'call',
     action,
-    args: readArguments(site, step, action, signature, [...EFFECT_NAMES, ...given]),
+    args: readArguments(site, step, action, signature, [...EFFECT_NAMES, ...given], supplied),
     policy: {},
     silenceMs: step.durationMs('silence'),
     usesHost: signature?.usesHost,
@@ -48,6 +58,7 @@ function readArguments(
   action: string,
   signature: Signature | undefined,
   given: string[],
+  supplied: readonly string[],
 ): Expression {
   const node: Node = step.node('args') ?? { kind: 'map', offset: step.keyOffset('call'), entries: new Map() };
   if (node.kind === 'scalar' && !isConstant(node)) {
@@ -60,15 +71,23 @@ function readArguments(
   }
 
   const args = new Fields(site.file.diagnostics, node, `the "args" of ${action}`);
-  if (signature?.parameters) checkArguments(args, signature.parameters);
+  if (signature?.parameters) checkArguments(args, signature.parameters, supplied);
   const { children } = site.file.catalog;
-  if (action === CHILD_ACTION && children) checkChild(args, children);
+  if (action === CHILD_ACTION && children) checkChild(args, { name: 'name', inputs: 'inputs' }, children);
   return isEmpty(node) || !step.has('args') ? { kind: 'map', entries: [] } : readValue(site, step, 'args', given);
 }
 
 /** Checks the names, and every value that has no expression in it. */
-function checkArguments(args: Fields, parameters: NonNullable<Signature['parameters']>): void {
-  args.only(argumentsOf(parameters));
+export function checkArguments(
+  args: Fields,
+  parameters: NonNullable<Signature['parameters']>,
+  supplied: readonly string[] = [],
+): void {
+  const isGiven = (name: string): boolean => args.has(name) || supplied.includes(name);
+  const required = [...parameters].filter(
+    ([name, one]) => !supplied.includes(name) && (one.requiredWithout ? !isGiven(one.requiredWithout) : one.required),
+  );
+  args.only({ names: argumentsOf(parameters).names, required: required.map(([name]) => name) }, MISPLACED);
   for (const [name, parameter] of parameters) {
     const node = args.node(name);
     if (node && isConstant(node)) {

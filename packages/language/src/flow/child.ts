@@ -6,16 +6,22 @@ import type { Input } from '../program.ts';
 import type { Fields } from '../source/fields.ts';
 import { isConstant, isEmpty, toValue } from '../source/tree.ts';
 
-export function checkChild(args: Fields, { programs, limits }: Children): void {
+/** `keys` say where `args` has the child's name and its inputs. `isSupplied` tells the inputs that come from elsewhere. */
+export function checkChild(
+  args: Fields,
+  keys: { readonly name: string; readonly inputs: string },
+  { programs, limits }: Children,
+  isSupplied: (input: Input) => boolean = () => false,
+): void {
   const { diagnostics } = args;
-  const named = args.node('name');
+  const named = args.node(keys.name);
   const name = named && isConstant(named) ? toValue(named) : undefined;
   if (!named || typeof name !== 'string') return;
   if (!programs.has(name)) {
     const hint = suggest(name, programs.keys()) ?? "a child is a workflow in the workspace's workflows folder";
     diagnostics.error(named.offset, `there is no workflow "${name}"`, hint);
   }
-  const [child, inputs] = [programs.get(name), args.node('inputs')];
+  const [child, inputs] = [programs.get(name), args.node(keys.inputs)];
   if (!child || (inputs && inputs.kind !== 'map' && !isEmpty(inputs))) return;
 
   const given = inputs?.kind === 'map' ? inputs.entries : undefined;
@@ -38,7 +44,8 @@ export function checkChild(args: Fields, { programs, limits }: Children): void {
   }
   for (const input of child.inputs) {
     const node = given?.get(input.name)?.node;
-    if (!node) check(inputs ? args.keyOffset('inputs') : named.offset, input, new Map());
+    if (!node && isSupplied(input)) continue;
+    if (!node) check(inputs ? args.keyOffset(keys.inputs) : named.offset, input, new Map());
     else if (isConstant(node)) check(node.offset, input, new Map([[input.name, toValue(node)]]));
   }
 }

@@ -60,7 +60,8 @@ type Reads = ReadonlyMap<string | undefined, ReadonlySet<string | undefined>>;
 
 /** `_: ${array.push(list, x)}` would otherwise copy the whole list, for nobody. */
 function dropUnreadCopies(step: Step, reads: Reads): Step {
-  if (step.kind !== 'assign') return step;
+  // The variables of a hidden step are read by other such steps, and not by the file.
+  if (step.kind !== 'assign' || step.does === '') return step;
   const assignments = step.assignments.map((one) =>
     !reads.has(one.target) && (changesInPlace(one.value) || rootVariable(one.value)) ? { value: one.value } : one,
   );

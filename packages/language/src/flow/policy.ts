@@ -1,7 +1,7 @@
 import type { Expression } from '@stepwell/expressions';
-import { readThrottle } from '../gates.ts';
+import { guardOf, readThrottle } from '../gates.ts';
 import { POLICY, RETRY } from '../keys/flow.ts';
-import type { Policy, RetryPolicy } from '../program.ts';
+import type { Guard, Instruction, Policy, RetryPolicy } from '../program.ts';
 import type { Fields } from '../source/fields.ts';
 import type { Node } from '../source/tree.ts';
 import { readCondition, type Site } from './context.ts';
@@ -38,4 +38,16 @@ function readRetry(site: Site, step: Fields): RetryPolicy | undefined {
     backoff: RETRY.read(retry, 'backoff') ?? DEFAULT_RETRY.backoff,
     when: retry.has('when') ? readCondition(site, retry, 'when', ['error']) : undefined,
   };
+}
+
+/** A worker keeps the policy of a call that it runs; the machine keeps every other. */
+export function applyPolicy(
+  { file }: Site,
+  instruction: Instruction,
+  { lock, ...policy }: Guard,
+): Instruction & { guard?: Guard } {
+  const staysOnWorker = instruction.kind === 'call' && !file.catalog.find(instruction.action)?.waits;
+  return staysOnWorker
+    ? { ...instruction, policy, guard: guardOf({ lock }) }
+    : { ...instruction, guard: guardOf({ ...policy, lock }) };
 }

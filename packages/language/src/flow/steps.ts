@@ -1,9 +1,10 @@
-import { guardOf, readLock } from '../gates.ts';
+import { readLock } from '../gates.ts';
 import { ANY_STEP, keysBeside, POLICY, STEP, STEP_KINDS, type StepKind } from '../keys/flow.ts';
 import type { Table } from '../keys/table.ts';
-import type { Guard, Instruction, Path } from '../program.ts';
+import type { Instruction, Path } from '../program.ts';
 import { Fields, isPrintable } from '../source/fields.ts';
 import type { Node } from '../source/tree.ts';
+import { compileAgent } from './agent.ts';
 import { compileAssign } from './assign.ts';
 import { compileBatch } from './batch.ts';
 import { compileCall } from './call.ts';
@@ -12,7 +13,7 @@ import { compileLoop, compileSwitch, compileTry } from './control.ts';
 import { compileFork } from './fork.ts';
 import { readJump } from './jump.ts';
 import { compilePages } from './pages.ts';
-import { keyReader, readPolicy } from './policy.ts';
+import { applyPolicy, keyReader, readPolicy } from './policy.ts';
 import { compileRun } from './run.ts';
 
 const MAX_NAME_LENGTH = 128;
@@ -29,6 +30,13 @@ const COMPILERS: Readonly<Record<StepKind, (site: Site, step: Fields, nested: Ne
   raise: (site, step) => ({ kind: 'raise', value: readValue(site, step, 'raise') }),
   return: (site, step) => ({ kind: 'return', value: readValue(site, step, 'return') }),
 };
+
+/** The keys that make several steps of a call. Each compiler gives the policy to a call among them. */
+const AROUND_CALL = [
+  ['tools', compileAgent],
+  ['pages', compilePages],
+  ['batch', compileBatch],
+] as const;
 
 const isKind = (key: string): key is StepKind => Object.hasOwn(COMPILERS, key);
 const namesBeside = (kind: StepKind): string[] => Object.keys(keysBeside(kind));
@@ -114,8 +122,7 @@ function compileStep(outer: Site, step: Fields, { offset, following, keys = STEP
 
   const lock = readLock(step, keyReader(site));
   const policies = [written[0] === 'try' ? undefined : step, policyFrom].filter((one) => one !== undefined);
-  // These give the policy to a call inside the step.
-  const compileAround = written[0] === 'call' && (step.has('pages') ? compilePages : step.has('batch') && compileBatch);
+  const compileAround = written[0] === 'call' && AROUND_CALL.find(([key]) => step.has(key))?.[1];
   const [instruction = { kind: 'nothing' }] = compileAround
     ? [compileAround(site, step, policies)]
     : written.map((kind) => COMPILERS[kind](site, step, nested));
@@ -135,16 +142,4 @@ function compileStep(outer: Site, step: Fields, { offset, following, keys = STEP
     ...diagnostics.position(offset),
   };
   steps.push({ ...placement, ...applyPolicy(site, instruction, policy) });
-}
-
-/** A worker keeps the policy of a call that it runs; the machine keeps every other. */
-function applyPolicy(
-  { file }: Site,
-  instruction: Instruction,
-  { lock, ...policy }: Guard,
-): Instruction & { guard?: Guard } {
-  const staysOnWorker = instruction.kind === 'call' && !file.catalog.find(instruction.action)?.waits;
-  return staysOnWorker
-    ? { ...instruction, policy, guard: guardOf({ lock }) }
-    : { ...instruction, guard: guardOf({ ...policy, lock }) };
 }

@@ -114,6 +114,51 @@ export const PAGES = new Table(
   ['rows'],
 );
 
+export const POLICY = new Table({
+  retry: [
+    either(attempts, RETRY),
+    'Tries again after a failure: a number of attempts, or {attempts, delay, backoff, maxDelay, when}',
+  ],
+  timeout: [duration, 'How long each attempt may take, such as 30s'],
+  throttle: GATES.keys.throttle,
+});
+
+const SILENCE: Key = [
+  duration,
+  'How long your own action may go without reporting progress before its attempt times out',
+];
+
+export const TOOL_APPROVAL = new Table({
+  message: [text, 'What to ask. The arguments are shown after it'],
+  approvers: [either(listOf(text), text), 'Who may decide. Default: anyone with the role run'],
+  allowSelf: [condition, 'Whether whoever started the run may decide. Default: false with approvers, else true'],
+  timeout: [text, 'Fails the step if nobody decides in this time'],
+});
+
+export const TOOL = new Table({
+  call: [named('action'), 'The action that the tool calls'],
+  workflow: [text, 'The workflow that the tool runs as a child; in place of call'],
+  description: [text, "Tells the model what the tool does. Default: the workflow's, or that of the action's schema"],
+  parameters: [
+    mapOf(ARG),
+    "What the model gives, written like a workflow's args. Default: the workflow's args, or the action's schema",
+  ],
+  args: [
+    mapOf(anything),
+    "Arguments that the model cannot change. The model's own are added, unless these read them as ${input.NAME}",
+  ],
+  yield: [anything, "What the model is told. It reads the tool's result as output. Default: all of it"],
+  approval: [either(boolean, TOOL_APPROVAL), 'Asks a person before each call, and shows its arguments'],
+  onError: [
+    oneOf(['stop', 'tell']),
+    'stop (default) fails the step; tell gives the model the error, unless the call may have had its effect',
+  ],
+  ...POLICY.keys,
+  lock: GATES.keys.lock,
+  silence: SILENCE,
+  ...TASK.keys,
+});
+
 const RESULT: Key = [variable, 'The variable for what the step gives'];
 
 /** Each kind of step: the key that names it, and the keys that may stand beside that one. */
@@ -124,9 +169,10 @@ const KINDS = {
     beside: {
       args: [either(mapOf(anything), expression), "The action's arguments"],
       result: RESULT,
-      silence: [duration, 'How long your own action may go without reporting progress before its attempt times out'],
+      silence: SILENCE,
       batch: [BATCH, 'Gathers the items of a fan-out that reach this step into one call'],
       pages: [PAGES, 'Fetches every page of an HTTP API, and gives their rows'],
+      tools: [mapOf(named('tool')), 'The actions and workflows that the model of agent.run may call, by name'],
       ...TASK.keys,
     },
   },
@@ -158,15 +204,6 @@ export function keysBeside(kind: StepKind): Keys {
   const entry: { key: Key; beside?: Keys } = KINDS[kind];
   return entry.beside ?? {};
 }
-
-export const POLICY = new Table({
-  retry: [
-    either(attempts, RETRY),
-    'Tries again after a failure: a number of attempts, or {attempts, delay, backoff, maxDelay, when}',
-  ],
-  timeout: [duration, 'How long each attempt may take, such as 30s'],
-  throttle: GATES.keys.throttle,
-});
 
 /** What a step of any kind can have. */
 export const ANY_STEP = new Table({

@@ -3,7 +3,7 @@
 import { decode, type Value, ValueError, type ValueMap } from '@stepwell/expressions';
 import type { Batch } from '@stepwell/language';
 import type { Context } from '../context.ts';
-import { type Failure, failureAt } from '../failure.ts';
+import { type Failure, failureAt, isUnsure } from '../failure.ts';
 import { Draws } from '../journal/draws.ts';
 import type { Event, TaskId } from '../protocol.ts';
 import { retryDelayMs } from '../retry.ts';
@@ -13,11 +13,6 @@ import { argumentsOf } from '../steps/arguments.ts';
 import { makeCall } from '../steps/call.ts';
 import { cutOffAt, drawnBy, noteCutOff } from './cut-off.ts';
 import { addCarrier, batchOf, type Carrier, leaveBatch, type Member, membersOf, wakeFork } from './gather.ts';
-
-const UNSURE_CODES = ['timeout', 'network', 'interrupted', 'crashed', 'invalid_result', 'limit'];
-
-/** Nobody knows whether the call has had its effect, so its halves could repeat that. */
-const isUnsure = ({ code, isInDoubt = false }: Failure): boolean => isInDoubt || UNSURE_CODES.includes(code);
 
 function listOf({ state }: Context, members: readonly Member[]): Value[] {
   return members.map(

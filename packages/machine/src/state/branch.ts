@@ -25,6 +25,8 @@ export type Cursor =
       readonly path: Path;
       readonly task: TaskId;
       attempt: number;
+      /** An earlier attempt may have had its effect, whatever becomes of this one. */
+      isInDoubt?: true;
       isCancelling?: true;
       /** It waits for a person or a signal. */
       isWaiting?: true;

@@ -3,7 +3,7 @@ import { CHILD_ACTION, type StepOf } from '@stepwell/language';
 import { joinBatch } from '../batch/gather.ts';
 import { takePart } from '../batch/take.ts';
 import type { Context } from '../context.ts';
-import { failureAt, failureToValue, type StepFailure } from '../failure.ts';
+import { failureAt, failureToValue, mayHaveHadEffect, type StepFailure } from '../failure.ts';
 import { throttleOf } from '../gates.ts';
 import { Draws } from '../journal/draws.ts';
 import { halt } from '../journal/held.ts';
@@ -144,10 +144,12 @@ function settle(context: Context, branch: Branch, cursor: Awaiting, outcome: Out
     keepKey();
     context.leave(branch, { kind: 'interrupted' });
   } else {
-    const failure = failureAt(step, outcome.failure);
+    const failure = failureAt(step, cursor.isInDoubt ? { ...outcome.failure, isInDoubt: true } : outcome.failure);
     const delayMs = isLive ? retryDelayMs(context, branch, step.policy.retry, cursor.attempt, failure) : undefined;
     if (delayMs !== undefined) {
       cursor.attempt += 1;
+      // A batch keeps its own account of this.
+      if (!branch.batch && mayHaveHadEffect(failure)) cursor.isInDoubt = true;
       reportItem(context, branch, { state: delayMs > 0 ? 'retry_ready' : 'running', failure });
       const host = step.usesHost && place?.host;
       context.command({ kind: 'retry', task: cursor.task, dueAt: world.now + delayMs, host });

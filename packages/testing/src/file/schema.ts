@@ -58,6 +58,11 @@ const ERROR = map('an error', {
   retryable: flag.optional().describe('With false, "retry" leaves it alone.'),
 });
 
+const TOOL_CALL = map('a tool call', {
+  name: text.describe("The tool's name."),
+  args: value.optional().describe('Its arguments. Text stands as the model wrote it, so it can be bad JSON.'),
+});
+
 const ANSWER = {
   status: httpStatus.optional().describe("HTTP: the response's status. Default: 200."),
   headers: z.record(z.string(), text).optional().describe("HTTP: the response's headers."),
@@ -67,6 +72,7 @@ const ANSWER = {
   exitCode: whole(0, 255).optional().describe('Shell and Python: its exit code. Default: 0.'),
   outputs: z.record(z.string(), text).optional().describe("A job's step: what it writes to $DEPLITE_OUTPUT."),
   reply: value.optional().describe("An agent's reply. Anything but text is sent as JSON."),
+  toolCalls: z.array(TOOL_CALL).optional().describe('The tools that the model asks for.'),
   score: z.number(SCORE).min(0, SCORE).max(1, SCORE).optional().describe("A quality check's score. Default: 1."),
   result: value.optional().describe('Any other action: its result.'),
   real: flag.optional().describe("Runs the workspace's own action, with whatever effect it has."),

@@ -52,8 +52,10 @@ export async function resultOf(answer: Answer, question: Question): Promise<Valu
     return standIns.command(action, args, printed, workspace, context);
   }
   if (kind === 'agent') {
-    const { reply = 'Done.', score = 1 } = answer;
-    if (action === 'agent.run') return standIns.agent(args, { reply: asText(reply), score }, workspace, context);
+    const toolCalls = answer.toolCalls?.map(({ name, args: given = new Map() }) => ({ name, args: asText(given) }));
+    const { reply = toolCalls ? '' : 'Done.', score = 1 } = answer;
+    if (action === 'agent.run')
+      return standIns.agent(args, { reply: asText(reply), score, toolCalls }, workspace, context);
     return fromPlain({ text: asText(reply), task: { status: { state: 'completed' } } });
   }
   const given = copy(answer.result ?? null);

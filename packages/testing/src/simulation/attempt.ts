@@ -16,6 +16,7 @@ import {
   stepTimedOut,
   type TableEffect,
   throttlePauseMs,
+  toolboxOf,
   unseal,
   withAttributes,
   withTimeout,
@@ -68,6 +69,10 @@ export class Attempt {
       stopClock() {},
       log,
       files: simulation.files,
+      toolbox: toolboxOf(spot.step, {
+        findAction: (name) => simulation.registry.find(name),
+        findWorkflow: async (name) => simulation.children.get(name),
+      }),
       progress: {
         read: async () => task.run.progress.get(command.keyTask),
         write: async (json) => void (json !== undefined && task.run.progress.set(command.keyTask, json)),
@@ -97,7 +102,9 @@ export class Attempt {
     });
     if (action === EVALUATE_ACTION) return { kind: 'result', value: given.get('value') ?? null };
     const { args } = action.startsWith('http.') ? await unseal(given, secrets) : { args: given };
-    const call = { ...this.spot, action, args: kindOf(action) === 'command' ? this.#commandArguments(args) : args };
+    const seen =
+      kindOf(action) === 'command' ? this.#commandArguments(args) : await standIns.agentArguments(args, this.#context);
+    const call = { ...this.spot, action, args: seen };
     simulation.calls.push(call);
 
     // Arguments that the action would refuse are refused under a mock too.

@@ -1,0 +1,238 @@
+// One entry of `tools`: what the model is offered, and the steps that run when it asks for that.
+import { type Expression, literal, suggest } from '@stepwell/expressions';
+import { apply, assign, code, mapOf, renamed, textsOf, variable } from '../build.ts';
+import { readLock } from '../gates.ts';
+import { TOOL, TOOL_APPROVAL } from '../keys/flow.ts';
+import {
+  type AgentTool,
+  APPROVE_ACTION,
+  CHILD_ACTION,
+  type Input,
+  type Instruction,
+  type Path,
+  type Step,
+} from '../program.ts';
+import { readTask } from '../shell.ts';
+import { Fields } from '../source/fields.ts';
+import { type Entry, isConstant } from '../source/tree.ts';
+import { readArgs } from './args.ts';
+import { checkArguments, readCall } from './call.ts';
+import { checkChild } from './child.ts';
+import { EFFECT_NAMES, readValue, type Site } from './context.ts';
+import { partsOf } from './needs.ts';
+import { applyPolicy, keyReader, readPolicy } from './policy.ts';
+
+type Call = Extract<Instruction, { kind: 'call' }>;
+type Entries = Extract<Expression, { kind: 'map' }>['entries'];
+
+/** What a tool's steps need of the loop around them. */
+export interface Conversation {
+  readonly parent: Path;
+  /** The model's arguments, which its call has checked. */
+  readonly input: Expression;
+  /** Notes what the model will be told. */
+  answer(entry: { readonly result: Expression } | { readonly error: Expression }): Instruction;
+}
+
+/** The rule of the chat completions API. */
+const TOOL_NAME = /^[\w-]{1,64}$/;
+
+/** Beside a failure that is in doubt, the model is never told of these: the call was cut off, or only a person can mend the cause. */
+const UNTOLD_CODES = [
+  ...['cancelled', 'host_lost', 'deadlock', 'dead_letter', 'internal', 'expression', 'secret_in_file'],
+  ...['missing_secret', 'oauth2', 'unknown_action', 'unknown_workflow'],
+];
+
+// An error with a `run` is that of a child which has begun.
+const IS_REFUSED = "error.code === 'invalid_arguments' && error.run === null && !error.isInDoubt";
+const IS_SURE = '!list.contains(untold, error.code) && !error.isInDoubt';
+const IS_NOT_APPROVED = "error.code === 'rejected' || error.code === 'too_long'";
+
+const reads = (expression: Expression, names: readonly string[]): boolean =>
+  partsOf([expression]).some((part) => part.kind === 'variable' && names.includes(part.name));
+
+/** Gives the tool, and the path of the first of its steps. */
+export function compileTool(
+  site: Site,
+  name: string,
+  entry: Entry,
+  conversation: Conversation,
+): { tool: AgentTool; first: Path } {
+  const { diagnostics, steps } = site.file;
+  if (!TOOL_NAME.test(name))
+    diagnostics.error(entry.keyOffset, `a tool's name has 1 to 64 letters, digits, "_" and "-"`);
+  const fields = new Fields(diagnostics, entry.node, `the tool "${name}"`).only(TOOL);
+  const path = `${site.path}/tools/${name}`;
+  const { call, written, isMapped, ...offer } = readOffer(site, fields);
+
+  const [given, output, failure] = [`the arguments of ${path}`, `the result of ${path}`, `the failure of ${path}`];
+  const withInput = (expression: Expression): Expression => renamed(expression, { input: conversation.input });
+  // The arguments are computed once, so that a person approves just what is then used. Only the call itself can read a secret or its key.
+  const isLate = (pair: Entries[number]): boolean => reads(pair[1], EFFECT_NAMES);
+  const merged = (base: Expression, entries: Entries): Expression =>
+    entries.length === 0 ? base : apply('map.merge', base, withInput({ kind: 'map', entries }));
+  const early = merged(
+    isMapped ? mapOf({}) : conversation.input,
+    written.filter((pair) => !isLate(pair)),
+  );
+  const all = merged(variable(given), written.filter(isLate));
+  const shown = merged(
+    variable(given),
+    written.filter(isLate).map(([key]) => [key, literal('***')]),
+  );
+  const args = 'workflow' in offer.target ? mapOf({ name: literal(offer.target.workflow), inputs: all }) : all;
+
+  const approval = readApproval(site, fields, name);
+  const told = fields.has('yield') ? readValue(site, fields, 'yield', ['input', 'output']) : variable('output');
+  const isTelling = TOOL.read(fields, 'onError') === 'tell';
+  const when = code(
+    `error.path === called ? (${IS_REFUSED}) || (${isTelling} && ${IS_SURE}) : error.path === asked && (${IS_NOT_APPROVED})`,
+  );
+  const constants = { called: literal(path), asked: literal(`${path}/approval`), untold: textsOf(UNTOLD_CODES) };
+
+  const common = { name: site.name, stage: site.stage, ...diagnostics.position(entry.keyOffset) };
+  const hidden = (label: string, parent: Path, following: Path | null = null) => ({
+    ...common,
+    path: `${path}/${label}`,
+    parent,
+    following,
+    does: '',
+  });
+  const [first, body] = [`${path}/guarded`, `${path}/body`];
+  const policy = { ...readPolicy(site, fields), lock: readLock(fields, keyReader(site)) };
+  const asking: Step[] = (approval ? [approval] : []).map((own) => ({
+    ...common,
+    path: `${path}/approval`,
+    name: `approve ${name}`,
+    parent: body,
+    following: path,
+    kind: 'call',
+    action: APPROVE_ACTION,
+    args: withInput({ kind: 'map', entries: [...own, [literal('details'), shown]] }),
+    policy: {},
+    atMostOnce: false,
+  }));
+  steps.push(
+    {
+      ...hidden('guarded', conversation.parent),
+      kind: 'try',
+      body,
+      except: { as: failure, body: `${path}/failed`, when: renamed(when, constants) },
+    },
+    { ...hidden('body', first), kind: 'block', first: `${path}/arguments` },
+    { ...hidden('arguments', body, asking[0]?.path ?? path), ...assign({ [given]: early }) },
+    ...asking,
+    {
+      ...common,
+      path,
+      name,
+      parent: body,
+      following: `${path}/answer`,
+      ...applyPolicy(site, { ...call, args, result: output }, policy),
+    },
+    { ...hidden('answer', body), ...conversation.answer({ result: withInput(renamed(told, { output })) }) },
+    {
+      ...hidden('failed', first),
+      ...conversation.answer({
+        error: renamed(code('{code: error.code, message: error.message}'), { error: failure }),
+      }),
+    },
+  );
+  return { tool: { name, path, ...offer }, first };
+}
+
+interface Offer extends Omit<AgentTool, 'name' | 'path'> {
+  readonly call: Call;
+  /** The tool's `args`. */
+  readonly written: Entries;
+  /** They read `input`, so the model's arguments are not added to them. */
+  readonly isMapped: boolean;
+}
+
+function readOffer(site: Site, fields: Fields): Offer {
+  const { diagnostics, catalog } = site.file;
+  if (fields.has('call') && fields.has('workflow'))
+    fields.errorAtKey('workflow', 'a tool has either "call" or "workflow"');
+  if (!fields.has('call') && !fields.has('workflow'))
+    diagnostics.error(fields.offset, `${fields.what} needs "call" or "workflow"`);
+  if (fields.text('call') === CHILD_ACTION)
+    fields.errorAtValue('call', 'a tool names its workflow', 'write "workflow: NAME"');
+  for (const key of ['description', 'workflow']) {
+    const node = fields.node(key);
+    if (node && !isConstant(node)) fields.errorAtValue(key, `the "${key}" of a tool cannot hold an expression`);
+  }
+  const keys = [...(fields.map('args')?.entries ?? [])];
+  for (const [key, { keyOffset }] of keys)
+    if (key.includes('${')) diagnostics.error(keyOffset, `a key of a tool's "args" cannot hold an expression`);
+
+  const declared = fields.has('parameters') ? readArgs(fields.map('parameters')) : undefined;
+  const names = (declared ?? []).map(({ name }) => name);
+  const workflow = fields.text('workflow');
+  const call = workflow === undefined ? readCall(site, fields, ['input'], names) : childCall(site, fields);
+  const { action } = call;
+  const isMapped = reads(call.args, ['input']);
+  const fixed = isMapped ? [] : keys.map(([key]) => key);
+  if (isMapped && !declared) fields.errorAtKey('args', '"args" reads input, so the tool needs "parameters"');
+  const builtIn = workflow === undefined ? catalog.find(action)?.parameters : undefined;
+  // A built-in action can reach any address, file or database, so the model gets only the arguments that the file opens.
+  const parameters = declared ?? (builtIn && []);
+  const supplied = isMapped ? [] : names;
+  if (isMapped) fields.map('args')?.require(...names.filter((name) => builtIn?.get(name)?.required));
+
+  const child = catalog.children?.programs.get(workflow ?? '');
+  const taken = builtIn
+    ? [...builtIn.keys()]
+    : child?.inputs.length && !child.hasLooseInputs
+      ? child.inputs.map(({ name }) => name)
+      : undefined;
+  checkParameters(fields, declared ?? [], fixed, isMapped ? undefined : taken);
+  const isSupplied = ({ name, type }: Input): boolean => (declared ? supplied.includes(name) : type !== 'file');
+  if (workflow !== undefined && catalog.children)
+    checkChild(fields, { name: 'workflow', inputs: 'args' }, catalog.children, isSupplied);
+
+  return {
+    target: workflow === undefined ? { action } : { workflow },
+    description: fields.text('description'),
+    parameters,
+    fixed,
+    call,
+    written: call.args.kind === 'map' ? call.args.entries : [],
+    isMapped,
+  };
+}
+
+/** Its `args` are the child's inputs. */
+function childCall(site: Site, fields: Fields): Call {
+  if (fields.has('silence')) fields.errorAtKey('silence', 'a workflow reports no progress', 'use "timeout"');
+  const args = readValue(site, fields, 'args', [...EFFECT_NAMES, 'input']);
+  return { kind: 'call', action: CHILD_ACTION, args, policy: {}, ...readTask(fields) };
+}
+
+/** `taken` are the target's arguments, where they are known and the parameters go to it as they are. */
+function checkParameters(
+  fields: Fields,
+  parameters: readonly Input[],
+  fixed: readonly string[],
+  taken?: readonly string[],
+): void {
+  const written = fields.map('parameters');
+  for (const { name, type } of parameters) {
+    if (type === 'file') written?.errorAtKey(name, 'a model cannot give a file', 'give it in "args"');
+    else if (fixed.includes(name)) written?.errorAtKey(name, `"args" fixes "${name}", so the model cannot give it`);
+    else if (taken && !taken.includes(name)) {
+      const hint = suggest(name, taken) ?? `read it in "args", as \${input.${name}}`;
+      written?.errorAtKey(name, `${fields.text('workflow') ?? fields.text('call')} does not take "${name}"`, hint);
+    }
+  }
+}
+
+/** The arguments of the tool's `human.approve`, but for its `details`. */
+function readApproval(site: Site, fields: Fields, name: string): Entries | undefined {
+  const message = [literal('message'), literal(`The model wants to call ${name} with`)] as const;
+  if (fields.node('approval')?.kind !== 'map') return fields.boolean('approval') ? [message] : undefined;
+  const approval = fields.map('approval') as Fields;
+  const known = site.file.catalog.find(APPROVE_ACTION)?.parameters ?? [];
+  checkArguments(approval, new Map([...known].filter(([key]) => TOOL_APPROVAL.names.includes(key))));
+  const own = readValue(site, fields, 'approval', ['input']);
+  return [...(approval.has('message') ? [] : [message]), ...(own.kind === 'map' ? own.entries : [])];
+}

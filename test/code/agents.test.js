@@ -1,0 +1,228 @@
+// Agents with tools, against a local model server. The cases share one service, and the last one kills it.
+import { once } from 'node:events';
+import fs from 'node:fs';
+import http from 'node:http';
+import path from 'node:path';
+import { json } from 'node:stream/consumers';
+import { pathToFileURL } from 'node:url';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { startService } from '../support/service.js';
+import { ROOT, Site } from '../support/site.js';
+import { until } from '../support/until.js';
+
+const LONG = '12345678901234567890123';
+const HELP = `
+      call: agent.run
+      args: {prompt: "\${args.prompt}", messages: "\${args.history}", system: Be brief, maxTurns: "\${args.turns}"}
+      result: answer
+      tools:
+        stock: {call: shop.stock, args: {key: "\${secrets.KEY}"}}
+        ping: {call: shop.ping, description: Pings, parameters: {at: {type: string, required: true}}}
+        refund: {workflow: refund, args: {shop: ours}, approval: true}`;
+const FILES = {
+  'actions/shop.mjs': `import { z } from '${pathToFileURL(path.join(ROOT, 'node_modules/zod/index.js'))}';
+import { defineAction } from '${pathToFileURL(path.join(ROOT, 'packages/sdk/src/define-action.ts'))}';
+export const stock = defineAction({
+  args: z.object({ sku: z.string().min(2), key: z.string() }).describe('Counts the stock'),
+  run: ({ sku, key }) => ({ sku, left: ${LONG}n, key }),
+});
+export async function ping({ at }, { signal }) {
+  if (!(await fetch('@WITNESS@/' + at, { signal })).ok) throw new Error('down');
+  return 'pong';
+}`,
+  'workflows/refund.yaml': `description: Refunds an order
+args: {order: {type: integer, required: true, description: Its number}, note: {type: string}, shop: {type: string}}
+steps: {pay: {call: shop.ping, args: {at: "refund-\${args.order}?\${args.note == 'flaky' ? 'fails=1' : ''}"}}, done: {return: "\${args.order}"}}`,
+  'workflows/help.yaml': `secrets: [KEY]\nsteps:\n  help:${HELP}\n  done: {return: "\${answer}"}`,
+  'workflows/each.yaml': `secrets: [KEY]
+steps:
+  each:
+    parallel:
+      in: \${args.prompts}
+      as: prompt
+      onError: ignore
+      result: all
+      steps:
+        help:${HELP.replace('args.prompt', 'prompt').replaceAll('\n', '\n    ')}
+  done: {return: "\${list.pluck(all, 'text')}"}`,
+};
+const KEYS = { KEY: 'a-very-secret-key', STEPWELL_AGENT_API_KEY: 'the-key-of-the-api' };
+
+/** For each prompt, the tools that the model calls in each turn. After those it answers. */
+const scripts = new Map();
+const requests = [];
+const sentFor = (prompt) => requests.filter((one) => one.prompt === prompt).map(({ body }) => body);
+const toldFor = (prompt) =>
+  sentFor(prompt)
+    .at(-1)
+    .messages.flatMap(({ role, content }) => (role === 'tool' ? content : []));
+
+const server = http.createServer(async (request, response) => {
+  const body = await json(request);
+  const { messages } = body;
+  const from = messages.findLastIndex(({ role }) => role === 'user');
+  const prompt = messages[from].content;
+  requests.push({ prompt, body });
+  // Like the real API, it wants an answer to each call.
+  const asked = messages.flatMap(({ tool_calls = [] }) => tool_calls.map(({ id }) => id));
+  const answered = messages.flatMap(({ tool_call_id }) => tool_call_id ?? []);
+  const isSound = String(asked) === String(answered) && new Set(asked).size === asked.length;
+  const calls = scripts.get(prompt)?.[messages.slice(from).filter(({ role }) => role === 'assistant').length];
+  const tool_calls = calls?.map(([name, args]) => ({
+    id: 'the same',
+    type: 'function',
+    function: { name, arguments: typeof args === 'string' ? args : JSON.stringify(args) },
+  }));
+  const message = { role: 'assistant', content: calls ? null : `done: ${prompt}`, refusal: null, tool_calls };
+  const choices = [{ index: 0, finish_reason: calls ? 'tool_calls' : 'stop', message }];
+  response.writeHead(isSound ? 200 : 400, { 'content-type': 'application/json' });
+  response.end(JSON.stringify({ choices, usage: { prompt_tokens: 10, completion_tokens: 1 } }));
+});
+
+let site, service;
+beforeAll(async () => {
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const url = `http://127.0.0.1:${server.address().port}/v1`;
+  site = (await Site.create('embedded')).write(FILES);
+  Object.assign(site.env, KEYS, { STEPWELL_AGENT_API_URL: url, STEPWELL_AGENT_API_MODEL: 'small' });
+  service = await startService(site);
+});
+afterAll(() => site.close().then(() => server.close()));
+
+const ended = async (id) => (await service.sdk.waitAll([id]))[0];
+function start(id, script, inputs) {
+  scripts.set(id, script);
+  return service.sdk.start('help', { prompt: id, ...inputs }, { id });
+}
+const run = (id, ...rest) => start(id, ...rest).then(() => ended(id));
+const question = (id) =>
+  until(
+    async () =>
+      (await service.sdk.call('runs.why', { run: id })).reasons.find(({ kind }) => kind === 'approval')?.subject,
+  );
+const ping = (at) => ['ping', { at }];
+
+test.concurrent('the model is offered each tool without what the file fixes, and a conversation goes on', async () => {
+  const { output } = await run('first', [
+    [
+      ['stock', { sku: 'ab' }],
+      ['stock', { sku: 'a' }],
+    ],
+  ]);
+  const [opening] = sentFor('first');
+  const tool = (name, description, properties, required) => ({
+    type: 'function',
+    function: { name, description, parameters: { type: 'object', properties, required, additionalProperties: false } },
+  });
+  expect(opening).toEqual({
+    model: 'small',
+    messages: [
+      { role: 'system', content: 'Be brief' },
+      { role: 'user', content: 'first' },
+    ],
+    tools: [
+      tool('stock', 'Counts the stock', { sku: { type: 'string', minLength: 2 } }, ['sku']),
+      tool('ping', 'Pings', { at: { type: 'string' } }, ['at']),
+      tool(
+        'refund',
+        'Refunds an order',
+        { order: { type: 'integer', description: 'Its number' }, note: { type: 'string' } },
+        ['order'],
+      ),
+    ],
+  });
+  expect(toldFor('first')).toEqual([
+    `{"sku":"ab","left":${LONG},"key":"***"}`,
+    expect.stringMatching(/invalid_arguments.*sku.*Too small/),
+  ]);
+  expect(output).toMatchObject({ text: 'done: first', turns: 2, usage: { inputTokens: 20, outputTokens: 2 } });
+  expect(output.messages).toEqual([
+    ...sentFor('first')[1].messages.slice(1),
+    { role: 'assistant', content: 'done: first' },
+  ]);
+
+  const second = await run('second', [[ping('second')]], { history: output.messages });
+  expect(sentFor('second')[0].messages).toEqual([
+    opening.messages[0],
+    ...output.messages,
+    { role: 'user', content: 'second' },
+  ]);
+  expect(second.output.messages).toHaveLength(output.messages.length + 4);
+});
+
+test.concurrent('a tool waits for a person who sees its arguments, and a replay goes on inside it', async () => {
+  await start('asked', [
+    [['refund', { order: 1, note: 'a\u202eb' }]],
+    [['refund', `{"order": ${LONG}, "note": "flaky"}`]],
+  ]);
+  expect(await question('asked')).toBe(
+    'The model wants to call refund with {"order":1,"note":"a\\u202eb","shop":"ours"}',
+  );
+  await service.sdk.reject('asked', { feedback: 'not that one' });
+  await until(async () => (await question('asked')).includes(`{"order":${LONG},`));
+  await service.sdk.approve('asked');
+  expect((await ended('asked')).error).toMatchObject({ step: 'refund', message: 'refund, step pay: down' });
+  await service.sdk.replay('asked');
+  expect((await ended('asked')).status).toBe('completed');
+  expect(toldFor('asked')).toEqual([expect.stringMatching(/rejected.*not that one/), LONG]);
+  expect([sentFor('asked').length, site.witness.count('refund-1'), site.witness.count(`refund-${LONG}`)]).toEqual([
+    3, 0, 2,
+  ]);
+  const { stdout } = await site.cli('show', 'asked');
+  expect(stdout).toMatch(/help +agent\.run .* 3 done\n.* approve refund +human\.approve .*\n.* refund +workflow\.run /);
+});
+
+test.concurrent('a replay repeats only the tool that failed', async () => {
+  const failed = await run('failed', [[ping('failed-a'), ping('failed-b?fails=1'), ping('failed-c')]]);
+  expect(failed.error).toMatchObject({ path: 'help/tools/ping', message: 'down' });
+  await service.sdk.replay('failed');
+  expect((await ended('failed')).output.text).toBe('done: failed');
+  expect([sentFor('failed').length, ...[...'abc'].map((one) => site.witness.count(`failed-${one}`))]).toEqual([
+    2, 1, 2, 1,
+  ]);
+});
+
+test.concurrent('a replay with a higher limit goes on from the last turn', async () => {
+  const { error } = await run('endless', [[ping('endless-a')], [ping('endless-b')]], { turns: 2 });
+  expect([error.code, site.witness.count('endless-b')]).toEqual(['turn_limit', 0]);
+  const source = `name: help\n${FILES['workflows/help.yaml'].replace('"${args.turns}"', '5')}`;
+  await service.sdk.call('runs.replay', { run: 'endless', source });
+  expect((await ended('endless')).output.turns).toBe(3);
+  expect([...'ab'].map((one) => site.witness.count(`endless-${one}`))).toEqual([1, 1]);
+});
+
+test.concurrent('an onward replay mends one item, and asks the model nothing again', async () => {
+  scripts
+    .set('good', [[ping('good'), ping('good')], [ping('good')]])
+    .set('bad', [[ping('bad-a')], [ping('bad-b?fails=1')]]);
+  await service.sdk.start('each', { prompts: ['good', 'bad'] }, { id: 'each' });
+  expect((await ended('each')).output).toEqual(['done: good', null]);
+  await service.sdk.replay('each', { onward: true });
+  expect((await ended('each')).output).toEqual(['done: good', 'done: bad']);
+  expect(['good', 'bad'].map((prompt) => sentFor(prompt).length)).toEqual([3, 3]);
+  expect(['good', 'bad-a', 'bad-b'].map((name) => site.witness.count(name))).toEqual([3, 1, 2]);
+});
+
+test('no turn stores the history again, and no secret is stored or sent', async () => {
+  const turns = Array.from({ length: 12 }, (_, at) => [['stock', { sku: at === 0 ? 'the-first-sku' : 'another' }]]);
+  expect((await run('long', turns, { turns: 13 })).output.turns).toBe(13);
+  await site.cli('export', 'all.ndjson');
+  const stored = fs.readFileSync(path.join(site.dir, 'all.ndjson'), 'utf8');
+  // An export has the bytes of files in hexadecimal.
+  const copies = (text) => stored.split(new RegExp(`${text}|${Buffer.from(text).toString('hex')}`)).length - 1;
+  expect(copies('the-first-sku')).toBeGreaterThan(0);
+  expect(copies('the-first-sku')).toBeLessThanOrEqual(copies('another') / 11 + 2);
+  for (const key of Object.values(KEYS))
+    expect([copies(key), JSON.stringify(requests).includes(key)]).toEqual([0, false]);
+});
+
+test('a crash repeats no call that has ended', async () => {
+  await start('crash', [[ping('crash-a')], [ping('crash-b'), ping('crash-c?hold=crash')]]);
+  await until(() => site.witness.count('crash-c') > 0);
+  await service.crash();
+  site.witness.open('crash');
+  expect((await site.finished('crash')).output.turns).toBe(3);
+  expect([sentFor('crash').length, ...[...'abc'].map((one) => site.witness.count(`crash-${one}`))]).toEqual([
+    3, 1, 1, 2,
+  ]);
+});
