@@ -1,6 +1,6 @@
 // Locks and throttles, across runs, workflows and workers.
-import { afterAll, beforeAll, describe, test as plain } from 'vitest';
-import { canRun, servers, test } from '../support/fixtures.js';
+import { afterAll, beforeAll, test as plain } from 'vitest';
+import { describeModes, servers, test } from '../support/fixtures.js';
 import { startService } from '../support/service.js';
 import { get, Site } from '../support/site.js';
 import { until } from '../support/until.js';
@@ -30,7 +30,7 @@ const FILES = {
   'workflows/free.yaml': `steps: {a: ${get('free')}}`,
 };
 
-describe.each(['embedded', 'redis'].filter(canRun))('gates, %s', (mode) => {
+describeModes('gates', ['embedded', 'redis'], (mode) => {
   let site;
   let service;
   beforeAll(async () => {
@@ -133,7 +133,7 @@ describe.each(['embedded', 'redis'].filter(canRun))('gates, %s', (mode) => {
   });
 });
 
-test('on a laptop, a killed run yields its lock to a new one, and one that waits for a person does not', async ({
+test.concurrent('on a laptop, a killed run yields its lock to a new one, and one that waits for a person does not', async ({
   open,
   expect,
 }) => {

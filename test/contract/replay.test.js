@@ -13,7 +13,7 @@ const DONE = 'done: {return: "${list.pluck(pages, \'body\')}"}';
 const crawl = (...args) =>
   `steps: {before: ${call('before')}, each: ${fanOut(...args)}, after: ${call('after')}, ${DONE}}`;
 
-describe.each(MODES.filter(canRun))('on %s', (mode) => {
+describe.concurrent.each(MODES.filter(canRun))('on %s', (mode) => {
   let site;
   let service;
   beforeAll(async () => {

@@ -1,6 +1,6 @@
 // A replay that could repeat an effect pauses, and goes on as if that step had only been slow.
-import { describe, test } from 'vitest';
-import { servers } from '../support/fixtures.js';
+import { test } from 'vitest';
+import { describeModes } from '../support/fixtures.js';
 import { call, child, useReplaying } from '../support/replaying.js';
 import { until } from '../support/until.js';
 import { counted, each, fanOut, fetch, PAUSED, REGIONS, report, when } from './shapes.js';
@@ -16,7 +16,7 @@ const beside = (x, y, more = 'onError: stop') =>
 const X = `wait: ${held('x')}, each: ${DOUBTFUL}, ${COUNT}`;
 const SLOW = `slow: ${held('slow')}`;
 
-describe.for(['embedded', ...(servers ? ['redis'] : [])])('a paused replay (%s)', (mode) => {
+describeModes('a paused replay', ['embedded', 'redis'], (mode) => {
   const rig = useReplaying(mode, {
     ...REGIONS,
     tally: `timeout-minutes: 120\nsteps: {out: {timeout: 2h, steps: {in: {lock: {key: "\${args.id}", timeout: 1h}, steps: {read: {call: store.get, args: {key: "\${args.id}\${args.list[0].count}", default: 0}, result: sum},

@@ -1,6 +1,6 @@
 // Pruning trims a long run that has not ended. What is left of it repeats no effect and gets round no approver.
-import { describe, expect, test } from 'vitest';
-import { servers } from '../support/fixtures.js';
+import { expect, test } from 'vitest';
+import { describeModes } from '../support/fixtures.js';
 import { call, child, useReplaying } from '../support/replaying.js';
 import { until } from '../support/until.js';
 import { counted, each, fetch, JOINED, PAUSED, REGIONS, report } from './shapes.js';
@@ -10,7 +10,7 @@ const TALK = 'talk: {run: "seq 11500"}';
 const WAIT = 'wait: {call: signal.wait, args: {name: go}}';
 const SAVE = `save: ${call(`save${JOINED}`)}`;
 
-describe.for(['embedded', ...(servers ? ['postgres'] : [])])('a trimmed run (%s)', (mode) => {
+describeModes('a trimmed run', ['embedded', 'postgres'], (mode) => {
   const rig = useReplaying(mode, {
     ...REGIONS,
     asking: 'steps: {inner: {call: human.approve, args: {message: Inner?}}}',
