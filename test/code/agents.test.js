@@ -19,7 +19,13 @@ const HELP = `
         stock: {call: shop.stock, args: {key: "\${secrets.KEY}"}}
         ping: {call: shop.ping, description: Pings, parameters: {at: {type: string, required: true}}}
         refund: {workflow: refund, args: {shop: ours}, approval: true}`;
+/** A workflow that fixes all the arguments of a tool. */
+const fixing = (at, more = '') => `steps: {help: {call: agent.run, args: {prompt: "\${run.id}"}, tools: {
+  ping: {call: shop.ping, parameters: {at: {}}},
+  fixed: {call: shop.ping, parameters: {}, args: {at: "${at}"}, ${more}}}}}`;
 const FILES = {
+  'workflows/typo.yaml': fixing('typo?status=404'),
+  'workflows/guarded.yaml': fixing('typo?status=404', 'approval: true'),
   'actions/shop.mjs': `import { z } from '${pathToFileURL(path.join(ROOT, 'node_modules/zod/index.js'))}';
 import { defineAction } from '${pathToFileURL(path.join(ROOT, 'packages/sdk/src/define-action.ts'))}';
 export const stock = defineAction({
@@ -179,6 +185,30 @@ test.concurrent('a replay repeats only the tool that failed', async () => {
   expect((await ended('failed')).output.text).toBe('done: failed');
   expect([sentFor('failed').length, ...[...'abc'].map((one) => site.witness.count(`failed-${one}`))]).toEqual([
     2, 1, 2, 1,
+  ]);
+});
+
+test.concurrent("a replay takes a tool's corrected arguments", async () => {
+  scripts.set('typo', [[['fixed', {}]]]);
+  await service.sdk.start('typo', {}, { id: 'typo' });
+  expect((await ended('typo')).status).toBe('failed');
+  await service.sdk.call('runs.replay', { run: 'typo', source: `name: typo\n${fixing('mended')}` });
+  expect([(await ended('typo')).status, site.witness.count('mended')]).toEqual(['completed', 1]);
+});
+
+test.concurrent('corrected arguments that need an approval get a new one', async () => {
+  scripts.set('guarded', [[ping('guarded-a'), ['fixed', {}]]]);
+  await service.sdk.start('guarded', {}, { id: 'guarded' });
+  await question('guarded');
+  await service.sdk.approve('guarded');
+  expect((await ended('guarded')).status).toBe('failed');
+  const source = `name: guarded\n${fixing('guarded-b', 'approval: true')}`;
+  await service.sdk.call('runs.replay', { run: 'guarded', source, rewind: 'help/tools/fixed/arguments' });
+  expect(await question('guarded')).toBe('The model wants to call fixed with {"at":"guarded-b"}');
+  await service.sdk.approve('guarded');
+  expect((await ended('guarded')).status).toBe('completed');
+  expect([sentFor('guarded').length, ...[...'ab'].map((one) => site.witness.count(`guarded-${one}`))]).toEqual([
+    2, 1, 1,
   ]);
 });
 

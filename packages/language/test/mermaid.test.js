@@ -72,3 +72,15 @@ test('a name stays text', () => {
   });
   fc.assert(property, { seed: 1, numRuns: 300 });
 });
+
+test("a model's tools lead back to it", () => {
+  const text = 'steps: {help: {call: agent.run, tools: {look: {call: shop.look}}}, end: {call: sys.log}}';
+  expect(draw(text).slice(1)).toEqual([
+    'n1["help<br>agent.run"]',
+    'n2["look<br>shop.look"]',
+    'n3["end<br>sys.log"]',
+    'n1 -->|"tool"| n2',
+    'n2 --> n1',
+    'n1 --> n3',
+  ]);
+});

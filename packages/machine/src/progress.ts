@@ -1,5 +1,6 @@
 import { rowsOf } from '@stepwell/expressions';
-import type { Path } from '@stepwell/language';
+import type { Path, Program } from '@stepwell/language';
+import { stepsByPath } from './program.ts';
 import { HIDDEN, ROOT } from './state/branch.ts';
 import type { State } from './state/state.ts';
 
@@ -16,7 +17,7 @@ export interface Progress {
 }
 
 /** The loops and the fork that the run's own branch is inside of, outermost first. */
-export function progressOf(state: State): Progress[] {
+export function progressOf(program: Program, state: State): Progress[] {
   return (state.peek(ROOT)?.frames ?? []).flatMap((frame) => {
     const { path } = frame;
     if (frame.kind === 'fork') {
@@ -33,7 +34,8 @@ export function progressOf(state: State): Progress[] {
         batched: frame.batches?.waiting,
       };
     }
-    if (frame.kind !== 'loop') return [];
+    // A model's tool calls are a loop that nobody wrote.
+    if (frame.kind !== 'loop' || stepsByPath(program).get(path)?.does === '') return [];
     const list = state.variables.get(ROOT, HIDDEN.items(frame));
     const total = (rowsOf(list) ?? (list as unknown[])).length;
     return { path, total, done: Math.max(frame.index, 0), failed: 0, running: 1 };

@@ -138,7 +138,7 @@ export class ActiveRun {
     }
     const unseen = ending ? unseenOf(this.state) : [];
     row.unseen = unseen.length > 0 ? JSON.stringify(unseen) : null;
-    row.progress = ending ? null : JSON.stringify(progressOf(this.state));
+    row.progress = ending ? null : JSON.stringify(progressOf(this.program, this.state));
     (row.revision === UNSTORED ? work.writes.startedRuns : work.writes.runs).push(Object.assign(row, { output }));
   }
 

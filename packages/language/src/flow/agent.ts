@@ -24,11 +24,13 @@ export function compileAgent(site: Site, step: Fields, policies: readonly Fields
     reply: `the reply of ${path}`,
     answers: `the answers of ${path}`,
     asked: `the tool call of ${path}`,
+    outcome: `the tool's outcome of ${path}`,
   };
   const own = (source: string): Expression => renamed(code(source), names);
   const conversation: Conversation = {
     parent: `${path}/pick`,
     input: own('asked.input'),
+    outcome: names.outcome,
     answer: (entry) => {
       const args = [variable(names.answers), mapOf({ id: own('asked.id'), ...entry })];
       return { kind: 'assign', assignments: [{ value: { kind: 'call', name: 'array.push', args, inPlace: true } }] };
@@ -57,13 +59,14 @@ export function compileAgent(site: Site, step: Fields, policies: readonly Fields
     ...position,
   });
   const hidden = (...place: Parameters<typeof at>) => ({ ...at(...place), does: '' });
-  const jump = (label: string) => ({ kind: 'step', path: `${path}/${label}` }) as const;
   const result = readTarget(site, step, 'result');
   const cases = tools.map(({ tool, first }) => ({
     condition: renamed(code('asked.tool === name'), { ...names, name: literal(tool.name) }),
     body: first,
   }));
-  const cleared = Object.fromEntries(Object.values(names).map((one) => [one, literal(null)]));
+  const cleared = Object.fromEntries(
+    [...Object.values(names), ...tools.flatMap(({ variables }) => variables)].map((one) => [one, literal(null)]),
+  );
   const steps: Step[] = [
     { ...hidden('start', 'model'), ...assign({ [names.past]: listOf([]), [names.answers]: listOf([]) }) },
     {
@@ -74,19 +77,23 @@ export function compileAgent(site: Site, step: Fields, policies: readonly Fields
       result: names.reply,
       policy: readPolicy(site, ...policies),
     },
-    { ...hidden('more', 'keep'), kind: 'switch', cases: [{ condition: own('!reply.calls'), body: `${path}/more/0` }] },
-    { ...hidden('more/0', undefined, `${path}/more`), kind: 'nothing', next: jump('end') },
+    { ...hidden('more', 'end'), kind: 'switch', cases: [{ condition: own('reply.calls'), body: `${path}/turn` }] },
     {
-      ...hidden('keep', 'tools'),
+      ...hidden('turn', undefined, `${path}/more`),
+      kind: 'block',
+      first: `${path}/keep`,
+      next: { kind: 'step', path: `${path}/model` },
+    },
+    {
+      ...hidden('keep', 'tools', `${path}/turn`),
       kind: 'assign',
       assignments: [{ value: own('array.push(past, reply.turn)') }, { target: names.answers, value: listOf([]) }],
     },
     {
-      ...hidden('tools', 'end'),
+      ...hidden('tools', undefined, `${path}/turn`),
       kind: 'loop',
       over: { list: own('reply.calls'), as: names.asked },
       first: `${path}/pick`,
-      next: jump('model'),
     },
     {
       ...hidden('pick', undefined, `${path}/tools`),

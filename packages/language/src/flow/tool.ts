@@ -30,6 +30,8 @@ export interface Conversation {
   readonly parent: Path;
   /** The model's arguments, which its call has checked. */
   readonly input: Expression;
+  /** The variable for a tool's result or its failure. */
+  readonly outcome: string;
   /** Notes what the model will be told. */
   answer(entry: { readonly result: Expression } | { readonly error: Expression }): Instruction;
 }
@@ -51,13 +53,13 @@ const IS_NOT_APPROVED = "error.code === 'rejected' || error.code === 'too_long'"
 const reads = (expression: Expression, names: readonly string[]): boolean =>
   partsOf([expression]).some((part) => part.kind === 'variable' && names.includes(part.name));
 
-/** Gives the tool, and the path of the first of its steps. */
+/** Gives the tool, the path of the first of its steps, and the variables that they leave behind. */
 export function compileTool(
   site: Site,
   name: string,
   entry: Entry,
   conversation: Conversation,
-): { tool: AgentTool; first: Path } {
+): { tool: AgentTool; first: Path; variables: string[] } {
   const { diagnostics, steps } = site.file;
   if (!TOOL_NAME.test(name))
     diagnostics.error(entry.keyOffset, `a tool's name has 1 to 64 letters, digits, "_" and "-"`);
@@ -65,24 +67,27 @@ export function compileTool(
   const path = `${site.path}/tools/${name}`;
   const { call, written, isMapped, ...offer } = readOffer(site, fields);
 
-  const [given, output, failure] = [`the arguments of ${path}`, `the result of ${path}`, `the failure of ${path}`];
+  const { outcome } = conversation;
+  // Each tool has its own, so that no replay with another file can hand one tool what was approved for another.
+  const approved = `the arguments of ${path}`;
   const withInput = (expression: Expression): Expression => renamed(expression, { input: conversation.input });
-  // The arguments are computed once, so that a person approves just what is then used. Only the call itself can read a secret or its key.
-  const isLate = (pair: Entries[number]): boolean => reads(pair[1], EFFECT_NAMES);
   const merged = (base: Expression, entries: Entries): Expression =>
     entries.length === 0 ? base : apply('map.merge', base, withInput({ kind: 'map', entries }));
+  const open = isMapped ? mapOf({}) : conversation.input;
+  const approval = readApproval(site, fields, name);
+  // Arguments are computed before their approval, so that the call gets just what was shown. Only the call can read a secret or its key.
+  const late = written.filter(([, value]) => reads(value, EFFECT_NAMES));
   const early = merged(
-    isMapped ? mapOf({}) : conversation.input,
-    written.filter((pair) => !isLate(pair)),
+    open,
+    written.filter((pair) => !late.includes(pair)),
   );
-  const all = merged(variable(given), written.filter(isLate));
   const shown = merged(
-    variable(given),
-    written.filter(isLate).map(([key]) => [key, literal('***')]),
+    variable(approved),
+    late.map(([key]) => [key, literal('***')]),
   );
+  const all = approval ? merged(variable(approved), late) : merged(open, written);
   const args = 'workflow' in offer.target ? mapOf({ name: literal(offer.target.workflow), inputs: all }) : all;
 
-  const approval = readApproval(site, fields, name);
   const told = fields.has('yield') ? readValue(site, fields, 'yield', ['input', 'output']) : variable('output');
   const isTelling = TOOL.read(fields, 'onError') === 'tell';
   const when = code(
@@ -100,45 +105,47 @@ export function compileTool(
   });
   const [first, body] = [`${path}/guarded`, `${path}/body`];
   const policy = { ...readPolicy(site, fields), lock: readLock(fields, keyReader(site)) };
-  const asking: Step[] = (approval ? [approval] : []).map((own) => ({
-    ...common,
-    path: `${path}/approval`,
-    name: `approve ${name}`,
-    parent: body,
-    following: path,
-    kind: 'call',
-    action: APPROVE_ACTION,
-    args: withInput({ kind: 'map', entries: [...own, [literal('details'), shown]] }),
-    policy: {},
-    atMostOnce: false,
-  }));
+  const asking = (own: Entries): Step[] => [
+    { ...hidden('arguments', body, `${path}/approval`), ...assign({ [approved]: early }) },
+    {
+      ...common,
+      path: `${path}/approval`,
+      name: `approve ${name}`,
+      parent: body,
+      following: path,
+      kind: 'call',
+      action: APPROVE_ACTION,
+      args: withInput({ kind: 'map', entries: [...own, [literal('details'), shown]] }),
+      policy: {},
+      atMostOnce: false,
+    },
+  ];
   steps.push(
     {
       ...hidden('guarded', conversation.parent),
       kind: 'try',
       body,
-      except: { as: failure, body: `${path}/failed`, when: renamed(when, constants) },
+      except: { as: outcome, body: `${path}/failed`, when: renamed(when, constants) },
     },
-    { ...hidden('body', first), kind: 'block', first: `${path}/arguments` },
-    { ...hidden('arguments', body, asking[0]?.path ?? path), ...assign({ [given]: early }) },
-    ...asking,
+    { ...hidden('body', first), kind: 'block', first: approval ? `${path}/arguments` : path },
+    ...(approval ? asking(approval) : []),
     {
       ...common,
       path,
       name,
       parent: body,
       following: `${path}/answer`,
-      ...applyPolicy(site, { ...call, args, result: output }, policy),
+      ...applyPolicy(site, { ...call, args, result: outcome }, policy),
     },
-    { ...hidden('answer', body), ...conversation.answer({ result: withInput(renamed(told, { output })) }) },
+    { ...hidden('answer', body), ...conversation.answer({ result: withInput(renamed(told, { output: outcome })) }) },
     {
       ...hidden('failed', first),
       ...conversation.answer({
-        error: renamed(code('{code: error.code, message: error.message}'), { error: failure }),
+        error: renamed(code('{code: error.code, message: error.message}'), { error: outcome }),
       }),
     },
   );
-  return { tool: { name, path, ...offer }, first };
+  return { tool: { name, path, ...offer }, first, variables: approval ? [approved] : [] };
 }
 
 interface Offer extends Omit<AgentTool, 'name' | 'path'> {
