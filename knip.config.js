@@ -8,7 +8,7 @@ export default {
     '.': {
       entry: [
         'scripts/*.mjs',
-        'examples/**/*.{mjs,js}',
+        'examples/**/*.{mjs,js,ts}',
         'test/bench/*.mjs',
         'test/chaos/workspace/actions/*.mjs',
         'test/fixtures/dump/{make,workspace/actions/*}.mjs',
@@ -31,7 +31,7 @@ export default {
   ignoreExportsUsedInFile: { interface: true, type: true },
   // Workflows, the build and users reach these by name.
   ignoreIssues: {
-    'packages/sdk/src/{index,stepwell,types,define-action}.ts': ['exports', 'types'],
+    'packages/sdk/src/{index,stepwell,types,define-action,workflows}.ts': ['exports', 'types'],
     // An operation's `output` is handed these, and scripts/contract.mjs loads the last.
     'packages/contract/src/{views/*,openapi}.ts': ['exports'],
     'examples/**': ['exports'],

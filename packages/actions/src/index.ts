@@ -26,7 +26,14 @@ export { deadlockFailure, findDeadlock } from './rules/deadlocks.ts';
 export { checkEffectResult, checkIfEquals, publishedAs, storedOrDefault, unresolved } from './rules/effects.ts';
 export { withSilence } from './rules/silence.ts';
 export { checkStart, concurrencyKey, idempotencyKey, runFacts } from './rules/start.ts';
-export { approvalOutcome, checkPayload, throttlePauseMs, waitTimedOut } from './rules/waits.ts';
+export {
+  approvalOutcome,
+  checkPayload,
+  refuseWait,
+  signalOutcome,
+  throttlePauseMs,
+  waitTimedOut,
+} from './rules/waits.ts';
 export { faultOfScriptPath, type RunScript } from './script.ts';
 export { MASK } from './secrets/masker.ts';
 export { Seals, withoutOwnSeals } from './secrets/seals.ts';
@@ -39,4 +46,4 @@ export type { TableEffect, TableEffects } from './table-effects.ts';
 export { openTemporary } from './temporary.ts';
 export { LONGEST_TIMER_MS, unlessAborted, withTimeout } from './timeout.ts';
 export { takeTurn } from './turns.ts';
-export { isSignalName, SIGNAL_NAME, TOKEN_NAME } from './waits.ts';
+export { TOKEN_NAME } from './waits.ts';

@@ -1,19 +1,12 @@
 import { encode, formatCount, shorten, toShownText, type Value, withoutTags } from '@stepwell/expressions';
-import { APPROVE_ACTION, isPrintable } from '@stepwell/language';
+import { APPROVE_ACTION, isPrintable, isSignalName, SIGNAL_ACTION, SIGNAL_NAME } from '@stepwell/language';
 import { z } from 'zod';
 import { type Action, builtIn } from './action.ts';
 import { invalidArguments, permanentError } from './errors.ts';
 import { DURATION, durationMs, means, optionalValue, text } from './schemas.ts';
 
-const MAX_NAME_LENGTH = 200;
 const MAX_MESSAGE_LENGTH = 4000;
 const MAX_DETAILS_LENGTH = 32_000;
-
-export const SIGNAL_NAME = `1 to ${MAX_NAME_LENGTH} printable characters`;
-
-export function isSignalName(name: string): boolean {
-  return name !== '' && name.length <= MAX_NAME_LENGTH && isPrintable(name);
-}
 
 const timeout = means('Raises `timeout` after this long. Default: none', durationMs.optional().describe(DURATION));
 
@@ -75,7 +68,7 @@ const askPerson = builtIn(
 );
 
 export const WAITING_ACTIONS: Readonly<Record<string, Action>> = {
-  'signal.wait': builtIn(
+  [SIGNAL_ACTION]: builtIn(
     'Waits for a signal, and gives its payload',
     {
       name: means("The signal's name", text.refine(isSignalName).describe(SIGNAL_NAME)),

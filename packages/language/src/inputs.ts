@@ -4,16 +4,12 @@ import {
   compareNumbers,
   compilePattern,
   decode,
-  describe,
   encode,
   exactNumber,
-  fileOf,
   isNumber,
-  isWhole,
   type Limits,
   Numeral,
   parseJson,
-  shorten,
   TooManyContainers,
   type Value,
   ValueError,
@@ -21,58 +17,57 @@ import {
   withoutWholeFloats,
   withSuggestion,
 } from '@stepwell/expressions';
-import type { Input, InputType, Program } from './program.ts';
+import type { Input, Program } from './program.ts';
+import { type Conformed, type ConformOptions, conform, type Fault, formatTrail } from './schemas/conform.ts';
+import { namesNull } from './schemas/schema.ts';
 
 /** A run's inputs are not what its workflow declares. The message names every input at fault, a line each. */
 export class InputError extends Error {
   override readonly name = 'InputError';
 }
 
-const TYPES: Record<InputType, { name: string; admits(value: Value): boolean }> = {
-  string: { name: 'text', admits: (value) => typeof value === 'string' },
-  number: { name: 'a number', admits: isNumber },
-  integer: { name: 'a whole number', admits: isWhole },
-  boolean: { name: 'true or false', admits: (value) => typeof value === 'boolean' },
-  object: { name: 'a JSON object', admits: (value) => value instanceof Map },
-  array: { name: 'a JSON array', admits: Array.isArray },
-  file: { name: 'a file', admits: (value) => fileOf(value) !== undefined },
-  null: { name: 'null', admits: (value) => value === null },
-};
-
-/** Completes a sentence that starts with the input's name. */
-export function faultOfInput(
-  { type, enumJson, pattern, min, max }: Input,
-  value: Value,
-  isMasked = false,
-): string | undefined {
-  const found = (): string =>
-    (typeof value === 'object' && !isNumber(value)) || isMasked ? describe(value) : shorten(encode(value), 60);
-  if (type && !TYPES[type].admits(value)) return `must be ${TYPES[type].name}, but is ${found()}`;
-  if (enumJson && !enumJson.includes(encode(value))) return `must be one of ${enumJson.join(', ')}, but is ${found()}`;
-  if (pattern !== undefined && !compilePattern(pattern).test(String(value)))
-    return `must match ${pattern}, but is ${found()}`;
+/** A job file's `min` and `max`. */
+export function faultOfRange({ min, max }: Input, value: Value, isMasked = false): string | undefined {
+  if (min === undefined && max === undefined) return undefined;
   const [size, unit] =
     typeof value === 'string'
       ? [Buffer.byteLength(value), ' bytes long']
       : [isNumber(value) ? value : Number(value), ''];
+  const found = isMasked && !unit ? '' : `, but is ${size}`;
   if (min !== undefined && compareNumbers(size, exactNumber(String(min))) < 0)
-    return `must be at least ${min}${unit}, but is ${size}`;
+    return `must be at least ${min}${unit}${found}`;
   if (max !== undefined && compareNumbers(size, exactNumber(String(max))) > 0)
-    return `must be at most ${max}${unit}, but is ${size}`;
+    return `must be at most ${max}${unit}${found}`;
   return undefined;
 }
 
+export function conformInput(input: Input, given: Value, options: ConformOptions = {}): Conformed {
+  const conformed = conform(input, given, options);
+  const text = conformed.faults.length === 0 && faultOfRange(input, given, options.isMasked);
+  return text ? { value: given, faults: [{ trail: [], text }] } : conformed;
+}
+
+export const describeInputFault = (name: string, { trail, text }: Fault): string =>
+  `the input "${formatTrail(trail, name)}" ${text}`;
+
 /** Reads `--input name=text` as the declared type. Text that is not of that type stays text, for `checkInputs`. */
 export function readInput(program: Pick<Program, 'inputs' | 'hasLooseInputs'>, name: string, text: string): Value {
-  const { type = 'string' } = program.inputs.find((input) => input.name === name) ?? {};
-  if (type === 'string' || type === 'file') return text;
+  const input = program.inputs.find((one) => one.name === name);
+  const type = input?.type;
+  if (!input || type === 'string' || type === 'file') return text;
+  // Where several types are possible, text that fits is taken as it is.
+  if (!type && (!(input.types ?? input.anyOf) || conform(input, text).faults.length === 0)) return text;
   try {
     return parseJson(type === 'boolean' ? text.toLowerCase() : text, { keepsWholeFloats: program.hasLooseInputs });
   } catch (error) {
-    const isOverLimit = error instanceof TooManyContainers && (type === 'array' || type === 'object');
+    const isOverLimit = error instanceof TooManyContainers && (!type || type === 'array' || type === 'object');
     if (isOverLimit || !(error instanceof ValueError)) throw error;
     return text;
   }
+}
+
+function checkSize(name: string, value: Value, limits: Limits): void {
+  checkLimit(limits, 'valueBytes', Buffer.byteLength(encode(checkListLengths(value, limits))), `the input "${name}"`);
 }
 
 /** Gives the inputs that a run starts with: those given, checked, and the defaults of the rest. */
@@ -90,12 +85,7 @@ export function checkInputs(
       faults.push(withSuggestion(`${program.name} has no input "${name}"`, name, declared));
     }
     try {
-      checkLimit(
-        limits,
-        'valueBytes',
-        Buffer.byteLength(encode(checkListLengths(value, limits))),
-        `the input "${name}"`,
-      );
+      checkSize(name, value, limits);
     } catch (error) {
       faults.push((error as ValueError).message);
     }
@@ -109,14 +99,25 @@ export function checkInputs(
       input.type === 'string' && !hasLooseInputs && sent instanceof Numeral && sent.isInteger ? sent.text : sent;
     const read =
       input.takesNumericText && typeof written === 'string' ? readInput(program, input.name, written) : written;
-    const value = read ?? (input.defaultJson === undefined ? null : decode(input.defaultJson));
-    const isMissing = input.required && !(input.type === 'null' && given.has(input.name));
-    const fault =
-      value === null
-        ? isMissing && 'is required'
-        : !hasLooseInputs && faultOfInput(input, value, program.maskedInputs?.includes(input.name));
-    if (fault) faults.push(`the input "${input.name}" ${fault}`);
-    if (value !== null) inputs.set(input.name, value);
+    const takesNull = read === null && namesNull(input);
+    const value = takesNull ? null : (read ?? (input.defaultJson === undefined ? null : decode(input.defaultJson)));
+    if (value === null) {
+      if (input.required && !takesNull) faults.push(`the input "${input.name}" is required`);
+      continue;
+    }
+    try {
+      const isMasked = program.maskedInputs?.includes(input.name);
+      const conformed = conformInput(hasLooseInputs ? { name: input.name, required: false } : input, value, {
+        limits,
+        isMasked,
+      });
+      faults.push(...conformed.faults.map((fault) => describeInputFault(input.name, fault)));
+      if (conformed.value !== value) checkSize(input.name, conformed.value, limits);
+      inputs.set(input.name, conformed.value);
+    } catch (error) {
+      if (!(error instanceof ValueError)) throw error;
+      faults.push(error.message);
+    }
   }
   if (faults.length > 0) throw new InputError(faults.join('\n'));
   return inputs;

@@ -1,5 +1,6 @@
 import type { Expression } from '@stepwell/expressions';
 import type { Triggers } from './header/triggers.ts';
+import type { Named, Property, Schema } from './schemas/schema.ts';
 import type { Position } from './source/position.ts';
 
 /**
@@ -17,6 +18,9 @@ export interface Program extends Triggers {
   readonly inputs: readonly Input[];
   /** Inputs are taken as they come: undeclared ones too, and of any type. */
   readonly hasLooseInputs?: true;
+  readonly output?: Schema;
+  /** With the schemas of their payloads. Absent where the file declares none; any signal is then accepted. */
+  readonly signals?: readonly Named[];
   /** Why no run of it can start. */
   readonly obstacles?: readonly string[];
   readonly priority: number;
@@ -54,18 +58,7 @@ export interface Program extends Triggers {
 /** The names from the top of the file down to a step, joined by `/`. */
 export type Path = string;
 
-export const INPUT_TYPES = ['string', 'number', 'integer', 'boolean', 'object', 'array', 'file', 'null'] as const;
-export type InputType = (typeof INPUT_TYPES)[number];
-
-export interface Input {
-  readonly name: string;
-  readonly type?: InputType;
-  readonly description?: string;
-  readonly required: boolean;
-  readonly defaultJson?: string;
-  readonly enumJson?: readonly string[];
-  /** RE2, unanchored. */
-  readonly pattern?: string;
+export interface Input extends Property {
   /** Of a number's value, or of a text's length in bytes. One that a double would round is its digits. */
   readonly min?: number | string;
   readonly max?: number | string;
@@ -102,6 +95,7 @@ export const ATTRIBUTES = {
 /** Gives its argument `value`. No `call` can name it. */
 export const EVALUATE_ACTION = 'evaluate';
 export const CHILD_ACTION = 'workflow.run';
+export const SIGNAL_ACTION = 'signal.wait';
 export const APPROVE_ACTION = 'human.approve';
 export const AGENT_ACTION = 'agent.run';
 

@@ -3,6 +3,7 @@ import { argumentsOf } from './keys/arguments.ts';
 import { CASE, EXCEPT, FLOW_FILE, keysBeside, STEP, STEP_KINDS, TOOL } from './keys/flow.ts';
 import { GRAPH_FILE } from './keys/graph.ts';
 import { JOB_FILE } from './keys/job.ts';
+import { SCHEMA } from './keys/schemas.ts';
 import {
   choose,
   either,
@@ -33,6 +34,7 @@ export function workflowSchema(catalog: Catalog): JsonSchema {
       except: step(EXCEPT),
       tool: { ...TOOL.toSchema(false), allOf: argumentRules(catalog, { isTool: true }) },
       kinds: { dependencies: kindRules(), allOf: argumentRules(catalog) },
+      schema: SCHEMA.toSchema(false),
       action: actionNames(catalog),
     },
   };

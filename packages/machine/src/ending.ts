@@ -1,15 +1,19 @@
 import { encode, nameLimit } from '@stepwell/expressions';
 import { formatDuration } from '@stepwell/language';
 import type { Context } from './context.ts';
+import type { Failure } from './failure.ts';
 import { isChosen } from './journal/held.ts';
+import { conformOutput } from './output.ts';
 import type { Ending } from './protocol.ts';
 import { dropChild, leavesOf, pastChildrenOf } from './replay/children.ts';
-import { supersede } from './replay/mark.ts';
+import { setMark, supersede } from './replay/mark.ts';
 import { type Branch, type Completion, HIDDEN, ROOT } from './state/branch.ts';
 import type { Header } from './state/header.ts';
 
 export function endRun(context: Context, root: Branch, completion: Completion): void {
-  context.state.header.ending = endingOf(context, root, completion);
+  const ending = endingOf(context, root, completion);
+  const failure = ending?.status === 'completed' ? checkPendingOutput(context, root, completion) : undefined;
+  context.state.header.ending = failure ? { status: 'failed', failure } : ending;
   // Failed items of forks and children that the mended run no longer comes to need nobody's attention.
   if (context.state.header.ending?.status === 'completed') {
     for (const fork of context.journal?.unusedForks((id) => isChosen(context, id)) ?? []) supersede(context, fork);
@@ -18,6 +22,17 @@ export function endRun(context: Context, root: Branch, completion: Completion): 
   // A run that was stopped after its `return` needs that output when it is replayed.
   if (completion.kind === 'normal') context.state.variables.unset(ROOT, HIDDEN.output);
   conclude(context, root);
+}
+
+/** The run may have been given another definition since its `return`, as by a replay of its `finally`. */
+function checkPendingOutput(context: Context, root: Branch, completion: Completion): Failure | undefined {
+  if (!context.program.output) return undefined;
+  const { variables } = context.state;
+  const given = completion.kind === 'return' ? (variables.get(ROOT, HIDDEN.output) ?? null) : null;
+  const { value, failure } = conformOutput(context, given);
+  if (failure) setMark(root, { kind: 'leave', completion });
+  else if (value !== given) variables.set(ROOT, HIDDEN.output, value);
+  return failure;
 }
 
 /** Finishes with the stored ending, which a replay of ignored items leaves as it was. */

@@ -4,3 +4,8 @@ export { RunFailed, StepwellError } from './errors.ts';
 export { parseExact, stringifyExact } from './json.ts';
 export { Stepwell } from './stepwell.ts';
 export type * from './types.ts';
+export type { InputsOf, OutputOf, PayloadOf, RunId, RunOf, SignalName, WorkflowName } from './workflows.ts';
+
+/** The file that `stepwell types` writes adds each workflow here, as `{inputs, output, signals}`. */
+// biome-ignore lint/suspicious/noEmptyInterface: only an interface can be added to
+export interface Workflows {}

@@ -21,6 +21,19 @@ import type {
   StartOptions,
   StoredFile,
 } from './types.ts';
+import type {
+  MarkedId,
+  OutputOf,
+  RunOf,
+  SignalArguments,
+  SignalName,
+  SignalOrStartArguments,
+  StartArguments,
+  SummaryOf,
+  WithInputs,
+  WorkflowName,
+  WorkflowOfId,
+} from './workflows.ts';
 
 const WAIT_SECONDS = 30;
 const POLL_MS = 500;
@@ -49,25 +62,32 @@ export class Stepwell extends Client {
   }
 
   /** Resolves once the run is stored. */
-  start(workflow: string, inputs: object = {}, options: StartOptions & CallOptions = {}): Promise<Run> {
+  start<Name extends WorkflowName>(
+    workflow: Name,
+    ...[inputs = {}, options]: StartArguments<Name, StartOptions & CallOptions>
+  ): Promise<RunOf<Name>> {
     return this.#send('workflows.start', { ...options, workflow, inputs }) as Promise<Run>;
   }
 
   /** Starts as many as 1,000 runs: all are stored, or none. One that a limit refuses comes back `rejected`. */
-  async startMany(
-    workflow: string,
-    runs: readonly (StartOptions & { readonly inputs?: object })[],
+  async startMany<Name extends WorkflowName>(
+    workflow: Name,
+    runs: readonly (StartOptions & WithInputs<Name>)[],
     options: CallOptions = {},
-  ): Promise<RunSummary[]> {
+  ): Promise<SummaryOf<Name>[]> {
     return [...(await this.call('workflows.startMany', { workflow, runs }, options)).data];
   }
 
-  get<Result = unknown>(run: string, options: CallOptions = {}): Promise<Run<Result>> {
+  get<Name extends WorkflowName>(run: MarkedId<Name>, options?: CallOptions): Promise<RunOf<Name>>;
+  get<Result = unknown>(run: string, options?: CallOptions): Promise<Run<Result>>;
+  get<Result>(run: string, options: CallOptions = {}): Promise<Run<Result>> {
     return this.call('runs.get', { run }, options) as Promise<Run<Result>>;
   }
 
   /** Waits for the run's end, however long that takes, and gives its output. Throws a RunFailed unless it completed. */
-  async result<Result = unknown>(id: string, options: CallOptions = {}): Promise<Result> {
+  result<Name extends WorkflowName>(id: MarkedId<Name>, options?: CallOptions): Promise<OutputOf<Name>>;
+  result<Result = unknown>(id: string, options?: CallOptions): Promise<Result>;
+  async result<Result>(id: string, options: CallOptions = {}): Promise<Result> {
     for (;;) {
       const run = await this.call('runs.get', { run: id, wait: WAIT_SECONDS }, options);
       if (run.status === 'completed') return run.output as Result;
@@ -76,7 +96,9 @@ export class Stepwell extends Client {
   }
 
   /** Waits until all of the runs have ended, however they do, and gives them in the order of `ids`. */
-  async waitAll<Result = unknown>(ids: readonly string[], options: CallOptions = {}): Promise<Run<Result>[]> {
+  waitAll<Name extends WorkflowName>(ids: readonly MarkedId<Name>[], options?: CallOptions): Promise<RunOf<Name>[]>;
+  waitAll<Result = unknown>(ids: readonly string[], options?: CallOptions): Promise<Run<Result>[]>;
+  async waitAll<Result>(ids: readonly string[], options: CallOptions = {}): Promise<Run<Result>[]> {
     const ended = new Map<string, RunSummary>();
     for (let open = ids; open.length > 0; open = open.filter((id) => !ended.has(id))) {
       const { data } = await this.call('runs.getMany', { ids: open.slice(0, PAGE), wait: WAIT_SECONDS }, options);
@@ -108,18 +130,25 @@ export class Stepwell extends Client {
   }
 
   /** A signal that comes before its `signal.wait` is kept. */
-  signal(run: string, name: string, payload: unknown = null, options: CallOptions = {}): Promise<Run> {
+  signal<Id extends string, Signal extends SignalName<WorkflowOfId<Id>>>(
+    run: Id,
+    name: Signal,
+    ...[payload = null, options]: SignalArguments<WorkflowOfId<Id>, Signal, CallOptions>
+  ): Promise<Run> {
     return this.call('runs.signal', { run, name, payload }, options) as Promise<Run>;
   }
 
   /** Signals the unfinished run of this id or, if there is none, starts the next one with the signal. Gives that run. */
-  signalOrStart(
-    workflow: string,
+  signalOrStart<Name extends WorkflowName, Signal extends SignalName<Name>>(
+    workflow: Name,
     run: string,
-    name: string,
-    data: unknown = null,
-    options: Pick<Input<'workflows.signal'>, 'inputs' | 'attributes' | 'ref' | 'debug'> & CallOptions = {},
-  ): Promise<Run> {
+    name: Signal,
+    ...[data = null, options]: SignalOrStartArguments<
+      Name,
+      Signal,
+      Pick<Input<'workflows.signal'>, 'attributes' | 'ref' | 'debug'> & CallOptions
+    >
+  ): Promise<RunOf<Name>> {
     return this.#send('workflows.signal', { ...options, workflow, run, name, data }) as Promise<Run>;
   }
 
@@ -167,7 +196,10 @@ export class Stepwell extends Client {
   }
 
   /** Counts the ticks of that span which have no run. With `confirm` it begins to start one for each. */
-  backfill(workflow: string, options: Omit<Input<'bulks.backfill'>, 'workflow'> & CallOptions): Promise<BulkBegun> {
+  backfill(
+    workflow: WorkflowName,
+    options: Omit<Input<'bulks.backfill'>, 'workflow'> & CallOptions,
+  ): Promise<BulkBegun> {
     return this.#send('bulks.backfill', { ...options, workflow });
   }
 
@@ -193,12 +225,15 @@ export class Stepwell extends Client {
   }
 
   /** Stops the workflow's runs before their next effect, or with `schedule` only its ticks. Gives its pauses. */
-  async pause(workflow: string, options: Omit<Input<'workflows.pause'>, 'workflow'> & CallOptions): Promise<Pause[]> {
+  async pause(
+    workflow: WorkflowName,
+    options: Omit<Input<'workflows.pause'>, 'workflow'> & CallOptions,
+  ): Promise<Pause[]> {
     return [...(await this.#send('workflows.pause', { ...options, workflow })).data];
   }
 
   /** Gives the pauses that it has ended. */
-  async unpause(workflow: string, options: { readonly schedule?: boolean } & CallOptions = {}): Promise<Pause[]> {
+  async unpause(workflow: WorkflowName, options: { readonly schedule?: boolean } & CallOptions = {}): Promise<Pause[]> {
     return [...(await this.#send('workflows.unpause', { ...options, workflow })).data];
   }
 

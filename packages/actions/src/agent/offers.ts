@@ -1,6 +1,6 @@
 // What a model is told of each tool, and the check of the arguments that it then gives.
-import { decode, encode, fromPlain, type Limits, type Value, type ValueMap } from '@stepwell/expressions';
-import { type AgentTool, checkInputs, type Input, InputError } from '@stepwell/language';
+import { encode, fromPlain, type Limits, type Value, type ValueMap } from '@stepwell/expressions';
+import { type AgentTool, checkInputs, holdsFile, type Input, InputError, toJsonSchema } from '@stepwell/language';
 import { describeIssue, type Schema } from '@stepwell/sdk/define-action';
 import { parseExact } from '@stepwell/sdk/json';
 import type { ActionContext, Toolbox } from '../action.ts';
@@ -45,12 +45,12 @@ async function describeTool(tool: AgentTool, toolbox: Toolbox, limits: Limits): 
     const message = `the tool "${name}" runs the workflow "${target.workflow}", which is not in the workspace's workflows folder`;
     throw permanentError('unknown_workflow', message);
   }
-  const open = program.inputs.filter((input) => !fixed.includes(input.name) && input.type !== 'file');
+  const open = program.inputs.filter((input) => !fixed.includes(input.name) && !holdsFile(input));
   return { description: program.description, ...fromInputs(name, parameters ?? open, limits) };
 }
 
 function fromInputs(name: string, inputs: readonly Input[], limits: Limits): Described {
-  const properties = inputs.map((input) => [input.name, schemaOfInput(input)] as const);
+  const properties = inputs.map((input) => [input.name, toJsonSchema(input)] as const);
   const required = inputs.flatMap((input) => (input.required && input.defaultJson === undefined ? input.name : []));
   return {
     schema: fromPlain({
@@ -60,16 +60,6 @@ function fromInputs(name: string, inputs: readonly Input[], limits: Limits): Des
       additionalProperties: false,
     }) as ValueMap,
     check: async (given) => checkInputs({ name, inputs }, given, limits),
-  };
-}
-
-function schemaOfInput({ type, description, enumJson, defaultJson, pattern }: Input): object {
-  return {
-    type,
-    description,
-    pattern,
-    enum: enumJson?.map((one) => decode(one)),
-    default: defaultJson && decode(defaultJson),
   };
 }
 

@@ -1,6 +1,6 @@
 // How the waits for a signal, a person, a lock and a throttle end.
-import { checkLimit, fromPlain, type Limits, ValueError } from '@stepwell/expressions';
-import { InputError } from '@stepwell/language';
+import { checkLimit, decode, fromPlain, type Limits, ValueError } from '@stepwell/expressions';
+import { conformSignal, faultOfSignalName, InputError, type Program } from '@stepwell/language';
 import type { Failure, Outcome } from '@stepwell/machine';
 
 /** No server's `Retry-After` stops a throttle's key for longer. */
@@ -22,6 +22,26 @@ export function checkPayload(payloadJson: string, limits: Limits): void {
     checkLimit(limits, 'valueBytes', Buffer.byteLength(payloadJson), 'the payload');
   } catch (error) {
     throw error instanceof ValueError ? new InputError(error.message) : error;
+  }
+}
+
+/** Ends a wait at once if the workflow takes no signal of its name, since none could ever come. */
+export function refuseWait(program: Program, name: string): Outcome | undefined {
+  const message = faultOfSignalName(program, name);
+  return message ? { kind: 'failure', failure: { code: 'invalid_arguments', message, isPermanent: true } } : undefined;
+}
+
+/**
+ * What a wait gives for a signal. It was checked when it came, but the run may have another definition by now, or be the
+ * next of its line. The failure then holds the payload, which is stored nowhere else.
+ */
+export function signalOutcome(program: Program, name: string, payloadJson: string, limits: Limits): Outcome {
+  try {
+    return { kind: 'result', value: conformSignal(program, name, decode(payloadJson), limits) };
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    const detailsJson = `{"payload":${payloadJson}}`;
+    return { kind: 'failure', failure: { code: 'invalid_signal', message: error.message, detailsJson } };
   }
 }
 

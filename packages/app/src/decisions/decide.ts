@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
-import { approvalOutcome, checkPayload, isSignalName, SIGNAL_NAME } from '@stepwell/actions';
+import { approvalOutcome, checkPayload } from '@stepwell/actions';
 import type { AuditAction } from '@stepwell/contract';
 import type { DecisionContext, Engine } from '@stepwell/engine';
 import { decode, type Limits } from '@stepwell/expressions';
-import { InputError } from '@stepwell/language';
+import { conformSignal, InputError, isSignalName, SIGNAL_NAME } from '@stepwell/language';
 import { Refusal } from '@stepwell/machine';
 import {
   type Db,
@@ -113,9 +113,10 @@ export async function sendSignal(
   const deliver = async (context: DecisionContext): Promise<void> => {
     const active = unfinished(context);
     if (handOn && context.row.is_cancelling) throw new RunEnded(`Run ${run.id} is being cancelled.`);
+    const value = conformSignal(active.program, name, decode(payloadJson), engine.limits);
     if (handOn) await joinLine(context.db, handOn.place);
     const [task] = await context.lockTasks(await listWaits(context.db, run.key, 'signal', name));
-    if (task) active.settle(task, { kind: 'result', value: decode(payloadJson) });
+    if (task) active.settle(task, { kind: 'result', value });
     else await keepSignal(context.db, run.key, name, payloadJson, handOn?.startJson);
   };
   const content = { fingerprint: sha256(payloadJson), isConflictRefused: !mayDiffer };

@@ -10,7 +10,8 @@ import {
   StartRefused,
   toDefinitionRow,
 } from '@stepwell/engine';
-import { InputError } from '@stepwell/language';
+import { decode } from '@stepwell/expressions';
+import { conformSignal, InputError } from '@stepwell/language';
 import * as store from '@stepwell/store';
 import { requireWorkflow } from '../access/scope.ts';
 import type { Context } from '../context.ts';
@@ -72,6 +73,7 @@ export async function signalOrStart(
       return { id: latest.id, isNew: false };
     }
     if (whyNoStart) throw new Problem('not_callable', `${whyNoStart}.`);
+    conformSignal(program, name, decode(payloadJson), engine.limits);
     // The signals that came before this one go first.
     if (latest?.due_at) return handOver(engine, latest).then(() => undefined);
     const started = await extendLine(engine, latest?.line ?? id, latest, async (db, admission, next) => {

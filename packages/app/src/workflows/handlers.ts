@@ -8,6 +8,7 @@ import { onePage } from '../pages.ts';
 import { findWorkflow, listTools, listWorkflows } from './catalog.ts';
 import { listFaults } from './faults.ts';
 import { listFolders, switchFolder } from './folders.ts';
+import { toToolView } from './tools.ts';
 import { listTriggers } from './triggers.ts';
 import { toDefinitionView, toWorkflowView } from './views.ts';
 
@@ -35,15 +36,7 @@ export const WORKFLOWS = {
 
   async 'tools.list'(_, context) {
     const tools = [...(await listTools(context)).values()];
-    return onePage(
-      tools.map(({ name, description, inputSchema, layer, workflow }) => ({
-        name,
-        description,
-        inputSchema,
-        layer,
-        workflow,
-      })),
-    );
+    return onePage(await Promise.all(tools.map((tool) => toToolView(context, tool))));
   },
 
   'folders.list': async (_, context) => ({

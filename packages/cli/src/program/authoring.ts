@@ -59,6 +59,20 @@ export const AUTHORING: Group = {
         (await import('../commands/schema.ts')).schema(settings, command.processedArgs[0], command.opts()),
     },
     {
+      usage: 'types',
+      description: "write the workflows' TypeScript types, with which the SDK checks its calls",
+      examples: [
+        ['types', 'Write stepwell-types.d.ts in the workspace'],
+        ['types --out src/workflows.d.ts', 'Write them to another file'],
+        ['types --check', 'Fail if the file is out of date'],
+      ],
+      options: [
+        new Option('--out <file>', 'where to write them (default: stepwell-types.d.ts in the workspace)'),
+        new Option('--check', 'write nothing, and exit with 1 unless the file is up to date'),
+      ],
+      act: async (settings, command) => (await import('../commands/types.ts')).types(settings, command.opts()),
+    },
+    {
       usage: 'graph <file|name>',
       description: 'print a workflow as a Mermaid flowchart',
       examples: [['graph workflows/crawl.yaml', 'Print its steps, and the ways between them']],

@@ -9,7 +9,7 @@ import {
   type ValueMap,
   withoutWholeFloats,
 } from '@stepwell/expressions';
-import { checkInputs, faultOfInput, type Input, InputError, type Program, readInput } from '@stepwell/language';
+import { checkInputs, conformInput, type Input, InputError, type Program, readInput } from '@stepwell/language';
 import { readText } from '@stepwell/workspace';
 import { UsageError, withNext } from '../errors.ts';
 import { again, type Change } from '../output/command-line.ts';
@@ -57,7 +57,7 @@ export function againWithInputs(
   for (const one of declared) {
     const value = given.get(one.name) ?? null;
     const isLacking = one.required && one.defaultJson === undefined;
-    const isWrong = value === null ? isLacking : !hasLooseInputs && faultOfInput(one, value);
+    const isWrong = value === null ? isLacking : !hasLooseInputs && conformInput(one, value).faults.length > 0;
     if (isWrong) pairs.set(one.name, placeholderOf(one));
   }
   for (const name of maskedInputs) if (pairs.has(name)) pairs.set(name, 'SECRET');
@@ -68,7 +68,8 @@ export function againWithInputs(
   return again({ without: ['input', 'inputs', ...without], adding });
 }
 
-function placeholderOf({ type = 'string' }: Input): string {
+function placeholderOf({ types, anyOf, type = 'string' }: Input): string {
+  if (type === 'string' && (anyOf ?? types?.includes('string') === false)) return 'JSON';
   return type === 'string' ? 'TEXT' : type === 'file' ? 'PATH' : type.toUpperCase();
 }
 

@@ -10,7 +10,16 @@ const input = z.object({
   ...{ defaultJson: text.optional(), enumJson: texts.optional(), pattern: text.optional(), min: bound, max: bound },
   takesNumericText: flag.optional(),
 });
-export const workflow = z.object({ name: text, file: text, description: someText, inputs: z.array(input) });
+const schema = z.looseObject({});
+export const workflow = z.object({
+  ...{ name: text, file: text, description: someText, inputs: z.array(input) },
+  inputSchema: schema.describe('The JSON Schema of all its inputs'),
+  outputSchema: schema.nullable().describe('Null where it declares none'),
+  signals: z
+    .array(z.object({ name: text, schema }))
+    .nullable()
+    .describe('Null where it declares none, and takes any'),
+});
 export type WorkflowView = Of<typeof workflow>;
 
 export const definition = workflow.extend({
@@ -44,7 +53,10 @@ export type TriggerView = Of<typeof trigger>;
 export const tool = z.object({
   name: text,
   description: text,
-  inputSchema: z.looseObject({}),
+  inputSchema: schema,
+  isSchemaOfWorkflow: flag
+    .optional()
+    .describe("tools.json describes no arguments, so the schema is that of the workflow's inputs"),
   layer,
   workflow: target,
 });

@@ -251,7 +251,7 @@ export class Checkpoint {
       const context = { db: this.db, now, limits, run: run.row };
       return run.settle(task, await performEffect(report.effect, context, this.#work.notices));
     }
-    if ('text' in report) return beginWait(this.db, this.#work, run, task, report);
+    if ('text' in report) return beginWait(this.db, this.#work, run, task, report, limits);
     if (report.kind !== 'child') {
       const dueAt = new Date(report.kind === 'sleep' ? now.getTime() + report.forMs : report.time);
       return dueAt > now ? tasks.park(task, dueAt, { kind: 'sleep' }) : run.settle(task, NULL_RESULT);

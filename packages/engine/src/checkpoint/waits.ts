@@ -1,5 +1,5 @@
-import { type ActionResult, waitTimedOut } from '@stepwell/actions';
-import { decode } from '@stepwell/expressions';
+import { type ActionResult, refuseWait, signalOutcome, waitTimedOut } from '@stepwell/actions';
+import type { Limits } from '@stepwell/expressions';
 import type { Doubt, Outcome } from '@stepwell/machine';
 import { type Db, listPauses, type OpenTask, saveDeciders, takeSignal, waitsForLock } from '@stepwell/store';
 import type { ActiveRun } from './active-run.ts';
@@ -12,9 +12,12 @@ export async function beginWait(
   run: ActiveRun,
   task: OpenTask,
   wait: Extract<ActionResult, { text: string }>,
+  limits: Limits,
 ): Promise<void> {
+  const refusal = wait.kind === 'signal' && refuseWait(run.program, wait.text);
+  if (refusal) return run.settle(task, refusal);
   const early = wait.kind === 'signal' ? await takeSignal(db, task.run, wait.text) : undefined;
-  if (early !== undefined) return run.settle(task, { kind: 'result', value: decode(early) });
+  if (early !== undefined) return run.settle(task, signalOutcome(run.program, wait.text, early, limits));
   if (wait.deciders) await saveDeciders(db, task.run, task.id, wait.deciders);
   const dueAt = wait.timeoutMs === undefined ? null : new Date(now.getTime() + wait.timeoutMs);
   tasks.park(task, dueAt, { kind: wait.kind, wait: wait.text, counted_at: now });

@@ -1,5 +1,5 @@
 // A run's id is never used twice, so the id that a signal starts a run under names a line of them: cart-7, cart-7~2, …
-import { messageOf } from '@stepwell/actions';
+import { messageOf, signalOutcome } from '@stepwell/actions';
 import { decode, encode, fromPlain, type Limits, toPlain, type ValueMap } from '@stepwell/expressions';
 import type { Failure } from '@stepwell/machine';
 import * as store from '@stepwell/store';
@@ -87,20 +87,24 @@ export async function extendLine(
 }
 
 /** One signal goes in each checkpoint, because the run may be waiting for it, and what it does then may end other waits. */
-async function handToUnfinished({ db, row, active, lockTasks }: DecisionContext, from: string): Promise<void> {
+async function handToUnfinished(
+  { db, row, active, lockTasks }: DecisionContext,
+  from: string,
+  limits: Limits,
+): Promise<void> {
   if (!active || row.is_cancelling) return;
   const name = from === row.key ? undefined : await store.moveFirstSignal(db, from, row.key);
   if (name === undefined) return void (await store.claimHandOver(db, from));
   const [task] = await lockTasks(await store.listWaits(db, row.key, 'signal', name));
   const payload = task && (await store.takeSignal(db, row.key, name));
-  if (task && payload) active.settle(task, { kind: 'result', value: decode(payload) });
+  if (task && payload) active.settle(task, signalOutcome(active.program, name, payload, limits));
 }
 
 /** Gives the signals that a run has ended without reading to its line's unfinished run, or starts the next one with them. */
 export async function handOver(engine: Engine, from: store.LineRun): Promise<void> {
   const latest = await store.findLatestInLine(engine.db, from.line);
   if (latest && store.takesSignals(latest)) {
-    const apply = (context: DecisionContext) => handToUnfinished(context, from.run);
+    const apply = (context: DecisionContext) => handToUnfinished(context, from.run, engine.limits);
     return engine.checkpointer.recordOnce({ kind: 'decision', run: latest.run, root: latest.root, apply });
   }
   await extendLine(engine, from.line, latest, async (db, admission, id) => {

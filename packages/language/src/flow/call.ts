@@ -1,12 +1,13 @@
 import { type Expression, suggest } from '@stepwell/expressions';
 import type { Signature } from '../catalog.ts';
 import { argumentsOf } from '../keys/arguments.ts';
-import { CHILD_ACTION, type Instruction } from '../program.ts';
+import { CHILD_ACTION, type Instruction, SIGNAL_ACTION } from '../program.ts';
 import { readTask } from '../shell.ts';
 import { Fields } from '../source/fields.ts';
 import { isConstant, isEmpty, type Node, toValue } from '../source/tree.ts';
 import { checkChild } from './child.ts';
 import { EFFECT_NAMES, readNonText, readTarget, readValue, type Site } from './context.ts';
+import { checkSignalName } from './interface.ts';
 
 type Call = Extract<Instruction, { kind: 'call' }>;
 
@@ -74,6 +75,9 @@ function readArguments(
   if (signature?.parameters) checkArguments(args, signature.parameters, supplied);
   const { children } = site.file.catalog;
   if (action === CHILD_ACTION && children) checkChild(args, { name: 'name', inputs: 'inputs' }, children);
+  const signal = action === SIGNAL_ACTION ? args.node('name') : undefined;
+  if (signal?.kind === 'scalar' && isConstant(signal))
+    checkSignalName(args.diagnostics, signal.offset, site.file.declared?.signals, String(signal.value));
   return isEmpty(node) || !step.has('args') ? { kind: 'map', entries: [] } : readValue(site, step, 'args', given);
 }
 

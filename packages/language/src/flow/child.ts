@@ -1,8 +1,9 @@
 // Checks a call of a child workflow against that workflow, as far as the file writes the call out.
 import { suggest, type ValueMap } from '@stepwell/expressions';
 import type { Children } from '../catalog.ts';
-import { checkInputs, InputError } from '../inputs.ts';
+import { checkInputs, describeInputFault, InputError } from '../inputs.ts';
 import type { Input } from '../program.ts';
+import { faultsOfWritten } from '../schemas/written.ts';
 import type { Fields } from '../source/fields.ts';
 import { isConstant, isEmpty, toValue } from '../source/tree.ts';
 
@@ -25,12 +26,13 @@ export function checkChild(
   if (!child || (inputs && inputs.kind !== 'map' && !isEmpty(inputs))) return;
 
   const given = inputs?.kind === 'map' ? inputs.entries : undefined;
+  const refuse = (offset: number, why: string) => diagnostics.error(offset, `${name} would refuse this call: ${why}`);
   const check = (offset: number, input: Input, values: ValueMap): void => {
     try {
       checkInputs({ ...child, obstacles: [], inputs: [input] }, values, limits);
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
-      diagnostics.error(offset, `${name} would refuse this call: ${error.message}`);
+      refuse(offset, error.message);
     }
   };
   const declared = child.inputs.map((input) => input.name);
@@ -46,6 +48,10 @@ export function checkChild(
     const node = given?.get(input.name)?.node;
     if (!node && isSupplied(input)) continue;
     if (!node) check(inputs ? args.keyOffset(keys.inputs) : named.offset, input, new Map());
-    else if (isConstant(node)) check(node.offset, input, new Map([[input.name, toValue(node)]]));
+    else if (node.kind === 'scalar') {
+      if (isConstant(node)) check(node.offset, input, new Map([[input.name, node.value]]));
+    } else if (!child.hasLooseInputs) {
+      for (const fault of faultsOfWritten(input, node)) refuse(fault.offset, describeInputFault(input.name, fault));
+    }
   }
 }

@@ -3,13 +3,15 @@ import { apply, mapOf } from '../build.ts';
 import { FLOW_SPACE } from '../entities/names.ts';
 import type { Header } from '../header/header.ts';
 import { META } from '../keys/flow.ts';
-import type { Program, Step } from '../program.ts';
+import type { Path, Program, Step } from '../program.ts';
+import { conform } from '../schemas/conform.ts';
 import { SHELL_ACTION } from '../shell.ts';
 import type { Fields } from '../source/fields.ts';
 import { isEmpty } from '../source/tree.ts';
-import { readArgs } from './args.ts';
 import type { File } from './context.ts';
 import { ControlFlow } from './control-flow.ts';
+import { stepsThatEndBare } from './endings.ts';
+import { readArgs, readDeclared } from './interface.ts';
 import { Liveness, READS } from './liveness.ts';
 import { deferSecrets } from './secrets.ts';
 import { Statuses } from './statuses.ts';
@@ -27,7 +29,9 @@ const EXIT_ADVICE = {
 };
 
 /** Compiles a file whose steps are a map. */
-export function compileFlow(file: File, root: Fields, header: Header): Program {
+export function compileFlow(shared: File, root: Fields, header: Header): Program {
+  const declared = readDeclared(root, header);
+  const file = { ...shared, declared };
   const meta = root.map('meta')?.only(root.has('args') ? META.pick(['description']) : META);
   const inputs = readArgs(root.map('args') ?? meta?.map('args'));
   const node = root.node('steps');
@@ -35,6 +39,7 @@ export function compileFlow(file: File, root: Fields, header: Header): Program {
 
   const scope = new VariableScope(file.expressions.variableOffsets).bind('args', 'run', 'trigger');
   const first = compileList({ file, path: '', name: '', parent: null, scope }, node);
+  if (declared.output && conform(declared.output, null).faults.length > 0) requireReturn(root, file.steps, first);
   const flow = new ControlFlow(file.steps, first);
   const liveness = new Liveness(flow, READS);
   const statuses = new Statuses(flow);
@@ -53,7 +58,18 @@ export function compileFlow(file: File, root: Fields, header: Header): Program {
   const isLinear = steps.every(({ next, guard, does }) => (next?.kind !== 'step' || does === '') && !guard?.retry);
   const constants = scope.constants().filter((name) => isLinear || name === 'args');
   const description = header.description ?? meta?.textUnlessEmpty('description');
-  return { ...header, description, defaultSpace: FLOW_SPACE, inputs, constants, first, steps };
+  return { ...header, description, defaultSpace: FLOW_SPACE, inputs, ...declared, constants, first, steps };
+}
+
+/** The run would have all its effects and then fail, so the file is refused. */
+function requireReturn(root: Fields, steps: readonly Step[], first: Path | null): void {
+  // A step that is at fault may have been meant as the `return`.
+  const ends = root.diagnostics.hasErrors ? [] : stepsThatEndBare(steps, first);
+  for (const step of ends) {
+    const where = step ? ` after "${step.name}" on line ${step.line}` : '';
+    const hint = 'end that path with "return" or "raise", or add "null" to the types of "output"';
+    root.errorAtKey('output', `the run can end without an output${where}`, hint);
+  }
 }
 
 type Reads = ReadonlyMap<string | undefined, ReadonlySet<string | undefined>>;

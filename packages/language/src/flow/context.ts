@@ -6,6 +6,7 @@ import type { Diagnostics } from '../source/diagnostics.ts';
 import type { Fields } from '../source/fields.ts';
 import type { Node } from '../source/tree.ts';
 import type { ExpressionReader } from './expressions.ts';
+import type { Declared } from './interface.ts';
 import type { VariableScope } from './variables.ts';
 
 /** What all the steps of one file share while it is compiled. */
@@ -15,6 +16,7 @@ export interface File {
   readonly catalog: Catalog;
   /** The header's `env`, which every shell step gets. */
   readonly workflowEnv?: Expression;
+  readonly declared?: Declared;
   readonly steps: Step[];
 }
 

@@ -11,6 +11,7 @@ import { compileCall } from './call.ts';
 import { type Nested, readValue, type Site } from './context.ts';
 import { compileLoop, compileSwitch, compileTry } from './control.ts';
 import { compileFork } from './fork.ts';
+import { checkReturned } from './interface.ts';
 import { readJump } from './jump.ts';
 import { compilePages } from './pages.ts';
 import { applyPolicy, keyReader, readPolicy } from './policy.ts';
@@ -28,7 +29,10 @@ const COMPILERS: Readonly<Record<StepKind, (site: Site, step: Fields, nested: Ne
   try: compileTry,
   steps: (site, step, { list }) => ({ kind: 'block', first: list(site, step.node('steps')) }),
   raise: (site, step) => ({ kind: 'raise', value: readValue(site, step, 'raise') }),
-  return: (site, step) => ({ kind: 'return', value: readValue(site, step, 'return') }),
+  return(site, step) {
+    checkReturned(step.diagnostics, site.file.declared?.output, step.node('return'));
+    return { kind: 'return', value: readValue(site, step, 'return') };
+  },
 };
 
 /** The keys that make several steps of a call. Each compiler gives the policy to a call among them. */

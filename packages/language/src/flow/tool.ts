@@ -12,13 +12,14 @@ import {
   type Path,
   type Step,
 } from '../program.ts';
+import { holdsFile } from '../schemas/schema.ts';
 import { readTask } from '../shell.ts';
 import { Fields } from '../source/fields.ts';
 import { type Entry, isConstant } from '../source/tree.ts';
-import { readArgs } from './args.ts';
 import { checkArguments, readCall } from './call.ts';
 import { checkChild } from './child.ts';
 import { EFFECT_NAMES, readValue, type Site } from './context.ts';
+import { readArgs } from './interface.ts';
 import { partsOf } from './needs.ts';
 import { applyPolicy, keyReader, readPolicy } from './policy.ts';
 
@@ -193,7 +194,7 @@ function readOffer(site: Site, fields: Fields): Offer {
       ? child.inputs.map(({ name }) => name)
       : undefined;
   checkParameters(fields, declared ?? [], fixed, isMapped ? undefined : taken);
-  const isSupplied = ({ name, type }: Input): boolean => (declared ? supplied.includes(name) : type !== 'file');
+  const isSupplied = (input: Input): boolean => (declared ? supplied.includes(input.name) : !holdsFile(input));
   if (workflow !== undefined && catalog.children)
     checkChild(fields, { name: 'workflow', inputs: 'args' }, catalog.children, isSupplied);
 
@@ -223,8 +224,9 @@ function checkParameters(
   taken?: readonly string[],
 ): void {
   const written = fields.map('parameters');
-  for (const { name, type } of parameters) {
-    if (type === 'file') written?.errorAtKey(name, 'a model cannot give a file', 'give it in "args"');
+  for (const parameter of parameters) {
+    const { name } = parameter;
+    if (holdsFile(parameter)) written?.errorAtKey(name, 'a model cannot give a file', 'give it in "args"');
     else if (fixed.includes(name)) written?.errorAtKey(name, `"args" fixes "${name}", so the model cannot give it`);
     else if (taken && !taken.includes(name)) {
       const hint = suggest(name, taken) ?? `read it in "args", as \${input.${name}}`;

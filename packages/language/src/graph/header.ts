@@ -1,7 +1,8 @@
 import { type Expression, encode, literal, suggest } from '@stepwell/expressions';
 import { GRAPH_INPUT, GRAPH_INPUT_TYPES, GRAPH_OUTPUT } from '../keys/graph.ts';
 import type { Table } from '../keys/table.ts';
-import type { Input, InputType } from '../program.ts';
+import type { Input } from '../program.ts';
+import type { InputType } from '../schemas/schema.ts';
 import { Fields } from '../source/fields.ts';
 import type { Node } from '../source/tree.ts';
 import type { Outline } from './outline.ts';

@@ -1,7 +1,8 @@
-import { compilePattern, encode, Numeral, ValueError } from '@stepwell/expressions';
-import { readDefault } from '../flow/args.ts';
+import { decode, encode, Numeral } from '@stepwell/expressions';
+import { faultOfRange } from '../inputs.ts';
 import { PARAM, PARAM_OF_TYPE } from '../keys/job.ts';
 import type { Input, Program } from '../program.ts';
+import { readDefault, readPattern } from '../schemas/read.ts';
 import { Fields } from '../source/fields.ts';
 import { readIdentifier } from './names.ts';
 
@@ -33,7 +34,7 @@ function readParam(fields: Fields, names: Set<string>): Input {
     description: fields.textUnlessEmpty('description'),
     required: fields.boolean('required') ?? false,
     enumJson: fields.list('options')?.map((option) => encode(fields.textIn('options', option))),
-    pattern: readPattern(fields),
+    pattern: readPattern(fields, fields.text('pattern')),
     min: number('min'),
     max: number('max'),
     takesNumericText: type === 'number' || undefined,
@@ -41,15 +42,8 @@ function readParam(fields: Fields, names: Set<string>): Input {
   if (input.enumJson?.length === 0) fields.errorAtKey('options', '"options" is empty');
   if (Number(input.min) > Number(input.max)) fields.errorAtKey('min', '"min" is above "max"');
   if (input.required && fields.has('default')) fields.errorAtKey('default', 'a required param has no default');
-  return { ...input, defaultJson: readDefault(fields, input) };
-}
-
-function readPattern(fields: Fields): string | undefined {
-  const pattern = fields.text('pattern');
-  try {
-    return pattern !== undefined && compilePattern(pattern) ? pattern : undefined;
-  } catch (error) {
-    if (!(error instanceof ValueError)) throw error;
-    return fields.errorAtKey('pattern', error.message);
-  }
+  const defaultJson = readDefault(fields, input, input.name);
+  const fault = defaultJson && faultOfRange(input, decode(defaultJson));
+  if (fault) fields.errorAtValue('default', `the default of "${input.name}" ${fault}`);
+  return { ...input, defaultJson };
 }

@@ -1,4 +1,3 @@
-import { INPUT_TYPES } from '../program.ts';
 import { BACKOFF, DESCRIPTION, GATES, SHELL, TASK } from './common.ts';
 import { HEADER } from './header.ts';
 import {
@@ -23,14 +22,6 @@ const steps = named('steps');
 const variable = shapeOf({ type: 'string' });
 const condition = either(boolean, expression);
 const attempts = integer(1, 1_000_000);
-
-export const ARG = new Table({
-  type: [shapeOf({ enum: [...INPUT_TYPES, 'str', null] }), 'An input of another type is refused'],
-  description: DESCRIPTION,
-  required: [boolean, 'Whether a run is refused without it. Default: false'],
-  default: [anything, 'Its value where none is given'],
-  enum: [listOf(anything), 'The only values that it may have'],
-});
 
 export const RETRY = new Table({
   attempts: [attempts, 'Tries, the first included. Default: 3'],
@@ -140,7 +131,7 @@ export const TOOL = new Table({
   workflow: [text, 'The workflow that the tool runs as a child; in place of call'],
   description: [text, "Tells the model what the tool does. Default: the workflow's, or that of the action's schema"],
   parameters: [
-    mapOf(ARG),
+    mapOf(named('schema')),
     "What the model gives, written like a workflow's args. Default: the workflow's args, or the action's schema",
   ],
   args: [
@@ -226,7 +217,7 @@ export const EXCEPT = new Table({
   ...STEP.keys,
 });
 
-const ARGS: Key = [mapOf(ARG), 'The inputs, which are read as ${args.NAME}'];
+const ARGS: Key = [mapOf(named('schema')), 'The inputs, which are read as ${args.NAME}'];
 
 export const META = new Table({ description: DESCRIPTION, args: ARGS });
 
@@ -234,5 +225,7 @@ export const FLOW_FILE = new Table({
   ...HEADER.keys,
   meta: [META, 'Another place for description and args'],
   args: ARGS,
+  output: [named('schema'), 'The schema of what the run returns'],
+  signals: [mapOf(named('schema')), 'The signals that a run takes, each with the schema of its payload'],
   steps: KINDS.steps.key,
 });

@@ -1,5 +1,5 @@
 import { encode, type Value, type ValueMap } from '@stepwell/expressions';
-import { CHILD_ACTION, type Path } from '@stepwell/language';
+import { CHILD_ACTION, conform, type Path } from '@stepwell/language';
 import { startClock } from '../clock.ts';
 import type { Context } from '../context.ts';
 import { noteResumed } from '../journal/resumed.ts';
@@ -75,6 +75,12 @@ export function replay(context: Context, request: Replay): void {
   state.variables.set(ROOT, HIDDEN.orders, new Map(request.orders));
   const args = state.variables.get(ROOT, 'args');
   const added = [...request.defaults].filter(([name]) => args instanceof Map && !args.has(name));
+  // A corrected file may also have added defaults inside an input.
+  for (const input of program.inputs) {
+    const given = args instanceof Map ? args.get(input.name) : undefined;
+    const filled = given && conform(input, given).value;
+    if (filled && filled !== given) added.push([input.name, filled]);
+  }
   state.variables.edit(
     ROOT,
     'args',

@@ -3,6 +3,7 @@ import type { StepOf } from '@stepwell/language';
 import type { Context } from '../context.ts';
 import { raisedFailure } from '../failure.ts';
 import { stopBranch } from '../interrupt.ts';
+import { conformOutput } from '../output.ts';
 import { digestOfEntries } from '../replay/digest.ts';
 import { markStep } from '../replay/mark.ts';
 import { BranchScope } from '../scope.ts';
@@ -37,8 +38,10 @@ export function assignEntries(context: Context, branch: Branch, step: StepOf<'as
 
 export function executeReturn(context: Context, branch: Branch, step: StepOf<'return'>): void {
   const scope = new BranchScope(context, branch);
+  const { value, failure } = conformOutput(context, bounded(evaluate(step.value, scope), scope.limits));
+  if (failure) return void context.fail(branch, step, failure);
   // The output is not counted beside the variable that it is a copy of.
-  context.state.variables.set(branch.id, HIDDEN.output, bounded(evaluate(step.value, scope), scope.limits));
+  context.state.variables.set(branch.id, HIDDEN.output, value);
   context.leave(branch, { kind: 'return' });
 }
 

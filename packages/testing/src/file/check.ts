@@ -1,6 +1,18 @@
 import { checkPayload, concurrencyKey, type FileStore, startingAttributes } from '@stepwell/actions';
 import { compilePattern, encode, type Limits, suggest, type ValueError } from '@stepwell/expressions';
-import { checkInputs, checkRef, type Fields, InputError, type Node, type Program, type Step } from '@stepwell/language';
+import {
+  CHILD_ACTION,
+  callsOf,
+  checkInputs,
+  checkRef,
+  conformSignal,
+  type Fields,
+  faultOfSignalName,
+  InputError,
+  type Node,
+  type Program,
+  type Step,
+} from '@stepwell/language';
 import { Refusal } from '@stepwell/machine';
 import { HARMLESS, KINDS, kindOf, misfit } from '../kinds.ts';
 import { MATCHERS } from '../match.ts';
@@ -45,7 +57,7 @@ export function checkFile(file: TestFile, subject: Subject): void {
 }
 
 /** A run that the engine would refuse to start, or a signal that it would refuse to take, is a fault of the test. */
-function checkRefusals(test: Test, { program, limits }: Subject): void {
+function checkRefusals(test: Test, { program, children, limits }: Subject): void {
   const check = (fields: Fields, key: string, rule: () => unknown): void => {
     try {
       rule();
@@ -61,8 +73,16 @@ function checkRefusals(test: Test, { program, limits }: Subject): void {
     startingAttributes(program, inputs, environment);
   });
   check(sourceOf(test), 'ref', () => checkRef(program, test.ref));
-  for (const signal of test.signals ?? [])
-    check(sourceOf(signal), 'payload', () => checkPayload(encode(signal.payload ?? null), limits));
+  // A signal goes to any run of the family that waits for it, and a child's wait checks it for itself.
+  const hasChildren = children.size > 0 && callsOf(program, CHILD_ACTION).length > 0;
+  for (const signal of test.signals ?? []) {
+    const { name, payload = null } = signal;
+    const isUndeclared = faultOfSignalName(program, name) !== undefined;
+    check(sourceOf(signal), isUndeclared ? 'name' : 'payload', () => {
+      checkPayload(encode(payload), limits);
+      if (!hasChildren) conformSignal(program, name, payload, limits);
+    });
+  }
 }
 
 function checkSecrets(owner: Fields, { program, children }: Subject): void {

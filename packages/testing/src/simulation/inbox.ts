@@ -1,11 +1,11 @@
-import { type ActionResult, approvalOutcome, waitTimedOut } from '@stepwell/actions';
-import { copy, shorten } from '@stepwell/expressions';
+import { type ActionResult, approvalOutcome, refuseWait, signalOutcome, waitTimedOut } from '@stepwell/actions';
+import { encode, type Limits, shorten } from '@stepwell/expressions';
 import type { Outcome } from '@stepwell/machine';
 import type { Approval, Signal, Test } from '../file/schema.ts';
 import { Halt, type Problem, positionOf } from '../problem.ts';
 import { isAt, type Spot } from '../selector.ts';
 import type { Agenda } from './agenda.ts';
-import { resulting, type Task } from './task.ts';
+import type { Task } from './task.ts';
 
 const GROUP = 'group:';
 
@@ -23,7 +23,11 @@ export class Inbox {
   readonly #kept = new Set<Message>();
   readonly #waits = new Set<Wait>();
 
-  constructor({ signals = [], approvals = [] }: Test, agenda: Agenda) {
+  constructor(
+    { signals = [], approvals = [] }: Test,
+    agenda: Agenda,
+    private readonly limits: Limits,
+  ) {
     for (const message of [...signals, ...approvals]) {
       if (message.at === undefined) this.#kept.add(message);
       else agenda.plan(agenda.now + message.at, () => this.#arrive(message));
@@ -33,10 +37,12 @@ export class Inbox {
   wait(task: Task, spot: Spot, request: Request): void {
     const { kind, text, timeoutMs } = request;
     const wait = { task, spot, request };
+    const refusal = kind === 'signal' && refuseWait(task.run.program, text);
+    if (refusal) return void task.end(refusal);
     for (const message of this.#kept) {
       if (!fits(message, wait)) continue;
       this.#kept.delete(message);
-      task.end(answer(message, request));
+      task.end(answer(message, wait, this.limits));
       return;
     }
     this.#waits.add(wait);
@@ -69,7 +75,7 @@ export class Inbox {
     for (const wait of this.#waits) {
       if (wait.task.isOver || !fits(message, wait)) continue;
       this.#waits.delete(wait);
-      wait.task.run.settle(wait.task, answer(message, wait.request));
+      wait.task.run.settle(wait.task, answer(message, wait, this.limits));
       return;
     }
     this.#kept.add(message);
@@ -88,8 +94,8 @@ function deciderOf({ by, groups }: Approval, firstApprover = 'tester'): [string,
   return named || firstApprover.startsWith(GROUP) ? ['user:tester', ...(named ?? [firstApprover])] : [firstApprover];
 }
 
-function answer(message: Message, { deciders }: Request): Outcome {
-  if ('name' in message) return resulting(copy(message.payload ?? null));
+function answer(message: Message, { task, request: { deciders } }: Wait, limits: Limits): Outcome {
+  if ('name' in message) return signalOutcome(task.run.program, message.name, encode(message.payload ?? null), limits);
   const approvers = deciders?.approvers;
   const { approved = true, feedback = null } = message;
   const [by, ...groups] = deciderOf(message, approvers?.[0]);

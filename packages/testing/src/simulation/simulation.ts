@@ -64,7 +64,7 @@ export class Simulation {
     this.store = new Store(new Map(Object.entries(test.store ?? {})), this.limits);
     const inputs = copy(new Map(Object.entries(test.inputs ?? {}))) as ValueMap;
     this.root = this.start(program, test.id ?? 'test', checkStart(program, { inputs, ref: test.ref }, this.limits));
-    this.inbox = new Inbox(test, this.agenda);
+    this.inbox = new Inbox(test, this.agenda, this.limits);
     if (test.cancel !== undefined) this.agenda.plan(this.agenda.now + test.cancel, () => this.root.cancel());
   }
 

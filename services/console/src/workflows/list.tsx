@@ -42,7 +42,7 @@ export function WorkflowsPage(): ReactNode {
             },
             { title: 'Description', look: 'wide', cell: ({ description }) => <Brief of={description ?? ''} /> },
             { title: '', cell: ({ name }) => <Link href={pathOf(['runs'], { workflow: name })}>Runs</Link> },
-            { title: '', look: 'number', cell: ({ name, inputs }) => <Start workflow={name} inputs={inputs} /> },
+            { title: '', look: 'number', cell: (workflow) => <Start of={workflow} /> },
           ]}
         />
       </Card>

@@ -27,7 +27,7 @@ export function WorkflowPage(): ReactNode {
         workflow.data && (
           <>
             {!pauses.whole && <Pause workflow={name} />}
-            <Start workflow={name} inputs={workflow.data.inputs} look="primary" />
+            <Start of={workflow.data} look="primary" />
           </>
         )
       }

@@ -5,8 +5,27 @@ import { useLocation } from 'wouter';
 import { api, pathOf } from '../api.ts';
 import { Action, textOf } from '../ui/action.tsx';
 import { Field } from '../ui/fields.tsx';
+import { outline, type Schema } from './outline.ts';
 
-type Input = WorkflowView['inputs'][number];
+type Input = WorkflowView['inputs'][number] & { readonly schema?: Schema };
+
+/** Stands for the type of an input that has several, and is therefore typed as JSON. */
+const SEVERAL = 'value';
+const IN_JSON = ['array', 'object', SEVERAL];
+
+function inputsOf({ inputs, inputSchema }: WorkflowView): Input[] {
+  return inputs.map((input) => {
+    const schema = (inputSchema as Schema).properties?.[input.name];
+    const hasSeveral = schema?.anyOf ?? Array.isArray(schema?.type);
+    return { ...input, schema, type: input.type ?? (hasSeveral ? SEVERAL : undefined) };
+  });
+}
+
+/** The outline of a list or an object stays in sight while it is typed. */
+function hintOf({ description, type = '', required, schema = {} }: Input): string {
+  const shape = schema.items || schema.properties || type === SEVERAL ? outline(schema) : type;
+  return [description, shape, !required && 'optional'].filter(Boolean).join(' · ');
+}
 
 /** What was typed for an input, as JSON. The text is kept as it is, so that no digit of a number is lost. */
 function jsonOf({ name, type = 'string', enumJson }: Input, typed: string): string {
@@ -15,7 +34,7 @@ function jsonOf({ name, type = 'string', enumJson }: Input, typed: string): stri
     JSON.parse(typed);
     return typed;
   } catch {
-    throw new Error(`${name} must be ${type === 'array' || type === 'object' ? `a JSON ${type}` : 'a number'}.`);
+    throw new Error(`${name} must be ${IN_JSON.includes(type) ? `a JSON ${type}` : 'a number'}.`);
   }
 }
 
@@ -47,21 +66,20 @@ function Control({ id, input }: { id: string; input: Input }): ReactNode {
       </select>
     );
   }
-  if (type === 'array' || type === 'object')
-    return <textarea {...common} className="mono" placeholder={placeholder ?? (type === 'array' ? '[ ]' : '{ }')} />;
+  if (IN_JSON.includes(type))
+    return (
+      <textarea
+        {...common}
+        className="mono"
+        placeholder={defaultJson ?? (type === SEVERAL ? 'JSON' : outline({ type }))}
+      />
+    );
   return <input {...common} placeholder={placeholder} inputMode={type === 'string' ? undefined : 'decimal'} />;
 }
 
 /** A form made from a workflow's declared inputs. One that is left empty takes its default. */
-export function Start({
-  workflow,
-  inputs,
-  look,
-}: {
-  look?: 'primary';
-  workflow: string;
-  inputs: readonly Input[];
-}): ReactNode {
+export function Start({ of, look }: { look?: 'primary'; of: WorkflowView }): ReactNode {
+  const [workflow, inputs] = [of.name, inputsOf(of)];
   const [, go] = useLocation();
   const perform = async (form: FormData): Promise<undefined> => {
     const given: string[] = [];
@@ -78,11 +96,7 @@ export function Start({
   return (
     <Action label="Start" workflow={workflow} look={look} question={`Start ${workflow}`} perform={perform}>
       {inputs.map((input) => (
-        <Field
-          key={input.name}
-          label={input.name}
-          hint={[input.description, input.type, !input.required && 'optional'].filter(Boolean).join(' · ')}
-        >
+        <Field key={input.name} label={input.name} hint={hintOf(input)}>
           {(id) => <Control id={id} input={input} />}
         </Field>
       ))}

@@ -34,7 +34,8 @@ async function validateAll(workspace: Workspace): Promise<Reply> {
 export const BUILT_IN: readonly Tool[] = [
   tool({
     name: 'stepwell_list_workflows',
-    description: 'Lists the workflows that can be started, with their inputs, and the workflow folders.',
+    description:
+      'Lists the workflows that can be started, with the schemas of their inputs, output and signals, and the workflow folders.',
     role: OPERATIONS['workflows.list'].role,
     schema: z.strictObject({}),
     call: ({ use }) =>

@@ -11,7 +11,7 @@ import { hasRole, requireRole } from '@stepwell/app';
 import { OPERATIONS, type ToolView } from '@stepwell/contract';
 import { checkContainers, TooManyContainers, withSuggestion } from '@stepwell/expressions';
 import { unlessRejected } from '@stepwell/sdk/errors';
-import { RawJson } from '@stepwell/sdk/json';
+import { RawJson, stringifyExact } from '@stepwell/sdk/json';
 import { LRUCache } from 'lru-cache';
 import { version } from '../../../../package.json';
 import type { Backend } from './backend.ts';
@@ -30,7 +30,9 @@ const schemas = new LRUCache<string, Tool['schema']>({
 });
 
 /** A schema that cannot be compiled passes no arguments, and says why. */
-function schemaOf({ name, inputSchema }: ToolView): Tool['schema'] {
+function schemaOf({ name, inputSchema, isSchemaOfWorkflow }: ToolView): Tool['schema'] {
+  // The workflow checks its own inputs, with all their digits.
+  if (isSchemaOfWorkflow) return schemas.memo('{}');
   try {
     return schemas.memo(JSON.stringify(inputSchema));
   } catch (error) {
@@ -76,7 +78,12 @@ async function listTools(backend: Backend): Promise<Listed[]> {
   const own = hasRole(backend.role, OPERATIONS['tools.start'].role) ? await readOwn(backend) : [];
   return [
     ...builtIn,
-    ...own.map(({ name, description, inputSchema }) => ({ name, description, inputSchema })),
+    // The protocol's library writes plain JSON, so a long number in a schema is shown rounded.
+    ...own.map(({ name, description, inputSchema }) => ({
+      name,
+      description,
+      inputSchema: JSON.parse(stringifyExact(inputSchema)),
+    })),
   ] as Listed[];
 }
 
