@@ -52,7 +52,7 @@ describe.concurrent('the docs', () => {
   });
 
   test('link only to files and headings that exist', ({ expect }) => {
-    const links = [...PAGES, 'examples/crawler/README.md'].flatMap(linksOf);
+    const links = [...PAGES, 'examples/crawler/README.md', 'examples/backend/README.md'].flatMap(linksOf);
     const isBroken = ({ file, anchor }) =>
       !fs.existsSync(path.join(ROOT, file)) || (anchor !== undefined && !anchorsOf(file).includes(anchor));
     expect(links.filter(isBroken)).toEqual([]);

@@ -55,8 +55,8 @@ test('the schema has every table that the compilers check against', () => {
 
 test('every example and template passes', () => {
   for (const file of WORKFLOWS) expect(faults('workflow', file), JSON.stringify(file)).toBe('');
-  const written = [...below('examples'), ...below('packages/workspace/templates')].filter((file) =>
-    /\.(json|yaml)$/.test(file),
+  const written = [...below('examples'), ...below('packages/workspace/templates')].filter(
+    (file) => /\.(json|yaml)$/.test(file) && !/(package|tsconfig)\.json$/.test(file),
   );
   expect(written.length).toBeGreaterThan(30);
   for (const file of written) {
