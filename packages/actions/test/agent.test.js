@@ -214,6 +214,16 @@ test("a conversation's instructions join its system message, and stay out of its
   expect((await talk({}, { messages: null })).error.message).toMatch(/needs a "prompt"/);
 });
 
+test("a workflow's masked input is not offered, so its default stays unknown to the model", async () => {
+  const inputs = [{ name: 'host' }, { name: 'password', defaultJson: '"hunter2"' }];
+  const toolbox = {
+    tools: [{ name: 'deploy', target: { workflow: 'deploy' }, fixed: [] }],
+    findWorkflow: async () => ({ inputs, maskedInputs: ['password'] }),
+  };
+  await talk({ content: 'No.' }, { prompt: 'Deploy.', 'x-turn': { past: [], answers: [] } }, { toolbox });
+  expect(talker.requests.at(-1).body.tools[0].function.parameters.properties).toEqual({ host: {} });
+});
+
 test("a server's loose tool calls go back to it in the API's own form, with what it has added", async () => {
   const toolbox = { tools: [{ name: 'add', target: { action: 'a.b' }, parameters: [{ name: 'n' }], fixed: [] }] };
   const turn = (message, past = [], answers = []) =>

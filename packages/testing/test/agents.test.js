@@ -61,6 +61,15 @@ test('the calls of one turn run in order, and each that is refused goes back to 
   });
 });
 
+test('nested parameters are checked before the tool is called', () => {
+  const lines = { type: 'array', items: { type: 'object', properties: { count: { type: 'integer', minimum: 1 } } } };
+  const calls = [0, 1].map((count) => ['pay', { lines: [{ count }] }]);
+  return check(flow(agent({ pay: { ...PAY, parameters: { lines } } })), {
+    mocks: [model(asks(...calls), DONE), { step: 'pay', result: 'paid' }],
+    expect: { output: [error('invalid_arguments', 'lines.0..count.* at least 1'), 'paid'] },
+  });
+});
+
 const failing = (failure, expected) => ({
   mocks: [model(PAYS, ...(expected.error ? [] : [DONE])), { step: 'pay', error: failure }],
   expect: expected,

@@ -45,7 +45,9 @@ async function describeTool(tool: AgentTool, toolbox: Toolbox, limits: Limits): 
     const message = `the tool "${name}" runs the workflow "${target.workflow}", which is not in the workspace's workflows folder`;
     throw permanentError('unknown_workflow', message);
   }
-  const open = program.inputs.filter((input) => !fixed.includes(input.name) && !holdsFile(input));
+  // A masked input's default is as good as a secret.
+  const closed = [...fixed, ...(program.maskedInputs ?? [])];
+  const open = program.inputs.filter((input) => !closed.includes(input.name) && !holdsFile(input));
   return { description: program.description, ...fromInputs(name, parameters ?? open, limits) };
 }
 

@@ -194,7 +194,8 @@ function readOffer(site: Site, fields: Fields): Offer {
       ? child.inputs.map(({ name }) => name)
       : undefined;
   checkParameters(fields, declared ?? [], fixed, isMapped ? undefined : taken);
-  const isSupplied = (input: Input): boolean => (declared ? supplied.includes(input.name) : !holdsFile(input));
+  const isSupplied = (input: Input): boolean =>
+    declared ? supplied.includes(input.name) : !holdsFile(input) && !child?.maskedInputs?.includes(input.name);
   if (workflow !== undefined && catalog.children)
     checkChild(fields, { name: 'workflow', inputs: 'args' }, catalog.children, isSupplied);
 
