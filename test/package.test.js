@@ -48,6 +48,8 @@ describe('a project that has installed it from a git URL', () => {
           await stepwell.call('queues.get', {});
           for await (const { cause } of stepwell.list('runs.items', { run: 'r', state: 'dead' })) cause?.trim();
           (await stepwell.call('runs.get', { run: 'r' })).inputs.order;
+          const total: number = await stepwell.result(JSON.parse('"an id of the type any"'));
+          await stepwell.signal((await stepwell.start(String(total))).id, 'any name', inputs);
           const { obstacle } = await stepwell.planReplay('r', { items: ['a', 1], set: inputs });
           return [await stepwell.start('w', inputs), (await stepwell.call('queues.get', { queue: 'q' })).pending, obstacle];
         }`,

@@ -129,6 +129,12 @@ describe('a file', () => {
     expect(said(`args: {x: ${schema}}\n${STEPS}`)).toEqual([fault]),
   );
 
+  test('that writes its inputs as one schema is told how to write them', () => {
+    expect(said(`args: {type: object, properties: {a: {}}, required: [a]}\n${STEPS}`)).toEqual([
+      expect.stringContaining('"args" has a schema for each name, and is not one itself / write what is under'),
+    ]);
+  });
+
   test('is held to its output as far as it writes that out', () => {
     const returning = (value) => said(`args: {v: {}}\noutput: ${LINES}\nsteps: {a: {return: ${value}}}`);
     expect(returning('[{sku: "${args.v}"}, "${args.v}", {"${args.v}": 1}]')).toEqual([]);

@@ -22,7 +22,7 @@ import type {
   StoredFile,
 } from './types.ts';
 import type {
-  MarkedId,
+  DeclaredId,
   OutputOf,
   RunOf,
   SignalArguments,
@@ -78,14 +78,14 @@ export class Stepwell extends Client {
     return [...(await this.call('workflows.startMany', { workflow, runs }, options)).data];
   }
 
-  get<Name extends WorkflowName>(run: MarkedId<Name>, options?: CallOptions): Promise<RunOf<Name>>;
+  get<Name extends WorkflowName>(run: DeclaredId<Name>, options?: CallOptions): Promise<RunOf<Name>>;
   get<Result = unknown>(run: string, options?: CallOptions): Promise<Run<Result>>;
   get<Result>(run: string, options: CallOptions = {}): Promise<Run<Result>> {
     return this.call('runs.get', { run }, options) as Promise<Run<Result>>;
   }
 
   /** Waits for the run's end, however long that takes, and gives its output. Throws a RunFailed unless it completed. */
-  result<Name extends WorkflowName>(id: MarkedId<Name>, options?: CallOptions): Promise<OutputOf<Name>>;
+  result<Name extends WorkflowName>(id: DeclaredId<Name>, options?: CallOptions): Promise<OutputOf<Name>>;
   result<Result = unknown>(id: string, options?: CallOptions): Promise<Result>;
   async result<Result>(id: string, options: CallOptions = {}): Promise<Result> {
     for (;;) {
@@ -96,7 +96,7 @@ export class Stepwell extends Client {
   }
 
   /** Waits until all of the runs have ended, however they do, and gives them in the order of `ids`. */
-  waitAll<Name extends WorkflowName>(ids: readonly MarkedId<Name>[], options?: CallOptions): Promise<RunOf<Name>[]>;
+  waitAll<Name extends WorkflowName>(ids: readonly DeclaredId<Name>[], options?: CallOptions): Promise<RunOf<Name>[]>;
   waitAll<Result = unknown>(ids: readonly string[], options?: CallOptions): Promise<Run<Result>[]>;
   async waitAll<Result>(ids: readonly string[], options: CallOptions = {}): Promise<Run<Result>[]> {
     const ended = new Map<string, RunSummary>();

@@ -22,7 +22,10 @@ export type PayloadOf<Name extends WorkflowName, Signal extends string> = IsDecl
 declare const WORKFLOW: unique symbol;
 
 /** Only the compiler sees the mark. The id is plain text. */
-export type MarkedId<Name> = string & { readonly [WORKFLOW]: Name };
+type MarkedId<Name> = string & { readonly [WORKFLOW]: Name };
+
+/** Without declarations no id is one, not even an id of the type `any`. */
+export type DeclaredId<Name> = IsDeclared extends true ? MarkedId<Name> : never;
 
 /** An id that tells the compiler its run's workflow. One that you have stored gets that back with `as RunId<'order'>`. */
 export type RunId<Name extends WorkflowName> = IsDeclared extends true ? MarkedId<Name> : string;

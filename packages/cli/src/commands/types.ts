@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { DECLARATIONS_MARK, toDeclarations } from '@stepwell/language';
-import { replaceFiles, type Settings, Workspace } from '@stepwell/workspace';
+import { isFolder, replaceFiles, type Settings, Workspace } from '@stepwell/workspace';
 import { UsageError, withNext } from '../errors.ts';
 import { EXIT, type Outcome } from '../exit.ts';
 import { again, commandFor } from '../output/command-line.ts';
@@ -29,7 +29,8 @@ function readWritten(file: string): string | undefined {
 
 export async function types(settings: Settings, { out, check }: { out?: string; check?: boolean }): Promise<Outcome> {
   const file = out ?? path.relative('.', path.join(settings.workspace, DEFAULT_FILE));
-  if (!/\.[cm]?ts$/.test(file)) throw new UsageError(`--out takes a TypeScript file, such as src/${DEFAULT_FILE}.`);
+  if (!/\.[cm]?ts$/.test(file) || isFolder(file))
+    throw new UsageError(`--out takes a TypeScript file, such as src/${DEFAULT_FILE}.`);
   const [text, written] = [await declarationsOf(new Workspace(settings)), readWritten(file)];
   if (written === text) {
     await print(`${file} is up to date.\n`);

@@ -9,12 +9,17 @@ import { faultsOfWritten } from '../schemas/written.ts';
 import { isSignalName, SIGNAL_NAME } from '../signals.ts';
 import type { Diagnostics } from '../source/diagnostics.ts';
 import type { Fields } from '../source/fields.ts';
-import { isEmpty, type Node } from '../source/tree.ts';
+import { isEmpty, type Node, textOf } from '../source/tree.ts';
 
 export type Declared = Pick<Program, 'output' | 'signals'>;
 
 export function readArgs(args: Fields | undefined): Input[] {
   if (!args) return [];
+  if (args.has('properties') && textOf(args.node('type')) === 'object') {
+    const hint = 'write what is under "properties" directly here, with "required: true" on each that is needed';
+    args.errorAtKey('type', `${args.what} has a schema for each name, and is not one itself`, hint);
+    return [];
+  }
   return Array.from(args.entries, ([name, { node }]) =>
     readProperty(fieldsOfSchema(args.diagnostics, node, `the argument "${name}"`), name),
   );
