@@ -124,7 +124,16 @@ describe.runIf(canRun('postgres')).sequential('MCP beside a service', () => {
     const [reader, runner] = [await as('read'), await as('run')];
     expect(await reader.names()).toEqual(
       ['list_workflows', 'list_runs', 'validate', 'inspect', 'explain']
-        .concat('variables', 'list_pauses', 'list_builds', 'list_bulks', 'bulk_report', 'bulk_entries', 'audit')
+        .concat(
+          'variables',
+          'list_pauses',
+          'list_builds',
+          'list_versions',
+          'list_bulks',
+          'bulk_report',
+          'bulk_entries',
+          'audit',
+        )
         .map((name) => `stepwell_${name}`),
     );
     expect((await reader.call('greet', { name: 'Ada' })).text).toContain('the role "run"');

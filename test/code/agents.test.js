@@ -108,6 +108,18 @@ const question = (id) =>
   );
 const ping = (at) => ['ping', { at }];
 
+test.concurrent('an upgrade gives a conversation another tool, and takes none away', async () => {
+  await start('upgraded', [[['refund', { order: 91 }]], [['more', {}]]]);
+  await question('upgraded');
+  const upgrade = (source) => service.sdk.upgrade('upgraded', { source });
+  const source = FILES['workflows/help.yaml'];
+  await expect(upgrade(source.replace(/ +ping: .*\n/, ''))).rejects.toThrow('its tools, which lack "ping"');
+  await upgrade(source.replace('tools:', 'tools:\n        more: {call: shop.ping, parameters: {}, args: {at: more}}'));
+  await service.sdk.approve('upgraded');
+  expect((await ended('upgraded')).status).toBe('completed');
+  expect(toldFor('upgraded').join()).toMatch(/91.*pong/);
+});
+
 test.concurrent('the model is offered each tool without what the file fixes, and a conversation goes on', async () => {
   const { output } = await run('first', [
     [

@@ -40,7 +40,7 @@ describe.skipIf(!servers)('builds', () => {
     site = (await Site.create('redis', servers)).write({ ...filesOf('v1', 'id'), ...filesOf('v2', 'order') });
     ({ sdk } = await startService(site, ['ledger']));
     [scheduler, oldWorker] = await Promise.all([serve('scheduler', 'v1'), serve('worker', 'v1')]);
-    for (const id of ['a', 'b', 'c']) await sdk.start('order', {}, { id });
+    for (const id of ['a', 'b', 'c', 'd']) await sdk.start('order', {}, { id });
   });
   afterAll(() => site.close());
 
@@ -62,15 +62,15 @@ describe.skipIf(!servers)('builds', () => {
     await until(async () => String([...(await loose(40))]) === 'v2');
     expect(await loose(40)).toEqual(new Set(['v2']));
     expect(await builds()).toMatchObject({
-      v1: { isCurrent: false, isDrained: false, workers: 1, unfinished: 2, workflows: [] },
+      v1: { isCurrent: false, isDrained: false, workers: 1, unfinished: 3, workflows: [] },
       v2: { isCurrent: true, isDrained: false, workers: 1, unfinished: 0, workflows: ['order', 'parcel'] },
     });
     expect(await site.cli('builds', 'v1')).toMatchObject({
       exitCode: 4,
-      stderr: expect.stringContaining('2 unfinished runs'),
+      stderr: expect.stringContaining('3 unfinished runs'),
     });
     const waiting = await site.json('runs', '--on-build', 'v1', '--status', 'waiting', '--json');
-    expect(waiting.map(({ id }) => id)).toEqual(['c', 'b']);
+    expect(waiting.map(({ id }) => id)).toEqual(['d', 'c', 'b']);
   });
 
   test('a corrected file moves a run to the current build', async () => {
@@ -84,8 +84,16 @@ describe.skipIf(!servers)('builds', () => {
     expect([await finish('c'), (await sdk.call('runs.steps', { run: 'c' })).build]).toEqual([['v2', 'v2'], 'v2']);
   });
 
-  test("a run outlasts the loss of its build's workers and a pruning, and the build is then drained", async () => {
+  test('an upgrade moves a waiting call to the current build, with its new arguments', async () => {
     await stop(oldWorker);
+    await sdk.signal('d', 'go');
+    await reason('d', 'no_worker');
+    expect(await sdk.versions()).toMatchObject([{ build: 'v1', isCurrent: false, unfinished: 2 }]);
+    expect(await sdk.upgrade('d')).toMatchObject({ build: 'v2' });
+    expect(await sdk.result('d')).toEqual(['v2', 'v2']);
+  });
+
+  test("a run outlasts the loss of its build's workers and a pruning, and the build is then drained", async () => {
     await sdk.call('data.prune', { olderThan: '0', confirm: true });
     await sdk.signal('b', 'go');
     expect(await reason('b', 'no_worker')).toMatchObject({ subject: 'v1', step: 'ship' });

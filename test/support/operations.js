@@ -194,6 +194,11 @@ export const SCENARIOS = {
     expect(await call('workflows.signal', { workflow: 'ask', run: 'one', name: 'go', data: 1 })).toMatchObject({
       id: 'one~2',
     });
+    const { version } = await call('runs.summary', { run: 'many' });
+    expect((await call('versions.list', { workflow: 'ask' })).data).toMatchObject([{ version, isCurrent: true }]);
+    expect(await call('runs.upgrade', { run: 'many' })).toMatchObject({ from: version, to: version });
+    expect(await refusal('runs.upgrade', { run: 'yes' })).toBe('refused');
+    expect(await call('bulks.upgrade', { filter: { workflow: 'ask' } })).toMatchObject({ count: 0 });
     expect(await call('runs.cancelMany', { runs: ['many'] })).toEqual({ data: [{ id: 'many', error: null }] });
   },
 

@@ -27,6 +27,7 @@ import { RUNS } from './runs/handlers.ts';
 import { SIGN_INS } from './sign-ins/handlers.ts';
 import { STARTS } from './starts/handlers.ts';
 import { TRACKING } from './tracking/handlers.ts';
+import { VERSIONS } from './versions/handlers.ts';
 import { WORKFLOWS } from './workflows/handlers.ts';
 
 const HANDLERS: { readonly [N in Name]: Handler<N> } = {
@@ -40,6 +41,7 @@ const HANDLERS: { readonly [N in Name]: Handler<N> } = {
     ...SIGN_INS,
     ...INSTALLATION,
     ...INTEGRATIONS,
+    ...VERSIONS,
   },
 };
 

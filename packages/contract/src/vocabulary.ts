@@ -32,11 +32,11 @@ export const AUDIT_ACTIONS = [
   ...(['create token', 'revoke token', 'sign in', 'refuse sign-in', 'revoke sign-in', 'event'] as const),
   ...(['pause queue', 'resume queue', 'clear queue', 'retry dead letters', 'perform', 'cancel tracked run'] as const),
   ...(['retry tracked items', 'cancel tracked items', 'dead-letter tracked items'] as const),
-  ...(['switch', 'create folder', 'prune', 'export'] as const),
+  ...(['switch', 'create folder', 'prune', 'export', 'upgrade', 'bulk upgrade'] as const),
 ] as const;
 export type AuditAction = (typeof AUDIT_ACTIONS)[number];
 
-export const BULK_ACTIONS = ['replay', 'cancel', 'backfill'] as const;
+export const BULK_ACTIONS = ['replay', 'cancel', 'backfill', 'upgrade'] as const;
 export const BULK_STATUSES = ['running', 'completed', 'stopped'] as const;
 export const BULK_OUTCOMES = ['done', 'skipped', 'refused'] as const;
 

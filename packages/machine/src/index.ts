@@ -40,7 +40,7 @@ export {
   unseenOf,
 } from './replay/children.ts';
 export { cyclesAround } from './replay/cycles.ts';
-export { digest } from './replay/digest.ts';
+export { digest, shortDigest } from './replay/digest.ts';
 export { forksOf, pathOfMark } from './replay/mark.ts';
 export { isInHandler } from './replay/onward.ts';
 export { markOfParked } from './replay/parking.ts';
@@ -56,3 +56,4 @@ export { State } from './state/state.ts';
 export { callsUnder, timersAround } from './state/timers.ts';
 export { readsKey } from './steps/arguments.ts';
 export { transition } from './transition.ts';
+export { Busy, type OpenCall, type RevisedCall, type Upgraded } from './upgrade/change.ts';

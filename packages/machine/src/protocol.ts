@@ -4,6 +4,7 @@ import type { Failure, StepFailure } from './failure.ts';
 import type { Journal } from './journal/journal.ts';
 import type { Facts, Note } from './journal/records.ts';
 import type { Replay } from './replay/replay.ts';
+import type { Upgrade, Upgraded } from './upgrade/change.ts';
 
 /** Numbers a run's tasks and timers. The task that starts the run is 0. */
 export type TaskId = number;
@@ -79,6 +80,7 @@ export type Event =
   | { readonly kind: 'waive'; readonly at: Doubt['at'] }
   /** The one event that may follow `finish`. */
   | ({ readonly kind: 'replay' } & Replay)
+  | ({ readonly kind: 'upgrade' } & Upgrade)
   | {
       readonly kind: 'outcome';
       readonly task: TaskId;
@@ -260,6 +262,7 @@ export interface Transition {
   facts?: Facts;
   /** That attempt was at a batch, whose halves are tried in its place. */
   isSplit?: true;
+  upgraded?: Upgraded;
   /** Failures that the machine itself raised, caught or not. */
   readonly failures: { readonly failure: StepFailure; readonly item: string | null; readonly entry: number | null }[];
 }

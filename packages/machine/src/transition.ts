@@ -22,6 +22,7 @@ import { judgeItems } from './steps/branches.ts';
 import { acceptOutcome } from './steps/call.ts';
 import { startAttempt } from './steps/guard.ts';
 import { move } from './turn.ts';
+import { upgrade } from './upgrade/upgrade.ts';
 
 /**
  * Takes a run one event further: it changes `state` and says what has to be done outside. It does no I/O, and the
@@ -32,6 +33,7 @@ export function transition(program: Program, state: State, event: Event, world: 
   if (event.kind === 'start') start(context, event);
   else if (!state.peek(ROOT)) endUnstarted(context, event);
   else if (event.kind === 'replay') replay(context, event);
+  else if (event.kind === 'upgrade') upgrade(context, event);
   else if (event.kind === 'paused') (event.isPaused ? beginPause : endPause)(context, event.task);
   else if (event.kind === 'waive') state.header.waived = [...(state.header.waived ?? []), event.at];
   else if (event.kind === 'credit') creditClock(context, event.ms);

@@ -195,6 +195,27 @@ export class Stepwell extends Client {
     return this.#send('bulks.cancel', { ...options, filter: toFilter(filter) });
   }
 
+  /** The versions that have unfinished runs, of all workflows or of one. */
+  async versions(workflow?: string, options: Abortable = {}): Promise<Output<'versions.list'>['data']> {
+    return (await this.call('versions.list', { workflow }, options)).data;
+  }
+
+  /** Moves an unfinished run to the current version of its workflow. Throws a StepwellError, `refused`, with the reason if it cannot. */
+  upgrade(
+    run: string,
+    options: Omit<Input<'runs.upgrade'>, 'run'> & CallOptions = {},
+  ): Promise<Output<'runs.upgrade'>> {
+    return this.#send('runs.upgrade', { ...options, run });
+  }
+
+  /** Counts the unfinished runs of old versions that the filter chooses. With `confirm` it begins to upgrade them. */
+  upgradeAll(
+    filter: RunFilter,
+    options: Omit<Input<'bulks.upgrade'>, 'filter'> & CallOptions = {},
+  ): Promise<BulkBegun> {
+    return this.#send('bulks.upgrade', { ...options, filter: toFilter(filter) });
+  }
+
   /** Counts the ticks of that span which have no run. With `confirm` it begins to start one for each. */
   backfill(
     workflow: WorkflowName,

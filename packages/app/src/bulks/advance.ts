@@ -6,6 +6,7 @@ import { toProblem } from '../errors.ts';
 import { startTick } from './backfill.ts';
 import { type Round, RoundOver } from './round.ts';
 import { cancelFamily, replayFamily } from './runs.ts';
+import { upgradeFamily } from './upgrade.ts';
 
 /** A round is for this much of the rate. */
 const ROUND_MS = 500;
@@ -14,7 +15,7 @@ const LEASE_MS = 5000;
 const IDLE_MS = 100;
 
 interface Kind {
-  act(round: Round<never>, entries: readonly store.BulkEntry[]): Promise<void>;
+  act(round: Round<never, never>, entries: readonly store.BulkEntry[]): Promise<void>;
   /** When a family counts against the concurrency. */
   readonly atWork?: 'busy' | 'unfinished';
   /** How many groups it acts on side by side. */
@@ -24,6 +25,7 @@ interface Kind {
 const KINDS: Record<store.BulkRow['action'], Kind> = {
   replay: { act: replayFamily, atWork: 'busy', lanes: 3 },
   cancel: { act: cancelFamily, lanes: 3 },
+  upgrade: { act: upgradeFamily, lanes: 3 },
   backfill: { act: startTick, atWork: 'unfinished', lanes: 1 },
 };
 
@@ -31,7 +33,7 @@ const KINDS: Record<store.BulkRow['action'], Kind> = {
 async function actOn(kind: Kind, round: Round, entries: readonly store.BulkEntry[]): Promise<boolean> {
   const { db, log } = round.engine;
   try {
-    await kind.act(round as Round<never>, entries);
+    await kind.act(round as Round<never, never>, entries);
   } catch (error) {
     if (error instanceof RoundOver) return false;
     if (error instanceof store.DatabaseUnavailable) throw error;

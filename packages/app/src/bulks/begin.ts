@@ -19,7 +19,8 @@ export interface Stored {
 export interface Proposal {
   readonly action: store.BulkRow['action'];
   readonly request: Stored & { readonly confirm?: boolean; readonly filter?: object };
-  readonly definition?: Definition;
+  /** A Definition or, for an upgrade, those of all its workflows. */
+  readonly definition?: object;
   /** What it would do now. */
   look(): Promise<Omit<BulkBegun, 'bulk'>>;
   /** Stores its entries, and gives how many. */
@@ -47,7 +48,9 @@ export async function begin(
   const { confirm, ...asked } = request;
   if (!confirm) return { ...(await look()), bulk: null };
   const id = `${action}-${sha256(JSON.stringify([asker.actor, asker.id])).slice(0, 16)}`;
-  const fingerprint = sha256(JSON.stringify([asked, action === 'replay' && definition?.source]));
+  const fingerprint = sha256(
+    JSON.stringify([asked, action === 'replay' && (definition as Definition | undefined)?.source]),
+  );
   const isKnown = (await store.findBulk(engine.db, id)) !== undefined;
   const found = isKnown ? { count: 0, sample: [], notes: [] } : await look();
 

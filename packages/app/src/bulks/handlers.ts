@@ -11,6 +11,7 @@ import { advanceBulks } from './advance.ts';
 import { findObstacle, proposeBackfill } from './backfill.ts';
 import { begin, choosingRuns, toBulkView } from './begin.ts';
 import { getBulk } from './find.ts';
+import { proposeUpgrade } from './upgrade.ts';
 
 const SHOWN_UNDER_WAY = 100;
 const UNFINISHED: readonly store.RunStatus[] = ['queued', 'running', 'waiting'];
@@ -21,6 +22,11 @@ async function progressOf(context: Context, id: string): Promise<BulkProgress> {
   const underWay = await store.listUnderWay(db, id, SHOWN_UNDER_WAY);
   const isIdle = bulk.action === 'backfill' && bulk.status === 'running' && underWay.length === 0;
   return { ...bulk, underWay, obstacle: isIdle ? await findObstacle(db, id) : null };
+}
+
+function checkUnfinished(status: store.RunStatus | undefined, done: string): void {
+  if (!status || UNFINISHED.includes(status)) return;
+  throw badRequest([{ field: 'filter.status', detail: `a run that is ${status} has ended, and cannot be ${done}` }]);
 }
 
 export const BULKS = {
@@ -40,13 +46,14 @@ export const BULKS = {
   },
 
   async 'bulks.cancel'(request, context) {
-    const { status } = request.filter;
-    if (status && !UNFINISHED.includes(status))
-      throw badRequest([
-        { field: 'filter.status', detail: `a run that is ${status} has ended, and cannot be cancelled` },
-      ]);
+    checkUnfinished(request.filter.status, 'cancelled');
     const filter = { ...(await readFilter(context, request.filter)), isUnfinished: true };
     return begin(context, { action: 'cancel', request, ...choosingRuns(context, filter) });
+  },
+
+  async 'bulks.upgrade'(request, context) {
+    checkUnfinished(request.filter.status, 'upgraded');
+    return begin(context, await proposeUpgrade(context, request));
   },
 
   'bulks.backfill': async (request, context) =>

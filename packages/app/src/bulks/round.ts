@@ -5,11 +5,11 @@ import type { Asker } from '../access/callers.ts';
 import type { Stored } from './begin.ts';
 
 /** One round of a bulk action. Its asker's id is the bulk action's, so acting on a run twice counts once. */
-export interface Round<Request = object> {
+export interface Round<Request = object, Kept = Definition> {
   readonly engine: Engine;
   readonly asker: Asker;
   readonly request: Stored & Request;
-  readonly definition: Definition | undefined;
+  readonly definition: Kept | undefined;
 }
 
 /** Undoes the work on an entry, and ends the round. */

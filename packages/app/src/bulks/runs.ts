@@ -13,7 +13,7 @@ type Entries = readonly store.BulkEntry[];
 type Chosen = { readonly entry: store.BulkEntry; readonly run: store.RunSummary };
 
 /** Skips the runs that have changed since they were chosen, and gives the others. */
-async function stillChosen(
+export async function stillChosen(
   db: store.Db,
   entries: Entries,
   status: store.RunStatus | undefined,

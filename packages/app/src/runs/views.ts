@@ -7,6 +7,8 @@ import type { Attempt, DecisionRow, LogRow, ProgressRow, RunSummary } from '@ste
 
 const VERSION_LENGTH = 12;
 
+export const versionOf = (hash: string): string => hash.slice(0, VERSION_LENGTH);
+
 export function toRunView(run: RunSummary, traceUrl: string | undefined): RunView {
   const options: RunOptions = JSON.parse(run.options);
   const traceId = traceOf(run.key, options).id;
@@ -17,7 +19,7 @@ export function toRunView(run: RunSummary, traceUrl: string | undefined): RunVie
     status: run.status,
     parent: run.parent_id,
     root: run.root_id,
-    version: run.definition.slice(0, VERSION_LENGTH),
+    version: versionOf(run.definition),
     attributes: JSON.parse(run.attributes ?? '{}'),
     startedBy: run.started_by ?? options.lineage?.starters?.at(-1) ?? null,
     deadline: run.deadline_at?.toISOString() ?? null,

@@ -107,9 +107,10 @@ export function describeReport({ id, status, stoppedBy, outcomes, statuses }: Bu
 function conclude(report: BulkReport, isLaptop: boolean): Ending {
   const { id, action, status, outcomes, statuses } = report;
   const { failed = 0, rejected = 0, cancelled = 0, queued = 0, running = 0, waiting = 0 } = statuses;
-  const isUnfinished = queued + running + waiting > 0;
-  const isAmiss =
-    status === 'stopped' || outcomes.refused + failed + rejected + (action === 'cancel' ? 0 : cancelled) > 0;
+  // An upgrade is done once its runs have moved, whatever becomes of them.
+  const isUnfinished = action !== 'upgrade' && queued + running + waiting > 0;
+  const unwanted = action === 'upgrade' ? 0 : failed + rejected + (action === 'cancel' ? 0 : cancelled);
+  const isAmiss = status === 'stopped' || outcomes.refused + unwanted > 0;
   say(describeReport(report), isAmiss ? paint('red', '✗') : isUnfinished ? paint('yellow', '!') : paint('green', '✓'));
   const cleanUp = `A run is cancelled once its "finally" steps have run${isLaptop ? ', which needs "serve" or "resume"' : ''}. `;
   const next = [

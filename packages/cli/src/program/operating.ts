@@ -50,6 +50,25 @@ export const OPERATING: Group = {
         (await import('../commands/cancel.ts')).cancel(settings, command.args, command.opts()),
     },
     {
+      usage: 'upgrade [runs...]',
+      description: "move unfinished runs to their workflow's current file",
+      examples: [
+        ['upgrade order-42 --dry-run', 'See whether it can move, and what would change for it'],
+        ['upgrade --workflow order --yes', 'Move all that have an old version'],
+      ],
+      options: [
+        new Option('--dry-run', 'check each run, and change nothing'),
+        new Option('--with <file>', 'move the named runs to this file instead'),
+        ...FILTER,
+        YES,
+        rate(50),
+        DETACH,
+        json("an array of answers, or a bulk action's report"),
+      ],
+      act: async (settings, command) =>
+        (await import('../commands/upgrade.ts')).upgrade(settings, command.args, command.opts()),
+    },
+    {
       usage: 'backfill <workflow>',
       description: 'start a run for each past tick of a schedule that has none',
       examples: [
@@ -72,7 +91,7 @@ export const OPERATING: Group = {
     },
     {
       usage: 'bulk [id]',
-      description: 'list the bulk replays, cancels and backfills, or report on each run of one',
+      description: 'list the bulk replays, cancels, upgrades and backfills, or report on each run of one',
       examples: [['bulk replay-3f9a1c2b7d104e55 --outcome refused', 'See which runs it could not replay, and why']],
       options: [
         new Option('--outcome <outcome>', 'only the entries that are done, skipped, refused or pending'),

@@ -40,6 +40,13 @@ export const SERVING: Group = {
         (await import('../commands/builds.ts')).builds(settings, command.processedArgs[0], command.opts()),
     },
     {
+      usage: 'versions',
+      description: 'list the versions of workflows that have unfinished runs',
+      examples: [['versions --workflow order', 'See how many runs still have an old file']],
+      options: [new Option('--workflow <name>', 'only those of this workflow'), json('an array of versions')],
+      act: async (settings, command) => (await import('../commands/versions.ts')).versions(settings, command.opts()),
+    },
+    {
       usage: 'sign-ins',
       description: 'list who is signed in to the console',
       examples: [['sign-ins', 'See each sign-in, with its id and its end']],

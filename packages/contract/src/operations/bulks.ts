@@ -44,6 +44,14 @@ export const BULKS = {
     body: z.strictObject({ filter, confirm, rate: rate(200), reason: text.optional() }),
     output: (view) => view.bulkBegun,
   },
+  'bulks.upgrade': {
+    ...beginning,
+    summary:
+      'Count the unfinished runs of old versions that a filter chooses, and with "confirm" move them to the current ones at a pace',
+    route: 'POST /api/v1/bulks/upgrade',
+    body: z.strictObject({ filter, confirm, rate: rate(50) }),
+    output: (view) => view.bulkBegun,
+  },
   'bulks.backfill': {
     ...beginning,
     summary: 'Count the past ticks of a workflow that have no run, and with "confirm" start one for each, oldest first',

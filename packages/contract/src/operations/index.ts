@@ -15,6 +15,7 @@ import { RUNS } from './runs.ts';
 import { SIGN_INS } from './sign-ins.ts';
 import { STARTS } from './starts.ts';
 import { TRACKING } from './tracking.ts';
+import { VERSIONS } from './versions.ts';
 import { WORKFLOWS } from './workflows.ts';
 
 export const OPERATIONS = {
@@ -28,6 +29,7 @@ export const OPERATIONS = {
     ...SIGN_INS,
     ...INSTALLATION,
     ...INTEGRATIONS,
+    ...VERSIONS,
   },
 };
 

@@ -8,4 +8,5 @@ export * from './replay.ts';
 export * from './runs.ts';
 export * from './shared-data.ts';
 export * from './tracking.ts';
+export * from './versions.ts';
 export * from './workflows.ts';

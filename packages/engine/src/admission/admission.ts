@@ -99,6 +99,20 @@ export class Admission {
     if (slot) this.#askFor(slot);
   }
 
+  /** For a run whose definition changes. It keeps its place if its key stays. Says whether it now needs a slot. */
+  async changeSlot(
+    db: store.Db,
+    program: Program,
+    { key, root }: Pick<store.OpenRun, 'key' | 'root'>,
+    inputs: ValueMap,
+  ): Promise<boolean> {
+    const slot = slotOf(program, { run: key, root }, inputs, this.services.limits, this.now);
+    const had = await store.reviseSlot(db, key, slot);
+    if (had !== undefined) this.#slotKeys.push(had);
+    if (slot && slot.key !== had) this.#askFor(slot);
+    return slot !== undefined;
+  }
+
   /** Writes the runs that were added so far, for a caller that is about to read them. */
   async write(db: store.Db): Promise<void> {
     const writes = this.#writes;

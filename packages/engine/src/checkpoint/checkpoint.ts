@@ -20,6 +20,7 @@ import { type Draft, type Ended, toReplay } from '../replay/draft.ts';
 import { loadJournal } from '../replay/journals.ts';
 import type { Order } from '../replay/order.ts';
 import { findRejoin } from '../replay/rejoin.ts';
+import { upgradeRun } from '../upgrade/upgrade.ts';
 import { ActiveRun } from './active-run.ts';
 import { Children } from './children.ts';
 import type { DecisionContext, FollowUp, Input, Report } from './inputs.ts';
@@ -187,6 +188,7 @@ export class Checkpoint {
       follow: (followUp) => this.#work.followUps.push(followUp),
       allowLongWork: () => this.#allowLongWork(),
       replay: (run, draft, order) => this.#replay(run, draft, order),
+      upgrade: (run, definition) => this.#allowLongWork().then(() => upgradeRun(db, this.#work, run, definition)),
     };
   }
 

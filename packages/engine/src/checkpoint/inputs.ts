@@ -1,6 +1,7 @@
 import type { ActionResult, LogLevel } from '@stepwell/actions';
 import type { Ending, Failure, Outcome } from '@stepwell/machine';
 import type { Claim, ClaimedTask, Db, OpenRun, OpenTask, TaskKey } from '@stepwell/store';
+import type { Definition } from '../definitions.ts';
 import type { Draft, Ended } from '../replay/draft.ts';
 import type { Order } from '../replay/order.ts';
 import type { ActiveRun } from './active-run.ts';
@@ -65,6 +66,8 @@ export interface DecisionContext {
   follow(followUp: FollowUp): void;
   /** Makes an ended run of the family unfinished again. */
   replay(run: Ended, draft: Draft, order: Order): Promise<void>;
+  /** Gives an unfinished run another definition, after which `active` is of no use. Gives notes for the user. */
+  upgrade(run: ActiveRun, definition: Definition): Promise<string[]>;
 }
 
 /** What one input leads to, within the same checkpoint. */

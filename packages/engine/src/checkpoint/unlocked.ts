@@ -37,6 +37,8 @@ function isKnown(input: Input, cache: StateCache): boolean {
   if (input.report?.kind !== 'result' && input.report?.kind !== 'failure') return false;
   const { state, root } = cache.peek(input.run) ?? {};
   if (!state || !root || state.bytes > MAX_BYTES || state.header.pass) return false;
+  // An upgrade may have changed the task since it was claimed.
+  if (input.claimed.definition !== root.row.definition) return false;
   const isAlone = state.awaitedCount <= 1 && input.claimed.revision === root.row.revision;
   return (isAlone && state.bytes <= SMALL_BYTES) || root.streak * EARNED_BYTES >= Math.max(state.bytes, SMALL_BYTES);
 }

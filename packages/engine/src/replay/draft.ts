@@ -50,6 +50,14 @@ export function mannerFor(manner: Manner, { replaysOnward }: Program): Manner {
   return manner.mode === undefined && replaysOnward ? { ...manner, mode: 'onward' } : manner;
 }
 
+/** The steps that have had an effect or, without one, have run. A child that failed may have had some of its effects. */
+export function seenSteps(program: Program, totals: readonly store.StepTotal[]): Set<Path> {
+  const childCalls = callsOf(program, CHILD_ACTION);
+  return new Set(
+    totals.flatMap(({ path, status }) => (status === 'completed' || childCalls.includes(path) ? path : [])),
+  );
+}
+
 /** Changes nothing. It throws a Refusal where the order cannot be followed, and gives nothing where that has nothing to do. */
 export async function draftReplay(
   { db, limits }: { db: store.Db; limits: Limits },
@@ -66,11 +74,7 @@ export async function draftReplay(
   const isItemsOnly = manner.mode === 'itemsOnly';
   const { left, ...choice } = await choose(db, row.key, program, order, forksOf(state.stoppedAt));
   const totals = await store.totalHistory(db, row.key);
-  // A child that failed may have had some of its effects.
-  const childCalls = callsOf(original, CHILD_ACTION);
-  const seen = new Set(
-    totals.flatMap(({ path, status }) => (status === 'completed' || childCalls.includes(path) ? path : [])),
-  );
+  const seen = seenSteps(original, totals);
   const past = pastChildrenOf(state).filter(({ key, isUnseen }) => order.children?.[key] || (isUnseen && !isItemsOnly));
   const { correction, rewind } = order;
   const prepared = prepareReplay(program, state, {

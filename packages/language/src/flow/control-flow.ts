@@ -57,6 +57,10 @@ export class ControlFlow {
     return this.#ends.get(path);
   }
 
+  entryOf(path: Path): Point | undefined {
+    return this.#entries.get(path);
+  }
+
   #point(parts: Partial<Point> = {}): Point {
     const point = { evaluates: [], isDecisive: false, sets: setting(), next: [], onError: [], ...parts };
     this.points.push(point);

@@ -41,6 +41,12 @@ export class Liveness {
     return this.#keysIn((end && this.#live.get(end)) ?? 0n, name);
   }
 
+  /** Whether it is needed where a step starts or, without one, at any point. */
+  isNeededAt(path: Path | undefined, name: string): boolean {
+    const entry = path === undefined ? undefined : this.flow.entryOf(path);
+    return entry ? this.#keysIn(this.#live.get(entry) ?? 0n, name).length > 0 : this.#variables.has(name);
+  }
+
   #keysIn(facts: Facts, name: string): Need['keys'][] {
     const variable = this.#variables.get(name);
     if (!variable || (facts & variable.all) === 0n) return [];

@@ -14,7 +14,7 @@ import { makeCall } from '../steps/call.ts';
 import { cutOffAt, drawnBy, noteCutOff } from './cut-off.ts';
 import { addCarrier, batchOf, type Carrier, leaveBatch, type Member, membersOf, wakeFork } from './gather.ts';
 
-function listOf({ state }: Context, members: readonly Member[]): Value[] {
+export function listOf({ state }: Context, members: readonly Member[]): Value[] {
   return members.map(
     ({ id }) => (decode(state.variables.get(id, HIDDEN.part) as string) as ValueMap).get('of') ?? null,
   );

@@ -141,6 +141,10 @@ export class Journal {
     );
   }
 
+  hasUnusedCall(paths: ReadonlySet<Path>): boolean {
+    return [...this.#calls.values()].some((call) => paths.has(call.path) && !this.#isUsed(call));
+  }
+
   use({ entry }: Row): void {
     this.#add(HIDDEN.usedEntries, entry);
   }

@@ -13,7 +13,7 @@ type Read = (name: string) => Value | undefined;
 const mayPassFailures = new WeakMap<Program, boolean>();
 
 /** A run that can go past no failure never has an onward pass, unless its parent gives it other inputs. */
-export function isJournaled({ program, world }: Context): boolean {
+export function isJournaled({ program, world }: Pick<Context, 'program' | 'world'>): boolean {
   const mayPass =
     mayPassFailures.get(program) ??
     program.steps.some(

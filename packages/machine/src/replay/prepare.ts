@@ -124,7 +124,7 @@ export function prepareReplay(program: Program, state: State, request: ReplayReq
     [...new Set([program, request.original])].some((one) =>
       isUndoneLater(run, { ...reach, program: one }, chosen, past),
     );
-  checkRisks(request, isUndone, onward?.risk);
+  checkRisks(request, isUndone, onward && [onward.risk, rewordingRisk(run, onward)].filter(Boolean).join(' '));
   const going = [...chosen, ...awaited].filter(({ fork, isDead }) => isDead || !heldBack.has(fork));
   const cutOff = !request.isInPlace && findCutOffRisk(program, state, going, request.correction?.item);
   if (cutOff) throw new Risk(cutOff);
@@ -169,7 +169,7 @@ interface Changes {
   readonly altered: readonly Path[];
 }
 
-function checkPinned({ program, state }: Run): void {
+export function checkPinned({ program, state }: Run): void {
   const lacking = state.header.pinned?.find((path) => !stepsByPath(program).has(path));
   if (lacking !== undefined)
     throw new Refusal(
@@ -247,6 +247,18 @@ function checkMarks(
     undoneFrom !== undefined && !(isHandling && finishesHandlers);
   const reopened = [...marks, ...awaited.map(({ parked }) => parked.mark)];
   return reopened.some(isUndoing) || past.some((id) => pastOf(run, id)?.has('isUndone'));
+}
+
+/** A pass knows a call by its step and, if mended data reaches it, by its arguments. An upgrade may have changed either. */
+function rewordingRisk({ program, state }: Run, { affected, from }: Onward): string | undefined {
+  const { reworded = [], renamed = [], pass } = state.header;
+  const path =
+    reworded.find((one) => affected.includes(one) || pass?.affected.includes(one)) ??
+    stepsFrom(program, from).find((step) => renamed.includes(step.path))?.path;
+  return (
+    path &&
+    `The run was upgraded after it had made calls at "${path}", and carrying the items on could make all of those again.`
+  );
 }
 
 /** One refusal names all that `--in-place` would pass over. A child's new inputs were in no plan, so their risk is found on the way. */

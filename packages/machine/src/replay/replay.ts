@@ -73,8 +73,19 @@ export function replay(context: Context, request: Replay): void {
   );
   state.variables.set(ROOT, HIDDEN.chosen, new Map(ahead));
   state.variables.set(ROOT, HIDDEN.orders, new Map(request.orders));
+  addDefaults(context, request.defaults);
+  const { pass } = state.header;
+  if (pass) pass.version = state.nextNumber();
+  Object.assign(state.header, { waived: prepared.waived, steps: 0, yieldTask: undefined });
+  Object.assign(root, { stop: undefined, mark: undefined });
+  state.enqueue(root);
+  startClock(context, program.timeoutMs);
+}
+
+/** Gives the run's inputs the defaults that another file has added. */
+export function addDefaults({ state, program }: Context, defaults: ValueMap): void {
   const args = state.variables.get(ROOT, 'args');
-  const added = [...request.defaults].filter(([name]) => args instanceof Map && !args.has(name));
+  const added = [...defaults].filter(([name]) => args instanceof Map && !args.has(name));
   // A corrected file may also have added defaults inside an input.
   for (const input of program.inputs) {
     const given = args instanceof Map ? args.get(input.name) : undefined;
@@ -87,12 +98,6 @@ export function replay(context: Context, request: Replay): void {
     [],
     added.map(([name, value]) => ['set', value, name]),
   );
-  const { pass } = state.header;
-  if (pass) pass.version = state.nextNumber();
-  Object.assign(state.header, { waived: prepared.waived, steps: 0, yieldTask: undefined });
-  Object.assign(root, { stop: undefined, mark: undefined });
-  state.enqueue(root);
-  startClock(context, program.timeoutMs);
 }
 
 function keepOnly({ state: { variables } }: Context, { isKept, childrenAhead }: Layout): void {

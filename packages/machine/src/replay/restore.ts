@@ -56,7 +56,7 @@ function restore(context: Context, branch: Branch, mark: Mark): void {
 }
 
 /** A corrected file may have changed it. */
-function currentLimit(context: Context, parent: Branch, frame: ForkFrame): number {
+export function currentLimit(context: Context, parent: Branch, frame: ForkFrame): number {
   try {
     const limit = evaluate(context.step(frame.path, 'fork').limit, new BranchScope(context, parent));
     return Number.isInteger(limit) && Number(limit) >= 1 ? Number(limit) : frame.limit;

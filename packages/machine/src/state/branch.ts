@@ -33,7 +33,7 @@ export type Cursor =
       /** The task whose idempotency key it has. */
       readonly keyTask: TaskId;
       /** What its last attempt is stored with. */
-      readonly facts?: Facts;
+      facts?: Facts;
       /** No worker has the task: its outcome is that of this entry in the journal. */
       readonly recalls?: number;
       /** No worker has the task: the item is in the batch of this carrier, or with null has left it before it went. */

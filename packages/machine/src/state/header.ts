@@ -63,5 +63,9 @@ export interface Header {
   altered?: readonly Path[];
   /** The steps that corrected files have added or changed since the last pass, and the finished calls that they lack. */
   revised?: { readonly changed: readonly Path[]; readonly removed: readonly Path[] };
+  /** The steps with finished calls whose arguments an upgrade has changed. */
+  reworded?: readonly Path[];
+  /** The calls that an upgrade has added in place of finished ones of the same action. The journal has those under their old names. */
+  renamed?: readonly Path[];
   ending?: Exclude<Ending, { status: 'completed' }> | { readonly status: 'completed' };
 }

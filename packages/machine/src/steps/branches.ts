@@ -132,7 +132,7 @@ function failureOf(
 }
 
 /** Whether the branch's fork takes what its last call or inner fork gave. */
-export function isCollecting(context: Context, { origin }: Branch): boolean {
+export function isCollecting(context: Context, { origin }: Readonly<Branch>): boolean {
   const fork = origin && context.step(origin.fork, 'fork');
   return fork?.result !== undefined && !fork.yield;
 }

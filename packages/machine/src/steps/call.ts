@@ -70,29 +70,42 @@ export function executeCall(context: Context, branch: Branch, step: Call): void 
   if (mayUndo(step)) noteEffect(context, branch);
 }
 
-export function makeCall(
+export function makeCall(context: Context, branch: Branch, step: Call, computed: Computed, keyTask: TaskId): void {
+  const [{ path }, { argsJson }] = [step, computed];
+  const facts = factsOf(context, branch, step, computed, keyTask);
+  if (step.batch) joinBatch(context, branch, path, argsJson, keyTask, facts);
+  else startCall(context, branch, { path, argsJson, ...settingsOf(context, branch, step) }, keyTask, facts);
+}
+
+export function factsOf(
   context: Context,
   branch: Branch,
   step: Call,
   { argsJson, drawn }: Computed,
   keyTask: TaskId,
-): void {
-  const { path, action, atMostOnce, policy } = step;
+): Facts | undefined {
+  const key = step.action === CHILD_ACTION || readsKey(step) ? keyTask : undefined;
+  const isVolatile = (drawn || readsKey(step)) && isJournaled(context);
+  const identity = isVolatile ? (tryArguments(context, branch, step, NEUTRAL) ?? digest(argsJson)) : undefined;
+  const round = roundOfCall(context, branch, step);
+  return (drawn ?? key ?? round) === undefined ? undefined : { key, drawn, identity, round };
+}
+
+/** All that a call's task has beside its arguments. */
+export function settingsOf(context: Context, branch: Branch, step: Call) {
+  const { action, atMostOnce, policy } = step;
   const label = step.label ?? context.program.label;
   const { place } = branch;
   // A step that asks for a label which the last worker lacked has to move.
   const host = step.usesHost && (label === undefined || place?.labels.includes(label)) ? place?.host : undefined;
-  const key = action === CHILD_ACTION || readsKey(step) ? keyTask : undefined;
-  const isVolatile = (drawn || readsKey(step)) && isJournaled(context);
-  const identity = isVolatile ? (tryArguments(context, branch, step, NEUTRAL) ?? digest(argsJson)) : undefined;
-  const round = roundOfCall(context, branch, step);
-  const facts = (drawn ?? key ?? round) === undefined ? undefined : { key, drawn, identity, round };
-  if (step.batch) {
-    joinBatch(context, branch, path, argsJson, keyTask, facts);
-    return;
-  }
-  const [{ timeoutMs }, throttle] = [policy, throttleOf(context, branch, policy)];
-  startCall(context, branch, { path, action, argsJson, timeoutMs, atMostOnce, label, host, throttle }, keyTask, facts);
+  return {
+    action,
+    timeoutMs: policy.timeoutMs,
+    atMostOnce,
+    label,
+    host,
+    throttle: throttleOf(context, branch, policy),
+  };
 }
 
 /** Takes an attempt's outcome. No variable that a step can read changes before the branch has its turn. */

@@ -1,6 +1,6 @@
 import { type RawBuilder, sql } from 'kysely';
 import { anyOf, inFamily } from '../sql/conditions.ts';
-import type { Db } from '../tables/index.ts';
+import type { Db, SlotRow } from '../tables/index.ts';
 import type { Delivery } from '../tasks/tasks.ts';
 
 /**
@@ -44,6 +44,20 @@ export async function admit(
     where run = any(array(select run from admitted)) and (state = 'ready' or (kind = 'start' and state = 'waiting'))
     returning run, id, delivery, queue, priority, crashes`.execute(db);
   return rows;
+}
+
+/** Gives a run's slot another capacity if it has this key, and otherwise removes it. Gives the key that it had. */
+export async function reviseSlot(db: Db, run: string, slot: SlotRow | undefined): Promise<string | undefined> {
+  const { key } = (await db.selectFrom('stepwell.slots').select('key').where('run', '=', run).executeTakeFirst()) ?? {};
+  // In the order of `admit`, which may be about to grant this slot.
+  const keys = [key, slot?.key].filter((one) => one !== undefined);
+  await sql`
+    select pg_advisory_xact_lock(hashtext('stepwell.slots'), hashtext(key))
+    from (select unnest(${keys}::text[]) as key order by key) as sorted`.execute(db);
+  if (slot && slot.key === key)
+    await db.updateTable('stepwell.slots').set({ capacity: slot.capacity }).where('run', '=', run).execute();
+  else await db.deleteFrom('stepwell.slots').where('run', '=', run).execute();
+  return key;
 }
 
 /** Keys that are waited for and seem to have room. */

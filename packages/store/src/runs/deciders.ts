@@ -1,4 +1,5 @@
 import { sql } from 'kysely';
+import { anyOf } from '../sql/conditions.ts';
 import type { Db } from '../tables/index.ts';
 
 /** Who may decide an approval. */
@@ -17,6 +18,11 @@ export async function saveDeciders(
   const rule = { approvers: approvers && [...approvers], allows_self: allowSelf };
   const insert = db.insertInto('stepwell.deciders').values({ run, task, ...rule });
   await insert.onConflict((conflict) => conflict.columns(['run', 'task']).doUpdateSet(rule)).execute();
+}
+
+export async function dropDeciders(db: Db, run: string, tasks: readonly number[]): Promise<void> {
+  if (tasks.length > 0)
+    await db.deleteFrom('stepwell.deciders').where('run', '=', run).where('task', '=', anyOf(tasks)).execute();
 }
 
 /** Who may decide the waiting approvals of the run with this id, or only `tasks`. A step's equal rules are listed once, oldest first. */

@@ -122,3 +122,7 @@ export async function listWorkflowsAbove(db: Db, key: string): Promise<string[]>
     where above.key = any(${lineageOf('start')}::uuid[])`.execute(db);
   return rows.map(({ workflow }) => workflow);
 }
+
+export async function setRunInputs(db: Db, run: string, inputs: Json): Promise<void> {
+  await db.updateTable('stepwell.runs').set({ inputs }).where('key', '=', run).execute();
+}

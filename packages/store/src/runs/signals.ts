@@ -27,3 +27,7 @@ export async function takeSignal(db: Db, run: string, name: string): Promise<Jso
     ) returning payload`.execute(db);
   return rows[0]?.payload;
 }
+
+export function listKeptSignals(db: Db, run: string): Promise<{ name: string; payload: Json }[]> {
+  return db.selectFrom('stepwell.signals').select(['name', 'payload']).where('run', '=', run).execute();
+}

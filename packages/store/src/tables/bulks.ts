@@ -20,7 +20,7 @@ const BULK = {
   /** Tells a repeat of the request from another one under the same idempotency key. */
   fingerprint: text,
   request: json,
-  /** The whole of a corrected file, or of the workflow to backfill, since pruning drops a definition that no run has. */
+  /** The whole of a corrected file, or of the workflows to backfill or upgrade to, since pruning drops a definition that no run has. */
   definition: nullable(json),
   workflows: defaulted(textArray),
   total: defaulted(integer),

@@ -39,8 +39,9 @@ const CLAIM = new Prepared<ClaimedTask>(sql`
     select id as worker, queues, ${null}::json as place, ${null}::boolean as needs_options, ${null}::uuid as family
     from stepwell.processes where id = ${null}
   ), free as materialized (
-    select given.*, paused from claimant, ${givenLater(CLAIM_REQUEST)}, lateral (
-      select case when ${IS_HOLDABLE} then ${pauseOf('task.run')} end as paused from stepwell.tasks as task
+    select given.*, paused, locked_delivery from claimant, ${givenLater(CLAIM_REQUEST)}, lateral (
+      select case when ${IS_HOLDABLE} then ${pauseOf('task.run')} end as paused, delivery as locked_delivery
+      from stepwell.tasks as task
       where (run, id) = (given.run, given.id) and ${IS_READY} and crashes <= most_crashes and queue = any(queues)
         and coalesce(root = family, true) and ${IS_ADMITTED}
       for update skip locked
@@ -54,13 +55,14 @@ const CLAIM = new Prepared<ClaimedTask>(sql`
     started_at = (select clock_timestamp())
   from claimant, free,
     lateral (select id, definition, options, xmin from stepwell.runs where key = free.run offset 0) as owner
-  where (task.run, task.id) = (free.run, free.id) and paused is null
+  where (task.run, task.id) = (free.run, free.id) and paused is null and task.delivery = locked_delivery
   returning task.*, owner.id as run_id, owner.definition, owner.xmin as revision,
     case when needs_options then owner.options end as run_options`);
 
 /**
  * Gives a live worker those of the tasks that are ready in one of its queues. It waits for no lock: a task that a checkpoint holds is about
  * to change, and is given a new job if it is still ready afterwards. The step of a paused workflow is held instead.
+ * A task that has got a new delivery since the statement began is left to its new job: its run may have another definition by now.
  */
 export function claimTasks(
   db: Db,

@@ -30,6 +30,7 @@ export const OPERATING: readonly Tool[] = [
   toolOf('variables', 'runs.variables'),
   toolOf('list_pauses', 'pauses.list'),
   toolOf('list_builds', 'builds.list'),
+  toolOf('list_versions', 'versions.list'),
   toolOf('list_bulks', 'bulks.list'),
   toolOf('bulk_report', 'bulks.report'),
   toolOf('bulk_entries', 'bulks.entries'),
@@ -39,6 +40,8 @@ export const OPERATING: readonly Tool[] = [
   toolOf('unpause', 'workflows.unpause'),
   toolOf('replay_all', 'bulks.replay', COUNT_FIRST),
   toolOf('cancel_all', 'bulks.cancel', COUNT_FIRST),
+  toolOf('upgrade', 'runs.upgrade'),
+  toolOf('upgrade_all', 'bulks.upgrade', COUNT_FIRST),
   toolOf('backfill', 'bulks.backfill', COUNT_FIRST),
   toolOf('stop_bulk', 'bulks.stop'),
 ];

@@ -1,0 +1,49 @@
+// Where a live branch stands in a Program: what it has behind it, and what it has yet to come to.
+import type { Path, Program, Step } from '@stepwell/language';
+import { lineageOfStep, orderOf } from '../program.ts';
+import { type Branch, currentPath } from '../state/branch.ts';
+
+export interface Position {
+  readonly path: Path;
+  /** The branch has come to the end of the steps inside that one. */
+  readonly isLeaving: boolean;
+}
+
+export interface Sides {
+  /** The step and those around it, innermost first. */
+  readonly around: readonly Step[];
+  readonly behind: readonly Step[];
+  readonly ahead: readonly Step[];
+}
+
+/** A carrier has none, and nor has a run that is past its last step. */
+export function positionOf(branch: Readonly<Branch>): Position | undefined {
+  const { cursor, batch } = branch;
+  const isJump = cursor.kind === 'leave' && cursor.completion.kind === 'jump';
+  const path = isJump ? cursor.completion.path : currentPath(branch);
+  return path === undefined || batch ? undefined : { path, isLeaving: cursor.kind === 'leave' && !isJump };
+}
+
+function stepsInside(program: Program, paths: readonly (Path | undefined)[]): Step[] {
+  const outer = new Set(paths);
+  return program.steps.filter((step) => lineageOfStep(program, step.path).some(({ path }) => outer.has(path)));
+}
+
+/** Within the current round of each loop. The other cases of a switch and the other branches of a fork are on neither side. */
+export function sidesOf(program: Program, { path, isLeaving }: Position): Sides {
+  const around = lineageOfStep(program, path);
+  const before = new Map(program.steps.map((step) => [step.following, step]));
+  const after = (step: Step): Step | undefined => program.steps[orderOf(program, step.following ?? undefined)];
+  const [behind, ahead]: [(Path | undefined)[], (Path | undefined)[]] = [[], []];
+  for (const [at, step] of around.entries()) {
+    for (let one = before.get(step.path); one; one = before.get(one.path)) behind.push(one.path);
+    for (let one = after(step); one; one = after(one)) ahead.push(one.path);
+    const outer = around[at + 1];
+    if (outer?.kind !== 'try') continue;
+    const parts = [outer.body, outer.except?.body, outer.finally];
+    behind.push(...parts.slice(0, Math.max(parts.indexOf(step.path), 0)));
+    ahead.push(...parts.slice(parts.indexOf(step.path) + 1));
+  }
+  if (isLeaving) behind.push(...program.steps.flatMap((step) => (step.parent === path ? step.path : [])));
+  return { around, behind: stepsInside(program, behind), ahead: stepsInside(program, ahead) };
+}

@@ -1,0 +1,96 @@
+// The steps ahead must find the variables that the new file's earlier steps would have left.
+import { type Expression, rootVariable, walk } from '@stepwell/expressions';
+import type { Step, StepOf } from '@stepwell/language';
+import { Refusal } from '../replay/checks.ts';
+import type { Sides } from './position.ts';
+
+function changedInPlace(expression: Expression): string[] {
+  const names: string[] = [];
+  walk(expression, (part) => {
+    const name = part.kind === 'call' ? rootVariable(part) : undefined;
+    if (name !== undefined) names.push(name);
+  });
+  return names;
+}
+
+export const changesVariables = ({ args, operands }: StepOf<'call'>): boolean =>
+  (operands ?? [args]).flatMap(changedInPlace).length > 0;
+
+/** The names that a step gives to the steps inside it. */
+function boundBy(step: Step): (string | undefined)[] {
+  if (step.kind === 'try') return [step.except?.as];
+  return step.kind === 'loop' || step.kind === 'fork' ? [step.over?.as, step.over?.index] : [];
+}
+
+function setBy(step: Step): (string | undefined)[] {
+  if (step.kind === 'assign')
+    return step.assignments.flatMap(({ target, value }) => [target, ...changedInPlace(value)]);
+  if (step.kind === 'call') return [step.result, ...(step.operands ?? [step.args]).flatMap(changedInPlace)];
+  return step.kind === 'fork' ? [step.result, ...step.shared] : boundBy(step);
+}
+
+interface Setting {
+  readonly path: string;
+  readonly name: string;
+}
+
+/** A `try` names the error only once its body has failed, and a loop or a fork that is about to begin has named nothing. */
+function settingsOf({ around, behind }: Sides, isInside: boolean): Setting[] {
+  const isBinding = (step: Step, at: number): boolean =>
+    step.kind === 'try' ? at > 0 && around[at - 1]?.path !== step.body : at > 0 || (isInside && step.kind === 'loop');
+  const each = (names: (step: Step) => (string | undefined)[]) => (step: Step) =>
+    names(step).flatMap((name) => (name === undefined ? [] : { path: step.path, name }));
+  return [...behind.flatMap(each(setBy)), ...around.filter(isBinding).flatMap(each(boundBy))];
+}
+
+const without = (settings: readonly Setting[], others: readonly Setting[]): Setting[] => {
+  const known = new Set(others.map(({ name, path }) => `${name} ${path}`));
+  return settings.filter(({ name, path }) => !known.has(`${name} ${path}`));
+};
+
+/** Whether a shell step keeps this part of its output, which the compiler decides by what the file reads. */
+function keeps({ args, operands = [] }: StepOf<'call'>, flag: string): boolean {
+  let isKept = false;
+  const visit = (part: Expression): void => {
+    for (const [key, value] of part.kind === 'map' ? part.entries : [])
+      isKept ||= key.kind === 'literal' && key.value === flag && value.kind === 'literal' && value.value === true;
+  };
+  for (const expression of [args, ...operands]) walk(expression, visit);
+  return isKept;
+}
+
+const unset = ({ name, path }: Setting): Refusal =>
+  new Refusal(
+    `This file needs the variable "${name}" from its step "${path}", which the run has passed without setting it.`,
+  );
+
+/**
+ * Throws for what no branch at this position can have. Where a renamed step sets a variable, only the branch can tell, so it
+ * gives a check for each.
+ */
+export function checkVariables(
+  old: Sides,
+  now: Sides,
+  { isInside, isNeeded }: { readonly isInside: boolean; isNeeded(name: string): boolean },
+): (isSet: (name: string) => boolean) => void {
+  const originals = new Map(old.behind.map((step) => [step.path, step]));
+  for (const step of now.behind) {
+    const original = originals.get(step.path);
+    if (step.kind !== 'call' || original?.kind !== 'call' || step.result === undefined || !isNeeded(step.result))
+      continue;
+    if (['keepsStdout', 'keepsOutput'].some((flag) => keeps(step, flag) && !keeps(original, flag)))
+      throw new Refusal(`This file reads what the step "${step.path}" printed, which the run has not kept.`);
+  }
+  const [had, wanted] = [settingsOf(old, isInside), settingsOf(now, isInside)];
+  const fresh = without(wanted, had).filter(({ name }) => isNeeded(name));
+  const gone = without(had, wanted);
+  for (const setting of fresh) {
+    const renamed = gone.findIndex(({ name }) => name === setting.name);
+    if (renamed < 0) throw unset(setting);
+    gone.splice(renamed, 1);
+  }
+  return (isSet) => {
+    const missing = fresh.find(({ name }) => !isSet(name));
+    if (missing) throw unset(missing);
+  };
+}
