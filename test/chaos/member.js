@@ -59,8 +59,14 @@ export class Member {
     const roles = this.site.mode === 'embedded' ? [] : [this.place.split('-')[0]];
     // In a session of its own, as under a supervisor. Linux shares a busy machine out by session.
     const options = { env, preload: this.preload, detached: true };
-    const serve = () => this.site.serve(roles, options).catch(() => undefined);
-    const { child, url } = await until(serve, `${this.place} starts`);
+    let failure;
+    const serve = () =>
+      this.site.serve(roles, options).catch((error) => {
+        failure = error;
+      });
+    const { child, url } = await until(serve).catch(() => {
+      throw new Error(`${this.place} does not start: ${failure.message}`);
+    });
     this.#child = child;
     this.url = url;
     this.children.push(this.#child);

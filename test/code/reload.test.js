@@ -154,7 +154,8 @@ test('without reloading, a worker keeps the code that it started with, and tries
   const site = (await Site.create(servers ? 'postgres' : 'embedded', servers)).write({
     ...FILES,
     'stepwell.yaml': 'reload: false',
-    'actions/connects.mjs': `if (!(await fetch('@WITNESS@/boot?fails=1')).ok) throw new Error('down'); export const get = () => 'connected';`,
+    'actions/connects.mjs': `import '../lib/opens.mjs'; if (!(await fetch('@WITNESS@/boot?fails=1')).ok) throw new Error('down'); export const get = () => 'connected';`,
+    'lib/opens.mjs': `await fetch('@WITNESS@/opened');`,
     'workflows/connects.yaml': calling('connects.get'),
   });
   onTestFinished(() => site.close());
@@ -162,7 +163,7 @@ test('without reloading, a worker keeps the code that it started with, and tries
   site.write(codeOf(2)).witness.open('late');
   rig.remove('lib/late.mjs');
   await until(async () => (await rig.faults())['actions/connects.mjs']);
-  expect(await rig.call('connects')).toBe('connected');
+  expect([await rig.call('connects'), site.witness.count('opened')]).toEqual(['connected', 1]);
   await sleep(NOTICE_MS);
   expect(versionsIn(await Promise.all(ACTIONS.map(rig.call)))).toEqual([1]);
 });

@@ -122,6 +122,20 @@ test('an output that was returned under another definition is checked at the end
   expect(site.witness.count('held-charge')).toBe(1);
 });
 
+test('defaults are filled in once, and a corrected file must take the inputs that the run has', async () => {
+  const price =
+    '{anyOf: [{required: [currency], properties: {currency: {}, rate: {default: 1}}}, {properties: {currency: {default: EUR}}}]}';
+  const file = (more = '') => `args: {price: ${price}${more}}\noutput: {properties: {fresh: ${price}}}
+steps:
+  ask: {call: http.get, args: {url: "${site.witness.url}/once?fails=1"}}
+  done: {return: {given: "\${args.price}", fresh: {}}}`;
+  await startSource(file(), 'once', { price: {} });
+  await errorOf('once');
+  expect(await refusal(replayWith('once', file(', need: {required: true}')))).toContain('"need" is required');
+  await sdk.replay('once');
+  expect(await sdk.result('once')).toEqual({ given: { currency: 'EUR' }, fresh: { currency: 'EUR' } });
+});
+
 test('a stored signal that a corrected file refuses fails its wait, and a replay waits again', async () => {
   await startSource(late('string', '?hold=late&status=500'), 'late', { to: {} });
   await sdk.signal('late', 'go', 'early');

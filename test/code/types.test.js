@@ -18,7 +18,7 @@ signals:
   hurry: {type: "null"}
 output:
   required: [total, id]
-  properties: {total: {type: number}, id: {maximum: 9223372036854775807}, note: {type: string}, tags: {default: [], items: {type: string}}}
+  properties: {total: {type: number, minimum: 0, maximum: 1000}, id: {type: integer}, note: {type: string}, tags: {default: [], items: {type: string}}}
 steps: {a: {return: {total: 1, id: 1}}}`,
   'workflows/team/plain.yaml': 'steps: {a: {call: signal.wait, args: {name: go}}}',
   'workflows/job.yaml': 'params: [{name: env, type: enum, options: [dev]}]\nsteps: [{name: a, run: x}]',

@@ -37,6 +37,8 @@ export async function freePort() {
 }
 
 export async function query(url, text, values) {
+  // Without one, `pg` would connect to whatever server this machine has.
+  if (!url) throw new Error('a query needs the URL of a database that the test has made');
   const client = new pg.Client(url).on('error', () => {});
   await client.connect();
   return client

@@ -96,8 +96,11 @@ export class Site {
   /** Starts a service and waits until it is ready. The process is wrapped, because awaiting it would wait for its end. */
   async serve(args = [], options = {}) {
     const child = this.start(['serve', ...args], options);
-    await until(() => child.said.includes('Ready as') || child.exitCode !== null, 'serve is ready');
-    if (child.exitCode !== null) throw new Error(child.said);
+    const hasEnded = () => (child.exitCode ?? child.signalCode) !== null;
+    await until(() => child.said.includes('Ready as') || hasEnded()).catch(() => {
+      throw new Error(`serve is not ready, and has said: ${child.said}`);
+    });
+    if (hasEnded()) throw new Error(child.said);
     const [url, token] = [/Listening on ([^\s"]+)/, /token=(\S+)/].map((pattern) => pattern.exec(child.said)?.[1]);
     return { child, url, token, crash: () => crash(child) };
   }

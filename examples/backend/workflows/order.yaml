@@ -7,14 +7,15 @@ args:
     type: array
     required: true
     minItems: 1
+    maxItems: 1000
     items:
       type: object
       required: [sku, cents]
       additionalProperties: false
       properties:
         sku: { type: string }
-        cents: { type: integer, minimum: 0, description: The price of one }
-        quantity: { type: integer, minimum: 1, default: 1 }
+        cents: { type: integer, minimum: 0, maximum: 100000000, description: The price of one }
+        quantity: { type: integer, minimum: 1, maximum: 1000, default: 1 }
   coolingOff: { type: string, default: 1h, description: How long the customer may change their mind }
 
 signals:
@@ -30,7 +31,7 @@ output:
   required: [parcel, cents, payment]
   properties:
     parcel: { type: string, description: The label on the parcel }
-    cents: { type: integer }
+    cents: { type: integer, minimum: 0, maximum: 100000000000000 }
     payment: { type: string }
 
 steps:

@@ -96,7 +96,8 @@ export class Registry {
       return typeof code === 'function' ? userAction(code as Parameters<typeof userAction>[0]) : undefined;
     };
     // A miss or a failure may have been mended a moment ago.
-    const found = (await findIn(await this.code.inForce()).catch(() => {})) ?? (await findIn(await this.code.latest()));
+    const first = await findIn(await this.code.inForce()).catch(() => 'failed' as const);
+    const found = first && first !== 'failed' ? first : await findIn(await this.code.latest(first === 'failed'));
     if (found) return found;
     const file = (await this.code.inForce()).instanceOf(module)?.path;
     const lack = file ? `${file} exports no function "${member}"` : `${this.#folder} has no module "${module}"`;

@@ -3,7 +3,7 @@ import { formatDuration } from '@stepwell/language';
 import type { Context } from './context.ts';
 import type { Failure } from './failure.ts';
 import { isChosen } from './journal/held.ts';
-import { conformOutput } from './output.ts';
+import { conformOutput, digestOfOutput } from './output.ts';
 import type { Ending } from './protocol.ts';
 import { dropChild, leavesOf, pastChildrenOf } from './replay/children.ts';
 import { setMark, supersede } from './replay/mark.ts';
@@ -27,7 +27,9 @@ export function endRun(context: Context, root: Branch, completion: Completion): 
 /** The run may have been given another definition since its `return`, as by a replay of its `finally`. */
 function checkPendingOutput(context: Context, root: Branch, completion: Completion): Failure | undefined {
   if (!context.program.output) return undefined;
-  const { variables } = context.state;
+  const { variables, header } = context.state;
+  // Defaults can make another alternative of an `anyOf` fit, so they are filled in only once.
+  if (completion.kind === 'return' && header.conformedTo === digestOfOutput(context)) return undefined;
   const given = completion.kind === 'return' ? (variables.get(ROOT, HIDDEN.output) ?? null) : null;
   const { value, failure } = conformOutput(context, given);
   if (failure) setMark(root, { kind: 'leave', completion });

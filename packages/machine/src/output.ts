@@ -2,6 +2,10 @@ import { bounded, type Value, ValueError } from '@stepwell/expressions';
 import { conform, describeFault } from '@stepwell/language';
 import type { Context } from './context.ts';
 import type { Failure } from './failure.ts';
+import { digest } from './replay/digest.ts';
+
+export const digestOfOutput = ({ program }: Context): string | undefined =>
+  program.output && digest(JSON.stringify(program.output));
 
 /** Gives the output with its defaults, or says why the workflow's `output` refuses it. */
 export function conformOutput({ program, world }: Context, given: Value): { value: Value; failure?: Failure } {

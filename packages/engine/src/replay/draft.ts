@@ -14,6 +14,7 @@ import {
 } from '@stepwell/machine';
 import * as store from '@stepwell/store';
 import { choose } from './choose.ts';
+import { checkInputsFit, hasOtherInputs } from './inputs.ts';
 import type { Manner, Order } from './order.ts';
 import { type Restarting, readRestart } from './restart.ts';
 
@@ -94,6 +95,7 @@ export async function draftReplay(
   });
   if (!prepared) return undefined;
   checkReplayable(run);
+  if (!hasNewInputs) checkInputsFit(original, program, had, limits);
 
   const marks = [prepared.resume, ...[...prepared.chosen, ...prepared.awaited].map(({ parked }) => parked.mark)];
   const names = marks.flatMap((mark) => (mark?.isHandling && prepared.onward ? [] : (childAt(program, mark) ?? [])));
@@ -106,7 +108,7 @@ export async function draftReplay(
 }
 
 /** What the machine is given. `inputs` are a child's new ones. */
-export function toReplay({ row, program }: Ended, draft: Draft, order: Order, inputs?: ValueMap): Replay {
+export function toReplay({ row, program, original }: Ended, draft: Draft, order: Order, inputs?: ValueMap): Replay {
   const { prepared, restart, children } = draft;
   const isCorrected = draft.manner.isCorrected || Boolean(order.definition ?? order.correction ?? inputs);
   const orders = new Map([
@@ -131,6 +133,7 @@ export function toReplay({ row, program }: Ended, draft: Draft, order: Order, in
       isReplaced: order.isReplaced,
     },
     defaults: new Map(defaults),
+    hasOtherInputs: hasOtherInputs(original, program),
     orders,
     childKeys: new Map(children.map(({ id, call_key }) => [id, call_key])),
     asks: order.correction?.asks ?? [],

@@ -52,10 +52,12 @@ function literalType(value: Value): string {
   return typeof value === 'string' ? quote(value) : String(value);
 }
 
-/** The SDK reads a whole number beyond the safe ones as a BigInt. A schema says that it expects those by its bounds. */
+/** The SDK reads a whole number beyond the safe ones as a BigInt, so only bounds on both sides rule one out. */
 function numberType({ bounds = {} }: Schema, direction: Direction): string[] {
-  const isLong = (bound: string): boolean => Math.abs(Number(bound)) > Number.MAX_SAFE_INTEGER;
-  return direction === 'sent' || Object.values(bounds).some(isLong) ? ['number', 'bigint'] : ['number'];
+  const isSafe = (bound: string | undefined): boolean => Math.abs(Number(bound)) <= Number.MAX_SAFE_INTEGER;
+  const isBounded =
+    isSafe(bounds.minimum ?? bounds.exclusiveMinimum) && isSafe(bounds.maximum ?? bounds.exclusiveMaximum);
+  return direction === 'read' && isBounded ? ['number'] : ['number', 'bigint'];
 }
 
 export function toMember(property: Property, direction: Direction): Member {

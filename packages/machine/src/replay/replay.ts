@@ -37,6 +37,8 @@ export interface Replay {
   readonly restart?: Restart;
   /** Defaults of inputs, for those that a corrected file has added. */
   readonly defaults: ValueMap;
+  /** The file describes its inputs otherwise than the one that the run had. */
+  readonly hasOtherInputs?: boolean;
   /** As in HIDDEN.orders. */
   readonly orders: ReadonlyMap<string, string>;
   /** The keys of the children that marks name by their ids. */
@@ -73,7 +75,7 @@ export function replay(context: Context, request: Replay): void {
   );
   state.variables.set(ROOT, HIDDEN.chosen, new Map(ahead));
   state.variables.set(ROOT, HIDDEN.orders, new Map(request.orders));
-  addDefaults(context, request.defaults);
+  addDefaults(context, request.defaults, request.hasOtherInputs);
   const { pass } = state.header;
   if (pass) pass.version = state.nextNumber();
   Object.assign(state.header, { waived: prepared.waived, steps: 0, yieldTask: undefined });
@@ -83,11 +85,11 @@ export function replay(context: Context, request: Replay): void {
 }
 
 /** Gives the run's inputs the defaults that another file has added. */
-export function addDefaults({ state, program }: Context, defaults: ValueMap): void {
+export function addDefaults({ state, program }: Context, defaults: ValueMap, hasOtherInputs = true): void {
   const args = state.variables.get(ROOT, 'args');
   const added = [...defaults].filter(([name]) => args instanceof Map && !args.has(name));
   // A corrected file may also have added defaults inside an input.
-  for (const input of program.inputs) {
+  for (const input of hasOtherInputs ? program.inputs : []) {
     const given = args instanceof Map ? args.get(input.name) : undefined;
     const filled = given && conform(input, given).value;
     if (filled && filled !== given) added.push([input.name, filled]);

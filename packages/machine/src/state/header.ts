@@ -28,6 +28,8 @@ export interface Pass {
 }
 
 export interface Header {
+  /** The digest of the schema that has given the pending output its defaults. */
+  conformedTo?: string;
   /** Numbers tasks, branches and turns alike. */
   counter: number;
   steps: number;

@@ -3,7 +3,7 @@ import type { StepOf } from '@stepwell/language';
 import type { Context } from '../context.ts';
 import { raisedFailure } from '../failure.ts';
 import { stopBranch } from '../interrupt.ts';
-import { conformOutput } from '../output.ts';
+import { conformOutput, digestOfOutput } from '../output.ts';
 import { digestOfEntries } from '../replay/digest.ts';
 import { markStep } from '../replay/mark.ts';
 import { BranchScope } from '../scope.ts';
@@ -40,6 +40,7 @@ export function executeReturn(context: Context, branch: Branch, step: StepOf<'re
   const scope = new BranchScope(context, branch);
   const { value, failure } = conformOutput(context, bounded(evaluate(step.value, scope), scope.limits));
   if (failure) return void context.fail(branch, step, failure);
+  context.state.header.conformedTo = digestOfOutput(context);
   // The output is not counted beside the variable that it is a copy of.
   context.state.variables.set(branch.id, HIDDEN.output, value);
   context.leave(branch, { kind: 'return' });

@@ -39,10 +39,12 @@ export class Code {
   #latest: Sources | undefined;
   /** Node loads a package once, so these are the only versions that this process can have. */
   readonly #packages = new Map<string, string>();
+  /** The latest version, where it is not in force. What has loaded of it need not be evaluated again. */
+  #heldBack: Version | undefined;
   #watch: WatchOptions | undefined;
   #looking: Promise<void> | undefined;
   #lookMs = 0;
-  #retry: { readonly at: number; readonly afterMs: number } | undefined;
+  #retry: { readonly at: number; readonly afterMs: number; readonly isWanted: boolean } | undefined;
   #faults: readonly CodeFault[] = [];
 
   constructor(private readonly workspace: string) {}
@@ -57,9 +59,10 @@ export class Code {
   }
 
   /** The version in force once the disk has been looked at. A new workflow can come before the code that it calls. */
-  async latest(): Promise<Version> {
+  async latest(hasFailed: boolean): Promise<Version> {
     // The first step that needs a file which has failed does not wait for the retry.
-    if (this.#retry?.afterMs === FIRST_RETRY_MS) this.#retry = { ...this.#retry, at: 0 };
+    if (hasFailed && this.#retry)
+      this.#retry = { ...this.#retry, isWanted: true, ...(this.#retry.afterMs === FIRST_RETRY_MS && { at: 0 }) };
     if (this.#watch) await this.#look(this.#watch);
     return this.inForce();
   }
@@ -70,7 +73,7 @@ export class Code {
     this.#watch = options;
     const report = async (faults: Map<string, string>): Promise<void> => {
       if (version !== (await this.inForce()) || this.#retry) return;
-      this.#planRetry(faults, true);
+      this.#planRetry(faults, true, false);
       this.#report(faults, options);
     };
     if (options.loadsAll) void this.#check(version).then(report);
@@ -98,32 +101,37 @@ export class Code {
     let stamp = options.reloads ? latest.stampNow() : undefined;
     this.#lookMs = performance.now() - began;
     const isChanged = options.reloads && stamp !== latest.stamp;
-    if (!isChanged && began < (this.#retry?.at ?? Number.POSITIVE_INFINITY)) return;
+    if (!isChanged && !(this.#retry?.isWanted && began >= this.#retry.at)) return;
     for (let last = ''; isChanged && stamp !== last; [last, stamp] = [stamp ?? '', latest.stampNow()])
       await sleep(QUIET_MS);
 
     const sources = isChanged ? await this.#readWhole(() => isCheckingOut(this.workspace)) : latest;
-    const next = new Version(sources, before);
+    const next = new Version(sources, ...(this.#heldBack ? [this.#heldBack] : []), before);
     const isNew = (module: string): boolean => next.instanceOf(module) !== before.instanceOf(module);
     const upgraded = this.#upgradedPackages(sources);
     const faults = upgraded.size > 0 ? upgraded : await this.#check(next, options.loadsAll ? undefined : isNew);
     // A file that the version in force cannot load either is no reason to stay with that version.
     const known = await this.#check(before, (module) => faults.has(this.#fileOf(before, module)));
     const isHeldBack = [...faults.keys()].some((file) => !known.has(file));
+    this.#heldBack = isHeldBack ? next : undefined;
     if (!isHeldBack) {
       const isOther =
         sources !== before.sources && [...sources.actions.keys(), ...before.sources.actions.keys()].some(isNew);
       if (options.loadsAll && isOther) options.log('info', "The actions' new code is in force.");
       this.#version = Promise.resolve(this.#adopt(next));
     }
-    this.#planRetry(faults, isChanged);
+    this.#planRetry(faults, isChanged, isHeldBack && upgraded.size === 0);
     this.#report(faults, options, isHeldBack);
   }
 
-  /** What has failed may have been a server that the module connects to. */
-  #planRetry(faults: ReadonlyMap<string, string>, isFirst: boolean): void {
+  /**
+   * What has failed may have been a server that the module connects to. Each try repeats top-level code, so only a version
+   * that is held back gets a few unasked, and any other waits for a step that needs the file.
+   */
+  #planRetry(faults: ReadonlyMap<string, string>, isFirst: boolean, isHeldBack: boolean): void {
     const afterMs = isFirst ? FIRST_RETRY_MS : Math.min(2 * (this.#retry?.afterMs ?? 0), LONGEST_RETRY_MS);
-    this.#retry = faults.size > 0 ? { at: performance.now() + afterMs, afterMs } : undefined;
+    const isWanted = isHeldBack && afterMs < LONGEST_RETRY_MS;
+    this.#retry = faults.size > 0 ? { at: performance.now() + afterMs, afterMs, isWanted } : undefined;
   }
 
   /** Reads until no file has changed during the reading. */

@@ -77,12 +77,13 @@ function begin(instance: Instance, mayAwait: boolean): Evaluation {
     // Not at once, so that `pending` is set by the time that a cycle comes back here.
     evaluation.pending = Promise.resolve()
       .then(() => run(instance, evaluation, true))
-      .catch(fail)
+      .then(() => Object.assign(instance, { hasLoaded: true }), fail)
       .finally(() => delete evaluation.pending);
     return evaluation;
   }
   try {
     run(instance, evaluation, false);
+    instance.hasLoaded = true;
   } catch (error) {
     fail(error);
   }

@@ -11,6 +11,8 @@ export class Instance {
   /** Node keeps one instance for each URL. */
   readonly url: string;
   readonly links = new Map<string, Instance>();
+  /** Its top-level code is known to have run to its end. */
+  hasLoaded = false;
 
   constructor(
     readonly path: string,

@@ -27,7 +27,7 @@ export async function importNative(instance: Instance, { importNow, requireNow }
       sent.add(one);
       if (one.isNative) for (const link of one.links.values()) served.add(link);
       const source = one.isNative
-        ? withLinkedRequire(one, requireNow)
+        ? `${withLinkedRequire(one, requireNow)}${noteLoaded(one)}`
         : standIn(
             callingBack(() => importNow(one)),
             namesOf(one, lexer.parse),
@@ -39,6 +39,10 @@ export async function importNative(instance: Instance, { importNow, requireNow }
   }
   return import(instance.url);
 }
+
+/** Text that the lexer has refused is left as it is, so that its syntax error stays its own. */
+const noteLoaded = (instance: Instance): string =>
+  instance.source.syntax.isWhole ? `\n;${callingBack(() => Object.assign(instance, { hasLoaded: true }))}` : '';
 
 function isOnDisk({ path, source }: Instance): boolean {
   return fs.existsSync(path) && readCode(path) === source.text;

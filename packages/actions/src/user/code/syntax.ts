@@ -8,6 +8,8 @@ export type Span = readonly [start: number, end: number];
 export interface Syntax {
   /** It is an ES module, and no CommonJS. */
   readonly isModule: boolean;
+  /** The lexer has read it to its end. */
+  readonly isWhole: boolean;
   /** It uses what only CommonJS has, such as `__dirname`. */
   readonly needsCommonJs: boolean;
   /** The specifiers that are written out. */
@@ -39,7 +41,7 @@ const EXPORTS_ANYTHING = /\.\.\.|\bexports\s*(?:\[|,|=\s*[^\s{])|\bexport\s*=\s*
 const wordsOf = (text: string): string[] => text.match(WORD) ?? [];
 
 export const NO_SYNTAX: Syntax = {
-  ...{ isModule: false, needsCommonJs: false, imported: [], required: [], computed: [] },
+  ...{ isModule: false, isWhole: false, needsCommonJs: false, imported: [], required: [], computed: [] },
   ...{ importCalls: [], requireMakers: [], exported: [], reexported: [], mayExport: () => false },
 };
 
@@ -67,6 +69,7 @@ export function readSyntax(text: string): Syntax {
   return {
     // A file that only awaits something at its top has no statement that would tell.
     isModule: hasStatements || (!needsCommonJs && /\bawait\b/.test(text) && !/\bexport\s*=/.test(text)),
+    isWhole: lexed !== undefined,
     needsCommonJs,
     imported: [...imports.flatMap(({ n }) => n ?? []), ...literals(false)],
     required: literals(true),

@@ -11,13 +11,16 @@ const failed = new WeakSet<Instance>();
 export class Version {
   readonly #instances = new Map<string, Instance>();
 
-  /** A module that is the same as in `before`, with all that it imports, keeps its instance, and so its connections and caches. */
+  /** A module that is the same as in an earlier version, with all that it imports, keeps its instance, and so its connections and caches. */
   constructor(
     readonly sources: Sources,
-    before?: Version,
+    ...earlier: readonly Version[]
   ) {
     const native = nativePaths(sources);
-    const kept = before ? before.#unchangedIn(sources, native) : new Map<string, Instance>();
+    const kept = new Map(earlier.flatMap((version) => [...version.#unchangedIn(sources, native)]));
+    // An instance can stay only together with those that it imports.
+    for (const [path, instance] of earlier.length > 1 ? [...kept] : [])
+      if ([...instance.reach(true)].some((one) => kept.get(one.path) !== one)) kept.delete(path);
     for (const [path, source] of sources.files)
       this.#instances.set(path, kept.get(path) ?? new Instance(path, source, native.has(path), sources.resolve));
     for (const [path, { source, links }] of this.#instances) {
@@ -62,10 +65,11 @@ export class Version {
       kept.delete(path);
       for (const importer of importers.get(path) ?? []) changed.add(importer);
     }
-    // A failure stays with its instance, and it is not known which of an action's imports it came from.
+    // A failure stays with its instance, and with those that import it.
     const sound = new Set(entries.flatMap((one) => (failed.has(one) ? [] : [...one.reach(true)])));
     for (const entry of entries.filter((one) => failed.has(one)))
-      for (const one of entry.reach(true)) if (one === entry || !sound.has(one)) kept.delete(one.path);
+      for (const one of entry.reach(true))
+        if (one === entry || !(sound.has(one) || one.hasLoaded)) kept.delete(one.path);
     return kept;
   }
 }
