@@ -29,8 +29,7 @@ export class Intake {
     const left = await this.#leftToOthers();
     for (const queue of this.#isStopped ? [] : this.all) {
       if (left.has(queue)) this.#leave(queue);
-      else if (!this.#stops.has(queue))
-        this.#stops.set(queue, this.engine.broker.consume([queue], this.concurrency, this.handle));
+      else if (!this.#stops.has(queue)) this.#join(queue);
     }
     await Promise.all(this.#stops.values());
   }
@@ -40,6 +39,13 @@ export class Intake {
     this.#isStopped = true;
     for (const queue of this.queues) this.#leave(queue);
     return Promise.all(this.#stopping);
+  }
+
+  /** The broker needs the database to open, so a queue that could not be joined is left for the next review. */
+  #join(queue: string): void {
+    const joining = this.engine.broker.consume([queue], this.concurrency, this.handle);
+    this.#stops.set(queue, joining);
+    joining.catch(() => this.#stops.delete(queue));
   }
 
   #leave(queue: string): void {
