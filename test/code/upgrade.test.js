@@ -57,7 +57,7 @@ describe.concurrent('an upgrade', () => {
       file(
         `a: {call: http.post, args: {url: "@WITNESS@/\${args.id}-${key}", headers: {idempotency-key: "\${step.idempotencyKey}", authorization: "\${uuid.v4()}"}}, ${RETRY}}`,
       );
-    const run = await begin('retry', text('old'), { at: 'back_off', broken: ['old'] });
+    const run = await begin('retry', text('old?status=429'), { at: 'back_off' });
     await run.upgrade(text('new'));
     await rig.sdk.result('retry');
     const [[{ idempotencyKey, authorization }], fresh] = ['old', 'new'].map((key) => rig.witness.of(`retry-${key}`));
@@ -173,7 +173,7 @@ outputs: {said: "\${say.output}"}`;
   test('mends the "finally" of a run that is being cancelled, under its lock', async ({ expect }) => {
     const text = (key) =>
       file(`work: {try: {steps: {${HOLD}}}, finally: {steps: {undo: ${call(key, RETRY)}}}, lock: undoing}`);
-    const run = await begin('undo', text('old'), { broken: ['old'] });
+    const run = await begin('undo', text('old?status=429'));
     await rig.sdk.cancel('undo');
     await run.made('old');
     await run.upgrade(text('new'));
@@ -215,7 +215,65 @@ outputs: {said: "\${say.output}"}`;
   const cases = (...tests) =>
     `pick: {switch: [${tests.map((test) => `{condition: "\${${test}}", steps: {${HOLD}}}`)}]}`;
   const X = 'x: {assign: {x: [1]}}';
+  const both = (first, more = '') => `both: {parallel: {${more} branches: [{${first}}, {${HOLD}}]}}`;
+  const items = (steps, name = 'each') => `${name}: {parallel: {in: [1, 2], as: n, steps: {${steps}}}}`;
+  const loop = (steps) => `loop: {for: {in: [1, 2], as: n, steps: {${steps}}}}`;
+  const LOG = 'log: {assign: {z: 1}}';
+  const ASK = 'ask: {call: human.approve, args: {message: Pay}}';
+  const SECOND = `second: {switch: [{condition: "\${n == 2}", steps: {${HOLD}}}]}`;
+  const [OUT, SH] = ['none: {assign: {out: null}}', 'sh: {run: echo hi, result: out}'];
+  const END = 'done: {assign: {z: 2}}';
+  const holdThen = (next) => `hold: {call: signal.wait, args: {name: go}, next: ${next}}`;
+  const STRAIGHT = [LOG, A, HOLD, END];
+  const JUMPING = ['log: {assign: {z: 1}, next: hold}', `a: ${call('a', 'next: done')}`, holdThen('a'), END];
   const REFUSALS = {
+    'a step that leaves a finished branch': [[both(`${LOG}, ${A}`)], [both(LOG), A], /"both.0.a".*run again/],
+    'a step that enters a finished branch': [[both(LOG), A], [both(`${LOG}, ${A}`)], /"both.0.a".*never run/],
+    'an approval that enters one': [[both(LOG), ASK, A], [both(`${LOG}, ${ASK}`), A], /"ask".*never run/],
+    'a fan-out that is split': [[items(`${SECOND}, ${A}`)], [items(SECOND), items(A, 'more')], /"each.a".*run again/],
+    'fan-outs that are merged': [[items(SECOND), items(A, 'more')], [items(`${SECOND}, ${A}`)], /"more.a".*never run/],
+    'a step that leaves a loop': [[loop(`${SECOND}, ${A}`)], [loop(SECOND), A], /"loop.a".*run again/],
+    'a done step that enters a loop': [[A, loop(HOLD)], [loop(`${A}, ${HOLD}`)], /inside "loop".*run again/],
+    'a step that enters another case': [
+      [cases('1 > 0'), A],
+      [cases('1 > 0').replace(/]}$/, `, {condition: "\${true}", steps: {${A}}}]}`)],
+      /"a".*never run/,
+    ],
+    'a jump back to a done step': [STRAIGHT, JUMPING, /"a", which this file moves onto the way.*run again/],
+    'the same in a fan-out': [[fork('', STRAIGHT.join())], [fork('', JUMPING.join())], /"each.a".*run again/],
+    'a jump that is dropped': [
+      ['log: {assign: {z: 1}, next: a}', holdThen('done'), `a: ${call('a', 'next: hold')}`, END],
+      [LOG, HOLD, A, END],
+      /"a".*run again/,
+    ],
+    'a jump past a step': [[HOLD, A, END], [holdThen('done'), A, END], /"a".*never run/],
+    'other jumps on a cycle': [[A, B, holdThen('a')], [A, B, holdThen('b')], /changes the jumps/],
+    'steps that swap their calls': [
+      [A, HOLD, B],
+      [`a: ${call('b')}`, HOLD, `b: ${call('a')}`],
+      /call of "a", which this file gives to "b".*run again/,
+    ],
+    'a call that a done step takes over': [[A, HOLD, B], [`a: ${call('b')}`, HOLD], /call of "b".*never run/],
+    "a finished branch's new variable": [
+      [X, both(LOG, 'shared: [x],'), 'r: {return: "${x}"}'],
+      [X, both(`${LOG}, n: {assign: {x: 5}}`, 'shared: [x],'), 'r: {return: "${x}"}'],
+      /"x" from its step "both.0.n"/,
+    ],
+    "a finished branch's output": [
+      [OUT, both(SH, 'shared: [out],')],
+      [OUT, both(SH, 'shared: [out],'), 'r: {return: "${out}"}'],
+      /"both.0.sh" printed/,
+    ],
+    "an earlier round's output": [
+      [OUT, loop(`${SECOND}, ${SH}`)],
+      [OUT, loop(`${SECOND}, r: {switch: [{condition: "\${n == 2}", return: "\${out}"}]}, ${SH}`)],
+      /"loop.sh" printed/,
+    ],
+    'a result that moves to another step': [
+      [`a: ${call('a', 'result: r')}`, B, HOLD, 'r: {return: "${r.body}"}'],
+      [A, `b: ${call('b', 'result: r')}`, HOLD, 'r: {return: "${r.body}"}'],
+      /"r" from its step "b"/,
+    ],
     'a missing step': [[HOLD], [A], /"hold", which this file no longer has/],
     'a done step that moves ahead': [[A, HOLD], [HOLD, A], /"a", which this file moves after "hold"/],
     'the same under a new name': [[A, HOLD], [HOLD, B], /lacks the step "a".*"b".*run again/],
@@ -258,11 +316,38 @@ outputs: {said: "\${say.output}"}`;
     async ([name, [old, now, reason, header = '']], { expect }) => {
       const id = name.replace(/\W/g, '-');
       const run = await begin(id, file(...old));
+      // The branch or the item that does not wait has to end first.
+      if (/^(both: .*log|both: .*sh:|each: .*second)/m.test(old.join('\n')))
+        await until(async () => (await rig.why(id)).reasons.every(({ kind }) => kind === 'signal'));
       const { version } = await rig.sdk.get(id);
       expect(await run.refusal(header + file(...now))).toMatch(new RegExp(`^409 .*${reason.source}`));
       expect(await rig.sdk.cancel(id)).toMatchObject({ version });
     },
   );
+
+  const SLOW_RETRY = 'timeout: 300ms, retry: {attempts: 5, delay: 1h}';
+  test('is refused where a call that timed out would change, or may not be repeated', async ({ expect }) => {
+    const text = (key, more) => file(`a: ${call(`${key}?hold=doubt`, more)}`);
+    const run = await begin('doubt', text('old', SLOW_RETRY), { at: 'back_off' });
+    expect(await run.refusal(text('new', SLOW_RETRY))).toMatch(/may have had its effect.*same idempotency key/);
+    expect(await run.refusal(text('old', ''))).toMatch(/may have had its effect.*already scheduled/);
+    await rig.sdk.cancel('doubt');
+  });
+
+  test("is refused where a call would change after a server's error", async ({ expect }) => {
+    const text = (key) => file(`a: ${call(key, 'retry: {attempts: 5, delay: 1h}')}`);
+    const run = await begin('gateway', text('old'), { at: 'back_off', broken: ['old'] });
+    expect(await run.refusal(text('new'))).toMatch(/may have had its effect/);
+    await rig.sdk.cancel('gateway');
+  });
+
+  test('is refused where a batch that timed out would change', async ({ expect }) => {
+    const more = `batch: {of: "\${n}", as: ns, size: 2}, ${SLOW_RETRY}`;
+    const text = (key) => file(items(`put: ${call(`${key}\${json.encode(ns)}?hold=doubt`, more)}`));
+    const run = await begin('batch-doubt', text('old'), { at: 'back_off' });
+    expect(await run.refusal(text('new'))).toMatch(/may have had its effect.*same idempotency key/);
+    await rig.sdk.cancel('batch-doubt');
+  });
 
   test('is refused where the variables of a changed call have moved on', async ({ expect }) => {
     const text = (key) =>

@@ -8,6 +8,7 @@ export { formatDuration, MAX_DURATION_MS, parseDurationMs } from './duration.ts'
 export { GLOB, type Glob, readGlob } from './entities/glob.ts';
 export * from './entities/names.ts';
 export { neededVariables } from './flow/needed.ts';
+export { reachableSteps } from './flow/reach.ts';
 export { placeValues, VALUES_VARIABLE } from './graph/command.ts';
 export type { InputMap, InputTemplate } from './header/input-map.ts';
 export { fillReferences, isTokenUrl, TOKEN_URL } from './header/oauth2.ts';

@@ -18,8 +18,11 @@ function stageOf({ kind, state }: store.OpenTask): OpenCall['stage'] {
 
 async function readCalls(db: store.Db, { tasks }: Work, run: string): Promise<Map<number, OpenCall>> {
   const calls = (await store.listCallFacts(db, run)).map(({ id, hash, has_progress: hasProgress }) => {
-    const stage = stageOf(tasks.get({ run, id }) as store.OpenTask);
-    return [id, { stage, hasProgress, digest: shortDigest(hash) }] as const;
+    const task = tasks.get({ run, id }) as store.OpenTask;
+    return [
+      id,
+      { stage: stageOf(task), hasProgress, hasCrashed: task.crashes > 0, digest: shortDigest(hash) },
+    ] as const;
   });
   return new Map(calls);
 }

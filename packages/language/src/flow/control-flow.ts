@@ -13,6 +13,8 @@ export interface Point {
   readonly sets: ReadonlyMap<string, Expression | undefined>;
   /** Where present, no other variable's value passes this point. */
   readonly keeps?: readonly string[];
+  /** The loop or the fork of which it begins a round or a branch. */
+  readonly begins?: Path;
   readonly next: Point[];
   /** Where control can go before this point has overwritten anything. */
   readonly onError: readonly Point[];
@@ -141,7 +143,9 @@ export class ControlFlow {
       case 'loop': {
         const head = this.#point({ next: [after] });
         const body = this.#link(step.first, { ...exits, after: head, onBreak: after, onContinue: head });
-        head.next.push(this.#point({ sets: setting(...this.#element(step.path, step.over)), next: [body] }));
+        head.next.push(
+          this.#point({ sets: setting(...this.#element(step.path, step.over)), begins: step.path, next: [body] }),
+        );
         return this.#evaluation([step.over.list], [head], exits, this.#list(step.path, step.over));
       }
       case 'try':
@@ -195,7 +199,11 @@ export class ControlFlow {
       const body = this.#link(first, { after: end, onError: [left], onContinue: end });
       const keyed = this.#evaluation([step.over?.key], [body], { onError: [] });
       start.next.push(
-        this.#point({ sets: setting(...this.#element(step.path, step.over), [LAST_RESULT]), next: [keyed] }),
+        this.#point({
+          sets: setting(...this.#element(step.path, step.over), [LAST_RESULT]),
+          begins: step.path,
+          next: [keyed],
+        }),
       );
     }
     return start;

@@ -73,6 +73,23 @@ function recompute(context: Context, original: Program, branch: Branch, cursor: 
   }
 }
 
+/** Whether an earlier attempt may have had its effect. */
+const isInDoubt = ({ cursor, batch }: Readonly<Branch>, call: OpenCall): boolean =>
+  call.hasCrashed || batch?.isInDoubt === true || (cursor.kind === 'await' && cursor.isInDoubt === true);
+
+/** An attempt that is scheduled is made, so the file must not be one that forbids it. */
+function checkRepeat(branch: Readonly<Branch>, call: OpenCall, old: Call, step: Call): void {
+  const { attempt, isCancelling } = branch.cursor as Awaiting;
+  if (call.stage !== 'due' || isCancelling || !isInDoubt(branch, call)) return;
+  if (
+    (step.policy.retry?.attempts ?? 1) < Math.min(attempt, old.policy.retry?.attempts ?? 1) ||
+    (step.atMostOnce && !old.atMostOnce)
+  )
+    throw new Refusal(
+      `An attempt of "${step.path}" may have had its effect, and this file forbids the next one, which is already scheduled.`,
+    );
+}
+
 /** Gives the arguments of a call that is to be made in another way. */
 function reviseRequest(context: Context, { original }: Upgrade, branch: Branch, call: OpenCall, { notes }: Upgraded) {
   const cursor = branch.cursor as Awaiting;
@@ -87,6 +104,10 @@ function reviseRequest(context: Context, { original }: Upgrade, branch: Branch, 
   const isAlike = old.action === step.action && !step.operands && !old.operands && isSame(old.pages, step.pages);
   if (isAlike && digest(computed.argsJson) === call.digest) return undefined;
   if (call.stage === 'running') throw new Busy(`The step "${path}" is running, and this file changes its call.`);
+  if (isInDoubt(branch, call))
+    throw new Refusal(
+      `An attempt of "${path}" may have had its effect, and this file would send another request under the same idempotency key.`,
+    );
   if (call.hasProgress)
     throw new Refusal(
       `The step "${path}" has stored its progress, which would not hold for the call that this file makes.`,
@@ -114,6 +135,7 @@ export function reviseCall(context: Context, upgrade: Upgrade, standing: Readonl
   if (!call) return;
 
   const branch = context.state.open(standing.id);
+  checkRepeat(branch, call, old, step);
   const argsJson = reviseRequest(context, upgrade, branch, call, upgraded);
   try {
     const settings = settingsOf(context, branch, step);

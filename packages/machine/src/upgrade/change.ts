@@ -11,6 +11,8 @@ export interface OpenCall {
   /** Of its arguments. */
   readonly digest: string;
   readonly hasProgress: boolean;
+  /** A worker died during one of its attempts. */
+  readonly hasCrashed: boolean;
 }
 
 /** Moves an unfinished run from `original` to the Program of the transition. */

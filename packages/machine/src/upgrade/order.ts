@@ -1,45 +1,137 @@
 // A file that puts a step on the other side of a branch would have it run twice, or never.
-import type { Step } from '@stepwell/language';
+import { APPROVE_ACTION, type Path, type Program, type Step } from '@stepwell/language';
 import { Refusal } from '../replay/checks.ts';
 import { mayUndo } from '../replay/mark.ts';
-import type { Upgrade } from './change.ts';
+import { isSame, requestOf, stepIn, type Upgrade } from './change.ts';
 import type { Sides } from './position.ts';
 
-const lacking = (steps: readonly Step[], others: readonly Step[]): Step[] => {
-  const paths = new Set(others.map(({ path }) => path));
-  return steps.filter(({ path }) => !paths.has(path));
-};
+/** A line through one file's steps, which no step may cross. */
+interface Cut {
+  readonly behind: readonly Step[];
+  readonly ahead: readonly Step[];
+}
+
+interface Files extends Pick<Upgrade, 'original' | 'seen'> {
+  readonly program: Program;
+}
+
+/** How to say where a step has gone, for each direction. */
+interface Wording {
+  readonly ahead: string;
+  readonly behind: string;
+}
+
+const actionOf = (step: Step): string => (step.kind === 'call' ? step.action : '');
+const matters = (step: Step): boolean => mayUndo(step) || actionOf(step) === APPROVE_ACTION;
+
+/** A step that calls another action is another step. */
+function lacking(steps: readonly Step[], others: readonly Step[]): Step[] {
+  const actions = new Map(others.map((step) => [step.path, actionOf(step)]));
+  return steps.filter((step) => actions.get(step.path) !== actionOf(step));
+}
 
 /** A step that has left one side, and the one on the other side that it may have become. */
-function findCrossing(left: readonly Step[], come: readonly Step[]): [Step, Step] | undefined {
+function findCrossing(left: readonly Step[], come: readonly Step[]): [Path, Path] | undefined {
   const mayBe = (old: Step, step: Step): boolean =>
-    old.name === step.name ||
-    (old.kind === 'call' && step.kind === 'call' && old.action === step.action && mayUndo(old));
+    old.name === step.name || (matters(old) && actionOf(old) === actionOf(step));
   for (const old of left.filter(({ does }) => does !== '')) {
     const step = come.find(({ path }) => path === old.path) ?? come.find((one) => mayBe(old, one));
-    if (step) return [old, step];
+    if (step) return [old.path, step.path];
   }
   return undefined;
 }
 
-/** Gives the new steps that the branch has behind it. */
-export function checkOrder(at: string, old: Sides, now: Sides, { seen }: Upgrade): Step[] {
-  const done = lacking(old.behind, now.behind).filter(({ path }) => seen.has(path));
-  const again = findCrossing(done, lacking(now.ahead, old.ahead));
-  if (again) {
-    const [{ path: before }, { path }] = again;
-    throw new Refusal(
-      before === path
-        ? `The run has done the step "${path}", which this file moves after "${at}", so it would run again.`
-        : `This file lacks the step "${before}", which the run has done, and has a new one after "${at}", "${path}". If that is the same step, it would run again.`,
-    );
+function byRequest(program: Program, steps: readonly Step[]): Map<string, Path[]> {
+  const paths = new Map<string, Path[]>();
+  for (const step of steps) {
+    if (step.kind !== 'call' || !matters(step)) continue;
+    const shared = step.batch && requestOf(stepIn(program, step.batch.call, 'call'));
+    const request = JSON.stringify([requestOf(step), shared]);
+    paths.set(request, [...(paths.get(request) ?? []), step.path]);
   }
-  const added = lacking(now.behind, old.behind);
-  const [{ path: before } = {}, { path } = {}] = findCrossing(lacking(old.ahead, now.ahead), added) ?? [];
-  if (path === undefined) return added;
-  throw new Refusal(
-    before === path
-      ? `The run has yet to do the step "${path}", which this file moves before "${at}", so it would never run.`
-      : `This file lacks the step "${before}", which the run has yet to do, and has a new one before "${at}", "${path}". If that is the same step, it would never run.`,
-  );
+  return paths;
+}
+
+/** One of `calls` whose request the other side makes more often than it did, and the step that has gained it. */
+function findTaken(
+  { original, program }: Files,
+  calls: readonly Step[],
+  before: readonly Step[],
+  after: readonly Step[],
+): [Path, Path] | undefined {
+  const [had, has] = [byRequest(original, before), byRequest(program, after)];
+  for (const [request, [path]] of byRequest(original, calls)) {
+    const [old, now] = [had.get(request) ?? [], has.get(request) ?? []];
+    const taker = now.length > old.length ? now.find((one) => !old.includes(one)) : undefined;
+    if (path !== undefined && taker !== undefined) return [path, taker];
+  }
+  return undefined;
+}
+
+function checkCut(old: Cut, now: Cut, where: Wording, files: Files): void {
+  const done = old.behind.filter(({ path }) => files.seen.has(path));
+  const directions = [
+    { side: 'ahead', other: 'behind', steps: done, state: 'has done', fate: 'run again' },
+    { side: 'behind', other: 'ahead', steps: old.ahead, state: 'has yet to do', fate: 'never run' },
+  ] as const;
+  for (const { side, other, steps, state, fate } of directions) {
+    const [before, path] = findCrossing(lacking(steps, now[other]), lacking(now[side], old[side])) ?? [];
+    if (path !== undefined)
+      throw new Refusal(
+        before === path
+          ? `The run ${state} the step "${path}", which this file moves ${where[side]}, so it would ${fate}.`
+          : `This file lacks the step "${before}", which the run ${state}, and has a new one ${where[side]}, "${path}". If that is the same step, it would ${fate}.`,
+      );
+    const [giver, taker] = findTaken(files, steps, old[side], now[side]) ?? [];
+    if (taker !== undefined)
+      throw new Refusal(
+        `The run ${state} the call of "${giver}", which this file gives to "${taker}", ${where[side]}, so it would ${fate}.`,
+      );
+  }
+}
+
+/** Some rounds or branches may have done a step inside while others have yet to, so it counts as being on both sides. */
+function checkInteriors(old: Sides, now: Sides, files: Files): void {
+  for (const [path, before] of old.interiors) {
+    const after = now.interiors.get(path);
+    if (!after) continue;
+    const into = `inside "${path}", which the run has begun`;
+    const leaving = ({ inside, ahead }: typeof before): Cut => ({ behind: inside, ahead });
+    const entering = ({ inside, behind }: typeof before): Cut => ({ behind, ahead: inside });
+    checkCut(leaving(before), leaving(after), { ahead: `after "${path}"`, behind: into }, files);
+    checkCut(entering(before), entering(after), { ahead: into, behind: `before "${path}"` }, files);
+  }
+}
+
+/** With `next`, the order in which steps run is not the one in which they are written. */
+function checkJumps(at: Path, old: Sides, now: Sides, files: Files): void {
+  const jumpsOf = ({ reachable }: Sides, { steps }: Program): string[] =>
+    steps.flatMap(({ path, next }) => (next?.kind === 'step' && reachable.has(path) ? `${path} ${next.path}` : []));
+  // On a cycle every step is ahead, so nothing tells which of them this lap has done.
+  const isOnCycle = old.around.some(({ path }) => old.reachable.has(path));
+  if (isOnCycle && !isSame(jumpsOf(old, files.original).toSorted(), jumpsOf(now, files.program).toSorted()))
+    throw new Refusal(`A jump leads back to "${at}", where the run is, and this file changes the jumps after it.`);
+
+  const begun = [...old.interiors.keys()];
+  const cutOf = ({ reachable }: Sides, { steps }: Program): Cut => {
+    const counted = steps.filter((step) => step.path !== at && (matters(step) || begun.includes(step.path)));
+    return {
+      behind: counted.filter(({ path }) => !reachable.has(path)),
+      ahead: counted.filter(({ path }) => reachable.has(path)),
+    };
+  };
+  const where = { ahead: `onto the way from "${at}"`, behind: `off the way from "${at}"` };
+  const seen = new Set([...files.seen, ...begun]);
+  checkCut(cutOf(old, files.original), cutOf(now, files.program), where, { ...files, seen });
+}
+
+/** Gives the new steps that the branch has behind it. */
+export function checkOrder(at: Path, old: Sides, now: Sides, files: Files): Step[] {
+  // The call at which the branch stands has yet to end.
+  const cutOf = ({ around, behind, ahead }: Sides): Cut => ({ behind, ahead: [...around.filter(matters), ...ahead] });
+  checkCut(cutOf(old), cutOf(now), { ahead: `after "${at}"`, behind: `before "${at}"` }, files);
+  checkInteriors(old, now, files);
+  checkJumps(at, old, now, files);
+  const known = new Set(old.behind.map(({ path }) => path));
+  return now.behind.filter(({ path }) => !known.has(path));
 }

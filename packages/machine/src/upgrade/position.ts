@@ -1,5 +1,5 @@
 // Where a live branch stands in a Program: what it has behind it, and what it has yet to come to.
-import type { Path, Program, Step } from '@stepwell/language';
+import { type Path, type Program, reachableSteps, type Step } from '@stepwell/language';
 import { lineageOfStep, orderOf } from '../program.ts';
 import { type Branch, currentPath } from '../state/branch.ts';
 
@@ -9,11 +9,20 @@ export interface Position {
   readonly isLeaving: boolean;
 }
 
+/** The steps inside a loop or a fork, and those on either side of it. */
+interface Interior extends Pick<Sides, 'behind' | 'ahead'> {
+  readonly inside: readonly Step[];
+}
+
 export interface Sides {
   /** The step and those around it, innermost first. */
   readonly around: readonly Step[];
   readonly behind: readonly Step[];
   readonly ahead: readonly Step[];
+  /** Of the loops and forks that the branch is inside of. */
+  readonly interiors: ReadonlyMap<Path, Interior>;
+  /** The steps that it can come to in the current round of each, with jumps followed. */
+  readonly reachable: ReadonlySet<Path>;
 }
 
 /** A carrier has none, and nor has a run that is past its last step. */
@@ -30,7 +39,7 @@ function stepsInside(program: Program, paths: readonly (Path | undefined)[]): St
 }
 
 /** Within the current round of each loop. The other cases of a switch and the other branches of a fork are on neither side. */
-export function sidesOf(program: Program, { path, isLeaving }: Position): Sides {
+function writtenSides(program: Program, { path, isLeaving }: Position): Pick<Sides, 'around' | 'behind' | 'ahead'> {
   const around = lineageOfStep(program, path);
   const before = new Map(program.steps.map((step) => [step.following, step]));
   const after = (step: Step): Step | undefined => program.steps[orderOf(program, step.following ?? undefined)];
@@ -46,4 +55,20 @@ export function sidesOf(program: Program, { path, isLeaving }: Position): Sides 
   }
   if (isLeaving) behind.push(...program.steps.flatMap((step) => (step.parent === path ? step.path : [])));
   return { around, behind: stepsInside(program, behind), ahead: stepsInside(program, ahead) };
+}
+
+export function sidesIn(program: Program): (position: Position) => Sides {
+  const reach = reachableSteps(program);
+  const interiorOf = (path: Path): Interior => ({
+    ...writtenSides(program, { path, isLeaving: false }),
+    inside: stepsInside(program, [path]).filter((step) => step.path !== path),
+  });
+  return (position) => {
+    const sides = writtenSides(program, position);
+    const begun = sides.around
+      .slice(position.isLeaving ? 0 : 1)
+      .flatMap(({ kind, path }) => (kind === 'loop' || kind === 'fork' ? path : []));
+    const interiors = new Map(begun.map((path) => [path, interiorOf(path)]));
+    return { ...sides, interiors, reachable: reach(position.path, begun) };
+  };
 }

@@ -14,6 +14,20 @@ function findRenamed(program: Program, original: Program, old: Step): Step | und
   );
 }
 
+const namesOf = ({ name, path, parent }: Step) => ({ name, path, parent });
+
+/** The step with each of its links to other steps replaced. */
+function relink(old: Step, follow: <Link extends Path | null | undefined>(path: Link) => Link | Path): Step {
+  const next = old.next?.kind === 'step' ? { ...old.next, path: follow(old.next.path) } : old.next;
+  const step = { ...old, next, following: follow(old.following) };
+  if (step.kind === 'block' || step.kind === 'loop') return { ...step, first: follow(step.first) };
+  if (step.kind === 'fork') return { ...step, bodies: step.bodies.map(follow) };
+  if (step.kind === 'switch') return { ...step, cases: step.cases.map((one) => ({ ...one, body: follow(one.body) })) };
+  if (step.kind !== 'try') return step;
+  const except = step.except && { ...step.except, body: follow(step.except.body) };
+  return { ...step, body: follow(step.body), except, finally: follow(step.finally) };
+}
+
 /** Moves the waiting branches to the new names. Gives the old Program with those names, to compare the new one with. */
 export function followRenames({ program, state }: Context, { original, calls }: Upgrade, notes: Set<string>): Program {
   const renamed = new Map<Path | null, Step>();
@@ -28,9 +42,10 @@ export function followRenames({ program, state }: Context, { original, calls }: 
       if (renamed.has(place.path)) Object.assign(place, { path: step.path });
   }
   if (renamed.size === 0) return original;
-  const steps = original.steps.map((old) => {
-    const step = renamed.get(old.path) ?? old;
-    return { ...step, following: renamed.get(step.following)?.path ?? step.following };
-  });
-  return { ...original, steps };
+  const follow = <Link extends Path | null | undefined>(path: Link): Link | Path =>
+    renamed.get(path ?? null)?.path ?? path;
+  const steps = original.steps.map((old) =>
+    relink(renamed.has(old.path) ? { ...old, ...namesOf(renamed.get(old.path) as Step) } : old, follow),
+  );
+  return { ...original, first: follow(original.first), steps };
 }

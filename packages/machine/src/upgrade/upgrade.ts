@@ -8,7 +8,7 @@ import { checkPages, reviseCall } from './calls.ts';
 import type { Upgrade, Upgraded } from './change.ts';
 import { checkFrames, reviseFrames } from './frames.ts';
 import { checkOrder } from './order.ts';
-import { type Position, positionOf, sidesOf } from './position.ts';
+import { type Position, positionOf, sidesIn } from './position.ts';
 import { followRenames } from './renames.ts';
 import { checkReplays, noteForReplays } from './replays.ts';
 import { checkVariables } from './variables.ts';
@@ -44,13 +44,16 @@ function checkSides(
 ): void {
   const { program } = context;
   const isNeeded = neededVariables(program);
+  const [oldSides, newSides] = [sidesIn(request.original), sidesIn(program)];
   const checkAt = (position: Position) => {
     const { path, isLeaving } = position;
-    const [old, now] = [sidesOf(request.original, position), sidesOf(program, position)];
-    const added = checkOrder(path, old, now, request);
+    const [old, now] = [oldSides(position), newSides(position)];
+    const added = checkOrder(path, old, now, { ...request, program });
     for (const step of added.filter(({ parent, does }) => does !== '' && !added.some((one) => one.path === parent)))
       notes.add(`The new step "${step.path}" comes before "${path}", so it does not run where the run has passed it.`);
     return checkVariables(old, now, {
+      original: request.original,
+      program,
       isInside: isLeaving,
       isNeeded: (name) => isNeeded(isLeaving ? undefined : path, name),
     });

@@ -1,6 +1,7 @@
 // The steps ahead must find the variables that the new file's earlier steps would have left.
 import { type Expression, rootVariable, walk } from '@stepwell/expressions';
-import type { Step, StepOf } from '@stepwell/language';
+import type { Program, Step, StepOf } from '@stepwell/language';
+import { stepsByPath } from '../program.ts';
 import { Refusal } from '../replay/checks.ts';
 import type { Sides } from './position.ts';
 
@@ -64,15 +65,15 @@ const unset = ({ name, path }: Setting): Refusal =>
     `This file needs the variable "${name}" from its step "${path}", which the run has passed without setting it.`,
   );
 
-/**
- * Throws for what no branch at this position can have. Where a renamed step sets a variable, only the branch can tell, so it
- * gives a check for each.
- */
-export function checkVariables(
-  old: Sides,
-  now: Sides,
-  { isInside, isNeeded }: { readonly isInside: boolean; isNeeded(name: string): boolean },
-): (isSet: (name: string) => boolean) => void {
+interface Reading {
+  readonly original: Program;
+  readonly program: Program;
+  readonly isInside: boolean;
+  isNeeded(name: string): boolean;
+}
+
+/** Gives the settings of the steps that are only renamed. */
+function checkBehind(old: Sides, now: Sides, { original: before, program, isInside, isNeeded }: Reading): Setting[] {
   const originals = new Map(old.behind.map((step) => [step.path, step]));
   for (const step of now.behind) {
     const original = originals.get(step.path);
@@ -83,12 +84,28 @@ export function checkVariables(
   }
   const [had, wanted] = [settingsOf(old, isInside), settingsOf(now, isInside)];
   const fresh = without(wanted, had).filter(({ name }) => isNeeded(name));
-  const gone = without(had, wanted);
+  const gone = without(had, wanted).filter(({ path }) => !stepsByPath(program).has(path));
   for (const setting of fresh) {
     const renamed = gone.findIndex(({ name }) => name === setting.name);
-    if (renamed < 0) throw unset(setting);
+    if (renamed < 0 || stepsByPath(before).has(setting.path)) throw unset(setting);
     gone.splice(renamed, 1);
   }
+  return fresh;
+}
+
+/** Earlier rounds and finished branches have left their variables too. */
+function withInteriors(sides: Sides): Sides {
+  const inside = [...sides.interiors.values()].flatMap(({ inside }) => inside);
+  return { ...sides, behind: [...new Set([...sides.behind, ...inside])] };
+}
+
+/**
+ * Throws for what no branch at this position can have. Where a renamed step sets a variable, only the branch can tell, so it
+ * gives a check for each.
+ */
+export function checkVariables(old: Sides, now: Sides, reading: Reading): (isSet: (name: string) => boolean) => void {
+  const fresh = checkBehind(old, now, reading);
+  checkBehind(withInteriors(old), withInteriors(now), reading);
   return (isSet) => {
     const missing = fresh.find(({ name }) => !isSet(name));
     if (missing) throw unset(missing);
