@@ -70,7 +70,7 @@ export type Event =
     }
   /** A task has begun, or ceased, to wait for a person or a signal. */
   | { readonly kind: 'waiting'; readonly task: TaskId; readonly isWaiting: boolean }
-  /** An attempt at a batch's call has ended without an outcome, and the task gets another. */
+  /** An attempt at a call has ended without an outcome, and the task gets another. */
   | { readonly kind: 'cutOff'; readonly task: TaskId }
   | { readonly kind: 'judge'; readonly items: readonly number[]; readonly verdict: Verdict }
   /** A task has begun, or ceased, to pause a replay. */

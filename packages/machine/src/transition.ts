@@ -1,5 +1,5 @@
 import type { Program } from '@stepwell/language';
-import { acceptBatchOutcome, doubtBatch } from './batch/carry.ts';
+import { acceptBatchOutcome } from './batch/carry.ts';
 import { type Carrier, closeBatch } from './batch/gather.ts';
 import { adjustClock, creditClock, startClock } from './clock.ts';
 import { Context } from './context.ts';
@@ -9,7 +9,7 @@ import { deliverRecalled } from './journal/deliver.ts';
 import { roundOf } from './journal/rounds.ts';
 import { stopWaiting } from './plan/plan.ts';
 import { startInGraph } from './plan/reopen.ts';
-import type { Event, Outcome, Transition, World } from './protocol.ts';
+import type { Event, Outcome, TaskId, Transition, World } from './protocol.ts';
 import { askFirst } from './replay/approvals.ts';
 import { setMark } from './replay/mark.ts';
 import { beginPause, endPause } from './replay/pause.ts';
@@ -38,7 +38,7 @@ export function transition(program: Program, state: State, event: Event, world: 
   else if (event.kind === 'waive') state.header.waived = [...(state.header.waived ?? []), event.at];
   else if (event.kind === 'credit') creditClock(context, event.ms);
   else if (event.kind === 'judge') judgeItems(context, event.items, event.verdict);
-  else if (event.kind === 'cutOff') doubtBatch(context, event.task);
+  else if (event.kind === 'cutOff') noteCutOff(context, event.task);
   else if (event.kind === 'waiting') noteWaiting(context, event);
   else if (event.kind === 'cancel') stopBranch(context, state.open(ROOT), 'cancel');
   else deliver(context, event);
@@ -69,6 +69,12 @@ function noteWaiting({ state }: Context, { task, isWaiting }: Extract<Event, { k
   if (branch?.cursor.kind !== 'await') return;
   branch.cursor.isWaiting = isWaiting || undefined;
   state.noteCursor(branch);
+}
+
+function noteCutOff({ state }: Context, task: TaskId): void {
+  const branch = state.ownerOf(task);
+  if (branch?.batch) branch.batch.isInDoubt = true;
+  else if (branch?.cursor.kind === 'await' && branch.cursor.task === task) branch.cursor.isInDoubt = true;
 }
 
 function endUnstarted(context: Context, event: Event): void {

@@ -7,6 +7,7 @@ import type { Action, ActionContext, ActionResult } from '../action.ts';
 import { ActionError, permanentError } from '../errors.ts';
 import { PendingFiles } from '../files/files.ts';
 import { unlessAborted } from '../timeout.ts';
+import { isCutOff } from './doubt.ts';
 import { userFiles } from './files.ts';
 import { readLastProgress, reportProgress } from './progress.ts';
 import { isSequence, storeSequence, userRows } from './rows.ts';
@@ -77,6 +78,7 @@ function toFailure(error: unknown, context: ActionContext): Failure {
     message: typeof message === 'string' ? message : typeof error === 'string' ? error : inspect(error),
     status: Number.isInteger(status) ? Number(status) : undefined,
     isPermanent: retryable === false,
+    ...(isCutOff(error) && { isInDoubt: true }),
     retryAfterMs: Number.isFinite(retryAfterMs) ? Number(retryAfterMs) : undefined,
   };
 }

@@ -31,7 +31,7 @@ export function recover({ tasks, limits }: Work, run: ActiveRun, task: OpenTask,
     run.history.addAttempt(task, 'interrupted');
     run.noteAttempt({ ...task }, 'interrupted', isCrash ? 'crashed' : 'handed_back');
     tasks.requeue(task, { crashes });
-    if (isBatch(task)) run.feed({ kind: 'cutOff', task: task.id });
+    if (task.kind === 'call') run.feed({ kind: 'cutOff', task: task.id });
   }
 }
 

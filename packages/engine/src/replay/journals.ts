@@ -93,8 +93,8 @@ function toFailure(error: store.Json): StepFailure {
   };
 }
 
-function toOutcome({ status, error, output }: store.JournalOutcome, { isPermanent }: Facts): Outcome {
+function toOutcome({ status, error, output }: store.JournalOutcome, { isPermanent, isInDoubt }: Facts): Outcome {
   const value = output === null ? undefined : decode(output);
   if (status === 'completed') return { kind: 'result', value: value ?? null };
-  return { kind: 'failure', failure: { ...toFailure(error ?? '{}'), isPermanent }, fallback: value };
+  return { kind: 'failure', failure: { ...toFailure(error ?? '{}'), isPermanent, isInDoubt }, fallback: value };
 }

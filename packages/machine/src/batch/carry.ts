@@ -5,7 +5,7 @@ import type { Batch } from '@stepwell/language';
 import type { Context } from '../context.ts';
 import { type Failure, failureAt, isUnsure } from '../failure.ts';
 import { Draws } from '../journal/draws.ts';
-import type { Event, TaskId } from '../protocol.ts';
+import type { Event } from '../protocol.ts';
 import { retryDelayMs } from '../retry.ts';
 import type { Carried } from '../state/batches.ts';
 import { type Awaiting, HIDDEN } from '../state/branch.ts';
@@ -99,11 +99,6 @@ export function acceptBatchOutcome(
     context.result.isSplit = true;
     split(context, carrier, members);
   } else end(context, carrier, { failure, attempts });
-}
-
-export function doubtBatch({ state }: Context, task: TaskId): void {
-  const batch = state.ownerOf(task)?.batch;
-  if (batch) batch.isInDoubt = true;
 }
 
 /** A refusal halves a batch even after an attempt in doubt, or a crash beside one bad item would kill all the others. */

@@ -21,6 +21,7 @@ export interface Facts {
   readonly round?: string;
   readonly place?: Place;
   readonly isPermanent?: boolean;
+  readonly isInDoubt?: boolean;
   /** It was cut off by the timeout of this step. */
   readonly expired?: Path;
   /** Its child completed with failed items. */

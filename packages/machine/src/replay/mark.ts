@@ -15,7 +15,9 @@ export function setMark(branch: Branch, cursor: Cursor, frames: readonly Frame[]
     locks: branch.locks,
     keyTask: branch.reusedKey,
     drawn: branch.reusedDraws,
+    isInDoubt: branch.isInDoubt,
   };
+  branch.isInDoubt = undefined;
   branch.reusedKey = undefined;
   branch.reusedDraws = undefined;
   return branch.mark;

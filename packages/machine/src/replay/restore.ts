@@ -1,5 +1,6 @@
 import { evaluate, toPlain, type Value, ValueError, type ValueMap } from '@stepwell/expressions';
 import type { Context } from '../context.ts';
+import { mayHaveHadEffect } from '../failure.ts';
 import { locksAround, requestLock } from '../gates.ts';
 import { reopenPlan } from '../plan/reopen.ts';
 import { stepsByPath } from '../program.ts';
@@ -48,11 +49,18 @@ function restore(context: Context, branch: Branch, mark: Mark): void {
   branch.cursor = cursor.kind === 'execute' || cursor.kind === 'admit' ? { kind: 'enter', path: cursor.path } : cursor;
   branch.reusedKey = mark.keyTask;
   branch.reusedDraws = mark.drawn;
+  branch.isInDoubt = isInDoubt(context, mark) || undefined;
   branch.isRevisiting = (cursor.kind === 'enter' && mark.failure?.path === cursor.path) || undefined;
   branch.assigned = mark.assigned;
   const frame = branch.frames.at(-1);
   if (frame?.kind === 'fork' && cursor.kind === 'join') reopenFork(context, branch, frame);
   context.state.enqueue(branch);
+}
+
+/** Whether the mark is at a call that was cut off, or that failed and may have had its effect. */
+function isInDoubt(context: Context, { cursor, failure, keyTask, isInDoubt }: Mark): boolean {
+  if (cursor.kind !== 'enter' || context.step(cursor.path).kind !== 'call') return false;
+  return isInDoubt ?? (failure ? failure.path === cursor.path && mayHaveHadEffect(failure) : keyTask !== undefined);
 }
 
 /** A corrected file may have changed it. */

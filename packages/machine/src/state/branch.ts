@@ -149,6 +149,8 @@ export type Frame =
       throttle?: string;
       /** In an onward pass, the first call inside that really runs takes the turn. */
       owesTurn?: true;
+      /** An earlier attempt may have had its effect. */
+      isInDoubt?: true;
     })
   | (FrameBase & {
       readonly kind: 'try';
@@ -190,6 +192,8 @@ export interface Mark {
   drawn?: Drawn;
   /** The call went on inside a child that it had before, and so does its `retry`. */
   isRejoin?: true;
+  /** The call may have had its effect before an earlier replay, and has not been made since. */
+  readonly isInDoubt?: true;
   assigned?: Assigned;
   readonly locks?: readonly Lock[];
 }
@@ -231,6 +235,8 @@ export interface Branch {
   mark?: Mark;
   reusedKey?: TaskId;
   reusedDraws?: Drawn;
+  /** The call that a replay is about to make again may have had its effect. */
+  isInDoubt?: true;
   assigned?: Assigned;
   /** The fan-outs and children that it had gone past and a replay has yet to take, its old mark, and where it goes on after them. */
   replay?: { readonly past: number[]; readonly mark?: Mark; readonly resume?: Mark };

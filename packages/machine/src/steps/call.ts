@@ -65,6 +65,8 @@ export function executeCall(context: Context, branch: Branch, step: Call): void 
     if (before) context.command({ kind: 'replaceAttempt', entry: before.entry });
   }
   if (branch.cursor.kind !== 'await') return;
+  if (branch.isInDoubt && branch.cursor.recalls === undefined) branch.cursor.isInDoubt = true;
+  branch.isInDoubt = undefined;
   branch.reusedKey = undefined;
   branch.reusedDraws = undefined;
   if (mayUndo(step)) noteEffect(context, branch);
@@ -169,6 +171,7 @@ function settle(context: Context, branch: Branch, cursor: Awaiting, outcome: Out
       return false;
     }
     if (failure.isPermanent) facts = { ...facts, isPermanent: true };
+    if (failure.isInDoubt) facts = { ...facts, isInDoubt: true };
     if (outcome.fallback !== undefined || step.forgives?.includes(failure.code)) receive(outcome.fallback ?? null);
     else if (step.accepts?.includes(failure.code)) receive(failureToValue(failure));
     else {

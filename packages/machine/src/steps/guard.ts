@@ -1,5 +1,6 @@
 import type { Path } from '@stepwell/language';
 import type { Context } from '../context.ts';
+import { mayHaveHadEffect } from '../failure.ts';
 import { keyOf, requestLock, requestTurn } from '../gates.ts';
 import { roundOf } from '../journal/rounds.ts';
 import { clearMark, pathOfMark } from '../replay/mark.ts';
@@ -45,6 +46,12 @@ export function startWork(context: Context, branch: Branch, frame: FrameOf<'guar
   branch.cursor = { kind: 'execute', path: frame.path };
 }
 
+function withDoubt({ mark }: Branch, completion: Completion): Completion {
+  if (completion.kind !== 'failure') return completion;
+  if (mark?.failure) mark.failure = { ...mark.failure, isInDoubt: true };
+  return { kind: 'failure', failure: { ...completion.failure, isInDoubt: true } };
+}
+
 export function resumeGuard(context: Context, branch: Branch, frame: FrameOf<'guard'>, completion: Completion): void {
   const policy = context.step(frame.path).guard?.retry;
   const delayMs =
@@ -52,7 +59,7 @@ export function resumeGuard(context: Context, branch: Branch, frame: FrameOf<'gu
       ? retryDelayMs(context, branch, policy, frame.attempt, completion.failure)
       : undefined;
   if (delayMs === undefined) {
-    context.exit(branch, completion);
+    context.exit(branch, frame.isInDoubt ? withDoubt(branch, completion) : completion);
     return;
   }
   const { mark } = branch;
@@ -63,6 +70,10 @@ export function resumeGuard(context: Context, branch: Branch, frame: FrameOf<'gu
   }
   context.clearTimer(frame.timer);
   frame.timer = undefined;
-  if (branch.isRecalling) startAttempt(context, branch, frame);
+  // It goes first, so that the order of the stored keys does not depend on when the state was last loaded.
+  const next: FrameOf<'guard'> =
+    completion.kind === 'failure' && mayHaveHadEffect(completion.failure) ? { isInDoubt: true, ...frame } : frame;
+  branch.frames[branch.frames.length - 1] = next;
+  if (branch.isRecalling) startAttempt(context, branch, next);
   else branch.cursor = { kind: 'backOff', task: context.setTimer(branch, delayMs) };
 }
