@@ -181,6 +181,11 @@ test("a model API's failure is left to the step's retry, without the key", async
   expect((await askApi({ model: 'odd' })).error.code).toBe('invalid_response');
 });
 
+test('a key that is a plain word stays in what the model says', async () => {
+  const { result } = await askApi({ model: 'EMPTY', messages: [] }, { agentApiKey: 'EMPTY' });
+  expect(result.data).toEqual({ by: 'EMPTY' });
+});
+
 test('a reply in parts is its text parts, without the thinking', async () => {
   const { result, logs } = await askApi({ model: 'parts' });
   expect([result?.text, result?.data]).toEqual(['{"count": 3}', { count: 3 }]);

@@ -79,7 +79,7 @@ async function runAgent(
     throw invalidArguments(`"folder" must be a folder, and there is none at ${project}`);
   }
   const skills = readSkills(args.skills ?? [], options.workspace, context);
-  if (isConversation) context.secrets.alsoMask([options.agentApiKey ?? '']);
+  if (isConversation) context.secrets.maskKey(options.agentApiKey);
   const turn =
     isConversation && backend.chat
       ? await takeTurn({ ...args, instructions: instructionsOf(args, skills) }, given, backend.chat, context)

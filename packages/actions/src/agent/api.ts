@@ -27,7 +27,7 @@ export async function askApi(chat: Chat, options: BackendOptions, context: Actio
   const { agentApiUrl, agentApiKey, allowLinkLocal } = options;
   const model = chat.model ?? options.agentApiModel;
   if (!model) throw invalidArguments('a model API needs a model: give "model", or set STEPWELL_AGENT_API_MODEL');
-  context.secrets.alsoMask([agentApiKey ?? '']);
+  context.secrets.maskKey(agentApiKey);
 
   const dispatcher = new Router(allowLinkLocal ? () => false : isLinkLocal, {
     maxResponseSize: context.limits.valueBytes,
@@ -73,14 +73,14 @@ function readCompletion(json: string, context: ActionContext): Completion {
   const [choice] = completion instanceof Map ? [completion.get('choices')].flat() : [];
   const message = choice instanceof Map ? choice.get('message') : undefined;
   if (!(message instanceof Map)) throw new SyntaxError('it has no message');
-  if ((choice as ValueMap).get('finish_reason') === 'length')
-    context.log("the reply stops at the model's own limit on length", 'warn');
+  const isCutOff = (choice as ValueMap).get('finish_reason') === 'length';
+  if (isCutOff) context.log("the reply stops at the model's own limit on length", 'warn');
   const usage = member(completion, 'usage');
   const count = (name: string): number => {
     const tokens = usage instanceof Map ? usage.get(name) : undefined;
     return typeof tokens === 'number' ? tokens : 0;
   };
-  return { message, inputTokens: count('prompt_tokens'), outputTokens: count('completion_tokens') };
+  return { message, isCutOff, inputTokens: count('prompt_tokens'), outputTokens: count('completion_tokens') };
 }
 
 function explain(error: Error, context: ActionContext): Error {

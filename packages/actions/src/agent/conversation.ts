@@ -42,12 +42,18 @@ export async function takeTurn(
   const added = history.added.map(hide);
   const offers = await offerTools(context);
   const sent = withInstructions(hide(instructions), [...past, ...added]);
-  const { message: unmasked, ...tokens } = await chat({ model, messages: sent, tools: offers.map(({ wire }) => wire) });
+  const {
+    message: unmasked,
+    isCutOff,
+    ...tokens
+  } = await chat({ model, messages: sent, tools: offers.map(({ wire }) => wire) });
   const message = hide(unmasked);
 
   const reply = replyIn(message, context);
   const number = turns.length + 1;
-  const calls = context.toolbox ? await readToolCalls(message, offers, [...past, ...added], context) : [];
+  const calls = context.toolbox
+    ? await readToolCalls({ message, unmasked, isCutOff }, offers, [...past, ...added], context)
+    : [];
   if (calls.length === 0) {
     const last = { messages: [...added, fromPlain({ role: 'assistant', content: reply }) as ValueMap], ...tokens };
     const task = sent.findLast((one) => one.get('role') === 'user')?.get('content') ?? '';

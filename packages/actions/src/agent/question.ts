@@ -21,6 +21,8 @@ export interface Chat {
 
 export interface Completion {
   readonly message: ValueMap;
+  /** It stops at the model's limit on length. */
+  readonly isCutOff?: boolean;
   readonly inputTokens: number;
   readonly outputTokens: number;
 }

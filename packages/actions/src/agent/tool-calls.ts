@@ -18,6 +18,8 @@ import { ActionError } from '../errors.ts';
 import type { Offer } from './offers.ts';
 
 const MAX_CALLS_IN_TURN = 128;
+const CUT_OFF = 'the reply was cut off at its limit on length, so none of its calls has run';
+const MASKED = 'the arguments hold the text of a secret, which a tool cannot be given';
 
 export interface ToolCall {
   readonly name: string;
@@ -29,12 +31,14 @@ export interface ToolCall {
 
 const asMap = (value: Value | undefined): ValueMap => (value instanceof Map ? value : new Map());
 
+const writtenIn = (call: ValueMap): string => encode(asMap(call.get('function')).get('arguments') ?? null);
+
 function notACompletion(reason: string): ActionError {
   return new ActionError({ code: 'invalid_response', message: `the model's reply cannot be used: ${reason}` });
 }
 
 export async function readToolCalls(
-  message: ValueMap,
+  { message, unmasked, isCutOff }: { message: ValueMap; unmasked: ValueMap; isCutOff?: boolean },
   offers: readonly Offer[],
   earlier: readonly ValueMap[],
   context: ActionContext,
@@ -45,12 +49,14 @@ export async function readToolCalls(
     throw notACompletion(`it has ${listed.length} tool calls, and one turn may have ${MAX_CALLS_IN_TURN}`);
   const taken = new Set(earlier.map((one) => one.get('tool_call_id')));
   const calls: ToolCall[] = [];
-  for (const call of listed.map(asMap)) {
+  const originals = [unmasked.get('tool_calls')].flat();
+  for (const [at, call] of listed.map(asMap).entries()) {
     // An answer finds its call by the id, which some servers leave out or repeat.
     let id = call.get('id');
     for (let count = taken.size; typeof id !== 'string' || id === '' || taken.has(id); count += 1) id = `call_${count}`;
     taken.add(id);
-    calls.push(await readCall(call, id, offers, context));
+    const isMasked = writtenIn(call) !== writtenIn(asMap(originals[at]));
+    calls.push(await readCall(call, id, isCutOff ? CUT_OFF : isMasked ? MASKED : undefined, offers, context));
   }
   return calls;
 }
@@ -58,6 +64,7 @@ export async function readToolCalls(
 async function readCall(
   call: ValueMap,
   id: string,
+  fault: string | undefined,
   offers: readonly Offer[],
   context: ActionContext,
 ): Promise<ToolCall> {
@@ -79,6 +86,7 @@ async function readCall(
   const names = offers.map((offer) => offer.name);
   const offer = offers.find((one) => one.name === name);
   if (!offer) return refuse('unknown_tool', `there is no tool "${shown}"; the tools are ${names.join(', ')}`);
+  if (fault) return refuse('invalid_arguments', fault);
   if (typeof parsed === 'string') return refuse('invalid_arguments', `${parsed}: ${shorten(json, 300)}`);
   const unknown = [...parsed.keys()].find((key) => !offer.parameters.includes(key));
   if (unknown !== undefined) {
@@ -88,9 +96,10 @@ async function readCall(
   // A handle opens its content to whoever holds it.
   if (filesIn(parsed).length + rowsIn(parsed).length > 0)
     return refuse('invalid_arguments', 'the arguments cannot hold the handle of a file or of rows');
+  // JSON can escape a secret's characters, so the masking of the message may have missed it.
+  if (encode(context.secrets.results.hide(parsed)) !== encode(parsed)) return refuse('invalid_arguments', MASKED);
   try {
-    // JSON can escape a secret's characters, so the masking of the message may have missed it.
-    const input = await offer.check(context.secrets.results.hide(parsed) as ValueMap);
+    const input = await offer.check(parsed);
     return { name, wire, order: fromPlain({ id, tool: name, input }) };
   } catch (error) {
     if (!(error instanceof InputError)) throw error;

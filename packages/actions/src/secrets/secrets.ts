@@ -1,6 +1,7 @@
 import { fillReferences, type Program, type Secret } from '@stepwell/language';
 import { ActionError, permanentError } from '../errors.ts';
 import { proxyCredentials } from '../http/proxy-variables.ts';
+import { isTelling } from './forms.ts';
 import type { Masker } from './masker.ts';
 import { type Client, formEncode } from './oauth2.ts';
 import { type Known, ResultMask } from './results.ts';
@@ -139,6 +140,12 @@ export class Secrets {
   alsoMask(values: readonly string[]): void {
     this.results.give({ values });
     this.maskInLogs(values);
+  }
+
+  /** For a key that no data is given. A placeholder such as `EMPTY` could be in a result only by chance, and stays there. */
+  maskKey(key = ''): void {
+    if (isTelling(key)) this.alsoMask([key]);
+    else this.maskInLogs([key]);
   }
 
   private maskInLogs(values: readonly string[]): void {
