@@ -23,7 +23,13 @@ const HELP = `
 const fixing = (at, more = '') => `steps: {help: {call: agent.run, args: {prompt: "\${run.id}"}, tools: {
   ping: {call: shop.ping, parameters: {at: {}}},
   fixed: {call: shop.ping, parameters: {}, args: {at: "${at}"}, ${more}}}}}`;
+const only = (tool) =>
+  `secrets: [KEY]\nsteps: {help: {call: agent.run, args: {prompt: "\${run.id}"}, tools: {${tool}}}}`;
+const mixed = (body) =>
+  only(`send: {call: shop.send, parameters: {}, approval: true, args: {body: {key: "\${secrets.KEY}", ${body}}}}`);
 const FILES = {
+  'workflows/mixed.yaml': mixed('to: "mixed-ann?fails=2"'),
+  'workflows/telling.yaml': only('pay: {call: shop.pay, parameters: {at: {}}, onError: tell}'),
   'workflows/typo.yaml': fixing('typo?status=404'),
   'workflows/guarded.yaml': fixing('typo?status=404', 'approval: true'),
   'actions/shop.mjs': `import { z } from '${pathToFileURL(path.join(ROOT, 'node_modules/zod/index.js'))}';
@@ -32,6 +38,14 @@ export const stock = defineAction({
   args: z.object({ sku: z.string().min(2), key: z.string() }).describe('Counts the stock'),
   run: ({ sku, key }) => ({ sku, left: ${LONG}n, key }),
 });
+export const send = ({ body }, context) => ping({ at: body.to }, context);
+const begun = new Set();
+export async function pay({ at }, context) {
+  if (at === 'drop' && !begun.has(at) && begun.add(at))
+    throw new TypeError('fetch failed', { cause: Object.assign(new Error('closed'), { code: 'UND_ERR_SOCKET' }) });
+  await ping({ at }, context);
+  throw Object.assign(new Error('in progress'), { code: 'conflict', status: 409 });
+}
 export async function ping({ at }, { signal }) {
   if (!(await fetch('@WITNESS@/' + at, { signal })).ok) throw new Error('down');
   return 'pong';
@@ -80,7 +94,7 @@ const server = http.createServer(async (request, response) => {
     function: { name, arguments: typeof args === 'string' ? args : JSON.stringify(args) },
   }));
   const message = { role: 'assistant', content: calls ? null : `done: ${prompt}`, refusal: null, tool_calls };
-  const choices = [{ index: 0, finish_reason: calls ? 'tool_calls' : 'stop', message }];
+  const choices = [{ index: 0, finish_reason: prompt === 'cut' ? 'length' : calls ? 'tool_calls' : 'stop', message }];
   response.writeHead(isSound ? 200 : 400, { 'content-type': 'application/json' });
   response.end(JSON.stringify({ choices, usage: { prompt_tokens: 10, completion_tokens: 1 } }));
 });
@@ -224,6 +238,55 @@ test.concurrent('corrected arguments that need an approval get a new one', async
   ]);
 });
 
+test.concurrent('a replay with another file sends what was approved beside a secret, or nothing', async () => {
+  scripts.set('mixed', [[['send', {}]]]);
+  await service.sdk.start('mixed', {}, { id: 'mixed' });
+  expect(await question('mixed')).toContain('{"body":{"key":"***","to":"mixed-ann?fails=2"}}');
+  await service.sdk.approve('mixed');
+  await ended('mixed');
+  const replay = (body) =>
+    service.sdk.call('runs.replay', { run: 'mixed', source: `name: mixed\n${mixed(body)}` }).then(() => ended('mixed'));
+  expect((await replay('to: mixed-bob')).error.message).toBe('down');
+  expect((await replay('cc: a, to: mixed-bob')).error.message).toContain('--rewind help/tools/send/arguments');
+  expect(['ann', 'bob'].map((one) => site.witness.count(`mixed-${one}`))).toEqual([2, 0]);
+});
+
+test.concurrent('an approval that a replay adds is asked for after the rewind that the error names', async () => {
+  scripts.set('added', [[['fixed', {}]]]);
+  await service.sdk.start('typo', {}, { id: 'added' });
+  await ended('added');
+  await service.sdk.call('runs.replay', { run: 'added', source: `name: typo\n${fixing('added', 'approval: true')}` });
+  const [, rewind] = /--rewind (\S+)/.exec((await ended('added')).error.message);
+  await service.sdk.call('runs.replay', { run: 'added', rewind });
+  expect(await question('added')).toContain('{"at":"added"}');
+  await service.sdk.approve('added');
+  expect([(await ended('added')).status, site.witness.count('added')]).toEqual(['completed', 1]);
+});
+
+test.concurrent('the model is told of a tool that a replay has removed', async () => {
+  scripts.set('removed', [[['fixed', {}], ping('removed')]]);
+  await service.sdk.start('typo', {}, { id: 'removed' });
+  await ended('removed');
+  const source = `name: typo\n${fixing('kept').replace(/ +ping: .*\n/, '')}`;
+  await service.sdk.call('runs.replay', { run: 'removed', source });
+  await ended('removed');
+  expect(toldFor('removed')).toEqual(['pong', expect.stringMatching(/unknown_tool.*named ping/)]);
+});
+
+test.concurrent('the model hears neither of a lost connection, nor of a refusal in its replay', async () => {
+  scripts.set('drop', [[['pay', { at: 'drop' }]]]);
+  await service.sdk.start('telling', {}, { id: 'drop' });
+  expect((await ended('drop')).error?.message).toBe('fetch failed');
+  await service.sdk.replay('drop');
+  expect([(await ended('drop')).error?.code, sentFor('drop').length]).toEqual(['conflict', 1]);
+});
+
+test.concurrent('a call does not run if its reply was cut off, or if masking would change it', async () => {
+  await Promise.all([run('cut', [[ping('cut')]]), run('masked', [[ping(`masked?${KEYS.STEPWELL_AGENT_API_KEY}`)]])]);
+  expect([...toldFor('cut'), ...toldFor('masked')].join()).toMatch(/was cut off.*text of a secret/);
+  expect(['cut', 'masked'].map((name) => site.witness.count(name))).toEqual([0, 0]);
+});
+
 test.concurrent('a replay with a higher limit goes on from the last turn', async () => {
   const { error } = await run('endless', [[ping('endless-a')], [ping('endless-b')]], { turns: 2 });
   expect([error.code, site.witness.count('endless-b')]).toEqual(['turn_limit', 0]);
@@ -258,7 +321,10 @@ test('no turn stores the history again, and no secret is stored or sent', async 
     expect([copies(key), JSON.stringify(requests).includes(key)]).toEqual([0, false]);
 });
 
-test('a crash repeats no call that has ended', async () => {
+test('a crash repeats no call that has ended, and leaves the one that it cut off in doubt', async () => {
+  scripts.set('doubt', [[['pay', { at: 'doubt?hold=crash' }]]]);
+  await service.sdk.start('telling', {}, { id: 'doubt' });
+  await until(() => site.witness.count('doubt') > 0);
   await start('crash', [[ping('crash-a')], [ping('crash-b'), ping('crash-c?hold=crash')]]);
   await until(() => site.witness.count('crash-c') > 0);
   await service.crash();
@@ -267,4 +333,5 @@ test('a crash repeats no call that has ended', async () => {
   expect([sentFor('crash').length, ...[...'abc'].map((one) => site.witness.count(`crash-${one}`))]).toEqual([
     3, 1, 1, 2,
   ]);
+  expect([(await site.finished('doubt')).error?.code, sentFor('doubt').length]).toEqual(['conflict', 1]);
 });

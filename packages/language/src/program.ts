@@ -255,6 +255,8 @@ export type Instruction =
       readonly accepts?: readonly string[];
       /** Added to the message of a failure with this code, when the call raises it. */
       readonly advice?: { readonly code: string; readonly text: string };
+      /** Unless the condition holds, the call is not made, and fails with the message. */
+      readonly requires?: { readonly condition: Expression; readonly message: string };
       readonly batch?: Batch;
       readonly pages?: Paging;
       readonly tools?: readonly AgentTool[];

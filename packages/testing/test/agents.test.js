@@ -89,7 +89,7 @@ test('with "onError: tell", the model hears of a failure only if that leaves no 
     failing({ code: 'declined', message: 'no funds' }, { output: [error('declined', 'no funds')] }),
     failing({ code: 'http', status: 404 }, { output: [error('http', '')] }),
     failing({ code: 'http', status: 504 }, { error: { status: 504 } }),
-    ...['network', 'interrupted', 'crashed', 'cancelled', 'invalid_result'].map((code) =>
+    ...['network', 'interrupted', 'crashed', 'cancelled', 'invalid_result', 'items_failed'].map((code) =>
       failing({ code }, { error: { code } }),
     ),
     { mocks: [model(PAYS), { step: 'pay', takes: '2m' }], expect: { error: { code: 'timeout' } } },
@@ -101,6 +101,34 @@ test('an attempt that may have had its effect keeps the model from hearing of a 
     mocks: [model(PAYS), { step: 'pay', sequence: [{ error: { code: 'network' } }, { error: { code: 'duplicate' } }] }],
     expect: { error: { code: 'duplicate' } },
   }));
+
+test('so does an earlier try of a workflow', () =>
+  check(flow(agent({ ship: { ...SHIP, onError: 'tell', retry: 2 } })), {
+    mocks: [
+      model(asks(['ship', { order: 1 }])),
+      { call: 'shop.pay', sequence: [{ error: { code: 'network' } }, { error: { code: 'duplicate' } }] },
+    ],
+    expect: { error: { code: 'duplicate' } },
+  }));
+
+test("an approval shows the model's values beside a secret", () => {
+  const args = {
+    body: { key: '${secrets.KEY}', amount: '${input.amount}', to: ['ann', '${secrets.KEY}'] },
+    url: '/pay/${input.amount}?key=${secrets.KEY}',
+    sign: '${secrets.KEY + input.amount}',
+  };
+  const made = (key, sign) => ({ body: { key, amount: 1, to: ['ann', key] }, url: `/pay/1?key=${key}`, sign });
+  return check(flow(agent({ pay: { ...PAY, args, approval: true } }), { secrets: ['KEY'] }), {
+    mocks: [model(PAYS, DONE), { step: 'pay', result: 'paid' }],
+    approvals: [{ at: '1h' }],
+    expect: {
+      order: [
+        { call: 'human.approve', args: { details: made('***', '*** computed from 1') } },
+        { step: 'pay', args: made('secret-KEY', 'secret-KEY1') },
+      ],
+    },
+  });
+});
 
 test('a child that has begun, or a "yield" that breaks, is not taken for a refusal', async () => {
   const mocks = [model(asks(['ship', { order: 1 }])), { call: 'shop.pay', error: { code: 'invalid_arguments' } }];
@@ -225,6 +253,9 @@ test.each([
   [agent({ t: { call: 'workflow.run', args: { name: 'ship' } } }), 'a tool names its workflow'],
   [agent({ t: { ...PAY, approval: { approver: 'a' } } }), 'unknown key "approver"'],
   [agent({ t: { ...PAY, approval: { approvers: [] } } }), '"approvers" must be'],
+  [agent({ t: { ...PAY, args: { a: '${input.tenant}' } } }), 'the tool has no parameter "tenant"'],
+  [agent({ t: { ...PAY, args: { a: '${input.amount}' } } }, { result: 'input' }), 'hides the variable "input"'],
+  [agent({ t: { ...PAY, yield: '${output}' } }, { result: 'output' }), 'hides the variable "output"'],
   [agent({ t: {} }), 'needs "call" or "workflow"'],
   [agent({ 'a.b': PAY }), "a tool's name has"],
   [agent({}), '"tools" is empty'],

@@ -12,6 +12,9 @@ import { type Conversation, compileTool } from './tool.ts';
 /** The first turn stores these with its reply, so the later ones need not carry them. */
 const OPENING = ['prompt', 'messages'];
 
+/** The answer to a call whose tool a replay with another file has taken away. */
+const REMOVED = "{code: 'unknown_tool', message: 'there is no longer a tool named ' + asked.tool}";
+
 /** `policies` hold the step's `retry`, `timeout` and `throttle`, which are each model call's. */
 export function compileAgent(site: Site, step: Fields, policies: readonly Fields[]): Instruction {
   const { file, path, name, stage } = site;
@@ -29,6 +32,7 @@ export function compileAgent(site: Site, step: Fields, policies: readonly Fields
   const own = (source: string): Expression => renamed(code(source), names);
   const conversation: Conversation = {
     parent: `${path}/pick`,
+    id: own('asked.id'),
     input: own('asked.input'),
     outcome: names.outcome,
     answer: (entry) => {
@@ -100,7 +104,10 @@ export function compileAgent(site: Site, step: Fields, policies: readonly Fields
       kind: 'switch',
       cases: [...cases, { condition: literal(true), body: `${path}/refused` }],
     },
-    { ...hidden('refused', undefined, `${path}/pick`), ...conversation.answer({ error: own('asked.error') }) },
+    {
+      ...hidden('refused', undefined, `${path}/pick`),
+      ...conversation.answer({ error: own(`asked.error ?? ${REMOVED}`) }),
+    },
     { ...hidden('end'), ...assign({ ...(result && { [result]: variable(names.reply) }), ...cleared }) },
   ];
   file.steps.push(...steps);

@@ -1,6 +1,6 @@
 // One entry of `tools`: what the model is offered, and the steps that run when it asks for that.
 import { type Expression, literal, suggest } from '@stepwell/expressions';
-import { apply, assign, code, mapOf, renamed, textsOf, variable } from '../build.ts';
+import { apply, assign, code, entryOf, joined, listOf, mapOf, renamed, textsOf, variable } from '../build.ts';
 import { readLock } from '../gates.ts';
 import { TOOL, TOOL_APPROVAL } from '../keys/flow.ts';
 import {
@@ -16,6 +16,7 @@ import { holdsFile } from '../schemas/schema.ts';
 import { readTask } from '../shell.ts';
 import { Fields } from '../source/fields.ts';
 import { type Entry, isConstant } from '../source/tree.ts';
+import { reads, splitLate } from './approved.ts';
 import { checkArguments, readCall } from './call.ts';
 import { checkChild } from './child.ts';
 import { EFFECT_NAMES, readValue, type Site } from './context.ts';
@@ -29,6 +30,8 @@ type Entries = Extract<Expression, { kind: 'map' }>['entries'];
 /** What a tool's steps need of the loop around them. */
 export interface Conversation {
   readonly parent: Path;
+  /** Tells this call from the conversation's others. */
+  readonly id: Expression;
   /** The model's arguments, which its call has checked. */
   readonly input: Expression;
   /** The variable for a tool's result or its failure. */
@@ -44,15 +47,14 @@ const TOOL_NAME = /^[\w-]{1,64}$/;
 const UNTOLD_CODES = [
   ...['cancelled', 'host_lost', 'deadlock', 'dead_letter', 'internal', 'expression', 'secret_in_file'],
   ...['missing_secret', 'oauth2', 'unknown_action', 'unknown_workflow'],
+  // It does not say whether one of the items is in doubt.
+  'items_failed',
 ];
 
 // An error with a `run` is that of a child which has begun.
 const IS_REFUSED = "error.code === 'invalid_arguments' && error.run === null && !error.isInDoubt";
 const IS_SURE = '!list.contains(untold, error.code) && !error.isInDoubt';
 const IS_NOT_APPROVED = "error.code === 'rejected' || error.code === 'too_long'";
-
-const reads = (expression: Expression, names: readonly string[]): boolean =>
-  partsOf([expression]).some((part) => part.kind === 'variable' && names.includes(part.name));
 
 /** Gives the tool, the path of the first of its steps, and the variables that they leave behind. */
 export function compileTool(
@@ -76,20 +78,28 @@ export function compileTool(
     entries.length === 0 ? base : apply('map.merge', base, withInput({ kind: 'map', entries }));
   const open = isMapped ? mapOf({}) : conversation.input;
   const approval = readApproval(site, fields, name);
-  // Arguments are computed before their approval, so that the call gets just what was shown. Only the call can read a secret or its key.
   const late = written.filter(([, value]) => reads(value, EFFECT_NAMES));
   const early = merged(
     open,
     written.filter((pair) => !late.includes(pair)),
   );
-  const shown = merged(
-    variable(approved),
-    late.map(([key]) => [key, literal('***')]),
-  );
-  const all = approval ? merged(variable(approved), late) : merged(open, written);
+  const kept = (key: string): Expression => entryOf(variable(approved), key);
+  const split = late.length > 0 ? splitLate({ kind: 'map', entries: late }, kept('parts')) : undefined;
+  const whole = (rest?: Expression): Expression => (rest ? apply('map.merge', kept('args'), rest) : kept('args'));
+  const all = approval ? whole(split?.sent) : merged(open, written);
+  // An approval holds for one call, and for one way of putting its parts together.
+  const seal = joined(conversation.id, JSON.stringify(split?.sent ?? null));
+  const frozen = mapOf({ seal, args: early, parts: withInput(listOf(split?.parts ?? [])) });
+  const requires = approval && {
+    condition: renamed(code('kept === seal'), { kept: kept('seal'), seal }),
+    message: `nobody has approved this call of ${name} as the file now makes it; to ask, replay with --rewind ${path}/arguments`,
+  };
   const args = 'workflow' in offer.target ? mapOf({ name: literal(offer.target.workflow), inputs: all }) : all;
 
   const told = fields.has('yield') ? readValue(site, fields, 'yield', ['input', 'output']) : variable('output');
+  const given = [...written, ...(approval ?? [])].map(([, value]) => value);
+  checkGiven(site, given, ['input'], offer.parameters);
+  if (fields.has('yield')) checkGiven(site, [told], ['input', 'output'], offer.parameters);
   const isTelling = TOOL.read(fields, 'onError') === 'tell';
   const when = code(
     `error.path === called ? (${IS_REFUSED}) || (${isTelling} && ${IS_SURE}) : error.path === asked && (${IS_NOT_APPROVED})`,
@@ -107,7 +117,7 @@ export function compileTool(
   const [first, body] = [`${path}/guarded`, `${path}/body`];
   const policy = { ...readPolicy(site, fields), lock: readLock(fields, keyReader(site)) };
   const asking = (own: Entries): Step[] => [
-    { ...hidden('arguments', body, `${path}/approval`), ...assign({ [approved]: early }) },
+    { ...hidden('arguments', body, `${path}/approval`), ...assign({ [approved]: frozen }) },
     {
       ...common,
       path: `${path}/approval`,
@@ -116,7 +126,7 @@ export function compileTool(
       following: path,
       kind: 'call',
       action: APPROVE_ACTION,
-      args: withInput({ kind: 'map', entries: [...own, [literal('details'), shown]] }),
+      args: withInput({ kind: 'map', entries: [...own, [literal('details'), whole(split?.shown)]] }),
       policy: {},
       atMostOnce: false,
     },
@@ -136,7 +146,7 @@ export function compileTool(
       name,
       parent: body,
       following: `${path}/answer`,
-      ...applyPolicy(site, { ...call, args, result: outcome }, policy),
+      ...applyPolicy(site, { ...call, args, requires, result: outcome }, policy),
     },
     { ...hidden('answer', body), ...conversation.answer({ result: withInput(renamed(told, { output: outcome })) }) },
     {
@@ -147,6 +157,25 @@ export function compileTool(
     },
   );
   return { tool: { name, path, ...offer }, first, variables: approval ? [approved] : [] };
+}
+
+/** A tool's `input` and `output` must not pass for the file's own variables, nor `input.X` for a parameter. */
+function checkGiven(
+  { file, scope }: Site,
+  expressions: readonly Expression[],
+  names: readonly string[],
+  parameters: readonly Input[] | undefined,
+): void {
+  const offsetOf = (part: Expression): number => file.expressions.variableOffsets.get(part) ?? 0;
+  const known = parameters?.map(({ name }) => name);
+  for (const part of partsOf(expressions)) {
+    if (part.kind === 'variable' && names.includes(part.name)) scope.reserve(part.name, offsetOf(part));
+    if (part.kind !== 'access' || part.base.kind !== 'variable' || part.base.name !== 'input') continue;
+    const key = part.keys[0]?.key;
+    if (!known || key?.kind !== 'literal' || known.includes(String(key.value))) continue;
+    const hint = suggest(String(key.value), known) ?? 'list it under "parameters"';
+    file.diagnostics.error(offsetOf(part.base), `the tool has no parameter "${key.value}"`, hint);
+  }
 }
 
 interface Offer extends Omit<AgentTool, 'name' | 'path'> {

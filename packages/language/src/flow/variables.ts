@@ -18,6 +18,7 @@ export class VariableScope {
   readonly #writes = new Map<string, number>();
   readonly #changing = new Set<string>();
   readonly #reads: [name: string, offset: number][] = [];
+  readonly #reserved: [name: string, offset: number][] = [];
   readonly #branches: VariableScope[] = [];
 
   constructor(
@@ -67,6 +68,11 @@ export class VariableScope {
     return expression;
   }
 
+  /** Notes a place where a tool gives the name a meaning, so that no variable may have it. */
+  reserve(name: string, offset: number): void {
+    this.#reserved.push([name, offset]);
+  }
+
   /** Reports variables that nothing sets, and writes that would be lost when their branch ends. */
   check(diagnostics: Diagnostics, isReadAfter: (fork: Path, name: string) => boolean): void {
     for (const [name, offset] of this.#reads) {
@@ -75,6 +81,10 @@ export class VariableScope {
         const message = `"${name}" ${variety}, and a batch is one call for many items`;
         diagnostics.error(offset, message, 'put it in "of", and read the list that "as" names');
       } else if (!this.#sees(name)) diagnostics.error(offset, `unknown variable "${name}"`, this.#advise(name));
+    }
+    for (const [name, offset] of this.#reserved) {
+      const message = `here "${name}" is the tool's own, and hides the variable "${name}"`;
+      if (this.#sees(name)) diagnostics.error(offset, message, 'give the variable another name');
     }
     if (this.origin) {
       const { outer, fork } = this.origin;

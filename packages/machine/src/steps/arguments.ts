@@ -34,6 +34,16 @@ export function readsKey(step: StepOf<'call'>): boolean {
   return reads;
 }
 
+/** A condition that cannot be computed, as when its variable is not set, does not hold. */
+function holds(condition: Expression, scope: BranchScope): boolean {
+  try {
+    return evaluate(condition, scope) === true;
+  } catch (error) {
+    if (error instanceof ValueError) return false;
+    throw error;
+  }
+}
+
 /** A call's arguments as they are stored. A trial makes no change in place. `given` holds names for them alone. */
 export function argumentsOf(
   context: Context,
@@ -48,6 +58,7 @@ export function argumentsOf(
     : given;
   const scope = new BranchScope(context, branch, names, draws);
   if (isTrial) scope.edit = () => {};
+  if (step.requires && !holds(step.requires.condition, scope)) throw new ValueError(step.requires.message);
   if (step.batch && step.args.kind === 'map') {
     const [[, element] = [], [, outer] = []] = step.args.entries;
     const part: ValueMap = new Map([['of', element ? evaluate(element, scope) : null]]);
