@@ -99,13 +99,21 @@ function withInteriors(sides: Sides): Sides {
   return { ...sides, behind: [...new Set([...sides.behind, ...inside])] };
 }
 
+/** No earlier turn can have asked for a tool that the model was not offered, so none has missed its steps. */
+function withoutNewTools(sides: Sides, { original, program }: Reading): Sides {
+  const tools = program.steps.flatMap((step) => (step.kind === 'call' && step.tools) || []);
+  const added = tools.filter(({ path }) => !stepsByPath(original).has(path));
+  const isAdded = (path: string): boolean => added.some((tool) => `${path}/`.startsWith(`${tool.path}/`));
+  return { ...sides, behind: sides.behind.filter(({ path }) => !isAdded(path)) };
+}
+
 /**
  * Throws for what no branch at this position can have. Where a renamed step sets a variable, only the branch can tell, so it
  * gives a check for each.
  */
 export function checkVariables(old: Sides, now: Sides, reading: Reading): (isSet: (name: string) => boolean) => void {
   const fresh = checkBehind(old, now, reading);
-  checkBehind(withInteriors(old), withInteriors(now), reading);
+  checkBehind(withInteriors(old), withoutNewTools(withInteriors(now), reading), reading);
   return (isSet) => {
     const missing = fresh.find(({ name }) => !isSet(name));
     if (missing) throw unset(missing);
