@@ -154,7 +154,9 @@ test('without reloading, a worker keeps the code that it started with, and tries
   const site = (await Site.create(servers ? 'postgres' : 'embedded', servers)).write({
     ...FILES,
     'stepwell.yaml': 'reload: false',
-    'actions/connects.mjs': `import '../lib/opens.mjs'; if (!(await fetch('@WITNESS@/boot?fails=1')).ok) throw new Error('down'); export const get = () => 'connected';`,
+    'actions/connects.mjs': `import '../lib/opens.mjs'; import { late } from '../lib/getter.mjs'; import '../lib/link.mjs'; export const get = late;`,
+    'lib/getter.mjs': `export const late = async () => (await import('./link.mjs')).state;`,
+    'lib/link.mjs': `if (!(await fetch('@WITNESS@/boot?fails=1')).ok) throw new Error('down'); export const state = 'connected';`,
     'lib/opens.mjs': `await fetch('@WITNESS@/opened');`,
     'workflows/connects.yaml': calling('connects.get'),
   });

@@ -132,7 +132,7 @@ steps:
   await startSource(file(), 'once', { price: {} });
   await errorOf('once');
   expect(await refusal(replayWith('once', file(', need: {required: true}')))).toContain('"need" is required');
-  await sdk.replay('once');
+  await replayWith('once', file(', other: {default: 1}'));
   expect(await sdk.result('once')).toEqual({ given: { currency: 'EUR' }, fresh: { currency: 'EUR' } });
 });
 

@@ -97,7 +97,8 @@ export class Registry {
     };
     // A miss or a failure may have been mended a moment ago.
     const first = await findIn(await this.code.inForce()).catch(() => 'failed' as const);
-    const found = first && first !== 'failed' ? first : await findIn(await this.code.latest(first === 'failed'));
+    const found =
+      first && first !== 'failed' ? first : await findIn(await this.code.latest(module, first === 'failed'));
     if (found) return found;
     const file = (await this.code.inForce()).instanceOf(module)?.path;
     const lack = file ? `${file} exports no function "${member}"` : `${this.#folder} has no module "${module}"`;

@@ -310,3 +310,11 @@ export type StepOf<Kind extends Step['kind']> = Extract<Step, { kind: Kind }>;
 export function callsOf({ steps }: Pick<Program, 'steps'>, action: string): Path[] {
   return steps.flatMap((step) => (step.kind === 'call' && step.action === action ? step.path : []));
 }
+
+/** The names of the inputs that `program` adds, or describes by another schema. Their descriptions do not count. */
+export function changedInputs(original: Program, program: Program): string[] {
+  const textOf = (input: Input): string =>
+    JSON.stringify(input, (key, value) => (key === 'description' ? undefined : value));
+  const before = new Set(original.inputs.map(textOf));
+  return program.inputs.filter((input) => !before.has(textOf(input))).map(({ name }) => name);
+}

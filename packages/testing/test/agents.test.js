@@ -153,6 +153,16 @@ test("the model's calls and each tool have their own retry, timeout and throttle
   });
 });
 
+test('an approval does not compute the side of a condition that is not taken', () => {
+  const parameters = { ...PAY.parameters, ref: { type: 'string' } };
+  const args = { sign: '${input.ref ? secrets.KEY + text.urlEncode(input.ref) : secrets.KEY}' };
+  return check(flow(agent({ pay: { ...PAY, parameters, args, approval: true } }), { secrets: ['KEY'] }), {
+    mocks: [model(PAYS, DONE), { step: 'pay', result: 'paid' }],
+    approvals: [{}],
+    expect: { calls: [{ step: 'pay', args: { sign: 'secret-KEY' } }], output: ['paid'] },
+  });
+});
+
 test('an approval shows the arguments that the tool then gets, and a rejection goes to the model', () => {
   const approval = { approvers: ['lead'], timeout: '1d', message: 'Pay ${input.amount}?' };
   const parameters = { ...PAY.parameters, note: { type: 'string' } };

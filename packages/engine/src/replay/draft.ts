@@ -1,5 +1,5 @@
 import { decode, encode, type Limits, type Value, type ValueMap } from '@stepwell/expressions';
-import { CHILD_ACTION, callsOf, type Path, type Program } from '@stepwell/language';
+import { CHILD_ACTION, callsOf, changedInputs, type Path, type Program } from '@stepwell/language';
 import {
   checkRoom,
   childAt,
@@ -14,7 +14,7 @@ import {
 } from '@stepwell/machine';
 import * as store from '@stepwell/store';
 import { choose } from './choose.ts';
-import { checkInputsFit, hasOtherInputs } from './inputs.ts';
+import { checkInputsFit } from './inputs.ts';
 import type { Manner, Order } from './order.ts';
 import { type Restarting, readRestart } from './restart.ts';
 
@@ -133,7 +133,7 @@ export function toReplay({ row, program, original }: Ended, draft: Draft, order:
       isReplaced: order.isReplaced,
     },
     defaults: new Map(defaults),
-    hasOtherInputs: hasOtherInputs(original, program),
+    changedInputs: changedInputs(original, program),
     orders,
     childKeys: new Map(children.map(({ id, call_key }) => [id, call_key])),
     asks: order.correction?.asks ?? [],

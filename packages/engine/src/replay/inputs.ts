@@ -1,13 +1,10 @@
 import type { Limits } from '@stepwell/expressions';
-import { checkInputs, InputError, type Program } from '@stepwell/language';
+import { changedInputs, checkInputs, InputError, type Program } from '@stepwell/language';
 import { Refusal } from '@stepwell/machine';
-
-export const hasOtherInputs = (original: Program, program: Program): boolean =>
-  JSON.stringify(original.inputs) !== JSON.stringify(program.inputs);
 
 /** Refuses a corrected file whose `args` would have refused the run. An input that it no longer declares is no fault. */
 export function checkInputsFit(original: Program, program: Program, inputs: unknown, limits: Limits): void {
-  if (!(inputs instanceof Map) || !hasOtherInputs(original, program)) return;
+  if (!(inputs instanceof Map) || changedInputs(original, program).length === 0) return;
   const declared = [...inputs].filter(([name]) => program.inputs.some((input) => input.name === name));
   try {
     checkInputs({ ...program, obstacles: [] }, new Map(declared), limits);

@@ -8,6 +8,11 @@ import { partsOf } from './needs.ts';
 export const reads = (expression: Expression, names: readonly string[]): boolean =>
   partsOf([expression]).some((part) => part.kind === 'variable' && names.includes(part.name));
 
+/** A variable, or one of the model's arguments. */
+const isPlainRead = (part: Expression): boolean =>
+  part.kind === 'variable' ||
+  (part.kind === 'access' && part.base.kind === 'variable' && part.base.name === 'input' && part.keys.length === 1);
+
 export interface Split {
   /** What is computed before the approval, into the list `stored`. */
   readonly parts: readonly Expression[];
@@ -20,10 +25,13 @@ export function splitLate(value: Expression, stored: Expression): Split {
   const parts: Expression[] = [];
   const at = (index: number): Expression => ({ kind: 'access', base: stored, keys: [{ key: literal(index) }] });
   const store = (part: Expression): Expression => at(parts.push(part) - 1);
-  const within = (part: Expression): Expression => {
+  // A part that may never be evaluated could fail if it were, so only what it reads is stored.
+  const within = (part: Expression, isConditional = false): Expression => {
     if (part.kind === 'literal') return part;
     const isLate = reads(part, EFFECT_NAMES) || part.kind === 'arrow' || freeParameters(part).length > 0;
-    return isLate ? mapChildren(part, within) : store(part);
+    if (!isLate && (!isConditional || isPlainRead(part))) return store(part);
+    const skips = ['choice', 'chain', 'arrow'].includes(part.kind);
+    return mapChildren(part, (child) => within(child, isConditional || skips));
   };
   const split = (part: Expression): Omit<Split, 'parts'> => {
     if (!reads(part, EFFECT_NAMES)) {

@@ -37,8 +37,8 @@ export interface Replay {
   readonly restart?: Restart;
   /** Defaults of inputs, for those that a corrected file has added. */
   readonly defaults: ValueMap;
-  /** The file describes its inputs otherwise than the one that the run had. */
-  readonly hasOtherInputs?: boolean;
+  /** The inputs that the file describes otherwise than the one that the run had. */
+  readonly changedInputs?: readonly string[];
   /** As in HIDDEN.orders. */
   readonly orders: ReadonlyMap<string, string>;
   /** The keys of the children that marks name by their ids. */
@@ -75,7 +75,7 @@ export function replay(context: Context, request: Replay): void {
   );
   state.variables.set(ROOT, HIDDEN.chosen, new Map(ahead));
   state.variables.set(ROOT, HIDDEN.orders, new Map(request.orders));
-  addDefaults(context, request.defaults, request.hasOtherInputs);
+  addDefaults(context, request.defaults, request.changedInputs ?? []);
   const { pass } = state.header;
   if (pass) pass.version = state.nextNumber();
   Object.assign(state.header, { waived: prepared.waived, steps: 0, yieldTask: undefined });
@@ -85,11 +85,11 @@ export function replay(context: Context, request: Replay): void {
 }
 
 /** Gives the run's inputs the defaults that another file has added. */
-export function addDefaults({ state, program }: Context, defaults: ValueMap, hasOtherInputs = true): void {
+export function addDefaults({ state, program }: Context, defaults: ValueMap, changed: readonly string[]): void {
   const args = state.variables.get(ROOT, 'args');
   const added = [...defaults].filter(([name]) => args instanceof Map && !args.has(name));
   // A corrected file may also have added defaults inside an input.
-  for (const input of hasOtherInputs ? program.inputs : []) {
+  for (const input of program.inputs.filter(({ name }) => changed.includes(name))) {
     const given = args instanceof Map ? args.get(input.name) : undefined;
     const filled = given && conform(input, given).value;
     if (filled && filled !== given) added.push([input.name, filled]);

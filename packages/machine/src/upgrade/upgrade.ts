@@ -1,4 +1,4 @@
-import { neededVariables } from '@stepwell/language';
+import { changedInputs, neededVariables } from '@stepwell/language';
 import { startClock } from '../clock.ts';
 import type { Context } from '../context.ts';
 import { addDefaults } from '../replay/replay.ts';
@@ -23,7 +23,7 @@ export function upgrade(context: Context, asked: Upgrade): void {
   const { original, defaults } = request;
   checkFrames(program, original, branches);
 
-  addDefaults(context, defaults);
+  addDefaults(context, defaults, changedInputs(original, program));
   checkSides(context, request, branches, upgraded);
   for (const branch of branches) {
     checkPages(context, original, branch);

@@ -59,9 +59,10 @@ export class Code {
   }
 
   /** The version in force once the disk has been looked at. A new workflow can come before the code that it calls. */
-  async latest(hasFailed: boolean): Promise<Version> {
+  async latest(module: string, hasFailed: boolean): Promise<Version> {
+    const isNeeded = hasFailed || this.#heldBack?.instanceOf(module) !== undefined;
     // The first step that needs a file which has failed does not wait for the retry.
-    if (hasFailed && this.#retry)
+    if (isNeeded && this.#retry)
       this.#retry = { ...this.#retry, isWanted: true, ...(this.#retry.afterMs === FIRST_RETRY_MS && { at: 0 }) };
     if (this.#watch) await this.#look(this.#watch);
     return this.inForce();

@@ -19,8 +19,11 @@ export class Version {
     const native = nativePaths(sources);
     const kept = new Map(earlier.flatMap((version) => [...version.#unchangedIn(sources, native)]));
     // An instance can stay only together with those that it imports.
-    for (const [path, instance] of earlier.length > 1 ? [...kept] : [])
-      if ([...instance.reach(true)].some((one) => kept.get(one.path) !== one)) kept.delete(path);
+    const isStale = ([key, link]: [string, Instance]): boolean => !isComputed(key) && kept.get(link.path) !== link;
+    for (let size = -1; size !== kept.size; ) {
+      size = kept.size;
+      for (const [path, { links }] of kept) if ([...links].some(isStale)) kept.delete(path);
+    }
     for (const [path, source] of sources.files)
       this.#instances.set(path, kept.get(path) ?? new Instance(path, source, native.has(path), sources.resolve));
     for (const [path, { source, links }] of this.#instances) {
