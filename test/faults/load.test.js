@@ -67,6 +67,8 @@ describe.concurrent('a backlog', () => {
         'workflows/wide.yaml': fanOut('wide', 400, 400),
       });
       const { witness } = site;
+      // A backlog keeps the embedded database busy, so it runs as fast as it does for users.
+      site.nodeFlags = [];
       const service = await startService(site, ['--concurrency', '4']);
       await startMany(service, 'busy', 1000);
       await startMany(service, 'wide', 1);
