@@ -95,9 +95,9 @@ describe.concurrent('an upgrade', () => {
       file(
         'write: {call: rows.write, args: {rows: [{n: 1}, {n: 2}, {n: 3}], name: some.jsonl}, result: table}',
         'read: {call: rows.read, args: {from: "${table}"}, result: some}',
-        `each: {parallel: {in: "\${some}", as: n, steps: {put: ${call(`${key}\${json.encode(ns)}`, `batch: {of: "\${${of}}", as: ns, size: 3}, ${RETRY}`)}}}}`,
+        `each: {parallel: {in: "\${some}", as: n, steps: {put: ${call(`${key}\${json.encode(ns)}${key === 'old' ? '?status=429' : ''}`, `batch: {of: "\${${of}}", as: ns, size: 3}, ${RETRY}`)}}}}`,
       );
-    const run = await begin('batch', text('old'), { at: null, broken: ['old[1,2,3]'] });
+    const run = await begin('batch', text('old'), { at: null });
     await run.made('old[1,2,3]');
     expect(await run.refusal(text('new', 'n.n + 1'))).toMatch(/changes its "batch"/);
     await run.upgrade(text('new'));
@@ -347,6 +347,14 @@ outputs: {said: "\${say.output}"}`;
     const run = await begin('batch-doubt', text('old'), { at: 'back_off' });
     expect(await run.refusal(text('new'))).toMatch(/may have had its effect.*same idempotency key/);
     await rig.sdk.cancel('batch-doubt');
+  });
+
+  test('is refused where a batch that got a server error would change', async ({ expect }) => {
+    const more = 'batch: {of: "${n}", as: ns, size: 2}, retry: {attempts: 5, delay: 1h}';
+    const text = (key) => file(items(`put: ${call(`${key}\${json.encode(ns)}?status=503`, more)}`));
+    const run = await begin('batch-gateway', text('old'), { at: 'back_off' });
+    expect(await run.refusal(text('new'))).toMatch(/may have had its effect.*same idempotency key/);
+    await rig.sdk.cancel('batch-gateway');
   });
 
   test('is refused where the variables of a changed call have moved on', async ({ expect }) => {

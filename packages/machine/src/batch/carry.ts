@@ -3,7 +3,7 @@
 import { decode, type Value, ValueError, type ValueMap } from '@stepwell/expressions';
 import type { Batch } from '@stepwell/language';
 import type { Context } from '../context.ts';
-import { type Failure, failureAt, isUnsure } from '../failure.ts';
+import { type Failure, failureAt, isUnsure, mayHaveHadEffect } from '../failure.ts';
 import { Draws } from '../journal/draws.ts';
 import type { Event } from '../protocol.ts';
 import { retryDelayMs } from '../retry.ts';
@@ -68,6 +68,7 @@ export function acceptBatchOutcome(
   const delayMs = failure && retryDelayMs(context, carrier, step.policy.retry, cursor.attempt, failure);
   if (delayMs !== undefined) {
     cursor.attempt += 1;
+    if (failure && mayHaveHadEffect(failure)) cursor.isInDoubt = true;
     context.command({
       kind: 'retry',
       task: cursor.task,
