@@ -1,17 +1,15 @@
 // Progress as the user's own code gives and gets it.
-import { decode, encode, fromPlain, holdsMask, ValueError } from '@stepwell/expressions';
-import { parseExact } from '@stepwell/sdk/json';
+import { fromPlain, ValueError } from '@stepwell/expressions';
 import type { ActionContext } from '../action.ts';
 import { permanentError } from '../errors.ts';
 import { keepResult } from '../rules/attempt.ts';
-import { withoutSeals } from '../secrets/unseal.ts';
+import { parseUnsealed } from './rows.ts';
 
 const MAX_BYTES = 64 * 1024;
 
-export async function readLastProgress({ progress, secrets }: ActionContext): Promise<unknown> {
-  const json = await progress.read();
-  if (json === undefined || !holdsMask(json)) return json === undefined ? undefined : parseExact(json);
-  return parseExact(encode(withoutSeals(new Map([['last', decode(json)]]), secrets).get('last') ?? null));
+export async function readLastProgress(context: ActionContext): Promise<unknown> {
+  const json = await context.progress.read();
+  return json === undefined ? undefined : parseUnsealed(json, context);
 }
 
 export async function reportProgress(given: unknown, context: ActionContext, givesRows: boolean): Promise<void> {

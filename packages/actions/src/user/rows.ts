@@ -52,14 +52,15 @@ export function storeSequence(
 }
 
 /** The tag of a masked secret stays out of the user's code, as it does in arguments. */
-const unsealed = (line: string, { secrets }: ActionContext): string =>
-  encode(withoutSeals(new Map([['row', decode(line)]]), secrets).get('row') ?? null);
+export const parseUnsealed = (json: string, { secrets }: ActionContext): unknown =>
+  parseExact(
+    holdsMask(json) ? encode(withoutSeals(new Map([['value', decode(json)]]), secrets).get('value') ?? null) : json,
+  );
 
 /** A list is taken too, so that one action serves both. */
 export async function* userRows(given: unknown, context: ActionContext): AsyncGenerator<unknown> {
   if (Array.isArray(given)) return yield* given;
   const handle = rowsOf(fromPlain(given));
   if (!handle) throw invalidArguments('that value is neither rows nor a list');
-  for await (const lines of readLines(handle, context))
-    for (const line of lines) yield parseExact(holdsMask(line) ? unsealed(line, context) : line);
+  for await (const lines of readLines(handle, context)) for (const line of lines) yield parseUnsealed(line, context);
 }

@@ -95,7 +95,8 @@ export async function draftReplay(
   });
   if (!prepared) return undefined;
   checkReplayable(run);
-  if (!hasNewInputs) checkInputsFit(original, program, had, limits);
+  if (!hasNewInputs && had instanceof Map && changedInputs(original, program).length > 0)
+    checkInputsFit({ ...program, obstacles: [] }, had, limits);
 
   const marks = [prepared.resume, ...[...prepared.chosen, ...prepared.awaited].map(({ parked }) => parked.mark)];
   const names = marks.flatMap((mark) => (mark?.isHandling && prepared.onward ? [] : (childAt(program, mark) ?? [])));

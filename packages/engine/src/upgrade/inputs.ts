@@ -1,8 +1,9 @@
 import { decode, encode, type Limits, type ValueMap } from '@stepwell/expressions';
-import { checkInputs, conformSignal, InputError, type Program } from '@stepwell/language';
+import { conformSignal, InputError, type Program } from '@stepwell/language';
 import { Refusal, type State } from '@stepwell/machine';
 import * as store from '@stepwell/store';
 import { shownInputs } from '../admission/new-run.ts';
+import { checkInputsFit } from '../replay/inputs.ts';
 
 interface Run {
   readonly row: store.OpenRun;
@@ -10,16 +11,10 @@ interface Run {
   readonly program: Program;
 }
 
-/** The inputs that get a default, or one inside them. One that the file no longer declares stays with the run, and is no fault. */
+/** The inputs that get a default, or one inside them. */
 function findDefaults(program: Program, had: ValueMap, limits: Limits): ValueMap {
-  const declared = new Map([...had].filter(([name]) => program.inputs.some((input) => input.name === name)));
-  try {
-    const checked = [...checkInputs(program, declared, limits)];
-    return new Map(checked.filter(([name, value]) => encode(had.get(name) ?? null) !== encode(value)));
-  } catch (error) {
-    if (!(error instanceof InputError)) throw error;
-    throw new Refusal(`This file does not take the run's inputs: ${error.message.replaceAll('\n', '; ')}.`);
-  }
+  const checked = [...checkInputsFit(program, had, limits)];
+  return new Map(checked.filter(([name, value]) => encode(had.get(name) ?? null) !== encode(value)));
 }
 
 /** Checks the run's inputs against the new file, and stores the defaults that it adds. Gives those, and all the inputs. */
