@@ -205,6 +205,7 @@ describe.concurrent.each(MODES.filter(canRun))('on %s', (mode) => {
       await fail('undone', file('{raise: down}'), []);
       await service.sdk.replay('undone', { source: file('{call: sys.sleep, args: {seconds: 1h}}'), itemsOnly: true });
       expect(await refusal('undone', { source: file('{assign: {x: 1}}') })).toMatch(/^409 .*has not ended/);
+      await until(async () => (await states('undone'))[0].running);
       await service.sdk.cancel('undone');
       await service.sdk.result('undone');
       expect(await states('undone')).toEqual([{ cancelled: 1, dead: 2 }]);

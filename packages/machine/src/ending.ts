@@ -49,8 +49,9 @@ export function conclude(context: Context, root: Branch): void {
   state.dequeue(root);
   state.header.clock = undefined;
   state.header.pauseTimer = undefined;
-  const finished: Ending = ending.status === 'completed' ? completed() : ending;
-  context.command({ kind: 'finish', ending: finished });
+  const isInDoubt = ending.status === 'failed' && state.header.isInDoubt;
+  const stopped = isInDoubt ? { ...ending, failure: { ...ending.failure, isInDoubt } } : ending;
+  context.command({ kind: 'finish', ending: stopped.status === 'completed' ? completed() : stopped });
 }
 
 function endingOf({ program, world }: Context, root: Branch, completion: Completion): Header['ending'] {

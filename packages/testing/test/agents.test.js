@@ -7,6 +7,8 @@ const FILES = {
   'workflows/ship.yaml': `description: Ships an order
 args: {order: {type: integer, required: true}, depot: {type: string, required: true}}
 steps: {send: {call: shop.pay, result: sent}, done: {return: "\${args}"}}`,
+  'workflows/both.yaml': 'steps: {all: {parallel: {branches: [{slow: {call: shop.pay}}, {quick: {call: shop.pay}}]}}}',
+  'workflows/sorry.yaml': 'steps: {send: {try: {call: shop.pay}, except: {raise: {code: sorry, message: later}}}}',
 };
 const PAY = { call: 'shop.pay', parameters: { amount: { type: 'integer', required: true } } };
 const SHIP = { workflow: 'ship', args: { depot: 'north' } };
@@ -110,6 +112,26 @@ test('so does an earlier try of a workflow', () =>
     ],
     expect: { error: { code: 'duplicate' } },
   }));
+
+test('so does any call of a workflow that was cut off or is in doubt, whatever failure ends that', () => {
+  const tools = Object.fromEntries(['both', 'sorry'].map((name) => [name, { workflow: name, onError: 'tell' }]));
+  const declined = { workflow: 'both', step: 'quick', takes: '1s', error: { code: 'declined' } };
+  const told = (name, code, ...mocks) => ({
+    mocks: [model(asks([name, {}]), DONE), ...mocks],
+    expect: { output: [error(code, '')] },
+  });
+  const untold = (name, code, ...mocks) => ({
+    mocks: [model(asks([name, {}])), ...mocks],
+    expect: { error: { code } },
+  });
+  return check(
+    flow(agent(tools)),
+    untold('both', 'declined', { workflow: 'both', step: 'slow', takes: '1m' }, declined),
+    told('both', 'declined', { workflow: 'both', step: 'slow', result: 1 }, declined),
+    untold('sorry', 'sorry', { call: 'shop.pay', error: { code: 'network' } }),
+    told('sorry', 'sorry', { call: 'shop.pay', error: { code: 'declined' } }),
+  );
+});
 
 test("an approval shows the model's values beside a secret", () => {
   const args = {

@@ -12,6 +12,7 @@ import type { State } from '../state/state.ts';
 import { mayBeCaught, mostFailures } from '../steps/tolerance.ts';
 import { checkPosition, checkStep, findStep, Refusal, Risk } from './checks.ts';
 import { pastChildrenOf } from './children.ts';
+import { findMoveRisk } from './corrected.ts';
 import { forksOf, pathOfMark } from './mark.ts';
 import { findOnward, findUnseen, type Onward, onwardFromInputs, type Reach, reviseWith } from './onward.ts';
 import { type Chosen, type ParkedItem, unpark } from './parking.ts';
@@ -124,7 +125,8 @@ export function prepareReplay(program: Program, state: State, request: ReplayReq
     [...new Set([program, request.original])].some((one) =>
       isUndoneLater(run, { ...reach, program: one }, chosen, past),
     );
-  checkRisks(request, isUndone, onward && [onward.risk, rewordingRisk(run, onward)].filter(Boolean).join(' '));
+  const risk = onward && [onward.risk, rewordingRisk(run, onward)].filter(Boolean).join(' ');
+  checkRisks(request, isUndone, risk, findMoveRisk(run, request, [...chosen, ...awaited], rewound));
   const going = [...chosen, ...awaited].filter(({ fork, isDead }) => isDead || !heldBack.has(fork));
   const cutOff = !request.isInPlace && findCutOffRisk(program, state, going, request.correction?.item);
   if (cutOff) throw new Risk(cutOff);
@@ -262,16 +264,26 @@ function rewordingRisk({ program, state }: Run, { affected, from }: Onward): str
 }
 
 /** One refusal names all that `--in-place` would pass over. A child's new inputs were in no plan, so their risk is found on the way. */
-function checkRisks({ isInPlace, isRegardless, hasNewInputs }: ReplayRequest, isUndone: boolean, risk?: string): void {
+function checkRisks(
+  { isInPlace, isRegardless, hasNewInputs }: ReplayRequest,
+  isUndone: boolean,
+  risk?: string,
+  move?: string,
+): void {
   const reasons = [
     isUndone &&
       !(isInPlace || isRegardless) &&
       'An "except" or a "finally" has handled this failure, and effects in it or after it may have undone earlier work.',
     !(hasNewInputs ? isRegardless : isInPlace) && risk,
+    !(isInPlace || isRegardless) && move,
   ].filter(Boolean);
   if (reasons.length === 0) return;
   if (hasNewInputs) throw new Risk(`${reasons.join(' ')} To go on regardless, add --in-place.`);
-  const instead = isUndone ? 'Start a new run at a step with --from STEP' : 'Replay the items alone with --items-only';
+  const instead = isUndone
+    ? 'Start a new run at a step with --from STEP'
+    : move
+      ? 'Say where to go on with --rewind STEP or --from STEP'
+      : 'Replay the items alone with --items-only';
   throw new Risk(`${reasons.join(' ')} ${instead}, or go on regardless with --in-place.`);
 }
 

@@ -265,7 +265,11 @@ export interface Branch {
 
 export const ROOT: BranchId = 0;
 
-export function currentPath({ cursor, frames, origin }: Readonly<Branch>): Path | undefined {
+export function currentPath({
+  cursor,
+  frames,
+  origin,
+}: Pick<Branch, 'cursor' | 'frames'> & { readonly origin?: { readonly fork: Path } }): Path | undefined {
   return 'path' in cursor ? cursor.path : (frames.at(-1)?.path ?? origin?.fork);
 }
 

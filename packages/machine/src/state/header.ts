@@ -56,6 +56,8 @@ export interface Header {
   mayChange?: true;
   /** Its parent may give it other inputs, so it keeps its state when it completes. */
   isKept?: true;
+  /** Of a child: a call has failed or was cut off, and may have had its effect. Any failure of the run then is in doubt. */
+  isInDoubt?: true;
   pass?: Pass;
   /** The steps at which replays have corrected or rewound a branch. A pass does the same there, so a file must keep them. */
   pinned?: Path[];

@@ -157,6 +157,7 @@ function settle(context: Context, branch: Branch, cursor: Awaiting, outcome: Out
     const expired = state.lineageOf(branch).flatMap(({ frames }) => frames.find(({ isExpired }) => isExpired) ?? []);
     facts = { ...facts, key: cursor.keyTask, round: roundOf(context, branch), expired: expired[0]?.path };
     keepKey();
+    noteDoubt(context, step, cursor);
     context.leave(branch, { kind: 'interrupted' });
   } else {
     const failure = failureAt(step, cursor.isInDoubt ? { ...outcome.failure, isInDoubt: true } : outcome.failure);
@@ -170,6 +171,7 @@ function settle(context: Context, branch: Branch, cursor: Awaiting, outcome: Out
       context.command({ kind: 'retry', task: cursor.task, dueAt: world.now + delayMs, host });
       return false;
     }
+    if (mayHaveHadEffect(failure)) noteDoubt(context, step, cursor);
     if (failure.isPermanent) facts = { ...facts, isPermanent: true };
     if (failure.isInDoubt) facts = { ...facts, isInDoubt: true };
     if (outcome.fallback !== undefined || step.forgives?.includes(failure.code)) receive(outcome.fallback ?? null);
@@ -182,6 +184,11 @@ function settle(context: Context, branch: Branch, cursor: Awaiting, outcome: Out
   if (step.usesHost && place) branch.place = place;
   if (isLive) context.result.facts = facts;
   return true;
+}
+
+/** The failure that ends a child may be another than this call's: that of a sibling, or one that a handler raises. */
+function noteDoubt({ state, world }: Context, step: Call, { isWaiting }: Awaiting): void {
+  if (world.isChild && mayUndo(step) && !isWaiting) state.header.isInDoubt = true;
 }
 
 function withAdvice({ advice }: Call, failure: StepFailure): StepFailure {

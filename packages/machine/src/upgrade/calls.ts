@@ -4,6 +4,7 @@ import type { Program, StepOf } from '@stepwell/language';
 import { listOf } from '../batch/carry.ts';
 import { batchOf, type Carrier, membersOf } from '../batch/gather.ts';
 import { Context } from '../context.ts';
+import { isSame, requestOf, stepIn } from '../edits/compare.ts';
 import { Draws } from '../journal/draws.ts';
 import { Refusal } from '../replay/checks.ts';
 import { digest } from '../replay/digest.ts';
@@ -12,7 +13,7 @@ import type { Awaiting, Branch } from '../state/branch.ts';
 import { argumentsOf } from '../steps/arguments.ts';
 import { isCollecting } from '../steps/branches.ts';
 import { factsOf, settingsOf } from '../steps/call.ts';
-import { Busy, isSame, type OpenCall, requestOf, stepIn, type Upgrade, type Upgraded } from './change.ts';
+import { Busy, type OpenCall, type Upgrade, type Upgraded } from './change.ts';
 import { changesVariables } from './variables.ts';
 
 type Call = StepOf<'call'>;
@@ -104,7 +105,8 @@ function reviseRequest(context: Context, { original }: Upgrade, branch: Branch, 
   const isAlike = old.action === step.action && !step.operands && !old.operands && isSame(old.pages, step.pages);
   if (isAlike && digest(computed.argsJson) === call.digest) return undefined;
   if (call.stage === 'running') throw new Busy(`The step "${path}" is running, and this file changes its call.`);
-  if (isInDoubt(branch, call))
+  // A wait that has timed out has had no effect.
+  if (call.stage !== 'asking' && isInDoubt(branch, call))
     throw new Refusal(
       `An attempt of "${path}" may have had its effect, and this file would send another request under the same idempotency key.`,
     );

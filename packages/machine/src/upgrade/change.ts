@@ -1,6 +1,5 @@
 import type { ValueMap } from '@stepwell/expressions';
-import type { Path, Program, Step, StepOf } from '@stepwell/language';
-import { stepsByPath } from '../program.ts';
+import type { Files } from '../edits/compare.ts';
 import type { Command, TaskId } from '../protocol.ts';
 import { Refusal } from '../replay/checks.ts';
 
@@ -16,10 +15,7 @@ export interface OpenCall {
 }
 
 /** Moves an unfinished run from `original` to the Program of the transition. */
-export interface Upgrade {
-  readonly original: Program;
-  /** The steps that have had an effect or, without one, have run. */
-  readonly seen: ReadonlySet<Path>;
+export interface Upgrade extends Omit<Files, 'program'> {
   readonly calls: ReadonlyMap<TaskId, OpenCall>;
   /** The defaults of the inputs that the file adds. */
   readonly defaults: ValueMap;
@@ -39,17 +35,3 @@ export interface Upgraded {
 
 /** A refusal that ends with the attempt which is under way. */
 export class Busy extends Refusal {}
-
-export const isSame = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.stringify(b);
-
-export function stepIn<Kind extends Step['kind']>(program: Program, path: Path, _kind?: Kind): StepOf<Kind> {
-  return stepsByPath(program).get(path) as StepOf<Kind>;
-}
-
-/** What a worker is asked to do for a call. */
-export const requestOf = ({ action, args, operands, pages }: StepOf<'call'>): unknown => [
-  action,
-  args,
-  operands,
-  pages,
-];

@@ -1,30 +1,14 @@
 // The steps that a live branch is inside of have begun under the old file, and must be able to end under the new one.
-import type { Path, Program, Step, StepOf } from '@stepwell/language';
+import type { Path, Program, StepOf } from '@stepwell/language';
 import type { Context } from '../context.ts';
+import { isSame, stepIn } from '../edits/compare.ts';
+import { findRenumbered } from '../edits/numbering.ts';
 import { checkPosition, Refusal } from '../replay/checks.ts';
 import { digestOfLock } from '../replay/digest.ts';
 import { currentLimit } from '../replay/restore.ts';
 import { type Branch, type Frame, ROOT } from '../state/branch.ts';
-import { isSame, requestOf, stepIn } from './change.ts';
 
 type Fork = StepOf<'fork'>;
-
-/** A fork's branches and a switch's cases are known by their numbers. Gives what each holds that would tell it from the others. */
-function marksOf(program: Program, step: Step): string[][] {
-  // The cases that the compiler writes have names.
-  if (step.kind === 'switch' && step.does !== '') return step.cases.map(({ condition }) => [JSON.stringify(condition)]);
-  if (step.kind !== 'fork' || step.over || step.plan) return [];
-  return step.bodies.map((_, at) =>
-    program.steps
-      .filter(({ path }) => path.startsWith(`${step.path}/${at}/`))
-      .flatMap((one) => [one.name, ...(one.kind === 'call' ? [JSON.stringify(requestOf(one))] : [])]),
-  );
-}
-
-function isReordered(before: readonly string[][], after: readonly string[][]): boolean {
-  const arrived = new Set(after.flatMap((marks, at) => marks.filter((mark) => !before[at]?.includes(mark))));
-  return before.some((marks, at) => marks.some((mark) => arrived.has(mark) && !after[at]?.includes(mark)));
-}
 
 /** What a fork's branches go by from their start to its end. */
 const FIXED: readonly (readonly [what: string, of: (step: Fork) => unknown])[] = [
@@ -48,8 +32,8 @@ function toolsInside({ steps }: Program, path: Path): string[] {
 function changeOf(program: Program, original: Program, path: Path): string | undefined {
   const [old, step] = [stepIn(original, path), stepIn(program, path)];
   if (old.kind !== step.kind) return 'its kind';
-  if (isReordered(marksOf(original, old), marksOf(program, step)))
-    return `the order of its ${step.kind === 'fork' ? 'branches' : 'cases'}`;
+  const renumbered = findRenumbered(original, program, path);
+  if (renumbered) return renumbered;
   const lost = toolsInside(original, path).find((name) => !toolsInside(program, path).includes(name));
   if (lost !== undefined) return `its tools, which lack "${lost}"`;
   if (step.guard?.lock && digestOfLock(old) !== digestOfLock(step)) return 'its "lock"';

@@ -1,8 +1,9 @@
 // A wait that the file only renames goes on under its new name. Any other step is known by its path alone.
 import type { Path, Program, Step } from '@stepwell/language';
 import type { Context } from '../context.ts';
+import { isSame, stepIn } from '../edits/compare.ts';
 import { stepsByPath } from '../program.ts';
-import { isSame, stepIn, type Upgrade } from './change.ts';
+import type { Upgrade } from './change.ts';
 
 const withoutName = ({ path, name, stage, line, column, ...rest }: Step): unknown => rest;
 

@@ -2,6 +2,8 @@
 import type { Value, ValueMap } from '@stepwell/expressions';
 import type { Path, Program } from '@stepwell/language';
 import type { Context } from '../context.ts';
+import { isSame, requestOf, stepIn } from '../edits/compare.ts';
+import { findMove, findMoveInside } from '../edits/moves.ts';
 import { isJournaled } from '../journal/rounds.ts';
 import { stepsByPath } from '../program.ts';
 import { Refusal } from '../replay/checks.ts';
@@ -12,7 +14,7 @@ import { listPast, pastOf } from '../replay/past.ts';
 import { checkPinned } from '../replay/prepare.ts';
 import { firstAround, stepsFrom } from '../replay/region.ts';
 import { type Branch, currentPath, HIDDEN, ROOT } from '../state/branch.ts';
-import { isSame, requestOf, stepIn, type Upgrade } from './change.ts';
+import type { Upgrade } from './change.ts';
 
 /** Whether a replay has chosen items that are yet to be put back where they stopped. */
 function isReopening({ state }: Context, branches: readonly Readonly<Branch>[]): boolean {
@@ -53,6 +55,22 @@ export function checkReplays(context: Context, { original }: Upgrade, branches: 
     if (old && old.kind !== step?.kind)
       throw new Refusal(`The step "${path}" has failures that can still be replayed, so this file has to keep it.`);
   }
+}
+
+/** What has failed or was cancelled goes on in the new file too, if it is replayed. */
+export function checkStopped(
+  context: Context,
+  { original, seen }: Upgrade,
+  branches: readonly Readonly<Branch>[],
+): void {
+  const files = { original, program: context.program, seen };
+  const marks = branches.flatMap(({ mark, origin }) => (mark && !mark.isCaught ? { ...mark, origin } : []));
+  const forks = [...branches, ...marks]
+    .flatMap(({ frames }) => frames)
+    .flatMap((frame) => (frame.kind === 'fork' && (frame.failed > 0 || frame.givenUp) ? frame.path : []));
+  const past = listPast(context).map((id) => String(pastOf(context, id)?.get('path')));
+  const move = findMove(files, marks) ?? findMoveInside(files, [...forks, ...past]);
+  if (move) throw new Refusal(move);
 }
 
 /** The finished effects whose arguments a pass would compute otherwise, although their data is the same. */

@@ -1,16 +1,16 @@
 import { changedInputs, neededVariables } from '@stepwell/language';
 import { startClock } from '../clock.ts';
 import type { Context } from '../context.ts';
+import { checkOrder } from '../edits/order.ts';
+import { type Position, positionOf, sidesIn } from '../edits/position.ts';
 import { addDefaults } from '../replay/replay.ts';
 import { BranchScope } from '../scope.ts';
 import { type Branch, ROOT } from '../state/branch.ts';
 import { checkPages, reviseCall } from './calls.ts';
 import type { Upgrade, Upgraded } from './change.ts';
 import { checkFrames, reviseFrames } from './frames.ts';
-import { checkOrder } from './order.ts';
-import { type Position, positionOf, sidesIn } from './position.ts';
 import { followRenames } from './renames.ts';
-import { checkReplays, noteForReplays } from './replays.ts';
+import { checkReplays, checkStopped, noteForReplays } from './replays.ts';
 import { checkVariables } from './variables.ts';
 
 /** Takes a run over from the Program that it has had so far. After a Refusal the state is of no use, and must be dropped. */
@@ -25,6 +25,7 @@ export function upgrade(context: Context, asked: Upgrade): void {
 
   addDefaults(context, defaults, changedInputs(original, program));
   checkSides(context, request, branches, upgraded);
+  checkStopped(context, request, branches);
   for (const branch of branches) {
     checkPages(context, original, branch);
     reviseCall(context, request, branch, upgraded);

@@ -1,9 +1,9 @@
 // The steps ahead must find the variables that the new file's earlier steps would have left.
 import { type Expression, rootVariable, walk } from '@stepwell/expressions';
 import type { Program, Step, StepOf } from '@stepwell/language';
+import type { Sides } from '../edits/position.ts';
 import { stepsByPath } from '../program.ts';
 import { Refusal } from '../replay/checks.ts';
-import type { Sides } from './position.ts';
 
 function changedInPlace(expression: Expression): string[] {
   const names: string[] = [];

@@ -2,17 +2,13 @@
 import { APPROVE_ACTION, type Path, type Program, type Step } from '@stepwell/language';
 import { Refusal } from '../replay/checks.ts';
 import { mayUndo } from '../replay/mark.ts';
-import { isSame, requestOf, stepIn, type Upgrade } from './change.ts';
+import { type Files, isSame, requestOf, stepIn } from './compare.ts';
 import type { Sides } from './position.ts';
 
 /** A line through one file's steps, which no step may cross. */
 interface Cut {
   readonly behind: readonly Step[];
   readonly ahead: readonly Step[];
-}
-
-interface Files extends Pick<Upgrade, 'original' | 'seen'> {
-  readonly program: Program;
 }
 
 /** How to say where a step has gone, for each direction. */

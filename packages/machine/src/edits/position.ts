@@ -1,4 +1,4 @@
-// Where a live branch stands in a Program: what it has behind it, and what it has yet to come to.
+// Where a branch stands in a Program: what it has behind it, and what it has yet to come to.
 import { type Path, type Program, reachableSteps, type Step } from '@stepwell/language';
 import { lineageOfStep, orderOf } from '../program.ts';
 import { type Branch, currentPath } from '../state/branch.ts';
@@ -25,8 +25,11 @@ export interface Sides {
   readonly reachable: ReadonlySet<Path>;
 }
 
+/** A live branch, or the mark of one that has stopped. */
+export type Standing = Pick<Branch, 'cursor' | 'frames' | 'batch'> & { readonly origin?: { readonly fork: Path } };
+
 /** A carrier has none, and nor has a run that is past its last step. */
-export function positionOf(branch: Readonly<Branch>): Position | undefined {
+export function positionOf(branch: Standing): Position | undefined {
   const { cursor, batch } = branch;
   const isJump = cursor.kind === 'leave' && cursor.completion.kind === 'jump';
   const path = isJump ? cursor.completion.path : currentPath(branch);

@@ -1,0 +1,72 @@
+// A corrected file that puts a step on the other side of where the run, or an item, has stopped.
+import { describe, test } from 'vitest';
+import { refusalOf, useOperating } from '../support/operating.js';
+import { call } from '../support/replaying.js';
+
+const rig = useOperating({});
+const file = (...steps) => `steps: {${steps.join(', ')}}`;
+const [CHARGE, SHIP, MAIL] = ['charge', 'ship', 'mail'].map((name) => `${name}: ${call(name)}`);
+const [PAY, SEND] = ['pay', 'send'].map((name) => `${name}: ${call(`${name}\${n}`)}`);
+const items = (onError, ...steps) => `each: {parallel: {in: [1, 2], as: n, onError: ${onError}, steps: {${steps}}}}`;
+const ship = (key) => `{condition: "\${${key === 'ship'}}", steps: {ship: ${call(key)}}}`;
+const pick = (...keys) => `pick: {switch: [${keys.map(ship)}]}`;
+const both = (...keys) =>
+  `both: {parallel: {onError: continue, branches: [${keys.map((key) => `{go: ${call(key)}}`)}]}}`;
+
+describe.concurrent('a replay with a corrected file', () => {
+  const REFUSALS = {
+    'a done step that moves ahead': [
+      [CHARGE, SHIP],
+      [SHIP, CHARGE],
+      /"charge", which this file moves after.*run again/,
+    ],
+    'the same under a new name': [[CHARGE, SHIP], [SHIP, MAIL], /lacks the step "charge".*run again/],
+    'a step that moves behind': [[SHIP, MAIL], [MAIL, SHIP], /"mail".*never run/],
+    'a new jump back': [[CHARGE, SHIP], [CHARGE, `ship: ${call('ship', 'next: charge')}`], /"charge".*run again/],
+    'cases in another order': [[pick('ship', 'mail')], [pick('mail', 'ship')], /order of its cases/],
+    'branches in another order': [[both('ship', 'mail')], [both('mail', 'ship')], /order of its branches/],
+    "an item's steps in another order": [[items('continue', PAY, SEND)], [items('continue', SEND, PAY)], /run again/],
+    'the same, where the run went on': [[items('ignore', PAY, SEND)], [items('ignore', SEND, PAY)], /run again/],
+    'a step that leaves its items': [[items('continue', CHARGE, SEND)], [items('continue', SEND), CHARGE], /run again/],
+  };
+  test.for(Object.entries(REFUSALS))('is refused for %s', async ([name, [old, now, reason]], { expect }) => {
+    const id = name.replace(/\W/g, '-');
+    const { mend, since } = await rig.fail(id, file(...old), ['ship', 'send1']);
+    mend();
+    expect(await rig.refusal(id, { source: rig.fill(file(...now)) })).toMatch(
+      new RegExp(`^409 .*${reason.source}.*--rewind.*--in-place`),
+    );
+    expect(since()).toEqual([]);
+  });
+
+  test.for([
+    ['rewind', { rewind: 'mail' }, ['mail', 'ship']],
+    ['in-place', { inPlace: true }, ['ship']],
+  ])('follows the new order with --%s', async ([id, options, fresh], { expect }) => {
+    const { mend, since } = await rig.fail(id, file(CHARGE, SHIP, MAIL), ['ship']);
+    mend();
+    const { status } = await rig.replay(id, { source: rig.fill(file(CHARGE, MAIL, SHIP)), ...options });
+    expect([status, since()]).toEqual(['completed', fresh]);
+  });
+
+  test('is refused for the items that it leaves dead, which a later replay would take through it', async ({
+    expect,
+  }) => {
+    const first = `get: ${call('get${n}')}`;
+    const { mend, since } = await rig.fail('left', file(items('continue', first, PAY, SEND)), ['get1', 'send2']);
+    mend();
+    const source = rig.fill(file(items('continue', first, SEND, PAY)));
+    expect(await rig.refusal('left', { source, items: ['0'] })).toMatch(/^409 .*stay as they are/);
+    const added = rig.fill(file(items('continue', first, PAY, SEND, MAIL)));
+    await rig.replay('left', { source: added, items: ['0'] });
+    expect(since()).toEqual(['get1', 'mail', 'pay1', 'send1']);
+  });
+});
+
+test('an upgrade is refused if a replay would then repeat the step of a dead item', async ({ expect }) => {
+  const text = (...steps) => file(items('ignore', ...steps), 'hold: {call: signal.wait, args: {name: go}}');
+  await rig.fail('dead', text(PAY, SEND), ['send1'], { wait: 0 });
+  await rig.waits('dead', 'signal');
+  const upgrade = rig.sdk.upgrade('dead', { source: rig.fill(text(SEND, PAY)) });
+  expect(await refusalOf(upgrade)).toMatch(/^409 .*failed items/);
+});
