@@ -155,7 +155,7 @@ describe('the company sign-in', () => {
     for (const to of ['/console/runs/a%20b?tab=log', ...elsewhere]) {
       const visitor = new Visitor();
       const { location } = await visitor.fetch(await visitor.logIn(await begin(visitor, to), 'alice'));
-      expect(location).toBe(service.url + (elsewhere.includes(to) ? '/console/runs' : to));
+      expect(location).toBe(service.url + (elsewhere.includes(to) ? '/console/overview' : to));
     }
   });
 });

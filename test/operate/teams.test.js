@@ -18,6 +18,7 @@ const rig = useOperating({
   'theirs-order': workflowOf('theirs'),
   'theirs-parent': 'steps: {a: {call: workflow.run, args: {name: ours-part}}}',
   'ours-parent': 'steps: {a: {call: workflow.run, args: {name: theirs-order}}}',
+  'ours-ask': 'steps: {a: {call: human.approve}}',
   'ours-part': 'steps: {a: {raise: broken}}',
 });
 
@@ -40,6 +41,8 @@ beforeAll(async () => {
     const [{ entry }] = (await rig.sdk.call('runs.attempts', { run, path: 'note' })).data;
     sides[side] = { entry, run, workflow, file: file.sha256, bulk: bulk.id, tool: `${side}_tool` };
   }
+  await rig.sdk.start('ours-ask', {}, { id: 'ours-asking' });
+  await rig.waits('ours-asking', 'approval');
   await until(async () => (await rig.ok('tools')).data.length === 2);
   team = await rig.clientFor('team', { role: 'admin', workflows: ['ours-*'] });
 }, 90_000);
@@ -92,6 +95,7 @@ const SWEEPING = {
     'triggers.list',
     'tools.list',
     'attention.list',
+    'inbox.list',
     'pauses.list',
     'bulks.list',
     'versions.list',

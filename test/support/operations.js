@@ -185,7 +185,12 @@ export const SCENARIOS = {
     await call('workflows.startMany', { workflow: 'ask', runs: ids.map((id) => ({ id })) });
     for (const run of ids)
       await until(async () => (await call('runs.why', { run })).reasons[0]?.kind === 'approval', 'it asks');
-    await call('runs.approve', { run: 'yes', feedback: 'long '.repeat(2000) });
+    const { data, next } = await call('inbox.list', { limit: 3 });
+    const waiting = [...data, ...(await call('inbox.list', { cursor: next })).data];
+    expect(idsOf({ data: waiting }, 'run').sort()).toEqual(ids.toSorted());
+    const { id } = waiting.find(({ run }) => run === 'yes');
+    expect(await refusal('runs.approve', { run: 'yes', approvals: [id, id + 1] })).toBe('refused');
+    await call('runs.approve', { run: 'yes', approvals: [id], feedback: 'long '.repeat(2000) });
     await call('runs.signal', { run: 'yes', name: 'go', payload: [1] });
     expect(await call('runs.get', { run: 'yes', wait })).toMatchObject({ output: [1] });
     expect(await refusal('runs.approve', { run: 'yes' })).toBe('refused');

@@ -29,8 +29,9 @@ export class Problem extends Error {
   }
 
   toSdkError(): StepwellError {
-    const { retryAfterSeconds, run } = this.details;
-    return new StepwellError(this.message, this.status, this.code, retryAfterSeconds && retryAfterSeconds * 1000, run);
+    const { retryAfterSeconds, run, errors } = this.details;
+    const retryAfterMs = retryAfterSeconds && retryAfterSeconds * 1000;
+    return new StepwellError(this.message, this.status, this.code, retryAfterMs, run, errors);
   }
 }
 
@@ -70,5 +71,6 @@ export function toProblem(error: unknown): Problem | undefined {
   if (error instanceof Problem) return error;
   if (error instanceof DatabaseUnavailable) return new Problem('unavailable', error.summary, { retryAfterSeconds: 1 });
   const [, code] = CODES.find(([kind]) => error instanceof kind) ?? [];
-  return code && new Problem(code, (error as Error).message);
+  const errors = error instanceof InputError ? error.errors : undefined;
+  return code && new Problem(code, (error as Error).message, { errors });
 }

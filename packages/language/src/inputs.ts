@@ -24,6 +24,14 @@ import { namesNull } from './schemas/schema.ts';
 /** A run's inputs are not what its workflow declares. The message names every input at fault, a line each. */
 export class InputError extends Error {
   override readonly name = 'InputError';
+
+  /** `errors` has the same faults, each with its field of a start's request. */
+  constructor(
+    message: string,
+    readonly errors?: readonly { readonly field: string; readonly detail: string }[],
+  ) {
+    super(message);
+  }
 }
 
 /** A job file's `min` and `max`. */
@@ -50,13 +58,31 @@ export function conformInput(input: Input, given: Value, options: ConformOptions
 export const describeInputFault = (name: string, { trail, text }: Fault): string =>
   `the input "${formatTrail(trail, name)}" ${text}`;
 
+/** An input with no type is read like its default. Otherwise a 7 that is typed for a default of 1 would be text. */
+function readLikeDefault({ defaultJson = 'null' }: Input, text: string): Value {
+  const kindOf = (json: string): string =>
+    json
+      .trim()
+      .replace(/^[-\d].*/s, '0')
+      .replace(/^f/, 't')
+      .charAt(0);
+  if (kindOf(text) !== kindOf(defaultJson) || !'0t[{'.includes(kindOf(text))) return text;
+  try {
+    return parseJson(text);
+  } catch (error) {
+    if (error instanceof TooManyContainers || !(error instanceof ValueError)) throw error;
+    return text;
+  }
+}
+
 /** Reads `--input name=text` as the declared type. Text that is not of that type stays text, for `checkInputs`. */
 export function readInput(program: Pick<Program, 'inputs' | 'hasLooseInputs'>, name: string, text: string): Value {
   const input = program.inputs.find((one) => one.name === name);
   const type = input?.type;
   if (!input || type === 'string' || type === 'file') return text;
+  if (!type && !(input.types ?? input.anyOf)) return readLikeDefault(input, text);
   // Where several types are possible, text that fits is taken as it is.
-  if (!type && (!(input.types ?? input.anyOf) || conform(input, text).faults.length === 0)) return text;
+  if (!type && conform(input, text).faults.length === 0) return text;
   try {
     return parseJson(type === 'boolean' ? text.toLowerCase() : text, { keepsWholeFloats: program.hasLooseInputs });
   } catch (error) {
@@ -79,15 +105,16 @@ export function checkInputs(
   const { hasLooseInputs, obstacles = [] } = program;
   const given = hasLooseInputs ? offered : (withoutWholeFloats(offered) as ValueMap);
   const declared = program.inputs.map(({ name }) => name);
-  const faults = [...obstacles];
+  const faults = obstacles.map((detail) => ({ field: 'inputs', detail }));
+  const add = (name: string, detail: string): number => faults.push({ field: `inputs.${name}`, detail });
   for (const [name, value] of given) {
     if (!hasLooseInputs && declared.length > 0 && !declared.includes(name)) {
-      faults.push(withSuggestion(`${program.name} has no input "${name}"`, name, declared));
+      add(name, withSuggestion(`${program.name} has no input "${name}"`, name, declared));
     }
     try {
       checkSize(name, value, limits);
     } catch (error) {
-      faults.push((error as ValueError).message);
+      add(name, (error as ValueError).message);
     }
   }
 
@@ -102,7 +129,7 @@ export function checkInputs(
     const takesNull = read === null && namesNull(input);
     const value = takesNull ? null : (read ?? (input.defaultJson === undefined ? null : decode(input.defaultJson)));
     if (value === null) {
-      if (input.required && !takesNull) faults.push(`the input "${input.name}" is required`);
+      if (input.required && !takesNull) add(input.name, `the input "${input.name}" is required`);
       continue;
     }
     try {
@@ -111,15 +138,15 @@ export function checkInputs(
         limits,
         isMasked,
       });
-      faults.push(...conformed.faults.map((fault) => describeInputFault(input.name, fault)));
+      for (const fault of conformed.faults) add(input.name, describeInputFault(input.name, fault));
       if (conformed.value !== value) checkSize(input.name, conformed.value, limits);
       inputs.set(input.name, conformed.value);
     } catch (error) {
       if (!(error instanceof ValueError)) throw error;
-      faults.push(error.message);
+      add(input.name, error.message);
     }
   }
-  if (faults.length > 0) throw new InputError(faults.join('\n'));
+  if (faults.length > 0) throw new InputError(faults.map(({ detail }) => detail).join('\n'), faults);
   return inputs;
 }
 
@@ -130,7 +157,6 @@ export function checkRef({ name, refs }: Program, ref: string | undefined): void
     return compilePattern(`(?s)^${parts.join('.*')}$`).test(ref ?? '');
   };
   if (!refs || (ref !== undefined && refs.some(matches))) return;
-  throw new InputError(
-    `${name} needs a ref that matches ${refs.join(' or ')}${ref === undefined ? '' : `, which "${ref}" does not`}`,
-  );
+  const detail = `${name} needs a ref that matches ${refs.join(' or ')}${ref === undefined ? '' : `, which "${ref}" does not`}`;
+  throw new InputError(detail, [{ field: 'ref', detail }]);
 }

@@ -12,6 +12,8 @@ export class StepwellError extends Error {
     readonly retryAfterMs?: number,
     /** The run that a limit has rejected. It is stored, and can be replayed. */
     readonly run?: string,
+    /** The faults of a bad request, each with the path of its field, such as `inputs.size`. */
+    readonly errors: readonly { readonly field: string; readonly detail: string }[] = [],
   ) {
     super(message);
   }
@@ -22,9 +24,9 @@ export async function refusalOf(response: Response, who: string): Promise<Stepwe
   const { status, headers } = response;
   const text = await response.text();
   const problem = headers.get('content-type')?.startsWith('application/problem+json') ? JSON.parse(text) : {};
-  const { detail = `${who} answered ${status}.`, code = 'http', run } = problem;
+  const { detail = `${who} answered ${status}.`, code = 'http', run, errors } = problem;
   const retryAfterMs = headers.has('retry-after') ? Number(headers.get('retry-after')) * 1000 : undefined;
-  return new StepwellError(detail, status, code, retryAfterMs, run);
+  return new StepwellError(detail, status, code, retryAfterMs, run, errors);
 }
 
 /** The answer to an operation that is sent only once has been lost. */

@@ -40,6 +40,7 @@ export * from './sql/snapshot.ts';
 export type * from './tables/index.ts';
 export { STRATEGIES } from './tables/index.ts';
 export * from './tasks/backlog.ts';
+export * from './tasks/inbox.ts';
 export * from './tasks/of-a-run.ts';
 export * from './tasks/open-calls.ts';
 export * from './tasks/pending.ts';

@@ -1,4 +1,3 @@
-import { ROUTES } from '@stepwell/contract/routes';
 import {
   Client,
   type Input,
@@ -9,9 +8,9 @@ import {
   toRequest,
   urlOf,
 } from '@stepwell/sdk/client';
-import { refusalOf, StepwellError } from '@stepwell/sdk/errors';
 import { keepPreviousData, QueryClient, type UseQueryResult, useInfiniteQuery, useQuery } from '@tanstack/react-query';
 import { useRef } from 'react';
+import { isUnanswered, transport } from './transport.ts';
 
 const LIVE_MS = 1500;
 /** A question that is costly to answer is asked less often, so that it takes at most this share of the time. */
@@ -20,8 +19,15 @@ const PAGE_SIZE = 50;
 
 type Query = Readonly<Record<string, string | number | null | undefined>>;
 
+/** Whatever has had no answer is asked again, so that no page keeps an error once the service is back. */
+export const untilAnswered = ({ state }: { state: { error: Error | null } }): number | false =>
+  isUnanswered(state.error) && LIVE_MS;
+
 export const queries = new QueryClient({
-  defaultOptions: { queries: { retry: false, networkMode: 'always' }, mutations: { networkMode: 'always' } },
+  defaultOptions: {
+    queries: { retry: false, networkMode: 'always', refetchInterval: untilAnswered },
+    mutations: { networkMode: 'always' },
+  },
 });
 
 /** The address of a page, from its segments, which are users' text, and a query without its empty parts. */
@@ -30,20 +36,7 @@ export function pathOf(segments: readonly (string | number)[], query: Query = {}
   return `/${segments.map(encodeURIComponent).join('/')}${given.length > 0 ? `?${new URLSearchParams(given)}` : ''}`;
 }
 
-/** The service takes the cookie for a change only beside this header, which no other site can make a browser send. */
-export async function send(method: string, url: string, body?: string | Blob): Promise<string> {
-  const response = await fetch(url, { method, body, headers: { 'x-stepwell-console': '1' } }).catch(() => {
-    throw new StepwellError('Stepwell does not answer. Is "stepwell serve" still running?', 0, 'unreachable');
-  });
-  if (response.ok) return response.text();
-  if (response.status === 401 && url !== ROUTES['tokens.me'].url)
-    void queries.invalidateQueries({ queryKey: ['tokens.me'] });
-  throw await refusalOf(response, 'Stepwell');
-}
-
-export const api = new Client((request) =>
-  send(ROUTES[request.operation].method, urlOf(request), request.body as string | Blob),
-);
+export const api = new Client(transport);
 
 /** The address of an operation whose answer the browser downloads. */
 export const linkTo = <Name extends OperationName>(name: Name, input: Input<Name>): string =>
@@ -77,7 +70,7 @@ export function useApi<Name extends OperationName>(
     queryKey: [name, input],
     queryFn: () => pace.call(name, input as Input<Name>),
     enabled: input !== null,
-    refetchInterval: () => isLive && pace.intervalMs(),
+    refetchInterval: (query) => (isLive ? pace.intervalMs() : untilAnswered(query)),
   });
 }
 
@@ -87,6 +80,8 @@ export interface Pages<One> {
   /** Absent on the last page. */
   more?(): void;
   refresh?(): void;
+  /** The rows are still those of the filter before. */
+  readonly isStale?: boolean;
 }
 
 type Page<Name extends ListName> = { readonly data: readonly Row<Name>[]; readonly next: string | null };
@@ -100,7 +95,7 @@ export function useList<Name extends ListName>(name: Name, input: Input<Name> | 
 /** The pages of a list that have been asked for so far. */
 export function usePages<Name extends ListName>(name: Name, input: Input<Name>, isLive = true): Pages<Row<Name>> {
   const pace = usePace();
-  const { data, error, hasNextPage, fetchNextPage, refetch } = useInfiniteQuery({
+  const { data, error, hasNextPage, fetchNextPage, refetch, isPlaceholderData } = useInfiniteQuery({
     queryKey: [name, input, 'pages'],
     queryFn: ({ pageParam }) =>
       pace.call(name, { limit: PAGE_SIZE, ...input, cursor: pageParam }) as Promise<Page<Name>>,
@@ -108,12 +103,14 @@ export function usePages<Name extends ListName>(name: Name, input: Input<Name>, 
     getNextPageParam: ({ next }) => next,
     placeholderData: keepPreviousData,
     // Every page is read again each time, so a long list is read less often.
-    refetchInterval: ({ state }) => isLive && pace.intervalMs() * (state.data?.pages.length ?? 1),
+    refetchInterval: (query) =>
+      isLive ? pace.intervalMs() * (query.state.data?.pages.length ?? 1) : untilAnswered(query),
   });
   return {
     data: data?.pages.flatMap((page) => page.data),
     error,
     more: hasNextPage ? () => void fetchNextPage() : undefined,
     refresh: () => void refetch(),
+    isStale: isPlaceholderData,
   };
 }

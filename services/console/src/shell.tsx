@@ -3,18 +3,25 @@ import { Link, Redirect, Route, Switch, useLocation } from 'wouter';
 import { AuditPage } from './audit/page.tsx';
 import { ControlPage } from './control/page.tsx';
 import { byRole } from './grants.ts';
+import { InboxCount, InboxPage } from './inbox/page.tsx';
 import { LedgerPage } from './ledger/page.tsx';
+import { OverviewPage } from './overview/page.tsx';
 import { QueuesPage } from './queues/page.tsx';
 import { RunPage } from './run/page.tsx';
 import { RunsPage } from './runs/page.tsx';
 import { signOut, useCaller, useLimit } from './session.tsx';
+import { useArrival } from './sign-in.tsx';
 import { ThemeChoice } from './theme.tsx';
+import { Dialogs, onOffersChange } from './ui/dialog.tsx';
 import { Empty, Page } from './ui/layout.tsx';
 import { Toasts } from './ui/toast.tsx';
+import { TIME_ZONE } from './words.ts';
 import { WorkflowsPage } from './workflows/list.tsx';
 import { WorkflowPage } from './workflows/page.tsx';
 
 const SECTIONS = {
+  Overview: OverviewPage,
+  Inbox: InboxPage,
   Runs: RunsPage,
   Workflows: WorkflowsPage,
   Ledger: LedgerPage,
@@ -24,7 +31,7 @@ const SECTIONS = {
 };
 
 /** The others show what belongs to no workflow. */
-const OF_WORKFLOWS = ['Runs', 'Workflows', 'Ledger', 'Audit'];
+const OF_WORKFLOWS = ['Overview', 'Inbox', 'Runs', 'Workflows', 'Ledger', 'Audit'];
 
 const addressOf = (section: string): string => `/${section.toLowerCase()}`;
 
@@ -55,52 +62,63 @@ export function Shell(): ReactNode {
   useEffect(() => {
     if (place) main.current?.focus();
   }, [place]);
+  // A change may take its own button away, and the keyboard would then start again before the menu.
+  useEffect(() => {
+    const keepFocus = (): void => {
+      if (document.activeElement === document.body) main.current?.focus({ preventScroll: true });
+    };
+    return onOffersChange(() => setTimeout(keepFocus));
+  }, []);
+  useArrival();
 
   return (
     <div className="shell">
       <aside>
-        <Link href="/runs" className="brand">
+        <Link href="/overview" className="brand">
           <img src="/console/assets/icon.svg" alt="" /> Stepwell
         </Link>
         <nav aria-label="Sections">
           {sections.map((section) => (
             <Link key={section} href={addressOf(section)} aria-current={place.startsWith(addressOf(section)) && 'page'}>
-              {section}
+              {section} {section === 'Inbox' && <InboxCount />}
             </Link>
           ))}
         </nav>
         <footer>
           <ThemeChoice />
           <Who />
+          <div className="faint">Times in {TIME_ZONE}</div>
           <button type="button" onClick={signOut}>
             Sign out
           </button>
         </footer>
       </aside>
       <main ref={main} tabIndex={-1} key={place}>
-        <Switch>
-          {Object.entries(SECTIONS).map(([section, Section]) => (
-            <Route key={section} path={addressOf(section)}>
-              {sections.includes(section) ? (
-                <Section />
-              ) : (
-                <Page title={section}>
-                  <Empty>This page belongs to no workflow, and you are limited to the workflows {limit}.</Empty>
-                </Page>
-              )}
+        <Dialogs>
+          <Switch>
+            {Object.entries(SECTIONS).map(([section, Section]) => (
+              <Route key={section} path={addressOf(section)}>
+                {sections.includes(section) ? (
+                  <Section />
+                ) : (
+                  <Page title={section}>
+                    <Empty>This page belongs to no workflow, and you are limited to the workflows {limit}.</Empty>
+                  </Page>
+                )}
+              </Route>
+            ))}
+            <Route path="/runs/:id" component={RunPage} />
+            <Route path="/workflows/:name" component={WorkflowPage} />
+            <Route path="/">
+              <Redirect to="/overview" replace />
             </Route>
-          ))}
-          <Route path="/runs/:id" component={RunPage} />
-          <Route path="/workflows/:name" component={WorkflowPage} />
-          <Route path="/">
-            <Redirect to="/runs" replace />
-          </Route>
-          <Route>
-            <Page title="Not found">
-              <Empty>The console has no such page.</Empty>
-            </Page>
-          </Route>
-        </Switch>
+            <Route>
+              <Page title="Not found">
+                <Empty>The console has no such page.</Empty>
+              </Page>
+            </Route>
+          </Switch>
+        </Dialogs>
       </main>
       <Toasts />
     </div>

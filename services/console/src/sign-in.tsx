@@ -1,21 +1,44 @@
 import { useMutation, useQuery } from '@tanstack/react-query';
-import type { ReactNode } from 'react';
-import { queries, send } from './api.ts';
+import { type ReactNode, useEffect } from 'react';
+import { navigate } from 'wouter/use-browser-location';
+import { queries } from './api.ts';
+import { send } from './transport.ts';
 import { Field } from './ui/fields.tsx';
 import { Notice } from './ui/layout.tsx';
+import { tell } from './ui/toast.tsx';
+
+const FIRST_PAGE = '/console/overview';
+const ASKED = 'stepwell.asked';
+const ASKED_KEPT_MS = 10 * 60_000;
 
 interface Offer {
   readonly company?: { readonly url: string; readonly host: string };
-  /** Why the company sign-in has just failed. The service tells it only once. */
+  /** Why a link or the company sign-in has just failed. The service tells it only once. */
   readonly refusal: string;
 }
 
-export function SignIn(): ReactNode {
-  const offer = useQuery({
-    queryKey: ['sign-in'],
-    queryFn: async (): Promise<Offer> => JSON.parse(await send('GET', '/sign-in/page')),
-    refetchOnWindowFocus: false,
-  });
+const readOffer = async (): Promise<Offer> => JSON.parse(await send('GET', '/sign-in/page'));
+
+/** A sign-in link opens in a tab of its own, and goes on from there to the page whose form was shown last. */
+export function useArrival(): void {
+  useEffect(() => {
+    const { page, at = 0 } = JSON.parse(localStorage.getItem(ASKED) ?? '{}');
+    localStorage.removeItem(ASKED);
+    if (location.pathname === FIRST_PAGE && Date.now() - at < ASKED_KEPT_MS) navigate(page, { replace: true });
+    // A link that fails leaves an earlier sign-in in force. Any other failure here shows on the page itself.
+    readOffer().then(
+      ({ refusal }) => tell(refusal && `${refusal} You are still signed in as before.`, 'bad'),
+      () => {},
+    );
+  }, []);
+}
+
+export function SignIn({ ended }: { ended: string | undefined }): ReactNode {
+  const offer = useQuery({ queryKey: ['sign-in'], queryFn: readOffer, refetchOnWindowFocus: false, gcTime: 0 });
+  const page = location.pathname + location.search;
+  useEffect(() => {
+    if (page !== FIRST_PAGE) localStorage.setItem(ASKED, JSON.stringify({ page, at: Date.now() }));
+  }, [page]);
   const { mutate, error } = useMutation({
     mutationFn: (form: FormData) =>
       send('POST', '/sign-in', JSON.stringify({ token: String(form.get('token')).trim() })),
@@ -23,8 +46,8 @@ export function SignIn(): ReactNode {
   });
   if (offer.isPending) return null;
   const { company, refusal } = offer.data ?? {};
-  const failure = error?.message ?? offer.error?.message ?? refusal;
-  const back = new URLSearchParams({ to: location.pathname + location.search });
+  const failure = error?.message ?? offer.error?.message ?? (refusal || ended);
+  const back = new URLSearchParams({ to: page });
   return (
     <main className="sign-in">
       <title>Sign in · Stepwell</title>

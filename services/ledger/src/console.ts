@@ -1,5 +1,6 @@
 import fs from 'node:fs/promises';
 import type { FastifyInstance } from 'fastify';
+import { FIRST_PAGE } from './landing.ts';
 
 const HEADERS = {
   'content-security-policy': [
@@ -21,7 +22,7 @@ const FILES = [
 
 /** Serves the console's files, which hold no data and so need no token. They are read once, and outlast an upgrade on disk. */
 export async function addConsole(app: FastifyInstance): Promise<void> {
-  for (const url of ['/', '/console']) app.get(url, (_, reply) => reply.redirect('/console/runs', 303));
+  for (const url of ['/', '/console']) app.get(url, (_, reply) => reply.redirect(FIRST_PAGE, 303));
   for (const [url, name, type] of FILES) {
     const content = await fs.readFile(new URL(`console/${name}`, import.meta.url));
     app.get(url, (_, reply) => reply.headers(HEADERS).type(type).send(content));

@@ -4,6 +4,7 @@ import { z } from 'zod';
 import { CONSOLE_HEADER } from './auth.ts';
 import { addCompanySignIn, BEGIN } from './company/routes.ts';
 import { refusalCookie, signInCookie, unpack } from './cookies.ts';
+import { carryRefusal, pageOf } from './landing.ts';
 
 const credentials = z.strictObject({ token: z.string() });
 
@@ -28,12 +29,12 @@ export function addSession(app: FastifyInstance, installation: Installation, own
     // The sign-in must begin at the host to which the provider will send the browser back, or its cookie is not there.
     return { company: company && { url: publicUrl + BEGIN, host: new URL(company.issuer).host }, refusal: reason };
   });
-  app.get<{ Querystring: { token?: unknown } }>('/sign-in', async ({ query }, reply) => {
-    // A link that has expired leads to the form.
-    await signIn(String(query.token ?? ''), reply).catch((error) => {
-      if (!(error instanceof Problem)) throw error;
-    });
-    return reply.redirect('/console/runs', 303);
+  app.get<{ Querystring: { token?: unknown; to?: unknown } }>('/sign-in', async ({ query: { token, to } }, reply) => {
+    if (token)
+      await signIn(String(token), reply).catch((error) =>
+        carryRefusal(installation.engine, reply, error, 'This link does not sign you in. '),
+      );
+    return reply.redirect(pageOf(to), 303);
   });
   app.post<{ Body: Buffer | undefined }>('/sign-in', fromConsole, async ({ body }, reply) => {
     await signIn(readBody(credentials, body).token, reply);

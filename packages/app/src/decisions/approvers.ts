@@ -6,7 +6,7 @@ import { Forbidden } from '../errors.ts';
 import { GROUP, PERSON, personNamed } from '../sign-ins/people.ts';
 
 /** Who started the run or what led to it, and who has replayed it. */
-export async function startersOf(db: Db, run: RunSummary): Promise<string[]> {
+export async function startersOf(db: Db, run: Pick<RunSummary, 'key' | 'options'>): Promise<string[]> {
   return [...new Set([...(lineageOf(run.options).starters ?? []), ...(await listReplayers(db, run.key))])];
 }
 
@@ -39,20 +39,30 @@ function describe({ approvers, allowSelf }: Deciders): string {
   return `Only ${inWords(approvers)} may decide${allowSelf ? '' : ', and not whoever started the run'}.`;
 }
 
-/** Throws unless the actor may decide every one of these approvals. */
-export async function checkDecider(db: Db, run: RunSummary, tasks: readonly number[], asker: Asker): Promise<void> {
-  const { actor } = asker;
-  const rules = await listDeciders(db, run.id, tasks);
-  const starters = rules.length > 0 ? await startersOf(db, run) : [];
+/** The names by which a list of approvers can admit the asker, but for their case. */
+export const namesOf = ({ actor, groups = [] }: Asker): string[] => [actor, ...groups.map((group) => GROUP + group)];
+
+/** Why the asker may not decide under this rule. `starters` are those of the run with the id `run`. */
+export function objectionTo(
+  asker: Asker,
+  rule: Deciders & { path: string },
+  run: string,
+  starters: readonly string[],
+): string | undefined {
+  const [{ actor }, { approvers, allowSelf, path }] = [asker, rule];
   // Without a token, nothing shows that this is not the holder of the one that started the run.
   const mayBeSelf = starters.some((starter) => starter === actor || (isLocal(actor) && !isLocal(starter)));
-  const broken = rules.find(
-    ({ approvers, allowSelf }) =>
-      (approvers && !approvers.some((one) => isMetBy(asker, one))) || (!allowSelf && mayBeSelf),
-  );
-  if (!broken) return;
-  const who = starters.includes(actor) && !broken.allowSelf ? `${actor}, who started run ${run.id},` : actor;
-  throw new Forbidden(`${who} may not decide step ${broken.path}. ${describe(broken)}${hintFor(actor, broken)}`);
+  if ((!approvers || approvers.some((one) => isMetBy(asker, one))) && (allowSelf || !mayBeSelf)) return undefined;
+  const who = starters.includes(actor) && !allowSelf ? `${actor}, who started run ${run},` : actor;
+  return `${who} may not decide step ${path}. ${describe(rule)}${hintFor(actor, rule)}`;
+}
+
+/** Throws unless the actor may decide every one of these approvals. */
+export async function checkDecider(db: Db, run: RunSummary, tasks: readonly number[], asker: Asker): Promise<void> {
+  const rules = await listDeciders(db, run.id, tasks);
+  const starters = rules.length > 0 ? await startersOf(db, run) : [];
+  const objection = rules.map((rule) => objectionTo(asker, rule, run.id, starters)).find(Boolean);
+  if (objection) throw new Forbidden(objection);
 }
 
 /** Adds who may decide to each approval. Of a step's items it tells of the oldest, as its message does. */

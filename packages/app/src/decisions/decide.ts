@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { approvalOutcome, checkPayload } from '@stepwell/actions';
 import type { AuditAction } from '@stepwell/contract';
 import type { DecisionContext, Engine } from '@stepwell/engine';
-import { decode, type Limits } from '@stepwell/expressions';
+import { decode, type Limits, shorten } from '@stepwell/expressions';
 import { conformSignal, InputError, isSignalName, SIGNAL_NAME } from '@stepwell/language';
 import { Refusal } from '@stepwell/machine';
 import {
@@ -17,12 +17,15 @@ import {
   type RunLineRow,
   type RunSummary,
   recordDecision,
+  setDecisionDetails,
   type Wait,
 } from '@stepwell/store';
 import type { Asker } from '../access/callers.ts';
 import { Conflict } from '../errors.ts';
 import { type ItemName, pickItem } from '../ledger/item-names.ts';
 import { checkDecider } from './approvers.ts';
+
+const NAMES_LENGTH = 4096;
 
 export interface Content {
   /** Stands for what is asked beyond the details. */
@@ -130,6 +133,8 @@ export interface Approval {
   readonly step?: string;
   readonly item?: ItemName;
   readonly all?: boolean;
+  /** The ids of their tasks. Unlike a step and an item, an id never comes to mean a later question. */
+  readonly approvals?: readonly number[];
 }
 
 /** A wait may be in a branch of its item that is no item itself. */
@@ -148,23 +153,38 @@ async function waitsOfItem(db: Db, waits: readonly Wait[], written: ItemName): P
   return named.flatMap(({ id, wait }) => (id === chosen?.id ? wait : []));
 }
 
+/** What a reader of the run's decisions is told in place of ids. */
+function namesIn(waits: readonly Wait[]): object {
+  const [step, item] = [waits.map(({ path }) => path), waits.flatMap((wait) => wait.item ?? [])].map(
+    (names) => shorten([...new Set(names)].join(', '), NAMES_LENGTH) || undefined,
+  );
+  return { step, item };
+}
+
 export async function answerApproval(engine: Engine, run: RunSummary, asker: Asker, approval: Approval): Promise<void> {
-  const { isApproved, feedback = null, step, item, all } = approval;
+  const { isApproved, feedback = null, step, item, all, approvals } = approval;
+  const named = approvals && new Set(approvals);
   await decide(
     engine,
     run,
     asker,
     isApproved ? 'approve' : 'reject',
-    { feedback, step, item },
-    async (context, actor) => {
+    { feedback, step, item, approvals },
+    async (context, actor, decision) => {
       const active = unfinished(context);
       const atStep = (await listWaits(context.db, run.key, 'approval')).filter(
-        (wait) => step === undefined || `/${wait.path}/`.includes(`/${step}/`),
+        ({ id, path }) => (named?.has(id) ?? true) && (step === undefined || `/${path}/`.includes(`/${step}/`)),
       );
       const waits = item === undefined ? atStep : await waitsOfItem(context.db, atStep, item);
+      if (named && waits.length < named.size)
+        throw new Refusal(
+          named.size === 1
+            ? 'That approval no longer waits: it has been decided, has timed out or was cancelled.'
+            : `Only ${waits.length} of these ${named.size} approvals still wait, so none has been decided.`,
+        );
       if (waits.length === 0)
         throw new Refusal(`Run ${run.id} is not waiting for ${(step ?? item) === undefined ? 'an' : 'that'} approval.`);
-      if (waits.length > 1 && !all) {
+      if (waits.length > 1 && !all && !named) {
         const some = waits.slice(0, 5).map((wait) => (wait.item === null ? wait.path : `${wait.path} [${wait.item}]`));
         throw new Refusal(
           `Run ${run.id} waits for ${waits.length} approvals, such as ${some.join(', ')}: choose a step or an item, or all.`,
@@ -177,6 +197,8 @@ export async function answerApproval(engine: Engine, run: RunSummary, asker: Ask
         asker,
       );
       await describeDecision(context.db, { steps: [...new Set(waits.map(({ path }) => path))], count: waits.length });
+      if (named)
+        await setDecisionDetails(context.db, run.key, decision.id, JSON.stringify({ feedback, ...namesIn(waits) }));
       for (const task of await context.lockTasks(waits)) {
         if (active.ending) break;
         active.settle(task, approvalOutcome(isApproved, actor, feedback));

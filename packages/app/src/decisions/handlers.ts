@@ -5,6 +5,7 @@ import type { Context, Handlers } from '../context.ts';
 import { answerRun, getRun, outcomesOf } from '../runs/find.ts';
 import { cancelRun } from './cancel.ts';
 import { answerApproval, sendSignal } from './decide.ts';
+import { readInbox } from './inbox.ts';
 
 async function cancel({ engine, asker }: Context, id: string, reason: string | undefined): Promise<void> {
   await cancelRun(engine, await getRun(engine, id), asker, reason);
@@ -17,6 +18,7 @@ async function answer({ run, ...approval }: Parsed<'runs.approve'>, context: Con
 }
 
 export const DECISIONS = {
+  'inbox.list': readInbox,
   'runs.approve': (input, context) => answer(input, context, true),
   'runs.reject': (input, context) => answer(input, context, false),
 

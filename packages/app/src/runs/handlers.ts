@@ -13,10 +13,11 @@ import { toDefinitionView } from '../workflows/views.ts';
 import { readCancellation } from './cancellation.ts';
 import { readFilter } from './filter.ts';
 import { answerRun, awaitRun, awaitRuns, getRun, readValues, withValues } from './find.ts';
+import { readLog } from './logs.ts';
 import { buildTimeline, mendedFanOuts } from './timeline.ts';
 import { readUpdates, streamUpdates } from './updates.ts';
 import { readVariables } from './variables.ts';
-import { toAttemptRecord, toAttemptView, toDecisionView, toLogView, toProgressView, toRunView } from './views.ts';
+import { toAttemptRecord, toAttemptView, toDecisionView, toProgressView, toRunView } from './views.ts';
 import { explain } from './why.ts';
 
 const SHOWN = { failures: 10, children: 20, decisions: 50, diagnostics: 100, progress: 20 };
@@ -99,12 +100,8 @@ export const RUNS = {
     };
   },
 
-  async 'runs.logs'({ run, cursor = 0, limit, last }, { engine }) {
-    const { key, last_entry } = await getRun(engine, run);
-    const lines = last
-      ? await store.listLastLogs(engine.db, key, limit)
-      : await store.listLogs(engine.db, key, cursor, last_entry, limit + 1);
-    return page(lines.map(toLogView), limit, ({ entry }) => entry);
+  async 'runs.logs'({ run, ...query }, { engine }) {
+    return readLog(engine.db, await getRun(engine, run), query);
   },
 
   async 'runs.events'({ run }, context) {

@@ -11,7 +11,7 @@ export function toWorkflowView({ file, program }: Definition): WorkflowView {
   const inputs = program.inputs.map(
     ({ types, bounds, properties, additional, items, hasUniqueItems, anyOf, defaultJson, ...input }) => ({
       ...input,
-      defaultJson: maskedInputs?.includes(input.name) ? undefined : defaultJson,
+      ...(maskedInputs?.includes(input.name) ? { isMasked: true } : { defaultJson }),
     }),
   );
   return {

@@ -1,6 +1,7 @@
 import { z } from 'zod';
-import { itemName, longText, name, ofRun, selection, text } from '../fields.ts';
+import { cursor, flag, itemName, limit, longText, name, ofRun, selection, serial, text } from '../fields.ts';
 import type { Group } from '../operation.ts';
+import { MAX_BATCH } from '../vocabulary.ts';
 
 const answering = {
   role: 'run',
@@ -11,11 +12,33 @@ const answering = {
     step: text.optional().describe('Chooses among several approvals that wait, as "item" and "all" do'),
     item: itemName.optional(),
     all: z.boolean().optional(),
+    approvals: z
+      .array(z.int().min(0))
+      .min(1)
+      .max(MAX_BATCH)
+      .optional()
+      .describe('Exactly these, by their ids in the inbox. If one of them no longer waits, none is decided'),
   }),
   errors: ['not_found', 'refused', 'not_an_approver'],
 } as const;
 
 export const DECISIONS = {
+  'inbox.list': {
+    summary: 'List the approvals, questions and paused replays that the caller may decide, oldest run first',
+    role: 'read',
+    scope: 'handler',
+    route: 'GET /api/v1/inbox',
+    query: z
+      .strictObject({
+        everyone: flag.optional().describe('Also those that the caller may only read'),
+        ...{ run: name.optional(), step: text.optional().describe("A step's path") },
+        item: serial.optional().describe("The id of one of the run's items"),
+        ...{ cursor: cursor(/^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}\.\d{1,15}$/), limit },
+      })
+      .refine(({ run, item }) => item === undefined || run !== undefined, { path: ['item'], message: 'needs "run"' }),
+    output: (view) => view.page(view.inboxEntry),
+    errors: ['not_found'],
+  },
   'runs.approve': {
     ...answering,
     summary: 'Approve what a waiting step asks',

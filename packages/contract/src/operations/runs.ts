@@ -66,8 +66,20 @@ export const RUNS = {
     ...readingOne,
     summary: "Read a run's log, oldest first",
     route: 'GET /api/v1/runs/:run/logs',
-    query: z.strictObject({ ...paging, last: flag.optional().describe('Give the last page') }),
-    output: (view) => view.page(view.logLine),
+    query: z
+      .strictObject({
+        ...paging,
+        last: flag.optional().describe('Give the last page'),
+        before: serial.optional().describe('Give the last page before this entry'),
+        search: text
+          .optional()
+          .describe('Give the last lines whose step, item, level or message holds this, in any case'),
+      })
+      .refine(({ cursor, before, search }) => cursor === undefined || (before ?? search) === undefined, {
+        path: ['cursor'],
+        message: 'reads forwards, and "before" and "search" read backwards',
+      }),
+    output: (view) => view.logPage,
   },
   'runs.updates': {
     ...readingOne,

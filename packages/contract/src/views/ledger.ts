@@ -22,6 +22,7 @@ export const item = z.object({
   fanOut: text.describe('The path of its "parallel" step'),
   within: someText.describe('The keys of the items that it is nested in'),
   ...{ stage: text, state: z.enum(ITEM_STATES) },
+  waitsFor: z.enum(['approval', 'signal']).optional().describe('Of a running item, in the list of its run'),
   attempts: int.describe('Those that have ended, at its stage'),
   isGivenUp: flag.describe('A person has given it up, so a replay takes it only by its name'),
   error: failure.nullable(),

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { REASON_KINDS, RUN_STATUSES } from '../vocabulary.ts';
-import { flag, int, list, type Of, someText, someTime, text, texts, time } from './basics.ts';
+import { flag, int, list, type Of, page, someText, someTime, text, texts, time } from './basics.ts';
 
 export const failure = z.looseObject({
   ...{ code: text, message: text },
@@ -62,6 +62,13 @@ export const attemptValues = z.object({ input: z.unknown(), output: z.unknown() 
 
 export const logLine = z.object({ entry: int, at: time, path: text, item: someText, level: text, message: text });
 export type LogView = Of<typeof logLine>;
+
+export const logPage = page(logLine).extend({
+  earlier: int
+    .nullish()
+    .describe('Of a last page: the "before" of the page before it. A search can give one with few lines or none'),
+});
+export type LogPage = Of<typeof logPage>;
 
 const ACTIVITIES = [
   'running',
@@ -147,6 +154,15 @@ export const why = z.object({
   isDue: flag.describe('One of its timers is due, so it moves on as soon as a process works for it'),
 });
 export type Why = Of<typeof why>;
+
+export const inboxEntry = z.object({
+  ...{ kind: z.enum(['approval', 'question', 'pause']), run: text, workflow: text, step: someText, item: someText },
+  id: int.describe('Its number in its run, which "approvals" takes'),
+  plan: someText.describe('Of a pause: a replay in place that gives it as "plan" answers that pause'),
+  ...{ message: text, since: someTime, until: someTime.describe('When it times out') },
+  obstacle: someText.describe('Why the caller may not decide it'),
+});
+export type InboxEntry = Of<typeof inboxEntry>;
 
 export const job = z.object({
   ...{ jobId: text, status: text, statusUrl: text, exitCode: int.nullable(), errorMessage: someText, reason: someText },

@@ -9,6 +9,7 @@ const input = z.object({
   ...{ name: text, type: text.optional(), description: text.optional(), required: flag },
   ...{ defaultJson: text.optional(), enumJson: texts.optional(), pattern: text.optional(), min: bound, max: bound },
   takesNumericText: flag.optional(),
+  isMasked: flag.optional().describe('Its value is kept out of sight'),
 });
 const schema = z.looseObject({});
 export const workflow = z.object({

@@ -28,6 +28,7 @@ import { FINDING } from './024-finding.ts';
 import { PAUSES } from './025-pauses.ts';
 import { BULKS } from './026-bulks.ts';
 import { CODE } from './027-code.ts';
+import { INBOX } from './028-inbox.ts';
 import { checkNoneUnfenced, endMarkedConnections, lockMigrations } from './fence.ts';
 
 /** Version N is the first N of these. A released migration never changes. */
@@ -59,6 +60,7 @@ const MIGRATIONS: readonly string[] = [
   PAUSES,
   BULKS,
   CODE,
+  INBOX,
 ];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;

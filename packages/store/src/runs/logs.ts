@@ -1,10 +1,10 @@
 import { sql } from 'kysely';
 import type { Db, Json, LogRow } from '../tables/index.ts';
 
-/** Oldest first. */
-export async function listLastLogs(db: Db, run: string, limit: number): Promise<LogRow[]> {
-  const logs = db.selectFrom('stepwell.logs').selectAll().where('run', '=', run);
-  return (await logs.orderBy('entry', 'desc').limit(limit).execute()).reverse();
+/** Newest first. */
+export function listLogsBefore(db: Db, run: string, before: number, limit: number): Promise<LogRow[]> {
+  const logs = db.selectFrom('stepwell.logs').selectAll().where('run', '=', run).where('entry', '<', before);
+  return logs.orderBy('entry', 'desc').limit(limit).execute();
 }
 
 export async function listLogs(

@@ -1,5 +1,4 @@
 import type { Row } from '@stepwell/sdk/client';
-import { stringifyExact } from '@stepwell/sdk/json';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { pathOf, usePages } from '../api.ts';
@@ -8,7 +7,9 @@ import { useQueryParams } from '../ui/address.ts';
 import { Field } from '../ui/fields.tsx';
 import { Card, Page } from '../ui/layout.tsx';
 import { type Column, PagedTable } from '../ui/table.tsx';
-import { Brief, RunLink } from '../ui/values.tsx';
+import { Time } from '../ui/time.tsx';
+import { Brief, Details, RunLink } from '../ui/values.tsx';
+import { TIME_ZONE } from '../words.ts';
 
 type Entry = Row<'audit.list'>;
 
@@ -33,14 +34,8 @@ const ON_RUNS = [
   'dead-letter items',
 ];
 
-const describe = ({ details }: Entry): string =>
-  Object.entries(details)
-    .filter(([, value]) => value !== null)
-    .map(([name, value]) => `${name}: ${typeof value === 'string' ? value : stringifyExact(value)}`)
-    .join(', ');
-
 const COLUMNS: readonly Column<Entry>[] = [
-  { title: 'When', cell: ({ at }) => <time dateTime={at}>{new Date(at).toLocaleString()}</time> },
+  { title: 'When', cell: ({ at }) => <Time at={at} /> },
   { title: 'Actor', cell: ({ actor }) => <Brief of={actor} /> },
   { title: 'Action', cell: ({ action }) => action },
   {
@@ -51,13 +46,13 @@ const COLUMNS: readonly Column<Entry>[] = [
     title: 'Subject',
     cell: ({ action, subject }) => (ON_RUNS.includes(action) ? <RunLink id={subject} /> : <Brief of={subject} />),
   },
-  { title: 'Details', look: 'wide', cell: (entry) => <Brief of={describe(entry)} /> },
+  { title: 'Details', look: 'wide', cell: ({ details }) => <Details of={details} /> },
 ];
 
 export function AuditPage(): ReactNode {
   const [params, change] = useQueryParams();
   const filter = Object.fromEntries(FILTERS.map(({ name }) => [name, params[name]]));
-  const pages = usePages('audit.list', { ...filter, zone: Intl.DateTimeFormat().resolvedOptions().timeZone });
+  const pages = usePages('audit.list', { ...filter, zone: TIME_ZONE });
   const seesAll = useMay('admin');
   return (
     <Page title="Audit">

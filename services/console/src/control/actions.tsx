@@ -3,7 +3,7 @@ import { RawJson } from '@stepwell/sdk/json';
 import type { ReactNode } from 'react';
 import { api } from '../api.ts';
 import { Action, textOf } from '../ui/action.tsx';
-import { Field } from '../ui/fields.tsx';
+import { Field, JsonArea } from '../ui/fields.tsx';
 import { shortId } from '../words.ts';
 import { Go } from './links.tsx';
 
@@ -19,7 +19,15 @@ export function DashboardAction({
   if (kind === 'resume-workers') {
     const resume = async (): Promise<string> =>
       `Resumed ${((await perform()) as { resumed: readonly string[] }).resumed.join(', ')}.`;
-    return <Action label={title} obstacle={reason} perform={resume} />;
+    return (
+      <Action
+        label={title}
+        obstacle={reason}
+        question={`Resume the pools of ${of.title}?`}
+        confirm="Resume"
+        perform={resume}
+      />
+    );
   }
   if (kind !== 'start')
     return link && !reason ? (
@@ -46,7 +54,7 @@ export function DashboardAction({
         This runs <code>{of.start.entryScript}</code>.
       </p>
       <Field label="Inputs" hint="A JSON object; optional">
-        {(field) => <textarea id={field} name="inputs" className="mono" placeholder="{ }" />}
+        {(field) => <JsonArea id={field} name="inputs" placeholder="{ }" />}
       </Field>
     </Action>
   );

@@ -7,7 +7,8 @@ import { Drawer } from '../ui/drawer.tsx';
 import { Search } from '../ui/fields.tsx';
 import { Card, Loaded } from '../ui/layout.tsx';
 import { PagedTable } from '../ui/table.tsx';
-import { RunLink, Time, Value } from '../ui/values.tsx';
+import { Time } from '../ui/time.tsx';
+import { RunLink, Value } from '../ui/values.tsx';
 import { count } from '../words.ts';
 
 export function Entities(): ReactNode {

@@ -1,17 +1,19 @@
-import type { ItemView, RunView, Totals } from '@stepwell/contract';
+import type { ItemView, RunView, StepView, Totals } from '@stepwell/contract';
 import type { ReactNode } from 'react';
 import { useApi, usePages } from '../api.ts';
+import { Entries } from '../inbox/list.tsx';
 import { Replay } from '../replay/dialog.tsx';
 import { Attempt } from '../run/attempt.tsx';
 import { usePart } from '../run/data.ts';
 import { useQueryParams } from '../ui/address.ts';
-import { Badge } from '../ui/badge.tsx';
+import { Badge, type Counts } from '../ui/badge.tsx';
 import { Choose } from '../ui/choose.tsx';
 import { Drawer } from '../ui/drawer.tsx';
 import { Choice, Search } from '../ui/fields.tsx';
 import { Card, Empty, Loaded } from '../ui/layout.tsx';
 import { type Column, More, PagedTable } from '../ui/table.tsx';
-import { Brief, Time } from '../ui/values.tsx';
+import { Time } from '../ui/time.tsx';
+import { Brief } from '../ui/values.tsx';
 import { plural } from '../words.ts';
 import { Causes } from './causes.tsx';
 import { Flow } from './flow.tsx';
@@ -23,9 +25,10 @@ export const ITEM_COLUMNS: readonly Column<ItemView>[] = [
   { title: 'Stage', cell: ({ stage }) => stage },
   {
     title: 'State',
-    cell: ({ state, isGivenUp }) => (
+    cell: ({ state, isGivenUp, waitsFor }) => (
       <span className="row tight">
-        <Badge state={state} />
+        <Badge state={waitsFor ? 'waiting' : state} />
+        {waitsFor && <span className="faint">for {waitsFor === 'signal' ? 'a signal' : 'a person'}</span>}
         {isGivenUp && <Badge state="given up" />}
       </span>
     ),
@@ -37,6 +40,16 @@ export const ITEM_COLUMNS: readonly Column<ItemView>[] = [
 
 const FAN_OUT_COLUMN: Column<ItemView> = { title: 'Fan-out', cell: ({ fanOut }) => fanOut };
 
+/** The ledger counts an item as running while its step waits for a person or a signal. */
+function withWaiting({ running = 0, ...others }: Counts, stage: string, steps: readonly StepView[]): Counts {
+  const inside = steps.filter(({ path }) => `${path}/`.startsWith(`${stage}/`));
+  const waiting = Math.min(
+    running,
+    inside.reduce((sum, { counts }) => sum + (counts.waiting ?? 0), 0),
+  );
+  return { running: running - waiting, waiting, ...others };
+}
+
 /** One run's items: where they stopped, why, and each one's attempts. */
 export function RunItems({ run, totals }: { run: RunView; totals: Totals }): ReactNode {
   const [{ fanOut, stage, state, cause, key, item }] = useQueryParams();
@@ -45,7 +58,8 @@ export function RunItems({ run, totals }: { run: RunView; totals: Totals }): Rea
     { run: run.id, fanOut, stage, state: state as ItemView['state'], cause, key },
     !run.finishedAt,
   );
-  const steps = usePart(run, 'runs.steps').data?.steps.map(({ path }) => path) ?? [];
+  const details = usePart(run, 'runs.steps').data?.steps ?? [];
+  const steps = details.map(({ path }) => path);
   const stepsOf = (outer: string): string[] => steps.filter((path) => path.startsWith(`${outer}/`));
   const hasFanOuts = totals.fanOuts.length > 1;
   const left = useNotGivenUp({ run, totals })?.all;
@@ -70,7 +84,11 @@ export function RunItems({ run, totals }: { run: RunView; totals: Totals }): Rea
       {totals.fanOuts.map(({ path, total, stages, handoffs }) => (
         <Card key={path} title={`${path}: ${plural(total, 'item')}`}>
           <Flow
-            stages={stages.map((one) => ({ ...one, passed: one.left - (one.states.completed ?? 0) }))}
+            stages={stages.map(({ stage: name, left: gone, states }) => ({
+              stage: name,
+              states: withWaiting(states, `${path}/${name}`, details),
+              passed: gone - (states.completed ?? 0),
+            }))}
             handoffs={handoffs.map((one) => ({ ...one, count: one.reached }))}
           />
         </Card>
@@ -140,10 +158,11 @@ function Item({ run, item, steps }: { run: RunView; item: ItemView; steps: reado
         It is id:{item.id}, in {item.fanOut}.
         {item.isGivenUp && ' It has been given up, so only “Replay this item” runs it again.'}
       </p>
+      {item.waitsFor === 'approval' && <Asked run={run.id} item={item.id} />}
       <Loaded from={events}>
         {(rows) =>
           rows.length === 0 ? (
-            <Empty>No step with an effect has run for this item.</Empty>
+            <Empty>No step with an effect has ended for this item.</Empty>
           ) : (
             rows.map((event, at) => (
               <Attempt key={event.entry} run={run.id} attempt={event} isFirst={at === rows.length - 1} />
@@ -154,4 +173,8 @@ function Item({ run, item, steps }: { run: RunView; item: ItemView; steps: reado
       <More pages={events} />
     </Drawer>
   );
+}
+
+function Asked({ run, item }: { run: string; item: number }): ReactNode {
+  return <Entries pages={usePages('inbox.list', { run, item, everyone: true })} />;
 }

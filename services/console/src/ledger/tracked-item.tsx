@@ -7,7 +7,8 @@ import { Badge } from '../ui/badge.tsx';
 import { Drawer } from '../ui/drawer.tsx';
 import { Facts, Loaded } from '../ui/layout.tsx';
 import { PagedTable } from '../ui/table.tsx';
-import { Brief, Time, Value } from '../ui/values.tsx';
+import { Time } from '../ui/time.tsx';
+import { Brief, Value } from '../ui/values.tsx';
 import { count, plural } from '../words.ts';
 
 function describe(done: string, size: number, { matched, succeeded, ledgerOnly, errors }: TrackedReport): string {

@@ -8,7 +8,8 @@ import { Drawer } from '../ui/drawer.tsx';
 import { Choice } from '../ui/fields.tsx';
 import { Card, Notice } from '../ui/layout.tsx';
 import { PagedTable } from '../ui/table.tsx';
-import { Brief, RunLink, Time, Value } from '../ui/values.tsx';
+import { Time } from '../ui/time.tsx';
+import { Brief, RunLink, Value } from '../ui/values.tsx';
 import { plural, shortId, spaced } from '../words.ts';
 
 export function StateChoice(): ReactNode {
@@ -66,7 +67,16 @@ export function QueueItems({ queue: { name, dead, status, why } }: { queue: Queu
             { title: 'Queued', look: 'number', cell: ({ enqueuedAt }) => <Time at={enqueuedAt} /> },
             {
               title: '',
-              cell: ({ deadLetterId }) => deadLetterId && <Action label="Retry" perform={retry(deadLetterId)} />,
+              cell: ({ id, deadLetterId }) =>
+                deadLetterId && (
+                  <Action
+                    label="Retry"
+                    question={`Retry ${shortId(id)}?`}
+                    about={deadLetterId}
+                    isExact
+                    perform={retry(deadLetterId)}
+                  />
+                ),
             },
           ]}
         />

@@ -7,7 +7,8 @@ import { useQueryParams } from '../ui/address.ts';
 import { Badge } from '../ui/badge.tsx';
 import { Card, Page, Tabs } from '../ui/layout.tsx';
 import { type Column, PagedTable } from '../ui/table.tsx';
-import { Brief, Time } from '../ui/values.tsx';
+import { Time } from '../ui/time.tsx';
+import { Brief } from '../ui/values.tsx';
 import { count } from '../words.ts';
 import { QueueItems } from './items.tsx';
 import { Views } from './views.tsx';
@@ -18,7 +19,8 @@ function Steering({ name, status, isPaused, pools }: QueueView): ReactNode {
     api
       .call(isHeld ? 'queues.resume' : 'queues.pause', { queue: name })
       .then(() => `The pool of ${name} is ${isHeld ? 'resumed' : 'paused'}.`);
-  return pools.length > 0 && <Action label={isHeld ? 'Resume' : 'Pause'} perform={perform} />;
+  const label = isHeld ? 'Resume' : 'Pause';
+  return pools.length > 0 && <Action label={label} question={`${label} the pool of ${name}?`} perform={perform} />;
 }
 
 function describePool({ pools: [pool] }: QueueView): string {

@@ -1,22 +1,14 @@
 import type { RunView } from '@stepwell/contract';
 import { StepwellError } from '@stepwell/sdk/errors';
-import { type ReactNode, useEffect, useState } from 'react';
+import { type ReactNode, useState } from 'react';
 import { api } from '../api.ts';
 import { Action } from '../ui/action.tsx';
+import { useConfirm } from '../ui/dialog.tsx';
 import { Field } from '../ui/fields.tsx';
 import { Loaded } from '../ui/layout.tsx';
 import { Correction, ModeChoice } from './options.tsx';
 import { Plan } from './plan.tsx';
-import {
-  type Filter,
-  faultOf,
-  inputOf,
-  type Mode,
-  type Options,
-  type ReplayInput,
-  usePlan,
-  useStable,
-} from './request.ts';
+import { type Filter, faultOf, inputOf, type Mode, type Options, usePlan } from './request.ts';
 
 interface Subject {
   readonly run: RunView;
@@ -30,7 +22,6 @@ interface Subject {
 /** Shows what a replay would run, and starts only that: the service refuses it if the plan has since grown. */
 export function Replay({ label, question, ...subject }: Subject & { label: string; question: string }): ReactNode {
   const { run, filter, mode } = subject;
-  const [planned, setPlanned] = useState<ReplayInput>();
   if (run.takenOverBy) return null;
   return (
     <Action
@@ -39,17 +30,17 @@ export function Replay({ label, question, ...subject }: Subject & { label: strin
       look={filter || mode ? undefined : 'primary'}
       question={question}
       confirm="Replay"
-      perform={() => api.call('runs.replay', planned as ReplayInput).then(() => 'The replay has begun.')}
+      about={[run.id, filter, run.finishedAt]}
       obstacle={!run.finishedAt && 'A run can be replayed once it has ended.'}
-      isReady={planned !== undefined}
+      isExact
     >
-      <Form {...subject} onPlanned={setPlanned} />
+      <Form {...subject} />
     </Action>
   );
 }
 
-/** `onPlanned` is given an input only while the plan in sight is that input's own, and can be run. */
-function Form({ run, filter, steps, mode, onPlanned }: Subject & { onPlanned(input?: ReplayInput): void }): ReactNode {
+/** It can be confirmed only while the plan in sight is that of the chosen options, and can be run. */
+function Form({ run, filter, steps, mode }: Subject): ReactNode {
   const [options, setOptions] = useState<Options>({ mode, rewind: '', inPlace: false, variable: '', valueJson: '' });
   const change = (part: Partial<Options>): void => setOptions({ ...options, ...part });
   const input = inputOf(run.id, filter, options);
@@ -57,15 +48,12 @@ function Form({ run, filter, steps, mode, onPlanned }: Subject & { onPlanned(inp
   const { plan, error, isCurrent } = usePlan(fault ? null : input);
   const isRefused = isCurrent && !options.mode && error instanceof StepwellError && error.status === 409;
   const alone = usePlan(isRefused ? { ...input, itemsOnly: true } : null);
-  const planned = useStable(isCurrent && plan && !plan.obstacle ? { ...input, plan: plan.id } : undefined);
-  useEffect(() => {
-    onPlanned(planned);
-    return () => onPlanned(undefined);
-  }, [planned, onPlanned]);
+  const planned = isCurrent && plan && !plan.obstacle ? { ...input, plan: plan.id } : undefined;
+  useConfirm(planned && (() => api.call('runs.replay', planned).then(() => 'The replay has begun.')));
 
   return (
     <>
-      <section className="plan" aria-label="Plan" aria-busy={!isCurrent}>
+      <section className="plan" aria-label="Plan" aria-busy={!isCurrent} tabIndex={0}>
         <Loaded from={{ data: plan, error }}>{(shown) => <Plan plan={shown} />}</Loaded>
       </section>
       <ModeChoice

@@ -4,11 +4,12 @@ import { RawJson } from '@stepwell/sdk/json';
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { useEffect, useRef, useState } from 'react';
 import { api } from '../api.ts';
+import { isJson } from '../ui/fields.tsx';
 
 /** A plan reads the run's whole family, so it is not asked for at each keystroke. */
 const SETTLE_MS = 250;
 
-export type ReplayInput = Input<'runs.replay'>;
+type ReplayInput = Input<'runs.replay'>;
 export type Mode = 'onward' | 'itemsOnly';
 
 export interface Filter {
@@ -31,12 +32,7 @@ export interface Options {
 /** Why the correction cannot be sent as it stands. */
 export function faultOf({ variable, valueJson }: Options): string | undefined {
   if (variable === '') return valueJson === '' ? undefined : 'Name the variable that gets this value.';
-  try {
-    JSON.parse(valueJson);
-    return undefined;
-  } catch {
-    return 'The value has to be JSON, so text needs its double quotes.';
-  }
+  return isJson(valueJson) ? undefined : 'The value has to be JSON, so text needs its double quotes.';
 }
 
 /** The corrected value goes as it was typed, since parsing would round a large number. */
@@ -57,7 +53,7 @@ interface Planning {
 }
 
 /** Gives the same object for as long as its content stays the same, so that effects can depend on it. */
-export function useStable<T>(value: T): T {
+function useStable<T>(value: T): T {
   const kept = useRef(value);
   if (JSON.stringify(kept.current) !== JSON.stringify(value)) kept.current = value;
   return kept.current;

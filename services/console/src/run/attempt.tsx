@@ -4,7 +4,8 @@ import { useApi } from '../api.ts';
 import { Badge } from '../ui/badge.tsx';
 import { Disclosure } from '../ui/disclosure.tsx';
 import { Loaded } from '../ui/layout.tsx';
-import { Time, Value } from '../ui/values.tsx';
+import { Time } from '../ui/time.tsx';
+import { Value } from '../ui/values.tsx';
 import { duration } from '../words.ts';
 import { stateOf } from './standing.ts';
 

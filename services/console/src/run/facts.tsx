@@ -2,8 +2,8 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { pathOf } from '../api.ts';
 import { Facts } from '../ui/layout.tsx';
-import { Brief, RunLink, Time } from '../ui/values.tsx';
-import { between } from '../words.ts';
+import { Elapsed, Time } from '../ui/time.tsx';
+import { Brief, RunLink } from '../ui/values.tsx';
 import type { Shown } from './data.ts';
 
 export function RunFacts({ run, definition }: Shown): ReactNode {
@@ -13,7 +13,7 @@ export function RunFacts({ run, definition }: Shown): ReactNode {
       of={{
         Submitted: <Time at={run.createdAt} />,
         'Started by': run.startedBy,
-        [run.finishedAt ? 'Took' : 'So far']: between(run.startedAt, run.finishedAt),
+        [run.finishedAt ? 'Took' : 'So far']: run.startedAt && <Elapsed from={run.startedAt} to={run.finishedAt} />,
         Deadline: run.deadline && (
           <>
             {run.isLate && 'missed '}

@@ -4,7 +4,8 @@ import { Link } from 'wouter';
 import { pathOf } from '../api.ts';
 import { Replay } from '../replay/dialog.tsx';
 import { Notice } from '../ui/layout.tsx';
-import { RunLink, Time } from '../ui/values.tsx';
+import { Time } from '../ui/time.tsx';
+import { RunLink } from '../ui/values.tsx';
 import { count, plural } from '../words.ts';
 import { type Shown, useDeadInChildren } from './data.ts';
 

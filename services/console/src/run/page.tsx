@@ -6,7 +6,8 @@ import { RUN_COLUMNS, Status } from '../runs/columns.tsx';
 import { useLastSegment, useQueryParams } from '../ui/address.ts';
 import { Card, Empty, Loaded, Page, Tabs } from '../ui/layout.tsx';
 import { Table } from '../ui/table.tsx';
-import { Brief, Source, Time, Value } from '../ui/values.tsx';
+import { Time } from '../ui/time.tsx';
+import { Details, Source, Value } from '../ui/values.tsx';
 import { RunActions } from './actions.tsx';
 import { type Shown, usePart, useRun } from './data.ts';
 import { RunFacts } from './facts.tsx';
@@ -95,7 +96,7 @@ function Body(shown: Shown): ReactNode {
                   { title: 'When', cell: ({ at }) => <Time at={at} /> },
                   { title: 'Who', cell: ({ by }) => by },
                   { title: 'What', cell: ({ action }) => action },
-                  { title: 'Details', look: 'wide', cell: (decision) => <Brief of={decision.details} /> },
+                  { title: 'Details', look: 'wide', cell: (decision) => <Details of={decision.details} /> },
                 ]}
               />
             </Card>

@@ -4,6 +4,7 @@ import { useApi } from '../api.ts';
 import { Badges, toneOf } from '../ui/badge.tsx';
 import { Choose } from '../ui/choose.tsx';
 import { Table } from '../ui/table.tsx';
+import { useNow } from '../ui/time.tsx';
 import { between, duration } from '../words.ts';
 import type { Shown } from './data.ts';
 import { countsOf, stateOf } from './standing.ts';
@@ -15,7 +16,8 @@ export function Timeline({ chosen, ...shown }: Shown & { chosen?: string }): Rea
   const { run, details } = shown;
   const attempts = useApi('runs.attempts', { run: run.id, limit: MAX_ATTEMPTS }, !run.finishedAt).data?.data ?? [];
   const start = Date.parse(run.startedAt ?? run.createdAt);
-  const end = run.finishedAt ? Date.parse(run.finishedAt) : Date.now();
+  const now = useNow();
+  const end = run.finishedAt ? Date.parse(run.finishedAt) : now;
   const share = (ms: number): string => `${(100 * Math.max(ms, 0)) / Math.max(end - start, 1)}%`;
   const bar = (key: string | number, from: number, to: number, tone: string, title: string): ReactNode => (
     <span key={key} className={tone} title={title} style={{ left: share(from - start), width: share(to - from) }} />

@@ -2,8 +2,9 @@ import type { RunView } from '@stepwell/contract';
 import type { ReactNode } from 'react';
 import { Badge, Meter } from '../ui/badge.tsx';
 import type { Column } from '../ui/table.tsx';
-import { Brief, RunLink, Time } from '../ui/values.tsx';
-import { between, count } from '../words.ts';
+import { Elapsed, Time } from '../ui/time.tsx';
+import { Brief, RunLink } from '../ui/values.tsx';
+import { count } from '../words.ts';
 
 export function Status({ run }: { run: RunView }): ReactNode {
   return (
@@ -46,5 +47,5 @@ export const RUN_COLUMNS: readonly Column<RunView>[] = [
     cell: ({ trigger, parent }) => (parent ? <Related how="child of" id={parent} /> : trigger?.kind),
   },
   { title: 'Submitted', look: 'number', cell: ({ createdAt }) => <Time at={createdAt} /> },
-  { title: 'Took', look: 'number', cell: ({ startedAt, finishedAt }) => between(startedAt, finishedAt) },
+  { title: 'Took', look: 'number', cell: ({ startedAt, finishedAt }) => <Elapsed from={startedAt} to={finishedAt} /> },
 ];

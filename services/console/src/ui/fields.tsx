@@ -1,8 +1,9 @@
-import { type ReactNode, useId } from 'react';
+import { type ComponentProps, type ReactNode, use, useEffect, useId } from 'react';
 import { spaced } from '../words.ts';
 import { useQueryParams } from './address.ts';
+import { FieldFaults } from './faults.ts';
 
-/** Labels the control that `children` makes with the id. */
+/** Labels the control that `children` makes with the id, and shows its fault. */
 export function Field({
   label,
   hint,
@@ -13,13 +14,47 @@ export function Field({
   children(id: string): ReactNode;
 }): ReactNode {
   const id = useId();
+  const fault = use(FieldFaults)[id];
+  useEffect(() => {
+    document.getElementById(id)?.setAttribute('aria-invalid', String(Boolean(fault)));
+    document.getElementById(id)?.setAttribute('aria-describedby', `${id}-notes`);
+  });
   return (
     <div className="field">
       <label htmlFor={id}>{label}</label>
       {children(id)}
-      {hint && <span className="faint">{hint}</span>}
+      <div id={`${id}-notes`}>
+        {fault && <p className="alarm message">{fault}</p>}
+        {hint && <p className="faint">{hint}</p>}
+      </div>
     </div>
   );
+}
+
+/** Its text is sent as it was typed, so that no digit of a number is lost. `expected` words its fault. */
+export function JsonArea({
+  expected = 'JSON',
+  ...props
+}: ComponentProps<'textarea'> & { expected?: string }): ReactNode {
+  return (
+    <textarea
+      className="mono"
+      spellCheck={false}
+      {...props}
+      onInput={({ currentTarget: area }) =>
+        area.setCustomValidity(isJson(area.value || 'null') ? '' : `This must be ${expected}.`)
+      }
+    />
+  );
+}
+
+export function isJson(text: string): boolean {
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 interface FilterProps {

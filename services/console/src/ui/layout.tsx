@@ -1,4 +1,7 @@
+import type { StepwellError } from '@stepwell/sdk/errors';
 import { type ReactNode, useEffect, useRef } from 'react';
+import { isReachable } from '../transport.ts';
+import { useWatched } from '../watched.ts';
 import { useQueryParams } from './address.ts';
 
 export function Page({
@@ -66,7 +69,7 @@ export function Notice({ tone, children }: { tone: 'bad' | 'wait'; children: Rea
   );
 }
 
-/** What was read last stays in sight under an error. */
+/** What was read last stays in sight under an error. That the service does not answer is said once, by `Outage`. */
 export function Loaded<T>({
   from,
   children,
@@ -74,11 +77,24 @@ export function Loaded<T>({
   from: { data: T | undefined; error: Error | null };
   children(data: T): ReactNode;
 }): ReactNode {
+  const error = (from.error as StepwellError | null)?.code === 'unreachable' ? null : from.error;
   return (
     <>
-      {from.error && <Notice tone="bad">{from.error.message}</Notice>}
-      {from.data === undefined ? !from.error && <Empty>Loading…</Empty> : children(from.data)}
+      {error && <Notice tone="bad">{error.message}</Notice>}
+      {from.data === undefined ? !error && <Empty>Loading…</Empty> : children(from.data)}
     </>
+  );
+}
+
+export function Outage(): ReactNode {
+  return (
+    !useWatched(isReachable) && (
+      <div className="outage">
+        <Notice tone="bad">
+          Stepwell does not answer, so what is shown may be out of date. Is “stepwell serve” still running?
+        </Notice>
+      </div>
+    )
   );
 }
 

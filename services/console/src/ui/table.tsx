@@ -26,13 +26,13 @@ export function Table<Row>({
   if (rows.length === 0) return <Empty>{empty}</Empty>;
   const placed = columns.map((column, place) => ({ ...column, place }));
   return (
-    <div className="scroll">
+    <div className="scroll" tabIndex={0}>
       <table>
         <thead>
           <tr>
             {placed.map(({ title, look, place }) => (
               <th key={place} scope="col" className={look}>
-                {title}
+                {title || <span className="unseen">Actions</span>}
               </th>
             ))}
           </tr>
@@ -40,8 +40,8 @@ export function Table<Row>({
         <tbody>
           {rows.map((row, at) => (
             <tr key={keyOf?.(row) ?? at} className={isChosen?.(row) ? 'chosen' : undefined}>
-              {placed.map(({ cell, look, place }) => (
-                <td key={place} className={look}>
+              {placed.map(({ title, cell, look, place }) => (
+                <td key={place} className={look} data-title={(typeof title === 'string' && title) || undefined}>
                   {cell(row)}
                 </td>
               ))}

@@ -1,34 +1,33 @@
-import { type ReactNode, useEffect, useState } from 'react';
+import { type ReactNode, useEffect } from 'react';
+import { useWatched, Watched } from '../watched.ts';
 
 const SHOWN_MS = 6000;
 
 interface Toast {
-  readonly message: string;
-  readonly tone: 'good' | 'bad';
+  readonly message: ReactNode;
+  readonly tone: 'good' | 'wait' | 'bad';
 }
 
-export function tell(message: string | undefined, tone: Toast['tone'] = 'good'): void {
-  if (message) dispatchEvent(new CustomEvent<Toast>('toast', { detail: { message, tone } }));
+const latest = new Watched<Toast | undefined>(undefined);
+
+export function tell(message: ReactNode, tone: Toast['tone'] = 'good'): void {
+  if (message) latest.set({ message, tone });
 }
 
-/** The latest outcome of an action. A failure stays until it is dismissed. */
+/** The latest outcome of an action. Any but a success stays until it is dismissed. */
 export function Toasts(): ReactNode {
-  const [toast, setToast] = useState<Toast>();
+  const toast = useWatched(latest);
   useEffect(() => {
-    const show = (event: Event): void => setToast((event as CustomEvent<Toast>).detail);
-    addEventListener('toast', show);
-    return () => removeEventListener('toast', show);
-  }, []);
-  useEffect(() => {
-    const timer = toast?.tone === 'good' ? setTimeout(() => setToast(undefined), SHOWN_MS) : undefined;
+    const timer = toast?.tone === 'good' ? setTimeout(() => latest.set(undefined), SHOWN_MS) : undefined;
     return () => clearTimeout(timer);
   }, [toast]);
+  useEffect(() => () => latest.set(undefined), []);
   return (
     <div className="toasts" aria-live="polite">
       {toast && (
         <div className={`notice ${toast.tone}`}>
-          <span>{toast.message}</span>
-          <button type="button" onClick={() => setToast(undefined)}>
+          <div>{toast.message}</div>
+          <button type="button" onClick={() => latest.set(undefined)}>
             Dismiss
           </button>
         </div>

@@ -2,21 +2,11 @@ import { stringifyExact } from '@stepwell/sdk/json';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { Link } from 'wouter';
 import { linkTo, pathOf } from '../api.ts';
-import { count, duration, shortId } from '../words.ts';
+import { count, shortId, spaced } from '../words.ts';
+import { Facts } from './layout.tsx';
 
 const LINKED_FILES = 20;
 const SHOWN_LENGTH = 20_000;
-
-export function Time({ at }: { at: string | null | undefined }): ReactNode {
-  if (!at) return null;
-  const ms = Date.now() - Date.parse(at);
-  const rough = duration(Math.abs(ms)).replace(/\.\d/, '');
-  return (
-    <time dateTime={at} title={new Date(at).toLocaleString()}>
-      {Math.abs(ms) < 1000 ? 'now' : ms > 0 ? `${rough} ago` : `in ${rough}`}
-    </time>
-  );
-}
 
 export function RunLink({ id }: { id: string | null | undefined }): ReactNode {
   return (
@@ -35,7 +25,9 @@ export function Value({ of }: { of: unknown }): ReactNode {
   const isCut = !isWhole && text.length > SHOWN_LENGTH;
   return (
     <>
-      <pre className="value">{isCut ? text.slice(0, SHOWN_LENGTH) : text}</pre>
+      <pre className="value" tabIndex={0}>
+        {isCut ? text.slice(0, SHOWN_LENGTH) : text}
+      </pre>
       {filesIn(of)
         .slice(0, LINKED_FILES)
         .map(({ name, sha256 }, at) => (
@@ -62,6 +54,19 @@ export function Brief({ of }: { of: unknown }): ReactNode {
   );
 }
 
+/** The members of a record, each whole and under its name. Null ones are left out. */
+export function Details({ of }: { of: Readonly<Record<string, unknown>> }): ReactNode {
+  const facts = Object.entries(of).map(([name, value]) => [
+    spaced(name),
+    value !== null && (
+      <span className="typed" key={name}>
+        {typeof value === 'string' ? value : stringifyExact(value)}
+      </span>
+    ),
+  ]);
+  return <Facts of={Object.fromEntries(facts)} />;
+}
+
 /** A file with its lines numbered. With `around`, only the line before `line` and so many after it. */
 export function Source({ text, line, around }: { text: string; line?: number; around?: number }): ReactNode {
   const marked = useRef<HTMLSpanElement>(null);
@@ -74,7 +79,7 @@ export function Source({ text, line, around }: { text: string; line?: number; ar
     .map((words, at) => ({ words, number: at + 1 }));
   const shown = around === undefined || line === undefined ? lines : lines.slice(Math.max(0, line - 2), line + around);
   return (
-    <pre className="source">
+    <pre className="source" tabIndex={0}>
       {shown.map(({ words, number }) => (
         <span
           key={number}

@@ -16,6 +16,7 @@ export function SwitchTo({ name, active }: { name: string | null; active: string
       label={name ? 'Make active' : 'Deactivate'}
       needs="admin"
       question={name ? `Switch to ${name}?` : `Deactivate ${active}?`}
+      about={active}
       perform={perform}
     >
       <p>

@@ -6,7 +6,7 @@ import { Action, textOf } from '../ui/action.tsx';
 import { Badge } from '../ui/badge.tsx';
 import { Field } from '../ui/fields.tsx';
 import { Notice } from '../ui/layout.tsx';
-import { Time } from '../ui/values.tsx';
+import { Time } from '../ui/time.tsx';
 
 interface Pauses {
   /** It stops the workflow's runs. */

@@ -4,7 +4,7 @@ import { useList } from '../api.ts';
 import { Badge } from '../ui/badge.tsx';
 import { Card } from '../ui/layout.tsx';
 import { type Column, PagedTable } from '../ui/table.tsx';
-import { Time } from '../ui/values.tsx';
+import { Time } from '../ui/time.tsx';
 import { usePauses } from './pauses.tsx';
 
 /** `whilePaused` says what becomes of its firings, if a pause affects them. */

@@ -1,23 +1,13 @@
 // The company sign-in's two stops. What lies between them is in a cookie, so any service of a fleet can serve either.
 import { type Company, type Installation, Problem, signInPerson } from '@stepwell/app';
-import type { FastifyInstance, FastifyReply } from 'fastify';
-import { Cookie, pack, refusalCookie, signInCookie, unpack } from '../cookies.ts';
-import { explain } from '../problem.ts';
+import type { FastifyInstance } from 'fastify';
+import { Cookie, pack, signInCookie, unpack } from '../cookies.ts';
+import { carryRefusal, pageOf } from '../landing.ts';
 import type { Provider } from './provider.ts';
 
 export const BEGIN = '/sign-in/company';
 const CALLBACK = '/sign-in/callback';
 const ATTEMPT_MINUTES = 10;
-const REFUSAL_MS = 60_000;
-/** A browser drops a cookie of more than 4,096 bytes. */
-const MAX_REFUSAL_LENGTH = 900;
-
-/** Only a page of the console is returned to. */
-function pageOf(asked: unknown): string {
-  const isPage = typeof asked === 'string' && /^\/console\/[!-~]{1,2000}$/.test(asked);
-  // Dots and backslashes could lead out of the console, as to a link that signs in with another's token.
-  return isPage && new URL(asked, 'http://localhost').pathname.startsWith('/console/') ? asked : '/console/runs';
-}
 
 export function addCompanySignIn(app: FastifyInstance, installation: Installation, company: Company): void {
   const { engine, workspace } = installation;
@@ -29,11 +19,6 @@ export function addCompanySignIn(app: FastifyInstance, installation: Installatio
     loading ??= import('./provider.ts').then(({ Provider }) => new Provider(company, publicUrl + CALLBACK, engine.log));
     return loading;
   };
-  const refuse = (reply: FastifyReply, error: unknown): void => {
-    const { message } = explain(engine, error);
-    const brief = message.length > MAX_REFUSAL_LENGTH ? `${message.slice(0, MAX_REFUSAL_LENGTH)}…` : message;
-    refusalCookie(publicUrl).set(reply, pack(brief), REFUSAL_MS);
-  };
 
   app.get<{ Querystring: { to?: unknown } }>(BEGIN, async ({ query }, reply) => {
     const page = pageOf(query.to);
@@ -42,7 +27,7 @@ export function addCompanySignIn(app: FastifyInstance, installation: Installatio
       attempt.set(reply, pack([state, nonce, verifier, page].join(' ')), ATTEMPT_MINUTES * 60_000);
       return reply.redirect(url, 303);
     } catch (error) {
-      refuse(reply, error);
+      carryRefusal(engine, reply, error);
       return reply.redirect(page, 303);
     }
   });
@@ -60,7 +45,7 @@ export function addCompanySignIn(app: FastifyInstance, installation: Installatio
       const secret = await signInPerson(installation, company, verdict);
       signInCookie(publicUrl).set(reply, secret, workspace.settings.signIn.lifetimeMs);
     } catch (error) {
-      refuse(reply, error);
+      carryRefusal(engine, reply, error);
     }
     return reply.redirect(pageOf(page), 303);
   });

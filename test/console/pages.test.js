@@ -1,15 +1,10 @@
-// The console, in a real Chromium.
-import { afterAll, beforeAll, describe, test } from 'vitest';
-import { reaches } from '../packages/engine/src/scope.ts';
-import { allows } from '../services/console/src/grants.ts';
-import { chromiumPath, launchBrowser, openConsole } from './support/browser.js';
-import { addCrawler } from './support/crawler.js';
-import { canRun, servers } from './support/fixtures.js';
-import { startService } from './support/service.js';
-import { get, Site } from './support/site.js';
-import { until } from './support/until.js';
+// The console's pages, in a real Chromium.
+import { beforeAll, test } from 'vitest';
+import { describeConsole, MARKUP } from '../support/console.js';
+import { addCrawler } from '../support/crawler.js';
+import { get } from '../support/site.js';
+import { until } from '../support/until.js';
 
-const MARKUP = '<img src=x onerror=alert(1)>';
 const FILES = {
   'workflows/pages.yaml': `args: {size: {type: integer, required: true}}
 steps:
@@ -65,78 +60,19 @@ steps: {a: {call: signal.wait, args: {name: go}}}`,
     'limits: [{type: bucket, capacity: 3, refill: 1/1h}]\nsteps: {a: {call: sys.sleep, args: {seconds: 1h}}}',
 };
 
-test("the console reads a grant's globs as the service does", ({ expect }) => {
-  const globs = [
-    '*',
-    'a',
-    'a*',
-    '*b',
-    'a*b*b',
-    '?',
-    'a?',
-    'a.b',
-    '[a-c]*',
-    '[!a]',
-    '[]a]',
-    '[a-]',
-    '[',
-    '[!]',
-    '[^a]',
-    'é?',
-  ];
-  const names = [
-    'a',
-    'A',
-    'b',
-    'ab',
-    'abb',
-    'a.b',
-    'axb',
-    'cab',
-    'd',
-    ']',
-    '-',
-    '[',
-    '!',
-    '^',
-    'é😀',
-    '😀',
-    'script:a',
-  ];
-  for (const glob of globs)
-    expect(
-      names.filter((name) => allows([{ role: 'run', workflows: [glob] }], 'run', name)),
-      glob,
-    ).toEqual(names.filter((name) => reaches([glob], name)));
-});
+let crawler;
+const prepare = async (site, own) => {
+  crawler = own(await addCrawler(site));
+};
 
-describe.runIf(chromiumPath).sequential('the console', () => {
-  let site, crawler, service, browser, page, complaints;
+describeConsole('the console', { files: FILES, prepare }, (ui) => {
+  const { click, see, card, row, seeStatus, confirm, ended, counts } = ui;
+  let site, service, page;
   beforeAll(async () => {
-    site = (await Site.create(canRun('postgres') ? 'postgres' : 'embedded', servers ?? {})).write(FILES);
-    crawler = await addCrawler(site);
-    [service, browser] = await Promise.all([startService(site), launchBrowser()]);
+    ({ site, service, page } = ui);
     // It is late by the time that its test comes.
     await service.sdk.start('ship', {}, { id: 'parcel', attributes: { customer: 'a&b=c' } });
-    ({ page, complaints } = await openConsole(browser, service));
   });
-  afterAll(() => Promise.all([browser?.close(), crawler.close(), site.close()]));
-
-  const click = (role, name, within = page) => within.getByRole(role, { name, exact: true }).click();
-  const see = (text, within = page) => within.getByText(text).first().waitFor();
-  const card = (name) => page.getByRole('region', { name });
-  const row = (hasText, within = page) => within.getByRole('row').filter({ hasText });
-  const seeStatus = (status) => see(status, page.locator('header.page'));
-  const confirm = async (question, button) => {
-    const dialog = page.getByRole('dialog', { name: question });
-    await click('button', button, dialog);
-    await dialog.waitFor({ state: 'hidden' });
-  };
-  const ended = async (workflow, inputs, id) => {
-    await service.sdk.start(workflow, inputs, { id });
-    await service.sdk.waitAll([id]);
-  };
-  const counts = (...keys) => keys.map((key) => site.witness.count(key));
   const canConfirm = () => page.getByRole('dialog').getByRole('button', { name: 'Replay', exact: true }).isEnabled();
 
   test('a run is started, fails, and completes once its failed items are replayed', async ({ expect }) => {
@@ -293,7 +229,7 @@ describe.runIf(chromiumPath).sequential('the console', () => {
     const { id } = await service.sdk.start('ask', { text: MARKUP }, { id: 'a/b %2F?' });
     await click('link', 'Runs');
     await click('link', id);
-    await see(`waits for a person to approve "${MARKUP}"`);
+    await see(MARKUP, card('Waiting for a person'));
     await click('button', 'Logs');
     await see(MARKUP, page.getByRole('log'));
     await page.getByRole('button', { name: 'Approve' }).press('Enter');
@@ -323,6 +259,7 @@ describe.runIf(chromiumPath).sequential('the console', () => {
       .getByRole('button', { name: /resume/i })
       .first()
       .click();
+    await confirm(/^Resume the pools/, 'Resume');
     await see('Resumed fetch.');
     await crawler.drained(service);
     await card('What needs attention?')
@@ -372,7 +309,7 @@ describe.runIf(chromiumPath).sequential('the console', () => {
     };
     await page.goto('/console/workflows/ship?tab=triggers');
     await pause('A holiday', true);
-    await see(/^admin paused the schedule of this workflow (now|.* ago): A holiday/);
+    await see(/^admin paused the schedule of this workflow [\d:]+ \((now|.* ago)\): A holiday/);
     await seeStatus('schedule paused');
     await see('paused starts no runs', row('cron'));
     await see('active', row('ordered'));
@@ -403,7 +340,7 @@ describe.runIf(chromiumPath).sequential('the console', () => {
     await click('button', 'Cancel');
     await page.getByLabel('Reason').fill('Lost in the post');
     await confirm('Cancel this run?', 'Cancel the run');
-    await see(/^admin cancelled this run (now|.* ago): Lost in the post$/);
+    await see(/^admin cancelled this run [\d:]+ \((now|.* ago)\): Lost in the post$/);
     await click('link', 'customer=a&b=c');
     await page.getByLabel('Select parcel').waitFor();
     expect(await page.locator('tbody tr').count()).toBe(1);
@@ -419,7 +356,7 @@ describe.runIf(chromiumPath).sequential('the console', () => {
       'cancel',
       'ship',
       'parcel',
-      'reason: Lost in the post',
+      'reasonLost in the post',
     ]);
   });
 
@@ -446,6 +383,5 @@ describe.runIf(chromiumPath).sequential('the console', () => {
       await see(answer);
     }
     expect(await page.getByRole('button', { name: 'New Workflow' }).isDisabled()).toBe(true);
-    expect(complaints).toEqual([]);
   });
 });

@@ -1,0 +1,3 @@
+export const INBOX = `
+create index on stepwell.tasks (run, id) where kind in ('approval', 'pause');
+`;

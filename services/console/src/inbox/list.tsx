@@ -1,0 +1,79 @@
+import type { InboxEntry } from '@stepwell/contract';
+import type { ReactNode } from 'react';
+import { type Pages, usePages } from '../api.ts';
+import { Card, Empty, Loaded } from '../ui/layout.tsx';
+import { More } from '../ui/table.tsx';
+import { Time } from '../ui/time.tsx';
+import { RunLink } from '../ui/values.tsx';
+import { Decide, GoOn, placeOf } from './decide.tsx';
+
+const PAGE_IN_RUN = 20;
+
+/** Each with its whole question and its own buttons. `hasRuns` says which run each is of. */
+export function Entries({
+  pages,
+  hasRuns,
+  empty,
+}: {
+  pages: Pages<InboxEntry>;
+  hasRuns?: boolean;
+  empty?: ReactNode;
+}): ReactNode {
+  return (
+    <>
+      <Loaded from={pages}>
+        {(entries) =>
+          entries.length === 0 ? (
+            empty && !pages.more && <Empty>{empty}</Empty>
+          ) : (
+            <ul className="wait-list">
+              {entries.map((entry) => (
+                <Entry key={`${entry.run} ${entry.id}`} entry={entry} hasRun={hasRuns} />
+              ))}
+            </ul>
+          )
+        }
+      </Loaded>
+      <More pages={pages} />
+    </>
+  );
+}
+
+function Entry({ entry, hasRun }: { entry: InboxEntry; hasRun?: boolean }): ReactNode {
+  const { kind, run, workflow, message, since, until } = entry;
+  return (
+    <li>
+      <div className="stack">
+        <p className="typed">{message || 'It asks for an approval, with no message.'}</p>
+        <p className="faint">
+          {hasRun && (
+            <>
+              Run <RunLink id={run} /> of {workflow} ·{' '}
+            </>
+          )}
+          {placeOf(entry)} · since <Time at={since} />
+          {until && (
+            <>
+              {' '}
+              · times out <Time at={until} />
+            </>
+          )}
+        </p>
+      </div>
+      {kind === 'pause' ? <GoOn {...entry} /> : <Decide entries={[entry]} />}
+    </li>
+  );
+}
+
+/** What one run asks of anyone. The approvals that are in sight can be decided together. */
+export function AskedIn({ run, title }: { run: string; title: string }): ReactNode {
+  const pages = usePages('inbox.list', { run, everyone: true, limit: PAGE_IN_RUN });
+  const [first, ...others] = pages.data?.filter(({ kind, obstacle }) => kind === 'approval' && !obstacle) ?? [];
+  return (
+    pages.data?.length !== 0 && (
+      <Card title={title} actions={first && others.length > 0 && <Decide entries={[first, ...others]} />}>
+        <Entries pages={pages} />
+      </Card>
+    )
+  );
+}

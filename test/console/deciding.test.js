@@ -1,0 +1,203 @@
+// A dialog acts on what it showed, and on nothing else.
+import { test } from 'vitest';
+import { openConsole } from '../support/browser.js';
+import { describeConsole } from '../support/console.js';
+import { get } from '../support/site.js';
+import { until } from '../support/until.js';
+
+const LONG = 'an-unusually-long-name-for-a-workflow-of-forms';
+const FILES = {
+  'workflows/refunds.yaml': `steps:
+  each:
+    parallel:
+      in: [5, 9000, 70]
+      as: amount
+      key: \${amount}
+      onError: ignore
+      steps:
+        arrive: ${get('arrive?hold=${run.id}-${amount}')}
+        ask: {call: human.approve, args: {message: "Refund \${amount}?"}}
+        pay: ${get('${run.id}-pay-${amount}')}`,
+  'workflows/guarded.yaml':
+    'steps: {ask: {call: human.input, args: {message: "Which colour?", approvers: [painter]}, result: said}, done: {return: "${said}"}}',
+  [`workflows/${LONG}.yaml`]: `args:
+  count: {default: 1}
+  note: {type: string, required: true}
+  code: {type: string, pattern: "^[A-Z]+$"}
+  size: {type: integer}
+  tags: {type: array}
+${Array.from({ length: 14 }, (_, at) => `  spare${at}: {type: string}`).join('\n')}
+steps: {done: {return: ["\${args.count + 1}", "\${args.note}"]}}`,
+  'workflows/graph.yaml': `inputs:
+  - {name: wipe, type: boolean, default: "false"}
+  - {name: count, default: 1}
+steps:
+  - {id: show, type: shell, shell: {command: "true"}}`,
+  'workflows/job.yaml':
+    'params: [{name: key, type: string, mask: true}]\nsteps: [{name: count, run: \'echo "{\\"lines\\": $(echo "$PARAMS_KEY" | wc -l)}"\'}]',
+  'workflows/a/workflow.json': '{}',
+  'workflows/b/workflow.json': '{}',
+};
+
+describeConsole('deciding in the console', { files: FILES }, (ui) => {
+  const { click, see, card, row, dialog, confirm, refresh, counts, flaws, seeStatus } = ui;
+  const entry = (hasText, within = ui.page) => within.getByRole('listitem').filter({ hasText });
+  const arrive = async (run, amount) => {
+    ui.site.witness.open(`${run}-${amount}`);
+    const isThere = async () => (await ui.service.ok(`inbox?run=${run}`)).data.some(({ item }) => item === `${amount}`);
+    await until(isThere, `${amount} is asked for`);
+    await refresh();
+  };
+  const runsOf = async (workflow) => (await ui.service.ok(`runs?workflow=${workflow}`)).data;
+  const paste = (field, text) =>
+    field.evaluate((control, pasted) => {
+      const clipboardData = new DataTransfer();
+      clipboardData.setData('text', pasted);
+      control.dispatchEvent(new ClipboardEvent('paste', { clipboardData, bubbles: true, cancelable: true }));
+    }, text);
+
+  test('an approval is for the item that was shown, whatever arrives or is decided meanwhile', async ({ expect }) => {
+    const { page, service } = ui;
+    await service.sdk.start('refunds', {}, { id: 'r' });
+    await arrive('r', 5);
+    await page.goto('/console/runs/r');
+    await click('button', 'Approve');
+    await page.getByLabel('Feedback').fill('small');
+    await arrive('r', 9000);
+    await page.locator('li', { hasText: 'Refund 9000?' }).waitFor();
+    await confirm('Approve each/ask [5]?', 'Approve');
+    await until(() => counts('r-pay-5')[0] === 1, 'the first is paid');
+
+    await click('button', 'Approve', entry('Refund 9000?'));
+    await arrive('r', 70);
+    await service.ok('runs/r/reject', { item: '9000' });
+    await refresh();
+    await see('This has changed since the dialog opened.', dialog('Approve each/ask [9000]?'));
+    await click('button', 'Approve', dialog());
+    await see('That approval no longer waits', dialog());
+    expect(await flaws('dialog-changed')).toEqual([]);
+    await click('button', 'Go back');
+    expect((await service.ok('inbox')).data.map(({ item }) => item)).toEqual(['70']);
+    expect(counts('r-pay-5', 'r-pay-9000', 'r-pay-70')).toEqual([1, 0, 0]);
+
+    await click('button', 'Decisions');
+    expect(await row('approve').locator('dd').allTextContents()).toEqual(['small', 'each/ask', '5']);
+    await service.ok('runs/r/cancel', {});
+  });
+
+  test('each waiting item shows its own question, and several are decided together only as they were shown', async ({
+    expect,
+  }) => {
+    const { page, service } = ui;
+    await service.sdk.start('refunds', {}, { id: 's' });
+    for (const amount of [5, 70]) await arrive('s', amount);
+    await page.goto('/console/runs/s?tab=items');
+    await see('waitingfor a person', row(/^70/));
+    await see('2 waiting', page.getByRole('button', { name: /^ask/ }));
+    expect(await flaws('run-approvals')).toEqual([]);
+    await click('button', '70');
+    await entry('Refund 70?', card('70')).getByRole('button', { name: 'Approve' }).waitFor();
+    expect(await card('70').getByRole('listitem').count()).toBe(1);
+    expect(await flaws('item-drawer')).toEqual([]);
+    await click('button', 'Close');
+
+    await click('button', 'Approve these 2');
+    await arrive('s', 9000);
+    await see('Confirming acts on no more than is shown here.');
+    await confirm('Approve 2 requests?', 'Approve these 2');
+    await until(() => counts('s-pay-5', 's-pay-70').join() === '1,1', 'both are paid');
+    expect((await service.ok('inbox')).data.map(({ item }) => item)).toEqual(['9000']);
+
+    // The toast is above the drawer.
+    await click('button', '9000');
+    await click('button', 'Reject', card('9000'));
+    await confirm('Reject each/ask [9000]?', 'Reject');
+    await click('button', 'Dismiss');
+    expect(counts('s-pay-9000')).toEqual([0]);
+  });
+
+  test('the inbox has what this person may decide, across runs', async ({ expect }) => {
+    const { page, service, browser } = ui;
+    await service.sdk.start('guarded', {}, { id: 'g' });
+    await service.sdk.start('refunds', {}, { id: 't' });
+    await arrive('t', 5);
+    await click('link', 'Inbox 1');
+    await entry('Refund 5?').waitFor();
+    expect(await page.getByRole('listitem').count()).toBe(1);
+    await page.getByLabel('Also show what only others may decide').check();
+    await see('Only painter may decide', entry('Which colour?'));
+    expect(await flaws('inbox')).toEqual([]);
+
+    const { token } = await service.ok('tokens', { name: 'painter', role: 'run', workflows: ['guarded'] });
+    ui.page = (await openConsole(browser, { ...service, token })).page;
+    await click('link', 'Inbox 1');
+    await click('button', 'Answer');
+    await ui.page.getByRole('textbox', { name: 'Answer' }).fill('blue');
+    await confirm('Answer ask?', 'Answer');
+    await see('Nothing waits for you.');
+    await ui.page.close();
+    ui.page = page;
+    expect(JSON.stringify((await service.finished('g')).output)).toContain('blue');
+  });
+
+  test('a switch dialog stays what it was, and is not confirmed once another folder is active', async ({ expect }) => {
+    await ui.page.goto('/console/workflows');
+    await row(/^a/, card('Folders')).getByRole('button', { name: 'Make active' }).dblclick();
+    await ui.service.ok('switch', { name: 'a' });
+    await refresh();
+    await see('Go back to see how it stands now.', dialog('Switch to a?'));
+    expect(await dialog().getByRole('button', { name: 'Make active' }).isDisabled()).toBe(true);
+    await click('button', 'Go back');
+    expect(await flaws('workflows')).toEqual([]);
+  });
+
+  test('a form names all its wrong values at their fields, keeps line breaks, and starts one run', async ({
+    expect,
+  }) => {
+    const { page, service } = ui;
+    const marked = () => page.locator('[aria-invalid="true"]').evaluateAll((all) => all.map(({ name }) => name));
+    await click('button', 'Start', row(LONG));
+    for (const [label, text] of Object.entries({ count: '7', size: 'big', tags: '[1', code: 'abc' }))
+      await page.getByLabel(label, { exact: true }).fill(text);
+    await click('button', 'Start', dialog());
+    await see('Correct the 3 marked fields.');
+    expect(await marked()).toEqual(['inputs.note', 'inputs.size', 'inputs.tags']);
+    expect(await flaws('start')).toEqual([]);
+
+    for (const [label, text] of Object.entries({ note: 'one\ntwo\n', size: '1.5', tags: '' }))
+      await page.getByLabel(label, { exact: true }).fill(text);
+    await click('button', 'Start', dialog());
+    await see('Correct the 2 marked fields.');
+    expect(await marked()).toEqual(['inputs.code', 'inputs.size']);
+    expect(await page.evaluate(() => document.activeElement.name)).toBe('inputs.code');
+
+    for (const label of ['code', 'size']) await page.getByLabel(label, { exact: true }).fill('');
+    await ui.loseAnswer('**/runs');
+    await click('button', 'Start', dialog());
+    await see('It may have been done.');
+    await confirm(`Start ${LONG}`, 'Start');
+    await seeStatus('completed');
+    const [run, ...others] = await runsOf(LONG);
+    expect([(await service.finished(run.id)).output, others]).toEqual([[8, 'one\ntwo\n'], []]);
+    expect(await flaws('run')).toEqual([]);
+  });
+
+  test("an untouched input keeps the file's default, and a masked one is typed out of sight", async ({ expect }) => {
+    const { page, service } = ui;
+    await page.goto('/console/workflows/graph');
+    await click('button', 'Start');
+    await page.getByLabel('count').fill('7');
+    await confirm('Start graph', 'Start');
+    expect((await service.finished((await runsOf('graph'))[0].id)).inputs).toEqual({ wipe: 'false', count: 7 });
+
+    await page.goto('/console/workflows/job');
+    await see('params:');
+    expect(await flaws('workflow')).toEqual([]);
+    await click('button', 'Start');
+    expect(await page.getByLabel('key').getAttribute('type')).toBe('password');
+    await paste(page.getByLabel('key'), 'first-line\nsecond-line\nthird-line');
+    expect(await page.locator('textarea').evaluate((area) => getComputedStyle(area).webkitTextSecurity)).toBe('disc');
+    await confirm('Start job', 'Start');
+    expect((await service.finished((await runsOf('job'))[0].id)).output).toEqual({ lines: 3 });
+  });
+});
