@@ -1,33 +1,21 @@
 import type { RunView } from '@stepwell/contract';
 import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
-import { useList, usePages } from '../api.ts';
+import { usePages } from '../api.ts';
 import { allows } from '../grants.ts';
-import { useCaller, useLimit } from '../session.tsx';
+import { useCaller } from '../session.tsx';
 import { Action } from '../ui/action.tsx';
-import { useQueryParams } from '../ui/address.ts';
-import { Choice, Search } from '../ui/fields.tsx';
 import { Card, Page } from '../ui/layout.tsx';
 import { type Column, PagedTable } from '../ui/table.tsx';
 import { plural } from '../words.ts';
 import { sendAll } from './bulk.ts';
 import { RUN_COLUMNS } from './columns.tsx';
-
-const STATUSES: readonly RunView['status'][] = [
-  'queued',
-  'running',
-  'waiting',
-  'completed',
-  'failed',
-  'cancelled',
-  'rejected',
-];
+import { useRunFilter } from './filter.ts';
+import { Filters } from './filters.tsx';
 
 export function RunsPage(): ReactNode {
-  const [{ workflow, status, where }] = useQueryParams();
-  const pages = usePages('runs.list', { workflow, where, status: status as RunView['status'] });
-  const published = useList('workflows.list', {}, false).data ?? [];
-  const pools = useList('queues.list', useLimit() ? null : {}, false).data?.flatMap((queue) => queue.pools) ?? [];
+  const { filter, parts } = useRunFilter();
+  const pages = usePages('runs.list', filter);
   const [ids, setIds] = useState<readonly string[]>([]);
   const shown = pages.data ?? [];
   const chosen = shown.filter(({ id }) => ids.includes(id));
@@ -61,7 +49,7 @@ export function RunsPage(): ReactNode {
     ),
   };
   const empty =
-    workflow || status || where ? (
+    parts.length > 0 ? (
       <>
         No run matches. <Link href="/runs">Show all runs</Link>
       </>
@@ -72,18 +60,8 @@ export function RunsPage(): ReactNode {
     );
   return (
     <Page title="Runs">
+      <Filters workflows={shown.map((run) => run.workflow)} />
       <div className="filters">
-        <Choice
-          name="workflow"
-          label="Workflow"
-          options={[
-            ...published.map(({ name }) => name),
-            ...pools.flatMap(({ script }) => (script ? `script:${script}` : [])),
-            ...shown.map((run) => run.workflow),
-          ].sort()}
-        />
-        <Choice name="status" label="Status" options={STATUSES} />
-        <Search name="where" label="Attribute" placeholder="NAME=VALUE" />
         <div className="row end">
           <Action
             label="Replay selected"

@@ -6,11 +6,12 @@ export type Params = Readonly<Record<string, string | undefined>>;
 
 /** The address's query, and a way to change some of it. An empty value removes its name. */
 export function useQueryParams(): [Params, (changes: Params) => void] {
-  const params = Object.fromEntries(new URLSearchParams(useSearch()));
+  const search = useSearch();
+  const params = Object.fromEntries(new URLSearchParams(search));
   const change = (changes: Params): void => {
-    const kept = Object.entries({ ...params, ...changes }).filter((entry): entry is [string, string] =>
-      Boolean(entry[1]),
-    );
+    const query = new URLSearchParams(search);
+    for (const [name, value] of Object.entries(changes)) query.set(name, value ?? '');
+    const kept = [...query].filter(([, value]) => value);
     navigate(`${location.pathname}${kept.length > 0 ? `?${new URLSearchParams(kept)}` : ''}`);
   };
   return [params, change];
