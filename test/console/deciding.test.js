@@ -18,6 +18,13 @@ const FILES = {
         arrive: ${get('arrive?hold=${run.id}-${amount}')}
         ask: {call: human.approve, args: {message: "Refund \${amount}?"}}
         pay: ${get('${run.id}-pay-${amount}')}`,
+  'workflows/teams.yaml': `steps:
+  each:
+    parallel:
+      in: [1, 2, 3, 4, 5]
+      as: n
+      steps: {child: {call: workflow.run, args: {name: "\${args.child}", inputs: {n: "\${args.n ?? n}", child: check}}}}`,
+  'workflows/check.yaml': 'steps: {ask: {call: human.approve, args: {message: "Team ${args.n}?"}}}',
   'workflows/guarded.yaml':
     'steps: {ask: {call: human.input, args: {message: "Which colour?", approvers: [painter]}, result: said}, done: {return: "${said}"}}',
   [`workflows/${LONG}.yaml`]: `args:
@@ -138,6 +145,21 @@ describeConsole('deciding in the console', { files: FILES }, (ui) => {
     await ui.page.close();
     ui.page = page;
     expect(JSON.stringify((await service.finished('g')).output)).toContain('blue');
+  });
+
+  test("a run lists the approvals of all the runs below it, and a child not its siblings'", async ({ expect }) => {
+    const { page, service } = ui;
+    await service.sdk.start('teams', { child: 'teams' }, { id: 'all' });
+    await until(async () => (await service.ok('inbox?run=all')).data.length === 25, 'every grandchild asks');
+    const first = await service.ok('runs/all/children?limit=3');
+    const children = [...first.data, ...(await service.ok(`runs/all/children?cursor=${first.next}`)).data];
+    expect(new Set(children.map(({ id }) => id)).size).toBe(5);
+    await page.goto(`/console/runs/${encodeURIComponent(children[4].id)}`);
+    await click('button', 'Approve', entry('Team').last());
+    await confirm('Approve ask?', 'Approve');
+    await until(async () => (await entry('Team').count()) === 4, 'four are left');
+    expect(new Set(await page.locator('li .typed').allTextContents()).size).toBe(1);
+    await service.ok('runs/all/cancel', {});
   });
 
   test('a switch dialog stays what it was, and is not confirmed once another folder is active', async ({ expect }) => {

@@ -34,12 +34,13 @@ beforeAll(async () => {
   rig.site.write({ 'tools.json': JSON.stringify({ tools }) });
   for (const side of ['theirs', 'ours']) {
     const [run, workflow, file] = [`${side}-run`, `${side}-order`, await rig.sdk.upload(`of ${side}`)];
-    await rig.sdk.start(workflow, { file }, { id: run });
+    const lines = await rig.sdk.upload(`"${side}"\n`);
+    await rig.sdk.start(workflow, { file, lines }, { id: run });
     await rig.waits(run, side === 'theirs' ? 'approval' : 'lock');
     await rig.sdk.pause(workflow, { reason: side, schedule: true });
     const { bulk } = await rig.sdk.backfill(workflow, { since: '2025-01-01', until: '2025-01-01', confirm: true });
     const [{ entry }] = (await rig.sdk.call('runs.attempts', { run, path: 'note' })).data;
-    sides[side] = { entry, run, workflow, file: file.sha256, bulk: bulk.id, tool: `${side}_tool` };
+    sides[side] = { entry, run, workflow, file: file.sha256, rows: lines.sha256, bulk: bulk.id, tool: `${side}_tool` };
   }
   await rig.sdk.start('ours-ask', {}, { id: 'ours-asking' });
   await rig.waits('ours-asking', 'approval');
@@ -71,6 +72,8 @@ const AIMED = {
   'runs.replayMany': ({ run }) => ({ runs: [run] }),
   'items.list': ({ run }) => ({ source: 'run', name: run }),
   'files.download': only('file'),
+  'files.rowsCsv': ({ rows }) => ({ file: rows, length: 1 }),
+  ...sharing(ofRun, 'runs.itemsCsv', 'runs.children'),
   'tools.start': only('tool'),
   'workflows.startMany': withWorkflow({ runs: [{}] }),
   'workflows.signal': withWorkflow({ run: 'line', name: 'go' }),

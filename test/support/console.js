@@ -83,7 +83,13 @@ function gesturesOf(ui) {
  */
 export function describeConsole(
   name,
-  { mode = canRun('postgres') ? 'postgres' : 'embedded', files = {}, prepare, serve = startService },
+  {
+    mode = canRun('postgres') ? 'postgres' : 'embedded',
+    files = {},
+    prepare,
+    serve = startService,
+    open = openConsole,
+  },
   define,
 ) {
   describe.runIf(chromiumPath && canRun(mode)).sequential(name, () => {
@@ -93,7 +99,7 @@ export function describeConsole(
       ui.site = own(await Site.create(mode, servers ?? {})).write(files);
       await prepare?.(ui.site, own);
       [ui.service, ui.browser] = await Promise.all([serve(ui.site), launchBrowser().then(own)]);
-      Object.assign(ui, await openConsole(ui.browser, ui.service, { viewport: DESKTOP }));
+      Object.assign(ui, await open(ui.browser, ui.service, { viewport: DESKTOP }));
     });
     afterAll(async () => {
       await Promise.all(owned.map((resource) => resource.close()));

@@ -134,6 +134,11 @@ export const SCENARIOS = {
     expect((await call('runs.steps', { run })).steps[0]).toMatchObject({ path: 'each' });
     expect(await call('runs.why', { run })).toMatchObject({ reasons: [{ kind: 'ended' }] });
     expect(idsOf(await call('runs.logs', { run }), 'message').sort()).toEqual(['bad', 'good']);
+    expect(await call('runs.logs', { run, search: '[GOOD]' })).toMatchObject({
+      data: [{ message: 'good' }],
+      earlier: null,
+    });
+    expect(await call('runs.children', { run })).toEqual({ data: [], next: null });
     expect((await call('runs.updates', { run, cursor: 0 })).logs).toHaveLength(2);
     expect(await call('runs.events', { run })).toMatch(/event: end\n.*\n\n$/);
     expect(await call('runs.definition', { run })).toMatchObject({ source: FILES['workflows/batch.yaml'] });
@@ -155,6 +160,7 @@ export const SCENARIOS = {
       data: [{ key: 'bad', elementJson: '"bad"' }],
       next: null,
     });
+    expect(await call('runs.itemsCsv', { run, state: 'dead' })).toMatch(/error,value\nbad,dead,\w+,bad,bad\n$/);
     expect(await call('runs.totals', { run })).toMatchObject({ dead: 1 });
     expect(await call('runs.deadCounts', { run })).toMatchObject({ inChildren: 0 });
     expect(idsOf(await call('items.find', { key: 'bad' }), 'run')).toEqual([run]);
@@ -271,6 +277,13 @@ export const SCENARIOS = {
     expect(file).toMatchObject({ name: 'a.txt', type: 'text/x-tide', size: 4 });
     expect(await call('files.download', { file: file.sha256 })).toBe('tide');
     expect(await refusal('files.download', { file: 'none' })).toBe('not_found');
+    const rows = await call('files.upload', { name: 'a', payload: new Blob([`{"a":"=1"}\n${EXACT}\n`]) });
+    expect(await call('files.rowsCsv', { file: rows.sha256, length: 2 })).toMatch(
+      /^\ufeff?a,2,1\n"?'=1"?,,\n,12345678901234567890,0.10000000000000000001\n$/,
+    );
+    const page = await call('files.upload', { name: 'a', payload: new Blob(['<p>\n']) });
+    for (const { sha256 } of [file, rows, page])
+      expect(await refusal('files.rowsCsv', { file: sha256, length: 1 })).toBe('not_found');
 
     await call('workflows.start', { workflow: 'keep', inputs: new RawJson(`{"v":${EXACT}}`), wait });
     const [{ name: collection }] = (await call('store.collections')).data;

@@ -9,6 +9,7 @@ export { type Bytes, type Content, type FileStore, notStored } from './files/sto
 export { channelKey } from './notify/channel-key.ts';
 export { isFile, isFolder, isWithin } from './paths.ts';
 export { Registry, UnknownAction } from './registry.ts';
+export { readRows } from './rows/store.ts';
 export { RowWindows } from './rows/windows.ts';
 export {
   argumentsFor,
@@ -43,7 +44,7 @@ export { SPOOL_BYTES, Spool } from './spool.ts';
 export * as standIns from './stand-ins.ts';
 export { isStoreName, STORE_NAME } from './store.ts';
 export type { TableEffect, TableEffects } from './table-effects.ts';
-export { openTemporary } from './temporary.ts';
+
 export { LONGEST_TIMER_MS, unlessAborted, withTimeout } from './timeout.ts';
 export { takeTurn } from './turns.ts';
 export { TOKEN_NAME } from './waits.ts';

@@ -43,3 +43,6 @@ export const BULK_OUTCOMES = ['done', 'skipped', 'refused'] as const;
 /** The most rows in a page, runs in a batch, or items in one change. */
 export const MAX_BATCH = 1000;
 export const MAX_WAIT_SECONDS = 300;
+
+/** The longest that the lists of `runs.steps` get. */
+export const SHOWN_OF_RUN = { failures: 10, children: 20, decisions: 50, diagnostics: 100, progress: 20 };

@@ -251,6 +251,17 @@ steps: {a: {}}`);
     ].map(([name, text]) => readInput(program, name, text));
     expect(read).toEqual([1.5, 'many', '007', [1]]);
   });
+
+  test.for([
+    ['1', ['7', '-0.5', '007', '7 up', 'true', '[1]'], [7, -0.5, '007', '7 up', 'true', '[1]']],
+    ['false', ['true', 'false', 'tea', '7'], [true, false, 'tea', '7']],
+    ['[]', ['[1]', '[x', '7'], [[1], '[x', '7']],
+    ['"1"', ['7', '"7"'], ['7', '"7"']],
+    [undefined, ['7', 'null'], ['7', 'null']],
+  ])('are read like the default %s where they have no type', ([defaultJson, typed, expected]) => {
+    const inputs = [{ name: 'n', required: false, defaultJson }];
+    expect(typed.map((text) => readInput({ inputs }, 'n', text))).toEqual(expected);
+  });
 });
 
 describe("what a parallel's branches give", () => {

@@ -1,5 +1,6 @@
 import { type ReactNode, useEffect, useRef } from 'react';
 import { Link, Redirect, Route, Switch, useLocation } from 'wouter';
+import { AccessPage } from './access/page.tsx';
 import { AuditPage } from './audit/page.tsx';
 import { ControlPage } from './control/page.tsx';
 import { byRole } from './grants.ts';
@@ -9,7 +10,7 @@ import { OverviewPage } from './overview/page.tsx';
 import { QueuesPage } from './queues/page.tsx';
 import { RunPage } from './run/page.tsx';
 import { RunsPage } from './runs/page.tsx';
-import { signOut, useCaller, useLimit } from './session.tsx';
+import { signOut, useCaller, useLimit, useMay } from './session.tsx';
 import { useArrival } from './sign-in.tsx';
 import { ThemeChoice } from './theme.tsx';
 import { Dialogs, onOffersChange } from './ui/dialog.tsx';
@@ -28,6 +29,7 @@ const SECTIONS = {
   Queues: QueuesPage,
   Control: ControlPage,
   Audit: AuditPage,
+  Access: AccessPage,
 };
 
 /** The others show what belongs to no workflow. */
@@ -57,6 +59,7 @@ export function Shell(): ReactNode {
   const [place] = useLocation();
   const limit = useLimit()?.join(', ');
   const sections = limit ? OF_WORKFLOWS : Object.keys(SECTIONS);
+  const isAdmin = useMay('admin');
   const main = useRef<HTMLElement>(null);
   // On a new page, the keyboard starts at that page's top.
   useEffect(() => {
@@ -78,11 +81,17 @@ export function Shell(): ReactNode {
           <img src="/console/assets/icon.svg" alt="" /> Stepwell
         </Link>
         <nav aria-label="Sections">
-          {sections.map((section) => (
-            <Link key={section} href={addressOf(section)} aria-current={place.startsWith(addressOf(section)) && 'page'}>
-              {section} {section === 'Inbox' && <InboxCount />}
-            </Link>
-          ))}
+          {sections
+            .filter((section) => isAdmin || section !== 'Access')
+            .map((section) => (
+              <Link
+                key={section}
+                href={addressOf(section)}
+                aria-current={place.startsWith(addressOf(section)) && 'page'}
+              >
+                {section} {section === 'Inbox' && <InboxCount />}
+              </Link>
+            ))}
         </nav>
         <footer>
           <ThemeChoice />

@@ -8,6 +8,7 @@ import { Notice } from './ui/layout.tsx';
 import { tell } from './ui/toast.tsx';
 
 const FIRST_PAGE = '/console/overview';
+const isAtFirstPage = location.pathname === FIRST_PAGE;
 const ASKED = 'stepwell.asked';
 const ASKED_KEPT_MS = 10 * 60_000;
 
@@ -24,7 +25,7 @@ export function useArrival(): void {
   useEffect(() => {
     const { page, at = 0 } = JSON.parse(localStorage.getItem(ASKED) ?? '{}');
     localStorage.removeItem(ASKED);
-    if (location.pathname === FIRST_PAGE && Date.now() - at < ASKED_KEPT_MS) navigate(page, { replace: true });
+    if (isAtFirstPage && Date.now() - at < ASKED_KEPT_MS) navigate(page, { replace: true });
     // A link that fails leaves an earlier sign-in in force. Any other failure here shows on the page itself.
     readOffer().then(
       ({ refusal }) => tell(refusal && `${refusal} You are still signed in as before.`, 'bad'),

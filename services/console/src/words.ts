@@ -45,3 +45,8 @@ export function between(from: string | null, to: string | null): string {
 export const shortId = (id: string): string => (/^[\da-f-]{32,36}$/.test(id) ? `…${id.slice(-8)}` : id);
 
 export const TIME_ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
+
+export function byteSize(bytes: number): string {
+  if (bytes < 1000) return plural(bytes, 'byte');
+  return bytes < 999_500 ? `${Math.round(bytes / 1000)} kB` : `${count(Number((bytes / 1e6).toFixed(1)))} MB`;
+}

@@ -12,19 +12,19 @@ import { namesOf, objectionTo, startersOf } from './approvers.ts';
 
 /** What waits for a person: by default only what the caller may decide. A page can therefore be shorter than its limit. */
 export async function readInbox(
-  { run, step, item, everyone, cursor, limit }: Parsed<'inbox.list'>,
+  { run, item, everyone, cursor, limit }: Parsed<'inbox.list'>,
   context: Context,
 ): Promise<Page<InboxEntry>> {
   const { engine, caller, asker, scope } = context;
   const { db } = engine;
   if (run !== undefined) await requireRuns(context, [run]);
-  const key = run === undefined ? undefined : (await getRun(engine, run)).key;
+  const from = run === undefined ? undefined : await getRun(engine, run);
   const deciding = hasRole(caller.role, 'run') ? scopeFor(caller, 'run') : [];
   if (!everyone && deciding?.length === 0) return { data: [], next: null };
 
   const filter = {
-    ...{ run: key, path: step, within: patternOf(everyone ? scope : deciding) },
-    branches: key !== undefined && item !== undefined ? await waitingBranchesOf(db, key, item) : undefined,
+    ...{ from, within: patternOf(everyone ? scope : deciding) },
+    ...(from && item !== undefined && { run: from.key, branches: await waitingBranchesOf(db, from.key, item) }),
     person: everyone ? undefined : { actor: asker.actor, names: namesOf(asker) },
   };
   const [afterRun, afterId] = cursor?.split('.') ?? [];

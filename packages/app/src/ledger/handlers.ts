@@ -5,13 +5,14 @@ import { RawJson } from '@stepwell/sdk/json';
 import * as store from '@stepwell/store';
 import { requireRuns, requireUnlimited } from '../access/scope.ts';
 import type { Handlers } from '../context.ts';
+import { asDownload } from '../files/download.ts';
 import { mapPage, type Page, page } from '../pages.ts';
 import { itemsOfQueue } from '../queues/items.ts';
 import { getQueue } from '../queues/status.ts';
 import { getRun } from '../runs/find.ts';
 import { toAttemptRecord } from '../runs/views.ts';
 import { trackedItems } from '../tracking/reading.ts';
-import { listElements } from './elements.ts';
+import { allElements, listElements } from './elements.ts';
 import type { ItemQuery, ItemSource } from './item-source.ts';
 import { itemsOfRun, toItemView } from './items.ts';
 import { readTotals } from './totals.ts';
@@ -44,6 +45,13 @@ export const LEDGER = {
 
   'runs.itemElements': async ({ run, cursor = -1, limit, ...filter }, { engine }) =>
     listElements(engine, await getRun(engine, run), filter, cursor, limit),
+
+  async 'runs.itemsCsv'({ run: id, ...filter }, { engine, signal, reply }) {
+    const run = await getRun(engine, id);
+    const { csvOfItems } = await import('@stepwell/actions/spreadsheets');
+    reply.headers = asDownload(`${id}-${filter.state ?? 'items'}.csv`);
+    return csvOfItems(allElements(engine, run, filter, signal));
+  },
 
   async 'runs.itemEvents'({ run, item, cursor = 0, limit }, { engine }) {
     const rows = await store.listItemHistory(engine.db, (await getRun(engine, run)).key, item, cursor, limit + 1);

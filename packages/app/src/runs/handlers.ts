@@ -1,5 +1,5 @@
-import { fields, type RunView } from '@stepwell/contract';
-import type { Engine } from '@stepwell/engine';
+import { fields, type RunView, SHOWN_OF_RUN as SHOWN } from '@stepwell/contract';
+import { type Engine, patternOf } from '@stepwell/engine';
 import { RawJson, stringifyExact } from '@stepwell/sdk/json';
 import * as store from '@stepwell/store';
 import { mayRead, requireRuns } from '../access/scope.ts';
@@ -8,7 +8,7 @@ import { withDeciders } from '../decisions/approvers.ts';
 import { NotFound } from '../errors.ts';
 import { check } from '../input.ts';
 import { readTotals } from '../ledger/totals.ts';
-import { page } from '../pages.ts';
+import { mapPage, page } from '../pages.ts';
 import { toDefinitionView } from '../workflows/views.ts';
 import { readCancellation } from './cancellation.ts';
 import { readFilter } from './filter.ts';
@@ -20,7 +20,6 @@ import { readVariables } from './variables.ts';
 import { toAttemptRecord, toAttemptView, toDecisionView, toProgressView, toRunView } from './views.ts';
 import { explain } from './why.ts';
 
-const SHOWN = { failures: 10, children: 20, decisions: 50, diagnostics: 100, progress: 20 };
 /** Enough text to be worth a write. */
 const PIECE_LENGTH = 64 * 1024;
 
@@ -66,6 +65,15 @@ export const RUNS = {
   async 'runs.getMany'({ ids, wait }, context) {
     await requireRuns(context, ids);
     return new JsonStream(streamRuns(context.engine, await awaitRuns(context, ids, wait)));
+  },
+
+  async 'runs.children'({ run, cursor: after, limit }, { engine, scope }) {
+    const filter = { within: patternOf(scope), after };
+    const children = await store.listChildren(engine.db, (await getRun(engine, run)).key, limit + 1, filter);
+    return mapPage(
+      page(children, limit, ({ id }) => id),
+      (child) => toRunView(child, engine.traceUrl),
+    );
   },
 
   async 'runs.why'({ run }, context) {

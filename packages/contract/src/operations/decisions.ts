@@ -31,7 +31,7 @@ export const DECISIONS = {
     query: z
       .strictObject({
         everyone: flag.optional().describe('Also those that the caller may only read'),
-        ...{ run: name.optional(), step: text.optional().describe("A step's path") },
+        run: name.optional().describe('Only those of this run and of the runs below it'),
         item: serial.optional().describe("The id of one of the run's items"),
         ...{ cursor: cursor(/^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}\.\d{1,15}$/), limit },
       })

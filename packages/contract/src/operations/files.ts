@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { serial } from '../fields.ts';
 import type { Group } from '../operation.ts';
 
 const fileName = z.string().min(1).max(1000);
@@ -21,6 +22,16 @@ export const FILES = {
     route: 'GET /api/v1/files/:file',
     params: z.object({ file: z.string().describe('The "sha256" or the "$file" of its handle') }),
     query: z.strictObject({ name: fileName.optional().describe('What a browser is to call it') }),
+    output: 'bytes',
+    errors: ['not_found'],
+  },
+  'files.rowsCsv': {
+    summary: 'Download stored rows as CSV, with a column for each key that they have',
+    role: 'read',
+    scope: 'handler',
+    route: 'GET /api/v1/files/:file/rows.csv',
+    params: z.object({ file: z.string().describe('The "sha256" or the "$rows" of their handle') }),
+    query: z.strictObject({ length: serial.describe('The "length" of their handle') }),
     output: 'bytes',
     errors: ['not_found'],
   },

@@ -31,6 +31,16 @@ export const LEDGER = {
     output: (view) => view.page(view.itemWithElement),
     errors: ['not_found'],
   },
+  'runs.itemsCsv': {
+    summary: "Download a run's items as CSV, the dead and the cancelled ones with their elements' columns",
+    role: 'read',
+    scope: 'run',
+    route: 'GET /api/v1/runs/:run/items.csv',
+    params: ofRun,
+    query: z.strictObject(itemFilter),
+    output: 'bytes',
+    errors: ['not_found'],
+  },
   'runs.itemEvents': {
     summary: "List an item's attempts, each with its input and its result",
     role: 'read',

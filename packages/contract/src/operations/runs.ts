@@ -56,6 +56,13 @@ export const RUNS = {
     route: 'GET /api/v1/runs/:run/steps',
     output: (view) => view.runDetails,
   },
+  'runs.children': {
+    ...readingOne,
+    summary: "List a run's child runs, oldest first",
+    route: 'GET /api/v1/runs/:run/children',
+    query: z.strictObject({ cursor: name.optional().describe('The id of the last run of the page before'), limit }),
+    output: (view) => view.page(view.runSummary),
+  },
   'runs.why': {
     ...readingOne,
     summary: 'Say why a run has not ended',

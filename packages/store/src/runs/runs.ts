@@ -1,6 +1,6 @@
 import { type RawBuilder, sql } from 'kysely';
 import { lineageOf } from '../limits/slots.ts';
-import { anyOf, COUNT } from '../sql/conditions.ts';
+import { allOf, anyOf, COUNT, withinPattern } from '../sql/conditions.ts';
 import { names, Prepared } from '../sql/rows.ts';
 import { omit, type Row } from '../tables/columns.ts';
 import { type Db, type Json, TABLES } from '../tables/index.ts';
@@ -72,18 +72,21 @@ export async function readRunValues(db: Db, id: string): Promise<RunValues | und
   return (await VALUES.execute(db, [id]))[0];
 }
 
+/** Oldest first. `after` is the id of one of them. */
 export function listChildren(
   db: Db,
   parent: string,
   limit: number,
-  { isUnfinished = false } = {},
+  { isUnfinished, within, after }: { isUnfinished?: boolean; within?: string; after?: string } = {},
 ): Promise<RunSummary[]> {
-  return selectRuns(
-    db,
-    sql`parent = ${parent} and ${isUnfinished ? sql`finished_at is null` : sql`true`}`,
-    sql`created_at`,
-    limit,
-  );
+  const conditions = allOf([
+    sql`parent = ${parent}`,
+    isUnfinished && sql`finished_at is null`,
+    withinPattern(within),
+    after !== undefined &&
+      sql`(created_at, key) > (select created_at, key from stepwell.runs where id = ${after} and parent = ${parent})`,
+  ]);
+  return selectRuns(db, conditions, sql`created_at, key`, limit);
 }
 
 /**

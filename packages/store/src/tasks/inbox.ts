@@ -18,7 +18,8 @@ export type Asked = Pick<
 
 export interface AskedFilter {
   readonly run?: string;
-  readonly path?: string;
+  /** That run, and those below it. */
+  readonly from?: { readonly key: string; readonly root: string };
   /** Ids of the run's branches. */
   readonly branches?: readonly number[];
   readonly within?: string;
@@ -33,9 +34,14 @@ export async function listAsked(
   after: TaskKey | undefined,
   limit: number,
 ): Promise<Asked[]> {
-  const { run, path, branches, within, person } = filter;
+  const { run, from, branches, within, person } = filter;
   const conditions = allOf([
-    matching({ 'task.run': run, 'task.path': path }),
+    matching({ 'task.run': run, 'task.root': from?.root }),
+    from &&
+      from.key !== from.root &&
+      sql`${from.key} in (
+      with recursive line (key) as (select task.run union all select parent from stepwell.runs join line using (key))
+      select key from line where key is not null)`,
     withinPattern(within, 'task.workflow'),
     branches && sql`item_id = any(${branches}::bigint[])`,
     after && sql`(task.run, task.id) > (${after.run}::uuid, ${after.id}::bigint)`,

@@ -9,14 +9,14 @@ import { Decide, GoOn, placeOf } from './decide.tsx';
 
 const PAGE_IN_RUN = 20;
 
-/** Each with its whole question and its own buttons. `hasRuns` says which run each is of. */
+/** Each with its whole question and its own buttons. Each names its run, unless that is `here`. */
 export function Entries({
   pages,
-  hasRuns,
+  here,
   empty,
 }: {
   pages: Pages<InboxEntry>;
-  hasRuns?: boolean;
+  here?: string;
   empty?: ReactNode;
 }): ReactNode {
   return (
@@ -28,7 +28,7 @@ export function Entries({
           ) : (
             <ul className="wait-list">
               {entries.map((entry) => (
-                <Entry key={`${entry.run} ${entry.id}`} entry={entry} hasRun={hasRuns} />
+                <Entry key={`${entry.run} ${entry.id}`} entry={entry} hasRun={entry.run !== here} />
               ))}
             </ul>
           )
@@ -39,7 +39,7 @@ export function Entries({
   );
 }
 
-function Entry({ entry, hasRun }: { entry: InboxEntry; hasRun?: boolean }): ReactNode {
+function Entry({ entry, hasRun }: { entry: InboxEntry; hasRun: boolean }): ReactNode {
   const { kind, run, workflow, message, since, until } = entry;
   return (
     <li>
@@ -65,14 +65,18 @@ function Entry({ entry, hasRun }: { entry: InboxEntry; hasRun?: boolean }): Reac
   );
 }
 
-/** What one run asks of anyone. The approvals that are in sight can be decided together. */
-export function AskedIn({ run, title }: { run: string; title: string }): ReactNode {
+/** What a run and its children ask of anyone. Those of its own approvals that are in sight can be decided together. */
+export function AskedIn({ run }: { run: string }): ReactNode {
   const pages = usePages('inbox.list', { run, everyone: true, limit: PAGE_IN_RUN });
-  const [first, ...others] = pages.data?.filter(({ kind, obstacle }) => kind === 'approval' && !obstacle) ?? [];
+  const [first, ...others] =
+    pages.data?.filter((one) => one.run === run && one.kind === 'approval' && !one.obstacle) ?? [];
   return (
-    pages.data?.length !== 0 && (
-      <Card title={title} actions={first && others.length > 0 && <Decide entries={[first, ...others]} />}>
-        <Entries pages={pages} />
+    Boolean(pages.data?.length || pages.error) && (
+      <Card
+        title="Waiting for a person"
+        actions={first && others.length > 0 && <Decide entries={[first, ...others]} />}
+      >
+        <Entries pages={pages} here={run} />
       </Card>
     )
   );

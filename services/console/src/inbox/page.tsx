@@ -32,7 +32,7 @@ export function InboxPage(): ReactNode {
         Also show what only others may decide
       </label>
       <Card>
-        <Entries pages={pages} hasRuns empty={everyone ? 'Nothing waits for a person.' : 'Nothing waits for you.'} />
+        <Entries pages={pages} empty={everyone ? 'Nothing waits for a person.' : 'Nothing waits for you.'} />
       </Card>
     </Page>
   );

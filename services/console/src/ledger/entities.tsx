@@ -6,6 +6,7 @@ import { Choose } from '../ui/choose.tsx';
 import { Drawer } from '../ui/drawer.tsx';
 import { Search } from '../ui/fields.tsx';
 import { Card, Loaded } from '../ui/layout.tsx';
+import { FilePreview } from '../ui/preview.tsx';
 import { PagedTable } from '../ui/table.tsx';
 import { Time } from '../ui/time.tsx';
 import { RunLink, Value } from '../ui/values.tsx';
@@ -89,6 +90,10 @@ function Entity({ kref }: { kref: string }): ReactNode {
       <Loaded from={details}>
         {({ metadata, revision: shown }) => (
           <div className="padded">
+            <h3>
+              {shown.artifact.name} of revision {shown.number}
+            </h3>
+            <FilePreview url={linkTo('entities.artifact', { kref: shown.kref })} size={shown.artifact.bytes} />
             <h3>Metadata of revision {shown.number}</h3>
             <Value of={shown.metadata} />
             <h3>Metadata of the entity</h3>

@@ -1,6 +1,6 @@
 import type { ItemView, RunView, StepView, Totals } from '@stepwell/contract';
 import type { ReactNode } from 'react';
-import { useApi, usePages } from '../api.ts';
+import { linkTo, useApi, usePages } from '../api.ts';
 import { Entries } from '../inbox/list.tsx';
 import { Replay } from '../replay/dialog.tsx';
 import { Attempt } from '../run/attempt.tsx';
@@ -126,6 +126,11 @@ export function RunItems({ run, totals }: { run: RunView; totals: Totals }): Rea
         <Choice name="state" label="State" clears={['cause']} options={STATES} isWords />
         {cause && <Choice name="cause" label="Cause" options={totals.causes.map((one) => one.cause)} />}
         <Search name="key" label="Key" placeholder="A whole key" />
+        {totals.dead > 0 && (
+          <a className="end" href={linkTo('runs.itemsCsv', { run: run.id, state: 'dead', fanOut, stage, cause })}>
+            Download {fanOut || stage || cause ? 'these' : 'the'} failed items as CSV
+          </a>
+        )}
       </div>
       <Card>
         <PagedTable
@@ -176,5 +181,5 @@ function Item({ run, item, steps }: { run: RunView; item: ItemView; steps: reado
 }
 
 function Asked({ run, item }: { run: string; item: number }): ReactNode {
-  return <Entries pages={usePages('inbox.list', { run, item, everyone: true })} />;
+  return <Entries pages={usePages('inbox.list', { run, item, everyone: true })} here={run} />;
 }

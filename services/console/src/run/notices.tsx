@@ -1,13 +1,17 @@
+import { SHOWN_OF_RUN } from '@stepwell/contract/vocabulary';
 import { stringifyExact } from '@stepwell/sdk/json';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { pathOf } from '../api.ts';
 import { Replay } from '../replay/dialog.tsx';
+import { Disclosure } from '../ui/disclosure.tsx';
 import { Notice } from '../ui/layout.tsx';
 import { Time } from '../ui/time.tsx';
-import { RunLink } from '../ui/values.tsx';
+import { RunLink, Value } from '../ui/values.tsx';
 import { count, plural } from '../words.ts';
 import { type Shown, useDeadInChildren } from './data.ts';
+
+const SHOWN_ERROR_LENGTH = 1000;
 
 /** What has gone wrong in a run, and what it has left undone. */
 export function Notices(shown: Shown): ReactNode {
@@ -51,10 +55,15 @@ export function Notices(shown: Shown): ReactNode {
       )}
       {error ? (
         <Notice tone="bad">
-          <span>
+          <div>
             <strong>{error.line === null ? error.code : `${error.step} (line ${error.line})`}: </strong>
-            {error.message.slice(0, 1000)}
-          </span>
+            {error.message.slice(0, SHOWN_ERROR_LENGTH)}
+            {error.message.length > SHOWN_ERROR_LENGTH && (
+              <Disclosure summary="The whole message">
+                <Value of={error.message} />
+              </Disclosure>
+            )}
+          </div>
           {toDead}
         </Notice>
       ) : (
@@ -90,7 +99,10 @@ export function Notices(shown: Shown): ReactNode {
       )}
       {stepProgress.length > 0 && (
         <details className="notice wait" open={stepProgress.length === 1}>
-          <summary>Progress of {plural(stepProgress.length, 'step')}</summary>
+          <summary>
+            Progress of {stepProgress.length === SHOWN_OF_RUN.progress && 'the latest '}
+            {plural(stepProgress.length, 'step')}
+          </summary>
           {stepProgress.map(({ path, item, at, value }) => (
             <p key={`${path} ${item} ${at}`}>
               <strong>{item === null ? path : `${path} [${item}]`}</strong>, <Time at={at} />:{' '}
@@ -101,7 +113,10 @@ export function Notices(shown: Shown): ReactNode {
       )}
       {diagnostics.length > 0 && (
         <details className="notice wait">
-          <summary>{plural(diagnostics.length, 'diagnostic')}</summary>
+          <summary>
+            {diagnostics.length === SHOWN_OF_RUN.diagnostics && 'The first '}
+            {plural(diagnostics.length, 'diagnostic')}
+          </summary>
           {diagnostics.map(({ path, message }) => (
             <p key={path + message}>
               <strong>{path}:</strong> {message}

@@ -1,11 +1,13 @@
+import type { RunView } from '@stepwell/contract';
+import { SHOWN_OF_RUN } from '@stepwell/contract/vocabulary';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import { pathOf } from '../api.ts';
+import { pathOf, usePages } from '../api.ts';
 import { RunItems } from '../ledger/run-items.tsx';
 import { RUN_COLUMNS, Status } from '../runs/columns.tsx';
 import { useLastSegment, useQueryParams } from '../ui/address.ts';
 import { Card, Empty, Loaded, Page, Tabs } from '../ui/layout.tsx';
-import { Table } from '../ui/table.tsx';
+import { PagedTable, Table } from '../ui/table.tsx';
 import { Time } from '../ui/time.tsx';
 import { Details, Source, Value } from '../ui/values.tsx';
 import { RunActions } from './actions.tsx';
@@ -16,6 +18,7 @@ import { Logs } from './logs.tsx';
 import { Notices } from './notices.tsx';
 import { StepPanel } from './step.tsx';
 import { Timeline } from './timeline.tsx';
+import { Variables } from './variables.tsx';
 import { Why } from './why.tsx';
 
 export function RunPage(): ReactNode {
@@ -82,6 +85,13 @@ function Body(shown: Shown): ReactNode {
               </Card>
             </div>
           ),
+          Variables: (
+            <Card>
+              <div className="padded stack">
+                <Variables run={run} />
+              </div>
+            </Card>
+          ),
           Source: (
             <Card title={definition.file}>
               <Source text={definition.source} line={details.steps.find((one) => one.path === path)?.line} />
@@ -99,15 +109,28 @@ function Body(shown: Shown): ReactNode {
                   { title: 'Details', look: 'wide', cell: (decision) => <Details of={decision.details} /> },
                 ]}
               />
+              {details.decisions.length === SHOWN_OF_RUN.decisions && (
+                <p className="padded faint">
+                  These are the latest {SHOWN_OF_RUN.decisions}.{' '}
+                  <Link href={pathOf(['audit'], { subject: run.id })}>The audit list</Link> has all.
+                </p>
+              )}
             </Card>
           ),
           Children: details.children.length > 0 && (
             <Card>
-              <Table rows={details.children} columns={RUN_COLUMNS} empty="" />
+              <Children run={run} />
             </Card>
           ),
         }}
       />
     </>
+  );
+}
+
+function Children({ run }: { run: RunView }): ReactNode {
+  const pages = usePages('runs.children', { run: run.id }, !run.finishedAt);
+  return (
+    <PagedTable pages={pages} columns={RUN_COLUMNS} keyOf={({ id }) => id} empty="It has none that you may read." />
   );
 }

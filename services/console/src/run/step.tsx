@@ -1,17 +1,17 @@
-import { parseExact } from '@stepwell/sdk/json';
 import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
-import { pathOf, useApi, usePages } from '../api.ts';
+import { pathOf, usePages } from '../api.ts';
 import { Badges } from '../ui/badge.tsx';
 import { Choose } from '../ui/choose.tsx';
 import { Disclosure } from '../ui/disclosure.tsx';
 import { Card, Empty, Loaded } from '../ui/layout.tsx';
 import { More, Table } from '../ui/table.tsx';
-import { Source, Value } from '../ui/values.tsx';
-import { count, plural } from '../words.ts';
+import { Source } from '../ui/values.tsx';
+import { plural } from '../words.ts';
 import { Attempt } from './attempt.tsx';
 import type { Shown } from './data.ts';
 import { countsOf, stepsInside } from './standing.ts';
+import { Variables } from './variables.tsx';
 
 const PAGE = 10;
 
@@ -77,31 +77,9 @@ export function StepPanel({ path, ...shown }: Shown & { path: string }): ReactNo
       <More pages={attempts} />
       {step && (
         <Disclosure summary="Variables">
-          <Variables run={run.id} path={path} />
+          <Variables run={run} path={path} />
         </Disclosure>
       )}
     </Card>
-  );
-}
-
-function Variables({ run, path }: { run: string; path: string }): ReactNode {
-  return (
-    <Loaded from={useApi('runs.variables', { run, path }, false)}>
-      {({ note, variables }) => (
-        <>
-          <p className="faint">{note}</p>
-          {variables.map(({ name, json, bytes }) => (
-            <div key={name}>
-              <h3>{name}</h3>
-              {json === null ? (
-                <p className="faint">{count(bytes)} bytes, too large to show.</p>
-              ) : (
-                <Value of={parseExact(json)} />
-              )}
-            </div>
-          ))}
-        </>
-      )}
-    </Loaded>
   );
 }

@@ -7,12 +7,11 @@ import { useMay } from '../session.tsx';
 import { Action, textOf } from '../ui/action.tsx';
 import { Field, JsonArea } from '../ui/fields.tsx';
 import { Notice } from '../ui/layout.tsx';
+import { WithTimes } from '../ui/time.tsx';
 import { RunLink } from '../ui/values.tsx';
-import { shortId } from '../words.ts';
 import { usePart } from './data.ts';
 
 const UNREMARKABLE: readonly Reason['kind'][] = ['running', 'queued', 'ended', 'child'];
-const FOR_A_PERSON: readonly Reason['kind'][] = ['pause', 'approval'];
 
 /** Why the run has not ended, with the way to answer each wait beside it. */
 export function Why({ run }: { run: RunView }): ReactNode {
@@ -21,18 +20,14 @@ export function Why({ run }: { run: RunView }): ReactNode {
   // Those of a run that is at work change too quickly to read.
   const isAtWork = reasons.some(({ kind }) => kind === 'running' || kind === 'ended');
   const shown = notable.length > 0 || isAtWork ? notable : reasons.slice(0, 1);
-  const asking = new Set(shown.flatMap((reason) => (FOR_A_PERSON.includes(reason.kind) ? reason.run : [])));
+  // A pause holds a whole family, so it may be in a run that is not below this one.
+  const isListed = (reason: Reason): boolean =>
+    reason.kind === 'approval' || (reason.kind === 'pause' && (!run.parent || reason.run === run.id));
   return (
     <>
-      {[...asking].map((id) => (
-        <AskedIn
-          key={id}
-          run={id}
-          title={id === run.id ? 'Waiting for a person' : `Run ${shortId(id)} waits for a person`}
-        />
-      ))}
+      <AskedIn run={run.id} />
       {shown
-        .filter(({ kind }) => !FOR_A_PERSON.includes(kind))
+        .filter((reason) => !isListed(reason))
         .map((reason) => (
           <Notice
             key={`${reason.run} ${reason.step} ${reason.kind}`}
@@ -44,7 +39,7 @@ export function Why({ run }: { run: RunView }): ReactNode {
                   In <RunLink id={reason.run} />:{' '}
                 </>
               )}
-              {reason.message}
+              <WithTimes text={reason.message} />
             </span>
             {reason.kind === 'signal' && <Awaited reason={reason} shown={run} />}
           </Notice>

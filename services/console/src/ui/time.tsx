@@ -28,3 +28,12 @@ export function Elapsed({ from, to }: { from: string | null; to: string | null }
   useNow();
   return between(from, to);
 }
+
+const MOMENT = /(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z)/;
+
+/** A sentence of the service's, with its times shown like all others. */
+export function WithTimes({ text }: { text: string }): ReactNode {
+  return text
+    .split(MOMENT)
+    .map((part, at) => (at % 2 === 1 && Date.parse(part) ? <Time key={String(at)} at={part} /> : part));
+}

@@ -1,11 +1,11 @@
 import { stringifyExact } from '@stepwell/sdk/json';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { Link } from 'wouter';
-import { linkTo, pathOf } from '../api.ts';
+import { pathOf } from '../api.ts';
 import { count, shortId, spaced } from '../words.ts';
+import { Handles } from './handles.tsx';
 import { Facts } from './layout.tsx';
 
-const LINKED_FILES = 20;
 const SHOWN_LENGTH = 20_000;
 
 export function RunLink({ id }: { id: string | null | undefined }): ReactNode {
@@ -28,18 +28,12 @@ export function Value({ of }: { of: unknown }): ReactNode {
       <pre className="value" tabIndex={0}>
         {isCut ? text.slice(0, SHOWN_LENGTH) : text}
       </pre>
-      {filesIn(of)
-        .slice(0, LINKED_FILES)
-        .map(({ name, sha256 }, at) => (
-          <a key={String(at)} className="more" href={linkTo('files.download', { file: sha256, name })}>
-            Download {name}
-          </a>
-        ))}
       {isCut && (
         <button type="button" className="more" onClick={() => setWhole(true)}>
           Show all {count(text.length)} characters
         </button>
       )}
+      <Handles of={of} />
     </>
   );
 }
@@ -93,12 +87,4 @@ export function Source({ text, line, around }: { text: string; line?: number; ar
       ))}
     </pre>
   );
-}
-
-function filesIn(value: unknown): { name: string; sha256: string }[] {
-  if (typeof value !== 'object' || value === null) return [];
-  const { $file, name, sha256 } = value as Record<string, unknown>;
-  const isFile =
-    typeof $file === 'string' && typeof name === 'string' && typeof sha256 === 'string' && /^[\da-f]{64}$/.test(sha256);
-  return isFile ? [{ name, sha256 }] : Object.values(value).flatMap(filesIn);
 }
