@@ -49,6 +49,19 @@ describe.concurrent('a replay with a corrected file', () => {
     expect([status, since()]).toEqual(['completed', fresh]);
   });
 
+  test('is refused for a rewind into a case that has another number', async ({ expect }) => {
+    await rig.fail('renumbered', file(pick('ship', 'mail')), ['ship']);
+    const source = rig.fill(file(pick('mail', 'ship')));
+    expect(await rig.refusal('renumbered', { source, rewind: 'pick/0/ship' })).toMatch(/^409 .*order of its cases/);
+    expect(await rig.plan('renumbered', { source, rewind: 'pick' })).toMatchObject({ obstacle: null });
+  });
+
+  test('is refused for an item that stays dead at a step which none has finished', async ({ expect }) => {
+    await rig.fail('unfinished', file(items('continue', PAY, SEND, MAIL)), ['pay1', 'send2']);
+    const source = rig.fill(file(items('continue', PAY, MAIL, SEND)));
+    expect(await rig.refusal('unfinished', { source, items: ['0'] })).toMatch(/^409 .*never run.*stay as they are/);
+  });
+
   test('is refused for the items that it leaves dead, which a later replay would take through it', async ({
     expect,
   }) => {
@@ -63,10 +76,10 @@ describe.concurrent('a replay with a corrected file', () => {
   });
 });
 
-test('an upgrade is refused if a replay would then repeat the step of a dead item', async ({ expect }) => {
+test('an upgrade is refused if a replay would then repeat or skip a step of a dead item', async ({ expect }) => {
   const text = (...steps) => file(items('ignore', ...steps), 'hold: {call: signal.wait, args: {name: go}}');
-  await rig.fail('dead', text(PAY, SEND), ['send1'], { wait: 0 });
+  await rig.fail('dead', text(PAY, SEND, MAIL), ['send1', 'send2'], { wait: 0 });
   await rig.waits('dead', 'signal');
-  const upgrade = rig.sdk.upgrade('dead', { source: rig.fill(text(SEND, PAY)) });
-  expect(await refusalOf(upgrade)).toMatch(/^409 .*failed items/);
+  for (const source of [text(SEND, PAY, MAIL), text(PAY, MAIL, SEND)].map(rig.fill))
+    expect(await refusalOf(rig.sdk.upgrade('dead', { source }))).toMatch(/^409 .*failed items/);
 });

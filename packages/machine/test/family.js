@@ -114,6 +114,7 @@ class Run {
       children,
       isRootChosen: true,
       hasNewInputs: inputs !== undefined,
+      tried: new Set(this.history.map(({ path }) => path)),
       seen: new Set(this.history.flatMap((row) => (row.status === 'completed' || isChild(row) ? row.path : []))),
       original: program,
     });

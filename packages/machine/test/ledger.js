@@ -21,7 +21,7 @@ export function replayOf({ program, state, commands }, original = program) {
   const items = ledgerOf(commands).flatMap((item) =>
     item.parkedJson ? { ...item, isDead: item.state === 'dead' } : [],
   );
-  const request = { items, stillDead: new Map(), children: [], seen: new Set(), original };
+  const request = { items, stillDead: new Map(), children: [], seen: new Set(), tried: new Set(), original };
   const prepared = prepareReplay(program, state, { ...request, isRootChosen: true, isItemsOnly: true });
   return { kind: 'replay', prepared, defaults: new Map(), orders: new Map(), childKeys: new Map(), asks: [] };
 }

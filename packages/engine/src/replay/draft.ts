@@ -59,6 +59,8 @@ export function seenSteps(program: Program, totals: readonly store.StepTotal[]):
   );
 }
 
+export const triedSteps = (totals: readonly store.StepTotal[]): Set<Path> => new Set(totals.map(({ path }) => path));
+
 /** Changes nothing. It throws a Refusal where the order cannot be followed, and gives nothing where that has nothing to do. */
 export async function draftReplay(
   { db, limits }: { db: store.Db; limits: Limits },
@@ -91,6 +93,7 @@ export async function draftReplay(
     sameInputs: [...(inputs ?? [])].filter(isSame).map(([name]) => name),
     correction: correction && { item: correction.item, values: decode(correction.valuesJson) as ValueMap },
     seen,
+    tried: triedSteps(totals),
     original,
   });
   if (!prepared) return undefined;

@@ -8,7 +8,7 @@ import { ActiveRun } from '../checkpoint/active-run.ts';
 import type { Work } from '../checkpoint/work.ts';
 import { type Definition, toDefinitionRow } from '../definitions.ts';
 import { queueOf, routeOf } from '../delivery/routes.ts';
-import { seenSteps } from '../replay/draft.ts';
+import { seenSteps, triedSteps } from '../replay/draft.ts';
 import { checkKeptSignals, upgradeInputs } from './inputs.ts';
 
 function stageOf({ kind, state }: store.OpenTask): OpenCall['stage'] {
@@ -53,9 +53,10 @@ export async function upgradeRun(
     await changeSlot(db, work, run, inputs, locked);
   if (row.version === 0) return notes;
 
-  const seen = seenSteps(original, await store.totalHistory(db, row.key));
+  const totals = await store.totalHistory(db, row.key);
+  const [seen, tried] = [seenSteps(original, totals), triedSteps(totals)];
   const calls = await readCalls(db, work, row.key);
-  const upgraded = run.feed({ kind: 'upgrade', original, seen, calls, defaults }).upgraded as Upgraded;
+  const upgraded = run.feed({ kind: 'upgrade', original, seen, tried, calls, defaults }).upgraded as Upgraded;
   await reviseTasks(db, work, row.key, program, upgraded.calls);
   return [...notes, ...upgraded.notes];
 }

@@ -7,6 +7,8 @@ export interface Files {
   readonly program: Program;
   /** The steps that have had an effect or, without one, have run. */
   readonly seen: ReadonlySet<Path>;
+  /** Those, and the steps that have only failed or were cut off. */
+  readonly tried: ReadonlySet<Path>;
 }
 
 export const isSame = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.stringify(b);

@@ -3,6 +3,7 @@
 import { decode, type Value, type ValueMap, withSuggestion } from '@stepwell/expressions';
 import type { Path, Program, Step } from '@stepwell/language';
 import { findCutOffRisk } from '../batch/cut-off.ts';
+import type { Files } from '../edits/compare.ts';
 import { checkDependencies } from '../plan/reopen.ts';
 import { stepsByPath } from '../program.ts';
 import type { TaskId, Unseen } from '../protocol.ts';
@@ -45,6 +46,7 @@ export interface ReplayRequest {
   readonly sameInputs?: readonly string[];
   readonly correction?: { readonly item: number; readonly values: ValueMap };
   readonly seen: Reach['seen'];
+  readonly tried: Files['tried'];
   /** The Program that the run has had so far. */
   readonly original: Program;
 }
@@ -126,7 +128,7 @@ export function prepareReplay(program: Program, state: State, request: ReplayReq
       isUndoneLater(run, { ...reach, program: one }, chosen, past),
     );
   const risk = onward && [onward.risk, rewordingRisk(run, onward)].filter(Boolean).join(' ');
-  checkRisks(request, isUndone, risk, findMoveRisk(run, request, [...chosen, ...awaited], rewound));
+  checkRisks(request, isUndone, risk, findMoveRisk(run, request, [...chosen, ...awaited], rewound, target?.path));
   const going = [...chosen, ...awaited].filter(({ fork, isDead }) => isDead || !heldBack.has(fork));
   const cutOff = !request.isInPlace && findCutOffRisk(program, state, going, request.correction?.item);
   if (cutOff) throw new Risk(cutOff);

@@ -60,10 +60,10 @@ export function checkReplays(context: Context, { original }: Upgrade, branches: 
 /** What has failed or was cancelled goes on in the new file too, if it is replayed. */
 export function checkStopped(
   context: Context,
-  { original, seen }: Upgrade,
+  { original, seen, tried }: Upgrade,
   branches: readonly Readonly<Branch>[],
 ): void {
-  const files = { original, program: context.program, seen };
+  const files = { original, program: context.program, seen, tried };
   const marks = branches.flatMap(({ mark, origin }) => (mark && !mark.isCaught ? { ...mark, origin } : []));
   const forks = [...branches, ...marks]
     .flatMap(({ frames }) => frames)
