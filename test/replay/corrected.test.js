@@ -49,6 +49,17 @@ describe.concurrent('a replay with a corrected file', () => {
     expect([status, since()]).toEqual(['completed', fresh]);
   });
 
+  test.for([
+    ['renames a done step and adds another', [`bill: ${call('charge')}`, SHIP, MAIL], ['mail', 'ship']],
+    ['adds a step with the request of a done one', [CHARGE, SHIP, `again: ${call('charge')}`], ['charge', 'ship']],
+  ])('goes on if that %s', async ([name, now, fresh], { expect }) => {
+    const id = name.slice(0, 4);
+    const { mend, since } = await rig.fail(id, file(CHARGE, SHIP), ['ship']);
+    mend();
+    const { status } = await rig.replay(id, { source: rig.fill(file(...now)) });
+    expect([status, since()]).toEqual(['completed', fresh]);
+  });
+
   test('is refused for a rewind into a case that has another number', async ({ expect }) => {
     await rig.fail('renumbered', file(pick('ship', 'mail')), ['ship']);
     const source = rig.fill(file(pick('mail', 'ship')));

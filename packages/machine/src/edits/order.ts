@@ -26,42 +26,61 @@ function lacking(steps: readonly Step[], others: readonly Step[]): Step[] {
   return steps.filter((step) => actions.get(step.path) !== actionOf(step));
 }
 
-/** A step that has left one side, and the one on the other side that it may have become. */
-function findCrossing(left: readonly Step[], come: readonly Step[]): [Path, Path] | undefined {
-  const mayBe = (old: Step, step: Step): boolean =>
-    old.name === step.name || (matters(old) && actionOf(old) === actionOf(step));
+const requests = new WeakMap<Program, ReadonlyMap<Step, string>>();
+
+/** What each call that matters asks for. Every position needs these, so they are worked out once for a Program. */
+function requestsIn(program: Program): ReadonlyMap<Step, string> {
+  const entryOf = (step: Step): [Step, string][] => {
+    if (step.kind !== 'call' || !matters(step)) return [];
+    const shared = step.batch && requestOf(stepIn(program, step.batch.call, 'call'));
+    return [[step, JSON.stringify([requestOf(step), shared])]];
+  };
+  const known = requests.get(program) ?? new Map(program.steps.flatMap(entryOf));
+  requests.set(program, known);
+  return known;
+}
+
+/** For each request, how many more of these steps make it than did before. */
+function gainsOf({ original, program }: Files, before: readonly Step[], after: readonly Step[]): Map<string, number> {
+  const gains = new Map<string, number>();
+  const count = (known: ReadonlyMap<Step, string>, steps: readonly Step[], by: number): void => {
+    for (const step of steps) {
+      const request = known.get(step);
+      if (request !== undefined) gains.set(request, (gains.get(request) ?? 0) + by);
+    }
+  };
+  count(requestsIn(original), before, -1);
+  count(requestsIn(program), after, 1);
+  return gains;
+}
+
+/** A step that has left one side, and the one on the other side that it may have become. `given` have left with their requests. */
+function findCrossing(left: readonly Step[], come: readonly Step[], given: readonly Step[]): [Path, Path] | undefined {
   for (const old of left.filter(({ does }) => does !== '')) {
-    const step = come.find(({ path }) => path === old.path) ?? come.find((one) => mayBe(old, one));
+    const isGiven = given.includes(old);
+    const mayBe = (step: Step): boolean => old.name === step.name || (isGiven && actionOf(old) === actionOf(step));
+    const step = come.find(({ path }) => path === old.path) ?? come.find(mayBe);
     if (step) return [old.path, step.path];
   }
   return undefined;
 }
 
-function byRequest(program: Program, steps: readonly Step[]): Map<string, Path[]> {
-  const paths = new Map<string, Path[]>();
-  for (const step of steps) {
-    if (step.kind !== 'call' || !matters(step)) continue;
-    const shared = step.batch && requestOf(stepIn(program, step.batch.call, 'call'));
-    const request = JSON.stringify([requestOf(step), shared]);
-    paths.set(request, [...(paths.get(request) ?? []), step.path]);
-  }
-  return paths;
-}
-
-/** One of `calls` whose request the other side makes more often than it did, and the step that has gained it. */
+/** One of `given` whose request the other side makes more often than it did, and the step that has gained it. */
 function findTaken(
-  { original, program }: Files,
-  calls: readonly Step[],
+  files: Files,
+  given: readonly Step[],
   before: readonly Step[],
   after: readonly Step[],
 ): [Path, Path] | undefined {
-  const [had, has] = [byRequest(original, before), byRequest(program, after)];
-  for (const [request, [path]] of byRequest(original, calls)) {
-    const [old, now] = [had.get(request) ?? [], has.get(request) ?? []];
-    const taker = now.length > old.length ? now.find((one) => !old.includes(one)) : undefined;
-    if (path !== undefined && taker !== undefined) return [path, taker];
-  }
-  return undefined;
+  if (given.length === 0) return undefined;
+  const [had, has] = [requestsIn(files.original), requestsIn(files.program)];
+  const gains = gainsOf(files, before, after);
+  const giver = given.find((step) => (gains.get(had.get(step) ?? '') ?? 0) > 0);
+  if (!giver) return undefined;
+  const request = had.get(giver);
+  const makers = before.filter((step) => had.get(step) === request).map(({ path }) => path);
+  const taker = after.find((step) => has.get(step) === request && !makers.includes(step.path));
+  return taker && [giver.path, taker.path];
 }
 
 function checkCut(old: Cut, now: Cut, where: Wording, files: Files): void {
@@ -71,14 +90,18 @@ function checkCut(old: Cut, now: Cut, where: Wording, files: Files): void {
     { side: 'behind', other: 'ahead', steps: old.ahead, state: 'has yet to do', fate: 'never run' },
   ] as const;
   for (const { side, other, steps, state, fate } of directions) {
-    const [before, path] = findCrossing(lacking(steps, now[other]), lacking(now[side], old[side])) ?? [];
+    // A request that its side still makes as often has gone nowhere, whatever its step is called now.
+    const [had, gains] = [requestsIn(files.original), gainsOf(files, old[other], now[other])];
+    const given = steps.filter((step) => (gains.get(had.get(step) ?? '') ?? 0) < 0);
+    const left = lacking(steps, now[other]);
+    const [before, path] = (left.length > 0 && findCrossing(left, lacking(now[side], old[side]), given)) || [];
     if (path !== undefined)
       throw new Refusal(
         before === path
           ? `The run ${state} the step "${path}", which this file moves ${where[side]}, so it would ${fate}.`
           : `This file lacks the step "${before}", which the run ${state}, and has a new one ${where[side]}, "${path}". If that is the same step, it would ${fate}.`,
       );
-    const [giver, taker] = findTaken(files, steps, old[side], now[side]) ?? [];
+    const [giver, taker] = findTaken(files, given, old[side], now[side]) ?? [];
     if (taker !== undefined)
       throw new Refusal(
         `The run ${state} the call of "${giver}", which this file gives to "${taker}", ${where[side]}, so it would ${fate}.`,
@@ -86,16 +109,20 @@ function checkCut(old: Cut, now: Cut, where: Wording, files: Files): void {
   }
 }
 
+/** The interiors that have passed, each with the one that it was compared to. All positions inside share them. */
+const passed = new WeakMap<object, object>();
+
 /** Some rounds or branches may have done a step inside while others have yet to, so it counts as being on both sides. */
 function checkInteriors(old: Sides, now: Sides, files: Files): void {
   for (const [path, before] of old.interiors) {
     const after = now.interiors.get(path);
-    if (!after) continue;
+    if (!after || passed.get(before) === after) continue;
     const into = `inside "${path}", which the run has begun`;
     const leaving = ({ inside, ahead }: typeof before): Cut => ({ behind: inside, ahead });
     const entering = ({ inside, behind }: typeof before): Cut => ({ behind, ahead: inside });
     checkCut(leaving(before), leaving(after), { ahead: `after "${path}"`, behind: into }, files);
     checkCut(entering(before), entering(after), { ahead: into, behind: `before "${path}"` }, files);
+    passed.set(before, after);
   }
 }
 

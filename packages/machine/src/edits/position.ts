@@ -1,6 +1,6 @@
 // Where a branch stands in a Program: what it has behind it, and what it has yet to come to.
 import { type Path, type Program, reachableSteps, type Step } from '@stepwell/language';
-import { lineageOfStep, orderOf } from '../program.ts';
+import { lineageOfStep, orderOf, stepsByPath } from '../program.ts';
 import { type Branch, currentPath } from '../state/branch.ts';
 
 export interface Position {
@@ -37,8 +37,10 @@ export function positionOf(branch: Standing): Position | undefined {
 }
 
 function stepsInside(program: Program, paths: readonly (Path | undefined)[]): Step[] {
-  const outer = new Set(paths);
-  return program.steps.filter((step) => lineageOfStep(program, step.path).some(({ path }) => outer.has(path)));
+  const [outer, steps] = [new Set(paths), stepsByPath(program)];
+  const isInside = (step: Step | undefined): boolean =>
+    step !== undefined && (outer.has(step.path) || isInside(steps.get(step.parent ?? '')));
+  return program.steps.filter(isInside);
 }
 
 /** Within the current round of each loop. The other cases of a switch and the other branches of a fork are on neither side. */
@@ -62,10 +64,15 @@ function writtenSides(program: Program, { path, isLeaving }: Position): Pick<Sid
 
 export function sidesIn(program: Program): (position: Position) => Sides {
   const reach = reachableSteps(program);
-  const interiorOf = (path: Path): Interior => ({
-    ...writtenSides(program, { path, isLeaving: false }),
-    inside: stepsInside(program, [path]).filter((step) => step.path !== path),
-  });
+  const known = new Map<Path, Interior>();
+  const interiorOf = (path: Path): Interior => {
+    const interior = known.get(path) ?? {
+      ...writtenSides(program, { path, isLeaving: false }),
+      inside: stepsInside(program, [path]).filter((step) => step.path !== path),
+    };
+    known.set(path, interior);
+    return interior;
+  };
   return (position) => {
     const sides = writtenSides(program, position);
     const begun = sides.around
