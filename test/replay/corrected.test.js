@@ -60,6 +60,16 @@ describe.concurrent('a replay with a corrected file', () => {
     expect([status, since()]).toEqual(['completed', fresh]);
   });
 
+  test('names the steps that it puts behind the run', async ({ expect }) => {
+    await rig.fail('behind', file(CHARGE, SHIP, MAIL), ['ship']);
+    const left = async (steps, rewind) =>
+      (await rig.plan('behind', { source: rig.fill(file(...steps)), rewind })).leftBehind.join();
+    const FIX = 'fix: {steps: {set: {assign: {x: 1}}}}';
+    expect(await left([CHARGE, FIX, SHIP, MAIL])).toMatch(/^In run behind, fix will not run/);
+    expect(await left([MAIL, CHARGE, SHIP], 'charge')).toMatch(/^In run behind, mail will not run/);
+    expect([await left([CHARGE, FIX, SHIP, MAIL], 'fix'), await left([CHARGE, SHIP, FIX])]).toEqual(['', '']);
+  });
+
   test('is refused for a rewind into a case that has another number', async ({ expect }) => {
     await rig.fail('renumbered', file(pick('ship', 'mail')), ['ship']);
     const source = rig.fill(file(pick('mail', 'ship')));

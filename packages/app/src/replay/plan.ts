@@ -3,7 +3,15 @@ import type { PlannedRun, PlannedStep, ReplayPlan } from '@stepwell/contract';
 import type { Draft, Ended } from '@stepwell/engine';
 import { formatCount } from '@stepwell/expressions';
 import type { Path, Program, Step } from '@stepwell/language';
-import { isInHandler, lineageOfStep, type Mark, pastChildrenOf, pathOfMark, stepsByPath } from '@stepwell/machine';
+import {
+  isInHandler,
+  lineageOfStep,
+  type Mark,
+  pastChildrenOf,
+  pathOfMark,
+  stepsByPath,
+  stepsFrom,
+} from '@stepwell/machine';
 import { PlanId } from './plan-id.ts';
 
 const LISTED = 100;
@@ -70,6 +78,11 @@ export class PlanBuilder {
     if (deadLeft > 0)
       this.leave(`In run ${id}, ${counted(deadLeft, 'dead item')} will stay dead: not chosen, or given up.`);
     if (heldBack > 0) this.leave(`In run ${id}, ${counted(heldBack, 'cancelled item')} will not go on.`);
+    const passed = findPassed(run, draft, starts);
+    if (passed.length > 0)
+      this.leave(
+        `In run ${id}, ${passed.join(', ')} will not run, since the corrected file puts ${passed.length === 1 ? 'it' : 'them'} where the run has been already.`,
+      );
     for (const { step, readers } of prepared.unseen ?? [])
       if (readers.length > 0) this.leave(`In run ${id}, ${readers.join(', ')} will not see what is mended at ${step}.`);
     for (const step of prepared.altered ?? [])
@@ -163,19 +176,45 @@ function fanOutOf(program: Program, path: Path): Path | null {
   return lineageOfStep(program, path).find((step) => step.kind === 'fork' && step.over)?.path ?? null;
 }
 
-/** The calls that branches may come to from these steps on, each as far as its own branch goes. */
+/** The steps that a corrected file adds, or that were still to come, and that no branch has ahead of it now. */
+function findPassed(
+  { program, original }: Ended,
+  { seen, restart }: Draft,
+  starts: ReadonlyMap<Path, boolean>,
+): Path[] {
+  if (program === original) return [];
+  const pathsOf = (steps: readonly Step[]): Set<Path> => new Set(steps.map(({ path }) => path));
+  const ahead = pathsOf([...stepsAfter(program, starts), ...(restart ? stepsFrom(program, restart.from) : [])]);
+  const due = pathsOf(stepsAfter(original, starts));
+  const isPassed = (step: Step): boolean =>
+    step.does !== '' &&
+    !ahead.has(step.path) &&
+    !isInHandler(program, step) &&
+    (!stepsByPath(original).has(step.path) || (due.has(step.path) && !seen.has(step.path)));
+  return program.steps.flatMap((step) =>
+    isPassed(step) && !lineageOfStep(program, step.parent).some(isPassed) ? step.path : [],
+  );
+}
+
+/** The calls among `stepsAfter`. That of a batch stands inside its items' step, which names it. */
 function effectsAfter(program: Program, starts: ReadonlyMap<Path, boolean>): Path[] {
+  return stepsAfter(program, starts).flatMap(({ kind, path, parent }) =>
+    kind === 'call' && stepsByPath(program).get(parent ?? '')?.kind !== 'call' ? path : [],
+  );
+}
+
+/** The steps that branches may come to from these on, each as far as its own branch goes. */
+function stepsAfter(program: Program, starts: ReadonlyMap<Path, boolean>): Step[] {
   const found = new Set<Path>();
   for (const [start, isEntered] of starts) {
     const [first, ...outer] = lineageOfStep(program, start);
+    if (!first) continue;
     const fork = outer.find(({ kind }) => kind === 'fork');
-    for (const step of program.steps.slice(program.steps.indexOf(first as Step))) {
+    for (const step of program.steps.slice(program.steps.indexOf(first))) {
       const around = lineageOfStep(program, step.path);
-      const isAhead = (isEntered || !around.includes(first as Step)) && (!fork || around.includes(fork));
-      // The call of a batch stands inside its items' step, which names it.
-      if (step.kind === 'call' && around[1]?.kind !== 'call' && isAhead && !isInHandler(program, step))
-        found.add(step.path);
+      const isAhead = (isEntered || !around.includes(first)) && (!fork || around.includes(fork));
+      if (isAhead && !isInHandler(program, step)) found.add(step.path);
     }
   }
-  return program.steps.flatMap(({ path }) => (found.has(path) ? path : []));
+  return program.steps.filter(({ path }) => found.has(path));
 }
