@@ -65,6 +65,14 @@ describe.concurrent('an upgrade', () => {
     expect(fresh).toMatchObject([{ idempotencyKey, authorization }]);
   });
 
+  test('takes a call out of the line of a throttle that it drops', async ({ expect }) => {
+    const text = (more) => file(`each: {parallel: {in: [1, 2], as: n, steps: {a: ${call('a${n}', more)}}}}`);
+    const run = await begin('line', text('throttle: {key: line, rate: 1/h}'), { at: 'throttle' });
+    await run.upgrade(text(''));
+    await rig.sdk.result('line');
+    expect(run.calls().sort()).toEqual(['a1', 'a2']);
+  });
+
   test('leaves a running call to end, and is refused if it would change it', async ({ expect }) => {
     const text = (key, word) => file(`a: ${call(`${key}?hold=running`)}`, `done: {return: ${word}}`);
     const run = await begin('running', text('a', 'old'), { at: null });

@@ -87,6 +87,10 @@ async function changeSlot(
     if (task.state === 'ready' || (task.kind === 'start' && task.held_by === null)) work.tasks.requeue(task);
 }
 
+/** It waits for its turn. The scheduler brings that forward under a quicker throttle, but not without one. */
+const isInLine = ({ kind, state, has_turn, wait, held_by }: store.OpenTask): boolean =>
+  kind === 'call' && state === 'waiting' && has_turn && wait === null && held_by === null;
+
 async function reviseTasks(
   db: store.Db,
   { tasks }: Work,
@@ -104,6 +108,7 @@ async function reviseTasks(
       if (isAskedAgain) asked.push(id);
       // A new delivery also keeps a claim that began before this commit from pairing the new task with the old definition.
       if (isAskedAgain) tasks.requeue(task, { queue, kind: 'call', wait: null, held_by: null });
+      else if (!throttle && isInLine(task)) tasks.requeue(task, { queue, has_turn: false });
       else if (task.state === 'ready') tasks.requeue(task, { queue });
       else if (queue !== task.queue) tasks.update(task, { queue });
       const settings = {
