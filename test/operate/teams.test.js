@@ -99,6 +99,7 @@ const SWEEPING = {
     'tools.list',
     'attention.list',
     'inbox.list',
+    'overview.get',
     'pauses.list',
     'bulks.list',
     'versions.list',

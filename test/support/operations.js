@@ -121,6 +121,8 @@ export const SCENARIOS = {
     expect(await call('runs.output', { run: 'first' })).toMatchObject({ 2: 12345678901234567890n });
     expect(await call('runs.get', { run: 'a', wait })).toMatchObject({ inputs: { v: 1 }, output: 1 });
     expect(await call('runs.output', { run: 'a' })).toBe(1);
+    expect((await call('overview.get', { workflow: 'echo' })).workflows).toMatchObject([{ workflow: 'echo', late: 0 }]);
+    expect(await refusal('overview.get', { zone: 'Mars/Olympus' })).toBe('invalid_request');
     expect(await refusal('runs.output', { run: 'none' })).toBe('not_found');
     expect(await call('runs.summary', { run: 'a' })).toMatchObject({ status: 'completed' });
     expect(idsOf(await call('runs.getMany', { ids: ['b', 'a'], wait }))).toEqual(['b', 'a']);

@@ -20,6 +20,7 @@ import { check, readInput } from './input.ts';
 import { INSTALLATION } from './installation/handlers.ts';
 import { INTEGRATIONS } from './integrations/handlers.ts';
 import { LEDGER } from './ledger/handlers.ts';
+import { OVERVIEW } from './overview/handlers.ts';
 import { PAUSES } from './pauses/handlers.ts';
 import { QUEUES } from './queues/handlers.ts';
 import { REPLAY } from './replay/handlers.ts';
@@ -42,6 +43,7 @@ const HANDLERS: { readonly [N in Name]: Handler<N> } = {
     ...INSTALLATION,
     ...INTEGRATIONS,
     ...VERSIONS,
+    ...OVERVIEW,
   },
 };
 

@@ -22,6 +22,7 @@ export * from './limits/rate-limits.ts';
 export * from './limits/slots.ts';
 export * from './limits/throttles.ts';
 export { SCHEMA_VERSION } from './migrations/migrate.ts';
+export * from './overview/index.ts';
 export { openPostgres } from './postgres/postgres.ts';
 export * from './queues/index.ts';
 export * from './replay/index.ts';

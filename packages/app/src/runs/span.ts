@@ -10,9 +10,13 @@ const DAY_MS = 86_400_000;
 export const durationWithUnit = (text: string): number | undefined =>
   /[a-z]$/.test(text) ? parseDurationMs(text) : undefined;
 
+export function checkZone(zone: string): void {
+  if (!isZone(zone)) throw badRequest([{ field: 'zone', detail: 'must be an IANA time zone, such as Europe/Rome' }]);
+}
+
 /** The first and the last millisecond of a date. For a time they are the same. */
 export function readMoment(field: string, text: string, zone = 'UTC'): { first: Date; last: Date } {
-  if (!isZone(zone)) throw badRequest([{ field: 'zone', detail: 'must be an IANA time zone, such as Europe/Rome' }]);
+  checkZone(zone);
   try {
     const first = parseTime(text, zone);
     const last = DATE.test(text) ? timeOfReading(zone, Date.parse(text) + DAY_MS) - 1 : first;

@@ -8,6 +8,7 @@ import { FILES } from './files.ts';
 import { INSTALLATION } from './installation.ts';
 import { INTEGRATIONS } from './integrations.ts';
 import { LEDGER } from './ledger.ts';
+import { OVERVIEW } from './overview.ts';
 import { PAUSES } from './pauses.ts';
 import { QUEUES } from './queues.ts';
 import { REPLAY } from './replay.ts';
@@ -30,6 +31,7 @@ export const OPERATIONS = {
     ...INSTALLATION,
     ...INTEGRATIONS,
     ...VERSIONS,
+    ...OVERVIEW,
   },
 };
 

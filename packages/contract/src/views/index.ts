@@ -3,6 +3,7 @@ export * from './dashboards.ts';
 export * from './installation.ts';
 export * from './ledger.ts';
 export * from './operating.ts';
+export * from './overview.ts';
 export * from './queues.ts';
 export * from './replay.ts';
 export * from './runs.ts';

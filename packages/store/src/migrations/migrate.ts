@@ -29,6 +29,7 @@ import { PAUSES } from './025-pauses.ts';
 import { BULKS } from './026-bulks.ts';
 import { CODE } from './027-code.ts';
 import { INBOX } from './028-inbox.ts';
+import { OVERVIEW } from './029-overview.ts';
 import { checkNoneUnfenced, endMarkedConnections, lockMigrations } from './fence.ts';
 
 /** Version N is the first N of these. A released migration never changes. */
@@ -61,6 +62,7 @@ const MIGRATIONS: readonly string[] = [
   BULKS,
   CODE,
   INBOX,
+  OVERVIEW,
 ];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;

@@ -75,6 +75,10 @@ const WORKFLOWS_WITH_RUNS = sql`
     union all select (select min(workflow) from stepwell.runs where workflow > name) from names where name is not null
   ) select name from names where name is not null`;
 
+export async function listWorkflowsWithRuns(db: Db): Promise<string[]> {
+  return (await sql<{ name: string }>`${WORKFLOWS_WITH_RUNS}`.execute(db)).rows.map(({ name }) => name);
+}
+
 export async function hasRuns(db: Db, workflow: string): Promise<boolean> {
   return (
     (await db.selectFrom('stepwell.runs').select('key').where('workflow', '=', workflow).limit(1).execute()).length > 0
