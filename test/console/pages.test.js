@@ -32,6 +32,21 @@ steps:
             onError: continue
             steps:
               visit: ${get("${region}-${shop}?status=${shop == 'closed' ? 404 : 200}")}`,
+  'workflows/twins.yaml': `steps:
+  first:
+    parallel:
+      in: [0, 1, 2]
+      as: n
+      onError: ignore
+      steps:
+        fetch: ${get('first${n}?status=404')}
+  second:
+    parallel:
+      in: \${array.range(10)}
+      as: n
+      concurrencyLimit: 1
+      steps:
+        fetch: ${get('second${n}?fails=${n == 0 ? 1 : 0}', 'retry: 1')}`,
   'workflows/feed.yaml': `steps:
   each:
     parallel:
@@ -136,6 +151,19 @@ describeConsole('the console', { files: FILES, prepare }, (ui) => {
     await service.ok('runs/tour/items/recover', { action: 'dead-letter', reason: 'gone', items: ['north/0'] });
     await page.goto('/console/runs/tour?tab=items');
     await see('given up', row('north/0'));
+  });
+
+  test('a cause is replayed in its own fan-out only, and the plan counts the items that never began', async ({
+    expect,
+  }) => {
+    await ended('twins', {}, 'twins');
+    await page.goto('/console/runs/twins?tab=items');
+    await click('button', 'Replay these', row('second', card('Failures by cause')));
+    await see('This runs 10 items: 1 failed item, 9 items that never began.', card('Plan'));
+    await see('3 dead items will stay dead', card('Plan'));
+    await confirm('Replay 1 item that failed at fetch?', 'Replay');
+    await service.sdk.waitAll(['twins']);
+    expect(counts('first0', 'first1', 'second0', 'second9')).toEqual([1, 1, 2, 1]);
   });
 
   test('later effects need a choice, and items that were replayed alone are then carried onward', async ({

@@ -15,12 +15,16 @@ function describeItems({ dead, cancelled, unstarted }: ReplayPlan['items']): str
 
 /** What a replay would run, and what it would leave. */
 export function Plan({ plan: { runs, moreRuns, items, leftBehind } }: { plan: ReplayPlan }): ReactNode {
-  const total = runs.length > 1 && describeItems(items);
+  const total = items.dead + items.cancelled + items.unstarted;
   return (
     <>
-      {total && (
+      {total > 0 && (
         <p>
-          In {plural(runs.length + moreRuns, 'run')}: {total}.
+          <strong>
+            This runs {plural(total, 'item')}
+            {runs.length > 1 && ` in ${plural(runs.length + moreRuns, 'run')}`}
+          </strong>
+          : {describeItems(items)}.
         </p>
       )}
       {leftBehind.length > 0 && (
