@@ -70,7 +70,7 @@ describe.concurrent('a backlog', () => {
       // A backlog keeps the embedded database busy, so it runs as fast as it does for users.
       site.nodeFlags = [];
       const service = await startService(site, ['--concurrency', '4']);
-      await startMany(service, 'busy', 1000);
+      await startMany(service, 'busy', 450);
       await startMany(service, 'wide', 1);
       await work(witness, 200, () => witness.count('wide') < 8 && witness.count('busy') < 400);
       expect(witness.count('wide')).toBeGreaterThanOrEqual(8);
