@@ -394,6 +394,11 @@ describe.concurrent.each(MODES.filter(canRun))('on %s', (mode) => {
       expect(Date.parse((await reason('holder', 'timer')).until)).toBeGreaterThan(Date.now() + 3_000_000);
       expect((await reason('next', 'slot')).message).toContain('run holder');
       expect((await reason('backing', 'back_off')).step).toBe('a');
+      await start(
+        'block',
+        'timeout-minutes: 10\nsteps: {a: {try: {steps: {b: {raise: no}}}, retry: {attempts: 2, delay: 1h, maxDelay: 1h}}}',
+      );
+      expect(Date.parse((await reason('block', 'back_off')).until)).toBeGreaterThan(Date.now() + 1_000_000);
       expect((await reason('unlabelled', 'no_worker')).message).toContain('--label gpu');
     });
 

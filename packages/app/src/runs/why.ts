@@ -76,11 +76,24 @@ async function addOwn(
   const own = pause
     ? totals.flatMap(whilePaused)
     : await Promise.all(totals.map((total) => afterPauses(db, run.key, total)));
-  for (const reason of own.flatMap((total) => reasonOf(run.id, total) ?? []))
+  const reasons = own.flatMap((total) => reasonOf(run.id, total) ?? []);
+  for (const reason of own.every(({ kind }) => kind === 'timer') && reasons.length === 0
+    ? backOffs(run.id, own)
+    : reasons)
     found.reasons.push(reason.kind === 'lock' ? await withHolders(context, reason) : reason);
   if (!totals.some(({ kind }) => kind === 'child')) return;
   for (const child of await store.listChildren(db, run.key, children, { isUnfinished: true }))
     if (mayRead(context, child.workflow)) await addOwn(context, child, found, 1);
+}
+
+/** The retry of a block or of a wait has only a timer, which names no step. */
+function backOffs(run: string, timers: readonly store.TaskTotal[]): Reason[] {
+  return timers.flatMap(({ delayed_until }) => {
+    const until = delayed_until?.toISOString();
+    return until
+      ? { kind: 'back_off', run, until, message: `A step of run ${run} has failed, and is tried again at ${until}.` }
+      : [];
+  });
 }
 
 const canTimeOut = ({ kind }: store.TaskTotal): boolean => kind === 'signal' || kind === 'approval' || kind === 'lock';

@@ -33,6 +33,8 @@ export type TaskTotal = Pick<
   is_due: boolean;
   /** Each of them makes a call for many items. */
   is_batch: boolean;
+  /** When the first of them that is no timeout is due. */
+  delayed_until: Date | null;
 };
 
 /** A run's tasks, added up by step and by what they wait for. `wait` is that of the oldest. A step that a pause holds counts as ready. */
@@ -41,7 +43,8 @@ export async function totalTasks(db: Db, run: string): Promise<TaskTotal[]> {
     select path, kind, case when held_by is not null and ${IS_HOLDABLE} then 'ready' else state end as state, action, has_turn, min(throttle) as throttle, min(crashes) as crashes, (array_agg(wait order by id) filter (where wait is not null))[1] as wait, count(*) as count,
       min(due_at) as due_at, (array_agg(counted_at order by due_at) filter (where counted_at is not null))[1] as counted_at,
       min(started_at) as started_at, coalesce(state = 'waiting' and held_by is null and min(due_at) <= now(), false) as is_due,
-      bool_and(kind = 'call' and item is not null and item_id is null) as is_batch
+      bool_and(kind = 'call' and item is not null and item_id is null) as is_batch,
+      min(due_at) filter (where timeout_ms is null) as delayed_until
     from stepwell.tasks where run = ${run} group by path, kind, tasks.state, action, has_turn, held_by order by min(id)`.execute(
     db,
   );
