@@ -136,6 +136,21 @@ describe('among more runs than one statement reads', () => {
   });
 });
 
+test('runs that await a vacuum are not read again for each workflow', async () => {
+  await ask('truncate stepwell.runs cascade');
+  const at = `now() - interval '2h' + n * interval '1s'`;
+  await addRuns(6000, { workflow: `'flow-' || n % 10`, status: `'failed'`, at });
+  await ask('analyze stepwell.runs');
+  const read = `select sum(pg_stat_get_xact_tuples_returned(oid))::int as rows from pg_class where relname like 'runs%'`;
+  await db.transaction().execute(async (transaction) => {
+    const [before] = await ask(read, transaction);
+    await overview({}, { engine: { db: transaction, database: { isEmbedded: false } } });
+    const [after] = await ask(read, transaction);
+    // Once as a run, once as a failed run, and once for its cause.
+    expect(Math.round((after.rows - before.rows) / 6000)).toBe(3);
+  });
+});
+
 test("periods begin at the zone's round times, also where its clocks change", () => {
   const hours = (periods) => periods.map(({ since, before }) => (before - since) / 3_600_000);
   const now = new Date('2026-10-26T11:00:00Z');

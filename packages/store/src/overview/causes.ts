@@ -4,15 +4,19 @@ import { IS_LISTED_SCRIPT } from '../migrations/029-overview.ts';
 import type { Db, Json } from '../tables/index.ts';
 import type { Subject } from './counts.ts';
 import type { Range } from './ranges.ts';
+import { inRange, runsWithStatus } from './reads.ts';
 
 /** These columns of the failed runs, or of the newest `most` of each workflow. */
-function failedRuns({ workflows, hasScripts }: Subject, { since, before }: Range, columns: string, most?: number) {
-  const select = sql`select ${sql.raw(columns)} from stepwell.runs
-    where status = 'failed' and created_at >= ${since} and created_at < ${before}`;
-  const newest = most === undefined ? sql`offset 0` : sql`order by created_at desc limit ${most}`;
+function failedRuns({ workflows, hasScripts }: Subject, range: Range, columns: string, most?: number) {
+  const [select, limit] = [sql`select ${sql.raw(columns)}`, sql`limit ${most ?? null}`];
   return sql`(
-    select one.* from unnest(${workflows}::text[]) as name, lateral (${select} and workflow = name ${newest}) as one
-    union all (${select} and ${sql.lit(hasScripts)} and ${sql.raw(IS_LISTED_SCRIPT)} ${newest})
+    select one.* from unnest(${workflows}::text[]) as name,
+      lateral (${select} from ${runsWithStatus(sql`name`, sql`'failed'`, inRange(range))} ${limit}) as one
+    union all (
+      ${select} from stepwell.runs
+      where ${sql.lit(hasScripts)} and ${sql.raw(IS_LISTED_SCRIPT)} and status = 'failed' and ${inRange(range)}
+      order by created_at desc ${limit}
+    )
   ) as failed`;
 }
 

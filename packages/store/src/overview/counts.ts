@@ -1,10 +1,11 @@
 // Exact counts of runs. They are read from the indexes that the filter has, so nothing is kept that could go stale.
 import { RUN_STATUSES } from '@stepwell/contract/vocabulary';
-import { sql } from 'kysely';
+import { type RawBuilder, sql } from 'kysely';
 import { IS_LISTED_SCRIPT } from '../migrations/029-overview.ts';
 import { matchesOf, type RunFilter } from '../runs/filter.ts';
 import type { Db, RunStatus } from '../tables/index.ts';
 import { IN_PART, partsOf, type Range } from './ranges.ts';
+import { inRange, runsOf, runsWithStatus } from './reads.ts';
 
 /** All the runs of these workflows, and perhaps the runs of scripts that no pool has started. */
 export interface Subject {
@@ -29,19 +30,19 @@ export async function tallyRuns(
   ranges: readonly Range[],
   only?: readonly Exclude<RunStatus, 'completed'>[],
 ): Promise<Tally[]> {
-  const inAny = sql`created_at >= ${ranges[0]?.since} and created_at < ${ranges.at(-1)?.before}`;
+  const inAny = inRange({ since: (ranges[0] as Range).since, before: (ranges.at(-1) as Range).before });
   const others = only ?? RUN_STATUSES.filter((status) => status !== 'completed');
-  const ofPair = sql`workflow = pair.workflow and status = pair.status and status <> 'completed'`;
+  const ofPair = (when: RawBuilder<unknown>) => runsWithStatus(sql`pair.workflow`, sql`pair.status`, when);
   // `offset 0` keeps each subquery a look into an index, where the planner might join with the whole table.
   const { rows } = await sql<Omit<Tally, keyof Range> & { at: number }>`
     with active as materialized (
       select name as workflow from unnest(${workflows}::text[]) as name
-      where exists (select from stepwell.runs where workflow = name and ${inAny} order by created_at offset 0)
+      where exists (select from ${runsOf(sql`name`, inAny)} order by created_at offset 0)
     ), pair as materialized (
       select * from (select * from active, unnest(${others}::text[]) as status) as pair
-      where exists (select from stepwell.runs where ${ofPair} and ${inAny} order by created_at offset 0)
+      where exists (select from ${ofPair(inAny)} offset 0)
     ), other as materialized (
-      select pair.*, at, (select count(*) from stepwell.runs where ${ofPair} and ${IN_PART}) as count
+      select pair.*, at, (select count(*) from (select from ${ofPair(IN_PART)}) as found) as count
       from pair, ${partsOf(ranges)}
     )
     select workflow, status, at, sum(count)::bigint as count from (
@@ -49,7 +50,7 @@ export async function tallyRuns(
       union all
       select workflow, 'completed', at, -count from other where ${sql.lit(!only)}
       union all
-      select workflow, 'completed', at, (select count(*) from stepwell.runs where workflow = active.workflow and ${IN_PART})
+      select workflow, 'completed', at, (select count(*) from ${runsOf(sql`active.workflow`, IN_PART)})
       from active, ${partsOf(ranges)} where ${sql.lit(!only)}
       union all
       select workflow, status, width_bucket(created_at, ${ranges.map(({ since }) => since)}::timestamptz[]), 1

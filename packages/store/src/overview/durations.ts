@@ -1,6 +1,7 @@
 import { sql } from 'kysely';
 import type { Db } from '../tables/index.ts';
 import { IN_PART, partsOf, type Range } from './ranges.ts';
+import { runsOf } from './reads.ts';
 
 export interface Durations {
   /** How many runs they come from. */
@@ -19,8 +20,8 @@ export async function measureDurations(
     select count(*) as runs,
       percentile_disc(array[0.5, 0.95]) within group (order by greatest(0, date_part('epoch', took) * 1000)) as ms
     from ${partsOf(ranges)}, lateral (
-      select status, finished_at - coalesce(started_at, created_at) as took from stepwell.runs
-      where workflow = ${workflow} and ${IN_PART}
+      select status, finished_at - coalesce(started_at, created_at) as took
+      from ${runsOf(sql`${workflow}::text`, IN_PART)}
       order by created_at limit (${ranges.map(({ share }) => share)}::int[])[at]
     ) as sample where status = 'completed'`.execute(db);
   const { runs = 0, ms } = rows[0] ?? {};
