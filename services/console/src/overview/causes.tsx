@@ -12,6 +12,11 @@ export function Causes({ of, filter }: Shown): ReactNode {
   return (
     <Card title="Causes of failure" actions={distinct > causes.length && share}>
       {of.counts.failed === 0 && <Empty>None of these runs has failed.</Empty>}
+      {since !== of.since && (
+        <p className="padded faint">
+          So many have failed that these causes count only the runs since <Time at={since} />.
+        </p>
+      )}
       <ul className="causes">
         {causes.map(({ workflow, code, runs, newest }) => (
           <li key={JSON.stringify([workflow, code])}>
@@ -25,11 +30,6 @@ export function Causes({ of, filter }: Shown): ReactNode {
           </li>
         ))}
       </ul>
-      {since !== of.since && (
-        <p className="footnote faint">
-          So many have failed that these causes count only the runs since <Time at={since} />.
-        </p>
-      )}
     </Card>
   );
 }

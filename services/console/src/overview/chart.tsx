@@ -11,7 +11,8 @@ type Period = OverviewView['periods'][number];
 
 /** From the foot of a bar to its top. Failures stand on the axis, where their heights can be compared. */
 const STACK: readonly Status[] = ['failed', 'rejected', 'cancelled', 'completed', 'waiting', 'running', 'queued'];
-const TICK_EVERY = 6;
+/** A whole number of days, also where a bar is a quarter of one. */
+const TICK_EVERY = 8;
 const DAY_MS = 86_400_000;
 
 const CLOCK = new Intl.DateTimeFormat('en-GB', { timeStyle: 'short' });
@@ -55,6 +56,8 @@ function Bars({ of: { periods, since, until }, filter }: Shown): ReactNode {
   const [pointed, setPointed] = useState('');
   const top = ceilingOf(Math.max(...periods.map(({ counts }) => totalOf(counts))));
   const tickFormat = Date.parse(until) - Date.parse(since) > 2 * DAY_MS ? DAY : CLOCK;
+  const midnight = periods.findIndex((period) => CLOCK.format(Date.parse(period.since)) === '00:00');
+  const firstTick = tickFormat === DAY ? Math.max(0, midnight) : 0;
   const bars = periods.map((period) => ({
     period,
     parts: STACK.filter((status) => period.counts[status] > 0).map((status) => ({
@@ -100,7 +103,7 @@ function Bars({ of: { periods, since, until }, filter }: Shown): ReactNode {
       <div className="ticks faint" aria-hidden>
         {periods.map((period, at) => (
           <span key={period.since}>
-            {at % TICK_EVERY === 0 && at + 3 < periods.length && tickFormat.format(Date.parse(period.since))}
+            {at % TICK_EVERY === firstTick && at + 3 < periods.length && tickFormat.format(Date.parse(period.since))}
           </span>
         ))}
       </div>
