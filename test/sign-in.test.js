@@ -90,7 +90,7 @@ describe('the company sign-in', () => {
   test('says that the provider is down, and works once it is back', async ({ expect }) => {
     const visitor = new Visitor();
     provider.isDown = true;
-    expect(await begin(visitor)).toBe(`${service.url}/console/runs`);
+    expect(await begin(visitor)).toBe(`${service.url}/console/overview`);
     provider.isDown = false;
     expect([await refusalOf(visitor), await refusalOf(visitor)]).toEqual([
       expect.stringMatching(/cannot be used.*503/),
