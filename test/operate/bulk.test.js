@@ -27,6 +27,11 @@ steps: {charge: ${call('charge')}, each: {parallel: {in: [1, 2], as: n, onError:
   cool: nightly('cool', '', 'limits: [{type: cooldown, after: 300ms}]'),
   old: nightly('old'),
   grown: sides('eu'),
+  edited: sides('eu'),
+  late: 'attributes: {lot: kept}\nsteps: {a: {call: sys.log, args: {message: a}}, b: {call: http.get, args: {url: "${1 / 0}"}}}',
+  idle: `steps: {hold: ${HOLD}}`,
+  often: `triggers: [{cron: "* * * * *", timezone: Europe/Rome}]
+steps: {a: {switch: [{condition: "\${trigger.scheduled_at == '2026-03-28T23:00:00.000Z'}", raise: no}]}}`,
   live: `triggers: [{cron: "* * * * * *", overlap: skip}]
 steps: {old: {switch: [{condition: "\${trigger.scheduled_date == '2020-01-01'}", steps: {hold: ${HOLD}}}]}}`,
   napping: `attributes: {lot: napping}\nsteps: {a: ${call('a', 'retry: 1')}, all: {try: {steps: {hold: ${HOLD}}}, finally: {steps: {b: ${call('b')}}}}}`,
@@ -102,6 +107,30 @@ describe('a bulk replay', () => {
       expect(await rig.ids({ bulk: bulk.id })).toEqual([ids[0], ids[1], ids[3]]);
     });
 
+    test('takes no run that was not in its count, and one count begins one', async ({ expect }) => {
+      const filter = { where: { lot: 'kept' }, since: '1h' };
+      const ids = await failOrders('kept', 3);
+      rig.witness.open('kept');
+      // The last is older than the count, and fails only after it.
+      await rig.sdk.pause('late', { reason: 'Not yet' });
+      await rig.start('late', 'kept-late');
+      const { count, counted } = await rig.sdk.replayAll(filter, { keep: true });
+      await rig.sdk.unpause('late');
+      await rig.ended('kept-late');
+      await rig.sdk.replay(ids[0]);
+      expect([count, (await rig.sdk.replayAll(filter)).count]).toEqual([3, 3]);
+
+      for (const other of [
+        rig.sdk.replayAll({ since: '1h' }, { confirm, counted }),
+        rig.sdk.cancelAll(filter, { counted }),
+      ].map(refusalOf))
+        expect(await other).toMatch(/^409 That count was of something else/);
+      expect(await refusalOf(rig.sdk.replayAll(filter, { confirm, counted: 'gone' }))).toMatch(/^409 .* Count again/);
+      const { bulk } = await rig.sdk.replayAll(filter, { confirm, counted });
+      expect((await entriesOf(bulk)).map(([run]) => run)).toEqual(ids.slice(1));
+      expect((await rig.sdk.replayAll(filter, { confirm, counted })).bulk.id).toBe(bulk.id);
+    });
+
     test('replays a family once, and goes on past a refusal', async ({ expect }) => {
       for (const n of [1, 2]) rig.witness.broken.add(`fam-fit-${n}`);
       await rig.start('final', 'final');
@@ -167,6 +196,14 @@ test('a bulk cancel takes parents before their children', async ({ expect }) => 
   expect(await rig.sdk.waitForBulk(bulk.id)).toMatchObject({ outcomes: { done: 4 }, statuses: { cancelled: 4 } });
   expect(rig.witness.count('h1-caught')).toBe(0);
   expect(await rig.ok('runs/h2/steps')).toMatchObject({ cancellation: { by: 'admin', reason: 'Closed' } });
+});
+
+test('the command that a count prints takes only the runs of that count', async ({ expect }) => {
+  await rig.start('idle', 'idle-1');
+  const { stderr } = await rig.site.cli('cancel', '--workflow', 'idle');
+  await rig.start('idle', 'idle-2');
+  await rig.site.cli(.../To do it: stepwell (.*)/.exec(stderr)[1].split(' '));
+  expect(await rig.ids({ workflow: 'idle', status: 'cancelled' })).toEqual(['idle-1']);
 });
 
 describe('a backfill', () => {
@@ -254,6 +291,36 @@ describe('a backfill', () => {
         count: 3,
         notes: ['Ticks that may have had a run which has been pruned are left out, unless you give "again": 2.'],
       });
+      const { days } = await rig.sdk.call('workflows.ticks', { workflow: 'old', month: '2026-03' });
+      expect(days.slice(28, 30)).toMatchObject([
+        { missed: 1, pruned: 0 },
+        { missed: 0, pruned: 1 },
+      ]);
+    });
+
+    test('is refused where the file has changed since its count', async ({ expect }) => {
+      const year = { since: '2025-01-01', until: '2025-12-31' };
+      const { counted } = await rig.sdk.backfill('edited', { ...year, keep: true });
+      rig.site.write({ 'workflows/edited.yaml': sides('us', 'eu') });
+      await until(async () => (await rig.ok('workflows/edited')).source.includes('us}'));
+      expect(await refusalOf(rig.sdk.backfill('edited', { ...year, confirm, counted }))).toBe(
+        '409 The file of edited has changed since that count. Count again.',
+      );
+    });
+
+    test("shows in its ticks' days, which are those of the schedule's zone", async ({ expect }) => {
+      await backfill('often', { since: '2026-03-28 23:59', until: '2026-03-29 00:01', confirm });
+      await backfill('often', { since: '2026-03-29 00:01', until: '2026-03-29 00:01', again: true, confirm });
+      const { zone, days } = await rig.sdk.call('workflows.ticks', { workflow: 'often', month: '2026-03' });
+      expect([zone, days.length]).toEqual(['Europe/Rome', 31]);
+      expect(days.slice(27, 30).map(({ date, runs, missed }) => [date, runs, missed])).toEqual([
+        ['2026-03-28', { completed: 1 }, 1439],
+        ['2026-03-29', { completed: 1, failed: 1 }, 1378],
+        ['2026-03-30', {}, 1440],
+      ]);
+      expect(await rig.ids({ workflow: 'often', tickDate: '2026-03-29', zone })).toHaveLength(3);
+      const [future] = (await rig.sdk.call('workflows.ticks', { workflow: 'often', month: '2999-01' })).days;
+      expect(future).toMatchObject({ missed: 0, upcoming: 1440 });
     });
 
     test('starts no tick of the future, and needs a schedule', async ({ expect }) => {

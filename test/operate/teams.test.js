@@ -80,6 +80,7 @@ const AIMED = {
   'workflows.pause': withWorkflow({ reason: 'a test', schedule: true }),
   'webhooks.deliver': withWorkflow({ payload: new Blob(['{}']) }),
   'deplite.start': ({ workflow }) => ({ workflow: 'ours-order', workflowName: workflow }),
+  'workflows.ticks': ofWorkflow,
   'bulks.backfill': withWorkflow({ since: '2024-01-01' }),
   'bulks.replay': (side) => ({ filter: ofWorkflow(side), confirm: true }),
   'bulks.upgrade': (side) => ({ filter: ofWorkflow(side), confirm: true }),

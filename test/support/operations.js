@@ -210,6 +210,7 @@ export const SCENARIOS = {
     const { version } = await call('runs.summary', { run: 'many' });
     expect((await call('versions.list', { workflow: 'ask' })).data).toMatchObject([{ version, isCurrent: true }]);
     expect(await call('runs.upgrade', { run: 'many' })).toMatchObject({ from: version, to: version });
+    expect(await refusal('runs.upgrade', { run: 'many', to: 'another' })).toBe('refused');
     expect(await refusal('runs.upgrade', { run: 'yes' })).toBe('refused');
     expect(await call('bulks.upgrade', { filter: { workflow: 'ask' } })).toMatchObject({ count: 0 });
     expect(await call('runs.cancelMany', { runs: ['many'] })).toEqual({ data: [{ id: 'many', error: null }] });
@@ -233,6 +234,8 @@ export const SCENARIOS = {
     expect((await call('bulks.entries', { bulk: backfill })).data).toMatchObject([
       { tick: '2020-01-01T00:00:00.000Z' },
     ]);
+    const { days } = await call('workflows.ticks', { workflow, month: '2020-01' });
+    expect(days[0]).toEqual({ date: '2020-01-01', runs: { cancelled: 1 }, missed: 0, pruned: 0, upcoming: 0 });
     expect(await call('bulks.replay', { filter: { errorCode: 'rejected' } })).toMatchObject({ sample: ['no'] });
     expect(idsOf(await call('bulks.list'))).toEqual([cancel, backfill]);
     expect(await refusal('bulks.get', { bulk: 'none' })).toBe('not_found');

@@ -74,6 +74,7 @@ export const runFilter = z.strictObject({
     .describe('Attributes, each as NAME=VALUE'),
   ...span,
   zone,
+  tickDate: z.iso.date('must be a date').optional().describe('The date of the tick that it was started for'),
   errorCode: text.min(1).optional().describe("The code of the run's error"),
   idPrefix: name.optional().describe("The start of the run's id"),
   version: z
@@ -82,6 +83,7 @@ export const runFilter = z.strictObject({
     .optional()
     .describe("The version of the run's workflow"),
   build: name.optional().describe('The build that the run is pinned to'),
+  unfinished: z.boolean().optional().describe('Whether it has yet to end'),
   late: z.boolean().optional().describe('Whether it has missed its deadline'),
   bulk: name.optional().describe('The id of a bulk action that has replayed, cancelled or started it'),
 });

@@ -227,3 +227,18 @@ test('a kref gives back the names that it was made of', () => {
   });
   fc.assert(fc.property(address, (one) => void expect(parseKref(formatKref(one))).toEqual({ ...one })));
 });
+
+test.each([
+  ['Europe/Rome', '2026-03-28T22:10:07Z'],
+  ['Europe/Rome', '2026-10-24T22:10:07Z'],
+  ['Australia/Lord_Howe', '2026-04-04T12:10:07Z'],
+  ['Australia/Lord_Howe', '2026-10-03T12:10:07Z'],
+])('the ticks of a span are those that come one by one, as the clocks of %s change after %s', (zone, from) => {
+  const [after, until] = [Date.parse(from), Date.parse(from) + 6 * 3_600_000];
+  for (const cron of ['*/7 * * * *', '5,50 */20 * * * *', '0,15,45 1-3 * * *']) {
+    const [timetable, ticks] = [schedule(cron, zone), []];
+    for (let tick = nextTick(timetable, after); tick <= until; tick = nextTick(timetable, tick)) ticks.push(tick);
+    expect(firstTicks(timetable, 1000, after, until)).toEqual(ticks);
+    expect(firstTicks(timetable, 5, after, until)).toEqual(ticks.slice(0, 5));
+  }
+});

@@ -1,6 +1,7 @@
 export * from './access/index.ts';
 export * from './blobs/blobs.ts';
 export * from './bulks/bulks.ts';
+export * from './bulks/counts.ts';
 export * from './bulks/entries.ts';
 export * from './bulks/ticks.ts';
 export * from './checkpoint/index.ts';

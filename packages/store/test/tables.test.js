@@ -26,7 +26,13 @@ test('every column is declared with its type, whether it may be null, and whethe
 });
 
 /** Valid input for each type that does not accept "1". */
-const SAMPLES = { uuid: '0'.repeat(32), 'timestamp with time zone': 'now', 'text[]': '{1}', 'bigint[]': '{1}' };
+const SAMPLES = {
+  uuid: '0'.repeat(32),
+  'timestamp with time zone': 'now',
+  'text[]': '{1}',
+  'bigint[]': '{1}',
+  'uuid[]': `{${'0'.repeat(32)}}`,
+};
 
 function typeOf(value) {
   if (Array.isArray(value)) return `${typeOf(value[0])}[]`;

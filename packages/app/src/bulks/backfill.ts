@@ -42,10 +42,10 @@ function whySkipped(schedules: readonly Schedule[], { tick, schedule }: store.Ti
 }
 
 /** Oldest first, and none that is still to come. */
-function ticksOf(schedules: readonly Schedule[], { since, until }: Request, now: Date): store.Tick[] {
+function ticksOf(schedules: readonly Schedule[], { since, until, zone }: Request, now: Date): store.Tick[] {
   const ticks: store.Tick[] = [];
   for (const [schedule, timetable] of schedules.entries()) {
-    const span = readSpan({ since, until, zone: timetable.zone }, now);
+    const span = readSpan({ since, until, zone: zone ?? timetable.zone }, now);
     const last = Math.min(now.getTime(), Number(span.before ?? Number.POSITIVE_INFINITY) - 1);
     for (const time of firstTicks(timetable, MAX_TICKS + 1 - ticks.length, Number(span.since) - 1, last))
       ticks.push({ tick: new Date(time), schedule });
@@ -58,13 +58,18 @@ function ticksOf(schedules: readonly Schedule[], { since, until }: Request, now:
   return ticks.sort((a, b) => Number(a.tick) - Number(b.tick));
 }
 
+export function schedulesOf({ name, schedules = [], isDeprecated }: Program): readonly [Schedule, ...Schedule[]] {
+  const [first, ...others] = schedules;
+  if (!first) throw new Refusal(`${name} ${isDeprecated ? 'is deprecated, so it ' : ''}has no schedule in its file.`);
+  return [first, ...others];
+}
+
+/** A tick that has a run never comes to lack one, so a kept count is bound by its time and its version alone. */
 export function proposeBackfill({ engine }: Context, definition: Definition, request: Request): Proposal {
-  const { name, schedules = [], isDeprecated } = definition.program;
+  const { name } = definition.program;
   let wanted: store.Tick[] = [];
-  const look: Proposal['look'] = async () => {
-    if (schedules.length === 0)
-      throw new Refusal(`${name} ${isDeprecated ? 'is deprecated, so it ' : ''}has no schedule in its file.`);
-    const now = await store.readClock(engine.db);
+  const look: Proposal['look'] = async (now) => {
+    const schedules = schedulesOf(definition.program);
     const ticks = ticksOf(schedules, request, now);
     const runs = await store.readTickRuns(engine.db, name, ticks[0]?.tick ?? now, ticks.at(-1)?.tick ?? now);
     const reasons = ticks.map((tick) => (request.again ? undefined : whySkipped(schedules, tick, runs)));
@@ -76,7 +81,7 @@ export function proposeBackfill({ engine }: Context, definition: Definition, req
     return { count: wanted.length, sample: wanted.slice(0, SAMPLE).map(({ tick }) => tick.toISOString()), notes };
   };
   const enter: Proposal['enter'] = (db, id) => store.enterTicks(db, id, name, wanted).then(() => wanted.length);
-  return { action: 'backfill', request, definition, look, enter };
+  return { action: 'backfill', request, definition, targets: [definition], look, enter };
 }
 
 async function obstacleOf(db: store.Db, program: Program, { overlap }: Schedule): Promise<BulkProgress['obstacle']> {

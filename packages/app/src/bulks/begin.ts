@@ -5,6 +5,7 @@ import * as store from '@stepwell/store';
 import type { Context } from '../context.ts';
 import { sha256 } from '../decisions/decide.ts';
 import { Conflict, Problem } from '../errors.ts';
+import { checkCount, keepCount } from './counts.ts';
 
 export const SAMPLE = 5;
 const MAX_RUNS = 1_000_000;
@@ -18,11 +19,20 @@ export interface Stored {
 
 export interface Proposal {
   readonly action: store.BulkRow['action'];
-  readonly request: Stored & { readonly confirm?: boolean; readonly filter?: object };
+  readonly request: Stored & {
+    readonly confirm?: boolean;
+    readonly keep?: boolean;
+    readonly counted?: string;
+    readonly filter?: object;
+  };
   /** A Definition or, for an upgrade, those of all its workflows. */
   readonly definition?: object;
-  /** What it would do now. */
-  look(): Promise<Omit<BulkBegun, 'bulk'>>;
+  /** The runs that it is for. A backfill has none. */
+  readonly runs?: store.RunFilter;
+  /** The versions that it would move runs to, or start them with. */
+  readonly targets?: readonly Definition[];
+  /** What it would do. No tick after `now` is taken. */
+  look(now: Date): Promise<Omit<BulkBegun, 'bulk'>>;
   /** Stores its entries, and gives how many. */
   enter(db: store.Db, id: string): Promise<number>;
 }
@@ -39,20 +49,26 @@ export function toBulkView(row: store.BulkSummary): BulkView {
 /** Undoes a bulk action whose runs have all gone since they were counted. */
 const NOTHING = new Error();
 
-/** Counts and, once that is confirmed, stores the bulk action with all its entries. One idempotency key begins one. */
-export async function begin(
-  context: Context,
-  { action, request, definition, look, enter }: Proposal,
-): Promise<BulkBegun> {
+/** Counts and, once that is confirmed, stores the bulk action with all its entries. One kept count, or else one idempotency key, begins one. */
+export async function begin(context: Context, proposal: Proposal): Promise<BulkBegun> {
+  const { action, request, definition, enter } = proposal;
   const { engine, asker, scope, reply } = context;
-  const { confirm, ...asked } = request;
+  const { confirm, keep: isKept, counted, ...asked } = request;
+  const look = async (): Promise<Omit<BulkBegun, 'bulk'>> => {
+    const now = await (counted === undefined ? store.readClock(engine.db) : checkCount(context, proposal, counted));
+    const found = await proposal.look(now);
+    return isKept && !confirm && found.count > 0 ? keepCount(context, proposal, found, now) : found;
+  };
   if (!confirm) return { ...(await look()), bulk: null };
-  const id = `${action}-${sha256(JSON.stringify([asker.actor, asker.id])).slice(0, 16)}`;
+  const id = `${action}-${sha256(JSON.stringify([asker.actor, counted ?? asker.id])).slice(0, 16)}`;
   const fingerprint = sha256(
     JSON.stringify([asked, action === 'replay' && (definition as Definition | undefined)?.source]),
   );
   const isKnown = (await store.findBulk(engine.db, id)) !== undefined;
-  const found = isKnown ? { count: 0, sample: [], notes: [] } : await look();
+  // The runs of a kept count have been looked at, and doing so again would take twice as long as entering them.
+  const isLookedAt = !isKnown && counted !== undefined && proposal.runs !== undefined;
+  if (isLookedAt) await checkCount(context, proposal, counted);
+  const found = isKnown || isLookedAt ? { count: 0, sample: [], notes: [] } : await look();
 
   const keep = async (db: store.Db): Promise<void> => {
     const { actor } = asker;
@@ -71,7 +87,7 @@ export async function begin(
     await store.recordAudit(db, { ...entry, workflow: another ? undefined : workflow, details });
     reply.status = 201;
   };
-  if (found.count > 0)
+  if (isLookedAt || found.count > 0)
     await engine.db
       .transaction()
       .execute(keep)
@@ -80,17 +96,20 @@ export async function begin(
       });
   const bulk = await store.findBulk(engine.db, id);
   if (bulk && bulk.fingerprint !== fingerprint)
-    throw new Conflict(`This Idempotency-Key is that of ${id}, which was asked for with other content.`);
+    throw new Conflict(
+      `This ${counted === undefined ? 'Idempotency-Key' : 'count'} is that of ${id}, which was asked for with other content.`,
+    );
   return { ...found, count: bulk?.total ?? 0, bulk: bulk ? toBulkView(bulk) : null };
 }
 
 /** The parts of a proposal for the runs that a filter chooses. */
-export function choosingRuns({ engine }: Context, filter: store.RunFilter): Pick<Proposal, 'look' | 'enter'> {
+export function choosingRuns({ engine }: Context, filter: store.RunFilter): Pick<Proposal, 'runs' | 'look' | 'enter'> {
   const checked = (count: number): number => {
     if (count <= MAX_RUNS) return count;
     throw new Problem('too_large', `A bulk action takes at most ${formatCount(MAX_RUNS)} runs: narrow the filter.`);
   };
   return {
+    runs: filter,
     look: async () => ({
       count: checked(await store.countRuns(engine.db, filter, MAX_RUNS + 1)),
       sample: (await store.listRuns(engine.db, filter, SAMPLE)).map(({ id }) => id),

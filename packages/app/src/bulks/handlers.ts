@@ -5,11 +5,12 @@ import type { Context, Handlers } from '../context.ts';
 import { badRequest } from '../errors.ts';
 import { page } from '../pages.ts';
 import { toRequest } from '../replay/written.ts';
-import { readFilter } from '../runs/filter.ts';
+import { readCounted } from '../runs/filter.ts';
 import { findWorkflow } from '../workflows/catalog.ts';
 import { advanceBulks } from './advance.ts';
 import { findObstacle, proposeBackfill } from './backfill.ts';
 import { begin, choosingRuns, toBulkView } from './begin.ts';
+import { readTickMonth } from './days.ts';
 import { getBulk } from './find.ts';
 import { proposeUpgrade } from './upgrade.ts';
 
@@ -41,13 +42,13 @@ export const BULKS = {
       throw badRequest([{ field: 'filter.workflow', detail: 'must name the workflow that the corrected file is for' }]);
     const { definition } = await toRequest(context, { ...written, source });
     const request = { ...written, filter: { ...written.filter, status } };
-    const filter = { ...(await readFilter(context, request.filter)), isRoot: written.from !== undefined || undefined };
+    const filter = { ...(await readCounted(context, request)), isRoot: written.from !== undefined || undefined };
     return begin(context, { action: 'replay', request, definition, ...choosingRuns(context, filter) });
   },
 
   async 'bulks.cancel'(request, context) {
     checkUnfinished(request.filter.status, 'cancelled');
-    const filter = { ...(await readFilter(context, request.filter)), isUnfinished: true };
+    const filter = { ...(await readCounted(context, request)), isUnfinished: true };
     return begin(context, { action: 'cancel', request, ...choosingRuns(context, filter) });
   },
 
@@ -58,6 +59,9 @@ export const BULKS = {
 
   'bulks.backfill': async (request, context) =>
     begin(context, proposeBackfill(context, await findWorkflow(context, request.workflow), request)),
+
+  'workflows.ticks': async ({ workflow, month }, context) =>
+    readTickMonth(context.engine.db, (await findWorkflow(context, workflow)).program, month),
 
   async 'bulks.list'({ cursor, limit }, { engine, scope }) {
     const rows = await store.listBulks(engine.db, patternOf(scope), limit + 1, cursor);

@@ -6,7 +6,7 @@ import { Refusal } from '@stepwell/machine';
 import * as store from '@stepwell/store';
 import type { Context } from '../context.ts';
 import { RunEnded } from '../decisions/decide.ts';
-import { readFilter } from '../runs/filter.ts';
+import { readCounted } from '../runs/filter.ts';
 import { findVersions, type Version } from '../versions/current.ts';
 import { upgradeRun } from '../versions/upgrade.ts';
 import { choosingRuns, type Proposal } from './begin.ts';
@@ -27,7 +27,7 @@ function leftOut(versions: readonly Version[], why: string): string[] {
 }
 
 export async function proposeUpgrade(context: Context, request: Request): Promise<Proposal> {
-  const filter = await readFilter(context, request.filter);
+  const filter = await readCounted(context, request);
   const versions = await findVersions(context, filter);
   const old = versions.filter(({ current, isCurrent }) => current && !isCurrent);
   const lacking = versions.filter(({ current }) => !current);
@@ -42,8 +42,15 @@ export async function proposeUpgrade(context: Context, request: Request): Promis
     ),
     ...leftOut(lacking, `without a current file (${[...new Set(lacking.map(({ workflow }) => workflow))].join(', ')})`),
   ];
-  const { look, enter } = choosingRuns(context, { ...filter, isUnfinished: true, definitions: moves.from });
-  return { action: 'upgrade', request, definition: moves, enter, look: async () => ({ ...(await look()), notes }) };
+  const chosen = choosingRuns(context, { ...filter, isUnfinished: true, definitions: moves.from });
+  return {
+    action: 'upgrade',
+    request,
+    definition: moves,
+    targets: moves.to,
+    ...chosen,
+    look: async (now) => ({ ...(await chosen.look(now)), notes }),
+  };
 }
 
 /** Each run has its own version, so the refusal of one leaves the rest of its family to be moved. */

@@ -22,6 +22,8 @@ export async function readFilter(context: Context, written: WrittenFilter): Prom
     where = [],
     since,
     until,
+    tickDate: date,
+    zone,
     errorCode,
     idPrefix,
     version,
@@ -34,7 +36,19 @@ export async function readFilter(context: Context, written: WrittenFilter): Prom
   return {
     ...{ workflow, status, errorCode, idPrefix, isLate, bulk, within: patternOf(scope) },
     ...((since ?? until) !== undefined && readSpan(written, await store.readClock(db))),
+    ticks: date === undefined ? undefined : { workflow, ...readSpan({ since: date, until: date, zone }, new Date()) },
+    isUnfinished: written.unfinished || undefined,
+    hasEnded: written.unfinished === false || undefined,
     attributes: [where].flat().map(toAttribute),
     definitions: (version ?? build) === undefined ? undefined : await store.findVersions(db, version ?? '', build),
   };
+}
+
+/** A kept count has settled the times: an age that was read again would lose the oldest of its runs. */
+export async function readCounted(
+  context: Context,
+  { filter, counted }: { filter: WrittenFilter; counted?: string },
+): Promise<store.RunFilter> {
+  if (counted === undefined) return readFilter(context, filter);
+  return { ...(await readFilter(context, { ...filter, since: undefined, until: undefined })), counted };
 }

@@ -46,8 +46,7 @@ export const RUNS = {
     const filter = {
       ...(await readFilter(context, written)),
       hasItems,
-      isUnfinished: isUnfinishedRoot,
-      isRoot: isUnfinishedRoot,
+      ...(isUnfinishedRoot && { isUnfinished: true, isRoot: true }),
     };
     const runs = await store.listRuns(engine.db, filter, limit + 1, cursor);
     return page(

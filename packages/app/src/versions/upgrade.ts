@@ -13,6 +13,8 @@ const PAUSES_MS = [25, 75, 200, 500];
 
 export interface UpgradeRequest {
   readonly definition: Definition;
+  /** The version that the caller was shown. */
+  readonly to?: string;
   readonly isDryRun?: boolean;
   /** Done in the transaction that moves the run. */
   alongside?(db: store.Db, upgraded: UpgradeView): Promise<void>;
@@ -36,6 +38,8 @@ async function upgradeOnce(
   );
   const { hash, build } = toDefinitionRow(definition);
   const to = versionOf(hash);
+  if (request.to !== undefined && request.to !== to)
+    throw new Refusal(`The upgrade would now move it to version ${to}, not to ${request.to}.`);
   let answer: UpgradeView | undefined;
   const work = async (context: DecisionContext, _actor: string, { id }: store.NewDecision): Promise<void> => {
     const { db, row, active } = context;

@@ -34,7 +34,8 @@ export async function tellAndFollow(
   }
   if (!bulk) {
     say(`This would ${action} ${counted(count, thing)}: ${sample.join(', ')}${count > sample.length ? ', …' : ''}`);
-    return { code: EXIT.usage, next: [`Nothing has been done. To do it: ${again({ adding: ['--yes'] })}`] };
+    const confirming = again({ without: ['counted'], adding: ['--yes', '--counted', begun.counted ?? ''] });
+    return { code: EXIT.usage, next: [`Nothing has been done. To do it: ${confirming}`] };
   }
   say(`${bulk.id} is to ${action} ${counted(count, thing)}. To stop it: ${commandFor('bulk stop', bulk.id)}`);
   if (!options.detach) return followBulk(workspace, bulk.id, options);

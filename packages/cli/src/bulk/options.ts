@@ -9,16 +9,27 @@ import type { FollowOptions } from '../run/finish.ts';
 export interface FilterOptions
   extends Partial<
     Record<
-      'workflow' | 'status' | 'since' | 'until' | 'error' | 'idPrefix' | 'workflowVersion' | 'onBuild' | 'bulk',
+      | 'workflow'
+      | 'status'
+      | 'since'
+      | 'until'
+      | 'tickDate'
+      | 'error'
+      | 'idPrefix'
+      | 'workflowVersion'
+      | 'onBuild'
+      | 'bulk',
       string
     >
   > {
   readonly where?: readonly string[];
+  readonly unfinished?: boolean;
   readonly late?: boolean;
 }
 
 export interface BulkOptions extends FollowOptions {
   readonly yes?: boolean;
+  readonly counted?: string;
   readonly rate?: string;
   readonly atOnce?: string;
 }
@@ -32,17 +43,33 @@ export function readFilter(options: FilterOptions): Filter | undefined {
     where,
     since,
     until,
+    tickDate,
     error: errorCode,
     idPrefix,
     workflowVersion: version,
     onBuild: build,
+    unfinished,
     late,
     bulk,
   } = options;
   const status = readChoice('--status', options.status, RUN_STATUSES);
-  const filter = { workflow, status, where, since, until, errorCode, idPrefix, version, build, late, bulk };
+  const filter = {
+    workflow,
+    status,
+    where,
+    since,
+    until,
+    tickDate,
+    errorCode,
+    idPrefix,
+    version,
+    build,
+    unfinished,
+    late,
+    bulk,
+  };
   if (Object.values(filter).every((part) => part === undefined)) return undefined;
-  return { ...filter, zone: (since ?? until) === undefined ? undefined : localZone() };
+  return { ...filter, zone: (since ?? until ?? tickDate) === undefined ? undefined : localZone() };
 }
 
 /** A command takes either the ids of runs or a filter. Gives the filter. */
@@ -58,6 +85,7 @@ export function readChosen(
     );
   if (!filter && (options.rate ?? options.atOnce) !== undefined)
     throw new UsageError('--rate and --at-once are for the runs that a filter chooses.');
+  if (!filter && options.counted !== undefined) throw new UsageError('--counted needs the filter that was counted.');
   return filter;
 }
 
@@ -66,10 +94,18 @@ function readNumber(flag: string, given: string | undefined): number | undefined
   throw new UsageError(`${flag} must be a number.`);
 }
 
-export function readPace({ yes, rate, atOnce }: BulkOptions): {
+export function readPace({ yes, counted, rate, atOnce }: BulkOptions): {
   confirm?: boolean;
+  keep: boolean;
+  counted?: string;
   rate?: number;
   concurrency?: number;
 } {
-  return { confirm: yes, rate: readNumber('--rate', rate), concurrency: readNumber('--at-once', atOnce) };
+  return {
+    confirm: yes,
+    keep: !yes,
+    counted,
+    rate: readNumber('--rate', rate),
+    concurrency: readNumber('--at-once', atOnce),
+  };
 }

@@ -18,9 +18,9 @@ interface CancelOptions extends FilterOptions, BulkOptions {
 export async function cancel(settings: Settings, ids: readonly string[], options: CancelOptions): Promise<Outcome> {
   const [filter, { reason }] = [readChosen('cancel', ids, options), options];
   if (!filter) return cancelNamed(settings, ids, reason);
-  const [workspace, { confirm, rate }] = [new Workspace(settings), readPace(options)];
+  const [workspace, pace] = [new Workspace(settings), readPace(options)];
   const begun = hasDatabase(settings)
-    ? await ask(workspace, (client, call) => client.call('bulks.cancel', { filter, reason, confirm, rate }, call))
+    ? await ask(workspace, (client, call) => client.call('bulks.cancel', { filter, reason, ...pace }, call))
     : NOTHING;
   if (begun.count === 0) await checkWorkflow(workspace, filter.workflow);
   return tellAndFollow(workspace, 'cancel', begun, options);

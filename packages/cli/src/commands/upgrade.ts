@@ -35,11 +35,9 @@ export async function upgrade(settings: Settings, ids: readonly string[], option
   }
   if (options.with !== undefined)
     throw new UsageError('--with is for the runs that you name. A filter moves runs to the current file.');
-  const { confirm, rate } = readPace(options);
+  const pace = { ...readPace(options), ...(dryRun && { confirm: false, keep: false }) };
   const begun = hasDatabase(settings)
-    ? await ask(workspace, (client, call) =>
-        client.call('bulks.upgrade', { filter, rate, confirm: confirm && !dryRun }, call),
-      )
+    ? await ask(workspace, (client, call) => client.call('bulks.upgrade', { filter, ...pace }, call))
     : NOTHING;
   if (begun.count === 0) await checkWorkflow(workspace, filter.workflow);
   if (!dryRun || begun.count === 0) return tellAndFollow(workspace, 'upgrade', begun, options);

@@ -1,6 +1,6 @@
 import { Option } from 'commander';
 import type { Group } from './declaration.ts';
-import { atOnce, FILTER, json, LIMIT, rate, YES } from './shared-options.ts';
+import { atOnce, CONFIRMING, FILTER, json, LIMIT, rate } from './shared-options.ts';
 
 const pauses = () => import('../commands/pause.ts');
 const bulks = () => import('../commands/bulk.ts');
@@ -41,7 +41,7 @@ export const OPERATING: Group = {
       options: [
         new Option('--reason <text>', 'why, which "show" gives'),
         ...FILTER,
-        YES,
+        ...CONFIRMING,
         rate(200),
         DETACH,
         json("a bulk action's report as JSON"),
@@ -60,7 +60,7 @@ export const OPERATING: Group = {
         new Option('--dry-run', 'check each run, and change nothing'),
         new Option('--with <file>', 'move the named runs to this file instead'),
         ...FILTER,
-        YES,
+        ...CONFIRMING,
         rate(50),
         DETACH,
         json("an array of answers, or a bulk action's report"),
@@ -81,7 +81,7 @@ export const OPERATING: Group = {
         ).makeOptionMandatory(),
         new Option('--until <date>', 'the last one (default: now)'),
         new Option('--again', 'also start the ticks that have had a run'),
-        YES,
+        ...CONFIRMING,
         rate(50),
         atOnce(3),
         DETACH,

@@ -1,6 +1,6 @@
 import { Option } from 'commander';
 import type { Group } from './declaration.ts';
-import { atOnce, DETACH, FAN_OUT, FILTER, ITEM, json, rate, repeatable, YES } from './shared-options.ts';
+import { atOnce, CONFIRMING, DETACH, FAN_OUT, FILTER, ITEM, json, rate, repeatable } from './shared-options.ts';
 
 const INPUTS = new Option('--inputs <json|@file>', 'inputs as one JSON object');
 const LABEL = repeatable('--label <label>', 'take steps that have this "runs-on", where this command does the work');
@@ -85,7 +85,7 @@ export const RUNNING: Group = {
           ...['dryRun', 'plan', 'rewind', 'inPlace'],
         ]),
         ...FILTER,
-        YES,
+        ...CONFIRMING,
         rate(50),
         atOnce(50),
         LABEL,

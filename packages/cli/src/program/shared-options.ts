@@ -24,15 +24,20 @@ export const FILTER = [
   repeatable('--where <name=value>', 'only runs with this attribute'),
   SINCE,
   UNTIL,
+  new Option('--tick-date <date>', 'only runs that were started for a tick of this date'),
   new Option('--error <code>', 'only runs whose error has this code'),
   new Option('--id-prefix <text>', 'only runs whose id starts so'),
   new Option('--workflow-version <version>', 'only runs with this version of their workflow, as "show" gives it'),
   new Option('--on-build <name>', 'only runs that are pinned to this build'),
+  new Option('--unfinished', 'only runs that have not ended'),
   new Option('--late', 'only runs that have missed their deadline'),
   new Option('--bulk <id>', 'only runs that this bulk action has replayed, cancelled or started'),
 ].map((option) => option.helpGroup('Choose runs:'));
 
-export const YES = new Option('--yes', 'do it; without this, the command only counts');
+export const CONFIRMING = [
+  new Option('--yes', 'do it; without this, the command only counts'),
+  new Option('--counted <id>', 'take nothing that was not in this count'),
+];
 export const rate = (usual: number): Option =>
   new Option('--rate <count>', `at most this many a second (default: ${usual})`);
 export const atOnce = (usual: number): Option =>

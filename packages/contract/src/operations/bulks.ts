@@ -1,13 +1,22 @@
 import { z } from 'zod';
-import { limit, name, paging, runFilter, span, text } from '../fields.ts';
+import { limit, name, paging, runFilter, span, text, zone } from '../fields.ts';
 import type { Group } from '../operation.ts';
 import { BULK_OUTCOMES, MAX_BATCH, RUN_STATUSES } from '../vocabulary.ts';
 import { choosing, correcting } from './replay.ts';
 
-const beginning = { role: 'run', scope: 'handler', statuses: [200, 201], errors: ['idempotency_conflict'] } as const;
+const beginning = {
+  role: 'run',
+  scope: 'handler',
+  statuses: [200, 201],
+  errors: ['idempotency_conflict', 'refused'],
+} as const;
 const ofBulk = { scope: 'handler', params: z.object({ bulk: name }), errors: ['not_found'] } as const;
 
-const confirm = z.boolean().optional().describe('Begin it. Without this, the answer only counts');
+const confirming = {
+  confirm: z.boolean().optional().describe('Begin it. Without this, the answer only counts'),
+  keep: z.boolean().optional().describe('Keep this count for an hour, and give its id as "counted"'),
+  counted: name.optional().describe('The id of a kept count. Nothing is taken that was not in it'),
+};
 const rate = (usual: number) => z.number().min(0.001).max(10_000).default(usual).describe('At most this many a second');
 const concurrency = (usual: number) =>
   z.int().min(1).max(MAX_BATCH).default(usual).describe('At most this many at work at once');
@@ -27,7 +36,7 @@ export const BULKS = {
     route: 'POST /api/v1/bulks/replay',
     body: z
       .strictObject({
-        ...{ filter, confirm, rate: rate(50), concurrency: concurrency(50), ...choosing, ...correcting },
+        ...{ filter, ...confirming, rate: rate(50), concurrency: concurrency(50), ...choosing, ...correcting },
         from: text.optional().describe('Start a linked new run at this step, for each run without a parent'),
       })
       .refine((body) => body.from === undefined || !Object.keys(choosing).some((field) => Reflect.get(body, field)), {
@@ -41,7 +50,7 @@ export const BULKS = {
     ...beginning,
     summary: 'Count the unfinished runs that a filter chooses, and with "confirm" cancel them at a pace',
     route: 'POST /api/v1/bulks/cancel',
-    body: z.strictObject({ filter, confirm, rate: rate(200), reason: text.optional() }),
+    body: z.strictObject({ filter, ...confirming, rate: rate(200), reason: text.optional() }),
     output: (view) => view.bulkBegun,
   },
   'bulks.upgrade': {
@@ -49,7 +58,7 @@ export const BULKS = {
     summary:
       'Count the unfinished runs of old versions that a filter chooses, and with "confirm" move them to the current ones at a pace',
     route: 'POST /api/v1/bulks/upgrade',
-    body: z.strictObject({ filter, confirm, rate: rate(50) }),
+    body: z.strictObject({ filter, ...confirming, rate: rate(50) }),
     output: (view) => view.bulkBegun,
   },
   'bulks.backfill': {
@@ -62,10 +71,27 @@ export const BULKS = {
       since: span.since.unwrap().describe("The first date, in the schedule's zone, or a time or an age"),
       until: span.until.describe('The last one, likewise. Default: now'),
       again: z.boolean().optional().describe('Also start the ticks that have had a run'),
-      ...{ confirm, rate: rate(50), concurrency: concurrency(3) },
+      ...{ zone: zone.describe("The time zone of those dates. Default: each schedule's own"), ...confirming },
+      ...{ rate: rate(50), concurrency: concurrency(3) },
     }),
     output: (view) => view.bulkBegun,
-    errors: [...beginning.errors, 'workflow_not_found', 'refused'],
+    errors: [...beginning.errors, 'workflow_not_found'],
+  },
+  'workflows.ticks': {
+    summary: "Say what became of a workflow's ticks on each day of a month, also of those that have no run",
+    role: 'read',
+    scope: 'workflow',
+    route: 'GET /api/v1/workflows/:workflow/ticks',
+    params: z.object({ workflow: name }),
+    query: z.strictObject({
+      month: z
+        .string()
+        .regex(/^[2-8]\d{3}-(0[1-9]|1[0-2])$/, 'must be a month from the year 2000 on, such as 2026-03')
+        .optional()
+        .describe('Default: the present one'),
+    }),
+    output: (view) => view.tickMonth,
+    errors: ['workflow_not_found', 'refused'],
   },
   'bulks.list': {
     summary: 'List the bulk actions, newest first',

@@ -13,6 +13,7 @@ export const RUNS = {
     route: 'GET /api/v1/runs',
     query: runFilter.extend({
       late: flag.optional().describe('Whether it has missed its deadline'),
+      unfinished: flag.optional().describe('Whether it has yet to end'),
       hasItems: flag.optional().describe('Only runs with a fan-out'),
       isUnfinishedRoot: flag.optional().describe('Only runs without a parent that have not ended'),
       cursor: name.optional().describe('The id of the last run of the page before'),

@@ -20,6 +20,9 @@ export const VERSIONS = {
     params: ofRun,
     body: z.strictObject({
       dryRun: z.boolean().optional().describe('Give the answer, and change nothing'),
+      to: name
+        .optional()
+        .describe('The "to" of a dry run. The upgrade is refused if it would now give another version'),
       ...correcting,
     }),
     output: (view) => view.upgraded,

@@ -36,6 +36,7 @@ export const bulkBegun = z.object({
   count: int.describe('The runs or ticks that it is for'),
   sample: texts.describe('The ids or the times of a few of them'),
   notes: texts.describe('What it leaves out, a sentence each'),
+  counted: text.optional().describe('With "keep", where there is something to do: the id of this count'),
   bulk: bulk.nullable().describe('Null without "confirm", and where there is nothing to do'),
 });
 export type BulkBegun = Of<typeof bulkBegun>;
@@ -46,6 +47,25 @@ export const bulkEntry = z.object({
   status: z.enum(RUN_STATUSES).nullable().describe("The run's status now"),
 });
 export type BulkEntryView = Of<typeof bulkEntry>;
+
+const tickDay = z.object({
+  date: text,
+  runs: z
+    .partialRecord(z.enum(RUN_STATUSES), int)
+    .describe(
+      'Its ticks that have a run, by the status of the latest. A rejected one counts only if there is no other',
+    ),
+  missed: int.describe('Its past ticks without a run'),
+  pruned: int.describe('Those that may have had a run which has been pruned'),
+  upcoming: int.describe('Those that are still to come'),
+});
+export type TickDay = Of<typeof tickDay>;
+
+export const tickMonth = z.object({
+  ...{ month: text, zone: text.describe("That of the workflow's first schedule, which the dates are in") },
+  ...{ today: text, days: z.array(tickDay) },
+});
+export type TickMonth = Of<typeof tickMonth>;
 
 export const auditEntry = z.object({
   ...{ id: int, at: time, actor: text, action: text, workflow: someText },

@@ -5,6 +5,7 @@ export const version = z.object({
   ...{ workflow: text, version: text, file: text },
   build: someText.describe('The build that its runs are pinned to'),
   isCurrent: flag.describe('New runs get it, and an upgrade moves runs to it'),
+  current: someText.describe("Its workflow's current version. Null where that has no current file"),
   unfinished: int.describe('Its runs that have not ended'),
   oldestAt: time.describe('When the first of those was submitted'),
   newestAt: time.describe('When the last was'),

@@ -2,6 +2,8 @@ import { offsetAt } from '@stepwell/expressions';
 import type { Cron } from './parse.ts';
 
 const SECOND = 1000;
+const MINUTE = 60 * SECOND;
+const HOUR = 60 * MINUTE;
 const DAY = 86_400 * SECOND;
 /** The 29th of February falls on each weekday at least this often. */
 const LONGEST_GAP = 41 * 366 * DAY;
@@ -80,6 +82,17 @@ export function nextTick({ cron, zone }: Timetable, after: number): number | und
   }
 }
 
+/** The later ticks in a tick's hour on the clock, found without a look at the zone for each. None where the clocks change. */
+function restOfHour({ cron, zone }: Timetable, tick: number): number[] {
+  if (cron.minutes.length * cron.seconds.length === 1) return [];
+  const offset = offsetAt(zone, tick);
+  const start = Math.floor((tick + offset) / HOUR) * HOUR - offset;
+  if (offsetAt(zone, start + HOUR) !== offset || (cron.isFixedTime && offsetAt(zone, tick - DAY) !== offset)) return [];
+  return cron.minutes
+    .flatMap((minute) => cron.seconds.map((second) => start + (minute * 60 + second) * SECOND))
+    .filter((time) => time > tick);
+}
+
 /** The first `count` ticks after `after`, up to and including `until`. */
 export function firstTicks(
   timetable: Timetable,
@@ -92,6 +105,12 @@ export function firstTicks(
     const tick = nextTick(timetable, ticks.at(-1) ?? after);
     if (tick === undefined || tick > until) break;
     ticks.push(tick);
+    if (ticks.length < count && until - tick >= MINUTE)
+      ticks.push(
+        ...restOfHour(timetable, tick)
+          .filter((time) => time <= until)
+          .slice(0, count - ticks.length),
+      );
   }
   return ticks;
 }

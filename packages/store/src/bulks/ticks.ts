@@ -1,6 +1,7 @@
 // Which of a schedule's ticks have had a run.
 import { sql } from 'kysely';
-import type { Db, Json } from '../tables/index.ts';
+import { SHOWN_STATUS } from '../runs/runs.ts';
+import type { Db, Json, RunStatus } from '../tables/index.ts';
 
 /** Until the transaction ends, a backfill of this workflow takes turns with any other, and with its schedules. */
 export async function lockTicks(db: Db, workflow: string, by: 'backfill' | 'schedule'): Promise<void> {
@@ -32,10 +33,21 @@ export async function readTickRuns(db: Db, workflow: string, first: Date, last: 
   const runs = new Map<number, TickRun[]>();
   for (const { tick, ...run } of rows) runs.set(Number(tick), [...(runs.get(Number(tick)) ?? []), run]);
   // Asked second, so that a run which is pruned in between is seen by one of the two.
-  const pruned = await db
-    .selectFrom('stepwell.pruned_ticks')
-    .selectAll()
-    .where('workflow', '=', workflow)
-    .executeTakeFirst();
-  return { runs, pruned };
+  return { runs, pruned: await readPrunedTicks(db, workflow) };
+}
+
+export function readPrunedTicks(db: Db, workflow: string): Promise<TickRuns['pruned']> {
+  return db.selectFrom('stepwell.pruned_ticks').selectAll().where('workflow', '=', workflow).executeTakeFirst();
+}
+
+export type TickStatus = readonly [time: number, status: RunStatus];
+
+/** The runs of the ticks in a span, by tick. Of one tick's runs the latest comes first, and the rejected ones last. */
+export async function listTickStatuses(db: Db, workflow: string, since: Date, before: Date): Promise<TickStatus[]> {
+  const { rows } = await sql<{ runs: Json | null }>`
+    select json_agg(
+      json_build_array(date_part('epoch', tick) * 1000, ${SHOWN_STATUS}) order by tick, status = 'rejected', created_at desc
+    ) as runs
+    from stepwell.runs as run where workflow = ${workflow} and tick >= ${since} and tick < ${before}`.execute(db);
+  return JSON.parse(rows[0]?.runs ?? '[]');
 }

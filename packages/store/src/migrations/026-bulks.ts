@@ -38,6 +38,15 @@ create table stepwell.bulk_entries (
 create index on stepwell.bulk_entries (bulk, position) where outcome is null;
 create index on stepwell.bulk_entries (bulk, position) where is_under_way;
 
+create table stepwell.bulk_counts (
+  id text primary key,
+  subject text not null,
+  runs uuid[] not null,
+  definitions text[] not null,
+  counted_at timestamptz not null
+);
+alter table stepwell.bulk_counts alter runs set storage external;
+
 alter table stepwell.runs add tick timestamptz;
 update stepwell.runs set tick = substring(options::text from '"trigger":\{"kind":"cron","subject":"([^"]+)"')::timestamptz
 where options::text like '%"trigger":{"kind":"cron"%';

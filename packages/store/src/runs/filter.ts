@@ -23,8 +23,13 @@ export interface RunFilter {
   readonly isLate?: boolean;
   /** The id of a bulk action that has acted on them. */
   readonly bulk?: string;
+  /** The id of a kept count that they were in. */
+  readonly counted?: string;
+  /** Started for a tick in this span. The workflow is repeated here, since the index of ticks begins with it. */
+  readonly ticks?: Pick<RunFilter, 'workflow' | 'since' | 'before'>;
   readonly hasItems?: boolean;
   readonly isUnfinished?: boolean;
+  readonly hasEnded?: boolean;
   readonly isRoot?: boolean;
 }
 
@@ -57,7 +62,14 @@ function runCondition(filter: RunFilter): RawBuilder<boolean> {
     filter.hasItems && sql`exists (select from stepwell.item_totals where item_totals.run = run.key)`,
     filter.bulk !== undefined &&
       sql`run.key in (select run from stepwell.bulk_entries where bulk = ${filter.bulk} and outcome = 'done')`,
+    filter.counted !== undefined &&
+      sql`run.key in (select unnest(runs) from stepwell.bulk_counts where id = ${filter.counted})`,
+    filter.ticks &&
+      sql`run.key = any(array(
+        select key from stepwell.runs where ${matching({ workflow: filter.ticks.workflow })} and ${inTime(filter.ticks, 'tick')}
+      ))`,
     isUnfinished && sql`run.finished_at is null`,
+    filter.hasEnded && sql`run.finished_at is not null`,
     isRoot && sql`parent is null`,
     // Without `coalesce` the planner expects so few matches that it reads all the candidates, and sorts them.
     ...attributes.map(([name, value]) => sql`coalesce(run.attributes ->> ${name}::text = ${value}, false)`),
@@ -97,7 +109,10 @@ function chooseIndex(
   workflow: unknown,
 ): { leads: Lead[]; rest: RunFilter; partial?: RawBuilder<unknown> } {
   const { status, errorCode, definitions = [] } = filter;
-  if ((filter.idPrefix ?? filter.isLate ?? filter.bulk) !== undefined || filter.isUnfinished)
+  if (
+    (filter.idPrefix ?? filter.isLate ?? filter.bulk ?? filter.counted ?? filter.ticks) !== undefined ||
+    filter.isUnfinished
+  )
     return { leads: [], rest: filter };
   if (errorCode !== undefined) {
     const leads: Lead[] = [[sql.raw(ERROR_CODE), JSON.stringify(errorCode)]];
@@ -135,7 +150,8 @@ function newestMatches(filter: RunFilter, workflow: unknown, isAfter: RawBuilder
 /** Reads the newest matches through the indexes of `runs`. A limited caller's workflows are read one by one, and merged. */
 function throughRuns(filter: RunFilter, isAfter: RawBuilder<boolean>, limit: number): Place {
   const { within, workflow, idPrefix, errorCode, definitions, isLate } = filter;
-  if (within === undefined || (workflow ?? idPrefix ?? errorCode ?? definitions ?? isLate ?? filter.bulk) !== undefined)
+  const listed = filter.bulk ?? filter.counted ?? filter.ticks;
+  if (within === undefined || (workflow ?? idPrefix ?? errorCode ?? definitions ?? isLate ?? listed) !== undefined)
     return newestMatches(filter, workflow, isAfter, limit);
   return sql`
     select next.* from (${WORKFLOWS_WITH_RUNS}) as reached,

@@ -1,6 +1,7 @@
 import { BULK_ACTIONS, BULK_OUTCOMES, BULK_STATUSES } from '@stepwell/contract/vocabulary';
 import {
   boolean,
+  column,
   defaulted,
   integer,
   json,
@@ -51,7 +52,19 @@ const ENTRY = {
 };
 export type BulkEntry = Row<typeof ENTRY>;
 
+const COUNT = {
+  id: text,
+  /** A digest of who counted, and of what. */
+  subject: text,
+  runs: column<string[]>('uuid[]'),
+  /** The hashes of the versions that it would upgrade to, or backfill with. */
+  definitions: textArray,
+  counted_at: timestamp,
+};
+export type BulkCount = Omit<Row<typeof COUNT>, 'runs'>;
+
 export const BULK_TABLES = {
+  bulk_counts: COUNT,
   bulks: BULK,
   bulk_entries: ENTRY,
   pruned_ticks: { workflow: text, first: timestamp, last: timestamp },

@@ -24,7 +24,8 @@ function toolOf(name: string, operation: Name, more = ''): Tool {
   });
 }
 
-const COUNT_FIRST = 'Call it without "confirm" first, and tell the user the count.';
+const COUNT_FIRST =
+  'Call it with "keep" and without "confirm" first, and tell the user the count. Then confirm with its "counted".';
 
 export const OPERATING: readonly Tool[] = [
   toolOf('variables', 'runs.variables'),
