@@ -2,6 +2,8 @@ import { type ReactNode, useEffect, useRef } from 'react';
 import { Link, Redirect, Route, Switch, useLocation } from 'wouter';
 import { AccessPage } from './access/page.tsx';
 import { AuditPage } from './audit/page.tsx';
+import { BulksPage } from './bulks/list.tsx';
+import { BulkPage } from './bulks/page.tsx';
 import { ControlPage } from './control/page.tsx';
 import { byRole } from './grants.ts';
 import { InboxCount, InboxPage } from './inbox/page.tsx';
@@ -117,6 +119,8 @@ export function Shell(): ReactNode {
               </Route>
             ))}
             <Route path="/runs/:id" component={RunPage} />
+            <Route path="/bulks" component={BulksPage} />
+            <Route path="/bulks/:id" component={BulkPage} />
             <Route path="/workflows/:name" component={WorkflowPage} />
             <Route path="/">
               <Redirect to="/overview" replace />

@@ -4,6 +4,7 @@ import { useNotGivenUp } from '../ledger/given-up.ts';
 import { Replay } from '../replay/dialog.tsx';
 import { Action, textOf } from '../ui/action.tsx';
 import { Field } from '../ui/fields.tsx';
+import { Upgrade } from '../versions/upgrade.tsx';
 import { type Shown, useDeadInChildren } from './data.ts';
 import { Signal } from './why.tsx';
 
@@ -18,6 +19,7 @@ export function RunActions(shown: Shown): ReactNode {
         .then(() => 'The run is being cancelled.');
     return (
       <>
+        <Upgrade run={run} />
         <Signal run={run.id} workflow={run.workflow} />
         <Action
           label="Cancel"

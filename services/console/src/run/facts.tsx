@@ -6,7 +6,7 @@ import { Elapsed, Time } from '../ui/time.tsx';
 import { Brief, RunLink } from '../ui/values.tsx';
 import type { Shown } from './data.ts';
 
-export function RunFacts({ run, definition }: Shown): ReactNode {
+export function RunFacts({ run, details, definition }: Shown): ReactNode {
   const attributes = Object.entries(run.attributes).map(([name, value]) => `${name}=${value}`);
   return (
     <Facts
@@ -21,6 +21,12 @@ export function RunFacts({ run, definition }: Shown): ReactNode {
           </>
         ),
         File: definition.file,
+        Version: (
+          <Link href={pathOf(['runs'], { workflow: run.workflow, version: run.version })} className="mono">
+            {run.version}
+          </Link>
+        ),
+        Build: details.build && <Link href={pathOf(['runs'], { build: details.build })}>{details.build}</Link>,
         Trigger: run.trigger && `${run.trigger.kind}: ${run.trigger.subject}`,
         Parent: run.parent && <RunLink id={run.parent} />,
         'Forked from': run.origin && <RunLink id={run.origin.run} />,

@@ -5,12 +5,36 @@ import type { Column } from '../ui/table.tsx';
 import { Elapsed, Time } from '../ui/time.tsx';
 import { Brief, RunLink } from '../ui/values.tsx';
 import { count } from '../words.ts';
+import { usePauses } from '../workflows/pauses.tsx';
 
 export function Status({ run }: { run: RunView }): ReactNode {
   return (
     <span>
       <Badge state={run.isCancelling ? 'cancelling' : run.status} /> {run.isLate && <Badge state="late" />}
+      {!run.finishedAt && <WhilePaused workflow={run.workflow} />}
     </span>
+  );
+}
+
+/** A pause changes no status, so a run that it holds would otherwise seem to be at work. */
+function WhilePaused({ workflow }: { workflow: string }): ReactNode {
+  return (
+    usePauses()(workflow).whole && (
+      <>
+        {' '}
+        <span className="badge wait">workflow paused</span>
+      </>
+    )
+  );
+}
+
+/** A run in a dialog's list. */
+export function RunLine({ run }: { run: RunView }): ReactNode {
+  return (
+    <li>
+      <RunLink id={run.id} /> <Badge state={run.status} /> {run.workflow}
+      {run.error && <span className="faint brief">{run.error.message}</span>}
+    </li>
   );
 }
 

@@ -15,7 +15,9 @@ export const PARTS: Readonly<Record<PartName, { readonly label: string; readonly
   where: { label: 'Attribute', example: 'NAME=VALUE' },
   since: { label: 'Since', example: MOMENT },
   until: { label: 'Until', example: MOMENT },
+  tickDate: { label: 'Date of its tick', example: '2026-03-01' },
   errorCode: { label: 'Error code', example: 'timeout' },
+  unfinished: { label: 'Unfinished' },
   late: { label: 'Late' },
   version: { label: 'Version', example: '7c1e09b2a4d3' },
   build: { label: 'Build' },
@@ -23,13 +25,14 @@ export const PARTS: Readonly<Record<PartName, { readonly label: string; readonly
   bulk: { label: 'Bulk action' },
 };
 
-const IN_ZONE: readonly PartName[] = ['since', 'until'];
+const IN_ZONE: readonly PartName[] = ['since', 'until', 'tickDate'];
+export const isFlag = (name: PartName): boolean => name === 'late' || name === 'unfinished';
 const FLAGS = new Map([
   ['true', true],
   ['false', false],
 ]);
 
-export function partsOf(filter: RunFilter): Part[] {
+function partsOf(filter: RunFilter): Part[] {
   return (Object.keys(PARTS) as PartName[]).flatMap((name) =>
     [filter[name] ?? []].flat().map((value): Part => [name, String(value)]),
   );
@@ -37,7 +40,8 @@ export function partsOf(filter: RunFilter): Part[] {
 
 /** It names the zone only where that is not the reader's own. */
 export function describePart([name, value]: Part, zone = 'UTC'): string {
-  if (name === 'late' && FLAGS.has(value)) return FLAGS.get(value) ? 'Late' : 'Not late';
+  if (isFlag(name) && value === 'true') return PARTS[name].label;
+  if (isFlag(name) && value === 'false') return name === 'late' ? 'Not late' : 'Ended';
   return `${PARTS[name].label}: ${value}${IN_ZONE.includes(name) && zone !== TIME_ZONE ? ` (${zone})` : ''}`;
 }
 
@@ -48,7 +52,7 @@ function readFilter(search: string): RunFilter {
     const values = [...new Set(query.getAll(name).filter(Boolean))];
     const last = values.at(-1);
     if (last === undefined) return [];
-    return [[name, name === 'where' ? values : name === 'late' ? (FLAGS.get(last) ?? last) : last]];
+    return [[name, name === 'where' ? values : isFlag(name) ? (FLAGS.get(last) ?? last) : last]];
   });
   const hasTimes = given.some(([name]) => IN_ZONE.includes(name));
   return { ...Object.fromEntries(given), ...(hasTimes && { zone: query.get('zone') || TIME_ZONE }) };
@@ -65,3 +69,8 @@ export function useRunFilter(): { filter: RunFilter; parts: Part[] } {
   const filter = readFilter(useSearch());
   return { filter, parts: partsOf(filter) };
 }
+
+export const describeFilter = (filter: RunFilter): string =>
+  partsOf(filter)
+    .map((part) => describePart(part, filter.zone))
+    .join(' · ');

@@ -4,7 +4,7 @@ import { Link, useLocation } from 'wouter';
 import { useList } from '../api.ts';
 import { useLimit } from '../session.tsx';
 import { Choice, Field } from '../ui/fields.tsx';
-import { addressOf, describePart, PARTS, type PartName, useRunFilter } from './filter.ts';
+import { addressOf, describePart, isFlag, PARTS, type PartName, useRunFilter } from './filter.ts';
 
 const hasOwnField = (name: string): boolean => name === 'workflow' || name === 'status';
 
@@ -37,7 +37,7 @@ function AddPart(): ReactNode {
   const add = (event: FormEvent): void => {
     event.preventDefault();
     const kept = parts.filter(([other]) => other !== name || name === 'where');
-    navigate(addressOf([...kept, [name, name === 'late' ? 'true' : typed.trim()]], filter.zone));
+    navigate(addressOf([...kept, [name, isFlag(name) ? 'true' : typed.trim()]], filter.zone));
     setTyped('');
   };
   return (
@@ -56,7 +56,7 @@ function AddPart(): ReactNode {
           </select>
         )}
       </Field>
-      {name !== 'late' && (
+      {!isFlag(name) && (
         <input
           aria-label={PARTS[name].label}
           placeholder={PARTS[name].example}

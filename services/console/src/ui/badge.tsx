@@ -4,8 +4,20 @@ import { count, spaced } from '../words.ts';
 export type Tone = 'good' | 'bad' | 'busy' | 'wait' | 'idle';
 
 const TONES: Readonly<Record<Tone, readonly string[]>> = {
-  good: ['completed', 'active', 'pass', 'yes', 'working'],
-  bad: ['failed', 'dead', 'rejected', 'error', 'no', 'fail', 'critical', 'no_workflow', 'no_scheduler', 'late'],
+  good: ['completed', 'done', 'active', 'pass', 'yes', 'working'],
+  bad: [
+    'failed',
+    'refused',
+    'dead',
+    'rejected',
+    'error',
+    'no',
+    'fail',
+    'critical',
+    'no_workflow',
+    'no_scheduler',
+    'late',
+  ],
   busy: ['running', 'sleeping', 'throttled', 'awaitingChild', 'checkedOut', 'checked_out', 'in_progress'],
   wait: [
     'waiting',

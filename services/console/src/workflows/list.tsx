@@ -5,9 +5,10 @@ import { useLimit } from '../session.tsx';
 import { Card, Page } from '../ui/layout.tsx';
 import { PagedTable } from '../ui/table.tsx';
 import { Brief } from '../ui/values.tsx';
+import { Builds } from '../versions/builds.tsx';
 import { Faults } from './faults.tsx';
 import { Folders, NewWorkflow } from './folders.tsx';
-import { PauseBadge, PauseNotices, usePauses } from './pauses.tsx';
+import { PauseBadge, PauseNotices, PauseOrUnpause, usePauses } from './pauses.tsx';
 import { Start } from './start.tsx';
 import { Triggers } from './triggers.tsx';
 
@@ -42,10 +43,12 @@ export function WorkflowsPage(): ReactNode {
             },
             { title: 'Description', look: 'wide', cell: ({ description }) => <Brief of={description ?? ''} /> },
             { title: '', cell: ({ name }) => <Link href={pathOf(['runs'], { workflow: name })}>Runs</Link> },
+            { title: '', look: 'number', cell: ({ name }) => <PauseOrUnpause workflow={name} /> },
             { title: '', look: 'number', cell: (workflow) => <Start of={workflow} /> },
           ]}
         />
       </Card>
+      {!limit && <Builds />}
       {!limit && <Folders />}
       <Triggers />
     </Page>

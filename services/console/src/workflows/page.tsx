@@ -1,15 +1,17 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import { useApi, usePages } from '../api.ts';
+import { pathOf, useApi, usePages } from '../api.ts';
 import { Steps } from '../run/graph.tsx';
 import { RUN_COLUMNS } from '../runs/columns.tsx';
+import { Ticks } from '../schedules/ticks.tsx';
 import { useLastSegment, useQueryParams } from '../ui/address.ts';
 import { Card, Facts, Loaded, Notice, Page, Tabs } from '../ui/layout.tsx';
 import { PagedTable } from '../ui/table.tsx';
 import { Source } from '../ui/values.tsx';
+import { Versions } from '../versions/versions.tsx';
 import { count, duration } from '../words.ts';
 import { Faults } from './faults.tsx';
-import { Pause, PauseBadge, PauseNotices, usePauses } from './pauses.tsx';
+import { Pause, PauseBadge, PauseNotices, useHasSchedule, usePauses } from './pauses.tsx';
 import { Start } from './start.tsx';
 import { Triggers } from './triggers.tsx';
 
@@ -18,6 +20,7 @@ export function WorkflowPage(): ReactNode {
   const [{ step }] = useQueryParams();
   const workflow = useApi('workflows.get', { workflow: name });
   const pauses = usePauses()(name);
+  const hasSchedule = useHasSchedule(name);
   return (
     <Page
       title={name}
@@ -26,7 +29,7 @@ export function WorkflowPage(): ReactNode {
       actions={
         workflow.data && (
           <>
-            {!pauses.whole && <Pause workflow={name} />}
+            <Pause workflow={name} />
             <Start of={workflow.data} look="primary" />
           </>
         )
@@ -52,7 +55,9 @@ export function WorkflowPage(): ReactNode {
                   </div>
                 ),
                 Triggers: <Triggers workflow={name} />,
+                Schedule: hasSchedule && <Ticks workflow={name} />,
                 Runs: <Runs workflow={name} />,
+                Versions: <Versions workflow={name} />,
               }}
             />
           </>
@@ -82,7 +87,7 @@ function Limits({ name }: { name: string }): ReactNode {
 
 function Runs({ workflow }: { workflow: string }): ReactNode {
   return (
-    <Card>
+    <Card title="Runs" actions={<Link href={pathOf(['runs'], { workflow })}>Filter them, or act on many</Link>}>
       <PagedTable
         pages={usePages('runs.list', { workflow })}
         columns={RUN_COLUMNS}

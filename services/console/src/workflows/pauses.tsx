@@ -28,10 +28,10 @@ export function PauseBadge({ whole, ofSchedule }: Pauses): ReactNode {
   return (whole || ofSchedule) && <Badge state={whole ? 'paused' : 'schedule_paused'} />;
 }
 
-/** Those of one workflow, each with the way to end it, or else those of all, each with a link. */
-export function PauseNotices({ of }: { of?: string }): ReactNode {
+/** Those of one workflow, each with the way to end it, or else those of all or of some, each with a link. */
+export function PauseNotices({ of, among }: { of?: string; among?: readonly string[] }): ReactNode {
   const { data = [], error } = useList('pauses.list', {});
-  const shown = data.filter(({ workflow }) => of === undefined || workflow === of);
+  const shown = data.filter(({ workflow }) => (of ?? workflow) === workflow && (among?.includes(workflow) ?? true));
   return (
     <>
       {error && <Notice tone="bad">The pauses cannot be read: {error.message}</Notice>}
@@ -79,14 +79,15 @@ function Unpause({
   );
 }
 
-export function Pause({ workflow }: { workflow: string }): ReactNode {
+export function Pause({ workflow, label = 'Pause' }: { workflow: string; label?: string }): ReactNode {
+  if (usePauses()(workflow).whole) return null;
   const perform = async (form: FormData): Promise<string> => {
     const schedule = form.has('schedule');
     await api.call('workflows.pause', { workflow, reason: textOf(form, 'reason') ?? '', schedule });
     return `Paused ${schedule ? 'the schedule of ' : ''}${workflow}.`;
   };
   return (
-    <Action label="Pause" workflow={workflow} question={`Pause ${workflow}?`} perform={perform}>
+    <Action label={label} confirm="Pause" workflow={workflow} question={`Pause ${workflow}?`} perform={perform}>
       <p>New runs wait as queued, and those under way stop before their next effect. Nothing is lost.</p>
       <Field label="Reason">{(id) => <input id={id} name="reason" required />}</Field>
       <ScheduleOnly workflow={workflow} />
@@ -94,10 +95,22 @@ export function Pause({ workflow }: { workflow: string }): ReactNode {
   );
 }
 
+/** For a row of a list: whichever of the two applies. */
+export function PauseOrUnpause({ workflow }: { workflow: string }): ReactNode {
+  const { whole, ofSchedule } = usePauses()(workflow);
+  return whole ? (
+    <Unpause workflow={workflow} schedule={false} hasBoth={Boolean(ofSchedule)} />
+  ) : (
+    <Pause workflow={workflow} />
+  );
+}
+
+export const useHasSchedule = (workflow: string): boolean =>
+  useList('triggers.list', { workflow }).data?.some(({ kind }) => kind === 'cron') ?? false;
+
 function ScheduleOnly({ workflow }: { workflow: string }): ReactNode {
-  const triggers = useList('triggers.list', { workflow }, false).data ?? [];
   return (
-    triggers.some(({ kind }) => kind === 'cron') && (
+    useHasSchedule(workflow) && (
       <label className="option">
         <input type="checkbox" name="schedule" />
         Pause only the schedule: its ticks start no runs, and all else goes on

@@ -5,6 +5,7 @@ import { Badge } from '../ui/badge.tsx';
 import { Card } from '../ui/layout.tsx';
 import { type Column, PagedTable } from '../ui/table.tsx';
 import { Time } from '../ui/time.tsx';
+import { plural } from '../words.ts';
 import { usePauses } from './pauses.tsx';
 
 /** `whilePaused` says what becomes of its firings, if a pause affects them. */
@@ -16,9 +17,10 @@ const COLUMNS: readonly Column<Trigger>[] = [
   {
     title: 'On',
     look: 'wide',
-    cell: ({ on, timezone }) => (
+    cell: ({ on, timezone, waiting }) => (
       <>
         <code>{on}</code> <span className="faint">{timezone}</span>
+        {Boolean(waiting) && <span className="faint">{plural(waiting ?? 0, 'event')} gathered for a run</span>}
       </>
     ),
   },
