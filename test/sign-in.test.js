@@ -306,13 +306,16 @@ test.runIf(chromiumPath)(
     await page.getByRole('dialog').getByRole('button', { name: 'Approve', exact: true }).click();
     expect(await service.sdk.result(id)).toBe('user:carol@example.com');
 
-    expect(await page.getByRole('navigation', { name: 'Sections' }).getByRole('link').allTextContents()).toEqual([
+    expect(await page.getByRole('navigation', { name: 'Sections' }).getByRole('link').allInnerTexts()).toEqual([
+      'Overview',
+      expect.stringMatching(/^Inbox/),
       'Runs',
       'Workflows',
       'Ledger',
       'Audit',
     ]);
     for (const [path, text] of [
+      ['overview', 'Submitted in the last day'],
       ['runs', id.slice(-8)],
       ['workflows', 'No schedule, event or webhook'],
       ['workflows/billing-ask', 'human.approve'],
@@ -336,7 +339,7 @@ test.runIf(chromiumPath)(
     await see('run: billing-*');
     await see('read: everything');
     const button = (name, within = page) => within.getByRole('button', { name, exact: true });
-    await button('Approve').and(page.locator(':enabled')).waitFor();
+    await button('Approve').and(page.locator('[aria-disabled="false"]')).waitFor();
     expect([await button('Cancel').isEnabled(), await button('Signal').isEnabled()]).toEqual([false, false]);
     await page.getByRole('link', { name: 'Runs', exact: true }).click();
     await page.getByLabel(`Select ${mixed}`).check();

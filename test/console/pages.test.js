@@ -123,7 +123,7 @@ describeConsole('the console', { files: FILES, prepare }, (ui) => {
     expect(await page.locator('main .bad').count()).toBe(0);
 
     await click('button', 'done');
-    await page.getByText('Variables', { exact: true }).click();
+    await card('done').getByText('Variables').click();
     await see('"size": 5');
   });
 

@@ -34,7 +34,7 @@ function hintFor(actor: string, { approvers }: Deciders): string {
     : ' Set STEPWELL_TOKEN to a token from "stepwell token create" with the role "run".';
 }
 
-function describe({ approvers, allowSelf }: Deciders): string {
+export function describeDeciders({ approvers, allowSelf }: Deciders): string {
   if (!approvers) return 'Anyone may decide but whoever started the run.';
   return `Only ${inWords(approvers)} may decide${allowSelf ? '' : ', and not whoever started the run'}.`;
 }
@@ -54,7 +54,7 @@ export function objectionTo(
   const mayBeSelf = starters.some((starter) => starter === actor || (isLocal(actor) && !isLocal(starter)));
   if ((!approvers || approvers.some((one) => isMetBy(asker, one))) && (allowSelf || !mayBeSelf)) return undefined;
   const who = starters.includes(actor) && !allowSelf ? `${actor}, who started run ${run},` : actor;
-  return `${who} may not decide step ${path}. ${describe(rule)}${hintFor(actor, rule)}`;
+  return `${who} may not decide step ${path}. ${describeDeciders(rule)}${hintFor(actor, rule)}`;
 }
 
 /** Throws unless the actor may decide every one of these approvals. */
@@ -72,7 +72,7 @@ export async function withDeciders(db: Db, why: Why): Promise<Why> {
     const rules = reason.kind === 'approval' ? await listDeciders(db, reason.run) : [];
     const rule = rules.find(({ path }) => path === reason.step);
     const told = rule && {
-      message: `${reason.message} ${describe(rule)}`,
+      message: `${reason.message} ${describeDeciders(rule)}`,
       approvers: rule.approvers ?? undefined,
       allowSelf: rule.allowSelf,
     };

@@ -8,7 +8,7 @@ import { waitingBranchesOf } from '../ledger/waits.ts';
 import { type Page, page } from '../pages.ts';
 import { describePause, idOfPause } from '../replay/paused.ts';
 import { getRun } from '../runs/find.ts';
-import { namesOf, objectionTo, startersOf } from './approvers.ts';
+import { describeDeciders, namesOf, objectionTo, startersOf } from './approvers.ts';
 
 /** What waits for a person: by default only what the caller may decide. A page can therefore be shorter than its limit. */
 export async function readInbox(
@@ -53,7 +53,9 @@ export async function readInbox(
 
 async function toEntry(db: store.Db, asked: store.Asked): Promise<Omit<InboxEntry, 'obstacle'>> {
   const { id, run_id: run, workflow, path: step, item, wait, action, due_at, started_at, held_by } = asked;
-  const entry = { id, run, workflow, step, item, since: started_at?.toISOString() ?? null };
+  const { approvers, allows_self: allowSelf } = asked;
+  const deciders = allowSelf === null ? null : describeDeciders({ approvers, allowSelf });
+  const entry = { id, run, workflow, step, item, deciders, since: started_at?.toISOString() ?? null };
   if (asked.kind === 'pause') {
     const pause = asked as store.Pause;
     return { ...entry, kind: 'pause', message: describePause(pause), plan: idOfPause(pause), until: null };

@@ -160,6 +160,7 @@ export const inboxEntry = z.object({
   id: int.describe('Its number in its run, which "approvals" takes'),
   plan: someText.describe('Of a pause: a replay in place that gives it as "plan" answers that pause'),
   ...{ message: text, since: someTime, until: someTime.describe('When it times out') },
+  deciders: someText.describe('A sentence on who may decide it, unless anyone may'),
   obstacle: someText.describe('Why the caller may not decide it'),
 });
 export type InboxEntry = Of<typeof inboxEntry>;

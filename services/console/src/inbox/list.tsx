@@ -40,7 +40,7 @@ export function Entries({
 }
 
 function Entry({ entry, hasRun }: { entry: InboxEntry; hasRun: boolean }): ReactNode {
-  const { kind, run, workflow, message, since, until } = entry;
+  const { kind, run, workflow, message, since, until, deciders, obstacle } = entry;
   return (
     <li>
       <div className="stack">
@@ -59,6 +59,7 @@ function Entry({ entry, hasRun }: { entry: InboxEntry; hasRun: boolean }): React
             </>
           )}
         </p>
+        {deciders && !obstacle && <p className="faint">{deciders}</p>}
       </div>
       {kind === 'pause' ? <GoOn {...entry} /> : <Decide entries={[entry]} />}
     </li>
