@@ -1,4 +1,5 @@
 // The scripts' ledger and the operations over it, beside one `stepwell serve`.
+import { randomUUID } from 'node:crypto';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { servers } from './support/fixtures.js';
 import { startService } from './support/service.js';
@@ -34,6 +35,20 @@ const FILES = {
         steps:
           first: {call: sys.sleep, args: {seconds: 0}}
           second: {call: sys.sleep, args: {seconds: 0}}`,
+  'workflows/nested.yaml': `steps:
+    each:
+      parallel:
+        in: [a, a/b]
+        as: outer
+        key: \${outer}
+        steps:
+          inner: {parallel: {in: [c, b/c], as: part, key: "\${part}", steps: {nap: {call: sys.sleep, args: {seconds: 0}}}}}`,
+  'scripts/linger.js': `
+    async function main() {
+      g.worker.workflow.claim();
+      g.worker.workflow.complete();
+      await g.queue.waitForItem('linger_ends', { timeout: 60000 });
+    }`,
   'workflows/workflow-operations.json': OPERATIONS,
   'workflows/workflow-map.json': JSON.stringify({
     systems: [
@@ -82,6 +97,12 @@ async function script(body) {
   const run = await ok('workflows/do/runs?wait=30', { inputs: { path } });
   expect(run.error).toBeNull();
   return run.output;
+}
+
+/** Sends the same request, with the same idempotency key, at each call. */
+function keyed(route, body) {
+  const headers = { 'idempotency-key': randomUUID() };
+  return async () => (await api(route, { body, headers })).json;
 }
 
 describe('g.workflow', () => {
@@ -246,6 +267,59 @@ describe('operations', () => {
     await until(async () => (await ok('queues/shop_fetch')).processed === 1, 'the item is worked');
   });
 
+  const ofShop = async () => (await ok('operations/harvest')).attention.map(({ message }) => message);
+
+  test.runIf(servers)('an item that is queued during a read is not taken to be in no queue', async () => {
+    const before = await ofShop();
+    // The read stops at this table, which it comes to between the queues' counts and the ledger's.
+    const held = await site.hold('lock table stepwell.tracked_runs');
+    const during = ofShop();
+    const waiting = `select from pg_locks where relation = 'stepwell.tracked_runs'::regclass and not granted`;
+    await until(async () => (await site.sql(waiting)).length > 0, 'the read has stopped');
+    await script(`items.enqueue({ queueName: 'shop_late', item: item('shop', 'late', { stage: 'late' }) });`);
+    await held.close();
+    expect([await during, await ofShop()]).toEqual([before, before]);
+  });
+
+  test('an item is stuck at a handoff, and can be changed, only once its script has ended', async () => {
+    const id = await script(`
+      g.workers.start({ workers: [{ queue: 'linger', script: 'scripts/linger.js' }] });
+      return items.enqueue({ queueName: 'linger', item: item('shop', 'linger', { stage: 'fetch' }) }).item.id;`);
+    const read = () => ok(`tracking/items/${id}`);
+    const stuck = async () => (await ok('operations/harvest')).handoffs[0].stuck;
+    const cancel = () => ok('tracking/items/cancel', { ids: [id], unlessHeld: true });
+    await until(async () => (await read()).state === 'completed', 'the stage is done');
+    expect(await stuck()).toBe(1);
+    expect((await cancel()).errors).toMatchObject([
+      { error: `Run ${(await read()).holder.run} is working on it, and would overwrite the change.` },
+    ]);
+    await ok('queues/linger_ends/items', {});
+    await until(async () => (await read()).holder === null, 'the script has ended');
+    expect(await stuck()).toBe(2);
+    expect((await cancel()).items).toMatchObject([{ state: 'cancelled' }]);
+  });
+
+  test('a link to the items that are in no queue lists just those', async () => {
+    const { link } = (await ok('operations/harvest')).attention.find(({ message }) =>
+      /at fetch in the ledger/.test(message),
+    );
+    await script(`items.enqueue({ queueName: 'shop_late', item: item('shop', 'fine', { stage: 'fetch' }) });`);
+    const { data } = await ok(`tracking/items?${new URLSearchParams(link.filter)}`);
+    expect(data.map(({ itemKey }) => itemKey)).toEqual(['queued', 'noted']);
+  });
+
+  test('a resume is for the pools that it names, and a start for the script that it names', async () => {
+    await ok('queues/shop_fetch/pause', {});
+    expect((await api('operations/harvest/actions/resume', { body: { pools: ['other'] } })).status).toBe(409);
+    const resume = keyed('operations/harvest/actions/resume', { pools: ['shop_fetch'] });
+    expect(await resume()).toEqual({ resumed: ['shop_fetch'] });
+    await ok('queues/shop_fetch/pause', {});
+    expect(await resume()).toEqual({ resumed: ['shop_fetch'] });
+    expect((await ok('queues/shop_fetch')).isPaused).toBe(true);
+    const { json } = await api('operations/harvest/start', { body: { entryScript: 'old.js' } });
+    expect(json.detail).toBe('The entry script of "harvest" is no longer old.js.');
+  });
+
   test("counts a YAML pipeline from its run's own items", async () => {
     const { id } = await ok('workflows/pipe/runs?wait=30', {});
     const view = await ok('operations/look');
@@ -266,4 +340,73 @@ describe('operations', () => {
       expect.stringContaining('workflow-operations.json:3:10: operations[1].id: "a" is used twice'),
     ]);
   });
+});
+
+describe('a change counts once, and takes no more than was read', () => {
+  const kill = (count) =>
+    script(`for (let n = 0; n < ${count}; n++) {
+      g.queue.enqueue('letters', n, { maxRetries: 1, priority: 2 });
+      g.queue.abort(g.queue.dequeue('letters').id, 'no');
+    }`);
+
+  test('a retry of dead letters', async () => {
+    await kill(2);
+    const { deadMark } = await ok('queues/letters');
+    await kill(1);
+    const undercounted = await api('queues/letters/retry', { body: { upTo: deadMark.replace(/2$/, '1') } });
+    expect([undercounted.status, (await ok('queues/letters')).dead]).toEqual([409, 3]);
+    expect(await ok('queues/letters/retry', { upTo: deadMark })).toEqual({ count: 2 });
+
+    const retryAll = keyed('queues/letters/retry', {});
+    expect(await Promise.all([retryAll(), retryAll()])).toEqual([{ count: 1 }, { count: 1 }]);
+    await script(`g.queue.clear('letters');`);
+    await kill(2);
+    expect([await retryAll(), (await ok('queues/letters')).dead]).toEqual([{ count: 1 }, 2]);
+    expect((await ok('audit?action=retry dead letters&subject=letters')).data).toHaveLength(2);
+  });
+
+  test('a pause', async () => {
+    const pause = keyed('queues/letters/pause', {});
+    expect((await pause()).isPaused).toBe(true);
+    await ok('queues/letters/resume', {});
+    expect((await pause()).isPaused).toBe(false);
+  });
+
+  test('a change of tracked items by a query', async () => {
+    const die = (key) => script(`items.upsert(item('twice', '${key}', { state: 'dead' }));`);
+    const retry = keyed('tracking/items/retry', { query: { workflow: 'twice', state: 'dead' } });
+    await die('first');
+    await retry();
+    await die('second');
+    expect((await retry()).items).toMatchObject([{ itemKey: 'first', state: 'pending' }]);
+  });
+
+  test('a new folder, and a switch', async () => {
+    const create = keyed('folders', { name: 'made' });
+    const made = await create();
+    expect([made.name, await create()]).toEqual(['made', made]);
+
+    await ok('switch', { name: null });
+    const activate = keyed('switch', { name: 'shop', from: '' });
+    expect([await activate(), await activate()]).toEqual([{ active: 'shop' }, { active: 'shop' }]);
+    const { json } = await api('switch', { body: { name: 'shop-north', from: '' } });
+    expect(json.detail).toBe('Nothing was switched, since shop is active now.');
+    await ok('switch', { name: null, from: 'SHOP' });
+    expect(await activate()).toEqual({ active: null });
+  });
+});
+
+test('an item is found by its key or its path as listed, where keys hold slashes too', async () => {
+  for (const id of ['n1', 'n2']) await ok('workflows/nested/runs?wait=30', { id });
+  const inRun = async (key) =>
+    (await ok(`runs/n1/items?key=${key}`)).data.map(({ within, key }) => `${within} ${key}`).sort();
+  expect(await inRun('a/b/c')).toEqual(['a b/c', 'a/b c']);
+  expect(await inRun('b/c')).toEqual(['a b/c', 'a/b b/c']);
+  expect(await inRun('a/b')).toEqual(['null a/b']);
+  expect(await inRun('b/b/c')).toEqual([]);
+
+  const first = await ok('items?key=a/b/c&limit=3');
+  const found = [...first.data, ...(await ok(`items?key=a/b/c&cursor=${first.next}`)).data];
+  expect(found.map(({ run, name }) => `${run} ${name}`)).toEqual(['n2 a/b/c', 'n2 a/b/c', 'n1 a/b/c', 'n1 a/b/c']);
+  expect(new Set(found.map(({ run, id }) => `${run} ${id}`)).size).toBe(4);
 });

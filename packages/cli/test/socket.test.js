@@ -54,17 +54,17 @@ test('a call whose holder dies can be made again, unless it could then act twice
   await once(dying.listen(socketPath), 'listening');
   onTestFinished(() => dying.close());
   await expect(clientOf(folder).call('runs.cancel', { run: 'r' })).rejects.toThrow(HolderGone);
-  await expect(clientOf(folder).call('queues.retry', { queue: 'q' })).rejects.toThrow('may have been done');
+  await expect(clientOf(folder).call('queues.clear', { queue: 'q' })).rejects.toThrow('may have been done');
 });
 
 test('any call can be made again where the holder has not taken it up', async () => {
   const [folder, socketPath] = newFolder();
-  const retry = () => clientOf(folder).call('queues.retry', { queue: 'q' });
-  await expect(retry()).rejects.toThrow(HolderGone);
+  const clear = () => clientOf(folder).call('queues.clear', { queue: 'q' });
+  await expect(clear()).rejects.toThrow(HolderGone);
   const leaving = net.createServer((socket) => socket.once('data', () => socket.destroy()));
   await once(leaving.listen(socketPath), 'listening');
   onTestFinished(() => leaving.close());
-  await expect(retry()).rejects.toThrow(HolderGone);
+  await expect(clear()).rejects.toThrow(HolderGone);
 });
 
 test('a holder that stops first answers a call that could not be made again', async () => {
@@ -74,7 +74,7 @@ test('a holder that stops first answers a call that could not be made again', as
     await setImmediate();
     return '{"count":1}';
   });
-  expect(await clientOf(folder).call('queues.retry', { queue: 'q' })).toEqual({ count: 1 });
+  expect(await clientOf(folder).call('queues.clear', { queue: 'q' })).toEqual({ count: 1 });
   expect(await clientOf(folder).call('queues.list', {}).catch(String)).toContain('has gone');
 });
 
@@ -82,7 +82,7 @@ test('a holder does not wait for ever for a command that has been suspended', as
   const [folder, socketPath] = newFolder();
   const stop = await serveSocket(folder, {}, () => async () => '{}');
   const [{ headers }] = await once(http.request({ socketPath, path: '/holder' }).end(), 'response');
-  const envelope = encodeURIComponent(JSON.stringify({ operation: 'queues.retry' }));
+  const envelope = encodeURIComponent(JSON.stringify({ operation: 'queues.clear' }));
   const suspended = http.request({
     ...{ socketPath, path: headers['stepwell-version'], method: 'POST' },
     headers: { expect: '100-continue', 'stepwell-request': envelope },

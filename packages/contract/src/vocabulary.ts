@@ -8,6 +8,8 @@ export const RUN_STATUSES = ['queued', 'running', 'waiting', 'completed', 'faile
 export const OVERVIEW_SPANS = ['hour', 'day', 'week', 'month'] as const;
 export const ITEM_STATES = ['pending', 'running', 'retry_ready', 'completed', 'dead', 'cancelled'] as const;
 export const QUEUE_ITEM_STATES = ['pending', 'checked_out', 'dead'] as const;
+/** What can hold a tracked item up, although its state does not say so. */
+export const TRACKED_TROUBLES = ['expired_lease', 'retry_due', 'ledger_only'] as const;
 export const TRACKED_RUN_STATUSES = ['running', 'completed', 'failed', 'cancelled'] as const;
 
 /** Why a run has not ended, beginning with what most needs a person. */

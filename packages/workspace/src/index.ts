@@ -9,7 +9,7 @@ export { type Reading, readLayers, stampOf } from './layers/reading.ts';
 export { POOL_PACE } from './layers/schemas.ts';
 export * from './manifests/index.ts';
 export { addFiles, replaceFiles } from './scaffold.ts';
-export { scriptWorkflow } from './script-workflow.ts';
+export { scriptWorkflow, scriptWorkflowName } from './script-workflow.ts';
 export { DEFAULT_PORT, isEmbedded, loadSettings, type SettingFlags, type Settings } from './settings.ts';
 export { FolderExists, firstFiles, makeFolder, TEMPLATES } from './templates.ts';
 export { type Loaded, Workspace } from './workspace.ts';

@@ -8,6 +8,11 @@ import { WorkspaceError } from './files.ts';
 const MAX_SHOWN = 121;
 const CATALOG = { names: [], find: () => ({}) };
 
+/** The workflow that a script's runs are listed under. */
+export function scriptWorkflowName(path: string): string {
+  return `script:${path.length > MAX_SHOWN ? `…${path.slice(1 - MAX_SHOWN).toWellFormed()}` : path}`;
+}
+
 /**
  * The one-step workflow whose run is an execution of the script at `path`, which is from the workspace's root.
  * Throws where the path is not a script's.
@@ -15,9 +20,8 @@ const CATALOG = { names: [], find: () => ({}) };
 export function scriptWorkflow(path: string, { timeoutMs }: { timeoutMs?: number } = {}): Definition {
   const fault = faultOfScriptPath(path);
   if (fault) throw new WorkspaceError(`${path} ${fault}`);
-  const shown = path.length > MAX_SHOWN ? `…${path.slice(1 - MAX_SHOWN).toWellFormed()}` : path;
   const source = [
-    `name: ${JSON.stringify(`script:${shown}`)}`,
+    `name: ${JSON.stringify(scriptWorkflowName(path))}`,
     'steps:',
     '  script:',
     '    call: script.run',

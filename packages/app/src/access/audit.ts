@@ -1,7 +1,8 @@
 // The audit entries of changes that have none of their own. Each is written once its operation has succeeded.
 import type { AuditAction, Name, Parsed } from '@stepwell/contract';
-import { recordAudit } from '@stepwell/store';
+import { type Db, recordAudit } from '@stepwell/store';
 import type { Context } from '../context.ts';
+import { countOnce } from '../receipts.ts';
 
 type Entry = readonly [action: AuditAction, subject: string, details?: object];
 
@@ -32,6 +33,12 @@ const ENTRIES: { readonly [N in Name]?: (input: Parsed<N>, context: Context) => 
   'data.export': ({ file }) => ['export', file],
 };
 
+/** A repeat of one of these changes nothing, so it gets no second entry. */
+const COUNTED_ONCE: readonly Name[] = [
+  ...(['queues.pause', 'queues.resume', 'queues.retry', 'folders.switch', 'folders.create'] as const),
+  ...(['dashboards.perform', 'tracking.retry', 'tracking.cancel', 'tracking.deadLetter'] as const),
+];
+
 type Handle = (input: object, context: Context) => Promise<unknown>;
 
 export function audited(name: Name, handle: Handle): Handle {
@@ -40,7 +47,11 @@ export function audited(name: Name, handle: Handle): Handle {
   return async (input, context) => {
     const answer = await handle(input, context);
     const [action, subject = '', details] = describe(input, context) ?? [];
-    if (action) await recordAudit(context.engine.db, { actor: context.asker.actor, action, subject, details });
+    if (!action) return answer;
+    const record = (db: Db) => recordAudit(db, { actor: context.asker.actor, action, subject, details });
+    await (COUNTED_ONCE.includes(name)
+      ? countOnce(context, ['audit', name, input], record)
+      : record(context.engine.db));
     return answer;
   };
 }

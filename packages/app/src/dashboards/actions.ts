@@ -16,7 +16,7 @@ export function whyNotStart({ dashboard }: Facts, checks: readonly Check[]): str
 }
 
 /** The pools that an action names, or else the dashboard's, of those that a resume can make work. */
-export function resumable(facts: Facts, { queue }: Action): string[] {
+function resumable(facts: Facts, { queue }: Action): string[] {
   const names = queue === undefined ? expectedPools(facts) : [queue];
   return names.filter((name) => ['paused', 'stopped'].includes(String(facts.pools.get(name)?.status)));
 }
@@ -61,6 +61,7 @@ export function describeActions(facts: Facts, evidence: Evidence, checks: readon
   return facts.dashboard.actions.map((action) => {
     const { id, title = id, kind, targetConsole = null } = action;
     const [reason, link] = judge(facts, evidence, checks, action);
-    return { id, title, kind, targetConsole, isEnabled: reason === null, reason, link };
+    const pools = kind === 'resume-workers' ? resumable(facts, action) : [];
+    return { id, title, kind, targetConsole, isEnabled: reason === null, reason, link, pools };
   });
 }

@@ -92,7 +92,7 @@ export function describeHandoff(facts: Facts, evidence: Evidence, { from, to, vi
     ...{ from, to },
     upstream: { ...countItems(facts, evidence, [from]), left: finished + movedOn },
     downstream: { ...countItems(facts, evidence, [to]), reached: sum(reached) },
-    stuck: Math.max(0, finished - madeThere),
+    stuck: Math.max(0, finished - madeThere - (evidence.finishing.get(from) ?? 0)),
     queue: viaQueue === undefined ? null : describeQueue(facts, viaQueue),
     links: [itemsLink(evidence, { stage: from, state: 'completed' }), itemsLink(evidence, { stage: to })],
   };

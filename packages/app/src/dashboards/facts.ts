@@ -45,24 +45,23 @@ async function listYamlWorkflows(engine: Engine | undefined, workspace: Workspac
   return (await workspace.loadWorkflows()).flatMap(({ definition }) => definition ?? []);
 }
 
-export async function readSharedFacts(
-  engine: Engine | undefined,
-  workspace: Workspace,
-  manifest: Manifest,
-): Promise<SharedFacts> {
+export async function listKnownWorkflows(engine: Engine | undefined, workspace: Workspace): Promise<KnownWorkflow[]> {
   const folders = listFolders(workspace.settings).map((name) => ({ name, isYaml: false, folder: name }));
   const files = (await listYamlWorkflows(engine, workspace)).map(({ file, program }) => {
     const [above, folder = null] = path.dirname(file).split(path.sep).slice(-2);
     const isInFolder = above === 'workflows' && folders.some(({ name }) => name === folder);
     return { name: program.name, isYaml: true, folder: isInFolder ? folder : null };
   });
-  const queues = engine ? await store.queueTotals(engine.db) : [];
-  const pools = engine ? await store.listPools(engine.db) : [];
+  return [...folders, ...files];
+}
+
+export async function readQueueFacts(
+  db: store.Db | undefined,
+): Promise<Pick<SharedFacts, 'active' | 'queues' | 'pools'>> {
+  const queues = db ? await store.queueTotals(db) : [];
+  const pools = db ? await store.listPools(db) : [];
   return {
-    workspace,
-    manifest,
-    active: engine ? await store.readActiveLayer(engine.db) : null,
-    workflows: [...folders, ...files],
+    active: db ? await store.readActiveLayer(db) : null,
     queues: new Map(queues.map((totals) => [totals.queue, totals])),
     pools: new Map(pools.toReversed().map((pool) => [pool.queue, pool])),
   };

@@ -6,16 +6,18 @@ import { readText, scriptWorkflow } from '@stepwell/workspace';
 import type { Context, Handlers } from '../context.ts';
 import { NotFound } from '../errors.ts';
 import { resumePools } from '../queues/handlers.ts';
+import { countOnce } from '../receipts.ts';
 import { findRun } from '../runs/find.ts';
 import { idFor, startRun } from '../starts/start.ts';
-import { resumable } from './actions.ts';
-import { findDashboard, listDashboards, readDashboard } from './reader.ts';
+import { listDashboards, readDashboard } from './reader.ts';
 
 async function start(
-  { dashboard, id: given, inputs }: Parsed<'dashboards.start'>,
+  { dashboard, id: given, inputs, entryScript: expected }: Parsed<'dashboards.start'>,
   context: Context,
 ): Promise<{ run: string }> {
   const { entryScript, isEnabled, reason } = (await readDashboard(context, dashboard)).start;
+  if (expected !== undefined && expected !== entryScript)
+    throw new Refusal(`The entry script of "${dashboard}" is no longer ${expected}.`);
   const id = given ?? (await idFor(context, 'operation', dashboard));
   // A repeat gives its run, also where a check has begun to fail since.
   if (entryScript === null || !(isEnabled || (await findRun(context.engine, id))))
@@ -42,17 +44,20 @@ export const DASHBOARDS = {
     return { source: readText(file, settings.limits) };
   },
 
-  async 'dashboards.perform'({ action: id, ...input }, context) {
-    const facts = await findDashboard(context, input.dashboard);
-    const action = facts.dashboard.actions.find((one) => one.id === id);
+  async 'dashboards.perform'({ action: id, pools, ...input }, context) {
+    const action = (await readDashboard(context, input.dashboard)).actions.find((one) => one.id === id);
     if (!action) throw new NotFound(`The operation "${input.dashboard}" has no action "${id}".`);
     if (action.kind === 'start') return start(input, context);
     if (action.kind !== 'resume-workers')
       throw new Refusal(`The action "${id}" is a link: there is nothing to perform.`);
-    const reason = (await readDashboard(context, input.dashboard)).actions.find((one) => one.id === id)?.reason;
-    if (reason) throw new Refusal(reason);
-    const resumed = resumable(facts, action);
-    for (const queue of resumed) await resumePools(context.engine, queue);
-    return { resumed };
+    const answer = await countOnce(context, ['dashboards.perform', input.dashboard, id, pools], async (db) => {
+      const resumed = action.pools.filter((queue) => pools?.includes(queue) ?? true);
+      if (resumed.length === 0) throw new Refusal(action.reason ?? 'None of those pools is paused or stopped.');
+      // In the order in which a pause of all pools locks them.
+      for (const queue of resumed.toSorted()) await resumePools(db, queue);
+      return { resumed };
+    });
+    await context.engine.notices.send(['queues']);
+    return answer;
   },
 } satisfies Handlers;

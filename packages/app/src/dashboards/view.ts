@@ -47,7 +47,11 @@ function describeWork(facts: Facts, evidence: Evidence) {
 
 export type Work = ReturnType<typeof describeWork>;
 
-export function describeDashboard(facts: Facts, evidence: Evidence): DashboardView {
+export function describeDashboard(
+  facts: Facts,
+  evidence: Evidence,
+  lastStart: DashboardView['lastStart'],
+): DashboardView {
   const { id, title = id, summary = null, entryScript = null, ...dashboard } = facts.dashboard;
   const checks = runChecks(facts, evidence);
   const work = describeWork(facts, evidence);
@@ -65,11 +69,12 @@ export function describeDashboard(facts: Facts, evidence: Evidence): DashboardVi
       isRight: checks.every((check) => check.id !== 'active-workflow' || check.status !== 'fail'),
     },
     start: { entryScript, isEnabled: reason === null, reason },
+    lastStart,
     runbook,
     preflight: checks.filter((check) => dashboard.preflightChecks.includes(check.id)),
     ledger: { source, workflow: facts.ledgerName ?? null, isRequired: dashboard.ledgerRequired, run, scope, attention },
     ...work,
-    attention: findConcerns(work, evidence),
+    attention: findConcerns(work, evidence, lastStart),
     actions: describeActions(facts, evidence, checks),
     links,
     relatedConsoles: dashboard.relatedConsoles,

@@ -17,8 +17,6 @@ import type { ItemQuery, ItemSource } from './item-source.ts';
 import { itemsOfRun, toItemView } from './items.ts';
 import { readTotals } from './totals.ts';
 
-const SHOWN_CAUSES = 50;
-
 const SOURCES: Record<Parsed<'items.list'>['source'], (engine: Engine, name: string) => Promise<ItemSource<unknown>>> =
   {
     run: async (engine, id) => itemsOfRun(engine.db, await getRun(engine, id)),
@@ -38,8 +36,7 @@ export const LEDGER = {
   },
 
   async 'runs.items'({ run, key, state, cursor, limit, ...filter }, { engine }) {
-    const keys = key === undefined ? undefined : [key];
-    const source = itemsOfRun(engine.db, await getRun(engine, run), { ...filter, keys });
+    const source = itemsOfRun(engine.db, await getRun(engine, run), { ...filter, named: key });
     return source.read({ state, cursor: cursor?.toString(), limit });
   },
 
@@ -64,9 +61,9 @@ export const LEDGER = {
     );
   },
 
-  async 'runs.totals'({ run }, { engine }) {
+  async 'runs.totals'({ run, causes }, { engine }) {
     const totals = await readTotals(engine.db, (await getRun(engine, run)).key);
-    return { ...totals, causes: totals.causes.slice(0, SHOWN_CAUSES) };
+    return { ...totals, causes: totals.causes.slice(0, causes) };
   },
 
   'runs.deadCounts': async ({ run }, { engine }) => store.countDeadInFamily(engine.db, (await getRun(engine, run)).key),

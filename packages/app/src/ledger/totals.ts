@@ -41,5 +41,10 @@ export async function readTotals(db: Db, run: string): Promise<Totals> {
     for (const handoff of handoffs) handoff.left = stages.find(({ stage }) => stage === handoff.from)?.left ?? 0;
   }
   const sorted = [...causes.values()].sort((a, b) => b.count - a.count);
-  return { fanOuts, dead: sorted.reduce((sum, { count }) => sum + count, 0), causes: sorted };
+  return {
+    fanOuts,
+    dead: sorted.reduce((sum, { count }) => sum + count, 0),
+    causes: sorted,
+    causeCount: sorted.length,
+  };
 }

@@ -1,19 +1,32 @@
-import type { LayerView } from '@stepwell/contract';
+import type { LayerView, Parsed } from '@stepwell/contract';
 import { type Engine, entriesOf, fromFileRow } from '@stepwell/engine';
 import { encode, withoutWholeFloats } from '@stepwell/expressions';
+import { Refusal } from '@stepwell/machine';
 import * as store from '@stepwell/store';
 import type { Handlers } from '../context.ts';
 import { NotFound } from '../errors.ts';
 import { onePage } from '../pages.ts';
+import { countOnce } from '../receipts.ts';
 import { enqueue, itemsOfQueue } from './items.ts';
 import { describeQueues, getQueue } from './status.ts';
 import { readViewRows } from './view-rows.ts';
 
-/** Resumes one queue's pool, or without a name all. It also restarts declared pools that a script has stopped. */
-export async function resumePools({ db, notices }: Engine, queue?: string): Promise<void> {
+/**
+ * Resumes one queue's pool, or without a name all. It also restarts declared pools that a script has stopped.
+ * Send the notice `queues` after the commit.
+ */
+export async function resumePools(db: store.Db, queue?: string): Promise<void> {
   await store.restartPools(db, queue);
   await store.setPaused(db, false, queue);
-  await notices.send(['queues']);
+}
+
+async function retry(db: store.Db, { queue, deadLetterId, upTo: mark }: Parsed<'queues.retry'>): Promise<number> {
+  const [upTo, most = Number.POSITIVE_INFINITY] = mark?.split('.').map(Number) ?? [];
+  const count = await store.retryDeadLetters(db, { queue, ticket: deadLetterId, upTo });
+  // A letter gets its position before its death is committed, so one that the mark has not counted can lie below it.
+  if (count > most) throw new Refusal(`The queue "${queue}" has more dead letters than were counted. Read it again.`);
+  if (count > 0 || deadLetterId === undefined) return count;
+  throw new NotFound(`The queue "${queue}" has no dead letter "${deadLetterId}".`);
 }
 
 /** The active folder's view replaces the root's of the same name, in any case. */
@@ -25,8 +38,8 @@ async function listViews({ db }: Engine): Promise<LayerView[]> {
 export const QUEUES = {
   'queues.list': async (_, { engine }) => onePage(await describeQueues(engine)),
   'queues.get': ({ queue }, { engine }) => getQueue(engine, queue),
-  'queues.items': async ({ queue, ...query }, { engine }) =>
-    itemsOfQueue(engine, (await getQueue(engine, queue)).name).read(query),
+  'queues.items': async ({ queue, id, ...query }, { engine }) =>
+    itemsOfQueue(engine, (await getQueue(engine, queue)).name, id).read(query),
 
   async 'queues.enqueue'({ data = null, id, ...item }, { engine, idempotencyKey, reply }) {
     const receipt = await enqueue(engine, {
@@ -42,22 +55,24 @@ export const QUEUES = {
     count: await store.clearQueue(engine.db, (await getQueue(engine, queue)).name),
   }),
 
-  async 'queues.retry'({ queue, deadLetterId }, { engine }) {
-    await getQueue(engine, queue);
-    const count = await store.retryDeadLetters(engine.db, { queue, ticket: deadLetterId });
-    await engine.notices.send(['queues']);
-    if (count > 0 || deadLetterId === undefined) return { count };
-    throw new NotFound(`The queue "${queue}" has no dead letter "${deadLetterId}".`);
+  async 'queues.retry'(input, context) {
+    await getQueue(context.engine, input.queue);
+    const count = await countOnce(context, ['queues.retry', input], (db) => retry(db, input));
+    await context.engine.notices.send(['queues']);
+    return { count };
   },
 
-  async 'queues.pause'({ queue }, { engine }) {
-    await store.setPaused(engine.db, true, (await getQueue(engine, queue)).name);
-    return getQueue(engine, queue);
+  async 'queues.pause'({ queue }, context) {
+    await getQueue(context.engine, queue);
+    await countOnce(context, ['queues.pause', queue], (db) => store.setPaused(db, true, queue));
+    return getQueue(context.engine, queue);
   },
 
-  async 'queues.resume'({ queue }, { engine }) {
-    await resumePools(engine, (await getQueue(engine, queue)).name);
-    return getQueue(engine, queue);
+  async 'queues.resume'({ queue }, context) {
+    await getQueue(context.engine, queue);
+    await countOnce(context, ['queues.resume', queue], (db) => resumePools(db, queue));
+    await context.engine.notices.send(['queues']);
+    return getQueue(context.engine, queue);
   },
 
   async 'queues.pauseAll'(_, { engine }) {
@@ -66,7 +81,8 @@ export const QUEUES = {
   },
 
   async 'queues.resumeAll'(_, { engine }) {
-    await resumePools(engine);
+    await resumePools(engine.db);
+    await engine.notices.send(['queues']);
     return onePage(await describeQueues(engine));
   },
 

@@ -23,13 +23,13 @@ function toView(row: store.ListedQueueItem): QueueItem {
 }
 
 /** Without a state, it gives the pending items. A page of large items is shorter than its limit. */
-export function itemsOfQueue({ db, limits }: Engine, queue: string): ItemSource<QueueItem> {
+export function itemsOfQueue({ db, limits }: Engine, queue: string, id?: string): ItemSource<QueueItem> {
   return {
     async read({ state: wanted = 'pending', cursor, limit }) {
       const state = QUEUE_ITEM_STATES.find((known) => known === wanted);
       if (!state) return onePage([]);
       const [priority = 0, position = 0] = check('cursor', fields.queueCursor, cursor)?.split('.').map(Number) ?? [];
-      const page = { after: cursor ? { priority, position } : undefined, limit, maxBytes: limits.valueBytes };
+      const page = { after: cursor ? { priority, position } : undefined, id, limit, maxBytes: limits.valueBytes };
       const { items, hasMore } = await store.listQueueItems(db, queue, state, page);
       const last = items.at(-1);
       return { data: items.map(toView), next: hasMore && last ? `${last.priority}.${last.position}` : null };

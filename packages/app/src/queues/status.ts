@@ -18,6 +18,7 @@ export async function getQueue(engine: Engine, name: string): Promise<QueueView>
 
 async function readQueues(db: store.Db, family: string | undefined): Promise<QueueView[]> {
   const totals = new Map((await store.queueTotals(db)).map(({ queue, ...counts }) => [queue, counts]));
+  const latestDead = await store.findLatestDead(db, [...totals.keys()]);
   const pools = await store.listPools(db);
   const running = await store.countQueueRuns(db);
   const paused = new Set(await store.listPausedQueues(db));
@@ -29,7 +30,16 @@ async function readQueues(db: store.Db, family: string | undefined): Promise<Que
     const ofPool = own[0]?.status ?? 'no_pool';
     const status = ofPool === 'working' && !isDispatched ? 'no_scheduler' : ofPool;
     const counts = { ...(totals.get(name) ?? EMPTY), running: running.get(name) ?? 0 };
-    return { name, ...counts, isPaused: paused.has(name), status, why: explain(name, status, own), pools: own };
+    const deadMark = latestDead.has(name) ? `${latestDead.get(name)}.${counts.dead}` : null;
+    return {
+      name,
+      ...counts,
+      deadMark,
+      isPaused: paused.has(name),
+      status,
+      why: explain(name, status, own),
+      pools: own,
+    };
   });
 }
 

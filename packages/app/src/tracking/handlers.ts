@@ -1,6 +1,7 @@
 import * as store from '@stepwell/store';
 import type { Handlers } from '../context.ts';
 import { mapPage, page } from '../pages.ts';
+import { notFound } from './basics.ts';
 import { changeItems } from './bulk.ts';
 import { readGraph } from './graph.ts';
 import { readAttention, readOverview } from './overview.ts';
@@ -11,11 +12,17 @@ import { toArtifact, toEvent, toRun } from './views.ts';
 const byArrival = ({ arrival }: { arrival: number }): number => arrival;
 
 export const TRACKING = {
-  'tracking.overview': ({ limit, ...scope }, context) => readOverview(context, scope, limit),
-  'tracking.attention': async ({ limit, ...scope }, context) => ({ data: await readAttention(context, scope, limit) }),
-  'tracking.causes': async ({ limit, ...scope }, { engine }) => ({
-    data: await store.listTrackedCauses(engine.db, scope, limit),
+  'tracking.overview': ({ limit, ...scope }, { engine }) =>
+    store.inSnapshot(engine.db, (db) => readOverview(db, scope, limit)),
+  'tracking.attention': async ({ limit, ...scope }, { engine }) => ({
+    data: await readAttention(engine.db, scope, limit),
   }),
+
+  async 'tracking.causes'({ limit, ...scope }, { engine }) {
+    const rows = await store.listTrackedCauses(engine.db, scope, limit);
+    return { data: rows.map(({ causeCount: _, ...cause }) => cause), causeCount: rows[0]?.causeCount ?? 0 };
+  },
+
   'tracking.graph': (scope, context) => readGraph(context, scope),
 
   async 'tracking.runs'({ cursor, limit, ...filter }, { engine }) {
@@ -30,13 +37,16 @@ export const TRACKING = {
     return run.finishedAt ? run : endRun(context, id, 'cancelled', { error: reason });
   },
 
+  // An item and its queue entry are read at one moment, or one that has just moved on would seem to be in no queue.
   'tracking.items': ({ state, cursor, limit, ...filter }, { engine }) =>
-    trackedItems(engine.db, filter).read({ state, cursor, limit }),
+    store.inSnapshot(engine.db, (db) => trackedItems(db, filter).read({ state, cursor, limit })),
 
-  async 'tracking.item'({ id }, context) {
-    const [item] = await withQueueEntries(context.engine.db, [await getItem(context, id)]);
-    return item as NonNullable<typeof item>;
-  },
+  'tracking.item': ({ id }, { engine }) =>
+    store.inSnapshot(engine.db, async (db) => {
+      const row = (await store.findTrackedItem(db, { id })) ?? notFound(`item "${id}"`);
+      const [item] = await withQueueEntries(db, [row]);
+      return { ...(item as NonNullable<typeof item>), holder: (await store.findTrackedHolder(db, row)) ?? null };
+    }),
 
   async 'tracking.events'({ id, cursor = 0, limit }, context) {
     await getItem(context, id);

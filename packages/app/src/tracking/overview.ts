@@ -1,5 +1,5 @@
 import * as store from '@stepwell/store';
-import type { Installation } from '../context.ts';
+import { flowOf } from './flow.ts';
 import { textOf } from './views.ts';
 
 const KINDS: Record<
@@ -27,8 +27,8 @@ export function countBy<Key extends string>(
   return Object.fromEntries(counts);
 }
 
-export async function readAttention({ engine }: Installation, scope: store.TrackedScope, limit: number) {
-  return (await store.listTrackedAttention(engine.db, scope, limit)).map((row) => ({
+export async function readAttention(db: store.Db, scope: store.TrackedScope, limit: number) {
+  return (await store.listTrackedAttention(db, scope, limit)).map((row) => ({
     kind: row.kind,
     ...KINDS[row.kind],
     workflowName: row.workflow,
@@ -42,8 +42,7 @@ export async function readAttention({ engine }: Installation, scope: store.Track
   }));
 }
 
-export async function readOverview(installation: Installation, scope: store.TrackedScope, attentionLimit: number) {
-  const { db } = installation.engine;
+export async function readOverview(db: store.Db, scope: store.TrackedScope, attentionLimit: number) {
   const [runs, totals] = [await store.countTrackedRuns(db, scope), await store.listTrackedTotals(db, scope)];
   return {
     workflows: await store.listTrackedWorkflows(db),
@@ -57,7 +56,8 @@ export async function readOverview(installation: Installation, scope: store.Trac
         totals.filter((one) => one.stage === stage),
       ),
     })),
+    flow: flowOf(totals),
     ...(await store.countTrackedWaits(db, scope)),
-    attention: await readAttention(installation, scope, attentionLimit),
+    attention: await readAttention(db, scope, attentionLimit),
   };
 }

@@ -27,16 +27,22 @@ function findEnabled(folders: readonly Folder[], wanted: string): string {
   return found.name;
 }
 
-/** Makes a folder the active one for the whole fleet, or none where the name is empty. Gives the name as it is spelt. */
-export async function switchFolder(installation: Installation, name: string | null): Promise<string | null> {
-  const { engine } = installation;
-  const wanted = name?.trim();
-  const active = await engine.db.transaction().execute(async (db) => {
-    await store.lockNames(db, [LAYERS_LOCK]);
-    const chosen = wanted ? findEnabled(await listFolders(installation, db), wanted) : null;
-    await store.switchLayer(db, chosen);
-    return chosen;
-  });
-  await engine.notices.send(['queues']);
-  return active;
+/** The part of a switch that is a transaction. With `from`, it is refused unless that is the active folder. */
+export async function activateFolder(
+  db: store.Db,
+  installation: Installation,
+  { name, from }: { name: string | null; from?: string },
+): Promise<void> {
+  await store.lockNames(db, [LAYERS_LOCK]);
+  const [active, wanted] = [await store.readActiveLayer(db), name?.trim()];
+  if (from !== undefined && from.toLowerCase() !== (active ?? '').toLowerCase())
+    throw new Refusal(`Nothing was switched, since ${active ?? 'no folder'} is active now.`);
+  await store.switchLayer(db, wanted ? findEnabled(await listFolders(installation, db), wanted) : null);
+}
+
+/** Makes a folder the active one for the whole fleet, or none where the name is empty. */
+export async function switchFolder(installation: Installation, name: string | null): Promise<void> {
+  const { db, notices } = installation.engine;
+  await db.transaction().execute((transaction) => activateFolder(transaction, installation, { name }));
+  await notices.send(['queues']);
 }

@@ -5,9 +5,10 @@ import { mayRead } from '../access/scope.ts';
 import type { Handlers } from '../context.ts';
 import { Problem } from '../errors.ts';
 import { onePage } from '../pages.ts';
+import { countOnce } from '../receipts.ts';
 import { findWorkflow, listTools, listWorkflows } from './catalog.ts';
 import { listFaults } from './faults.ts';
-import { listFolders, switchFolder } from './folders.ts';
+import { activateFolder, listFolders } from './folders.ts';
 import { toToolView } from './tools.ts';
 import { listTriggers } from './triggers.ts';
 import { toDefinitionView, toWorkflowView } from './views.ts';
@@ -43,12 +44,20 @@ export const WORKFLOWS = {
     active: await readActiveLayer(context.engine.db),
     ...onePage(await listFolders(context)),
   }),
-  'folders.switch': async ({ name }, context) => ({ active: await switchFolder(context, name) }),
+
+  async 'folders.switch'(input, context) {
+    await countOnce(context, ['folders.switch', input], (db) => activateFolder(db, context, input));
+    await context.engine.notices.send(['queues']);
+    return { active: await readActiveLayer(context.engine.db) };
+  },
+
   'folders.templates': async () => onePage(TEMPLATES.map(({ name, summary }) => ({ name, summary }))),
 
-  async 'folders.create'({ name, template }, { workspace }) {
+  async 'folders.create'({ name, template }, context) {
     try {
-      const { files, next } = makeFolder(workspace, name, template);
+      const { files, next } = await countOnce(context, ['folders.create', name, template], async () =>
+        makeFolder(context.workspace, name, template),
+      );
       return { name, files, commands: next.map((words) => `stepwell ${words}`) };
     } catch (error) {
       if (!(error instanceof WorkspaceError)) throw error;

@@ -49,7 +49,7 @@ function itemsTable(rows: readonly ItemView[]): string {
   return section(['Item', 'Stage', 'State', 'Attempts', 'Id', 'Error'], cells);
 }
 
-function totalsTables({ fanOuts, causes }: Totals): string {
+function totalsTables({ fanOuts, causes, causeCount }: Totals): string {
   const stageRows = fanOuts.flatMap(({ path, stages }) =>
     stages.map(({ stage, reached, left, states }) => {
       const here = Object.entries(states).map(([state, count]) => `${formatCount(count)} ${state}`);
@@ -59,6 +59,7 @@ function totalsTables({ fanOuts, causes }: Totals): string {
   const causeRows = causes.map(({ count, fanOut, stage, cause }) =>
     [formatCount(count), fanOuts.length > 1 ? `${stage} (in ${fanOut})` : stage, cause].map(oneLine),
   );
+  if (causeCount > causes.length) causeRows.push(['', '', `and ${formatCount(causeCount - causes.length)} more`]);
   return (
     section(['Fan-out', 'Stage', 'Reached', 'Left', 'Now here'], stageRows) +
     section(['Dead', 'Stage', 'Cause'], causeRows)

@@ -40,7 +40,7 @@ function slices(title: string, all: DashboardView['phases' | 'focusAreas']): str
 }
 
 export function dashboardReport(view: DashboardView): string {
-  const { workflow, ledger, start } = view;
+  const { workflow, ledger, start, lastStart } = view;
   const head: Cell[][] = [
     ['Operation', `${view.title} (${view.id})`],
     ['Summary', view.summary],
@@ -48,6 +48,7 @@ export function dashboardReport(view: DashboardView): string {
     ['Active', workflow.active ?? 'none'],
     ['Entry script', start.entryScript],
     ['Start', startOf(view)],
+    ['Last start', lastStart && `${lastStart.id}, ${lastStart.status}`],
     ['Run', ledger.run && `${ledger.run.id}, ${ledger.run.status}`],
     ['Counts', ledger.workflow && (ledger.scope.run ? 'of that run' : `of all runs of ${ledger.workflow}`)],
   ];

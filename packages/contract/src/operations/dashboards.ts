@@ -2,11 +2,16 @@
 import { z } from 'zod';
 import { jsonObject, name, text } from '../fields.ts';
 import type { Group } from '../operation.ts';
+import { MAX_BATCH } from '../vocabulary.ts';
 
 const ofDashboard = z.object({ dashboard: name });
 const starting = {
   role: 'run',
-  body: z.strictObject({ inputs: jsonObject.optional(), id: name.optional().describe("The run's id") }),
+  body: z.strictObject({
+    inputs: jsonObject.optional(),
+    id: name.optional().describe("The run's id"),
+    entryScript: text.optional().describe('Refuse the start unless this is the entry script'),
+  }),
   errors: ['not_found', 'refused', 'idempotency_conflict'],
 } as const;
 const started = () => z.object({ run: z.string().describe("The id of the entry script's run") });
@@ -48,6 +53,9 @@ export const DASHBOARDS = {
     summary: 'Perform an action that starts an operation or resumes its pools',
     route: 'POST /api/v1/operations/:dashboard/actions/:action',
     params: ofDashboard.extend({ action: name }),
+    body: starting.body.extend({
+      pools: z.array(text).max(MAX_BATCH).optional().describe('Resume no others than these'),
+    }),
     output: () => z.union([started(), z.object({ resumed: z.array(z.string()) })]),
   },
 } satisfies Group;

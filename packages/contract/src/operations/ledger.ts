@@ -10,6 +10,8 @@ export const itemFilter = {
   fanOut: text.optional(),
 };
 
+const key = text.describe('A whole key, or a whole path as listed, such as "south/0"');
+
 export const LEDGER = {
   'runs.items': {
     summary: "List a run's items",
@@ -17,7 +19,12 @@ export const LEDGER = {
     scope: 'run',
     route: 'GET /api/v1/runs/:run/items',
     params: ofRun,
-    query: z.strictObject({ ...itemFilter, key: text.optional(), ...paging }),
+    query: z.strictObject({
+      ...itemFilter,
+      key: key.optional(),
+      search: text.optional().describe('A part of its path, in any case'),
+      ...paging,
+    }),
     output: (view) => view.page(view.item),
     errors: ['not_found'],
   },
@@ -57,6 +64,7 @@ export const LEDGER = {
     scope: 'run',
     route: 'GET /api/v1/runs/:run/totals',
     params: ofRun,
+    query: z.strictObject({ causes: limit.default(50).describe('How many causes to list') }),
     output: (view) => view.totals,
     errors: ['not_found'],
   },
@@ -88,7 +96,7 @@ export const LEDGER = {
     role: 'read',
     scope: 'handler',
     route: 'GET /api/v1/items',
-    query: z.strictObject({ key: text, workflow: name.optional(), cursor: cursor(/^\d{1,9}:/), limit }),
+    query: z.strictObject({ key, workflow: name.optional(), cursor: cursor(/^\d{1,9}:/), limit }),
     output: (view) => view.page(view.item.extend({ run: z.string(), workflow: z.string() })),
   },
   'attention.list': {

@@ -30,7 +30,7 @@ export const QUEUES = {
     summary: "List a queue's pending items in their default order, its checked-out ones, or its dead letters",
     role: 'read',
     route: 'GET /api/v1/queues/:queue/items',
-    query: paging,
+    query: paging.extend({ id: text.optional().describe('Only the item with this id, whatever its state') }),
     output: (view) => view.page(view.queueItem),
   },
   'queues.enqueue': {
@@ -62,9 +62,15 @@ export const QUEUES = {
     summary: 'Make one dead letter pending again, or without an id all of them',
     role: 'run',
     route: 'POST /api/v1/queues/:queue/retry',
-    isSentOnce: true,
-    body: z.strictObject({ deadLetterId: name.optional() }),
+    body: z.strictObject({
+      deadLetterId: name.optional(),
+      upTo: text
+        .regex(/^\d{1,15}\.\d{1,15}$/, 'must be the "deadMark" of a queue')
+        .optional()
+        .describe('The "deadMark" of the queue. Letters that have died since it was read are left'),
+    }),
     output: counted,
+    errors: ['not_found', 'refused'],
   },
   'queues.pause': {
     ...ofQueue,

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { cursor, limit, name, text, trackingCursor } from '../fields.ts';
 import type { Group, Operation } from '../operation.ts';
-import { MAX_BATCH, TRACKED_RUN_STATUSES } from '../vocabulary.ts';
+import { MAX_BATCH, TRACKED_RUN_STATUSES, TRACKED_TROUBLES } from '../vocabulary.ts';
 
 const some = text.optional();
 const byId = { params: z.object({ id: name }), errors: ['not_found'] } as const;
@@ -11,6 +11,7 @@ const filter = z.strictObject({
   ...{ workflow: some, run: some, stage: some, state: some, module: some, key: some },
   cause: some.describe('As /tracking/causes gives it'),
   search: some.describe('A part of the key, in any case'),
+  trouble: z.enum(TRACKED_TROUBLES).optional(),
 });
 
 const changing = (action: string, summary: string, reason: z.ZodType<string | undefined, string | undefined>) =>
@@ -22,6 +23,11 @@ const changing = (action: string, summary: string, reason: z.ZodType<string | un
       .strictObject({
         ids: z.array(name).max(MAX_BATCH).optional(),
         query: filter.refine((given) => Object.keys(given).length > 0, 'must have a filter').optional(),
+        only: filter.optional().describe('Refuse each item that does not match this when its turn comes'),
+        unlessHeld: z
+          .boolean()
+          .optional()
+          .describe('Refuse each item that a script is working on, and could overwrite'),
         maxItems: z.int().min(1).max(MAX_BATCH).default(MAX_BATCH),
         reason: reason as typeof some,
       })
@@ -48,8 +54,9 @@ export const TRACKING = {
     summary: 'Group the dead and failed tracked items by stage and cause, the commonest first',
     role: 'read',
     route: 'GET /api/v1/tracking/causes',
-    query: scope,
-    output: (view) => view.list(view.trackedCause),
+    query: scope.extend({ module: some }),
+    output: (view) =>
+      view.list(view.trackedCause).extend({ causeCount: z.int().describe('Including those past the limit') }),
   },
   'tracking.graph': {
     summary: "Give the moves that a workflow's tracked items have made, against its schema",
@@ -92,7 +99,7 @@ export const TRACKING = {
     summary: 'Read a tracked item',
     role: 'read',
     route: 'GET /api/v1/tracking/items/:id',
-    output: (view) => view.trackedItem,
+    output: (view) => view.trackedItem.extend({ holder: view.trackedHolder.nullable() }),
   },
   'tracking.events': {
     ...byId,

@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import { counts, flag, int, type Of, someText, someTime, text, texts } from './basics.ts';
+import { counts, flag, int, type Of, someText, someTime, text, texts, time } from './basics.ts';
 
 const named = { id: text, title: text };
 
 const link = z.object({
-  to: z.enum(['queue', 'ledger', 'run', 'script', 'runbook']),
+  to: z.enum(['queue', 'ledger', 'run', 'summary', 'script', 'runbook']),
   filter: z.record(text, text.optional()).describe('For a list, it has the names of its query'),
 });
 export type Link = Of<typeof link>;
@@ -20,6 +20,10 @@ const items = z.object({
 });
 const slice = z.object({ ...named, stages: texts, queues: texts, ledger: items, queued, links });
 const concern = z.object({ severity: text, message: text, link });
+const lastStart = z
+  .object({ id: text, status: text, error: someText, createdAt: time })
+  .nullable()
+  .describe("The entry script's newest run");
 const moduleStatus = z.enum(['not_attempted', 'in_progress', 'completed', 'cancelled', 'failed']);
 const module = z.object({ name: text, status: moduleStatus, total: int, states: counts, link });
 
@@ -37,6 +41,7 @@ export const dashboardList = z.object({
 export type DashboardList = Of<typeof dashboardList>;
 
 export const dashboard = summary.extend({
+  lastStart,
   runbook: z.array(z.object({ title: text, paragraphs: texts })),
   preflight: z.array(z.object({ id: text, status: z.enum(['pass', 'warn', 'fail', 'skipped']), message: text })),
   ledger: z.object({
@@ -55,11 +60,14 @@ export const dashboard = summary.extend({
     }),
   ),
   moduleGroups: z.array(z.object({ ...named, role: someText, modules: z.array(module) })),
-  attention: z.array(concern.extend({ about: z.enum(['phase', 'stage', 'handoff', 'module', 'queue']), id: text })),
+  attention: z.array(
+    concern.extend({ about: z.enum(['start', 'ledger', 'phase', 'stage', 'handoff', 'module', 'queue']), id: text }),
+  ),
   actions: z.array(
     z.object({
       ...{ ...named, kind: z.enum(['start', 'resume-workers', 'open-queue', 'open-ledger', 'open-script']) },
       ...{ targetConsole: someText, isEnabled: flag, reason: someText, link: link.nullable() },
+      pools: texts.describe('Those that it would resume now'),
     }),
   ),
   ...{ links, relatedConsoles: texts, faults: texts },

@@ -54,6 +54,7 @@ export const totals = z.object({
   fanOuts: z.array(fanOut),
   dead: int.describe('The dead items, without those that are so only because items inside them are'),
   causes: z.array(z.object({ fanOut: text, stage: text, cause: text, count: int })).describe('The commonest first'),
+  causeCount: int.describe('All its causes, of which "causes" may have only some'),
 });
 export type Totals = Of<typeof totals>;
 

@@ -13,6 +13,7 @@ export type PoolView = Of<typeof pool>;
 
 export const queue = z.object({
   ...{ name: text, pending: int, checkedOut: int, dead: int },
+  deadMark: someText.describe('Stands for the dead letters that it has now, as the "upTo" of a retry'),
   processed: int.describe('Items that were committed'),
   failed: int.describe('Attempts that were aborted'),
   running: int.describe('Unfinished runs that pools started'),

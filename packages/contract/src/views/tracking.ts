@@ -19,6 +19,10 @@ export const trackedItem = z.object({
 });
 export type TrackedItem = Of<typeof trackedItem>;
 
+export const trackedHolder = z
+  .object({ run: someText.describe('Null where the owner of its lease is no run') })
+  .describe('The script that is working on it');
+
 export const trackedEvent = z.object({
   ...{ id: text, runId: someText, itemId: text, eventType: text, stage: someText, state: someText },
   ...{ message: someText, error: someText, idempotencyKey: someText, createdAt: time, metadata },
@@ -43,6 +47,12 @@ export const trackedOverview = z.object({
   runs: z.object({ total: int, statuses: counts }),
   items: z.object({ total: int, states: counts }),
   stages: z.array(z.object({ stage: text, total: int, states: counts })),
+  flow: z
+    .object({
+      stages: z.array(z.object({ stage: text, reached: int })),
+      handoffs: z.array(z.object({ from: text, to: text, count: int })),
+    })
+    .describe('Where the items have been. Each counts once, and only for its present run'),
   ...{ retriesDue: int, liveLeases: int, expiredLeases: int, attention: z.array(trackedAttention) },
 });
 

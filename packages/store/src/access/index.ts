@@ -1,3 +1,4 @@
 export * from './audit.ts';
+export * from './receipts.ts';
 export * from './sign-ins.ts';
 export * from './tokens.ts';

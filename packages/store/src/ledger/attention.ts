@@ -41,7 +41,7 @@ export async function listAttention(
     )
     select kind, run, workflow, at, cause, count::bigint, total::bigint from (
       select found.kind, runs.id as run, workflow, at, cause, count, sum(count) over (partition by found.kind) as total,
-        row_number() over (partition by found.kind order by created_at desc, count desc) as rank
+        row_number() over (partition by found.kind order by created_at desc, count desc, at, cause) as rank
       from found join stepwell.runs using (key)
       where ${matching({ 'runs.id': filter.run, workflow: filter.workflow })} and ${withinPattern(filter.within)}
     ) as ranked

@@ -1,5 +1,5 @@
 import { type RawBuilder, type SelectQueryBuilder, sql } from 'kysely';
-import { matching, withinPattern } from '../sql/conditions.ts';
+import { allOf, matching, withinPattern } from '../sql/conditions.ts';
 import type { Db, HistoryRow, ItemRow, ItemState, ItemTotal, Tables } from '../tables/index.ts';
 
 export type ItemSummary = Omit<ItemRow, 'parked' | 'result' | 'trail' | 'digest'> & { is_parked: boolean };
@@ -13,11 +13,28 @@ export interface ItemFilter {
   readonly isGivenUp?: boolean;
   readonly keys?: readonly string[];
   readonly ids?: readonly number[];
+  /** Its key, or its whole path. */
+  readonly named?: string;
+  /** A part of its path, in any case. */
+  readonly search?: string;
 }
 
-export function itemCondition({ state, stage, cause, fanOut, isGivenUp, keys, ids }: ItemFilter): RawBuilder<boolean> {
-  return sql`${matching({ state, stage, cause, path: fanOut, is_given_up: isGivenUp })}
-    and ${keys ? sql`key = any(${keys}::text[])` : sql`true`} and ${ids ? sql`id = any(${ids}::bigint[])` : sql`true`}`;
+const PATH = sql`concat(within || '/', key)`;
+
+/** The keys that an item with this path can have. A key may hold slashes itself, so it can be any end of the path. */
+const endsOf = (path: string): string[] => path.split('/').map((_, at, parts) => parts.slice(at).join('/'));
+
+const hasKeyOrPath = (name: string): RawBuilder<boolean> => sql`${name} in (key, ${PATH})`;
+
+export function itemCondition(filter: ItemFilter): RawBuilder<boolean> {
+  const { state, stage, cause, fanOut, isGivenUp, keys, ids, named, search } = filter;
+  return allOf([
+    matching({ state, stage, cause, path: fanOut, is_given_up: isGivenUp }),
+    keys && sql`key = any(${keys}::text[])`,
+    ids && sql`id = any(${ids}::bigint[])`,
+    named !== undefined && sql`key = any(${endsOf(named)}::text[]) and ${hasKeyOrPath(named)}`,
+    search !== undefined && sql`strpos(lower(${PATH}), lower(${search})) > 0`,
+  ]);
 }
 
 type ItemQuery = SelectQueryBuilder<Tables, 'stepwell.items', ItemSummary>;
@@ -66,9 +83,7 @@ export async function listNamedItems(
   const first = (condition: RawBuilder<boolean>) => items.where(condition).orderBy('id').limit(limit).execute();
   const byId = id === undefined ? [] : await first(sql`id = ${id}`);
   if (name === undefined) return byId;
-  // A key may hold slashes itself, so it can be any end of the path.
-  const ends = name.split('/').map((_, at, parts) => parts.slice(at).join('/'));
-  const byPath = await first(sql`key = any(${ends}::text[]) and concat(within || '/', key) = ${name}`);
+  const byPath = await first(sql`key = any(${endsOf(name)}::text[]) and ${PATH} = ${name}`);
   return [...byId, ...byPath, ...(await first(sql`key = ${name}`))];
 }
 
@@ -87,21 +102,23 @@ export async function findItemsAround(db: Db, run: string | undefined, ids: read
 
 export type FoundItem = ItemSummary & { run_id: string; workflow: string };
 
-/** The items with one key, in all runs, latest run first. */
+/** The items with this key or whole path, in all runs, latest run first. It reads the index of keys once for each end of the name. */
 export async function findItems(
   db: Db,
-  key: string,
+  name: string,
   { workflow, within }: { workflow?: string; within?: string },
   after: { run: string; id: number } | undefined,
   limit: number,
 ): Promise<FoundItem[]> {
+  const items = selectItems(db, {}).where('is_item', '=', true).where(hasKeyOrPath(name));
   const { rows } = await sql<FoundItem>`
-    select item.*, owner.id as run_id, owner.workflow
-    from (${selectItems(db, {}).where('key', '=', key).where('is_item', '=', true)}) as item
-    join stepwell.runs as owner on owner.key = item.run
-    where ${matching({ workflow })} and ${withinPattern(within)}
-      and ${after ? sql`(item.run, item.id) < ((select key from stepwell.runs where id = ${after.run}), ${after.id})` : sql`true`}
-    order by item.run desc, item.id desc limit ${limit}`.execute(db);
+    select found.* from unnest(${endsOf(name)}::text[]) as ends (sought), lateral (
+      select item.*, owner.id as run_id, owner.workflow
+      from (${items}) as item join stepwell.runs as owner on owner.key = item.run
+      where item.key = sought and ${matching({ workflow })} and ${withinPattern(within)}
+        and ${after ? sql`(item.run, item.id) < ((select key from stepwell.runs where id = ${after.run}), ${after.id})` : sql`true`}
+      order by item.run desc, item.id desc limit ${limit}
+    ) as found order by run desc, id desc limit ${limit}`.execute(db);
   return rows;
 }
 

@@ -9,6 +9,8 @@ export interface ListedQueueItem extends QueueItemRow {
 
 export interface QueuePage {
   readonly after?: Pick<QueueItemRow, 'priority' | 'position'>;
+  /** Only this item, in whatever state. */
+  readonly id?: string;
   readonly offset?: number;
   readonly limit: number;
   /** The page ends before the item that takes its data past this, unless that is its first. */
@@ -22,7 +24,7 @@ export async function listQueueItems(
   db: Db,
   queue: string,
   state: QueueItemState,
-  { after, offset = 0, limit, maxBytes }: QueuePage,
+  { after, id, offset = 0, limit, maxBytes }: QueuePage,
 ): Promise<{ items: ListedQueueItem[]; hasMore: boolean }> {
   const order = state === 'pending' ? sql`-priority, position` : sql`position`;
   const start = after && (state === 'pending' ? [-after.priority, after.position] : [after.position]);
@@ -33,7 +35,8 @@ export async function listQueueItems(
       select *, row_number() over so_far <= ${limit} and sum(bytes) over so_far <= greatest(${maxBytes}, first_value(bytes) over so_far) as fits
       from (
         select * from stepwell.queue_items
-        where queue = ${queue} and state = ${state} and ${start ? sql`(${order}) > (${sql.join(start)})` : sql`true`}
+        where queue = ${queue} and ${matching(id === undefined ? { state } : { id })}
+          and ${start ? sql`(${order}) > (${sql.join(start)})` : sql`true`}
         order by ${order} offset ${offset} limit ${limit + 1}
       ) as page window so_far as (order by ${order})
     ) as measured order by ${order}`.execute(db);
@@ -50,18 +53,29 @@ export async function findItemOfRun(db: Db, run: string): Promise<Pick<QueueItem
   return rows[0];
 }
 
-/** Makes dead letters pending again, as new and in the order that they died, and counts them. */
+/** The position of each of these queues' latest dead letter. An item gets a new position when it dies. */
+export async function findLatestDead(db: Db, queues: readonly string[]): Promise<Map<string, number>> {
+  const { rows } = await sql<{ queue: string; position: number }>`
+    select queue, position from unnest(${queues}::text[]) as given (queue), lateral (
+      select position from stepwell.queue_items where queue = given.queue and state = 'dead' order by position desc limit 1
+    ) as latest`.execute(db);
+  return new Map(rows.map(({ queue, position }) => [queue, position]));
+}
+
+/** Makes dead letters pending again, as new and in the order that they died, and counts them. `upTo` is a position. */
 export async function retryDeadLetters(
   db: Db,
-  { queue, ticket }: { queue?: string; ticket?: string },
+  { queue, ticket, upTo }: { queue?: string; ticket?: string; upTo?: number },
 ): Promise<number> {
-  const chosen = sql`state = 'dead' and ${matching({ queue, ticket })}`;
+  const chosen = sql`state = 'dead' and ${matching({ queue, ticket })} and ${upTo === undefined ? sql`true` : sql`position <= ${upTo}`}`;
   const { numAffectedRows } = await sql`
     update stepwell.queue_items as item
     set state = 'pending', attempts = 0, ticket = null, run = null, dead_at = null, last_error = null, position = back
     from (
-      select queue, id, ${BACK_OF_QUEUE} as back from stepwell.queue_items where ${chosen} order by position
-    ) as dead where (item.queue, item.id) = (dead.queue, dead.id) and item.state = 'dead'`.execute(db);
+      select queue, id, ticket, ${BACK_OF_QUEUE} as back from stepwell.queue_items where ${chosen} order by position
+    ) as dead where (item.queue, item.id, item.ticket) = (dead.queue, dead.id, dead.ticket) and item.state = 'dead'`.execute(
+    db,
+  );
   return Number(numAffectedRows);
 }
 

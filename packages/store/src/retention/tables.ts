@@ -54,7 +54,7 @@ export const KEPT_TABLES: Readonly<Record<string, readonly TableName[]>> = {
   'a timeout of any age leaves out the pauses since it began': ['workflow_pauses'],
   'work still to do, and dead letters': ['queue_items', 'events', 'gatherings', 'gathered_events'],
   'the scheduler drops its old rows': ['held_events', 'chains', 'throttles', 'processes', 'queue_counts'],
-  'each new one drops those that have expired': ['sign_ins', 'bulk_counts'],
+  'each new one drops those that have expired': ['sign_ins', 'bulk_counts', 'receipts'],
   'replaced by each publishing': ['workflows', 'triggers', 'pools', 'files', 'folders'],
   'a row for each name': ['rate_limits', 'queues', 'tokens', 'revoked_tokens', 'pruned_ticks'],
   'of fixed size': ['installation', 'seal_key', 'active_layer', 'migrations'],

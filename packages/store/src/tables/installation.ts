@@ -58,5 +58,7 @@ export const INSTALLATION_TABLES = {
   /** Only those that were limited to some workflows. */
   revoked_tokens: { hash: text },
   audit: AUDIT,
+  /** What each request with an idempotency key has done, where nothing else records that. */
+  receipts: { id: text, at: defaulted(timestamp), answer: nullable(json) },
   processes: PROCESS,
 };

@@ -1,6 +1,7 @@
 import { type RawBuilder, sql } from 'kysely';
 import { matching } from '../sql/conditions.ts';
 import type { Db, Json, TrackedScope } from '../tables/index.ts';
+import { TROUBLES } from './items.ts';
 
 export const TRACKED_ATTENTION_KINDS = [
   'expired_lease',
@@ -33,10 +34,10 @@ export async function listTrackedAttention(
     from stepwell.tracked_items where ${matching({ workflow, run })} and ${test} order by at desc limit ${limit})`;
   const { rows } = await sql<TrackedAttentionRow>`
     select * from (
-      ${items('expired_lease', 'lease_expires_at', sql`lease_expires_at <= now()`)}
+      ${items('expired_lease', 'lease_expires_at', TROUBLES.expired_lease)}
       union all ${items('dead_item', 'updated_at', sql`state = 'dead'`)}
       union all ${items('failed_item', 'updated_at', sql`state = 'failed'`)}
-      union all ${items('retry_ready', 'updated_at', sql`state = 'retry_ready' and (next_retry_at > now()) is not true`)}
+      union all ${items('retry_ready', 'updated_at', TROUBLES.retry_due)}
       union all (
         select 'failed_run', workflow, id, null, null, null, status, finished_at, last_error from stepwell.tracked_runs
         where ${matching({ workflow, id: run })} and status = 'failed' order by finished_at desc limit ${limit}

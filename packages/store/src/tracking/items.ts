@@ -1,3 +1,4 @@
+import type { TRACKED_TROUBLES } from '@stepwell/contract/vocabulary';
 import { type RawBuilder, sql } from 'kysely';
 import { matching } from '../sql/conditions.ts';
 import { given, updateFrom } from '../sql/rows.ts';
@@ -10,6 +11,20 @@ const WAKE_BATCH = 5000;
 
 export type TrackedItemRef = { readonly id: string } | { readonly workflow: string; readonly key: string };
 
+type Trouble = (typeof TRACKED_TROUBLES)[number];
+
+export const TROUBLES: Readonly<Record<Trouble, RawBuilder<boolean>>> = {
+  expired_lease: sql`lease_expires_at <= now()`,
+  retry_due: sql`state = 'retry_ready' and (next_retry_at > now()) is not true`,
+  ledger_only: sql`state in ('pending', 'retry_ready') and not exists (
+    select from stepwell.queue_items as entry
+    where (entry.queue, entry.id) = (tracked_items.queue, tracked_items.id) and entry.state <> 'dead'
+  )`,
+};
+
+/** Naming every workflow lets a key alone use the index of workflows and keys. */
+const OF_ANY_WORKFLOW = sql`workflow = any(array(select distinct workflow from stepwell.tracked_totals))`;
+
 export interface TrackedItemFilter extends TrackedScope {
   readonly stage?: string;
   readonly state?: string;
@@ -19,6 +34,7 @@ export interface TrackedItemFilter extends TrackedScope {
   readonly search?: string;
   /** As `listTrackedCauses` gives it. */
   readonly cause?: string;
+  readonly trouble?: Trouble;
   readonly retryReadyAt?: Date;
 }
 
@@ -39,12 +55,14 @@ export interface TrackedCause {
   state: string;
   cause: string;
   count: number;
+  /** How many causes there are, including those past the limit. */
+  causeCount: number;
 }
 
 /** Dead and failed items, by what they failed of, the commonest first. */
 export async function listTrackedCauses(db: Db, filter: TrackedItemFilter, limit: number): Promise<TrackedCause[]> {
   const { rows } = await sql<TrackedCause>`
-    select stage, state, ${CAUSE} as cause, count(*) as count from ${sql.table(ITEMS)}
+    select stage, state, ${CAUSE} as cause, count(*) as count, count(*) over () as "causeCount" from ${sql.table(ITEMS)}
     where state in ('dead', 'failed') and ${filtered(filter)} group by 1, 2, 3 order by 4 desc, 1, 2, 3 limit ${limit}`.execute(
     db,
   );
@@ -52,8 +70,10 @@ export async function listTrackedCauses(db: Db, filter: TrackedItemFilter, limit
 }
 
 function filtered(filter: TrackedItemFilter): RawBuilder<boolean> {
-  const { workflow, run, stage, state, module, key, search, cause, retryReadyAt } = filter;
+  const { workflow, run, stage, state, module, key, search, cause, trouble, retryReadyAt } = filter;
   return sql`${matching({ workflow, run, stage, state, module, key })}
+    ${key !== undefined && workflow === undefined ? sql`and ${OF_ANY_WORKFLOW}` : sql``}
+    ${trouble ? sql`and ${TROUBLES[trouble]}` : sql``}
     ${search === undefined ? sql`` : sql`and strpos(lower(key), lower(${search})) > 0`}
     ${cause === undefined ? sql`` : sql`and ${CAUSE} = ${cause}`}
     ${retryReadyAt ? sql`and (next_retry_at is null or next_retry_at <= ${retryReadyAt})` : sql``}`;
@@ -61,6 +81,10 @@ function filtered(filter: TrackedItemFilter): RawBuilder<boolean> {
 
 export function findTrackedItem(db: Db, ref: TrackedItemRef): Promise<TrackedItemRow | undefined> {
   return db.selectFrom(ITEMS).selectAll().where(matching(ref)).executeTakeFirst();
+}
+
+export async function isTrackedMatch(db: Db, id: string, filter: TrackedItemFilter): Promise<boolean> {
+  return (await db.selectFrom(ITEMS).select('id').where('id', '=', id).where(filtered(filter)).execute()).length > 0;
 }
 
 export function lockTrackedItem(db: Db, ref: TrackedItemRef): Promise<TrackedItemRow | undefined> {

@@ -1,6 +1,7 @@
 import { sql } from 'kysely';
 import { COUNT, matching } from '../sql/conditions.ts';
 import type { Db, TrackedScope, TrackedTotal } from '../tables/index.ts';
+import { TROUBLES } from './items.ts';
 
 /** Reads only the table of totals, so its cost does not grow with the number of items. */
 export async function listTrackedTotals(db: Db, { workflow, run }: TrackedScope): Promise<TrackedTotal[]> {
@@ -33,8 +34,8 @@ export async function countTrackedWaits(
 ): Promise<{ retriesDue: number; liveLeases: number; expiredLeases: number }> {
   const items = sql`select count(*) from stepwell.tracked_items where ${matching({ workflow, run })}`;
   const { rows } = await sql<{ retriesDue: number; liveLeases: number; expiredLeases: number }>`
-    select (${items} and state = 'retry_ready' and (next_retry_at > now()) is not true) as "retriesDue",
+    select (${items} and ${TROUBLES.retry_due}) as "retriesDue",
       (${items} and lease_expires_at > now()) as "liveLeases",
-      (${items} and lease_expires_at <= now()) as "expiredLeases"`.execute(db);
+      (${items} and ${TROUBLES.expired_lease}) as "expiredLeases"`.execute(db);
   return rows[0] as (typeof rows)[number];
 }
