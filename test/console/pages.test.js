@@ -297,7 +297,7 @@ describeConsole('the console', { files: FILES, prepare }, (ui) => {
 
     const before = crawler.requests.length;
     await click('button', 'Replay these', row('404', card('Failures by cause')));
-    await confirm(/^Replay \d+ items?\?$/, 'Replay');
+    await confirm('Replay the items that failed at fetch?', 'Replay');
     await until(() => crawler.requests.length > before, 'the page is fetched again');
   });
 

@@ -2,12 +2,13 @@ import type { DashboardView } from '@stepwell/contract';
 import type { ReactNode } from 'react';
 import { Badge } from '../ui/badge.tsx';
 import { Card } from '../ui/layout.tsx';
+import { Time } from '../ui/time.tsx';
+import { RunLink } from '../ui/values.tsx';
 import { count } from '../words.ts';
 import { SwitchTo } from '../workflows/folders.tsx';
 import { DashboardAction } from './actions.tsx';
+import { Concerns } from './concerns.tsx';
 import { Go, Links } from './links.tsx';
-
-const SHOWN_CONCERNS = 4;
 
 function Tile({ question, children }: { question: string; children: ReactNode }): ReactNode {
   return (
@@ -19,7 +20,7 @@ function Tile({ question, children }: { question: string; children: ReactNode })
 
 /** The six things that an operator asks first. */
 export function Glance({ of }: { of: DashboardView }): ReactNode {
-  const { id, title, summary, system, pipeline, workflow, start, preflight, queues, pools, attention, actions, links } =
+  const { id, title, summary, system, pipeline, workflow, start, preflight, queues, pools, lastStart, actions, links } =
     of;
   const buttons = (...kinds: string[]): ReactNode => (
     <span className="row chips">
@@ -30,8 +31,6 @@ export function Glance({ of }: { of: DashboardView }): ReactNode {
         ))}
     </span>
   );
-  const concerns =
-    attention.length > 0 ? attention : of.ledger.attention.map((one) => ({ ...one, about: 'ledger', id: '' }));
   return (
     <div className="tiles">
       <Tile question="What is this operation?">
@@ -70,6 +69,14 @@ export function Glance({ of }: { of: DashboardView }): ReactNode {
         </span>
         <p className="faint">{start.reason ?? <code>{start.entryScript}</code>}</p>
         {buttons('start')}
+        {lastStart && (
+          <p>
+            <span className="faint">Last start</span> <RunLink id={lastStart.id} /> <Badge state={lastStart.status} />
+            <br />
+            <Time at={lastStart.createdAt} />
+          </p>
+        )}
+        {lastStart?.error && <p className="alarm clipped">{lastStart.error}</p>}
       </Tile>
       <Tile question="Which queues and pools?">
         {[...new Set([...queues, ...pools].map(({ name }) => name))].map((name) => {
@@ -90,20 +97,7 @@ export function Glance({ of }: { of: DashboardView }): ReactNode {
         {buttons('resume-workers')}
       </Tile>
       <Tile question="What needs attention?">
-        {concerns.slice(0, SHOWN_CONCERNS).map(({ about, id: subject, severity, message, link }) => (
-          <p key={`${about} ${subject} ${message}`} className={`concern ${severity === 'warning' ? 'wait' : 'bad'}`}>
-            <span className="faint">
-              {about} {subject}
-            </span>{' '}
-            <Go link={link} from={id}>
-              {message}
-            </Go>
-          </p>
-        ))}
-        {concerns.length > SHOWN_CONCERNS && (
-          <p className="faint">And {concerns.length - SHOWN_CONCERNS} more, in the tables below.</p>
-        )}
-        {concerns.length === 0 && <p className="faint">Nothing.</p>}
+        <Concerns of={of} />
       </Tile>
       <Tile question="Where next?">
         {buttons('open-queue', 'open-ledger', 'open-script')}

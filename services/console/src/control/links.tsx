@@ -7,10 +7,23 @@ import { spaced } from '../words.ts';
 type Pointer = DashboardView['links'][number];
 
 function addressOf({ to, filter }: Pointer, operation: string): string {
-  if (to === 'queue') return pathOf(['queues'], filter);
-  if (to === 'ledger' || to === 'run')
-    return pathOf(['ledger'], { tab: to === 'run' ? 'workflows' : 'scripts', ...filter });
-  return pathOf(['control'], { operation, tab: to, ...filter });
+  switch (to) {
+    case 'queue':
+      // One queue's pending items are what it shows without a state.
+      return pathOf(['queues'], filter.queue && filter.state === 'pending' ? { queue: filter.queue } : filter);
+    case 'ledger':
+      return pathOf(['ledger'], { tab: 'scripts', ...filter });
+    case 'run':
+      // Without a run there are no items to filter: the link is to a workflow's runs.
+      return filter.run
+        ? pathOf(['ledger'], { tab: 'workflows', ...filter })
+        : pathOf(['runs'], { workflow: filter.workflow });
+    case 'summary':
+      return pathOf(['runs', String(filter.run)]);
+    case 'script':
+    case 'runbook':
+      return pathOf(['control'], { operation, tab: to, ...filter });
+  }
 }
 
 function labelOf({ to, filter }: Pointer): string {

@@ -34,14 +34,23 @@ export function Work({ of }: { of: DashboardView }): ReactNode {
     { title: 'Name', cell: ({ title }) => title },
     {
       title: 'In the ledger',
-      cell: ({ ledger }) => (
-        <span className="row">
-          <Badges counts={ledger.states} />
-          {ledger.ledgerOnly > 0 && <span className="faint">{count(ledger.ledgerOnly)} in no queue</span>}
-        </span>
-      ),
+      cell: ({ ledger }) =>
+        ledger.total > 0 && (
+          <span className="row counted">
+            <Badges counts={ledger.states} />
+            {ledger.ledgerOnly > 0 && <span className="faint">{count(ledger.ledgerOnly)} in no queue</span>}
+          </span>
+        ),
     },
-    { title: 'In its queues', cell: ({ queued }) => <Badges counts={queued} /> },
+    {
+      title: 'In its queues',
+      cell: ({ queued }) =>
+        Object.values(queued).some(Boolean) && (
+          <span className="counted">
+            <Badges counts={queued} />
+          </span>
+        ),
+    },
     { title: 'Open', look: 'wide', cell: ({ links }) => <Links links={links} from={id} /> },
   ];
   const unphased = stages.filter(({ stage }) => !phases.some((phase) => phase.stages.includes(stage)));

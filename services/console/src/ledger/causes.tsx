@@ -19,11 +19,14 @@ export function Causes<Row extends Cause>({
   rows,
   hasFanOuts,
   replay,
+  children,
 }: {
   rows: readonly Row[];
   /** The rows are of a run with several fan-outs, whose stages may share names. */
   hasFanOuts?: boolean;
   replay(row: Row): ReactNode;
+  /** Goes under the rows. */
+  children?: ReactNode;
 }): ReactNode {
   const [chosen] = useQueryParams();
   const choosing = ({ fanOut = '', stage, state, cause }: Row): ReactNode => (
@@ -38,8 +41,11 @@ export function Causes<Row extends Cause>({
           rows={rows}
           empty=""
           keyOf={(row) => JSON.stringify({ ...row, count: undefined })}
-          isChosen={({ fanOut, cause, stage }) =>
-            cause === chosen.cause && stage === chosen.stage && (!chosen.fanOut || fanOut === chosen.fanOut)
+          isChosen={({ fanOut, cause, stage, state }) =>
+            cause === chosen.cause &&
+            state === (chosen.state ?? state) &&
+            stage === chosen.stage &&
+            (!chosen.fanOut || fanOut === chosen.fanOut)
           }
           columns={[
             { title: 'Items', look: 'number', cell: (row) => count(row.count) },
@@ -50,6 +56,7 @@ export function Causes<Row extends Cause>({
             { title: '', cell: replay },
           ]}
         />
+        {children}
       </Card>
     )
   );

@@ -1,105 +1,129 @@
-import type { TrackedItem as Item, TrackedReport } from '@stepwell/contract';
-import type { Input } from '@stepwell/sdk/client';
+import type { Output } from '@stepwell/sdk/client';
 import type { ReactNode } from 'react';
-import { api, useApi, usePages } from '../api.ts';
-import { Action } from '../ui/action.tsx';
+import { Link } from 'wouter';
+import { pathOf, useApi, usePages } from '../api.ts';
 import { Badge } from '../ui/badge.tsx';
 import { Drawer } from '../ui/drawer.tsx';
-import { Facts, Loaded } from '../ui/layout.tsx';
-import { PagedTable } from '../ui/table.tsx';
+import { Empty, Facts, Loaded, Notice } from '../ui/layout.tsx';
+import { More, PagedTable } from '../ui/table.tsx';
 import { Time } from '../ui/time.tsx';
-import { Brief, Value } from '../ui/values.tsx';
-import { count, plural } from '../words.ts';
+import { RunLink, Value } from '../ui/values.tsx';
+import { spaced } from '../words.ts';
+import { ItemAction } from './tracked-changes.tsx';
 
-function describe(done: string, size: number, { matched, succeeded, ledgerOnly, errors }: TrackedReport): string {
-  const summary = [
-    `${done} ${plural(succeeded, 'item')}.`,
-    ledgerOnly > 0 && `${count(ledgerOnly)} came through no queue, and wait for a script to claim them.`,
-    matched < size && `One request takes only so many; ask again for the other ${count(size - matched)}.`,
-  ]
-    .filter(Boolean)
-    .join(' ');
-  if (errors.length === 0) return summary;
-  throw new Error([summary, ...errors.slice(0, 5).map(({ itemKey, error }) => `${itemKey}: ${error}`)].join('\n'));
-}
+type Item = Output<'tracking.item'>;
 
-export function Retry({
-  label,
-  size,
-  target,
-}: {
-  label: string;
-  size: number;
-  target: Input<'tracking.retry'>;
-}): ReactNode {
-  const perform = async (): Promise<string> => describe('Replayed', size, await api.call('tracking.retry', target));
+export function TrackedItem({ id }: { id: string }): ReactNode {
+  const read = useApi('tracking.item', { id });
   return (
-    <Action label={label} question={`Replay ${plural(size, 'item')}?`} confirm="Replay" perform={perform}>
-      <p>Each becomes pending at its stage, and goes back into the queue that it came through.</p>
-    </Action>
+    <Drawer name="item" title={read.data?.itemKey ?? 'Item'} actions={read.data && <ItemAction item={read.data} />}>
+      <Loaded from={read}>
+        {(item) => (
+          <>
+            <Standing {...item} />
+            <Events id={id} />
+            <Results id={id} />
+            {item.metadata !== null && (
+              <div className="padded">
+                <h3>Metadata</h3>
+                <Value of={item.metadata} />
+              </div>
+            )}
+          </>
+        )}
+      </Loaded>
+    </Drawer>
   );
 }
 
-export function TrackedItem({ id }: { id: string }): ReactNode {
-  const events = usePages('tracking.events', { id });
-  const results = usePages('tracking.artifacts', { id });
-  const cancel = async (): Promise<string> =>
-    describe('Cancelled', 1, await api.call('tracking.cancel', { ids: [id] }));
-  const actionsOf = ({ state, itemKey }: Item): ReactNode =>
-    ['dead', 'failed', 'cancelled'].includes(state) ? (
-      <Retry label="Replay this item" size={1} target={{ ids: [id] }} />
-    ) : (
-      state !== 'completed' && (
-        <Action
-          label="Cancel"
-          look="danger"
-          question={`Cancel ${itemKey}?`}
-          confirm="Cancel the item"
-          perform={cancel}
-        />
-      )
-    );
+function Standing({ holder, queueName: queue, queueEntry, ...item }: Item): ReactNode {
   return (
-    <Loaded from={useApi('tracking.item', { id })}>
-      {(item) => (
-        <Drawer name="item" title={item.itemKey} actions={actionsOf(item)}>
-          <div className="padded">
-            <Facts
-              of={{
-                Workflow: item.workflowName,
-                Module: item.module,
-                Attempts: item.attemptCount,
-                'Leased by': item.leaseOwner,
-                'Next try': item.nextRetryAt && <Time at={item.nextRetryAt} />,
-              }}
-            />
-          </div>
-          <PagedTable
-            pages={events}
-            empty="It has no event."
-            columns={[
-              { title: 'Event', cell: ({ eventType }) => eventType },
-              { title: 'Stage', cell: ({ stage }) => stage },
-              { title: 'State', cell: ({ state }) => state && <Badge state={state} /> },
-              { title: 'Note', look: 'wide', cell: ({ error, message }) => <Brief of={error ?? message ?? ''} /> },
-              { title: 'When', look: 'number', cell: ({ createdAt }) => <Time at={createdAt} /> },
-            ]}
-          />
-          <PagedTable
-            pages={results}
-            empty="No result is linked to it."
-            columns={[
-              { title: 'Result', cell: ({ artifactKind }) => artifactKind },
-              { title: 'Reference', look: 'wide', cell: ({ artifactRef }) => <Brief of={artifactRef} /> },
-              { title: 'Role', cell: ({ role }) => role },
-            ]}
-          />
-          <div className="padded">
-            <h3>Metadata</h3>
-            <Value of={item.metadata} />
-          </div>
-        </Drawer>
+    <div className="padded stack">
+      {holder && (
+        <Notice tone="wait">
+          {holder.run ? (
+            <span>
+              Run <RunLink id={holder.run} /> is working on it. To stop it, cancel that run first, and then the item.
+            </span>
+          ) : (
+            'A script holds its lease. It can be cancelled once the lease has ended.'
+          )}
+        </Notice>
       )}
-    </Loaded>
+      <Facts
+        of={{
+          Workflow: item.workflowName,
+          Module: item.module,
+          Stage: item.stage,
+          State: <Badge state={item.state} />,
+          Attempts: item.attemptCount,
+          Queue: queueEntry && (
+            <Link
+              href={pathOf(['queues'], { queue, state: queueEntry === 'pending' ? '' : queueEntry, item: item.id })}
+            >
+              {spaced(queueEntry)} in {queue}
+            </Link>
+          ),
+          'Leased by': item.leaseOwner,
+          'Lease until': item.leaseExpiresAt && <Time at={item.leaseExpiresAt} />,
+          'Next try': item.nextRetryAt && <Time at={item.nextRetryAt} />,
+        }}
+      />
+      {item.lastError && (
+        <>
+          <h3>Last error{item.lastErrorType && ` (${item.lastErrorType})`}</h3>
+          <Value of={item.lastError} />
+        </>
+      )}
+    </div>
+  );
+}
+
+function Events({ id }: { id: string }): ReactNode {
+  const events = usePages('tracking.events', { id });
+  return (
+    <>
+      <Loaded from={events}>
+        {(rows) =>
+          rows.length === 0 ? (
+            <Empty>It has no event.</Empty>
+          ) : (
+            rows.map(({ id: key, eventType, stage, state, error, message, createdAt }) => (
+              <div key={key} className="happening">
+                <div className="row">
+                  <strong>{eventType}</strong> {stage} {state && <Badge state={state} />}
+                  <span className="end">
+                    <Time at={createdAt} />
+                  </span>
+                </div>
+                {error && <p>{error}</p>}
+                {message && message !== error && <p>{message}</p>}
+              </div>
+            ))
+          )
+        }
+      </Loaded>
+      <More pages={events} />
+    </>
+  );
+}
+
+function Results({ id }: { id: string }): ReactNode {
+  const results = usePages('tracking.artifacts', { id });
+  if (results.data?.length === 0) return null;
+  return (
+    <PagedTable
+      pages={results}
+      empty=""
+      columns={[
+        { title: 'Result', cell: ({ artifactKind }) => artifactKind },
+        {
+          title: 'Reference',
+          look: 'wide',
+          cell: ({ artifactRef }) => <span className="reference">{artifactRef}</span>,
+        },
+        { title: 'Role', cell: ({ role }) => role },
+      ]}
+    />
   );
 }

@@ -1,20 +1,39 @@
-import type { Output } from '@stepwell/sdk/client';
+import type { TrackedItem as Item } from '@stepwell/contract';
+import { TRACKED_TROUBLES } from '@stepwell/contract/vocabulary';
+import type { Input, Output } from '@stepwell/sdk/client';
 import type { ReactNode } from 'react';
-import { useApi, useList, usePages } from '../api.ts';
+import { useApi, usePages } from '../api.ts';
 import { useQueryParams } from '../ui/address.ts';
 import { Badge } from '../ui/badge.tsx';
 import { Choose } from '../ui/choose.tsx';
 import { Choice, Search } from '../ui/fields.tsx';
-import { Card, Empty, Loaded } from '../ui/layout.tsx';
-import { PagedTable } from '../ui/table.tsx';
+import { Card, Empty, Loaded, Notice } from '../ui/layout.tsx';
+import { type Column, PagedTable } from '../ui/table.tsx';
 import { Time } from '../ui/time.tsx';
 import { Brief } from '../ui/values.tsx';
-import { plural, spaced } from '../words.ts';
+import { plural, shortId, spaced } from '../words.ts';
 import { Causes } from './causes.tsx';
 import { Flow } from './flow.tsx';
-import { Retry, TrackedItem } from './tracked-item.tsx';
+import { LeftOut, useGrowingLimit } from './left-out.tsx';
+import { ReplayCause } from './tracked-changes.tsx';
+import { TrackedItem } from './tracked-item.tsx';
 
 type Overview = Output<'tracking.overview'>;
+type Trouble = (typeof TRACKED_TROUBLES)[number];
+
+export const TRACKED_COLUMNS: readonly Column<Item>[] = [
+  { title: 'Stage', cell: ({ stage }) => stage },
+  { title: 'State', cell: ({ state }) => <Badge state={state} /> },
+  {
+    title: 'Queue',
+    cell: ({ queueEntry, queueName, state }) =>
+      queueEntry
+        ? `${spaced(queueEntry)} in ${queueName}`
+        : ['pending', 'retry_ready'].includes(state) && <span className="faint">ledger only</span>,
+  },
+  { title: 'Error', look: 'wide', cell: ({ lastError }) => <Brief of={lastError ?? ''} /> },
+  { title: 'Updated', look: 'number', cell: ({ updatedAt }) => <Time at={updatedAt} /> },
+];
 
 /** The items that scripts keep with `g.workflow`. */
 export function Tracked(): ReactNode {
@@ -37,30 +56,33 @@ export function Tracked(): ReactNode {
 }
 
 function Items({ overview }: { overview: Overview }): ReactNode {
-  const [{ workflow, run, stage, state, module, cause, search, item }] = useQueryParams();
-  const items = usePages('tracking.items', { workflow, run, stage, state, module, cause, search });
-  const causes = useList('tracking.causes', { workflow, run }).data ?? [];
+  const [{ workflow, run, stage, state, module, cause, key, search, trouble, item }] = useQueryParams();
+  const filter = { workflow, run, stage, state, module, cause, key, search, trouble: trouble as Trouble };
+  const items = usePages('tracking.items', filter);
+  const tracked = useApi('tracking.run', run ? { id: run } : null).data;
   const { workflows, stages } = overview;
-  const only = workflow ?? (workflows.length === 1 ? workflows[0] : undefined);
+  const whose = workflow ?? tracked?.workflowName ?? (workflows.length === 1 ? workflows[0] : 'All workflows');
   return (
     <>
-      <Card title={`${only ?? 'All workflows'}: ${plural(overview.items.total, 'item')}`}>
-        <Stages stages={stages} workflow={only} run={run} />
+      {tracked?.status === 'failed' && (
+        <Notice tone="bad">
+          <span className="message">This tracked run failed: {tracked.lastError}</span>
+        </Notice>
+      )}
+      <Card title={`${whose}${run ? `, run ${shortId(run)}` : ''}: ${plural(overview.items.total, 'item')}`}>
+        <Stages {...overview} />
       </Card>
-      <Causes
-        rows={causes}
-        replay={({ count: size, ...query }) => (
-          <Retry label="Replay these" size={size} target={{ query: { ...query, workflow, run } }} />
-        )}
-      />
+      <TrackedCauses scope={{ workflow, run, module }} />
       <div className="filters">
         <Choice name="workflow" label="Workflow" options={workflows} clears={['run', 'stage', 'module', 'cause']} />
         <Choice name="stage" label="Stage" options={stages.map((one) => one.stage)} clears={['cause']} />
         <Choice name="state" label="State" options={Object.keys(overview.items.states)} clears={['cause']} isWords />
+        <Choice name="trouble" label="Trouble" options={TRACKED_TROUBLES} none="Any or none" isWords />
         {run && <Choice name="run" label="Run" options={[]} />}
         {module && <Choice name="module" label="Module" options={[]} />}
         {cause && <Choice name="cause" label="Cause" options={[]} />}
-        <Search name="search" label="Key" placeholder="Any part of it" />
+        {key && <Search name="key" label="Whole key" />}
+        <Search name="search" label="Key" placeholder="Any part of it" clears={['key']} />
       </div>
       <Card>
         <PagedTable
@@ -77,17 +99,7 @@ function Items({ overview }: { overview: Overview }): ReactNode {
                 </Choose>
               ),
             },
-            { title: 'Stage', cell: (one) => one.stage },
-            { title: 'State', cell: (one) => <Badge state={one.state} /> },
-            {
-              title: 'Queue',
-              cell: ({ queueEntry, queueName, state: own }) =>
-                queueEntry
-                  ? `${spaced(queueEntry)} in ${queueName}`
-                  : ['pending', 'retry_ready'].includes(own) && <span className="faint">ledger only</span>,
-            },
-            { title: 'Error', look: 'wide', cell: ({ lastError }) => <Brief of={lastError ?? ''} /> },
-            { title: 'Updated', look: 'number', cell: ({ updatedAt }) => <Time at={updatedAt} /> },
+            ...TRACKED_COLUMNS,
           ]}
         />
       </Card>
@@ -96,26 +108,24 @@ function Items({ overview }: { overview: Overview }): ReactNode {
   );
 }
 
-function Stages({ stages, workflow, run }: { stages: Overview['stages']; workflow?: string; run?: string }): ReactNode {
-  const moves = useApi('tracking.graph', workflow ? { workflow, run } : null).data;
-  const handoffs = new Map<string, { from: string; to: string; count: number }>();
-  for (const { from, to, total } of moves?.edges ?? []) {
-    const key = JSON.stringify([from.stage, to.stage]);
-    if (from.stage !== to.stage && total > 0)
-      handoffs.set(key, { from: from.stage, to: to.stage, count: total + (handoffs.get(key)?.count ?? 0) });
-  }
-  const arrows = [...handoffs.values()];
-  const names = new Set([...arrows.flatMap(({ from, to }) => [from, to]), ...stages.map(({ stage }) => stage)]);
-  const shown = Array.from(names, (stage) => ({
-    stage,
-    states: stages.find((one) => one.stage === stage)?.states ?? {},
-    passed: arrows.reduce((sum, arrow) => sum + (arrow.from === stage ? arrow.count : 0), 0),
-  }));
-  if (shown.length === 0) return <Empty>It has no item.</Empty>;
+function TrackedCauses({ scope }: { scope: Omit<Input<'tracking.causes'>, 'limit'> }): ReactNode {
+  const [limit, more] = useGrowingLimit(10);
+  const { data: rows = [], causeCount = 0 } = useApi('tracking.causes', { ...scope, limit }).data ?? {};
   return (
-    <>
-      <Flow stages={shown} handoffs={arrows} />
-      {moves?.isPartial && <p className="faint padded">The arrows count the moves of only some of the items.</p>}
-    </>
+    <Causes
+      rows={rows}
+      replay={({ stage, state, cause }) => <ReplayCause filter={{ ...scope, stage, state, cause }} />}
+    >
+      {causeCount > rows.length && <LeftOut what={plural(causeCount - rows.length, 'rarer cause')} more={more} />}
+    </Causes>
   );
+}
+
+function Stages({ stages, flow }: Overview): ReactNode {
+  if (flow.stages.length === 0) return <Empty>It has no item.</Empty>;
+  const shown = flow.stages.map(({ stage, reached }) => {
+    const { states = {}, total = 0 } = stages.find((one) => one.stage === stage) ?? {};
+    return { stage, states, passed: reached - total };
+  });
+  return <Flow stages={shown} handoffs={flow.handoffs} />;
 }

@@ -1,51 +1,45 @@
 import type { QueueItemView as Item, QueueView } from '@stepwell/contract';
 import type { ReactNode } from 'react';
-import { api, usePages } from '../api.ts';
-import { Action } from '../ui/action.tsx';
+import { usePages } from '../api.ts';
 import { useQueryParams } from '../ui/address.ts';
 import { Choose } from '../ui/choose.tsx';
-import { Drawer } from '../ui/drawer.tsx';
 import { Choice } from '../ui/fields.tsx';
 import { Card, Notice } from '../ui/layout.tsx';
 import { PagedTable } from '../ui/table.tsx';
 import { Time } from '../ui/time.tsx';
-import { Brief, RunLink, Value } from '../ui/values.tsx';
-import { plural, shortId, spaced } from '../words.ts';
+import { Brief, RunLink } from '../ui/values.tsx';
+import { shortId, spaced } from '../words.ts';
+import { QueueItem } from './item.tsx';
+import { RetryAll, RetryOne } from './retry.tsx';
 
 export function StateChoice(): ReactNode {
   return <Choice name="state" label="Items" none="pending" options={['checked_out', 'dead']} isWords />;
 }
 
-export function QueueItems({ queue: { name, dead, status, why } }: { queue: QueueView }): ReactNode {
+/** A tracked item's entry is an envelope, whose first fields look the same in every row. */
+function gistOf(data: unknown): unknown {
+  const { version, itemId, itemKey } = (data ?? {}) as Record<string, unknown>;
+  return version === 1 && typeof itemId === 'string' && typeof itemKey === 'string' ? itemKey : data;
+}
+
+export function QueueItems({ queue }: { queue: QueueView }): ReactNode {
+  const { name, status, why } = queue;
   const [{ state = 'pending', item }] = useQueryParams();
   const items = usePages('queues.items', { queue: name, state: state as Item['state'] });
-  const chosen = items.data?.find(({ id }) => id === item);
-  const retry = (deadLetterId?: string) => async (): Promise<string> => {
-    const { count } = await api.call('queues.retry', { queue: name, deadLetterId });
-    return `Queued ${plural(count, 'item')} again.`;
-  };
   return (
     <>
       {status !== 'working' && <Notice tone="wait">{why}</Notice>}
       <div className="filters">
         <StateChoice />
         <div className="end">
-          <Action
-            label="Retry all dead letters"
-            obstacle={dead === 0 && 'It has none.'}
-            question={`Retry ${plural(dead, 'dead letter')} of ${name}?`}
-            confirm="Retry"
-            perform={retry()}
-          >
-            <p>Each goes to the back of the queue, with all its attempts again.</p>
-          </Action>
+          <RetryAll queue={queue} />
         </div>
       </div>
-      <Card>
+      <Card title={`Items of ${name}`}>
         <PagedTable
           pages={items}
           keyOf={({ id }) => id}
-          isChosen={(one) => one === chosen}
+          isChosen={({ id }) => id === item}
           empty={`${name} has no ${spaced(state)} item.`}
           columns={[
             {
@@ -57,44 +51,28 @@ export function QueueItems({ queue: { name, dead, status, why } }: { queue: Queu
               ),
             },
             {
-              title: state === 'dead' ? 'Error' : 'Data',
+              title: 'Data and last error',
               look: 'wide',
-              cell: ({ lastError, data }) => <Brief of={state === 'dead' ? lastError : data} />,
+              cell: ({ data, lastError }) => (
+                <>
+                  <Brief of={gistOf(data)} />
+                  {lastError && (
+                    <span className="alarm">
+                      <Brief of={lastError} />
+                    </span>
+                  )}
+                </>
+              ),
             },
             { title: 'Group', cell: ({ group }) => group },
             { title: 'Attempts', look: 'number', cell: ({ attempts }) => attempts },
             { title: 'Last run', cell: ({ run }) => <RunLink id={run} /> },
             { title: 'Queued', look: 'number', cell: ({ enqueuedAt }) => <Time at={enqueuedAt} /> },
-            {
-              title: '',
-              cell: ({ id, deadLetterId }) =>
-                deadLetterId && (
-                  <Action
-                    label="Retry"
-                    question={`Retry ${shortId(id)}?`}
-                    about={deadLetterId}
-                    isExact
-                    perform={retry(deadLetterId)}
-                  />
-                ),
-            },
+            { title: '', cell: (one) => <RetryOne queue={name} item={one} /> },
           ]}
         />
       </Card>
-      {chosen && (
-        <Drawer name="item" title={chosen.id}>
-          <div className="padded">
-            {chosen.lastError && (
-              <>
-                <h3>Last error</h3>
-                <Value of={chosen.lastError} />
-              </>
-            )}
-            <h3>Data</h3>
-            <Value of={chosen.data} />
-          </div>
-        </Drawer>
-      )}
+      {item && <QueueItem key={item} queue={name} id={item} listed={items.data?.find(({ id }) => id === item)} />}
     </>
   );
 }

@@ -5,7 +5,8 @@ import { api, pathOf, useList } from '../api.ts';
 import { Action } from '../ui/action.tsx';
 import { useQueryParams } from '../ui/address.ts';
 import { Badge } from '../ui/badge.tsx';
-import { Card, Page, Tabs } from '../ui/layout.tsx';
+import { Choice } from '../ui/fields.tsx';
+import { Card, Notice, Page, Tabs } from '../ui/layout.tsx';
 import { type Column, PagedTable } from '../ui/table.tsx';
 import { Time } from '../ui/time.tsx';
 import { Brief } from '../ui/values.tsx';
@@ -15,10 +16,10 @@ import { Views } from './views.tsx';
 
 function Steering({ name, status, isPaused, pools }: QueueView): ReactNode {
   const isHeld = isPaused || status === 'stopped';
-  const perform = (): Promise<string> =>
-    api
-      .call(isHeld ? 'queues.resume' : 'queues.pause', { queue: name })
-      .then(() => `The pool of ${name} is ${isHeld ? 'resumed' : 'paused'}.`);
+  const perform = async (): Promise<string> => {
+    const now = await api.call(isHeld ? 'queues.resume' : 'queues.pause', { queue: name });
+    return `The pool of ${name} is ${now.isPaused ? 'paused' : 'resumed'}.`;
+  };
   const label = isHeld ? 'Resume' : 'Pause';
   return pools.length > 0 && <Action label={label} question={`${label} the pool of ${name}?`} perform={perform} />;
 }
@@ -53,27 +54,48 @@ const COLUMNS: readonly Column<QueueView>[] = [
   { title: 'Queue', cell: ({ name }) => <Link href={pathOf(['queues'], { queue: name })}>{name}</Link> },
   { title: 'Status', cell: ({ status }) => <Badge state={status} /> },
   { title: 'Pool', look: 'wide', cell: (queue) => <Brief of={describePool(queue)} /> },
-  depth('Pending', 'pending', ({ pending }) => pending),
+  depth('Pending', '', ({ pending }) => pending),
   depth('Checked out', 'checked_out', ({ checkedOut }) => checkedOut),
   depth('Dead', 'dead', ({ dead }) => dead),
   { title: 'Done', look: 'number', cell: ({ processed }) => count(processed) },
   { title: '', look: 'number', cell: (queue) => <Steering {...queue} /> },
 ];
 
+const DEPTHS = new Map<string, 'pending' | 'checkedOut' | 'dead'>([
+  ['pending', 'pending'],
+  ['checked_out', 'checkedOut'],
+  ['dead', 'dead'],
+]);
+
 function Queues(): ReactNode {
-  const [{ queue }] = useQueryParams();
+  const [{ queue, state }] = useQueryParams();
   const queues = useList('queues.list', {});
   const chosen = queues.data?.find(({ name }) => name === queue);
-  const empty = (
+  // Without a queue, a state chooses the queues that have such items.
+  const sought = queue === undefined && state !== undefined ? DEPTHS.get(state) : undefined;
+  const empty = sought ? (
+    'No queue has such items.'
+  ) : (
     <>
       There is no queue yet. A pool in <code>queues.json</code> makes one, and so does <code>g.queue.enqueue</code>.
     </>
   );
   return (
     <>
+      {sought && (
+        <div className="filters">
+          <Choice
+            name="state"
+            label="Queues with items that are"
+            options={[...DEPTHS.keys()]}
+            none="All queues"
+            isWords
+          />
+        </div>
+      )}
       <Card>
         <PagedTable
-          pages={queues}
+          pages={{ ...queues, data: queues.data?.filter((one) => !sought || one[sought] > 0) }}
           columns={COLUMNS}
           keyOf={({ name }) => name}
           isChosen={(one) => one === chosen}
@@ -81,6 +103,9 @@ function Queues(): ReactNode {
         />
       </Card>
       {chosen && <QueueItems queue={chosen} key={chosen.name} />}
+      {queue && queues.data && !chosen && (
+        <Notice tone="wait">The queue {queue} has had no item, and has no pool.</Notice>
+      )}
     </>
   );
 }

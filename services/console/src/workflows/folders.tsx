@@ -9,8 +9,10 @@ import { Table } from '../ui/table.tsx';
 import { plural } from '../words.ts';
 
 export function SwitchTo({ name, active }: { name: string | null; active: string | null }): ReactNode {
-  const perform = (): Promise<string> =>
-    api.call('folders.switch', { name }).then(() => (name ? `${name} is active.` : 'No workflow is active.'));
+  const perform = async (): Promise<string> => {
+    const now = await api.call('folders.switch', { name, from: active ?? '' });
+    return now.active ? `${now.active} is active.` : 'No workflow is active.';
+  };
   return (
     <Action
       label={name ? 'Make active' : 'Deactivate'}
