@@ -142,11 +142,11 @@ describe('replay at the command line', () => {
     const counted = await type('replay --workflow part');
     expect([counted.exitCode, offers(counted), ...counts('part', 1, 2)]).toEqual([
       2,
-      ['replay --workflow part --yes'],
+      [expect.stringMatching(/^replay --workflow part --yes --counted [\da-f]{16}$/)],
       1,
       1,
     ]);
-    const { exitCode, stdout } = await type('replay --workflow part --yes --json');
+    const { exitCode, stdout } = await type(`${offers(counted)[0]} --json`);
     expect([exitCode, ...counts('part', 1, 2)]).toEqual([0, 1, 2]);
     expect(await site.json('bulk', JSON.parse(stdout).id, '--json')).toMatchObject([
       { run: caught.id, outcome: 'skipped', message: expect.stringContaining(`Run ${caught.id} is left out`) },
