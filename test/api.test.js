@@ -91,7 +91,7 @@ describe.concurrent('tokens', () => {
 
   test("the sign-in link gives a cookie that serves only the console's own pages", async ({ expect }) => {
     const cookieFor = async (token) => (await api(`/sign-in?token=${token}`, { as: null })).headers.get('set-cookie');
-    expect(await cookieFor('wrong')).toBe(null);
+    expect(await cookieFor('wrong')).toMatch(/^stepwell_refusal=[^,]*$/);
     const cookie = await cookieFor(service.token);
     expect(cookie).toContain('HttpOnly; SameSite=Strict');
     const statusOf = async (path, body, headers) =>

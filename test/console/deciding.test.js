@@ -173,6 +173,26 @@ describeConsole('deciding in the console', { files: FILES }, (ui) => {
     expect(await flaws('workflows')).toEqual([]);
   });
 
+  test('a change whose answer was lost counts anew once it has been undone', async ({ expect }) => {
+    const press = async (label, question) => {
+      await refresh();
+      await click('button', label, row(/^a/, card('Folders')));
+      await click('button', label, dialog(question));
+    };
+    await ui.loseAnswer('**/switch');
+    await press('Deactivate', 'Deactivate a?');
+    await see('It may have been done.');
+    await click('button', 'Go back');
+    for (const [label, question] of [
+      ['Make active', 'Switch to a?'],
+      ['Deactivate', 'Deactivate a?'],
+    ]) {
+      await press(label, question);
+      await dialog().waitFor({ state: 'hidden' });
+    }
+    expect((await ui.service.ok('folders')).active).toBe(null);
+  });
+
   test('a form names all its wrong values at their fields, keeps line breaks, and starts one run', async ({
     expect,
   }) => {

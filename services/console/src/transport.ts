@@ -29,7 +29,13 @@ export async function send(method: string, url: string, body?: string | Blob, mo
 }
 
 /** The idempotency keys of the changes that have had no answer, by their content. */
-const unanswered = new Map<string, { readonly key: string; readonly sentAt: number }>();
+const unanswered = new Map<string, { readonly key: string; readonly sentAt: number; readonly sets?: string }>();
+
+/** What a change sets, where another can set it back. Pause, Resume and Pause again are three changes, and not two. */
+function settingOf({ operation, params }: Request): string | undefined {
+  const [, feature] = /^(\w+)\.(pause|unpause|resume|switch)$/.exec(operation) ?? [];
+  return feature && JSON.stringify([feature, params]);
+}
 
 /** A change that has had no answer keeps its idempotency key, so it counts once from whichever button it is sent again. */
 export async function transport(request: Request): Promise<string> {
@@ -39,13 +45,15 @@ export async function transport(request: Request): Promise<string> {
   const content = `${method} ${url} ${body}`;
   const earlier = unanswered.get(content);
   const key = earlier && Date.now() - earlier.sentAt < KEY_KEPT_MS ? earlier.key : fresh;
-  unanswered.delete(content);
+  const sets = settingOf(request);
+  for (const [other, sent] of unanswered)
+    if (other === content || (sets && sent.sets === sets)) unanswered.delete(other);
   try {
     return await send(method, url, body, { 'idempotency-key': key });
   } catch (error) {
     // A refusal at the door says nothing about the earlier try.
     const isOpen = isUnanswered(error) || (key !== fresh && (error as StepwellError).status === 401);
-    if (isOpen) unanswered.set(content, { key, sentAt: Date.now() });
+    if (isOpen) unanswered.set(content, { key, sets, sentAt: Date.now() });
     throw error;
   }
 }

@@ -28,7 +28,7 @@ import { FINDING } from './024-finding.ts';
 import { PAUSES } from './025-pauses.ts';
 import { BULKS } from './026-bulks.ts';
 import { CODE } from './027-code.ts';
-import { INBOX } from './028-inbox.ts';
+import { CONSOLE } from './028-console.ts';
 import { OVERVIEW } from './029-overview.ts';
 import { checkNoneUnfenced, endMarkedConnections, lockMigrations } from './fence.ts';
 
@@ -61,7 +61,7 @@ const MIGRATIONS: readonly string[] = [
   PAUSES,
   BULKS,
   CODE,
-  INBOX,
+  CONSOLE,
   OVERVIEW,
 ];
 

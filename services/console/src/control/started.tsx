@@ -1,12 +1,9 @@
-import type { MouseEvent, ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { pathOf, useApi } from '../api.ts';
 import { Status } from '../runs/columns.tsx';
 import { Loaded, Notice } from '../ui/layout.tsx';
 import { shortId } from '../words.ts';
-
-/** The dialog belongs to the shell, and would stay over the page that a link leads to. */
-const leaveDialog = ({ currentTarget }: MouseEvent): void => currentTarget.closest('dialog')?.close();
 
 /** Follows the entry script's run, since a start that was accepted can still fail. */
 export function Started({ id }: { id: string }): ReactNode {
@@ -26,9 +23,7 @@ export function Started({ id }: { id: string }): ReactNode {
           </>
         )}
       </Loaded>
-      <Link href={pathOf(['runs', id])} onClick={leaveDialog}>
-        Open run {shortId(id)}
-      </Link>
+      <Link href={pathOf(['runs', id])}>Open run {shortId(id)}</Link>
     </>
   );
 }

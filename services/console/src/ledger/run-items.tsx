@@ -18,7 +18,10 @@ import { plural } from '../words.ts';
 import { Causes } from './causes.tsx';
 import { Flow } from './flow.tsx';
 import { useNotGivenUp } from './given-up.ts';
+import { LeftOut, useGrowingLimit } from './left-out.tsx';
 
+/** As many as the totals have unless more are asked for. */
+const FIRST_CAUSES = 50;
 const STATES: readonly ItemView['state'][] = ['pending', 'running', 'retry_ready', 'completed', 'dead', 'cancelled'];
 
 export const ITEM_COLUMNS: readonly Column<ItemView>[] = [
@@ -51,7 +54,11 @@ function withWaiting({ running = 0, ...others }: Counts, stage: string, steps: r
 }
 
 /** One run's items: where they stopped, why, and each one's attempts. */
-export function RunItems({ run, totals }: { run: RunView; totals: Totals }): ReactNode {
+export function RunItems({ run, totals: first }: { run: RunView; totals: Totals }): ReactNode {
+  const [causes, more] = useGrowingLimit(FIRST_CAUSES);
+  const grown = useApi('runs.totals', causes > FIRST_CAUSES ? { run: run.id, causes } : null, !run.finishedAt);
+  const totals = grown.data ?? first;
+  const unlisted = totals.causeCount - totals.causes.length;
   const [{ fanOut, stage, state, cause, key, item }] = useQueryParams();
   const items = usePages(
     'runs.items',
@@ -107,7 +114,9 @@ export function RunItems({ run, totals }: { run: RunView; totals: Totals }): Rea
             />
           )
         }
-      />
+      >
+        {unlisted > 0 && <LeftOut what={`${plural(unlisted, 'rarer cause')} of failure`} more={more} />}
+      </Causes>
       <div className="filters">
         {hasFanOuts && (
           <Choice

@@ -1,17 +1,15 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import { useApi, useList, usePages } from '../api.ts';
-import { useRun } from '../run/data.ts';
+import { useList, usePages } from '../api.ts';
+import { usePart, useRun } from '../run/data.ts';
 import { RUN_COLUMNS, Status } from '../runs/columns.tsx';
 import { useQueryParams } from '../ui/address.ts';
 import { Choice, Search } from '../ui/fields.tsx';
 import { Card, Loaded } from '../ui/layout.tsx';
 import { PagedTable } from '../ui/table.tsx';
 import { RunLink } from '../ui/values.tsx';
-import { plural } from '../words.ts';
 import { Attention } from './attention.tsx';
 import { WithKey, WithPart } from './found.tsx';
-import { LeftOut, useGrowingLimit } from './left-out.tsx';
 import { RunAt, toItems } from './run-at.tsx';
 import { RunItems } from './run-items.tsx';
 
@@ -45,9 +43,7 @@ function OfAllRuns(): ReactNode {
 function OfRun({ id }: { id: string }): ReactNode {
   const [{ search }] = useQueryParams();
   const { data: run, error } = useRun(id);
-  const [causes, more] = useGrowingLimit(50);
-  const totals = useApi('runs.totals', run ? { run: id, causes } : null, !run?.finishedAt);
-  const rest = totals.data ? totals.data.causeCount - totals.data.causes.length : 0;
+  const totals = usePart(run, 'runs.totals');
   return (
     <Loaded from={{ data: run && totals.data && { run, totals: totals.data }, error: error ?? totals.error }}>
       {(shown) => (
@@ -58,18 +54,7 @@ function OfRun({ id }: { id: string }): ReactNode {
               All runs
             </Link>
           </p>
-          {search ? (
-            <WithPart run={id} search={search} />
-          ) : (
-            <>
-              {rest > 0 && (
-                <Card>
-                  <LeftOut what={`${plural(rest, 'rarer cause')} of failure`} more={more} />
-                </Card>
-              )}
-              <RunItems {...shown} />
-            </>
-          )}
+          {search ? <WithPart run={id} search={search} /> : <RunItems {...shown} />}
         </>
       )}
     </Loaded>

@@ -1,4 +1,4 @@
-export const INBOX = `
+export const CONSOLE = `
 create index on stepwell.tasks (run, id) where kind in ('approval', 'pause');
 create index on stepwell.tasks (root) where kind in ('approval', 'pause');
 
