@@ -6,6 +6,8 @@ import { until } from './support/until.js';
 
 const FILES = {
   'workflows/ask.yaml': 'steps: {a: {call: human.approve, args: "${args}", result: got}, b: {return: "${got.by}"}}',
+  'workflows/only.yaml': 'steps: {a: {call: human.approve, args: "${args}"}}',
+  'workflows/pay.yaml': 'steps: {a: {call: human.approve, args: {message: "Pay 5?"}}}',
   'workflows/outer.yaml': 'steps: {a: {call: workflow.run, args: {name: ask, inputs: "${args}"}}}',
   'workflows/graph.yaml':
     'steps: [{id: a, type: human_approval, human_approval: {message: Go, approvers: [ann, bob]}}]',
@@ -54,6 +56,35 @@ describe.concurrent('approvers', () => {
       for (const sdk of [as.ann, as.bob]) await expect(sdk.approve(again.run)).rejects.toMatchObject(FORBIDDEN);
       await as.cy.approve(again.run);
     }
+  });
+
+  test('an inbox is read on past what waits in the runs that its reader has replayed', async ({ expect }) => {
+    const dee = new Stepwell({
+      url: service.url,
+      token: (await service.ok('tokens', { name: 'dee', role: 'run' })).token,
+    });
+    const asking = async () => (await waiting(await as.ann.start('only', { approvers: ['dee', 'cy'] }))).run;
+    for (const run of [await asking(), await asking(), await asking()]) {
+      await as.cy.reject(run);
+      await waiting(await dee.replay(run));
+    }
+    const run = await asking();
+    const { token } = await service.ok('tokens', { name: 'dee', role: 'run', workflows: ['only'] });
+    expect((await service.api('inbox?limit=1', { as: token })).json).toMatchObject({ data: [{ run }], next: null });
+  });
+
+  test('an id does not approve what an upgrade has its step ask instead', async ({ expect }) => {
+    const asked = async () => (await service.ok('inbox?run=pay')).data[0];
+    await service.sdk.start('pay', {}, { id: 'pay' });
+    const small = await until(asked);
+    site.write({ 'workflows/pay.yaml': FILES['workflows/pay.yaml'].replace('5', '9000') });
+    await until(async () => (await service.ok('workflows/pay')).source.includes('9000'));
+    await service.ok('runs/pay/upgrade', {});
+    const large = await until(asked);
+    expect([small.message, large.message]).toEqual(['Pay 5?', 'Pay 9000?']);
+    const approve = async ({ id }) => (await service.api('runs/pay/approve', { body: { approvals: [id] } })).json;
+    expect((await approve(small)).detail).toContain('now asks something else');
+    expect((await approve(large)).status).toBe('completed');
   });
 
   test("a command goes by its token, never by its user's name", async ({ expect }) => {

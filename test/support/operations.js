@@ -197,7 +197,7 @@ export const SCENARIOS = {
     const waiting = [...data, ...(await call('inbox.list', { cursor: next })).data];
     expect(idsOf({ data: waiting }, 'run').sort()).toEqual(ids.toSorted());
     const { id } = waiting.find(({ run }) => run === 'yes');
-    expect(await refusal('runs.approve', { run: 'yes', approvals: [id, id + 1] })).toBe('refused');
+    expect(await refusal('runs.approve', { run: 'yes', approvals: [id, `9${id}`] })).toBe('refused');
     await call('runs.approve', { run: 'yes', approvals: [id], feedback: 'long '.repeat(2000) });
     await call('runs.signal', { run: 'yes', name: 'go', payload: [1] });
     expect(await call('runs.get', { run: 'yes', wait })).toMatchObject({ output: [1] });

@@ -5,10 +5,22 @@ import { type Asker, isLocal } from '../access/callers.ts';
 import { Forbidden } from '../errors.ts';
 import { GROUP, PERSON, personNamed } from '../sign-ins/people.ts';
 
-/** Who started the run or what led to it, and who has replayed it. */
-export async function startersOf(db: Db, run: Pick<RunSummary, 'key' | 'options'>): Promise<string[]> {
-  return [...new Set([...(lineageOf(run.options).starters ?? []), ...(await listReplayers(db, run.key))])];
+type Started = Pick<RunSummary, 'key' | 'options'>;
+
+/** By each run's key: who started it or what led to it, and who has replayed it. */
+export async function startersOfEach(db: Db, runs: readonly Started[]): Promise<Map<string, string[]>> {
+  const options = new Map(runs.map((run) => [run.key, run.options]));
+  const replayers = await listReplayers(db, [...options.keys()]);
+  return new Map(
+    [...options].map(([key, json]) => [
+      key,
+      [...new Set([...(lineageOf(json).starters ?? []), ...(replayers.get(key) ?? [])])],
+    ]),
+  );
 }
+
+export const startersOf = async (db: Db, run: Started): Promise<string[]> =>
+  (await startersOfEach(db, [run])).get(run.key) ?? [];
 
 function isMetBy({ actor, groups }: Asker, approver: string): boolean {
   if (approver.startsWith(GROUP)) return groups?.includes(approver.slice(GROUP.length)) ?? false;
@@ -39,7 +51,7 @@ export function describeDeciders({ approvers, allowSelf }: Deciders): string {
   return `Only ${inWords(approvers)} may decide${allowSelf ? '' : ', and not whoever started the run'}.`;
 }
 
-/** The names by which a list of approvers can admit the asker, but for their case. */
+/** The names by which a list of approvers can admit the asker, but for the case of an address. */
 export const namesOf = ({ actor, groups = [] }: Asker): string[] => [actor, ...groups.map((group) => GROUP + group)];
 
 /** Why the asker may not decide under this rule. `starters` are those of the run with the id `run`. */

@@ -8,6 +8,7 @@ import { Refusal } from '@stepwell/machine';
 import {
   type Db,
   describeDecision,
+  findApprovals,
   findDecision,
   findItemsAround,
   joinLine,
@@ -133,8 +134,16 @@ export interface Approval {
   readonly step?: string;
   readonly item?: ItemName;
   readonly all?: boolean;
-  /** The ids of their tasks. Unlike a step and an item, an id never comes to mean a later question. */
-  readonly approvals?: readonly number[];
+  /** By `idOfWait`. Unlike a step and an item, an id never comes to mean another question. */
+  readonly approvals?: readonly string[];
+}
+
+/** The task's number is not enough, because an upgrade can have the same task ask something else. */
+export const idOfWait = ({ id, wait }: Pick<Wait, 'id' | 'wait'>): string => `${id}-${sha256(wait ?? '').slice(0, 16)}`;
+
+async function listNamed(db: Db, run: string, ids: ReadonlySet<string>): Promise<Wait[]> {
+  const tasks = [...ids].map((id) => Number.parseInt(id, 10));
+  return (await findApprovals(db, run, tasks)).filter((wait) => ids.has(idOfWait(wait)));
 }
 
 /** A wait may be in a branch of its item that is no item itself. */
@@ -172,14 +181,13 @@ export async function answerApproval(engine: Engine, run: RunSummary, asker: Ask
     { feedback, step, item, approvals },
     async (context, actor, decision) => {
       const active = unfinished(context);
-      const atStep = (await listWaits(context.db, run.key, 'approval')).filter(
-        ({ id, path }) => (named?.has(id) ?? true) && (step === undefined || `/${path}/`.includes(`/${step}/`)),
-      );
+      const open = await (named ? listNamed(context.db, run.key, named) : listWaits(context.db, run.key, 'approval'));
+      const atStep = open.filter(({ path }) => step === undefined || `/${path}/`.includes(`/${step}/`));
       const waits = item === undefined ? atStep : await waitsOfItem(context.db, atStep, item);
       if (named && waits.length < named.size)
         throw new Refusal(
           named.size === 1
-            ? 'That approval no longer waits: it has been decided, has timed out or was cancelled.'
+            ? 'That approval no longer waits: it has been decided, has timed out, was cancelled, or now asks something else.'
             : `Only ${waits.length} of these ${named.size} approvals still wait, so none has been decided.`,
         );
       if (waits.length === 0)

@@ -13,7 +13,7 @@ const answering = {
     item: itemName.optional(),
     all: z.boolean().optional(),
     approvals: z
-      .array(z.int().min(0))
+      .array(z.string().regex(/^\d{1,15}-[\da-f]{16}$/, 'must be an id from the inbox'))
       .min(1)
       .max(MAX_BATCH)
       .optional()

@@ -157,7 +157,7 @@ export type Why = Of<typeof why>;
 
 export const inboxEntry = z.object({
   ...{ kind: z.enum(['approval', 'question', 'pause']), run: text, workflow: text, step: someText, item: someText },
-  id: int.describe('Its number in its run, which "approvals" takes'),
+  id: text.describe('Names it in its run, for "approvals". It changes if the question does'),
   plan: someText.describe('Of a pause: a replay in place that gives it as "plan" answers that pause'),
   ...{ message: text, since: someTime, until: someTime.describe('When it times out') },
   deciders: someText.describe('A sentence on who may decide it, unless anyone may'),

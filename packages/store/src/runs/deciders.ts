@@ -40,13 +40,19 @@ export async function listDeciders(
   return rows;
 }
 
-/** Who has replayed this run or one above it. */
-export async function listReplayers(db: Db, run: string): Promise<string[]> {
-  const { rows } = await sql<{ actor: string }>`
-    with recursive line as (
-      select key, parent from stepwell.runs where key = ${run}
-      union all select runs.key, runs.parent from stepwell.runs join line on runs.key = line.parent
+/** By the keys of these runs: who has replayed that run or one above it. */
+export async function listReplayers(db: Db, runs: readonly string[]): Promise<Map<string, string[]>> {
+  if (runs.length === 0) return new Map();
+  // `offset 0` keeps each subquery a look into an index, since the planner overrates what a recursion gives.
+  const { rows } = await sql<{ own: string; actors: string[] }>`
+    with recursive line (own, key) as (
+      select own, own from unnest(${runs}::uuid[]) as own
+      union all
+      select own, parent from line,
+        lateral (select parent from stepwell.runs where runs.key = line.key and parent is not null offset 0) as above
     )
-    select distinct actor from stepwell.decisions join line on run = key where action = 'replay'`.execute(db);
-  return rows.map(({ actor }) => actor);
+    select own, array_agg(distinct actor) as actors
+    from line, lateral (select actor from stepwell.decisions where run = line.key and action = 'replay' offset 0) as replays
+    group by own`.execute(db);
+  return new Map(rows.map(({ own, actors }) => [own, actors]));
 }

@@ -23,7 +23,7 @@ export interface AskedFilter {
   /** Ids of the run's branches. */
   readonly branches?: readonly number[];
   readonly within?: string;
-  /** Leaves out what this person surely may not decide. `names` are those by which a list of approvers admits them. */
+  /** Leaves out what this person surely may not decide. `names` admit them, and so does their address in any case. */
   readonly person?: { readonly actor: string; readonly names: readonly string[] };
 }
 
@@ -46,7 +46,8 @@ export async function listAsked(
     branches && sql`item_id = any(${branches}::bigint[])`,
     after && sql`(task.run, task.id) > (${after.run}::uuid, ${after.id}::bigint)`,
     person &&
-      sql`(approvers is null or exists (select from unnest(approvers) as one where lower(one) = any(select lower(name) from unnest(${person.names}::text[]) as name)))`,
+      sql`(approvers is null or approvers && ${person.names}::text[] or ${person.actor.includes('@')} and
+        exists (select from unnest(approvers) as one where lower(one collate "C") = ${person.actor}))`,
     person &&
       sql`(allows_self is not false or not coalesce((options -> 'lineage' -> 'starters')::jsonb ? ${person.actor}, false))`,
   ]);

@@ -1,19 +1,27 @@
 import { sql } from 'kysely';
+import { anyOf } from '../sql/conditions.ts';
 import type { Db, TaskRow } from '../tables/index.ts';
 import { IS_HOLDABLE } from '../workflows/pauses.ts';
 
 export type Wait = Pick<TaskRow, 'run' | 'id' | 'path' | 'item' | 'item_id' | 'wait'>;
 
-/** Oldest first. */
-export async function listWaits(db: Db, run: string, kind: 'signal' | 'approval', name?: string): Promise<Wait[]> {
-  const waits = db
+const waitsOf = (db: Db, run: string, kind: 'signal' | 'approval') =>
+  db
     .selectFrom('stepwell.tasks')
     .select(['run', 'id', 'path', 'item', 'item_id', 'wait'])
     .where('run', '=', run)
     .where('kind', '=', kind)
     .orderBy('id');
+
+/** Oldest first. */
+export async function listWaits(db: Db, run: string, kind: 'signal' | 'approval', name?: string): Promise<Wait[]> {
+  const waits = waitsOf(db, run, kind);
   return (name === undefined ? waits : waits.where('wait', '=', name).limit(1)).execute();
 }
+
+/** Those of these tasks that wait for an approval, oldest first. */
+export const findApprovals = (db: Db, run: string, tasks: readonly number[]): Promise<Wait[]> =>
+  waitsOf(db, run, 'approval').where('id', '=', anyOf(tasks)).execute();
 
 export type TaskTotal = Pick<
   TaskRow,
