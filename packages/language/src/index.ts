@@ -17,7 +17,7 @@ export type { Gather, Shaping } from './header/shaping.ts';
 export type { EventFilter, Listener } from './header/triggers.ts';
 export type { Webhook, WebhookScheme } from './header/webhooks.ts';
 export type { WorkflowNames } from './header/workflow-names.ts';
-export { checkInputs, checkRef, conformInput, InputError, readInput } from './inputs.ts';
+export { checkInputs, checkRef, conformInput, InputError, readInput, typeOfDefault } from './inputs.ts';
 export { LOG_MODES } from './keys/common.ts';
 export { MAX_PRIORITY } from './keys/header.ts';
 export type { JsonSchema, Shape } from './keys/shapes.ts';

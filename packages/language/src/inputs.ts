@@ -58,17 +58,26 @@ export function conformInput(input: Input, given: Value, options: ConformOptions
 export const describeInputFault = (name: string, { trail, text }: Fault): string =>
   `the input "${formatTrail(trail, name)}" ${text}`;
 
+const BEGINNINGS = [
+  ['number', /^\s*[-\d]/],
+  ['boolean', /^\s*[tf]/i],
+  ['array', /^\s*\[/],
+  ['object', /^\s*\{/],
+] as const;
+
+type Kind = (typeof BEGINNINGS)[number][0] | 'string';
+
+const kindOf = (json: string): Kind => BEGINNINGS.find(([, beginning]) => beginning.test(json))?.[0] ?? 'string';
+
+/** Without a default, an input is taken for text. */
+export const typeOfDefault = ({ defaultJson = '' }: Input): Kind => kindOf(defaultJson);
+
 /** An input with no type is read like its default. Otherwise a 7 that is typed for a default of 1 would be text. */
-function readLikeDefault({ defaultJson = 'null' }: Input, text: string): Value {
-  const kindOf = (json: string): string =>
-    json
-      .trim()
-      .replace(/^[-\d].*/s, '0')
-      .replace(/^f/, 't')
-      .charAt(0);
-  if (kindOf(text) !== kindOf(defaultJson) || !'0t[{'.includes(kindOf(text))) return text;
+function readLikeDefault(input: Input, text: string): Value {
+  const type = typeOfDefault(input);
+  if (type === 'string' || kindOf(text) !== type) return text;
   try {
-    return parseJson(text);
+    return parseJson(type === 'boolean' ? text.toLowerCase() : text);
   } catch (error) {
     if (error instanceof TooManyContainers || !(error instanceof ValueError)) throw error;
     return text;

@@ -1,5 +1,5 @@
 import type { Value, ValueMap } from '@stepwell/expressions';
-import { type Program, readInput } from '@stepwell/language';
+import { type Program, readInput, typeOfDefault } from '@stepwell/language';
 import { badRequest } from '../errors.ts';
 
 const LIST_INPUT = 'body';
@@ -7,7 +7,8 @@ const LIST_INPUT = 'body';
 /** A form has only text, so each field is read as its input's type. Graph files take text as it comes, as from any trigger. */
 export function inputsOfForm(program: Program, form: ValueMap): ValueMap {
   const inputs = new Map(form);
-  for (const { name, type = 'string' } of program.hasLooseInputs ? [] : program.inputs) {
+  for (const input of program.hasLooseInputs ? [] : program.inputs) {
+    const { name, type = typeOfDefault(input) } = input;
     const text = form.get(name);
     if (typeof text !== 'string' || type === 'string') continue;
     const value = readInput(program, name, text);
