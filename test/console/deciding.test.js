@@ -33,6 +33,7 @@ const FILES = {
   code: {type: string, pattern: "^[A-Z]+$"}
   size: {type: integer}
   tags: {type: array}
+  pick: {enum: [1, "1", a]}
 ${Array.from({ length: 14 }, (_, at) => `  spare${at}: {type: string}`).join('\n')}
 steps: {done: {return: ["\${args.count + 1}", "\${args.note}"]}}`,
   'workflows/graph.yaml': `inputs:
@@ -199,6 +200,7 @@ describeConsole('deciding in the console', { files: FILES }, (ui) => {
     const { page, service } = ui;
     const marked = () => page.locator('[aria-invalid="true"]').evaluateAll((all) => all.map(({ name }) => name));
     await click('button', 'Start', row(LONG));
+    expect(await page.getByLabel('pick').locator('option').allTextContents()).toEqual(['', '1', '"1"', 'a']);
     for (const [label, text] of Object.entries({ count: '7', size: 'big', tags: '[1', code: 'abc' }))
       await page.getByLabel(label, { exact: true }).fill(text);
     await click('button', 'Start', dialog());
@@ -222,6 +224,47 @@ describeConsole('deciding in the console', { files: FILES }, (ui) => {
     const [run, ...others] = await runsOf(LONG);
     expect([(await service.finished(run.id)).output, others]).toEqual([[8, 'one\ntwo\n'], []]);
     expect(await flaws('run')).toEqual([]);
+  });
+
+  test('a change that still awaits its answer counts once from a new dialog, which says so', async ({ expect }) => {
+    const { page } = ui;
+    await page.goto('/console/workflows/check');
+    await page.route('**/runs', (route) => route.fetch(), { times: 1 });
+    const before = (await runsOf('check')).length;
+    const start = async () => {
+      await click('button', 'Start');
+      await page.getByLabel('Inputs').fill('{"n": "one\\n  two"}');
+      await click('button', 'Start', dialog());
+    };
+    await start();
+    await until(async () => (await runsOf('check')).length > before, 'the start has arrived');
+    await page.keyboard.press('Escape');
+    await start();
+    await see('so the two count as one');
+    expect((await runsOf('check')).length).toBe(before + 1);
+    await click('button', 'Dismiss');
+    // A question is shown with its own lines and spaces.
+    expect(await page.locator('li .typed').innerText()).toBe('Team one\n  two?');
+  });
+
+  test('a cancel whose answer was lost does not swallow one after a replay', async ({ expect }) => {
+    const { page, service } = ui;
+    await service.sdk.start('check', { n: 1 }, { id: 'twice' });
+    await page.goto('/console/runs/twice');
+    await see('Team 1?');
+    const cancel = async () => {
+      await page.locator('header.page').getByRole('button', { name: 'Cancel' }).click();
+      await dialog().locator('[type=submit]').click();
+    };
+    await ui.loseAnswer('**/cancel');
+    await cancel();
+    await see('It may have been done.');
+    await click('button', 'Go back');
+    await service.ok('runs/twice/replay', {});
+    await refresh();
+    await cancel();
+    await dialog().waitFor({ state: 'hidden' });
+    expect((await service.ok('runs/twice')).status).toBe('cancelled');
   });
 
   test("an untouched input keeps the file's default, and a masked one is typed out of sight", async ({ expect }) => {

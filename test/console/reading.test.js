@@ -7,6 +7,7 @@ import { get } from '../support/site.js';
 const PIXEL = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg==';
 const FILES = {
   'workflows/chatty.yaml': 'steps: [{name: talk, run: "echo Première; seq 1 2500"}]',
+  'workflows/echo.yaml': 'steps: {done: {return: 1}}',
   'workflows/load.yaml': `args: {table: {type: file, required: true}, logo: {type: file}}
 steps:
   read: {call: rows.read, args: {from: "\${args.table}"}, result: people}
@@ -44,6 +45,7 @@ describeConsole('reading in the console', { files: FILES }, (ui) => {
     await page.keyboard.press('Enter');
     await page.getByText(/^500$/).waitFor({ state: 'hidden' });
     expect(await messages()).toEqual(['Première']);
+    expect(await page.evaluate(() => document.activeElement.type)).toBe('search');
     expect(await flaws('log')).toEqual([]);
   });
 
@@ -82,6 +84,17 @@ describeConsole('reading in the console', { files: FILES }, (ui) => {
     expect(await flaws('timeline')).toEqual([]);
   });
 
+  test('a preview comes after an outage, and not of a binary file or a broken picture', async () => {
+    const { page, service } = ui;
+    const upload = (name, bytes) => service.ok(`files?name=${name}`, Buffer.from(bytes));
+    const files = await Promise.all([upload('zeros', [0, 0]), upload('bad.png', 'no'), upload('a.txt', 'plain')]);
+    await ui.ended('echo', { files }, 'odd');
+    await page.goto('/console/runs/odd?tab=data');
+    await page.route('**/files/*a.txt', (route) => route.abort(), { times: 1 });
+    for (const { name } of files) await page.getByText(`Preview ${name}`).click();
+    for (const words of ['neither a picture nor text', 'cannot read it as a picture', /^plain$/]) await see(words);
+  });
+
   test("an entity's content is shown as it was written", async ({ expect }) => {
     await ui.page.goto('/console/ledger?tab=entities');
     await click('button', 'tides');
@@ -99,6 +112,12 @@ describeConsole('reading in the console', { files: FILES }, (ui) => {
     await click('button', 'Create');
     await see('Correct the 1 marked field.');
     await dialog().getByLabel('Expires').fill('46h');
+    // A token that someone else has made meanwhile is not replaced.
+    const other = await service.ok('tokens', { name: 'ci', role: 'run' });
+    await click('button', 'Create');
+    await see('there is a token "ci" already', dialog());
+    expect((await service.api('me', { as: other.token })).status).toBe(200);
+    await service.api('tokens/ci', { method: 'DELETE' });
     await click('button', 'Create');
     const token = await dialog().locator('pre').textContent();
     expect((await service.api('me', { as: token })).json.grants).toEqual([

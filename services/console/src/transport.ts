@@ -1,6 +1,6 @@
 // How the console's requests reach the service, and what it does when no answer comes.
 import { ROUTES } from '@stepwell/contract/routes';
-import { type Request, urlOf } from '@stepwell/sdk/client';
+import { type OperationName, type Request, urlOf } from '@stepwell/sdk/client';
 import { refusalOf, StepwellError } from '@stepwell/sdk/errors';
 import { Watched } from './watched.ts';
 
@@ -16,6 +16,9 @@ export const turnedAway = new Watched(0);
 export const isUnanswered = (error: unknown): boolean =>
   error instanceof StepwellError && (error.status === 0 || error.status >= 500);
 
+export const unreachable = (): StepwellError =>
+  new StepwellError('Stepwell does not answer. Is "stepwell serve" still running?', 0, 'unreachable');
+
 /** The service takes the cookie for a change only beside this header, which no other site can make a browser send. */
 export async function send(method: string, url: string, body?: string | Blob, more: object = {}): Promise<string> {
   const signal = method === 'GET' ? AbortSignal.timeout(READ_TIMEOUT_MS) : undefined;
@@ -25,11 +28,27 @@ export async function send(method: string, url: string, body?: string | Blob, mo
   isReachable.set(answer !== undefined);
   if (typeof answer === 'string') return answer;
   if (answer?.status === 401 && url !== ROUTES['tokens.me'].url) turnedAway.set(turnedAway.get() + 1);
-  throw answer ?? new StepwellError('Stepwell does not answer. Is "stepwell serve" still running?', 0, 'unreachable');
+  throw answer ?? unreachable();
 }
 
-/** The idempotency keys of the changes that have had no answer, by their content. */
-const unanswered = new Map<string, { readonly key: string; readonly sentAt: number; readonly sets?: string }>();
+interface Sent {
+  readonly operation: OperationName;
+  readonly key: string;
+  readonly sets: string | undefined;
+  /** When it was sent, or found to have no answer. */
+  at: number;
+  isOfEarlierDialog?: true;
+}
+
+/** The changes that are under way or have had no answer, by their content. */
+const unanswered = new Map<string, Sent>();
+/** Counts the changes that were answered under the key of an earlier dialog's. */
+export const repeats = new Watched(0);
+
+/** A second cancel does no harm, while under the first one's key it would leave alone a run that has been replayed since. */
+const MEANT_ANEW: readonly OperationName[] = ['runs.cancel', 'runs.cancelMany'];
+/** These refuse a request at the door, and so say nothing about an earlier try. */
+const AT_THE_DOOR = [401, 408, 429];
 
 /** What a change sets, where another can set it back. Pause, Resume and Pause again are three changes, and not two. */
 function settingOf({ operation, params }: Request): string | undefined {
@@ -37,23 +56,35 @@ function settingOf({ operation, params }: Request): string | undefined {
   return feature && JSON.stringify([feature, params]);
 }
 
-/** A change that has had no answer keeps its idempotency key, so it counts once from whichever button it is sent again. */
+export function noteNewDialog(): void {
+  for (const [content, sent] of unanswered) {
+    if (MEANT_ANEW.includes(sent.operation)) unanswered.delete(content);
+    else sent.isOfEarlierDialog = true;
+  }
+}
+
+/** A change keeps its idempotency key until it has an answer, so it counts once from whichever button it is sent again. */
 export async function transport(request: Request): Promise<string> {
-  const [{ method }, url, body] = [ROUTES[request.operation], urlOf(request), request.body as string | Blob];
+  const { operation } = request;
+  const [{ method }, url, body] = [ROUTES[operation], urlOf(request), request.body as string | Blob];
   const fresh = request.headers['idempotency-key'];
   if (fresh === undefined || body instanceof Blob) return send(method, url, body);
   const content = `${method} ${url} ${body}`;
-  const earlier = unanswered.get(content);
-  const key = earlier && Date.now() - earlier.sentAt < KEY_KEPT_MS ? earlier.key : fresh;
+  const known = unanswered.get(content);
+  const earlier = known && Date.now() - known.at < KEY_KEPT_MS ? known : undefined;
   const sets = settingOf(request);
-  for (const [other, sent] of unanswered)
-    if (other === content || (sets && sent.sets === sets)) unanswered.delete(other);
+  for (const [other, sent] of unanswered) if (sets && sent.sets === sets) unanswered.delete(other);
+  const sent: Sent = { operation, sets, key: fresh, ...earlier, at: Date.now() };
+  unanswered.set(content, sent);
+  const forget = (): boolean => unanswered.get(content) === sent && unanswered.delete(content);
   try {
-    return await send(method, url, body, { 'idempotency-key': key });
+    const answer = await send(method, url, body, { 'idempotency-key': sent.key });
+    if (earlier?.isOfEarlierDialog) repeats.set(repeats.get() + 1);
+    forget();
+    return answer;
   } catch (error) {
-    // A refusal at the door says nothing about the earlier try.
-    const isOpen = isUnanswered(error) || (key !== fresh && (error as StepwellError).status === 401);
-    if (isOpen) unanswered.set(content, { key, sets, sentAt: Date.now() });
+    if (isUnanswered(error) || (earlier && AT_THE_DOOR.includes((error as StepwellError).status))) sent.at = Date.now();
+    else forget();
     throw error;
   }
 }

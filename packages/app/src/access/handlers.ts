@@ -21,6 +21,8 @@ function readExpiry(expires: string, zone: string | undefined, now: Date): Date 
   return time;
 }
 
+const badName = (detail: string): Error => new InputError(detail, [{ field: 'name', detail }]);
+
 const wouldWiden = (name: string, limit: string, field: string): Error =>
   new Refusal(`The token "${name}" ${limit}. Give "${field}" for the one that replaces it too, or revoke it first.`);
 
@@ -37,17 +39,16 @@ export const ACCESS = {
     return onePage(views);
   },
 
-  async 'tokens.create'({ name, role, workflows = null, expires, zone }, { engine, asker }) {
-    if (!TOKEN_NAME.test(name))
-      throw new InputError('a token\'s name is up to 64 letters, digits, "_", ".", "@" and "-"');
-    if (RESERVED.includes(name.toLowerCase()))
-      throw new InputError(`the name "${name}" is Stepwell's own: choose another`);
+  async 'tokens.create'({ name, role, workflows = null, expires, zone, replace = true }, { engine, asker }) {
+    if (!TOKEN_NAME.test(name)) throw badName('a token\'s name is up to 64 letters, digits, "_", ".", "@" and "-"');
+    if (RESERVED.includes(name.toLowerCase())) throw badName(`the name "${name}" is Stepwell's own: choose another`);
     const faulty = workflows?.find((glob) => !readGlob(glob));
     if (faulty !== undefined) throw badRequest([{ field: 'workflows', detail: `"${faulty}" is not ${GLOB}` }]);
     const expiry = expires === undefined ? null : readExpiry(expires, zone, await store.readClock(engine.db));
     const [token, details] = [newToken(), { role, workflows, expiresAt: expiry?.toISOString() ?? null }];
     await engine.db.transaction().execute(async (db) => {
       const replaced = await store.saveToken(db, { name, role, hash: hashToken(token), workflows, expires_at: expiry });
+      if (replaced && !replace) throw badName(`there is a token "${name}" already: revoke that one first`);
       if (replaced?.workflows && !workflows)
         throw wouldWiden(name, `is limited to ${replaced.workflows.join(', ')}`, 'workflows');
       if (replaced?.expires_at && !expiry) throw wouldWiden(name, 'has an end', 'expires');

@@ -32,6 +32,7 @@ export const ACCESS = {
       workflows: workflows.optional(),
       expires: name.optional().describe('When it stops working: a duration such as 90d, a time, or its last date'),
       zone,
+      replace: z.boolean().optional().describe('With false, it is refused if a token has this name'),
     }),
     output: (view) => stored(view.time).extend({ token: z.string() }),
     statuses: [201],

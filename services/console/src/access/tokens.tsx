@@ -57,6 +57,7 @@ async function create(form: FormData): Promise<ReactElement> {
     workflows: globs?.length ? globs : undefined,
     expires: textOf(form, 'expires')?.trim(),
     zone: TIME_ZONE,
+    replace: false,
   });
   return (
     <>
@@ -66,23 +67,11 @@ async function create(form: FormData): Promise<ReactElement> {
   );
 }
 
-/** A token replaces one of the same name, which this form does not offer. */
-function NewToken({ taken }: { taken: readonly string[] }): ReactNode {
+function NewToken(): ReactNode {
   return (
     <Action label="New token" look="primary" needs="admin" question="New token" confirm="Create" perform={create}>
       <Field label="Name" hint="Of the program or the person that will hold it">
-        {(id) => (
-          <input
-            id={id}
-            name="name"
-            required
-            onInput={({ currentTarget: box }) =>
-              box.setCustomValidity(
-                taken.includes(box.value.trim()) ? 'A token has this name. Revoke that one first.' : '',
-              )
-            }
-          />
-        )}
+        {(id) => <input id={id} name="name" required />}
       </Field>
       <Field label="Role">
         {(id) => (
@@ -106,7 +95,7 @@ function NewToken({ taken }: { taken: readonly string[] }): ReactNode {
 export function Tokens(): ReactNode {
   const tokens = useList('tokens.list', {});
   return (
-    <Card title="Tokens" actions={tokens.data && <NewToken taken={tokens.data.map(({ name }) => name)} />}>
+    <Card title="Tokens" actions={<NewToken />}>
       <PagedTable
         pages={tokens}
         columns={COLUMNS}

@@ -4,7 +4,7 @@ import { Link } from 'wouter';
 import { pathOf, usePages } from '../api.ts';
 import { useMay } from '../session.tsx';
 import { useQueryParams } from '../ui/address.ts';
-import { Field } from '../ui/fields.tsx';
+import { DraftInput, Field } from '../ui/fields.tsx';
 import { Card, Page } from '../ui/layout.tsx';
 import { type Column, PagedTable } from '../ui/table.tsx';
 import { Time } from '../ui/time.tsx';
@@ -66,16 +66,7 @@ export function AuditPage(): ReactNode {
       >
         {FILTERS.map(({ name, label, example }) => (
           <Field key={name} label={label}>
-            {(id) => (
-              <input
-                id={id}
-                key={filter[name]}
-                name={name}
-                size={16}
-                defaultValue={filter[name]}
-                placeholder={example}
-              />
-            )}
+            {(id) => <DraftInput id={id} name={name} size={16} settled={filter[name] ?? ''} placeholder={example} />}
           </Field>
         ))}
         <button type="submit">Filter</button>

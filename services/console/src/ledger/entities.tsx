@@ -58,7 +58,7 @@ export function Entities(): ReactNode {
           ]}
         />
       </Card>
-      {entity && <Entity kref={entity} />}
+      {entity && <Entity key={entity} kref={entity} />}
     </>
   );
 }

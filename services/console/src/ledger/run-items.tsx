@@ -150,7 +150,7 @@ export function RunItems({ run, totals: first }: { run: RunView; totals: Totals 
           empty="No item matches."
         />
       </Card>
-      {chosen && <Item run={run} item={chosen} steps={stepsOf(chosen.fanOut)} />}
+      {chosen && <Item key={chosen.id} run={run} item={chosen} steps={stepsOf(chosen.fanOut)} />}
     </>
   );
 }

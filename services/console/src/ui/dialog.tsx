@@ -14,7 +14,7 @@ import {
   useSyncExternalStore,
 } from 'react';
 import { queries } from '../api.ts';
-import { isUnanswered } from '../transport.ts';
+import { isUnanswered, noteNewDialog, repeats } from '../transport.ts';
 import { Watched } from '../watched.ts';
 import { FieldFaults, useFaults } from './faults.ts';
 import { Notice } from './layout.tsx';
@@ -38,6 +38,9 @@ export interface Asking {
    */
   readonly isExact?: boolean;
 }
+
+const REPEATED =
+  'You had sent the same before, without an answer, so the two count as one. If you meant a second one, do it again.';
 
 type Asked = Asking & { readonly subject: string };
 
@@ -87,6 +90,7 @@ function Dialog({ asked, close }: { asked: Asked; close(): void }): ReactNode {
   const [result, setResult] = useState<ReactElement>();
   useEffect(() => {
     const opener = document.activeElement;
+    noteNewDialog();
     dialog.current?.showModal();
     return () => (opener instanceof HTMLElement ? opener.focus() : undefined);
   }, [dialog]);
@@ -133,7 +137,11 @@ function Form({ end, close, ...asked }: Asked & { end(outcome: Outcome): void; c
   const [isReady, setReady] = useState(asked.perform !== undefined);
   const { faults, summary, check, showRefusal, clear } = useFaults(form);
   const { mutate, error, isPending, isSuccess } = useMutation({
-    mutationFn: async (fields: FormData) => end(await perform.current?.(fields)),
+    async mutationFn(fields: FormData) {
+      const before = repeats.get();
+      end(await perform.current?.(fields));
+      if (repeats.get() > before) tell(REPEATED, 'wait');
+    },
     // The dialog may have been closed meanwhile, and a failure must not pass unseen.
     onError: (failure) => (form.current ? showRefusal(failure) : tell(failure.message, 'bad')),
     onSettled: () => void queries.invalidateQueries(),

@@ -1,4 +1,4 @@
-import { type ComponentProps, type ReactNode, use, useEffect, useId } from 'react';
+import { type ComponentProps, type ReactNode, use, useEffect, useId, useLayoutEffect, useRef } from 'react';
 import { spaced } from '../words.ts';
 import { useQueryParams } from './address.ts';
 import { FieldFaults } from './faults.ts';
@@ -95,17 +95,25 @@ export function Choice({
   );
 }
 
+/** Holds what is typed, and takes `settled` whenever that changes. It stays the same element, and so keeps the focus. */
+export function DraftInput({ settled, ...props }: ComponentProps<'input'> & { settled: string }): ReactNode {
+  const box = useRef<HTMLInputElement>(null);
+  useLayoutEffect(() => {
+    if (box.current) box.current.value = settled;
+  }, [settled]);
+  return <input {...props} ref={box} />;
+}
+
 /** Text that goes into the address on Enter, or when it is emptied. */
 export function Search({ placeholder, ...props }: FilterProps & { placeholder?: string }): ReactNode {
   const [value, set] = useFilter(props);
   return (
     <Field label={props.label}>
       {(id) => (
-        <input
+        <DraftInput
           id={id}
-          key={value}
           type="search"
-          defaultValue={value}
+          settled={value}
           placeholder={placeholder}
           onKeyDown={({ key, currentTarget }) => key === 'Enter' && set(currentTarget.value.trim())}
           onChange={({ target }) => target.value === '' && set('')}

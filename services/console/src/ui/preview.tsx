@@ -3,6 +3,7 @@ import { refusalOf } from '@stepwell/sdk/errors';
 import { parseExact, stringifyExact } from '@stepwell/sdk/json';
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
+import { unreachable } from '../transport.ts';
 import { byteSize, count, plural } from '../words.ts';
 import { Loaded } from './layout.tsx';
 import { Table } from './table.tsx';
@@ -13,11 +14,14 @@ const SHOWN = { rows: 50, columns: 30 };
 
 /** It stops the download once it has this much. */
 async function readStart(url: string, most: number): Promise<Blob> {
-  const response = await fetch(url);
+  const lost = (): never => {
+    throw unreachable();
+  };
+  const response = await fetch(url).catch(lost);
   if (!response.ok || !response.body) throw await refusalOf(response, 'Stepwell');
   const [reader, pieces] = [response.body.getReader(), [] as BlobPart[]];
   for (let size = 0; size < most; ) {
-    const { value } = await reader.read();
+    const { value } = await reader.read().catch(lost);
     if (!value) break;
     pieces.push(value);
     size += value.length;
@@ -28,11 +32,20 @@ async function readStart(url: string, most: number): Promise<Blob> {
 
 async function readText(url: string): Promise<string> {
   const bytes = await (await readStart(url, TEXT_BYTES)).arrayBuffer();
+  const notText = new Error('It is neither a picture nor text in UTF-8. Download it to open it.');
+  // NUL is valid UTF-8, but marks a binary file, and a browser takes very long to lay out many of them.
+  if (new Uint8Array(bytes).includes(0)) throw notText;
   try {
     return new TextDecoder('utf-8', { fatal: true }).decode(bytes, { stream: bytes.byteLength === TEXT_BYTES });
   } catch {
-    throw new Error('It is neither a picture nor text in UTF-8. Download it to open it.');
+    throw notText;
   }
+}
+
+async function readPicture(url: string, size: number): Promise<ImageBitmap> {
+  return createImageBitmap(await readStart(url, size)).catch(() => {
+    throw new Error('This browser cannot read it as a picture. Download it to open it.');
+  });
 }
 
 interface Content {
@@ -48,7 +61,7 @@ export function FilePreview({ url, size, type = '' }: Content & { type?: string 
   const content = useQuery({
     ...ONCE,
     queryKey: ['preview', url, isImage],
-    queryFn: async () => (isImage ? createImageBitmap(await readStart(url, size)) : readText(url)),
+    queryFn: async () => (isImage ? readPicture(url, size) : readText(url)),
   });
   return (
     <Loaded from={content}>

@@ -33,7 +33,11 @@ export const fieldOf = ({ name }: Input): string => `inputs.${name}`;
 export const jsonOf = ({ type, enumJson }: Input, typed: string): string =>
   type === 'string' && !enumJson ? JSON.stringify(typed) : typed;
 
-const shown = (json: string): string => (json.startsWith('"') ? JSON.parse(json) || json : json);
+/** Text loses its quotes, unless it would then be empty or look like one of the `others`. */
+function shown(json: string, others: readonly string[] = []): string {
+  const bare: string = json.startsWith('"') ? JSON.parse(json) : json;
+  return bare === '' || others.includes(bare) ? json : bare;
+}
 
 /** The outline of a list or an object stays in sight while it is typed. */
 function hintOf({ description, type, required, defaultJson, schema = {} }: Input): string {
@@ -54,7 +58,7 @@ function Control({ id, input }: { id: string; input: Input }): ReactNode {
   const { type, defaultJson, enumJson, isMasked } = input;
   const common = { id, name: fieldOf(input), required: input.required && defaultJson === undefined };
   const options = enumJson ?? (type === 'boolean' ? ['true', 'false'] : undefined);
-  const placeholder = defaultJson && shown(defaultJson);
+  const placeholder = defaultJson && shown(defaultJson, options);
   if (type === 'file') return <input {...common} type="file" />;
   if (options) {
     return (
@@ -62,7 +66,7 @@ function Control({ id, input }: { id: string; input: Input }): ReactNode {
         <option value="">{placeholder && `Default: ${placeholder}`}</option>
         {options.map((json) => (
           <option key={json} value={json}>
-            {shown(json)}
+            {shown(json, options)}
           </option>
         ))}
       </select>
