@@ -174,4 +174,13 @@ describeConsole('reading in the console', { files: FILES }, (ui) => {
     await page.goto(`/sign-in?token=${service.token}`);
     await page.getByRole('heading', { name: 'chatty' }).waitFor();
   });
+
+  test('a CSV that a crash cuts off is not taken for a whole one', async ({ expect }) => {
+    const { service } = ui;
+    const rows = Buffer.from(`{"text":"${'y'.repeat(100_000)}"}\n`.repeat(200));
+    const { sha256: file } = await service.ok('files?name=rows.jsonl', rows);
+    const csv = await service.sdk.call('files.rowsCsv', { file, length: 200 });
+    await service.crash();
+    await expect(text(csv)).rejects.toThrow('terminated');
+  });
 });

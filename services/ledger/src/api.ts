@@ -31,6 +31,11 @@ function toIncoming(operation: Name, request: FastifyRequest, signal: AbortSigna
   return { operation, params, query, headers, body, signal } as Incoming;
 }
 
+/** A download does not announce the close, because Node's `fetch` would then take one that is cut off for a whole one. */
+function closeIfLeaving({ socket }: FastifyRequest, reply: FastifyReply, leaving: AbortSignal): void {
+  reply.raw.once('finish', () => leaving.aborted && socket.destroySoon());
+}
+
 export async function addApi(app: FastifyInstance, installation: Installation, ownToken: string): Promise<void> {
   const callers = new WeakMap<FastifyRequest, Caller>();
   const underWay = new Set<AbortController>();
@@ -65,7 +70,8 @@ export async function addApi(app: FastifyInstance, installation: Installation, o
     const { status, headers, body } = await serve(name, request, leaving.signal);
     if (typeof body !== 'string') endWhenRefused(OPERATIONS[name], request, leaving);
     // A connection that was kept alive would hold up a service that is stopping.
-    if (leaving.signal.aborted || typeof body !== 'string') reply.header('connection', 'close');
+    if ('content-disposition' in headers) closeIfLeaving(request, reply, leaving.signal);
+    else if (leaving.signal.aborted || typeof body !== 'string') reply.header('connection', 'close');
     return reply
       .code(status)
       .type('application/json')
