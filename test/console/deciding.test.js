@@ -107,6 +107,12 @@ describeConsole('deciding in the console', { files: FILES }, (ui) => {
     await entry('Refund 70?', card('70')).getByRole('button', { name: 'Approve' }).waitFor();
     expect(await card('70').getByRole('listitem').count()).toBe(1);
     expect(await flaws('item-drawer')).toEqual([]);
+    // While its own question loads, another item's drawer does not offer this one.
+    await page.route('**/inbox?*item=*', () => {});
+    await click('button', '5');
+    await card('5').waitFor();
+    expect(await card('5').getByText('Refund 70?').count()).toBe(0);
+    await page.unroute('**/inbox?*item=*');
     await click('button', 'Close');
 
     await click('button', 'Approve these 2');
