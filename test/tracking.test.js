@@ -365,11 +365,24 @@ describe('a change counts once, and takes no more than was read', () => {
     expect((await ok('audit?action=retry dead letters&subject=letters')).data).toHaveLength(2);
   });
 
-  test('a pause', async () => {
-    const pause = keyed('queues/letters/pause', {});
-    expect((await pause()).isPaused).toBe(true);
-    await ok('queues/letters/resume', {});
-    expect((await pause()).isPaused).toBe(false);
+  test.for(['queues/shop_fetch', 'queues'])('a pause and a resume of %s', async (route) => {
+    const [pause, resume] = [keyed(`${route}/pause`, {}), keyed(`${route}/resume`, {})];
+    const isPausedAfter = (change) => change().then(async () => (await ok('queues/shop_fetch')).isPaused);
+    expect([await isPausedAfter(pause), await isPausedAfter(resume)]).toEqual([true, false]);
+    expect(await isPausedAfter(pause)).toBe(false);
+    await ok('queues/shop_fetch/pause', {});
+    expect(await isPausedAfter(resume)).toBe(true);
+    await ok('queues/shop_fetch/resume', {});
+  });
+
+  test("a workflow's pause, and its end", async () => {
+    const [pause, unpause] = [keyed('workflows/pipe/pause', { reason: 'First' }), keyed('workflows/pipe/unpause', {})];
+    await pause();
+    const ended = await unpause();
+    expect((await pause()).data).toEqual([]);
+    await ok('workflows/pipe/pause', { reason: 'Second' });
+    expect(await unpause()).toEqual(ended);
+    expect((await ok('workflows/pipe/unpause', {})).data).toMatchObject([{ reason: 'Second' }]);
   });
 
   test('a change of tracked items by a query', async () => {

@@ -4,6 +4,7 @@ import { Refusal } from '@stepwell/machine';
 import * as store from '@stepwell/store';
 import type { Context, Handlers } from '../context.ts';
 import { onePage } from '../pages.ts';
+import { countOnce } from '../receipts.ts';
 import { findWorkflow } from '../workflows/catalog.ts';
 import { listTriggers } from '../workflows/triggers.ts';
 
@@ -23,7 +24,7 @@ export const PAUSES = {
     if (schedule && !(await listTriggers(engine, workflow)).some(({ kind }) => kind === 'cron'))
       throw new Refusal(`${workflow} has no schedule to pause.`);
     const { actor } = asker;
-    await engine.db.transaction().execute(async (db) => {
+    await countOnce(context, ['workflows.pause', workflow, reason, schedule], async (db) => {
       if (!(await store.pauseWorkflow(db, { workflow, is_schedule: schedule, actor, reason }))) return;
       const details = { reason, schedule: schedule || undefined };
       await store.recordAudit(db, { actor, action: 'pause', workflow, subject: workflow, details });
@@ -33,17 +34,17 @@ export const PAUSES = {
   },
 
   async 'workflows.unpause'({ workflow, schedule = false }, context) {
-    const { engine, asker } = context;
-    const ended = await engine.db.transaction().execute(async (db) => {
+    const { asker } = context;
+    const ended = await countOnce(context, ['workflows.unpause', workflow, schedule], async (db) => {
       const pauses = await store.unpauseWorkflow(db, workflow, schedule);
       // At once, so that no later request gets a lock that is freed before the scheduler looks.
       await store.readmitLockRequests(db);
       const entry = { actor: asker.actor, action: 'unpause' as const, workflow, subject: workflow };
       if (pauses.length > 0) await store.recordAudit(db, { ...entry, details: { schedule: schedule || undefined } });
-      return pauses;
+      return pauses.map(toPauseView);
     });
     if (ended.length === 0) await checkKnown(context, workflow);
-    return { data: ended.map(toPauseView) };
+    return { data: ended };
   },
 
   'pauses.list': async (_, { engine, scope }) =>

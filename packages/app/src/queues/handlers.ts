@@ -75,13 +75,15 @@ export const QUEUES = {
     return getQueue(context.engine, queue);
   },
 
-  async 'queues.pauseAll'(_, { engine }) {
-    await store.setPaused(engine.db, true);
+  async 'queues.pauseAll'(_, context) {
+    const { engine } = context;
+    await countOnce(context, ['queues.pauseAll'], (db) => store.setPaused(db, true));
     return onePage(await describeQueues(engine));
   },
 
-  async 'queues.resumeAll'(_, { engine }) {
-    await resumePools(engine.db);
+  async 'queues.resumeAll'(_, context) {
+    const { engine } = context;
+    await countOnce(context, ['queues.resumeAll'], resumePools);
     await engine.notices.send(['queues']);
     return onePage(await describeQueues(engine));
   },
