@@ -125,7 +125,7 @@ describeConsole('Control, Queues and the Ledger', { files: FILES, prepare }, (ui
     await click('button', 'Show 1 more', tile);
     expect(await tile.getByRole('link').allInnerTexts()).toEqual([
       ...['Items whose lease has expired: 1', 'Items dead at fetch: 2', 'Items dead at parse: 1'],
-      ...['Dead or failed: 3', 'Dead letters: 1'],
+      ...['Dead: 3', 'Dead letters: 1'],
     ]);
     for (const tab of ['Progress', 'Preflight', 'Runbook', 'Script']) {
       await click('button', tab);
@@ -135,6 +135,9 @@ describeConsole('Control, Queues and the Ledger', { files: FILES, prepare }, (ui
     await link(/lease has expired/, tile);
     await seeRows(['lost']);
     expect(await ui.page.getByLabel('Trouble').inputValue()).toBe('expired_lease');
+    await ui.page.goBack();
+    await link('Dead: 3', tile);
+    await expect.poll(firstCells, { timeout: 20_000 }).toHaveLength(3);
 
     await open('control?operation=shelves');
     await link('toys');
@@ -160,6 +163,9 @@ describeConsole('Control, Queues and the Ledger', { files: FILES, prepare }, (ui
     await confirm(/^Cancel http/, 'Cancel the item');
     await see('Cancelled 1 item.');
     expect(await call('tracking.item', { id })).toMatchObject({ state: 'cancelled', holder: null, queueEntry: null });
+    expect((await call('audit.list', { action: 'cancel tracked items' })).data).toMatchObject([
+      { subject: 'crawl', details: { only: { key: expect.stringContaining('/archive/') } } },
+    ]);
   });
 
   test('a cause is replayed for the items that were listed, and a refusal ends the dialog', async () => {

@@ -8,10 +8,10 @@ type Entry = readonly [action: AuditAction, subject: string, details?: object];
 
 const ofTracked =
   (action: AuditAction) =>
-  ({ ids, query, reason }: Parsed<'tracking.cancel'>): Entry => [
+  ({ ids, query, only, reason }: Parsed<'tracking.cancel'>): Entry => [
     action,
-    query?.workflow ?? '',
-    { items: ids?.length, query, reason },
+    query?.workflow ?? only?.workflow ?? '',
+    { items: ids?.length, query, only, reason },
   ];
 
 const ENTRIES: { readonly [N in Name]?: (input: Parsed<N>, context: Context) => Entry | undefined } = {
@@ -35,7 +35,8 @@ const ENTRIES: { readonly [N in Name]?: (input: Parsed<N>, context: Context) => 
 
 /** A repeat of one of these changes nothing, so it gets no second entry. */
 const COUNTED_ONCE: readonly Name[] = [
-  ...(['queues.pause', 'queues.resume', 'queues.retry', 'folders.switch', 'folders.create'] as const),
+  ...(['queues.pause', 'queues.resume', 'queues.pauseAll', 'queues.resumeAll', 'queues.retry'] as const),
+  ...(['folders.switch', 'folders.create'] as const),
   ...(['dashboards.perform', 'tracking.retry', 'tracking.cancel', 'tracking.deadLetter'] as const),
 ];
 

@@ -41,8 +41,10 @@ export function findConcerns(
       link,
     );
   }
-  for (const { name, states, link } of moduleGroups.flatMap(({ modules }) => modules))
-    about('module', name)('error', (states.dead ?? 0) + (states.failed ?? 0), 'Dead or failed', link);
+  for (const { name, states, link } of moduleGroups.flatMap(({ modules }) => modules)) {
+    for (const [state, what] of Object.entries({ dead: 'Dead', failed: 'Failed' }))
+      about('module', name)('error', states[state], what, { ...link, filter: { ...link.filter, state } });
+  }
   for (const { name, pending, dead, link } of queues) {
     const status = pools.find((pool) => pool.name === name)?.status ?? 'working';
     about('queue', name)('error', dead, 'Dead letters', queueLink(name, 'dead'));

@@ -17,7 +17,7 @@ function addressOf({ to, filter }: Pointer, operation: string): string {
       // Without a run there are no items to filter: the link is to a workflow's runs.
       return filter.run
         ? pathOf(['ledger'], { tab: 'workflows', ...filter })
-        : pathOf(['runs'], { workflow: filter.workflow });
+        : pathOf(['runs'], { workflow: filter.workflow, status: filter.state === 'failed' ? 'failed' : null });
     case 'summary':
       return pathOf(['runs', String(filter.run)]);
     case 'script':

@@ -2,9 +2,9 @@
 import type { TrackedItem as Item, TrackedReport } from '@stepwell/contract';
 import { MAX_BATCH } from '@stepwell/contract/vocabulary';
 import type { Input, Output } from '@stepwell/sdk/client';
-import { useQuery } from '@tanstack/react-query';
-import { type ReactNode, useId } from 'react';
+import type { ReactNode } from 'react';
 import { api } from '../api.ts';
+import { useShown } from '../bulks/shown.ts';
 import { Action } from '../ui/action.tsx';
 import { type Outcome, useConfirm } from '../ui/dialog.tsx';
 import { Loaded, Notice } from '../ui/layout.tsx';
@@ -68,13 +68,7 @@ export function ReplayCause({ filter }: { filter: Filter }): ReactNode {
 }
 
 function Chosen({ filter }: { filter: Filter }): ReactNode {
-  // It is read once for each dialog, so that a second confirmation is the same request as the first.
-  const read = useQuery({
-    queryKey: ['tracking.items', filter, useId()],
-    queryFn: () => api.call('tracking.items', { ...filter, limit: MAX_BATCH }),
-    staleTime: 'static',
-    gcTime: 0,
-  });
+  const read = useShown(filter, () => api.call('tracking.items', { ...filter, limit: MAX_BATCH }));
   const items = read.data?.data ?? [];
   useConfirm(items.length > 0 ? () => change('tracking.retry', items, filter) : undefined);
   return (
@@ -104,6 +98,8 @@ function Chosen({ filter }: { filter: Filter }): ReactNode {
 export function ItemAction({ item }: { item: Output<'tracking.item'> }): ReactNode {
   const { id, itemKey, stage, state, holder } = item;
   if (state === 'completed') return null;
+  // The audit list keeps this, and so names the item.
+  const only = { workflow: item.workflowName, key: itemKey, stage, state };
   const shared = {
     about: [id, stage, state],
     isExact: true,
@@ -115,7 +111,7 @@ export function ItemAction({ item }: { item: Output<'tracking.item'> }): ReactNo
       label="Replay this item"
       question={`Replay ${itemKey}?`}
       confirm="Replay"
-      perform={() => change('tracking.retry', [item], { stage, state })}
+      perform={() => change('tracking.retry', [item], only)}
     >
       <p>It {WHAT_A_REPLAY_DOES}</p>
     </Action>
@@ -126,7 +122,7 @@ export function ItemAction({ item }: { item: Output<'tracking.item'> }): ReactNo
       look="danger"
       question={`Cancel ${itemKey}?`}
       confirm="Cancel the item"
-      perform={() => change('tracking.cancel', [item], { stage, state })}
+      perform={() => change('tracking.cancel', [item], only)}
     >
       <p>
         It stops at {stage}
