@@ -2,6 +2,7 @@
 import { test } from 'vitest';
 import { openConsole } from '../support/browser.js';
 import { describeConsole } from '../support/console.js';
+import { canRun } from '../support/fixtures.js';
 import { startService } from '../support/service.js';
 import { get } from '../support/site.js';
 import { until } from '../support/until.js';
@@ -127,6 +128,7 @@ describeConsole('operating in the console', { files: FILES, serve }, (ui) => {
     const { bulk } = await service.sdk.replayAll({ status: 'failed' }, { confirm: true, rate: 0.001 });
     await click('link', 'Bulk actions');
     await row(bulk.id).waitFor();
+    expect(await page.locator('[aria-current=page]').innerText()).toBe('Runs');
     expect(await flaws('bulks')).toEqual([]);
     await click('link', bulk.id);
     await click('button', 'Stop');
@@ -134,12 +136,14 @@ describeConsole('operating in the console', { files: FILES, serve }, (ui) => {
     await seeStatus('stopped');
   });
 
-  test('a span of a schedule is backfilled, and each day leads to its runs', async ({ expect }) => {
+  test.runIf(canRun('postgres'))('a span is backfilled, and each day leads to its runs', async ({ expect }) => {
     const { page } = ui;
     await page.goto('/console/workflows/nightly?tab=schedule&month=2026-03');
+    await see(/^2 March 2026: 1 before the schedule began$/);
+    await ui.site.sql(`update stepwell.triggers set since = '2026-03-01T12:00Z' where workflow = 'nightly'`);
     await see(/^2 March 2026: 1 without a run$/);
     await click('button', 'Backfill');
-    await see('This backfills 31 ticks.');
+    await see('This backfills 30 ticks.');
     await page.getByLabel('First day').fill('2026-03-02');
     await page.getByLabel('Last day').fill('2026-03-03');
     await see('This backfills 2 ticks.');
@@ -202,6 +206,12 @@ describeConsole('operating in the console', { files: FILES, serve }, (ui) => {
     await see('This upgrades 1 run.');
     await confirm('Upgrade all unfinished runs that match?', 'Upgrade');
     await see('1 done');
+    await click('link', 'Workflows');
+    await click('button', 'Unpause', row('patient'));
+    await see('admin paused it: A deploy', dialog());
+    await service.sdk.pause('patient', { reason: 'An outage' });
+    await ui.refresh();
+    await see('This has changed since the dialog opened. Go back');
     await service.sdk.unpause('patient');
     for (const id of ids) await service.sdk.signal(id, 'go');
     expect(await service.sdk.waitAll(ids)).toMatchObject([{ output: 3 }, { output: 3 }]);

@@ -1,5 +1,6 @@
 // Replaying and cancelling many runs, and backfills.
 import { describe, test } from 'vitest';
+import { servers } from '../support/fixtures.js';
 import { all, refusalOf, useOperating } from '../support/operating.js';
 import { call, child } from '../support/replaying.js';
 import { get } from '../support/site.js';
@@ -28,6 +29,7 @@ steps: {charge: ${call('charge')}, each: {parallel: {in: [1, 2], as: n, onError:
   old: nightly('old'),
   grown: sides('eu'),
   edited: sides('eu'),
+  added: sides('eu', 'us'),
   late: 'attributes: {lot: kept}\nsteps: {a: {call: sys.log, args: {message: a}}, b: {call: http.get, args: {url: "${1 / 0}"}}}',
   idle: `steps: {hold: ${HOLD}}`,
   often: `triggers: [{cron: "* * * * *", timezone: Europe/Rome}]
@@ -293,8 +295,8 @@ describe('a backfill', () => {
       });
       const { days } = await rig.sdk.call('workflows.ticks', { workflow: 'old', month: '2026-03' });
       expect(days.slice(28, 30)).toMatchObject([
-        { missed: 1, pruned: 0 },
-        { missed: 0, pruned: 1 },
+        { earlier: 1, pruned: 0 },
+        { earlier: 0, pruned: 1 },
       ]);
     });
 
@@ -313,7 +315,7 @@ describe('a backfill', () => {
       await backfill('often', { since: '2026-03-29 00:01', until: '2026-03-29 00:01', again: true, confirm });
       const { zone, days } = await rig.sdk.call('workflows.ticks', { workflow: 'often', month: '2026-03' });
       expect([zone, days.length]).toEqual(['Europe/Rome', 31]);
-      expect(days.slice(27, 30).map(({ date, runs, missed }) => [date, runs, missed])).toEqual([
+      expect(days.slice(27, 30).map(({ date, runs, earlier }) => [date, runs, earlier])).toEqual([
         ['2026-03-28', { completed: 1 }, 1439],
         ['2026-03-29', { completed: 1, failed: 1 }, 1378],
         ['2026-03-30', {}, 1440],
@@ -321,6 +323,13 @@ describe('a backfill', () => {
       expect(await rig.ids({ workflow: 'often', tickDate: '2026-03-29', zone })).toHaveLength(3);
       const [future] = (await rig.sdk.call('workflows.ticks', { workflow: 'often', month: '2999-01' })).days;
       expect(future).toMatchObject({ missed: 0, upcoming: 1440 });
+    });
+
+    test.runIf(servers)('shows a tick as missed only if its own schedule was published by then', async ({ expect }) => {
+      await rig.site.sql(`update stepwell.triggers set since = '2024-12-01' where workflow = 'added' and position = 0`);
+      const firstOf = async (month) => (await rig.sdk.call('workflows.ticks', { workflow: 'added', month })).days[0];
+      expect(await firstOf('2024-01')).toMatchObject({ missed: 0, earlier: 2 });
+      expect(await firstOf('2025-01')).toMatchObject({ missed: 1, earlier: 1 });
     });
 
     test('starts no tick of the future, and needs a schedule', async ({ expect }) => {

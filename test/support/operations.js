@@ -235,7 +235,14 @@ export const SCENARIOS = {
       { tick: '2020-01-01T00:00:00.000Z' },
     ]);
     const { days } = await call('workflows.ticks', { workflow, month: '2020-01' });
-    expect(days[0]).toEqual({ date: '2020-01-01', runs: { cancelled: 1 }, missed: 0, pruned: 0, upcoming: 0 });
+    expect(days[0]).toEqual({
+      date: '2020-01-01',
+      runs: { cancelled: 1 },
+      missed: 0,
+      earlier: 0,
+      pruned: 0,
+      upcoming: 0,
+    });
     expect(await call('bulks.replay', { filter: { errorCode: 'rejected' } })).toMatchObject({ sample: ['no'] });
     expect(idsOf(await call('bulks.list'))).toEqual([cancel, backfill]);
     expect(await refusal('bulks.get', { bulk: 'none' })).toBe('not_found');

@@ -89,7 +89,7 @@ export function Shell(): ReactNode {
               <Link
                 key={section}
                 href={addressOf(section)}
-                aria-current={place.startsWith(addressOf(section)) && 'page'}
+                aria-current={place.replace(/^\/bulks/, '/runs').startsWith(addressOf(section)) && 'page'}
               >
                 {section} {section === 'Inbox' && <InboxCount />}
               </Link>

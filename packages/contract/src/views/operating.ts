@@ -55,7 +55,8 @@ const tickDay = z.object({
     .describe(
       'Its ticks that have a run, by the status of the latest. A rejected one counts only if there is no other',
     ),
-  missed: int.describe('Its past ticks without a run'),
+  missed: int.describe('Its past ticks without a run, although their schedule was published by then'),
+  earlier: int.describe('Those without a run from before their schedule was published with its present times'),
   pruned: int.describe('Those that may have had a run which has been pruned'),
   upcoming: int.describe('Those that are still to come'),
 });

@@ -28,6 +28,7 @@ const FATES: readonly Fate[] = [
   { words: 'cancelled', sign: '–', tone: 'idle', of: ({ runs }) => runs.cancelled },
   { words: 'completed', sign: '✓', tone: 'good', of: ({ runs }) => runs.completed },
   { words: 'perhaps pruned', sign: '?', tone: 'idle', of: ({ pruned }) => pruned },
+  { words: 'before the schedule began', sign: '○', tone: 'idle', of: ({ earlier }) => earlier },
   { words: 'to come', sign: '·', tone: 'idle', of: ({ upcoming }) => upcoming },
 ];
 

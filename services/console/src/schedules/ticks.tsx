@@ -11,7 +11,7 @@ export function Ticks({ workflow }: { workflow: string }): ReactNode {
   const [params, change] = useQueryParams();
   const later = useApi('workflows.ticks', { workflow, month: params.month });
   const month = later.data?.month;
-  const earlier = useApi('workflows.ticks', month ? { workflow, month: addMonths(month, -1) } : null, false);
+  const earlier = useApi('workflows.ticks', month ? { workflow, month: addMonths(month, -1) } : null);
   const move = (label: string, months: number): ReactNode => (
     <button type="button" onClick={() => month && change({ month: addMonths(month, months) })}>
       {label}

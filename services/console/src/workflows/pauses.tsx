@@ -48,7 +48,7 @@ export function PauseNotices({ of, among }: { of?: string; among?: readonly stri
           </span>
           {of && (
             <span className="row">
-              <Unpause workflow={workflow} schedule={schedule} hasBoth={shown.length > 1} />
+              <Unpause workflow={workflow} schedule={schedule} />
             </span>
           )}
         </Notice>
@@ -57,11 +57,10 @@ export function PauseNotices({ of, among }: { of?: string; among?: readonly stri
   );
 }
 
-function Unpause({
-  workflow,
-  schedule,
-  hasBoth,
-}: Pick<PauseView, 'workflow' | 'schedule'> & { hasBoth: boolean }): ReactNode {
+function Unpause({ workflow, schedule }: Pick<PauseView, 'workflow' | 'schedule'>): ReactNode {
+  const { whole, ofSchedule } = usePauses()(workflow);
+  const ended = (schedule ? [ofSchedule] : [whole, ofSchedule]).filter((pause) => pause !== undefined);
+  const hasBoth = ended.length > 1;
   const what = schedule ? `the schedule of ${workflow}` : workflow;
   const perform = (): Promise<string> =>
     api.call('workflows.unpause', { workflow, schedule }).then(() => `Unpaused ${what}.`);
@@ -71,8 +70,14 @@ function Unpause({
       workflow={workflow}
       question={`Unpause ${what}?`}
       confirm="Unpause"
+      about={ended}
       perform={perform}
     >
+      {ended.map(({ schedule: isOfSchedule, by, reason }) => (
+        <p key={String(isOfSchedule)} className="typed">
+          {by} paused {isOfSchedule ? 'its schedule' : 'it'}: <strong>{reason}</strong>
+        </p>
+      ))}
       {!schedule && <p>Its waiting runs go on.{hasBoth && ' This also ends the pause of its schedule.'}</p>}
       {(schedule || hasBoth) && <p>The schedule’s “catchup” says which of the missed ticks still fire.</p>}
     </Action>
@@ -97,12 +102,7 @@ export function Pause({ workflow, label = 'Pause' }: { workflow: string; label?:
 
 /** For a row of a list: whichever of the two applies. */
 export function PauseOrUnpause({ workflow }: { workflow: string }): ReactNode {
-  const { whole, ofSchedule } = usePauses()(workflow);
-  return whole ? (
-    <Unpause workflow={workflow} schedule={false} hasBoth={Boolean(ofSchedule)} />
-  ) : (
-    <Pause workflow={workflow} />
-  );
+  return usePauses()(workflow).whole ? <Unpause workflow={workflow} schedule={false} /> : <Pause workflow={workflow} />;
 }
 
 export const useHasSchedule = (workflow: string): boolean =>
