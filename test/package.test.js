@@ -119,6 +119,7 @@ describe('a project that has installed it from a git URL', () => {
     await run(v1.dir, TSC);
 
     const fleet = await open('redis');
+    fleet.nodeFlags = [];
     fleet.program = path.join(app, 'node_modules/stepwell/dist/stepwell.js');
     const serve = (role, { dir }) => fleet.serve([role, '--workspace', dir, '--build', path.basename(dir)]);
     const stop = ({ child }) => child.kill() && child;

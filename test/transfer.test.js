@@ -141,6 +141,7 @@ describe.runIf(canRun('redis'))('export and import', () => {
       '(created_at) WHERE (finished_at IS NULL)',
       "(created_at) WHERE ((queue IS NULL) OR (kind <> 'script'::text))",
       '(created_at) WHERE is_late',
+      "(created_at) WHERE (starts_with(workflow, 'script:'::text) AND ((queue IS NULL) OR (kind <> 'script'::text)))",
       "(queue, finished_at) WHERE ((queue IS NOT NULL) AND (kind = 'script'::text))",
     ]);
   });

@@ -90,6 +90,7 @@ describeConsole('deciding in the console', { files: FILES }, (ui) => {
 
     await click('button', 'Decisions');
     expect(await row('approve').locator('dd').allTextContents()).toEqual(['small', 'each/ask', '5']);
+    expect(await flaws('decisions')).toEqual([]);
     await service.ok('runs/r/cancel', {});
   });
 
@@ -166,6 +167,15 @@ describeConsole('deciding in the console', { files: FILES }, (ui) => {
     await confirm('Approve ask?', 'Approve');
     await until(async () => (await entry('Team').count()) === 4, 'four are left');
     expect(new Set(await page.locator('li .typed').allTextContents()).size).toBe(1);
+    for (const [tab, text] of Object.entries({
+      Children: 'child of',
+      Data: 'Only a completed run',
+      Source: 'parallel:',
+    })) {
+      await click('button', tab);
+      await see(text);
+      expect(await flaws(`run-${tab}`)).toEqual([]);
+    }
     await service.ok('runs/all/cancel', {});
   });
 

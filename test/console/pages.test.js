@@ -136,6 +136,7 @@ describeConsole('the console', { files: FILES, prepare }, (ui) => {
     await see('regions/shops/visit runs for 1 failed item', card('Plan'));
     await see('1 dead item will stay dead', card('Plan'));
 
+    expect(await ui.flaws('replay')).toEqual([]);
     await page.getByLabel('Correct a variable').fill('shoq');
     await page.getByLabel('New value').fill('open');
     await see('The value has to be JSON');

@@ -1,6 +1,6 @@
 // A replay that could repeat an effect pauses, and goes on as if that step had only been slow.
 import { test } from 'vitest';
-import { describeModes } from '../support/fixtures.js';
+import { canRun, describeModes } from '../support/fixtures.js';
 import { call, child, useReplaying } from '../support/replaying.js';
 import { until } from '../support/until.js';
 import { counted, each, fanOut, fetch, PAUSED, REGIONS, report, when } from './shapes.js';
@@ -17,6 +17,8 @@ const X = `wait: ${held('x')}, each: ${DOUBTFUL}, ${COUNT}`;
 const SLOW = `slow: ${held('slow')}`;
 
 describeModes('a paused replay', ['embedded', 'redis'], (mode) => {
+  // For tables of the planner's rules, which are the same in every mode.
+  const inOneMode = test.runIf(mode === 'redis' || !canRun('redis'));
   const rig = useReplaying(mode, {
     ...REGIONS,
     tally: `timeout-minutes: 120\nsteps: {out: {timeout: 2h, steps: {in: {lock: {key: "\${args.id}", timeout: 1h}, steps: {read: {call: store.get, args: {key: "\${args.id}\${args.list[0].count}", default: 0}, result: sum},
@@ -275,7 +277,7 @@ describeModes('a paused replay', ['embedded', 'redis'], (mode) => {
     expect([await ended(id), since()]).toEqual(['cancelled', ['free3']]);
   });
 
-  test.for([
+  inOneMode.for([
     ['noted', '{assign: {no: 1}}', ['getb', 'ship3']],
     ['refunded', call('refund'), ['charge', 'getb', 'ship3']],
     ['fanned', fanOut('[p]', `refund: ${call('refund')}`), ['charge', 'getb', 'ship3']],
@@ -295,7 +297,7 @@ describeModes('a paused replay', ['embedded', 'redis'], (mode) => {
   const SETTLE = `settle: ${call('settle${no}')}`;
   const RESULT = child('sale', 'count: "${good.length}"', 'result: sale');
   const SALE = child('sale', 'count: "${good.length}"');
-  test.for([
+  inOneMode.for([
     ['flag', `${flagged(SALE)}, if: ${REFUND}`],
     [
       'beside',
@@ -327,7 +329,7 @@ describeModes('a paused replay', ['embedded', 'redis'], (mode) => {
 
   const LOG = '{call: sys.log, args: {message: "at ${no}"}}';
   const UNFLAGGED = `${flagged(SALE)}, if: ${when('no == 2', `refund: ${call('refund')}`)}, end: ${call('end')}`;
-  test.for([
+  inOneMode.for([
     ['unflagged', UNFLAGGED],
     ['logged', `t: {try: ${SALE}, except: {steps: {set: {assign: {no: 1}}, say: ${LOG}}}}, say: ${LOG}`],
     [
@@ -351,7 +353,7 @@ describeModes('a paused replay', ['embedded', 'redis'], (mode) => {
     ]);
   });
 
-  test.for([
+  inOneMode.for([
     ['own', 'set: {assign: {said: "${e.message}"}}'],
     ['tallied', COUNT],
     ['told', 'say: {call: sys.log, args: {message: "${e.message}"}}'],
@@ -371,7 +373,7 @@ describeModes('a paused replay', ['embedded', 'redis'], (mode) => {
     ]);
   });
 
-  test.for([
+  inOneMode.for([
     ['pushed', '{call: sys.log, args: {message: "at ${array.push(seen, 1)}"}}'],
     ['replaced', '{call: sys.log, args: {message: Failed}, result: seen}'],
     ['tested', when('array.push(seen, 1) == 9', 'no: {raise: no}')],
@@ -390,7 +392,7 @@ describeModes('a paused replay', ['embedded', 'redis'], (mode) => {
   const SALES = fanOut('[p]', `charge: ${call('charge')}, ship: ${call('ship')}`, 'key: "${n}"');
   const flagging = `{try: ${call('ship')}, except: {steps: {set: {assign: {no: 1}}, no: {raise: no}}}}`;
   const rounds = `t: {try: {steps: {if: ${REFUND}, first: ${when('i == 1', `all: ${SALES}`)}}}, except: {assign: {no: 1}}}`;
-  test.for([
+  inOneMode.for([
     ['late', `${flagged(SALES)}, if: ${REFUND}`],
     [
       'cleaned',

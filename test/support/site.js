@@ -18,11 +18,15 @@ export const CLEAN_ENV = Object.fromEntries(
 );
 
 /**
- * A test's process ends too soon to gain from optimised WebAssembly, and spends a fifth of its time on compiling the
- * embedded Postgres. Benchmarks, and the tests of the installed package, run with V8's own settings.
+ * A test's process ends too soon to gain from optimised code, and spends much of its time on compiling it and on
+ * growing its heap. Benchmarks, and the tests of the installed package, run with V8's own settings.
  */
 const QUICK_START = process.env.VITEST
-  ? ['--no-wasm-dynamic-tiering', '--no-wasm-tier-up', '--wasm-lazy-validation']
+  ? [
+      ...['--no-wasm-dynamic-tiering', '--no-wasm-tier-up', '--wasm-lazy-validation', '--min-semi-space-size=16'],
+      // Later versions of V8 lack this flag.
+      ...(process.version.startsWith('v20.') ? ['--interrupt-budget=1500000'] : []),
+    ]
   : [];
 
 /** A call to the witness, as a step. */
@@ -38,7 +42,7 @@ export class Site {
   static async create(mode, { postgresUrl, redisUrl } = {}) {
     const site = new Site();
     site.mode = mode;
-    site.nodeFlags = mode === 'embedded' ? QUICK_START : [];
+    site.nodeFlags = QUICK_START;
     site.dir = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'stepwell-test-')));
     site.witness = await startWitness();
     if (mode !== 'embedded') {
