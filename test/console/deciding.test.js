@@ -39,6 +39,7 @@ steps: {done: {return: ["\${args.count + 1}", "\${args.note}"]}}`,
   'workflows/graph.yaml': `inputs:
   - {name: wipe, type: boolean, default: "false"}
   - {name: count, default: 1}
+  - {name: prefix, default: old-}
 steps:
   - {id: show, type: shell, shell: {command: "true"}}`,
   'workflows/job.yaml':
@@ -288,8 +289,13 @@ describeConsole('deciding in the console', { files: FILES }, (ui) => {
     await page.goto('/console/workflows/graph');
     await click('button', 'Start');
     await page.getByLabel('count').fill('7');
+    await page.getByLabel('send empty text').check();
     await confirm('Start graph', 'Start');
-    expect((await service.finished((await runsOf('graph'))[0].id)).inputs).toEqual({ wipe: 'false', count: 7 });
+    expect((await service.finished((await runsOf('graph'))[0].id)).inputs).toEqual({
+      wipe: 'false',
+      count: 7,
+      prefix: '',
+    });
 
     await page.goto('/console/workflows/job');
     await see('params:');

@@ -338,7 +338,7 @@ describeConsole('the console', { files: FILES, prepare }, (ui) => {
     };
     await page.goto('/console/workflows/ship?tab=triggers');
     await pause('A holiday', true);
-    await see(/^admin paused the schedule of this workflow [\d:]+ \((now|.* ago)\): A holiday/);
+    await see(/^admin paused the schedule of this workflow at .+ \((now|.* ago)\): A holiday/);
     await seeStatus('schedule paused');
     await see('paused starts no runs', row('cron'));
     await see('active', row('ordered'));
@@ -369,7 +369,7 @@ describeConsole('the console', { files: FILES, prepare }, (ui) => {
     await click('button', 'Cancel');
     await page.getByLabel('Reason').fill('Lost in the post');
     await confirm('Cancel this run?', 'Cancel the run');
-    await see(/^admin cancelled this run [\d:]+ \((now|.* ago)\): Lost in the post$/);
+    await see(/^admin cancelled this run at .+ \((now|.* ago)\): Lost in the post$/);
     await click('link', 'customer=a&b=c');
     await page.getByLabel('Select parcel').waitFor();
     expect(await page.locator('tbody tr').count()).toBe(1);

@@ -371,6 +371,7 @@ export const SCENARIOS = {
     expect(await call('tokens.me')).toMatchObject({ role: 'admin' });
     expect((await call('tokens.create', { name: 'ci', role: 'run' })).token).toMatch(/^sw_/);
     expect(idsOf(await call('tokens.list'), 'name')).toEqual(['ci']);
+    expect(await refusal('tokens.revoke', { name: 'ci', createdAt: new Date(0).toISOString() })).toBe('refused');
     expect(await call('tokens.revoke', { name: 'ci' })).toEqual({ name: 'ci' });
     expect(await refusal('tokens.revoke', { name: 'ci' })).toBe('not_found');
     expect(idsOf(await call('processes.list'), 'role').sort()).toEqual(['scheduler', 'worker']);

@@ -57,9 +57,12 @@ export const ACCESS = {
     return { name, ...details, token };
   },
 
-  async 'tokens.revoke'({ name }, { engine, asker }) {
+  async 'tokens.revoke'({ name, createdAt }, { engine, asker }) {
     await engine.db.transaction().execute(async (db) => {
-      if (!(await store.removeToken(db, name))) throw new NotFound(`There is no token "${name}".`);
+      const removed = await store.removeToken(db, name);
+      if (!removed) throw new NotFound(`There is no token "${name}".`);
+      if (createdAt !== undefined && removed.created_at.getTime() !== Date.parse(createdAt))
+        throw new Refusal(`The token "${name}" has been replaced since.`);
       await store.recordAudit(db, { actor: asker.actor, action: 'revoke token', subject: name });
     });
     return { name };

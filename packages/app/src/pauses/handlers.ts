@@ -33,10 +33,12 @@ export const PAUSES = {
     return { data: all.filter((pause) => pause.workflow === workflow).map(toPauseView) };
   },
 
-  async 'workflows.unpause'({ workflow, schedule = false }, context) {
+  async 'workflows.unpause'({ workflow, schedule = false, upTo }, context) {
     const { asker } = context;
     const ended = await countOnce(context, ['workflows.unpause', workflow, schedule], async (db) => {
       const pauses = await store.unpauseWorkflow(db, workflow, schedule);
+      const later = pauses.find(({ at }) => upTo !== undefined && at > new Date(upTo));
+      if (later) throw new Refusal(`${later.actor} has paused ${workflow} since: ${later.reason}`);
       // At once, so that no later request gets a lock that is freed before the scheduler looks.
       await store.readmitLockRequests(db);
       const entry = { actor: asker.actor, action: 'unpause' as const, workflow, subject: workflow };

@@ -43,8 +43,11 @@ export const ACCESS = {
     route: 'DELETE /api/v1/tokens/:name',
     isSentOnce: true,
     params: z.object({ name }),
+    query: z.strictObject({
+      createdAt: z.iso.datetime().optional().describe('As listed. It is refused if another token has the name now'),
+    }),
     output: () => z.object({ name }),
-    errors: ['not_found'],
+    errors: ['not_found', 'refused'],
   },
   'audit.list': {
     summary:

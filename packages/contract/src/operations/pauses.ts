@@ -18,9 +18,15 @@ export const PAUSES = {
     ...steering,
     summary: "End a workflow's pauses, and give those that have ended",
     route: 'POST /api/v1/workflows/:workflow/unpause',
-    body: z.strictObject({ schedule: schedule.describe('End only the pause of its schedules') }),
+    body: z.strictObject({
+      schedule: schedule.describe('End only the pause of its schedules'),
+      upTo: z.iso
+        .datetime()
+        .optional()
+        .describe('The "at" of the latest pause that you have seen. It is refused if it would end a later one'),
+    }),
     output: (view) => view.list(view.pause),
-    errors: ['workflow_not_found'],
+    errors: ['workflow_not_found', 'refused'],
   },
   'pauses.list': {
     summary: 'List the pauses that are in force, oldest first',

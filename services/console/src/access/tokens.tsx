@@ -22,7 +22,7 @@ function Expiry({ at }: { at: string }): ReactNode {
 }
 
 function Revoke({ name, createdAt }: Token): ReactNode {
-  const perform = (): Promise<string> => api.call('tokens.revoke', { name }).then(() => `Revoked ${name}.`);
+  const perform = (): Promise<string> => api.call('tokens.revoke', { name, createdAt }).then(() => `Revoked ${name}.`);
   return (
     <Action
       label="Revoke"

@@ -55,7 +55,7 @@ function Entry({ entry, hasRun }: { entry: InboxEntry; hasRun: boolean }): React
           {until && (
             <>
               {' '}
-              · times out <Time at={until} />
+              · times out at <Time at={until} />
             </>
           )}
         </p>

@@ -24,7 +24,7 @@ export function Plan({ plan: { runs, moreRuns, items, leftBehind } }: { plan: Re
             This runs {plural(total, 'item')}
             {runs.length > 1 && ` in ${plural(runs.length + moreRuns, 'run')}`}
           </strong>
-          : {describeItems(items)}.
+          {total > items.dead && `: ${describeItems(items)}`}.
         </p>
       )}
       {leftBehind.length > 0 && (

@@ -42,7 +42,7 @@ export function Notices(shown: Shown): ReactNode {
                 this run with <RunLink id={cancellation.run} />
               </>
             )}{' '}
-            <Time at={cancellation.at} />
+            at <Time at={cancellation.at} />
             {cancellation.reason ? (
               <>
                 : <strong>{cancellation.reason}</strong>

@@ -45,10 +45,23 @@ function hintOf({ description, type, required, defaultJson, schema = {} }: Input
   return [description, shape, (!required || defaultJson !== undefined) && 'optional'].filter(Boolean).join(' · ');
 }
 
+/** The box that makes an empty field mean empty text. */
+export const emptyFieldOf = ({ name }: Input): string => `empty.${name}`;
+
 export function InputField({ input }: { input: Input }): ReactNode {
+  const { type, enumJson, defaultJson = '""' } = input;
   return (
     <Field label={input.name} hint={hintOf(input)}>
-      {(id) => <Control id={id} input={input} />}
+      {(id) => (
+        <>
+          <Control id={id} input={input} />
+          {type === 'string' && !enumJson && defaultJson !== '""' && (
+            <label className="option">
+              <input type="checkbox" name={emptyFieldOf(input)} /> If left empty, send empty text and not the default
+            </label>
+          )}
+        </>
+      )}
     </Field>
   );
 }

@@ -39,7 +39,7 @@ export function PauseNotices({ of, among }: { of?: string; among?: readonly stri
         <Notice key={`${schedule} ${workflow}`} tone="wait">
           <span>
             {by} paused {schedule && 'the schedule of '}
-            {of ? 'this workflow' : <Link href={pathOf(['workflows', workflow])}>{workflow}</Link>} <Time at={at} />:{' '}
+            {of ? 'this workflow' : <Link href={pathOf(['workflows', workflow])}>{workflow}</Link>} at <Time at={at} />:{' '}
             <strong>{reason}</strong>
             {of &&
               (schedule
@@ -62,8 +62,12 @@ function Unpause({ workflow, schedule }: Pick<PauseView, 'workflow' | 'schedule'
   const ended = (schedule ? [ofSchedule] : [whole, ofSchedule]).filter((pause) => pause !== undefined);
   const hasBoth = ended.length > 1;
   const what = schedule ? `the schedule of ${workflow}` : workflow;
+  const upTo = ended
+    .map(({ at }) => at)
+    .sort()
+    .at(-1);
   const perform = (): Promise<string> =>
-    api.call('workflows.unpause', { workflow, schedule }).then(() => `Unpaused ${what}.`);
+    api.call('workflows.unpause', { workflow, schedule, upTo }).then(() => `Unpaused ${what}.`);
   return (
     <Action
       label={schedule ? 'Unpause the schedule' : 'Unpause'}

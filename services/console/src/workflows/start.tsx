@@ -5,14 +5,14 @@ import { useLocation } from 'wouter';
 import { api, pathOf } from '../api.ts';
 import { Action, textOf } from '../ui/action.tsx';
 import { Field, JsonArea } from '../ui/fields.tsx';
-import { fieldOf, type Input, InputField, inputsOf, jsonOf } from './inputs.tsx';
+import { emptyFieldOf, fieldOf, type Input, InputField, inputsOf, jsonOf } from './inputs.tsx';
 
 /** Undefined where the field was left empty. A file is stored first. */
 async function entryOf(form: FormData, input: Input): Promise<string | undefined> {
   const file = form.get(fieldOf(input));
   if (file instanceof File)
     return file.name === '' ? undefined : api.json('files.upload', { name: file.name, payload: file });
-  const typed = textOf(form, fieldOf(input));
+  const typed = textOf(form, fieldOf(input)) ?? (form.has(emptyFieldOf(input)) ? '' : undefined);
   return typed === undefined ? undefined : jsonOf(input, typed);
 }
 
