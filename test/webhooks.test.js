@@ -29,7 +29,7 @@ steps: {a: {return: "\${args}"}}`,
   'workflows/typed.yaml': `triggers: [{webhook: {secret: HOOK}}]
 args: {to: {type: string}, n: {type: integer}, size: {type: number, default: 7}, tags: {type: array}}\n${ECHO}`,
   'workflows/untyped.yaml': `triggers: [{webhook: {secret: HOOK}}]
-args: {n: {default: 1}, size: {default: 2}, zip: {default: "3"}, note: {default: none}}\n${ECHO}`,
+args: {n: {default: 1}, size: {default: 2}, zip: {default: "3"}, note: {default: none}, to: {type: [string, array], default: []}}\n${ECHO}`,
   'workflows/mapped.yaml': `triggers: [{webhook: {secret: HOOK}, input_map: {tags: "\${trigger.body.tag}"}}]
 args: {tags: {type: array}}
 ${ECHO}`,
@@ -127,7 +127,13 @@ describe.concurrent.each(['signed', 'sent with a token'])('a delivery that is %s
       tags: ['a', 'b'],
     });
     expect(await inputsOf(post('typed', 'to=1&n=2&size=&tags=a&x=1'))).toEqual({ to: '1', n: 2, size: 7, tags: ['a'] });
-    expect(await inputsOf(post('untyped', 'n=7&size=&zip=7&note='))).toEqual({ n: 7, size: 2, zip: '7', note: '' });
+    expect(await inputsOf(post('untyped', 'n=7&size=&zip=7&note=&to=a'))).toEqual({
+      n: 7,
+      size: 2,
+      zip: '7',
+      note: '',
+      to: 'a',
+    });
     expect(await inputsOf(post('mapped', 'tag=a'))).toEqual({ tags: ['a'] });
     expect((await post('any', 'text=K%E4se')).json.detail).toContain('not in UTF-8');
   });

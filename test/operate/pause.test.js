@@ -79,16 +79,17 @@ describe('a pause', () => {
       { kind: 'workflow_pause', message: expect.stringMatching(/^pure was paused by ops at .*: The carrier is down$/) },
     ]);
 
-    const { at } = (await rig.ok('pauses')).data.find(({ workflow }) => workflow === 'pure');
-    const unpause = (upTo) => rig.sdk.call('workflows.unpause', { workflow: 'pure', upTo });
-    expect(await refusalOf(unpause(new Date(Date.parse(at) - 1).toISOString()))).toBe(
-      '409 ops has paused pure since: The carrier is down',
-    );
-    expect((await unpause(at)).data).toHaveLength(1);
+    const listed = async () => (await rig.ok('pauses')).data.filter(({ workflow }) => workflow === 'pure');
+    const unpause = (seen) => rig.sdk.call('workflows.unpause', { workflow: 'pure', seen });
+    const earlier = await listed();
+    await rig.sdk.pause('pure', { reason: 'An outage' });
+    expect(await refusalOf(unpause(earlier))).toBe('409 admin has paused pure since: An outage');
+    expect((await unpause(await listed())).data).toHaveLength(1);
     expect(await rig.sdk.unpause('pure')).toEqual([]);
     expect((await rig.sdk.waitAll(await rig.ids({ workflow: 'pure' }))).map(({ output }) => output)).toEqual([1, 1]);
     expect((await all(rig.sdk.audit({ subject: 'pure' }))).map(({ actor, action }) => `${actor} ${action}`)).toEqual([
       'admin unpause',
+      'admin pause',
       'ops pause',
     ]);
     expect(await refusalOf(rig.sdk.pause('puer', { reason }))).toBe(

@@ -46,7 +46,7 @@ const unanswered = new Map<string, Sent>();
 export const repeats = new Watched(0);
 
 /** A second cancel does no harm, while under the first one's key it would leave alone a run that has been replayed since. */
-const MEANT_ANEW: readonly OperationName[] = ['runs.cancel', 'runs.cancelMany'];
+const MEANT_ANEW: readonly OperationName[] = ['runs.cancel', 'runs.cancelMany', 'tracking.cancel'];
 /** These refuse a request at the door, and so say nothing about an earlier try. */
 const AT_THE_DOOR = [401, 408, 429];
 

@@ -8,7 +8,7 @@ const LIST_INPUT = 'body';
 export function inputsOfForm(program: Program, form: ValueMap): ValueMap {
   const inputs = new Map(form);
   for (const input of program.hasLooseInputs ? [] : program.inputs) {
-    const { name, type = typeOfDefault(input) } = input;
+    const { name, type = (input.types ?? input.anyOf) ? 'string' : typeOfDefault(input) } = input;
     const text = form.get(name);
     if (typeof text !== 'string' || type === 'string') continue;
     const value = readInput(program, name, text);

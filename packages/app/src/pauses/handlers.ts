@@ -17,6 +17,9 @@ async function checkKnown(context: Context, workflow: string): Promise<void> {
   if (!(await store.hasRuns(context.engine.db, workflow))) await findWorkflow(context, workflow);
 }
 
+const nameOf = ({ by, reason, at }: Pick<PauseView, 'by' | 'reason' | 'at'>): string =>
+  JSON.stringify([by, reason, at]);
+
 export const PAUSES = {
   async 'workflows.pause'({ workflow, reason, schedule = false }, context) {
     const { engine, asker } = context;
@@ -33,12 +36,13 @@ export const PAUSES = {
     return { data: all.filter((pause) => pause.workflow === workflow).map(toPauseView) };
   },
 
-  async 'workflows.unpause'({ workflow, schedule = false, upTo }, context) {
+  async 'workflows.unpause'({ workflow, schedule = false, seen }, context) {
     const { asker } = context;
     const ended = await countOnce(context, ['workflows.unpause', workflow, schedule], async (db) => {
       const pauses = await store.unpauseWorkflow(db, workflow, schedule);
-      const later = pauses.find(({ at }) => upTo !== undefined && at > new Date(upTo));
-      if (later) throw new Refusal(`${later.actor} has paused ${workflow} since: ${later.reason}`);
+      // A second pause keeps the time of the first, so the time alone does not tell them apart.
+      const other = pauses.map(toPauseView).find((pause) => seen?.every((one) => nameOf(one) !== nameOf(pause)));
+      if (other) throw new Refusal(`${other.by} has paused ${workflow} since: ${other.reason}`);
       // At once, so that no later request gets a lock that is freed before the scheduler looks.
       await store.readmitLockRequests(db);
       const entry = { actor: asker.actor, action: 'unpause' as const, workflow, subject: workflow };

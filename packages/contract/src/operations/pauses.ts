@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { name, reason } from '../fields.ts';
+import { name, reason, text } from '../fields.ts';
 import type { Group } from '../operation.ts';
 
 const steering = { role: 'run', scope: 'workflow', params: z.object({ workflow: name }) } as const;
@@ -20,10 +20,11 @@ export const PAUSES = {
     route: 'POST /api/v1/workflows/:workflow/unpause',
     body: z.strictObject({
       schedule: schedule.describe('End only the pause of its schedules'),
-      upTo: z.iso
-        .datetime()
+      seen: z
+        .array(z.object({ by: text, reason: text, at: text }))
+        .max(2)
         .optional()
-        .describe('The "at" of the latest pause that you have seen. It is refused if it would end a later one'),
+        .describe('The pauses as they were listed. It is refused if it would end another'),
     }),
     output: (view) => view.list(view.pause),
     errors: ['workflow_not_found', 'refused'],

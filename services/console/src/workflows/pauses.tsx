@@ -62,12 +62,8 @@ function Unpause({ workflow, schedule }: Pick<PauseView, 'workflow' | 'schedule'
   const ended = (schedule ? [ofSchedule] : [whole, ofSchedule]).filter((pause) => pause !== undefined);
   const hasBoth = ended.length > 1;
   const what = schedule ? `the schedule of ${workflow}` : workflow;
-  const upTo = ended
-    .map(({ at }) => at)
-    .sort()
-    .at(-1);
   const perform = (): Promise<string> =>
-    api.call('workflows.unpause', { workflow, schedule, upTo }).then(() => `Unpaused ${what}.`);
+    api.call('workflows.unpause', { workflow, schedule, seen: ended }).then(() => `Unpaused ${what}.`);
   return (
     <Action
       label={schedule ? 'Unpause the schedule' : 'Unpause'}
