@@ -44,7 +44,6 @@ export { SPOOL_BYTES, Spool } from './spool.ts';
 export * as standIns from './stand-ins.ts';
 export { isStoreName, STORE_NAME } from './store.ts';
 export type { TableEffect, TableEffects } from './table-effects.ts';
-
 export { LONGEST_TIMER_MS, unlessAborted, withTimeout } from './timeout.ts';
 export { takeTurn } from './turns.ts';
 export { TOKEN_NAME } from './waits.ts';

@@ -1,6 +1,6 @@
-import { createHash } from 'node:crypto';
 import { claimReceipt, type Db, saveReceipt } from '@stepwell/store';
 import type { Context } from './context.ts';
+import { sha256 } from './decisions/decide.ts';
 
 /**
  * Makes a change in a transaction, once for each caller, idempotency key and `request`. A repeat changes nothing, and gets
@@ -13,9 +13,7 @@ export function countOnce<Result>(
 ): Promise<Result> {
   return engine.db.transaction().execute(async (db) => {
     if (idempotencyKey === undefined) return change(db);
-    const id = createHash('sha256')
-      .update(JSON.stringify([asker.actor, idempotencyKey, request]))
-      .digest('hex');
+    const id = sha256(JSON.stringify([asker.actor, idempotencyKey, request]));
     const earlier = await claimReceipt(db, id);
     if (earlier !== null) return JSON.parse(earlier).result;
     const result = await change(db);

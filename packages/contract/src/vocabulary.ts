@@ -4,7 +4,8 @@
 export const ROLES = ['read', 'run', 'admin'] as const;
 export type Role = (typeof ROLES)[number];
 
-export const RUN_STATUSES = ['queued', 'running', 'waiting', 'completed', 'failed', 'cancelled', 'rejected'] as const;
+export const UNFINISHED_STATUSES = ['queued', 'running', 'waiting'] as const;
+export const RUN_STATUSES = [...UNFINISHED_STATUSES, 'completed', 'failed', 'cancelled', 'rejected'] as const;
 export const OVERVIEW_SPANS = ['hour', 'day', 'week', 'month'] as const;
 export const ITEM_STATES = ['pending', 'running', 'retry_ready', 'completed', 'dead', 'cancelled'] as const;
 export const QUEUE_ITEM_STATES = ['pending', 'checked_out', 'dead'] as const;

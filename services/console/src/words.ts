@@ -29,7 +29,7 @@ export function relative(ms: number): string {
 }
 
 const CLOCK = new Intl.DateTimeFormat('en-GB', { timeStyle: 'medium' });
-const DAY = new Intl.DateTimeFormat('en-GB', { day: 'numeric', month: 'short' });
+export const DAY = new Intl.DateTimeFormat('en-GB', { day: 'numeric', month: 'short' });
 
 /** It leaves out the day and the year where they are today's. */
 export function exactly(at: Date, now: Date): string {

@@ -1,4 +1,4 @@
-import type { BulkProgress, BulkReport } from '@stepwell/contract';
+import { type BulkProgress, type BulkReport, UNFINISHED_STATUSES } from '@stepwell/contract';
 import { patternOf } from '@stepwell/engine';
 import * as store from '@stepwell/store';
 import type { Context, Handlers } from '../context.ts';
@@ -15,7 +15,7 @@ import { getBulk } from './find.ts';
 import { proposeUpgrade } from './upgrade.ts';
 
 const SHOWN_UNDER_WAY = 100;
-const UNFINISHED: readonly store.RunStatus[] = ['queued', 'running', 'waiting'];
+const UNFINISHED: readonly store.RunStatus[] = UNFINISHED_STATUSES;
 
 async function progressOf(context: Context, id: string): Promise<BulkProgress> {
   const bulk = toBulkView(await getBulk(context, id));

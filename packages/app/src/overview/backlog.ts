@@ -1,15 +1,16 @@
-import type { OverviewView } from '@stepwell/contract';
+import { type OverviewView, UNFINISHED_STATUSES } from '@stepwell/contract';
 import { type Engine, reaches, type Scope, SILENT_MS } from '@stepwell/engine';
 import * as store from '@stepwell/store';
 import { byStatus, gather, type Survey, slicesOf } from './survey.ts';
 
-const UNFINISHED = ['queued', 'running', 'waiting'] as const;
 const ALWAYS: store.Range = { since: new Date(0), before: new Date('9999-01-01') };
 
 export async function describeBacklog(survey: Survey, scope: Scope): Promise<OverviewView['backlog']> {
   const { engine, subject, filter } = survey;
   const slices = await slicesOf(survey, ALWAYS, true);
-  const runs = byStatus(await gather(slices, (slice) => store.tallyRuns(engine.db, subject, [slice], UNFINISHED)));
+  const runs = byStatus(
+    await gather(slices, (slice) => store.tallyRuns(engine.db, subject, [slice], UNFINISHED_STATUSES)),
+  );
   const late = byStatus(
     await gather(slices, (slice) =>
       store.tallyMatches(engine.db, { ...filter, ...slice, isLate: true, isUnfinished: true }),
@@ -18,7 +19,7 @@ export async function describeBacklog(survey: Survey, scope: Scope): Promise<Ove
   const waits = (await store.listLines(engine.db, 0, 1, undefined))
     .filter(({ workflow }) => reaches(scope, workflow) && workflow === (filter.workflow ?? workflow))
     .map(({ waited_ms }) => Math.round(waited_ms));
-  const standing = (status: (typeof UNFINISHED)[number]) => ({ runs: runs[status], late: late[status] });
+  const standing = (status: (typeof UNFINISHED_STATUSES)[number]) => ({ runs: runs[status], late: late[status] });
   return {
     ...{ queued: standing('queued'), running: standing('running'), waiting: standing('waiting') },
     waitedMs: waits.length > 0 ? Math.max(...waits) : null,

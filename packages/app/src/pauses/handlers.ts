@@ -39,15 +39,15 @@ export const PAUSES = {
   async 'workflows.unpause'({ workflow, schedule = false, seen }, context) {
     const { asker } = context;
     const ended = await countOnce(context, ['workflows.unpause', workflow, schedule], async (db) => {
-      const pauses = await store.unpauseWorkflow(db, workflow, schedule);
+      const pauses = (await store.unpauseWorkflow(db, workflow, schedule)).map(toPauseView);
       // A second pause keeps the time of the first, so the time alone does not tell them apart.
-      const other = pauses.map(toPauseView).find((pause) => seen?.every((one) => nameOf(one) !== nameOf(pause)));
+      const other = pauses.find((pause) => seen?.every((one) => nameOf(one) !== nameOf(pause)));
       if (other) throw new Refusal(`${other.by} has paused ${workflow} since: ${other.reason}`);
       // At once, so that no later request gets a lock that is freed before the scheduler looks.
       await store.readmitLockRequests(db);
       const entry = { actor: asker.actor, action: 'unpause' as const, workflow, subject: workflow };
       if (pauses.length > 0) await store.recordAudit(db, { ...entry, details: { schedule: schedule || undefined } });
-      return pauses.map(toPauseView);
+      return pauses;
     });
     if (ended.length === 0) await checkKnown(context, workflow);
     return { data: ended };

@@ -77,9 +77,8 @@ async function addOwn(
     ? totals.flatMap(whilePaused)
     : await Promise.all(totals.map((total) => afterPauses(db, run.key, total)));
   const reasons = own.flatMap((total) => reasonOf(run.id, total) ?? []);
-  for (const reason of own.every(({ kind }) => kind === 'timer') && reasons.length === 0
-    ? backOffs(run.id, own)
-    : reasons)
+  if (reasons.length === 0 && own.every(({ kind }) => kind === 'timer')) reasons.push(...backOffs(run.id, own));
+  for (const reason of reasons)
     found.reasons.push(reason.kind === 'lock' ? await withHolders(context, reason) : reason);
   if (!totals.some(({ kind }) => kind === 'child')) return;
   for (const child of await store.listChildren(db, run.key, children, { isUnfinished: true }))

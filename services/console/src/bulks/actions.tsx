@@ -1,4 +1,5 @@
 // The buttons that act on all the runs that a filter chooses.
+import { UNFINISHED_STATUSES } from '@stepwell/contract/vocabulary';
 import { type ReactNode, useState } from 'react';
 import { api } from '../api.ts';
 import { CancelFields } from '../runs/cancel-selected.tsx';
@@ -9,7 +10,7 @@ import { Field } from '../ui/fields.tsx';
 import { Count } from './count.tsx';
 import { HowFar, type Reach } from './how-far.tsx';
 
-const UNFINISHED: readonly RunFilter['status'][] = ['queued', 'running', 'waiting'];
+const UNFINISHED: readonly RunFilter['status'][] = UNFINISHED_STATUSES;
 
 interface Chosen {
   readonly filter: RunFilter;

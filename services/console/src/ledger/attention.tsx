@@ -4,10 +4,10 @@ import { pathOf, usePages } from '../api.ts';
 import { Badge } from '../ui/badge.tsx';
 import { Card } from '../ui/layout.tsx';
 import { PagedTable } from '../ui/table.tsx';
-import { Brief } from '../ui/values.tsx';
+import { Brief, RunLink } from '../ui/values.tsx';
 import { count, plural } from '../words.ts';
 import { LeftOut, useGrowingLimit } from './left-out.tsx';
-import { RunAt, toItems } from './run-at.tsx';
+import { toItems } from './links.ts';
 
 type Entry = Row<'attention.list'>;
 
@@ -39,7 +39,7 @@ export function Attention({ workflow }: { workflow?: string }): ReactNode {
         pages={entries}
         empty="No item or run needs a person."
         columns={[
-          { title: 'Run', cell: (one) => <RunAt id={one.run} href={placeOf(one)} /> },
+          { title: 'Run', cell: (one) => <RunLink id={one.run} href={placeOf(one)} /> },
           { title: 'Workflow', cell: (one) => <Brief of={one.workflow} /> },
           { title: 'State', cell: ({ kind }) => <Badge state={KINDS[kind].state} /> },
           { title: 'Items', look: 'number', cell: (one) => one.kind !== 'failed_run' && count(one.count) },

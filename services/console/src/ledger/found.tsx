@@ -8,8 +8,8 @@ import { useQueryParams } from '../ui/address.ts';
 import { Choice, Search } from '../ui/fields.tsx';
 import { Card } from '../ui/layout.tsx';
 import { PagedTable } from '../ui/table.tsx';
-import { Brief } from '../ui/values.tsx';
-import { RunAt, toItems } from './run-at.tsx';
+import { Brief, RunLink } from '../ui/values.tsx';
+import { toItems } from './links.ts';
 import { ITEM_COLUMNS } from './run-items.tsx';
 import { TRACKED_COLUMNS } from './tracked.tsx';
 
@@ -54,7 +54,10 @@ export function WithKey({ sought, workflow }: { sought: string; workflow?: strin
           pages={usePages('items.find', { key: sought, workflow })}
           empty="No workflow’s run has an item with that key."
           columns={[
-            { title: 'Run', cell: ({ run, id }) => <RunAt id={run} href={toItems(run, { key: sought, item: id })} /> },
+            {
+              title: 'Run',
+              cell: ({ run, id }) => <RunLink id={run} href={toItems(run, { key: sought, item: id })} />,
+            },
             { title: 'Workflow', cell: (one) => one.workflow },
             { title: 'Item', cell: ({ name }) => <Brief of={name} /> },
             ...ITEM_COLUMNS,

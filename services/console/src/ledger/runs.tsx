@@ -10,7 +10,7 @@ import { PagedTable } from '../ui/table.tsx';
 import { RunLink } from '../ui/values.tsx';
 import { Attention } from './attention.tsx';
 import { WithKey, WithPart } from './found.tsx';
-import { RunAt, toItems } from './run-at.tsx';
+import { toItems } from './links.ts';
 import { RunItems } from './run-items.tsx';
 
 /** The items of YAML workflows' fan-outs: those of one run, those with one key, or else where to begin. */
@@ -72,7 +72,7 @@ function Recent({ workflow }: { workflow?: string }): ReactNode {
             No run has items. Each element of a <code>parallel</code> over a list is one.
           </>
         }
-        columns={[{ title: 'Run', cell: ({ id }) => <RunAt id={id} href={toItems(id)} /> }, ...RUN_COLUMNS.slice(1)]}
+        columns={[{ title: 'Run', cell: ({ id }) => <RunLink id={id} href={toItems(id)} /> }, ...RUN_COLUMNS.slice(1)]}
       />
     </Card>
   );

@@ -4,7 +4,7 @@ import { Link } from 'wouter';
 import { Disclosure } from '../ui/disclosure.tsx';
 import { Card, Empty } from '../ui/layout.tsx';
 import { type Column, Table } from '../ui/table.tsx';
-import { count } from '../words.ts';
+import { count, DAY } from '../words.ts';
 import { type Filter, RunCount, runsPath, type Shown, type Status, totalOf } from './links.tsx';
 
 type Period = OverviewView['periods'][number];
@@ -16,7 +16,6 @@ const TICK_EVERY = 8;
 const DAY_MS = 86_400_000;
 
 const CLOCK = new Intl.DateTimeFormat('en-GB', { timeStyle: 'short' });
-const DAY = new Intl.DateTimeFormat('en-GB', { day: 'numeric', month: 'short' });
 
 function nameOf({ since, until }: Period): string {
   const [from, to] = [Date.parse(since), Date.parse(until) + 1];

@@ -1,3 +1,4 @@
+import { UNFINISHED_STATUSES } from '@stepwell/contract/vocabulary';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { Card } from '../ui/layout.tsx';
@@ -46,7 +47,7 @@ export function Backlog({ of: { backlog, workers }, filter: { workflow } }: Show
   return (
     <Card title="Now" actions={waitedMs >= NOTABLE_WAIT_MS && wait}>
       <ul className="figures">
-        {(['queued', 'running', 'waiting'] as const).map((status) => {
+        {UNFINISHED_STATUSES.map((status) => {
           const { runs, late } = backlog[status];
           return (
             <Figure key={status} number={runs} what={status} href={runsPath({ workflow, status })}>

@@ -8,10 +8,11 @@ import { Facts } from './layout.tsx';
 
 const SHOWN_LENGTH = 20_000;
 
-export function RunLink({ id }: { id: string | null | undefined }): ReactNode {
+/** It leads to the run's page, unless `href` names another. */
+export function RunLink({ id, href }: { id: string | null | undefined; href?: string }): ReactNode {
   return (
     id && (
-      <Link href={pathOf(['runs', id])} className="mono run" title={id}>
+      <Link href={href ?? pathOf(['runs', id])} className="mono run" title={id}>
         {shortId(id)}
       </Link>
     )

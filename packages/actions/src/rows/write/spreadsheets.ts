@@ -39,7 +39,10 @@ export async function csvOfRows(read: () => AsyncIterable<Value>): Promise<Async
   const found = new Set<string>();
   for await (const row of read()) for (const column of columnsOf(row).keys()) found.add(column);
   const columns = [...found];
-  return toParts(columns, read(), (row) => columns.map((name) => columnsOf(row).get(name)));
+  return toParts(columns, read(), (row) => {
+    const cells = columnsOf(row);
+    return columns.map((name) => cells.get(name));
+  });
 }
 
 interface Item {
