@@ -284,6 +284,22 @@ describeConsole('deciding in the console', { files: FILES }, (ui) => {
     expect((await service.ok('runs/twice')).status).toBe('cancelled');
   });
 
+  test('a start whose answer was lost counts once, even after a long wait and a reload', async ({ expect }) => {
+    const { page } = ui;
+    const before = (await runsOf('guarded')).length;
+    await page.goto('/console/workflows/guarded');
+    await click('button', 'Start');
+    await ui.loseAnswer('**/runs');
+    await click('button', 'Start', dialog());
+    await see('It may have been done.');
+    await page.clock.setSystemTime(Date.now() + 3_600_000);
+    await page.reload();
+    await click('button', 'Start');
+    await confirm('Start guarded', 'Start');
+    await page.clock.setSystemTime(Date.now());
+    expect((await runsOf('guarded')).length).toBe(before + 1);
+  });
+
   test("an untouched input keeps the file's default, and a masked one is typed out of sight", async ({ expect }) => {
     const { page, service } = ui;
     await page.goto('/console/workflows/graph');

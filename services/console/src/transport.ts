@@ -5,8 +5,7 @@ import { refusalOf, StepwellError } from '@stepwell/sdk/errors';
 import { Watched } from './watched.ts';
 
 const READ_TIMEOUT_MS = 30_000;
-/** After this long, the same change is taken to be meant as a new one. */
-const KEY_KEPT_MS = 10 * 60_000;
+const UNANSWERED = 'stepwell.unanswered';
 
 export const isReachable = new Watched(true);
 /** Counts the requests that were refused for want of a sign-in. */
@@ -35,13 +34,17 @@ interface Sent {
   readonly operation: OperationName;
   readonly key: string;
   readonly sets: string | undefined;
-  /** When it was sent, or found to have no answer. */
-  at: number;
   isOfEarlierDialog?: true;
 }
 
-/** The changes that are under way or have had no answer, by their content. */
-const unanswered = new Map<string, Sent>();
+/** The changes that are under way or have had no answer, by their content. They outlast a reload of the tab. */
+const unanswered = new Map<string, Sent>(JSON.parse(sessionStorage.getItem(UNANSWERED) ?? '[]'));
+addEventListener('pagehide', () => sessionStorage.setItem(UNANSWERED, JSON.stringify([...unanswered])));
+
+/** FNV-1a, so that no masked input is stored. A browser has no `crypto.subtle` on a page that came without TLS. */
+const digestOf = (body = ''): number =>
+  new TextEncoder().encode(body).reduce((hash, byte) => Math.imul(hash ^ byte, 0x01000193), 0x811c9dc5);
+
 /** Counts the changes that were answered under the key of an earlier dialog's. */
 export const repeats = new Watched(0);
 
@@ -69,12 +72,11 @@ export async function transport(request: Request): Promise<string> {
   const [{ method }, url, body] = [ROUTES[operation], urlOf(request), request.body as string | Blob];
   const fresh = request.headers['idempotency-key'];
   if (fresh === undefined || body instanceof Blob) return send(method, url, body);
-  const content = `${method} ${url} ${body}`;
-  const known = unanswered.get(content);
-  const earlier = known && Date.now() - known.at < KEY_KEPT_MS ? known : undefined;
+  const content = `${method} ${url} ${digestOf(body)}`;
+  const earlier = unanswered.get(content);
   const sets = settingOf(request);
   for (const [other, sent] of unanswered) if (sets && sent.sets === sets) unanswered.delete(other);
-  const sent: Sent = { operation, sets, key: fresh, ...earlier, at: Date.now() };
+  const sent: Sent = { operation, sets, key: fresh, ...earlier };
   unanswered.set(content, sent);
   const forget = (): boolean => unanswered.get(content) === sent && unanswered.delete(content);
   try {
@@ -83,8 +85,8 @@ export async function transport(request: Request): Promise<string> {
     forget();
     return answer;
   } catch (error) {
-    if (isUnanswered(error) || (earlier && AT_THE_DOOR.includes((error as StepwellError).status))) sent.at = Date.now();
-    else forget();
+    const isOpen = isUnanswered(error) || (earlier && AT_THE_DOOR.includes((error as StepwellError).status));
+    if (!isOpen) forget();
     throw error;
   }
 }
