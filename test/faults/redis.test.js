@@ -68,7 +68,7 @@ describe.runIf(servers).concurrent('Redis', () => {
     await until(() => witness.held().length === 4);
     await command('save');
     witness.open('first');
-    await until(() => witness.requests.length === 14);
+    await until(() => witness.held().filter(({ gate }) => gate === 'second').length === 4);
     await redis.crash();
     expect((await command('keys', 'stepwell:*:*-*.*')).length).toBeGreaterThanOrEqual(10);
     witness.open('second');

@@ -3,6 +3,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { Engine, submitRuns } from '@stepwell/engine';
 import { DEFAULT_LIMITS } from '@stepwell/expressions';
+import { findRunAnswer } from '@stepwell/store';
 import { openEmbedded } from '@stepwell/store/embedded';
 import { Workspace } from '@stepwell/workspace';
 import { afterAll, afterEach, beforeAll, beforeEach, expect, test, vi } from 'vitest';
@@ -31,7 +32,7 @@ beforeAll(async () => {
   const database = await openEmbedded({ dataDir, template: 'dist/database-template.tar.gz' });
   engine = new Engine({ database, limits: DEFAULT_LIMITS, publicUrl: '', log: () => {} });
   const workspace = new Workspace({ workspace: dataDir, dataDir, limits: DEFAULT_LIMITS });
-  ({ definition } = await workspace.compile('now.yaml', 'steps: {a: {return: "${time.now()}"}}'));
+  ({ definition } = await workspace.compile('now.yaml', 'steps: {a: {return: "${[time.now(), run.url]}"}}'));
 }, 120_000);
 beforeEach(() => readClock(0));
 afterEach(() => vi.restoreAllMocks());
@@ -82,15 +83,63 @@ test('a batch whose first steps are slow is left to jobs, all of it', async () =
   let spentMs = 0;
   vi.spyOn(performance, 'now').mockImplementation(() => now() + spentMs);
   vi.spyOn(engine.clock, 'now').mockImplementation(() => new Date());
-  // It takes two seconds to prepare this run.
-  const slow = {
-    id: 'slow',
-    inputs: new Map(),
-    get ref() {
-      spentMs += 2000;
-      return undefined;
-    },
-  };
-  await submitRuns(engine, definition, [slow, { id: 'next', inputs: new Map() }]);
+  // The step of each run takes two seconds, when it asks for the run's address.
+  vi.spyOn(engine, 'publicUrl', 'get').mockImplementation(() => {
+    spentMs += 2000;
+    return '';
+  });
+  await submit({ id: 'slow' }, { id: 'next' });
   expect(await viewRuns(engine, ['slow', 'next'])).toMatchObject([{ status: 'queued' }, { status: 'queued' }]);
+});
+
+/** How many commits have stored the runs whose ids start so. */
+async function commitsOf(prefix) {
+  const runs = engine.db.selectFrom('stepwell.runs').select('xmin').distinct();
+  return (await runs.where('id', 'like', `${prefix}%`).execute()).length;
+}
+
+test.for([
+  ['at once', 'completed', undefined],
+  ['through a job', 'queued', 'a reason'],
+])(
+  'concurrent starts %s share a commit, whatever repeats and bad requests come with them',
+  async ([way, status, force]) => {
+    const start = (name, more) => ({ id: `${way} ${name}`, inputs: new Map(), force, ...more });
+    await submitRuns(engine, definition, [start('old')]);
+    const answers = await Promise.allSettled(
+      [
+        [start('new 1')],
+        [start('old')],
+        [start('new 2'), start('new 3')],
+        [start('good'), start('bad', { cwd: '\n' })],
+        [start('new 1')],
+        [start('new 4')],
+      ].map((starts) => submitRuns(engine, definition, starts)),
+    );
+    expect(answers.map(({ value, reason }) => value ?? reason.message)).toEqual([
+      [true],
+      [false],
+      [true, true],
+      expect.stringContaining('printable'),
+      [false],
+      [true],
+    ]);
+    const ids = ['new 1', 'new 2', 'new 3', 'new 4', 'good', 'bad'].map((name) => `${way} ${name}`);
+    expect(await viewRuns(engine, ids)).toMatchObject(Array(4).fill({ status }));
+    expect(await commitsOf(`${way} new`)).toBe(1);
+  },
+);
+
+test('a definition that has been pruned since its last start is stored again', async () => {
+  await submit({ id: 'before pruning' });
+  await engine.db.deleteFrom('stepwell.definitions').execute();
+  await submit({ id: 'after pruning' });
+  expect(await engine.db.selectFrom('stepwell.definitions').select('hash').execute()).toHaveLength(1);
+});
+
+test('look-ups that share a statement each get their own answer, whatever the others ask for', async () => {
+  await submit({ id: 'first' }, { id: 'second' });
+  const ids = ['second', 'nul\0', 'first', 'missing', 'second'];
+  const found = await Promise.all(ids.map((id) => findRunAnswer(engine.db, id)));
+  expect(found.map((run) => run?.id)).toEqual(['second', undefined, 'first', undefined, 'second']);
 });

@@ -10,14 +10,17 @@ interface Waiting<Item, Result> {
   reject(error: unknown): void;
 }
 
+/** Takes the waiting items that fit into the batch, in order and as far as it has room. */
+export type Gather<Item> = (fits: (item: Item) => boolean) => Item[];
+
 /** Group commit: an item goes at once when nothing is in flight, and otherwise with all that arrive meanwhile. */
 export class Batcher<Item, Result> {
-  readonly #waiting: Waiting<Item, Result>[] = [];
+  #waiting: Waiting<Item, Result>[] = [];
   #isDraining = false;
 
-  /** Every item of a batch gets that batch's result. */
+  /** Every item of a batch gets that batch's result. A sender that has had to wait can `gather` those that have arrived since. */
   constructor(
-    private readonly send: (items: Item[]) => Promise<Result>,
+    private readonly send: (items: Item[], gather: Gather<Item>) => Promise<Result>,
     private readonly maxItems: () => number = () => MAX_ITEMS,
   ) {}
 
@@ -32,9 +35,13 @@ export class Batcher<Item, Result> {
     this.#isDraining = true;
     while (this.#waiting.length > 0) {
       await endOfTurn();
-      const batch = this.#take();
+      const batch: Waiting<Item, Result>[] = [];
+      const gather: Gather<Item> = (fits) => this.#take(batch, fits);
       try {
-        const result = await this.send(batch.map(({ item }) => item));
+        const result = await this.send(
+          gather(() => true),
+          gather,
+        );
         for (const { resolve } of batch) resolve(result);
       } catch (error) {
         for (const { reject } of batch) reject(error);
@@ -43,13 +50,20 @@ export class Batcher<Item, Result> {
     this.#isDraining = false;
   }
 
-  #take(): Waiting<Item, Result>[] {
-    let bytes = 0;
-    const most = Math.min(this.maxItems(), MAX_ITEMS);
-    const end = this.#waiting.findIndex((one, index) => {
-      bytes += one.bytes;
-      return index >= most || (index > 0 && bytes > MAX_BYTES);
-    });
-    return this.#waiting.splice(0, end < 0 ? this.#waiting.length : end);
+  #take(batch: Waiting<Item, Result>[], fits: (item: Item) => boolean): Item[] {
+    const [most, before] = [Math.min(this.maxItems(), MAX_ITEMS), batch.length];
+    const passed: Waiting<Item, Result>[] = [];
+    let bytes = batch.reduce((sum, one) => sum + one.bytes, 0);
+    let seen = 0;
+    for (const one of this.#waiting) {
+      if (batch.length >= most || (batch.length > 0 && bytes + one.bytes > MAX_BYTES)) break;
+      seen += 1;
+      if (fits(one.item)) {
+        batch.push(one);
+        bytes += one.bytes;
+      } else passed.push(one);
+    }
+    this.#waiting = passed.concat(this.#waiting.slice(seen));
+    return batch.slice(before).map(({ item }) => item);
   }
 }

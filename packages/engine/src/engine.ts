@@ -2,8 +2,11 @@ import { setMaxListeners } from 'node:events';
 import { type FileStore, messageOf, RowWindows } from '@stepwell/actions';
 import type { Limits } from '@stepwell/expressions';
 import type { Database, Db } from '@stepwell/store';
+import { Queueing } from './admission/queueing.ts';
+import { ShortCut } from './admission/short-cut.ts';
 import { Checkpointer } from './checkpoint/checkpointer.ts';
 import { StateCache } from './checkpoint/state-cache.ts';
+import type { StartOffer } from './checkpoint/succession.ts';
 import { DatabaseClock } from './clock.ts';
 import { Definitions } from './definitions.ts';
 import { JobBroker } from './delivery/broker.ts';
@@ -45,6 +48,8 @@ export class Engine {
   readonly broker: JobBroker;
   readonly notices: Notices;
   readonly checkpointer: Checkpointer;
+  readonly queueing = new Queueing(this);
+  readonly shortCut = new ShortCut(this);
   readonly files: FileStore;
   readonly windows: RowWindows;
   /** Embedded, the key of the one root run that this process works for; unset, it works for all. */
@@ -52,6 +57,8 @@ export class Engine {
   readonly heartbeats = new Set<{ readonly id: string }>();
   readonly observers: Observer[] = [];
   tracing: Tracing | undefined;
+  /** Set by this process's worker. */
+  offerToStart: (() => StartOffer | undefined) | undefined;
   readonly #closing = new AbortController();
 
   constructor({ database, redisUrl, limits, publicUrl, traceUrl, log }: EngineOptions) {

@@ -41,6 +41,7 @@ export function* findLongNumbers(json: string): Generator<{ written: string; at:
 
 /** As `JSON.parse`, or as another realm's. */
 export function parseExact<T = unknown>(json: string, parse = JSON.parse): T {
+  if (!MAY_BE_LONG.test(json)) return parse(json);
   // One with a leading zero, or in the place of a key, is left for `parse` to refuse.
   const isValid = (written: string, after: string): boolean => !/^-?0\d/.test(written) && !/^\s*:/.test(after);
   const long = [...findLongNumbers(json)].filter(({ written, at }) =>

@@ -43,6 +43,7 @@ export type * from './tables/index.ts';
 export { STRATEGIES } from './tables/index.ts';
 export * from './tasks/backlog.ts';
 export * from './tasks/inbox.ts';
+export * from './tasks/jobs.ts';
 export * from './tasks/of-a-run.ts';
 export * from './tasks/open-calls.ts';
 export * from './tasks/pending.ts';

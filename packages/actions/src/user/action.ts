@@ -6,7 +6,7 @@ import { parseExact } from '@stepwell/sdk/json';
 import type { Action, ActionContext, ActionResult } from '../action.ts';
 import { ActionError, permanentError } from '../errors.ts';
 import { PendingFiles } from '../files/files.ts';
-import { unlessAborted } from '../timeout.ts';
+import { Breakage } from './breakage.ts';
 import { isCutOff } from './doubt.ts';
 import { userFiles } from './files.ts';
 import { readLastProgress, reportProgress } from './progress.ts';
@@ -34,8 +34,8 @@ export function userAction(code: (args: unknown, context: object) => unknown): A
       const explain = (error: unknown): Error =>
         error instanceof ActionError ? error : new ActionError(toFailure(error, context));
       // A stream of a file can break where the code does not listen, also while a generator is being read.
-      const broken = new AbortController();
-      const files = userFiles(context, (error) => broken.signal.aborted || broken.abort(explain(error)));
+      const broken = new Breakage();
+      const files = userFiles(context, (error) => broken.fail(() => explain(error)));
       const rows = (value: unknown): AsyncIterable<unknown> => userRows(value, context);
       context.secrets.results.expectAny();
       let givesRows = false;
@@ -43,7 +43,7 @@ export function userAction(code: (args: unknown, context: object) => unknown): A
       const lastProgress = await readLastProgress(context);
       const given = { signal: context.signal, idempotencyKey, attempt, run, log, files, rows, progress, lastProgress };
       const call = async (): Promise<unknown> => code(parseExact(encode(args)), given);
-      const result = await unlessAborted(call(), broken.signal).catch((error) => {
+      const result = await broken.unless(call()).catch((error) => {
         throw explain(error);
       });
       try {
@@ -51,7 +51,7 @@ export function userAction(code: (args: unknown, context: object) => unknown): A
           givesRows = true;
           const signal = AbortSignal.any([context.signal, broken.signal]);
           const storing = storeSequence(result, explain, { ...context, signal });
-          return await checked(await unlessAborted(storing, broken.signal));
+          return await checked(await broken.unless(storing));
         }
         const pending = new PendingFiles();
         const value = fromPlain(result, (bytes) => pending.add(bytes, { name: '' }));

@@ -63,7 +63,16 @@ export function withValues(
 /** The answer of most operations on a run: the run with its inputs and its output. */
 export async function answerRun(context: Context, id: string, seconds = 0): Promise<RunWithValues> {
   if (context.reply.status === 201) context.reply.headers.location = `/api/v1/runs/${encodeURIComponent(id)}`;
-  return withValues(await awaitRun(context, id, seconds), await readValues(context.engine, id));
+  const { engine, signal } = context;
+  context.releaseBody();
+  if (!isRunId(id)) noSuchRun(id);
+  await awaitEnds(engine, [id], seconds * 1000, signal);
+  const run = (await store.findRunAnswer(engine.db, id)) ?? noSuchRun(id);
+  const { inputs, output } = run;
+  return withValues(
+    toRunView(run, engine.traceUrl),
+    inputs === null ? await readValues(engine, id) : { inputs, output },
+  );
 }
 
 /** The answer of an operation on many runs. One that has no entry in `errors` does not exist. */

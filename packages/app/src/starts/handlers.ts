@@ -10,11 +10,16 @@ import { answerRun } from '../runs/find.ts';
 import { compileSource, findTool, findWorkflow } from '../workflows/catalog.ts';
 import { postEvent } from './events.ts';
 import { signalOrStart } from './signal.ts';
-import { type Start, startRun, startRuns } from './start.ts';
+import { checkAdmitted, type Start, startRuns, storeRun } from './start.ts';
 
 type Written = Parsed<'workflows.startMany'>['runs'][number];
 
 const toStart = (written: Written): Start => ({ ...written, inputs: written.inputs ?? written.args });
+
+function admitted(run: RunWithValues): RunWithValues {
+  checkAdmitted(run);
+  return run;
+}
 
 /** It returns before the wait begins, so that the inputs are not kept in memory meanwhile. */
 async function start(
@@ -22,9 +27,9 @@ async function start(
   definition: Definition,
   written: Written & { wait: number },
 ): Promise<RunWithValues> {
-  const { run, isNew } = await startRun(context, definition, toStart(written));
+  const { id, isNew } = await storeRun(context, definition, toStart(written));
   if (!isNew) context.reply.status = 200;
-  return answerRun(context, run.id, written.wait);
+  return answerRun(context, id, written.wait).then(admitted);
 }
 
 const faultOfRun = (at: number, detail: string): Problem => badRequest([{ field: `runs.${at}`, detail }]);

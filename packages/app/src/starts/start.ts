@@ -26,7 +26,7 @@ export interface Start extends Omit<StartOptions, 'traceparent' | 'origin'> {
   readonly id?: string;
 }
 
-type Submission = Start & { readonly inputs: ValueMap };
+type Submission = Start & { readonly id: string; readonly inputs: ValueMap };
 
 interface Started {
   readonly run: RunView;
@@ -98,12 +98,11 @@ export const sourceOf = ({ headers, caller }: Context) => ({
   startedBy: caller.name,
 });
 
-/** Stores all of the runs or none. A repeat gives the same runs, whatever its attributes, and the same id or key with other content is refused. */
-export async function startRuns(
+async function toSubmissions(
   context: Context,
   definition: Definition,
   starts: readonly Start[],
-): Promise<Started[]> {
+): Promise<Submission[]> {
   const { engine } = context;
   requireWorkflow(context.scope, definition.program.name);
   const source = sourceOf(context);
@@ -114,34 +113,61 @@ export async function startRuns(
   const { program } = definition;
   const contentOf = (inputs: ValueMap) =>
     (program.maskedInputs?.length && checkedInputs(engine, program, inputs)) || inputs;
-  const submissions = starts.map(
-    ({ id, inputs = new Map(), ref, debug = false, cwd, force, fingerprint, attributes }) => ({
-      ...{ id: id ?? (madeIds.shift() as string), inputs, ref, debug, cwd, force, ...source },
-      attributes,
-      fingerprint: fingerprint ?? fingerprintOf(contentOf(inputs), { ref, debug, force, cwd }),
-    }),
+  return starts.map(({ id, inputs = new Map(), ref, debug = false, cwd, force, fingerprint, attributes }) => ({
+    ...{ id: id ?? (madeIds.shift() as string), inputs, ref, debug, cwd, force, ...source },
+    attributes,
+    fingerprint: fingerprint ?? fingerprintOf(contentOf(inputs), { ref, debug, force, cwd }),
+  }));
+}
+
+/** The stored run of each submission, if there is one. It throws where that is not a repeat. */
+async function findChecked(
+  context: Context,
+  definition: Definition,
+  submissions: readonly Submission[],
+): Promise<(RunSummary | undefined)[]> {
+  const { engine } = context;
+  const runs = await findRuns(
+    engine,
+    submissions.map(({ id }) => id),
   );
-  const findChecked = async (): Promise<(RunSummary | undefined)[]> => {
-    const runs = await findRuns(
-      engine,
-      submissions.map(({ id }) => id),
-    );
-    for (const [at, run] of runs.entries()) {
-      if (!run || (await isRepeat(engine, run, definition, submissions[at] as Submission))) continue;
-      if (!mayRead(context, run.workflow)) throw new Conflict(`The id "${run.id}" is taken.`);
-      const other =
-        run.workflow === definition.program.name ? 'was started with other content' : `is a run of ${run.workflow}`;
-      throw new Conflict(`The id or Idempotency-Key is that of run ${run.id}, which ${other}.`);
-    }
-    return runs;
-  };
+  for (const [at, run] of runs.entries()) {
+    if (!run || (await isRepeat(engine, run, definition, submissions[at] as Submission))) continue;
+    if (!mayRead(context, run.workflow)) throw new Conflict(`The id "${run.id}" is taken.`);
+    const other =
+      run.workflow === definition.program.name ? 'was started with other content' : `is a run of ${run.workflow}`;
+    throw new Conflict(`The id or Idempotency-Key is that of run ${run.id}, which ${other}.`);
+  }
+  return runs;
+}
+
+/** Stores all of the runs or none. A repeat gives the same runs, whatever its attributes, and the same id or key with other content is refused. */
+export async function startRuns(
+  context: Context,
+  definition: Definition,
+  starts: readonly Start[],
+): Promise<Started[]> {
+  const { engine } = context;
+  const submissions = await toSubmissions(context, definition, starts);
   // A batch with a conflict stores nothing. A lone run with a known id stores nothing anyway.
-  if (starts.length > 1) await findChecked();
+  if (starts.length > 1) await findChecked(context, definition, submissions);
   const areNew = await submitRuns(engine, definition, submissions);
-  return (await findChecked()).map((run, at) => ({
+  return (await findChecked(context, definition, submissions)).map((run, at) => ({
     run: toRunView(run as RunSummary, engine.traceUrl),
     isNew: areNew[at] === true,
   }));
+}
+
+/** Stores one run, for a caller that is about to read it anyway, and then calls `checkAdmitted`. */
+export async function storeRun(
+  context: Context,
+  definition: Definition,
+  start: Start,
+): Promise<{ id: string; isNew: boolean }> {
+  const submissions = await toSubmissions(context, definition, [start]);
+  const [isNew = false] = await submitRuns(context.engine, definition, submissions);
+  if (!isNew) await findChecked(context, definition, submissions);
+  return { id: (submissions[0] as Submission).id, isNew };
 }
 
 /** Starts one run. Where a limit rejects it, the request is refused. */

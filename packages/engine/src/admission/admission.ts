@@ -18,7 +18,7 @@ export interface AdmissionServices extends Executor {
  * 3. Its rows are written, together with those of the other runs where that is possible.
  * 4. `finish` hands out concurrency slots and returns the jobs, which the caller adds after the commit.
  *
- * Only the short cut in `submit.ts`, for runs to which steps 2 and 4 do not apply, writes its rows in a checkpoint instead.
+ * Only `ShortCut`, for runs to which steps 2 and 4 do not apply, writes its rows in a checkpoint instead.
  */
 export class Admission {
   #writes: store.Writes | undefined;

@@ -113,9 +113,13 @@ export class ActiveRun {
     this.work.committed?.attempts.push({ run: this.row, task, status, code: task.kind === 'child' ? undefined : code });
   }
 
-  /** Adds the run's row and its state's changes to the checkpoint. */
-  flush(): void {
+  /**
+   * Adds the run's row and its state's changes to the checkpoint. `hasOnlyStepped` says that it has been given nothing but
+   * outcomes, so that its row needs only a few columns unless its status has changed.
+   */
+  flush(hasOnlyStepped: boolean): void {
     const { row, ending, work } = this;
+    const { status } = row;
     const abridger = new Abridger(this.state, this.history.largeResults);
     for (const kept of this.history.keptVariables) {
       const { json, excerpts } = abridger.abridge(kept.variables);
@@ -139,7 +143,9 @@ export class ActiveRun {
     const unseen = ending ? unseenOf(this.state) : [];
     row.unseen = unseen.length > 0 ? JSON.stringify(unseen) : null;
     row.progress = ending ? null : JSON.stringify(progressOf(this.program, this.state));
-    (row.revision === UNSTORED ? work.writes.startedRuns : work.writes.runs).push(Object.assign(row, { output }));
+    if (row.revision === UNSTORED) work.writes.startedRuns.push(Object.assign(row, { output }));
+    else if (hasOnlyStepped && row.status === status) work.writes.steppedRuns.push(row);
+    else work.writes.runs.push(Object.assign(row, { output }));
   }
 
   /** What the cache keeps. */

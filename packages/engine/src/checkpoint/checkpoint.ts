@@ -15,6 +15,7 @@ import {
   readOpenRuns,
 } from '@stepwell/store';
 import { shownInputs } from '../admission/new-run.ts';
+import type { Gather } from '../batcher.ts';
 import { lockEffects, performEffect } from '../effects/perform.ts';
 import { type Draft, type Ended, toReplay } from '../replay/draft.ts';
 import { loadJournal } from '../replay/journals.ts';
@@ -35,15 +36,19 @@ const DECLINED_MS = 1000;
 
 /**
  * Applies a batch of inputs, with all that follows from them in parent and child runs, inside the transaction `db`.
- * `isSlow` says that an earlier try at this batch took too long.
+ * `isSlow` says that an earlier try at this batch took too long. What `gather` has for these families once they are locked
+ * is added to `inputs`, so the longer a batch waits for other workers, the more it does in its turn.
  */
 export async function checkpoint(
   db: Db,
-  inputs: readonly Input[],
+  inputs: Input[],
   services: CheckpointServices,
   isSlow: boolean,
+  gather?: Gather<Input>,
 ): Promise<CheckpointResult> {
-  const { runs, now } = await lockFamilies(db, [...new Set(inputs.map(({ root }) => root))]);
+  const roots = new Set(inputs.map(({ root }) => root));
+  const { runs, now } = await lockFamilies(db, [...roots]);
+  if (gather) inputs.push(...gather(({ root }) => roots.has(root)));
   await lockEffects(
     db,
     inputs.flatMap((input) => (input.kind === 'report' && input.report?.kind === 'effect' ? input.report.effect : [])),
@@ -132,6 +137,7 @@ export class Checkpoint {
       case 'report':
         // The fence: only the current claim can speak for a task.
         if (task.claim !== input.claim) return;
+        this.#work.succession.offer(input.root, input.offer);
         run.history.addLines(task, input.lines ?? []);
         if (input.hasProgress && input.report?.kind === 'result') await dropProgress(this.db, task);
         return input.report && this.#applyReport(run, task, input.report);

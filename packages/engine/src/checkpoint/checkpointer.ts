@@ -3,6 +3,7 @@ import { performance } from 'node:perf_hooks';
 import { messageOf } from '@stepwell/actions';
 import {
   abandonFamily,
+  type ClaimedTask,
   DatabaseUnavailable,
   type DueTask,
   dropOldLogs,
@@ -10,6 +11,7 @@ import {
   settleItems,
 } from '@stepwell/store';
 import type { RunDraft } from '../admission/new-run.ts';
+import type { Gather } from '../batcher.ts';
 import type { Definition } from '../definitions.ts';
 import type { Engine } from '../engine.ts';
 import { persist, warnUnlessAway } from '../waiting.ts';
@@ -35,10 +37,13 @@ const pass = (point: 'written' | 'committed' | 'enqueued', inputs: readonly Inpu
 /** The next batch does not wait for the jobs of this one, so a queue that is away holds up no checkpoint. */
 interface Enqueuing {
   readonly enqueued: Promise<unknown>;
+  readonly successors?: CheckpointResult['successors'];
 }
 
 const joined = (parts: readonly Enqueuing[]): Enqueuing => ({
   enqueued: Promise.all(parts.map(({ enqueued }) => enqueued)),
+  successors:
+    parts.length === 1 ? parts[0]?.successors : new Map(parts.flatMap(({ successors = [] }) => [...successors])),
 });
 
 /** Commits inputs in batches, and then adds the jobs and sets the timers that they led to. */
@@ -49,21 +54,27 @@ export class Checkpointer {
   unlockedErrors = 0;
 
   constructor(private readonly engine: Engine) {
-    this.#lanes = new Lanes(engine.cache, (inputs) => this.#commitBatch(inputs));
+    this.#lanes = new Lanes(engine.cache, (inputs, gather) => this.#commitBatch(inputs, gather));
   }
 
   isWide(run: string): boolean {
     return this.#lanes.isWide(run);
   }
 
-  /** Resolves once the input is committed, however long the database is away. `bytes` is roughly what it will write. */
-  async record(input: Input, bytes = 0): Promise<void> {
-    await (await this.#lanes.add(input, bytes)).enqueued;
+  /**
+   * Resolves once the input is committed, however long the database is away. `bytes` is roughly what it will write.
+   * It gives the task that has taken up the input's offer, if one has.
+   */
+  async record(input: Input, bytes = 0): Promise<ClaimedTask | undefined> {
+    const { enqueued, successors } = await this.#lanes.add(input, bytes);
+    const successor = input.kind === 'report' && input.offer ? successors?.get(input.offer.claim) : undefined;
+    if (!successor) await enqueued;
+    return successor;
   }
 
   /** For an input whose loss does no harm, or is made up for by a poll. It never rejects. */
-  tryToRecord(input: Input, bytes = 0): Promise<void> {
-    return this.record(input, bytes).catch(warnUnlessAway(this.engine.log, 'A checkpoint'));
+  async tryToRecord(input: Input, bytes = 0): Promise<void> {
+    await this.record(input, bytes).catch(warnUnlessAway(this.engine.log, 'A checkpoint'));
   }
 
   /** For a caller that would rather hear that the database is away than wait for it. */
@@ -72,13 +83,23 @@ export class Checkpointer {
   }
 
   /** Takes new runs through their first checkpoint as it stores them. Returns false if it stored nothing. */
-  async start(definition: Definition, drafts: readonly RunDraft[]): Promise<boolean> {
+  async start(definition: Definition, drafts: readonly RunDraft[], isStored: boolean): Promise<boolean> {
     const beganAt = performance.now();
-    const result = await checkpointNew(this.engine, definition, drafts).catch((error) => {
+    const starts = drafts.map(() => this.engine.offerToStart?.());
+    let result: CheckpointResult | undefined;
+    let enqueuing: Enqueuing | undefined;
+    try {
+      result = await checkpointNew(this.engine, definition, drafts, {
+        isStored,
+        offers: starts.map((start) => start?.offer),
+      });
+      enqueuing = result && this.#follow(result, [], beganAt);
+    } catch (error) {
       if (!(error instanceof TooSlow)) throw error;
-      return undefined;
-    });
-    if (result) await this.#follow(result, [], beganAt).enqueued;
+    } finally {
+      for (const start of starts) start?.answer(result?.successors.get(start.offer.claim));
+    }
+    await enqueuing?.enqueued;
     return result !== undefined;
   }
 
@@ -101,11 +122,11 @@ export class Checkpointer {
     return Promise.all(tasks.filter(({ in_ms }) => in_ms <= 0).map(wake));
   }
 
-  async #commitBatch(inputs: readonly Input[]): Promise<Enqueuing> {
+  async #commitBatch(inputs: readonly Input[], gather: Gather<Input>): Promise<Enqueuing> {
     const { known, others } = findKnown(inputs, this.engine.cache);
     const parts = [];
     if (known.length > 0) parts.push(this.#commitKnown(known));
-    if (others.length > 0) parts.push(this.#commitOrSplit(others));
+    if (others.length > 0) parts.push(this.#commitOrSplit(others, false, gather));
     return joined(await Promise.all(parts));
   }
 
@@ -120,14 +141,14 @@ export class Checkpointer {
       this.unlockedErrors += 1;
       this.engine.log('warn', `A checkpoint without the lock failed, and is tried again with it: ${messageOf(error)}`);
     });
-    return result ? this.#follow(result, inputs, beganAt) : this.#commitOrSplit(inputs, isSlow);
+    return result ? this.#follow(result, inputs, beganAt) : this.#commitOrSplit([...inputs], isSlow);
   }
 
-  async #commit(inputs: readonly Input[], isSlow = false): Promise<Enqueuing> {
+  async #commit(inputs: Input[], isSlow = false, gather?: Gather<Input>): Promise<Enqueuing> {
     const beganAt = performance.now();
     try {
       const result = await this.engine.db.transaction().execute(async (transaction) => {
-        const written = await checkpoint(transaction, inputs, this.engine, isSlow);
+        const written = await checkpoint(transaction, inputs, this.engine, isSlow, gather);
         pass('written', inputs);
         return written;
       });
@@ -151,16 +172,16 @@ export class Checkpointer {
       dropOldLogs(engine.db, workflow, keep).catch(warnUnlessAway(engine.log, 'Dropping old logs')),
     );
     const enqueued = Promise.all([engine.broker.add(deliveries), engine.notices.send(notices), ...dropped]);
-    return { enqueued: enqueued.then(() => pass('enqueued', inputs)) };
+    return { enqueued: enqueued.then(() => pass('enqueued', inputs)), successors: result.successors };
   }
 
   /** Halves a batch that fails until the input at fault is alone, so that it takes no other run with it. */
-  async #commitOrSplit(inputs: readonly Input[], wasSlow = false): Promise<Enqueuing> {
+  async #commitOrSplit(inputs: Input[], wasSlow = false, gather?: Gather<Input>): Promise<Enqueuing> {
     const { log, closing } = this.engine;
     let isSlow = wasSlow;
     const commit = (): Promise<Enqueuing> => {
       const load = performance.eventLoopUtilization();
-      return this.#commit(inputs, isSlow).finally(() => {
+      return this.#commit(inputs, isSlow, gather).finally(() => {
         isSlow ||= performance.eventLoopUtilization(load).active > SLOW_MS;
       });
     };

@@ -5,6 +5,7 @@ import type { Definition } from '../definitions.ts';
 import type { Draft, Ended } from '../replay/draft.ts';
 import type { Order } from '../replay/order.ts';
 import type { ActiveRun } from './active-run.ts';
+import type { SlotOffer } from './succession.ts';
 
 export interface LogLine {
   readonly at: Date;
@@ -19,7 +20,7 @@ export type Report =
   | (Exclude<Outcome, { kind: 'cancelled' }> & { readonly json?: string })
   /** The worker lacks the action, which another may have. */
   | { readonly kind: 'declined' }
-  /** Its throttle does not allow it yet. */
+  /** It has not begun: its throttle does not allow it yet, or its job has not come. */
   | { readonly kind: 'early' }
   /** It has no outcome: its worker died (a crash), or gave it up. */
   | { readonly kind: 'lost'; readonly isCrash: boolean };
@@ -33,6 +34,7 @@ export interface Reported extends Claim {
   readonly claimed?: ClaimedTask;
   /** The step has stored progress, which its result ends. */
   readonly hasProgress?: boolean;
+  readonly offer?: SlotOffer;
 }
 
 /** Something that happened to a run. Giving one twice, or late, changes nothing. */

@@ -1,4 +1,4 @@
-import { Batcher } from '../batcher.ts';
+import { Batcher, type Gather } from '../batcher.ts';
 import type { Input } from './inputs.ts';
 import type { StateCache } from './state-cache.ts';
 
@@ -13,7 +13,7 @@ export class Lanes<Result> {
 
   constructor(
     private readonly cache: StateCache,
-    commit: (inputs: Input[]) => Promise<Result>,
+    commit: (inputs: Input[], gather: Gather<Input>) => Promise<Result>,
   ) {
     this.#narrow = new Batcher(commit);
     this.#wide = new Batcher(commit);

@@ -1,4 +1,4 @@
-import type { Delivery, DueTask, OpenTask, TaskKey, TaskRow, Writes } from '@stepwell/store';
+import type { DueTask, OpenTask, TaskKey, TaskRow, Writes } from '@stepwell/store';
 import { queueOf, routeOf } from '../delivery/routes.ts';
 
 interface Entry {
@@ -88,9 +88,9 @@ export class TaskSet {
   }
 
   /** Adds the changes to `writes`, and says which tasks need a job or a timer once they are committed. */
-  flush(writes: Writes): { deliveries: Delivery[]; timers: DueTask[] } {
+  flush(writes: Writes): { deliveries: OpenTask[]; timers: DueTask[] } {
     const ended = new Set(writes.endedRuns.map(({ run }) => run));
-    const deliveries: Delivery[] = [];
+    const deliveries: OpenTask[] = [];
     const timers: DueTask[] = [];
     for (const { task, row, change } of this.#entries.values()) {
       if (ended.has(task.run) || !(row || change)) continue;

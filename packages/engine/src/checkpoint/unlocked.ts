@@ -9,6 +9,7 @@ import { Checkpoint } from './checkpoint.ts';
 import type { Input, Reported } from './inputs.ts';
 import { isBatch } from './outcomes.ts';
 import type { StateCache, Versioned } from './state-cache.ts';
+import type { SlotOffer } from './succession.ts';
 import { type CheckpointResult, Work } from './work.ts';
 
 /**
@@ -68,10 +69,11 @@ export async function checkpointKnown(
     work.runs.set(key, run);
     return run;
   };
-  const claims = inputs.map(({ run: key, id, claim, claimed, report, lines = [] }) => {
+  const claims = inputs.map(({ run: key, id, claim, claimed, report, offer, lines = [] }) => {
     const run = work.runs.get(key) ?? open(key);
     work.tasks.load(claimed);
     if (!run.ending) {
+      work.succession.offer(key, offer);
       work.queues.endAttempt(claimed);
       run.history.addLines(claimed, lines);
       run.settle(claimed, report);
@@ -84,16 +86,19 @@ export async function checkpointKnown(
 /**
  * Stores new root runs as their first checkpoint leaves them, and throws if an id is taken. It stores nothing and returns
  * undefined if their workflow is paused, if their steps are slow, or if the estimate of the clock is wrong, as it is after the computer has slept.
+ * `isStored` saves sending the definition, and then nothing is stored either if that has been pruned.
  */
 export async function checkpointNew(
   engine: Engine,
   definition: Definition,
   drafts: readonly RunDraft[],
+  { isStored, offers }: { readonly isStored: boolean; readonly offers: readonly (SlotOffer | undefined)[] },
 ): Promise<CheckpointResult | undefined> {
   const { program } = definition;
   const work = new Work(engine, engine.clock.now());
-  work.writes.definitions.push(toDefinitionRow(definition));
-  for (const draft of drafts) {
+  const definitionRow = toDefinitionRow(definition);
+  if (!isStored) work.writes.definitions.push(definitionRow);
+  for (const [at, draft] of drafts.entries()) {
     if (performance.now() - work.beganAt > STARTS_MS) return undefined;
     const { run, task } = draft(work.now);
     const unstarted = { is_cancelling: false, version: 0, snapshot_bytes: 0, changes_bytes: 0, last_entry: 0 };
@@ -107,9 +112,11 @@ export async function checkpointNew(
     const active = new ActiveRun(row, program, new State(), work);
     work.runs.set(run.key, active);
     work.tasks.add(task);
+    work.succession.offer(run.key, offers[at]);
     active.settle(task, { kind: 'result', value: decode(task.args ?? 'null') });
   }
-  return storeWork(engine, work, { claims: [], now: engine.clock.now(), starting: program.name });
+  const stored = isStored ? definitionRow.hash : undefined;
+  return storeWork(engine, work, { claims: [], now: engine.clock.now(), starting: program.name, stored });
 }
 
 async function storeWork(

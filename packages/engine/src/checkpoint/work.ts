@@ -2,6 +2,7 @@ import { setImmediate as endOfTurn } from 'node:timers/promises';
 import type { RowWindows } from '@stepwell/actions';
 import type { Limits } from '@stepwell/expressions';
 import {
+  type ClaimedTask,
   type Db,
   type Delivery,
   type DueTask,
@@ -14,6 +15,7 @@ import {
   write,
 } from '@stepwell/store';
 import { Admission, type AdmissionServices } from '../admission/admission.ts';
+import type { DatabaseClock } from '../clock.ts';
 import type { Definitions } from '../definitions.ts';
 import type { Notice } from '../notices.ts';
 import type { Committed, Observer } from '../observer.ts';
@@ -23,6 +25,7 @@ import { ItemChanges } from './item-changes.ts';
 import { JournalChanges } from './journal-changes.ts';
 import { QueueChanges } from './queue-changes.ts';
 import type { StateCache, Versioned } from './state-cache.ts';
+import { Succession } from './succession.ts';
 import { TaskSet } from './task-set.ts';
 import { giveTurns } from './turns.ts';
 
@@ -35,6 +38,7 @@ export interface CheckpointServices extends AdmissionServices {
   readonly publicUrl: string;
   readonly definitions: Definitions;
   readonly database: { readonly isEmbedded: boolean };
+  readonly clock: DatabaseClock;
   readonly cache: StateCache;
   readonly windows: RowWindows;
   readonly observers: readonly Observer[];
@@ -43,6 +47,8 @@ export interface CheckpointServices extends AdmissionServices {
 /** What is left to do once a checkpoint has committed. None of it is needed for correctness. */
 export interface CheckpointResult {
   readonly deliveries: Delivery[];
+  /** The tasks that it has claimed for its worker, by their claims. */
+  readonly successors: ReadonlyMap<string, ClaimedTask>;
   readonly timers: DueTask[];
   readonly grants: Grant[];
   readonly notices: Notice[];
@@ -65,6 +71,7 @@ export class Work {
   readonly items = new ItemChanges();
   readonly journal = new JournalChanges();
   readonly queues = new QueueChanges();
+  readonly succession = new Succession();
   readonly followUps: FollowUp[] = [];
   readonly locks: { readonly requests: LockRequest[]; readonly releases: TaskKey[] } = { requests: [], releases: [] };
   /** Takes the child runs that start here. */
@@ -138,14 +145,19 @@ export class Work {
   async store(db: Db, precondition?: Precondition): Promise<CheckpointResult | undefined> {
     const { writes, tasks, notices } = this;
     const { family } = this.services;
-    for (const run of this.runs.values()) run.flush();
+    for (const run of this.runs.values()) run.flush(precondition !== undefined);
     await this.#ahead;
     await giveTurns(db, tasks, this.now, family);
     const { deliveries, timers } = tasks.flush(writes);
     await this.journal.write(db);
     Object.assign(writes, await this.items.write(db));
-    const revision = await write(db, writes, precondition);
-    if (precondition && revision === undefined) return undefined;
+    // A run that asks for a concurrency slot here may lose the one that it has.
+    if (!this.admission.wantsSlots) this.succession.choose(writes, deliveries);
+    const askedAt = performance.now();
+    const written = await write(db, writes, precondition);
+    if (precondition && !written) return undefined;
+    if (written?.claimed_at) this.services.clock.note(written.claimed_at, askedAt);
+    const successors = written ? this.succession.claimed(written, this.runs) : new Map();
     if (await this.queues.write(db, writes)) notices.add('queues');
     const admitted = await this.admission.finish(db, this.#leavingSlots);
     const grants = this.#hasLocks ? await grantLocks(db, this.locks, family) : [];
@@ -155,11 +167,12 @@ export class Work {
     for (const run of this.runs.values()) {
       const { row, program, ending } = run;
       if (ending) notices.add(`ended ${row.id}`);
-      else states.set(row.key, run.asCommitted(revision as string));
+      else states.set(row.key, run.asCommitted(written?.revision as string));
       if (ending && program.logRetention) retentions.set(row.workflow, program.logRetention);
     }
     return {
-      deliveries: [...deliveries, ...admitted],
+      deliveries: [...deliveries.filter(({ state }) => state === 'ready'), ...admitted],
+      successors,
       timers,
       grants,
       notices: [...notices],

@@ -1,9 +1,7 @@
 import { setImmediate as endOfTurn } from 'node:timers/promises';
-import { type Database, readInstallationId } from '@stepwell/store';
+import { type Database, readInstallationId, removeJobs } from '@stepwell/store';
 import {
   assertSchemaCompatibility,
-  createPostgresBackend,
-  createRedisBackend,
   LATEST_SCHEMA_VERSION,
   type PgPool,
   type Processor,
@@ -14,21 +12,27 @@ import {
 } from 'bullmq';
 import { Batcher } from '../batcher.ts';
 import type { Log } from '../log.ts';
+import type { Capacity } from './capacity.ts';
 import { Consumer } from './consumer.ts';
 import type { Job } from './jobs.ts';
+import type { MovingBackend } from './moves.ts';
+import { postgresMoves } from './postgres-moves.ts';
+import { redisMoves } from './redis-moves.ts';
 
 export type JobQueue = Pick<
   Queue<Job>,
-  'add' | 'addBulk' | 'getJobState' | 'getCountsPerPriority' | 'drain' | 'obliterate' | 'waitUntilReady' | 'close'
->;
+  'add' | 'getJobState' | 'getCountsPerPriority' | 'drain' | 'obliterate' | 'waitUntilReady' | 'close'
+> & { readonly backend: MovingBackend };
 
-export type NewJob = Parameters<JobQueue['addBulk']>[0][number];
+export type NewJob = Parameters<Queue<Job>['addBulk']>[0][number];
 
 /** BullMQ's classes, whichever store they are on. */
 export interface Backend {
   open(queue: string): JobQueue;
   add(queue: JobQueue, jobs: NewJob[]): Promise<unknown>;
-  consume(queue: string, processor: Processor<Job>, concurrency: number): Pick<Worker<Job>, 'run' | 'close'>;
+  consume(queue: string, processor: Processor<Job>, capacity: Capacity): Pick<Worker<Job>, 'run' | 'close'>;
+  /** Removes a queue with its jobs. */
+  remove(name: string, queue: JobQueue): Promise<unknown>;
   /** Resolves when the store has answered for the jobs that `add` did not wait for. */
   flush(): Promise<unknown>;
   /** Rejects where the store is out of memory. */
@@ -47,31 +51,11 @@ const WORKER_OPTIONS: Partial<WorkerOptions> = {
   removeOnComplete: { count: 0 },
   removeOnFail: { count: 0 },
 };
-/** Nothing reads BullMQ's events. */
+/** Nothing reads the events that BullMQ writes, as for a stalled job. */
 const QUEUE_OPTIONS = { streams: { events: { maxLen: 100 } } };
 
-/** On Postgres, BullMQ's bulk statement makes temporary tables, and costs as much as this many single ones. */
-const BULK_FROM_JOBS = 20;
-
-async function addInOrder(queue: JobQueue, jobs: NewJob[]): Promise<void> {
-  if (jobs.length >= BULK_FROM_JOBS) await queue.addBulk(jobs);
-  else for (const { name, data, opts } of jobs) await queue.add(name, data, opts);
-}
-
-/** Answers the statements that were made together all at once, so that the jobs they fetch stay one batch. */
-function answeringTogether(pool: PgPool): PgPool {
-  type Statement = () => Promise<unknown>;
-  const rounds = new Batcher(async (statements: Statement[]) => {
-    const answers = new Map(statements.map((send) => [send, send()]));
-    await Promise.allSettled(answers.values());
-    return answers;
-  });
-  const query = async (text: string, values?: readonly unknown[]): Promise<unknown> => {
-    const send: Statement = () => pool.query(text, values);
-    return (await rounds.add(send)).get(send);
-  };
-  return Object.create(pool, { query: { value: query }, connect: { value: () => pool.connect() } });
-}
+const addAll = (queue: JobQueue, jobs: NewJob[]): Promise<unknown> =>
+  Promise.all(jobs.map(({ name, data, opts }) => queue.add(name, data, opts)));
 
 /** BullMQ's `create schema if not exists` needs the right to create schemas, which the owner of its one may lack. */
 async function withoutCreatingAgain<Client extends Pick<PgPool, 'query'>>(client: Client): Promise<Client> {
@@ -94,23 +78,16 @@ export async function migrateBroker({ queuePool }: Database): Promise<void> {
 export async function postgresBackend(database: Database, onError: (error: Error) => void): Promise<Backend> {
   await migrateBroker(database);
   const connection = database.queuePool;
-  // The worker's own option for this has each acknowledgement search for finished jobs.
-  const options = { ...QUEUE_OPTIONS, connection, defaultJobOptions: { removeOnComplete: true } };
-  const batchers = new WeakMap<JobQueue, Batcher<NewJob[], void>>();
+  const createBackend = postgresMoves(database.jobsDb);
   return {
-    open: (queue) => new Queue(nameOf(queue), options, createPostgresBackend).on('error', onError),
-    add(queue, jobs) {
-      const batcher = batchers.get(queue) ?? new Batcher((lists: NewJob[][]) => addInOrder(queue, lists.flat()));
-      batchers.set(queue, batcher);
-      return batcher.add(jobs);
-    },
-    consume: (queue, processor, concurrency) =>
-      new Consumer(
-        nameOf(queue),
-        processor,
-        { ...WORKER_OPTIONS, connection: answeringTogether(connection), concurrency },
-        createPostgresBackend,
-      ).on('error', onError),
+    open: (queue) =>
+      new Queue(nameOf(queue), { connection, skipMetasUpdate: true }, createBackend).on('error', onError),
+    add: addAll,
+    consume: (queue, processor, capacity) =>
+      new Consumer(nameOf(queue), processor, { ...WORKER_OPTIONS, connection }, createBackend)
+        .within(capacity)
+        .on('error', onError),
+    remove: (name) => removeJobs(database.jobsDb, nameOf(name)),
     flush: async () => {},
     checkRoom: async () => {},
     disconnect: () => {},
@@ -151,28 +128,33 @@ export async function redisBackend(
       return state;
     }
   }
-  let lastAdded: Promise<unknown> = Promise.resolve();
+  let added = Promise.resolve();
   return {
     open: (queue) =>
-      new PrimaryQueue(nameOf(queue), { ...QUEUE_OPTIONS, ...shared, connection: producer }).on('error', onError),
-    // Redis takes commands in the order of their arrival, so an acknowledgement need not wait a round trip for these.
+      new PrimaryQueue(nameOf(queue), { ...QUEUE_OPTIONS, ...shared, connection: producer }, redisMoves).on(
+        'error',
+        onError,
+      ),
+    // No slot waits for the answer, since the scheduler makes up for a lost job.
     add(queue, jobs) {
-      lastAdded = Promise.all(jobs.map(({ name, data, opts }) => queue.add(name, data, opts))).catch(onError);
+      added = Promise.all([added, addAll(queue, jobs).catch(onError)]).then(() => {});
       return endOfTurn();
     },
-    consume: (queue, processor, concurrency) =>
+    consume: (queue, processor, capacity) =>
       new Consumer(
         nameOf(queue),
         processor,
         {
           ...WORKER_OPTIONS,
           ...shared,
-          concurrency,
           connection: connect({ maxRetriesPerRequest: null }),
         },
-        createRedisBackend,
-      ).on('error', onError),
-    flush: () => lastAdded,
+        redisMoves,
+      )
+        .within(capacity)
+        .on('error', onError),
+    remove: (_, queue) => queue.obliterate({ force: true }),
+    flush: () => added,
     checkRoom: () => producer.hset(`${prefix}:room`, 'checked', 1),
     disconnect() {
       for (const client of clients) client.disconnect();

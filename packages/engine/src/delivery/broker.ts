@@ -1,9 +1,10 @@
 import { messageOf } from '@stepwell/actions';
 import { MAX_PRIORITY } from '@stepwell/language';
-import type { Database, Delivery } from '@stepwell/store';
+import { type Database, type Delivery, removeJobs } from '@stepwell/store';
 import type { Log } from '../log.ts';
 import { settlesWithin } from '../waiting.ts';
 import type { Backend, JobQueue, NewJob } from './backend.ts';
+import type { Capacity } from './capacity.ts';
 import { type Job, type Level, levelsOf, taskPriority } from './jobs.ts';
 import { readRedisUrl } from './redis-url.ts';
 import { Window } from './window.ts';
@@ -68,7 +69,7 @@ export class JobBroker {
       const [first = 0, turn = 0, usual = 0] = ranks.map((rank) => counts[rank]);
       return { first, turn, usual };
     } catch (error) {
-      return void this.#complain(error);
+      return this.complain(error);
     }
   }
 
@@ -84,7 +85,7 @@ export class JobBroker {
       await (await this.#open()).checkRoom();
       return false;
     } catch (error) {
-      this.#complain(error);
+      this.complain(error);
       return OUT_OF_MEMORY.test(messageOf(error));
     }
   }
@@ -96,7 +97,7 @@ export class JobBroker {
     };
     return Promise.all(
       Array.from(levelsOf(deliveries).values(), (level) =>
-        settlesWithin(PATIENCE_MS, addLevel(level).catch(this.#complain)),
+        settlesWithin(PATIENCE_MS, addLevel(level).catch(this.complain)),
       ),
     );
   }
@@ -109,7 +110,7 @@ export class JobBroker {
       );
       return deliveries.filter((_, index) => states[index] !== 'prioritized' && states[index] !== 'waiting');
     } catch (error) {
-      this.#complain(error);
+      this.complain(error);
       return [];
     }
   }
@@ -124,19 +125,36 @@ export class JobBroker {
     return this.redisUrl && (await import('./redis-fitness.ts')).whyUnfitAt(this.redisUrl);
   }
 
-  async clear(names: readonly string[]): Promise<void> {
-    for (const name of names) await (await this.#ready(name)).obliterate({ force: true });
+  /** Only for an embedded database, whose one process knows that nobody else has a job. */
+  async clear(): Promise<void> {
+    await this.#open();
+    await removeJobs(this.database.jobsDb);
+  }
+
+  /** BullMQ's operations on one queue. Gives nothing where the broker does not answer. */
+  storeOf(name: string): Promise<JobQueue['backend'] | undefined> {
+    return this.#ready(name).then(({ backend }) => backend, this.complain);
+  }
+
+  /** Removes a worker's own queue. It never fails and never waits long: what it leaves takes little room. */
+  async remove(name: string): Promise<void> {
+    const remove = async (): Promise<void> => {
+      const queue = await this.#ready(name);
+      this.#queues.delete(name);
+      await (await this.#open()).remove(name, queue).finally(() => queue.close());
+    };
+    await settlesWithin(PATIENCE_MS, remove().catch(this.complain));
   }
 
   /** A job is acknowledged when `handle` has resolved. Gives the function that stops taking jobs. */
   async consume(
     names: readonly string[],
-    concurrency: number,
+    capacity: Capacity,
     handle: (job: Job) => Promise<void>,
   ): Promise<() => Promise<unknown>> {
     const backend = await this.#open();
-    const workers = names.map((name) => backend.consume(name, ({ data }) => handle(data), concurrency));
-    for (const worker of workers) worker.run().catch(this.#complain);
+    const workers = names.map((name) => backend.consume(name, ({ data }) => handle(data), capacity));
+    for (const worker of workers) worker.run().catch(this.complain);
     return () => Promise.all(workers.map((worker) => worker.close()));
   }
 
@@ -155,8 +173,8 @@ export class JobBroker {
     this.#backend ??= import('./backend.ts')
       .then(({ postgresBackend, redisBackend }) =>
         this.redisUrl
-          ? redisBackend(this.database, this.redisUrl, this.#complain, this.log)
-          : postgresBackend(this.database, this.#complain),
+          ? redisBackend(this.database, this.redisUrl, this.complain, this.log)
+          : postgresBackend(this.database, this.complain),
       )
       .catch((error) => {
         this.#backend = undefined;
@@ -180,7 +198,7 @@ export class JobBroker {
     return opened.queue;
   }
 
-  readonly #complain = (error: unknown): void => {
+  readonly complain = (error: unknown): undefined => {
     const where = this.redisUrl ? `Redis at ${readRedisUrl(this.redisUrl)?.label}` : 'Postgres';
     // An emptied queue fails each job in flight. Without their ids these are one message, which the log does not repeat.
     const cause = messageOf(error).replace(JOB_IN_MESSAGE, 'a job');

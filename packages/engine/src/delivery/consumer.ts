@@ -1,17 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type IQueueBackend, type JobProgress, type Job as QueuedJob, Worker } from 'bullmq';
-import { settlesWithin } from '../waiting.ts';
+import { Capacity } from './capacity.ts';
 import type { Job } from './jobs.ts';
 
-const LOOK_EVERY_MS = 30;
 const RETRY_MS = 500;
 
 type Taken = QueuedJob<Job, void>;
 
 /**
- * BullMQ's worker with another way of filling idle slots. Its own takes one job for each round trip, and wakes twice for
- * a job that the acknowledgement of the one before has mostly fetched already. This one doubles what it asks for while
- * there is more, and while acknowledgements fetch jobs it looks only now and then.
+ * BullMQ's worker with another way of filling idle slots. Its own takes one job for each round trip, and this one doubles
+ * what it asks for while there is more.
  */
 export class Consumer<Store extends IQueueBackend, Connection> extends Worker<
   Job,
@@ -23,26 +21,37 @@ export class Consumer<Store extends IQueueBackend, Connection> extends Worker<
 > {
   readonly #slots = new Set<Promise<void>>();
   #tokens = 0;
-  #fetchedAt = Number.NEGATIVE_INFINITY;
   #wake = (): void => {};
+  #capacity = new Capacity(this.concurrency);
+
+  within(capacity: Capacity): this {
+    this.#capacity = capacity;
+    return this;
+  }
 
   override async run(): Promise<void> {
-    this.once('closing', () => this.#wake());
+    const stopListening = this.#capacity.onReturn(() => this.#wake());
+    this.once('closing', () => {
+      stopListening();
+      this.#wake();
+    });
     await this.startStalledCheckTimer();
     this.lockManager.start();
     this.mainLoopRunning = this.#fill();
   }
 
+  get #free(): number {
+    return this.#capacity.left - this.#slots.size;
+  }
+
   async #fill(): Promise<void> {
     for (let inBurst = 0; !this.closing; ) {
-      const free = this.concurrency - this.#slots.size;
-      const pauseMs = inBurst === 0 ? this.#fetchedAt + LOOK_EVERY_MS - performance.now() : 0;
-      if (free === 0 || pauseMs > 0) {
-        const woken = new Promise<void>((resolve) => {
+      const free = this.#free;
+      if (free <= 0) {
+        await new Promise<void>((resolve) => {
           this.#wake = resolve;
         });
-        await (free === 0 ? woken : settlesWithin(pauseMs, woken));
-        if (free === 0) continue;
+        continue;
       }
       const asked = Math.min(Math.max(inBurst, 1), free);
       const found = await Promise.all(Array.from({ length: asked }, () => this.#take(inBurst === 0)));
@@ -58,7 +67,6 @@ export class Consumer<Store extends IQueueBackend, Connection> extends Worker<
       if (!job) return false;
       const slot = this.#work(job).finally(() => {
         this.#slots.delete(slot);
-        this.#fetchedAt = Number.NEGATIVE_INFINITY;
         this.#wake();
       });
       this.#slots.add(slot);
@@ -71,7 +79,7 @@ export class Consumer<Store extends IQueueBackend, Connection> extends Worker<
 
   /** Each acknowledgement fetches the slot's next job. */
   async #work(first: Taken): Promise<void> {
-    for (let job: Taken | undefined = first; job; this.#fetchedAt = performance.now())
-      job = (await this.processJob(job, job.token as string)) ?? undefined;
+    for (let job: Taken | undefined = first; job; )
+      job = (await this.processJob(job, job.token as string, () => this.#free >= 0)) ?? undefined;
   }
 }

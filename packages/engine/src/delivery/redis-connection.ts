@@ -1,6 +1,5 @@
 import { isIP } from 'node:net';
-import type { RedisOptions } from 'ioredis';
-import { BatchingRedis } from './batching-redis.ts';
+import { Redis, type RedisOptions } from 'ioredis';
 import { readRedisUrl } from './redis-url.ts';
 
 /** Longer than a worker blocks on an empty queue, so silence for this long means that the connection is dead. */
@@ -27,7 +26,7 @@ const THROUGH_SENTINELS: Options = {
 };
 
 /** A connection that leaves a server which has become a replica, and looks up the primary again. */
-class PrimaryRedis extends BatchingRedis {
+class PrimaryRedis extends Redis {
   constructor(...args: [url: string, options: Options] | [options: Options]) {
     super(...(args as [Options]));
     // All commands in flight are refused together, and only the first has to end the connection.

@@ -29,3 +29,7 @@ export function queuesOf({ host, labels }: Place, ownBuild?: string): string[] {
 export function buildOf(queues: readonly string[]): string | undefined {
   return queues.map((queue) => routeOf(queue).build).find(Boolean);
 }
+
+/** The queue that only this worker takes from. No route's name has two `@`. */
+export const ownQueueOf = (worker: string): string => `@@${worker}`;
+export const isOwnQueue = (name: string): boolean => name.includes('@@');

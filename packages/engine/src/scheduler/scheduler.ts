@@ -8,6 +8,7 @@ import {
   releaseOrphanedCheckouts,
   removeSilentProcesses,
 } from '@stepwell/store';
+import { ownQueueOf } from '../delivery/routes.ts';
 import type { Engine } from '../engine.ts';
 import { whyUnreachable } from '../health.ts';
 import { HEARTBEAT_MS, Heartbeat, SILENT_MS } from '../heartbeat.ts';
@@ -122,13 +123,14 @@ export class Scheduler {
 
   /** Silence counts only while this scheduler could itself reach the database, so an outage of Postgres expires nobody. */
   async #judgeSilence(hosts: HostWatch): Promise<void> {
-    const { db, log } = this.engine;
+    const { db, log, broker } = this.engine;
     await listLiveProcesses(db, SILENT_MS);
     const now = performance.now();
     this.#contact = { since: now - this.#contact.last > CONTACT_GAP_MS ? now : this.#contact.since, last: now };
     if (now - this.#contact.since < SILENT_MS) return;
-    for (const { role, host, pid } of await removeSilentProcesses(db, SILENT_MS)) {
+    for (const { id, role, host, pid } of await removeSilentProcesses(db, SILENT_MS)) {
       log('warn', `The ${role} with process id ${pid} on ${host} has gone silent; its work moves on.`);
+      if (role === 'worker') void broker.remove(ownQueueOf(id));
     }
     await hosts.look();
   }

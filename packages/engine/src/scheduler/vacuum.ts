@@ -12,7 +12,8 @@ const DEAD_BYTES = 1024 * 1024;
 
 /** Keeps the broker in Postgres quick while something holds vacuum back, and says what that is. */
 export class VacuumWatch {
-  #held: { readonly name: string; warnAt: number } | undefined;
+  #held: { readonly name: string; warnAt: number; hasHarmed: boolean } | undefined;
+  #lastXid: string | undefined;
   #rewrittenBytes = 0;
 
   constructor(private readonly engine: Engine) {}
@@ -20,14 +21,19 @@ export class VacuumWatch {
   async look(): Promise<void> {
     const { db, log, broker } = this.engine;
     const holder = await findVacuumHolder(db);
-    if (!holder || holder.age < HELD_FROM_AGE) {
+    // A few large batches leave as many dead jobs as thousands of small ones, so one that has not moved counts at any age.
+    const isStuck = holder !== undefined && holder.xid === this.#lastXid;
+    this.#lastXid = holder?.xid;
+    if (!holder || !(isStuck || holder.age >= HELD_FROM_AGE)) {
       this.#held = undefined;
       return;
     }
     const now = performance.now();
-    if (this.#held?.name !== holder.name) this.#held = { name: holder.name, warnAt: now + WARN_AFTER_MS };
-    if (now >= this.#held.warnAt) {
-      this.#held.warnAt = now + WARN_EVERY_MS;
+    if (this.#held?.name !== holder.name)
+      this.#held = { name: holder.name, warnAt: now + WARN_AFTER_MS, hasHarmed: false };
+    const held = this.#held;
+    if (now >= held.warnAt && (held.hasHarmed || holder.age >= HELD_FROM_AGE)) {
+      held.warnAt = now + WARN_EVERY_MS;
       const since = `${formatCount(holder.age)} transactions`;
       log(
         'warn',
@@ -36,6 +42,7 @@ export class VacuumWatch {
     }
     if (broker.isInRedis || (await measureJobs(db)) < 2 * this.#rewrittenBytes + DEAD_BYTES) return;
     // Each try holds the workers up, so one that fails is not repeated before the table has doubled either.
+    held.hasHarmed = true;
     await rewriteJobs(db);
     this.#rewrittenBytes = await measureJobs(db);
   }

@@ -1,5 +1,5 @@
 import type { Place } from '@stepwell/machine';
-import { type ClaimedTask, type ClaimRequest, claimTasks } from '@stepwell/store';
+import { type Claimant, type ClaimedTask, type ClaimRequest, claimTasks } from '@stepwell/store';
 import { Batcher } from '../batcher.ts';
 import type { Engine } from '../engine.ts';
 import { persist } from '../waiting.ts';
@@ -31,6 +31,10 @@ export class Claims {
     this.#place = JSON.stringify(place);
   }
 
+  get claimant(): Claimant {
+    return { worker: this.worker.id, place: this.#place, needsOptions: this.engine.tracing !== undefined };
+  }
+
   /** Gives nothing where the task is not ready. */
   async take(request: ClaimRequest): Promise<ClaimedTask | undefined> {
     const batches = this.engine.checkpointer.isWide(request.run) ? this.#wide : this.#narrow;
@@ -46,16 +50,9 @@ export class Claims {
   }
 
   async #send(requests: readonly ClaimRequest[]): Promise<Map<string, ClaimedTask>> {
-    const { db, log, closing, tracing, clock, family } = this.engine;
+    const { db, log, closing, clock, family } = this.engine;
     const askedAt = performance.now();
-    const tasks = await persist(log, closing, () =>
-      claimTasks(
-        db,
-        { worker: this.worker.id, place: this.#place, needsOptions: tracing !== undefined },
-        requests,
-        family,
-      ),
-    );
+    const tasks = await persist(log, closing, () => claimTasks(db, this.claimant, requests, family));
     if (tasks[0]) clock.note(tasks[0].started_at, askedAt);
     return new Map(tasks.map((task) => [task.claim, task]));
   }

@@ -1,4 +1,5 @@
 import { listLiveProcesses, readCurrentBuild } from '@stepwell/store';
+import type { Capacity } from '../delivery/capacity.ts';
 import type { Job } from '../delivery/jobs.ts';
 import { buildOf, routeOf } from '../delivery/routes.ts';
 import type { Engine } from '../engine.ts';
@@ -16,12 +17,16 @@ export class Intake {
   constructor(
     private readonly engine: Engine,
     private readonly all: readonly string[],
-    private readonly concurrency: number,
+    private readonly capacity: Capacity,
     private readonly handle: (job: Job) => Promise<void>,
   ) {}
 
   get queues(): string[] {
     return [...this.#stops.keys()];
+  }
+
+  takesFrom(queue: string): boolean {
+    return this.#stops.has(queue);
   }
 
   /** Call it to begin, and then from time to time. */
@@ -43,7 +48,7 @@ export class Intake {
 
   /** The broker needs the database to open, so a queue that could not be joined is left for the next review. */
   #join(queue: string): void {
-    const joining = this.engine.broker.consume([queue], this.concurrency, this.handle);
+    const joining = this.engine.broker.consume([queue], this.capacity, this.handle);
     this.#stops.set(queue, joining);
     joining.catch(() => this.#stops.delete(queue));
   }

@@ -15,18 +15,18 @@ export class ResultBudget {
   #held = 0;
 
   /** Calls `record` once `performed` may be in memory. Meanwhile its value is taken out of it. */
-  through(performed: Performed, record: () => Promise<void>): Promise<void> {
+  through<T>(performed: Performed, record: () => Promise<T>): Promise<T> {
     return performed.bytes > SPOOL_BYTES ? this.#inTurn(performed, record) : record();
   }
 
-  async #inTurn(performed: Performed, record: () => Promise<void>): Promise<void> {
+  async #inTurn<T>(performed: Performed, record: () => Promise<T>): Promise<T> {
     const { bytes } = performed;
     const spool = this.#waiting.length === 0 && this.#fits(bytes) ? undefined : setAside(performed);
     if (spool) await new Promise<void>((admit) => this.#waiting.push({ bytes, admit }));
     else this.#held += bytes;
     try {
       if (spool) performed.report = withJson(performed.report, spool.read().toString());
-      await record();
+      return await record();
     } finally {
       spool?.close();
       this.#held -= bytes;

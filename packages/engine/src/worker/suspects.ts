@@ -39,6 +39,10 @@ export class Suspects {
   /** `census` gives how many suspects are ready or running. */
   constructor(private readonly census: () => Promise<number>) {}
 
+  get isIdle(): boolean {
+    return !this.#group && this.#waiting.size === 0;
+  }
+
   /** Does `work` in the turn of its group, unless that does not come soon. */
   async through(crashes: number, work: (isAmongOthers: boolean) => Promise<void>): Promise<void> {
     const group = await new Promise<Group | undefined>((admit) => {

@@ -1,20 +1,25 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Registry, Seals } from '@stepwell/actions';
 import type { Place } from '@stepwell/machine';
-import { type ClaimedTask, countCrashed, DatabaseUnavailable, listClaims, readSealKey } from '@stepwell/store';
+import { type ClaimedTask, countCrashed, DatabaseUnavailable, readSealKey } from '@stepwell/store';
 import type { LogLine } from '../checkpoint/inputs.ts';
+import type { StartOffer } from '../checkpoint/succession.ts';
+import { Capacity } from '../delivery/capacity.ts';
 import type { Job } from '../delivery/jobs.ts';
 import { queuesOf } from '../delivery/routes.ts';
 import type { Engine } from '../engine.ts';
 import { hasOverdueJob, STALL_MS, whyUnreachable } from '../health.ts';
 import { HEARTBEAT_MS, Heartbeat } from '../heartbeat.ts';
 import { addLostJobs } from '../scheduler/reconcile.ts';
-import { persist, repeat, settlesWithin } from '../waiting.ts';
+import { persist, repeat, settlesWithin, warnUnlessAway } from '../waiting.ts';
 import { ABORT_GRACE_MS, type Performed, perform } from './attempt.ts';
 import { AttemptLog } from './attempt-log.ts';
+import { type Attempt, Attempts } from './attempts.ts';
 import { performChore } from './chores.ts';
 import { Claims } from './claims.ts';
+import { Company } from './company.ts';
 import { Intake } from './intake.ts';
+import { type Offer, Offers } from './offers.ts';
 import { AttemptProgress } from './progress.ts';
 import { ResultBudget } from './result-budget.ts';
 import { tracingStrays } from './strays.ts';
@@ -36,27 +41,40 @@ export interface WorkerOptions {
   readonly reloads: boolean;
 }
 
-interface Attempt {
-  readonly abort: AbortController;
-  isClaimed: boolean;
+interface Ended {
+  readonly task: ClaimedTask;
+  readonly performed: Performed;
+  readonly lines: LogLine[];
+  readonly hasProgress: boolean;
 }
+
+/** A successor whose job has not come goes back to the shared queues, as if it had never been claimed. */
+const undelivered = (task: ClaimedTask): Ended => ({
+  task,
+  performed: { report: { kind: 'early' }, bytes: 0 },
+  lines: [],
+  hasProgress: false,
+});
+
+const bytesOf = (lines: readonly LogLine[]): number => lines.reduce((sum, { message }) => sum + message.length, 0);
 
 /** Takes jobs, claims their tasks, runs their actions and records the outcomes. */
 export class Worker {
   readonly #heartbeat: Heartbeat;
+  readonly #capacity: Capacity;
+  readonly #company: Company;
   readonly #slots: Turnstile;
   readonly #suspects: Suspects;
   readonly #claims: Claims;
   readonly #intake: Intake;
+  readonly #offers: Offers;
   readonly #results = new ResultBudget();
-  /** By claim token: from before the claim is sent until after its outcome is committed. */
-  readonly #attempts = new Map<string, Attempt>();
+  readonly #attempts: Attempts;
   readonly #handling = new Set<Promise<void>>();
   readonly #stopped = new AbortController();
   #isStopping = false;
   /** When it last took or finished a job. */
   #movedAt = Number.NEGATIVE_INFINITY;
-  #listening: { id: string; stop(): void } | undefined;
 
   private constructor(
     private readonly engine: Engine,
@@ -64,9 +82,18 @@ export class Worker {
     private readonly seals: Seals,
   ) {
     const queues = queuesOf(options.place, options.build);
-    this.#heartbeat = new Heartbeat(engine, 'worker', queues, () => this.#abortAll());
-    this.#intake = new Intake(engine, queues, options.concurrency, (job) => this.#handle(job));
+    this.#capacity = new Capacity(options.concurrency);
+    this.#company = new Company(engine);
+    this.#attempts = new Attempts(engine);
+    this.#heartbeat = new Heartbeat(engine, 'worker', queues, () => this.#attempts.abortAll());
+    this.#intake = new Intake(engine, queues, this.#capacity, (job) => this.#track(this.#admit(job)));
     this.#claims = new Claims(engine, options.place, this.#heartbeat, this.#attempts);
+    this.#offers = new Offers(engine.broker, {
+      claimantFor: (queue) =>
+        this.#heartbeat.isFresh && this.#suspects.isIdle && !this.#isStopping && this.#intake.takesFrom(queue)
+          ? this.#claims.claimant
+          : undefined,
+    });
     this.#slots = new Turnstile(options.concurrency);
     this.#suspects = new Suspects(() => countCrashed(engine.db, SUSPECT_AFTER_CRASHES, engine.family));
   }
@@ -79,7 +106,7 @@ export class Worker {
     );
     if (engine.database.isEmbedded) {
       // The jobs of former holders may be for other runs than this worker's, and are quicker to make anew than to wait out.
-      await engine.broker.clear(queuesOf(options.place, options.build));
+      await engine.broker.clear();
       await addLostJobs(engine, 0);
     }
     await worker.#heartbeat.start();
@@ -87,6 +114,7 @@ export class Worker {
     void repeat(engine.log, worker.#stopped.signal, HEARTBEAT_MS, () => worker.#audit());
     await persist(engine.log, engine.closing, () => worker.#intake.review());
     if (options.build) void repeat(engine.log, worker.#stopped.signal, HEARTBEAT_MS, () => worker.#intake.review());
+    engine.offerToStart = () => worker.#offerToStart();
     void engine.database.superseded.then(() => worker.#quit());
     return worker;
   }
@@ -95,11 +123,12 @@ export class Worker {
   async stop(graceMs: number): Promise<void> {
     this.#isStopping = true;
     const consumed = this.#intake.stop();
-    if (!(await settlesWithin(graceMs, Promise.allSettled(this.#handling)))) this.#abortAll();
+    if (!(await settlesWithin(graceMs, Promise.allSettled(this.#handling)))) this.#attempts.abortAll();
     await settlesWithin(LAST_CHECKPOINTS_MS, Promise.allSettled(this.#handling));
     await settlesWithin(ABORT_GRACE_MS, consumed);
+    await this.#offers.close();
     this.#stopped.abort();
-    this.#listening?.stop();
+    this.#attempts.stopListening();
     await this.#heartbeat.stop();
   }
 
@@ -128,14 +157,33 @@ export class Worker {
     });
   }
 
-  #handle(job: Job): Promise<void> {
+  #track(work: Promise<void>): Promise<void> {
     this.#movedAt = performance.now();
-    const handled = this.#admit(job).finally(() => {
+    const handled = work.finally(() => {
       this.#handling.delete(handled);
       this.#movedAt = performance.now();
     });
     this.#handling.add(handled);
     return handled;
+  }
+
+  /**
+   * A worker that is not alone makes this offer only while it is idle, so that new runs spread over a fleet. The last free slot
+   * is kept for the job that the intake is waiting for.
+   */
+  #offerToStart(): StartOffer | undefined {
+    const [since, busy] = [performance.now(), this.#handling.size];
+    const hasRoom = busy + 1 < this.options.concurrency && (busy === 0 || this.#company.isAlone());
+    const offer = hasRoom ? this.#offers.make(this.#heartbeat.id, since) : undefined;
+    if (!offer) return undefined;
+    const attempt = this.#attempts.hold(offer.claim, offer);
+    let answer: StartOffer['answer'] = () => {};
+    const claimed = new Promise<ClaimedTask | undefined>((resolve) => {
+      answer = resolve;
+    });
+    const work = this.#capacity.lend(() => this.#slots.through(() => this.#work(attempt, claimed, since)));
+    this.#track(work).catch(warnUnlessAway(this.engine.log, 'A step'));
+    return { offer, answer };
   }
 
   get #mustWait(): boolean {
@@ -153,29 +201,52 @@ export class Worker {
   async #attempt({ run, id, crashes }: Job, isAmongSuspects: boolean): Promise<void> {
     while (this.#mustWait) await sleep(100);
     if (this.#isStopping) return;
-    const claim = newClaim(isAmongSuspects);
-    const attempt = { abort: new AbortController(), isClaimed: false };
-    this.#attempts.set(claim, attempt);
+    const attempt = this.#attempts.hold(newClaim(isAmongSuspects));
+    const most_crashes = Math.max(crashes, SUSPECT_AFTER_CRASHES - 1);
+    return this.#work(attempt, this.#claims.take({ run, id, claim: attempt.claim, most_crashes }), performance.now());
+  }
+
+  /** Does a task in its slot, and then each successor that a checkpoint claims for that slot. */
+  async #work(first: Attempt, claimed: Promise<ClaimedTask | undefined>, since: number): Promise<void> {
+    let next = first;
     try {
-      const most_crashes = Math.max(crashes, SUSPECT_AFTER_CRASHES - 1);
-      const task = await this.#claims.take({ run, id, claim, most_crashes });
-      if (!task) return;
-      attempt.isClaimed = true;
-      await this.#perform(task, attempt.abort);
+      for (let task = await claimed; task; ) {
+        const attempt = next;
+        attempt.isClaimed = true;
+        const isDelivered = attempt.offer ? await attempt.offer.job?.delivered : true;
+        const ended = isDelivered ? await this.#perform(task, attempt.abort) : undelivered(task);
+        // A suspect's slot belongs to its group.
+        const offer = isDelivered && task.crashes === 0 ? this.#offers.make(this.#heartbeat.id, since) : undefined;
+        if (offer) next = this.#attempts.hold(offer.claim, offer);
+        try {
+          task = await this.#record(ended, offer);
+        } finally {
+          this.#attempts.release(attempt);
+        }
+      }
     } catch (error) {
       // The process is closing with the database away; the task is recovered like any other of a dead worker.
       if (!(error instanceof DatabaseUnavailable)) throw error;
     } finally {
-      this.#attempts.delete(claim);
+      this.#attempts.release(next);
     }
   }
 
-  async #perform(task: ClaimedTask, abort: AbortController): Promise<void> {
+  #record({ task, performed, lines, hasProgress }: Ended, offer: Offer | undefined): Promise<ClaimedTask | undefined> {
+    const { run, id, root, claim } = task;
+    return this.#results.through(performed, () =>
+      this.engine.checkpointer.record(
+        { kind: 'report', run, id, root, claim, report: performed.report, lines, claimed: task, hasProgress, offer },
+        performed.bytes + bytesOf(lines),
+      ),
+    );
+  }
+
+  async #perform(task: ClaimedTask, abort: AbortController): Promise<Ended> {
     const { signal } = abort;
     const { db, definitions, checkpointer, limits, closing, tracing } = this.engine;
     const { program } = await persist(this.engine.log, closing, () => definitions.get(db, task.definition));
     const { run, id, root, claim } = task;
-    const bytesOf = (lines: readonly LogLine[]): number => lines.reduce((sum, { message }) => sum + message.length, 0);
     const log = new AttemptLog(limits, (lines) =>
       checkpointer.tryToRecord({ kind: 'report', run, id, root, claim, lines }, bytesOf(lines)),
     );
@@ -205,55 +276,17 @@ export class Worker {
     const performed = await (task.crashes > 0 ? tracingStrays(abort, work) : work());
     await throttle.heed(performed.report);
     await progress.close();
-    const lines = log.close();
-    await this.#results.through(performed, () =>
-      checkpointer.record(
-        {
-          kind: 'report',
-          run,
-          id,
-          root,
-          claim,
-          report: performed.report,
-          lines,
-          claimed: task,
-          hasProgress: progress.isStored,
-        },
-        performed.bytes + bytesOf(lines),
-      ),
-    );
+    return { task, performed, lines: log.close(), hasProgress: progress.isStored };
   }
 
-  /** Makes this worker and Postgres agree on what it holds. */
-  async #audit(): Promise<void> {
-    const { db, checkpointer, notices, cache } = this.engine;
-    const { id } = this.#heartbeat;
-    if (this.#listening?.id !== id) {
-      this.#listening?.stop();
-      // If an audit fails after a notice, the next regular one fails too and reports it.
-      this.#listening = { id, stop: notices.on(`cancelled on ${id}`, () => this.#audit().catch(() => {})) };
-    }
-    cache.sweep();
-
-    const claimed = [...this.#attempts].filter(([, { isClaimed }]) => isClaimed);
-    const stored = new Map((await listClaims(db, id)).map((row) => [row.claim, row]));
-    for (const [claim, attempt] of claimed) if (!stored.has(claim)) attempt.abort.abort();
-    for (const { is_cancelled, ...claim } of stored.values()) {
-      const attempt = this.#attempts.get(claim.claim);
-      if (attempt && is_cancelled) attempt.abort.abort();
-      // The answer to this claim was lost on the way, or the attempt has just ended, and then this changes nothing.
-      if (!attempt)
-        void checkpointer.tryToRecord({ ...claim, kind: 'report', report: { kind: 'lost', isCrash: false } });
-    }
+  #audit(): Promise<void> {
+    this.engine.cache.sweep();
+    return this.#attempts.audit(this.#heartbeat.id);
   }
 
   /** No outcome could be stored any more. */
   #quit(): void {
     this.#isStopping = true;
-    this.#abortAll();
-  }
-
-  #abortAll(): void {
-    for (const { abort } of this.#attempts.values()) abort.abort();
+    this.#attempts.abortAll();
   }
 }

@@ -1,4 +1,6 @@
 import { sql } from 'kysely';
+import { Prepared } from '../sql/rows.ts';
+import { lookingUpTogether } from '../sql/together.ts';
 import type { Db, TokenRow } from '../tables/index.ts';
 
 /** Replaces a token of the same name, and gives that. Call it in a transaction. */
@@ -9,9 +11,18 @@ export async function saveToken(db: Db, token: Omit<TokenRow, 'created_at'>): Pr
   return replaced;
 }
 
-export async function findToken(db: Db, hash: string): Promise<(TokenRow & { has_expired: boolean }) | undefined> {
-  const hasExpired = sql<boolean>`coalesce(expires_at <= now(), false)`.as('has_expired');
-  return db.selectFrom('stepwell.tokens').selectAll().select(hasExpired).where('hash', '=', hash).executeTakeFirst();
+type FoundToken = TokenRow & { has_expired: boolean };
+
+const HASHED = new Prepared<FoundToken>(sql`
+  select *, coalesce(expires_at <= now(), false) as has_expired from stepwell.tokens
+  where hash = any((select ${null}::text[])::text[])`);
+const findHashed = lookingUpTogether(
+  (db, hashes) => HASHED.execute(db, [hashes]),
+  ({ hash }) => hash,
+);
+
+export async function findToken(db: Db, hash: string): Promise<FoundToken | undefined> {
+  return (await findHashed(db, [hash]))[0];
 }
 
 export async function listTokens(db: Db): Promise<TokenRow[]> {

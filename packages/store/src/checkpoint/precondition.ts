@@ -11,6 +11,8 @@ export interface Precondition {
   readonly now: Date;
   /** A workflow whose runs start here, and which therefore is not paused. */
   readonly starting?: string;
+  /** The hash of their definition, which has not been pruned. */
+  readonly stored?: string;
 }
 
 const CLAIM = { ...TASK_KEY, claim: text, revision: column<string>('xid') };
@@ -19,7 +21,8 @@ const CLAIM = { ...TASK_KEY, claim: text, revision: column<string>('xid') };
 export const PRECONDITION = sql`
   precondition as materialized (
     select count(stored.*) = count(*) and clock_timestamp() - ${null}::timestamptz between '-1s' and '1s'
-      and not ${isPaused(sql`${null}::text`)} as holds
+      and not ${isPaused(sql`${null}::text`)}
+      and ($3::text is null or exists (select from stepwell.definitions where hash = ${null})) as holds
     from ${givenLater(CLAIM)} left join lateral (
       select true from stepwell.runs where key = given.run and xmin = given.revision
         and given.claim = (select claim from stepwell.tasks where (run, id) = (given.run, given.id))
@@ -29,9 +32,10 @@ export const PRECONDITION = sql`
 export const HOLDS = sql`(select holds from precondition)`;
 const HOLD = new Prepared<{ holds: boolean }>(sql`with ${PRECONDITION} select holds from precondition`);
 
-export const preconditionParameters = ({ now, claims, starting }: Precondition): unknown[] => [
+export const preconditionParameters = ({ now, claims, starting, stored }: Precondition): unknown[] => [
   now,
   starting ?? null,
+  stored ?? null,
   ...parametersOf(CLAIM, claims),
 ];
 

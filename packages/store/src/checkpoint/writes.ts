@@ -18,6 +18,7 @@ import {
   type RunRow,
   type SlotRow,
   STARTED_RUN,
+  STEPPED_RUN,
   TABLES,
   TASK_KEY,
   type TableName,
@@ -25,6 +26,7 @@ import {
   type TaskRow,
 } from '../tables/index.ts';
 import type { OpenRun, OpenTask } from './read.ts';
+import { CLAIMANT, claimantFrom, type NewClaimant, SUCCESSOR, type Successor, successorsFrom } from './successors.ts';
 
 export type NewRun = Row<typeof NEW_RUN>;
 export type BlobUse = Row<typeof BLOB_USE>;
@@ -40,10 +42,15 @@ export class Writes {
   /** New runs that are stored with their first checkpoint. */
   readonly startedRuns: (OpenRun & Pick<RunRow, 'output'>)[] = [];
   readonly runs: (OpenRun & Pick<RunRow, 'output'>)[] = [];
+  /** Runs of which only the columns that every step changes are written. */
+  readonly steppedRuns: OpenRun[] = [];
   readonly changes: ChangesRow[] = [];
   /** Runs whose changes, as they were stored before, are no longer needed. */
   readonly outdated: { run: string }[] = [];
   readonly newTasks: TaskRow[] = [];
+  /** The worker for which `successors` are claimed, if there are any. */
+  readonly claimant: NewClaimant[] = [];
+  readonly successors: Successor[] = [];
   readonly tasks: OpenTask[] = [];
   readonly doneTasks: TaskKey[] = [];
   /** Runs that have ended: whatever tasks they still have are removed. */
@@ -72,8 +79,6 @@ type Statement = (source: RawBuilder<unknown>) => RawBuilder<unknown>;
 interface Part {
   readonly columns: Columns<Record<string, unknown>>;
   readonly statement: Statement;
-  /** Its rows come by the thousand, and are much alike. */
-  readonly isFolded?: true;
 }
 
 const inserting = (table: TableName, columns: Part['columns']): Part => ({
@@ -101,9 +106,12 @@ export const PARTS: { readonly [Name in Exclude<keyof Writes, 'arrivals'>]: Part
   newRuns: inserting('runs', NEW_RUN),
   startedRuns: inserting('runs', STARTED_RUN),
   runs: updating('runs', { key: uuid }, CHECKPOINTED_RUN),
+  steppedRuns: updating('runs', { key: uuid }, STEPPED_RUN),
   changes: inserting('run_changes', TABLES.run_changes),
   outdated: emptying('run_changes', 'version'),
   newTasks: inserting('tasks', omit(TABLES.tasks, 'place')),
+  claimant: { columns: CLAIMANT, statement: claimantFrom },
+  successors: { columns: SUCCESSOR, statement: successorsFrom },
   tasks: updating('tasks', TASK_KEY, CHECKPOINTED_TASK),
   doneTasks: {
     columns: TASK_KEY,
@@ -112,15 +120,15 @@ export const PARTS: { readonly [Name in Exclude<keyof Writes, 'arrivals'>]: Part
   },
   endedRuns: emptying('tasks', 'id'),
   newSlots: inserting('slots', NEW_SLOT),
-  newItems: { ...inserting('items', NEW_ITEM), isFolded: true },
-  items: { columns: ITEM_UPDATE, statement: itemUpdates, isFolded: true },
+  newItems: inserting('items', NEW_ITEM),
+  items: { columns: ITEM_UPDATE, statement: itemUpdates },
   blobUses: {
     columns: BLOB_USE,
     statement: (source) =>
       sql`${insertFrom('blob_uses', BLOB_USE, source)} on conflict (run, blob) do update set at = now()`,
   },
   keptVariables: inserting('kept_variables', TABLES.kept_variables),
-  batchedHistory: { ...inserting('history', omit(TABLES.history, 'is_replayed')), isFolded: true },
+  batchedHistory: inserting('history', omit(TABLES.history, 'is_replayed')),
   logs: inserting('logs', TABLES.logs),
   notes: inserting('notes', TABLES.notes),
   history: {

@@ -11,6 +11,8 @@ export interface Database {
   readonly db: Db;
   /** Connections for BullMQ's Postgres backend. Its commits need not be synced: lost jobs are added again. */
   readonly queuePool: PgPool;
+  /** The same connections, for Stepwell's own statements on BullMQ's jobs. */
+  readonly jobsDb: Db;
   /** This process is the only one that has the database open. */
   readonly isEmbedded: boolean;
   /** Settles only if a newer Stepwell migrates the database. No statement of this process works from then on. */

@@ -167,6 +167,7 @@ async function connect(pglite: PGlite, where: string, { onError, onClosing } = U
   const database: Database = {
     db,
     queuePool,
+    jobsDb: createDb(async () => session.lease({ isSynchronous: false }), where),
     isEmbedded: true,
     superseded: new Promise(() => {}),
     listen: () => {},

@@ -48,14 +48,18 @@ export async function removeAllProcesses(db: Db): Promise<void> {
 export async function removeSilentProcesses(
   db: Db,
   silentMs: number,
-): Promise<{ role: Role; host: string; pid: number }[]> {
+): Promise<Pick<ProcessRow, 'id' | 'role' | 'host' | 'pid'>[]> {
   const silent = db
     .selectFrom('stepwell.processes')
     .select('id')
     .where(sql`greatest(heartbeat_at, pg_postmaster_start_time())`, '<', before(silentMs))
     .forUpdate()
     .skipLocked();
-  return db.deleteFrom('stepwell.processes').where('id', 'in', silent).returning(['role', 'host', 'pid']).execute();
+  return db
+    .deleteFrom('stepwell.processes')
+    .where('id', 'in', silent)
+    .returning(['id', 'role', 'host', 'pid'])
+    .execute();
 }
 
 /** Longest-running first. */

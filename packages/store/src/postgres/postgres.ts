@@ -54,18 +54,20 @@ export async function openPostgres(url: string, queues: number): Promise<Databas
   const queuePool = createPool({ ...config, max: CONNECTIONS + queues }, (client) => client.query(FOR_JOBS));
   const closing = new AbortController();
   const connections = new WeakMap<pg.PoolClient, Statements>();
-  const connectWith = (queryFor: (client: pg.PoolClient) => Connection['query']) => async (): Promise<Connection> => {
-    const client = await pool.connect();
-    return { query: queryFor(client), release: (destroy) => client.release(destroy || unmarked.has(client)) };
-  };
-  const connect = connectWith((client) => {
+  const connectWith =
+    (from: pg.Pool, queryFor: (client: pg.PoolClient) => Connection['query']) => async (): Promise<Connection> => {
+      const client = await from.connect();
+      return { query: queryFor(client), release: (destroy) => client.release(destroy || unmarked.has(client)) };
+    };
+  const keepingStatements = (client: pg.PoolClient): Connection['query'] => {
     const statements = connections.get(client) ?? new Statements(client);
     connections.set(client, statements);
     return (text, values) => statements.query(text, values);
-  });
+  };
 
   const database: Database = {
-    db: createDb(connect, where),
+    db: createDb(connectWith(pool, keepingStatements), where),
+    jobsDb: createDb(connectWith(queuePool, keepingStatements), where),
     queuePool: queuePool as unknown as Database['queuePool'],
     isEmbedded: false,
     superseded: new Promise((resolve) => {
@@ -77,7 +79,7 @@ export async function openPostgres(url: string, queues: number): Promise<Databas
       await Promise.race([Promise.all([pool.end(), queuePool.end()]), sleep(CONNECT_TIMEOUT_MS, null, { ref: false })]);
     },
   };
-  const connectToMigrate = connectWith((client) => queryOf(client, MIGRATION_TIMEOUT_MS));
+  const connectToMigrate = connectWith(pool, (client) => queryOf(client, MIGRATION_TIMEOUT_MS));
   await migrate(createDb(connectToMigrate, where), true).catch(async (error) => {
     await database.close();
     throw error;

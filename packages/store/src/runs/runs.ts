@@ -2,12 +2,15 @@ import { type RawBuilder, sql } from 'kysely';
 import { lineageOf } from '../limits/slots.ts';
 import { allOf, anyOf, COUNT, withinPattern } from '../sql/conditions.ts';
 import { names, Prepared } from '../sql/rows.ts';
+import { lookingUpTogether } from '../sql/together.ts';
 import { omit, type Row } from '../tables/columns.ts';
 import { type Db, type Json, TABLES } from '../tables/index.ts';
 
 const SUMMARISED = omit(TABLES.runs, 'inputs', 'output', 'key_task', 'replayed_at', 'replayed_with');
 export type RunSummary = Row<typeof SUMMARISED> & { parent_id: string | null; root_id: string | null };
 export type RunValues = { inputs: Json; output: Json | null };
+/** A run with its values if they are small. Otherwise both are null. */
+export type RunAnswer = RunSummary & { inputs: Json | null; output: Json | null };
 
 /** An ended child counts as queued from when a replay is asked for it, although its parent reopens it a little later. */
 const IS_AWAITED = sql`case when run.replayed_with is null then false else exists (
@@ -33,10 +36,26 @@ const SUMMARIES = new Prepared<RunSummary>(sql`select ${SUMMARY} from ${NAMED}`)
 const ENDED = new Prepared<{ id: string; has_ended: boolean }>(
   sql`select id, finished_at is not null and not ${IS_AWAITED} as has_ended from ${NAMED}`,
 );
-const SMALL_VALUES = new Prepared<RunValues & { id: string }>(sql`
-  select id, inputs, output from ${NAMED}
-  where pg_column_size(inputs) + coalesce(pg_column_size(output), 0) < 2000
-    and pg_column_compression(inputs) is null and pg_column_compression(output) is null`);
+const HAS_SMALL_VALUES = sql`pg_column_size(inputs) + coalesce(pg_column_size(output), 0) < 2000
+  and pg_column_compression(inputs) is null and pg_column_compression(output) is null`;
+const SMALL_VALUES = new Prepared<RunValues & { id: string }>(
+  sql`select id, inputs, output from ${NAMED} where ${HAS_SMALL_VALUES}`,
+);
+const ANSWERS = new Prepared<RunAnswer>(sql`
+  select ${SUMMARY}, case when ${HAS_SMALL_VALUES} then inputs end as inputs, case when ${HAS_SMALL_VALUES} then output end as output
+  from ${NAMED}`);
+const findAnswers = lookingUpTogether(
+  (db, ids) => ANSWERS.execute(db, [ids]),
+  ({ id }) => id,
+);
+const findEnded = lookingUpTogether(
+  (db, ids) => ENDED.execute(db, [ids]),
+  ({ id }) => id,
+);
+
+export async function findRunAnswer(db: Db, id: string): Promise<RunAnswer | undefined> {
+  return (await findAnswers(db, [id]))[0];
+}
 
 /** Leaves out the inputs and the output, which can be large. */
 export function findRunSummaries(db: Db, ids: readonly string[]): Promise<RunSummary[]> {
@@ -57,8 +76,8 @@ export async function selectRuns(db: Db, condition: RawBuilder<unknown>, order: 
 }
 
 /** Says of each of these runs that exists whether it has ended. */
-export function readHaveEnded(db: Db, ids: readonly string[]): Promise<{ id: string; has_ended: boolean }[]> {
-  return ENDED.execute(db, [ids]);
+export async function readHaveEnded(db: Db, ids: readonly string[]): Promise<{ id: string; has_ended: boolean }[]> {
+  return (await findEnded(db, ids)).filter((run) => run !== undefined);
 }
 
 /** Leaves out the runs whose values are large, so that any number can be asked for at once. */

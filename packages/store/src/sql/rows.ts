@@ -62,7 +62,7 @@ export function parametersOf<Row>(columns: Columns<Row>, rows: readonly Row[]): 
 }
 
 /** Fewer rows are not worth looking through. */
-const FOLDED_ROWS = 16;
+export const FOLDED_ROWS = 16;
 
 /**
  * The parameters of `foldedLater`. A column that has one value in all rows is sent once, as an array whose only index is 0.
@@ -78,7 +78,7 @@ export function foldedParametersOf<Row>(columns: Columns<Row>, rows: readonly Ro
   });
 }
 
-/** As `givenLater`, for thousands of rows that are much alike. `parameter` is the number of its first in the statement. */
+/** As `givenLater`, for many rows that are much alike. `parameter` is the number of its first in the statement. */
 export function foldedLater(columns: object, condition: RawBuilder<unknown>, parameter: number): RawBuilder<unknown> {
   const filled = Object.entries(columns).map(([name, { type }], at) =>
     sql.raw(`coalesce(${name}, ($${parameter + at}::${type}[])[0]) as ${name}`),

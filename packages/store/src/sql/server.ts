@@ -2,6 +2,7 @@
 import { sql } from 'kysely';
 import { CHANNEL } from '../connection/database.ts';
 import type { Db } from '../tables/index.ts';
+import { Prepared } from './rows.ts';
 
 export async function readClock(db: Db): Promise<Date> {
   const { rows } = await sql<{ now: Date }>`select clock_timestamp() as now`.execute(db);
@@ -16,8 +17,10 @@ export async function lockNames(db: Db, names: readonly string[]): Promise<void>
 }
 
 /** A message is at most 8,000 bytes. */
+const NOTIFY = new Prepared(sql`select count(pg_notify(${null}, message)) from unnest(${null}::text[]) as message`);
+
 export async function notify(db: Db, messages: readonly string[]): Promise<void> {
-  await sql`select pg_notify(${CHANNEL}, unnest(${messages}::text[]))`.execute(db);
+  await NOTIFY.execute(db, [CHANNEL, messages]);
 }
 
 export async function readInstallationId(db: Db): Promise<string> {

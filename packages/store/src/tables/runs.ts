@@ -53,17 +53,22 @@ export const NEW_RUN = {
   ...STANDING,
 };
 
-export const CHECKPOINTED_RUN = {
-  ...STANDING,
-  is_cancelling: defaulted(boolean),
+/** Any step may change these. */
+export const STEPPED_RUN = {
   /** Counts the checkpoints that changed the state. */
   version: defaulted(integer),
   snapshot_bytes: defaulted(bigint),
   changes_bytes: defaulted(bigint),
   /** Numbers the run's history and log rows in commit order, so that a follower misses none. */
   last_entry: defaulted(bigint),
-  started_at: nullable(timestamp),
   progress: nullable(json),
+};
+
+export const CHECKPOINTED_RUN = {
+  ...STANDING,
+  ...STEPPED_RUN,
+  is_cancelling: defaulted(boolean),
+  started_at: nullable(timestamp),
   /** The steps that ran before a replay mended items, and so have not seen their results. */
   unseen: nullable(json),
   output: nullable(json),

@@ -6,6 +6,8 @@ import type { Db } from '../tables/index.ts';
 export interface VacuumHolder {
   /** Names it for an operator. */
   readonly name: string;
+  /** The id of the transaction that it is, or that it waits behind. */
+  readonly xid: string;
   /** How many transactions have begun since. */
   readonly age: number;
 }
@@ -16,13 +18,14 @@ export interface VacuumHolder {
  */
 export async function findVacuumHolder(db: Db): Promise<VacuumHolder | undefined> {
   const { rows } = await sql<VacuumHolder>`
-    select name, age from (
+    select name, xid::text, age from (
       select format('the connection with process id %s (user %s, application "%s"%s)', pid, usename, application_name, ', ' || state) as name,
+        coalesce(backend_xid, backend_xmin) as xid,
         greatest(age(backend_xid), case when datname = current_database() or datname is null then age(backend_xmin) end) as age,
         age(backend_xid) as written
       from pg_stat_activity where backend_type is distinct from 'autovacuum worker' and pid <> pg_backend_pid()
-      union all select format('the replication slot "%s"', slot_name), age(xmin), null from pg_replication_slots
-      union all select format('the prepared transaction "%s"', gid), age(transaction), age(transaction) from pg_prepared_xacts
+      union all select format('the replication slot "%s"', slot_name), xmin, age(xmin), null from pg_replication_slots
+      union all select format('the prepared transaction "%s"', gid), transaction, age(transaction), age(transaction) from pg_prepared_xacts
     ) as holders
     where age is not null order by age desc, written desc nulls last limit 1`.execute(db);
   return rows[0];

@@ -1,5 +1,6 @@
 import { sql } from 'kysely';
 import { insertRows, Prepared } from '../sql/rows.ts';
+import { lookingUpTogether } from '../sql/together.ts';
 import { type Db, type DefinitionRow, type PublishedWorkflow, TABLES } from '../tables/index.ts';
 
 export async function saveDefinition(db: Db, definition: DefinitionRow): Promise<void> {
@@ -18,11 +19,17 @@ export async function listWorkflows(db: Db): Promise<PublishedWorkflow[]> {
   return db.selectFrom('stepwell.workflows').selectAll().orderBy('name').execute();
 }
 
-const NAMED = new Prepared<{ definition: string }>(sql`select definition from stepwell.workflows where name = ${null}`);
+const NAMED = new Prepared<Pick<PublishedWorkflow, 'name' | 'definition'>>(
+  sql`select name, definition from stepwell.workflows where name = any((select ${null}::text[])::text[])`,
+);
+const findNamed = lookingUpTogether(
+  (db, names) => NAMED.execute(db, [names]),
+  ({ name }) => name,
+);
 
 /** The hash of a published workflow's definition. */
 export async function findWorkflow(db: Db, name: string): Promise<string | undefined> {
-  return name.includes('\0') ? undefined : (await NAMED.execute(db, [name]))[0]?.definition;
+  return (await findNamed(db, [name]))[0]?.definition;
 }
 
 /** Makes these the only published workflows. */
