@@ -11,7 +11,7 @@ import { range } from './peers/serve.js';
 
 export const STEPS = 10;
 const CONCURRENCY = 100;
-const PEERS = fileURLToPath(new URL('peers', import.meta.url));
+export const PEERS = fileURLToPath(new URL('peers', import.meta.url));
 
 const FILES = {
   'actions/bench.mjs': 'export const increment = ({ n }) => n + 1;',
@@ -44,19 +44,21 @@ export function installPeers() {
 /** Nothing is left for Postgres to tidy while the next contender is timed. */
 async function discard(site, { postgresUrl, redisUrl }) {
   await site.close();
+  if (!site.databaseUrl) return;
   await query(postgresUrl, `drop database ${new URL(site.databaseUrl).pathname.slice(1)} with (force)`);
   await redisCommand(redisUrl, 'flushall');
 }
 
 /** Node's `fetch` would add a tenth to a short run's time. */
-async function post(url, token, body) {
-  const request = http.request(url, { method: 'POST', headers: { authorization: `Bearer ${token}` } });
+export async function post(url, body, headers) {
+  const request = http.request(url, { method: 'POST', headers: { 'content-type': 'application/json', ...headers } });
   return json((await once(request.end(JSON.stringify(body)), 'response'))[0]);
 }
 
 /** One `stepwell serve` with default settings, called over HTTP. */
-async function serve(site) {
-  const { sdk, ok, url, token, child } = await startService(site);
+async function serve(site, args) {
+  const { sdk, ok, url, token, child } = await startService(site, args);
+  const headers = { authorization: `Bearer ${token}` };
   async function stop() {
     child.kill();
     await child;
@@ -73,7 +75,7 @@ async function serve(site) {
       );
       return (await sdk.waitAll(runs.map(({ id }) => id))).map(({ output }) => output);
     },
-    run: async (n) => (await post(`${url}/api/v1/workflows/chain/runs?wait=60`, token, { inputs: { n } })).output,
+    run: async (n) => (await post(`${url}/api/v1/workflows/chain/runs?wait=60`, { inputs: { n } }, headers)).output,
     fanOut: async (count) => sdk.result((await sdk.start('fan-out', { count })).id),
     stop,
     close: stop,
@@ -81,10 +83,19 @@ async function serve(site) {
   };
 }
 
-export const stepwell = (mode, files) => async (servers) => {
+export const stepwell = (mode, files, program) => async (servers) => {
   const site = (await Site.create(mode, servers)).write({ ...FILES, ...files });
+  if (program) site.program = program;
   site.env.DB = site.databaseUrl;
   return { ...(await serve(site)), close: () => discard(site, servers) };
+};
+
+/** An HTTP service, a scheduler and `count` workers, each in a process of its own. */
+export const fleet = (count, slots, files) => async (servers) => {
+  const site = (await Site.create('redis', servers)).write({ ...FILES, ...files });
+  await site.serve(['scheduler']);
+  for (const _ of range(count)) await site.serve(['worker', '--concurrency', String(slots)]);
+  return { ...(await serve(site, ['ledger'])), close: () => discard(site, servers) };
 };
 
 const peer = (file, settings) => async (servers) => {

@@ -18,7 +18,13 @@ const REPEAT_WITHIN_MS = 15_000;
 /** Linux counts the time for which a virtual machine's host gave its processors to others. */
 function readTicks() {
   const ticks = fs.readFileSync('/proc/stat', 'utf8').split(/\s+/).slice(1, 9).map(Number);
-  return { stolen: ticks[7], all: ticks.reduce((sum, one) => sum + one) };
+  return { idle: ticks[3] + ticks[4], stolen: ticks[7], all: ticks.reduce((sum, one) => sum + one) };
+}
+
+/** The figure, and the share of the processors' time that was not idle meanwhile. */
+export async function busyShare(measure) {
+  const [before, figure, after] = [readTicks(), await measure(), readTicks()];
+  return { figure, busy: 1 - (after.idle - before.idle) / (after.all - before.all) };
 }
 
 /** For a short time, measures again while the host takes time from this machine, and keeps the least disturbed figure, good or bad. */

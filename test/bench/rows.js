@@ -1,14 +1,18 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { until } from '../support/until.js';
+import { compare, warmed } from './compare.js';
 import { bullmq, dbos, stepwell } from './contenders.js';
+import { embedded } from './embedded.js';
 import { median, peakMebibytes, printRatio, printSamples, turnAbout, undisturbed } from './figures.js';
 import { LOAD_ROWS } from './load.js';
 import { loadRows } from './load-rows.js';
 import { bulk, find } from './operate.js';
 import { range } from './peers/serve.js';
 import { replay } from './replay.js';
+import { restate } from './restate.js';
 import { startUp } from './start-up.js';
 import { fanOut, latency, manyRuns } from './work.js';
+import { workers } from './workers.js';
 
 const LOG_POSITION = "select (pg_current_wal_insert_lsn() - '0/0')::float8 as bytes";
 
@@ -19,28 +23,12 @@ const CONTENDERS = {
   'BullMQ alone': bullmq('redis'),
 };
 
-/** Starts a contender, warms it with `warm`, and gives what `work` then measures. */
-const warmed = (servers, start, warm, work) => async () => {
-  const contender = await start(servers);
-  try {
-    await warm(contender);
-    return await undisturbed(() => work(contender));
-  } finally {
-    await contender.close();
-  }
-};
-
-const mapValues = (object, change) =>
-  Object.fromEntries(Object.entries(object).map(([name, one]) => [name, change(one)]));
-const compare = (servers, contenders, warm, work) =>
-  turnAbout(mapValues(contenders, (start) => warmed(servers, start, warm, work)));
-
-function printAgainstPeers(title, samples) {
+function printAgainstPeers(title, samples, least) {
   const [better] = [samples['DBOS in process'], samples['DBOS through its queue']].sort(
     (a, b) => median(b) - median(a),
   );
   printSamples(title, samples);
-  printRatio("Stepwell to DBOS's better figure", samples.Stepwell, better, { least: 4 });
+  printRatio("Stepwell to DBOS's better figure", samples.Stepwell, better, { least });
   printRatio('Stepwell to BullMQ alone', samples.Stepwell, samples['BullMQ alone']);
 }
 
@@ -65,10 +53,14 @@ async function fill(contender) {
 }
 
 export const ROWS = {
+  restate,
+
   async runs(servers) {
+    const warm = (contender) => manyRuns(contender).then(() => manyRuns(contender));
     printAgainstPeers(
-      '1,000 runs of 10 steps, in steps a second',
-      await compare(servers, CONTENDERS, manyRuns, manyRuns),
+      '1,000 runs of 10 steps, started in one batch, in steps a second',
+      await compare(servers, CONTENDERS, warm, manyRuns),
+      6,
     );
   },
 
@@ -80,6 +72,7 @@ export const ROWS = {
     printAgainstPeers(
       '20,000 parallel steps, 100 at a time, in steps a second',
       await compare(servers, CONTENDERS, warm, work),
+      5.5,
     );
   },
 
@@ -139,8 +132,20 @@ export const ROWS = {
     const contenders = { Stepwell: stepwell('postgres'), 'BullMQ alone': bullmq('postgres') };
     const samples = await compare(servers, contenders, (contender) => manyRuns(contender, 300), manyRuns);
     printSamples('1,000 runs of 10 steps without Redis, in steps a second', samples);
-    printRatio('Stepwell to BullMQ alone', samples.Stepwell, samples['BullMQ alone'], { least: 0.7 });
+    printRatio('Stepwell to BullMQ alone', samples.Stepwell, samples['BullMQ alone'], { least: 1 });
+    const wide = await compare(
+      servers,
+      contenders,
+      (one) => fanOut(one, 2000),
+      (one) => fanOut(one, 20_000),
+    );
+    printSamples('20,000 parallel steps without Redis, 100 at a time, in steps a second', wide);
+    printRatio('Stepwell to BullMQ alone', wide.Stepwell, wide['BullMQ alone'], { least: 1 });
   },
+
+  embedded,
+
+  workers,
 
   replay,
 

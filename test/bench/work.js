@@ -6,6 +6,7 @@ import { median } from './figures.js';
 import { range } from './peers/serve.js';
 
 const BETWEEN_RUNS_MS = 10;
+const PRODUCERS = 250;
 
 async function stepsPerSecond(count, steps, work) {
   const start = performance.now();
@@ -17,6 +18,17 @@ async function stepsPerSecond(count, steps, work) {
 }
 
 export const manyRuns = (contender, count = 1000) => stepsPerSecond(count, STEPS, contender.runs);
+
+/** One request for each run, as producers send them. */
+export const requests = (contender) =>
+  stepsPerSecond(1000, STEPS, async (count) => {
+    const [results, numbers] = [[], range(count).values()];
+    const produce = async () => {
+      for (const n of numbers) results[n] = await contender.run(n);
+    };
+    await Promise.all(range(PRODUCERS).map(produce));
+    return results;
+  });
 
 export const fanOut = (contender, count) => stepsPerSecond(count, 1, contender.fanOut);
 
