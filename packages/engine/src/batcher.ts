@@ -19,10 +19,7 @@ export class Batcher<Item, Result> {
   #isDraining = false;
 
   /** Every item of a batch gets that batch's result. A sender that has had to wait can `gather` those that have arrived since. */
-  constructor(
-    private readonly send: (items: Item[], gather: Gather<Item>) => Promise<Result>,
-    private readonly maxItems: () => number = () => MAX_ITEMS,
-  ) {}
+  constructor(private readonly send: (items: Item[], gather: Gather<Item>) => Promise<Result>) {}
 
   add(item: Item, bytes = 0): Promise<Result> {
     return new Promise((resolve, reject) => {
@@ -51,12 +48,12 @@ export class Batcher<Item, Result> {
   }
 
   #take(batch: Waiting<Item, Result>[], fits: (item: Item) => boolean): Item[] {
-    const [most, before] = [Math.min(this.maxItems(), MAX_ITEMS), batch.length];
+    const before = batch.length;
     const passed: Waiting<Item, Result>[] = [];
     let bytes = batch.reduce((sum, one) => sum + one.bytes, 0);
     let seen = 0;
     for (const one of this.#waiting) {
-      if (batch.length >= most || (batch.length > 0 && bytes + one.bytes > MAX_BYTES)) break;
+      if (batch.length >= MAX_ITEMS || (batch.length > 0 && bytes + one.bytes > MAX_BYTES)) break;
       seen += 1;
       if (fits(one.item)) {
         batch.push(one);

@@ -34,6 +34,8 @@ export class StateCache {
       maxSize,
       sizeCalculation: ({ state }) => Math.max(state.bytes, Math.ceil(maxSize / MAX_RUNS)),
       ttl: IDLE_MS,
+      // Otherwise each reading of the clock sets a timer.
+      ttlResolution: 0,
     });
   }
 

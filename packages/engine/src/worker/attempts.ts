@@ -17,10 +17,6 @@ export class Attempts {
 
   constructor(private readonly engine: Engine) {}
 
-  get size(): number {
-    return this.#byClaim.size;
-  }
-
   hold(claim: string, offer?: Offer): Attempt {
     const attempt = { claim, offer, abort: new AbortController(), isClaimed: false };
     this.#byClaim.set(claim, attempt);

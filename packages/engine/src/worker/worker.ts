@@ -87,7 +87,7 @@ export class Worker {
     this.#attempts = new Attempts(engine);
     this.#heartbeat = new Heartbeat(engine, 'worker', queues, () => this.#attempts.abortAll());
     this.#intake = new Intake(engine, queues, this.#capacity, (job) => this.#track(this.#admit(job)));
-    this.#claims = new Claims(engine, options.place, this.#heartbeat, this.#attempts);
+    this.#claims = new Claims(engine, options.place, this.#heartbeat);
     this.#offers = new Offers(engine.broker, {
       claimantFor: (queue) =>
         this.#heartbeat.isFresh && this.#suspects.isIdle && !this.#isStopping && this.#intake.takesFrom(queue)

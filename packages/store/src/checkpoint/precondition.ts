@@ -33,7 +33,7 @@ export const HOLDS = sql`(select holds from precondition)`;
 const HOLD = new Prepared<{ holds: boolean }>(sql`with ${PRECONDITION} select holds from precondition`);
 
 export const preconditionParameters = ({ now, claims, starting, stored }: Precondition): unknown[] => [
-  now,
+  now.toISOString(),
   starting ?? null,
   stored ?? null,
   ...parametersOf(CLAIM, claims),

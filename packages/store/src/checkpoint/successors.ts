@@ -36,7 +36,9 @@ export const successorsFrom = (source: RawBuilder<unknown>): RawBuilder<unknown>
   select ${names(CALL, 'task')}, 'call', 1, 0, 1, false, false,
     case when worker is null then 'ready' else 'running' end, case when worker is not null then claim end, worker, place, now
   from (select * from ${source}) as task
-    left join claimant on task.priority >= least_priority and ${pauseOf('task.run')} is null and ${IS_ADMITTED}
+    left join lateral (
+      select * from claimant where task.priority >= least_priority and ${pauseOf('task.run')} is null and ${IS_ADMITTED} offset 0
+    ) as claimed on true
   returning run, id, state`;
 
 /** What the statement says of its successors: when it claimed them, and which it did not, each as its run and its id. */
