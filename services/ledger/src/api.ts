@@ -62,13 +62,16 @@ export async function addApi(app: FastifyInstance, installation: Installation, o
 
   const answer = async (name: Name, request: FastifyRequest, reply: FastifyReply): Promise<FastifyReply> => {
     const leaving = new AbortController();
+    let isAnswered = false;
     underWay.add(leaving);
     reply.raw.once('close', () => {
       underWay.delete(leaving);
-      leaving.abort();
+      // Aborting is slow, and nothing is left to stop once a whole answer has been given.
+      if (!isAnswered) leaving.abort();
     });
     const { status, headers, body } = await serve(name, request, leaving.signal);
-    if (typeof body !== 'string') endWhenRefused(OPERATIONS[name], request, leaving);
+    isAnswered = typeof body === 'string';
+    if (!isAnswered) endWhenRefused(OPERATIONS[name], request, leaving);
     // A connection that was kept alive would hold up a service that is stopping.
     if ('content-disposition' in headers) closeIfLeaving(request, reply, leaving.signal);
     else if (leaving.signal.aborted || typeof body !== 'string') reply.header('connection', 'close');

@@ -62,12 +62,20 @@ export function withValues(
 
 /** The answer of most operations on a run: the run with its inputs and its output. */
 export async function answerRun(context: Context, id: string, seconds = 0): Promise<RunWithValues> {
-  if (context.reply.status === 201) context.reply.headers.location = `/api/v1/runs/${encodeURIComponent(id)}`;
-  const { engine, signal } = context;
   context.releaseBody();
   if (!isRunId(id)) noSuchRun(id);
-  await awaitEnds(engine, [id], seconds * 1000, signal);
-  const run = (await store.findRunAnswer(engine.db, id)) ?? noSuchRun(id);
+  await awaitEnds(context.engine, [id], seconds * 1000, context.signal);
+  return answerWith(context, id);
+}
+
+/** The same without a wait. `known` saves the read. */
+export async function answerWith(
+  { engine, reply }: Context,
+  id: string,
+  known?: store.RunAnswer,
+): Promise<RunWithValues> {
+  if (reply.status === 201) reply.headers.location = `/api/v1/runs/${encodeURIComponent(id)}`;
+  const run = known ?? (await store.findRunAnswer(engine.db, id)) ?? noSuchRun(id);
   const { inputs, output } = run;
   return withValues(
     toRunView(run, engine.traceUrl),

@@ -10,27 +10,14 @@ import { answerRun } from '../runs/find.ts';
 import { compileSource, findTool, findWorkflow } from '../workflows/catalog.ts';
 import { postEvent } from './events.ts';
 import { signalOrStart } from './signal.ts';
-import { checkAdmitted, type Start, startRuns, storeRun } from './start.ts';
+import { type Start, startAndAnswer, startRuns } from './start.ts';
 
 type Written = Parsed<'workflows.startMany'>['runs'][number];
 
 const toStart = (written: Written): Start => ({ ...written, inputs: written.inputs ?? written.args });
 
-function admitted(run: RunWithValues): RunWithValues {
-  checkAdmitted(run);
-  return run;
-}
-
-/** It returns before the wait begins, so that the inputs are not kept in memory meanwhile. */
-async function start(
-  context: Context,
-  definition: Definition,
-  written: Written & { wait: number },
-): Promise<RunWithValues> {
-  const { id, isNew } = await storeRun(context, definition, toStart(written));
-  if (!isNew) context.reply.status = 200;
-  return answerRun(context, id, written.wait).then(admitted);
-}
+const start = (context: Context, definition: Definition, written: Written & { wait: number }): Promise<RunWithValues> =>
+  startAndAnswer(context, definition, toStart(written), written.wait);
 
 const faultOfRun = (at: number, detail: string): Problem => badRequest([{ field: `runs.${at}`, detail }]);
 

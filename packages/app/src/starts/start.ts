@@ -1,6 +1,6 @@
 // Every caller's start comes through here, so that an id or an idempotency key means the same for all of them.
 import { createHash, randomUUID } from 'node:crypto';
-import type { ErrorCode, RunView } from '@stepwell/contract';
+import type { ErrorCode, RunView, RunWithValues } from '@stepwell/contract';
 import {
   type Definition,
   type Engine,
@@ -16,7 +16,8 @@ import { SENDER } from '../access/callers.ts';
 import { mayRead, requireWorkflow } from '../access/scope.ts';
 import type { Context } from '../context.ts';
 import { Conflict, Problem } from '../errors.ts';
-import { findRuns, readValues, viewRuns } from '../runs/find.ts';
+import { Endings } from '../runs/endings.ts';
+import { answerWith, findRuns, readValues, viewRuns } from '../runs/find.ts';
 import { toRunView } from '../runs/views.ts';
 
 const TRACEPARENT = /^[\da-f]{2}-[\da-f]{32}-[\da-f]{16}-[\da-f]{2}$/;
@@ -158,16 +159,34 @@ export async function startRuns(
   }));
 }
 
-/** Stores one run, for a caller that is about to read it anyway, and then calls `checkAdmitted`. */
-export async function storeRun(
+/** Starts one run, and gives it with its values once it has ended or `seconds` are over. Where a limit rejects it, the request is refused. */
+export async function startAndAnswer(
   context: Context,
   definition: Definition,
   start: Start,
-): Promise<{ id: string; isNew: boolean }> {
+  seconds: number,
+): Promise<RunWithValues> {
+  const { engine, reply, signal } = context;
   const submissions = await toSubmissions(context, definition, [start]);
-  const [isNew = false] = await submitRuns(context.engine, definition, submissions);
-  if (!isNew) await findChecked(context, definition, submissions);
-  return { id: (submissions[0] as Submission).id, isNew };
+  const { id } = submissions[0] as Submission;
+  const endings = seconds > 0 ? new Endings(engine, [id]) : undefined;
+  const answer = async (isNew: boolean): Promise<RunWithValues> => {
+    context.releaseBody();
+    await endings?.wait(seconds * 1000, signal, isNew);
+    const run = await answerWith(context, id, endings?.answer);
+    checkAdmitted(run);
+    return run;
+  };
+  try {
+    const [isNew = false] = await submitRuns(engine, definition, submissions);
+    if (!isNew) await findChecked(context, definition, submissions);
+    if (!isNew) reply.status = 200;
+    // It returns before the wait begins, so that the inputs are not kept in memory meanwhile.
+    return answer(isNew).finally(() => endings?.close());
+  } catch (error) {
+    endings?.close();
+    throw error;
+  }
 }
 
 /** Starts one run. Where a limit rejects it, the request is refused. */

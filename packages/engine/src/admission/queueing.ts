@@ -3,6 +3,7 @@ import * as store from '@stepwell/store';
 import { Batcher } from '../batcher.ts';
 import { type Definition, toDefinitionRow } from '../definitions.ts';
 import type { Engine } from '../engine.ts';
+import type { Notice } from '../notices.ts';
 import { Admission } from './admission.ts';
 import { draftRun, type RunDraft, type RunRequest } from './new-run.ts';
 
@@ -70,17 +71,21 @@ export class Queueing {
   async #store(definition: Definition, submissions: readonly Submission[]): Promise<Stored> {
     const { engine } = this;
     const stored: Stored = new Map();
+    let rejected: Notice[] = [];
     const admitAll = async (db: store.Db): Promise<store.Delivery[]> => {
       const { now, known } = await store.lockRunIds(
         db,
         submissions.flatMap(({ ids }) => ids),
       );
       await store.saveDefinition(db, toDefinitionRow(definition));
+      rejected = [];
       const admission = new Admission(engine, now);
       for (const submission of submissions) {
         const isNew = submission.ids.map((id) => known.size < known.add(id).size);
-        for (const [at, request] of submission.requests.entries())
-          if (isNew[at]) await admission.add(db, request, submission.drafts[at]);
+        for (const [at, request] of submission.requests.entries()) {
+          const prepared = isNew[at] ? await admission.add(db, request, submission.drafts[at]) : undefined;
+          if (prepared?.refusal) rejected.push(`ended ${request.id}`);
+        }
         stored.set(submission, isNew);
       }
       return admission.finish(db);
@@ -88,6 +93,7 @@ export class Queueing {
     for (;;) {
       try {
         await engine.broker.add(await engine.db.transaction().execute(admitAll));
+        await engine.notices.send(rejected);
         return stored;
       } catch (error) {
         // The short cut locks no ids, so another request may have taken one since we looked. The next try sees it.

@@ -16,7 +16,7 @@ import {
   unseenOf,
   type World,
 } from '@stepwell/machine';
-import type { AttemptStatus, OpenRun, OpenTask, TaskRow } from '@stepwell/store';
+import type { AttemptStatus, OpenRun, OpenTask, RunAnswer, TaskRow } from '@stepwell/store';
 import type { RunOptions } from '../admission/new-run.ts';
 import { taskPriority } from '../delivery/jobs.ts';
 import { queueOf } from '../delivery/routes.ts';
@@ -148,12 +148,20 @@ export class ActiveRun {
     else work.writes.runs.push(Object.assign(row, { output }));
   }
 
+  /** The ended run as a read would give it, where that is known. Call it after `flush`. */
+  asAnswer(): RunAnswer | undefined {
+    if (!this.row.isWhole) return undefined;
+    // Only other statements change these, and any of them would have ended this process's hold on the row.
+    const untouched = { is_late: false, has_logs: true, taken_over_by: null, parent_id: null, root_id: null };
+    return Object.assign(this.row as OpenRun & Pick<RunAnswer, 'output'>, untouched);
+  }
+
   /** What the cache keeps. */
   asCommitted(revision: string): Versioned {
     const { row, state, program, streak } = this;
     if (row.parent !== null || row.version === 0) return { state, version: row.version };
     row.revision = revision;
-    row.inputs = null;
+    if (!row.isWhole) row.inputs = null;
     return { state, version: row.version, root: { row, program, streak: streak + 1 } };
   }
 

@@ -171,7 +171,11 @@ export class Checkpointer {
     const dropped = Array.from(retentions, ([workflow, keep]) =>
       dropOldLogs(engine.db, workflow, keep).catch(warnUnlessAway(engine.log, 'Dropping old logs')),
     );
-    const enqueued = Promise.all([engine.broker.add(deliveries), engine.notices.send(notices), ...dropped]);
+    const enqueued = Promise.all([
+      engine.broker.add(deliveries),
+      engine.notices.send(notices, result.answers),
+      ...dropped,
+    ]);
     return { enqueued: enqueued.then(() => pass('enqueued', inputs)), successors: result.successors };
   }
 

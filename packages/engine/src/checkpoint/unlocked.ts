@@ -25,6 +25,8 @@ const MAX_BYTES = 32 * 1024 * 1024;
 /** New runs whose first steps take longer together are left to jobs, so that no request stalls the worker beside it. */
 const STARTS_MS = 1000;
 
+const KEPT_INPUTS_LENGTH = 2000;
+
 /** The outcome of a task whose run is in this process's cache, and has probably not changed since. */
 export type Known = Reported & {
   readonly claimed: ClaimedTask;
@@ -108,6 +110,7 @@ export async function checkpointNew(
       progress: null,
       unseen: null,
       revision: UNSTORED,
+      isWhole: run.inputs.length <= KEPT_INPUTS_LENGTH,
     });
     const active = new ActiveRun(row, program, new State(), work);
     work.runs.set(run.key, active);

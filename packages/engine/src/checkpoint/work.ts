@@ -10,6 +10,7 @@ import {
   grantLocks,
   type LockRequest,
   type Precondition,
+  type RunAnswer,
   type TaskKey,
   Writes,
   write,
@@ -17,7 +18,7 @@ import {
 import { Admission, type AdmissionServices } from '../admission/admission.ts';
 import type { DatabaseClock } from '../clock.ts';
 import type { Definitions } from '../definitions.ts';
-import type { Notice } from '../notices.ts';
+import type { Answers, Notice } from '../notices.ts';
 import type { Committed, Observer } from '../observer.ts';
 import type { ActiveRun } from './active-run.ts';
 import type { FollowUp } from './inputs.ts';
@@ -52,6 +53,7 @@ export interface CheckpointResult {
   readonly timers: DueTask[];
   readonly grants: Grant[];
   readonly notices: Notice[];
+  readonly answers: Answers;
   readonly states: Map<string, Versioned>;
   /** Workflows with a run that has just ended, and how many runs keep their logs. */
   readonly retentions: Map<string, number>;
@@ -163,10 +165,11 @@ export class Work {
     const grants = this.#hasLocks ? await grantLocks(db, this.locks, family) : [];
 
     const states = new Map<string, Versioned>();
+    const answers = new Map<Notice, RunAnswer | undefined>();
     const retentions = new Map<string, number>();
     for (const run of this.runs.values()) {
       const { row, program, ending } = run;
-      if (ending) notices.add(`ended ${row.id}`);
+      if (ending) answers.set(`ended ${row.id}`, run.asAnswer());
       else states.set(row.key, run.asCommitted(written?.revision as string));
       if (ending && program.logRetention) retentions.set(row.workflow, program.logRetention);
     }
@@ -175,7 +178,8 @@ export class Work {
       successors,
       timers,
       grants,
-      notices: [...notices],
+      notices: [...notices, ...answers.keys()],
+      answers,
       states,
       retentions,
       committed: this.committed,

@@ -13,6 +13,8 @@ export type OpenRun = Row<typeof OPEN_RUN> & {
   inputs: Json | null;
   /** The transaction that last wrote its row. Every checkpoint that touches a run or its tasks writes that row. */
   revision: string;
+  /** This process has written every version of the row, which keeps its inputs and so is all that is stored of the run. */
+  isWhole?: boolean;
 };
 
 export type OpenTask = Row<typeof OPEN_TASK>;

@@ -40,8 +40,9 @@ alter table stepwell.signals add start json, add has_started boolean not null de
 
 create function stepwell.mark_unread() returns trigger language plpgsql as $$
 begin
+  if not exists (select from stepwell.signals where run = new.key and start is not null) then return null; end if;
   update stepwell.run_lines set due_at = now()
-  where run = new.key and exists (select from stepwell.signals where run = new.key and start is not null)
+  where run = new.key
     and (new.status = 'completed' or not exists (select from stepwell.signals where run = new.key and has_started));
   return null;
 end $$;

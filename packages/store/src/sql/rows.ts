@@ -17,6 +17,9 @@ export function names(columns: object, table = ''): RawBuilder<unknown> {
 /** Escapes that JSON has and the text form of an array has not. */
 const JSON_ONLY = /\\[bfnrtu]/;
 
+/** Postgres takes a year past 9999 without its sign. */
+const timeText = (time: Date): string => time.toISOString().replace('+', '');
+
 const isLong = (json: unknown): boolean => typeof json === 'string' && json.length > 64 * 1024;
 const JSON_TYPE_OID = 114;
 
@@ -45,8 +48,7 @@ function column<Row>(rows: readonly Row[], name: keyof Row, type: string | undef
   for (let at = 0; at < rows.length; at += 1) {
     const value: unknown = (rows[at] as Row)[name];
     if (value === null || value === undefined) continue;
-    // Postgres takes a year past 9999 without its sign.
-    if (value instanceof Date && value !== date) [date, dateText] = [value, value.toISOString().replace('+', '')];
+    if (value instanceof Date && value !== date) [date, dateText] = [value, timeText(value)];
     while (values.length < at) values.push(null);
     values.push(value === date ? dateText : value);
   }
@@ -59,6 +61,20 @@ function column<Row>(rows: readonly Row[], name: keyof Row, type: string | undef
 /** The parameters of `given`. */
 export function parametersOf<Row>(columns: Columns<Row>, rows: readonly Row[]): unknown[] {
   return Object.keys(columns).map((name) => column(rows, name as keyof Row, columns[name as keyof Row]?.type));
+}
+
+/** The parameters of `oneLater`, from a list of one row. */
+export function oneParametersOf<Row>(columns: Columns<Row>, [row]: readonly Row[]): unknown[] {
+  return Object.keys(columns).map((name) => {
+    const value = (row as Row)[name as keyof Row];
+    return value instanceof Date ? timeText(value) : value;
+  });
+}
+
+/** As `givenLater`, for one row. `offset 0` hides its values from the planner, which would otherwise plan anew for each. */
+export function oneLater(columns: object, condition: RawBuilder<unknown>): RawBuilder<unknown> {
+  const values = Object.entries(columns).map(([name, { type }]) => sql`${null}::${sql.raw(type)} as ${sql.raw(name)}`);
+  return sql`(select ${sql.join(values)} where ${condition} offset 0) as given`;
 }
 
 /** Fewer rows are not worth looking through. */
