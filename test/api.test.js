@@ -15,6 +15,11 @@ const FILES = {
   'workflows/untouched.yaml': 'args: {n: {type: number}}\nsteps: {a: {return: 1}}',
   'workflows/limited.yaml': 'limits: [{type: cooldown, after: 2s}]\nsteps: {a: {return: 1}}',
   'workflows/held.yaml': `steps: {say: {call: sys.log, args: {message: "one\\ntwo"}}, a: ${get('held?hold=${run.id}')}}`,
+  'workflows/told.yaml': `
+args: {status: {type: number}, note: {type: string, default: "é"}}
+attributes: {status: "\${args.status}"}
+steps: {a: ${get('told')}, b: ${get('told?status=${args.status}')}, c: {return: "\${[args, 12345678901234567890]}"}}`,
+  'workflows/tardy.yaml': `{deadline: 1ms, steps: {a: ${get('tardy?hold=tardy')}}}`,
   'workflows/push.yaml':
     'triggers: [{webhook: {secret: HOOK}}]\nargs: {after: {type: string}}\nsteps: {a: {return: "${[args, run.ref]}"}}',
   'workflows/unset.yaml': 'triggers: [{webhook: {secret: UNSET_HOOK}}]\nsteps: {a: {return: 1}}',
@@ -123,6 +128,23 @@ describe.concurrent('starting a run', () => {
     });
     expect([status, headers.get('location')]).toEqual([201, `/api/v1/runs/${json.id}`]);
     expect(text).toContain('"output":{"b":1,"2":12345678901234567890,"__proto__":"\\u0000"}');
+  });
+
+  test('and waiting for it gives what a later read does', async ({ expect }) => {
+    // Only a process that has done a step stores a run together with its first checkpoint.
+    await ok('workflows/told/runs?wait=60', { inputs: { status: 200 } });
+    const start = (workflow, body) => api(`workflows/${workflow}/runs?wait=60`, { body });
+    const tardy = start('tardy', { id: 'tardy' });
+    await until(async () => (await api('runs/tardy')).json.isLate);
+    site.witness.open('tardy');
+    const answers = await Promise.all([
+      start('told', { inputs: { status: 200 } }),
+      start('told', { inputs: { status: 404 } }),
+      start('told', { inputs: { status: 200, note: 'long'.repeat(1000) } }),
+      tardy,
+    ]);
+    expect(answers.map(({ json }) => json.status)).toEqual(['completed', 'failed', 'completed', 'completed']);
+    for (const { text, json } of answers) expect(text).toBe((await api(`runs/${json.id}`)).text);
   });
 
   test('under one key gives one run, and refuses other content', async ({ expect }) => {
