@@ -24,7 +24,11 @@ steps:
   a: ${get('${run.id}-a')}
   b: ${get('${run.id}-b')}
   once: ${get('${run.id}-once', 'interrupted: fail')}
-  c: ${get('${run.id}-c')}`,
+  c: ${get('${run.id}-c')}
+  paced: ${get('${run.id}-paced', 'throttle: {key: k, rate: 1000/s}')}`,
+  'workflows/gated.yaml': `steps: {a: ${get('${run.id}-a?hold=${run.id}')}, b: ${get('${run.id}-b')}}`,
+  'workflows/parent.yaml': 'steps: {a: {call: workflow.run, args: {name: child, inputs: "${args}"}}}',
+  'workflows/child.yaml': `steps: {a: ${get('child?hold=${args.gate}')}}`,
   // Its steps are quick, so its slot could go from each to the next for ever.
   'workflows/spin.yaml': `steps: {a: ${get('${run.id}?numbered=1', 'next: a')}}`,
   'workflows/equal.yaml': `steps: {a: ${get('equal')}}`,
@@ -49,15 +53,15 @@ const untilSucceeded = (site, { sdk }, steps) =>
     return steps.every((step) => claimed.includes(`${id} ${step}`)) && id;
   });
 
+const isWaitingForLock = async (site) =>
+  (await site.sql("select from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'"))
+    .length > 0;
+
 /** Waits until `spin` goes from step to step in one slot, and calls `meanwhile` within a step. Gives the number of that step. */
 async function duringSpin(site, id, meanwhile) {
   await until(async () => (await seen(site, 'successor')).includes(`${id} a`));
   const lock = await site.hold(`select from stepwell.runs where id = '${id}' for no key update`);
-  await until(
-    async () =>
-      (await site.sql("select from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'"))
-        .length > 0,
-  );
+  await until(() => isWaitingForLock(site));
   const steps = site.witness.count(id);
   await meanwhile();
   await lock.close();
@@ -65,11 +69,11 @@ async function duringSpin(site, id, meanwhile) {
 }
 
 describe.runIf(servers).concurrent('successors', () => {
-  test('each has a job, and a step that may run only once is never one', async ({ open, expect }) => {
+  test('each has a job, and a step that is throttled or may run only once is never one', async ({ open, expect }) => {
     const site = await open('postgres');
     const service = await serve(site);
     await untilSucceeded(site, service, ['a', 'b', 'c']);
-    expect((await seen(site, 'successor')).filter((name) => name.endsWith(' once'))).toEqual([]);
+    expect((await seen(site, 'successor')).filter((name) => / (once|paced)$/.test(name))).toEqual([]);
 
     const isEmpty = async () => (await site.sql('select from bullmq.job')).length === 0;
     await until(isEmpty);
@@ -102,21 +106,74 @@ describe.runIf(servers).concurrent('successors', () => {
   test('one whose job does not come goes back without an attempt or a crash', async ({ own, open, expect }) => {
     const proxy = await own(startProxy(servers.redisUrl));
     const site = await open('redis', { redisUrl: proxy.url });
-    const { sdk } = await serve(site);
-    await sdk.start('spin', {}, { id: 'spin' });
-    await until(async () => (await seen(site, 'successor')).includes('spin a'));
+    const service = await serve(site);
+    const id = await until(async () => {
+      proxy.pass();
+      await untilSucceeded(site, service, ['b']);
+      const { id } = await service.sdk.start('gated', {});
+      await until(() => site.witness.count(`${id}-a`));
+      proxy.swallow();
+      site.witness.open(id);
+      await until(
+        async () => (await site.sql("select from stepwell.tasks where path = 'b' and state = 'ready'")).length > 0,
+      );
+      if ((await seen(site, 'successor')).includes(`${id} b`)) return id;
+      proxy.refuse();
+    });
+    const waiting = "select crashes, delivery > 1 as has_gone_back from stepwell.tasks where path = 'b'";
+    expect([await site.sql(waiting), site.witness.count(`${id}-b`)]).toEqual([
+      [{ crashes: 0, has_gone_back: true }],
+      0,
+    ]);
     proxy.refuse();
-    const ready = () =>
-      site.sql("select crashes from stepwell.tasks where state = 'ready' and due_at < now() - interval '1s'");
-    expect(await until(async () => (await ready())[0])).toEqual({ crashes: 0 });
-    const steps = site.witness.count('spin');
     proxy.pass();
-    await until(() => site.witness.count('spin') > steps + 10);
-    await sdk.cancel('spin');
-    await sdk.waitAll(['spin']);
-    const keys = site.witness.of('spin').map(({ idempotencyKey }) => idempotencyKey);
-    expect(new Set(keys).size).toBe(keys.length);
+    await service.sdk.result(id);
+    expect(site.witness.count(`${id}-b`)).toBe(1);
     expect(await site.sql("select from stepwell.history where status = 'interrupted'")).toEqual([]);
+  });
+
+  test("one begins at once, although the rest of its batch waits for another family's lock", async ({
+    open,
+    expect,
+  }) => {
+    const site = await open('redis');
+    const service = await serve(site);
+    await untilSucceeded(site, service, ['b']);
+    for (const round of [1, 2, 3]) {
+      const [locked, free] = [`locked${round}`, `free${round}`];
+      await service.sdk.start('parent', { gate: free }, { id: locked });
+      await until(() => site.witness.held().length === 1);
+      const lock = await site.hold(`select from stepwell.runs where id = '${locked}' for no key update`);
+      await service.sdk.start('gated', {}, { id: free });
+      await until(() => site.witness.held().length === 2);
+      site.witness.open(free);
+      await until(() => isWaitingForLock(site));
+      // If the outcomes came in two batches, the free one may be behind the lock, and then nothing is claimed.
+      if ((await seen(site, 'successor')).includes(`${free} b`)) await until(() => site.witness.count(`${free}-b`));
+      await lock.close();
+      expect(await service.sdk.waitAll([locked, free])).toMatchObject(Array(2).fill({ status: 'completed' }));
+    }
+  });
+
+  test.for([
+    [
+      'is not admitted',
+      "insert into stepwell.slots (run, root, key, capacity, priority) select key, key, 'k', 0, 0 from stepwell.runs where id = $1",
+    ],
+    [
+      'is paused',
+      "insert into stepwell.workflow_pauses (workflow, is_schedule, actor, reason) select workflow, false, 'a', 'r' from stepwell.runs where id = $1",
+    ],
+  ])('a checkpoint without the lock claims none for a run that %s', async ([, statement], { open, expect }) => {
+    const site = await open('redis');
+    const service = await serve(site);
+    await untilSucceeded(site, service, ['b']);
+    const { id } = await service.sdk.start('gated', {});
+    await until(() => site.witness.count(`${id}-a`));
+    await site.sql(statement, [id]);
+    site.witness.open(id);
+    await until(async () => (await site.sql("select from stepwell.tasks where path = 'a'")).length === 0);
+    expect(await seen(site, 'successor')).not.toContain(`${id} b`);
   });
 
   test("a worker's own queue goes when it stops, or once it is known to be dead", async ({ open, expect }) => {

@@ -6,7 +6,7 @@ import { Queueing } from './admission/queueing.ts';
 import { ShortCut } from './admission/short-cut.ts';
 import { Checkpointer } from './checkpoint/checkpointer.ts';
 import { StateCache } from './checkpoint/state-cache.ts';
-import type { StartOffer } from './checkpoint/succession.ts';
+import type { SlotOffer } from './checkpoint/succession.ts';
 import { DatabaseClock } from './clock.ts';
 import { Definitions } from './definitions.ts';
 import { JobBroker } from './delivery/broker.ts';
@@ -57,8 +57,8 @@ export class Engine {
   readonly heartbeats = new Set<{ readonly id: string }>();
   readonly observers: Observer[] = [];
   tracing: Tracing | undefined;
-  /** Set by this process's worker. */
-  offerToStart: (() => StartOffer | undefined) | undefined;
+  /** Set by this process's worker, which keeps a slot free for a new run's first call until the offer is answered. */
+  offerToStart: (() => SlotOffer | undefined) | undefined;
   readonly #closing = new AbortController();
 
   constructor({ database, redisUrl, limits, publicUrl, traceUrl, log }: EngineOptions) {

@@ -6,6 +6,7 @@ import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { openEmbedded, POSTGRES_MAJOR } from '../src/embedded/embedded.ts';
 import { keepUp } from '../src/embedded/upkeep.ts';
 import { migrate } from '../src/migrations/migrate.ts';
+import { Prepared } from '../src/sql/rows.ts';
 
 const dataDir = fs.mkdtempSync(path.join(os.tmpdir(), 'stepwell-store-'));
 let database;
@@ -69,4 +70,16 @@ test('upkeep frees dead rows and bounds the write-ahead log', async () => {
 test('a folder that a newer Stepwell has migrated is refused', async () => {
   await ask('insert into stepwell.migrations values (999)');
   await expect(migrate(database.db)).rejects.toThrow(/^The database is at schema version 999.*upgrade Stepwell\.$/);
+});
+
+test('a connection that has met more statements than it keeps still prepares the next, and runs the earlier ones', async () => {
+  const statements = Array.from(
+    { length: 400 },
+    (_, n) => new Prepared(sql`select ${sql.lit(n)} + ${null}::int as sum`),
+  );
+  for (const n of [...statements.keys(), 0, 399])
+    expect(await statements[n].execute(database.db, [1])).toEqual([{ sum: n + 1 }]);
+  const kept = await ask('select statement from pg_prepared_statements');
+  expect(kept.length).toBeLessThanOrEqual(150);
+  expect(kept.some(({ statement }) => statement.includes('select 399 +'))).toBe(true);
 });

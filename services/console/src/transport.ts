@@ -41,7 +41,7 @@ interface Sent {
 const unanswered = new Map<string, Sent>(JSON.parse(sessionStorage.getItem(UNANSWERED) ?? '[]'));
 addEventListener('pagehide', () => sessionStorage.setItem(UNANSWERED, JSON.stringify([...unanswered])));
 
-/** FNV-1a, so that no masked input is stored. A browser has no `crypto.subtle` on a page that came without TLS. */
+/** FNV-1a, so that a masked input is not stored as text. A browser has no `crypto.subtle` on a page that came without TLS. */
 const digestOf = (body = ''): number =>
   new TextEncoder().encode(body).reduce((hash, byte) => Math.imul(hash ^ byte, 0x01000193), 0x811c9dc5);
 

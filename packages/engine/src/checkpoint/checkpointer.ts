@@ -3,7 +3,6 @@ import { performance } from 'node:perf_hooks';
 import { messageOf } from '@stepwell/actions';
 import {
   abandonFamily,
-  type ClaimedTask,
   DatabaseUnavailable,
   type DueTask,
   dropOldLogs,
@@ -37,13 +36,10 @@ const pass = (point: 'written' | 'committed' | 'enqueued', inputs: readonly Inpu
 /** The next batch does not wait for the jobs of this one, so a queue that is away holds up no checkpoint. */
 interface Enqueuing {
   readonly enqueued: Promise<unknown>;
-  readonly successors?: CheckpointResult['successors'];
 }
 
 const joined = (parts: readonly Enqueuing[]): Enqueuing => ({
   enqueued: Promise.all(parts.map(({ enqueued }) => enqueued)),
-  successors:
-    parts.length === 1 ? parts[0]?.successors : new Map(parts.flatMap(({ successors = [] }) => [...successors])),
 });
 
 /** Commits inputs in batches, and then adds the jobs and sets the timers that they led to. */
@@ -61,20 +57,14 @@ export class Checkpointer {
     return this.#lanes.isWide(run);
   }
 
-  /**
-   * Resolves once the input is committed, however long the database is away. `bytes` is roughly what it will write.
-   * It gives the task that has taken up the input's offer, if one has.
-   */
-  async record(input: Input, bytes = 0): Promise<ClaimedTask | undefined> {
-    const { enqueued, successors } = await this.#lanes.add(input, bytes);
-    const successor = input.kind === 'report' && input.offer ? successors?.get(input.offer.claim) : undefined;
-    if (!successor) await enqueued;
-    return successor;
+  /** Resolves once the input is committed, however long the database is away. `bytes` is roughly what it will write. */
+  async record(input: Input, bytes = 0): Promise<void> {
+    await (await this.#lanes.add(input, bytes)).enqueued;
   }
 
   /** For an input whose loss does no harm, or is made up for by a poll. It never rejects. */
-  async tryToRecord(input: Input, bytes = 0): Promise<void> {
-    await this.record(input, bytes).catch(warnUnlessAway(this.engine.log, 'A checkpoint'));
+  tryToRecord(input: Input, bytes = 0): Promise<void> {
+    return this.record(input, bytes).catch(warnUnlessAway(this.engine.log, 'A checkpoint'));
   }
 
   /** For a caller that would rather hear that the database is away than wait for it. */
@@ -85,22 +75,18 @@ export class Checkpointer {
   /** Takes new runs through their first checkpoint as it stores them. Returns false if it stored nothing. */
   async start(definition: Definition, drafts: readonly RunDraft[], isStored: boolean): Promise<boolean> {
     const beganAt = performance.now();
-    const starts = drafts.map(() => this.engine.offerToStart?.());
-    let result: CheckpointResult | undefined;
+    const offers = drafts.map(() => this.engine.offerToStart?.());
     let enqueuing: Enqueuing | undefined;
     try {
-      result = await checkpointNew(this.engine, definition, drafts, {
-        isStored,
-        offers: starts.map((start) => start?.offer),
-      });
+      const result = await checkpointNew(this.engine, definition, drafts, { isStored, offers });
       enqueuing = result && this.#follow(result, [], beganAt);
     } catch (error) {
       if (!(error instanceof TooSlow)) throw error;
     } finally {
-      for (const start of starts) start?.answer(result?.successors.get(start.offer.claim));
+      for (const offer of offers) offer?.answer(undefined);
     }
     await enqueuing?.enqueued;
-    return result !== undefined;
+    return enqueuing !== undefined;
   }
 
   tellGrants(grants: readonly Grant[]): Promise<unknown> {
@@ -165,6 +151,8 @@ export class Checkpointer {
     pass('committed', inputs);
     if (what) engine.tellObservers(what, performance.now() - beganAt);
     for (const [run, committed] of states) engine.cache.put(run, committed);
+    // The rest of the batch may wait long for a lock, and a claimed task must not.
+    for (const [offer, task] of result.successors) offer.answer(task);
     void this.wakeWhenDue(timers);
     void this.tellGrants(grants);
     // Logs that could not be dropped now go when the workflow's next run ends.
@@ -176,7 +164,7 @@ export class Checkpointer {
       engine.notices.send(notices, result.answers),
       ...dropped,
     ]);
-    return { enqueued: enqueued.then(() => pass('enqueued', inputs)), successors: result.successors };
+    return { enqueued: enqueued.then(() => pass('enqueued', inputs)) };
   }
 
   /** Halves a batch that fails until the input at fault is alone, so that it takes no other run with it. */

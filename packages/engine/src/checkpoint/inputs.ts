@@ -20,7 +20,7 @@ export type Report =
   | (Exclude<Outcome, { kind: 'cancelled' }> & { readonly json?: string })
   /** The worker lacks the action, which another may have. */
   | { readonly kind: 'declined' }
-  /** It has not begun: its throttle does not allow it yet, or its job has not come. */
+  /** It has not begun: its throttle does not allow it yet, or it is a successor that goes back. */
   | { readonly kind: 'early' }
   /** It has no outcome: its worker died (a crash), or gave it up. */
   | { readonly kind: 'lost'; readonly isCrash: boolean };

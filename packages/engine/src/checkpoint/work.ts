@@ -2,7 +2,6 @@ import { setImmediate as endOfTurn } from 'node:timers/promises';
 import type { RowWindows } from '@stepwell/actions';
 import type { Limits } from '@stepwell/expressions';
 import {
-  type ClaimedTask,
   type Db,
   type Delivery,
   type DueTask,
@@ -26,7 +25,7 @@ import { ItemChanges } from './item-changes.ts';
 import { JournalChanges } from './journal-changes.ts';
 import { QueueChanges } from './queue-changes.ts';
 import type { StateCache, Versioned } from './state-cache.ts';
-import { Succession } from './succession.ts';
+import { Succession, type Successor } from './succession.ts';
 import { TaskSet } from './task-set.ts';
 import { giveTurns } from './turns.ts';
 
@@ -48,8 +47,7 @@ export interface CheckpointServices extends AdmissionServices {
 /** What is left to do once a checkpoint has committed. None of it is needed for correctness. */
 export interface CheckpointResult {
   readonly deliveries: Delivery[];
-  /** The tasks that it has claimed for its worker, by their claims. */
-  readonly successors: ReadonlyMap<string, ClaimedTask>;
+  readonly successors: readonly Successor[];
   readonly timers: DueTask[];
   readonly grants: Grant[];
   readonly notices: Notice[];
@@ -159,7 +157,7 @@ export class Work {
     const written = await write(db, writes, precondition);
     if (precondition && !written) return undefined;
     if (written?.claimed_at) this.services.clock.note(written.claimed_at, askedAt);
-    const successors = written ? this.succession.claimed(written, this.runs) : new Map();
+    const successors = written ? this.succession.claimed(written, this.runs) : [];
     if (await this.queues.write(db, writes)) notices.add('queues');
     const admitted = await this.admission.finish(db, this.#leavingSlots);
     const grants = this.#hasLocks ? await grantLocks(db, this.locks, family) : [];

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type IQueueBackend, type JobProgress, type Job as QueuedJob, Worker } from 'bullmq';
-import { Capacity } from './capacity.ts';
+import type { Capacity } from './capacity.ts';
 import type { Job } from './jobs.ts';
 
 const RETRY_MS = 500;
@@ -22,8 +22,9 @@ export class Consumer<Store extends IQueueBackend, Connection> extends Worker<
   readonly #slots = new Set<Promise<void>>();
   #tokens = 0;
   #wake = (): void => {};
-  #capacity = new Capacity(this.concurrency);
+  #capacity!: Capacity;
 
+  /** Call it before `run`. */
   within(capacity: Capacity): this {
     this.#capacity = capacity;
     return this;

@@ -27,7 +27,7 @@ const toFetched = (job: Taken | undefined): unknown[] =>
 export class Moves {
   readonly #batches: Batcher<Move, void>;
 
-  constructor(send: (moves: JobMoves) => Promise<readonly Taken[]>) {
+  constructor(send: (moves: JobMoves) => Promise<readonly (Taken | undefined)[]>) {
     this.#batches = new Batcher(async (moves) => {
       const taking = moves.filter(({ token }) => token !== undefined);
       const taken = await send({

@@ -50,9 +50,9 @@ export class OwnQueue {
     return this.#store !== undefined;
   }
 
-  add({ run, id }: Job): OwnJob {
+  add({ run, id, crashes }: Job): OwnJob {
     this.#count += 1;
-    const data = `{"run":"${run}","id":${id},"crashes":0}`;
+    const data = JSON.stringify({ run, id, crashes });
     const job = { id: `n${this.#count}`, name: 'task', data, opts: {}, timestamp: Date.now() } as JobJson;
     const delivered = this.#rounds.add(job);
     return { delivered, acknowledge: () => void delivered.then((has) => has && this.#acknowledgeSoon(job)) };

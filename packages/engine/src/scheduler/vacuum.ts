@@ -5,6 +5,7 @@ import type { Engine } from '../engine.ts';
 export const VACUUM_WATCH_MS = 2000;
 /** In transactions. No ordinary statement lasts this long. */
 const HELD_FROM_AGE = 2000;
+const STUCK_MS = 8000;
 const WARN_AFTER_MS = 10_000;
 const WARN_EVERY_MS = 10 * 60_000;
 /** About 2,000 steps leave this much behind. */
@@ -13,7 +14,7 @@ const DEAD_BYTES = 1024 * 1024;
 /** Keeps the broker in Postgres quick while something holds vacuum back, and says what that is. */
 export class VacuumWatch {
   #held: { readonly name: string; warnAt: number; hasHarmed: boolean } | undefined;
-  #lastXid: string | undefined;
+  #oldest: { readonly xid?: string; readonly since: number } = { since: 0 };
   #rewrittenBytes = 0;
 
   constructor(private readonly engine: Engine) {}
@@ -22,13 +23,13 @@ export class VacuumWatch {
     const { db, log, broker } = this.engine;
     const holder = await findVacuumHolder(db);
     // A few large batches leave as many dead jobs as thousands of small ones, so one that has not moved counts at any age.
-    const isStuck = holder !== undefined && holder.xid === this.#lastXid;
-    this.#lastXid = holder?.xid;
+    const now = performance.now();
+    if (holder?.xid !== this.#oldest.xid) this.#oldest = { xid: holder?.xid, since: now };
+    const isStuck = now - this.#oldest.since >= STUCK_MS;
     if (!holder || !(isStuck || holder.age >= HELD_FROM_AGE)) {
       this.#held = undefined;
       return;
     }
-    const now = performance.now();
     if (this.#held?.name !== holder.name)
       this.#held = { name: holder.name, warnAt: now + WARN_AFTER_MS, hasHarmed: false };
     const held = this.#held;

@@ -1,4 +1,4 @@
-import type { Claimant, TaskRow } from '@stepwell/store';
+import type { Claimant, ClaimedTask, TaskRow } from '@stepwell/store';
 import type { SlotOffer } from '../checkpoint/succession.ts';
 import type { JobBroker } from '../delivery/broker.ts';
 import { type OwnJob, OwnQueue } from '../delivery/own-queue.ts';
@@ -19,6 +19,10 @@ export interface Offerer {
 export class Offer implements SlotOffer {
   readonly claim = newClaim(false);
   job: OwnJob | undefined;
+  answer: SlotOffer['answer'] = () => {};
+  readonly answered = new Promise<ClaimedTask | undefined>((resolve) => {
+    this.answer = resolve;
+  });
 
   constructor(
     private readonly worker: Offerer,

@@ -3,7 +3,6 @@ import { type Registry, Seals } from '@stepwell/actions';
 import type { Place } from '@stepwell/machine';
 import { type ClaimedTask, countCrashed, DatabaseUnavailable, readSealKey } from '@stepwell/store';
 import type { LogLine } from '../checkpoint/inputs.ts';
-import type { StartOffer } from '../checkpoint/succession.ts';
 import { Capacity } from '../delivery/capacity.ts';
 import type { Job } from '../delivery/jobs.ts';
 import { queuesOf } from '../delivery/routes.ts';
@@ -48,8 +47,8 @@ interface Ended {
   readonly hasProgress: boolean;
 }
 
-/** A successor whose job has not come goes back to the shared queues, as if it had never been claimed. */
-const undelivered = (task: ClaimedTask): Ended => ({
+/** A successor whose job has not come, or which its worker has given up, goes back to the shared queues, as if it had never been claimed. */
+const notBegun = (task: ClaimedTask): Ended => ({
   task,
   performed: { report: { kind: 'early' }, bytes: 0 },
   lines: [],
@@ -171,19 +170,15 @@ export class Worker {
    * A worker that is not alone makes this offer only while it is idle, so that new runs spread over a fleet. The last free slot
    * is kept for the job that the intake is waiting for.
    */
-  #offerToStart(): StartOffer | undefined {
+  #offerToStart(): Offer | undefined {
     const [since, busy] = [performance.now(), this.#handling.size];
     const hasRoom = busy + 1 < this.options.concurrency && (busy === 0 || this.#company.isAlone());
     const offer = hasRoom ? this.#offers.make(this.#heartbeat.id, since) : undefined;
     if (!offer) return undefined;
     const attempt = this.#attempts.hold(offer.claim, offer);
-    let answer: StartOffer['answer'] = () => {};
-    const claimed = new Promise<ClaimedTask | undefined>((resolve) => {
-      answer = resolve;
-    });
-    const work = this.#capacity.lend(() => this.#slots.through(() => this.#work(attempt, claimed, since)));
+    const work = this.#capacity.lend(() => this.#slots.through(() => this.#work(attempt, offer.answered, since)));
     this.#track(work).catch(warnUnlessAway(this.engine.log, 'A step'));
-    return { offer, answer };
+    return offer;
   }
 
   get #mustWait(): boolean {
@@ -213,13 +208,14 @@ export class Worker {
       for (let task = await claimed; task; ) {
         const attempt = next;
         attempt.isClaimed = true;
-        const isDelivered = attempt.offer ? await attempt.offer.job?.delivered : true;
-        const ended = isDelivered ? await this.#perform(task, attempt.abort) : undelivered(task);
+        const begins = !attempt.offer || ((await attempt.offer.job?.delivered) && !attempt.abort.signal.aborted);
+        const ended = begins ? await this.#perform(task, attempt.abort) : notBegun(task);
         // A suspect's slot belongs to its group.
-        const offer = isDelivered && task.crashes === 0 ? this.#offers.make(this.#heartbeat.id, since) : undefined;
+        const offer = begins && task.crashes === 0 ? this.#offers.make(this.#heartbeat.id, since) : undefined;
         if (offer) next = this.#attempts.hold(offer.claim, offer);
         try {
-          task = await this.#record(ended, offer);
+          const recorded = this.#record(ended, offer).then(() => undefined);
+          task = await (offer ? Promise.race([offer.answered, recorded]) : recorded);
         } finally {
           this.#attempts.release(attempt);
         }
@@ -232,7 +228,7 @@ export class Worker {
     }
   }
 
-  #record({ task, performed, lines, hasProgress }: Ended, offer: Offer | undefined): Promise<ClaimedTask | undefined> {
+  #record({ task, performed, lines, hasProgress }: Ended, offer: Offer | undefined): Promise<void> {
     const { run, id, root, claim } = task;
     return this.#results.through(performed, () =>
       this.engine.checkpointer.record(

@@ -16,9 +16,9 @@ export async function lockNames(db: Db, names: readonly string[]): Promise<void>
     from (select distinct hashtext(unnest(${names}::text[])) & 255 as bucket order by bucket) as sorted`.execute(db);
 }
 
-/** A message is at most 8,000 bytes. */
 const NOTIFY = new Prepared(sql`select count(pg_notify(${null}, message)) from unnest(${null}::text[]) as message`);
 
+/** A message is at most 8,000 bytes. */
 export async function notify(db: Db, messages: readonly string[]): Promise<void> {
   await NOTIFY.execute(db, [CHANNEL, messages]);
 }

@@ -48,17 +48,18 @@ const EXCHANGE = new Prepared<JobRow & { place: number }>(sql`
   from asked, next where job.ctid = next.row
   returning id, data::text, priority, place`);
 
-/** Gives the jobs that it has taken, in the order of their tokens. `wakes` says that a worker may be waiting for the queue. */
+/** Gives the job that it has taken for each token. `wakes` says that a worker may be waiting for the queue. */
 export async function moveJobs(
   db: Db,
   queue: string,
   { added, done, tokens, lockMs }: JobMoves,
   wakes: boolean,
-): Promise<JobRow[]> {
+): Promise<(JobRow | undefined)[]> {
   if (added.length > 0) await ADD.execute(db, [queue, Date.now(), ...parametersOf(JOB, added), wakes]);
   if (done.length + tokens.length === 0) return [];
   const taken = await EXCHANGE.execute(db, [queue, Date.now(), lockMs, tokens, ...parametersOf(HELD, done)]);
-  return taken.sort((a, b) => a.place - b.place);
+  const byPlace = new Map(taken.map((job) => [job.place, job]));
+  return tokens.map((_, at) => byPlace.get(at + 1));
 }
 
 /** Those of one queue, or of all. */
