@@ -11,7 +11,22 @@ import { range } from './peers/serve.js';
 
 export const STEPS = 10;
 const CONCURRENCY = 100;
+/** A worker's default. */
+const SLOTS = 250;
 export const PEERS = fileURLToPath(new URL('peers', import.meta.url));
+
+export const fanOutOf = (atOnce) => `
+args: {count: {type: number}}
+steps:
+  each:
+    parallel:
+      in: \${array.range(args.count)}
+      as: n
+      concurrencyLimit: ${atOnce}
+      result: results
+      steps:
+        work: {call: bench.increment, args: {n: "\${n}"}}
+  done: {return: "\${results}"}`;
 
 const FILES = {
   'actions/bench.mjs': 'export const increment = ({ n }) => n + 1;',
@@ -22,18 +37,7 @@ ${range(STEPS)
   .map((step) => `  step${step}: {call: bench.increment, args: {n: "\${${step ? 'n' : 'args.n'}}"}, result: n}`)
   .join('\n')}
   done: {return: "\${n}"}`,
-  'workflows/fan-out.yaml': `
-args: {count: {type: number}}
-steps:
-  each:
-    parallel:
-      in: \${array.range(args.count)}
-      as: n
-      concurrencyLimit: ${CONCURRENCY}
-      result: results
-      steps:
-        work: {call: bench.increment, args: {n: "\${n}"}}
-  done: {return: "\${results}"}`,
+  'workflows/fan-out.yaml': fanOutOf(CONCURRENCY),
   'workflows/sleeper.yaml': 'steps: {nap: {call: sys.sleep, args: {seconds: 864000}}}',
 };
 
@@ -100,7 +104,13 @@ export const fleet = (count, slots, files) => async (servers) => {
 
 const peer = (file, settings) => async (servers) => {
   const site = await Site.create('postgres', servers);
-  const all = { databaseUrl: site.databaseUrl, steps: STEPS, concurrency: CONCURRENCY, ...settings(servers) };
+  const all = {
+    databaseUrl: site.databaseUrl,
+    steps: STEPS,
+    concurrency: CONCURRENCY,
+    slots: SLOTS,
+    ...settings(servers),
+  };
   const child = execaNode(file, [JSON.stringify(all)], {
     cwd: PEERS,
     nodeOptions: ['--no-deprecation'],

@@ -4,7 +4,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execa, execaNode } from 'execa';
-import { asProgram, freePort } from '../support/servers.js';
+import { asProgram, findProgram, freePort } from '../support/servers.js';
 import { until } from '../support/until.js';
 import { compare } from './compare.js';
 import { PEERS, post, STEPS, stepwell } from './contenders.js';
@@ -53,11 +53,16 @@ async function startRestate() {
 }
 
 /** Runs this row again in a network namespace that has nothing but loopback, with servers of its own. */
-function isolate() {
+async function isolate() {
   const asUser = process.getuid() === 0 ? [] : ['--map-current-user', '--keep-caps'];
+  const inNamespace = [...asUser, '--net', 'sh', '-c', 'ip link set lo up && exec "$@"', 'sh'];
+  const { failed } = await execa('unshare', [...inNamespace, 'true'], { reject: false });
+  if (failed || !findProgram('initdb') || !findProgram('redis-server')) {
+    console.log('\nRestate is left out: it needs "unshare --net", "ip", and Postgres and Redis installed as programs.');
+    return;
+  }
   const main = fileURLToPath(new URL('main.mjs', import.meta.url));
-  const script = 'ip link set lo up && exec "$@"';
-  return execa('unshare', [...asUser, '--net', 'sh', '-c', script, 'sh', process.execPath, main, 'restate'], {
+  await execa('unshare', [...inNamespace, process.execPath, main, 'restate'], {
     env: { BENCH_ISOLATED: '1' },
     stdio: 'inherit',
   });

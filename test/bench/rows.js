@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { until } from '../support/until.js';
 import { compare, warmed } from './compare.js';
@@ -35,7 +36,13 @@ function printAgainstPeers(title, samples, least) {
 async function wideFanOut(contender, count, meanwhile = async () => {}) {
   const logBytes = async () => (await contender.site.sql(LOG_POSITION))[0].bytes;
   const before = await logBytes();
-  const [rate, beside] = await Promise.all([fanOut(contender, count), meanwhile()]);
+  let hasEnded = false;
+  const [rate, beside] = await Promise.all([
+    fanOut(contender, count).finally(() => {
+      hasEnded = true;
+    }),
+    meanwhile().finally(() => assert(!hasEnded, 'the fan-out has ended before the runs beside it')),
+  ]);
   return { rate, beside, logged: ((await logBytes()) - before) / count, peak: peakMebibytes(contender.pid) };
 }
 

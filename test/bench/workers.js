@@ -1,6 +1,6 @@
 // How much of their slots several workers keep busy with short steps.
 import { compare } from './compare.js';
-import { fleet } from './contenders.js';
+import { fanOutOf, fleet } from './contenders.js';
 import { busyShare, median, printRatio, printSamples } from './figures.js';
 import { fanOut, manyRuns } from './work.js';
 
@@ -10,6 +10,8 @@ const ITEMS_EACH = 4000;
 const RUNS_EACH = 250;
 
 const FILES = {
+  // Far more items are ready than there are slots, so the limit holds no worker back.
+  'workflows/fan-out.yaml': fanOutOf(250),
   'actions/bench.mjs': `import { setTimeout as sleep } from 'node:timers/promises';
     export const increment = ({ n }) => sleep(${STEP_MS}, n + 1);`,
 };

@@ -107,24 +107,23 @@ describe.runIf(servers).concurrent('successors', () => {
     const proxy = await own(startProxy(servers.redisUrl));
     const site = await open('redis', { redisUrl: proxy.url });
     const service = await serve(site);
+    const waiting = () =>
+      site.sql(
+        "select crashes, delivery > 1 as has_gone_back from stepwell.tasks where path = 'b' and state = 'ready'",
+      );
     const id = await until(async () => {
-      proxy.pass();
       await untilSucceeded(site, service, ['b']);
       const { id } = await service.sdk.start('gated', {});
       await until(() => site.witness.count(`${id}-a`));
       proxy.swallow();
       site.witness.open(id);
-      await until(
-        async () => (await site.sql("select from stepwell.tasks where path = 'b' and state = 'ready'")).length > 0,
-      );
+      await until(async () => (await waiting()).length > 0);
       if ((await seen(site, 'successor')).includes(`${id} b`)) return id;
       proxy.refuse();
+      proxy.pass();
+      await service.sdk.result(id);
     });
-    const waiting = "select crashes, delivery > 1 as has_gone_back from stepwell.tasks where path = 'b'";
-    expect([await site.sql(waiting), site.witness.count(`${id}-b`)]).toEqual([
-      [{ crashes: 0, has_gone_back: true }],
-      0,
-    ]);
+    expect([await waiting(), site.witness.count(`${id}-b`)]).toEqual([[{ crashes: 0, has_gone_back: true }], 0]);
     proxy.refuse();
     proxy.pass();
     await service.sdk.result(id);
@@ -139,20 +138,38 @@ describe.runIf(servers).concurrent('successors', () => {
     const site = await open('redis');
     const service = await serve(site);
     await untilSucceeded(site, service, ['b']);
-    for (const round of [1, 2, 3]) {
-      const [locked, free] = [`locked${round}`, `free${round}`];
-      await service.sdk.start('parent', { gate: free }, { id: locked });
-      await until(() => site.witness.held().length === 1);
-      const lock = await site.hold(`select from stepwell.runs where id = '${locked}' for no key update`);
-      await service.sdk.start('gated', {}, { id: free });
+    const { sdk } = service;
+    const lockRun = (id) => site.hold(`select from stepwell.runs where id = '${id}' for no key update`);
+    const hasBegun = (key) => until(() => site.witness.count(key), key, 5000);
+    let round = 0;
+    // A round misses the case if the free run's step outlasts its slot's turn, or if the outcomes do not share a batch.
+    await until(async () => {
+      round += 1;
+      const [ahead, locked, free] = ['ahead', 'locked', 'free'].map((name) => name + round);
+      await Promise.all([
+        sdk.start('parent', { gate: ahead }, { id: ahead }),
+        sdk.start('parent', { gate: free }, { id: locked }),
+      ]);
       await until(() => site.witness.held().length === 2);
-      site.witness.open(free);
+      const [first, second] = await Promise.all([lockRun(ahead), lockRun(locked)]);
+      // While this outcome waits for its lock, the next two gather into one batch.
+      site.witness.open(ahead);
       await until(() => isWaitingForLock(site));
-      // If the outcomes came in two batches, the free one may be behind the lock, and then nothing is claimed.
-      if ((await seen(site, 'successor')).includes(`${free} b`)) await until(() => site.witness.count(`${free}-b`));
-      await lock.close();
-      expect(await service.sdk.waitAll([locked, free])).toMatchObject(Array(2).fill({ status: 'completed' }));
-    }
+      await sdk.start('gated', {}, { id: free });
+      await hasBegun(`${free}-a`);
+      site.witness.open(free);
+      await sdk.call('runs.get', { run: free });
+      await first.close();
+      const isClaimed = await until(
+        async () => (await seen(site, 'successor')).includes(`${free} b`),
+        'a claim',
+        2000,
+      ).catch(() => false);
+      const isHit = isClaimed && (await hasBegun(`${free}-b`).catch(() => false)) && (await isWaitingForLock(site));
+      await second.close();
+      expect(await sdk.waitAll([ahead, locked, free])).toMatchObject(Array(3).fill({ status: 'completed' }));
+      return isHit;
+    }, 'a successor begins while its batch waits');
   });
 
   test.for([

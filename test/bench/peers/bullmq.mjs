@@ -4,7 +4,7 @@ import { Redis } from 'ioredis';
 import pg from 'pg';
 import { range, serve } from './serve.js';
 
-const { databaseUrl, redisUrl, steps, concurrency } = JSON.parse(process.argv[2]);
+const { databaseUrl, redisUrl, steps, concurrency, slots } = JSON.parse(process.argv[2]);
 const backend = redisUrl ? undefined : createPostgresBackend;
 const connection = redisUrl
   ? new Redis(redisUrl, { maxRetriesPerRequest: null })
@@ -24,10 +24,12 @@ const step = async ({ data: { index, n, left } }) => {
   if (left > 1) await queue.add('step', { index, n: n + 1, left: left - 1 });
   else finish(index, n + 1);
 };
-await new Worker('bench', step, { connection, concurrency }, backend).waitUntilReady();
+const worker = new Worker('bench', step, { connection }, backend);
+await worker.waitUntilReady();
 
-/** Takes each number through `left` jobs. */
-function chains(numbers, left) {
+/** Takes each number through `left` jobs, with as many at a time as Stepwell has. */
+function chains(numbers, left, atOnce = slots) {
+  worker.concurrency = atOnce;
   const results = [];
   let open = numbers.length;
   return new Promise((resolve, reject) => {
@@ -42,5 +44,5 @@ function chains(numbers, left) {
 serve({
   runs: (count) => chains(range(count), steps),
   run: async (n) => (await chains([n], steps))[0],
-  fanOut: (count) => chains(range(count), 1),
+  fanOut: (count) => chains(range(count), 1, concurrency),
 });

@@ -22,9 +22,9 @@ export class VacuumWatch {
   async look(): Promise<void> {
     const { db, log, broker } = this.engine;
     const holder = await findVacuumHolder(db);
-    // A few large batches leave as many dead jobs as thousands of small ones, so one that has not moved counts at any age.
     const now = performance.now();
     if (holder?.xid !== this.#oldest.xid) this.#oldest = { xid: holder?.xid, since: now };
+    // A few large batches leave as many dead jobs as thousands of small ones, so one that has not moved counts at any age.
     const isStuck = now - this.#oldest.since >= STUCK_MS;
     if (!holder || !(isStuck || holder.age >= HELD_FROM_AGE)) {
       this.#held = undefined;
