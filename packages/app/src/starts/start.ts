@@ -179,8 +179,10 @@ export async function startAndAnswer(
   };
   try {
     const [isNew = false] = await submitRuns(engine, definition, submissions);
-    if (!isNew) await findChecked(context, definition, submissions);
-    if (!isNew) reply.status = 200;
+    if (!isNew) {
+      await findChecked(context, definition, submissions);
+      reply.status = 200;
+    }
     // It returns before the wait begins, so that the inputs are not kept in memory meanwhile.
     return answer(isNew).finally(() => endings?.close());
   } catch (error) {

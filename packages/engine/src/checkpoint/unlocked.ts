@@ -24,7 +24,7 @@ const SMALL_BYTES = 8 * EARNED_BYTES;
 const MAX_BYTES = 32 * 1024 * 1024;
 /** New runs whose first steps take longer together are left to jobs, so that no request stalls the worker beside it. */
 const STARTS_MS = 1000;
-
+/** Inputs up to this length stay in the cached row, so that whoever waits for the run is answered without a read. */
 const KEPT_INPUTS_LENGTH = 2000;
 
 /** The outcome of a task whose run is in this process's cache, and has probably not changed since. */

@@ -25,8 +25,8 @@ export function lookingUpTogether<Row>(
     return { keys, rows };
   };
   return async (db, keys) => {
-    // Postgres refuses a NUL, which would fail the others' look-ups too. No stored key has one.
     const round = open.get(db) ?? begin(db);
+    // Postgres refuses a NUL, which would fail the others' look-ups too. No stored key has one.
     for (const key of keys) if (!key.includes('\0') && key.isWellFormed()) round.keys.add(key);
     const rows = await round.rows;
     return keys.map((key) => rows.get(key));
